@@ -1,0 +1,48 @@
+# Each target sets up what it needs, in .venv and .tools. Pass flags as: make run ARGS="--port 9000"
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := -m pip install --quiet --disable-pip-version-check
+
+.PHONY: run test lint bench
+
+run: .venv/installed
+	@$(BIN)/wsserver serve $(ARGS)
+
+test: .venv/installed-test .tools/mcp1/installed node-tools
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-lint node-tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	tests/node/node_modules/.bin/biome ci --config-path .ci web tests/node
+	tests/node/node_modules/.bin/tsc --checkJs --project .ci/tsconfig.json
+
+bench: .venv/installed-bench .tools/mcp1/installed
+	$(BIN)/python -m tests.bench $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python $(PIP) --editable .
+	@touch $@
+
+.venv/installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python $(PIP) --editable '.[$*]'
+	@touch $@
+
+# mcp 1.x has the WebSocket client and server, and cannot share an environment with 2.x.
+.tools/mcp1/installed:
+	$(PYTHON) -m venv .tools/mcp1
+	.tools/mcp1/bin/python $(PIP) 'mcp[ws]>=1.30,<2' 'uvloop>=0.24,<1' 'httptools>=0.6,<1'
+	@touch $@
+
+# Without npm, the tests that need Node skip.
+.PHONY: node-tools
+node-tools: $(if $(shell command -v npm),tests/node/node_modules/.installed)
+
+tests/node/node_modules/.installed: tests/node/package.json
+	cd tests/node && npm install --no-package-lock --no-audit --no-fund --loglevel=error
+	@touch $@

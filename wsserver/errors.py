@@ -1,0 +1,81 @@
+"""Every error that wsserver raises on purpose, in the server and in its clients.
+
+WsserverError
+├── NotFound           no such prompt, label or version
+├── InvalidArguments   a missing argument, or a value that does not fit
+├── LimitExceeded      the request passed one of the server's limits
+├── Unavailable        the server, or something it needs, cannot be reached
+│   └── TimedOut
+├── ProtocolError      a message that breaks JSON-RPC or MCP
+├── InternalError      the server's own fault
+└── SetupError         a server that cannot start as it was asked to
+"""
+
+from typing import Any
+
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
+INTERNAL_ERROR = -32603
+
+
+class WsserverError(Exception):
+    """The root of the tree. `code`, `message` and `data` are those of a JSON-RPC error."""
+
+    code: int = INTERNAL_ERROR
+
+    def __init__(self, message: str, *, code: int | None = None, data: Any = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.data = data
+        if code is not None:
+            self.code = code
+
+
+class NotFound(WsserverError):
+    code = INVALID_PARAMS
+
+
+class InvalidArguments(WsserverError):
+    code = INVALID_PARAMS
+
+
+class LimitExceeded(WsserverError):
+    code = 4013
+
+
+class Unavailable(WsserverError):
+    code = 5003
+
+
+class TimedOut(Unavailable):
+    code = 5004
+
+
+class ProtocolError(WsserverError):
+    code = INVALID_REQUEST
+
+
+class InternalError(WsserverError):
+    code = INTERNAL_ERROR
+
+
+class SetupError(WsserverError):
+    pass
+
+
+_BY_CODE: dict[int, type[WsserverError]] = {
+    kind.code: kind
+    for kind in (InvalidArguments, LimitExceeded, Unavailable, TimedOut, InternalError)
+}
+
+
+def from_wire(error: dict[str, Any]) -> WsserverError:
+    """Rebuild the exception behind a JSON-RPC error object."""
+    code, message = error["code"], error["message"]
+    kind = _BY_CODE.get(code, ProtocolError)
+    # MCP gives both kinds one code.
+    if kind is InvalidArguments and message.startswith("Unknown "):
+        kind = NotFound
+    return kind(message, code=code, data=error.get("data"))

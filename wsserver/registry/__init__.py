@@ -1,0 +1,1 @@
+"""Prompts: their files, their templates and the registry that serves them. No networking."""

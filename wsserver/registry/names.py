@@ -1,0 +1,62 @@
+"""How paths become prompt names, and how a name selects a label or a version."""
+
+import re
+import unicodedata
+
+PRODUCTION = "production"
+SUFFIX = ".md"
+MAX_NAME_LENGTH = 255
+
+_PLAIN = re.compile(r"[\w./-]+")
+_LABEL = re.compile(r"[A-Za-z][A-Za-z0-9._-]{0,63}")
+_VERSION = re.compile(r"[0-9]{1,9}")
+# Emacs and Microsoft Office; other editors change the suffix or hide the file.
+_TEMPORARY_PREFIXES = ("#", "~")
+
+
+def is_hidden(path: str) -> bool:
+    return path.startswith(".") or "/." in path
+
+
+def is_partial(path: str) -> bool:
+    return path.startswith("_") or "/_" in path
+
+
+def is_prompt_path(path: str) -> bool:
+    base = path.rpartition("/")[2].lower()
+    return (
+        base.endswith(SUFFIX)
+        and base != "readme.md"
+        and not base.startswith(_TEMPORARY_PREFIXES)
+        and not is_hidden(path)
+        and not is_partial(path)
+    )
+
+
+def name_of(path: str) -> str:
+    """The name of the prompt at `path`. Raises ValueError if it cannot be one."""
+    # macOS may hand out decomposed accents, while people type composed ones.
+    name = re.sub(r"\s", "-", unicodedata.normalize("NFC", path[: -len(SUFFIX)]))
+    check_name(name)
+    return name
+
+
+def check_name(name: str) -> None:
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise ValueError(f"a prompt name has 1 to {MAX_NAME_LENGTH} characters")
+    for character in _PLAIN.sub("", name):
+        # Many scripts write vowels as combining marks, which \w leaves out.
+        if not unicodedata.category(character).startswith("M"):
+            raise ValueError(
+                f"a prompt name cannot hold {character!r}; use letters, digits, '-', '_' and '.'"
+            )
+    if "" in name.split("/") or not is_prompt_path(name + SUFFIX):
+        raise ValueError("no part of a prompt name can be empty, or start with '.' or '_'")
+
+
+def is_label(text: str) -> bool:
+    return _LABEL.fullmatch(text) is not None
+
+
+def is_version(text: str) -> bool:
+    return _VERSION.fullmatch(text) is not None

@@ -1,0 +1,108 @@
+"""The registry as programs use it."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Any, Self, TypeVar, overload
+
+from wsserver.errors import SetupError
+from wsserver.limits import Limits
+from wsserver.registry.budget import Budget
+from wsserver.registry.catalog import Catalog
+from wsserver.registry.functions import Completer, from_function
+from wsserver.registry.messages import Result
+from wsserver.registry.prompt import Prompt
+from wsserver.registry.watched_folder import WatchedFolder
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class Registry:
+    """The prompts in `folder`, kept live, and those added with the `prompt` decorator.
+
+    The folder is read and watched inside `async with registry`, or while a server runs on it.
+    """
+
+    def __init__(
+        self, folder: str | os.PathLike[str] | None = None, *, limits: Limits | None = None
+    ) -> None:
+        limits = limits or Limits()
+        self._folder = None if folder is None else Path(folder)
+        source = None if self._folder is None else WatchedFolder(self._folder, limits)
+        self._catalog = Catalog(limits, source)
+        self._exits = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        await self._exits.enter_async_context(self._catalog.open())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._exits.aclose()
+
+    async def get(self, name: str, arguments: Mapping[str, Any] | None = None) -> Result:
+        """Render a prompt. Raises NotFound, InvalidArguments or LimitExceeded."""
+        catalog = self._loaded_catalog()
+        outcome = catalog.render(name, arguments or {}, Budget(catalog.limits))
+        return outcome if isinstance(outcome, Result) else await outcome()
+
+    @overload
+    def prompt(self, function: _Function, /) -> _Function: ...
+
+    @overload
+    def prompt(
+        self,
+        /,
+        *,
+        name: str | None = None,
+        title: str | None = None,
+        description: str | None = None,
+        tags: Iterable[str] = (),
+        config: Mapping[str, Any] | None = None,
+        completer: Completer | None = None,
+    ) -> Callable[[_Function], _Function]: ...
+
+    def prompt(
+        self,
+        function: _Function | None = None,
+        /,
+        *,
+        name: str | None = None,
+        title: str | None = None,
+        description: str | None = None,
+        tags: Iterable[str] = (),
+        config: Mapping[str, Any] | None = None,
+        completer: Completer | None = None,
+    ) -> _Function | Callable[[_Function], _Function]:
+        """Serve a function as a prompt, with its parameters as the arguments.
+
+        An async function is cancelled when its call is, or times out. A sync one runs in a
+        thread, which cannot be stopped: it runs on, and its result is dropped.
+        """
+
+        def register(function: _Function) -> _Function:
+            if not callable(function):
+                raise TypeError("give the name by keyword, as in @registry.prompt(name=...)")
+            self._catalog.add(
+                from_function(
+                    function,
+                    name=name,
+                    title=title,
+                    description=description,
+                    tags=tags,
+                    config=config,
+                    completer=completer,
+                )
+            )
+            return function
+
+        return register if function is None else register(function)
+
+    async def list(self) -> list[Prompt]:
+        """Every prompt, by name."""
+        return [*self._loaded_catalog().listed()]
+
+    def _loaded_catalog(self) -> Catalog:
+        if self._catalog.source and not self._catalog.is_open:
+            raise SetupError("The registry's folder is not loaded; use 'async with registry'")
+        return self._catalog

@@ -1,0 +1,210 @@
+"""Compiles a template's text, `if`, `for`, `include` and markers."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from jinja2 import nodes
+
+from wsserver.registry import front_matter, history
+from wsserver.registry.budget import NODES_PER_STEP
+from wsserver.registry.files import File
+from wsserver.registry.messages import Message, size_of
+from wsserver.registry.names import is_prompt_path
+from wsserver.registry.problems import Place
+from wsserver.registry.template.context import Context
+from wsserver.registry.template.expressions import compile_expression, misfit
+from wsserver.registry.template.rendering import Literal, Rendering
+from wsserver.registry.template.syntax import MARKER_FLAG, MEND, Parsed, parse
+from wsserver.registry.values import ABSENT, as_text
+
+Step = Callable[[Rendering], None]
+
+ROLES = ("system", "user", "assistant")
+
+# A partial that a thousand prompts share is parsed once.
+_PARSED_PARTIALS: WeakKeyDictionary[File, Parsed] = WeakKeyDictionary()
+
+
+def compile_template(parsed: Parsed, context: Context) -> list[Step]:
+    context.warnings += parsed.warnings
+    return _block(parsed.body, context)
+
+
+def _block(body: Iterable[nodes.Node], context: Context) -> list[Step]:
+    return [step for node in body for step in _statement(node, context)]
+
+
+def _statement(node: nodes.Node, context: Context) -> Iterator[Step]:
+    with context.inside(node) as place:
+        match node:
+            case nodes.Output():
+                yield from (_output(child, context) for child in node.nodes)
+            case nodes.If():
+                yield _if(node, context)
+            case nodes.For():
+                yield _for(node, context, place)
+            case nodes.Include():
+                yield from _include(node, context, place)
+            case _:
+                raise place.error(f"the only tags are if, for, raw and include; {MEND}")
+
+
+def _output(node: nodes.Node, context: Context) -> Step:
+    if isinstance(node, nodes.TemplateData):
+        with context.inside(node) as place:
+            if node.data.startswith(MARKER_FLAG):
+                kind, _, operand = node.data[1:].partition(" ")
+                return _MARKERS[kind](operand, context, place)
+            literal = Literal(node.data)
+            return lambda rendering: rendering.parts.append(literal)
+
+    expression = compile_expression(node, context)
+    if isinstance(node, nodes.Name) and node.name in context.used:
+        context.bare[node.name] = None
+
+    def write(rendering: Rendering) -> None:
+        value = expression(rendering)
+        if not isinstance(value, str):
+            value = as_text(value)
+            rendering.budget.scan(len(value))
+        rendering.parts.append(value)
+
+    return write
+
+
+def _if(node: nodes.If, context: Context) -> Step:
+    branches = [
+        (compile_expression(branch.test, context), _block(branch.body, context))
+        for branch in (node, *node.elif_)
+    ]
+    otherwise = _block(node.else_, context)
+
+    def choose(rendering: Rendering) -> None:
+        chosen = otherwise
+        for test, body in branches:
+            if test(rendering):
+                chosen = body
+                break
+        for step in chosen:
+            step(rendering)
+
+    return choose
+
+
+def _for(node: nodes.For, context: Context, place: Place) -> Step:
+    if not isinstance(node.target, nodes.Name) or node.target.name == "loop":
+        raise place.error("a loop takes one variable; for an object, use object[key] in its body")
+    if node.test or node.recursive:
+        raise place.error("a loop cannot be filtered or recursive; put an {% if %} inside it")
+    if isinstance(node.iter, nodes.Name) and node.iter.name not in context.loop_variables:
+        argument = context.declared.get(node.iter.name)
+        if argument is None or argument.type not in ("list", "object", "messages"):
+            raise place.error(f"to loop over '{node.iter.name}', declare it with 'type: list'")
+    variable = node.target.name
+    collection = compile_expression(node.iter, context)
+
+    nodes_before, uses_before = context.node_count, context.uses_of_loop
+    context.loop_variables.append(variable)
+    body = _block(node.body, context)
+    context.loop_variables.pop()
+    steps_per_turn = 1 + (context.node_count - nodes_before) // NODES_PER_STEP
+    uses_loop = context.uses_of_loop > uses_before
+    otherwise = _block(node.else_, context)
+
+    def repeat(rendering: Rendering) -> None:
+        items = collection(rendering)
+        if not isinstance(items, list | dict) and items is not ABSENT and items is not None:
+            raise misfit(place, "'for' takes a list or an object")
+        if not items:
+            for step in otherwise:
+                step(rendering)
+            return
+        rendering.budget.spend_steps(len(items) * steps_per_turn)
+        values = rendering.values
+        shadowed = values.get(variable), values.get("loop")
+        for index, item in enumerate(items):
+            values[variable] = item
+            if uses_loop:
+                values["loop"] = _loop(index, len(items))
+            for step in body:
+                step(rendering)
+        values[variable], values["loop"] = shadowed
+
+    return repeat
+
+
+def _loop(index: int, length: int) -> dict[str, Any]:
+    return {
+        "index": index + 1,
+        "index0": index,
+        "revindex": length - index,
+        "revindex0": length - index - 1,
+        "first": index == 0,
+        "last": index == length - 1,
+        "length": length,
+    }
+
+
+def _include(node: nodes.Include, context: Context, place: Place) -> list[Step]:
+    target = node.template
+    if not isinstance(target, nodes.Const) or not isinstance(target.value, str):
+        raise place.error("'include' takes a fixed path in quotes")
+    if node.ignore_missing or not node.with_context:
+        raise place.error("'include' takes a path and nothing else")
+    file = context.reach(target.value, "include", "max_file_bytes", place)
+    if file.path in context.including:
+        raise place.error(f"includes form a circle: {' > '.join([*context.including, file.path])}")
+    if (parsed := _PARSED_PARTIALS.get(file)) is None:
+        source, start = file.text(), Place(file.path)
+        if is_prompt_path(file.path):
+            _, source, start = front_matter.split(source, file.path)
+        parsed = _PARSED_PARTIALS[file] = parse(source, start)
+    context.include_bytes(len(file.data), place)
+    context.including.append(file.path)
+    steps = compile_template(parsed, context)
+    context.including.pop()
+    return steps
+
+
+def _role(written: str, context: Context, place: Place) -> Step:
+    role = written.lower()
+    if role not in ROLES:
+        raise place.error(f"unknown role '{written}'; the roles are {', '.join(ROLES)}")
+
+    def start_message(rendering: Rendering) -> None:
+        rendering.end_message()
+        rendering.role = role
+
+    return start_message
+
+
+def _attach(written: str, context: Context, place: Place) -> Step:
+    file = context.reach(written.strip("\"'"), "attach", "max_attachment_bytes", place)
+    content = file.attachment
+    size = size_of(content)
+
+    def attach(rendering: Rendering) -> None:
+        rendering.end_message()
+        rendering.add(Message(rendering.role, content), size)
+
+    return attach
+
+
+def _messages(name: str, context: Context, place: Place) -> Step:
+    argument = context.declared.get(name)
+    if argument is None or argument.type != "messages" or name in context.loop_variables:
+        raise place.error(f"'{name}' must be an argument declared with 'type: messages'")
+    context.use(name, place)
+
+    def splice(rendering: Rendering) -> None:
+        rendering.end_message()
+        entries = rendering.values[name]
+        rendering.budget.spend_steps(len(entries))
+        for entry in entries:
+            rendering.add(history.to_message(entry), len(as_text(entry)))
+
+    return splice
+
+
+_MARKERS = {"role": _role, "attach": _attach, "messages": _messages}
