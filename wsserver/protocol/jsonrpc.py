@@ -1,0 +1,113 @@
+"""JSON-RPC 2.0 as pure functions."""
+
+import json
+from typing import Any
+
+import orjson
+
+from wsserver.errors import INVALID_PARAMS, PARSE_ERROR, ProtocolError, WsserverError
+
+Id = int | str
+Json = dict[str, Any]
+
+
+class _IllFormed(dict[str, Any]):
+    """A message with half of a surrogate pair in it, of which only the id is trusted."""
+
+
+def decode(data: bytes) -> Any:
+    try:
+        return orjson.loads(data)
+    except orjson.JSONDecodeError as error:
+        if "surrogate" in error.msg and (salvaged := _salvage(data)) is not None:
+            return salvaged
+        raise ProtocolError(f"Parse error: {error}", code=PARSE_ERROR) from None
+
+
+def _salvage(data: bytes) -> Any:
+    """JavaScript writes `\\ud83d` after cutting an emoji, and orjson then refuses the document.
+
+    An error without an id reaches no caller, so find the message at fault and spare the rest.
+    """
+    try:
+        document = json.loads(data.decode())
+    except (ValueError, RecursionError):
+        return None
+
+    def checked(message: Any) -> Any:
+        try:
+            return orjson.loads(orjson.dumps(message))
+        except TypeError:
+            if not isinstance(message, dict):
+                return None
+            request_id = message.get("id")
+            is_writable = not isinstance(request_id, str) or request_id.isprintable()
+            return _IllFormed(id=request_id if is_writable else None)
+
+    return list(map(checked, document)) if isinstance(document, list) else checked(document)
+
+
+def id_of(message: Any) -> Id | None:
+    """The id to answer with, or None if there is no valid one."""
+    if isinstance(message, dict):
+        request_id = message.get("id")
+        # By exact type: True is an int to Python, and orjson reads a huge integer as a float.
+        if type(request_id) is str or (type(request_id) is int and -(2**63) <= request_id < 2**64):
+            return request_id
+    return None
+
+
+def is_response(message: Any) -> bool:
+    return (
+        isinstance(message, dict)
+        and "method" not in message
+        and ("result" in message or "error" in message)
+    )
+
+
+def method_of(message: Any, request_id: Id | None) -> str:
+    """The method of a request or a notification. Raises ProtocolError for anything else."""
+    if type(message) is not dict:
+        if isinstance(message, _IllFormed):
+            raise ProtocolError(
+                "Invalid params: a string holds half of a surrogate pair, as when an emoji is cut",
+                code=INVALID_PARAMS,
+            )
+        raise ProtocolError("Invalid request: a message must be a JSON object")
+    if message.get("jsonrpc") != "2.0":
+        raise ProtocolError('Invalid request: "jsonrpc" must be "2.0"')
+    method = message.get("method")
+    if type(method) is not str:
+        raise ProtocolError('Invalid request: "method" must be a string')
+    if request_id is None and "id" in message:
+        raise ProtocolError('Invalid request: "id" must be a string or a 64-bit integer')
+    if not isinstance(message.get("params"), dict | list | None):
+        raise ProtocolError('Invalid request: "params" must be an object')
+    return method
+
+
+def result(request_id: Id, body: Json) -> bytes:
+    return orjson.dumps({"jsonrpc": "2.0", "id": request_id, "result": body})
+
+
+def error(request_id: Id | None, failure: WsserverError, *, null_id: bool = True) -> bytes:
+    body = {"code": failure.code, "message": failure.message}
+    if failure.data is not None:
+        body["data"] = failure.data
+    if request_id is None and not null_id:
+        return orjson.dumps({"jsonrpc": "2.0", "error": body})
+    return orjson.dumps({"jsonrpc": "2.0", "id": request_id, "error": body})
+
+
+def request(request_id: Id, method: str, params: Json) -> bytes:
+    return orjson.dumps({"jsonrpc": "2.0", "id": request_id, "method": method, "params": params})
+
+
+def notification(method: str, params: Json | None = None) -> bytes:
+    body = {"jsonrpc": "2.0", "method": method}
+    return orjson.dumps(body if params is None else {**body, "params": params})
+
+
+def batch(members: list[bytes]) -> bytes | None:
+    """An array of encoded messages. JSON-RPC never sends an empty one."""
+    return b"[%b]" % b",".join(members) if members else None

@@ -1,0 +1,74 @@
+"""Pages of `prompts/list`, encoded once for each state of the catalog."""
+
+import base64
+from bisect import bisect_right
+from dataclasses import dataclass
+from itertools import accumulate
+
+import orjson
+
+from wsserver.errors import InvalidArguments
+from wsserver.protocol.jsonrpc import Json
+from wsserver.protocol.revisions import Revision
+from wsserver.protocol.shapes import listed_prompt
+from wsserver.registry.budget import Budget
+from wsserver.registry.catalog import Catalog
+
+# Some hosts read only the first page, so pages are as large as can be: the Python SDK's
+# WebSocket client closes on a message over 1 MiB.
+PAGE_BYTES = 1_000_000
+_CURSOR_PREFIX = b"after:"
+
+
+@dataclass(frozen=True, slots=True)
+class _Encoded:
+    generation: int
+    names: list[str]
+    # Every entry, each followed by a comma, and the offset at which each one starts.
+    entries: bytes
+    offsets: list[int]
+
+
+class Listing:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._by_shape: dict[tuple[bool, bool], _Encoded] = {}
+
+    def page(self, cursor: str | None, revision: Revision, budget: Budget) -> Json:
+        encoded = self._encoded(revision)
+        names, offsets = encoded.names, encoded.offsets
+        start = 0 if cursor is None else bisect_right(names, _name_in(cursor))
+        if start == len(names):
+            return {"prompts": []}
+        end = max(start + 1, bisect_right(offsets, offsets[start] + PAGE_BYTES) - 1)
+        budget.spend_bytes(offsets[end] - offsets[start])
+        entries = encoded.entries[offsets[start] : offsets[end] - 1]
+        page: Json = {"prompts": orjson.Fragment(b"[%b]" % entries)}
+        if end < len(names):
+            # A name, not a position: it stays good across changes, and on any node.
+            page["nextCursor"] = base64.b64encode(_CURSOR_PREFIX + names[end - 1].encode()).decode()
+        return page
+
+    def _encoded(self, revision: Revision) -> _Encoded:
+        shape = revision.titles, revision.listing_meta
+        encoded = self._by_shape.get(shape)
+        if encoded is None or encoded.generation != self._catalog.generation:
+            prompts = self._catalog.listed()
+            entries = [orjson.dumps(listed_prompt(prompt, revision)) + b"," for prompt in prompts]
+            encoded = self._by_shape[shape] = _Encoded(
+                self._catalog.generation,
+                [prompt.name for prompt in prompts],
+                b"".join(entries),
+                [0, *accumulate(map(len, entries))],
+            )
+        return encoded
+
+
+def _name_in(cursor: str) -> str:
+    try:
+        decoded = base64.b64decode(cursor, validate=True)
+        if decoded.startswith(_CURSOR_PREFIX):
+            return decoded.removeprefix(_CURSOR_PREFIX).decode()
+    except ValueError:
+        pass
+    raise InvalidArguments("Invalid cursor: pass the nextCursor of the page before, unchanged")

@@ -1,0 +1,45 @@
+"""MCP's methods for prompts."""
+
+from wsserver.errors import InvalidArguments
+from wsserver.protocol.call import Call, Outcome, optional, required, then
+from wsserver.protocol.jsonrpc import Json
+from wsserver.protocol.shapes import prompt_result
+
+MAX_COMPLETIONS = 100
+
+
+def list_prompts(call: Call) -> Json:
+    cursor = optional(call.params, "cursor", str)
+    return call.session.service.listing.page(cursor, call.revision, call.budget)
+
+
+def get_prompt(call: Call) -> Outcome:
+    name = required(call.params, "name", str)
+    arguments = optional(call.params, "arguments", dict) or {}
+    rendered = call.session.service.catalog.render(name, arguments, call.budget)
+    return then(rendered, lambda result: prompt_result(result, call.revision))
+
+
+def complete(call: Call) -> Outcome:
+    service = call.session.service
+    if wait := service.completions.wait_for(call.session.peer.caller):
+        refusal = service.limits.exceeded("max_completion_rate", "Too many completions a second")
+        refusal.data["retryAfter"] = wait
+        raise refusal
+    reference = required(call.params, "ref", dict)
+    if reference.get("type") != "ref/prompt":
+        raise InvalidArguments('Invalid params: this server completes only "ref/prompt"')
+    argument = required(call.params, "argument", dict)
+    context = optional(call.params, "context", dict) or {}
+    values = service.catalog.complete(
+        required(reference, "name", str),
+        required(argument, "name", str),
+        optional(argument, "value", str) or "",
+        optional(context, "arguments", dict) or {},
+    )
+    return then(values, _completion)
+
+
+def _completion(values: list[str]) -> Json:
+    first = values[:MAX_COMPLETIONS]
+    return {"completion": {"values": first, "total": len(values), "hasMore": first != values}}
