@@ -1,0 +1,3 @@
+from wsserver.cli import main
+
+main()

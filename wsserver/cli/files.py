@@ -1,0 +1,61 @@
+"""The commands that work on a folder, with no server."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wsserver.bundled import STARTER_LIBRARY
+from wsserver.cli.loading import LOCAL_FOLDER
+from wsserver.cli.options import with_limits
+from wsserver.cli.output import count, say
+from wsserver.errors import SetupError
+from wsserver.limits import Limits
+from wsserver.registry.folder import Folder
+from wsserver.registry.hosts import host_warnings
+
+FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The prompt folder.")]
+
+
+def init(folder: FolderArgument = LOCAL_FOLDER) -> None:
+    """Copy the starter library into a folder, overwriting nothing."""
+    for source in sorted(STARTER_LIBRARY.rglob("*.md")):
+        target = folder / source.relative_to(STARTER_LIBRARY)
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if target.exists() or target.is_symlink():
+                say(("kept     ", "yellow"), str(target))
+                continue
+            with target.open("xb") as file:
+                file.write(source.read_bytes())
+        except OSError as error:
+            reason = "it is a file" if isinstance(error, FileExistsError) else error.strerror
+            raise SetupError(f"Cannot write into {target.parent}: {reason}") from None
+        say(("created  ", "green"), str(target))
+    say("Next: ", (f"wsserver serve {shlex.quote(str(folder))}", "bold"))
+
+
+@with_limits("max_file_bytes", "max_attachment_bytes", "max_render_bytes")
+def check(
+    limits: Limits,
+    folder: FolderArgument = LOCAL_FOLDER,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+) -> None:
+    """Find the errors in a folder's prompts. Exits with 1 if there are any."""
+    snapshot = Folder(folder, limits).load()
+    problems = {*snapshot.problems}
+    for prompt in snapshot.prompts.values():
+        problems.update(host_warnings(prompt))
+    for problem in sorted(problems):
+        colour = "bold red" if problem.severity == "error" else "bold yellow"
+        place = f"{folder / problem.file}:{problem.line}: "
+        say(place, (f"{problem.severity}: ", colour), problem.message)
+    errors = sum(problem.severity == "error" for problem in problems)
+    warnings = len(problems) - errors
+    say(
+        f"{count(len(snapshot.prompts), 'prompt')}, "
+        f"{count(errors, 'error')}, {count(warnings, 'warning')}"
+    )
+    if errors or (strict and warnings):
+        raise typer.Exit(1)

@@ -1,0 +1,55 @@
+"""Options that several commands share. Each can also be set as a WSSERVER_ variable."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Annotated, Any
+
+import typer
+
+from wsserver.limits import Limits, flag
+
+DEFAULT_URL = "ws://localhost:8080"
+
+
+def setting(name: str, meaning: str, **more: Any) -> Any:
+    return typer.Option(
+        flag(name), envvar=f"WSSERVER_{name.upper()}", help=meaning, show_envvar=False, **more
+    )
+
+
+Url = Annotated[str, setting("url", "The server to ask.", metavar="URL")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def with_limits(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command a flag for each limit, or each one named, and pass it `limits`."""
+    chosen = [limit for limit in fields(Limits) if not names or limit.name in names]
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def wrapper(**given: Any) -> None:
+            limits = Limits(**{limit.name: given.pop(limit.name) for limit in chosen})
+            command(limits=limits, **given)
+
+        parameters = dict(inspect.signature(command).parameters)
+        del parameters["limits"]
+        for limit in chosen:
+            option = setting(
+                limit.name,
+                limit.metadata["help"],
+                metavar="N",
+                rich_help_panel="Limits",
+            )
+            parameters[limit.name] = inspect.Parameter(
+                limit.name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=limit.default,
+                annotation=Annotated[limit.type, option],
+            )
+        vars(wrapper)["__signature__"] = inspect.Signature(list(parameters.values()))
+        wrapper.__annotations__ = {name: each.annotation for name, each in parameters.items()}
+        return wrapper
+
+    return decorate

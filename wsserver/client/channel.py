@@ -1,0 +1,132 @@
+"""JSON-RPC calls over one WebSocket, for as long as it lasts."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import orjson
+from websockets.asyncio.client import ClientConnection
+from websockets.asyncio.connection import broadcast
+from websockets.exceptions import ConnectionClosed
+from websockets.frames import CloseCode
+
+from wsserver.errors import InvalidArguments, LimitExceeded, Unavailable, from_wire
+from wsserver.protocol import jsonrpc
+from wsserver.protocol.jsonrpc import Json
+from wsserver.protocol.revisions import SUBSCRIPTION_KEY
+
+# Takes the method and the params of a notification.
+Listener = Callable[[str, Json], None]
+
+
+class Disconnected(Unavailable):
+    """The connection closed with a call unanswered. The server may or may not have run it."""
+
+
+@dataclass(slots=True)
+class _Unanswered:
+    reply: asyncio.Future[Json]
+    listener: Listener | None
+    # Of the message that carried the call, to tell which one a limit refused.
+    message_bytes: int
+    message_calls: int
+
+
+class Channel:
+    def __init__(self, websocket: ClientConnection) -> None:
+        self._websocket = websocket
+        self._ids = count(1)
+        self._unanswered: dict[int, _Unanswered] = {}
+        self.is_open = True
+
+    async def call(self, method: str, params: Json, listener: Listener | None = None) -> Json:
+        """The result of a call. `listener` gets the notifications that are tagged with its id."""
+        [reply] = await self._exchange([(method, params)], listener, as_batch=False)
+        if "error" in reply:
+            raise from_wire(reply["error"])
+        result: Json = reply["result"]
+        return result
+
+    async def batch(self, calls: Sequence[tuple[str, Json]]) -> list[Json]:
+        """The whole JSON-RPC response to each call, in order."""
+        return await self._exchange(calls, None, as_batch=True)
+
+    async def read(self) -> None:
+        """Route what arrives until the connection closes, then fail what is left unanswered."""
+        try:
+            with suppress(ConnectionClosed):
+                while True:
+                    document = orjson.loads(await self._websocket.recv(decode=False))
+                    for message in document if isinstance(document, list) else [document]:
+                        self._route(message)
+        finally:
+            self.is_open = False
+            self._fail_unanswered()
+
+    async def _exchange(
+        self, calls: Sequence[tuple[str, Json]], listener: Listener | None, as_batch: bool
+    ) -> list[Json]:
+        if not self.is_open:
+            raise Disconnected("The connection to the server was lost")
+        ids = [next(self._ids) for _ in calls]
+        try:
+            requests = [jsonrpc.request(each, *call) for each, call in zip(ids, calls, strict=True)]
+        except TypeError as error:
+            raise InvalidArguments(f"Invalid arguments: they must be JSON data ({error})") from None
+        message = (jsonrpc.batch(requests) if as_batch else requests[0]) or b""
+        loop = asyncio.get_running_loop()
+        replies: list[asyncio.Future[Json]] = [loop.create_future() for _ in ids]
+        for request_id, reply in zip(ids, replies, strict=True):
+            self._unanswered[request_id] = _Unanswered(reply, listener, len(message), len(ids))
+        try:
+            # If it fails, `read` says why.
+            with suppress(ConnectionClosed):
+                await self._websocket.send(message, text=True)
+            return [await reply for reply in replies]
+        finally:
+            for request_id, reply in zip(ids, replies, strict=True):
+                if self._unanswered.pop(request_id, None):
+                    self._cancel(request_id)
+                elif not reply.cancelled():
+                    # A batch fails as one, so asyncio must not report the others as unseen.
+                    reply.exception()
+
+    def _cancel(self, request_id: int) -> None:
+        # Without waiting: the caller is being cancelled, and the peer may not be reading.
+        notice = jsonrpc.notification("notifications/cancelled", {"requestId": request_id})
+        broadcast([self._websocket], notice, text=True)
+
+    def _route(self, message: Json) -> None:
+        if "method" in message:
+            params = message.get("params", {})
+            waiting = self._unanswered.get(params.get("_meta", {}).get(SUBSCRIPTION_KEY))
+            if waiting and waiting.listener:
+                waiting.listener(message["method"], params)
+        elif (request_id := message.get("id")) is not None:
+            waiting = self._unanswered.pop(request_id, None)
+            if waiting and not waiting.reply.done():
+                waiting.reply.set_result(message)
+        else:
+            self._refuse_without_id(message["error"])
+
+    def _refuse_without_id(self, error: Json) -> None:
+        data: Any = error.get("data") or {}
+        if data.get("limit") == "max_batch_calls":
+            self._fail(lambda waiting: waiting.message_calls > data["value"], from_wire(error))
+
+    def _fail_unanswered(self) -> None:
+        closing = self._websocket.protocol.close_rcvd
+        if closing and closing.code == CloseCode.MESSAGE_TOO_BIG and self._unanswered:
+            largest = max(waiting.message_bytes for waiting in self._unanswered.values())
+            too_large = LimitExceeded(closing.reason, data={"limit": "max_message_bytes"})
+            self._fail(lambda waiting: waiting.message_bytes == largest, too_large)
+        self._fail(lambda _: True, Disconnected("The connection to the server was lost"))
+
+    def _fail(self, is_hit: Callable[[_Unanswered], bool], error: Exception) -> None:
+        for request_id in [key for key, waiting in self._unanswered.items() if is_hit(waiting)]:
+            reply = self._unanswered.pop(request_id).reply
+            if not reply.done():
+                reply.set_exception(error)

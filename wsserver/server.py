@@ -1,0 +1,86 @@
+"""Runs a registry on a port."""
+
+import asyncio
+import errno
+import os
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from wsserver.errors import SetupError
+from wsserver.protocol.service import Service
+from wsserver.registry.registry import Registry
+from wsserver.transports.guard import Guard
+from wsserver.transports.port import Port
+
+# Room for every client to reconnect at once; the system may cap it lower.
+BACKLOG = 8192
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    """Where a running server listens."""
+
+    host: str
+    port: int
+
+    @property
+    def url(self) -> str:
+        return f"ws://{self._address}"
+
+    @property
+    def http_url(self) -> str:
+        return f"http://{self._address}"
+
+    async def serve_forever(self) -> None:
+        """Wait until cancelled."""
+        await asyncio.Event().wait()
+
+    @property
+    def _address(self) -> str:
+        host = {"127.0.0.1": "localhost", "0.0.0.0": "localhost", "::": "::1"}.get(
+            self.host, self.host
+        )
+        return f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}"
+
+
+@asynccontextmanager
+async def serve(
+    registry: Registry,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8080,
+    tools: bool = False,
+    allow_hosts: Iterable[str] = (),
+    allow_origins: Iterable[str] = (),
+) -> AsyncIterator[Server]:
+    """Serve `registry` over WebSocket and HTTP for as long as the block lasts.
+
+    The port opens once the prompts are loaded; port 0 picks a free one. Leaving the block answers
+    the calls in progress, for `drain_seconds` at most, and closes every connection. Raises
+    SetupError if the server cannot start.
+    """
+    guard = Guard(host, allow_hosts, allow_origins)
+    service = Service(registry._catalog, offers_tools=tools)
+    async with service.running():
+        factory = Port(service, guard)
+        listener = await _listen(factory, host, port)
+        sweeping = asyncio.create_task(factory.sockets.drop_stalled_readers())
+        try:
+            yield Server(host, listener.sockets[0].getsockname()[1])
+        finally:
+            listener.close()
+            sweeping.cancel()
+            await factory.drain()
+
+
+async def _listen(factory: Port, host: str, port: int) -> asyncio.Server:
+    if not host or not 0 <= port <= 65535:
+        raise SetupError("Give a host such as 127.0.0.1, and a port from 0 to 65535")
+    try:
+        return await asyncio.get_running_loop().create_server(factory, host, port, backlog=BACKLOG)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise SetupError(f"Port {port} is already in use; choose another with --port") from None
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise SetupError(f"Cannot listen on {host}, port {port}: {reason or error}") from None

@@ -1,0 +1,105 @@
+"""Which Host and Origin headers may reach the server.
+
+Any web page can aim a request at localhost, and DNS rebinding can make that page's own name
+lead there. So a page's origin must be known, and a name in `Host` counts only if it is known.
+"""
+
+import ipaddress
+from collections.abc import Iterable
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from wsserver.errors import SetupError
+
+ANY = "*"
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+def is_loopback(host: str) -> bool:
+    address = _address(host)
+    return address.is_loopback if address else host.lower() == "localhost"
+
+
+class Guard:
+    def __init__(self, bound_to: str, hosts: Iterable[str], origins: Iterable[str]) -> None:
+        self._hosts = {_allowed_host(host) for host in hosts}
+        self._origins = {_allowed_origin(origin) for origin in origins}
+        self._is_exposed = not is_loopback(bound_to)
+        # Beyond loopback we cannot know our own names, unless we are told them.
+        self._takes_any_host = ANY in self._hosts or (self._is_exposed and not self._hosts)
+        self._hosts.add(bound_to.lower())
+
+    def refusal(self, host: str | None, origin: str | None) -> str | None:
+        """Why a request with these headers is refused, or None if it is not."""
+        if host is not None and not (self._takes_any_host or self._is_our_name(host)):
+            return f"Host {host!a} is not allowed; start the server with --allow-host to allow it"
+        if origin is None or ANY in self._origins or self.is_own_page(host, origin):
+            return None
+        parsed = _parse_origin(origin)
+        if parsed and (parsed in self._origins or is_loopback(parsed[1])):
+            return None
+        return f"Origin {origin!a} is not allowed; start the server with --allow-origin to allow it"
+
+    def is_own_page(self, host: str | None, origin: str) -> bool:
+        """Whether the page came from this server. Equal names prove it only for a known name."""
+        return (
+            host is not None
+            and origin.lower() in (f"http://{host.lower()}", f"https://{host.lower()}")
+            and self._is_our_name(host)
+        )
+
+    def _is_our_name(self, host: str) -> bool:
+        name = _hostname(host)
+        if name is None:
+            return False
+        # An address involves no DNS, so it cannot be rebound.
+        return name in self._hosts or is_loopback(name) or (self._is_exposed and _is_address(name))
+
+
+@lru_cache(maxsize=256)
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host)
+    except ValueError:
+        return None
+
+
+def _is_address(host: str) -> bool:
+    return _address(host) is not None
+
+
+@lru_cache(maxsize=256)
+def _hostname(host: str) -> str | None:
+    parsed = _parse_origin(f"http://{host}")
+    return parsed[1] if parsed else None
+
+
+def _parse_origin(origin: str) -> tuple[str, str, int | None] | None:
+    if origin == "null":  # a page opened from a file, or a sandboxed frame on any site
+        return "", origin, None
+    try:
+        parts = urlsplit(origin)
+        port = parts.port or _DEFAULT_PORTS.get(parts.scheme)
+    except ValueError:
+        return None
+    if not parts.scheme or not parts.hostname or "@" in parts.netloc or parts.path.strip("/"):
+        return None
+    return parts.scheme, parts.hostname, port
+
+
+def _allowed_host(written: str) -> str:
+    name = written if _is_address(written) else _hostname(written.strip())
+    if name is None or (ANY in name and name != ANY):
+        raise SetupError(f"--allow-host takes a name such as prompts.example.com, not {written!r}")
+    return name
+
+
+def _allowed_origin(written: str) -> tuple[str, str, int | None] | str:
+    if written == ANY:
+        return ANY
+    parsed = _parse_origin(written.strip())
+    if parsed is None or ANY in written:
+        raise SetupError(
+            f"--allow-origin takes an origin such as https://app.example.com, not {written!r}"
+        )
+    return parsed

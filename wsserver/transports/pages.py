@@ -1,0 +1,48 @@
+"""The playground's files."""
+
+import hashlib
+from functools import cache
+
+from aiohttp import web
+
+from wsserver.bundled import WEB
+
+_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "img-src 'self' data:; media-src data:; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'"
+)
+
+
+@cache
+def _files() -> dict[str, tuple[bytes, str, str]]:
+    """Each route's content, type and tag. No request's path ever reaches the disk."""
+    files = {}
+    for path in WEB.rglob("*"):
+        if path.suffix in _TYPES:
+            route = "/" + path.relative_to(WEB).as_posix().removesuffix("index.html")
+            content = path.read_bytes()
+            files[route] = content, _TYPES[path.suffix], hashlib.sha256(content).hexdigest()[:16]
+    return files
+
+
+def page(request: web.BaseRequest) -> web.Response | None:
+    if (file := _files().get(request.path)) is None:
+        return None
+    content, content_type, tag = file
+    headers = {
+        "Cache-Control": "no-cache",
+        "Content-Security-Policy": _POLICY,
+        "ETag": f'"{tag}"',
+        "Referrer-Policy": "no-referrer",
+        "X-Content-Type-Options": "nosniff",
+    }
+    if any(known.value == tag for known in request.if_none_match or ()):
+        return web.Response(status=304, headers=headers)
+    return web.Response(body=content, content_type=content_type, charset="utf-8", headers=headers)

@@ -1,0 +1,124 @@
+"""The one port. It checks each request, and routes it to a WebSocket, a POST or a page."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from typing import Any
+
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+from websockets.frames import CloseCode
+
+from wsserver.errors import ProtocolError
+from wsserver.protocol.service import Service
+from wsserver.transports import pages
+from wsserver.transports.guard import Guard
+from wsserver.transports.handover import hand_over, is_upgrade
+from wsserver.transports.responses import Refusal, add_common_headers, preflight
+from wsserver.transports.sockets import Sockets
+from wsserver.transports.streamable_http import StreamableHttp, not_allowed
+from wsserver.transports.websocket import CLOSE_SECONDS, Framing, WebSocket
+
+ENDPOINTS = ("/", "/mcp", "/mcp/")
+# How long a connection past the limit is kept, so that its request can be told why.
+SURPLUS_SECONDS = 1.0
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """aiohttp logs a malformed request with its bytes, which may hold a token or an argument."""
+    bad_requests = (HttpProcessingError, web.RequestPayloadError)
+    return not (record.exc_info and isinstance(record.exc_info[1], bad_requests))
+
+
+_http_logger = logging.getLogger("wsserver.http")
+_http_logger.addFilter(_is_our_fault)
+
+
+class Port(web.Server):
+    """A protocol factory, for `loop.create_server`."""
+
+    def __init__(self, service: Service, guard: Guard) -> None:
+        super().__init__(
+            self._handle,
+            handler_cancellation=True,
+            access_log=None,
+            auto_decompress=False,
+            # This also closes a socket that says nothing, or never finishes its headers.
+            keepalive_timeout=service.limits.stall_seconds,
+            logger=_http_logger,
+        )
+        self.sockets = Sockets(service.limits)
+        self._service = service
+        self._guard = guard
+        self._http = StreamableHttp(service)
+
+    def connection_made(self, handler: web.RequestHandler, transport: asyncio.Transport) -> None:
+        super().connection_made(handler, transport)
+        if self.sockets.is_full:
+            asyncio.get_running_loop().call_later(SURPLUS_SECONDS, transport.abort)
+        else:
+            self.sockets.add(handler, transport)
+
+    def connection_lost(
+        self, handler: web.RequestHandler, exc: BaseException | None = None
+    ) -> None:
+        super().connection_lost(handler, exc)
+        self.sockets.discard(handler)
+
+    async def drain(self) -> None:
+        """Answer the calls in progress and close every socket, within the deadline."""
+        self._service.closing.set()
+        seconds = self._service.limits.drain_seconds
+        finishing = [websocket.finish() for websocket in self._websockets()]
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await asyncio.gather(self.shutdown(), *finishing)
+        for websocket in self._websockets():
+            websocket.hang_up(CloseCode.GOING_AWAY, "The server is stopping")
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.sockets.wait_closed(), CLOSE_SECONDS / 2)
+        self._http.close()
+        self.sockets.abort()
+        await self.sockets.wait_closed()
+
+    def _websockets(self) -> list[WebSocket]:
+        return [protocol for protocol in self.sockets.open if isinstance(protocol, WebSocket)]
+
+    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        headers = request.headers
+        if reason := self._guard.refusal(headers.get("Host"), headers.get("Origin")):
+            forbidden = Refusal(403, ProtocolError(reason), {"Server": "wsserver"})
+            return forbidden.response
+        try:
+            response = await self._route(request)
+        except Refusal as refusal:
+            response = refusal.response
+            if not request.content.at_eof() or refusal.response.status == 503:
+                response.force_close()
+        if not response.prepared:
+            add_common_headers(request, response)
+        return response
+
+    async def _route(self, request: web.BaseRequest) -> web.StreamResponse:
+        limits = self._service.limits
+        if request.protocol not in self.sockets.open:
+            full = limits.exceeded("max_connections", "The server has too many connections")
+            raise Refusal(503, full, {"Retry-After": "1"})
+        method = request.method
+        caller: Any = request.remote
+        if method == "OPTIONS":
+            return preflight()
+        if request.path in ENDPOINTS:
+            if method == "POST":
+                return await self._http.post(request, caller)
+            if method == "GET" and is_upgrade(request):
+                websocket = WebSocket(Framing(limits), self._service, self.sockets, caller)
+                return hand_over(request, websocket)
+            wants_events = "text/event-stream" in request.headers.get("Accept", "")
+            if method == "GET" and wants_events:
+                return await self._http.get(request, caller)
+        if method in ("GET", "HEAD") and (page := pages.page(request)) is not None:
+            return page
+        if request.path in ENDPOINTS:
+            raise not_allowed("POST a JSON-RPC message here, or open a WebSocket")
+        raise Refusal(404, ProtocolError("Not found: the endpoints are / and /mcp"))
