@@ -1,8 +1,10 @@
 """The `wsserver` command."""
 
+import sys
 from collections.abc import Callable
 from importlib.metadata import version
-from typing import Annotated
+from io import TextIOWrapper
+from typing import Annotated, cast
 
 import typer
 
@@ -47,6 +49,8 @@ def _options(
 
 
 def main() -> None:
+    # A prompt's name may be in a script that the terminal's encoding lacks.
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         app(prog_name="wsserver")
     except WsserverError as error:

@@ -1,0 +1,143 @@
+"""The load generator: connections that keep a fixed number of calls in flight."""
+
+import asyncio
+import time
+from dataclasses import dataclass, field
+from itertools import count
+
+import orjson
+from picows import WSListener, WSMsgType, ws_connect
+
+from tests.bench.workload import Workload
+from tests.support import encode, notification, request
+
+CLIENT = {"name": "bench", "version": "0"}
+INITIALIZE = encode(
+    request(
+        "initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": CLIENT}, 0
+    )
+)
+INITIALIZED = encode(notification("notifications/initialized"))
+WARM_UP_SECONDS = 0.3
+
+
+@dataclass
+class Load:
+    connections: int = 32
+    in_flight: int = 1
+    batch: int | None = None
+    workload: Workload = field(default_factory=Workload)
+
+
+@dataclass
+class Rate:
+    calls_per_second: float
+    # Shares of a core. A round measures the server only if it is the busier of the two.
+    server_busy: float
+    load_busy: float
+
+
+class Tally:
+    def __init__(self, workload):
+        self.workload = workload
+        self.numbers = count(1)
+        self.answered = 0
+        self.wrong = None
+        self.is_running = True
+
+    def check(self, reply, unanswered):
+        try:
+            unanswered.remove(reply["id"])
+            is_right = self.workload.is_right(reply)
+        except (KeyError, IndexError, TypeError):
+            is_right = False
+        if not is_right:
+            self.wrong = reply
+        self.answered += 1
+
+
+class Initialized(WSListener):
+    """A connection that has shaken hands, as an MCP host does."""
+
+    def __init__(self):
+        self.ready = asyncio.Event()
+
+    def on_ws_connected(self, transport):
+        self.transport = transport
+        transport.send(WSMsgType.TEXT, INITIALIZE)
+
+    def on_ws_frame(self, transport, frame):
+        if frame.msg_type != WSMsgType.TEXT:
+            return
+        if self.ready.is_set():
+            self.on_message(orjson.loads(frame.get_payload_as_memoryview()))
+        else:
+            transport.send(WSMsgType.TEXT, INITIALIZED)
+            self.ready.set()
+
+
+async def open_connection(url, listener):
+    headers = {"Sec-WebSocket-Protocol": "mcp"}
+    await ws_connect(lambda: listener, url, extra_headers=headers, websocket_handshake_timeout=60)
+    await listener.ready.wait()
+    return listener
+
+
+class Caller(Initialized):
+    def __init__(self, tally, batch):
+        super().__init__()
+        self.tally, self.batch = tally, batch
+        self.unanswered = set()
+
+    def call(self):
+        numbers, build = self.tally.numbers, self.tally.workload.request
+        if self.batch:
+            chosen = [next(numbers) for _ in range(self.batch)]
+            self.unanswered.update(chosen)
+            message = b"[%b]" % b",".join(map(build, chosen))
+        else:
+            self.unanswered.add(number := next(numbers))
+            message = build(number)
+        self.transport.send(WSMsgType.TEXT, message)
+
+    def on_message(self, message):
+        if self.batch:
+            for reply in message:
+                self.tally.check(reply, self.unanswered)
+        elif "id" in message:
+            self.tally.check(message, self.unanswered)
+        else:
+            return
+        if self.tally.is_running:
+            self.call()
+
+
+async def measure(server, load, seconds):
+    tally = Tally(load.workload)
+    callers = [
+        await open_connection(server.url, Caller(tally, load.batch))
+        for _ in range(load.connections)
+    ]
+    for caller in callers * load.in_flight:
+        caller.call()
+    rate = await time_calls(server, tally, callers, seconds)
+    for caller in callers:
+        caller.transport.disconnect()
+    return rate
+
+
+async def time_calls(server, tally, callers, seconds):
+    def read():
+        return time.perf_counter(), tally.answered, server.cpu_seconds(), time.process_time()
+
+    await asyncio.sleep(WARM_UP_SECONDS)
+    before = read()
+    await asyncio.sleep(seconds)
+    elapsed, *spent = (after - start for after, start in zip(read(), before, strict=True))
+    tally.is_running = False
+    async with asyncio.timeout(30):
+        while tally.wrong is None and any(caller.unanswered for caller in callers):
+            await asyncio.sleep(0.01)
+    if tally.wrong is not None:
+        raise SystemExit(f"A wrong reply: {str(tally.wrong)[:500]}")
+    return Rate(*(amount / elapsed for amount in spent))

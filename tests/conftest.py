@@ -1,0 +1,74 @@
+import asyncio
+import logging
+import shutil
+import sys
+from contextlib import AsyncExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import wsserver
+from tests import wires
+from tests.support import ROOT
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
+)
+settings.load_profile("seeded")
+
+
+def pytest_asyncio_loop_factories(config, item):
+    """The command runs on uvloop and an embedded server may not, so transports run on both."""
+    factories = {"asyncio": asyncio.new_event_loop}
+    if item.path.parent.name == "transports" and sys.platform != "win32":
+        import uvloop
+
+        factories["uvloop"] = uvloop.new_event_loop
+    return factories
+
+
+@pytest.fixture(autouse=True)
+def _no_unhandled_errors(caplog):
+    """Libraries and the event loop only log an exception in a callback. Here it fails the test."""
+    yield
+    records = caplog.get_records("call") + caplog.get_records("teardown")
+    assert not [r for r in records if r.levelno >= logging.ERROR and r.name != "wsserver"]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A copy of the starter library."""
+    return shutil.copytree(ROOT / "prompts", tmp_path / "library")
+
+
+@pytest.fixture
+async def stack():
+    async with AsyncExitStack() as exits:
+        yield exits
+
+
+@pytest.fixture
+def start(folder, stack):
+    """Starts a server in this event loop. Keywords that name limits become its Limits."""
+
+    async def start(registry=None, **options):
+        limits = {key: options.pop(key) for key in [*options] if key in wsserver.Limits.__slots__}
+        registry = registry or wsserver.Registry(folder, limits=wsserver.Limits(**limits))
+        return await stack.enter_async_context(wsserver.serve(registry, port=0, **options))
+
+    return start
+
+
+@pytest.fixture
+async def server(start):
+    return await start()
+
+
+@pytest.fixture
+async def ws(server, stack):
+    return await stack.enter_async_context(wires.websocket(server))
+
+
+@pytest.fixture
+async def http(server, stack):
+    return await stack.enter_async_context(wires.http(server))

@@ -1,0 +1,69 @@
+"""MCP's official conformance suite, against `serve --tools`."""
+
+import orjson
+import pytest
+
+from tests.support import ROOT, node, run, server_process
+
+JUNE, NOVEMBER, MODERN = "2025-06-18", "2025-11-25", "2026-07-28"
+SCENARIOS = {
+    "server-initialize": [JUNE, NOVEMBER],
+    "ping": [JUNE, NOVEMBER],
+    "server-session-lifecycle": ["2025-03-26", JUNE, NOVEMBER],
+    "completion-complete": [JUNE, NOVEMBER, MODERN],
+    "tools-list": [JUNE, NOVEMBER, MODERN],
+    "prompts-list": [JUNE, NOVEMBER, MODERN],
+    "prompts-get-simple": [JUNE, NOVEMBER, MODERN],
+    "prompts-get-with-args": [JUNE, NOVEMBER, MODERN],
+    "prompts-get-embedded-resource": [JUNE, NOVEMBER, MODERN],
+    "prompts-get-with-image": [JUNE, NOVEMBER, MODERN],
+    "server-sse-multiple-streams": [NOVEMBER, MODERN],
+    "dns-rebinding-protection": [NOVEMBER, MODERN],
+    "server-stateless": [MODERN],
+    "caching": [MODERN],
+    "http-header-validation": [MODERN],
+    "http-custom-header-server-validation": [MODERN],
+}
+# These need the suite's own diagnostic tools, or resources. docs/hosts.md lists them too.
+OUT_OF_REACH = {
+    "server-stateless": {
+        "sep-2575-server-rejects-undeclared-capability",
+        "sep-2575-missing-capability-http-400",
+        "sep-2575-http-server-no-independent-requests-on-stream",
+        "sep-2575-server-no-log-without-loglevel",
+        "sep-2575-server-sends-prompts-list-changed-on-subscription",
+    },
+    "caching": {
+        "sep-2549-resources-list-caching-hints",
+        "sep-2549-resources-templates-list-caching-hints",
+    },
+    "http-custom-header-server-validation": {
+        "sep-2243-server-no-xmcp-tool",
+        "sep-2243-server-decode-base64",
+        "sep-2243-server-validate-param-match",
+        "sep-2243-server-reject-invalid-param-chars",
+        "sep-2243-server-reject-param-mismatch",
+    },
+}
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+async def test_no_check_fails_or_warns(scenario, folder, tmp_path):
+    suite = [*node(22), ROOT / "tests/node/node_modules/.bin/conformance", "server"]
+    app = "tests.hosts.conformance_app:registry"
+    async with server_process(folder, "--tools", "--app", app, cwd=ROOT) as server:
+        for version in SCENARIOS[scenario]:
+            results = tmp_path / version
+            done = await run(
+                *(*suite, "--url", f"{server.http_url}/mcp", "--output-dir", results),
+                *("--scenario", scenario, "--spec-version", version),
+            )
+            reports = [orjson.loads(path.read_bytes()) for path in results.rglob("checks.json")]
+            assert len(reports) == 1, done.stdout + done.stderr
+            assert reports[0]
+            faults = {
+                check["id"]: check.get("errorMessage")
+                for check in reports[0]
+                if check["status"] in ("FAILURE", "WARNING")
+            }
+            assert faults.keys() == OUT_OF_REACH.get(scenario, set()), faults
