@@ -38,11 +38,12 @@ class Limits:
             if not getattr(self, limit.name) > 0:
                 raise SetupError(f"{flag(limit.name)} must be more than 0")
 
-    def describe(self, name: str) -> str:
-        """A limit's value and the flag that sets it, for the message that refuses."""
-        return f"the limit is {getattr(self, name):,} ({flag(name)})"
 
-    def exceeded(self, name: str, what: str) -> LimitExceeded:
-        return LimitExceeded(
-            f"{what}: {self.describe(name)}", data={"limit": name, "value": getattr(self, name)}
-        )
+def describe_limit(limits: Limits, name: str) -> str:
+    """A limit's value and the flag that sets it, for the message that refuses."""
+    return f"the limit is {getattr(limits, name):,} ({flag(name)})"
+
+
+def exceeded(limits: Limits, name: str, what: str) -> LimitExceeded:
+    data = {"limit": name, "value": getattr(limits, name)}
+    return LimitExceeded(f"{what}: {describe_limit(limits, name)}", data=data)

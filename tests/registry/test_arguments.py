@@ -2,6 +2,7 @@ import pytest
 
 from tests.registry.compiling import compiled, rendered, taking
 from wsserver import Argument, InvalidArguments
+from wsserver.registry.arguments import complete
 
 
 @pytest.mark.parametrize(
@@ -83,4 +84,4 @@ def test_bare_variables_are_required_strings_in_order_of_use():
 
 def test_completion_puts_prefixes_first():
     argument = Argument("x", suggestions=("typescript", "Scala", "go"))
-    assert argument.complete("sc") == ["Scala", "typescript"]
+    assert complete(argument, "sc") == ["Scala", "typescript"]

@@ -1,6 +1,7 @@
 """MCP's methods for prompts."""
 
 from wsserver.errors import InvalidArguments
+from wsserver.limits import exceeded
 from wsserver.protocol.call import Call, Outcome, optional, required, then
 from wsserver.protocol.jsonrpc import Json
 from wsserver.protocol.shapes import prompt_result
@@ -23,7 +24,7 @@ def get_prompt(call: Call) -> Outcome:
 def complete(call: Call) -> Outcome:
     service = call.session.service
     if wait := service.completions.wait_for(call.session.peer.caller):
-        refusal = service.limits.exceeded("max_completion_rate", "Too many completions a second")
+        refusal = exceeded(service.limits, "max_completion_rate", "Too many completions a second")
         refusal.data["retryAfter"] = wait
         raise refusal
     reference = required(call.params, "ref", dict)

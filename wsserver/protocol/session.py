@@ -17,6 +17,7 @@ from wsserver.errors import (
     ProtocolError,
     WsserverError,
 )
+from wsserver.limits import exceeded
 from wsserver.protocol import faults, jsonrpc, revisions
 from wsserver.protocol.call import Call
 from wsserver.protocol.feeds import Feed, ListChanges
@@ -131,7 +132,7 @@ class Session:
         if self.routing and not self.revision.http_batches:
             raise ProtocolError(f"Invalid request: MCP {self.revision.date} has no batches")
         if len(members) > limits.max_batch_calls:
-            raise limits.exceeded("max_batch_calls", "The batch has too many calls")
+            raise exceeded(limits, "max_batch_calls", "The batch has too many calls")
         replies: list[Reply] = []
         unanswered = []
         size = 0
@@ -190,7 +191,7 @@ class Session:
     def _suspend(self, call: Call, method: Method, work: Later[Json]) -> Reply:
         limits = self.service.limits
         if len(self._suspended) >= limits.max_suspended_calls:
-            raise limits.exceeded("max_suspended_calls", "Too many calls are unanswered")
+            raise exceeded(limits, "max_suspended_calls", "Too many calls are unanswered")
         loop = asyncio.get_running_loop()
         key = object() if call.id is None else call.id
         reply: asyncio.Future[bytes | None] = loop.create_future()

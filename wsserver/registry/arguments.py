@@ -18,36 +18,40 @@ class Argument:
     choices: tuple[Any, ...] = ()
     suggestions: tuple[str, ...] = ()
 
-    def convert(self, value: Any) -> Any:
-        """`value` as this argument's type. Raises InvalidArguments."""
-        kind = TYPES[self.type]
-        try:
-            value = kind.convert(value)
-        except (ValueError, TypeError):
-            raise self._invalid(kind.expected) from None
-        if self.choices and not self._is_chosen(value):
-            each = "a list with items from" if self.type == "list" else "one of"
-            raise self._invalid(f"{each}: {', '.join(map(as_text, self.choices))}")
-        return value
 
-    def complete(self, typed: str) -> list[str]:
-        """The known values that start with `typed`, then those that merely hold it."""
-        known = self.choices or self.suggestions
-        if not known and self.type == "boolean":
-            known = (True, False)
-        typed = typed.casefold()
-        matches = [text for text in map(as_text, known) if typed in text.casefold()]
-        return sorted(matches, key=lambda text: not text.casefold().startswith(typed))
+def convert(argument: Argument, value: Any) -> Any:
+    """`value` as the argument's type. Raises InvalidArguments."""
+    kind = TYPES[argument.type]
+    try:
+        value = kind.convert(value)
+    except (ValueError, TypeError):
+        raise _invalid(argument, kind.expected) from None
+    if argument.choices and not _is_chosen(argument, value):
+        each = "a list with items from" if argument.type == "list" else "one of"
+        raise _invalid(argument, f"{each}: {', '.join(map(as_text, argument.choices))}")
+    return value
 
-    def _is_chosen(self, value: Any) -> bool:
-        if self.type == "list":
-            return set(map(as_text, value)) <= set(self.choices)
-        return value in self.choices
 
-    def _invalid(self, expected: str) -> InvalidArguments:
-        return InvalidArguments(
-            f"Invalid argument: {self.name} must be {expected}", data={"argument": self.name}
-        )
+def complete(argument: Argument, typed: str) -> list[str]:
+    """The known values that start with `typed`, then those that merely hold it."""
+    known = argument.choices or argument.suggestions
+    if not known and argument.type == "boolean":
+        known = (True, False)
+    typed = typed.casefold()
+    matches = [text for text in map(as_text, known) if typed in text.casefold()]
+    return sorted(matches, key=lambda text: not text.casefold().startswith(typed))
+
+
+def _is_chosen(argument: Argument, value: Any) -> bool:
+    if argument.type == "list":
+        return set(map(as_text, value)) <= set(argument.choices)
+    return value in argument.choices
+
+
+def _invalid(argument: Argument, expected: str) -> InvalidArguments:
+    return InvalidArguments(
+        f"Invalid argument: {argument.name} must be {expected}", data={"argument": argument.name}
+    )
 
 
 def bind(
@@ -63,7 +67,7 @@ def bind(
             value = ABSENT if argument.default is None else argument.default
         elif type(value) is not str or argument.type != "string" or argument.choices:
             try:
-                value = argument.convert(value)
+                value = convert(argument, value)
             except InvalidArguments:
                 # A missing argument is reported first, wherever it is declared.
                 for other in declared:

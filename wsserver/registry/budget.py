@@ -1,6 +1,6 @@
 """What is left of the rendering limits for one incoming message."""
 
-from wsserver.limits import Limits
+from wsserver.limits import Limits, exceeded
 
 # A loop's turn is one step. So that no loop can hide real work inside its turns, so is each
 # of these amounts of template, and of text that a filter or a comparison goes through.
@@ -19,12 +19,12 @@ class Budget:
     def spend_bytes(self, count: int) -> None:
         """Call this before building the text. A refusal spends nothing, as nothing was built."""
         if count > self.bytes:
-            raise self.limits.exceeded("max_render_bytes", "The result is too large")
+            raise exceeded(self.limits, "max_render_bytes", "The result is too large")
         self.bytes -= count
 
     def spend_steps(self, count: int) -> None:
         if count > self.steps:
-            raise self.limits.exceeded("max_loop_steps", "Rendering takes too many loop steps")
+            raise exceeded(self.limits, "max_loop_steps", "Rendering takes too many loop steps")
         self.steps -= count
 
     def scan(self, size: int) -> None:

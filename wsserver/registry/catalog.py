@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from wsserver.errors import NotFound, SetupError
 from wsserver.limits import Limits
+from wsserver.registry.arguments import complete
 from wsserver.registry.budget import Budget
 from wsserver.registry.functions import FunctionPrompt
 from wsserver.registry.messages import Result
@@ -95,7 +96,7 @@ class Catalog:
             return []
         if isinstance(prompt, FunctionPrompt) and prompt.completer and not argument.choices:
             return partial(prompt.complete, prompt.completer, name, typed, others, self.limits)
-        return argument.complete(typed)
+        return complete(argument, typed)
 
     def _publish(self, snapshot: Snapshot) -> None:
         before, self.snapshot = self.snapshot, snapshot

@@ -5,7 +5,7 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from wsserver.limits import Limits
+from wsserver.limits import Limits, describe_limit
 from wsserver.registry.files import File, Unreadable
 from wsserver.registry.names import is_prompt_path
 from wsserver.registry.problems import Problem
@@ -75,7 +75,7 @@ class Disk:
             raise Unreadable("it is not a regular file")
         limit = "max_file_bytes" if is_prompt_path(path) else "max_attachment_bytes"
         if status.st_size > max(self._limits.max_file_bytes, self._limits.max_attachment_bytes):
-            raise Unreadable(f"it is too large: {self._limits.describe(limit)}")
+            raise Unreadable(f"it is too large: {describe_limit(self._limits, limit)}")
         file = File(path, Path(target).read_bytes())
         # The same object for the same content, so that nothing is compiled again.
         return signature, known[1] if known and known[1].digest == file.digest else file

@@ -7,7 +7,7 @@ from typing import Any
 
 from wsserver.errors import InvalidArguments
 from wsserver.registry import yaml_tree
-from wsserver.registry.arguments import Argument
+from wsserver.registry.arguments import Argument, convert
 from wsserver.registry.problems import Place, Problem, did_you_mean
 from wsserver.registry.values import TYPES, to_boolean
 from wsserver.registry.yaml_tree import Node
@@ -200,7 +200,7 @@ def _value(node: Node, argument: Argument, what: str) -> Any:
             f"the {what} of '{argument.name}' is not text; quote it, or set the argument's 'type'"
         )
     try:
-        return argument.convert(node.value if isinstance(node.value, str) else node.data())
+        return convert(argument, node.value if isinstance(node.value, str) else node.data())
     except InvalidArguments as error:
         reason = error.message.removeprefix("Invalid argument: ")
         raise node.place.error(f"this {what} does not fit: {reason}") from None

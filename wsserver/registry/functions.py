@@ -17,7 +17,7 @@ from typing import Annotated, Any, Literal, Union
 import orjson
 
 from wsserver.errors import InvalidArguments, LimitExceeded, NotFound, TimedOut, WsserverError
-from wsserver.limits import Limits
+from wsserver.limits import Limits, describe_limit
 from wsserver.registry import history
 from wsserver.registry.arguments import Argument, bind
 from wsserver.registry.budget import Budget
@@ -103,7 +103,7 @@ class FunctionPrompt(Prompt):
             if not timeout.expired():
                 raise
             raise TimedOut(
-                f"Prompt {self.name} timed out: {limits.describe('call_seconds')}"
+                f"Prompt {self.name} timed out: {describe_limit(limits, 'call_seconds')}"
             ) from None
 
 

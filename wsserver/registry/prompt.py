@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from wsserver.limits import Limits
+from wsserver.limits import Limits, describe_limit
 from wsserver.registry import front_matter
 from wsserver.registry.arguments import Argument, bind
 from wsserver.registry.budget import NODES_PER_STEP, Budget
@@ -73,7 +73,7 @@ def compile_prompt(name: str, source: File, read: Reader, limits: Limits) -> Fil
     """Raises BrokenFile at the first error in `source` or in a file that it reaches."""
     if len(source.data) > limits.max_file_bytes:
         raise Place(source.path).error(
-            f"the file is too large: {limits.describe('max_file_bytes')}"
+            f"the file is too large: {describe_limit(limits, 'max_file_bytes')}"
         )
     tree, text, start = front_matter.split(source.text(), source.path)
     front = front_matter.read(tree)

@@ -10,6 +10,7 @@ from aiohttp.http import HttpProcessingError
 from websockets.frames import CloseCode
 
 from wsserver.errors import ProtocolError
+from wsserver.limits import exceeded
 from wsserver.protocol.service import Service
 from wsserver.transports import pages
 from wsserver.transports.guard import Guard
@@ -102,7 +103,7 @@ class Port(web.Server):
     async def _route(self, request: web.BaseRequest) -> web.StreamResponse:
         limits = self._service.limits
         if request.protocol not in self.sockets.open:
-            full = limits.exceeded("max_connections", "The server has too many connections")
+            full = exceeded(limits, "max_connections", "The server has too many connections")
             raise Refusal(503, full, {"Retry-After": "1"})
         method = request.method
         caller: Any = request.remote

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 
-from wsserver.limits import Limits
+from wsserver.limits import Limits, describe_limit
 
 logger = logging.getLogger("wsserver")
 
@@ -52,6 +52,6 @@ class Sockets:
                 if checks >= CHECKS_PER_STALL:
                     logger.warning(
                         "Dropped a client that stopped reading: %s",
-                        self._limits.describe("stall_seconds"),
+                        describe_limit(self._limits, "stall_seconds"),
                     )
                     transport.abort()

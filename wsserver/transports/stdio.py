@@ -10,6 +10,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import BinaryIO
 
+from wsserver.limits import exceeded
 from wsserver.protocol.service import Service
 from wsserver.protocol.session import Session
 
@@ -69,7 +70,9 @@ class Stdio:
     async def _receive(self, line: bytes | None) -> None:
         session = self._session
         if line is None:
-            refusal = self._service.limits.exceeded("max_message_bytes", "The message is too large")
+            refusal = exceeded(
+                self._service.limits, "max_message_bytes", "The message is too large"
+            )
             self.deliver(session.refuse(None, refusal, session.revision))
         else:
             session.receive(line)

@@ -18,7 +18,7 @@ from wsserver.errors import (
     TimedOut,
     WsserverError,
 )
-from wsserver.limits import Limits
+from wsserver.limits import Limits, describe_limit, exceeded
 from wsserver.protocol.feeds import ListChanges
 from wsserver.protocol.jsonrpc import Id
 from wsserver.protocol.revisions import (
@@ -191,7 +191,9 @@ async def _read(request: web.BaseRequest, limits: Limits) -> bytes:
                 while len(body) <= limits.max_message_bytes and (chunk := await content.readany()):
                     body += chunk
     except TimeoutError:
-        late = TimedOut(f"The request's body came too slowly: {limits.describe('stall_seconds')}")
+        late = TimedOut(
+            f"The request's body came too slowly: {describe_limit(limits, 'stall_seconds')}"
+        )
         raise Refusal(408, late, {"Connection": "close"}) from None
     except web.RequestPayloadError:
         raise Refusal(400, ProtocolError("Invalid request: the body is malformed HTTP")) from None
@@ -201,4 +203,4 @@ async def _read(request: web.BaseRequest, limits: Limits) -> bytes:
 
 def _check_size(size: int, limits: Limits) -> None:
     if size > limits.max_message_bytes:
-        raise Refusal(413, limits.exceeded("max_message_bytes", "The message is too large"))
+        raise Refusal(413, exceeded(limits, "max_message_bytes", "The message is too large"))

@@ -18,7 +18,7 @@ from websockets.protocol import OPEN, Event
 from websockets.server import ServerProtocol
 from websockets.typing import Subprotocol
 
-from wsserver.limits import Limits
+from wsserver.limits import Limits, exceeded
 from wsserver.protocol.service import TIME_SLICE, Service
 from wsserver.protocol.session import Session
 from wsserver.transports.sockets import Sockets
@@ -42,7 +42,7 @@ class Framing(ServerProtocol):
 
     def fail(self, code: CloseCode | int, reason: str = "") -> None:
         if code == CloseCode.MESSAGE_TOO_BIG:
-            reason = self._limits.exceeded("max_message_bytes", "The message is too large").message
+            reason = exceeded(self._limits, "max_message_bytes", "The message is too large").message
         super().fail(code, reason)
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from jinja2 import nodes
 
-from wsserver.limits import Limits
+from wsserver.limits import Limits, describe_limit
 from wsserver.registry.arguments import Argument
 from wsserver.registry.files import File, Reader, Unreadable, inside_path
 from wsserver.registry.problems import Place, Problem
@@ -60,7 +60,7 @@ class Context:
             path = inside_path(written)
             file = self._read(path)
             if len(file.data) > getattr(self._limits, limit):
-                raise Unreadable(f"it is too large: {self._limits.describe(limit)}")
+                raise Unreadable(f"it is too large: {describe_limit(self._limits, limit)}")
         except Unreadable as reason:
             raise place.error(f"cannot {verb} '{written}': {reason}") from None
         self.reached[path] = file
@@ -70,5 +70,5 @@ class Context:
         self._included_bytes += count
         if self._included_bytes > self._limits.max_render_bytes:
             raise place.error(
-                f"the partials add up to too much: {self._limits.describe('max_render_bytes')}"
+                f"the partials add up to too much: {describe_limit(self._limits, 'max_render_bytes')}"
             )

@@ -1,0 +1,115 @@
+"""Runs the manual's examples, and holds its reference tables to the code."""
+
+import json
+import re
+import socket
+import sys
+from contextlib import AsyncExitStack
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+import typer
+
+import wsserver
+from tests.hosts.test_conformance import OUT_OF_REACH
+from tests.support import ROOT, clean_environment, process, program, run, write
+from wsserver.cli import app
+from wsserver.limits import flag
+from wsserver.protocol.methods import METHODS
+from wsserver.registry import front_matter
+from wsserver.registry.template.filters import FILTERS
+
+PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+TEXT = {name: path.read_text() for name, path in PAGES.items()}
+MANUAL = "\n".join(TEXT.values())
+BLOCK = re.compile(r'^(```+)(\w+)(?: title="(.+?)")?\n(.*?)^\1$', re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^\$ (.*\n(?:> .*\n)*)((?:(?!\$ ).*\n)*)", re.MULTILINE)
+
+
+class Reader:
+    """Follows a page in an empty folder. Until the page starts a server, the starter one runs."""
+
+    def __init__(self, folder):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = str(probe.getsockname()[1])
+        self.folder = folder
+        self.environment = {
+            "PATH": f"{Path(sys.executable).parent}:{clean_environment()['PATH']}",
+            "WSSERVER_PORT": self.port,
+            "WSSERVER_URL": f"ws://localhost:{self.port}",
+        }
+        self.server = AsyncExitStack()
+
+    async def type(self, command):
+        if re.match(r"wsserver serve\b", command):
+            await self.server.aclose()
+            child = await self.server.enter_async_context(
+                process("bash", "-c", f"exec {command}", cwd=self.folder, **self.environment)
+            )
+            return "".join([(await child.stdout.readline()).decode() for _ in range(4)])
+        if command.startswith("curl"):
+            program("curl")
+        script = f"exec 2>&1; set -o pipefail; {command}"
+        done = await run("bash", "-c", script, cwd=self.folder, **self.environment)
+        assert done.returncode == 0, done.stdout
+        return done.stdout
+
+
+@pytest.mark.parametrize("page", [name for name in PAGES if "```console" in TEXT[name]])
+async def test_examples_print_what_the_page_shows(page, tmp_path, stack):
+    reader = Reader(tmp_path)
+    await stack.enter_async_context(reader.server)
+    await reader.type("wsserver serve")
+    for _, language, title, body in BLOCK.findall(TEXT[page].replace("8080", reader.port)):
+        if title:
+            write(tmp_path, {title: body})
+        elif language == "console":
+            for command, shown in COMMAND.findall(body):
+                printed = await reader.type(command.replace("\n> ", "\n"))
+                pattern = ".*".join(map(re.escape, shown.strip().split("...")))
+                assert re.fullmatch(pattern, printed.strip(), re.DOTALL), (command, printed)
+
+
+def test_json_blocks_parse_and_no_python_block_is_left_unrun():
+    for _, language, title, body in BLOCK.findall(MANUAL):
+        if language == "json":
+            json.loads(body)
+        assert title or language != "python", body
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", TEXT[page]):
+        target = PAGES[page].parent / path if path else PAGES[page]
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+    assert page == "README.md" or f"(docs/{page})" in TEXT["README.md"]
+
+
+def test_the_protocol_page_lists_exactly_the_methods():
+    rows = re.findall(r"^\| `([a-z]+(?:/[a-z]+)?)` \|.*\|.*\|$", TEXT["protocol.md"], re.MULTILINE)
+    assert sorted(rows) == sorted(METHODS)
+
+
+def test_the_limits_page_has_each_default():
+    for limit in fields(wsserver.Limits):
+        assert f"| `{flag(limit.name)}` | {limit.default:,.0f} |" in TEXT["limits.md"]
+
+
+def commands(group, path="wsserver"):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{path} {name}")
+        else:
+            yield f"{path} {name}", command
+
+
+def test_all_that_is_public_is_in_the_manual():
+    names = [f"`{name}" for name in (*wsserver.__all__, *FILTERS, *front_matter.KEYS)]
+    names += [check for checks in OUT_OF_REACH.values() for check in checks]
+    for path, command in commands(typer.main.get_command(app)):
+        names += [path, *(o for each in command.params for o in each.opts if o.startswith("--"))]
+    assert [name for name in names if name not in MANUAL] == []
