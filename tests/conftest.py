@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import wsserver
-from tests import wires
+from tests import postgres, wires
 from tests.support import ROOT
 
 settings.register_profile(
@@ -57,6 +57,33 @@ def start(folder, stack):
         return await stack.enter_async_context(wsserver.serve(registry, port=0, **options))
 
     return start
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    with postgres.cluster() as running:
+        yield running
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store(request, tmp_path):
+    """The location of an empty store, of each kind."""
+    if request.param == "sqlite":
+        return str(tmp_path / "prompts.db")
+    return request.getfixturevalue("cluster").new_database()
+
+
+@pytest.fixture
+def node(start, stack):
+    """Starts a server on a store, and returns a client of it that has the server as `server`."""
+
+    async def node(store, token=None, limits=None, **options):
+        server = await start(wsserver.Registry(store=store, limits=limits), **options)
+        client = await stack.enter_async_context(wsserver.connect(server.url, token=token))
+        client.server = server
+        return client
+
+    return node
 
 
 @pytest.fixture

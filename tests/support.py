@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import socket
 import subprocess
 import sys
 from contextlib import asynccontextmanager
@@ -43,6 +44,11 @@ def node(at_least=20):
     if not (ROOT / "tests/node/node_modules").is_dir():
         lacking("the npm packages that 'make test' installs")
     return [path] if _node_version(path) >= 22 else [path, "--experimental-websocket"]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def write(folder, files):

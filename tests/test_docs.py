@@ -2,7 +2,6 @@
 
 import json
 import re
-import socket
 import sys
 from contextlib import AsyncExitStack
 from dataclasses import fields
@@ -13,7 +12,7 @@ import typer
 
 import wsserver
 from tests.hosts.test_conformance import OUT_OF_REACH
-from tests.support import ROOT, clean_environment, process, program, run, write
+from tests.support import ROOT, clean_environment, free_port, process, program, run, write
 from wsserver.cli import app
 from wsserver.limits import flag
 from wsserver.protocol.methods import METHODS
@@ -31,8 +30,7 @@ class Reader:
     """Follows a page in an empty folder. Until the page starts a server, the starter one runs."""
 
     def __init__(self, folder):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = str(probe.getsockname()[1])
+        self.port = str(free_port())
         self.folder = folder
         self.environment = {
             "PATH": f"{Path(sys.executable).parent}:{clean_environment()['PATH']}",

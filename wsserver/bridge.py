@@ -15,23 +15,26 @@ from wsserver.client.link import Link
 from wsserver.errors import WsserverError
 from wsserver.limits import Limits
 from wsserver.protocol.call import Call, Handler, Outcome
-from wsserver.protocol.feeds import LIST_CHANGED
 from wsserver.protocol.jsonrpc import Json
 from wsserver.protocol.methods import METHODS
-from wsserver.protocol.revisions import BARE, CAPABILITIES_KEY, MODERN, VERSION_KEY, Revision
+from wsserver.protocol.revisions import BARE, LIST_CHANGED, MODERN_META, Revision
 from wsserver.protocol.service import Service
 from wsserver.registry.catalog import Catalog
 
 FORWARDED = ("prompts/get", "prompts/list", "completion/complete", "tools/list", "tools/call")
 # Every call suspends here, each member of a batch too.
 MAX_SUSPENDED_CALLS = 4096
-_MODERN = {"_meta": {VERSION_KEY: MODERN.date, CAPABILITIES_KEY: {}}}
+_MODERN = {"_meta": MODERN_META}
 
 
 @asynccontextmanager
 async def bridge(link: Link, limits: Limits) -> AsyncIterator[Service]:
     relay = _Relay(link)
-    methods = METHODS | {name: replace(METHODS[name], handler=relay.of(name)) for name in FORWARDED}
+    methods = {
+        name: replace(method, handler=relay.of(name)) if name in FORWARDED else method
+        for name, method in METHODS.items()
+        if not name.startswith("wsserver/")
+    }
     catalog = Catalog(replace(limits, max_suspended_calls=MAX_SUSPENDED_CALLS), None)
     service = Service(catalog, offers_tools=await _offers_tools(link), methods=methods)
     async with service.running():
@@ -69,7 +72,7 @@ async def _offers_tools(link: Link) -> bool:
     """True if the server cannot say: a host asks once, and an empty list of tools is harmless."""
     if link.is_connected:
         with suppress(WsserverError):
-            found = await link.run(lambda c: c.call("server/discover", _MODERN), is_read=True)
+            found = await link.call("server/discover", _MODERN)
             return "tools" in found["capabilities"]
     return True
 

@@ -3,6 +3,11 @@
 WsserverError
 ├── NotFound           no such prompt, label or version
 ├── InvalidArguments   a missing argument, or a value that does not fit
+├── InvalidPrompt      a file or a draft that does not compile
+├── Unauthorized       no token, or one that the server does not know
+├── Forbidden          the caller's scope, or the server's mode, does not allow it
+├── Conflict           the write would undo someone else's
+├── BreakingChange     the write would break a label's callers
 ├── LimitExceeded      the request passed one of the server's limits
 ├── Unavailable        the server, or something it needs, cannot be reached
 │   └── TimedOut
@@ -41,6 +46,26 @@ class InvalidArguments(WsserverError):
     code = INVALID_PARAMS
 
 
+class InvalidPrompt(WsserverError):
+    code = 4022
+
+
+class Unauthorized(WsserverError):
+    code = 4001
+
+
+class Forbidden(WsserverError):
+    code = 4003
+
+
+class Conflict(WsserverError):
+    code = 4009
+
+
+class BreakingChange(WsserverError):
+    code = 4012
+
+
 class LimitExceeded(WsserverError):
     code = 4013
 
@@ -67,7 +92,10 @@ class SetupError(WsserverError):
 
 _BY_CODE: dict[int, type[WsserverError]] = {
     kind.code: kind
-    for kind in (InvalidArguments, LimitExceeded, Unavailable, TimedOut, InternalError)
+    for kind in (
+        *(InvalidArguments, InvalidPrompt, Unauthorized, Forbidden, Conflict, BreakingChange),
+        *(LimitExceeded, Unavailable, TimedOut, InternalError),
+    )
 }
 
 

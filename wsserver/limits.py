@@ -26,6 +26,7 @@ class Limits:
     max_loop_steps: int = _limit(100_000, "Template work for one incoming message.")
     max_file_bytes: int = _limit(MIB, "Size of a prompt file or a partial.")
     max_attachment_bytes: int = _limit(4 * MIB, "Size of an attachment.")
+    max_upload_bytes: int = _limit(256 * MIB, "Contents uploaded and not yet pushed.")
     max_suspended_calls: int = _limit(64, "Unanswered calls on one connection.")
     max_connections: int = _limit(20_000, "Open connections.")
     max_completion_rate: int = _limit(200, "Completions a second, for one client.")

@@ -6,11 +6,15 @@ import os
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
+from wsserver.access.keyring import Keyring
 from wsserver.errors import SetupError
+from wsserver.prompt_registry import Registry
 from wsserver.protocol.service import Service
-from wsserver.registry.registry import Registry
-from wsserver.transports.guard import Guard
+from wsserver.transports.door import Door
+from wsserver.transports.guard import Guard, is_loopback
 from wsserver.transports.port import Port
 
 # Room for every client to reconnect at once; the system may cap it lower.
@@ -51,6 +55,8 @@ async def serve(
     host: str = "127.0.0.1",
     port: int = 8080,
     tools: bool = False,
+    tokens: str | os.PathLike[str] | None = None,
+    public: bool = False,
     allow_hosts: Iterable[str] = (),
     allow_origins: Iterable[str] = (),
 ) -> AsyncIterator[Server]:
@@ -60,17 +66,28 @@ async def serve(
     the calls in progress, for `drain_seconds` at most, and closes every connection. Raises
     SetupError if the server cannot start.
     """
+    if not (tokens is not None or public or is_loopback(host)):
+        raise SetupError(
+            f"Anyone who can reach {host} could read every prompt. "
+            f"Require tokens with --tokens FILE, or allow it with --public"
+        )
     guard = Guard(host, allow_hosts, allow_origins)
-    service = Service(registry._catalog, offers_tools=tools)
+    keyring = None if tokens is None else Keyring(Path(tokens))
+    service = Service(registry._catalog, offers_tools=tools, keyring=keyring)
     async with service.running():
-        factory = Port(service, guard)
+        factory = Port(
+            service, guard, Door(keyring, guard, "--public" if public else guard.opened_by)
+        )
         listener = await _listen(factory, host, port)
-        sweeping = asyncio.create_task(factory.sockets.drop_stalled_readers())
+        chores = [asyncio.create_task(factory.sockets.drop_stalled_readers())]
+        if keyring:
+            chores.append(asyncio.create_task(keyring.follow(partial(factory.apply, keyring))))
         try:
             yield Server(host, listener.sockets[0].getsockname()[1])
         finally:
             listener.close()
-            sweeping.cancel()
+            for chore in chores:
+                chore.cancel()
             await factory.drain()
 
 

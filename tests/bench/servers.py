@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.support import ROOT, WSSERVER, clean_environment
+from tests.support import ROOT, WSSERVER, clean_environment, free_port
 
 CORES = sorted(os.sched_getaffinity(0))
 SERVER_CORE, LOAD_CORE = CORES[0], CORES[-1]
@@ -39,8 +39,7 @@ class Running:
 
 @asynccontextmanager
 async def running(command, *more):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     child = subprocess.Popen(
         [str(part).replace(PORT, str(port)) for part in (*command, *more)],
         cwd=ROOT,

@@ -8,7 +8,7 @@ from typing import Annotated, cast
 
 import typer
 
-from wsserver.cli import files, reading, serving
+from wsserver.cli import files, past, reading, serving, shipping, tokens
 from wsserver.cli.output import complain
 from wsserver.errors import WsserverError
 
@@ -30,7 +30,19 @@ def _add(panel: str, **commands: Callable[..., None]) -> None:
 
 _add("Run a server", serve=serving.serve, stdio=serving.stdio)
 _add("Work on files", init=files.init, check=files.check)
-_add("Ask a server", list=reading.list_prompts, get=reading.get)
+_add("Ask a server", list=reading.list_prompts, get=reading.get, watch=past.watch)
+_add(
+    "Versions and labels",
+    push=shipping.push,
+    pull=shipping.pull,
+    promote=shipping.promote,
+    rollback=shipping.rollback,
+    history=past.history,
+    diff=past.diff,
+    unlabel=shipping.unlabel,
+    archive=shipping.archive,
+)
+app.add_typer(tokens.app, name="token", rich_help_panel="Run a server")
 
 
 def _show_version(is_asked: bool) -> None:

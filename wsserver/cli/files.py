@@ -9,7 +9,7 @@ import typer
 from wsserver.bundled import STARTER_LIBRARY
 from wsserver.cli.loading import LOCAL_FOLDER
 from wsserver.cli.options import with_limits
-from wsserver.cli.output import count, say
+from wsserver.cli.output import count, say, show_problems
 from wsserver.errors import SetupError
 from wsserver.limits import Limits
 from wsserver.registry.folder import Folder
@@ -43,14 +43,12 @@ def check(
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
 ) -> None:
     """Find the errors in a folder's prompts. Exits with 1 if there are any."""
-    snapshot = Folder(folder, limits).load()
+    loaded = Folder(folder, limits)
+    snapshot = loaded.load()
     problems = {*snapshot.problems}
-    for prompt in snapshot.prompts.values():
+    for prompt in loaded.prompts.values():
         problems.update(host_warnings(prompt))
-    for problem in sorted(problems):
-        colour = "bold red" if problem.severity == "error" else "bold yellow"
-        place = f"{folder / problem.file}:{problem.line}: "
-        say(place, (f"{problem.severity}: ", colour), problem.message)
+    show_problems(folder, [problem.as_json() for problem in sorted(problems)])
     errors = sum(problem.severity == "error" for problem in problems)
     warnings = len(problems) - errors
     say(

@@ -10,13 +10,15 @@ from pathlib import Path
 from wsserver.bundled import STARTER_LIBRARY
 from wsserver.errors import SetupError
 from wsserver.limits import Limits
-from wsserver.registry.registry import Registry
-from wsserver.registry.watched_folder import WatchedFolder
+from wsserver.prompt_registry import Registry
+from wsserver.store.store import Store
 
 LOCAL_FOLDER = Path("prompts")
 
 
-def load_registry(folder: Path | None, app: str | None, limits: Limits) -> tuple[Registry, str]:
+def load_registry(
+    folder: Path | None, store: str | None, app: str | None, limits: Limits
+) -> tuple[Registry, str]:
     """The registry, and a few words on where its prompts come from."""
     registry = _import(app) if app else Registry()
     catalog = registry._catalog
@@ -24,13 +26,17 @@ def load_registry(folder: Path | None, app: str | None, limits: Limits) -> tuple
     changed = dict(asdict(limits).items() - asdict(Limits()).items())
     catalog.limits = replace(catalog.limits, **changed)
 
-    folder = folder or registry._folder
-    if folder is None and LOCAL_FOLDER.is_dir():
-        folder = LOCAL_FOLDER
-    if folder is None and app:
-        return registry, app
-    catalog.source = WatchedFolder(folder or STARTER_LIBRARY, catalog.limits)
-    origin = str(folder) if folder else "the starter library"
+    if folder or store is not None:
+        registry._use(folder, store)
+    elif registry._store is None:
+        folder = registry._folder or (LOCAL_FOLDER if LOCAL_FOLDER.is_dir() else None)
+        if folder is None and app:
+            return registry, app
+        registry._use(folder or STARTER_LIBRARY, None)
+    if isinstance(catalog.source, Store):
+        origin = catalog.source.database.name
+    else:
+        origin = str(folder) if folder else "the starter library"
     return registry, f"{origin} and {app}" if app else origin
 
 

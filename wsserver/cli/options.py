@@ -10,8 +10,6 @@ import typer
 
 from wsserver.limits import Limits, flag
 
-DEFAULT_URL = "ws://localhost:8080"
-
 
 def setting(name: str, meaning: str, **more: Any) -> Any:
     return typer.Option(
@@ -20,6 +18,11 @@ def setting(name: str, meaning: str, **more: Any) -> Any:
 
 
 Url = Annotated[str, setting("url", "The server to ask.", metavar="URL")]
+Token = Annotated[
+    str | None, setting("token", "Your token, if the server has any.", metavar="TOKEN")
+]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The prompt.")]
+Label = Annotated[str, typer.Option("--label", metavar="LABEL", help="The label.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

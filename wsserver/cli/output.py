@@ -2,6 +2,9 @@
 
 import logging
 import sys
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import orjson
@@ -11,6 +14,7 @@ from rich.text import Text
 from wsserver.terminal import one_line, printable
 
 
+@cache
 def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
@@ -29,6 +33,14 @@ def warn(message: str) -> None:
     say(("warning: ", "bold yellow"), message, stderr=True)
 
 
+def show_problems(folder: Path, problems: Iterable[dict[str, Any]], stderr: bool = False) -> None:
+    for problem in problems:
+        severity = problem["severity"]
+        colour = "bold red" if severity == "error" else "bold yellow"
+        place = f"{folder / problem['file']}:{problem['line']}: "
+        say(place, (f"{severity}: ", colour), problem["message"], stderr=stderr)
+
+
 def write_text(text: str) -> None:
     """A pipe gets the text exactly; a terminal gets its control characters spelled out."""
     if sys.stdout.isatty():
@@ -38,8 +50,8 @@ def write_text(text: str) -> None:
     sys.stdout.buffer.flush()
 
 
-def write_json(data: Any) -> None:
-    text = orjson.dumps(data, option=orjson.OPT_INDENT_2).decode()
+def write_json(data: Any, indent: bool = True) -> None:
+    text = orjson.dumps(data, option=orjson.OPT_INDENT_2 if indent else None).decode()
     # JSON escapes the other control characters itself.
     write_text(text.translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}))
 

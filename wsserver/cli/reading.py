@@ -1,33 +1,29 @@
 """The commands that read prompts from a server."""
 
-import asyncio
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from wsserver.cli.options import DEFAULT_URL, AsJson, Url
+from wsserver.cli.asking import ask
+from wsserver.cli.options import AsJson, Name, Token, Url
 from wsserver.cli.output import say, warn, write_json, write_text
-from wsserver.client.link import Link
+from wsserver.client.client import Client
+from wsserver.client.link import DEFAULT_URL
+from wsserver.client.results import read_result
 from wsserver.errors import InvalidArguments, NotFound
 from wsserver.protocol.jsonrpc import Json
-from wsserver.protocol.revisions import OUR_KEY
+from wsserver.registry.messages import Audio, Content, Image, Resource
 from wsserver.registry.problems import did_you_mean
 
-TIMEOUT_SECONDS = 35
 # No server takes this much, and `-f key=/dev/zero` must end.
 MAX_INPUT_BYTES = 256 * 1024 * 1024
 
 
-def list_prompts(url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
+def list_prompts(url: Url = DEFAULT_URL, token: Token = None, as_json: AsJson = False) -> None:
     """List a server's prompts. Optional arguments are in brackets."""
-
-    async def ask() -> list[Json]:
-        async with Link(url, timeout=TIMEOUT_SECONDS, patient=False) as link:
-            return await _all_prompts(link)
-
-    prompts = asyncio.run(ask())
+    prompts = ask(url, token, Client._listing)
     if as_json:
         write_json({"prompts": prompts})
         return
@@ -44,7 +40,7 @@ def list_prompts(url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
 
 
 def get(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="The prompt.")],
+    name: Name,
     values: Annotated[
         list[str] | None, typer.Option("--arg", "-a", metavar="KEY=VALUE", help="An argument.")
     ] = None,
@@ -55,52 +51,43 @@ def get(
         ),
     ] = None,
     url: Url = DEFAULT_URL,
+    token: Token = None,
     as_json: AsJson = False,
 ) -> None:
     """Print a prompt with its arguments filled in."""
     params = {"name": name, "arguments": _arguments(values or [], files or [])}
 
-    async def ask() -> Json:
-        async with Link(url, timeout=TIMEOUT_SECONDS, patient=False) as link:
-            try:
-                return await _call(link, "prompts/get", params)
-            except NotFound as error:
-                if not error.message.startswith("Unknown prompt"):
-                    raise
-                names = [prompt["name"] for prompt in await _all_prompts(link)]
-                raise NotFound(error.message + did_you_mean(name, names)) from None
+    async def fetch(client: Client) -> Json:
+        try:
+            return await client._link.call("prompts/get", params)
+        except NotFound as error:
+            if not error.message.startswith("Unknown prompt") or "label" in error.message:
+                raise
+            names = [prompt.name for prompt in await client.list()]
+            raise NotFound(error.message + did_you_mean(name, names)) from None
 
-    result = asyncio.run(ask())
-    ours = result["_meta"][OUR_KEY]
-    for ignored in ours.get("ignored", ()):
-        warn(f"{ours['name']} has no argument '{ignored}'")
+    # The server's own result, which is what --json prints.
+    body = ask(url, token, fetch)
+    result = read_result(body)
+    for ignored in result.ignored:
+        warn(f"{result.name} has no argument '{ignored}'")
     if as_json:
-        write_json(result)
+        write_json(body)
         return
-    roles = ours.get("roles") or [message["role"] for message in result["messages"]]
-    texts = [_text(message["content"]) for message in result["messages"]]
+    roles = [message.role for message in result.messages]
+    texts = [_text(message.content) for message in result.messages]
     if roles != ["user"]:
         texts = [f"[{role}]\n{text}" for role, text in zip(roles, texts, strict=True)]
     write_text("\n\n".join(texts))
 
 
-async def _call(link: Link, method: str, params: Json) -> Json:
-    return await link.run(lambda channel: channel.call(method, params), is_read=True)
-
-
-async def _all_prompts(link: Link) -> list[Json]:
-    page = await _call(link, "prompts/list", {})
-    prompts: list[Json] = page["prompts"]
-    while "nextCursor" in page:
-        page = await _call(link, "prompts/list", {"cursor": page["nextCursor"]})
-        prompts += page["prompts"]
-    return prompts
-
-
-def _text(block: Json) -> str:
-    body = block.get("resource", block)
-    text: str = body.get("text", f"({block['type']}: {body.get('uri') or body.get('mimeType')})")
-    return text
+def _text(content: Content) -> str:
+    match content:
+        case str(text) | Resource(data=str(text)):
+            return text
+        case Image() | Audio():
+            return f"({type(content).__name__.lower()}: {content.mime_type})"
+    return f"(resource: {content.uri})"
 
 
 def _arguments(values: list[str], files: list[str]) -> dict[str, str]:

@@ -10,8 +10,8 @@ import typer
 import wsserver
 from wsserver.bridge import bridge
 from wsserver.cli.loading import load_registry
-from wsserver.cli.options import setting, with_limits
-from wsserver.cli.output import count, log_to_stderr, say
+from wsserver.cli.options import Token, setting, with_limits
+from wsserver.cli.output import count, log_to_stderr, say, warn
 from wsserver.cli.running import allow_open_files, run_until_stopped
 from wsserver.client.link import Link
 from wsserver.errors import SetupError
@@ -34,6 +34,10 @@ Folder = Annotated[
 App = Annotated[
     str | None, setting("app", "Also serve a Registry written in Python.", metavar="MODULE:NAME")
 ]
+Store = Annotated[
+    str | None,
+    setting("store", "Serve a SQLite file or a postgresql:// URL, not a folder.", metavar="STORE"),
+]
 Tools = Annotated[bool, setting("tools", "Also offer the prompts as two MCP tools.")]
 
 
@@ -41,12 +45,17 @@ Tools = Annotated[bool, setting("tools", "Also offer the prompts as two MCP tool
 def serve(
     limits: Limits,
     folder: Folder = None,
+    store: Store = None,
     host: Annotated[
         str, setting("host", "The address to listen on.", metavar="HOST")
     ] = "127.0.0.1",
     port: Annotated[int, setting("port", "The port; 0 picks a free one.", metavar="PORT")] = 8080,
     app: App = None,
     tools: Tools = False,
+    tokens: Annotated[
+        Path | None, setting("tokens", "Admit only the tokens in this file.", metavar="FILE")
+    ] = None,
+    public: Annotated[bool, setting("public", "With no tokens, let anyone read.")] = False,
     allow_host: Annotated[
         list[str] | None, setting("allow_host", "Another name of this server.", metavar="NAME")
     ] = None,
@@ -55,8 +64,10 @@ def serve(
         setting("allow_origin", "An origin whose pages may connect.", metavar="ORIGIN"),
     ] = None,
 ) -> None:
-    """Serve prompts over WebSocket and HTTP, live from a folder."""
-    registry, origin = load_registry(folder, app, limits)
+    """Serve prompts over WebSocket and HTTP, live from a folder or a store."""
+    registry, origin = load_registry(folder, store, app, limits)
+    if tokens and public:
+        warn("--public has no effect with --tokens: every caller needs a token")
     log_to_stderr()
     allow_open_files(registry._catalog.limits.max_connections + SPARE_FILES)
 
@@ -66,6 +77,8 @@ def serve(
             host=host,
             port=port,
             tools=tools,
+            tokens=tokens,
+            public=public,
             allow_hosts=allow_host or (),
             allow_origins=allow_origin or (),
         ) as server:
@@ -84,22 +97,24 @@ def serve(
 def stdio(
     limits: Limits,
     folder: Folder = None,
+    store: Store = None,
     url: Annotated[
         str | None, typer.Option("--url", metavar="URL", help="Bridge to this server instead.")
     ] = None,
+    token: Token = None,
     app: App = None,
     tools: Tools = False,
 ) -> None:
     """Serve one MCP host over standard input and output."""
-    if url and (folder or app or tools):
+    if url and (folder or store or app or tools):
         raise SetupError(
-            "With --url the server decides what is served; drop DIR, --app and --tools"
+            "With --url the server decides what is served; drop DIR, --store, --app and --tools"
         )
     # The variable may be meant for other commands, so it never overrides what was asked for here.
-    if not (url or folder or app or tools):
+    if not (url or folder or store or app or tools):
         url = os.environ.get("WSSERVER_URL")
     streams = claim_standard_streams()
-    registry = None if url else load_registry(folder, app, limits)[0]
+    registry = None if url else load_registry(folder, store, app, limits)[0]
     log_to_stderr()
 
     async def main() -> None:
@@ -109,7 +124,7 @@ def stdio(
                 await stack.enter_async_context(service.running())
             else:
                 # Longer than the server's own limit, so that its explanation arrives first.
-                link = Link(url or "", timeout=limits.call_seconds + 1)
+                link = Link(url or "", token=token, timeout=limits.call_seconds + 1)
                 await stack.enter_async_context(link)
                 service = await stack.enter_async_context(bridge(link, limits))
             await Stdio(service, *streams).run()

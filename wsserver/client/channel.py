@@ -13,13 +13,17 @@ from websockets.asyncio.connection import broadcast
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
 
-from wsserver.errors import InvalidArguments, LimitExceeded, Unavailable, from_wire
+from wsserver.errors import InvalidArguments, LimitExceeded, Unauthorized, Unavailable, from_wire
 from wsserver.protocol import jsonrpc
 from wsserver.protocol.jsonrpc import Json
 from wsserver.protocol.revisions import SUBSCRIPTION_KEY
 
 # Takes the method and the params of a notification.
 Listener = Callable[[str, Json], None]
+
+
+def not_json(error: TypeError) -> InvalidArguments:
+    return InvalidArguments(f"Invalid arguments: they must be JSON data ({error})")
 
 
 class Disconnected(Unavailable):
@@ -40,7 +44,18 @@ class Channel:
         self._websocket = websocket
         self._ids = count(1)
         self._unanswered: dict[int, _Unanswered] = {}
-        self.is_open = True
+        self._closed = asyncio.Event()
+        # Set if the server closed because it rejects our token, or a message of this size.
+        self.rejection: Unauthorized | None = None
+        self.refused_bytes: int | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return not self._closed.is_set()
+
+    async def wait_closed(self, timeout: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._closed.wait(), timeout)
 
     async def call(self, method: str, params: Json, listener: Listener | None = None) -> Json:
         """The result of a call. `listener` gets the notifications that are tagged with its id."""
@@ -63,7 +78,7 @@ class Channel:
                     for message in document if isinstance(document, list) else [document]:
                         self._route(message)
         finally:
-            self.is_open = False
+            self._closed.set()
             self._fail_unanswered()
 
     async def _exchange(
@@ -75,7 +90,7 @@ class Channel:
         try:
             requests = [jsonrpc.request(each, *call) for each, call in zip(ids, calls, strict=True)]
         except TypeError as error:
-            raise InvalidArguments(f"Invalid arguments: they must be JSON data ({error})") from None
+            raise not_json(error) from None
         message = (jsonrpc.batch(requests) if as_batch else requests[0]) or b""
         loop = asyncio.get_running_loop()
         replies: list[asyncio.Future[Json]] = [loop.create_future() for _ in ids]
@@ -120,10 +135,15 @@ class Channel:
     def _fail_unanswered(self) -> None:
         closing = self._websocket.protocol.close_rcvd
         if closing and closing.code == CloseCode.MESSAGE_TOO_BIG and self._unanswered:
-            largest = max(waiting.message_bytes for waiting in self._unanswered.values())
+            largest = self.refused_bytes = max(
+                waiting.message_bytes for waiting in self._unanswered.values()
+            )
             too_large = LimitExceeded(closing.reason, data={"limit": "max_message_bytes"})
             self._fail(lambda waiting: waiting.message_bytes == largest, too_large)
-        self._fail(lambda _: True, Disconnected("The connection to the server was lost"))
+        if closing and closing.code == CloseCode.POLICY_VIOLATION:
+            self.rejection = Unauthorized(closing.reason)
+        lost = Disconnected("The connection to the server was lost")
+        self._fail(lambda _: True, self.rejection or lost)
 
     def _fail(self, is_hit: Callable[[_Unanswered], bool], error: Exception) -> None:
         for request_id in [key for key, waiting in self._unanswered.items() if is_hit(waiting)]:

@@ -15,14 +15,18 @@ from websockets.exceptions import InvalidStatus, InvalidURI, WebSocketException
 from websockets.uri import parse_uri
 
 from wsserver.client.channel import Channel, Disconnected
-from wsserver.errors import SetupError, TimedOut, Unavailable, WsserverError
+from wsserver.errors import SetupError, TimedOut, Unauthorized, Unavailable, WsserverError
+from wsserver.protocol.jsonrpc import Json
 
 _Value = TypeVar("_Value")
 
+DEFAULT_URL = "ws://localhost:8080"
+# Longer than a server's own limit on a call, so that its explanation arrives first.
+TIMEOUT_SECONDS = 35.0
 FIRST_RETRY_SECONDS = 0.1
 LONGEST_RETRY_SECONDS = 2.0
 OPEN_SECONDS = 3.0
-HEARTBEAT_SECONDS = 10.0
+HEARTBEAT_SECONDS = 5.0
 # Far above any reply that the server's default limits allow.
 MAX_REPLY_BYTES = 256 * 1024 * 1024
 
@@ -30,42 +34,84 @@ MAX_REPLY_BYTES = 256 * 1024 * 1024
 class Link:
     """Connects in the background, and again whenever the connection is lost."""
 
-    def __init__(self, url: str, *, timeout: float, patient: bool = True) -> None:
+    def __init__(
+        self,
+        url: str,
+        *,
+        token: str | None,
+        timeout: float,
+        heartbeat: float = HEARTBEAT_SECONDS,
+        patient: bool = True,
+    ) -> None:
         """Unless `patient`, a call fails as soon as an attempt to connect does."""
         self.url = _websocket_url(url)
+        token = (token or "").strip()
+        if not (token.isascii() and token.isprintable()):
+            raise SetupError("The token holds a character that no token has")
+        self._headers = {"Authorization": f"Bearer {token}"} if token else {}
         self.timeout = timeout
+        self._heartbeat = heartbeat
+        # Messages below this size have not been refused.
+        self.room = MAX_REPLY_BYTES
+        self.is_closed = False
+        self._has_connected = False
         self._is_patient = patient
         self._channel: Channel | None = None
         # Why there is no channel.
-        self._failure: WsserverError | None = None
-        self._has_stopped = False
+        self._failure: WsserverError | None = Unavailable("Enter the client with 'async with'")
+        self._has_stopped = True
         self._changed = asyncio.Event()
 
     async def __aenter__(self) -> Self:
+        self.is_closed = False
+        self._set(None, None)
         self._connecting = asyncio.create_task(self._stay_connected())
-        while self._channel is None and self._failure is None:
-            await self._changed.wait()
+        try:
+            while self._channel is None and self._failure is None:
+                await self._changed.wait()
+        except BaseException:
+            self._connecting.cancel()
+            raise
+        if isinstance(self._failure, Unauthorized):
+            raise self._failure
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        self.is_closed = True
+        self._set(None, Unavailable("The client is closed"), stop=True)
         self._connecting.cancel()
         await asyncio.wait([self._connecting])
-        self._set(None, Unavailable("The client is closed"), stop=True)
 
     @property
     def is_connected(self) -> bool:
-        return self._channel is not None
+        return self._channel is not None and self._channel.is_open
 
     async def run(self, work: Callable[[Channel], Awaitable[_Value]], *, is_read: bool) -> _Value:
         """Do `work` once there is a connection. A read that is cut off starts again on the next."""
+
+        async def attempts() -> _Value:
+            while True:
+                try:
+                    return await work(await self._open_channel())
+                except Disconnected:
+                    if not is_read:
+                        raise Unavailable(
+                            f"The connection to {self.url} was lost during a write; "
+                            f"the history will show if it was made"
+                        ) from None
+
+        return await self.within_timeout(attempts())
+
+    async def call(self, method: str, params: Json, *, is_read: bool = True) -> Json:
+        return await self.run(lambda channel: channel.call(method, params), is_read=is_read)
+
+    async def within_timeout(self, work: Awaitable[_Value]) -> _Value:
         try:
-            async with asyncio.timeout(self.timeout):
-                while True:
-                    try:
-                        return await work(await self._open_channel())
-                    except Disconnected:
-                        if not is_read:
-                            raise
+            async with asyncio.timeout(self.timeout) as deadline:
+                # A server that has never answered is more likely a wrong URL than an outage.
+                if self._is_patient and not self._has_connected and self.timeout > OPEN_SECONDS:
+                    asyncio.get_running_loop().call_later(OPEN_SECONDS, self._give_up, deadline)
+                return await work
         except TimeoutError:
             if self._failure:
                 raise Unavailable(self._failure.message) from None
@@ -77,6 +123,11 @@ class Link:
         while True:
             channel = await self._open_channel(other_than=channel)
             yield channel
+
+    def _give_up(self, deadline: asyncio.Timeout) -> None:
+        if not self._has_connected:
+            with suppress(RuntimeError):  # the call has ended
+                deadline.reschedule(0)
 
     async def _open_channel(self, other_than: Channel | None = None) -> Channel:
         while (channel := self._channel) is None or channel is other_than or not channel.is_open:
@@ -95,6 +146,7 @@ class Link:
     async def _stay_connected(self) -> None:
         loop = asyncio.get_running_loop()
         ceiling = FIRST_RETRY_SECONDS
+        failure: WsserverError
         while True:
             began = loop.time()
             try:
@@ -104,8 +156,8 @@ class Link:
                 if loop.time() - began > LONGEST_RETRY_SECONDS:
                     ceiling = FIRST_RETRY_SECONDS
             except Exception as error:
-                failure = Unavailable(f"Cannot reach {self.url}: {_cause(error)}")
-            self._set(None, failure, stop=not self._is_patient)
+                failure = _failure(self.url, error)
+            self._set(None, failure, stop=isinstance(failure, Unauthorized) or not self._is_patient)
             if self._has_stopped:
                 return
             # Jitter, so that the clients of a restarted server do not all return at once.
@@ -115,19 +167,24 @@ class Link:
     async def _converse(self) -> None:
         websocket = await connect(
             self.url,
+            additional_headers=self._headers,
             compression=None,
             # A proxy named in the environment has a localhost of its own.
             proxy=None if _is_local(self.url) else True,
             open_timeout=OPEN_SECONDS,
-            ping_interval=HEARTBEAT_SECONDS,
-            ping_timeout=HEARTBEAT_SECONDS,
+            ping_interval=self._heartbeat,
+            ping_timeout=self._heartbeat,
             close_timeout=1,
             max_size=MAX_REPLY_BYTES,
         )
         channel = Channel(websocket)
+        self._has_connected = True
         self._set(channel, None)
         try:
             await channel.read()
+            self.room = min(self.room, (channel.refused_bytes or self.room * 2) // 2)
+            if channel.rejection:
+                raise channel.rejection
         finally:
             # `close` alone waits for as long as the peer does not read.
             with suppress(TimeoutError):
@@ -151,6 +208,15 @@ def _is_local(url: str) -> bool:
     with suppress(ValueError):
         return ipaddress.ip_address(host).is_loopback
     return host == "localhost"
+
+
+def _failure(url: str, error: Exception) -> WsserverError:
+    """The one place that decides whether to try again: only a rejected token is final."""
+    if isinstance(error, Unauthorized):
+        return error
+    if isinstance(error, InvalidStatus) and error.response.status_code == 401:
+        return Unauthorized(_cause(error))
+    return Unavailable(f"Cannot reach {url}: {_cause(error)}")
 
 
 def _cause(error: Exception) -> str:

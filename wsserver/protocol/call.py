@@ -4,11 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
-from wsserver.errors import InvalidArguments
+from wsserver.errors import Forbidden, InvalidArguments
 from wsserver.protocol.jsonrpc import Id, Json
 from wsserver.protocol.revisions import Revision
 from wsserver.registry.budget import Budget
 from wsserver.registry.catalog import Later
+from wsserver.registry.names import PRODUCTION, is_label
+from wsserver.store.store import Store
 
 if TYPE_CHECKING:
     from wsserver.protocol.session import Session
@@ -51,12 +53,19 @@ def optional(fields: Json, key: str, kind: type[_Value]) -> _Value | None:
     return None if fields.get(key) is None else required(fields, key, kind)
 
 
-def then(outcome: _Value | Later[_Value], shape: Callable[[_Value], Json]) -> Outcome:
-    """Shape a value now if it is ready, and otherwise once it is."""
-    if not callable(outcome):
-        return shape(outcome)
+def label_in(fields: Json, key: str) -> str:
+    label = optional(fields, key, str)
+    if label is not None and not is_label(label):
+        raise InvalidArguments(
+            f"Invalid label: {label[:80]!r}; a label starts with a letter, has up to 64 letters, "
+            f"digits and '._-', and does not look like a version number"
+        )
+    return label or PRODUCTION
 
-    async def later() -> Json:
-        return shape(await outcome())
 
-    return later
+def store_of(call: Call, lack: str) -> Store:
+    source = call.session.service.catalog.source
+    if isinstance(source, Store):
+        return source
+    serves = "a folder, whose files are the only truth" if source else "only Python functions"
+    raise Forbidden(f"This server {lack}: it serves {serves}. For versions, start it with --store")

@@ -7,9 +7,9 @@ so a peer that reads slowly costs no memory and gets many changes as one.
 from typing import Protocol
 
 from wsserver.protocol import jsonrpc
+from wsserver.protocol.revisions import LIST_CHANGED
 from wsserver.registry.catalog import Catalog
 
-LIST_CHANGED = "notifications/prompts/list_changed"
 _UNTAGGED = jsonrpc.notification(LIST_CHANGED)
 
 

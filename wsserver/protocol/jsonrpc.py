@@ -90,10 +90,13 @@ def result(request_id: Id, body: Json) -> bytes:
     return orjson.dumps({"jsonrpc": "2.0", "id": request_id, "result": body})
 
 
-def error(request_id: Id | None, failure: WsserverError, *, null_id: bool = True) -> bytes:
+def error_object(failure: WsserverError) -> Json:
     body = {"code": failure.code, "message": failure.message}
-    if failure.data is not None:
-        body["data"] = failure.data
+    return body if failure.data is None else {**body, "data": failure.data}
+
+
+def error(request_id: Id | None, failure: WsserverError, *, null_id: bool = True) -> bytes:
+    body = error_object(failure)
     if request_id is None and not null_id:
         return orjson.dumps({"jsonrpc": "2.0", "error": body})
     return orjson.dumps({"jsonrpc": "2.0", "id": request_id, "error": body})

@@ -5,10 +5,11 @@ from importlib.metadata import version
 from wsserver.errors import ProtocolError
 from wsserver.protocol import jsonrpc
 from wsserver.protocol.call import Call, Outcome, optional, required
-from wsserver.protocol.feeds import LIST_CHANGED, ListChanges
+from wsserver.protocol.feeds import ListChanges
 from wsserver.protocol.jsonrpc import Json
 from wsserver.protocol.revisions import (
     LEGACY,
+    LIST_CHANGED,
     NEWEST_LEGACY,
     SUBSCRIPTION_KEY,
     SUPPORTED_VERSIONS,

@@ -13,6 +13,7 @@ from wsserver.protocol.revisions import Revision
 from wsserver.protocol.shapes import listed_prompt
 from wsserver.registry.budget import Budget
 from wsserver.registry.catalog import Catalog
+from wsserver.registry.prompt import Prompt
 
 # Some hosts read only the first page, so pages are as large as can be: the Python SDK's
 # WebSocket client closes on a message over 1 MiB.
@@ -27,6 +28,14 @@ class _Encoded:
     # Every entry, each followed by a comma, and the offset at which each one starts.
     entries: bytes
     offsets: list[int]
+    # So that after a change only the prompts that changed are encoded again.
+    positions: dict[Prompt, int]
+
+    def entry_of(self, prompt: Prompt) -> bytes | None:
+        index = self.positions.get(prompt)
+        return (
+            None if index is None else self.entries[self.offsets[index] : self.offsets[index + 1]]
+        )
 
 
 class Listing:
@@ -54,12 +63,17 @@ class Listing:
         encoded = self._by_shape.get(shape)
         if encoded is None or encoded.generation != self._catalog.generation:
             prompts = self._catalog.listed()
-            entries = [orjson.dumps(listed_prompt(prompt, revision)) + b"," for prompt in prompts]
+            entries = [
+                (encoded and encoded.entry_of(prompt))
+                or orjson.dumps(listed_prompt(prompt, revision)) + b","
+                for prompt in prompts
+            ]
             encoded = self._by_shape[shape] = _Encoded(
                 self._catalog.generation,
                 [prompt.name for prompt in prompts],
                 b"".join(entries),
                 [0, *accumulate(map(len, entries))],
+                {prompt: index for index, prompt in enumerate(prompts)},
             )
         return encoded
 

@@ -1,14 +1,17 @@
-"""The one table of methods. It drives dispatch, and a test holds docs/protocol.md to it."""
+"""The one table of methods. It drives dispatch and access, and the docs are held to it."""
 
 from dataclasses import dataclass
 
-from wsserver.protocol import lifecycle, prompts, tools
+from wsserver.access.identity import Scope
+from wsserver.protocol import inspecting, lifecycle, prompts, tools, watching, writing
 from wsserver.protocol.call import Handler
 
 
 @dataclass(frozen=True, slots=True)
 class Method:
     handler: Handler
+    # A write that turns out to change what production serves also takes PROMOTE.
+    scope: Scope = Scope.READ
     # False if 2026-07-28 removed it.
     modern: bool = True
     batchable: bool = True
@@ -30,4 +33,20 @@ METHODS = {
     "subscriptions/listen": Method(lifecycle.listen, batchable=False, subscription=True),
     "notifications/initialized": Method(lifecycle.acknowledge),
     "notifications/cancelled": Method(lifecycle.cancel),
+    "wsserver/authenticate": Method(inspecting.authenticate, Scope.NONE, batchable=False),
+    "wsserver/status": Method(inspecting.status),
+    "wsserver/watch": Method(watching.watch, batchable=False, subscription=True),
+    "wsserver/pull": Method(watching.pull),
+    "wsserver/history": Method(inspecting.history),
+    "wsserver/diff": Method(inspecting.diff),
+    "wsserver/source": Method(inspecting.source),
+    "wsserver/missing": Method(writing.missing),
+    "wsserver/preview": Method(inspecting.preview, Scope.WRITE),
+    "wsserver/upload": Method(writing.upload, Scope.WRITE),
+    "wsserver/push": Method(writing.push, Scope.WRITE),
+    "wsserver/publish": Method(writing.publish, Scope.WRITE),
+    "wsserver/promote": Method(writing.promote, Scope.WRITE),
+    "wsserver/rollback": Method(writing.rollback, Scope.WRITE),
+    "wsserver/unlabel": Method(writing.unlabel, Scope.WRITE),
+    "wsserver/archive": Method(writing.archive, Scope.WRITE),
 }

@@ -2,9 +2,10 @@
 
 from wsserver.errors import InvalidArguments
 from wsserver.limits import exceeded
-from wsserver.protocol.call import Call, Outcome, optional, required, then
+from wsserver.protocol.call import Call, Outcome, optional, required
 from wsserver.protocol.jsonrpc import Json
 from wsserver.protocol.shapes import prompt_result
+from wsserver.registry.catalog import then
 
 MAX_COMPLETIONS = 100
 
@@ -23,7 +24,7 @@ def get_prompt(call: Call) -> Outcome:
 
 def complete(call: Call) -> Outcome:
     service = call.session.service
-    if wait := service.completions.wait_for(call.session.peer.caller):
+    if wait := service.completions.wait_for(call.session.identity.key):
         refusal = exceeded(service.limits, "max_completion_rate", "Too many completions a second")
         refusal.data["retryAfter"] = wait
         raise refusal

@@ -16,6 +16,8 @@ SERVER_INFO_KEY = "io.modelcontextprotocol/serverInfo"
 SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
 # Everything that we add to MCP's objects goes under this one key of their `_meta`.
 OUR_KEY = "wsserver/prompt"
+UPDATE = "wsserver/update"
+LIST_CHANGED = "notifications/prompts/list_changed"
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -57,6 +59,7 @@ LEGACY = {
 # A request with no handshake and no version. Our own clients are such peers, hence the `_meta`.
 BARE = Revision(date="2025-03-26", titles=False, links=False, http_batches=True)
 SUPPORTED_VERSIONS = [MODERN.date]
+MODERN_META: Json = {VERSION_KEY: MODERN.date, CAPABILITIES_KEY: {}}
 
 _MODERN_METHODS = frozenset(("server/discover", "subscriptions/listen"))
 _NAMED_METHODS = frozenset(("prompts/get", "tools/call"))

@@ -6,9 +6,11 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
+from wsserver.access.keyring import Keyring
 from wsserver.protocol.listing import Listing
 from wsserver.protocol.methods import METHODS, Method
 from wsserver.protocol.rate import RateLimiter
+from wsserver.protocol.updates import Views
 from wsserver.registry.catalog import Catalog
 
 if TYPE_CHECKING:
@@ -24,12 +26,15 @@ class Service:
         catalog: Catalog,
         *,
         offers_tools: bool = False,
+        keyring: Keyring | None = None,
         methods: Mapping[str, Method] = METHODS,
     ) -> None:
         self.catalog = catalog
         self.methods = methods
         self.limits = catalog.limits
         self.offers_tools = offers_tools
+        self.keyring = keyring
+        self.views = Views(catalog)
         self.listing = Listing(catalog)
         self.completions = RateLimiter(self.limits.max_completion_rate)
         # The sessions that have a feed.

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, Protocol
 
+from wsserver.access.identity import Identity
 from wsserver.errors import (
     INVALID_PARAMS,
     METHOD_NOT_FOUND,
@@ -35,10 +36,6 @@ Reply = bytes | asyncio.Future[bytes | None] | None
 
 class Peer(Protocol):
     @property
-    def caller(self) -> Hashable:
-        """Who a rate limit counts against."""
-
-    @property
     def is_backed_up(self) -> bool:
         """Whether feeds must wait. The transport calls `catch_up` when they need not."""
 
@@ -46,17 +43,30 @@ class Peer(Protocol):
 
 
 class Session:
-    __slots__ = ("_feeds", "_owed", "_suspended", "peer", "revision", "routing", "service")
+    __slots__ = (
+        "_feeds",
+        "_owed",
+        "_suspended",
+        "identity",
+        "peer",
+        "revision",
+        "routing",
+        "service",
+        "writing",
+    )
 
     def __init__(
         self,
         service: Service,
         peer: Peer,
+        identity: Identity,
         revision: Revision = BARE,
         routing: Routing | None = None,
     ) -> None:
         self.service = service
         self.peer = peer
+        self.identity = identity
+        self.writing: asyncio.Lock | None = None
         # For messages that do not say their own.
         self.revision = revision
         self.routing = routing
@@ -173,6 +183,8 @@ class Session:
             method = self.service.methods.get(name)
             if method is None or (revision.modern and not method.modern):
                 raise ProtocolError(f"Method not found: {name}", code=METHOD_NOT_FOUND)
+            if self.identity.scope < method.scope:
+                raise self.identity.refusal(name, method.scope)
             if in_batch:
                 if not method.batchable:
                     raise ProtocolError(f"Invalid request: {name} cannot be part of a batch")

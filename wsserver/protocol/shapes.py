@@ -1,17 +1,11 @@
 """Prompts and results as each revision of MCP spells them."""
 
-from typing import Any
-
 from wsserver.protocol.jsonrpc import Json
 from wsserver.protocol.revisions import OUR_KEY, Revision
-from wsserver.registry.arguments import Argument
-from wsserver.registry.messages import Audio, Content, ResourceLink, Result, to_block
+from wsserver.registry.messages import Audio, Content, ResourceLink, to_block
+from wsserver.registry.packing import pack_argument, present
 from wsserver.registry.prompt import Prompt
-
-
-def present(**fields: Any) -> Json:
-    """The fields that have a value. The TypeScript SDK refuses a null where a key may be absent."""
-    return {key: value for key, value in fields.items() if value is not None}
+from wsserver.registry.result import Result
 
 
 def listed_prompt(prompt: Prompt, revision: Revision) -> Json:
@@ -30,22 +24,10 @@ def listed_prompt(prompt: Prompt, revision: Revision) -> Json:
             version=prompt.version,
             title=prompt.title,
             tags=prompt.tags,
-            arguments=[typed_argument(each) for each in prompt.arguments],
+            arguments=[pack_argument(each) for each in prompt.arguments],
         )
         entry["_meta"] = {OUR_KEY: ours}
     return entry
-
-
-def typed_argument(argument: Argument) -> Json:
-    return present(
-        name=argument.name,
-        description=argument.description,
-        type=argument.type,
-        required=argument.required,
-        default=argument.default,
-        choices=argument.choices or None,
-        suggestions=argument.suggestions or None,
-    )
 
 
 def content_block(content: Content, revision: Revision) -> Json:

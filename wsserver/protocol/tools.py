@@ -5,9 +5,11 @@ import orjson
 from wsserver.errors import InvalidArguments, LimitExceeded, NotFound, TimedOut, WsserverError
 from wsserver.protocol.call import Call, Outcome, optional, required
 from wsserver.protocol.jsonrpc import Json
-from wsserver.protocol.shapes import content_block, present, typed_argument
-from wsserver.registry.messages import Result, to_block
+from wsserver.protocol.shapes import content_block
+from wsserver.registry.messages import to_block
+from wsserver.registry.packing import pack_argument, present
 from wsserver.registry.prompt import Prompt
+from wsserver.registry.result import Result
 
 # The answer goes into a model's context, so it stays short.
 PAGE_SIZE = 50
@@ -90,7 +92,7 @@ def _list_prompts(call: Call, arguments: Json) -> Json:
                 name=prompt.name,
                 description=prompt.description,
                 tags=prompt.tags or None,
-                arguments=[typed_argument(argument) for argument in prompt.arguments],
+                arguments=[pack_argument(argument) for argument in prompt.arguments],
             )
             for prompt in prompts[offset:end]
         ],

@@ -11,9 +11,9 @@ from wsserver.limits import Limits
 from wsserver.registry.arguments import complete
 from wsserver.registry.budget import Budget
 from wsserver.registry.functions import FunctionPrompt
-from wsserver.registry.messages import Result
-from wsserver.registry.names import is_label, is_version
-from wsserver.registry.prompt import FilePrompt, Prompt
+from wsserver.registry.names import LATEST, PRODUCTION, is_label, is_version
+from wsserver.registry.prompt import Prompt, SourcedPrompt
+from wsserver.registry.result import Result
 from wsserver.registry.snapshot import Snapshot, Source
 
 logger = logging.getLogger("wsserver")
@@ -21,7 +21,22 @@ logger = logging.getLogger("wsserver")
 _Value = TypeVar("_Value")
 # Work that may suspend, not yet begun.
 Later = Callable[[], Coroutine[Any, Any, _Value]]
-_Served = FilePrompt | FunctionPrompt
+Served = SourcedPrompt | FunctionPrompt
+
+
+def then(outcome: object, use: Callable[[Any], _Value | Later[_Value]]) -> _Value | Later[_Value]:
+    """Use a value now if it is ready, and otherwise once it is."""
+    if not callable(outcome):
+        return use(outcome)
+
+    async def later() -> _Value:
+        return await resolved(use(await outcome()))
+
+    return later
+
+
+async def resolved(outcome: _Value | Later[_Value]) -> _Value:
+    return await outcome() if callable(outcome) else outcome
 
 
 class Catalog:
@@ -35,7 +50,7 @@ class Catalog:
         # Rises with each change to what is served, whichever of the two it came from.
         self.generation = 0
         self.listeners: set[Callable[[], None]] = set()
-        self._prompts: dict[str, _Served] = {}
+        self._prompts: dict[str, Served] = {}
         self._sorted: list[Prompt] | None = None
         self._clashes: set[str] = set()
         self.is_open = False
@@ -56,7 +71,7 @@ class Catalog:
                 self.is_open = False
 
     def add(self, prompt: FunctionPrompt) -> None:
-        if prompt.name in self._prompts:
+        if prompt.name in self._prompts or prompt.name in self.snapshot.under(LATEST):
             raise ValueError(f"there is already a prompt named {prompt.name}")
         self.functions[prompt.name] = self._prompts[prompt.name] = prompt
         self.mark_changed()
@@ -66,43 +81,60 @@ class Catalog:
             self._sorted = [self._prompts[name] for name in sorted(self._prompts)]
         return self._sorted
 
-    def find(self, reference: str) -> _Served:
+    def find(self, reference: str) -> Served | Later[Served]:
         """The prompt that `name`, `name@label` or `name@version` selects."""
         if (prompt := self._prompts.get(reference)) is not None:
             return prompt
-        name, _, selector = reference.partition("@")
-        if (prompt := self._prompts.get(name)) is None:
+        name, at, selector = reference.partition("@")
+        snapshot, function = self.snapshot, self.functions.get(name)
+        if function is None and name not in snapshot.under(LATEST):
             raise NotFound(f"Unknown prompt: {name}")
         if is_version(selector):
-            raise NotFound(
-                f"Unknown version: {reference}; only prompts in a store have numbered versions"
-            )
-        if not is_label(selector):
-            raise NotFound(f"Unknown label: {reference}")
-        return prompt
+            if function or self.source is None:
+                raise NotFound(f"Unknown version: {reference}; a Python function has no versions")
+            in_memory = self.source.version_in_memory(name, int(selector))
+            return in_memory or partial(self.source.load_version, name, int(selector))
+        if is_label(selector) and (prompt := function or snapshot.under(selector).get(name)):
+            return prompt
+        labels = [label for label, prompts in (snapshot.labels or {}).items() if name in prompts]
+        known = f"; its labels are {', '.join(sorted(labels))}" if labels else ""
+        if at:
+            raise NotFound(f"Unknown label: {reference}{known}")
+        raise NotFound(f"Unknown prompt: {name} has no label {PRODUCTION}{known}")
 
     def render(
         self, reference: str, given: Mapping[str, Any], budget: Budget
     ) -> Result | Later[Result]:
-        """A file renders at once. Only what may suspend costs the caller a task."""
-        return self.find(reference).render(given, budget)
+        """A file in memory renders at once. Only what may suspend costs the caller a task."""
+        if (prompt := self._prompts.get(reference)) is not None:
+            return prompt.render(given, budget)
+        return then(self.find(reference), lambda found: found.render(given, budget))
 
     def complete(
         self, reference: str, name: str, typed: str, others: dict[str, str]
     ) -> list[str] | Later[list[str]]:
-        prompt = self.find(reference)
-        argument = next((each for each in prompt.arguments if each.name == name), None)
-        if argument is None:
-            return []
-        if isinstance(prompt, FunctionPrompt) and prompt.completer and not argument.choices:
-            return partial(prompt.complete, prompt.completer, name, typed, others, self.limits)
-        return complete(argument, typed)
+        def values(prompt: Served) -> list[str] | Later[list[str]]:
+            argument = next((each for each in prompt.arguments if each.name == name), None)
+            if argument is None:
+                return []
+            if isinstance(prompt, FunctionPrompt) and prompt.completer and not argument.choices:
+                return partial(prompt.complete, prompt.completer, name, typed, others, self.limits)
+            return complete(argument, typed)
+
+        return then(self.find(reference), values)
+
+    def mark_changed(self) -> None:
+        self._sorted = None
+        self.generation += 1
+        self._tell_listeners()
 
     def _publish(self, snapshot: Snapshot) -> None:
         before, self.snapshot = self.snapshot, snapshot
-        if snapshot.revision == before.revision:
+        if (snapshot.revision, snapshot.stamp) == (before.revision, before.stamp):
+            # Watchers also want to know of a file that broke, though nothing served has changed.
+            self._tell_listeners()
             return
-        clashes = self.functions.keys() & snapshot.prompts.keys()
+        clashes = self.functions.keys() & snapshot.under(LATEST).keys()
         if self.is_open:
             for name in clashes - self._clashes:
                 logger.error("%s. The function is served.", _clash(name))
@@ -110,9 +142,7 @@ class Catalog:
         self._prompts = {**snapshot.prompts, **self.functions}
         self.mark_changed()
 
-    def mark_changed(self) -> None:
-        self._sorted = None
-        self.generation += 1
+    def _tell_listeners(self) -> None:
         for listener in self.listeners:
             listener()
 

@@ -2,7 +2,8 @@
 
 import hashlib
 import posixpath
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from urllib.parse import quote
 
@@ -10,6 +11,7 @@ from wsserver.registry.messages import Audio, Content, Image, Resource
 from wsserver.registry.names import is_hidden
 from wsserver.registry.problems import Place
 
+_DIGEST = re.compile("[0-9a-f]{64}")
 # Our own table, since `mimetypes` answers differently from one machine to the next.
 _BINARY_TYPES = {
     ".png": "image/png",
@@ -51,7 +53,7 @@ class File:
         self._first_bad_line = 1
         if self.is_text:
             try:
-                text = data.decode("utf-8-sig")
+                text = data.decode().lstrip("\ufeff")
             except UnicodeDecodeError as error:
                 self.is_text = False
                 self._first_bad_line = error.object.count(b"\n", 0, error.start) + 1
@@ -81,6 +83,19 @@ class File:
 
 # Takes a path that `inside_path` returned, and raises Unreadable.
 Reader = Callable[[str], File]
+
+
+def reader_of(files: Mapping[str, File]) -> Reader:
+    def read(path: str) -> File:
+        if path not in files:
+            raise Unreadable("there is no such file")
+        return files[path]
+
+    return read
+
+
+def is_digest(value: object) -> bool:
+    return isinstance(value, str) and _DIGEST.fullmatch(value) is not None
 
 
 def inside_path(written: str) -> str:

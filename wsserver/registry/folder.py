@@ -1,5 +1,6 @@
 """Turns a folder into snapshots, compiling again only what changed."""
 
+import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -31,7 +32,8 @@ class Folder:
         self._limits = limits
         self._disk: Disk | None = None
         self._entries: dict[str, _Entry] = {}
-        self._snapshot = Snapshot()
+        self._snapshot = Snapshot(stamp=secrets.token_hex(8))
+        self.prompts: dict[str, FilePrompt] = {}
 
     def load(self, touched: Iterable[str] = ()) -> Snapshot:
         """The folder as it is now. This blocks, and raises SetupError if there is no folder."""
@@ -51,8 +53,10 @@ class Folder:
         changed = prompts.keys() != before.prompts.keys() or any(
             prompt.digest != before.prompts[name].digest for name, prompt in prompts.items()
         )
+        everything_wrong = tuple(sorted({*problems, *clashes, *disk.problems}))
+        self.prompts = prompts
         self._snapshot = Snapshot(
-            prompts, tuple(sorted({*problems, *clashes, *disk.problems})), before.revision + changed
+            prompts, everything_wrong, before.revision + changed, before.stamp
         )
         return self._snapshot
 

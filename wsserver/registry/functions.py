@@ -21,9 +21,10 @@ from wsserver.limits import Limits, describe_limit
 from wsserver.registry import history
 from wsserver.registry.arguments import Argument, bind
 from wsserver.registry.budget import Budget
-from wsserver.registry.messages import Content, Message, Result, size_of
+from wsserver.registry.messages import Content, Message, size_of
 from wsserver.registry.names import check_name
 from wsserver.registry.prompt import Prompt
+from wsserver.registry.result import Result
 from wsserver.registry.values import ABSENT, TYPES
 
 # Takes the argument's name, what has been typed of it, and the other arguments so far.

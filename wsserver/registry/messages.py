@@ -46,22 +46,6 @@ class Message:
     original: dict[str, Any] | None = None
 
 
-@dataclass(slots=True)
-class Result:
-    name: str
-    description: str | None
-    messages: list[Message]
-    digest: str
-    version: int | None = None
-    config: dict[str, Any] = field(default_factory=dict)
-    ignored: tuple[str, ...] = ()
-
-    @property
-    def text(self) -> str:
-        """The text messages, with a blank line between them."""
-        return "\n\n".join([m.content for m in self.messages if isinstance(m.content, str)])
-
-
 def size_of(content: Content) -> int:
     """About how many bytes `content` takes on the wire."""
     if isinstance(content, ResourceLink):

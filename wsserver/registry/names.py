@@ -4,11 +4,13 @@ import re
 import unicodedata
 
 PRODUCTION = "production"
+LATEST = "latest"
 SUFFIX = ".md"
 MAX_NAME_LENGTH = 255
 
 _PLAIN = re.compile(r"[\w./-]+")
-_LABEL = re.compile(r"[A-Za-z][A-Za-z0-9._-]{0,63}")
+# Neither `3` nor `v3`, which people would take for a version.
+_LABEL = re.compile(r"(?![Vv][0-9.]+$)[A-Za-z][A-Za-z0-9._-]{0,63}")
 _VERSION = re.compile(r"[0-9]{1,9}")
 # Emacs and Microsoft Office; other editors change the suffix or hide the file.
 _TEMPORARY_PREFIXES = ("#", "~")
@@ -52,6 +54,14 @@ def check_name(name: str) -> None:
             )
     if "" in name.split("/") or not is_prompt_path(name + SUFFIX):
         raise ValueError("no part of a prompt name can be empty, or start with '.' or '_'")
+
+
+def is_name(text: str) -> bool:
+    try:
+        check_name(text)
+    except ValueError:
+        return False
+    return True
 
 
 def is_label(text: str) -> bool:

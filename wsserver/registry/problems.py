@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal
 
-from wsserver.terminal import one_line
+from wsserver.terminal import one_line, printable
+
+MOST_REASONS_SHOWN = 10
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -14,6 +16,11 @@ class Problem:
     line: int
     message: str
     severity: Literal["error", "warning"] = "error"
+
+    def as_json(self) -> dict[str, str | int]:
+        # A file's name may not be valid Unicode.
+        file, message = printable(self.file), printable(self.message)
+        return {"file": file, "line": self.line, "message": message, "severity": self.severity}
 
     def __str__(self) -> str:
         return one_line(f"{self.file}:{self.line}: {self.severity}: {self.message}")
@@ -38,6 +45,11 @@ class BrokenFile(Exception):
     def __init__(self, problem: Problem) -> None:
         super().__init__(str(problem))
         self.problem = problem
+
+
+def summary(reasons: list[str]) -> str:
+    hidden = len(reasons) - MOST_REASONS_SHOWN
+    return "; ".join(reasons[:MOST_REASONS_SHOWN] + [f"and {hidden} more"] * (hidden > 0))
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

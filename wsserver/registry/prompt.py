@@ -13,8 +13,8 @@ from wsserver.registry.arguments import Argument, bind
 from wsserver.registry.budget import NODES_PER_STEP, Budget
 from wsserver.registry.files import File, Reader
 from wsserver.registry.front_matter import MAX_ARGUMENTS, FrontMatter
-from wsserver.registry.messages import Result
 from wsserver.registry.problems import Place, Problem, did_you_mean
+from wsserver.registry.result import Result
 from wsserver.registry.template.context import Context
 from wsserver.registry.template.rendering import Rendering
 from wsserver.registry.template.statements import Step, compile_template
@@ -35,10 +35,19 @@ class Prompt:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class FilePrompt(Prompt):
+class SourcedPrompt(Prompt):
+    """A prompt that is made of files, and not a function."""
+
     source: File
     # The partials and attachments, by path.
     reached: Mapping[str, File]
+
+    def render(self, given: Mapping[str, Any], budget: Budget) -> Result:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class FilePrompt(SourcedPrompt):
     warnings: tuple[Problem, ...]
     argument_places: Mapping[str, Place]
     # As JSON, so that no caller can change the config that the next one gets.

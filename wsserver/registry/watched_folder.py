@@ -12,7 +12,7 @@ from watchfiles import Change, awatch
 from wsserver.errors import SetupError
 from wsserver.limits import Limits
 from wsserver.registry.folder import Folder
-from wsserver.registry.snapshot import Snapshot
+from wsserver.registry.snapshot import Snapshot, Source
 
 logger = logging.getLogger("wsserver")
 
@@ -25,7 +25,7 @@ IDENTITY_CHECK_MS = 100
 RETRY_SECONDS = 0.5
 
 
-class WatchedFolder:
+class WatchedFolder(Source):
     def __init__(self, root: Path, limits: Limits) -> None:
         self._root = root
         self._folder = Folder(root, limits)
@@ -46,6 +46,10 @@ class WatchedFolder:
         finally:
             self._stop.set()
             await watching
+
+    def descends_from(self, revision: int, stamp: str) -> bool:
+        # A folder's revisions count from the start of this process, which the stamp stands for.
+        return self._snapshot is not None and stamp == self._snapshot.stamp
 
     async def _keep_watching(self) -> None:
         missed_events = False

@@ -1,7 +1,7 @@
 """The peer of an HTTP request. What is sent to it unasked goes out as server-sent events."""
 
 import asyncio
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -19,10 +19,9 @@ _HEADERS = {
 
 
 class EventStream:
-    __slots__ = ("_unwritten", "_wake", "caller")
+    __slots__ = ("_unwritten", "_wake")
 
-    def __init__(self, caller: Hashable) -> None:
-        self.caller = caller
+    def __init__(self) -> None:
         self._unwritten: list[bytes] = []
         self._wake: asyncio.Future[None] | None = None
 

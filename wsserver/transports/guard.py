@@ -24,6 +24,10 @@ class Guard:
     def __init__(self, bound_to: str, hosts: Iterable[str], origins: Iterable[str]) -> None:
         self._hosts = {_allowed_host(host) for host in hosts}
         self._origins = {_allowed_origin(origin) for origin in origins}
+        # The flag, if any, which shows that others than local users are meant to connect.
+        self.opened_by = (
+            "--allow-host" if self._hosts else "--allow-origin" if self._origins else None
+        )
         self._is_exposed = not is_loopback(bound_to)
         # Beyond loopback we cannot know our own names, unless we are told them.
         self._takes_any_host = ANY in self._hosts or (self._is_exposed and not self._hosts)

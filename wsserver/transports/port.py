@@ -3,16 +3,18 @@
 import asyncio
 import logging
 from contextlib import suppress
-from typing import Any
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from websockets.frames import CloseCode
 
+from wsserver.access.identity import STRANGER, Identity
+from wsserver.access.keyring import Keyring
 from wsserver.errors import ProtocolError
 from wsserver.limits import exceeded
 from wsserver.protocol.service import Service
 from wsserver.transports import pages
+from wsserver.transports.door import Door
 from wsserver.transports.guard import Guard
 from wsserver.transports.handover import hand_over, is_upgrade
 from wsserver.transports.responses import Refusal, add_common_headers, preflight
@@ -38,7 +40,7 @@ _http_logger.addFilter(_is_our_fault)
 class Port(web.Server):
     """A protocol factory, for `loop.create_server`."""
 
-    def __init__(self, service: Service, guard: Guard) -> None:
+    def __init__(self, service: Service, guard: Guard, door: Door) -> None:
         super().__init__(
             self._handle,
             handler_cancellation=True,
@@ -51,6 +53,9 @@ class Port(web.Server):
         self.sockets = Sockets(service.limits)
         self._service = service
         self._guard = guard
+        self._door = door
+        # The last caller on each HTTP connection, while there are tokens to revoke.
+        self._callers: dict[asyncio.BaseProtocol, Identity] = {}
         self._http = StreamableHttp(service)
 
     def connection_made(self, handler: web.RequestHandler, transport: asyncio.Transport) -> None:
@@ -65,6 +70,19 @@ class Port(web.Server):
     ) -> None:
         super().connection_lost(handler, exc)
         self.sockets.discard(handler)
+        self._callers.pop(handler, None)
+
+    def apply(self, keyring: Keyring) -> None:
+        """Close the connections of revoked tokens, and give the others their scope as it is now."""
+        for websocket in self._websockets():
+            if (identity := websocket.session.identity) is not STRANGER:
+                if current := keyring.current(identity):
+                    websocket.session.identity = current
+                else:
+                    websocket.turn_away("Unauthorized: the token has been revoked")
+        for handler, identity in list(self._callers.items()):
+            if keyring.current(identity) is None:
+                self.sockets.open[handler].abort()
 
     async def drain(self) -> None:
         """Answer the calls in progress and close every socket, within the deadline."""
@@ -106,20 +124,26 @@ class Port(web.Server):
             full = exceeded(limits, "max_connections", "The server has too many connections")
             raise Refusal(503, full, {"Retry-After": "1"})
         method = request.method
-        caller: Any = request.remote
         if method == "OPTIONS":
             return preflight()
         if request.path in ENDPOINTS:
             if method == "POST":
-                return await self._http.post(request, caller)
+                return await self._http.post(request, self._identify(request))
             if method == "GET" and is_upgrade(request):
-                websocket = WebSocket(Framing(limits), self._service, self.sockets, caller)
+                identity = self._door.identify(request, may_wait=True)
+                websocket = WebSocket(Framing(limits), self._service, self.sockets, identity)
                 return hand_over(request, websocket)
             wants_events = "text/event-stream" in request.headers.get("Accept", "")
             if method == "GET" and wants_events:
-                return await self._http.get(request, caller)
+                return await self._http.get(request, self._identify(request))
         if method in ("GET", "HEAD") and (page := pages.page(request)) is not None:
             return page
         if request.path in ENDPOINTS:
             raise not_allowed("POST a JSON-RPC message here, or open a WebSocket")
         raise Refusal(404, ProtocolError("Not found: the endpoints are / and /mcp"))
+
+    def _identify(self, request: web.BaseRequest) -> Identity:
+        identity = self._door.identify(request)
+        if self._service.keyring:
+            self._callers[request.protocol] = identity
+        return identity

@@ -18,12 +18,15 @@ class Refusal(Exception):
         self, status: int, error: WsserverError, headers: dict[str, str] | None = None
     ) -> None:
         super().__init__(error.message)
-        self.response = json_response(jsonrpc.error(None, error), status)
-        self.response.headers.update(headers or {})
+        self.response = json_response(jsonrpc.error(None, error), status, headers)
 
 
-def json_response(body: bytes, status: int = 200) -> web.Response:
-    return web.Response(status=status, body=body, headers={"Content-Type": "application/json"})
+def json_response(
+    body: bytes, status: int = 200, headers: dict[str, str] | None = None
+) -> web.Response:
+    return web.Response(
+        status=status, body=body, headers={"Content-Type": "application/json", **(headers or {})}
+    )
 
 
 def preflight() -> web.Response:

@@ -10,6 +10,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import BinaryIO
 
+from wsserver.access.identity import LOCAL
 from wsserver.limits import exceeded
 from wsserver.protocol.service import Service
 from wsserver.protocol.session import Session
@@ -34,11 +35,9 @@ class Stdio:
     They are daemons, since a blocked read or write must not hold up the exit.
     """
 
-    caller = "stdio"
-
     def __init__(self, service: Service, reader: BinaryIO, writer: BinaryIO) -> None:
         self._service = service
-        self._session = Session(service, self)
+        self._session = Session(service, self, LOCAL)
         self._reader, self._writer = reader, writer
         self._loop = asyncio.get_running_loop()
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()

@@ -6,14 +6,16 @@ on and refers to nothing in memory, so any node can answer any request.
 
 import asyncio
 import secrets
-from collections.abc import Hashable
+from contextlib import closing
 
 from aiohttp import web
 
+from wsserver.access.identity import Identity
 from wsserver.errors import (
     INVALID_REQUEST,
     METHOD_NOT_FOUND,
     PARSE_ERROR,
+    Forbidden,
     ProtocolError,
     TimedOut,
     WsserverError,
@@ -47,14 +49,19 @@ _Unanswered = dict[str, set[Session]]
 class _Exchange(Session):
     """One POST. It notes what the response's status and headers must say."""
 
-    __slots__ = ("new_session_id", "siblings", "status")
+    __slots__ = ("headers", "siblings", "status")
 
     def __init__(
-        self, service: Service, peer: EventStream, revision: Revision, routing: Routing
+        self,
+        service: Service,
+        peer: EventStream,
+        identity: Identity,
+        revision: Revision,
+        routing: Routing,
     ) -> None:
-        super().__init__(service, peer, revision, routing)
+        super().__init__(service, peer, identity, revision, routing)
         self.status = 200
-        self.new_session_id: str | None = None
+        self.headers: dict[str, str] = {}
         self.siblings: set[Session] | None = None
 
     def refuse(self, request_id: Id | None, error: WsserverError, revision: Revision) -> bytes:
@@ -63,10 +70,15 @@ class _Exchange(Session):
         elif error.code == METHOD_NOT_FOUND and revision.modern:
             # To an older client, 404 would mean that its session is gone.
             self.status = 404
+        elif isinstance(error, Forbidden):
+            self.status = 403
+            if self.service.keyring and error.data:
+                challenge = f'Bearer error="insufficient_scope", scope="{error.data["scope"]}"'
+                self.headers["WWW-Authenticate"] = challenge
         return super().refuse(request_id, error, revision)
 
     def initialize(self, revision: Revision) -> None:
-        self.new_session_id = f"{revision.date}.{secrets.token_urlsafe(18)}"
+        self.headers[SESSION_HEADER] = f"{revision.date}.{secrets.token_urlsafe(18)}"
 
     def cancel(self, request_id: Id) -> None:
         for sibling in self.siblings or (self,):
@@ -79,7 +91,7 @@ class StreamableHttp:
         self._unanswered: _Unanswered = {}
         self._abandoned: set[Session] = set()
 
-    async def post(self, request: web.BaseRequest, caller: Hashable) -> web.StreamResponse:
+    async def post(self, request: web.BaseRequest, identity: Identity) -> web.StreamResponse:
         revision = _revision(request)
         body = await _read(request, self._service.limits)
         headers = request.headers
@@ -88,8 +100,8 @@ class StreamableHttp:
             headers.getall("Mcp-Method", []),
             headers.getall("Mcp-Name", []),
         )
-        stream = EventStream(caller)
-        exchange = _Exchange(self._service, stream, revision, routing)
+        stream = EventStream()
+        exchange = _Exchange(self._service, stream, identity, revision, routing)
         session_id = headers.get(SESSION_HEADER, "")
         exchange.siblings = self._unanswered.get(session_id)
 
@@ -99,30 +111,31 @@ class StreamableHttp:
             try:
                 await stream.wait(reply)
                 if stream.is_backed_up:
-                    return await stream.respond(request, reply, exchange.catch_up)
+                    # A subscription ends with its stream, in every revision.
+                    with closing(exchange):
+                        return await stream.respond(request, reply, exchange.catch_up)
             finally:
                 self._leave(exchange, reply)
             reply = reply.result()
         if reply is None:
             return web.Response(status=202)
-        response = json_response(reply, 200 if reply.startswith(b"[") else exchange.status)
-        if exchange.new_session_id:
-            response.headers[SESSION_HEADER] = exchange.new_session_id
-        return response
+        if reply.startswith(b"["):
+            return json_response(reply)
+        return json_response(reply, exchange.status, exchange.headers)
 
-    async def get(self, request: web.BaseRequest, caller: Hashable) -> web.StreamResponse:
+    async def get(self, request: web.BaseRequest, identity: Identity) -> web.StreamResponse:
         """The stream on which a client from before 2026-07-28 hears of changes."""
         revision = _revision(request)
         if revision.modern:
             raise not_allowed("send subscriptions/listen by POST to hear of changes")
-        stream = EventStream(caller)
-        session = Session(self._service, stream, revision)
+        stream = EventStream()
+        session = Session(self._service, stream, identity, revision)
         session.follow(ListChanges(self._service.catalog))
-        closing = asyncio.create_task(self._service.closing.wait())
+        end = asyncio.create_task(self._service.closing.wait())
         try:
-            return await stream.respond(request, closing, session.catch_up)
+            return await stream.respond(request, end, session.catch_up)
         finally:
-            closing.cancel()
+            end.cancel()
             session.close()
 
     def close(self) -> None:

@@ -6,7 +6,7 @@ builds every frame, and keeps the connection alive, but nothing here awaits.
 """
 
 import asyncio
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from time import monotonic
 from typing import Any, cast
@@ -18,6 +18,7 @@ from websockets.protocol import OPEN, Event
 from websockets.server import ServerProtocol
 from websockets.typing import Subprotocol
 
+from wsserver.access.identity import STRANGER, Identity
 from wsserver.limits import Limits, exceeded
 from wsserver.protocol.service import TIME_SLICE, Service
 from wsserver.protocol.session import Session
@@ -25,6 +26,7 @@ from wsserver.transports.sockets import Sockets
 
 MCP = Subprotocol("mcp")
 CLOSE_SECONDS = 1.0
+AUTHENTICATE_SECONDS = 10.0
 # Parsed at a time. One read can hold 40,000 tiny frames, too many for one turn of the loop.
 PARSE_BYTES = 8 * 1024
 # Replies are joined into one write up to this size, and then the socket gets its say.
@@ -48,11 +50,10 @@ class Framing(ServerProtocol):
 
 class WebSocket(ServerConnection):
     def __init__(
-        self, framing: Framing, service: Service, sockets: Sockets, caller: Hashable
+        self, framing: Framing, service: Service, sockets: Sockets, identity: Identity
     ) -> None:
         super().__init__(framing, cast(Any, None), close_timeout=CLOSE_SECONDS)
-        self.caller = caller
-        self.session = Session(service, self)
+        self.session = Session(service, self, identity)
         self._sockets = sockets
         # The backlog. Reading is paused while there is one, so it is one read at most.
         self._unparsed: bytes | memoryview = b""
@@ -62,6 +63,7 @@ class WebSocket(ServerConnection):
         self._is_working = False
         self._is_behind = False
         self._abort: asyncio.TimerHandle | None = None
+        self._deadline: asyncio.TimerHandle | None = None
 
     @property
     def is_backed_up(self) -> bool:
@@ -84,16 +86,24 @@ class WebSocket(ServerConnection):
             self.protocol.send_close(code, reason)
             self.send_data()
 
+    def turn_away(self, reason: str) -> None:
+        # A peer can go on sending until it has read the close.
+        self.session.identity = STRANGER
+        self.session.close()
+        self.hang_up(CloseCode.POLICY_VIOLATION, reason)
+
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         # ServerConnection would start a task to read the handshake and run a handler.
         Connection.connection_made(self, transport)
         self._sockets.add(self, self.transport)
         self.start_keepalive()
+        if self.session.identity is STRANGER:
+            self._deadline = self.loop.call_later(AUTHENTICATE_SECONDS, self._check_identity)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._unparsed, self._frames = b"", []
-        if self._abort:
-            self._abort.cancel()
+        for timer in filter(None, (self._abort, self._deadline)):
+            timer.cancel()
         self._sockets.discard(self)
         self.session.close()
         super().connection_lost(exc)
@@ -101,8 +111,9 @@ class WebSocket(ServerConnection):
     def resume_writing(self) -> None:
         super().resume_writing()
         # Not from here: a transport does not expect writes while it is calling back.
-        self.loop.call_soon(self._work)
+        # Feeds go first, or a peer with many calls waiting would never hear of a change.
         self.loop.call_soon(self.session.catch_up)
+        self.loop.call_soon(self._work)
 
     def data_received(self, data: bytes) -> None:
         if self._unparsed:
@@ -115,12 +126,12 @@ class WebSocket(ServerConnection):
         if frame.opcode not in DATA_OPCODES:
             Connection.process_event(self, frame)
         elif frame.fin and not self._fragments:
-            self.session.receive(cast(bytes, frame.data))
+            self._receive(cast(bytes, frame.data))
         else:
             self._fragments += frame.data
             if frame.fin:
                 message, self._fragments = bytes(self._fragments), bytearray()
-                self.session.receive(message)
+                self._receive(message)
 
     def send_data(self) -> None:
         writes = self.protocol.data_to_send()
@@ -133,6 +144,18 @@ class WebSocket(ServerConnection):
             # An empty write is the library's way to ask for the end of the stream.
             if not writes[-1]:
                 self._end_stream()
+
+    def _receive(self, message: bytes) -> None:
+        self.session.receive(message)
+        if self._deadline:
+            self._check_identity()
+
+    def _check_identity(self) -> None:
+        if self._deadline:
+            self._deadline.cancel()
+            self._deadline = None
+        if self.session.identity is STRANGER:
+            self.turn_away("Unauthorized: this server needs a valid token")
 
     def _end_stream(self) -> None:
         if not self.transport.can_write_eof():

@@ -69,6 +69,5 @@ class Context:
     def include_bytes(self, count: int, place: Place) -> None:
         self._included_bytes += count
         if self._included_bytes > self._limits.max_render_bytes:
-            raise place.error(
-                f"the partials add up to too much: {describe_limit(self._limits, 'max_render_bytes')}"
-            )
+            limit = describe_limit(self._limits, "max_render_bytes")
+            raise place.error(f"the partials add up to too much: {limit}")

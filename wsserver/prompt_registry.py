@@ -11,27 +11,31 @@ from wsserver.limits import Limits
 from wsserver.registry.budget import Budget
 from wsserver.registry.catalog import Catalog
 from wsserver.registry.functions import Completer, from_function
-from wsserver.registry.messages import Result
 from wsserver.registry.prompt import Prompt
+from wsserver.registry.result import Result
 from wsserver.registry.watched_folder import WatchedFolder
+from wsserver.store.store import Store
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class Registry:
-    """The prompts in `folder`, kept live, and those added with the `prompt` decorator.
+    """The prompts in a folder or a store, kept live, and those of the `prompt` decorator.
 
-    The folder is read and watched inside `async with registry`, or while a server runs on it.
+    `store` is the path of a SQLite file, or a postgresql:// URL. Either source is followed inside
+    `async with registry`, or while a server runs on it.
     """
 
     def __init__(
-        self, folder: str | os.PathLike[str] | None = None, *, limits: Limits | None = None
+        self,
+        folder: str | os.PathLike[str] | None = None,
+        *,
+        store: str | os.PathLike[str] | None = None,
+        limits: Limits | None = None,
     ) -> None:
-        limits = limits or Limits()
-        self._folder = None if folder is None else Path(folder)
-        source = None if self._folder is None else WatchedFolder(self._folder, limits)
-        self._catalog = Catalog(limits, source)
+        self._catalog = Catalog(limits or Limits(), None)
         self._exits = AsyncExitStack()
+        self._use(folder, store)
 
     async def __aenter__(self) -> Self:
         await self._exits.enter_async_context(self._catalog.open())
@@ -102,7 +106,21 @@ class Registry:
         """Every prompt, by name."""
         return [*self._loaded_catalog().listed()]
 
+    def _use(
+        self, folder: str | os.PathLike[str] | None, store: str | os.PathLike[str] | None
+    ) -> None:
+        if folder is not None and store is not None:
+            raise SetupError(
+                "A server has a folder or a store, not both; 'wsserver push' puts one in the other"
+            )
+        self._folder = None if folder is None else Path(folder)
+        self._store = store
+        if store is not None:
+            self._catalog.source = Store(os.fspath(store))
+        elif self._folder is not None:
+            self._catalog.source = WatchedFolder(self._folder, self._catalog.limits)
+
     def _loaded_catalog(self) -> Catalog:
         if self._catalog.source and not self._catalog.is_open:
-            raise SetupError("The registry's folder is not loaded; use 'async with registry'")
+            raise SetupError("The registry is not loaded; use 'async with registry'")
         return self._catalog

@@ -1,0 +1,174 @@
+"""Who may call what, over each network transport."""
+
+import aiohttp
+import pytest
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+
+import wsserver
+from tests import wires
+from tests.support import get, modern, request
+from wsserver.access import tokens
+from wsserver.protocol.methods import METHODS
+from wsserver.transports import websocket
+
+SCOPES = ["read", "write", "promote"]
+WRITES = {"preview", "upload", "push", "publish", "promote", "rollback", "unlabel", "archive"}
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "tokens.json"
+
+
+@pytest.fixture
+def keys(file):
+    return {scope: tokens.create(file, f"{scope}-bot", scope) for scope in SCOPES}
+
+
+@pytest.fixture
+async def owner(node, tmp_path, file, keys):
+    return await node(tmp_path / "store.db", keys["promote"], tokens=file)
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"} if token else {}
+
+
+async def ask(transport, server, token, message):
+    if transport == "http":
+        async with wires.http(server, bearer(token)) as wire:
+            return await wire.ask(message)
+    headers = bearer(token) if transport == "header" else {}
+    async with wires.websocket(server, additional_headers=headers) as wire:
+        if transport == "message" and token:
+            await wire.ask(request("wsserver/authenticate", {"token": token}))
+        return await wire.ask(message)
+
+
+@pytest.mark.parametrize("transport", ["http", "header", "message"])
+async def test_every_method_takes_its_scope(owner, keys, transport):
+    for name, method in METHODS.items():
+        if name == "wsserver/authenticate":
+            continue
+        is_write = name.removeprefix("wsserver/") in WRITES
+        assert str(method.scope) == ("write" if is_write else "read")
+        # A bad label, so that a subscription which is let in answers too.
+        message = request(name, {"label": 1})
+        if name in ("server/discover", "subscriptions/listen") and transport != "http":
+            message = modern(message)
+        codes = []
+        for token in (None, *keys.values()):
+            reply = await ask(transport, owner.server, token, message)
+            codes.append(reply.get("error", {}).get("code"))
+        if transport == "http" or name not in ("initialize", "ping"):
+            assert codes[0] == 4001, name
+        assert [code == 4003 for code in codes[1:]] == [is_write, False, False], name
+        assert 4001 not in codes[1:], name
+
+
+async def test_changing_production_takes_promote_by_whatever_means(owner, keys, folder):
+    await owner.publish("p", "one")
+    await owner.publish("p", "two")
+    async with wsserver.connect(owner.server.url, token=keys["write"]) as writer:
+        await writer.publish("p", "three", label="staging")
+        for attempt in (
+            writer.push(folder),
+            writer.publish("p", "four"),
+            writer.promote("p@staging", "production"),
+            writer.promote_all("staging", "production"),
+            writer.rollback("p"),
+            writer.unlabel("p", "production"),
+            writer.archive("p"),
+        ):
+            with pytest.raises(wsserver.Forbidden, match="write-bot has the scope write"):
+                await attempt
+        assert (await writer.promote("p@3", "production", dry_run=True))["changes"]
+    authors = [change["author"] for change in (await owner.history())["changes"]]
+    assert authors == ["write-bot", "promote-bot", "promote-bot"]
+
+
+async def test_http_statuses_and_challenges(owner, keys):
+    async with wires.http(owner.server) as http:
+        for headers, path, status, challenge in [
+            ({}, f"/?access_token={keys['promote']}", 401, "Bearer"),
+            (bearer("wrong"), "", 401, 'Bearer error="invalid_token"'),
+            (bearer(keys["read"]), "", 403, 'Bearer error="insufficient_scope", scope="write"'),
+        ]:
+            got = await http.post(request("wsserver/archive", {"name": "p"}), headers, path)
+            assert (got.status, got.headers["WWW-Authenticate"]) == (status, challenge)
+        async with http.session.get(http.url, headers={"Accept": "text/event-stream"}) as stream:
+            assert stream.status == 401
+        async with http.session.get(http.url) as page:
+            assert page.status == 200
+    with pytest.raises(InvalidStatus, match="401"):
+        await ask("header", owner.server, "wrong", request("ping"))
+
+
+@pytest.mark.parametrize("first", [None, request("wsserver/authenticate", {"token": "x"})])
+async def test_a_socket_that_does_not_authenticate_is_closed(owner, monkeypatch, first):
+    monkeypatch.setattr(websocket, "AUTHENTICATE_SECONDS", 100 if first else 0.01)
+    async with wires.websocket(owner.server) as wire:
+        if first:
+            assert (await wire.ask(first))["error"]["code"] == 4001
+        with pytest.raises(ConnectionClosed, match="1008"):
+            await wire.receive()
+
+
+async def test_revoking_closes_sockets_and_streams_and_spares_the_rest(owner, keys, file, stack):
+    headers = bearer(keys["read"])
+    wire = await stack.enter_async_context(
+        wires.websocket(owner.server, additional_headers=headers)
+    )
+    http = await stack.enter_async_context(wires.http(owner.server, headers))
+    stream = await http.session.get(http.url, headers={"Accept": "text/event-stream"})
+    tokens.revoke(file, "read-bot")
+    with pytest.raises(ConnectionClosed, match=r"1008.*revoked"):
+        await wire.receive()
+    with pytest.raises(aiohttp.ClientPayloadError):
+        await stream.read()
+    assert (await owner.status())["name"] == "promote-bot"
+
+
+async def test_a_new_token_works_at_once_and_a_bad_save_locks_no_one_out(owner, file, caplog):
+    token = tokens.create(file, "new", "read")
+    assert "result" in await ask("http", owner.server, token, request("ping"))
+    file.write_text("{")
+    assert "error" in await ask("http", owner.server, "unknown", request("ping"))
+    assert "result" in await ask("http", owner.server, token, request("ping"))
+    assert "stay in force" in caplog.text
+    assert token not in caplog.text
+
+
+@pytest.mark.parametrize("transport", [wires.http, wires.websocket])
+@pytest.mark.parametrize(
+    ("options", "headers", "reason"),
+    [
+        ({"public": True}, {}, "--public"),
+        ({"allow_hosts": ["prompts.example"]}, {}, "--allow-host"),
+        ({"allow_origins": ["https://app.example"]}, {}, "--allow-origin"),
+        ({}, {"X-Forwarded-For": "127.0.0.1"}, "proxy"),
+        ({}, {"Forwarded": "for=127.0.0.1"}, "proxy"),
+        ({}, {"Origin": "http://localhost:1"}, "not the server's own"),
+    ],
+)
+async def test_without_tokens_only_local_use_writes(
+    node, tmp_path, transport, options, headers, reason
+):
+    server = (await node(tmp_path / "store.db", **options)).server
+    keyword = "headers" if transport is wires.http else "additional_headers"
+    async with transport(server, **{keyword: headers}) as wire:
+        reply = await wire.ask(request("wsserver/publish", {"name": "p", "text": "x"}))
+        assert reply["error"]["code"] == 4003
+        assert reason in reply["error"]["message"]
+        assert (await wire.ask(get("p")))["error"]["message"] == "Unknown prompt: p"
+
+
+async def test_the_servers_own_page_writes(node, tmp_path):
+    server = (await node(tmp_path / "store.db")).server
+    async with wires.websocket(server, origin=server.http_url) as wire:
+        assert "result" in await wire.ask(request("wsserver/publish", {"name": "p", "text": "x"}))
+
+
+async def test_binding_beyond_loopback_must_be_meant(start):
+    with pytest.raises(wsserver.SetupError, match=r"--tokens.*--public"):
+        await start(host="0.0.0.0")

@@ -1,0 +1,55 @@
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import orjson
+import pytest
+
+from tests.support import wsserver
+from wsserver import SetupError
+from wsserver.access import tokens
+from wsserver.access.keyring import Keyring
+
+FORMAT_1 = Path(__file__).parent / "tokens-1.json"
+
+
+async def test_create_list_and_revoke(tmp_path):
+    made = await wsserver("token", "create", "ci", "--scope", "Write", cwd=tmp_path)
+    secret, file = made.stdout.strip(), tmp_path / "tokens.json"
+    assert str(Keyring(file).identify(secret).scope) == "write"
+    assert secret not in file.read_text()
+    assert file.stat().st_mode & 0o777 == 0o600
+    assert "already a token" in (await wsserver("token", "create", "ci", cwd=tmp_path)).stderr
+    listed = await wsserver("token", "list", "--json", "--tokens", file)
+    assert [token["name"] for token in orjson.loads(listed.stdout)["tokens"]] == ["ci"]
+    await wsserver("token", "revoke", "ci", cwd=tmp_path)
+    assert tokens.read(file) == []
+
+
+def test_racing_commands_lose_no_token(tmp_path):
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda n: tokens.create(tmp_path / "t", f"t{n}", "read"), range(40)))
+    assert len(tokens.read(tmp_path / "t")) == 40
+
+
+@pytest.mark.parametrize("saved", [bytes, lambda b: b"\xef\xbb\xbf" + b.replace(b"\n", b"\r\n")])
+def test_a_file_of_format_1_opens(tmp_path, saved):
+    (tmp_path / "t").write_bytes(saved(FORMAT_1.read_bytes()))
+    identity = Keyring(tmp_path / "t").identify("wss_example")
+    assert (identity.name, str(identity.scope)) == ("ci", "write")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"notes", "not JSON"),
+        (b'{"name": "a package"}', "not a file that"),
+        (b'{"format": 2}', "newer wsserver"),
+        (b'{"format": 1, "tokens": [{}]}', "token 1 needs"),
+        (b"\xff\xfe", "not UTF-8"),
+    ],
+)
+def test_a_file_that_is_not_ours_is_left_alone(tmp_path, content, cause):
+    (tmp_path / "t").write_bytes(content)
+    with pytest.raises(SetupError, match=cause):
+        tokens.create(tmp_path / "t", "ci", "read")
+    assert (tmp_path / "t").read_bytes() == content

@@ -1,0 +1,60 @@
+"""The commands that keep the file of tokens."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from wsserver.access import tokens
+from wsserver.cli.options import AsJson, setting
+from wsserver.cli.output import say, write_json, write_text
+
+DEFAULT_FILE = Path("tokens.json")
+
+File = Annotated[Path, setting("tokens", "The file of tokens.", metavar="FILE")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="What the history calls its holder.")]
+
+app = typer.Typer(help="Create, list and revoke access tokens.", no_args_is_help=True)
+
+
+@app.command()
+def create(
+    name: Name,
+    scope: Annotated[
+        Literal["read", "write", "promote"],
+        typer.Option("--scope", case_sensitive=False, help="Each includes those before it."),
+    ] = "read",
+    file: File = DEFAULT_FILE,
+    as_json: AsJson = False,
+) -> None:
+    """Make a token, and print it. It cannot be shown again."""
+    secret = tokens.create(file, name, scope)
+    if as_json:
+        write_json({"name": name, "scope": scope, "token": secret})
+        return
+    say(
+        f"Added {name} ({scope}) to {file}. Copy the token now; only its hash is kept.", stderr=True
+    )
+    write_text(secret)
+
+
+@app.command("list")
+def list_tokens(file: File = DEFAULT_FILE, as_json: AsJson = False) -> None:
+    """Show each token's name, scope and age."""
+    found = tokens.read(file)
+    if as_json:
+        listed = [{"name": t.name, "scope": t.scope, "created": t.created} for t in found]
+        write_json({"tokens": listed})
+        return
+    width = max((len(token.name) for token in found), default=0)
+    for token in found:
+        say((token.name.ljust(width), "bold"), f"  {token.scope:<7}  {token.created}")
+    if not found:
+        say(f"There are no tokens in {file}")
+
+
+@app.command()
+def revoke(name: Name, file: File = DEFAULT_FILE) -> None:
+    """Remove a token. Servers that follow the file close its connections."""
+    tokens.revoke(file, name)
+    say(f"Revoked {name}")

@@ -1,0 +1,164 @@
+"""Moves a folder's prompts to a store, and back."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from wsserver.client.watch import State, apply
+from wsserver.errors import Conflict, InvalidArguments, SetupError
+from wsserver.limits import Limits
+from wsserver.protocol.jsonrpc import Json
+from wsserver.registry import saving
+from wsserver.registry.drafts import invalid_prompts
+from wsserver.registry.files import File, is_digest
+from wsserver.registry.folder import Folder
+from wsserver.registry.packing import files_of, pack_files
+from wsserver.registry.parts import PART_BYTES, split
+from wsserver.registry.problems import summary
+from wsserver.registry.prompt import Prompt, SourcedPrompt
+
+# Takes one of our methods, without its prefix, and its params.
+Ask = Callable[[str, Json], Awaitable[Json]]
+
+# Names the playground's edits that a folder has been given, so that its push may replace them.
+PULLED = ".wsserver-pulled"
+MAX_MESSAGE_BYTES = 1024 * 1024
+PULL_ATTEMPTS = 5
+
+
+async def push_folder(ask: Ask, root: Path, options: Json) -> Json:
+    status = await ask("status", {})
+    limits = _limits(status)
+    folder = Folder(root, limits)
+    snapshot = await asyncio.to_thread(folder.load)
+    if errors := [problem for problem in snapshot.problems if problem.severity == "error"]:
+        raise invalid_prompts(errors)
+    if not folder.prompts:
+        raise InvalidArguments(f"There are no prompts in {root}")
+    pulled = await asyncio.to_thread(_pulled, root)
+    options = {"revision": status["revision"], "pulled": pulled, **options}
+    receipt = await push_prompts(ask, folder.prompts.values(), limits, options)
+    return receipt | {"problems": [problem.as_json() for problem in snapshot.problems]}
+
+
+async def push_prompts(
+    ask: Ask, prompts: Iterable[SourcedPrompt], limits: Limits, options: Json
+) -> Json:
+    prompts = list(prompts)
+    room = _room(limits)
+    files = {file.digest: file for prompt in prompts for file in files_of(prompt)}
+    uploads = [files[digest] for digest in await _missing(ask, files, room)]
+    entries = [pack_files(prompt) for prompt in prompts]
+    manifest = File("manifest.json", orjson.dumps(entries))
+    listed: Json = {"prompts": entries}
+    if len(manifest.data) > room:
+        uploads.append(manifest)
+        listed = {"manifest": manifest.digest}
+    # JSON may spell one byte of text with six.
+    parts = (part for file in uploads for part in split(file, min(PART_BYTES, room // 6)))
+    for some in _in_messages(parts, room):
+        await ask("upload", {"parts": some})
+    return await ask("push", listed | options)
+
+
+async def pull_folder(ask: Ask, root: Path, label: str, overwrite: bool) -> Json:
+    room = _room(_limits(await ask("status", {})))
+    pages = await _pages(ask, label)
+    frames = [{**page, "put": page["prompts"], "delete": [], "stamp": ""} for page in pages]
+    files = _one_copy_each(apply(State(), frames, contents=True).prompts)
+    local = await asyncio.to_thread(saving.existing, root, files)
+    differing = {path: file for path, file in local.items() if file.digest != files[path].digest}
+    if differing and not overwrite:
+        # What the store has ever held can be had again. Anything else would be lost.
+        unknown = set(await _missing(ask, {file.digest for file in differing.values()}, room))
+        if edited := sorted(path for path, file in differing.items() if file.digest in unknown):
+            raise Conflict(
+                f"This pull would overwrite local edits: {summary(edited)}. "
+                f"Push them first, or pass --overwrite",
+                data={"files": edited},
+            )
+    created = sorted(files.keys() - local.keys())
+    await asyncio.to_thread(saving.save, root, [files[path] for path in (*created, *differing)])
+    if unpushed := pages[-1]["unpushed"]:
+        digests = sorted({*await asyncio.to_thread(_pulled, root), *unpushed})
+        note = File(PULLED, "".join(f"{digest}\n" for digest in digests).encode())
+        await asyncio.to_thread(saving.save, root, [note])
+    return {
+        "revision": pages[-1]["revision"],
+        "created": created,
+        "updated": sorted(differing),
+        "unchanged": sorted(local.keys() - differing.keys()),
+    }
+
+
+async def _pages(ask: Ask, label: str) -> list[Json]:
+    async def all_pages() -> list[Json]:
+        pages = [await ask("pull", {"label": label})]
+        while cursor := pages[-1].get("nextCursor"):
+            pages.append(await ask("pull", {"label": label, "cursor": cursor}))
+        return pages
+
+    for _ in range(PULL_ATTEMPTS - 1):
+        with suppress(Conflict):  # the label moved between two pages
+            return await all_pages()
+    return await all_pages()
+
+
+def _one_copy_each(prompts: Mapping[str, Prompt]) -> dict[str, File]:
+    holders: dict[str, tuple[str, File]] = {}
+    disputes: dict[str, str] = {}
+    for name, prompt in sorted(prompts.items()):
+        for file in files_of(prompt):
+            first, copy = holders.setdefault(file.path, (name, file))
+            if copy.digest != file.digest:
+                disputes.setdefault(file.path, f"{first} and {name} differ on {file.path}")
+    if disputes:
+        raise Conflict(
+            f"One folder cannot hold these prompts: {summary(list(disputes.values()))}. "
+            f"Promote or roll back until they agree. Nothing was written"
+        )
+    return {path: file for path, (_, file) in holders.items()}
+
+
+def _pulled(root: Path) -> list[str]:
+    path = root / PULLED
+    if path.is_symlink():
+        raise SetupError(f"{path} must not be a link")
+    try:
+        return list(filter(is_digest, path.read_text("utf-8-sig", "replace").lower().split()))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise SetupError(f"Cannot read {path}: {error.strerror}") from None
+
+
+async def _missing(ask: Ask, digests: Iterable[str], room: int) -> list[str]:
+    answers = [await ask("missing", {"digests": some}) for some in _in_messages(digests, room)]
+    return [digest for answer in answers for digest in answer["missing"]]
+
+
+def _limits(status: Json) -> Limits:
+    """A newer server may have limits that this client has never heard of."""
+    return Limits(**{k: v for k, v in status["limits"].items() if k in Limits.__slots__})
+
+
+def _room(limits: Limits) -> int:
+    return min(limits.max_message_bytes // 2, MAX_MESSAGE_BYTES)
+
+
+def _in_messages(items: Iterable[Any], room: int) -> Iterator[list[Any]]:
+    some: list[Any] = []
+    size = 0
+    for item in items:
+        length = len(orjson.dumps(item)) + 1
+        if some and size + length > room:
+            yield some
+            some, size = [], 0
+        some.append(item)
+        size += length
+    if some:
+        yield some

@@ -1,0 +1,104 @@
+"""A local copy of what a label serves, which renders with the server's own code."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from wsserver.client import cache
+from wsserver.client.channel import not_json
+from wsserver.client.results import warn_of_ignored
+from wsserver.client.watch import State, Watch
+from wsserver.errors import InvalidArguments, NotFound, WsserverError
+from wsserver.registry.budget import Budget
+from wsserver.registry.packing import PackedPrompt
+from wsserver.registry.prompt import Prompt
+from wsserver.registry.result import Result
+
+
+class Replica:
+    """Made by `client.replica()`. Any thread may use it, and it renders on after it is closed."""
+
+    def __init__(self, watch: Watch, following: asyncio.Task[None]) -> None:
+        self._watch = watch
+        self._following = following
+
+    @property
+    def label(self) -> str:
+        return self._watch.label
+
+    @property
+    def revision(self) -> int:
+        return self._watch.state.revision
+
+    @property
+    def is_live(self) -> bool:
+        return self._watch.stale_since is None
+
+    @property
+    def stale_since(self) -> datetime | None:
+        """When the replica stopped hearing of changes, or None while it is live."""
+        return self._watch.stale_since
+
+    def render(self, name: str, arguments: Mapping[str, Any] | None = None) -> Result:
+        """Raises NotFound, InvalidArguments or LimitExceeded, as `client.get` would."""
+        state = self._watch.state
+        prompt = state.prompts.get(name)
+        if type(prompt) is not PackedPrompt:
+            prompt = self._find(state, name)
+        given = arguments or {}
+        for key, value in given.items():
+            if type(value) is not str or type(key) is not str or not value.isascii():
+                given = _as_the_server_gets(given)
+                break
+        result = prompt.compiled.render(given, Budget(state.limits))
+        if result.ignored:
+            warn_of_ignored(result)
+        return result
+
+    def list(self) -> list[Prompt]:
+        """Every prompt, by name."""
+        return sorted(self._watch.state.prompts.values(), key=lambda prompt: prompt.name)
+
+    def close(self) -> None:
+        """Stop following the server. Closing the client does this too."""
+        with suppress(RuntimeError):  # the loop has closed
+            self._following.get_loop().call_soon_threadsafe(self._following.cancel)
+
+    def _find(self, state: State, reference: str) -> PackedPrompt:
+        name, at, selector = reference.partition("@")
+        prompt = state.prompts.get(name)
+        if prompt is None:
+            raise NotFound(f"Unknown prompt: {name}")
+        if not isinstance(prompt, PackedPrompt):
+            raise InvalidArguments(
+                f"{name} is a Python function, which only the server can run; use client.get"
+            )
+        if at and selector not in (self.label, str(prompt.version)):
+            raise NotFound(
+                f"Unknown label: this replica holds only {self.label}; "
+                f"use client.get for {reference}"
+            )
+        return prompt
+
+
+def _as_the_server_gets(arguments: Mapping[str, Any]) -> Mapping[str, Any]:
+    try:
+        given: dict[str, Any] = orjson.loads(orjson.dumps(dict(arguments)))
+    except TypeError as error:
+        raise not_json(error) from None
+    return given
+
+
+async def keep_cached(watch: Watch, path: Path) -> None:
+    """Save each state, skipping those that pass during a save, until the watch has ended."""
+    saved = 0
+    with suppress(WsserverError):
+        while True:
+            await watch.wait_until(lambda: watch.updates > saved)  # noqa: B023
+            saved = watch.updates
+            await asyncio.to_thread(cache.save, path, watch.label, watch.state)

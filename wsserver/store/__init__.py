@@ -1,0 +1,1 @@
+"""Versions and labels, in SQLite or PostgreSQL. One SQL text runs on both."""
