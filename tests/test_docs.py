@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import sys
 from contextlib import AsyncExitStack
 from dataclasses import fields
@@ -12,7 +13,7 @@ import typer
 
 import wsserver
 from tests.hosts.test_conformance import OUT_OF_REACH
-from tests.support import ROOT, clean_environment, free_port, process, program, run, write
+from tests.support import ROOT, clean_environment, free_port, node, process, program, run, write
 from wsserver.cli import app
 from wsserver.limits import flag
 from wsserver.protocol.methods import METHODS
@@ -48,6 +49,8 @@ class Reader:
             return "".join([(await child.stdout.readline()).decode() for _ in range(4)])
         if command.startswith("curl"):
             program("curl")
+        if command.startswith("node"):
+            command = command.replace("node", shlex.join(node()), 1)
         script = f"exec 2>&1; set -o pipefail; {command}"
         done = await run("bash", "-c", script, cwd=self.folder, **self.environment)
         assert done.returncode == 0, done.stdout
@@ -87,9 +90,11 @@ def test_links_lead_somewhere(page):
     assert page == "README.md" or f"(docs/{page})" in TEXT["README.md"]
 
 
-def test_the_protocol_page_lists_exactly_the_methods():
+def test_the_manual_lists_exactly_the_methods_and_their_scopes():
     rows = re.findall(r"^\| `([a-z]+(?:/[a-z]+)?)` \|.*\|.*\|$", TEXT["protocol.md"], re.MULTILINE)
-    assert sorted(rows) == sorted(METHODS)
+    ours = re.findall(r"^\| `(wsserver/\w+)` \| (\w+) \|", TEXT["methods.md"], re.MULTILINE)
+    listed = dict.fromkeys(rows, "read") | dict(ours)
+    assert listed == {name: str(method.scope) for name, method in METHODS.items()}
 
 
 def test_the_limits_page_has_each_default():

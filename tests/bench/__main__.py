@@ -7,10 +7,11 @@ import sys
 import uvloop
 
 from tests.bench import servers
+from tests.bench.changes import reload, replicas, store
 from tests.bench.throughput import throughput
 from wsserver.cli.running import allow_open_files
 
-SUITES = {"throughput": throughput}
+SUITES = {"throughput": throughput, "folder": reload, "store": store, "replicas": replicas}
 
 
 class Report:

@@ -46,15 +46,15 @@ class Replica:
 
     def render(self, name: str, arguments: Mapping[str, Any] | None = None) -> Result:
         """Raises NotFound, InvalidArguments or LimitExceeded, as `client.get` would."""
-        state = self._watch.state
-        prompt = state.prompts.get(name)
-        if type(prompt) is not PackedPrompt:
-            prompt = self._find(state, name)
         given = arguments or {}
         for key, value in given.items():
             if type(value) is not str or type(key) is not str or not value.isascii():
                 given = _as_the_server_gets(given)
                 break
+        state = self._watch.state
+        prompt = state.prompts.get(name)
+        if type(prompt) is not PackedPrompt:
+            prompt = self._find(state, name)
         result = prompt.compiled.render(given, Budget(state.limits))
         if result.ignored:
             warn_of_ignored(result)

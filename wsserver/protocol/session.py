@@ -220,7 +220,7 @@ class Session:
         task: asyncio.Task[Json],
     ) -> None:
         is_wanted = self._suspended.get(key) is task
-        encoded = None
+        encoded = body = None
         try:
             body = task.result()
             if is_wanted:
@@ -232,7 +232,7 @@ class Session:
         if is_wanted:
             del self._suspended[key]
         reply.set_result(encoded)
-        if encoded and method.subscription and not self.routing:
+        if encoded and body is not None and method.subscription and not self.routing:
             # MCP asks for both a result and this, and the official client needs them in order.
             ended = jsonrpc.notification("notifications/cancelled", {"requestId": call.id})
             reply.add_done_callback(lambda _: self.peer.deliver(ended))

@@ -53,12 +53,17 @@ def push(call: Call) -> Outcome:
     params, label = call.params, _target(call)
     if label in intent.barred and not intent.dry_run:
         raise intent.barred[label]
-    listed = optional(params, "manifest", str) or required(params, "prompts", list)
+    files, limits = optional(params, "files", dict), call.session.service.limits
+    listed = optional(params, "manifest", str) or optional(params, "prompts", list)
     options = {key: optional(params, key, bool) is True for key in ("prune", "overwrite")}
     pulled = set(_digests(optional(params, "pulled", list) or []))
 
     async def prepare() -> Operation:
-        digests, new = await manifest.validate(store.database, listed, call.session.service.limits)
+        if files is None:
+            digests, new = await manifest.validate(store.database, listed, limits)
+        else:
+            new = await asyncio.to_thread(manifest.compile_files, files, limits)
+            digests = {name: prompt.digest for name, prompt in new.items()}
         _check_names(call, digests)
         folder = publishing.Push(label=label, digests=digests, new=new, pulled=pulled, **options)
         return partial(publishing.push, folder=folder)

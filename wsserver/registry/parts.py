@@ -2,13 +2,15 @@
 
 from base64 import b64decode, b64encode
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from wsserver.errors import InvalidArguments
 from wsserver.registry.files import File, is_digest
 
-PART_BYTES = 128 * 1024
+# A multiple of three, so that the base64 of the parts joins into that of the whole.
+PART_BYTES = 96 * 1024
 
 
 class Part(NamedTuple):
@@ -28,18 +30,21 @@ def split(file: File, size: int = PART_BYTES) -> Iterator[dict[str, Any]]:
 
 
 def read_part(fields: object) -> Part:
-    try:
-        match fields:
-            case {"digest": digest, "start": int(start), **rest} if is_digest(digest):
-                if not 0 <= start < 2**40:
-                    raise ValueError
-                if isinstance(text := rest.get("text"), str):
-                    return Part(digest, int(start), text.encode())
-                if isinstance(encoded := rest.get("base64"), str):
-                    return Part(digest, int(start), b64decode(encoded, validate=True))
-    except ValueError:
-        pass
+    match fields:
+        case {"digest": digest, "start": int(start), **rest} if is_digest(digest):
+            if 0 <= start < 2**40 and (data := content_in(rest)) is not None:
+                return Part(digest, int(start), data)
     raise InvalidArguments('Invalid params: a part needs "digest", "start", and "text" or "base64"')
+
+
+def content_in(fields: Mapping[Any, Any]) -> bytes | None:
+    match fields:
+        case {"text": str(text)}:
+            return text.encode()
+        case {"base64": str(encoded)}:
+            with suppress(ValueError):
+                return b64decode(encoded, validate=True)
+    return None
 
 
 def join(parts: Iterable[object]) -> dict[str, bytes]:

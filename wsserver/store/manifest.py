@@ -8,10 +8,11 @@ import orjson
 
 from wsserver.errors import InvalidArguments
 from wsserver.limits import Limits
-from wsserver.registry.drafts import invalid_prompts
+from wsserver.registry.drafts import invalid_prompts, refusing_broken_files
 from wsserver.registry.files import File, Unreadable, inside_path, is_digest, reader_of
 from wsserver.registry.names import is_prompt_path, name_of
 from wsserver.registry.packing import Entry, digests_in
+from wsserver.registry.parts import content_in
 from wsserver.registry.problems import BrokenFile
 from wsserver.registry.prompt import FilePrompt, compile_prompt, digest_of
 from wsserver.store import contents, records
@@ -42,6 +43,29 @@ async def validate(
     return digests, await asyncio.to_thread(_compile, new, data, limits)
 
 
+def compile_files(written: Mapping[str, Any], limits: Limits) -> dict[str, FilePrompt]:
+    """The prompts of a whole folder that came in one message, for callers with no compiler."""
+    files = {}
+    for path, content in written.items():
+        fields = content if isinstance(content, dict) else {"text": content}
+        if (data := content_in(fields)) is None:
+            raise InvalidArguments(f'Invalid push: {path} must be text, or have "base64"')
+        files[path] = File(path, data)
+    prompts: dict[str, FilePrompt] = {}
+    for path in filter(is_prompt_path, sorted(files)):
+        if (name := _name(path)) in prompts:
+            raise _same_name(prompts[name].source.path, path)
+        with refusing_broken_files():
+            prompts[name] = compile_prompt(name, files[path], reader_of(files), limits)
+    if not prompts:
+        raise InvalidArguments("Invalid push: it must list at least one prompt")
+    return prompts
+
+
+def _same_name(first: str, second: str) -> InvalidArguments:
+    return InvalidArguments(f"Invalid push: {first} and {second} share a name")
+
+
 def _by_name(manifest: Any) -> dict[str, Entry]:
     if not isinstance(manifest, list) or not manifest:
         raise InvalidArguments("Invalid push: it must list at least one prompt")
@@ -55,7 +79,7 @@ def _by_name(manifest: Any) -> dict[str, Entry]:
             case _:
                 raise InvalidArguments('Invalid push: a prompt needs "path", "source" and "files"')
         if name in entries:
-            raise InvalidArguments(f"Invalid push: {entries[name]['path']} and {path} share a name")
+            raise _same_name(entries[name]["path"], path)
         entries[name] = {**item, "digest": digest_of(source, files)}
     return dict(sorted(entries.items()))
 

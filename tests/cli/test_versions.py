@@ -1,0 +1,80 @@
+"""The commands for a store. docs/versions.md runs their everyday use."""
+
+import asyncio
+import signal
+
+import orjson
+import pytest
+
+from tests import wires
+from tests.support import WSSERVER, get, process, texts, write, wsserver
+from wsserver.access import tokens
+
+
+@pytest.fixture
+async def client(node, tmp_path):
+    return await node(tmp_path / "store.db")
+
+
+@pytest.fixture
+def command(client):
+    return lambda *arguments: wsserver(*arguments, "--url", client.server.url)
+
+
+async def test_a_failed_push_shows_every_error_and_a_dry_run_says_it_is_one(command, tmp_path):
+    work = write(tmp_path / "work", {"a.md": "{{", "b.md": "\n{% x %}", "c.md": "Fine"})
+    done = await command("push", work)
+    assert done.returncode == 1
+    assert [line.split(": ")[0] for line in done.stderr.splitlines()] == [
+        *(f"{work}/a.md:1", f"{work}/b.md:2", "error")
+    ]
+    write(work, {"a.md": "Fine", "b.md": "Fine"})
+    assert "Dry run: 3 labels would move" in (await command("push", work, "--dry-run")).stdout
+
+
+async def test_json_is_the_wires_own_result(command, client):
+    await client.publish("p", "one")
+    moved = orjson.loads((await command("promote", "p@1", "canary", "--json")).stdout)
+    change = {"name": "p", "label": "canary", "to": 1, "created": False}
+    assert moved == {"revision": 2, "changes": [change]}
+    assert orjson.loads((await command("history", "--json")).stdout) == await client.history()
+
+
+async def test_a_rollback_warns_and_goes_ahead(command, client):
+    await client.publish("p", "{{ needed }}")
+    await client.publish("p", "Nothing is needed")
+    done = await command("rollback", "p")
+    assert (done.returncode, "'needed' is a new required argument" in done.stderr) == (0, True)
+
+
+async def test_history_and_diff_cannot_command_the_terminal(command, client):
+    await client.publish("p", "one")
+    await client.publish("p", "\x1b[2Jtwo", message="\x1b]0;x\x07\nRevision 9 [red]")
+    printed = (await command("history")).stdout + (await command("diff", "p@1", "p@2")).stdout
+    assert "\x1b" not in printed
+    assert "\\x07\\nRevision 9 [red]" in printed
+
+
+async def test_watch_prints_each_change_until_interrupted(client):
+    async with process(*WSSERVER, "watch", "--url", client.server.url) as watching:
+        assert await watching.stdout.readline() == b"Watching 0 prompts under production\n"
+        await client.publish("p", "one")
+        assert (await watching.stdout.readline()).endswith(b"revision 1  p is now v1\n")
+        await client.archive("p")
+        assert (await watching.stdout.readline()).endswith(b"p is gone\n")
+        watching.send_signal(signal.SIGINT)
+        assert await watching.wait() == 0
+
+
+async def test_commands_and_the_bridge_take_a_token(start, tmp_path):
+    token = await asyncio.to_thread(tokens.create, tmp_path / "tokens", "me", "read")
+    url = (await start(tokens=tmp_path / "tokens")).url
+    assert "needs a token; pass --token" in (await wsserver("list", "--url", url)).stderr
+    assert "summarize" in (await wsserver("list", "--url", url, WSSERVER_TOKEN=token)).stdout
+    async with wires.stdio("--url", url, "--token", token) as host:
+        assert texts(await host.ask(get("summarize", text="x")))
+
+
+async def test_a_folder_and_a_store_are_never_merged(folder, tmp_path):
+    done = await wsserver("serve", folder, "--store", tmp_path / "s.db")
+    assert (done.returncode, "not both" in done.stderr) == (1, True)

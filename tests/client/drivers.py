@@ -1,0 +1,101 @@
+"""The Python and the JavaScript client behind one interface, for the scenarios they share."""
+
+import asyncio
+import json
+from collections import defaultdict
+from contextlib import asynccontextmanager
+from itertools import count
+
+import wsserver
+from tests.support import ROOT, node, process
+
+
+class Python:
+    def __init__(self, client):
+        self.client = client
+
+    async def text(self, name, arguments=None):
+        return (await self.client.get(name, arguments)).text
+
+    async def batch(self, gets):
+        return [
+            getattr(each, "text", type(each).__name__) for each in await self.client.batch(gets)
+        ]
+
+    async def publish(self, name, text):
+        return await self.client.publish(name, text)
+
+    def changes(self, label="production"):
+        changes = self.client.changes(label)
+
+        async def next_change():
+            change = await anext(changes)
+            return [prompt.name for prompt in change.put], change.deleted, change.reset
+
+        return next_change
+
+
+class JavaScript:
+    def __init__(self, child):
+        self.child = child
+        self.ids = count()
+        self.events = defaultdict(asyncio.Queue)
+
+    async def read(self):
+        while line := await self.child.stdout.readline():
+            event = json.loads(line)
+            self.events[event["id"]].put_nowait(event)
+
+    def begin(self, method, *args):
+        """Returns the async function that gives the next of the method's results."""
+        key = next(self.ids)
+        command = {"id": key, "method": method, "args": args}
+        self.child.stdin.write(json.dumps(command).encode() + b"\n")
+
+        async def next_value():
+            event = await self.events[key].get()
+            if "error" in event:
+                raise getattr(wsserver, event["error"])(event["message"])
+            return event["value"]
+
+        return next_value
+
+    async def call(self, method, *args):
+        return await self.begin(method, *args)()
+
+    async def text(self, name, arguments=None):
+        return (await self.call("get", name, arguments or {}))["text"]
+
+    async def batch(self, gets):
+        return [each.get("text") or each["error"] for each in await self.call("batch", gets)]
+
+    async def publish(self, name, text):
+        return await self.call("publish", name, text)
+
+    def changes(self, label="production"):
+        next_value = self.begin("watch", label)
+
+        async def next_change():
+            change = await next_value()
+            return [prompt["name"] for prompt in change["put"]], change["deleted"], change["reset"]
+
+        return next_change
+
+
+@asynccontextmanager
+async def python(url, **options):
+    async with wsserver.connect(url, **options) as client:
+        yield Python(client)
+
+
+@asynccontextmanager
+async def javascript(url, token=None, **seconds):
+    options = {"token": token, **{key: value * 1000 for key, value in seconds.items()}}
+    async with process(*node(), ROOT / "tests/node/driver.js", url, json.dumps(options)) as child:
+        driver = JavaScript(child)
+        reading = asyncio.create_task(driver.read())
+        try:
+            yield driver
+        finally:
+            reading.cancel()
+            await asyncio.wait([reading])

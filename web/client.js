@@ -1,0 +1,757 @@
+// The wsserver client, for browsers and Node. One module, with no dependencies.
+
+/**
+ * @typedef {Record<string, any>} Json
+ * @typedef {"connecting" | "open" | "unauthorized" | "closed"} State
+ *
+ * @typedef {object} Options
+ * @property {string} [token]
+ * @property {number} [timeout] Milliseconds that a call may take, waiting to connect included.
+ * @property {number} [heartbeat] Milliseconds of silence before a ping, and then before giving up.
+ * @property {(direction: "sent" | "received", text: string) => void} [onFrame] Never sees a token.
+ *
+ * @typedef {object} Argument
+ * @property {string} name
+ * @property {string} type
+ * @property {boolean} required
+ * @property {string} [description]
+ * @property {any} [default]
+ * @property {any[]} [choices]
+ * @property {string[]} [suggestions]
+ *
+ * @typedef {object} Prompt
+ * @property {string} name
+ * @property {string} digest
+ * @property {string[]} tags
+ * @property {Argument[]} arguments
+ * @property {number} [version]
+ * @property {string} [title]
+ * @property {string} [description]
+ * @property {string} [path] In a watch: its file. A Python function has none.
+ *
+ * @typedef {object} Message
+ * @property {string} role
+ * @property {string | Json} content Text, or an MCP content block.
+ * @property {Json} [original] A history's entry as it was passed in, if MCP cannot express it.
+ *
+ * @typedef {object} Result
+ * @property {string} name
+ * @property {string} text The text messages, with a blank line between them.
+ * @property {Message[]} messages
+ * @property {string} digest
+ * @property {Json} config
+ * @property {string[]} ignored
+ * @property {number} [version]
+ * @property {string} [description]
+ *
+ * @typedef {{file: string, line: number, severity: string, message: string}} Problem
+ *
+ * @typedef {object} Change
+ * @property {number} revision
+ * @property {Prompt[]} put
+ * @property {string[]} deleted
+ * @property {boolean} reset Whether the source has gone back in time.
+ * @property {ReadonlyMap<string, Prompt>} prompts All that the label now serves.
+ * @property {Problem[]} problems A folder's broken files.
+ *
+ * @typedef {object} WriteOptions
+ * @property {string} [label]
+ * @property {string} [message]
+ * @property {number} [revision] Refuse with Conflict if the label has moved since.
+ * @property {boolean} [allowBreaking]
+ * @property {boolean} [dryRun]
+ *
+ * @typedef {object} Move
+ * @property {string} name
+ * @property {string} label
+ * @property {boolean} created
+ * @property {number} [from]
+ * @property {number} [to]
+ * @property {string[]} [breaks]
+ *
+ * @typedef {{revision: number, changes: Move[]}} Receipt
+ *
+ * @typedef {object} Exchange One message, until each call in it is answered.
+ * @property {number[]} ids
+ * @property {string} text
+ * @property {boolean} isRead
+ * @property {boolean} isSent
+ * @property {(replies: Json[]) => void} resolve
+ * @property {(error: WsserverError) => void} reject
+ * @property {(frame: Json) => void} [onUpdate] Makes it a subscription, good for one socket.
+ */
+
+const FIRST_RETRY_MS = 100;
+const LONGEST_RETRY_MS = 2000;
+const OPEN_MS = 3000;
+const MAX_HAVE_LENGTH = 1_000_000;
+const UNAVAILABLE = 5003;
+const SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId";
+const OURS = "wsserver/prompt";
+// Older revisions of MCP turn some content into text.
+const NEWEST_REVISION = {
+  "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+  "io.modelcontextprotocol/clientCapabilities": {},
+};
+const READS = new Set([
+  ...["ping", "prompts/get", "prompts/list", "completion/complete"],
+  ...["status", "history", "diff", "source", "preview", "pull"].map((name) => `wsserver/${name}`),
+]);
+/** @type {Record<number, string>} */
+const ERROR_NAMES = {
+  [-32602]: "InvalidArguments",
+  [-32603]: "InternalError",
+  4001: "Unauthorized",
+  4003: "Forbidden",
+  4009: "Conflict",
+  4012: "BreakingChange",
+  4013: "LimitExceeded",
+  4022: "InvalidPrompt",
+  5003: "Unavailable",
+  5004: "TimedOut",
+};
+
+/** Its `name` is that of the Python client's error, such as NotFound or Conflict. */
+export class WsserverError extends Error {
+  /** @param {{code: number, message: string, data?: any}} error */
+  constructor({ code, message, data }) {
+    super(message);
+    this.code = code;
+    this.data = data;
+    const isNotFound = code === -32602 && message.startsWith("Unknown ");
+    this.name = isNotFound ? "NotFound" : (ERROR_NAMES[code] ?? "ProtocolError");
+  }
+}
+
+/**
+ * Connects in the background, and again whenever the connection is lost.
+ * @param {string | URL} [url] By default, the server that this module came from.
+ * @param {Options} [options]
+ * @returns {Client}
+ */
+export function connect(url, options = {}) {
+  const home = new URL(".", import.meta.url).href;
+  const written = String(url ?? (home.startsWith("http") ? home : "localhost:8080"));
+  const address = written.includes("://") ? written.replace(/^http/i, "ws") : `ws://${written}`;
+  return new Client(new Link(address, options));
+}
+
+/** JSON-RPC over a socket that mends itself. */
+class Link {
+  /** @type {State} */
+  state = "connecting";
+  /** @type {Set<(state: State) => void>} */
+  listeners = new Set();
+  /** Messages shorter than this have not been refused. */
+  room = Number.POSITIVE_INFINITY;
+  /** @type {WebSocket | undefined} */
+  #socket;
+  /** @type {Map<number, Exchange>} */
+  #unanswered = new Map();
+  /** @type {WsserverError | undefined} Why the link has stopped for good. */
+  ending;
+  #url;
+  #options;
+  #lastId = 0;
+  #retryMs = FIRST_RETRY_MS;
+  #isSuspect = false;
+  /** @type {ReturnType<typeof setTimeout> | undefined} The next attempt, deadline or heartbeat. */
+  #timer;
+
+  /** @param {string} url @param {Options} options */
+  constructor(url, { timeout = 35_000, heartbeat = 5000, ...rest }) {
+    this.#url = url;
+    this.#options = { timeout, heartbeat, ...rest };
+    this.#open();
+  }
+
+  /**
+   * The response to each call. A read that is cut off is sent again; a write never is.
+   * @param {[string, Json][]} calls
+   * @param {boolean} asBatch
+   * @returns {Promise<Json[]>}
+   */
+  async exchange(calls, asBatch) {
+    const { replies, cancel } = this.#begin(calls, asBatch);
+    const timer = setTimeout(() => {
+      const isOpen = this.state === "open";
+      const message = isOpen ? `${this.#url} did not answer in time` : `Cannot reach ${this.#url}`;
+      cancel(new WsserverError({ code: isOpen ? 5004 : UNAVAILABLE, message }));
+    }, this.#options.timeout);
+    try {
+      return await replies;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  /** @param {Json} params @param {(frame: Json) => void} onUpdate */
+  subscribe(params, onUpdate) {
+    return this.#begin([["wsserver/watch", params]], false, onUpdate);
+  }
+
+  /** @param {"unauthorized" | "closed"} state @param {WsserverError} error */
+  stop(state, error) {
+    if (this.ending) return;
+    this.ending = error;
+    this.#abandonSocket();
+    this.#fail(() => true, error);
+    this.#enter(state);
+  }
+
+  /** @param {[string, Json][]} calls @param {boolean} asBatch @param {Exchange["onUpdate"]} [onUpdate] */
+  #begin(calls, asBatch, onUpdate) {
+    if (this.ending) throw this.ending;
+    const requests = calls.map(([method, params]) => request(++this.#lastId, method, params));
+    const ids = requests.map(({ id }) => id);
+    const text = encode(asBatch ? requests : requests[0]);
+    const isRead = calls.every(([method]) => READS.has(method));
+    /** @type {Promise<Json[]>} */
+    const replies = new Promise((resolve, reject) => {
+      const exchange = { ids, text, isRead, isSent: false, resolve, reject, onUpdate };
+      this.#unanswered.set(ids[0], exchange);
+      this.#send(exchange);
+    });
+    /** @param {WsserverError} error */
+    const cancel = (error) => {
+      for (const requestId of this.#unanswered.get(ids[0])?.isSent ? ids : []) {
+        this.#write(encode(request(undefined, "notifications/cancelled", { requestId })));
+      }
+      this.#fail((exchange) => exchange.ids === ids, error);
+    };
+    return { replies, cancel };
+  }
+
+  #open() {
+    const socket = new WebSocket(this.#url);
+    this.#socket = socket;
+    this.#after(OPEN_MS, () => this.#lose());
+    socket.onopen = () => {
+      const token = this.#options.token?.trim();
+      if (!token) return this.#ready();
+      /** @param {string} token */
+      const first = (token) => encode(request(0, "wsserver/authenticate", { token }));
+      this.#write(first(token), first("(hidden)"));
+    };
+    socket.onmessage = ({ data }) => this.#receive(data);
+    socket.onclose = (event) => this.#lose(event);
+    // Node does not always follow an error with a close.
+    socket.onerror = () => this.#after(0, () => this.#lose());
+  }
+
+  #ready() {
+    this.#isSuspect = false;
+    this.#after(this.#options.heartbeat, () => this.#beat());
+    this.#enter("open");
+    for (const exchange of this.#unanswered.values()) this.#send(exchange);
+  }
+
+  /** Browsers hide WebSocket's own pings, so this is a call. Any frame at all answers it. */
+  #beat() {
+    if (this.#isSuspect) return this.#lose();
+    this.#isSuspect = true;
+    this.#retryMs = FIRST_RETRY_MS;
+    this.#socket?.send(encode(request(-1, "ping", {})));
+    this.#after(this.#options.heartbeat, () => this.#beat());
+  }
+
+  /** @param {CloseEvent} [event] */
+  #lose(event) {
+    if (event?.code === 1008) {
+      return this.stop("unauthorized", new WsserverError({ code: 4001, message: event.reason }));
+    }
+    this.#abandonSocket();
+    if (event?.code === 1009) {
+      const sent = [...this.#unanswered.values()].filter(({ isSent }) => isSent);
+      const longest = sent.reduce((most, { text }) => Math.max(most, text.length), 0);
+      this.room = Math.min(this.room, longest / 2);
+      const tooLarge = new WsserverError({ code: 4013, message: event.reason });
+      this.#fail(({ isSent, text }) => isSent && text.length === longest, tooLarge);
+    }
+    const message = "The connection was lost during a write; the history will show if it was made";
+    const lost = new WsserverError({ code: UNAVAILABLE, message });
+    this.#fail(({ isSent, isRead }) => isSent && !isRead, lost);
+    for (const exchange of this.#unanswered.values()) exchange.isSent = false;
+    // Jitter, so that the clients of a restarted server do not all return at once.
+    this.#after(this.#retryMs * (0.5 + Math.random() / 2), () => this.#open());
+    this.#retryMs = Math.min(this.#retryMs * 2, LONGEST_RETRY_MS);
+    this.#enter("connecting");
+  }
+
+  #abandonSocket() {
+    clearTimeout(this.#timer);
+    const socket = this.#socket;
+    this.#socket = undefined;
+    if (!socket) return;
+    socket.onopen = socket.onmessage = socket.onclose = socket.onerror = null;
+    socket.close();
+  }
+
+  /** @param {string} text */
+  #receive(text) {
+    this.#isSuspect = false;
+    const document = JSON.parse(text);
+    if (document.id === -1) return;
+    this.#options.onFrame?.("received", text);
+    const replies = [document].flat();
+    const [{ id, error, method, params }] = replies;
+    if (method) {
+      this.#unanswered.get(params?._meta?.[SUBSCRIPTION])?.onUpdate?.(params);
+    } else if (error?.code === 4001) {
+      this.stop("unauthorized", new WsserverError(error));
+    } else if (id === 0) {
+      error ? this.#lose() : this.#ready();
+    } else if (id == null && error?.data?.limit === "max_batch_calls") {
+      this.#fail(({ ids }) => ids.length > error.data.value, new WsserverError(error));
+    } else {
+      this.#unanswered.get(id)?.resolve(replies);
+      this.#unanswered.delete(id);
+    }
+  }
+
+  /** @param {Exchange} exchange */
+  #send(exchange) {
+    if (this.state !== "open" || exchange.isSent) return;
+    exchange.isSent = true;
+    this.#write(exchange.text);
+  }
+
+  /** @param {string} text */
+  #write(text, shown = text) {
+    this.#socket?.send(text);
+    this.#options.onFrame?.("sent", shown);
+  }
+
+  /** @param {(exchange: Exchange) => boolean} isHit @param {WsserverError} error */
+  #fail(isHit, error) {
+    for (const [id, exchange] of this.#unanswered) {
+      if (!isHit(exchange)) continue;
+      this.#unanswered.delete(id);
+      exchange.reject(error);
+    }
+  }
+
+  /** @param {number} milliseconds @param {() => void} action */
+  #after(milliseconds, action) {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(action, milliseconds);
+  }
+
+  /** @param {State} state */
+  #enter(state) {
+    if (state === this.state) return;
+    this.state = state;
+    for (const listener of [...this.listeners]) tell(listener, state);
+  }
+}
+
+/** What one label serves, kept current across connections for all who listen. */
+class Watch {
+  /** @type {Map<string, Prompt>} */
+  prompts = new Map();
+  /** @type {Set<{onChange: (change: Change) => void, onError: (error: WsserverError) => void}>} */
+  listeners = new Set();
+  /** @type {Change | undefined} */
+  last;
+  #link;
+  #params;
+  /** @type {{revision?: number, stamp?: string}} */
+  #position = {};
+  /** @type {((error: WsserverError) => void) | undefined} */
+  #cancel;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #retry;
+  isStopped = false;
+
+  /** @param {Link} link @param {Json} params */
+  constructor(link, params) {
+    this.#link = link;
+    this.#params = params;
+    link.listeners.add(this.#follow);
+    queueMicrotask(this.#follow);
+  }
+
+  stop() {
+    this.isStopped = true;
+    this.#link.listeners.delete(this.#follow);
+    clearTimeout(this.#retry);
+    this.#cancel?.(new WsserverError({ code: UNAVAILABLE, message: "The watch is closed" }));
+  }
+
+  #follow = async () => {
+    clearTimeout(this.#retry);
+    const link = this.#link;
+    if (this.isStopped || this.#cancel || link.state === "connecting") return;
+    const have = Object.fromEntries([...this.prompts].map(([name, { digest }]) => [name, digest]));
+    let isWhole = JSON.stringify(have).length + 300 > Math.min(MAX_HAVE_LENGTH, link.room);
+    const params = { ...this.#params, ...this.#position, have: isWhole ? {} : have };
+    /** @type {Json[]} */
+    let frames = [];
+    let isFirst = true;
+    try {
+      const { replies, cancel } = link.subscribe(params, (frame) => {
+        frames.push(frame);
+        if (frame.more) return;
+        this.#apply(frames, isWhole, isFirst);
+        [frames, isWhole, isFirst] = [[], false, false];
+      });
+      this.#cancel = cancel;
+      unwrap((await replies)[0]);
+    } catch (caught) {
+      const error = /** @type {WsserverError} */ (caught);
+      if (link.ending || !["Unavailable", "LimitExceeded", "InternalError"].includes(error.name)) {
+        this.#cancel = undefined;
+        this.stop();
+        if (link.state !== "closed") for (const each of this.listeners) tell(each.onError, error);
+      }
+    }
+    this.#cancel = undefined;
+    if (!this.isStopped) this.#retry = setTimeout(this.#follow, 100 + Math.random() * 900);
+  };
+
+  /** @param {Json[]} frames @param {boolean} isWhole @param {boolean} isFirst */
+  #apply(frames, isWhole, isFirst) {
+    const { revision, stamp, reset = false, problems } = frames[frames.length - 1];
+    const before = this.prompts;
+    const prompts = new Map(reset || isWhole ? [] : before);
+    /** @type {Prompt[]} */
+    const received = frames.flatMap((frame) => frame.put);
+    for (const name of frames.flatMap((frame) => frame.delete)) prompts.delete(name);
+    for (const prompt of received) prompts.set(prompt.name, prompt);
+    const put = received.filter((each) => identify(each) !== identify(before.get(each.name)));
+    const deleted = [...before.keys()].filter((name) => !prompts.has(name));
+    const known = this.last;
+    /** @type {Change} */
+    const change = { revision, put, deleted, reset, prompts, problems: problems ?? [] };
+    if (!problems && known && !isFirst && !reset) change.problems = known.problems;
+    [this.prompts, this.last, this.#position] = [prompts, change, { revision, stamp }];
+    const isNews =
+      put.length + deleted.length > 0 ||
+      reset ||
+      JSON.stringify(change.problems) !== JSON.stringify(known?.problems) ||
+      (this.#params.everyRevision && revision !== known?.revision);
+    if (isNews) for (const { onChange } of [...this.listeners]) tell(onChange, change);
+  }
+}
+
+class Client {
+  #link;
+  /** @type {Map<string, Watch>} */
+  #watches = new Map();
+
+  /** @param {Link} link */
+  constructor(link) {
+    this.#link = link;
+  }
+
+  /** @returns {State} */
+  get state() {
+    return this.#link.state;
+  }
+
+  /** @param {(state: State) => void} callback @returns {() => void} What stops it. */
+  onState(callback) {
+    this.#link.listeners.add(callback);
+    return () => void this.#link.listeners.delete(callback);
+  }
+
+  close() {
+    const closed = new WsserverError({ code: UNAVAILABLE, message: "The client is closed" });
+    this.#link.stop("closed", closed);
+  }
+
+  /** @param {string} name Or `name@label`, or `name@version`. @param {Json} [args] */
+  async get(name, args = {}) {
+    return toResult(await this.#call(...getCall(name, args)));
+  }
+
+  /**
+   * Several gets in one message. A member that fails leaves its error in its place.
+   * @param {[name: string, args?: Json][]} gets
+   * @returns {Promise<(Result | WsserverError)[]>}
+   */
+  async batch(gets) {
+    const calls = gets.map(([name, args]) => getCall(name, args ?? {}));
+    const replies = calls.length ? await this.#link.exchange(calls, true) : [];
+    return replies.map(({ result, error }) =>
+      error ? new WsserverError(error) : toResult(result),
+    );
+  }
+
+  /** @returns {Promise<Prompt[]>} What `production` serves, by name. */
+  async list() {
+    const listed = (await this.#pages("prompts/list", {})).flatMap((page) => page.prompts);
+    return listed.map(({ _meta, ...prompt }) => ({ ...prompt, ..._meta[OURS] }));
+  }
+
+  /**
+   * @param {string} name @param {string} argument @param {Record<string, string>} [others]
+   * @returns {Promise<string[]>}
+   */
+  async complete(name, argument, typed = "", others = {}) {
+    const { completion } = await this.#call("completion/complete", {
+      ref: { type: "ref/prompt", name },
+      argument: { name: argument, value: typed },
+      context: { arguments: others },
+    });
+    return completion.values;
+  }
+
+  /**
+   * Calls back with all that a label serves, and then with each change.
+   * @param {(change: Change) => void} callback
+   * @param {{label?: string, everyRevision?: boolean, onError?: (error: WsserverError) => void}} [options]
+   * @returns {() => void} What stops it.
+   */
+  watch(callback, { label = "production", everyRevision = false, onError = console.error } = {}) {
+    const key = `${label} ${everyRevision}`;
+    const shared = this.#watches.get(key);
+    const watch =
+      shared && !shared.isStopped
+        ? shared
+        : new Watch(this.#link, { label, everyRevision, contents: false });
+    this.#watches.set(key, watch);
+    const listener = { onChange: callback, onError };
+    watch.listeners.add(listener);
+    const known = watch.last;
+    queueMicrotask(() => {
+      if (!known || !watch.listeners.has(listener)) return;
+      tell(callback, { ...known, put: [...known.prompts.values()], deleted: [], reset: false });
+    });
+    return () => {
+      watch.listeners.delete(listener);
+      // Later, so that a listener which is only being replaced keeps the watch.
+      queueMicrotask(() => {
+        if (watch.listeners.size) return;
+        watch.stop();
+        if (this.#watches.get(key) === watch) this.#watches.delete(key);
+      });
+    };
+  }
+
+  /**
+   * Calls back with the rendered prompt, and again each time that it has really changed.
+   * @param {string} name @param {Json} args
+   * @param {(result: Result) => void} callback
+   * @param {(error: WsserverError) => void} [onError] Such as NotFound, when the prompt goes.
+   * @returns {() => void} What stops it.
+   */
+  live(name, args, callback, onError = console.error) {
+    const [bare, selector = "production"] = name.split("@");
+    const isVersion = /^\d+$/.test(selector);
+    /** @type {string | undefined} */
+    let shown;
+    let wanted = "";
+    let [isAsking, isStopped] = [false, false];
+
+    // One get at a time, and only the one that the watch vouches for: a get that was sent again
+    // may have reached a node that is behind.
+    const refresh = async () => {
+      if (isAsking) return;
+      isAsking = true;
+      while (!isStopped && !this.#link.ending && shown !== wanted) {
+        const asked = wanted;
+        /** @type {Result | WsserverError} */
+        const got = await this.get(name, args).catch((error) => error);
+        if (isStopped || this.#link.ending || asked !== wanted) continue;
+        if (isVouchedFor(got, asked, isVersion)) {
+          shown = asked;
+          got instanceof Error ? tell(onError, got) : tell(callback, got);
+        } else {
+          await new Promise((resume) => setTimeout(resume, 100 + Math.random() * 400));
+        }
+      }
+      isAsking = false;
+    };
+    const stop = this.watch(
+      ({ prompts }) => {
+        wanted = isVersion && prompts.has(bare) ? "present" : identify(prompts.get(bare));
+        refresh();
+      },
+      { label: isVersion ? "latest" : selector, onError },
+    );
+    return () => {
+      isStopped = true;
+      stop();
+    };
+  }
+
+  status() {
+    return this.#call("wsserver/status", {});
+  }
+
+  /** @param {string} [name] @param {{limit?: number, cursor?: string}} [options] */
+  history(name, options) {
+    return this.#call("wsserver/history", { name, ...options });
+  }
+
+  /** @param {string} from @param {string} to */
+  diff(from, to) {
+    return this.#call("wsserver/diff", { from, to });
+  }
+
+  /** @param {string} name */
+  source(name) {
+    return this.#call("wsserver/source", { name });
+  }
+
+  /**
+   * Renders text that is in no file.
+   * @param {string} name @param {string} text @param {Json} [args]
+   * @param {{base?: string, label?: string}} [options]
+   * @returns {Promise<{prompt: Prompt, problems: Problem[], result?: Result, error?: WsserverError}>}
+   */
+  async preview(name, text, args, options) {
+    const params = { name, text, arguments: args, ...options };
+    const { prompt, problems, result, error } = await this.#call("wsserver/preview", params);
+    return error
+      ? { prompt, problems, error: new WsserverError(error) }
+      : { prompt, problems, result: toResult(result) };
+  }
+
+  /**
+   * @param {Record<string, string | {base64: string}>} files By path. They must fit one message.
+   * @param {WriteOptions & {prune?: boolean, overwrite?: boolean}} [options]
+   */
+  push(files, options) {
+    return this.#write("push", { files, ...options });
+  }
+
+  /**
+   * @param {{label?: string}} [options]
+   * @returns {Promise<Record<string, string | {base64: string}>>} Every file, by path.
+   */
+  async pull(options = {}) {
+    const pages = await this.#pages("wsserver/pull", options);
+    /** @type {Map<string, string | {base64: string}>} */
+    const contents = new Map();
+    for (const { digest, text, base64 } of pages.flatMap((page) => page.contents)) {
+      const earlier = /** @type {{base64: string} | undefined} */ (contents.get(digest));
+      contents.set(digest, text ?? { base64: (earlier?.base64 ?? "") + base64 });
+    }
+    const files = Object.create(null);
+    for (const { name, path, source, files: reached } of pages.flatMap((page) => page.prompts)) {
+      for (const [each, digest] of path ? [[path, source], ...Object.entries(reached)] : []) {
+        files[each] ??= contents.get(digest);
+        if (files[each] !== contents.get(digest)) {
+          const message = `${name} and another prompt hold different copies of ${each}`;
+          throw new WsserverError({ code: 4009, message });
+        }
+      }
+    }
+    return files;
+  }
+
+  /** @param {string} name @param {string} text @param {WriteOptions & {base?: string}} [options] */
+  publish(name, text, options) {
+    return this.#write("publish", { name, text, ...options });
+  }
+
+  /** @param {string} name As `name@staging`. @param {string} label @param {WriteOptions} [options] */
+  promote(name, label, options) {
+    return this.#write("promote", { ...options, name, label });
+  }
+
+  /** @param {string} from @param {string} label @param {WriteOptions} [options] */
+  promoteAll(from, label, options) {
+    return this.#write("promote", { ...options, from, label });
+  }
+
+  /** @param {string} name @param {WriteOptions} [options] */
+  rollback(name, options) {
+    return this.#write("rollback", { ...options, name });
+  }
+
+  /** @param {string} name @param {string} label @param {WriteOptions} [options] */
+  unlabel(name, label, options) {
+    return this.#write("unlabel", { ...options, name, label });
+  }
+
+  /** @param {string} name @param {WriteOptions} [options] */
+  archive(name, options) {
+    return this.#write("archive", { ...options, name });
+  }
+
+  /** @param {string} operation @param {Json} params */
+  #write(operation, params) {
+    return /** @type {Promise<Receipt>} */ (this.#call(`wsserver/${operation}`, params));
+  }
+
+  /** @param {string} method @param {Json} params */
+  async #call(method, params) {
+    return unwrap((await this.#link.exchange([[method, params]], false))[0]);
+  }
+
+  /** @param {string} method @param {Json} params */
+  async #pages(method, params) {
+    const pages = [];
+    let cursor;
+    do {
+      const page = await this.#call(method, { ...params, cursor });
+      pages.push(page);
+      cursor = page.nextCursor;
+    } while (cursor);
+    return pages;
+  }
+}
+
+/** @template Id @param {Id} id @param {string} method @param {Json} params */
+function request(id, method, params) {
+  return { jsonrpc: "2.0", id, method, params };
+}
+
+/** @param {string} name @param {Json} args @returns {[string, Json]} */
+function getCall(name, args) {
+  return ["prompts/get", { name, arguments: args, _meta: NEWEST_REVISION }];
+}
+
+/** Half of a surrogate pair, as when an emoji is cut, becomes U+FFFD. @param {unknown} message */
+function encode(message) {
+  const escapes = /\\(?:\\|ud[89a-f]..)/g;
+  return JSON.stringify(message).replace(escapes, (found) => (found.length > 2 ? "\ufffd" : found));
+}
+
+/** @param {Json} reply @returns {Json} */
+function unwrap({ result, error }) {
+  if (error) throw new WsserverError(error);
+  return result;
+}
+
+/** @param {Json} body @returns {Result} */
+function toResult(body) {
+  const { roles, originals, ...ours } = body._meta[OURS];
+  const messages = /** @type {Json[]} */ (body.messages).map(({ role, content }, index) => ({
+    role: roles?.[index] ?? role,
+    content: content.type === "text" ? content.text : content,
+    ...(originals?.[index] && { original: originals[index] }),
+  }));
+  const texts = messages.map(({ content }) => content).filter((each) => typeof each === "string");
+  const text = texts.join("\n\n");
+  return { config: {}, ignored: [], ...ours, description: body.description, messages, text };
+}
+
+/** @param {{digest: string, version?: number} | undefined} prompt */
+function identify(prompt) {
+  return prompt ? `${prompt.digest} ${prompt.version}` : "absent";
+}
+
+/** @param {Result | WsserverError} got @param {string} watched @param {boolean} isVersion */
+function isVouchedFor(got, watched, isVersion) {
+  if (!(got instanceof Error)) return isVersion || identify(got) === watched;
+  if (got.name === "NotFound") return isVersion || watched === "absent";
+  return !(["Unavailable", "TimedOut"].includes(got.name) || got.data?.retryAfter);
+}
+
+/**
+ * A callback that throws is reported as uncaught, and cannot break the client.
+ * @template Value @param {(value: Value) => void} callback @param {Value} value
+ */
+function tell(callback, value) {
+  try {
+    callback(value);
+  } catch (error) {
+    queueMicrotask(() => {
+      throw error;
+    });
+  }
+}
