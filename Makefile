@@ -16,7 +16,7 @@ lint: .venv/installed-lint node-tools
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	tests/node/node_modules/.bin/biome ci --config-path .ci web tests/node
+	tests/node/node_modules/.bin/biome ci --error-on-warnings --config-path .ci web tests/node
 	tests/node/node_modules/.bin/tsc --checkJs --project .ci/tsconfig.json
 
 bench: .venv/installed-bench .tools/mcp1/installed

@@ -1,0 +1,178 @@
+// A form made from a prompt's arguments. Its values are remembered by prompt, for every view.
+
+import { button, fill, h, options, redraw } from "./dom.js";
+import { recall, remember } from "./memory.js";
+import { oneAtATime } from "./tasks.js";
+
+/** @import { Argument, WsserverError } from "../client.js" */
+/** @typedef {(argument: Argument, typed: string) => Promise<string[]>} Completer */
+
+const MAX_SUGGESTIONS = 8;
+/** @type {Record<string, string>} */
+const EXAMPLES = {
+  list: '["a", "b"]',
+  object: '{"key": "value"}',
+  messages: '[{"role": "user", "content": "Hi"}]',
+};
+
+export class ArgumentForm extends HTMLElement {
+  #key;
+  #onInput;
+  #complete;
+  /** @type {Argument[]} */
+  #arguments = [];
+  /** @type {Map<string, string>} */
+  #typed;
+
+  /** @param {string} name @param {() => void} onInput @param {Completer} [complete] */
+  constructor(name, onInput, complete = suggestionsFor) {
+    super();
+    this.#key = `inputs ${name}`;
+    this.#typed = new Map(recall(this.#key));
+    this.#onInput = onInput;
+    this.#complete = complete;
+  }
+
+  /** As text, which is how MCP hosts send them. @returns {Record<string, string>} */
+  get values() {
+    const entries = this.#arguments.flatMap(({ name, type, required, choices }) => {
+      const typed = this.#typed.get(name) ?? "";
+      // Blank is a value for a required text, so the prompt shows before anything is typed.
+      return typed || (required && type === "string" && !choices) ? [[name, typed]] : [];
+    });
+    return Object.fromEntries(entries);
+  }
+
+  /** @param {Argument[]} declared */
+  show(declared) {
+    this.#arguments = declared;
+    redraw(this, declared, () =>
+      declared.length
+        ? declared.map((argument, index) => this.#field(argument, `argument-${index}`))
+        : h("p", { class: "muted" }, "This prompt takes no arguments."),
+    );
+  }
+
+  /** Puts an error beside its field, and says whether it had one. @param {WsserverError} [error] */
+  blame(error) {
+    const name =
+      error?.data?.argument ?? error?.message.match(/^Missing required argument: (.*)/)?.[1];
+    this.#arguments.forEach((argument, index) => {
+      const message = argument.name === name ? (error?.message ?? "") : "";
+      this.querySelector(`#argument-${index}`)?.setAttribute("aria-invalid", String(!!message));
+      const place = /** @type {Element} */ (this.querySelector(`#argument-${index}-error`));
+      redraw(place, message, () => message.replace("Invalid argument: ", ""));
+    });
+    return this.#arguments.some((argument) => argument.name === name);
+  }
+
+  /** @param {Argument} argument @param {string} id */
+  #field(argument, id) {
+    const { name, type, required, description } = argument;
+    const suggestions = h("div", { class: "suggestions" });
+    const control = this.#control(argument, suggestions);
+    control.id = id;
+    control.dataset.key = name;
+    control.setAttribute("aria-labelledby", `${id}-name`);
+    control.setAttribute("aria-describedby", `${id}-about ${id}-error`);
+    const traits = [type !== "string" && type, required ? "required" : "optional"].filter(Boolean);
+    return h(
+      "div",
+      { class: "field" },
+      h(
+        "div",
+        { class: "field-head" },
+        h("label", { for: id, id: `${id}-name` }, name),
+        h("span", { class: "muted" }, traits.join(" · ")),
+      ),
+      h("p", { id: `${id}-about`, class: "muted" }, description),
+      control,
+      suggestions,
+      h("p", { id: `${id}-error`, class: "field-error", "aria-live": "polite" }),
+    );
+  }
+
+  /** @param {Argument} argument @param {HTMLElement} suggestions @returns {HTMLElement} */
+  #control(argument, suggestions) {
+    const { name, type } = argument;
+    const typed = this.#typed.get(name) ?? "";
+    const fallback = argument.default === undefined ? "" : asText(argument.default);
+    const choices = (argument.choices ?? (type === "boolean" ? [true, false] : [])).map(asText);
+    if (choices.length && type === "list") return this.#checkboxes(name, choices, typed);
+    if (choices.length) {
+      const blank = fallback ? `Default (${fallback})` : argument.required ? "Choose…" : "None";
+      // A remembered value that is no longer a choice stays in sight, beside its error.
+      const values = [...new Set(["", ...choices, typed])];
+      const select = h(
+        "select",
+        {},
+        options(
+          values.map((value) => [value, value || blank]),
+          typed,
+        ),
+      );
+      select.addEventListener("input", () => this.#set(name, select.value));
+      return select;
+    }
+
+    const attributes = { placeholder: fallback || EXAMPLES[type], spellcheck: "false" };
+    const isNumber = type === "integer" || type === "number";
+    const field = isNumber
+      ? h("input", attributes)
+      : h("textarea", { ...attributes, class: "code" });
+    field.value = typed;
+    /** @param {string} value */
+    const pick = (value) => {
+      field.value = value;
+      field.focus();
+      field.dispatchEvent(new Event("input"));
+    };
+    const suggest = oneAtATime(async () => {
+      const found = field.value.length > 100 ? [] : await this.#complete(argument, field.value);
+      const values = found.filter((value) => value !== field.value).slice(0, MAX_SUGGESTIONS);
+      fill(
+        suggestions,
+        values.map((value) => button(value, () => pick(value), { "data-key": false })),
+      );
+    });
+    field.addEventListener("input", () => {
+      this.#set(name, field.value);
+      suggest();
+    });
+    suggest();
+    return field;
+  }
+
+  /** @param {string} name @param {string[]} choices @param {string} typed */
+  #checkboxes(name, choices, typed) {
+    const boxes = choices.map((value) => {
+      const checked = typed.includes(JSON.stringify(value));
+      return h("input", { type: "checkbox", value, checked, "data-key": `${name} ${value}` });
+    });
+    const oninput = () => {
+      const chosen = boxes.filter((box) => box.checked).map((box) => box.value);
+      this.#set(name, chosen.length ? JSON.stringify(chosen) : "");
+    };
+    const labels = boxes.map((box) => h("label", { class: "check" }, box, box.value));
+    return h("div", { role: "group", class: "checks", oninput }, labels);
+  }
+
+  /** @param {string} name @param {string} value */
+  #set(name, value) {
+    this.#typed.set(name, value);
+    remember(this.#key, [...this.#typed]);
+    this.#onInput();
+  }
+}
+
+/** A draft is on no server, so its suggestions are matched here. @type {Completer} */
+async function suggestionsFor({ suggestions = [] }, typed) {
+  return suggestions.filter((value) => value.toLowerCase().includes(typed.toLowerCase()));
+}
+
+/** @param {unknown} value */
+function asText(value) {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+customElements.define("argument-form", ArgumentForm);

@@ -1,0 +1,70 @@
+// A rendered prompt, message by message.
+
+import { download } from "./clipboard.js";
+import { button, count, h, notice, redraw } from "./dom.js";
+
+/** @import { Json, Result } from "../client.js" */
+
+export class Conversation extends HTMLElement {
+  #problem = h("div", { role: "status" });
+  #messages = h("div", { class: "messages" });
+
+  constructor() {
+    super();
+    this.append(this.#problem, this.#messages);
+  }
+
+  /** @param {Result} result */
+  show(result) {
+    this.#explain("");
+    const { messages, config, text } = result;
+    const facts = [count(messages.length, "message"), count(text.length, "character")];
+    const settings = Object.entries(config).map(
+      ([key, value]) => `${key}: ${JSON.stringify(value)}`,
+    );
+    redraw(this.#messages, [messages, config], () => [
+      ...messages.map(({ role, content }) =>
+        h("article", { "data-role": role }, h("h3", {}, role), body(content)),
+      ),
+      h("p", { class: "facts muted" }, [...facts, ...settings].join("  ·  ")),
+    ]);
+  }
+
+  /** The last result stays, marked as old, so that the page does not jump. @param {string} why */
+  fail(why) {
+    this.#explain(why);
+  }
+
+  /** @param {string} why */
+  #explain(why) {
+    this.#messages.classList.toggle("stale", why !== "");
+    redraw(this.#problem, why, () => why && notice("warning", why));
+  }
+}
+
+/** @param {string | Json} content */
+function body(content) {
+  if (typeof content === "string") return h("pre", {}, content);
+  const { type, data, mimeType, resource } = content;
+  const src = `data:${mimeType};base64,${data}`;
+  if (type === "image") return h("img", { src, alt: `An attached image (${mimeType})` });
+  if (type === "audio") return h("audio", { src, controls: true, "aria-label": "Attached audio" });
+  // A link's address is shown and never followed.
+  if (!resource)
+    return h("p", { class: "attachment" }, `${content.name}  `, h("code", {}, content.uri));
+  const name = resource.uri.replace("wsserver:///", "");
+  const title = [h("code", {}, name), " ", h("span", { class: "muted" }, resource.mimeType)];
+  if (resource.text !== undefined) {
+    return h(
+      "details",
+      { class: "attachment" },
+      h("summary", {}, title),
+      h("pre", {}, resource.text),
+    );
+  }
+  const bytes = () => Uint8Array.from(atob(resource.blob), (each) => each.charCodeAt(0));
+  const save = button("Download", () => download(name.split("/").pop(), bytes()));
+  return h("p", { class: "attachment" }, title, " ", save);
+}
+
+customElements.define("prompt-conversation", Conversation);

@@ -1,0 +1,42 @@
+import { openDialog } from "./dialog.js";
+import { fill, h, labelled, notice } from "./dom.js";
+import { loadDraft, saveDraft } from "./drafts.js";
+import { go } from "./route.js";
+import { attempt } from "./tasks.js";
+
+/** @import { Workspace } from "./workspace.js" */
+
+const STARTER = `---
+description: What this prompt is for
+---
+<!-- role: system -->
+You are a helpful assistant.
+<!-- role: user -->
+{{ question }}
+`;
+
+/** @param {Workspace} workspace */
+export function askForName(workspace) {
+  const reason = workspace.whyNot("write");
+  if (reason) return void openDialog("New prompt", [notice("info", `Writing a prompt ${reason}`)]);
+  const field = h("input", { required: true, placeholder: "support/reply", autocomplete: "off" });
+  const refusal = h("div", { role: "alert" });
+  const hint = h("p", { class: "muted" }, "It stays a draft in this browser until you save it.");
+
+  async function onSubmit() {
+    const name = field.value.trim().normalize().replace(/\.md$/, "").replace(/\s/g, "-");
+    const { error } = await attempt(workspace.client.preview(name, STARTER));
+    const taken = workspace.prompts?.has(name) && `There is already a prompt named ${name}.`;
+    if (error || taken) return fill(refusal, notice("error", taken || error?.message));
+    const draft = { text: STARTER, baseText: "", label: "latest", revision: workspace.revision };
+    saveDraft(name, loadDraft(name) ?? draft);
+    dialog.close();
+    go({ name, view: "write", at: "" });
+  }
+
+  const submit = h("button", { type: "submit", class: "primary" }, "Start writing");
+  const dialog = openDialog("New prompt", [labelled("Name", field), hint, refusal], {
+    submit,
+    onSubmit,
+  });
+}
