@@ -29,7 +29,7 @@ PARAMETERS = {
         max_completion_rate call_seconds stall_seconds drain_seconds""",
     "Message": "role content original",
     "Prompt": "name digest title description tags arguments version",
-    "Registry": "folder store limits",
+    "Registry": "folder store format limits",
     "Resource": "uri data mime_type",
     "ResourceLink": "uri name mime_type",
     "Result": "name description messages digest version config ignored",

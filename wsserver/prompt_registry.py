@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, Self, TypeVar, overload
 
 from wsserver.errors import SetupError
+from wsserver.folder.watched import WatchedFolder
 from wsserver.limits import Limits
 from wsserver.registry.budget import Budget
 from wsserver.registry.catalog import Catalog
 from wsserver.registry.functions import Completer, from_function
 from wsserver.registry.prompt import Prompt
 from wsserver.registry.result import Result
-from wsserver.registry.watched_folder import WatchedFolder
 from wsserver.store.store import Store
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -31,10 +31,12 @@ class Registry:
         folder: str | os.PathLike[str] | None = None,
         *,
         store: str | os.PathLike[str] | None = None,
+        format: str | None = None,
         limits: Limits | None = None,
     ) -> None:
         self._catalog = Catalog(limits or Limits(), None)
         self._exits = AsyncExitStack()
+        self._format = format
         self._use(folder, store)
 
     async def __aenter__(self) -> Self:
@@ -113,12 +115,14 @@ class Registry:
             raise SetupError(
                 "A server has a folder or a store, not both; 'wsserver push' puts one in the other"
             )
+        if store is not None and self._format:
+            raise SetupError("--format is for a folder; a store holds only our own format")
         self._folder = None if folder is None else Path(folder)
         self._store = store
         if store is not None:
             self._catalog.source = Store(os.fspath(store))
         elif self._folder is not None:
-            self._catalog.source = WatchedFolder(self._folder, self._catalog.limits)
+            self._catalog.source = WatchedFolder(self._folder, self._catalog.limits, self._format)
 
     def _loaded_catalog(self) -> Catalog:
         if self._catalog.source and not self._catalog.is_open:

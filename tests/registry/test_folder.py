@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import write
 from wsserver import Limits, SetupError
-from wsserver.registry.folder import Folder
+from wsserver.folder.folder import Folder
 
 
 def load(root):

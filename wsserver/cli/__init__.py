@@ -8,7 +8,7 @@ from typing import Annotated, cast
 
 import typer
 
-from wsserver.cli import files, past, reading, serving, shipping, tokens
+from wsserver.cli import files, importing, past, reading, serving, shipping, tokens
 from wsserver.cli.output import complain
 from wsserver.errors import WsserverError
 
@@ -29,7 +29,7 @@ def _add(panel: str, **commands: Callable[..., None]) -> None:
 
 
 _add("Run a server", serve=serving.serve, stdio=serving.stdio)
-_add("Work on files", init=files.init, check=files.check)
+_add("Work on files", init=files.init, check=files.check, **{"import": importing.import_prompts})
 _add("Ask a server", list=reading.list_prompts, get=reading.get, watch=past.watch)
 _add(
     "Versions and labels",

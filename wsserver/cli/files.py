@@ -8,11 +8,12 @@ import typer
 
 from wsserver.bundled import STARTER_LIBRARY
 from wsserver.cli.loading import LOCAL_FOLDER
-from wsserver.cli.options import with_limits
+from wsserver.cli.options import Format, with_limits
 from wsserver.cli.output import count, say, show_problems
 from wsserver.errors import SetupError
+from wsserver.folder.folder import Folder
+from wsserver.formats.detection import NATIVE
 from wsserver.limits import Limits
-from wsserver.registry.folder import Folder
 from wsserver.registry.hosts import host_warnings
 
 FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The prompt folder.")]
@@ -40,14 +41,19 @@ def init(folder: FolderArgument = LOCAL_FOLDER) -> None:
 def check(
     limits: Limits,
     folder: FolderArgument = LOCAL_FOLDER,
+    format: Format = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
 ) -> None:
     """Find the errors in a folder's prompts. Exits with 1 if there are any."""
-    loaded = Folder(folder, limits)
+    loaded = Folder(folder, limits, format)
     snapshot = loaded.load()
     problems = {*snapshot.problems}
-    for prompt in loaded.prompts.values():
-        problems.update(host_warnings(prompt))
+    origins = loaded.origins.values()
+    has_other_formats = any(origin.format != NATIVE for origin in origins)
+    for origin in origins:
+        problems.update(host_warnings(origin.prompt, origin.path))
+        if has_other_formats:
+            say((f"{origin.format:<9}", "cyan"), str(folder / origin.path))
     show_problems(folder, [problem.as_json() for problem in sorted(problems)])
     errors = sum(problem.severity == "error" for problem in problems)
     warnings = len(problems) - errors

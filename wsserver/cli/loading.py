@@ -17,11 +17,12 @@ LOCAL_FOLDER = Path("prompts")
 
 
 def load_registry(
-    folder: Path | None, store: str | None, app: str | None, limits: Limits
+    folder: Path | None, store: str | None, format: str | None, app: str | None, limits: Limits
 ) -> tuple[Registry, str]:
     """The registry, and a few words on where its prompts come from."""
     registry = _import(app) if app else Registry()
     catalog = registry._catalog
+    registry._format = format or registry._format
     # A limit left at its default here keeps the value that the app gave it.
     changed = dict(asdict(limits).items() - asdict(Limits()).items())
     catalog.limits = replace(catalog.limits, **changed)

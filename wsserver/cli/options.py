@@ -21,6 +21,14 @@ Url = Annotated[str, setting("url", "The server to ask.", metavar="URL")]
 Token = Annotated[
     str | None, setting("token", "Your token, if the server has any.", metavar="TOKEN")
 ]
+Format = Annotated[
+    str | None,
+    setting(
+        "format",
+        "Read only this format: native, claude, copilot, gemini, fabric or prompty.",
+        metavar="NAME",
+    ),
+]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The prompt.")]
 Label = Annotated[str, typer.Option("--label", metavar="LABEL", help="The label.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -10,7 +10,7 @@ import typer
 import wsserver
 from wsserver.bridge import bridge
 from wsserver.cli.loading import load_registry
-from wsserver.cli.options import Token, setting, with_limits
+from wsserver.cli.options import Format, Token, setting, with_limits
 from wsserver.cli.output import count, log_to_stderr, say, warn
 from wsserver.cli.running import allow_open_files, run_until_stopped
 from wsserver.client.link import Link
@@ -46,6 +46,7 @@ def serve(
     limits: Limits,
     folder: Folder = None,
     store: Store = None,
+    format: Format = None,
     host: Annotated[
         str, setting("host", "The address to listen on.", metavar="HOST")
     ] = "127.0.0.1",
@@ -65,7 +66,7 @@ def serve(
     ] = None,
 ) -> None:
     """Serve prompts over WebSocket and HTTP, live from a folder or a store."""
-    registry, origin = load_registry(folder, store, app, limits)
+    registry, origin = load_registry(folder, store, format, app, limits)
     if tokens and public:
         warn("--public has no effect with --tokens: every caller needs a token")
     log_to_stderr()
@@ -98,6 +99,7 @@ def stdio(
     limits: Limits,
     folder: Folder = None,
     store: Store = None,
+    format: Format = None,
     url: Annotated[
         str | None, typer.Option("--url", metavar="URL", help="Bridge to this server instead.")
     ] = None,
@@ -106,15 +108,13 @@ def stdio(
     tools: Tools = False,
 ) -> None:
     """Serve one MCP host over standard input and output."""
-    if url and (folder or store or app or tools):
-        raise SetupError(
-            "With --url the server decides what is served; drop DIR, --store, --app and --tools"
-        )
+    if url and (folder or store or format or app or tools):
+        raise SetupError("With --url the server decides what is served; drop the other choices")
     # The variable may be meant for other commands, so it never overrides what was asked for here.
-    if not (url or folder or store or app or tools):
+    if not (url or folder or store or format or app or tools):
         url = os.environ.get("WSSERVER_URL")
     streams = claim_standard_streams()
-    registry = None if url else load_registry(folder, store, app, limits)[0]
+    registry = None if url else load_registry(folder, store, format, app, limits)[0]
     log_to_stderr()
 
     async def main() -> None:

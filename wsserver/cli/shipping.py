@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from wsserver.cli.asking import ask
-from wsserver.cli.options import AsJson, Label, Name, Token, Url
+from wsserver.cli.options import AsJson, Format, Label, Name, Token, Url
 from wsserver.cli.output import count, say, show_problems, warn, write_json
 from wsserver.client.client import Client
 from wsserver.client.link import DEFAULT_URL
@@ -28,6 +28,7 @@ AllowBreaking = Annotated[
 def push(
     folder: Folder,
     label: Label = PRODUCTION,
+    format: Format = None,
     message: Message = None,
     prune: Annotated[
         bool, typer.Option("--prune", help="Take the label from prompts that DIR lacks.")
@@ -50,6 +51,7 @@ def push(
                 folder,
                 label=label,
                 message=message,
+                format=format,
                 prune=prune,
                 overwrite=overwrite,
                 allow_breaking=allow_breaking,

@@ -10,12 +10,12 @@ import orjson
 
 from wsserver.client.watch import State, apply
 from wsserver.errors import Conflict, InvalidArguments, SetupError
+from wsserver.folder.folder import Folder
 from wsserver.limits import Limits
 from wsserver.protocol.jsonrpc import Json
 from wsserver.registry import saving
 from wsserver.registry.drafts import invalid_prompts
 from wsserver.registry.files import File, is_digest
-from wsserver.registry.folder import Folder
 from wsserver.registry.packing import files_of, pack_files
 from wsserver.registry.parts import PART_BYTES, split
 from wsserver.registry.problems import summary
@@ -30,24 +30,22 @@ MAX_MESSAGE_BYTES = 1024 * 1024
 PULL_ATTEMPTS = 5
 
 
-async def push_folder(ask: Ask, root: Path, options: Json) -> Json:
+async def push_folder(ask: Ask, root: Path, format: str | None, options: Json) -> Json:
     status = await ask("status", {})
     limits = _limits(status)
-    folder = Folder(root, limits)
+    folder = Folder(root, limits, format)
     snapshot = await asyncio.to_thread(folder.load)
     if errors := [problem for problem in snapshot.problems if problem.severity == "error"]:
         raise invalid_prompts(errors)
-    if not folder.prompts:
+    if not snapshot.prompts:
         raise InvalidArguments(f"There are no prompts in {root}")
     pulled = await asyncio.to_thread(_pulled, root)
     options = {"revision": status["revision"], "pulled": pulled, **options}
-    receipt = await push_prompts(ask, folder.prompts.values(), limits, options)
+    receipt = await _push(ask, snapshot.prompts.values(), limits, options)
     return receipt | {"problems": [problem.as_json() for problem in snapshot.problems]}
 
 
-async def push_prompts(
-    ask: Ask, prompts: Iterable[SourcedPrompt], limits: Limits, options: Json
-) -> Json:
+async def _push(ask: Ask, prompts: Iterable[SourcedPrompt], limits: Limits, options: Json) -> Json:
     prompts = list(prompts)
     room = _room(limits)
     files = {file.digest: file for prompt in prompts for file in files_of(prompt)}

@@ -38,6 +38,7 @@ class Operations:
         *,
         label: str = PRODUCTION,
         message: str | None = None,
+        format: str | None = None,
         prune: bool = False,
         overwrite: bool = False,
         allow_breaking: bool = False,
@@ -45,7 +46,7 @@ class Operations:
     ) -> Json:
         options = _write(label, message, None, allow_breaking, dry_run)
         options |= {"prune": prune, "overwrite": overwrite}
-        return await folders.push_folder(self._ask, Path(folder), options)
+        return await folders.push_folder(self._ask, Path(folder), format, options)
 
     async def pull(
         self, folder: str | os.PathLike[str], *, label: str = PRODUCTION, overwrite: bool = False

@@ -73,7 +73,10 @@ def push(call: Call) -> Outcome:
 
 def publish(call: Call) -> Outcome:
     store, intent = _begin(call, "publish")
-    label = _target(call)
+    label = label_in(call.params, "label")
+    if label == LATEST:
+        # It makes a version and moves no other label, and `latest` never promised anything.
+        intent = replace(intent, allow_breaking=True)
 
     async def prepare() -> Operation:
         prompt = await draft_in(call)

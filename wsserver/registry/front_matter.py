@@ -25,9 +25,9 @@ KEYS = (
 ARGUMENT_KEYS = ("name", "description", "type", "default", "required", "choices", "suggestions")
 MAX_ARGUMENTS = 256
 
-_OPENING = re.compile(r"\s*+---[^\S\n]*+\n")
-_CLOSING = re.compile(r"^---[^\S\n]*+(?:\n|\Z)", re.MULTILINE)
-_RESERVED_NAMES = {"loop", "true", "false", "none", "True", "False", "None", "not"}
+OPENING = re.compile(r"\s*+---[^\S\n]*+\n")
+CLOSING = re.compile(r"^---[^\S\n]*+(?:\n|\Z)", re.MULTILINE)
+RESERVED_NAMES = {"loop", "true", "false", "none", "True", "False", "None", "not"}
 
 
 @dataclass(slots=True)
@@ -46,11 +46,11 @@ class FrontMatter:
 
 def split(text: str, file: str) -> tuple[Node | None, str, Place]:
     """The front matter's tree, the body, and where the body starts."""
-    opening = _OPENING.match(text)
+    opening = OPENING.match(text)
     if not opening:
         return None, text, Place(file)
     first_line = opening[0].count("\n")
-    closing = _CLOSING.search(text, opening.end())
+    closing = CLOSING.search(text, opening.end())
     if not closing:
         raise Place(file, first_line).error("the front matter is never closed; end it with '---'")
     tree = yaml_tree.parse(text[opening.end() : closing.start()], Place(file, first_line + 1))
@@ -154,7 +154,7 @@ def _argument(fields: dict[str, Node], place: Place) -> Argument:
     if "name" not in fields:
         raise place.error("an argument needs a 'name'")
     name = _text(fields["name"], "name")
-    if not name.isidentifier() or name in _RESERVED_NAMES:
+    if not name.isidentifier() or name in RESERVED_NAMES:
         raise place.error(
             f"a template cannot refer to an argument named '{name}'; use letters, digits "
             f"and '_', and none of the words loop, not, true, false and none"

@@ -6,8 +6,8 @@ from wsserver.registry.problems import Place, Problem
 from wsserver.registry.prompt import FilePrompt
 
 
-def host_warnings(prompt: FilePrompt) -> Iterator[Problem]:
-    top = Place(prompt.source.path)
+def host_warnings(prompt: FilePrompt, path: str) -> Iterator[Problem]:
+    top = Place(path)
     if not prompt.description:
         yield top.warning("there is no 'description', so hosts list this prompt by name alone")
     optional = None

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from wsserver.errors import Conflict
+from wsserver.registry.names import LATEST
 from wsserver.registry.problems import summary
 from wsserver.registry.prompt import SourcedPrompt
 from wsserver.store import records
@@ -27,7 +28,9 @@ class Push:
 async def publish(write: Write, prompt: SourcedPrompt, label: str) -> None:
     await write.load([prompt.name])
     known = await records.with_digests(write.transaction, [(prompt.name, prompt.digest)])
-    write.move(prompt.name, label, known.get(prompt.name) or write.create(prompt, is_unpushed=True))
+    if label != LATEST or not known:
+        version = known.get(prompt.name) or write.create(prompt, is_unpushed=True)
+        write.move(prompt.name, label, version)
 
 
 async def push(write: Write, folder: Push) -> None:
@@ -73,7 +76,7 @@ async def _undoes(write: Write, label: Label, to: Version | None, folder: Push) 
             ):
                 return f"was rolled back from version {rejected.number}"
     if current.is_unpushed and current.digest not in folder.pulled:
-        return f"was edited in the playground, as version {current.number}"
+        return f"was edited in the playground or imported, as version {current.number}"
     return None
 
 

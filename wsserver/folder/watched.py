@@ -10,8 +10,8 @@ from pathlib import Path
 from watchfiles import Change, awatch
 
 from wsserver.errors import SetupError
+from wsserver.folder.folder import Folder
 from wsserver.limits import Limits
-from wsserver.registry.folder import Folder
 from wsserver.registry.snapshot import Snapshot, Source
 
 logger = logging.getLogger("wsserver")
@@ -26,9 +26,9 @@ RETRY_SECONDS = 0.5
 
 
 class WatchedFolder(Source):
-    def __init__(self, root: Path, limits: Limits) -> None:
+    def __init__(self, root: Path, limits: Limits, format: str | None) -> None:
         self._root = root
-        self._folder = Folder(root, limits)
+        self._folder = Folder(root, limits, format)
         self._snapshot: Snapshot | None = None
 
     @asynccontextmanager

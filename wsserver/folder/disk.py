@@ -5,9 +5,9 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
+from wsserver.formats.detection import may_be_prompt
 from wsserver.limits import Limits, describe_limit
 from wsserver.registry.files import File, Unreadable
-from wsserver.registry.names import is_prompt_path
 from wsserver.registry.problems import Problem
 
 _Signature = tuple[int, int, int, int]
@@ -49,7 +49,7 @@ class Disk:
                         folders.append(path + "/")
                 elif entry.is_dir(follow_symlinks=False):
                     folders.append(path + "/")
-                elif is_prompt_path(path):
+                elif may_be_prompt(path):
                     yield path
 
     def read(self, path: str) -> File:
@@ -73,7 +73,7 @@ class Disk:
         target = self._resolve(path)
         if not stat.S_ISREG(status.st_mode):  # reading a pipe would never end
             raise Unreadable("it is not a regular file")
-        limit = "max_file_bytes" if is_prompt_path(path) else "max_attachment_bytes"
+        limit = "max_file_bytes" if may_be_prompt(path) else "max_attachment_bytes"
         if status.st_size > max(self._limits.max_file_bytes, self._limits.max_attachment_bytes):
             raise Unreadable(f"it is too large: {describe_limit(self._limits, limit)}")
         file = File(path, Path(target).read_bytes())

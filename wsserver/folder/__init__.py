@@ -1,0 +1,1 @@
+"""A folder of prompt files as a source."""

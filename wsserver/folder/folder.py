@@ -1,0 +1,143 @@
+"""Turns a folder into snapshots, compiling again only what changed."""
+
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from wsserver.errors import SetupError
+from wsserver.folder.disk import Disk
+from wsserver.formats import loading
+from wsserver.formats.detection import Detector, Verdict, owners_among
+from wsserver.limits import Limits
+from wsserver.registry.files import File, Unreadable
+from wsserver.registry.names import SUFFIX
+from wsserver.registry.problems import BrokenFile, Problem
+from wsserver.registry.prompt import FilePrompt
+from wsserver.registry.snapshot import Snapshot
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """A prompt, and the file that it was read from."""
+
+    prompt: FilePrompt
+    path: str
+    format: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    """The outcome of compiling one file."""
+
+    # The last good one, if the file is now broken.
+    origin: Origin | None
+    problems: tuple[Problem, ...]
+    # Each path that the compiler asked for, with the file or why there was none.
+    inputs: dict[str, File | str]
+    verdict: Verdict | None = None
+
+
+class Folder:
+    def __init__(self, root: Path, limits: Limits, format: str | None = None) -> None:
+        self.root = root
+        self._limits = limits
+        self._detector = Detector(root, format)
+        self._disk: Disk | None = None
+        self._owners: frozenset[str] = frozenset()
+        self._entries: dict[str, _Entry] = {}
+        self._snapshot = Snapshot(stamp=secrets.token_hex(8))
+        self.origins: dict[str, Origin] = {}
+
+    def load(self, touched: Iterable[str] = (), only: str | None = None) -> Snapshot:
+        """The folder as it is now. This blocks, and raises SetupError if there is no folder."""
+        disk = Disk(self.root, self._limits, self._disk)
+        for path in touched:
+            disk.forget(path)
+        try:
+            paths = [only] if only else sorted(disk.prompt_paths())
+        except OSError as error:
+            raise SetupError(f"Cannot read the folder {self.root}: {error.strerror}") from None
+        owners = owners_among(paths)
+        has_same_owners, self._owners, self._disk = owners == self._owners, owners, disk
+        self._entries = {path: self._entry(path, disk, has_same_owners) for path in paths}
+
+        self.origins, clashes = self._by_name()
+        prompts = {name: origin.prompt for name, origin in self.origins.items()}
+        problems = {problem for entry in self._entries.values() for problem in entry.problems}
+        before = self._snapshot
+        changed = prompts.keys() != before.prompts.keys() or any(
+            prompt.digest != before.prompts[name].digest for name, prompt in prompts.items()
+        )
+        everything_wrong = tuple(sorted({*problems, *clashes, *disk.problems}))
+        self._snapshot = Snapshot(
+            prompts, everything_wrong, before.revision + changed, before.stamp
+        )
+        return self._snapshot
+
+    def _entry(self, path: str, disk: Disk, has_same_owners: bool) -> _Entry:
+        known = self._entries.get(path)
+        if known and all(_attempt(disk, asked) == got for asked, got in known.inputs.items()):
+            file = known.inputs[path]
+            if has_same_owners or isinstance(file, str):
+                return known
+            if self._detector.verdict(file, self._owners) == known.verdict:
+                return known
+        inputs: dict[str, File | str] = {}
+        verdict = None
+
+        def read(asked: str) -> File:
+            got = inputs[asked] = _attempt(disk, asked)
+            if isinstance(got, str):
+                raise Unreadable(got)
+            return got
+
+        try:
+            verdict = self._detector.verdict(read(path), self._owners)
+            loaded = loading.load(read(path), verdict, read, self._limits) if verdict else None
+        except Unreadable as reason:
+            problem = Problem(path, 1, f"cannot read the file: {reason}")
+        except BrokenFile as broken:
+            problem = broken.problem
+            if problem.file != path:
+                problem = replace(problem, message=f"{problem.message} (included by {path})")
+        else:
+            if loaded is None:
+                return _Entry(None, (), inputs, verdict)
+            prompt, format = loaded
+            return _Entry(Origin(prompt, path, format), prompt.warnings, inputs, verdict)
+        last_good = known.origin if known else None
+        # Nothing shows that an empty or unreadable TOML file was ever meant as a prompt.
+        file = inputs[path]
+        is_unknown = path.lower().endswith(".toml") and (
+            isinstance(file, str) or not file.data.strip()
+        )
+        return _Entry(
+            last_good, () if is_unknown and not last_good else (problem,), inputs, verdict
+        )
+
+    def _by_name(self) -> tuple[dict[str, Origin], list[Problem]]:
+        origins: dict[str, Origin] = {}
+        clashes = []
+        for entry in self._entries.values():
+            if (origin := entry.origin) is None:
+                continue
+            name = origin.prompt.name
+            if (rival := origins.setdefault(name, origin)) is not origin:
+                loser, origins[name] = sorted((origin, rival), key=self._claim_to_name)
+                message = f"'{origins[name].path}' is also named '{name}'; rename one"
+                clashes.append(Problem(loser.path, 1, message))
+        return origins, clashes
+
+    def _claim_to_name(self, origin: Origin) -> tuple[bool, bool]:
+        """A new file never displaces the one being served; otherwise the exact name wins."""
+        served = self.origins.get(origin.prompt.name)
+        is_served = served is not None and served.path == origin.path
+        return is_served, origin.path == origin.prompt.name + SUFFIX
+
+
+def _attempt(disk: Disk, path: str) -> File | str:
+    try:
+        return disk.read(path)
+    except Unreadable as reason:
+        return str(reason)

@@ -1,0 +1,131 @@
+"""Which format a file is in, going by its name, its place and its content."""
+
+import os
+import posixpath
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from wsserver.errors import SetupError
+from wsserver.formats import claude, copilot, fabric, gemini, header, prompty
+from wsserver.formats.translation import Translation
+from wsserver.registry.files import File
+from wsserver.registry.names import SUFFIX, is_prompt_path
+
+NATIVE = "native"
+READERS: dict[str, Callable[[str, str], Translation | None]] = {
+    "claude": claude.translate,
+    "copilot": copilot.translate,
+    "gemini": gemini.translate,
+    "fabric": fabric.translate,
+    "prompty": prompty.translate,
+}
+_BY_SUFFIX = {".prompt.md": "copilot", ".toml": "gemini", ".prompty": "prompty"}
+_MARKER = re.compile(
+    r"^[^\S\n]*+<!-- *+(?:role|attach|messages) *+:[^\n>]*-->[^\S\n]*+$",
+    re.IGNORECASE | re.MULTILINE,
+)
+_CLAUDE_KEY = re.compile(
+    r"^(?:argument-hint|allowed-tools)[^\S\n]*+:", re.IGNORECASE | re.MULTILINE
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    format: str
+    # The path of the prompt file that it is, or is translated to.
+    path: str
+    # Only its place suggests the format, so it is ours after all if it works as a template.
+    is_doubtful: bool = False
+
+
+def may_be_prompt(path: str) -> bool:
+    stem, suffix = posixpath.splitext(path)
+    return is_prompt_path(stem + SUFFIX if suffix.lower() in _BY_SUFFIX else path)
+
+
+def owners_among(paths: Collection[str]) -> frozenset[str]:
+    """The files that may make their neighbours a part of themselves."""
+    return frozenset(p.lower() for p in paths if _base(p) in ("skill.md", "system.md"))
+
+
+class Detector:
+    def __init__(self, root: Path, only: str | None) -> None:
+        self._only = only and only.lower()
+        if self._only not in (None, NATIVE, *READERS):
+            raise SetupError(f"--format takes one of: {', '.join([NATIVE, *READERS])}")
+        self._root = Path(os.path.abspath(root))
+
+    def verdict(self, file: File, owners: frozenset[str]) -> Verdict | None:
+        """None for a file that is no prompt, or not one of the only format wanted."""
+        path, only = file.path, self._only
+        if only == NATIVE:
+            return Verdict(NATIVE, path) if file.suffix == SUFFIX else None
+        text = file.data.decode(errors="replace")
+        found = self._by_name(path, text, owners)
+        is_claude = _shows_claude(text, path)
+        # The sooner a plain file of ours is known for one, the less is parsed twice.
+        is_plain = found == Verdict(NATIVE, path) and not is_claude
+        if file.suffix == SUFFIX and (only or not is_plain) and (sign := _sign_of_ours(text, path)):
+            is_overruled = sign != "format" and (is_claude if only == "claude" else only)
+            if not is_overruled:
+                return None if only else Verdict(NATIVE, path)
+        if found and (found.format == NATIVE or found.is_doubtful) and (is_claude or only):
+            found = Verdict("claude", path)
+        return found if found and only in (None, found.format) else None
+
+    def _by_name(self, path: str, text: str, owners: frozenset[str]) -> Verdict | None:
+        folder, base = posixpath.dirname(path), _base(path)
+        own_folder = (folder or self._root.name) + SUFFIX
+        if base == "skill.md":
+            return Verdict("claude", own_folder)
+        if any(f"{above}/skill.md" in owners for above in _folders_above(path.lower())):
+            return None
+        for suffix, kind in _BY_SUFFIX.items():
+            if base.endswith(suffix):
+                is_other_toml = kind == "gemini" and text.strip() and not _names_a_prompt(text)
+                return None if is_other_toml else Verdict(kind, path[: -len(suffix)] + SUFFIX)
+        above = [part.lower() for part in (*self._root.parts, *Path(folder).parts)]
+        inside = above[len(self._root.parts) - 1 :]
+        if self._only == "fabric" or "patterns" in inside[:-1] or above[-2:-1] == ["patterns"]:
+            if base == "system.md":
+                return Verdict("fabric", own_folder)
+            if base == "user.md" and posixpath.join(folder.lower(), "system.md") in owners:
+                return None
+        if "/.claude/commands/" in "/".join([*above, ""]):
+            return Verdict("claude", path)
+        if "commands" in inside:
+            return Verdict("claude", path, is_doubtful=True)
+        return Verdict(NATIVE, path)
+
+
+def _base(path: str) -> str:
+    return posixpath.basename(path).lower()
+
+
+def _folders_above(path: str) -> list[str]:
+    return [path[: slash.start()] for slash in re.finditer("/", path)]
+
+
+def _names_a_prompt(text: str) -> bool:
+    return gemini.PROMPT_KEY.search(text.replace("\0", "")) is not None
+
+
+def _shows_claude(text: str, path: str) -> bool:
+    return "$ARGUMENTS" in text or bool(
+        _CLAUDE_KEY.search(text) and _CLAUDE_KEY.search(header.read(text, path).source)
+    )
+
+
+def _sign_of_ours(text: str, path: str) -> str | None:
+    front = header.read(text, path)
+    fields = {key.replace("-", "_"): node.data() for key, node in front.fields.items()}
+    match fields:
+        case {"format": str(name)} if name.lower() == NATIVE:
+            return "format"
+        case {"arguments": list(arguments)} if any(isinstance(each, dict) for each in arguments):
+            return "key"
+        case {"result_description": _} | {"template": bool()} | {"config": dict()}:
+            return "key"
+    return "marker" if _MARKER.search(front.body) else None

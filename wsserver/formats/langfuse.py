@@ -1,0 +1,144 @@
+"""An export of Langfuse's prompts."""
+
+import re
+from typing import Any
+
+import orjson
+
+from wsserver.formats.records import Names, Record
+from wsserver.formats.translation import Translation
+from wsserver.registry.names import LATEST, is_label
+from wsserver.registry.problems import BrokenFile, Place, Problem
+from wsserver.registry.template.statements import ROLES
+
+_Entry = dict[str, Any]
+
+_PLACEHOLDER = re.compile(r"\{\{\s*+([^\W\d][\w-]*+)\s*+\}\}")
+_OTHER_TAG = re.compile(r"\{\{\s*+[#/^]?[\w-]++[. |][^{}\n]{0,80}?\S\s*+\}\}|\{%[^{}\n]{0,80}%\}")
+_INCLUDE = re.compile(r"@@@langfusePrompt:name=([^|\n]{1,255})\|(label|version)=([^|@\n]{1,64})@@@")
+# As in Langfuse.
+MAX_INCLUDE_DEPTH = 5
+
+
+def records(text: str, file: str, max_length: int) -> list[Record]:
+    """Every version, in order for each prompt. Raises BrokenFile."""
+    entries = _entries(text, file)
+    includes = _Includes(entries, max_length)
+    claims = Names()
+    names = {
+        written: claims.claim(written) for written in dict.fromkeys(e["name"] for e in entries)
+    }
+    found = []
+    for entry in sorted(entries, key=lambda entry: (entry["name"], entry["version"])):
+        name, origin = names[entry["name"]], f"{entry['name']} version {entry['version']}"
+        notes = [f"'{entry['name']}' cannot be its name here"] * (name != entry["name"])
+        outcome: Translation | Problem
+        try:
+            outcome = _translate(entry, Place(origin), includes)
+        except BrokenFile as broken:
+            outcome = broken.problem
+        labels = [_label(label, notes) for label in entry["labels"] if label != LATEST]
+        message = entry.get("commitMessage")
+        message = message if isinstance(message, str) else None
+        found.append(Record(origin, name, outcome, notes, entry["version"], labels, message))
+    return found
+
+
+def _entries(text: str, file: str) -> list[_Entry]:
+    try:
+        document = orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise Place(file, error.lineno).error(f"invalid JSON: {error.msg}") from None
+    if isinstance(document, dict):
+        document = document.get("data", [document])
+    if not isinstance(document, list):
+        raise Place(file).error("a Langfuse export is a list of prompts")
+    entries: dict[tuple[str, int], _Entry] = {}
+    for number, item in enumerate(document, 1):
+        fields = item if isinstance(item, dict) else {}
+        given = {key: value for key, value in fields.items() if value is not None}
+        entry: _Entry = {"version": 1, "labels": [], "tags": [], "config": {}} | given
+        match entry:
+            case {"name": str(name), "version": int(version), "prompt": str() | list()} if (
+                _is_texts(entry["labels"]) and _is_texts(entry["tags"])
+            ):
+                if entries.setdefault((name, version), entry) != entry:
+                    raise Place(file).error(f"'{name}' has two different versions {version}")
+            case _:
+                raise Place(file).error(
+                    f"item {number} needs a 'name' and a 'prompt'; its 'version' must be a whole "
+                    f"number, and its 'labels' and 'tags' lists of text"
+                )
+    return list(entries.values())
+
+
+def _is_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(each, str) for each in value)
+
+
+class _Includes:
+    def __init__(self, entries: list[_Entry], max_length: int) -> None:
+        self._max_length = max_length
+        self._targets = {(e["name"], "version", str(e["version"])): e for e in entries}
+        for entry in sorted(entries, key=lambda entry: entry["version"]):
+            for label in (*entry["labels"], LATEST):
+                self._targets[entry["name"], "label", label] = entry
+
+    def expand(self, text: str, translation: Translation, place: Place) -> str:
+        for _ in range(MAX_INCLUDE_DEPTH):
+            room = self._max_length - len(text)
+
+            def included(found: re.Match[str]) -> str:
+                nonlocal room
+                prompt = self._targets.get((found[1], found[2], found[3]), {}).get("prompt")
+                if not isinstance(prompt, str):
+                    raise place.error(f"'{found[0]}' names no text prompt in this export")
+                room -= len(prompt)
+                if room < 0:
+                    raise place.error("with what it includes, it is too large (--max-file-bytes)")
+                if found[2] == "label":
+                    translation.warn(1, f"'{found[0]}' is copied in, and will not follow the label")
+                return prompt
+
+            text = _INCLUDE.sub(included, text)
+        if "@@@langfusePrompt:" in text:
+            raise place.error("a '@@@langfusePrompt:' is malformed, or nests too deeply")
+        return text
+
+
+def _translate(entry: _Entry, place: Place, includes: _Includes) -> Translation:
+    config = entry["config"] if isinstance(entry["config"], dict) else {"config": entry["config"]}
+    translation = Translation(place.file, tags=entry["tags"], config=config)
+
+    def write(text: str) -> None:
+        text = includes.expand(text, translation, place)
+        translation.warn_of(_OTHER_TAG, text, 1, "Langfuse has only plain variables")
+        for found in translation.exact_placeholders(_PLACEHOLDER, text):
+            translation.variable(found[1])
+
+    if isinstance(entry["prompt"], str):
+        write(entry["prompt"])
+        return translation
+    for number, item in enumerate(entry["prompt"], 1):
+        match item:
+            case {"type": "placeholder", "name": str(name)}:
+                ours = translation.declare(f"[{name}]", name, type="messages", required=False)
+                translation.marker("messages", ours)
+            case {"role": str(role), "content": str(text)} if role.lower() in (*ROLES, "developer"):
+                translation.marker("role", role.lower() if role.lower() in ROLES else "system")
+                write(text)
+                if role.lower() not in ROLES:
+                    translation.warn(1, f"the role of message {number}, {role}, becomes system")
+                if not text.strip():
+                    translation.warn(1, f"message {number} is empty, and is dropped")
+            case _:
+                raise place.error(f"message {number} is not text from system, user or assistant")
+    return translation
+
+
+def _label(written: str, notes: list[str]) -> str:
+    if is_label(written):
+        return written
+    label = "label-" + re.sub(r"[^A-Za-z0-9._-]", "-", written)[:58]
+    notes.append(f"the label '{written}' becomes '{label}'")
+    return label

@@ -1,0 +1,166 @@
+"""A prompt file of ours in the making. Readers say what it holds, and this spells it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import orjson
+
+from wsserver.formats.yaml_writer import dump
+from wsserver.registry.arguments import Argument
+from wsserver.registry.front_matter import MAX_ARGUMENTS, RESERVED_NAMES
+from wsserver.registry.packing import pack_argument, present
+from wsserver.registry.problems import Place, Problem
+
+MAX_WARNINGS = 50
+
+# What our own format would take for a tag or a marker, or change on loading. Braces just before
+# such a thing, or before whatever follows the text, would run into its quotation.
+_SPECIAL = re.compile(
+    r"\{*+(?:[\r\0]++|<!--(?=\s*+(?:role|attach|messages)\s*+:))"
+    r"|\{{2,}+(?:[^{}\n]{0,80}+\}\})?|\{%(?:[^{}%\n]{0,80}+%\})?|\{\Z",
+    re.IGNORECASE,
+)
+
+
+class _Syntax(str):
+    """A piece of a body that is our own syntax, and not literal text."""
+
+    __slots__ = ()
+
+
+@dataclass
+class Translation:
+    file: str
+    title: str | None = None
+    description: str | None = None
+    tags: list[str] = field(default_factory=list)
+    config: dict[str, Any] = field(default_factory=dict)
+    # By the name that the other tool knows each by.
+    arguments: dict[str, Argument] = field(default_factory=dict)
+    warnings: list[Problem] = field(default_factory=list)
+    _body: list[str] = field(default_factory=list)
+
+    def warn(self, line: int, message: str) -> None:
+        if len(self.warnings) == MAX_WARNINGS:
+            message = "there are more warnings from here on"
+        if len(self.warnings) <= MAX_WARNINGS:
+            self.warnings.append(Place(self.file, line).warning(message))
+
+    def warn_of(self, pattern: re.Pattern[str], text: str, line: int, why: str) -> None:
+        """Warn of each match in `text`, which starts at `line`."""
+        position = 0
+        for found in pattern.finditer(text):
+            line += text.count("\n", position, found.start())
+            position = found.start()
+            self.warn(line, f"'{found[0][:60]}' stays as text: {why}")
+
+    def declare(self, key: str, written: str | None = None, **traits: Any) -> str:
+        """The name of the argument that the other tool calls `key`, made on its first mention."""
+        if key not in self.arguments:
+            if len(self.arguments) == MAX_ARGUMENTS:
+                raise Place(self.file).error(f"a prompt can have at most {MAX_ARGUMENTS} arguments")
+            letters = [c if f"_{c}".isidentifier() and c.isalnum() else " " for c in written or key]
+            stem = re.sub(" +", "_", "".join(letters)).rstrip("_") or "value"
+            stem = stem if stem.isidentifier() else f"_{stem}"
+            taken = {argument.name for argument in self.arguments.values()} | RESERVED_NAMES
+            names = (stem if n == 1 else f"{stem}_{n}" for n in range(1, MAX_ARGUMENTS + 3))
+            self.arguments[key] = Argument(next(n for n in names if n not in taken), **traits)
+        return self.arguments[key].name
+
+    def amend(self, key: str, **traits: Any) -> None:
+        self.arguments[key] = replace(self.arguments[key], **traits)
+
+    def offer_default(self, key: str, default: str) -> None:
+        """The first one offered wins."""
+        if self.arguments[key].required:
+            self.amend(key, required=False, default=default or None)
+
+    def text(self, literal: str) -> None:
+        self._body.append(literal)
+
+    def syntax(self, source: str) -> None:
+        self._body.append(_Syntax(source))
+
+    def variable(self, key: str, written: str | None = None, **traits: Any) -> None:
+        self.syntax(f"{{{{ {self.declare(key, written, **traits)} }}}}")
+
+    def whole_input(self, hint: str | None = None) -> None:
+        self.variable("input", required=False, description=hint)
+
+    def append_input(self, lead: str = "", hint: str | None = None) -> None:
+        """After a blank line, and only if there is any."""
+        name = self.declare("input", required=False, description=hint)
+        self.syntax(f"\n{{% if {name} %}}\n\n{lead}{{{{ {name} }}}}\n{{% endif %}}")
+
+    def marker(self, kind: str, operand: str) -> None:
+        self.syntax(f"<!-- {kind}: {operand} -->\n")
+
+    def placeholders(self, pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+        """Write the text around the matches, and yield each for the caller to write."""
+        position = 0
+        for found in pattern.finditer(text):
+            self.text(text[position : found.start()])
+            yield found
+            position = found.end()
+        self.text(text[position:])
+
+    def exact_placeholders(self, pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+        """The same, keeping the blank lines at either end, which a message would lose."""
+        start = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
+        end = text.find("\n", max(len(text.rstrip()), start))
+        end = len(text) if end < 0 else end
+        if start:
+            self.syntax(_quoted(text[:start]))
+        yield from self.placeholders(pattern, text[start:end])
+        if end < len(text):
+            self.syntax(_quoted(text[end:]))
+
+    def source(self) -> str:
+        # Some hosts pass arguments by position.
+        ordered = sorted(self.arguments.values(), key=lambda argument: not argument.required)
+        front = present(
+            title=self.title or None,
+            description=self.description or None,
+            tags=self.tags or None,
+            arguments=[_declaration(argument) for argument in ordered],
+            config=self.config or None,
+            format="native",
+        )
+        body = _spell(self._body)
+        return f"---\n{dump(front)}---\n{body}" + "\n" * (not body.endswith("\n"))
+
+
+def _declaration(argument: Argument) -> dict[str, Any]:
+    fields = pack_argument(argument)
+    if argument.type == "string":
+        del fields["type"]
+    if argument.required or argument.default is not None:
+        del fields["required"]
+    return fields
+
+
+def _quoted(text: str) -> str:
+    return f"{{{{ {orjson.dumps(text).decode()} }}}}"
+
+
+def _spell(body: list[str]) -> str:
+    pieces: list[str] = []
+    literals: list[str] = []
+    for piece in [*body, _Syntax()]:
+        if not isinstance(piece, _Syntax):
+            literals.append(piece)
+            continue
+        text = _SPECIAL.sub(lambda found: _quoted(found[0]), "".join(literals))
+        literals.clear()
+        # A `+` keeps the white space beside a tag, which our templates would drop.
+        if text.startswith("\n") and pieces and pieces[-1].endswith(" %}"):
+            pieces[-1] = pieces[-1].removesuffix("%}") + "+%}"
+        pieces += [text] if text else []
+        if piece.startswith("{% ") and text.rpartition("\n")[2].isspace():
+            piece = "{%+" + piece.removeprefix("{%")
+        elif piece.startswith("<!-- ") and pieces and not pieces[-1].endswith("\n"):
+            piece = "\n" + piece
+        pieces.append(piece)
+    return "".join(pieces)
