@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench fuzz
 
 run: .venv/installed
 	@$(BIN)/wsserver serve $(ARGS)
@@ -19,8 +19,11 @@ lint: .venv/installed-lint node-tools
 	tests/node/node_modules/.bin/biome ci --error-on-warnings --config-path .ci web tests/node
 	tests/node/node_modules/.bin/tsc --checkJs --project .ci/tsconfig.json
 
-bench: .venv/installed-bench .tools/mcp1/installed
+bench: .venv/installed-bench .tools/mcp1/installed .tools/mcp2/installed node-tools
 	$(BIN)/python -m tests.bench $(ARGS)
+
+fuzz: .venv/installed-fuzz
+	$(BIN)/python -m tests.fuzz $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -37,6 +40,11 @@ $(BIN)/python:
 .tools/mcp1/installed:
 	$(PYTHON) -m venv .tools/mcp1
 	.tools/mcp1/bin/python $(PIP) 'mcp[ws]>=1.30,<2' 'uvloop>=0.24,<1' 'httptools>=0.6,<1'
+	@touch $@
+
+.tools/mcp2/installed:
+	$(PYTHON) -m venv .tools/mcp2
+	.tools/mcp2/bin/python $(PIP) 'mcp>=2.4.1,<3' 'uvloop>=0.24,<1' 'httptools>=0.6,<1' 'websockets>=17.4,<17.5'
 	@touch $@
 
 # Without npm, the tests that need Node skip.

@@ -26,15 +26,15 @@ PARAMETERS = {
     "Image": "data mime_type",
     "Limits": """max_message_bytes max_batch_calls max_render_bytes max_loop_steps max_file_bytes
         max_attachment_bytes max_upload_bytes max_suspended_calls max_connections
-        max_completion_rate call_seconds stall_seconds drain_seconds""",
+        max_completion_rate rate_limit call_seconds stall_seconds drain_seconds""",
     "Message": "role content original",
     "Prompt": "name digest title description tags arguments version",
     "Registry": "folder store format limits",
     "Resource": "uri data mime_type",
     "ResourceLink": "uri name mime_type",
     "Result": "name description messages digest version config ignored",
-    "Server": "host port",
-    "serve": "registry host port tools tokens public allow_hosts allow_origins",
+    "Server": "host port is_secure",
+    "serve": "registry host port tools tokens public allow_hosts allow_origins tls_cert tls_key",
     "Change": "revision put deleted reset",
     "connect": "url token timeout heartbeat",
     "connect_blocking": "url token timeout heartbeat",

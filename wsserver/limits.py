@@ -30,13 +30,15 @@ class Limits:
     max_suspended_calls: int = _limit(64, "Unanswered calls on one connection.")
     max_connections: int = _limit(20_000, "Open connections.")
     max_completion_rate: int = _limit(200, "Completions a second, for one client.")
+    rate_limit: float = _limit(0.0, "Calls a second, for one token or address. 0 is no limit.")
     call_seconds: float = _limit(30.0, "How long a prompt written in Python may take.")
     stall_seconds: float = _limit(30.0, "How long a peer may stop reading, or stop mid-request.")
     drain_seconds: float = _limit(3.0, "How long a stopping server waits for unanswered calls.")
 
     def __post_init__(self) -> None:
         for limit in fields(self):
-            if not getattr(self, limit.name) > 0:
+            value = getattr(self, limit.name)
+            if not (value > 0 or value == limit.default):
                 raise SetupError(f"{flag(limit.name)} must be more than 0")
 
 

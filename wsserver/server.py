@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import os
+import ssl
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -27,14 +28,15 @@ class Server:
 
     host: str
     port: int
+    is_secure: bool = False
 
     @property
     def url(self) -> str:
-        return f"ws://{self._address}"
+        return f"{'wss' if self.is_secure else 'ws'}://{self._address}"
 
     @property
     def http_url(self) -> str:
-        return f"http://{self._address}"
+        return f"{'https' if self.is_secure else 'http'}://{self._address}"
 
     async def serve_forever(self) -> None:
         """Wait until cancelled."""
@@ -59,6 +61,8 @@ async def serve(
     public: bool = False,
     allow_hosts: Iterable[str] = (),
     allow_origins: Iterable[str] = (),
+    tls_cert: str | os.PathLike[str] | None = None,
+    tls_key: str | os.PathLike[str] | None = None,
 ) -> AsyncIterator[Server]:
     """Serve `registry` over WebSocket and HTTP for as long as the block lasts.
 
@@ -72,18 +76,19 @@ async def serve(
             f"Require tokens with --tokens FILE, or allow it with --public"
         )
     guard = Guard(host, allow_hosts, allow_origins)
+    tls = _tls(tls_cert, tls_key)
     keyring = None if tokens is None else Keyring(Path(tokens))
     service = Service(registry._catalog, offers_tools=tools, keyring=keyring)
     async with service.running():
         factory = Port(
             service, guard, Door(keyring, guard, "--public" if public else guard.opened_by)
         )
-        listener = await _listen(factory, host, port)
+        listener = await _listen(factory, host, port, tls, service.limits.stall_seconds)
         chores = [asyncio.create_task(factory.sockets.drop_stalled_readers())]
         if keyring:
             chores.append(asyncio.create_task(keyring.follow(partial(factory.apply, keyring))))
         try:
-            yield Server(host, listener.sockets[0].getsockname()[1])
+            yield Server(host, listener.sockets[0].getsockname()[1], tls is not None)
         finally:
             listener.close()
             for chore in chores:
@@ -91,11 +96,40 @@ async def serve(
             await factory.drain()
 
 
-async def _listen(factory: Port, host: str, port: int) -> asyncio.Server:
+def _tls(
+    certificate: str | os.PathLike[str] | None, key: str | os.PathLike[str] | None
+) -> ssl.SSLContext | None:
+    if certificate is None:
+        if key is not None:
+            raise SetupError("--tls-key needs --tls-cert")
+        return None
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        # With no password, OpenSSL would ask a terminal for one.
+        context.load_cert_chain(certificate, key, password="")
+    except ssl.SSLError:
+        reason = "they must be a PEM certificate and its own key, unencrypted"
+    except OSError as error:
+        reason = str(error.strerror)
+    else:
+        return context
+    raise SetupError(f"Cannot use --tls-cert {certificate} and --tls-key {key}: {reason}")
+
+
+async def _listen(
+    factory: Port, host: str, port: int, tls: ssl.SSLContext | None, stall_seconds: float
+) -> asyncio.Server:
     if not host or not 0 <= port <= 65535:
         raise SetupError("Give a host such as 127.0.0.1, and a port from 0 to 65535")
     try:
-        return await asyncio.get_running_loop().create_server(factory, host, port, backlog=BACKLOG)
+        return await asyncio.get_running_loop().create_server(
+            factory,
+            host,
+            port,
+            backlog=BACKLOG,
+            ssl=tls,
+            ssl_handshake_timeout=stall_seconds if tls else None,
+        )
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise SetupError(f"Port {port} is already in use; choose another with --port") from None

@@ -1,6 +1,7 @@
 """The load generator: connections that keep a fixed number of calls in flight."""
 
 import asyncio
+import re
 import time
 from dataclasses import dataclass, field
 from itertools import count
@@ -18,6 +19,12 @@ INITIALIZE = encode(
     )
 )
 INITIALIZED = encode(notification("notifications/initialized"))
+POST = (
+    b"POST /mcp HTTP/1.1\r\nHost: 127.0.0.1:%d\r\nContent-Type: application/json\r\n"
+    b"Accept: application/json, text/event-stream\r\nMCP-Protocol-Version: 2026-07-28\r\n"
+    b"Mcp-Method: prompts/get\r\nMcp-Name: code-review\r\n"
+)
+LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 WARM_UP_SECONDS = 0.3
 
 
@@ -27,6 +34,7 @@ class Load:
     in_flight: int = 1
     batch: int | None = None
     workload: Workload = field(default_factory=Workload)
+    over_http: bool = False
 
 
 @dataclass
@@ -75,6 +83,9 @@ class Initialized(WSListener):
             transport.send(WSMsgType.TEXT, INITIALIZED)
             self.ready.set()
 
+    def close(self):
+        self.transport.disconnect()
+
 
 async def open_connection(url, listener):
     headers = {"Sec-WebSocket-Protocol": "mcp"}
@@ -112,17 +123,52 @@ class Caller(Initialized):
             self.call()
 
 
+class Poster(asyncio.Protocol):
+    """An HTTP connection that is kept alive, with one POST in flight."""
+
+    def __init__(self, tally, port):
+        self.tally = tally
+        self.head = POST % port
+        self.unanswered = set()
+        self.received = b""
+
+    def connection_made(self, transport):
+        self.transport = transport
+
+    def call(self):
+        self.unanswered.add(number := next(self.tally.numbers))
+        body = self.tally.workload.request(number)
+        self.transport.write(b"%bContent-Length: %d\r\n\r\n%b" % (self.head, len(body), body))
+
+    def data_received(self, data):
+        self.received += data
+        head, _, body = self.received.partition(b"\r\n\r\n")
+        if body and len(body) == int(LENGTH.search(head)[1]):
+            self.received = b""
+            self.tally.check(orjson.loads(body), self.unanswered)
+            if self.tally.is_running:
+                self.call()
+
+    def close(self):
+        self.transport.close()
+
+
+async def open_caller(server, load, tally):
+    if not load.over_http:
+        return await open_connection(server.url, Caller(tally, load.batch))
+    poster = Poster(tally, server.port)
+    await asyncio.get_running_loop().create_connection(lambda: poster, "127.0.0.1", server.port)
+    return poster
+
+
 async def measure(server, load, seconds):
     tally = Tally(load.workload)
-    callers = [
-        await open_connection(server.url, Caller(tally, load.batch))
-        for _ in range(load.connections)
-    ]
+    callers = [await open_caller(server, load, tally) for _ in range(load.connections)]
     for caller in callers * load.in_flight:
         caller.call()
     rate = await time_calls(server, tally, callers, seconds)
     for caller in callers:
-        caller.transport.disconnect()
+        caller.close()
     return rate
 
 

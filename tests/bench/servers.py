@@ -17,6 +17,9 @@ PORT = "{port}"
 
 OURS = [*WSSERVER, "serve", "--port", PORT]
 MCP1 = [ROOT / ".tools/mcp1/bin/python", "-m", "tests.bench.peers.mcp1", PORT, "websockets-sansio"]
+MCP2 = [ROOT / ".tools/mcp2/bin/python", "-m", "tests.bench.peers.mcp2", PORT]
+ECHO = [ROOT / ".tools/mcp2/bin/python", "-m", "tests.bench.peers.echo", PORT]
+TYPESCRIPT = ["node", ROOT / "tests/node/sdk-server.js", PORT]
 
 
 @dataclass
@@ -43,7 +46,7 @@ async def running(command, *more):
     child = subprocess.Popen(
         [str(part).replace(PORT, str(port)) for part in (*command, *more)],
         cwd=ROOT,
-        env=clean_environment(),
+        env=clean_environment(WSSERVER_LOG_LEVEL="error", NODE_ENV="production"),
         stdout=subprocess.DEVNULL,
         preexec_fn=lambda: os.sched_setaffinity(0, {SERVER_CORE}),
     )

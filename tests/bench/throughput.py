@@ -5,13 +5,29 @@ from statistics import median
 
 from tests.bench import servers
 from tests.bench.load import Load, measure
+from tests.bench.workload import Workload
 
+HTTP = Load(workload=Workload(modern=True), over_http=True)
 # Each run is a server and its load. Each case is one of our runs over a peer's, and a target.
 RUNS = {
     "wsserver": (servers.OURS, Load()),
     "mcp 1.x": (servers.MCP1, Load()),
+    "TypeScript SDK": (servers.TYPESCRIPT, Load()),
+    "websockets echo": (servers.ECHO, Load()),
+    "wsserver, 16 in flight": (servers.OURS, Load(in_flight=16)),
+    "mcp 1.x, 16 in flight": (servers.MCP1, Load(in_flight=16)),
+    "wsserver, batches of 50": (servers.OURS, Load(batch=50)),
+    "wsserver, HTTP": (servers.OURS, HTTP),
+    "mcp 2.x, HTTP": (servers.MCP2, HTTP),
 }
-CASES = [("wsserver", "mcp 1.x", 5)]
+CASES = [
+    ("wsserver", "mcp 1.x", 6.5),
+    ("wsserver", "TypeScript SDK", 1.7),
+    ("wsserver", "websockets echo", 0.65),
+    ("wsserver, 16 in flight", "mcp 1.x, 16 in flight", 11),
+    ("wsserver, batches of 50", "mcp 1.x", 25),
+    ("wsserver, HTTP", "mcp 2.x, HTTP", 3.5),
+]
 
 
 async def throughput(report, rounds, seconds):

@@ -67,6 +67,7 @@ async def test_a_csv(tmp_path):
     "saved",
     [
         "\ufeff" + as_csv(ROWS[:2], delimiter=";"),
+        "act, prompt\nTour Guide, " + as_csv([ROWS[1][1:2]]),
         "sep=;\r\n" + as_csv(ROWS[:2], delimiter=";", quoting=csv.QUOTE_ALL),
         "\n" + as_csv([[" Prompt", "ACT"], [], ["", ""], ROWS[1][1::-1]], delimiter="\t"),
     ],

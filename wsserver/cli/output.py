@@ -1,6 +1,5 @@
 """What the commands print. No text from a prompt, a file or a server can command the terminal."""
 
-import logging
 import sys
 from collections.abc import Iterable
 from functools import cache
@@ -58,16 +57,3 @@ def write_json(data: Any, indent: bool = True) -> None:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-class _Formatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        # Indented, so that no line of users' text can pass for a record of its own.
-        return printable(super().format(record)).replace("\n", "\n    ")
-
-
-def log_to_stderr() -> None:
-    handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter("%(asctime)s %(levelname)-7s %(message)s", "%H:%M:%S"))
-    logging.basicConfig(handlers=[handler])
-    logging.getLogger("wsserver").setLevel(logging.INFO)

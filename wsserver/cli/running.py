@@ -30,11 +30,15 @@ def run_until_stopped(main: Coroutine[Any, Any, None]) -> None:
         runner.run(stoppable())
 
 
-def allow_open_files(count: int) -> None:
-    """Shells often start at 1,024, though the system allows far more."""
-    if sys.platform != "win32":
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = count if hard == resource.RLIM_INFINITY else min(count, hard)
-        if 0 <= soft < wanted:
-            with suppress(OSError, ValueError):
-                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+def allow_open_files(count: int) -> int:
+    """How many of them the system allows. Shells often start at 1,024, well below that."""
+    if sys.platform == "win32":
+        return count
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = count if hard == resource.RLIM_INFINITY else min(count, hard)
+    if 0 <= soft < wanted:
+        try:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+        except (OSError, ValueError):
+            return soft
+    return wanted

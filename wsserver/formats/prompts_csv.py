@@ -65,7 +65,12 @@ def _rows(text: str, file: str) -> Iterator[tuple[int, list[str]]]:
     else:
         raise Place(file, skipped + 1).error("the first row must name the columns act and prompt")
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    reader = csv.reader(io.StringIO(text[start:], newline=""), delimiter=delimiter, strict=True)
+    reader = csv.reader(
+        io.StringIO(text[start:], newline=""),
+        delimiter=delimiter,
+        skipinitialspace=True,
+        strict=True,
+    )
     line = skipped + 1
     try:
         for row in reader:

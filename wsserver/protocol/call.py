@@ -34,6 +34,8 @@ class Call:
     revision: Revision
     # Shared by the members of a batch.
     budget: Budget
+    method: str
+    began: float
 
 
 # A handler that has its answer returns it. One that must wait returns an async function, for

@@ -19,6 +19,8 @@ class Method:
     cacheable: bool = False
     # Whether it stays unanswered until it is cancelled or the server closes.
     subscription: bool = False
+    # False for what a client sends to say who it is, or to ask for less.
+    rate_limited: bool = True
 
 
 METHODS = {
@@ -32,8 +34,10 @@ METHODS = {
     "server/discover": Method(lifecycle.discover, cacheable=True),
     "subscriptions/listen": Method(lifecycle.listen, batchable=False, subscription=True),
     "notifications/initialized": Method(lifecycle.acknowledge),
-    "notifications/cancelled": Method(lifecycle.cancel),
-    "wsserver/authenticate": Method(inspecting.authenticate, Scope.NONE, batchable=False),
+    "notifications/cancelled": Method(lifecycle.cancel, rate_limited=False),
+    "wsserver/authenticate": Method(
+        inspecting.authenticate, Scope.NONE, batchable=False, rate_limited=False
+    ),
     "wsserver/status": Method(inspecting.status),
     "wsserver/watch": Method(watching.watch, batchable=False, subscription=True),
     "wsserver/pull": Method(watching.pull),

@@ -1,7 +1,6 @@
 """MCP's methods for prompts."""
 
 from wsserver.errors import InvalidArguments
-from wsserver.limits import exceeded
 from wsserver.protocol.call import Call, Outcome, optional, required
 from wsserver.protocol.jsonrpc import Json
 from wsserver.protocol.shapes import prompt_result
@@ -24,10 +23,7 @@ def get_prompt(call: Call) -> Outcome:
 
 def complete(call: Call) -> Outcome:
     service = call.session.service
-    if wait := service.completions.wait_for(call.session.identity.key):
-        refusal = exceeded(service.limits, "max_completion_rate", "Too many completions a second")
-        refusal.data["retryAfter"] = wait
-        raise refusal
+    service.completions.spend(call.session.identity.key)
     reference = required(call.params, "ref", dict)
     if reference.get("type") != "ref/prompt":
         raise InvalidArguments('Invalid params: this server completes only "ref/prompt"')

@@ -10,6 +10,7 @@ from wsserver.access.keyring import Keyring
 from wsserver.protocol.listing import Listing
 from wsserver.protocol.methods import METHODS, Method
 from wsserver.protocol.rate import RateLimiter
+from wsserver.protocol.tally import Tally
 from wsserver.protocol.updates import Views
 from wsserver.registry.catalog import Catalog
 
@@ -36,7 +37,11 @@ class Service:
         self.keyring = keyring
         self.views = Views(catalog)
         self.listing = Listing(catalog)
-        self.completions = RateLimiter(self.limits.max_completion_rate)
+        self.completions = RateLimiter(self.limits, "max_completion_rate", "completions")
+        self.calls = (
+            RateLimiter(self.limits, "rate_limit", "calls") if self.limits.rate_limit else None
+        )
+        self.tally = Tally()
         # The sessions that have a feed.
         self.followers: set[Session] = set()
         # Set when the server starts to shut down, which ends every subscription.

@@ -9,6 +9,7 @@ import asyncio
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from time import perf_counter
 from typing import Any, Protocol
 
 from wsserver.access.identity import Identity
@@ -27,6 +28,7 @@ from wsserver.protocol.lifecycle import SERVER_INFO
 from wsserver.protocol.methods import Method
 from wsserver.protocol.revisions import BARE, MODERN, SERVER_INFO_KEY, Revision, Routing
 from wsserver.protocol.service import Service
+from wsserver.protocol.tally import OTHER
 from wsserver.registry.budget import Budget
 from wsserver.registry.catalog import Later
 
@@ -90,6 +92,7 @@ class Session:
             if type(document) is list:
                 return self._answer_batch(document, budget)
         except WsserverError as error:
+            self.service.tally.errors[OTHER, error.code] += 1
             return self.refuse(None, error, self.revision)
         return self._answer_one(document, budget, in_batch=False)
 
@@ -163,12 +166,14 @@ class Session:
 
     def _answer_one(self, message: Any, budget: Budget, in_batch: bool) -> Reply:
         request_id = jsonrpc.id_of(message)
-        revision = self.revision
+        service, revision, began = self.service, self.revision, perf_counter()
         try:
             name = jsonrpc.method_of(message, request_id)
         except ProtocolError as error:
-            is_response = jsonrpc.is_response(message)
-            return None if is_response else self.refuse(request_id, error, revision)
+            if jsonrpc.is_response(message):
+                return None
+            service.tally.errors[OTHER, error.code] += 1
+            return self.refuse(request_id, error, revision)
         try:
             params = message.get("params") or {}
             # Some clients send `[]` for no parameters, which the line above forgives.
@@ -180,24 +185,27 @@ class Session:
                 revision = MODERN
                 if request_id is not None:
                     revisions.check_modern(name, params, self.routing)
-            method = self.service.methods.get(name)
+            method = service.methods.get(name)
             if method is None or (revision.modern and not method.modern):
                 raise ProtocolError(f"Method not found: {name}", code=METHOD_NOT_FOUND)
             if self.identity.scope < method.scope:
                 raise self.identity.refusal(name, method.scope)
+            if service.calls and method.rate_limited:
+                service.calls.spend(self.identity.key)
             if in_batch:
                 if not method.batchable:
                     raise ProtocolError(f"Invalid request: {name} cannot be part of a batch")
                 budget.spend_bytes(1)
             if request_id in self._suspended:
                 raise ProtocolError("Invalid request: a call with this id is still unanswered")
-            call = Call(self, request_id, params, revision, budget)
+            call = Call(self, request_id, params, revision, budget, name, began)
             outcome = method.handler(call)
             if callable(outcome):
                 return self._suspend(call, method, outcome)
             return _succeed(call, method, outcome)
         except Exception as error:
-            failure = faults.explain(error, message.get("params"))
+            label = name if name in service.methods else OTHER
+            failure = self._explain(error, message.get("params"), label, began)
             return None if request_id is None else self.refuse(request_id, failure, revision)
 
     def _suspend(self, call: Call, method: Method, work: Later[Json]) -> Reply:
@@ -227,7 +235,7 @@ class Session:
                 encoded = _succeed(call, method, body)
         except (Exception, asyncio.CancelledError) as error:
             if is_wanted:
-                failure = faults.explain(error, call.params)
+                failure = self._explain(error, call.params, call.method, call.began)
                 encoded = None if call.id is None else self.refuse(call.id, failure, call.revision)
         if is_wanted:
             del self._suspended[key]
@@ -237,6 +245,14 @@ class Session:
             ended = jsonrpc.notification("notifications/cancelled", {"requestId": call.id})
             reply.add_done_callback(lambda _: self.peer.deliver(ended))
 
+    def _explain(
+        self, error: BaseException, params: Any, label: str, began: float
+    ) -> WsserverError:
+        failure, tally = faults.explain(error, params), self.service.tally
+        tally.timings[label].add(perf_counter() - began)
+        tally.errors[label, failure.code] += 1
+        return failure
+
     def _send_when_done(self, reply: asyncio.Future[bytes | None]) -> None:
         self._owed.discard(reply)
         if message := reply.result():
@@ -244,6 +260,9 @@ class Session:
 
 
 def _succeed(call: Call, method: Method, body: Json) -> bytes | None:
+    # A subscription lasts for as long as its client likes.
+    seconds = 0 if method.subscription else perf_counter() - call.began
+    call.session.service.tally.timings[call.method].add(seconds)
     if call.id is None:
         return None
     if call.revision.modern:

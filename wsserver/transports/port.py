@@ -6,17 +6,17 @@ from contextlib import suppress
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
-from websockets.frames import CloseCode
 
 from wsserver.access.identity import STRANGER, Identity
 from wsserver.access.keyring import Keyring
-from wsserver.errors import ProtocolError
+from wsserver.errors import ProtocolError, Unavailable
 from wsserver.limits import exceeded
 from wsserver.protocol.service import Service
 from wsserver.transports import pages
 from wsserver.transports.door import Door
 from wsserver.transports.guard import Guard
 from wsserver.transports.handover import hand_over, is_upgrade
+from wsserver.transports.monitoring import PROBES, Monitoring
 from wsserver.transports.responses import Refusal, add_common_headers, preflight
 from wsserver.transports.sockets import Sockets
 from wsserver.transports.streamable_http import StreamableHttp, not_allowed
@@ -25,6 +25,8 @@ from wsserver.transports.websocket import CLOSE_SECONDS, Framing, WebSocket
 ENDPOINTS = ("/", "/mcp", "/mcp/")
 # How long a connection past the limit is kept, so that its request can be told why.
 SURPLUS_SECONDS = 1.0
+# And how many such are kept, since each takes a file descriptor.
+MAX_SURPLUS = 64
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:
@@ -56,14 +58,20 @@ class Port(web.Server):
         self._door = door
         # The last caller on each HTTP connection, while there are tokens to revoke.
         self._callers: dict[asyncio.BaseProtocol, Identity] = {}
+        self._busy: set[asyncio.BaseProtocol] = set()
+        self._surplus: dict[asyncio.BaseProtocol, asyncio.Transport] = {}
         self._http = StreamableHttp(service)
+        self._monitoring = Monitoring(service, self.sockets)
 
     def connection_made(self, handler: web.RequestHandler, transport: asyncio.Transport) -> None:
         super().connection_made(handler, transport)
-        if self.sockets.is_full:
-            asyncio.get_running_loop().call_later(SURPLUS_SECONDS, transport.abort)
-        else:
+        if not self.sockets.is_full:
             self.sockets.add(handler, transport)
+            return
+        self.sockets.dropped["full"] += 1
+        self._surplus[handler] = transport
+        seconds = SURPLUS_SECONDS if len(self._surplus) <= MAX_SURPLUS else 0
+        asyncio.get_running_loop().call_later(seconds, transport.abort)
 
     def connection_lost(
         self, handler: web.RequestHandler, exc: BaseException | None = None
@@ -71,6 +79,7 @@ class Port(web.Server):
         super().connection_lost(handler, exc)
         self.sockets.discard(handler)
         self._callers.pop(handler, None)
+        self._surplus.pop(handler, None)
 
     def apply(self, keyring: Keyring) -> None:
         """Close the connections of revoked tokens, and give the others their scope as it is now."""
@@ -87,33 +96,47 @@ class Port(web.Server):
     async def drain(self) -> None:
         """Answer the calls in progress and close every socket, within the deadline."""
         self._service.closing.set()
-        seconds = self._service.limits.drain_seconds
-        finishing = [websocket.finish() for websocket in self._websockets()]
+        websockets = self._websockets()
+        for protocol, transport in list(self.sockets.open.items()):
+            if not isinstance(protocol, WebSocket) and protocol not in self._busy:
+                transport.close()
         with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await asyncio.gather(self.shutdown(), *finishing)
+            async with asyncio.timeout(self._service.limits.drain_seconds):
+                await asyncio.gather(*(websocket.finish() for websocket in websockets))
+                await self.sockets.wait_closed()
         for websocket in self._websockets():
-            websocket.hang_up(CloseCode.GOING_AWAY, "The server is stopping")
+            websocket.go_away()
         with suppress(TimeoutError):
             await asyncio.wait_for(self.sockets.wait_closed(), CLOSE_SECONDS / 2)
         self._http.close()
         self.sockets.abort()
+        for transport in list(self._surplus.values()):
+            transport.abort()
         await self.sockets.wait_closed()
+        await self.shutdown(CLOSE_SECONDS)
 
     def _websockets(self) -> list[WebSocket]:
         return [protocol for protocol in self.sockets.open if isinstance(protocol, WebSocket)]
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         headers = request.headers
+        # Before the guard: a probe may use any name for us, and learns nothing.
+        if request.path in PROBES:
+            return self._monitoring.probe(request)
         if reason := self._guard.refusal(headers.get("Host"), headers.get("Origin")):
             forbidden = Refusal(403, ProtocolError(reason), {"Server": "wsserver"})
             return forbidden.response
+        self._busy.add(request.protocol)
         try:
             response = await self._route(request)
         except Refusal as refusal:
             response = refusal.response
             if not request.content.at_eof() or refusal.response.status == 503:
                 response.force_close()
+        finally:
+            self._busy.discard(request.protocol)
+        if self._service.closing.is_set():
+            response.force_close()
         if not response.prepared:
             add_common_headers(request, response)
         return response
@@ -124,6 +147,8 @@ class Port(web.Server):
             full = exceeded(limits, "max_connections", "The server has too many connections")
             raise Refusal(503, full, {"Retry-After": "1"})
         method = request.method
+        if self._service.closing.is_set():
+            raise Refusal(503, Unavailable("The server is stopping"), {"Retry-After": "1"})
         if method == "OPTIONS":
             return preflight()
         if request.path in ENDPOINTS:
@@ -136,6 +161,9 @@ class Port(web.Server):
             wants_events = "text/event-stream" in request.headers.get("Accept", "")
             if method == "GET" and wants_events:
                 return await self._http.get(request, self._identify(request))
+        if method == "GET" and request.path == "/metrics":
+            self._identify(request)
+            return self._monitoring.metrics()
         if method in ("GET", "HEAD") and (page := pages.page(request)) is not None:
             return page
         if request.path in ENDPOINTS:

@@ -14,6 +14,7 @@ class Sockets:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self.open: dict[asyncio.BaseProtocol, asyncio.Transport] = {}
+        self.dropped = {"full": 0, "stalled": 0}
         self._all_closed = asyncio.Event()
 
     @property
@@ -54,4 +55,5 @@ class Sockets:
                         "Dropped a client that stopped reading: %s",
                         describe_limit(self._limits, "stall_seconds"),
                     )
+                    self.dropped["stalled"] += 1
                     transport.abort()

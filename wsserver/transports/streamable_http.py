@@ -5,6 +5,7 @@ on and refers to nothing in memory, so any node can answer any request.
 """
 
 import asyncio
+import math
 import secrets
 from contextlib import closing
 
@@ -16,6 +17,7 @@ from wsserver.errors import (
     METHOD_NOT_FOUND,
     PARSE_ERROR,
     Forbidden,
+    LimitExceeded,
     ProtocolError,
     TimedOut,
     WsserverError,
@@ -70,6 +72,9 @@ class _Exchange(Session):
         elif error.code == METHOD_NOT_FOUND and revision.modern:
             # To an older client, 404 would mean that its session is gone.
             self.status = 404
+        elif isinstance(error, LimitExceeded) and (wait := (error.data or {}).get("retryAfter")):
+            self.status = 429
+            self.headers["Retry-After"] = str(math.ceil(wait))
         elif isinstance(error, Forbidden):
             self.status = 403
             if self.service.keyring and error.data:

@@ -79,6 +79,9 @@ class WebSocket(ServerConnection):
     async def finish(self) -> None:
         """Answer the calls in progress, and close."""
         await self.session.settle()
+        self.go_away()
+
+    def go_away(self) -> None:
         self.hang_up(CloseCode.GOING_AWAY, "The server is stopping")
 
     def hang_up(self, code: int, reason: str) -> None:

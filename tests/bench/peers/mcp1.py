@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+import weakref
 
 import uvicorn
 from mcp import types
@@ -11,11 +12,22 @@ from mcp.server.websocket import websocket_server
 from tests.bench.workload import review
 
 server = Server("peer")
+sessions = weakref.WeakSet()
 options = server.create_initialization_options(NotificationOptions(prompts_changed=True))
+
+
+@server.list_prompts()
+async def list_prompts():
+    sessions.add(server.request_context.session)
+    return []
 
 
 @server.get_prompt()
 async def get_prompt(name, arguments):
+    if name == "announce":
+        for session in list(sessions):
+            await session.send_prompt_list_changed()
+        return types.GetPromptResult(messages=[])
     content = types.TextContent(type="text", text=review(**arguments))
     return types.GetPromptResult(
         description=f"Code review for {arguments['language']} code",

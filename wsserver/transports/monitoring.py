@@ -1,0 +1,82 @@
+"""What probes and Prometheus ask for."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+
+from aiohttp import web
+from prometheus_client import CollectorRegistry, ProcessCollector
+from prometheus_client.core import (
+    CounterMetricFamily,
+    GaugeMetricFamily,
+    HistogramMetricFamily,
+    Metric,
+)
+from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client.registry import Collector
+
+from wsserver.protocol.service import Service
+from wsserver.protocol.tally import BOUNDS
+from wsserver.store.store import Store
+from wsserver.transports.sockets import Sockets
+from wsserver.transports.websocket import WebSocket
+
+PROBES = ("/healthz", "/readyz")
+
+
+class Monitoring(Collector):
+    def __init__(self, service: Service, sockets: Sockets) -> None:
+        self._service = service
+        self._sockets = sockets
+        self._registry = CollectorRegistry(auto_describe=False)
+        self._registry.register(self)
+        ProcessCollector(registry=self._registry)
+
+    def probe(self, request: web.BaseRequest) -> web.Response:
+        """A node whose database is down is still ready: it serves from memory."""
+        if request.path == "/readyz":
+            if self._service.closing.is_set():
+                return web.Response(status=503, text="stopping\n")
+            if request.protocol not in self._sockets.open:
+                return web.Response(status=503, text="too many connections\n")
+        return web.Response(text="ok\n")
+
+    def metrics(self) -> web.Response:
+        headers = {"Content-Type": CONTENT_TYPE_PLAIN_0_0_4}
+        return web.Response(body=generate_latest(self._registry), headers=headers)
+
+    def collect(self) -> Iterator[Metric]:
+        yield from self._calls()
+        catalog, sockets = self._service.catalog, self._sockets
+        websockets = sum(isinstance(protocol, WebSocket) for protocol in sockets.open)
+        connections = GaugeMetricFamily("wsserver_connections", "Open now.", labels=["transport"])
+        connections.add_metric(["websocket"], websockets)
+        connections.add_metric(["http"], len(sockets.open) - websockets)
+        yield connections
+        dropped = CounterMetricFamily(
+            "wsserver_dropped_connections", "Refused, or cut off.", labels=["reason"]
+        )
+        for reason, count in sockets.dropped.items():
+            dropped.add_metric([reason], count)
+        yield dropped
+        snapshot = catalog.snapshot
+        yield GaugeMetricFamily("wsserver_revision", "The revision served.", snapshot.revision)
+        yield GaugeMetricFamily("wsserver_prompts", "In production.", len(catalog.listed()))
+        errors = sum(problem.severity == "error" for problem in snapshot.problems)
+        yield GaugeMetricFamily("wsserver_file_errors", "Errors in the folder.", errors)
+        if isinstance(store := catalog.source, Store):
+            yield GaugeMetricFamily("wsserver_store_up", "1 if it answers.", store.is_reachable)
+
+    def _calls(self) -> Iterator[Metric]:
+        tally = self._service.tally
+        calls = CounterMetricFamily("wsserver_calls", "Batch members too.", labels=["method"])
+        seconds = HistogramMetricFamily(
+            "wsserver_call_seconds", "From a decoded call to its reply.", labels=["method"]
+        )
+        for method, timings in tally.timings.items():
+            calls.add_metric([method], sum(timings.counts))
+            buckets = zip([*map(str, BOUNDS), "+Inf"], accumulate(timings.counts), strict=True)
+            seconds.add_metric([method], list(buckets), timings.seconds)
+        errors = CounterMetricFamily("wsserver_errors", "Failed calls.", labels=["method", "code"])
+        for (method, code), count in tally.errors.items():
+            errors.add_metric([method, str(code)], count)
+        yield from (calls, seconds, errors)
