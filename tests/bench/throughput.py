@@ -37,6 +37,9 @@ async def throughput(report, rounds, seconds):
         for command, _ in RUNS.values():
             if id(command) not in started:
                 started[id(command)] = await stack.enter_async_context(servers.running(command))
+        for command, load in RUNS.values():
+            # Node's compiler needs some seconds to reach its best.
+            await measure(started[id(command)], load, 8 if command is servers.TYPESCRIPT else 0.5)
         for turn in range(rounds):
             for name in list(RUNS)[:: -1 if turn % 2 else 1]:
                 command, load = RUNS[name]

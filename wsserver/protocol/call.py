@@ -52,7 +52,8 @@ def required(fields: Json, key: str, kind: type[_Value]) -> _Value:
 
 
 def optional(fields: Json, key: str, kind: type[_Value]) -> _Value | None:
-    return None if fields.get(key) is None else required(fields, key, kind)
+    value = fields.get(key)
+    return value if type(value) is kind or value is None else required(fields, key, kind)
 
 
 def label_in(fields: Json, key: str) -> str:

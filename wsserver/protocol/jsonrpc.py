@@ -10,6 +10,8 @@ from wsserver.errors import INVALID_PARAMS, PARSE_ERROR, ProtocolError, Wsserver
 Id = int | str
 Json = dict[str, Any]
 
+_PARAMS_TYPES = (dict, list, type(None))
+
 
 class _IllFormed(dict[str, Any]):
     """A message with half of a surrogate pair in it, of which only the id is trusted."""
@@ -81,7 +83,7 @@ def method_of(message: Any, request_id: Id | None) -> str:
         raise ProtocolError('Invalid request: "method" must be a string')
     if request_id is None and "id" in message:
         raise ProtocolError('Invalid request: "id" must be a string or a 64-bit integer')
-    if not isinstance(message.get("params"), dict | list | None):
+    if type(message.get("params")) not in _PARAMS_TYPES:
         raise ProtocolError('Invalid request: "params" must be an object')
     return method
 

@@ -1,10 +1,13 @@
 """MCP's methods for prompts."""
 
+from functools import partial
+
 from wsserver.errors import InvalidArguments
 from wsserver.protocol.call import Call, Outcome, optional, required
 from wsserver.protocol.jsonrpc import Json
 from wsserver.protocol.shapes import prompt_result
 from wsserver.registry.catalog import then
+from wsserver.registry.result import Result
 
 MAX_COMPLETIONS = 100
 
@@ -18,7 +21,9 @@ def get_prompt(call: Call) -> Outcome:
     name = required(call.params, "name", str)
     arguments = optional(call.params, "arguments", dict) or {}
     rendered = call.session.service.catalog.render(name, arguments, call.budget)
-    return then(rendered, lambda result: prompt_result(result, call.revision))
+    if type(rendered) is Result:
+        return prompt_result(rendered, call.revision)
+    return then(rendered, partial(prompt_result, revision=call.revision))
 
 
 def complete(call: Call) -> Outcome:

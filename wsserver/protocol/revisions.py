@@ -65,7 +65,7 @@ _MODERN_METHODS = frozenset(("server/discover", "subscriptions/listen"))
 _NAMED_METHODS = frozenset(("prompts/get", "tools/call"))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Routing:
     """The HTTP headers that repeat parts of a message. Each is listed as often as it came."""
 

@@ -92,7 +92,7 @@ def compile_prompt(name: str, source: File, read: Reader, limits: Limits) -> Fil
     context = Context(source.path, front.arguments or {}, read, limits)
     body: list[Step]
     if front.template:
-        body = compile_template(parse(text, start), context)
+        body = compile_template(parse(_without_blank_end(text), start), context)
     else:
         body = [lambda rendering: rendering.parts.append(text)]
     result_description = []
@@ -115,6 +115,12 @@ def compile_prompt(name: str, source: File, read: Reader, limits: Limits) -> Fil
         result_description=result_description,
         fixed_steps=context.node_count // NODES_PER_STEP,
     )
+
+
+def _without_blank_end(text: str) -> str:
+    """Every rendering would trim these lines, so that is done once."""
+    end = text.find("\n", len(text.rstrip()))
+    return text if end < 0 else text[:end]
 
 
 def digest_of(source: str, reached: Mapping[str, str]) -> str:

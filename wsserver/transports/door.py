@@ -1,5 +1,7 @@
 """Decides who an HTTP request, or the WebSocket that it opens, is from."""
 
+from functools import lru_cache
+
 from aiohttp import web
 
 from wsserver.access.identity import LOCAL, STRANGER, Identity, Scope
@@ -19,6 +21,11 @@ _FORWARDING_HEADERS = (
 )
 
 
+@lru_cache(maxsize=64)
+def _local(address: str | None) -> Identity:
+    return Identity(LOCAL.name, LOCAL.scope, address)
+
+
 class Door:
     def __init__(self, keyring: Keyring | None, guard: Guard, opened_by: str | None) -> None:
         self._keyring = keyring
@@ -29,7 +36,7 @@ class Door:
         """With `may_wait`, no token is no refusal yet: a browser cannot set a socket's headers."""
         if self._keyring is None:
             if (reason := self._why_not_local(request)) is None:
-                return Identity(LOCAL.name, LOCAL.scope, request.remote)
+                return _local(request.remote)
             why = f"without --tokens only local use may write, while {reason}"
             return Identity(STRANGER.name, Scope.READ, request.remote, why)
         values = request.headers.getall("Authorization", [])

@@ -32,8 +32,9 @@ class Guard:
         # Beyond loopback we cannot know our own names, unless we are told them.
         self._takes_any_host = ANY in self._hosts or (self._is_exposed and not self._hosts)
         self._hosts.add(bound_to.lower())
+        self.refusal = lru_cache(maxsize=256)(self._refusal)
 
-    def refusal(self, host: str | None, origin: str | None) -> str | None:
+    def _refusal(self, host: str | None, origin: str | None) -> str | None:
         """Why a request with these headers is refused, or None if it is not."""
         if host is not None and not (self._takes_any_host or self._is_our_name(host)):
             return f"Host {host!a} is not allowed; start the server with --allow-host to allow it"
@@ -60,7 +61,6 @@ class Guard:
         return name in self._hosts or is_loopback(name) or (self._is_exposed and _is_address(name))
 
 
-@lru_cache(maxsize=256)
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         return ipaddress.ip_address(host)
@@ -72,7 +72,6 @@ def _is_address(host: str) -> bool:
     return _address(host) is not None
 
 
-@lru_cache(maxsize=256)
 def _hostname(host: str) -> str | None:
     parsed = _parse_origin(f"http://{host}")
     return parsed[1] if parsed else None

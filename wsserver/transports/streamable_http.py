@@ -198,16 +198,19 @@ async def _read(request: web.BaseRequest, limits: Limits) -> bytes:
     headers = request.headers
     if headers.get("Content-Encoding", "identity").lower() != "identity":
         raise Refusal(415, ProtocolError("Invalid request: send the body uncompressed"))
-    _check_size(request.content_length or 0, limits)
     content = request.content
+    if content.is_eof() and not content.exception():
+        whole = content.read_nowait()
+        _check_size(len(whole), limits)
+        return whole
+    _check_size(request.content_length or 0, limits)
     if headers.get("Expect", "").lower() == "100-continue" and request.transport:
         request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+    body = bytearray()
     try:
-        body = bytearray(content.read_nowait())
-        if not content.at_eof():
-            async with asyncio.timeout(limits.stall_seconds):
-                while len(body) <= limits.max_message_bytes and (chunk := await content.readany()):
-                    body += chunk
+        async with asyncio.timeout(limits.stall_seconds):
+            while len(body) <= limits.max_message_bytes and (chunk := await content.readany()):
+                body += chunk
     except TimeoutError:
         late = TimedOut(
             f"The request's body came too slowly: {describe_limit(limits, 'stall_seconds')}"

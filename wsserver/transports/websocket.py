@@ -1,8 +1,9 @@
-"""A `websockets` connection that answers each message as its frame is parsed.
+"""A `websockets` connection that answers each message as it arrives.
 
-The library's `recv()` and `send()` cost a task switch a message, and `send()` blocks for as
-long as a peer does not read. So this hooks in one level down: the library still parses and
-builds every frame, and keeps the connection alive, but nothing here awaits.
+The library's `recv()` and `send()` cost a task switch a message, and `send()` blocks for as long as
+a peer does not read, so nothing here awaits. Its parser would be a third of a call's cost, so we
+cut the stream into frames, and unmask those that are a whole message. The library does the rest:
+the handshake, fragments, pings, closing, and refusing whatever is malformed or too large.
 """
 
 import asyncio
@@ -14,21 +15,23 @@ from typing import Any, cast
 from websockets.asyncio.connection import Connection
 from websockets.asyncio.server import ServerConnection
 from websockets.frames import DATA_OPCODES, CloseCode, Frame
-from websockets.protocol import OPEN, Event
+from websockets.protocol import OPEN
 from websockets.server import ServerProtocol
+from websockets.speedups import apply_mask
 from websockets.typing import Subprotocol
 
 from wsserver.access.identity import STRANGER, Identity
 from wsserver.limits import Limits, exceeded
 from wsserver.protocol.service import TIME_SLICE, Service
 from wsserver.protocol.session import Session
+from wsserver.transports.frames import MASK_BYTES, MASKED, WHOLE_MESSAGES, payload_span, text_header
 from wsserver.transports.sockets import Sockets
 
 MCP = Subprotocol("mcp")
 CLOSE_SECONDS = 1.0
 AUTHENTICATE_SECONDS = 10.0
-# Parsed at a time. One read can hold 40,000 tiny frames, too many for one turn of the loop.
-PARSE_BYTES = 8 * 1024
+# Parsed at a time while closing. One read can hold 40,000 tiny frames, too many for one turn.
+CLOSING_BYTES = 1024
 # Replies are joined into one write up to this size, and then the socket gets its say.
 JOIN_BYTES = 64 * 1024
 
@@ -55,12 +58,11 @@ class WebSocket(ServerConnection):
         super().__init__(framing, cast(Any, None), close_timeout=CLOSE_SECONDS)
         self.session = Session(service, self, identity)
         self._sockets = sockets
-        # The backlog. Reading is paused while there is one, so it is one read at most.
-        self._unparsed: bytes | memoryview = b""
-        self._frames: list[Event] = []
+        self._max_bytes = service.limits.max_message_bytes
+        # Reading pauses while this holds a whole frame, so it is one frame and one read at most.
+        self._unread = bytearray()
         self._fragments = bytearray()
-        self._unwritten = 0
-        self._is_working = False
+        self._unwritten = bytearray()
         self._is_behind = False
         self._abort: asyncio.TimerHandle | None = None
         self._deadline: asyncio.TimerHandle | None = None
@@ -70,11 +72,15 @@ class WebSocket(ServerConnection):
         return self.paused
 
     def deliver(self, message: bytes) -> None:
-        if self.protocol.state is OPEN:
-            self.protocol.send_text(message)
-            self._unwritten += len(message)
-            if not self._is_working or self._unwritten > JOIN_BYTES:
-                self.send_data()
+        if self.protocol.state is not OPEN:
+            return
+        if not self._unwritten:
+            self._sockets.flush_soon(self.send_data)
+        # Copied now, as orjson's result holds on to some 16 KB whatever its length.
+        self._unwritten += text_header(len(message))
+        self._unwritten += message
+        if len(self._unwritten) > JOIN_BYTES:
+            self.send_data()
 
     async def finish(self) -> None:
         """Answer the calls in progress, and close."""
@@ -104,7 +110,7 @@ class WebSocket(ServerConnection):
             self._deadline = self.loop.call_later(AUTHENTICATE_SECONDS, self._check_identity)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._unparsed, self._frames = b"", []
+        self._unread.clear()
         for timer in filter(None, (self._abort, self._deadline)):
             timer.cancel()
         self._sockets.discard(self)
@@ -119,34 +125,56 @@ class WebSocket(ServerConnection):
         self.loop.call_soon(self._work)
 
     def data_received(self, data: bytes) -> None:
-        if self._unparsed:
-            data = bytes(self._unparsed) + data
-        self._unparsed = memoryview(data) if len(data) > PARSE_BYTES else data
+        self._unread += data
         self._work()
-
-    def process_event(self, event: Event) -> None:
-        frame = cast(Frame, event)
-        if frame.opcode not in DATA_OPCODES:
-            Connection.process_event(self, frame)
-        elif frame.fin and not self._fragments:
-            self._receive(cast(bytes, frame.data))
-        else:
-            self._fragments += frame.data
-            if frame.fin:
-                message, self._fragments = bytes(self._fragments), bytearray()
-                self._receive(message)
 
     def send_data(self) -> None:
         writes = self.protocol.data_to_send()
-        self._unwritten = 0
-        if not writes or self.transport.is_closing():
+        data = b"".join([self._unwritten, *writes])
+        self._unwritten.clear()
+        if not (data or writes) or self.transport.is_closing():
             return
-        self.transport.write(b"".join(writes))
-        if self.protocol.state is not OPEN:
+        self.transport.write(data)
+        if writes and self.protocol.state is not OPEN:
             self._abort = self._abort or self.loop.call_later(CLOSE_SECONDS, self.transport.abort)
             # An empty write is the library's way to ask for the end of the stream.
             if not writes[-1]:
                 self._end_stream()
+
+    def _take_frame(self) -> bool:
+        """Act on the first frame of what is unread, if it has all arrived."""
+        unread, protocol = self._unread, self.protocol
+        if protocol.state is not OPEN:
+            self._give_to_library(CLOSING_BYTES)
+            return True
+        if (span := payload_span(unread)) is None:
+            return False
+        start, end = span
+        if end - start > self._max_bytes:
+            self._give_to_library(start)
+        elif end > len(unread):
+            return False
+        elif unread[0] in WHOLE_MESSAGES and unread[1] & MASKED and protocol.current_size is None:
+            message = apply_mask(unread[start:end], unread[start - MASK_BYTES : start])
+            del unread[:end]
+            self._receive(message)
+        else:
+            self._give_to_library(end)
+        return True
+
+    def _give_to_library(self, count: int) -> None:
+        self.protocol.receive_data(self._unread[:count])
+        del self._unread[:count]
+        for frame in cast(list[Frame], self.protocol.events_received()):
+            if frame.opcode not in DATA_OPCODES:
+                Connection.process_event(self, frame)
+            elif self.protocol.state is OPEN:
+                self._fragments += frame.data
+                if frame.fin:
+                    message, self._fragments = bytes(self._fragments), bytearray()
+                    self._receive(message)
+        # Such as a pong, which counts against a peer that does not read.
+        self.send_data()
 
     def _receive(self, message: bytes) -> None:
         self.session.receive(message)
@@ -170,23 +198,11 @@ class WebSocket(ServerConnection):
     def _work(self) -> None:
         """Answer what has arrived, until the peer stops reading or the time slice is over."""
         pause_at = monotonic() + TIME_SLICE
-        self._is_working = True
-        while not self.paused:
-            if self._frames:
-                self.process_event(self._frames.pop())
-            elif unparsed := self._unparsed:
-                self._unparsed = unparsed[PARSE_BYTES:] or b""
-                self.protocol.receive_data(cast(bytes, unparsed[:PARSE_BYTES]))
-                self._frames = self.protocol.events_received()
-                self._frames.reverse()
-            else:
+        is_behind = False
+        while self._unread:
+            is_behind = self.paused or monotonic() > pause_at
+            if is_behind or not self._take_frame():
                 break
-            if monotonic() > pause_at:
-                break
-        self._is_working = False
-        self.send_data()
-
-        is_behind = bool(self._frames or self._unparsed)
         if is_behind and not self.paused:
             self.loop.call_soon(self._work)
         if is_behind is not self._is_behind and not self.transport.is_closing():

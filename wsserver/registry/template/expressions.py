@@ -38,8 +38,7 @@ def compile_expression(node: nodes.Node, context: Context) -> Expression:
                 name = node.name
                 return lambda rendering: rendering.values[name]
             case nodes.Const() | nodes.Neg() | nodes.List() | nodes.Tuple():
-                value = _constant(node, place)
-                return lambda rendering: value
+                return _fixed(_constant(node, place))
             case nodes.Getattr():
                 return _attribute(node, context, place)
             case nodes.Getitem():
@@ -69,6 +68,10 @@ def misfit(place: Place, reason: object) -> InvalidArguments:
     return InvalidArguments(f"Invalid arguments for the template at {place}: {reason}")
 
 
+def _fixed(value: Any) -> Expression:
+    return lambda rendering: value
+
+
 def _constant(node: nodes.Node, place: Place) -> Any:
     match node:
         case nodes.Const():
@@ -92,7 +95,7 @@ def _look_up(data: Any, key: Any) -> Any:
     """Keys and indexes of JSON data only: no attribute of a Python object is ever read."""
     if isinstance(data, dict):
         return data.get(key, ABSENT) if isinstance(key, str) else ABSENT
-    if isinstance(data, list | str) and isinstance(key, int) and -len(data) <= key < len(data):
+    if isinstance(data, (list, str)) and isinstance(key, int) and -len(data) <= key < len(data):
         return data[key]
     return ABSENT
 
@@ -160,7 +163,8 @@ def _comparison(node: nodes.Compare, context: Context, place: Place) -> Expressi
         for compare, operand in chain:
             right = operand(rendering)
             # No comparison reads more than the whole of its right side.
-            rendering.budget.scan(len(as_text(right)))
+            if type(right) is not int:
+                rendering.budget.scan(len(as_text(right)))
             try:
                 if not compare(left, right):
                     return False
@@ -182,17 +186,18 @@ def _filter(node: nodes.Filter, context: Context, place: Place) -> Expression:
     positional = [compile_expression(operand, context) for operand in (node.node, *node.args)]
     named = {str(pair.key): compile_expression(pair.value, context) for pair in node.kwargs}
     try:
-        signature.bind(None, *positional, **named)
+        bound = signature.bind(None, *positional, **named)
     except TypeError as error:
         raise place.error(f"filter '{node.name}': {error}") from None
+    if named:
+        parameters = list(signature.parameters.values())[1:]
+        positional = [bound.arguments.get(each.name) or _fixed(each.default) for each in parameters]
 
     def apply(rendering: Rendering) -> Any:
         operands = [rendering.budget]
         for operand in positional:
             operands.append(operand(rendering))
         try:
-            if named:
-                return function(*operands, **{key: get(rendering) for key, get in named.items()})
             return function(*operands)
         except Misfit as reason:
             raise misfit(place, reason) from None

@@ -7,7 +7,7 @@ from typing import Any
 
 from jinja2.filters import do_indent
 
-from wsserver.registry.budget import Budget
+from wsserver.registry.budget import BYTES_PER_STEP, Budget
 from wsserver.registry.values import ABSENT, as_text
 
 MAX_INDENT = 1000
@@ -21,8 +21,9 @@ class Misfit(Exception):
 
 
 def _read(budget: Budget, value: Any) -> str:
-    text = as_text(value)
-    budget.scan(len(text))
+    text = value if type(value) is str else as_text(value)
+    if len(text) >= BYTES_PER_STEP:
+        budget.spend_steps(len(text) // BYTES_PER_STEP)
     return text
 
 
@@ -98,7 +99,8 @@ def fence(budget: Budget, value: Any, /, language: Any = "") -> str:
         # A line break or a backtick in the tag would end the opening fence.
         tag = " ".join(tag.replace("`", "").split())
     ticks = "```"
-    if ticks in code:
+    # Looking for one character is several times faster than for three.
+    if "`" in code and ticks in code:
         runs = _BACKTICKS.findall(code)
         budget.scan(len(runs) * _ITEM_BYTES // 4)
         ticks = max(runs) + "`"

@@ -28,14 +28,16 @@ class Rendering:
 
     def take_text(self) -> str:
         """The text written since the last call, less the template's blank lines around it."""
-        parts = self.parts
-        self.budget.spend_bytes(sum(map(len, parts)))
+        parts, self.parts = self.parts, []
+        size = 0
+        for part in parts:
+            size += len(part)
+        self.budget.spend_bytes(size)
         text = "".join(parts)
         if not text.isascii():
             self.budget.spend_bytes(len(text.encode(errors="replace")) - len(text))
-        if text[:1].isspace() or text[-1:].isspace():
-            text = _trim(text, parts)
-        parts.clear()
+        if text and (text[0].isspace() or text[-1].isspace()):
+            return _trim(text, parts)
         return text
 
     def end_message(self) -> None:

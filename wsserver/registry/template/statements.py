@@ -1,7 +1,8 @@
 """Compiles a template's text, `if`, `for`, `include` and markers."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from itertools import groupby
+from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 from jinja2 import nodes
@@ -13,7 +14,7 @@ from wsserver.registry.messages import Message, size_of
 from wsserver.registry.names import is_prompt_path
 from wsserver.registry.problems import Place
 from wsserver.registry.template.context import Context
-from wsserver.registry.template.expressions import compile_expression, misfit
+from wsserver.registry.template.expressions import Expression, compile_expression, misfit
 from wsserver.registry.template.rendering import Literal, Rendering
 from wsserver.registry.template.syntax import MARKER_FLAG, MEND, Parsed, parse
 from wsserver.registry.values import ABSENT, as_text
@@ -39,7 +40,7 @@ def _statement(node: nodes.Node, context: Context) -> Iterator[Step]:
     with context.inside(node) as place:
         match node:
             case nodes.Output():
-                yield from (_output(child, context) for child in node.nodes)
+                yield from _output(node.nodes, context)
             case nodes.If():
                 yield _if(node, context)
             case nodes.For():
@@ -50,25 +51,44 @@ def _statement(node: nodes.Node, context: Context) -> Iterator[Step]:
                 raise place.error(f"the only tags are if, for, raw and include; {MEND}")
 
 
-def _output(node: nodes.Node, context: Context) -> Step:
-    if isinstance(node, nodes.TemplateData):
-        with context.inside(node) as place:
-            if node.data.startswith(MARKER_FLAG):
+def _output(parts: list[nodes.Expr], context: Context) -> Iterator[Step]:
+    for is_marker, run in groupby(parts, _is_marker):
+        if not is_marker:
+            yield _text(list(run), context)
+            continue
+        for node in cast(Iterator[nodes.TemplateData], run):
+            with context.inside(node) as place:
                 kind, _, operand = node.data[1:].partition(" ")
-                return _MARKERS[kind](operand, context, place)
-            literal = Literal(node.data)
-            return lambda rendering: rendering.parts.append(literal)
+                step = _MARKERS[kind](operand, context, place)
+            yield step
 
-    expression = compile_expression(node, context)
-    if isinstance(node, nodes.Name) and node.name in context.used:
-        context.bare[node.name] = None
+
+def _is_marker(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.TemplateData) and node.data.startswith(MARKER_FLAG)
+
+
+def _text(run: list[nodes.Expr], context: Context) -> Step:
+    pieces: list[str] = []
+    gaps: list[tuple[int, Expression]] = []
+    for node in run:
+        if isinstance(node, nodes.TemplateData):
+            with context.inside(node):
+                pieces.append(Literal(node.data))
+            continue
+        gaps.append((len(pieces), compile_expression(node, context)))
+        pieces.append("")
+        if isinstance(node, nodes.Name) and node.name in context.used:
+            context.bare[node.name] = None
 
     def write(rendering: Rendering) -> None:
-        value = expression(rendering)
-        if not isinstance(value, str):
-            value = as_text(value)
-            rendering.budget.scan(len(value))
-        rendering.parts.append(value)
+        filled = pieces.copy()
+        for index, expression in gaps:
+            value = expression(rendering)
+            if not isinstance(value, str):
+                value = as_text(value)
+                rendering.budget.scan(len(value))
+            filled[index] = value
+        rendering.parts += filled
 
     return write
 
@@ -114,7 +134,7 @@ def _for(node: nodes.For, context: Context, place: Place) -> Step:
 
     def repeat(rendering: Rendering) -> None:
         items = collection(rendering)
-        if not isinstance(items, list | dict) and items is not ABSENT and items is not None:
+        if not isinstance(items, (list, dict)) and items is not ABSENT and items is not None:
             raise misfit(place, "'for' takes a list or an object")
         if not items:
             for step in otherwise:
