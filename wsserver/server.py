@@ -1,7 +1,6 @@
 """Runs a registry on a port."""
 
 import asyncio
-import errno
 import os
 import ssl
 from collections.abc import AsyncIterator, Iterable
@@ -16,10 +15,8 @@ from wsserver.prompt_registry import Registry
 from wsserver.protocol.service import Service
 from wsserver.transports.door import Door
 from wsserver.transports.guard import Guard, is_loopback
+from wsserver.transports.listener import Listener
 from wsserver.transports.port import Port
-
-# Room for every client to reconnect at once; the system may cap it lower.
-BACKLOG = 8192
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,16 +80,17 @@ async def serve(
         factory = Port(
             service, guard, Door(keyring, guard, "--public" if public else guard.opened_by)
         )
-        listener = await _listen(factory, host, port, tls, service.limits.stall_seconds)
+        listener = Listener(host, port, tls, service.limits.stall_seconds)
+        listener.start(factory)
         chores = [asyncio.create_task(factory.sockets.drop_stalled_readers())]
         if keyring:
             chores.append(asyncio.create_task(keyring.follow(partial(factory.apply, keyring))))
         try:
-            yield Server(host, listener.sockets[0].getsockname()[1], tls is not None)
+            yield Server(host, listener.port, tls is not None)
         finally:
-            listener.close()
             for chore in chores:
                 chore.cancel()
+            await listener.close()
             await factory.drain()
 
 
@@ -114,24 +112,3 @@ def _tls(
     else:
         return context
     raise SetupError(f"Cannot use --tls-cert {certificate} and --tls-key {key}: {reason}")
-
-
-async def _listen(
-    factory: Port, host: str, port: int, tls: ssl.SSLContext | None, stall_seconds: float
-) -> asyncio.Server:
-    if not host or not 0 <= port <= 65535:
-        raise SetupError("Give a host such as 127.0.0.1, and a port from 0 to 65535")
-    try:
-        return await asyncio.get_running_loop().create_server(
-            factory,
-            host,
-            port,
-            backlog=BACKLOG,
-            ssl=tls,
-            ssl_handshake_timeout=stall_seconds if tls else None,
-        )
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
-            raise SetupError(f"Port {port} is already in use; choose another with --port") from None
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-        raise SetupError(f"Cannot listen on {host}, port {port}: {reason or error}") from None

@@ -7,11 +7,24 @@ import sys
 import uvloop
 
 from tests.bench import servers
+from tests.bench.abuse import abuse
 from tests.bench.changes import reload, replicas, store
+from tests.bench.idle import idle
+from tests.bench.scaling import scaling
+from tests.bench.soak import soak
 from tests.bench.throughput import throughput
 from wsserver.cli.running import allow_open_files
 
-SUITES = {"throughput": throughput, "folder": reload, "store": store, "replicas": replicas}
+SUITES = {
+    "throughput": throughput,
+    "scaling": scaling,
+    "idle": idle,
+    "folder": reload,
+    "store": store,
+    "replicas": replicas,
+    "abuse": abuse,
+    "soak": soak,
+}
 
 
 class Report:
@@ -29,7 +42,9 @@ class Report:
 
 def main():
     parser = argparse.ArgumentParser(prog="make bench ARGS=...", description=__doc__)
-    parser.add_argument("suites", nargs="*", help=f"any of: {', '.join(SUITES)} (default: all)")
+    parser.add_argument(
+        "suites", nargs="*", help=f"any of: {', '.join(SUITES)} (default: all but soak)"
+    )
     parser.add_argument("--rounds", type=int, default=11)
     parser.add_argument("--seconds", type=float, default=1, help="the length of a timed run")
     options = parser.parse_args()
@@ -40,7 +55,7 @@ def main():
     os.sched_setaffinity(0, {servers.LOAD_CORE})
     allow_open_files(20_000)
     report = Report()
-    for name in options.suites or SUITES:
+    for name in options.suites or [*SUITES][:-1]:
         print(name, flush=True)
         uvloop.run(SUITES[name](report, options.rounds, options.seconds))
     sys.exit(report.misses > 0)

@@ -31,9 +31,20 @@ class Running:
     def url(self):
         return f"ws://127.0.0.1:{self.port}"
 
+    @property
+    def http_url(self):
+        return f"http://127.0.0.1:{self.port}"
+
     def cpu_seconds(self):
         fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def open_files(self):
+        return len(os.listdir(f"/proc/{self.pid}/fd"))
+
+    def peak_bytes(self):
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
 
     def resident_bytes(self):
         pages = Path(f"/proc/{self.pid}/statm").read_text().split()[1]

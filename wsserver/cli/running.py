@@ -1,6 +1,7 @@
 """The process around a command: its event loop, signals and open-file limit."""
 
 import asyncio
+import gc
 import signal
 import sys
 from collections.abc import Coroutine
@@ -28,6 +29,17 @@ def run_until_stopped(main: Coroutine[Any, Any, None]) -> None:
 
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
         runner.run(stoppable())
+
+
+def tune_interpreter() -> None:
+    """For a process that is only a server, which one embedded in a program cannot assume."""
+    # A full collection stops everything while it walks each prompt and connection. Calls and
+    # connections leave it little to find, so it can be rare, and skip what was loaded at the start.
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(700, 10, 200)
+    # After each write the loop must win the interpreter back from a thread that is compiling.
+    sys.setswitchinterval(0.0005)
 
 
 def allow_open_files(count: int) -> int:

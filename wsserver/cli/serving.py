@@ -15,7 +15,7 @@ from wsserver.cli.loading import load_registry
 from wsserver.cli.logs import log_to_stderr
 from wsserver.cli.options import Format, Token, setting, with_limits
 from wsserver.cli.output import count, say, write_json
-from wsserver.cli.running import allow_open_files, run_until_stopped
+from wsserver.cli.running import allow_open_files, run_until_stopped, tune_interpreter
 from wsserver.client.link import Link
 from wsserver.errors import SetupError
 from wsserver.limits import Limits
@@ -106,6 +106,7 @@ def serve(
             tls_cert=tls_cert,
             tls_key=tls_key,
         ) as server:
+            tune_interpreter()
             _announce(server, len(await registry.list()), origin, log_format == "json")
             await server.serve_forever()
 

@@ -44,6 +44,15 @@ class Peer(Protocol):
     def deliver(self, message: bytes) -> None: ...
 
 
+class _Nobody:
+    """The peer of a closed session."""
+
+    is_backed_up = False
+
+    def deliver(self, message: bytes) -> None:
+        pass
+
+
 class Session:
     __slots__ = (
         "_feeds",
@@ -135,6 +144,7 @@ class Session:
     def close(self) -> None:
         self.service.followers.discard(self)
         self._feeds = ()
+        self.peer = _Nobody()
         while self._suspended:
             self._suspended.popitem()[1].cancel()
 
@@ -251,7 +261,8 @@ class Session:
         failure, tally = faults.explain(error, params), self.service.tally
         tally.timings[label].add(perf_counter() - began)
         tally.errors[label, failure.code] += 1
-        return failure
+        # Its traceback leads back to it, and would keep the whole request until a collection.
+        return failure.with_traceback(None)
 
     def _send_when_done(self, reply: asyncio.Future[bytes | None]) -> None:
         self._owed.discard(reply)

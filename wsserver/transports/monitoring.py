@@ -1,5 +1,6 @@
 """What probes and Prometheus ask for."""
 
+import asyncio
 from collections.abc import Iterator
 from itertools import accumulate
 
@@ -58,6 +59,7 @@ class Monitoring(Collector):
         for reason, count in sockets.dropped.items():
             dropped.add_metric([reason], count)
         yield dropped
+        yield GaugeMetricFamily("wsserver_tasks", "Of the event loop.", len(asyncio.all_tasks()))
         snapshot = catalog.snapshot
         yield GaugeMetricFamily("wsserver_revision", "The revision served.", snapshot.revision)
         yield GaugeMetricFamily("wsserver_prompts", "In production.", len(catalog.listed()))

@@ -1,11 +1,9 @@
 """The one port. It checks each request, and routes it to a WebSocket, a POST or a page."""
 
 import asyncio
-import logging
 from contextlib import suppress
 
 from aiohttp import web
-from aiohttp.http import HttpProcessingError
 
 from wsserver.access.identity import STRANGER, Identity
 from wsserver.access.keyring import Keyring
@@ -16,6 +14,7 @@ from wsserver.transports import pages
 from wsserver.transports.door import Door
 from wsserver.transports.guard import Guard
 from wsserver.transports.handover import hand_over, is_upgrade
+from wsserver.transports.http_connection import HttpConnection
 from wsserver.transports.monitoring import PROBES, Monitoring
 from wsserver.transports.responses import Refusal, add_common_headers, preflight
 from wsserver.transports.sockets import Sockets
@@ -29,29 +28,11 @@ SURPLUS_SECONDS = 1.0
 MAX_SURPLUS = 64
 
 
-def _is_our_fault(record: logging.LogRecord) -> bool:
-    """aiohttp logs a malformed request with its bytes, which may hold a token or an argument."""
-    bad_requests = (HttpProcessingError, web.RequestPayloadError)
-    return not (record.exc_info and isinstance(record.exc_info[1], bad_requests))
-
-
-_http_logger = logging.getLogger("wsserver.http")
-_http_logger.addFilter(_is_our_fault)
-
-
 class Port(web.Server):
     """A protocol factory, for `loop.create_server`."""
 
     def __init__(self, service: Service, guard: Guard, door: Door) -> None:
-        super().__init__(
-            self._handle,
-            handler_cancellation=True,
-            access_log=None,
-            auto_decompress=False,
-            # This also closes a socket that says nothing, or never finishes its headers.
-            keepalive_timeout=service.limits.stall_seconds,
-            logger=_http_logger,
-        )
+        super().__init__(self._handle, handler_cancellation=True)
         self.sockets = Sockets(service.limits)
         self._service = service
         self._guard = guard
@@ -62,6 +43,9 @@ class Port(web.Server):
         self._surplus: dict[asyncio.BaseProtocol, asyncio.Transport] = {}
         self._http = StreamableHttp(service)
         self._monitoring = Monitoring(service, self.sockets)
+
+    def __call__(self) -> web.RequestHandler:
+        return HttpConnection(self, self.sockets.turns, self._service.limits)
 
     def connection_made(self, handler: web.RequestHandler, transport: asyncio.Transport) -> None:
         super().connection_made(handler, transport)
@@ -128,17 +112,20 @@ class Port(web.Server):
             return forbidden.response
         self._busy.add(request.protocol)
         try:
-            response = await self._route(request)
-        except Refusal as refusal:
-            response = refusal.response
-            if not request.content.at_eof() or refusal.response.status == 503:
-                response.force_close()
+            try:
+                response = await self._route(request)
+            except Refusal as refusal:
+                response = refusal.response
+                if not request.content.at_eof() or response.status == 503:
+                    response.force_close()
+            if not response.prepared:
+                add_common_headers(request, response)
+                # As on a WebSocket, replies that go out back to back go out faster.
+                await asyncio.sleep(0)
         finally:
             self._busy.discard(request.protocol)
         if self._service.closing.is_set():
             response.force_close()
-        if not response.prepared:
-            add_common_headers(request, response)
         return response
 
     async def _route(self, request: web.BaseRequest) -> web.StreamResponse:

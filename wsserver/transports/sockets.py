@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
 
 from wsserver.limits import Limits, describe_limit
+from wsserver.transports.turns import Turns
 
 logger = logging.getLogger("wsserver")
 
@@ -17,7 +17,7 @@ class Sockets:
         self.open: dict[asyncio.BaseProtocol, asyncio.Transport] = {}
         self.dropped = {"full": 0, "stalled": 0}
         self._all_closed = asyncio.Event()
-        self._flushes: list[Callable[[], None]] = []
+        self.turns = Turns()
 
     @property
     def is_full(self) -> bool:
@@ -30,17 +30,6 @@ class Sockets:
         self.open.pop(protocol, None)
         if not self.open:
             self._all_closed.set()
-
-    def flush_soon(self, flush: Callable[[], None]) -> None:
-        """Writes that wait for the end of the loop's turn go out back to back, which is faster."""
-        if not self._flushes:
-            asyncio.get_running_loop().call_soon(self._flush)
-        self._flushes.append(flush)
-
-    def _flush(self) -> None:
-        flushes, self._flushes = self._flushes, []
-        for flush in flushes:
-            flush()
 
     async def wait_closed(self) -> None:
         while self.open:

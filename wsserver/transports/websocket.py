@@ -9,6 +9,7 @@ the handshake, fragments, pings, closing, and refusing whatever is malformed or 
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from time import monotonic
 from typing import Any, cast
 
@@ -63,7 +64,10 @@ class WebSocket(ServerConnection):
         self._unread = bytearray()
         self._fragments = bytearray()
         self._unwritten = bytearray()
+        # When its time slice ends, in a turn of the loop in which it is active.
+        self._pause_at = 0.0
         self._is_behind = False
+        self._is_new = True
         self._abort: asyncio.TimerHandle | None = None
         self._deadline: asyncio.TimerHandle | None = None
 
@@ -74,8 +78,8 @@ class WebSocket(ServerConnection):
     def deliver(self, message: bytes) -> None:
         if self.protocol.state is not OPEN:
             return
-        if not self._unwritten:
-            self._sockets.flush_soon(self.send_data)
+        if not self._pause_at:
+            self._begin_turn()
         # Copied now, as orjson's result holds on to some 16 KB whatever its length.
         self._unwritten += text_header(len(message))
         self._unwritten += message
@@ -113,9 +117,14 @@ class WebSocket(ServerConnection):
         self._unread.clear()
         for timer in filter(None, (self._abort, self._deadline)):
             timer.cancel()
-        self._sockets.discard(self)
         self.session.close()
-        super().connection_lost(exc)
+        # Not urgent, and thousands may be leaving at once.
+        self._sockets.turns.when_free(partial(self._wind_up, exc))
+
+    def eof_received(self) -> bool:  # type: ignore[override]
+        """Closing waits too. A TLS transport cannot stay half open, and closes by itself."""
+        self._sockets.turns.when_free(self.transport.close)
+        return self.transport.can_write_eof()
 
     def resume_writing(self) -> None:
         super().resume_writing()
@@ -126,12 +135,19 @@ class WebSocket(ServerConnection):
 
     def data_received(self, data: bytes) -> None:
         self._unread += data
-        self._work()
+        if self._is_new:
+            # A first message waits its turn too, as thousands may come at once.
+            self._is_new, self._is_behind = False, True
+            self.transport.pause_reading()
+            self._sockets.turns.when_free(self._work)
+        else:
+            self._work()
 
     def send_data(self) -> None:
         writes = self.protocol.data_to_send()
-        data = b"".join([self._unwritten, *writes])
-        self._unwritten.clear()
+        data, self._unwritten = self._unwritten, bytearray()
+        for write in writes:
+            data += write
         if not (data or writes) or self.transport.is_closing():
             return
         self.transport.write(data)
@@ -188,6 +204,13 @@ class WebSocket(ServerConnection):
         if self.session.identity is STRANGER:
             self.turn_away("Unauthorized: this server needs a valid token")
 
+    def _wind_up(self, error: Exception | None) -> None:
+        self._sockets.discard(self)
+        super().connection_lost(error)
+        # With no cycle left, its memory returns now, and not at a rare full collection.
+        self.protocol.parser.close()
+        self.protocol.parser_exc = None
+
     def _end_stream(self) -> None:
         if not self.transport.can_write_eof():
             self.transport.close()
@@ -195,16 +218,25 @@ class WebSocket(ServerConnection):
         with suppress(OSError, RuntimeError):  # the peer closed first
             self.transport.write_eof()
 
+    def _begin_turn(self) -> None:
+        self._pause_at = monotonic() + TIME_SLICE
+        self._sockets.turns.at_end(self._end_turn)
+
+    def _end_turn(self) -> None:
+        self._pause_at = 0.0
+        self.send_data()
+        if self._is_behind and self._unread and not self.paused:
+            self._sockets.turns.when_free(self._work)
+
     def _work(self) -> None:
         """Answer what has arrived, until the peer stops reading or the time slice is over."""
-        pause_at = monotonic() + TIME_SLICE
+        if not self._pause_at:
+            self._begin_turn()
         is_behind = False
         while self._unread:
-            is_behind = self.paused or monotonic() > pause_at
+            is_behind = self.paused or monotonic() > self._pause_at
             if is_behind or not self._take_frame():
                 break
-        if is_behind and not self.paused:
-            self.loop.call_soon(self._work)
         if is_behind is not self._is_behind and not self.transport.is_closing():
             self._is_behind = is_behind
             if is_behind:

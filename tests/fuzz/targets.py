@@ -1,0 +1,117 @@
+"""Each of our decoders as a function of bytes. It may refuse them, but in no other way fail."""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+
+import orjson
+
+from tests.support import ROOT, encode, get, modern, request
+from wsserver import Limits, WsserverError
+from wsserver.access.identity import LOCAL
+from wsserver.folder.folder import Folder
+from wsserver.folder.importing import item_of
+from wsserver.formats import langfuse, loading, prompts_csv
+from wsserver.formats.detection import Detector
+from wsserver.protocol.revisions import BARE
+from wsserver.protocol.service import Service
+from wsserver.protocol.session import Session
+from wsserver.protocol.shapes import listed_prompt, prompt_result
+from wsserver.registry.budget import Budget
+from wsserver.registry.catalog import Catalog
+from wsserver.registry.files import File, reader_of
+from wsserver.registry.problems import BrokenFile
+
+LIMITS = Limits(max_render_bytes=100_000, max_loop_steps=1000)
+STARTER = Folder(ROOT / "prompts", LIMITS).load()
+PARTIALS = {"_p.md": File("_p.md", b"{{ a }}\n"), "_i.png": File("_i.png", b"\0")}
+HISTORY = [{"role": "user", "content": "x"}]
+VALUES = {"list": HISTORY, "messages": HISTORY, "object": {"a": [1]}}
+
+
+async def _converse(data):
+    catalog, replies = Catalog(LIMITS, None), []
+    catalog._publish(STARTER)
+    peer = SimpleNamespace(is_backed_up=False, deliver=replies.append)
+    session = Session(Service(catalog, offers_tools=True), peer, LOCAL)
+    session.service.closing.set()
+    session.receive(data)
+    await session.settle()
+    for reply in map(orjson.loads, replies):
+        for each in reply if isinstance(reply, list) else [reply]:
+            assert each.get("error", {}).get("code") != -32603, each
+
+
+def json_rpc(data):
+    asyncio.run(_converse(data))
+
+
+def _use(prompt):
+    orjson.dumps([listed_prompt(prompt, BARE), [each.as_json() for each in prompt.warnings]])
+    given = {argument.name: VALUES.get(argument.type, "1") for argument in prompt.arguments}
+    with suppress(WsserverError):
+        orjson.dumps(prompt_result(prompt.render(given, Budget(LIMITS)), BARE))
+
+
+def prompt_file(path, data):
+    file = File(path, data)
+    with suppress(BrokenFile):
+        verdict = Detector(Path("/prompts"), None).verdict(file, frozenset())
+        if loaded := verdict and loading.load(file, verdict, reader_of(PARTIALS), LIMITS):
+            _use(loaded[0])
+
+
+def export(read, data):
+    with suppress(BrokenFile):
+        for record in read(File("export", data).text()):
+            if prompt := item_of(record, LIMITS).prompt:
+                _use(prompt)
+
+
+_CALLS = [
+    [get("classify", text="x", labels=["a"], examples='[{"text": "a"}]'), request("prompts/list")],
+    modern(request("subscriptions/listen", {"notifications": {"promptsListChanged": True}})),
+    request("initialize", {"protocolVersion": "2025-06-18"}),
+    request("tools/call", {"name": "list_prompts", "arguments": {"query": "a", "offset": 1}}),
+    request("wsserver/watch", {"have": {"a": "b"}, "revision": 1, "stamp": "x", "label": "a"}),
+    request("wsserver/preview", {"name": "a", "text": "{{ a }}", "base": "summarize@a"}),
+    request("wsserver/diff", {"from": "summarize", "to": "classify@1"}),
+    request("wsserver/pull", {"cursor": "a:1"}),
+    request(
+        "completion/complete",
+        {"ref": {"type": "ref/prompt", "name": "code-review"}, "argument": {"name": "language"}},
+    ),
+]
+_HEADER = (
+    b"---\nname: a\ndescription: b\ntags: [c]\nargument-hint: [a] | [b]\narguments: a b\n---\n"
+)
+_PROMPTY = (
+    b"---\nmodel: {id: a, options: {b: 1}}\ninputs:\n  - {name: a, kind: thread, default: []}\n"
+    b"sample: {b: 1}\n---\nsystem:\n{{ a }}{{ b.c | default('x') if d is defined }}\n"
+    b"{% for m in h %}\n{{m.role}}:\n{{m.content}}\n{% endfor %}\nuser[a=1]:\n{% if a %}{% endif %}"
+)
+_CHAT = [{"role": "user", "content": "{{ a }}"}, {"type": "placeholder", "name": "h"}]
+_LANGFUSE = [
+    {"name": "a", "version": 1, "prompt": _CHAT, "labels": ["v1"], "tags": [], "config": {"a": 1}},
+    {"name": "b/c", "version": 2, "prompt": "@@@langfusePrompt:name=a|version=1@@@"},
+]
+# Each with the inputs to start from.
+TARGETS = {
+    "json-rpc": (json_rpc, [encode(call) for call in _CALLS]),
+    "native": (partial(prompt_file, "a.md"), [p.source.data for p in STARTER.prompts.values()]),
+    "claude": (
+        partial(prompt_file, "a/SKILL.md"),
+        [_HEADER + b"$ARGUMENTS $a $1 !`b` @c/d {{ e }}"],
+    ),
+    "copilot": (partial(prompt_file, "a.prompt.md"), [_HEADER + b"${input:a-b:c d} ${file} {%"]),
+    "gemini": (partial(prompt_file, "a.toml"), [b'a = 1979-05-27\nprompt = """\n{{args}} !{b}"""']),
+    "fabric": (partial(prompt_file, "patterns/a/system.md"), [b"{{a}} {{plugin:b:{{input}}}}\n"]),
+    "prompty": (partial(prompt_file, "a.prompty"), [_PROMPTY]),
+    "csv": (
+        partial(export, lambda text: prompts_csv.records(text, "f")[0]),
+        [b'sep=;\nact;prompt\nA b;"${C d:e} ""f"""\nA b;${g}\n'],
+    ),
+    "langfuse": (partial(export, lambda t: langfuse.records(t, "f", 10_000)), [encode(_LANGFUSE)]),
+}
