@@ -6,15 +6,17 @@ from contextlib import AsyncExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
+from playwright.async_api import async_playwright, expect
 
 import wsserver
 from tests import postgres, wires
-from tests.support import ROOT
+from tests.support import ROOT, program
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
 )
 settings.load_profile("seeded")
+expect.set_options(timeout=15_000)
 
 
 def pytest_asyncio_loop_factories(config, item):
@@ -57,6 +59,16 @@ def start(folder, stack):
         return await stack.enter_async_context(wsserver.serve(registry, port=0, **options))
 
     return start
+
+
+@pytest.fixture
+async def browser():
+    async with async_playwright() as playwright:
+        launched = await playwright.chromium.launch(
+            executable_path=program("chromium"), args=["--no-proxy-server"]
+        )
+        yield launched
+        await launched.close()
 
 
 @pytest.fixture(scope="session")

@@ -92,7 +92,7 @@ async def suspended(wire, server):
 
 
 async def compressed(wire, server):
-    bomb = gzip.compress(b" " * MIB) * 1024
+    bomb = gzip.compress(b" " * MIB) * 900
     assert wire.socket.protocol.extensions == []
     wire.socket.transport.write(b"\xc1\xfe\xff\xff\0\0\0\0" + bomb[:0xFFFF])
     with pytest.raises(ConnectionClosed, match="1002"):

@@ -1,21 +1,7 @@
 import pytest
-from playwright.async_api import async_playwright, expect
 
-from tests.support import program
-
-expect.set_options(timeout=15_000)
 # The browser's own words while a server is down, which no page can prevent.
 UNREACHABLE = "WebSocket connection to"
-
-
-@pytest.fixture
-async def browser():
-    async with async_playwright() as playwright:
-        launched = await playwright.chromium.launch(
-            executable_path=program("chromium"), args=["--no-proxy-server"]
-        )
-        yield launched
-        await launched.close()
 
 
 @pytest.fixture

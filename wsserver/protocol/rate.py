@@ -1,10 +1,10 @@
 """A token bucket for each caller."""
 
 import math
-import time
 from collections import OrderedDict
 from collections.abc import Hashable
 from functools import partial
+from time import monotonic
 
 from wsserver.limits import Limits, exceeded
 
@@ -23,7 +23,7 @@ class RateLimiter:
 
     def spend(self, caller: Hashable) -> None:
         """Count a call, or raise LimitExceeded with the seconds until one will be allowed."""
-        now = time.monotonic()
+        now = monotonic()
         backlog = max(self._full_at.get(caller, now) - now, 0)
         wait = backlog + 1 / self._rate - 1
         if backlog and wait > 0:
