@@ -114,6 +114,12 @@ async def test_a_socket_that_does_not_authenticate_is_closed(owner, monkeypatch,
             await wire.receive()
 
 
+async def test_a_stranger_cannot_make_the_server_read_a_large_message(owner):
+    async with wires.websocket(owner.server) as wire:
+        with pytest.raises(ConnectionClosed, match="1008"):
+            await wire.ask(get("p", text="x" * 5000))
+
+
 async def test_revoking_closes_sockets_and_streams_and_spares_the_rest(owner, keys, file, stack):
     headers = bearer(keys["read"])
     wire = await stack.enter_async_context(

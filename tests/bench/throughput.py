@@ -4,9 +4,12 @@ from contextlib import AsyncExitStack
 from statistics import median
 
 from tests.bench import servers
+from tests.bench.chart import chart
 from tests.bench.load import Load, measure
 from tests.bench.workload import Workload
+from tests.support import ROOT
 
+CHART = ROOT / ".tools/benchmarks.svg"
 HTTP = Load(workload=Workload(modern=True), over_http=True)
 # Each run is a server and its load. Each case is one of our runs over a peer's, and a target.
 RUNS = {
@@ -52,6 +55,8 @@ async def throughput(report, rounds, seconds):
             f"server {median(rate.server_busy for rate in each):.0%} busy, "
             f"load {median(rate.load_busy for rate in each):.0%}",
         )
+    medians = {name: median(rate.calls_per_second for rate in each) for name, each in rates.items()}
+    CHART.write_text(chart(medians))
     for ours, peer, target in CASES:
         pairs = zip(rates[ours], rates[peer], strict=True)
         ratios = [mine.calls_per_second / theirs.calls_per_second for mine, theirs in pairs]

@@ -10,7 +10,8 @@ import wsserver
 from tests import extremes, wires
 from tests.support import WSSERVER, eventually, get, process, program, server_process, write
 from wsserver.protocol.call import Call
-from wsserver.transports.websocket import Framing, WebSocket
+from wsserver.transports.frames import Framing
+from wsserver.transports.websocket import WebSocket
 
 
 @asynccontextmanager

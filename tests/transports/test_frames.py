@@ -11,9 +11,9 @@ from websockets.frames import DATA_OPCODES, Frame, Opcode
 
 from wsserver import Limits
 from wsserver.access.identity import LOCAL
-from wsserver.transports.frames import text_header
+from wsserver.transports.frames import Framing, text_header
 from wsserver.transports.sockets import Sockets
-from wsserver.transports.websocket import Framing, WebSocket
+from wsserver.transports.websocket import WebSocket
 
 LIMITS = Limits(max_message_bytes=66_000)
 LENGTHS = [0, 1, 125, 126, 127, 65_535, 65_536, 66_000, 66_001]

@@ -12,6 +12,7 @@ from wsserver.limits import exceeded
 from wsserver.protocol.service import Service
 from wsserver.transports import pages
 from wsserver.transports.door import Door
+from wsserver.transports.frames import Framing
 from wsserver.transports.guard import Guard
 from wsserver.transports.handover import hand_over, is_upgrade
 from wsserver.transports.http_connection import HttpConnection
@@ -19,7 +20,7 @@ from wsserver.transports.monitoring import PROBES, Monitoring
 from wsserver.transports.responses import Refusal, add_common_headers, preflight
 from wsserver.transports.sockets import Sockets
 from wsserver.transports.streamable_http import StreamableHttp, not_allowed
-from wsserver.transports.websocket import CLOSE_SECONDS, Framing, WebSocket
+from wsserver.transports.websocket import CLOSE_SECONDS, WebSocket
 
 ENDPOINTS = ("/", "/mcp", "/mcp/")
 # How long a connection past the limit is kept, so that its request can be told why.
@@ -29,7 +30,7 @@ MAX_SURPLUS = 64
 
 
 class Port(web.Server):
-    """A protocol factory, for `loop.create_server`."""
+    """Calling it makes the protocol for a new socket."""
 
     def __init__(self, service: Service, guard: Guard, door: Door) -> None:
         super().__init__(self._handle, handler_cancellation=True)

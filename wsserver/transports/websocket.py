@@ -7,7 +7,6 @@ the handshake, fragments, pings, closing, and refusing whatever is malformed or 
 """
 
 import asyncio
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from time import monotonic
@@ -17,39 +16,29 @@ from websockets.asyncio.connection import Connection
 from websockets.asyncio.server import ServerConnection
 from websockets.frames import DATA_OPCODES, CloseCode, Frame
 from websockets.protocol import OPEN
-from websockets.server import ServerProtocol
 from websockets.speedups import apply_mask
-from websockets.typing import Subprotocol
 
 from wsserver.access.identity import STRANGER, Identity
-from wsserver.limits import Limits, exceeded
 from wsserver.protocol.service import TIME_SLICE, Service
 from wsserver.protocol.session import Session
-from wsserver.transports.frames import MASK_BYTES, MASKED, WHOLE_MESSAGES, payload_span, text_header
+from wsserver.transports.frames import (
+    MASK_BYTES,
+    MASKED,
+    WHOLE_MESSAGES,
+    Framing,
+    payload_span,
+    text_header,
+)
 from wsserver.transports.sockets import Sockets
 
-MCP = Subprotocol("mcp")
 CLOSE_SECONDS = 1.0
 AUTHENTICATE_SECONDS = 10.0
+# So that no one without a token can make the server parse or hold much.
+AUTHENTICATE_BYTES = 4096
 # Parsed at a time while closing. One read can hold 40,000 tiny frames, too many for one turn.
 CLOSING_BYTES = 1024
 # Replies are joined into one write up to this size, and then the socket gets its say.
 JOIN_BYTES = 64 * 1024
-
-
-class Framing(ServerProtocol):
-    def __init__(self, limits: Limits) -> None:
-        # OPEN, because aiohttp has already read the opening request.
-        super().__init__(state=OPEN, max_size=limits.max_message_bytes)
-        self._limits = limits
-
-    def select_subprotocol(self, subprotocols: Sequence[Subprotocol]) -> Subprotocol | None:
-        return MCP if MCP in subprotocols else None
-
-    def fail(self, code: CloseCode | int, reason: str = "") -> None:
-        if code == CloseCode.MESSAGE_TOO_BIG:
-            reason = exceeded(self._limits, "max_message_bytes", "The message is too large").message
-        super().fail(code, reason)
 
 
 class WebSocket(ServerConnection):
@@ -166,7 +155,9 @@ class WebSocket(ServerConnection):
         if (span := payload_span(unread)) is None:
             return False
         start, end = span
-        if end - start > self._max_bytes:
+        if self._deadline and len(self._fragments) + end > AUTHENTICATE_BYTES:
+            self._check_identity()
+        elif end - start > self._max_bytes:
             self._give_to_library(start)
         elif end > len(unread):
             return False
