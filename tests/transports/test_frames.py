@@ -46,7 +46,8 @@ async def as_we_read(stream, cuts):
     ends = sorted({cut % len(stream) for cut in cuts} | {0, len(stream)})
     for start, end in pairwise(ends):
         socket.data_received(stream[start:end])
-        while socket._is_behind:
+        # A transport may read several times in one turn.
+        while socket._is_behind or (socket._is_due and (end % 2 or end == len(stream))):
             await asyncio.sleep(0)
     return messages, bytes(written)
 

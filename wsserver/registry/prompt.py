@@ -17,7 +17,7 @@ from wsserver.registry.problems import Place, Problem, did_you_mean
 from wsserver.registry.result import Result
 from wsserver.registry.template.context import Context
 from wsserver.registry.template.rendering import Rendering
-from wsserver.registry.template.statements import Step, compile_template
+from wsserver.registry.template.statements import Step, compile_template, text_step
 from wsserver.registry.template.syntax import MEND, parse
 
 
@@ -94,7 +94,7 @@ def compile_prompt(name: str, source: File, read: Reader, limits: Limits) -> Fil
     if front.template:
         body = compile_template(parse(_without_blank_end(text), start), context)
     else:
-        body = [lambda rendering: rendering.parts.append(text)]
+        body = [text_step([text], [])]
     result_description = []
     if front.result_description:
         result_description = compile_template(parse(*front.result_description), context)

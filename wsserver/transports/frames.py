@@ -1,7 +1,7 @@
 """WebSocket frames: where one starts and ends (RFC 6455, 5.2), and the library's part."""
 
 from collections.abc import Sequence
-from struct import pack
+from struct import Struct, pack
 
 from websockets.frames import CloseCode
 from websockets.protocol import OPEN
@@ -15,6 +15,7 @@ MCP = Subprotocol("mcp")
 WHOLE_MESSAGES = (0x81, 0x82)
 MASKED = 0x80
 MASK_BYTES = 4
+_SHORT_LENGTH, _LONG_LENGTH = Struct("!H"), Struct("!Q")
 
 
 class Framing(ServerProtocol):
@@ -36,13 +37,14 @@ def payload_span(buffer: bytearray) -> tuple[int, int] | None:
     """Of the frame at the start of `buffer`, or None until its whole header is there."""
     if len(buffer) < 2:
         return None
-    start, length = 2, buffer[1] & ~MASKED
+    second = buffer[1]
+    length, start = second & ~MASKED, 2 + MASK_BYTES if second & MASKED else 2
     if length >= 126:
-        start = 4 if length == 126 else 10
-        length = int.from_bytes(buffer[2:start])
-    if buffer[1] & MASKED:
-        start += MASK_BYTES
-    return (start, start + length) if len(buffer) >= start else None
+        extension = _SHORT_LENGTH if length == 126 else _LONG_LENGTH
+        start += extension.size
+    if len(buffer) < start:
+        return None
+    return start, start + (length if length < 126 else extension.unpack_from(buffer, 2)[0])
 
 
 def text_header(length: int) -> bytes:

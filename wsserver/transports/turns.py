@@ -1,4 +1,8 @@
-"""Shares the event loop's turns among the connections of a server."""
+"""Shares the event loop's turns among the connections of a server.
+
+In a turn, every connection reads, then every one answers, and then every one writes. Work of one
+kind done back to back stays in the processor's caches, and is much faster.
+"""
 
 import asyncio
 from collections import deque
@@ -16,12 +20,17 @@ JOBS_PER_TURN = 8
 class Turns:
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
+        self._answers: list[Work] = []
         self._endings: list[Work] = []
         self._backlog: deque[Work] = deque()
 
+    def after_reads(self, work: Work) -> None:
+        if not (self._answers or self._endings):
+            self._loop.call_soon(self._end)
+        self._answers.append(work)
+
     def at_end(self, work: Work) -> None:
-        """Writes that wait for the end of the turn go out back to back, which is much faster."""
-        if not self._endings:
+        if not (self._answers or self._endings):
             self._loop.call_soon(self._end)
         self._endings.append(work)
 
@@ -32,25 +41,26 @@ class Turns:
         self._backlog.append(work)
 
     def _end(self) -> None:
-        endings, self._endings = self._endings, []
-        for work in endings:
-            self._run(work)
+        self._run(self._answers)
+        endings, self._endings, self._answers = self._endings, [], []
+        self._run(endings)
 
     def _work_off(self) -> None:
         backlog, pause_at = self._backlog, monotonic() + TIME_SLICE
         for _ in range(min(len(backlog), JOBS_PER_TURN)):
             # Taken out afterwards, so that work which adds more does not start a second round.
-            self._run(backlog[0])
+            self._run([backlog[0]])
             backlog.popleft()
             if monotonic() > pause_at:
                 break
         if backlog:
             self._loop.call_soon(self._work_off)
 
-    def _run(self, work: Work) -> None:
-        try:
-            work()
-        except Exception as error:  # one connection's fault must not strand the others
-            self._loop.call_exception_handler(
-                {"message": "A connection failed", "exception": error}
-            )
+    def _run(self, jobs: list[Work]) -> None:
+        for work in jobs:
+            try:
+                work()
+            except Exception as error:  # one connection's fault must not strand the others
+                self._loop.call_exception_handler(
+                    {"message": "A connection failed", "exception": error}
+                )

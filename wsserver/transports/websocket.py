@@ -42,6 +42,23 @@ JOIN_BYTES = 64 * 1024
 
 
 class WebSocket(ServerConnection):
+    # With these in its dictionary as well as the library's, every attribute would be slow.
+    __slots__ = (
+        "_abort",
+        "_deadline",
+        "_fragments",
+        "_is_behind",
+        "_is_due",
+        "_is_new",
+        "_max_bytes",
+        "_message",
+        "_pause_at",
+        "_sockets",
+        "_unread",
+        "_unwritten",
+        "session",
+    )
+
     def __init__(
         self, framing: Framing, service: Service, sockets: Sockets, identity: Identity
     ) -> None:
@@ -49,13 +66,16 @@ class WebSocket(ServerConnection):
         self.session = Session(service, self, identity)
         self._sockets = sockets
         self._max_bytes = service.limits.max_message_bytes
-        # Reading pauses while this holds a whole frame, so it is one frame and one read at most.
+        # Reading pauses while this holds a whole frame, so it is one frame and two reads at most.
         self._unread = bytearray()
         self._fragments = bytearray()
+        # Taken from what was unread, and not yet answered.
+        self._message: bytes | None = None
         self._unwritten = bytearray()
         # When its time slice ends, in a turn of the loop in which it is active.
         self._pause_at = 0.0
         self._is_behind = False
+        self._is_due = False
         self._is_new = True
         self._abort: asyncio.TimerHandle | None = None
         self._deadline: asyncio.TimerHandle | None = None
@@ -73,7 +93,7 @@ class WebSocket(ServerConnection):
         self._unwritten += text_header(len(message))
         self._unwritten += message
         if len(self._unwritten) > JOIN_BYTES:
-            self.send_data()
+            self._write()
 
     async def finish(self) -> None:
         """Answer the calls in progress, and close."""
@@ -104,6 +124,7 @@ class WebSocket(ServerConnection):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._unread.clear()
+        self._message = None
         for timer in filter(None, (self._abort, self._deadline)):
             timer.cancel()
         self.session.close()
@@ -129,25 +150,31 @@ class WebSocket(ServerConnection):
             self._is_new, self._is_behind = False, True
             self.transport.pause_reading()
             self._sockets.turns.when_free(self._work)
-        else:
+        elif self._is_due or self._message is not None:
             self._work()
+        else:
+            self._is_due = True
+            self._sockets.turns.after_reads(self._work)
+            self._take_frame()
 
     def send_data(self) -> None:
         writes = self.protocol.data_to_send()
-        data, self._unwritten = self._unwritten, bytearray()
-        for write in writes:
-            data += write
-        if not (data or writes) or self.transport.is_closing():
-            return
-        self.transport.write(data)
-        if writes and self.protocol.state is not OPEN:
+        self._unwritten += b"".join(writes)
+        self._write()
+        if writes and self.protocol.state is not OPEN and not self.transport.is_closing():
+            self._message = None
             self._abort = self._abort or self.loop.call_later(CLOSE_SECONDS, self.transport.abort)
             # An empty write is the library's way to ask for the end of the stream.
             if not writes[-1]:
                 self._end_stream()
 
+    def _write(self) -> None:
+        data, self._unwritten = self._unwritten, bytearray()
+        if data and not self.transport.is_closing():
+            self.transport.write(data)
+
     def _take_frame(self) -> bool:
-        """Act on the first frame of what is unread, if it has all arrived."""
+        """Take the first frame of what is unread, if it has all arrived. It may end a message."""
         unread, protocol = self._unread, self.protocol
         if protocol.state is not OPEN:
             self._give_to_library(CLOSING_BYTES)
@@ -162,9 +189,8 @@ class WebSocket(ServerConnection):
         elif end > len(unread):
             return False
         elif unread[0] in WHOLE_MESSAGES and unread[1] & MASKED and protocol.current_size is None:
-            message = apply_mask(unread[start:end], unread[start - MASK_BYTES : start])
+            self._message = apply_mask(unread[start:end], unread[start - MASK_BYTES : start])
             del unread[:end]
-            self._receive(message)
         else:
             self._give_to_library(end)
         return True
@@ -178,15 +204,9 @@ class WebSocket(ServerConnection):
             elif self.protocol.state is OPEN:
                 self._fragments += frame.data
                 if frame.fin:
-                    message, self._fragments = bytes(self._fragments), bytearray()
-                    self._receive(message)
+                    self._message, self._fragments = bytes(self._fragments), bytearray()
         # Such as a pong, which counts against a peer that does not read.
         self.send_data()
-
-    def _receive(self, message: bytes) -> None:
-        self.session.receive(message)
-        if self._deadline:
-            self._check_identity()
 
     def _check_identity(self) -> None:
         if self._deadline:
@@ -214,9 +234,9 @@ class WebSocket(ServerConnection):
         self._sockets.turns.at_end(self._end_turn)
 
     def _end_turn(self) -> None:
-        self._pause_at = 0.0
-        self.send_data()
-        if self._is_behind and self._unread and not self.paused:
+        self._pause_at, self._is_due = 0.0, False
+        self._write()
+        if self._is_behind and (self._unread or self._message is not None) and not self.paused:
             self._sockets.turns.when_free(self._work)
 
     def _work(self) -> None:
@@ -224,10 +244,15 @@ class WebSocket(ServerConnection):
         if not self._pause_at:
             self._begin_turn()
         is_behind = False
-        while self._unread:
+        while self._message is not None or self._unread:
             is_behind = self.paused or monotonic() > self._pause_at
-            if is_behind or not self._take_frame():
+            if is_behind or (self._message is None and not self._take_frame()):
                 break
+            if (message := self._message) is not None:
+                self._message = None
+                self.session.receive(message)
+                if self._deadline:
+                    self._check_identity()
         if is_behind is not self._is_behind and not self.transport.is_closing():
             self._is_behind = is_behind
             if is_behind:

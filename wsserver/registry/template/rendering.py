@@ -17,28 +17,26 @@ class Literal(str):
 
 
 class Rendering:
-    __slots__ = ("budget", "messages", "parts", "role", "values")
+    __slots__ = ("budget", "messages", "parts", "role", "size", "values")
 
     def __init__(self, values: dict[str, Any], budget: Budget) -> None:
         self.values = values
         self.budget = budget
         self.role = "user"
         self.parts: list[str] = []
+        # The length of the parts together, which is paid for before they are joined.
+        self.size = 0
         self.messages: list[Message] = []
 
     def take_text(self) -> str:
         """The text written since the last call, less the template's blank lines around it."""
         parts, self.parts = self.parts, []
-        size = 0
-        for part in parts:
-            size += len(part)
-        self.budget.spend_bytes(size)
+        self.budget.spend_bytes(self.size)
+        self.size = 0
         text = "".join(parts)
         if not text.isascii():
             self.budget.spend_bytes(len(text.encode(errors="replace")) - len(text))
-        if text and (text[0].isspace() or text[-1].isspace()):
-            return _trim(text, parts)
-        return text
+        return text if text.strip() == text else _trim(text, parts)
 
     def end_message(self) -> None:
         if text := self.take_text():

@@ -80,15 +80,24 @@ def _text(run: list[nodes.Expr], context: Context) -> Step:
         if isinstance(node, nodes.Name) and node.name in context.used:
             context.bare[node.name] = None
 
+    return text_step(pieces, gaps)
+
+
+def text_step(pieces: list[str], gaps: list[tuple[int, Expression]]) -> Step:
+    """Writes the pieces, with the value of each gap in place of the empty piece at its index."""
+    fixed_size = sum(map(len, pieces))
+
     def write(rendering: Rendering) -> None:
-        filled = pieces.copy()
+        filled, size = pieces.copy(), fixed_size
         for index, expression in gaps:
             value = expression(rendering)
             if not isinstance(value, str):
                 value = as_text(value)
                 rendering.budget.scan(len(value))
             filled[index] = value
+            size += len(value)
         rendering.parts += filled
+        rendering.size += size
 
     return write
 
