@@ -38,6 +38,9 @@ def tune_interpreter() -> None:
     gc.collect()
     gc.freeze()
     gc.set_threshold(700, 10, 200)
+    # Once it has freed a block this large, glibc keeps smaller ones for reuse. Otherwise it hands
+    # them back to the system after each batch, and the next one pays for every page again.
+    bytes(8 * 1024 * 1024)
     # After each write the loop must win the interpreter back from a thread that is compiling.
     sys.setswitchinterval(0.0005)
 

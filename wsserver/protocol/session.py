@@ -158,14 +158,15 @@ class Session:
             raise exceeded(limits, "max_batch_calls", "The batch has too many calls")
         replies: list[Reply] = []
         unanswered = []
-        size = 0
+        room = limits.max_render_bytes
         for member in members:
             # Also what no template made (descriptions, listings, errors) counts, once sent.
-            budget.bytes = min(budget.bytes, limits.max_render_bytes - size)
+            if budget.bytes > room:
+                budget.bytes = room
             reply = self._answer_one(member, budget, in_batch=True)
             replies.append(reply)
             if type(reply) is bytes:
-                size += len(reply)
+                room -= len(reply)
             elif isinstance(reply, asyncio.Future):
                 unanswered.append(reply)
         if not unanswered:
