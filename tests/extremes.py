@@ -18,6 +18,7 @@ FILES = {
         "---\narguments: [text, {name: items, type: list}]\n---\n"
         "{% for item in items %}{{ text }}{% endfor %}"
     ),
+    "count.md": "---\narguments: [{name: items, type: list}]\n---\n{{ items | length }}",
     "fits.md": "<!-- attach: _fits.png -->",
     "_fits.png": b"\0" * LIMITS.max_attachment_bytes,
     "spills.md": "<!-- attach: _spills.png -->",
@@ -30,8 +31,8 @@ def cap_memory(pid):
 
 
 def of_size(size, item):
-    """A call that is filled out with `item`, over and over."""
-    start, end = encode(get("summarize", text="x", filler=["HERE"])).split(b'"HERE"')
+    """A call whose list argument is `item`, over and over."""
+    start, end = encode(get("count", items=["HERE"])).split(b'"HERE"')
     items = b",".join([item] * ((size - len(start) - len(end)) // (len(item) + 1)))
     return (start + items).ljust(size - len(end)) + end
 
