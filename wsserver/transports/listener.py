@@ -11,6 +11,7 @@ import socket
 import ssl
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
 
 from wsserver.errors import SetupError
 
@@ -30,16 +31,25 @@ class Listener:
         self._handshake_seconds = stall_seconds if tls else None
         self._accepting: list[asyncio.Task[None]] = []
         self._opening: set[asyncio.Task[None]] = set()
+        self._is_closing = False
 
     def start(self, factory: Callable[[], asyncio.BaseProtocol]) -> None:
         self._accepting = [asyncio.create_task(self._accept(s, factory)) for s in self._sockets]
 
     async def close(self) -> None:
+        # A cancelled `sock_accept` loses a connection that arrives in the same turn. So first no
+        # more may arrive, and one that has gets a turn to be taken.
+        self._is_closing = True
+        for listening in self._sockets:
+            with suppress(NotImplementedError):  # the loop of Windows has no readers
+                asyncio.get_running_loop().remove_reader(listening)
+        await asyncio.sleep(0)
         # The accepting first, so that every socket it took has reached a task that will close it.
         for tasks in (self._accepting, self._opening):
             for task in tasks:
                 task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+            if tasks:
+                await asyncio.wait(tasks)
         for listening in self._sockets:
             listening.close()
 
@@ -47,17 +57,19 @@ class Listener:
         self, listening: socket.socket, factory: Callable[[], asyncio.BaseProtocol]
     ) -> None:
         loop = asyncio.get_running_loop()
-        while True:
-            for _ in range(ACCEPTS_PER_TURN):
-                try:
-                    connection, _address = await loop.sock_accept(listening)
-                except OSError:  # most likely out of file descriptors, which will pass
-                    await asyncio.sleep(RETRY_SECONDS)
-                else:
-                    task = loop.create_task(self._open(connection, factory))
-                    self._opening.add(task)
-                    task.add_done_callback(self._opening.discard)
-            await asyncio.sleep(0)
+        for attempt in count(1):
+            if self._is_closing:
+                return
+            try:
+                connection, _address = await loop.sock_accept(listening)
+            except OSError:  # most likely out of file descriptors, which will pass
+                await asyncio.sleep(RETRY_SECONDS)
+            else:
+                task = loop.create_task(self._open(connection, factory))
+                self._opening.add(task)
+                task.add_done_callback(self._opening.discard)
+            if attempt % ACCEPTS_PER_TURN == 0:
+                await asyncio.sleep(0)
 
     async def _open(
         self, connection: socket.socket, factory: Callable[[], asyncio.BaseProtocol]
