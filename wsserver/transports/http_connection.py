@@ -38,7 +38,7 @@ class HttpConnection(web.RequestHandler):
         """A first request waits its turn, so that a crowd arriving cannot stall those here."""
         if self._turns and self.transport:
             self.transport.pause_reading()
-            self._turns.when_free(partial(self._admit, data))
+            self._turns.comings_and_goings.add(partial(self._admit, data))
         else:
             super().data_received(data)
 

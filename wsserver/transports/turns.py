@@ -22,7 +22,9 @@ class Turns:
         self._loop = asyncio.get_running_loop()
         self._answers: list[Work] = []
         self._endings: list[Work] = []
-        self._backlog: deque[Work] = deque()
+        # Apart, or a connection that once overran its slice would wait out a storm of arrivals.
+        self.leftovers = Backlog()
+        self.comings_and_goings = Backlog()
 
     def after_reads(self, work: Work) -> None:
         if not (self._answers or self._endings):
@@ -34,33 +36,41 @@ class Turns:
             self._loop.call_soon(self._end)
         self._endings.append(work)
 
-    def when_free(self, work: Work) -> None:
-        """All such work shares one time slice a turn, so no amount of it holds up a new call."""
-        if not self._backlog:
-            self._loop.call_soon(self._work_off)
-        self._backlog.append(work)
-
     def _end(self) -> None:
-        self._run(self._answers)
+        _run(self._answers)
         endings, self._endings, self._answers = self._endings, [], []
-        self._run(endings)
+        _run(endings)
+
+
+class Backlog:
+    """Work that shares one time slice a turn, so that no amount of it holds up a new call."""
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._jobs: deque[Work] = deque()
+
+    def add(self, work: Work) -> None:
+        if not self._jobs:
+            self._loop.call_soon(self._work_off)
+        self._jobs.append(work)
 
     def _work_off(self) -> None:
-        backlog, pause_at = self._backlog, monotonic() + TIME_SLICE
-        for _ in range(min(len(backlog), JOBS_PER_TURN)):
+        jobs, pause_at = self._jobs, monotonic() + TIME_SLICE
+        for _ in range(min(len(jobs), JOBS_PER_TURN)):
             # Taken out afterwards, so that work which adds more does not start a second round.
-            self._run([backlog[0]])
-            backlog.popleft()
+            _run([jobs[0]])
+            jobs.popleft()
             if monotonic() > pause_at:
                 break
-        if backlog:
+        if jobs:
             self._loop.call_soon(self._work_off)
 
-    def _run(self, jobs: list[Work]) -> None:
-        for work in jobs:
-            try:
-                work()
-            except Exception as error:  # one connection's fault must not strand the others
-                self._loop.call_exception_handler(
-                    {"message": "A connection failed", "exception": error}
-                )
+
+def _run(jobs: list[Work]) -> None:
+    for work in jobs:
+        try:
+            work()
+        except Exception as error:  # one connection's fault must not strand the others
+            asyncio.get_running_loop().call_exception_handler(
+                {"message": "A connection failed", "exception": error}
+            )

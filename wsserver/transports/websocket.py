@@ -129,11 +129,11 @@ class WebSocket(ServerConnection):
             timer.cancel()
         self.session.close()
         # Not urgent, and thousands may be leaving at once.
-        self._sockets.turns.when_free(partial(self._wind_up, exc))
+        self._sockets.turns.comings_and_goings.add(partial(self._wind_up, exc))
 
     def eof_received(self) -> bool:  # type: ignore[override]
         """Closing waits too. A TLS transport cannot stay half open, and closes by itself."""
-        self._sockets.turns.when_free(self.transport.close)
+        self._sockets.turns.comings_and_goings.add(self.transport.close)
         return self.transport.can_write_eof()
 
     def resume_writing(self) -> None:
@@ -149,7 +149,7 @@ class WebSocket(ServerConnection):
             # A first message waits its turn too, as thousands may come at once.
             self._is_new, self._is_behind = False, True
             self.transport.pause_reading()
-            self._sockets.turns.when_free(self._work)
+            self._sockets.turns.comings_and_goings.add(self._work)
         elif self._is_due or self._message is not None:
             self._work()
         else:
@@ -237,7 +237,7 @@ class WebSocket(ServerConnection):
         self._pause_at, self._is_due = 0.0, False
         self._write()
         if self._is_behind and (self._unread or self._message is not None) and not self.paused:
-            self._sockets.turns.when_free(self._work)
+            self._sockets.turns.leftovers.add(self._work)
 
     def _work(self) -> None:
         """Answer what has arrived, until the peer stops reading or the time slice is over."""
