@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar, overload
 from wsserver.errors import SetupError
 from wsserver.folder.watched import WatchedFolder
 from wsserver.limits import Limits
+from wsserver.registry.arguments import as_if_sent
 from wsserver.registry.budget import Budget
 from wsserver.registry.catalog import Catalog
 from wsserver.registry.functions import Completer, from_function
@@ -49,7 +50,7 @@ class Registry:
     async def get(self, name: str, arguments: Mapping[str, Any] | None = None) -> Result:
         """Render a prompt. Raises NotFound, InvalidArguments or LimitExceeded."""
         catalog = self._loaded_catalog()
-        outcome = catalog.render(name, arguments or {}, Budget(catalog.limits))
+        outcome = catalog.render(name, as_if_sent(arguments or {}), Budget(catalog.limits))
         return outcome if isinstance(outcome, Result) else await outcome()
 
     @overload

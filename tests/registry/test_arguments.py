@@ -2,7 +2,7 @@ import pytest
 
 from tests.registry.compiling import compiled, rendered, taking
 from wsserver import Argument, InvalidArguments
-from wsserver.registry.arguments import complete
+from wsserver.registry.arguments import bind, complete
 
 
 @pytest.mark.parametrize(
@@ -52,6 +52,14 @@ def test_a_misfit_names_the_argument_and_what_it_takes(kind, given):
 def test_a_blank_optional_argument_takes_its_default(given):
     source = "---\narguments: [{name: n, type: integer, default: 3}]\n---\n{{ n }}"
     assert rendered(source, given).text == "3"
+
+
+@pytest.mark.parametrize(
+    ("kind", "given"), [("list", [[]]), ("object", {"a": []}), ("messages", [{"role": "user"}])]
+)
+def test_decoded_data_is_bound_without_a_copy(kind, given):
+    values, _ = bind([Argument("x", type=kind)], {"x": given})
+    assert values["x"] is given
 
 
 def test_an_empty_string_is_a_value_for_a_required_argument():

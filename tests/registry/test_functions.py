@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from datetime import date
 from typing import Annotated, Literal
 
 import pytest
@@ -71,6 +72,20 @@ async def test_arguments_come_from_the_signature(registry):
     )
     result = await registry.get("team/report", {"topic": "t", "days": "2", "names": '["a"]'})
     assert (result.text, result.config) == ("('t', 2, 'dry', ['a'])", {"model": "m"})
+
+
+async def test_a_python_callers_values_arrive_as_they_would_over_the_wire(registry):
+    @registry.prompt
+    def grow(items: list, day: str, sizes: list = (1, 2)):
+        items.append("more")
+        return repr((items, day, sizes))
+
+    items, day = [(1, 2)], date(2030, 1, 2)
+    result = await registry.get("grow", {"items": items, "day": day})
+    assert result.text == "([[1, 2], 'more'], '2030-01-02', (1, 2))"
+    assert items == [(1, 2)]
+    with pytest.raises(InvalidArguments, match="must be JSON data"):
+        await registry.get("grow", {"items": [object()], "day": day})
 
 
 async def test_a_result_may_mix_every_form(registry):

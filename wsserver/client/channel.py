@@ -13,17 +13,14 @@ from websockets.asyncio.connection import broadcast
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
 
-from wsserver.errors import InvalidArguments, LimitExceeded, Unauthorized, Unavailable, from_wire
+from wsserver.errors import LimitExceeded, Unauthorized, Unavailable, from_wire
 from wsserver.protocol import jsonrpc
 from wsserver.protocol.jsonrpc import Json
 from wsserver.protocol.revisions import SUBSCRIPTION_KEY
+from wsserver.registry.arguments import not_json
 
 # Takes the method and the params of a notification.
 Listener = Callable[[str, Json], None]
-
-
-def not_json(error: TypeError) -> InvalidArguments:
-    return InvalidArguments(f"Invalid arguments: they must be JSON data ({error})")
 
 
 class Disconnected(Unavailable):

@@ -7,13 +7,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-import orjson
-
 from wsserver.client import cache
-from wsserver.client.channel import not_json
 from wsserver.client.results import warn_of_ignored
 from wsserver.client.watch import State, Watch
 from wsserver.errors import InvalidArguments, NotFound, WsserverError
+from wsserver.registry.arguments import as_if_sent
 from wsserver.registry.budget import Budget
 from wsserver.registry.packing import PackedPrompt
 from wsserver.registry.prompt import Prompt
@@ -49,7 +47,7 @@ class Replica:
         given = arguments or {}
         for key, value in given.items():
             if type(value) is not str or type(key) is not str or not value.isascii():
-                given = _as_the_server_gets(given)
+                given = as_if_sent(given)
                 break
         state = self._watch.state
         prompt = state.prompts.get(name)
@@ -84,14 +82,6 @@ class Replica:
                 f"use client.get for {reference}"
             )
         return prompt
-
-
-def _as_the_server_gets(arguments: Mapping[str, Any]) -> Mapping[str, Any]:
-    try:
-        given: dict[str, Any] = orjson.loads(orjson.dumps(dict(arguments)))
-    except TypeError as error:
-        raise not_json(error) from None
-    return given
 
 
 async def keep_cached(watch: Watch, path: Path) -> None:

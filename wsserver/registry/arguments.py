@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from wsserver.errors import InvalidArguments
-from wsserver.registry.values import ABSENT, TYPES, as_text
+from wsserver.registry.values import ABSENT, TYPES, as_json_data, as_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +52,19 @@ def _invalid(argument: Argument, expected: str) -> InvalidArguments:
     return InvalidArguments(
         f"Invalid argument: {argument.name} must be {expected}", data={"argument": argument.name}
     )
+
+
+def as_if_sent(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A Python caller's values as a server would get them, which is what `bind` takes."""
+    try:
+        received: dict[str, Any] = as_json_data(dict(given))
+    except TypeError as error:
+        raise not_json(error) from None
+    return received
+
+
+def not_json(error: TypeError) -> InvalidArguments:
+    return InvalidArguments(f"Invalid arguments: they must be JSON data ({error})")
 
 
 def bind(

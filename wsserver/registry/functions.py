@@ -25,7 +25,7 @@ from wsserver.registry.messages import Content, Message, size_of
 from wsserver.registry.names import check_name
 from wsserver.registry.prompt import Prompt
 from wsserver.registry.result import Result
-from wsserver.registry.values import ABSENT, TYPES
+from wsserver.registry.values import ABSENT, TYPES, as_json_data
 
 # Takes the argument's name, what has been typed of it, and the other arguments so far.
 Completer = Callable[[str, str, dict[str, str]], Iterable[str] | Awaitable[Iterable[str]]]
@@ -175,7 +175,7 @@ def from_function(
         arguments=arguments,
         function=function,
         completer=completer,
-        config=orjson.loads(orjson.dumps(dict(config or {}))),
+        config=as_json_data(dict(config or {})),
     )
 
 
@@ -188,7 +188,7 @@ def _argument(parameter: inspect.Parameter, hint: Any) -> Argument:
     if parameter.default is None or argument.type == "messages":
         return replace(argument, required=False)
     try:
-        default = TYPES[argument.type].convert(parameter.default)
+        default = TYPES[argument.type].convert(as_json_data(parameter.default))
     except (ValueError, TypeError):
         raise TypeError(f"the default of '{parameter}' is not of its type") from None
     return replace(argument, required=False, default=default)

@@ -31,6 +31,11 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else orjson.dumps(value).decode()
 
 
+def as_json_data(value: Any) -> Any:
+    """A copy made only of what JSON has, so a template sees no Python object. Raises TypeError."""
+    return orjson.loads(orjson.dumps(value))
+
+
 def to_number(value: Any) -> int | float:
     if isinstance(value, str):
         text = value.strip()
@@ -63,9 +68,8 @@ def to_boolean(value: Any) -> bool:
 def _data_that(fits: Callable[[Any], bool]) -> Callable[[Any], Any]:
     def convert(value: Any) -> Any:
         data = orjson.loads(value) if isinstance(value, str) else value
-        # The round trip leaves only plain JSON, so a template never sees a Python object.
-        # orjson writes 254 levels at most, and the brackets keep room for a reply's own.
-        data = orjson.loads(orjson.dumps([[[[[[[[data]]]]]]]])[8:-8])
+        # Refuses deep nesting: orjson writes 254 levels, and the brackets stand for a reply's own.
+        orjson.dumps([[[[[[[[data]]]]]]]])
         if not fits(data):
             raise ValueError
         return data
@@ -74,7 +78,7 @@ def _data_that(fits: Callable[[Any], bool]) -> Callable[[Any], Any]:
 
 
 class ValueType(NamedTuple):
-    # Raises ValueError or TypeError for a value that does not fit.
+    # Takes JSON data. Raises ValueError or TypeError for a value that does not fit.
     convert: Callable[[Any], Any]
     expected: str
 
