@@ -42,8 +42,8 @@ def refuses(reply, flag):
 
 
 async def message(wire, server):
-    # The second makes more objects for its size than any other JSON.
-    for item in (b'"%b"' % (b"x" * 1000), b"[]"):
+    # Lists make the most objects for their size: one in three bytes, or in two when nested.
+    for item in (b'"%b"' % (b"x" * 1000), b"[]", b"[" * 100 + b"]" * 100):
         assert "result" in await wire.ask(of_size(LIMITS.max_message_bytes, item))
     with pytest.raises(ConnectionClosed, match="--max-message-bytes"):
         await wire.ask(of_size(LIMITS.max_message_bytes + 1, b"[]"))
