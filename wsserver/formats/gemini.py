@@ -3,10 +3,9 @@
 import re
 import tomllib
 
-import orjson
-
 from wsserver.formats.translation import Translation
 from wsserver.registry.problems import Place
+from wsserver.registry.values import as_json_data
 
 PROMPT_KEY = re.compile(
     r"""^[^\S\n]*+["']?prompt["']?[^\S\n]*+=[^\S\n]*+((?:"{3}|'{3})\n)?""",
@@ -23,7 +22,7 @@ def translate(text: str, file: str) -> Translation | None:
     """None for a TOML file that is not a command."""
     try:
         fields = {key.lower(): value for key, value in tomllib.loads(text).items()}
-        fields = orjson.loads(orjson.dumps(fields))
+        fields = as_json_data(fields)
     except (ValueError, TypeError, RecursionError) as error:
         at = re.search(r"at line (\d+)", str(error))
         line = int(at[1]) if at else text.rstrip().count("\n") + 1

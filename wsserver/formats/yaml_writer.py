@@ -3,8 +3,9 @@
 import re
 from typing import Any
 
-import orjson
 import yaml
+
+from wsserver.registry.values import as_json_data
 
 # Anything else is quoted: PyYAML goes by YAML 1.1, and would leave `1e3` bare for us to misread.
 _PLAIN = re.compile(r"[^\W\d][^\n]*")
@@ -25,5 +26,5 @@ _Dumper.add_representer(str, _represent_text)
 
 def dump(data: Any) -> str:
     # Through JSON, so that no value is shared and written as an alias.
-    plain = orjson.loads(orjson.dumps(data))
+    plain = as_json_data(data)
     return yaml.dump(plain, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)

@@ -6,6 +6,7 @@ from typing import Any
 import orjson
 
 from wsserver.errors import INVALID_PARAMS, PARSE_ERROR, ProtocolError, WsserverError
+from wsserver.registry.values import as_json_data
 
 Id = int | str
 Json = dict[str, Any]
@@ -38,7 +39,7 @@ def _salvage(data: bytes) -> Any:
 
     def checked(message: Any) -> Any:
         try:
-            return orjson.loads(orjson.dumps(message))
+            return as_json_data(message)
         except TypeError:
             if not isinstance(message, dict):
                 return None

@@ -32,7 +32,7 @@ def as_text(value: Any) -> str:
 
 
 def as_json_data(value: Any) -> Any:
-    """A copy made only of what JSON has, so a template sees no Python object. Raises TypeError."""
+    """A copy made only of what JSON has, with no part shared. Raises TypeError."""
     return orjson.loads(orjson.dumps(value))
 
 
