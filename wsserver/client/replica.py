@@ -44,11 +44,7 @@ class Replica:
 
     def render(self, name: str, arguments: Mapping[str, Any] | None = None) -> Result:
         """Raises NotFound, InvalidArguments or LimitExceeded, as `client.get` would."""
-        given = arguments or {}
-        for key, value in given.items():
-            if type(value) is not str or type(key) is not str or not value.isascii():
-                given = as_if_sent(given)
-                break
+        given = as_if_sent(arguments or {})
         state = self._watch.state
         prompt = state.prompts.get(name)
         if type(prompt) is not PackedPrompt:

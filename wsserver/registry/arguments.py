@@ -54,8 +54,14 @@ def _invalid(argument: Argument, expected: str) -> InvalidArguments:
     )
 
 
-def as_if_sent(given: Mapping[str, Any]) -> dict[str, Any]:
-    """A Python caller's values as a server would get them, which is what `bind` takes."""
+def as_if_sent(given: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A Python caller's values as a server would get them, so a template sees no Python object."""
+    for key, value in given.items():
+        # Other text may hold half of a surrogate pair, which cannot be sent.
+        if type(value) is not str or type(key) is not str or not value.isascii():
+            break
+    else:
+        return given
     try:
         received: dict[str, Any] = as_json_data(dict(given))
     except TypeError as error:
