@@ -8,7 +8,7 @@ PIP := -m pip install --quiet --disable-pip-version-check
 run: .venv/installed
 	@$(BIN)/wsserver serve $(ARGS)
 
-test: .venv/installed-test .tools/mcp1/installed node-tools
+test: .venv/installed-test .tools/mcp1/installed .tools/release1/installed node-tools
 	$(BIN)/pytest $(ARGS)
 
 lint: .venv/installed-lint node-tools
@@ -46,6 +46,18 @@ $(BIN)/python:
 	$(PYTHON) -m venv .tools/mcp2
 	.tools/mcp2/bin/python $(PIP) 'mcp>=2.4.1,<3' 'uvloop>=0.24,<1' 'httptools>=0.6,<1' 'websockets>=17.4,<17.5'
 	@touch $@
+
+# Release 1, which the tests in tests/releases run today's code against. They skip if this
+# checkout lacks its commit, as a shallow clone does.
+RELEASE_1 := 4c44e02
+.tools/release1/installed:
+	@if git cat-file -e $(RELEASE_1) 2>/dev/null; then set -e; \
+		rm -rf $(@D); mkdir -p $(@D)/source; \
+		git archive $(RELEASE_1) | tar -x -C $(@D)/source; \
+		$(PYTHON) -m venv $(@D); \
+		$(@D)/bin/python $(PIP) './$(@D)/source[postgres]'; \
+		touch $@; \
+	fi
 
 # Without npm, the tests that need Node skip.
 .PHONY: node-tools
