@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from dataclasses import replace
 
 import uvloop
 
@@ -11,6 +12,7 @@ from tests.bench.abuse import abuse
 from tests.bench.changes import reload, replicas, store
 from tests.bench.idle import idle
 from tests.bench.scaling import scaling
+from tests.bench.settings import FULL, SMOKE
 from tests.bench.soak import soak
 from tests.bench.throughput import throughput
 from wsserver.cli.running import allow_open_files
@@ -40,24 +42,39 @@ class Report:
         )
 
 
+class SmokeReport(Report):
+    def target(self, name, value, goal, is_met, note=""):
+        self.figure(name, value, note)
+
+
 def main():
     parser = argparse.ArgumentParser(prog="make bench ARGS=...", description=__doc__)
     parser.add_argument(
         "suites", nargs="*", help=f"any of: {', '.join(SUITES)} (default: all but soak)"
     )
-    parser.add_argument("--rounds", type=int, default=11)
-    parser.add_argument("--seconds", type=float, default=1, help="the length of a timed run")
+    parser.add_argument("--rounds", type=int)
+    parser.add_argument("--seconds", type=float, help="the length of a timed run")
+    parser.add_argument(
+        "--smoke",
+        action="store_true",
+        help="run every suite briefly, at tiny sizes: replies are checked, and speed is not",
+    )
     options = parser.parse_args()
     if unknown := set(options.suites) - set(SUITES):
         parser.error(f"no such suite: {', '.join(unknown)}")
-    if servers.SERVER_CORE == servers.LOAD_CORE:
+    given = {"rounds": options.rounds, "seconds": options.seconds}
+    given = {key: value for key, value in given.items() if value is not None}
+    settings = replace(SMOKE if options.smoke else FULL, **given)
+    if options.smoke:
+        print("A smoke run: the sizes are tiny, and the figures mean nothing")
+    elif servers.SERVER_CORE == servers.LOAD_CORE:
         sys.exit("The benchmark needs two cores: one for the server and one for the load")
     os.sched_setaffinity(0, {servers.LOAD_CORE})
     allow_open_files(20_000)
-    report = Report()
-    for name in options.suites or [*SUITES][:-1]:
+    report = SmokeReport() if options.smoke else Report()
+    for name in options.suites or [name for name in SUITES if options.smoke or name != "soak"]:
         print(name, flush=True)
-        uvloop.run(SUITES[name](report, options.rounds, options.seconds))
+        uvloop.run(SUITES[name](report, settings))
     sys.exit(report.misses > 0)
 
 

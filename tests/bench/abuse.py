@@ -47,7 +47,8 @@ class Bystander(Caller):
 
     async def call_until(self, end):
         due = time.perf_counter()
-        while not end.done():
+        # A percentile needs two samples.
+        while not end.done() or len(self.due) < 2:
             self.due.append(due)
             self.call()
             due += INTERVAL
@@ -58,7 +59,7 @@ class Bystander(Caller):
         assert self.tally.wrong is None, self.tally.wrong
 
 
-async def abuse(report, rounds, seconds):
+async def abuse(report, settings):
     for name, (arguments, wrapper) in CASES.items():
         with tempfile.TemporaryDirectory() as scratch:
             folder = shutil.copytree(ROOT / "prompts", Path(scratch, "p"))
@@ -70,7 +71,7 @@ async def abuse(report, rounds, seconds):
                 if arguments is STORE:
                     async with wsserver.connect(server.url) as client:
                         await client.push(folder)
-                waits = await _beside(name.split()[0], server, folder)
+                waits = await _beside(name.split()[0], server, folder, settings)
                 peak = server.peak_bytes()
         worst = p99(waits) * 1000
         note = f"longest {max(waits) * 1000:,.0f} ms; peak memory {peak / 2**20:.0f} MiB"
@@ -78,9 +79,10 @@ async def abuse(report, rounds, seconds):
         report.target(what, f"{worst:.1f} ms", "under 50 ms", worst < 50, note)
 
 
-async def _beside(abuser, server, folder):
+async def _beside(abuser, server, folder, settings):
     bystander = await open_connection(server.url, Bystander())
     command = [sys.executable, "-m", "tests.bench.abusers", abuser, str(server.port), str(folder)]
+    command += ["--smoke"] * settings.is_smoke
     child = await asyncio.create_subprocess_exec(*command, cwd=ROOT, stdout=subprocess.PIPE)
     await child.stdout.readline()
     await bystander.call_until(asyncio.create_task(child.stdout.readline()))

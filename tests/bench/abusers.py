@@ -13,10 +13,12 @@ import wsserver
 from tests import extremes, wires
 from tests.bench.changes import library
 from tests.bench.load import Initialized, open_connection
+from tests.bench.settings import FULL, SMOKE
 from tests.support import encode, get, request
 from wsserver.cli.running import allow_open_files
 
-SECONDS = 4
+SETTINGS = SMOKE if "--smoke" in sys.argv else FULL
+SECONDS, DIVISOR = SETTINGS.abuse_seconds, SETTINGS.abuse_divisor
 
 
 def frames(message, count):
@@ -62,11 +64,13 @@ async def dribbles(server):
     body = b"POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9999\r\n\r\n"
     async with AsyncExitStack() as stack:
         writers = []
-        for start in [b"GET /", body, wires.UPGRADE + b"\x81\xfe\xff\xff\0\0\0\0"] * 100:
+        for start in [b"GET /", body, wires.UPGRADE + b"\x81\xfe\xff\xff\0\0\0\0"] * (
+            100 // DIVISOR
+        ):
             _, writer = await stack.enter_async_context(wires.tcp(server))
             writer.write(start)
             writers.append(writer)
-        for _ in range(SECONDS * 20):
+        for _ in range(round(SECONDS * 20)):
             for writer in writers:
                 writer.write(b"x")
             await asyncio.sleep(0.05)
@@ -74,7 +78,7 @@ async def dribbles(server):
 
 async def says_nothing(server):
     async with AsyncExitStack() as stack:
-        for _ in range(2000):
+        for _ in range(2000 // DIVISOR):
             await stack.enter_async_context(wires.tcp(server))
         await asyncio.sleep(SECONDS)
 
@@ -83,19 +87,19 @@ async def tries_every_limit(server):
     for case in extremes.CASES:
         async with wires.websocket(server) as wire:
             await case(wire, server)
-        await asyncio.sleep(0.5)
+        await asyncio.sleep(SECONDS / 8)
 
 
 async def saves_1000(server):
     for edition in range(2):
-        library(server.folder, 1000, edition)
+        library(server.folder, 1000 // DIVISOR, edition)
         await asyncio.sleep(SECONDS)
 
 
 async def pushes_1000(server):
     async with wsserver.connect(server.url) as client:
         for edition in range(2):
-            await client.push(library(server.folder, 1000, edition))
+            await client.push(library(server.folder, 1000 // DIVISOR, edition))
 
 
 async def reconnects_5000(server):
@@ -103,21 +107,21 @@ async def reconnects_5000(server):
     for _ in range(2):
         for host in hosts:
             host.close()
-        joining = (open_connection(server.url, Initialized()) for _ in range(5000))
+        joining = (open_connection(server.url, Initialized()) for _ in range(5000 // DIVISOR))
         hosts = await asyncio.gather(*joining)
     for host in hosts:
         host.close()
 
 
 async def overfills(server):
-    """Against a server with room for 500."""
+    """Against a server with room for 500. A smoke run must also fill it, so this never shrinks."""
 
     async def knock():
         with suppress(OSError):
             async with wires.tcp(server) as (reader, writer):
                 writer.write(wires.UPGRADE + frames(request("ping"), 1))
                 status = await reader.readline()
-                await asyncio.sleep(SECONDS / 2)
+                await asyncio.sleep(2)
                 return b"101" in status
 
     admitted = await asyncio.gather(*(knock() for _ in range(3000)))
@@ -125,9 +129,10 @@ async def overfills(server):
 
 
 if __name__ == "__main__":
-    name, port, folder = sys.argv[1:]
-    # It shares a core with the client that is being timed.
-    os.nice(19)
+    name, port, folder = sys.argv[1:4]
+    if not SETTINGS.is_smoke:
+        # It shares a core with the client that is being timed.
+        os.nice(19)
     allow_open_files(20_000)
     url = f"ws://127.0.0.1:{port}"
     target = SimpleNamespace(port=int(port), url=url, http_url=f"http{url[2:]}", folder=folder)

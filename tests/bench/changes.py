@@ -49,7 +49,7 @@ async def until_told(changes, write_once, times):
     return samples
 
 
-async def reload(report, rounds, seconds):
+async def reload(report, settings):
     with tempfile.TemporaryDirectory() as folder:
 
         async def save(turn):
@@ -59,13 +59,13 @@ async def reload(report, rounds, seconds):
             servers.running(servers.OURS, library(folder, 100)) as server,
             wsserver.connect(server.url) as client,
         ):
-            samples = await until_told(client.changes(), save, 5 * rounds)
+            samples = await until_told(client.changes(), save, 5 * settings.rounds)
     report_time(report, "slowest save to client, 100 prompts", samples, 250)
 
 
-async def store(report, rounds, seconds):
+async def store(report, settings):
     with tempfile.TemporaryDirectory() as scratch, postgres.cluster() as cluster:
-        folder = library(f"{scratch}/prompts", 10_000)
+        folder = library(f"{scratch}/prompts", settings.prompts)
         locations = {"SQLite": f"{scratch}/store.db", "PostgreSQL": cluster.new_database()}
         for kind, location in locations.items():
             command = [*servers.OURS, "--store", location]
@@ -75,17 +75,20 @@ async def store(report, rounds, seconds):
             ):
                 began = time.perf_counter()
                 await client.push(folder)
-                report.figure(f"{kind}: first push of 10,000", f"{since(began):.1f} s")
+                report.figure(
+                    f"{kind}: first push of {settings.prompts:,}", f"{since(began):.1f} s"
+                )
             starts = []
-            for _ in range(3):
+            for _ in range(settings.starts):
                 began = time.perf_counter()
                 async with servers.running(command):
                     starts.append(since(began))
-            report_time(report, f"{kind}: slowest start with 10,000", starts, 5000)
-            await _publishing(report, kind, command, 5 * rounds)
+            report_time(report, f"{kind}: slowest start with {settings.prompts:,}", starts, 5000)
+            await _publishing(report, kind, command, settings)
 
 
-async def _publishing(report, kind, command, times):
+async def _publishing(report, kind, command, settings):
+    times = 5 * settings.rounds
     async with AsyncExitStack() as stack:
 
         async def node():
@@ -103,13 +106,13 @@ async def _publishing(report, kind, command, times):
 
         for turn in range(times):
             await publish(turn)
-        report_time(report, f"{kind}: slowest publish among 10,000", samples, 100)
+        report_time(report, f"{kind}: slowest publish among {settings.prompts:,}", samples, 100)
         if kind == "PostgreSQL":
             elsewhere = await until_told((await node()).changes(), publish, times)
             report_time(report, f"{kind}: slowest publish to another node", elsewhere, 100)
 
 
-async def replicas(report, rounds, seconds):
+async def replicas(report, settings):
     with tempfile.TemporaryDirectory() as scratch:
         async with AsyncExitStack() as stack:
             server = await stack.enter_async_context(
@@ -117,16 +120,17 @@ async def replicas(report, rounds, seconds):
             )
             writer = await stack.enter_async_context(wsserver.connect(server.url))
             await writer.push(ROOT / "prompts")
-            _rendering(report, await writer.replica())
+            _rendering(report, await writer.replica(), settings.renders)
             clients = [
-                await stack.enter_async_context(wsserver.connect(server.url)) for _ in range(1000)
+                await stack.enter_async_context(wsserver.connect(server.url))
+                for _ in range(settings.replicas)
             ]
             held = [await client.replica() for client in clients]
             samples = []
-            for turn in range(3 * rounds):
+            for turn in range(3 * settings.rounds):
                 samples += await _time_to_hold(writer, held, f"{REVIEW}\nTurn {turn}")
                 await asyncio.sleep(0.1)
-    report_time(report, "publish to 1,000 replicas, p99", samples, 250, p99)
+    report_time(report, f"publish to {settings.replicas:,} replicas, p99", samples, 250, p99)
 
 
 async def _time_to_hold(writer, held, text):
@@ -145,10 +149,10 @@ async def _time_to_hold(writer, held, text):
     return times
 
 
-def _rendering(report, replica):
+def _rendering(report, replica, times):
     arguments = {"text": "An article of about a kilobyte. " * 32}
-    runs = repeat(lambda: replica.render("summarize", arguments).text, number=20_000, repeat=9)
-    micros = median(runs) / 20_000 * 1e6
+    runs = repeat(lambda: replica.render("summarize", arguments).text, number=times, repeat=9)
+    micros = median(runs) / times * 1e6
     report.target("replica.render of summarize", f"{micros:.1f} µs", "under 10 µs", micros < 10)
 
 

@@ -12,10 +12,6 @@ from tests.bench import servers
 from tests.bench.load import Initialized, open_connection
 from tests.support import encode, get, request
 
-HOSTS = 10_000
-# Each server is measured this many times, in turns. Both at once would need 20,000 sockets.
-TURNS = 3
-
 
 class Host(Initialized):
     def __init__(self, crowd):
@@ -60,30 +56,31 @@ class Crowd:
         return time.perf_counter() - began
 
 
-async def _one_turn(command, change):
+async def _one_turn(command, change, hosts):
     async with AsyncExitStack() as stack:
         server, crowd = await stack.enter_async_context(servers.running(command)), Crowd()
         await crowd.grow(server, 100)
         before = server.resident_bytes()
-        await crowd.grow(server, HOSTS - 100)
-        each = (server.resident_bytes() - before) / (HOSTS - 100)
+        await crowd.grow(server, hosts - 100)
+        each = (server.resident_bytes() - before) / (hosts - 100)
         times = [await crowd.time_to_hear(change(number)) for number in range(5)]
         for host in crowd.hosts:
             host.close()
     return each / 1024, median(times)
 
 
-async def idle(report, rounds, seconds):
+async def idle(report, settings):
     ours, theirs = [], []
-    for _ in range(TURNS):
+    for _ in range(settings.idle_turns):
         with tempfile.TemporaryDirectory() as scratch:
             ours.append(
                 await _one_turn(
                     [*servers.OURS, "--store", f"{scratch}/store.db"],
                     lambda n: request("wsserver/publish", {"name": "p", "text": f"Edit {n}"}),
+                    settings.hosts,
                 )
             )
-        theirs.append(await _one_turn(servers.MCP1, lambda n: get("announce")))
+        theirs.append(await _one_turn(servers.MCP1, lambda n: get("announce"), settings.hosts))
     (size, delay), (peer_size, peer_delay) = (
         map(median, zip(*x, strict=True)) for x in (ours, theirs)
     )

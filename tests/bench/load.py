@@ -176,10 +176,17 @@ async def time_calls(server, tally, callers, seconds):
     def read():
         return time.perf_counter(), tally.answered, server.cpu_seconds(), time.process_time()
 
+    def since(before):
+        return [after - start for after, start in zip(read(), before, strict=True)]
+
     await asyncio.sleep(WARM_UP_SECONDS)
     before = read()
     await asyncio.sleep(seconds)
-    elapsed, *spent = (after - start for after, start in zip(read(), before, strict=True))
+    # On a busy machine, a short run can end before one reply or one tick of the server's clock.
+    async with asyncio.timeout(30):
+        while 0 in (spent := since(before)):
+            await asyncio.sleep(0.01)
+    elapsed, *spent = spent
     tally.is_running = False
     async with asyncio.timeout(30):
         while tally.wrong is None and any(caller.unanswered for caller in callers):

@@ -11,14 +11,13 @@ from tests.bench.load import Load, measure
 from tests.bench.workload import Workload
 from tests.support import ROOT
 
-COUNTS = (10, 10_000)
 SIZES = {"1 KB": 2**10, "10 KB": 10 * 2**10, "100 KB": 100 * 2**10, "1 MB": 2**20}
 
 
-async def scaling(report, rounds, seconds):
+async def scaling(report, settings):
     async with AsyncExitStack() as stack:
         runs = {}
-        for count in COUNTS:
+        for count in (10, settings.prompts):
             folder = library(stack.enter_context(tempfile.TemporaryDirectory()), count - 1)
             shutil.copy(ROOT / "prompts/code-review.md", folder)
             server = await stack.enter_async_context(servers.running(servers.OURS, folder))
@@ -26,15 +25,15 @@ async def scaling(report, rounds, seconds):
         for name, size in SIZES.items():
             runs[f"{name} of arguments"] = server, Load(connections=8, workload=Workload(size))
         costs = {name: [] for name in runs}
-        for turn in range(rounds):
+        for turn in range(settings.rounds):
             for name in list(runs)[:: -1 if turn % 2 else 1]:
-                rate = await measure(*runs[name], seconds / 2)
+                rate = await measure(*runs[name], settings.seconds / 2)
                 costs[name].append(rate.server_busy / rate.calls_per_second)
 
     for name, each in costs.items():
         report.figure(f"processor time of a get, {name}", f"{median(each) * 1e6:,.0f} µs")
     for large, small, most in [
-        ("10,000 prompts", "10 prompts", 1.2),
+        (f"{settings.prompts:,} prompts", "10 prompts", 1.2),
         ("100 KB of arguments", "10 KB of arguments", 12),
         ("1 MB of arguments", "100 KB of arguments", 12),
     ]:

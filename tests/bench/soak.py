@@ -15,8 +15,6 @@ from tests.bench.load import Load, measure
 from tests.bench.workload import Workload
 from tests.support import ROOT, encode, request
 
-MINUTES = 10
-
 
 async def _tasks(server):
     async with wires.http(server) as http, http.session.get(f"{http.url}/metrics") as response:
@@ -49,7 +47,7 @@ async def _one_cycle(server, writer, number):
         await writer.rollback("p0")
 
 
-async def soak(report, rounds, seconds):
+async def soak(report, settings):
     with tempfile.TemporaryDirectory() as scratch:
         async with (
             servers.running(servers.OURS, "--store", f"{scratch}/store.db") as server,
@@ -63,11 +61,12 @@ async def soak(report, rounds, seconds):
                 await asyncio.sleep(2)
                 return server.open_files(), await _tasks(server)
 
-            before, sizes, end = await at_rest(), [], time.monotonic() + MINUTES * 60
+            before, sizes, end = await at_rest(), [], time.monotonic() + settings.soak_seconds
             for number in count(1):
                 await _one_cycle(server, writer, number)
                 sizes.append(server.resident_bytes() / 2**20)
-                if time.monotonic() > end:
+                # The report needs a cycle for each tenth of the run.
+                if time.monotonic() > end and number >= 10:
                     break
             after = await at_rest()
 

@@ -33,7 +33,7 @@ CASES = [
 ]
 
 
-async def throughput(report, rounds, seconds):
+async def throughput(report, settings):
     rates = {name: [] for name in RUNS}
     async with AsyncExitStack() as stack:
         started = {}
@@ -41,12 +41,12 @@ async def throughput(report, rounds, seconds):
             if id(command) not in started:
                 started[id(command)] = await stack.enter_async_context(servers.running(command))
         for command, load in RUNS.values():
-            # Node's compiler needs some seconds to reach its best.
-            await measure(started[id(command)], load, 8 if command is servers.TYPESCRIPT else 0.5)
-        for turn in range(rounds):
+            warm_up = settings.node_warm_up_seconds if command is servers.TYPESCRIPT else 0.5
+            await measure(started[id(command)], load, warm_up)
+        for turn in range(settings.rounds):
             for name in list(RUNS)[:: -1 if turn % 2 else 1]:
                 command, load = RUNS[name]
-                rates[name].append(await measure(started[id(command)], load, seconds))
+                rates[name].append(await measure(started[id(command)], load, settings.seconds))
 
     for name, each in rates.items():
         report.figure(
@@ -56,7 +56,8 @@ async def throughput(report, rounds, seconds):
             f"load {median(rate.load_busy for rate in each):.0%}",
         )
     medians = {name: median(rate.calls_per_second for rate in each) for name, each in rates.items()}
-    CHART.write_text(chart(medians))
+    if not settings.is_smoke:
+        CHART.write_text(chart(medians))
     for ours, peer, target in CASES:
         pairs = zip(rates[ours], rates[peer], strict=True)
         ratios = [mine.calls_per_second / theirs.calls_per_second for mine, theirs in pairs]
