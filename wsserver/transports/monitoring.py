@@ -12,7 +12,7 @@ from prometheus_client.core import (
     HistogramMetricFamily,
     Metric,
 )
-from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client.exposition import generate_latest
 from prometheus_client.registry import Collector
 
 from wsserver.protocol.service import Service
@@ -42,7 +42,7 @@ class Monitoring(Collector):
         return web.Response(text="ok\n")
 
     def metrics(self) -> web.Response:
-        headers = {"Content-Type": CONTENT_TYPE_PLAIN_0_0_4}
+        headers = {"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
         return web.Response(body=generate_latest(self._registry), headers=headers)
 
     def collect(self) -> Iterator[Metric]:
