@@ -5,7 +5,7 @@ from itertools import pairwise
 from types import SimpleNamespace
 from unittest.mock import Mock
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from websockets.frames import DATA_OPCODES, Frame, Opcode
 
@@ -52,7 +52,12 @@ async def as_we_read(stream, cuts):
     return messages, bytes(written)
 
 
+def masked(opcode, payload, fin):
+    return Frame(opcode, payload, fin).serialize(mask=True)
+
+
 @settings(max_examples=400)
+@example([masked(Opcode.TEXT, b"", False), masked(Opcode.TEXT, b"x", True)], [])
 @given(st.lists(frame(), min_size=1, max_size=6), st.lists(st.integers(0, 200_000), max_size=8))
 def test_any_stream_cut_anywhere_gives_the_same_messages_pongs_and_close(frames, cuts):
     stream = b"".join(frames)

@@ -1,4 +1,4 @@
-"""Pins what the handover assumes of aiohttp's and websockets' insides."""
+"""Checks the undocumented behaviour of aiohttp that the handover relies on."""
 
 import asyncio
 
@@ -6,8 +6,9 @@ import orjson
 import pytest
 from websockets.frames import Frame, Opcode
 
-from tests.support import encode, request
+from tests.support import encode, eventually, request
 from tests.wires import UPGRADE, tcp
+from wsserver.transports import handover
 
 PING = encode(request("ping"))
 FRAME = Frame(Opcode.TEXT, PING).serialize(mask=True)
@@ -58,6 +59,30 @@ async def test_a_bad_handshake_is_refused_in_http(server):
         writer.write(UPGRADE.replace(b"Version: 13", b"Version: 12") + POST)
         assert (await reader.readline()).startswith(b"HTTP/1.1 400")
         await reader.readuntil(b"Sec-WebSocket-Version")
+
+
+async def test_a_control_character_in_a_header_is_refused(server):
+    async with tcp(server) as (reader, writer):
+        writer.write(UPGRADE.replace(b"Host:", b"X: a\x01b\r\nHost:"))
+        assert (await reader.readline()).split()[1] == b"400"
+
+
+async def test_a_socket_that_is_backed_up_at_the_handover_stays_so_until_read(server, monkeypatch):
+    unread, handed = 32 * 2**20, []
+
+    def hand_over(request, websocket):
+        request.transport.write(bytes(unread))
+        handed.append(websocket)
+        return handover.hand_over(request, websocket)
+
+    monkeypatch.setattr("wsserver.transports.port.hand_over", hand_over)
+    async with tcp(server) as (reader, writer):
+        writer.write(UPGRADE + FRAME)
+        await eventually(lambda: handed)
+        assert handed[0].is_backed_up
+        await reader.readexactly(unread)
+        await read_upgrade(reader)
+        await read_pong(reader)
 
 
 async def test_aiohttp_keeps_no_task_or_timer_for_a_socket_it_gave_up(start):

@@ -1,10 +1,10 @@
-"""WebSocket frames: where one starts and ends (RFC 6455, 5.2), and the library's part."""
+"""WebSocket frames: where one starts and ends (RFC 6455, 5.2), and the library's parser."""
 
 from collections.abc import Sequence
 from struct import Struct, pack
 
 from websockets.frames import CloseCode
-from websockets.protocol import OPEN
+from websockets.protocol import State
 from websockets.server import ServerProtocol
 from websockets.typing import Subprotocol
 
@@ -21,7 +21,7 @@ _SHORT_LENGTH, _LONG_LENGTH = Struct("!H"), Struct("!Q")
 class Framing(ServerProtocol):
     def __init__(self, limits: Limits) -> None:
         # OPEN, because aiohttp has already read the opening request.
-        super().__init__(state=OPEN, max_size=limits.max_message_bytes)
+        super().__init__(state=State.OPEN, max_size=limits.max_message_bytes)
         self._limits = limits
 
     def select_subprotocol(self, subprotocols: Sequence[Subprotocol]) -> Subprotocol | None:

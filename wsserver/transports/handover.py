@@ -1,9 +1,13 @@
 """Moves a socket from aiohttp to `websockets`, so that both can share one port.
 
 `websockets` drops any request that has a body, so aiohttp reads every request, and an upgrade
-may come first on its socket or after others. This is the only module that touches aiohttp's
-private attributes; tests/transports/test_handover.py fails if they change.
+may come first on its socket or after others.
+
+What aiohttp does not document, and tests/transports/test_handover.py checks: a request's
+`protocol`, and that protocol's `set_parser`, `writing_paused` and `transport`.
 """
+
+from typing import Any, cast
 
 from aiohttp import web
 from websockets.datastructures import Headers
@@ -11,6 +15,17 @@ from websockets.exceptions import InvalidHeaderValue
 from websockets.http11 import Request
 
 from wsserver.transports.websocket import WebSocket
+
+
+class _EarlyBytes(bytearray):
+    """Given to aiohttp as a parser, to collect what came after the upgrade request."""
+
+    def feed_data(self, data: bytes) -> tuple[bool, bytes]:
+        self.extend(data)
+        return False, b""
+
+    def feed_eof(self) -> None:
+        pass
 
 
 def is_upgrade(request: web.BaseRequest) -> bool:
@@ -31,9 +46,10 @@ def hand_over(request: web.BaseRequest, websocket: WebSocket) -> web.Response:
         return web.Response(status=answer.status_code, text=bytes(answer.body).decode())
 
     # Frames that a client sent without waiting for the handshake's answer.
-    early = handler._message_tail
+    early = _EarlyBytes()
+    handler.set_parser(cast(Any, early))
     was_paused = handler.writing_paused
-    # Without its transport, the handler winds down and leaves the socket open.
+    # Without its transport, the handler stops its task and timer, and leaves the socket open.
     handler.transport = None
     handler.connection_lost(None)
 
@@ -44,5 +60,5 @@ def hand_over(request: web.BaseRequest, websocket: WebSocket) -> web.Response:
     transport.write(answer.serialize())
     transport.resume_reading()
     if early:
-        websocket.data_received(early)
+        websocket.data_received(bytes(early))
     return web.Response()

@@ -4,9 +4,15 @@ The library's `recv()` and `send()` cost a task switch a message, and `send()` b
 a peer does not read, so nothing here awaits. Its parser would be a third of a call's cost, so we
 cut the stream into frames, and unmask those that are a whole message. The library does the rest:
 the handshake, fragments, pings, closing, and refusing whatever is malformed or too large.
+
+What `websockets` does not document, and tests/transports/test_undocumented.py checks:
+- a connection's constructor, `protocol`, `transport`, `loop`, `start_keepalive`, `process_event`
+  and `send_data`, and `speedups.apply_mask`;
+- only to break reference cycles: `keepalive_task`, and the protocol's `parser` and `parser_exc`.
 """
 
 import asyncio
+import logging
 from contextlib import suppress
 from functools import partial
 from time import monotonic
@@ -14,8 +20,8 @@ from typing import Any, cast
 
 from websockets.asyncio.connection import Connection
 from websockets.asyncio.server import ServerConnection
-from websockets.frames import DATA_OPCODES, CloseCode, Frame
-from websockets.protocol import OPEN
+from websockets.frames import CloseCode, Frame, Opcode
+from websockets.protocol import State
 from websockets.speedups import apply_mask
 
 from wsserver.access.identity import STRANGER, Identity
@@ -31,18 +37,22 @@ from wsserver.transports.frames import (
 )
 from wsserver.transports.sockets import Sockets
 
+OPEN = State.OPEN
+DATA_OPCODES = (Opcode.TEXT, Opcode.BINARY, Opcode.CONT)
 CLOSE_SECONDS = 1.0
 AUTHENTICATE_SECONDS = 10.0
 # So that no one without a token can make the server parse or hold much.
 AUTHENTICATE_BYTES = 4096
 # Parsed at a time while closing. One read can hold 40,000 tiny frames, too many for one turn.
 CLOSING_BYTES = 1024
-# Replies are joined into one write up to this size, and then the socket gets its say.
+# Replies are joined into one write up to this size. Only a write shows that a peer is not reading.
 JOIN_BYTES = 64 * 1024
+
+_library_logger = logging.getLogger("websockets.server")
 
 
 class WebSocket(ServerConnection):
-    # With these in its dictionary as well as the library's, every attribute would be slow.
+    # Slots, because this many more keys in the instance's dictionary slow every attribute lookup.
     __slots__ = (
         "_abort",
         "_deadline",
@@ -56,6 +66,7 @@ class WebSocket(ServerConnection):
         "_sockets",
         "_unread",
         "_unwritten",
+        "is_backed_up",
         "session",
     )
 
@@ -64,25 +75,24 @@ class WebSocket(ServerConnection):
     ) -> None:
         super().__init__(framing, cast(Any, None), close_timeout=CLOSE_SECONDS)
         self.session = Session(service, self, identity)
+        # True while the transport has asked us to stop writing.
+        self.is_backed_up = False
         self._sockets = sockets
         self._max_bytes = service.limits.max_message_bytes
         # Reading pauses while this holds a whole frame, so it is one frame and two reads at most.
         self._unread = bytearray()
-        self._fragments = bytearray()
+        # None unless a fragmented message has begun. Its first fragments may be empty.
+        self._fragments: bytearray | None = None
         # Taken from what was unread, and not yet answered.
         self._message: bytes | None = None
         self._unwritten = bytearray()
-        # When its time slice ends, in a turn of the loop in which it is active.
+        # When its time slice ends, or 0 if it has done nothing in this turn of the loop.
         self._pause_at = 0.0
         self._is_behind = False
         self._is_due = False
         self._is_new = True
         self._abort: asyncio.TimerHandle | None = None
         self._deadline: asyncio.TimerHandle | None = None
-
-    @property
-    def is_backed_up(self) -> bool:
-        return self.paused
 
     def deliver(self, message: bytes) -> None:
         if self.protocol.state is not OPEN:
@@ -128,17 +138,22 @@ class WebSocket(ServerConnection):
         for timer in filter(None, (self._abort, self._deadline)):
             timer.cancel()
         self.session.close()
-        # Not urgent, and thousands may be leaving at once.
+        # Queued, because thousands of clients may disconnect at once.
         self._sockets.turns.comings_and_goings.add(partial(self._wind_up, exc))
 
     def eof_received(self) -> bool:  # type: ignore[override]
-        """Closing waits too. A TLS transport cannot stay half open, and closes by itself."""
+        """Queue the close. A TLS transport cannot stay half open, and closes by itself."""
         self._sockets.turns.comings_and_goings.add(self.transport.close)
         return self.transport.can_write_eof()
 
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        self.is_backed_up = True
+
     def resume_writing(self) -> None:
         super().resume_writing()
-        # Not from here: a transport does not expect writes while it is calling back.
+        self.is_backed_up = False
+        # Deferred, because a transport does not expect writes while it is calling back.
         # Feeds go first, or a peer with many calls waiting would never hear of a change.
         self.loop.call_soon(self.session.catch_up)
         self.loop.call_soon(self._work)
@@ -146,7 +161,7 @@ class WebSocket(ServerConnection):
     def data_received(self, data: bytes) -> None:
         self._unread += data
         if self._is_new:
-            # A first message waits its turn too, as thousands may come at once.
+            # A first message is queued, because thousands of clients may connect at once.
             self._is_new, self._is_behind = False, True
             self.transport.pause_reading()
             self._sockets.turns.comings_and_goings.add(self._work)
@@ -175,20 +190,20 @@ class WebSocket(ServerConnection):
 
     def _take_frame(self) -> bool:
         """Take the first frame of what is unread, if it has all arrived. It may end a message."""
-        unread, protocol = self._unread, self.protocol
-        if protocol.state is not OPEN:
+        unread = self._unread
+        if self.protocol.state is not OPEN:
             self._give_to_library(CLOSING_BYTES)
             return True
         if (span := payload_span(unread)) is None:
             return False
         start, end = span
-        if self._deadline and len(self._fragments) + end > AUTHENTICATE_BYTES:
+        if self._deadline and len(self._fragments or b"") + end > AUTHENTICATE_BYTES:
             self._check_identity()
         elif end - start > self._max_bytes:
             self._give_to_library(start)
         elif end > len(unread):
             return False
-        elif unread[0] in WHOLE_MESSAGES and unread[1] & MASKED and protocol.current_size is None:
+        elif unread[0] in WHOLE_MESSAGES and unread[1] & MASKED and self._fragments is None:
             self._message = apply_mask(unread[start:end], unread[start - MASK_BYTES : start])
             del unread[:end]
         else:
@@ -202,10 +217,11 @@ class WebSocket(ServerConnection):
             if frame.opcode not in DATA_OPCODES:
                 Connection.process_event(self, frame)
             elif self.protocol.state is OPEN:
+                self._fragments = self._fragments or bytearray()
                 self._fragments += frame.data
                 if frame.fin:
-                    self._message, self._fragments = bytes(self._fragments), bytearray()
-        # Such as a pong, which counts against a peer that does not read.
+                    self._message, self._fragments = bytes(self._fragments), None
+        # Pongs are written now, so that a peer that pings and does not read is paused too.
         self.send_data()
 
     def _check_identity(self) -> None:
@@ -218,9 +234,12 @@ class WebSocket(ServerConnection):
     def _wind_up(self, error: Exception | None) -> None:
         self._sockets.discard(self)
         super().connection_lost(error)
-        # With no cycle left, its memory returns now, and not at a rare full collection.
+        # Break the reference cycles, so that memory is freed now and not at a rare full collection.
         self.protocol.parser.close()
         self.protocol.parser_exc = None
+        # These lead back to the connection in older versions of websockets.
+        self.keepalive_task = None
+        self.logger = self.protocol.logger = _library_logger
 
     def _end_stream(self) -> None:
         if not self.transport.can_write_eof():
@@ -236,7 +255,9 @@ class WebSocket(ServerConnection):
     def _end_turn(self) -> None:
         self._pause_at, self._is_due = 0.0, False
         self._write()
-        if self._is_behind and (self._unread or self._message is not None) and not self.paused:
+        if not self._is_behind or self.is_backed_up:
+            return
+        if self._unread or self._message is not None:
             self._sockets.turns.leftovers.add(self._work)
 
     def _work(self) -> None:
@@ -245,7 +266,7 @@ class WebSocket(ServerConnection):
             self._begin_turn()
         is_behind = False
         while self._message is not None or self._unread:
-            is_behind = self.paused or monotonic() > self._pause_at
+            is_behind = self.is_backed_up or monotonic() > self._pause_at
             if is_behind or (self._message is None and not self._take_frame()):
                 break
             if (message := self._message) is not None:
