@@ -8,10 +8,11 @@ from itertools import count
 from typing import Any
 
 import orjson
-from websockets.asyncio.client import ClientConnection
-from websockets.asyncio.connection import broadcast
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.asyncio.server import broadcast
 from websockets.exceptions import ConnectionClosed
-from websockets.frames import CloseCode
+from websockets.frames import Close, CloseCode
+from websockets.uri import parse_uri
 
 from wsserver.errors import LimitExceeded, Unauthorized, Unavailable, from_wire
 from wsserver.protocol import jsonrpc
@@ -25,6 +26,22 @@ Listener = Callable[[str, Json], None]
 
 class Disconnected(Unavailable):
     """The connection closed with a call unanswered. The server may or may not have run it."""
+
+
+class Connect(connect):
+    """Keeps the token from another origin that we are redirected to. websockets 15 sends it.
+
+    `process_redirect`, `uri` and `additional_headers` are undocumented, and
+    tests/transports/test_undocumented.py checks them.
+    """
+
+    def process_redirect(self, exc: Exception) -> Exception | str:
+        target = super().process_redirect(exc)
+        if isinstance(target, str):
+            old, new = parse_uri(self.uri), parse_uri(target)
+            if (old.secure, old.host, old.port) != (new.secure, new.host, new.port):
+                self.additional_headers = None
+        return target
 
 
 @dataclass(slots=True)
@@ -68,15 +85,17 @@ class Channel:
 
     async def read(self) -> None:
         """Route what arrives until the connection closes, then fail what is left unanswered."""
+        closing = None
         try:
-            with suppress(ConnectionClosed):
-                while True:
-                    document = orjson.loads(await self._websocket.recv(decode=False))
-                    for message in document if isinstance(document, list) else [document]:
-                        self._route(message)
+            while True:
+                document = orjson.loads(await self._websocket.recv(decode=False))
+                for message in document if isinstance(document, list) else [document]:
+                    self._route(message)
+        except ConnectionClosed as closed:
+            closing = closed.rcvd
         finally:
             self._closed.set()
-            self._fail_unanswered()
+            self._fail_unanswered(closing)
 
     async def _exchange(
         self, calls: Sequence[tuple[str, Json]], listener: Listener | None, as_batch: bool
@@ -109,7 +128,7 @@ class Channel:
     def _cancel(self, request_id: int) -> None:
         # Without waiting: the caller is being cancelled, and the peer may not be reading.
         notice = jsonrpc.notification("notifications/cancelled", {"requestId": request_id})
-        broadcast([self._websocket], notice, text=True)
+        broadcast([self._websocket], notice.decode())
 
     def _route(self, message: Json) -> None:
         if "method" in message:
@@ -129,8 +148,7 @@ class Channel:
         if data.get("limit") == "max_batch_calls":
             self._fail(lambda waiting: waiting.message_calls > data["value"], from_wire(error))
 
-    def _fail_unanswered(self) -> None:
-        closing = self._websocket.protocol.close_rcvd
+    def _fail_unanswered(self, closing: Close | None) -> None:
         if closing and closing.code == CloseCode.MESSAGE_TOO_BIG and self._unanswered:
             largest = self.refused_bytes = max(
                 waiting.message_bytes for waiting in self._unanswered.values()
