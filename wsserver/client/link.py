@@ -10,11 +10,10 @@ from typing import Self, TypeVar
 from urllib.parse import urlsplit
 
 import orjson
-from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus, InvalidURI, WebSocketException
 from websockets.uri import parse_uri
 
-from wsserver.client.channel import Channel, Disconnected
+from wsserver.client.channel import Channel, Connect, Disconnected
 from wsserver.errors import SetupError, TimedOut, Unauthorized, Unavailable, WsserverError
 from wsserver.protocol.jsonrpc import Json
 
@@ -165,7 +164,7 @@ class Link:
             ceiling = min(ceiling * 2, LONGEST_RETRY_SECONDS)
 
     async def _converse(self) -> None:
-        websocket = await connect(
+        websocket = await Connect(
             self.url,
             additional_headers=self._headers,
             compression=None,
