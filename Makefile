@@ -3,13 +3,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run test lint bench fuzz
+.PHONY: run test test-lowest lint bench fuzz
 
 run: .venv/installed
 	@$(BIN)/wsserver serve $(ARGS)
 
 test: .venv/installed-test .tools/mcp1/installed .tools/release1/installed node-tools
 	$(BIN)/pytest $(ARGS)
+
+# The tests that reach a dependency, with every dependency at its floor. The oldest typer
+# imports names that the newest click warns about.
+LOWEST_TESTS := $(addprefix tests/,transports client cli store registry formats production/test_operating.py)
+test-lowest: .tools/lowest/installed node-tools
+	.tools/lowest/bin/pytest -W "ignore:'click.:DeprecationWarning" $(LOWEST_TESTS) $(ARGS)
 
 lint: .venv/installed-lint node-tools
 	$(BIN)/ruff check .
@@ -34,6 +40,13 @@ $(BIN)/python:
 
 .venv/installed-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python $(PIP) --editable '.[$*]'
+	@touch $@
+
+# One pip command with exact pins, so it fails if a test package needs more than a floor.
+.tools/lowest/installed: pyproject.toml .ci/floors.py
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python .ci/floors.py >$(@D)/floors.txt
+	$(@D)/bin/python $(PIP) --requirement $(@D)/floors.txt --editable '.[test]'
 	@touch $@
 
 # mcp 1.x has the WebSocket client and server, and cannot share an environment with 2.x.
