@@ -12,15 +12,16 @@ import pytest
 import typer
 
 import wsserver
+from tests import reference
 from tests.hosts.test_conformance import OUT_OF_REACH
 from tests.support import ROOT, clean_environment, free_port, node, process, program, run, write
 from wsserver.cli import app
 from wsserver.limits import flag
-from wsserver.protocol.methods import METHODS
-from wsserver.registry import front_matter
-from wsserver.registry.template.filters import FILTERS
+from wsserver.prompt import front_matter
+from wsserver.prompt.template.filters import FILTERS
+from wsserver.protocol.spec import METHODS
 
-PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*/*.md"))]}
 TEXT = {name: path.read_text() for name, path in PAGES.items()}
 MANUAL = "\n".join(TEXT.values())
 BLOCK = re.compile(r'^(```+)(\w+)(?: title="(.+?)")?\n(.*?)^\1$', re.MULTILINE | re.DOTALL)
@@ -87,13 +88,12 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
-    assert page == "README.md" or f"(docs/{page})" in TEXT["README.md"]
+    assert page == "README.md" or f"({PAGES[page].relative_to(ROOT)})" in TEXT["README.md"]
 
 
 def test_the_manual_lists_exactly_the_methods_and_their_scopes():
-    rows = re.findall(r"^\| `([a-z]+(?:/[a-z]+)?)` \|.*\|.*\|$", TEXT["protocol.md"], re.MULTILINE)
-    ours = re.findall(r"^\| `(wsserver/\w+)` \| (\w+) \|", TEXT["methods.md"], re.MULTILINE)
-    listed = dict.fromkeys(rows, "read") | dict(ours)
+    assert TEXT["methods.md"] == reference.current_page(), "run: python -m tests.reference"
+    listed = dict(re.findall(r"^\| \[`(.+)`]\S+ \| (\w+) \|", TEXT["methods.md"], re.MULTILINE))
     assert listed == {name: str(method.scope) for name, method in METHODS.items()}
 
 

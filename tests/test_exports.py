@@ -39,6 +39,8 @@ PARAMETERS = {
     "connect": "url token timeout heartbeat",
     "connect_blocking": "url token timeout heartbeat",
 }
+# Typed dictionaries.
+RESULTS = "Diff History HistoryEntry Move PromptSource PullReport PushReceipt Receipt Status"
 # Made only by the library, so their constructors are not public.
 HANDLES = ["BlockingClient", "Client", "Replica"]
 CLIENT = """archive batch changes complete diff get history is_connected list promote promote_all
@@ -56,7 +58,7 @@ MEMBERS = {
 
 
 def test_the_names():
-    assert sorted(wsserver.__all__) == sorted([*ERRORS, *PARAMETERS, *HANDLES])
+    assert sorted(wsserver.__all__) == sorted([*ERRORS, *PARAMETERS, *HANDLES, *RESULTS.split()])
     assert all(issubclass(getattr(wsserver, name), wsserver.WsserverError) for name in ERRORS)
 
 

@@ -74,7 +74,7 @@
  * @typedef {object} Exchange One message, until each call in it is answered.
  * @property {number[]} ids
  * @property {string} text
- * @property {boolean} isRead
+ * @property {boolean} isRepeatable
  * @property {boolean} isSent
  * @property {(replies: Json[]) => void} resolve
  * @property {(error: WsserverError) => void} reject
@@ -88,15 +88,17 @@ const MAX_HAVE_LENGTH = 1_000_000;
 const UNAVAILABLE = 5003;
 const SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId";
 const OURS = "wsserver/prompt";
-// Older revisions of MCP turn some content into text.
-const NEWEST_REVISION = {
+// Older versions of MCP turn some content into text.
+const NEWEST_PROTOCOL = {
   "io.modelcontextprotocol/protocolVersion": "2026-07-28",
   "io.modelcontextprotocol/clientCapabilities": {},
 };
-const READS = new Set([
-  ...["ping", "prompts/get", "prompts/list", "completion/complete"],
+// The calls that are sent again when the connection is lost before their reply.
+const REPEATABLE = new Set([
+  ...["prompts/get", "prompts/list", "completion/complete"],
   ...["status", "history", "diff", "source", "preview", "pull"].map((name) => `wsserver/${name}`),
 ]);
+const ERROR_KIND = { "wsserver/errorKind": true };
 /** @type {Record<number, string>} */
 const ERROR_NAMES = {
   [-32602]: "InvalidArguments",
@@ -113,13 +115,14 @@ const ERROR_NAMES = {
 
 /** Its `name` is that of the Python client's error, such as NotFound or Conflict. */
 export class WsserverError extends Error {
-  /** @param {{code: number, message: string, data?: any}} error */
-  constructor({ code, message, data }) {
+  /** @param {{code: number, message: string, data?: any, kind?: string}} error */
+  constructor({ code, message, data, kind }) {
     super(message);
     this.code = code;
     this.data = data;
+    // A release 1 server sends no kind, and MCP gives NotFound and InvalidArguments one code.
     const isNotFound = code === -32602 && message.startsWith("Unknown ");
-    this.name = isNotFound ? "NotFound" : (ERROR_NAMES[code] ?? "ProtocolError");
+    this.name = kind ?? (isNotFound ? "NotFound" : (ERROR_NAMES[code] ?? "ProtocolError"));
   }
 }
 
@@ -133,28 +136,28 @@ export function connect(url, options = {}) {
   const home = new URL(".", import.meta.url).href;
   const written = String(url ?? (home.startsWith("http") ? home : "localhost:8080"));
   const address = written.includes("://") ? written.replace(/^http/i, "ws") : `ws://${written}`;
-  return new Client(new Link(address, options));
+  return new Client(new Connection(address, options));
 }
 
-/** JSON-RPC over a socket that mends itself. */
-class Link {
+/** JSON-RPC over a socket that is opened again whenever it is lost. */
+class Connection {
   /** @type {State} */
   state = "connecting";
   /** @type {Set<(state: State) => void>} */
   listeners = new Set();
   /** Messages shorter than this have not been refused. */
-  room = Number.POSITIVE_INFINITY;
+  maxMessageLength = Number.POSITIVE_INFINITY;
   /** @type {WebSocket | undefined} */
   #socket;
   /** @type {Map<number, Exchange>} */
   #unanswered = new Map();
-  /** @type {WsserverError | undefined} Why the link has stopped for good. */
+  /** @type {WsserverError | undefined} Why the connection has stopped for good. */
   ending;
   #url;
   #options;
   #lastId = 0;
   #retryMs = FIRST_RETRY_MS;
-  #isSuspect = false;
+  #isPingUnanswered = false;
   /** @type {ReturnType<typeof setTimeout> | undefined} The next attempt, deadline or heartbeat. */
   #timer;
 
@@ -202,13 +205,15 @@ class Link {
   /** @param {[string, Json][]} calls @param {boolean} asBatch @param {Exchange["onUpdate"]} [onUpdate] */
   #begin(calls, asBatch, onUpdate) {
     if (this.ending) throw this.ending;
-    const requests = calls.map(([method, params]) => request(++this.#lastId, method, params));
+    const requests = calls.map(([method, params]) =>
+      request(++this.#lastId, method, { ...params, _meta: { ...params._meta, ...ERROR_KIND } }),
+    );
     const ids = requests.map(({ id }) => id);
     const text = encode(asBatch ? requests : requests[0]);
-    const isRead = calls.every(([method]) => READS.has(method));
+    const isRepeatable = calls.every(([method]) => REPEATABLE.has(method));
     /** @type {Promise<Json[]>} */
     const replies = new Promise((resolve, reject) => {
-      const exchange = { ids, text, isRead, isSent: false, resolve, reject, onUpdate };
+      const exchange = { ids, text, isRepeatable, isSent: false, resolve, reject, onUpdate };
       this.#unanswered.set(ids[0], exchange);
       this.#send(exchange);
     });
@@ -240,7 +245,7 @@ class Link {
   }
 
   #ready() {
-    this.#isSuspect = false;
+    this.#isPingUnanswered = false;
     this.#after(this.#options.heartbeat, () => this.#beat());
     this.#enter("open");
     for (const exchange of this.#unanswered.values()) this.#send(exchange);
@@ -248,8 +253,8 @@ class Link {
 
   /** Browsers hide WebSocket's own pings, so this is a call. Any frame at all answers it. */
   #beat() {
-    if (this.#isSuspect) return this.#lose();
-    this.#isSuspect = true;
+    if (this.#isPingUnanswered) return this.#lose();
+    this.#isPingUnanswered = true;
     this.#retryMs = FIRST_RETRY_MS;
     this.#socket?.send(encode(request(-1, "ping", {})));
     this.#after(this.#options.heartbeat, () => this.#beat());
@@ -264,13 +269,13 @@ class Link {
     if (event?.code === 1009) {
       const sent = [...this.#unanswered.values()].filter(({ isSent }) => isSent);
       const longest = sent.reduce((most, { text }) => Math.max(most, text.length), 0);
-      this.room = Math.min(this.room, longest / 2);
+      this.maxMessageLength = Math.min(this.maxMessageLength, longest / 2);
       const tooLarge = new WsserverError({ code: 4013, message: event.reason });
       this.#fail(({ isSent, text }) => isSent && text.length === longest, tooLarge);
     }
     const message = "The connection was lost during a write; the history will show if it was made";
     const lost = new WsserverError({ code: UNAVAILABLE, message });
-    this.#fail(({ isSent, isRead }) => isSent && !isRead, lost);
+    this.#fail(({ isSent, isRepeatable }) => isSent && !isRepeatable, lost);
     for (const exchange of this.#unanswered.values()) exchange.isSent = false;
     // Jitter, so that the clients of a restarted server do not all return at once.
     this.#after(this.#retryMs * (0.5 + Math.random() / 2), () => this.#open());
@@ -289,7 +294,7 @@ class Link {
 
   /** @param {string} text */
   #receive(text) {
-    this.#isSuspect = false;
+    this.#isPingUnanswered = false;
     const document = JSON.parse(text);
     if (document.id === -1) return;
     this.#options.onFrame?.("received", text);
@@ -341,7 +346,7 @@ class Link {
   #enter(state) {
     if (state === this.state) return;
     this.state = state;
-    for (const listener of [...this.listeners]) tell(listener, state);
+    for (const listener of [...this.listeners]) notify(listener, state);
   }
 }
 
@@ -353,7 +358,7 @@ class Watch {
   listeners = new Set();
   /** @type {Change | undefined} */
   last;
-  #link;
+  #connection;
   #params;
   /** @type {{revision?: number, stamp?: string}} */
   #position = {};
@@ -363,33 +368,33 @@ class Watch {
   #retry;
   isStopped = false;
 
-  /** @param {Link} link @param {Json} params */
-  constructor(link, params) {
-    this.#link = link;
+  /** @param {Connection} connection @param {Json} params */
+  constructor(connection, params) {
+    this.#connection = connection;
     this.#params = params;
-    link.listeners.add(this.#follow);
+    connection.listeners.add(this.#follow);
     queueMicrotask(this.#follow);
   }
 
   stop() {
     this.isStopped = true;
-    this.#link.listeners.delete(this.#follow);
+    this.#connection.listeners.delete(this.#follow);
     clearTimeout(this.#retry);
     this.#cancel?.(new WsserverError({ code: UNAVAILABLE, message: "The watch is closed" }));
   }
 
   #follow = async () => {
     clearTimeout(this.#retry);
-    const link = this.#link;
-    if (this.isStopped || this.#cancel || link.state === "connecting") return;
+    const connection = this.#connection;
+    if (this.isStopped || this.#cancel || connection.state === "connecting") return;
     const have = Object.fromEntries([...this.prompts].map(([name, { digest }]) => [name, digest]));
-    let isWhole = JSON.stringify(have).length + 300 > Math.min(MAX_HAVE_LENGTH, link.room);
+    let isWhole = JSON.stringify(have).length + 300 > Math.min(MAX_HAVE_LENGTH, connection.maxMessageLength);
     const params = { ...this.#params, ...this.#position, have: isWhole ? {} : have };
     /** @type {Json[]} */
     let frames = [];
     let isFirst = true;
     try {
-      const { replies, cancel } = link.subscribe(params, (frame) => {
+      const { replies, cancel } = connection.subscribe(params, (frame) => {
         frames.push(frame);
         if (frame.more) return;
         this.#apply(frames, isWhole, isFirst);
@@ -399,10 +404,10 @@ class Watch {
       unwrap((await replies)[0]);
     } catch (caught) {
       const error = /** @type {WsserverError} */ (caught);
-      if (link.ending || !["Unavailable", "LimitExceeded", "InternalError"].includes(error.name)) {
+      if (connection.ending || !["Unavailable", "LimitExceeded", "InternalError"].includes(error.name)) {
         this.#cancel = undefined;
         this.stop();
-        if (link.state !== "closed") for (const each of this.listeners) tell(each.onError, error);
+        if (connection.state !== "closed") for (const each of this.listeners) notify(each.onError, error);
       }
     }
     this.#cancel = undefined;
@@ -425,39 +430,39 @@ class Watch {
     const change = { revision, put, deleted, reset, prompts, problems: problems ?? [] };
     if (!problems && known && !isFirst && !reset) change.problems = known.problems;
     [this.prompts, this.last, this.#position] = [prompts, change, { revision, stamp }];
-    const isNews =
+    const isWanted =
       put.length + deleted.length > 0 ||
       reset ||
       JSON.stringify(change.problems) !== JSON.stringify(known?.problems) ||
       (this.#params.everyRevision && revision !== known?.revision);
-    if (isNews) for (const { onChange } of [...this.listeners]) tell(onChange, change);
+    if (isWanted) for (const { onChange } of [...this.listeners]) notify(onChange, change);
   }
 }
 
 class Client {
-  #link;
+  #connection;
   /** @type {Map<string, Watch>} */
   #watches = new Map();
 
-  /** @param {Link} link */
-  constructor(link) {
-    this.#link = link;
+  /** @param {Connection} connection */
+  constructor(connection) {
+    this.#connection = connection;
   }
 
   /** @returns {State} */
   get state() {
-    return this.#link.state;
+    return this.#connection.state;
   }
 
   /** @param {(state: State) => void} callback @returns {() => void} What stops it. */
   onState(callback) {
-    this.#link.listeners.add(callback);
-    return () => void this.#link.listeners.delete(callback);
+    this.#connection.listeners.add(callback);
+    return () => void this.#connection.listeners.delete(callback);
   }
 
   close() {
     const closed = new WsserverError({ code: UNAVAILABLE, message: "The client is closed" });
-    this.#link.stop("closed", closed);
+    this.#connection.stop("closed", closed);
   }
 
   /** @param {string} name Or `name@label`, or `name@version`. @param {Json} [args] */
@@ -472,7 +477,7 @@ class Client {
    */
   async batch(gets) {
     const calls = gets.map(([name, args]) => getCall(name, args ?? {}));
-    const replies = calls.length ? await this.#link.exchange(calls, true) : [];
+    const replies = calls.length ? await this.#connection.exchange(calls, true) : [];
     return replies.map(({ result, error }) =>
       error ? new WsserverError(error) : toResult(result),
     );
@@ -509,14 +514,14 @@ class Client {
     const watch =
       shared && !shared.isStopped
         ? shared
-        : new Watch(this.#link, { label, everyRevision, contents: false });
+        : new Watch(this.#connection, { label, everyRevision, contents: false });
     this.#watches.set(key, watch);
     const listener = { onChange: callback, onError };
     watch.listeners.add(listener);
     const known = watch.last;
     queueMicrotask(() => {
       if (!known || !watch.listeners.has(listener)) return;
-      tell(callback, { ...known, put: [...known.prompts.values()], deleted: [], reset: false });
+      notify(callback, { ...known, put: [...known.prompts.values()], deleted: [], reset: false });
     });
     return () => {
       watch.listeners.delete(listener);
@@ -544,19 +549,19 @@ class Client {
     let wanted = "";
     let [isAsking, isStopped] = [false, false];
 
-    // One get at a time, and only the one that the watch vouches for: a get that was sent again
-    // may have reached a node that is behind.
+    // One get at a time, and only a result that matches the watch is used: a get that was sent
+    // again may have reached a node that is behind.
     const refresh = async () => {
       if (isAsking) return;
       isAsking = true;
-      while (!isStopped && !this.#link.ending && shown !== wanted) {
+      while (!isStopped && !this.#connection.ending && shown !== wanted) {
         const asked = wanted;
         /** @type {Result | WsserverError} */
         const got = await this.get(name, args).catch((error) => error);
-        if (isStopped || this.#link.ending || asked !== wanted) continue;
-        if (isVouchedFor(got, asked, isVersion)) {
+        if (isStopped || this.#connection.ending || asked !== wanted) continue;
+        if (matchesWatch(got, asked, isVersion)) {
           shown = asked;
-          got instanceof Error ? tell(onError, got) : tell(callback, got);
+          got instanceof Error ? notify(onError, got) : notify(callback, got);
         } else {
           await new Promise((resume) => setTimeout(resume, 100 + Math.random() * 400));
         }
@@ -679,7 +684,7 @@ class Client {
 
   /** @param {string} method @param {Json} params */
   async #call(method, params) {
-    return unwrap((await this.#link.exchange([[method, params]], false))[0]);
+    return unwrap((await this.#connection.exchange([[method, params]], false))[0]);
   }
 
   /** @param {string} method @param {Json} params */
@@ -702,7 +707,7 @@ function request(id, method, params) {
 
 /** @param {string} name @param {Json} args @returns {[string, Json]} */
 function getCall(name, args) {
-  return ["prompts/get", { name, arguments: args, _meta: NEWEST_REVISION }];
+  return ["prompts/get", { name, arguments: args, _meta: NEWEST_PROTOCOL }];
 }
 
 /** Half of a surrogate pair, as when an emoji is cut, becomes U+FFFD. @param {unknown} message */
@@ -736,7 +741,7 @@ function identify(prompt) {
 }
 
 /** @param {Result | WsserverError} got @param {string} watched @param {boolean} isVersion */
-function isVouchedFor(got, watched, isVersion) {
+function matchesWatch(got, watched, isVersion) {
   if (!(got instanceof Error)) return isVersion || identify(got) === watched;
   if (got.name === "NotFound") return isVersion || watched === "absent";
   return !(["Unavailable", "TimedOut"].includes(got.name) || got.data?.retryAfter);
@@ -746,7 +751,7 @@ function isVouchedFor(got, watched, isVersion) {
  * A callback that throws is reported as uncaught, and cannot break the client.
  * @template Value @param {(value: Value) => void} callback @param {Value} value
  */
-function tell(callback, value) {
+function notify(callback, value) {
   try {
     callback(value);
   } catch (error) {

@@ -20,17 +20,27 @@ from wsserver.errors import (
     WsserverError,
 )
 from wsserver.limits import Limits
-from wsserver.registry.arguments import Argument
-from wsserver.registry.messages import Audio, Image, Message, Resource, ResourceLink
-from wsserver.registry.result import Result
+from wsserver.prompt.arguments import Argument
+from wsserver.prompt.messages import Audio, Image, Message, Resource, ResourceLink
+from wsserver.prompt.model import Prompt, Result
+from wsserver.results import (
+    Diff,
+    History,
+    HistoryEntry,
+    Move,
+    PromptSource,
+    PullReport,
+    PushReceipt,
+    Receipt,
+    Status,
+)
 
 if TYPE_CHECKING:
     from wsserver.client.blocking import BlockingClient, connect_blocking
-    from wsserver.client.changes import Change
     from wsserver.client.client import Client, connect
     from wsserver.client.replica import Replica
-    from wsserver.prompt_registry import Registry
-    from wsserver.registry.prompt import Prompt
+    from wsserver.client.watch import Change
+    from wsserver.registry import Registry
     from wsserver.server import Server, serve
 
 __all__ = [
@@ -41,7 +51,10 @@ __all__ = [
     "Change",
     "Client",
     "Conflict",
+    "Diff",
     "Forbidden",
+    "History",
+    "HistoryEntry",
     "Image",
     "InternalError",
     "InvalidArguments",
@@ -49,9 +62,14 @@ __all__ = [
     "LimitExceeded",
     "Limits",
     "Message",
+    "Move",
     "NotFound",
     "Prompt",
+    "PromptSource",
     "ProtocolError",
+    "PullReport",
+    "PushReceipt",
+    "Receipt",
     "Registry",
     "Replica",
     "Resource",
@@ -59,6 +77,7 @@ __all__ = [
     "Result",
     "Server",
     "SetupError",
+    "Status",
     "TimedOut",
     "Unauthorized",
     "Unavailable",
@@ -71,10 +90,9 @@ __all__ = [
 # Loaded on first use, so that a program which is only a client never imports the server.
 _LAZY = {
     "BlockingClient": "client.blocking",
-    "Change": "client.changes",
+    "Change": "client.watch",
     "Client": "client.client",
-    "Prompt": "registry.prompt",
-    "Registry": "prompt_registry",
+    "Registry": "registry",
     "Replica": "client.replica",
     "Server": "server",
     "connect": "client.client",

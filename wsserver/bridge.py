@@ -1,92 +1,93 @@
 """Serves a local MCP host from a shared server.
 
 The host's session lives here: its handshake, subscriptions and cancellations. Only the calls
-that need prompts go to the server, so its restarts are a pause that the host never learns of.
+that need prompts go to the server, so to the host a restart of the server is only a delay.
 """
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from wsserver.client.channel import Channel
-from wsserver.client.link import Link
+from wsserver.client.connection import Connection
 from wsserver.errors import WsserverError
 from wsserver.limits import Limits
-from wsserver.protocol.call import Call, Handler, Outcome
-from wsserver.protocol.jsonrpc import Json
-from wsserver.protocol.methods import METHODS
-from wsserver.protocol.revisions import BARE, LIST_CHANGED, MODERN_META, Revision
+from wsserver.protocol import spec
+from wsserver.protocol.mcp_versions import BARE, MODERN_META, ProtocolVersion
+from wsserver.protocol.methods import ROUTES
 from wsserver.protocol.service import Service
-from wsserver.registry.catalog import Catalog
+from wsserver.protocol.session import Call, Route, Routes, handles
+from wsserver.registry import Catalog
+from wsserver.results import Json
 
-FORWARDED = ("prompts/get", "prompts/list", "completion/complete", "tools/list", "tools/call")
+FORWARDED = (spec.GET_PROMPT, spec.LIST_PROMPTS, spec.COMPLETE, spec.LIST_TOOLS, spec.CALL_TOOL)
 # Every call suspends here, each member of a batch too.
 MAX_SUSPENDED_CALLS = 4096
-_MODERN = {"_meta": MODERN_META}
 
 
 @asynccontextmanager
-async def bridge(link: Link, limits: Limits) -> AsyncIterator[Service]:
-    relay = _Relay(link)
-    methods = {
-        name: replace(method, handler=relay.of(name)) if name in FORWARDED else method
-        for name, method in METHODS.items()
+async def bridge(connection: Connection, limits: Limits) -> AsyncIterator[tuple[Service, Routes]]:
+    relay = _Relay(connection)
+    routes = {
+        name: relay.route(route.method) if route.method in FORWARDED else route
+        for name, route in ROUTES.items()
         if not name.startswith("wsserver/")
     }
-    catalog = Catalog(replace(limits, max_suspended_calls=MAX_SUSPENDED_CALLS), None)
-    service = Service(catalog, offers_tools=await _offers_tools(link), methods=methods)
+    catalog = Catalog(replace(limits, max_suspended_calls=MAX_SUSPENDED_CALLS))
+    service = Service(catalog, offers_tools=await _offers_tools(connection))
     async with service.running():
-        listening = asyncio.create_task(_listen(link, catalog))
+        listening = asyncio.create_task(_listen(connection, catalog))
         try:
-            yield service
+            yield service, routes
         finally:
             listening.cancel()
             await asyncio.wait([listening])
 
 
 class _Relay:
-    def __init__(self, link: Link) -> None:
-        self._link = link
-        self._agreed: WeakKeyDictionary[Channel, Revision] = WeakKeyDictionary()
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._agreed: WeakKeyDictionary[Channel, ProtocolVersion] = WeakKeyDictionary()
 
-    def of(self, method: str) -> Handler:
-        def forward(call: Call) -> Outcome:
-            async def ask(channel: Channel) -> Json:
-                await self._agree(channel, call.revision)
-                return await channel.call(method, call.params)
+    def route(self, method: spec.Method[Any, Any]) -> Route:
+        async def forward(call: Call, params: Json) -> Json:
+            async def send(channel: Channel) -> Json:
+                await self._agree(channel, call.protocol_version)
+                return await channel.call(method.name, params)
 
-            return lambda: self._link.run(ask, is_read=True)
+            return await self._connection.run(send, is_repeatable=method.is_repeatable)
 
-        return forward
+        return handles(method)(forward)
 
-    async def _agree(self, channel: Channel, revision: Revision) -> None:
+    async def _agree(self, channel: Channel, protocol_version: ProtocolVersion) -> None:
         """Repeat the host's handshake, so that the server shapes its results for the host."""
-        if not revision.modern and self._agreed.get(channel, BARE) is not revision:
-            await channel.call("initialize", {"protocolVersion": revision.date})
-            self._agreed[channel] = revision
+        if not protocol_version.modern and self._agreed.get(channel, BARE) is not protocol_version:
+            await channel.call(spec.INITIALIZE.name, {"protocolVersion": protocol_version.date})
+            self._agreed[channel] = protocol_version
 
 
-async def _offers_tools(link: Link) -> bool:
+async def _offers_tools(connection: Connection) -> bool:
     """True if the server cannot say: a host asks once, and an empty list of tools is harmless."""
-    if link.is_connected:
+    if connection.is_connected:
         with suppress(WsserverError):
-            found = await link.call("server/discover", _MODERN)
+            found = await connection.call(spec.DISCOVER, spec.Empty(), meta=MODERN_META)
             return "tools" in found["capabilities"]
     return True
 
 
-async def _listen(link: Link, catalog: Catalog) -> None:
-    may_have_missed = not link.is_connected
+async def _listen(connection: Connection, catalog: Catalog) -> None:
+    may_have_missed = not connection.is_connected
 
     def on_notification(method: str, params: Json) -> None:
-        if method == LIST_CHANGED or may_have_missed:
+        if method == spec.LIST_CHANGED or may_have_missed:
             catalog.mark_changed()
 
-    wanted = {"notifications": {"promptsListChanged": True}, **_MODERN}
+    wanted = {"notifications": {"promptsListChanged": True}, "_meta": MODERN_META}
     with suppress(WsserverError):
-        async for channel in link.channels():
+        async for channel in connection.channels():
             with suppress(WsserverError):
-                await channel.call("subscriptions/listen", wanted, on_notification)
+                await channel.call(spec.LISTEN.name, wanted, on_notification)
             may_have_missed = True

@@ -90,20 +90,32 @@ class SetupError(WsserverError):
     pass
 
 
-_BY_CODE: dict[int, type[WsserverError]] = {
-    kind.code: kind
+_KINDS = {
+    kind.__name__: kind
     for kind in (
-        *(InvalidArguments, InvalidPrompt, Unauthorized, Forbidden, Conflict, BreakingChange),
-        *(LimitExceeded, Unavailable, TimedOut, InternalError),
+        *(NotFound, InvalidArguments, InvalidPrompt, Unauthorized, Forbidden, Conflict),
+        *(BreakingChange, LimitExceeded, Unavailable, TimedOut, ProtocolError, InternalError),
     )
 }
+_KINDS_BY_CODE = {kind.code: kind for kind in _KINDS.values() if kind is not NotFound}
+
+
+def to_wire(error: WsserverError, *, with_kind: bool = False) -> dict[str, Any]:
+    """A JSON-RPC error object. JSON-RPC has no `kind`, so only a caller that asks gets it."""
+    body: dict[str, Any] = {"code": error.code, "message": error.message}
+    if error.data is not None:
+        body["data"] = error.data
+    if with_kind:
+        known = (each for each in type(error).__mro__ if each in _KINDS.values())
+        body["kind"] = next(known, InternalError).__name__
+    return body
 
 
 def from_wire(error: dict[str, Any]) -> WsserverError:
     """Rebuild the exception behind a JSON-RPC error object."""
     code, message = error["code"], error["message"]
-    kind = _BY_CODE.get(code, ProtocolError)
-    # MCP gives both kinds one code.
-    if kind is InvalidArguments and message.startswith("Unknown "):
+    kind = _KINDS.get(error.get("kind", "")) or _KINDS_BY_CODE.get(code, ProtocolError)
+    # A release 1 server sends no kind, and MCP gives these two one code.
+    if "kind" not in error and kind is InvalidArguments and message.startswith("Unknown "):
         kind = NotFound
     return kind(message, code=code, data=error.get("data"))

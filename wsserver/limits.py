@@ -1,6 +1,11 @@
-"""The limits of a server. The command line makes a flag of each field."""
+"""The limits of a server, and the counters that enforce them."""
 
+import math
+from collections import OrderedDict
+from collections.abc import Hashable
 from dataclasses import dataclass, field, fields
+from functools import partial
+from time import monotonic
 from typing import TypeVar
 
 from wsserver.errors import LimitExceeded, SetupError
@@ -20,6 +25,8 @@ def flag(name: str) -> str:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Limits:
+    """The command line makes a flag of each field."""
+
     max_message_bytes: int = _limit(4 * MIB, "Size of one incoming message.")
     max_batch_calls: int = _limit(500, "Calls in one batch.")
     max_render_bytes: int = _limit(16 * MIB, "Output for one incoming message, a batch included.")
@@ -50,3 +57,64 @@ def describe_limit(limits: Limits, name: str) -> str:
 def exceeded(limits: Limits, name: str, what: str) -> LimitExceeded:
     data = {"limit": name, "value": getattr(limits, name)}
     return LimitExceeded(f"{what}: {describe_limit(limits, name)}", data=data)
+
+
+# One step is one iteration of a loop, or this many template nodes, or this many bytes read by a
+# filter or a comparison. Counting iterations alone would miss the work done inside them.
+NODES_PER_STEP = 16
+BYTES_PER_STEP = 256
+
+
+class Budget:
+    """What is left of the limits on rendering, for one incoming message."""
+
+    __slots__ = ("bytes", "limits", "steps")
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.bytes = limits.max_render_bytes
+        self.steps = limits.max_loop_steps
+
+    def spend_bytes(self, count: int) -> None:
+        """Call this before building the text. A refusal spends nothing, as nothing was built."""
+        if count > self.bytes:
+            raise exceeded(self.limits, "max_render_bytes", "The result is too large")
+        self.bytes -= count
+
+    def spend_steps(self, count: int) -> None:
+        if count > self.steps:
+            raise exceeded(self.limits, "max_loop_steps", "Rendering takes too many loop steps")
+        self.steps -= count
+
+    def scan(self, size: int) -> None:
+        if size >= BYTES_PER_STEP:
+            self.spend_steps(size // BYTES_PER_STEP)
+
+
+MAX_CALLERS = 50_000
+
+
+class RateLimiter:
+    """A token bucket for each caller. A second's worth may come at once."""
+
+    def __init__(self, limits: Limits, name: str, what: str) -> None:
+        self._rate: float = getattr(limits, name)
+        self._refusal = partial(exceeded, limits, name)
+        self._what = what
+        # When each caller's bucket will be full again, the least recent caller first.
+        self._full_at: OrderedDict[Hashable, float] = OrderedDict()
+
+    def spend(self, caller: Hashable) -> None:
+        """Count a call, or raise LimitExceeded with the seconds until one will be allowed."""
+        now = monotonic()
+        backlog = max(self._full_at.get(caller, now) - now, 0)
+        wait = backlog + 1 / self._rate - 1
+        if backlog and wait > 0:
+            wait = math.ceil(wait * 1000) / 1000
+            refusal = self._refusal(f"Too many {self._what} a second; retry in {wait:g} s")
+            refusal.data["retryAfter"] = wait
+            raise refusal
+        self._full_at[caller] = now + backlog + 1 / self._rate
+        self._full_at.move_to_end(caller)
+        if len(self._full_at) > MAX_CALLERS:
+            self._full_at.popitem(last=False)

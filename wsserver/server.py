@@ -9,14 +9,13 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from wsserver.access.keyring import Keyring
+from wsserver.access.http import Authenticator, HostPolicy, is_loopback
+from wsserver.access.tokens import Keyring
 from wsserver.errors import SetupError
-from wsserver.prompt_registry import Registry
 from wsserver.protocol.service import Service
-from wsserver.transports.door import Door
-from wsserver.transports.guard import Guard, is_loopback
+from wsserver.registry import Registry, catalog_of
 from wsserver.transports.listener import Listener
-from wsserver.transports.port import Port
+from wsserver.transports.router import Router
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,26 +71,28 @@ async def serve(
             f"Anyone who can reach {host} could read every prompt. "
             f"Require tokens with --tokens FILE, or allow it with --public"
         )
-    guard = Guard(host, allow_hosts, allow_origins)
+    host_policy = HostPolicy(host, allow_hosts, allow_origins)
     tls = _tls(tls_cert, tls_key)
     keyring = None if tokens is None else Keyring(Path(tokens))
-    service = Service(registry._catalog, offers_tools=tools, keyring=keyring)
+    service = Service(catalog_of(registry), offers_tools=tools, keyring=keyring)
     async with service.running():
-        factory = Port(
-            service, guard, Door(keyring, guard, "--public" if public else guard.opened_by)
+        router = Router(
+            service,
+            host_policy,
+            Authenticator(keyring, host_policy, "--public" if public else host_policy.opened_by),
         )
         listener = Listener(host, port, tls, service.limits.stall_seconds)
-        listener.start(factory)
-        chores = [asyncio.create_task(factory.sockets.drop_stalled_readers())]
+        listener.start(router)
+        tasks = [asyncio.create_task(router.all_connections.drop_stalled_readers())]
         if keyring:
-            chores.append(asyncio.create_task(keyring.follow(partial(factory.apply, keyring))))
+            tasks.append(asyncio.create_task(keyring.follow(partial(router.apply, keyring))))
         try:
             yield Server(host, listener.port, tls is not None)
         finally:
-            for chore in chores:
-                chore.cancel()
+            for task in tasks:
+                task.cancel()
             await listener.close()
-            await factory.drain()
+            await router.drain()
 
 
 def _tls(

@@ -8,7 +8,7 @@ import wsserver
 from tests import wires
 from tests.support import get, modern, request
 from wsserver.access import tokens
-from wsserver.protocol.methods import METHODS
+from wsserver.protocol.spec import METHODS
 from wsserver.transports import websocket
 
 SCOPES = ["read", "write", "promote"]

@@ -7,7 +7,7 @@ import pytest
 from tests.support import wsserver
 from wsserver import SetupError
 from wsserver.access import tokens
-from wsserver.access.keyring import Keyring
+from wsserver.access.tokens import Keyring
 
 FORMAT_1 = Path(__file__).parent / "tokens-1.json"
 

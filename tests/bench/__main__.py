@@ -1,4 +1,4 @@
-"""The benchmark. docs/benchmarks.md has its method and the current figures."""
+"""The benchmark. docs/reference/benchmarks.md has its method and the current figures."""
 
 import argparse
 import os
@@ -15,7 +15,7 @@ from tests.bench.scaling import scaling
 from tests.bench.settings import FULL, SMOKE
 from tests.bench.soak import soak
 from tests.bench.throughput import throughput
-from wsserver.cli.running import allow_open_files
+from wsserver.cli.process import allow_open_files
 
 SUITES = {
     "throughput": throughput,

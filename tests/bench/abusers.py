@@ -15,7 +15,7 @@ from tests.bench.changes import library
 from tests.bench.load import Initialized, open_connection
 from tests.bench.settings import FULL, SMOKE
 from tests.support import encode, get, request
-from wsserver.cli.running import allow_open_files
+from wsserver.cli.process import allow_open_files
 
 SETTINGS = SMOKE if "--smoke" in sys.argv else FULL
 SECONDS, DIVISOR = SETTINGS.abuse_seconds, SETTINGS.abuse_divisor

@@ -1,4 +1,4 @@
-"""Draws calls a second as bars, for docs/benchmarks.md."""
+"""Draws calls a second as bars, for docs/reference/benchmarks.md."""
 
 ROW, LEFT, LONGEST = 26, 190, 440
 STYLE = """text { font: 13px system-ui, sans-serif; fill: #1c2128 }

@@ -1,4 +1,4 @@
-"""The commands for a store. docs/versions.md runs their everyday use."""
+"""The commands for a store. docs/guides/versions.md runs their everyday use."""
 
 import asyncio
 import signal

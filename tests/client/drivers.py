@@ -55,7 +55,9 @@ class JavaScript:
         async def next_value():
             event = await self.events[key].get()
             if "error" in event:
-                raise getattr(wsserver, event["error"])(event["message"])
+                raise getattr(wsserver, event["error"])(
+                    event["message"], code=event.get("code"), data=event.get("data")
+                )
             return event["value"]
 
         return next_value

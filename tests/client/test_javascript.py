@@ -8,7 +8,7 @@ import pytest
 import wsserver
 from tests.client.drivers import javascript
 from tests.proxy import Proxy
-from wsserver.store import store as store_module
+from wsserver.sources.store import follower
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ async def test_live_calls_back_on_each_real_change_only(js, writer):
 
 
 async def test_live_takes_nothing_from_a_node_that_is_behind(node, tmp_path, stack, monkeypatch):
-    monkeypatch.setattr(store_module, "POLL_SECONDS", 1000)
+    monkeypatch.setattr(follower, "POLL_SECONDS", 1000)
     ahead = await node(tmp_path / "store.db")
     await ahead.publish("p", "old")
     behind = await node(tmp_path / "store.db")

@@ -1,7 +1,7 @@
 from tests.support import write
 from wsserver import Limits
-from wsserver.folder.folder import Folder
-from wsserver.registry.budget import Budget
+from wsserver.limits import Budget
+from wsserver.sources.folder import Folder
 
 
 class Loaded:

@@ -10,7 +10,7 @@ from tests.formats.loading import Loaded
 from tests.formats.test_readers import MIXED
 from tests.support import write, wsserver
 from wsserver.formats import prompts_csv
-from wsserver.registry.files import File
+from wsserver.prompt.files import File
 
 ROWS = [
     ["act", "prompt", "type"],

@@ -13,8 +13,8 @@ from wsserver.formats import langfuse, prompts_csv, prompty
 from wsserver.formats.detection import READERS
 from wsserver.formats.loading import compile_translation
 from wsserver.formats.translation import Translation
-from wsserver.registry.budget import Budget
-from wsserver.registry.problems import BrokenFile
+from wsserver.limits import Budget
+from wsserver.prompt.problems import BrokenFile
 
 FRAGMENTS = [
     *("{", "}", "{{", "}}", "{%", "%}", "{#", "{% raw %}", "{% endraw %}", "-", "+", '"', "\\"),

@@ -5,6 +5,7 @@ import pytest
 from tests.formats.loading import Loaded
 from tests.support import eventually, write
 from wsserver import Registry
+from wsserver.registry import catalog_of
 
 AWKWARD = "run: ${{ secrets.KEY }} {% if %} {# x #} $1.50 ${HOME} {{a}}\n<!-- role: user --> {"
 
@@ -218,7 +219,7 @@ def test_how_a_file_was_saved_makes_no_difference(tmp_path):
 
 async def test_they_are_live_and_a_bad_save_keeps_the_last_good(tmp_path):
     async with Registry(write(tmp_path, {"a.toml": "prompt = 'One'"})) as registry:
-        catalog = registry._catalog
+        catalog = catalog_of(registry)
         write(tmp_path, {"a.toml": "prompt = 'Two'"})
         await eventually(lambda: catalog.snapshot.revision == 2)
         write(tmp_path, {"a.toml": ""})

@@ -11,18 +11,19 @@ import orjson
 from tests.support import ROOT, encode, get, modern, request
 from wsserver import Limits, WsserverError
 from wsserver.access.identity import LOCAL
-from wsserver.folder.folder import Folder
-from wsserver.folder.importing import item_of
 from wsserver.formats import langfuse, loading, prompts_csv
 from wsserver.formats.detection import Detector
-from wsserver.protocol.revisions import BARE
+from wsserver.formats.importer import item_of
+from wsserver.limits import Budget
+from wsserver.prompt.files import File, reader_of
+from wsserver.prompt.problems import BrokenFile
+from wsserver.protocol.mcp_objects import listed_prompt, prompt_result
+from wsserver.protocol.mcp_versions import BARE
+from wsserver.protocol.methods import ROUTES
 from wsserver.protocol.service import Service
 from wsserver.protocol.session import Session
-from wsserver.protocol.shapes import listed_prompt, prompt_result
-from wsserver.registry.budget import Budget
-from wsserver.registry.catalog import Catalog
-from wsserver.registry.files import File, reader_of
-from wsserver.registry.problems import BrokenFile
+from wsserver.registry import Catalog
+from wsserver.sources.folder import Folder
 
 LIMITS = Limits(max_render_bytes=100_000, max_loop_steps=1000)
 STARTER = Folder(ROOT / "prompts", LIMITS).load()
@@ -32,10 +33,10 @@ VALUES = {"list": HISTORY, "messages": HISTORY, "object": {"a": [1]}}
 
 
 async def _converse(data):
-    catalog, replies = Catalog(LIMITS, None), []
-    catalog._publish(STARTER)
+    catalog, replies = Catalog(LIMITS), []
+    catalog.publish(STARTER)
     peer = SimpleNamespace(is_backed_up=False, deliver=replies.append)
-    session = Session(Service(catalog, offers_tools=True), peer, LOCAL)
+    session = Session(Service(catalog, offers_tools=True), ROUTES, peer, LOCAL)
     session.service.closing.set()
     session.receive(data)
     await session.settle()
@@ -58,8 +59,8 @@ def _use(prompt):
 def prompt_file(path, data):
     file = File(path, data)
     with suppress(BrokenFile):
-        verdict = Detector(Path("/prompts"), None).verdict(file, frozenset())
-        if loaded := verdict and loading.load(file, verdict, reader_of(PARTIALS), LIMITS):
+        detection = Detector(Path("/prompts"), None).detect(file, frozenset())
+        if loaded := detection and loading.load(file, detection, reader_of(PARTIALS), LIMITS):
             _use(loaded[0])
 
 

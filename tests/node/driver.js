@@ -3,7 +3,7 @@ import { createInterface } from "node:readline";
 import { connect } from "../../web/client.js";
 
 const client = connect(process.argv[2], JSON.parse(process.argv[3]));
-const failure = (error) => ({ error: error.name, message: error.message });
+const failure = (error) => ({ ...error, error: error.name, message: error.message });
 const plain = (_, value) => (value instanceof Error ? failure(value) : value);
 const emit = (id, event) => console.log(JSON.stringify({ id, ...event }, plain));
 

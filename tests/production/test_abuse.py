@@ -9,7 +9,7 @@ import pytest
 import wsserver
 from tests import extremes, wires
 from tests.support import WSSERVER, eventually, get, process, program, server_process, write
-from wsserver.protocol.call import Call
+from wsserver.protocol.session import Call
 from wsserver.transports.frames import Framing
 from wsserver.transports.websocket import WebSocket
 

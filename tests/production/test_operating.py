@@ -16,7 +16,6 @@ from tests.support import WSSERVER, get, process, request, server_process, write
 from tests.test_docs import TEXT
 from wsserver.access import tokens
 from wsserver.cli import app
-from wsserver.protocol import rate
 
 
 async def fetch(http, path, **headers):
@@ -107,7 +106,7 @@ async def test_a_bad_certificate_names_its_cause(certificate, start):
 
 async def test_the_rate_limit_is_per_token_and_counts_batch_members(start, tmp_path, monkeypatch):
     now = [0.0]
-    monkeypatch.setattr(rate, "monotonic", lambda: now[0])
+    monkeypatch.setattr("wsserver.limits.monotonic", lambda: now[0])
     first, second = (tokens.create(tmp_path / "t", name, "read") for name in ("a", "b"))
     server = await start(tokens=tmp_path / "t", rate_limit=4)
     call = ("summarize", {"text": "x"})

@@ -7,8 +7,7 @@ import pytest
 import wsserver
 from tests import wires
 from tests.support import encode, request, write
-from wsserver.store import store as store_module
-from wsserver.store.store import Store
+from wsserver.sources.store import follower
 
 
 def watch(**params):
@@ -64,7 +63,7 @@ async def test_another_labels_writes_are_told_only_on_request(node, tmp_path, st
 
 
 async def test_a_node_that_is_behind_catches_up_or_says_to_try_again(node, tmp_path, monkeypatch):
-    monkeypatch.setattr(store_module, "POLL_SECONDS", 1000)
+    monkeypatch.setattr(follower, "POLL_SECONDS", 1000)
     behind, ahead = await node(tmp_path / "store.db"), await node(tmp_path / "store.db")
     await ahead.publish("p", "x")
 
@@ -73,7 +72,7 @@ async def test_a_node_that_is_behind_catches_up_or_says_to_try_again(node, tmp_p
 
     async with wires.websocket(behind.server) as wire:
         with monkeypatch.context() as patch:
-            patch.setattr(Store, "_read_head", fail)
+            patch.setattr(follower.Follower, "_read_head", fail)
             assert (await wire.ask(watch(revision=1)))["error"]["code"] == 5003
         await wire.send(watch(revision=1))
         update = await next_update(wire)

@@ -11,8 +11,8 @@ from websockets.frames import DATA_OPCODES, Frame, Opcode
 
 from wsserver import Limits
 from wsserver.access.identity import LOCAL
+from wsserver.transports.connections import Connections
 from wsserver.transports.frames import Framing, text_header
-from wsserver.transports.sockets import Sockets
 from wsserver.transports.websocket import WebSocket
 
 LIMITS = Limits(max_message_bytes=66_000)
@@ -40,14 +40,14 @@ def as_the_library_reads(stream):
 
 async def as_we_read(stream, cuts):
     messages, written = [], bytearray()
-    socket = WebSocket(Framing(LIMITS), SimpleNamespace(limits=LIMITS), Sockets(LIMITS), LOCAL)
+    socket = WebSocket(Framing(LIMITS), SimpleNamespace(limits=LIMITS), Connections(LIMITS), LOCAL)
     socket.connection_made(Mock(write=written.extend, is_closing=lambda: False))
     socket.session = SimpleNamespace(receive=messages.append)
     ends = sorted({cut % len(stream) for cut in cuts} | {0, len(stream)})
     for start, end in pairwise(ends):
         socket.data_received(stream[start:end])
         # A transport may read several times in one turn.
-        while socket._is_behind or (socket._is_due and (end % 2 or end == len(stream))):
+        while socket._is_behind or (socket._is_scheduled and (end % 2 or end == len(stream))):
             await asyncio.sleep(0)
     return messages, bytes(written)
 

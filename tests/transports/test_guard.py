@@ -4,11 +4,11 @@ from websockets.exceptions import InvalidStatus
 from tests import wires
 from tests.support import request
 from wsserver import SetupError
-from wsserver.transports.guard import Guard
+from wsserver.access.http import HostPolicy
 
-LOCAL = Guard("127.0.0.1", [], [])
-NAMED = Guard("127.0.0.1", ["Prompts.example.com"], ["https://app.example.com/"])
-EXPOSED = Guard("0.0.0.0", [], [])
+LOCAL = HostPolicy("127.0.0.1", [], [])
+NAMED = HostPolicy("127.0.0.1", ["Prompts.example.com"], ["https://app.example.com/"])
+EXPOSED = HostPolicy("0.0.0.0", [], [])
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_hosts_and_origins(guard, host, origin, flag):
 )
 def test_a_setting_that_could_never_match_is_refused(hosts, origins):
     with pytest.raises(SetupError, match="such as"):
-        Guard("127.0.0.1", hosts, origins)
+        HostPolicy("127.0.0.1", hosts, origins)
 
 
 async def test_both_transports_are_guarded(server, http):

@@ -7,7 +7,7 @@ from websockets.frames import Frame, Opcode
 import wsserver
 from tests.support import encode, eventually, get, request, texts, write
 from tests.wires import UPGRADE, tcp, websocket
-from wsserver.transports.turns import JOBS_PER_TURN, Turns
+from wsserver.transports.scheduler import JOBS_PER_TURN, Scheduler
 
 
 @pytest.mark.parametrize(
@@ -31,14 +31,14 @@ async def test_pipelined_calls_are_answered_in_order(ws):
 
 
 async def test_calls_past_a_time_slice_do_not_wait_for_those_who_come_and_go(monkeypatch):
-    turns, calls = Turns(), 1000
-    monkeypatch.setattr("wsserver.transports.sockets.Turns", lambda: turns)
+    turns, calls = Scheduler(), 1000
+    monkeypatch.setattr("wsserver.transports.connections.Scheduler", lambda: turns)
     # Enough to outlast the calls even if a turn were to answer only one.
     arrivals = [None] * (2 * calls * JOBS_PER_TURN)
     async with wsserver.serve(wsserver.Registry(), port=0) as server, websocket(server) as ws:
         await ws.ask(request("ping"))
         for _ in arrivals:
-            turns.comings_and_goings.add(arrivals.pop)
+            turns.connection_setup.add(arrivals.pop)
         ping = Frame(Opcode.TEXT, encode(request("ping"))).serialize(mask=True)
         ws.socket.transport.write(ping * calls)
         for _ in range(calls):

@@ -39,7 +39,7 @@ class Identity:
 
 
 LOCAL = Identity("local", Scope.PROMOTE, "local")
-STRANGER = Identity(
+ANONYMOUS = Identity(
     "anonymous",
     Scope.NONE,
     "anonymous",

@@ -1,22 +1,24 @@
-"""The file of tokens. It holds only their hashes, so reading it gives no access."""
+"""The token file, which holds only hashes, and the tokens that a running server accepts."""
 
+import asyncio
 import hashlib
+import logging
 import os
 import re
 import secrets
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import orjson
 
-from wsserver.access.identity import LOCAL, STRANGER, Scope
-from wsserver.clock import timestamp
-from wsserver.errors import SetupError
-from wsserver.registry.files import is_digest
-from wsserver.registry.saving import replace_file
+from wsserver.access.identity import ANONYMOUS, LOCAL, Identity, Scope
+from wsserver.errors import SetupError, Unauthorized
+from wsserver.formatting import timestamp
+from wsserver.prompt.files import is_digest
+from wsserver.sources.disk import replace_file
 
 if sys.platform != "win32":
     import fcntl
@@ -62,10 +64,10 @@ def read(path: Path) -> list[Token]:
 
 def create(path: Path, name: str, scope: str) -> str:
     """Add a token, and return its secret, which is kept nowhere."""
-    if not _NAME.fullmatch(name) or name in (LOCAL.name, STRANGER.name):
+    if not _NAME.fullmatch(name) or name in (LOCAL.name, ANONYMOUS.name):
         raise SetupError(
             "A token's name has up to 64 letters, digits and '._@+-', "
-            f"and is not '{LOCAL.name}' or '{STRANGER.name}'"
+            f"and is not '{LOCAL.name}' or '{ANONYMOUS.name}'"
         )
     secret = f"wss_{secrets.token_urlsafe(32)}"
     with _editing(path) as tokens:
@@ -117,3 +119,69 @@ def _editing(path: Path) -> Iterator[list[Token]]:
             replace_file(path, orjson.dumps(document, option=options), mode=0o600)
     except OSError as error:
         raise SetupError(f"Cannot write {path}: {error.strerror}") from None
+
+
+logger = logging.getLogger("wsserver")
+
+POLL_SECONDS = 0.2
+
+
+class Keyring:
+    """The tokens that a running server accepts. It follows their file."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._signature = self._stat()
+        self._identities = self._read()
+        self._has_changed = False
+
+    def identify(self, secret: str) -> Identity:
+        key = hash_of(secret.strip())
+        if key not in self._identities:
+            # A token works from the moment that it is made.
+            self._refresh()
+        if identity := self._identities.get(key):
+            return identity
+        raise Unauthorized("Unauthorized: the token is unknown, or has been revoked")
+
+    def current(self, identity: Identity) -> Identity | None:
+        """The same token as the file has it now, or None if it has been revoked."""
+        return self._identities.get(identity.key)
+
+    async def follow(self, on_change: Callable[[], None]) -> None:
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            self._refresh()
+            if self._has_changed:
+                self._has_changed = False
+                on_change()
+
+    def _refresh(self) -> None:
+        signature = self._stat()
+        if signature == self._signature:
+            return
+        self._signature = signature
+        try:
+            self._identities = self._read()
+            self._has_changed = True
+        except SetupError as error:
+            # Clients stop for good on a rejected token, so a bad save must not reject them all.
+            logger.error("%s. The tokens read before stay in force.", error.message)
+
+    def _stat(self) -> Hashable:
+        try:
+            status = self._path.stat()
+        except OSError:
+            return None
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+    def _read(self) -> dict[Hashable, Identity]:
+        return {
+            token.sha256: Identity(
+                token.name,
+                SCOPES[token.scope],
+                token.sha256,
+                f"the token {token.name} has the scope {token.scope}",
+            )
+            for token in read(self._path)
+        }

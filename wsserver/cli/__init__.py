@@ -1,15 +1,14 @@
 """The `wsserver` command."""
 
 import sys
-from collections.abc import Callable
 from importlib.metadata import version
 from io import TextIOWrapper
 from typing import Annotated, cast
 
 import typer
 
-from wsserver.cli import files, importing, past, reading, serving, shipping, tokens
-from wsserver.cli.output import complain
+from wsserver.cli import folder, imports, prompts, serve, tokens, versions
+from wsserver.cli.output import print_error
 from wsserver.errors import WsserverError
 
 app = typer.Typer(
@@ -23,25 +22,15 @@ app = typer.Typer(
 )
 
 
-def _add(panel: str, **commands: Callable[..., None]) -> None:
-    for name, command in commands.items():
-        app.command(name, rich_help_panel=panel)(command)
-
-
-_add("Run a server", serve=serving.serve, stdio=serving.stdio)
-_add("Work on files", init=files.init, check=files.check, **{"import": importing.import_prompts})
-_add("Ask a server", list=reading.list_prompts, get=reading.get, watch=past.watch)
-_add(
-    "Versions and labels",
-    push=shipping.push,
-    pull=shipping.pull,
-    promote=shipping.promote,
-    rollback=shipping.rollback,
-    history=past.history,
-    diff=past.diff,
-    unlabel=shipping.unlabel,
-    archive=shipping.archive,
-)
+_PANELS = {
+    "Run a server": serve.COMMANDS,
+    "Work on files": {**folder.COMMANDS, **imports.COMMANDS},
+    "Ask a server": prompts.COMMANDS,
+    "Versions and labels": versions.COMMANDS,
+}
+for _panel, _commands in _PANELS.items():
+    for _name, _command in _commands.items():
+        app.command(_name, rich_help_panel=_panel)(_command)
 app.add_typer(tokens.app, name="token", rich_help_panel="Run a server")
 
 
@@ -66,5 +55,5 @@ def main() -> None:
     try:
         app(prog_name="wsserver")
     except WsserverError as error:
-        complain(error.message)
+        print_error(error.message)
         raise SystemExit(1) from None

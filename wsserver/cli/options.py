@@ -1,13 +1,17 @@
-"""Options that several commands share. Each can also be set as a WSSERVER_ variable."""
+"""What commands share: their options, each also a WSSERVER_ variable, and a client of `--url`."""
 
+import asyncio
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import fields
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
 
 import typer
 
+from wsserver.client.client import Client
+from wsserver.client.connection import Connection
 from wsserver.limits import Limits, flag
 
 
@@ -16,6 +20,11 @@ def setting(name: str, meaning: str, **more: Any) -> Any:
         flag(name), envvar=f"WSSERVER_{name.upper()}", help=meaning, show_envvar=False, **more
     )
 
+
+# Each command of a module, by its name.
+Commands = dict[str, Callable[..., None]]
+
+LOCAL_FOLDER = Path("prompts")
 
 Url = Annotated[str, setting("url", "The server to ask.", metavar="URL")]
 Token = Annotated[
@@ -64,3 +73,22 @@ def with_limits(*names: str) -> Callable[[Callable[..., None]], Callable[..., No
         return wrapper
 
     return decorate
+
+
+_Value = TypeVar("_Value")
+
+# A push of many thousand new prompts is the slowest call.
+TIMEOUT_SECONDS = 120
+
+
+def connection_to(url: str, token: str | None) -> Connection:
+    """A person is waiting, so a server that cannot be reached is an error at once."""
+    return Connection(url, token=token, timeout=TIMEOUT_SECONDS, retries=False)
+
+
+def with_client(url: str, token: str | None, work: Callable[[Client], Awaitable[_Value]]) -> _Value:
+    async def run() -> _Value:
+        async with Client(connection_to(url, token)) as client:
+            return await work(client)
+
+    return asyncio.run(run())

@@ -10,7 +10,8 @@ import orjson
 from rich.console import Console
 from rich.text import Text
 
-from wsserver.terminal import one_line, printable
+from wsserver.formatting import one_line, printable
+from wsserver.results import FileProblem
 
 
 @cache
@@ -18,26 +19,26 @@ def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
-def say(*parts: str | tuple[str, str], stderr: bool = False) -> None:
+def echo(*parts: str | tuple[str, str], stderr: bool = False) -> None:
     """Print one line. A part is text, or text and its style."""
     styled = [(part, "") if isinstance(part, str) else part for part in parts]
     console(stderr=stderr).print(Text.assemble(*((one_line(t), style) for t, style in styled)))
 
 
-def complain(message: str) -> None:
-    say(("error: ", "bold red"), message, stderr=True)
+def print_error(message: str) -> None:
+    echo(("error: ", "bold red"), message, stderr=True)
 
 
 def warn(message: str) -> None:
-    say(("warning: ", "bold yellow"), message, stderr=True)
+    echo(("warning: ", "bold yellow"), message, stderr=True)
 
 
-def show_problems(folder: Path, problems: Iterable[dict[str, Any]], stderr: bool = False) -> None:
+def show_problems(folder: Path, problems: Iterable[FileProblem], stderr: bool = False) -> None:
     for problem in problems:
         severity = problem["severity"]
         colour = "bold red" if severity == "error" else "bold yellow"
-        place = f"{folder / problem['file']}:{problem['line']}: "
-        say(place, (f"{severity}: ", colour), problem["message"], stderr=stderr)
+        location = f"{folder / problem['file']}:{problem['line']}: "
+        echo(location, (f"{severity}: ", colour), problem["message"], stderr=stderr)
 
 
 def write_text(text: str) -> None:

@@ -7,7 +7,7 @@ import typer
 
 from wsserver.access import tokens
 from wsserver.cli.options import AsJson, setting
-from wsserver.cli.output import say, write_json, write_text
+from wsserver.cli.output import echo, write_json, write_text
 
 DEFAULT_FILE = Path("tokens.json")
 
@@ -32,7 +32,7 @@ def create(
     if as_json:
         write_json({"name": name, "scope": scope, "token": secret})
         return
-    say(
+    echo(
         f"Added {name} ({scope}) to {file}. Copy the token now; only its hash is kept.", stderr=True
     )
     write_text(secret)
@@ -48,13 +48,13 @@ def list_tokens(file: File = DEFAULT_FILE, as_json: AsJson = False) -> None:
         return
     width = max((len(token.name) for token in found), default=0)
     for token in found:
-        say((token.name.ljust(width), "bold"), f"  {token.scope:<7}  {token.created}")
+        echo((token.name.ljust(width), "bold"), f"  {token.scope:<7}  {token.created}")
     if not found:
-        say(f"There are no tokens in {file}")
+        echo(f"There are no tokens in {file}")
 
 
 @app.command()
 def revoke(name: Name, file: File = DEFAULT_FILE) -> None:
     """Remove a token. Servers that follow the file close its connections."""
     tokens.revoke(file, name)
-    say(f"Revoked {name}")
+    echo(f"Revoked {name}")

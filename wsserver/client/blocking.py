@@ -8,11 +8,11 @@ from contextlib import suppress
 from threading import Thread
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from wsserver.client.changes import Change
 from wsserver.client.client import Client, connect
-from wsserver.client.link import DEFAULT_URL, HEARTBEAT_SECONDS, TIMEOUT_SECONDS
+from wsserver.client.connection import DEFAULT_URL, HEARTBEAT_SECONDS, TIMEOUT_SECONDS
+from wsserver.client.watch import Change
 from wsserver.errors import Unavailable
-from wsserver.registry.names import PRODUCTION
+from wsserver.prompt.names import PRODUCTION
 
 _Value = TypeVar("_Value")
 _Parameters = ParamSpec("_Parameters")

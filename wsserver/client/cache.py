@@ -8,9 +8,8 @@ import orjson
 
 from wsserver.client.watch import State, apply
 from wsserver.errors import SetupError, WsserverError
-from wsserver.registry.packing import files_of, pack
-from wsserver.registry.parts import split
-from wsserver.registry.saving import replace_file
+from wsserver.prompt.packing import files_of, pack, split_into_parts
+from wsserver.sources.disk import replace_file
 
 logger = logging.getLogger("wsserver")
 
@@ -53,7 +52,7 @@ def save(path: Path, label: str, state: State) -> None:
         },
         "put": [pack(prompt) for prompt in prompts],
         "delete": [],
-        "contents": [part for file in files.values() for part in split(file)],
+        "contents": [part for file in files.values() for part in split_into_parts(file)],
     }
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -15,10 +15,10 @@ from websockets.frames import Close, CloseCode
 from websockets.uri import parse_uri
 
 from wsserver.errors import LimitExceeded, Unauthorized, Unavailable, from_wire
-from wsserver.protocol import jsonrpc
-from wsserver.protocol.jsonrpc import Json
-from wsserver.protocol.revisions import SUBSCRIPTION_KEY
-from wsserver.registry.arguments import not_json
+from wsserver.prompt.arguments import not_json
+from wsserver.protocol import jsonrpc, spec
+from wsserver.protocol.mcp_versions import SUBSCRIPTION_KEY
+from wsserver.results import Json
 
 # Takes the method and the params of a notification.
 Listener = Callable[[str, Json], None]
@@ -104,7 +104,10 @@ class Channel:
             raise Disconnected("The connection to the server was lost")
         ids = [next(self._ids) for _ in calls]
         try:
-            requests = [jsonrpc.request(each, *call) for each, call in zip(ids, calls, strict=True)]
+            requests = [
+                jsonrpc.request(each, method, jsonrpc.asking_for_error_kind(params))
+                for each, (method, params) in zip(ids, calls, strict=True)
+            ]
         except TypeError as error:
             raise not_json(error) from None
         message = (jsonrpc.batch(requests) if as_batch else requests[0]) or b""
@@ -127,7 +130,7 @@ class Channel:
 
     def _cancel(self, request_id: int) -> None:
         # Without waiting: the caller is being cancelled, and the peer may not be reading.
-        notice = jsonrpc.notification("notifications/cancelled", {"requestId": request_id})
+        notice = jsonrpc.notification(spec.CANCEL.name, {"requestId": request_id})
         broadcast([self._websocket], notice.decode())
 
     def _route(self, message: Json) -> None:

@@ -6,23 +6,30 @@ import os
 from collections.abc import AsyncGenerator, Coroutine, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar, cast
 
+from wsserver import results
 from wsserver.client import cache as caching
-from wsserver.client.changes import Change, change_between
-from wsserver.client.link import DEFAULT_URL, HEARTBEAT_SECONDS, OPEN_SECONDS, TIMEOUT_SECONDS, Link
-from wsserver.client.operations import Operations
-from wsserver.client.replica import Replica, keep_cached
-from wsserver.client.results import read_prompt, read_result, warn_of_ignored
-from wsserver.client.watch import State, Watch
+from wsserver.client import push_pull
+from wsserver.client.connection import (
+    DEFAULT_URL,
+    HEARTBEAT_SECONDS,
+    OPEN_SECONDS,
+    TIMEOUT_SECONDS,
+    Connection,
+)
+from wsserver.client.replica import Replica, keep_cached, warn_of_ignored
+from wsserver.client.watch import Change, State, Watch, change_between
 from wsserver.errors import Unavailable, WsserverError, from_wire
-from wsserver.protocol.jsonrpc import Json
-from wsserver.protocol.revisions import MODERN_META
-from wsserver.registry.names import PRODUCTION
-from wsserver.registry.prompt import Prompt
-from wsserver.registry.result import Result
+from wsserver.prompt.model import Prompt, Result
+from wsserver.prompt.names import PRODUCTION
+from wsserver.protocol import spec
+from wsserver.protocol.mcp_objects import read_prompt, read_result
+from wsserver.protocol.mcp_versions import MODERN_META
+from wsserver.results import Json
 
 Arguments = Mapping[str, Any] | None
+_Result = TypeVar("_Result")
 
 
 def connect(
@@ -35,33 +42,38 @@ def connect(
     """A client, for `async with`. Entering raises only for a rejected token: a server that is
     down is tried again in the background, so that a replica can start from its cache.
     """
-    return Client(Link(url, token=token, timeout=timeout, heartbeat=heartbeat))
+    return Client(Connection(url, token=token, timeout=timeout, heartbeat=heartbeat))
 
 
-class Client(Operations):
-    """Made by `connect`. Any number of tasks may share it, and one socket carries their calls."""
+class Client:
+    """Made by `connect`. Any number of tasks may share it, and one socket carries their calls.
 
-    def __init__(self, link: Link) -> None:
-        self._link = link
+    A write is sent once. If it raises Unavailable, the history says whether it was made.
+    """
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
         self._tasks: set[asyncio.Task[None]] = set()
 
     async def __aenter__(self) -> Self:
-        await self._link.__aenter__()
+        await self._connection.__aenter__()
         return self
 
     async def __aexit__(self, *_: object) -> None:
         # This ends every watch, and then each cache is saved a last time.
-        await self._link.__aexit__()
+        await self._connection.__aexit__()
         if self._tasks:
             await asyncio.wait(self._tasks)
 
     @property
     def is_connected(self) -> bool:
-        return self._link.is_connected
+        return self._connection.is_connected
 
     async def get(self, name: str, arguments: Arguments = None) -> Result:
         """Have the server render a prompt: `name`, `name@label` or `name@version`."""
-        result = read_result(await self._link.call("prompts/get", _get(name, arguments)))
+        params: spec.GetParams = {"name": name, "arguments": dict(arguments or {})}
+        # In the newest protocol version, since older ones turn some content into text.
+        result = read_result(await self._connection.call(spec.GET_PROMPT, params, meta=MODERN_META))
         if result.ignored:
             warn_of_ignored(result)
         return result
@@ -70,8 +82,16 @@ class Client(Operations):
         self, calls: Iterable[tuple[str, Arguments]]
     ) -> builtins.list[Result | WsserverError]:
         """Several gets in one message. A member that fails leaves its error in its place."""
-        gets = [("prompts/get", _get(name, arguments)) for name, arguments in calls]
-        replies = await self._link.run(lambda c: c.batch(gets), is_read=True) if gets else []
+        method = spec.GET_PROMPT
+        gets = [
+            (method.name, {"name": name, "arguments": dict(arguments or {}), "_meta": MODERN_META})
+            for name, arguments in calls
+        ]
+        if not gets:
+            return []
+        replies = await self._connection.run(
+            lambda channel: channel.batch(gets), is_repeatable=method.is_repeatable
+        )
         outcomes = [
             from_wire(reply["error"]) if "error" in reply else read_result(reply["result"])
             for reply in replies
@@ -83,25 +103,25 @@ class Client(Operations):
 
     async def list(self) -> builtins.list[Prompt]:
         """What `production` serves, by name."""
-        return [read_prompt(listed) for listed in await self._listing()]
+        return [read_prompt(listed) for listed in await listing(self._connection)]
 
     async def complete(
         self, name: str, argument: str, typed: str = "", others: Mapping[str, str] | None = None
     ) -> builtins.list[str]:
-        params = {
+        params: spec.CompleteParams = {
             "ref": {"type": "ref/prompt", "name": name},
             "argument": {"name": argument, "value": typed},
             "context": {"arguments": dict(others or {})},
         }
-        answer = await self._link.call("completion/complete", params)
+        answer = await self._connection.call(spec.COMPLETE, params)
         return [*answer["completion"]["values"]]
 
     async def changes(self, label: str = PRODUCTION) -> AsyncGenerator[Change, None]:
         """All that `label` serves, and then each change. A slow reader gets several as one."""
-        watch = Watch(self._link, label, contents=False)
+        watch = Watch(self._connection, label, contents=False)
         following = self._start(watch.run())
         try:
-            await self._link.within_timeout(watch.wait_until(lambda: watch.updates > 0))
+            await self._connection.within_timeout(watch.wait_until(lambda: watch.updates > 0))
             seen = watch.state
             yield change_between(State(), seen)
             while True:
@@ -111,7 +131,7 @@ class Client(Operations):
                 if change.put or change.deleted or change.reset:
                     yield change
         except Unavailable:
-            if not self._link.is_closed:
+            if not self._connection.is_closed:
                 raise
         finally:
             following.cancel()
@@ -120,7 +140,7 @@ class Client(Operations):
         self, label: str = PRODUCTION, *, cache: str | os.PathLike[str] | None = None
     ) -> Replica:
         """A local copy that follows `label`. With a `cache` file, it can start with no server."""
-        watch = Watch(self._link, label, contents=True)
+        watch = Watch(self._connection, label, contents=True)
         path = None if cache is None else Path(cache).expanduser().absolute()
         cached = await asyncio.to_thread(caching.load, path, label) if path else None
         if cached:
@@ -128,7 +148,7 @@ class Client(Operations):
         following = self._start(watch.run())
         try:
             if not cached:
-                await self._link.within_timeout(watch.wait_until(lambda: watch.updates > 0))
+                await self._connection.within_timeout(watch.wait_until(lambda: watch.updates > 0))
             elif self.is_connected:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(OPEN_SECONDS):
@@ -142,11 +162,111 @@ class Client(Operations):
             self._start(keep_cached(watch, path))
         return Replica(watch, following)
 
-    async def _listing(self) -> builtins.list[Json]:
-        pages = [await self._link.call("prompts/list", {})]
-        while cursor := pages[-1].get("nextCursor"):
-            pages.append(await self._link.call("prompts/list", {"cursor": cursor}))
-        return [listed for page in pages for listed in page["prompts"]]
+    async def status(self) -> results.Status:
+        return await self._connection.call(spec.STATUS, spec.Empty())
+
+    async def history(
+        self, name: str | None = None, *, limit: int | None = None, cursor: str | None = None
+    ) -> results.History:
+        return await self._call(spec.HISTORY, name=name, limit=limit, cursor=cursor)
+
+    async def diff(self, before: str, after: str) -> results.Diff:
+        return await self._connection.call(
+            spec.DIFF, spec.DiffParams({"from": before, "to": after})
+        )
+
+    async def source(self, name: str) -> results.PromptSource:
+        return await self._connection.call(spec.SOURCE, spec.SourceParams(name=name))
+
+    async def push(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        label: str = PRODUCTION,
+        message: str | None = None,
+        format: str | None = None,
+        prune: bool = False,
+        overwrite: bool = False,
+        allow_breaking: bool = False,
+        dry_run: bool = False,
+    ) -> results.PushReceipt:
+        common = cast(spec.PushParams, _write_params(message, None, allow_breaking, dry_run))
+        params = common | {"label": label, "prune": prune, "overwrite": overwrite}
+        return await push_pull.push(self._connection, Path(folder), format, params)
+
+    async def pull(
+        self, folder: str | os.PathLike[str], *, label: str = PRODUCTION, overwrite: bool = False
+    ) -> results.PullReport:
+        return await push_pull.pull(self._connection, Path(folder), label, overwrite)
+
+    async def publish(
+        self,
+        name: str,
+        text: str,
+        *,
+        label: str = PRODUCTION,
+        base: str | None = None,
+        message: str | None = None,
+        revision: int | None = None,
+        allow_breaking: bool = False,
+        dry_run: bool = False,
+    ) -> results.Receipt:
+        common = _write_params(message, revision, allow_breaking, dry_run)
+        return await self._call(
+            spec.PUBLISH, name=name, text=text, label=label, base=base, **common
+        )
+
+    async def promote(
+        self,
+        name: str,
+        label: str,
+        *,
+        message: str | None = None,
+        revision: int | None = None,
+        allow_breaking: bool = False,
+        dry_run: bool = False,
+    ) -> results.Receipt:
+        common = _write_params(message, revision, allow_breaking, dry_run)
+        return await self._call(spec.PROMOTE, name=name, label=label, **common)
+
+    async def promote_all(
+        self,
+        origin: str,
+        label: str,
+        *,
+        message: str | None = None,
+        revision: int | None = None,
+        allow_breaking: bool = False,
+        dry_run: bool = False,
+    ) -> results.Receipt:
+        common = _write_params(message, revision, allow_breaking, dry_run)
+        return await self._call(spec.PROMOTE, label=label, **{"from": origin}, **common)
+
+    async def rollback(
+        self,
+        name: str,
+        *,
+        label: str = PRODUCTION,
+        message: str | None = None,
+        revision: int | None = None,
+        dry_run: bool = False,
+    ) -> results.Receipt:
+        common = _write_params(message, revision, dry_run=dry_run)
+        return await self._call(spec.ROLLBACK, name=name, label=label, **common)
+
+    async def unlabel(
+        self, name: str, label: str, *, message: str | None = None, revision: int | None = None
+    ) -> results.Receipt:
+        common = _write_params(message, revision)
+        return await self._call(spec.UNLABEL, name=name, label=label, **common)
+
+    async def archive(
+        self, name: str, *, message: str | None = None, revision: int | None = None
+    ) -> results.Receipt:
+        return await self._call(spec.ARCHIVE, name=name, **_write_params(message, revision))
+
+    async def _call(self, method: spec.Method[Any, _Result], /, **params: object) -> _Result:
+        return await self._connection.call(method, params)
 
     def _start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
@@ -155,6 +275,20 @@ class Client(Operations):
         return task
 
 
-def _get(name: str, arguments: Arguments) -> Json:
-    # In the newest revision, since older ones turn some content into text.
-    return {"name": name, "arguments": dict(arguments or {}), "_meta": MODERN_META}
+async def listing(connection: Connection) -> list[Json]:
+    """Every entry of `prompts/list`, as the server sent it."""
+    pages = [await connection.call(spec.LIST_PROMPTS, spec.ListParams())]
+    while cursor := pages[-1].get("nextCursor"):
+        pages.append(await connection.call(spec.LIST_PROMPTS, spec.ListParams(cursor=cursor)))
+    return [listed for page in pages for listed in page["prompts"]]
+
+
+def _write_params(
+    message: str | None, revision: int | None, allow_breaking: bool = False, dry_run: bool = False
+) -> spec.WriteParams:
+    params: spec.WriteParams = {"allowBreaking": allow_breaking, "dryRun": dry_run}
+    if message is not None:
+        params["message"] = message
+    if revision is not None:
+        params["revision"] = revision
+    return params

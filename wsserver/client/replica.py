@@ -1,6 +1,7 @@
 """A local copy of what a label serves, which renders with the server's own code."""
 
 import asyncio
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
@@ -8,14 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from wsserver.client import cache
-from wsserver.client.results import warn_of_ignored
 from wsserver.client.watch import State, Watch
 from wsserver.errors import InvalidArguments, NotFound, WsserverError
-from wsserver.registry.arguments import as_if_sent
-from wsserver.registry.budget import Budget
-from wsserver.registry.packing import PackedPrompt
-from wsserver.registry.prompt import Prompt
-from wsserver.registry.result import Result
+from wsserver.limits import Budget
+from wsserver.prompt.arguments import as_json_arguments
+from wsserver.prompt.model import Prompt, Result
+from wsserver.prompt.packing import PackedPrompt
 
 
 class Replica:
@@ -44,7 +43,7 @@ class Replica:
 
     def render(self, name: str, arguments: Mapping[str, Any] | None = None) -> Result:
         """Raises NotFound, InvalidArguments or LimitExceeded, as `client.get` would."""
-        given = as_if_sent(arguments or {})
+        given = as_json_arguments(arguments or {})
         state = self._watch.state
         prompt = state.prompts.get(name)
         if type(prompt) is not PackedPrompt:
@@ -88,3 +87,9 @@ async def keep_cached(watch: Watch, path: Path) -> None:
             await watch.wait_until(lambda: watch.updates > saved)  # noqa: B023
             saved = watch.updates
             await asyncio.to_thread(cache.save, path, watch.label, watch.state)
+
+
+def warn_of_ignored(result: Result) -> None:
+    """The warning is attributed to the program's line, two frames up."""
+    names = ", ".join(map(repr, result.ignored))
+    warnings.warn(f"{result.name} has no argument {names}, so it was ignored", stacklevel=3)

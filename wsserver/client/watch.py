@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from wsserver.client.channel import Channel
-from wsserver.client.link import LONGEST_RETRY_SECONDS, Link
+from wsserver.client.connection import LONGEST_RETRY_SECONDS, Connection
 from wsserver.errors import (
     InternalError,
     LimitExceeded,
@@ -17,11 +17,11 @@ from wsserver.errors import (
     WsserverError,
 )
 from wsserver.limits import Limits
-from wsserver.protocol.jsonrpc import Json
-from wsserver.registry.files import File
-from wsserver.registry.packing import files_of, unpack, unpack_description
-from wsserver.registry.parts import join
-from wsserver.registry.prompt import Prompt
+from wsserver.prompt.files import File
+from wsserver.prompt.model import Prompt
+from wsserver.prompt.packing import files_of, join_parts, unpack, unpack_description
+from wsserver.protocol import spec
+from wsserver.results import Json
 
 # Half of the default limit on a message. Past it, the server is asked for everything.
 MAX_HAVE_BYTES = 2 * 1024 * 1024
@@ -48,7 +48,7 @@ def apply(state: State, frames: list[Json], *, contents: bool, is_whole: bool = 
     replaced = filter(None, (prompts.get(entry["name"]) for entry in entries))
     files = {(file.path, file.digest): file for prompt in replaced for file in files_of(prompt)}
     data = {digest: file.data for (_, digest), file in files.items()}
-    data |= join(part for frame in frames for part in frame.get("contents", ()))
+    data |= join_parts(part for frame in frames for part in frame.get("contents", ()))
 
     def find(path: str, digest: str) -> File:
         if (path, digest) not in files:
@@ -64,15 +64,15 @@ def apply(state: State, frames: list[Json], *, contents: bool, is_whole: bool = 
         is_packed = contents and "source" in entry
         prompts[entry["name"]] = unpack(entry, find) if is_packed else unpack_description(entry)
     limits = state.limits
-    if told := last.get("limits"):
+    if sent := last.get("limits"):
         limits = Limits(
-            max_render_bytes=told["max_render_bytes"], max_loop_steps=told["max_loop_steps"]
+            max_render_bytes=sent["max_render_bytes"], max_loop_steps=sent["max_loop_steps"]
         )
     return State(prompts, last["revision"], last["stamp"], limits, state.resets + reset)
 
 
 class Watch:
-    def __init__(self, link: Link, label: str, *, contents: bool) -> None:
+    def __init__(self, connection: Connection, label: str, *, contents: bool) -> None:
         self.label = label
         self.state = State()
         # Counts the updates that the server has sent.
@@ -81,24 +81,24 @@ class Watch:
         self.stale_since: datetime | None = datetime.now(UTC)
         # Why the watch has ended for good.
         self.failure: WsserverError | None = None
-        self._link = link
+        self._connection = connection
         self._contents = contents
         self._changed = asyncio.Event()
 
     async def run(self) -> None:
         failure: WsserverError = Unavailable("The watch is closed")
         try:
-            async for channel in self._link.channels():
+            async for channel in self._connection.channels():
                 while channel.is_open:
                     with suppress(Unavailable, LimitExceeded, InternalError):
                         await self._follow(channel)
-                    self._note_stale()
+                    self._mark_stale()
                     await channel.wait_closed(random.uniform(0.1, LONGEST_RETRY_SECONDS / 2))
         except WsserverError as error:
             failure = error
         finally:
             self.failure = failure
-            self._note_stale()
+            self._mark_stale()
 
     async def wait_until(self, condition: Callable[[], bool]) -> None:
         while not condition():
@@ -110,7 +110,7 @@ class Watch:
         state = self.state
         have = {name: prompt.digest for name, prompt in state.prompts.items()}
         # After a refusal for size, which closes the connection, the next try goes without.
-        room = min(MAX_HAVE_BYTES, self._link.room)
+        room = min(MAX_HAVE_BYTES, self._connection.max_message_bytes)
         is_whole = sum(len(name.encode()) + 70 for name in have) + 300 > room
         params = {
             "label": self.label,
@@ -129,14 +129,34 @@ class Watch:
                 frames, is_whole = [], False
                 self.updates += 1
                 self.stale_since = None
-                self._announce()
+                self._notify()
 
-        await channel.call("wsserver/watch", params, on_frame)
+        await channel.call(spec.WATCH.name, params, on_frame)
 
-    def _note_stale(self) -> None:
+    def _mark_stale(self) -> None:
         self.stale_since = self.stale_since or datetime.now(UTC)
-        self._announce()
+        self._notify()
 
-    def _announce(self) -> None:
+    def _notify(self) -> None:
         changed, self._changed = self._changed, asyncio.Event()
         changed.set()
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    revision: int
+    # The prompts that are new or different, and the names of those that are gone.
+    put: list[Prompt]
+    deleted: list[str]
+    # Whether the source has gone back in time, so that `revision` may be lower than before.
+    reset: bool
+
+
+def change_between(before: State, after: State) -> Change:
+    def differs(prompt: Prompt) -> bool:
+        old = before.prompts.get(prompt.name)
+        return old is None or (old.digest, old.version) != (prompt.digest, prompt.version)
+
+    put = sorted(filter(differs, after.prompts.values()), key=lambda prompt: prompt.name)
+    deleted = sorted(before.prompts.keys() - after.prompts.keys())
+    return Change(after.revision, put, deleted, after.resets != before.resets)

@@ -2,7 +2,7 @@
 
 import re
 
-from wsserver.formats import header
+from wsserver.formats import front_matter
 from wsserver.formats.translation import Translation
 
 RELATIVE_LINK = re.compile(r"\]\((?![\w+-]++:|[#/])[^()\s]{1,200}\.\w{1,8}\)")
@@ -18,7 +18,7 @@ _LEFT_AS_TEXT = {
 
 
 def translate(text: str, file: str) -> Translation:
-    front, translation = header.read(text, file), Translation(file)
+    front, translation = front_matter.read(text, file), Translation(file)
     front.describe(translation)
     hint = front.take_text("argument-hint")
     listed = front.fields.get("arguments")

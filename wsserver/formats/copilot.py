@@ -2,7 +2,7 @@
 
 import re
 
-from wsserver.formats import header
+from wsserver.formats import front_matter
 from wsserver.formats.claude import RELATIVE_LINK
 from wsserver.formats.translation import Translation
 
@@ -28,7 +28,7 @@ _LEFT_AS_TEXT = {
 
 
 def translate(text: str, file: str) -> Translation:
-    front, translation = header.read(text, file), Translation(file)
+    front, translation = front_matter.read(text, file), Translation(file)
     front.describe(translation)
     hint = front.take_text("argument-hint")
     translation.config = front.rest() | ({"argument-hint": hint} if hint else {})

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wsserver.errors import SetupError
-from wsserver.formats import claude, copilot, fabric, gemini, header, prompty
+from wsserver.formats import claude, copilot, fabric, front_matter, gemini, prompty
 from wsserver.formats.translation import Translation
-from wsserver.registry.files import File
-from wsserver.registry.names import SUFFIX, is_prompt_path
+from wsserver.prompt.files import File
+from wsserver.prompt.names import SUFFIX, is_prompt_path
 
 NATIVE = "native"
 READERS: dict[str, Callable[[str, str], Translation | None]] = {
@@ -32,12 +32,12 @@ _CLAUDE_KEY = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Detection:
     format: str
     # The path of the prompt file that it is, or is translated to.
     path: str
     # Only its place suggests the format, so it is ours after all if it works as a template.
-    is_doubtful: bool = False
+    is_ambiguous: bool = False
 
 
 def may_be_prompt(path: str) -> bool:
@@ -57,47 +57,47 @@ class Detector:
             raise SetupError(f"--format takes one of: {', '.join([NATIVE, *READERS])}")
         self._root = Path(os.path.abspath(root))
 
-    def verdict(self, file: File, owners: frozenset[str]) -> Verdict | None:
+    def detect(self, file: File, owners: frozenset[str]) -> Detection | None:
         """None for a file that is no prompt, or not one of the only format wanted."""
         path, only = file.path, self._only
         if only == NATIVE:
-            return Verdict(NATIVE, path) if file.suffix == SUFFIX else None
+            return Detection(NATIVE, path) if file.suffix == SUFFIX else None
         text = file.data.decode(errors="replace")
         found = self._by_name(path, text, owners)
         is_claude = _shows_claude(text, path)
         # The sooner a plain file of ours is known for one, the less is parsed twice.
-        is_plain = found == Verdict(NATIVE, path) and not is_claude
+        is_plain = found == Detection(NATIVE, path) and not is_claude
         if file.suffix == SUFFIX and (only or not is_plain) and (sign := _sign_of_ours(text, path)):
             is_overruled = sign != "format" and (is_claude if only == "claude" else only)
             if not is_overruled:
-                return None if only else Verdict(NATIVE, path)
-        if found and (found.format == NATIVE or found.is_doubtful) and (is_claude or only):
-            found = Verdict("claude", path)
+                return None if only else Detection(NATIVE, path)
+        if found and (found.format == NATIVE or found.is_ambiguous) and (is_claude or only):
+            found = Detection("claude", path)
         return found if found and only in (None, found.format) else None
 
-    def _by_name(self, path: str, text: str, owners: frozenset[str]) -> Verdict | None:
+    def _by_name(self, path: str, text: str, owners: frozenset[str]) -> Detection | None:
         folder, base = posixpath.dirname(path), _base(path)
         own_folder = (folder or self._root.name) + SUFFIX
         if base == "skill.md":
-            return Verdict("claude", own_folder)
+            return Detection("claude", own_folder)
         if any(f"{above}/skill.md" in owners for above in _folders_above(path.lower())):
             return None
         for suffix, kind in _BY_SUFFIX.items():
             if base.endswith(suffix):
                 is_other_toml = kind == "gemini" and text.strip() and not _names_a_prompt(text)
-                return None if is_other_toml else Verdict(kind, path[: -len(suffix)] + SUFFIX)
+                return None if is_other_toml else Detection(kind, path[: -len(suffix)] + SUFFIX)
         above = [part.lower() for part in (*self._root.parts, *Path(folder).parts)]
         inside = above[len(self._root.parts) - 1 :]
         if self._only == "fabric" or "patterns" in inside[:-1] or above[-2:-1] == ["patterns"]:
             if base == "system.md":
-                return Verdict("fabric", own_folder)
+                return Detection("fabric", own_folder)
             if base == "user.md" and posixpath.join(folder.lower(), "system.md") in owners:
                 return None
         if "/.claude/commands/" in "/".join([*above, ""]):
-            return Verdict("claude", path)
+            return Detection("claude", path)
         if "commands" in inside:
-            return Verdict("claude", path, is_doubtful=True)
-        return Verdict(NATIVE, path)
+            return Detection("claude", path, is_ambiguous=True)
+        return Detection(NATIVE, path)
 
 
 def _base(path: str) -> str:
@@ -114,12 +114,12 @@ def _names_a_prompt(text: str) -> bool:
 
 def _shows_claude(text: str, path: str) -> bool:
     return "$ARGUMENTS" in text or bool(
-        _CLAUDE_KEY.search(text) and _CLAUDE_KEY.search(header.read(text, path).source)
+        _CLAUDE_KEY.search(text) and _CLAUDE_KEY.search(front_matter.read(text, path).source)
     )
 
 
 def _sign_of_ours(text: str, path: str) -> str | None:
-    front = header.read(text, path)
+    front = front_matter.read(text, path)
     fields = {key.replace("-", "_"): node.data() for key, node in front.fields.items()}
     match fields:
         case {"format": str(name)} if name.lower() == NATIVE:

@@ -4,8 +4,8 @@ import re
 import tomllib
 
 from wsserver.formats.translation import Translation
-from wsserver.registry.problems import Place
-from wsserver.registry.values import as_json_data
+from wsserver.prompt.arguments import as_json_data
+from wsserver.prompt.problems import Location
 
 PROMPT_KEY = re.compile(
     r"""^[^\S\n]*+["']?prompt["']?[^\S\n]*+=[^\S\n]*+((?:"{3}|'{3})\n)?""",
@@ -26,14 +26,14 @@ def translate(text: str, file: str) -> Translation | None:
     except (ValueError, TypeError, RecursionError) as error:
         at = re.search(r"at line (\d+)", str(error))
         line = int(at[1]) if at else text.rstrip().count("\n") + 1
-        raise Place(file, line).error(f"invalid TOML: {error}") from None
+        raise Location(file, line).error(f"invalid TOML: {error}") from None
     key = PROMPT_KEY.search(text)
     if "prompt" not in fields:
         return None
     line = text.count("\n", 0, key.end()) + 1 if key else 1
     prompt, description = fields.pop("prompt"), fields.pop("description", "")
     if not (isinstance(prompt, str) and isinstance(description, str)):
-        raise Place(file, line).error("'prompt' and 'description' must be text")
+        raise Location(file, line).error("'prompt' and 'description' must be text")
 
     translation = Translation(file, description=description.strip(), config=fields)
     for pattern, why in _LEFT_AS_TEXT.items():

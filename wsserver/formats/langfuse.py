@@ -7,9 +7,9 @@ import orjson
 
 from wsserver.formats.records import Names, Record
 from wsserver.formats.translation import Translation
-from wsserver.registry.names import LATEST, is_label
-from wsserver.registry.problems import BrokenFile, Place, Problem
-from wsserver.registry.template.statements import ROLES
+from wsserver.prompt.names import LATEST, is_label
+from wsserver.prompt.problems import BrokenFile, Location, Problem
+from wsserver.prompt.template.statements import ROLES
 
 _Entry = dict[str, Any]
 
@@ -34,7 +34,7 @@ def records(text: str, file: str, max_length: int) -> list[Record]:
         notes = [f"'{entry['name']}' cannot be its name here"] * (name != entry["name"])
         outcome: Translation | Problem
         try:
-            outcome = _translate(entry, Place(origin), includes)
+            outcome = _translate(entry, Location(origin), includes)
         except BrokenFile as broken:
             outcome = broken.problem
         labels = [_label(label, notes) for label in entry["labels"] if label != LATEST]
@@ -48,11 +48,11 @@ def _entries(text: str, file: str) -> list[_Entry]:
     try:
         document = orjson.loads(text)
     except orjson.JSONDecodeError as error:
-        raise Place(file, error.lineno).error(f"invalid JSON: {error.msg}") from None
+        raise Location(file, error.lineno).error(f"invalid JSON: {error.msg}") from None
     if isinstance(document, dict):
         document = document.get("data", [document])
     if not isinstance(document, list):
-        raise Place(file).error("a Langfuse export is a list of prompts")
+        raise Location(file).error("a Langfuse export is a list of prompts")
     entries: dict[tuple[str, int], _Entry] = {}
     for number, item in enumerate(document, 1):
         fields = item if isinstance(item, dict) else {}
@@ -63,9 +63,9 @@ def _entries(text: str, file: str) -> list[_Entry]:
                 _is_texts(entry["labels"]) and _is_texts(entry["tags"])
             ):
                 if entries.setdefault((name, version), entry) != entry:
-                    raise Place(file).error(f"'{name}' has two different versions {version}")
+                    raise Location(file).error(f"'{name}' has two different versions {version}")
             case _:
-                raise Place(file).error(
+                raise Location(file).error(
                     f"item {number} needs a 'name' and a 'prompt'; its 'version' must be a whole "
                     f"number, and its 'labels' and 'tags' lists of text"
                 )
@@ -84,7 +84,7 @@ class _Includes:
             for label in (*entry["labels"], LATEST):
                 self._targets[entry["name"], "label", label] = entry
 
-    def expand(self, text: str, translation: Translation, place: Place) -> str:
+    def expand(self, text: str, translation: Translation, location: Location) -> str:
         for _ in range(MAX_INCLUDE_DEPTH):
             room = self._max_length - len(text)
 
@@ -92,26 +92,28 @@ class _Includes:
                 nonlocal room
                 prompt = self._targets.get((found[1], found[2], found[3]), {}).get("prompt")
                 if not isinstance(prompt, str):
-                    raise place.error(f"'{found[0]}' names no text prompt in this export")
+                    raise location.error(f"'{found[0]}' names no text prompt in this export")
                 room -= len(prompt)
                 if room < 0:
-                    raise place.error("with what it includes, it is too large (--max-file-bytes)")
+                    raise location.error(
+                        "with what it includes, it is too large (--max-file-bytes)"
+                    )
                 if found[2] == "label":
                     translation.warn(1, f"'{found[0]}' is copied in, and will not follow the label")
                 return prompt
 
             text = _INCLUDE.sub(included, text)
         if "@@@langfusePrompt:" in text:
-            raise place.error("a '@@@langfusePrompt:' is malformed, or nests too deeply")
+            raise location.error("a '@@@langfusePrompt:' is malformed, or nests too deeply")
         return text
 
 
-def _translate(entry: _Entry, place: Place, includes: _Includes) -> Translation:
+def _translate(entry: _Entry, location: Location, includes: _Includes) -> Translation:
     config = entry["config"] if isinstance(entry["config"], dict) else {"config": entry["config"]}
-    translation = Translation(place.file, tags=entry["tags"], config=config)
+    translation = Translation(location.file, tags=entry["tags"], config=config)
 
     def write(text: str) -> None:
-        text = includes.expand(text, translation, place)
+        text = includes.expand(text, translation, location)
         translation.warn_of(_OTHER_TAG, text, 1, "Langfuse has only plain variables")
         for found in translation.exact_placeholders(_PLACEHOLDER, text):
             translation.variable(found[1])
@@ -132,7 +134,7 @@ def _translate(entry: _Entry, place: Place, includes: _Includes) -> Translation:
                 if not text.strip():
                     translation.warn(1, f"message {number} is empty, and is dropped")
             case _:
-                raise place.error(f"message {number} is not text from system, user or assistant")
+                raise location.error(f"message {number} is not text from system, user or assistant")
     return translation
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from wsserver.formats.records import Names, Record
 from wsserver.formats.translation import Translation
-from wsserver.registry.problems import BrokenFile, Place, Problem
+from wsserver.prompt.problems import BrokenFile, Location, Problem
 
 _PLACEHOLDER = re.compile(r"\$\{([^\W\d][\w ]*+)(?::((?:(?!\$\{)[^}])*+))?\}")
 # Blank lines, and the line by which Excel names its separator.
@@ -21,12 +21,12 @@ def records(text: str, file: str) -> tuple[list[Record], list[str]]:
     line, heading = next(rows)
     columns = [name.strip().lower() for name in heading]
     if any(columns.count(name) > 1 for name in _COLUMNS):
-        raise Place(file, line).error("'act' or 'prompt' heads more than one column")
+        raise Location(file, line).error("'act' or 'prompt' heads more than one column")
     others = [name for name in columns if name and name not in _COLUMNS]
     names, found = Names(), []
     for line, row in rows:
         cells = dict(zip(columns, row, strict=False))
-        title, place = " ".join(cells.get("act", "").split()), Place(file, line)
+        title, location = " ".join(cells.get("act", "").split()), Location(file, line)
         wanted = title.lower().replace("/", "-").replace(".", "-")
         name = names.claim(wanted)
         is_renamed = name != Names().claim(wanted)
@@ -34,18 +34,18 @@ def records(text: str, file: str) -> tuple[list[Record], list[str]]:
         outcome: Translation | Problem
         try:
             if any(row[len(columns) :]):
-                raise place.error("the row has more cells than the heading; quote its prompt")
-            outcome = _translate(title, cells.get("prompt", ""), place)
+                raise location.error("the row has more cells than the heading; quote its prompt")
+            outcome = _translate(title, cells.get("prompt", ""), location)
         except BrokenFile as broken:
             outcome = Problem(file, line, broken.problem.message)
-        found.append(Record(str(place), name, outcome, notes))
+        found.append(Record(str(location), name, outcome, notes))
     return found, [f"these columns are not carried over: {', '.join(others)}"] * bool(others)
 
 
-def _translate(title: str, prompt: str, place: Place) -> Translation:
+def _translate(title: str, prompt: str, location: Location) -> Translation:
     if not prompt.strip():
-        raise place.error("the row has no prompt")
-    translation = Translation(place.file, title=title, description=title)
+        raise location.error("the row has no prompt")
+    translation = Translation(location.file, title=title, description=title)
     for found in translation.exact_placeholders(_PLACEHOLDER, prompt):
         name = found[1].strip()
         translation.variable(name)
@@ -63,7 +63,9 @@ def _rows(text: str, file: str) -> Iterator[tuple[int, list[str]]]:
         if {*_COLUMNS} <= {cell.strip().strip('"').strip() for cell in heading.split(delimiter)}:
             break
     else:
-        raise Place(file, skipped + 1).error("the first row must name the columns act and prompt")
+        raise Location(file, skipped + 1).error(
+            "the first row must name the columns act and prompt"
+        )
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     reader = csv.reader(
         io.StringIO(text[start:], newline=""),
@@ -78,4 +80,4 @@ def _rows(text: str, file: str) -> Iterator[tuple[int, list[str]]]:
                 yield line, row
             line = skipped + reader.line_num + 1
     except csv.Error as error:
-        raise Place(file, line).error(f"invalid CSV: {error}; check this row's quotes") from None
+        raise Location(file, line).error(f"invalid CSV: {error}; check this row's quotes") from None

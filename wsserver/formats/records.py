@@ -5,8 +5,8 @@ import unicodedata
 from dataclasses import dataclass, field
 
 from wsserver.formats.translation import Translation
-from wsserver.registry.names import is_name
-from wsserver.registry.problems import Problem
+from wsserver.prompt.names import is_name
+from wsserver.prompt.problems import Problem
 
 MAX_NAME_BYTES = 150
 

@@ -1,4 +1,4 @@
-"""A prompt file of ours in the making. Readers say what it holds, and this spells it."""
+"""Builds the text of a prompt file of ours from what a reader found in another tool's file."""
 
 import re
 from collections.abc import Iterator
@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import orjson
+import yaml
 
-from wsserver.formats.yaml_writer import dump
-from wsserver.registry.arguments import Argument
-from wsserver.registry.front_matter import MAX_ARGUMENTS, RESERVED_NAMES
-from wsserver.registry.packing import pack_argument, present
-from wsserver.registry.problems import Place, Problem
+from wsserver.prompt.arguments import Argument, as_json_data
+from wsserver.prompt.front_matter import MAX_ARGUMENTS, RESERVED_NAMES
+from wsserver.prompt.packing import pack_argument, without_none
+from wsserver.prompt.problems import Location, Problem
 
 MAX_WARNINGS = 50
 
@@ -46,7 +46,7 @@ class Translation:
         if len(self.warnings) == MAX_WARNINGS:
             message = "there are more warnings from here on"
         if len(self.warnings) <= MAX_WARNINGS:
-            self.warnings.append(Place(self.file, line).warning(message))
+            self.warnings.append(Location(self.file, line).warning(message))
 
     def warn_of(self, pattern: re.Pattern[str], text: str, line: int, why: str) -> None:
         """Warn of each match in `text`, which starts at `line`."""
@@ -60,7 +60,9 @@ class Translation:
         """The name of the argument that the other tool calls `key`, made on its first mention."""
         if key not in self.arguments:
             if len(self.arguments) == MAX_ARGUMENTS:
-                raise Place(self.file).error(f"a prompt can have at most {MAX_ARGUMENTS} arguments")
+                raise Location(self.file).error(
+                    f"a prompt can have at most {MAX_ARGUMENTS} arguments"
+                )
             letters = [c if f"_{c}".isidentifier() and c.isalnum() else " " for c in written or key]
             stem = re.sub(" +", "_", "".join(letters)).rstrip("_") or "value"
             stem = stem if stem.isidentifier() else f"_{stem}"
@@ -120,7 +122,7 @@ class Translation:
     def source(self) -> str:
         # Some hosts pass arguments by position.
         ordered = sorted(self.arguments.values(), key=lambda argument: not argument.required)
-        front = present(
+        front = without_none(
             title=self.title or None,
             description=self.description or None,
             tags=self.tags or None,
@@ -128,8 +130,8 @@ class Translation:
             config=self.config or None,
             format="native",
         )
-        body = _spell(self._body)
-        return f"---\n{dump(front)}---\n{body}" + "\n" * (not body.endswith("\n"))
+        body = _template_text(self._body)
+        return f"---\n{_dump_yaml(front)}---\n{body}" + "\n" * (not body.endswith("\n"))
 
 
 def _declaration(argument: Argument) -> dict[str, Any]:
@@ -145,7 +147,7 @@ def _quoted(text: str) -> str:
     return f"{{{{ {orjson.dumps(text).decode()} }}}}"
 
 
-def _spell(body: list[str]) -> str:
+def _template_text(body: list[str]) -> str:
     pieces: list[str] = []
     literals: list[str] = []
     for piece in [*body, _Syntax()]:
@@ -164,3 +166,27 @@ def _spell(body: list[str]) -> str:
             piece = "\n" + piece
         pieces.append(piece)
     return "".join(pieces)
+
+
+# Anything else is quoted: PyYAML goes by YAML 1.1, and would leave `1e3` bare for us to misread.
+_PLAIN = re.compile(r"[^\W\d][^\n]*")
+
+
+class _Dumper(yaml.SafeDumper):
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, indentless=False)
+
+
+def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
+    style = None if _PLAIN.fullmatch(text) and text.isprintable() else '"'
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _represent_text)
+
+
+def _dump_yaml(data: Any) -> str:
+    """YAML that our own reader takes back unchanged."""
+    # Through JSON, so that no value is shared and written as an alias.
+    plain = as_json_data(data)
+    return yaml.dump(plain, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)

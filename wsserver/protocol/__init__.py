@@ -1,1 +1,1 @@
-"""JSON-RPC and the methods that it carries. No sockets."""
+"""JSON-RPC and the methods that it carries. No networking."""

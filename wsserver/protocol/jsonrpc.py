@@ -1,15 +1,19 @@
 """JSON-RPC 2.0 as pure functions."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import orjson
 
-from wsserver.errors import INVALID_PARAMS, PARSE_ERROR, ProtocolError, WsserverError
-from wsserver.registry.values import as_json_data
+from wsserver.errors import INVALID_PARAMS, PARSE_ERROR, ProtocolError, WsserverError, to_wire
+from wsserver.prompt.arguments import as_json_data
+from wsserver.results import Json
 
 Id = int | str
-Json = dict[str, Any]
+
+# In a call's `_meta`, this asks for the kind of any error.
+ERROR_KIND_KEY = "wsserver/errorKind"
 
 _PARAMS_TYPES = (dict, list, type(None))
 
@@ -22,15 +26,15 @@ def decode(data: bytes) -> Any:
     try:
         return orjson.loads(data)
     except orjson.JSONDecodeError as error:
-        if "surrogate" in error.msg and (salvaged := _salvage(data)) is not None:
-            return salvaged
+        if "surrogate" in error.msg and (document := _decode_with_surrogates(data)) is not None:
+            return document
         raise ProtocolError(f"Parse error: {error}", code=PARSE_ERROR) from None
 
 
-def _salvage(data: bytes) -> Any:
+def _decode_with_surrogates(data: bytes) -> Any:
     """JavaScript writes `\\ud83d` after cutting an emoji, and orjson then refuses the document.
 
-    An error without an id reaches no caller, so find the message at fault and spare the rest.
+    An error without an id reaches no caller, so find the message at fault and answer the rest.
     """
     try:
         document = json.loads(data.decode())
@@ -89,23 +93,30 @@ def method_of(message: Any, request_id: Id | None) -> str:
     return method
 
 
+def asks_for_error_kind(params: Any) -> bool:
+    meta = params.get("_meta") if isinstance(params, dict) else None
+    return isinstance(meta, dict) and meta.get(ERROR_KIND_KEY) is True
+
+
+def asking_for_error_kind(params: Json) -> Json:
+    meta = params.get("_meta")
+    return {**params, "_meta": {**(meta if isinstance(meta, dict) else {}), ERROR_KIND_KEY: True}}
+
+
 def result(request_id: Id, body: Json) -> bytes:
     return orjson.dumps({"jsonrpc": "2.0", "id": request_id, "result": body})
 
 
-def error_object(failure: WsserverError) -> Json:
-    body = {"code": failure.code, "message": failure.message}
-    return body if failure.data is None else {**body, "data": failure.data}
-
-
-def error(request_id: Id | None, failure: WsserverError, *, null_id: bool = True) -> bytes:
-    body = error_object(failure)
+def error(
+    request_id: Id | None, failure: WsserverError, *, null_id: bool = True, with_kind: bool = False
+) -> bytes:
+    body = to_wire(failure, with_kind=with_kind)
     if request_id is None and not null_id:
         return orjson.dumps({"jsonrpc": "2.0", "error": body})
     return orjson.dumps({"jsonrpc": "2.0", "id": request_id, "error": body})
 
 
-def request(request_id: Id, method: str, params: Json) -> bytes:
+def request(request_id: Id, method: str, params: Mapping[str, object]) -> bytes:
     return orjson.dumps({"jsonrpc": "2.0", "id": request_id, "method": method, "params": params})
 
 

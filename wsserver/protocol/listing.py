@@ -8,12 +8,12 @@ from itertools import accumulate
 import orjson
 
 from wsserver.errors import InvalidArguments
-from wsserver.protocol.jsonrpc import Json
-from wsserver.protocol.revisions import Revision
-from wsserver.protocol.shapes import listed_prompt
-from wsserver.registry.budget import Budget
-from wsserver.registry.catalog import Catalog
-from wsserver.registry.prompt import Prompt
+from wsserver.limits import Budget
+from wsserver.prompt.model import Prompt
+from wsserver.protocol.mcp_objects import listed_prompt
+from wsserver.protocol.mcp_versions import ProtocolVersion
+from wsserver.registry import Catalog
+from wsserver.results import Json
 
 # Some hosts read only the first page, so pages are as large as can be: the Python SDK's
 # WebSocket client closes on a message over 1 MiB.
@@ -43,8 +43,8 @@ class Listing:
         self._catalog = catalog
         self._by_shape: dict[tuple[bool, bool], _Encoded] = {}
 
-    def page(self, cursor: str | None, revision: Revision, budget: Budget) -> Json:
-        encoded = self._encoded(revision)
+    def page(self, cursor: str | None, protocol_version: ProtocolVersion, budget: Budget) -> Json:
+        encoded = self._encoded(protocol_version)
         names, offsets = encoded.names, encoded.offsets
         start = 0 if cursor is None else bisect_right(names, _name_in(cursor))
         if start == len(names):
@@ -58,14 +58,14 @@ class Listing:
             page["nextCursor"] = base64.b64encode(_CURSOR_PREFIX + names[end - 1].encode()).decode()
         return page
 
-    def _encoded(self, revision: Revision) -> _Encoded:
-        shape = revision.titles, revision.listing_meta
+    def _encoded(self, protocol_version: ProtocolVersion) -> _Encoded:
+        shape = protocol_version.titles, protocol_version.listing_meta
         encoded = self._by_shape.get(shape)
         if encoded is None or encoded.generation != self._catalog.generation:
             prompts = self._catalog.listed()
             entries = [
                 (encoded and encoded.entry_of(prompt))
-                or orjson.dumps(listed_prompt(prompt, revision)) + b","
+                or orjson.dumps(listed_prompt(prompt, protocol_version)) + b","
                 for prompt in prompts
             ]
             encoded = self._by_shape[shape] = _Encoded(

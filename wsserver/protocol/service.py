@@ -2,23 +2,23 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from wsserver.access.keyring import Keyring
+from wsserver.access.tokens import Keyring
+from wsserver.limits import RateLimiter
+from wsserver.protocol.feeds import Views
 from wsserver.protocol.listing import Listing
-from wsserver.protocol.methods import METHODS, Method
-from wsserver.protocol.rate import RateLimiter
-from wsserver.protocol.tally import Tally
-from wsserver.protocol.updates import Views
-from wsserver.registry.catalog import Catalog
-
-if TYPE_CHECKING:
-    from wsserver.protocol.session import Session
+from wsserver.protocol.metrics import CallMetrics
+from wsserver.registry import Catalog
 
 # The longest that any one loop of ours keeps the event loop from other work.
 TIME_SLICE = 0.002
+
+
+class Subscriber(Protocol):
+    def send_updates(self) -> None: ...
 
 
 class Service:
@@ -28,10 +28,8 @@ class Service:
         *,
         offers_tools: bool = False,
         keyring: Keyring | None = None,
-        methods: Mapping[str, Method] = METHODS,
     ) -> None:
         self.catalog = catalog
-        self.methods = methods
         self.limits = catalog.limits
         self.offers_tools = offers_tools
         self.keyring = keyring
@@ -41,9 +39,9 @@ class Service:
         self.calls = (
             RateLimiter(self.limits, "rate_limit", "calls") if self.limits.rate_limit else None
         )
-        self.tally = Tally()
+        self.metrics = CallMetrics()
         # The sessions that have a feed.
-        self.followers: set[Session] = set()
+        self.subscribers: set[Subscriber] = set()
         # Set when the server starts to shut down, which ends every subscription.
         self.closing = asyncio.Event()
 
@@ -70,8 +68,8 @@ class Service:
         while await changed.wait():
             changed.clear()
             pause_at = time.monotonic() + TIME_SLICE
-            for session in list(self.followers):
-                session.catch_up()
+            for session in list(self.subscribers):
+                session.send_updates()
                 if time.monotonic() > pause_at:
                     await asyncio.sleep(0)
                     pause_at = time.monotonic() + TIME_SLICE

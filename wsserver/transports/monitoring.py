@@ -15,19 +15,18 @@ from prometheus_client.core import (
 from prometheus_client.exposition import generate_latest
 from prometheus_client.registry import Collector
 
+from wsserver.protocol.metrics import BOUNDS
 from wsserver.protocol.service import Service
-from wsserver.protocol.tally import BOUNDS
-from wsserver.store.store import Store
-from wsserver.transports.sockets import Sockets
+from wsserver.transports.connections import Connections
 from wsserver.transports.websocket import WebSocket
 
 PROBES = ("/healthz", "/readyz")
 
 
 class Monitoring(Collector):
-    def __init__(self, service: Service, sockets: Sockets) -> None:
+    def __init__(self, service: Service, connections: Connections) -> None:
         self._service = service
-        self._sockets = sockets
+        self._connections = connections
         self._registry = CollectorRegistry(auto_describe=False)
         self._registry.register(self)
         ProcessCollector(registry=self._registry)
@@ -37,7 +36,7 @@ class Monitoring(Collector):
         if request.path == "/readyz":
             if self._service.closing.is_set():
                 return web.Response(status=503, text="stopping\n")
-            if request.protocol not in self._sockets.open:
+            if request.protocol not in self._connections.open:
                 return web.Response(status=503, text="too many connections\n")
         return web.Response(text="ok\n")
 
@@ -47,16 +46,16 @@ class Monitoring(Collector):
 
     def collect(self) -> Iterator[Metric]:
         yield from self._calls()
-        catalog, sockets = self._service.catalog, self._sockets
-        websockets = sum(isinstance(protocol, WebSocket) for protocol in sockets.open)
-        connections = GaugeMetricFamily("wsserver_connections", "Open now.", labels=["transport"])
-        connections.add_metric(["websocket"], websockets)
-        connections.add_metric(["http"], len(sockets.open) - websockets)
-        yield connections
+        catalog, connections = self._service.catalog, self._connections
+        websockets = sum(isinstance(protocol, WebSocket) for protocol in connections.open)
+        now = GaugeMetricFamily("wsserver_connections", "Open now.", labels=["transport"])
+        now.add_metric(["websocket"], websockets)
+        now.add_metric(["http"], len(connections.open) - websockets)
+        yield now
         dropped = CounterMetricFamily(
             "wsserver_dropped_connections", "Refused, or cut off.", labels=["reason"]
         )
-        for reason, count in sockets.dropped.items():
+        for reason, count in connections.dropped.items():
             dropped.add_metric([reason], count)
         yield dropped
         yield GaugeMetricFamily("wsserver_tasks", "Of the event loop.", len(asyncio.all_tasks()))
@@ -65,20 +64,20 @@ class Monitoring(Collector):
         yield GaugeMetricFamily("wsserver_prompts", "In production.", len(catalog.listed()))
         errors = sum(problem.severity == "error" for problem in snapshot.problems)
         yield GaugeMetricFamily("wsserver_file_errors", "Errors in the folder.", errors)
-        if isinstance(store := catalog.source, Store):
-            yield GaugeMetricFamily("wsserver_store_up", "1 if it answers.", store.is_reachable)
+        if (is_up := catalog.source.is_reachable) is not None:
+            yield GaugeMetricFamily("wsserver_store_up", "1 if it answers.", is_up)
 
     def _calls(self) -> Iterator[Metric]:
-        tally = self._service.tally
+        metrics = self._service.metrics
         calls = CounterMetricFamily("wsserver_calls", "Batch members too.", labels=["method"])
         seconds = HistogramMetricFamily(
             "wsserver_call_seconds", "From a decoded call to its reply.", labels=["method"]
         )
-        for method, timings in tally.timings.items():
+        for method, timings in metrics.timings.items():
             calls.add_metric([method], sum(timings.counts))
             buckets = zip([*map(str, BOUNDS), "+Inf"], accumulate(timings.counts), strict=True)
             seconds.add_metric([method], list(buckets), timings.seconds)
         errors = CounterMetricFamily("wsserver_errors", "Failed calls.", labels=["method", "code"])
-        for (method, code), count in tally.errors.items():
+        for (method, code), count in metrics.errors.items():
             errors.add_metric([method, str(code)], count)
         yield from (calls, seconds, errors)

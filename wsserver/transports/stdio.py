@@ -13,7 +13,7 @@ from typing import BinaryIO
 from wsserver.access.identity import LOCAL
 from wsserver.limits import exceeded
 from wsserver.protocol.service import Service
-from wsserver.protocol.session import Session
+from wsserver.protocol.session import Routes, Session
 
 # With this much unwritten, no more is read.
 HIGH_WATER_BYTES = 64 * 1024
@@ -35,9 +35,11 @@ class Stdio:
     They are daemons, since a blocked read or write must not hold up the exit.
     """
 
-    def __init__(self, service: Service, reader: BinaryIO, writer: BinaryIO) -> None:
+    def __init__(
+        self, service: Service, routes: Routes, reader: BinaryIO, writer: BinaryIO
+    ) -> None:
         self._service = service
-        self._session = Session(service, self, LOCAL)
+        self._session = Session(service, routes, self, LOCAL)
         self._reader, self._writer = reader, writer
         self._loop = asyncio.get_running_loop()
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
@@ -72,7 +74,7 @@ class Stdio:
             refusal = exceeded(
                 self._service.limits, "max_message_bytes", "The message is too large"
             )
-            self.deliver(session.refuse(None, refusal, session.revision))
+            self.deliver(session.refuse(None, refusal, session.protocol_version))
         else:
             session.receive(line)
         await self._write_down_to(HIGH_WATER_BYTES)
@@ -85,7 +87,7 @@ class Stdio:
     def _note_written(self, count: int) -> None:
         self._unwritten -= count
         self._wrote.set()
-        self._session.catch_up()
+        self._session.send_updates()
 
     def _read(self) -> None:
         limit = self._service.limits.max_message_bytes

@@ -24,9 +24,11 @@ from websockets.frames import CloseCode, Frame, Opcode
 from websockets.protocol import State
 from websockets.speedups import apply_mask
 
-from wsserver.access.identity import STRANGER, Identity
+from wsserver.access.identity import ANONYMOUS, Identity
+from wsserver.protocol.methods import ROUTES
 from wsserver.protocol.service import TIME_SLICE, Service
 from wsserver.protocol.session import Session
+from wsserver.transports.connections import Connections
 from wsserver.transports.frames import (
     MASK_BYTES,
     MASKED,
@@ -35,7 +37,6 @@ from wsserver.transports.frames import (
     payload_span,
     text_header,
 )
-from wsserver.transports.sockets import Sockets
 
 OPEN = State.OPEN
 DATA_OPCODES = (Opcode.TEXT, Opcode.BINARY, Opcode.CONT)
@@ -55,15 +56,15 @@ class WebSocket(ServerConnection):
     # Slots, because this many more keys in the instance's dictionary slow every attribute lookup.
     __slots__ = (
         "_abort",
+        "_connections",
         "_deadline",
         "_fragments",
         "_is_behind",
-        "_is_due",
         "_is_new",
+        "_is_scheduled",
         "_max_bytes",
         "_message",
         "_pause_at",
-        "_sockets",
         "_unread",
         "_unwritten",
         "is_backed_up",
@@ -71,13 +72,13 @@ class WebSocket(ServerConnection):
     )
 
     def __init__(
-        self, framing: Framing, service: Service, sockets: Sockets, identity: Identity
+        self, framing: Framing, service: Service, connections: Connections, identity: Identity
     ) -> None:
         super().__init__(framing, cast(Any, None), close_timeout=CLOSE_SECONDS)
-        self.session = Session(service, self, identity)
+        self.session = Session(service, ROUTES, self, identity)
         # True while the transport has asked us to stop writing.
         self.is_backed_up = False
-        self._sockets = sockets
+        self._connections = connections
         self._max_bytes = service.limits.max_message_bytes
         # Reading pauses while this holds a whole frame, so it is one frame and two reads at most.
         self._unread = bytearray()
@@ -89,7 +90,7 @@ class WebSocket(ServerConnection):
         # When its time slice ends, or 0 if it has done nothing in this turn of the loop.
         self._pause_at = 0.0
         self._is_behind = False
-        self._is_due = False
+        self._is_scheduled = False
         self._is_new = True
         self._abort: asyncio.TimerHandle | None = None
         self._deadline: asyncio.TimerHandle | None = None
@@ -111,25 +112,25 @@ class WebSocket(ServerConnection):
         self.go_away()
 
     def go_away(self) -> None:
-        self.hang_up(CloseCode.GOING_AWAY, "The server is stopping")
+        self.begin_closing(CloseCode.GOING_AWAY, "The server is stopping")
 
-    def hang_up(self, code: int, reason: str) -> None:
+    def begin_closing(self, code: int, reason: str) -> None:
         if self.protocol.state is OPEN:
             self.protocol.send_close(code, reason)
             self.send_data()
 
-    def turn_away(self, reason: str) -> None:
+    def reject(self, reason: str) -> None:
         # A peer can go on sending until it has read the close.
-        self.session.identity = STRANGER
+        self.session.identity = ANONYMOUS
         self.session.close()
-        self.hang_up(CloseCode.POLICY_VIOLATION, reason)
+        self.begin_closing(CloseCode.POLICY_VIOLATION, reason)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         # ServerConnection would start a task to read the handshake and run a handler.
         Connection.connection_made(self, transport)
-        self._sockets.add(self, self.transport)
+        self._connections.add(self, self.transport)
         self.start_keepalive()
-        if self.session.identity is STRANGER:
+        if self.session.identity is ANONYMOUS:
             self._deadline = self.loop.call_later(AUTHENTICATE_SECONDS, self._check_identity)
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -139,11 +140,11 @@ class WebSocket(ServerConnection):
             timer.cancel()
         self.session.close()
         # Queued, because thousands of clients may disconnect at once.
-        self._sockets.turns.comings_and_goings.add(partial(self._wind_up, exc))
+        self._connections.scheduler.connection_setup.add(partial(self._release, exc))
 
     def eof_received(self) -> bool:  # type: ignore[override]
         """Queue the close. A TLS transport cannot stay half open, and closes by itself."""
-        self._sockets.turns.comings_and_goings.add(self.transport.close)
+        self._connections.scheduler.connection_setup.add(self.transport.close)
         return self.transport.can_write_eof()
 
     def pause_writing(self) -> None:
@@ -155,7 +156,7 @@ class WebSocket(ServerConnection):
         self.is_backed_up = False
         # Deferred, because a transport does not expect writes while it is calling back.
         # Feeds go first, or a peer with many calls waiting would never hear of a change.
-        self.loop.call_soon(self.session.catch_up)
+        self.loop.call_soon(self.session.send_updates)
         self.loop.call_soon(self._work)
 
     def data_received(self, data: bytes) -> None:
@@ -164,12 +165,12 @@ class WebSocket(ServerConnection):
             # A first message is queued, because thousands of clients may connect at once.
             self._is_new, self._is_behind = False, True
             self.transport.pause_reading()
-            self._sockets.turns.comings_and_goings.add(self._work)
-        elif self._is_due or self._message is not None:
+            self._connections.scheduler.connection_setup.add(self._work)
+        elif self._is_scheduled or self._message is not None:
             self._work()
         else:
-            self._is_due = True
-            self._sockets.turns.after_reads(self._work)
+            self._is_scheduled = True
+            self._connections.scheduler.after_reads(self._work)
             self._take_frame()
 
     def send_data(self) -> None:
@@ -228,11 +229,11 @@ class WebSocket(ServerConnection):
         if self._deadline:
             self._deadline.cancel()
             self._deadline = None
-        if self.session.identity is STRANGER:
-            self.turn_away("Unauthorized: this server needs a valid token")
+        if self.session.identity is ANONYMOUS:
+            self.reject("Unauthorized: this server needs a valid token")
 
-    def _wind_up(self, error: Exception | None) -> None:
-        self._sockets.discard(self)
+    def _release(self, error: Exception | None) -> None:
+        self._connections.discard(self)
         super().connection_lost(error)
         # Break the reference cycles, so that memory is freed now and not at a rare full collection.
         self.protocol.parser.close()
@@ -250,15 +251,15 @@ class WebSocket(ServerConnection):
 
     def _begin_turn(self) -> None:
         self._pause_at = monotonic() + TIME_SLICE
-        self._sockets.turns.at_end(self._end_turn)
+        self._connections.scheduler.at_end(self._end_turn)
 
     def _end_turn(self) -> None:
-        self._pause_at, self._is_due = 0.0, False
+        self._pause_at, self._is_scheduled = 0.0, False
         self._write()
         if not self._is_behind or self.is_backed_up:
             return
         if self._unread or self._message is not None:
-            self._sockets.turns.leftovers.add(self._work)
+            self._connections.scheduler.deferred.add(self._work)
 
     def _work(self) -> None:
         """Answer what has arrived, until the peer stops reading or the time slice is over."""

@@ -1,0 +1,84 @@
+import os
+
+import pytest
+
+from tests.support import write
+from wsserver import Limits, SetupError
+from wsserver.sources.folder import Folder
+
+
+def load(root):
+    return Folder(root, Limits()).load()
+
+
+def test_names_come_from_paths(tmp_path):
+    served = ["my prompt.md", "team/faq.md", "हिन्दी.md", "LOUD.MD", "v1.2.md", "cafe\u0301.md"]
+    skipped = ["_p.md", "_d/a.md", ".a.md", ".git/a.md", "Readme.md", "a.md~", "#a.md", "a.txt"]
+    snapshot = load(write(tmp_path, dict.fromkeys(served + skipped, "Hi")))
+    assert set(snapshot.prompts) == {"my-prompt", "team/faq", "हिन्दी", "LOUD", "v1.2", "café"}
+    assert not snapshot.problems
+
+
+@pytest.mark.parametrize("name", ["a@b.md", "a\x1b[2J.md", os.fsdecode(b"\xff.md")], ids=ascii)
+def test_a_name_that_cannot_be_served_is_reported(tmp_path, name):
+    snapshot = load(write(tmp_path, {name: "Hi", "fine.md": "Hi"}))
+    assert list(snapshot.prompts) == ["fine"]
+    assert "rename the file" in str(snapshot.problems[0])
+    assert str(snapshot.problems[0]).isprintable()
+
+
+def test_two_files_with_one_name_are_an_error_that_names_both(tmp_path):
+    snapshot = load(write(tmp_path, {"a b.md": "1", "a-b.md": "2"}))
+    assert snapshot.prompts["a-b"].source.path == "a-b.md"
+    assert str(snapshot.problems[0]).startswith("a b.md:1: error: 'a-b.md' is also named")
+
+
+def test_no_link_reaches_outside_or_to_a_hidden_file(tmp_path):
+    outside = write(tmp_path / "library-private", {"secret.md": "secret"})
+    root = write(
+        tmp_path / "library",
+        {
+            ".env": "secret",
+            "real.md": "Hi",
+            "includes.md": '{% include "_out/secret.md" %}',
+            "attaches.md": "<!-- attach: env.txt -->",
+        },
+    )
+    (root / "linked.md").symlink_to(outside / "secret.md")
+    (root / "_out").symlink_to(outside)
+    (root / "out").symlink_to(outside)
+    (root / "env.txt").symlink_to(root / ".env")
+    (root / "circle").symlink_to(root)
+    (root / "alias.md").symlink_to(root / "real.md")
+    snapshot = load(root)
+    assert set(snapshot.prompts) == {"real", "alias"}
+    reported = {problem.file for problem in snapshot.problems}
+    assert reported == {"linked.md", "includes.md", "attaches.md", "out", "circle"}
+
+
+def test_a_kubernetes_config_map_is_served(tmp_path):
+    write(tmp_path, {"..2026_01/a.md": "Hi"})
+    (tmp_path / "..data").symlink_to("..2026_01")
+    (tmp_path / "a.md").symlink_to("..data/a.md")
+    assert list(load(tmp_path).prompts) == ["a"]
+
+
+def test_a_pipe_is_not_read(tmp_path):
+    os.mkfifo(tmp_path / "pipe.md")
+    assert "not a regular file" in load(tmp_path).problems[0].message
+
+
+def test_only_what_changed_is_compiled_again(tmp_path):
+    write(tmp_path, {"a.md": '{% include "_p.md" %}', "b.md": "B", "_p.md": "1"})
+    folder = Folder(tmp_path, Limits())
+    before = folder.load()
+    assert folder.load().revision == before.revision
+    write(tmp_path, {"_p.md": "2", "b.md": "B"})
+    after = folder.load()
+    assert after.prompts["a"].digest != before.prompts["a"].digest
+    assert after.prompts["b"] is before.prompts["b"]
+
+
+def test_a_missing_folder_is_named(tmp_path):
+    with pytest.raises(SetupError, match="nowhere: No such file"):
+        load(tmp_path / "nowhere")

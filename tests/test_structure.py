@@ -1,0 +1,52 @@
+"""Rules on how the package's modules use each other."""
+
+import ast
+from graphlib import TopologicalSorter
+
+from tests.support import ROOT
+
+
+def module_name(path):
+    return ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+
+
+TREES = {module_name(path): ast.parse(path.read_text()) for path in ROOT.glob("wsserver/**/*.py")}
+
+
+def imports(tree):
+    """Each module and name that is imported, also in a function or for type checking."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from ((each.name, "") for each in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            for each in node.names:
+                whole = f"{node.module}.{each.name}"
+                yield (whole, "") if whole in TREES else (node.module, each.name)
+
+
+def is_private(name):
+    return name.startswith("_") and not name.endswith("__")
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = {name: {module for module, _ in imports(tree)} for name, tree in TREES.items()}
+    assert set(TopologicalSorter(graph).static_order()) > set(TREES)
+
+
+def test_no_module_uses_anothers_private_names():
+    found = []
+    for name, tree in TREES.items():
+        found += [(name, each) for _, each in imports(tree) if is_private(each)]
+        nodes = list(ast.walk(tree))
+        attributes = [n for n in nodes if isinstance(n, ast.Attribute) and is_private(n.attr)]
+        own = {n.name for n in nodes if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)}
+        own |= {n.attr for n in attributes if ast.unparse(n.value) == "self"}
+        found += [(name, n.attr) for n in attributes if n.attr not in own]
+    assert found == []
+
+
+def test_the_store_is_used_only_through_its_api():
+    inside = "wsserver.sources.store."
+    for name, tree in TREES.items():
+        used = {module for module, _ in imports(tree) if module.startswith(inside)}
+        assert name.startswith(inside) or used <= {inside + "store"}, name

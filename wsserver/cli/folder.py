@@ -1,0 +1,67 @@
+"""The commands that work on a folder, with no server."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wsserver.bundled import STARTER_LIBRARY
+from wsserver.cli.options import LOCAL_FOLDER, Commands, Format, with_limits
+from wsserver.cli.output import count, echo, show_problems
+from wsserver.errors import SetupError
+from wsserver.formats.detection import NATIVE
+from wsserver.limits import Limits
+from wsserver.prompt.compiler import host_warnings
+from wsserver.sources.folder import Folder
+
+FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The prompt folder.")]
+
+
+def init(folder: FolderArgument = LOCAL_FOLDER) -> None:
+    """Copy the starter library into a folder, overwriting nothing."""
+    for source in sorted(STARTER_LIBRARY.rglob("*.md")):
+        target = folder / source.relative_to(STARTER_LIBRARY)
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if target.exists() or target.is_symlink():
+                echo(("kept     ", "yellow"), str(target))
+                continue
+            with target.open("xb") as file:
+                file.write(source.read_bytes())
+        except OSError as error:
+            reason = "it is a file" if isinstance(error, FileExistsError) else error.strerror
+            raise SetupError(f"Cannot write into {target.parent}: {reason}") from None
+        echo(("created  ", "green"), str(target))
+    echo("Next: ", (f"wsserver serve {shlex.quote(str(folder))}", "bold"))
+
+
+@with_limits("max_file_bytes", "max_attachment_bytes", "max_render_bytes")
+def check(
+    limits: Limits,
+    folder: FolderArgument = LOCAL_FOLDER,
+    format: Format = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+) -> None:
+    """Find the errors in a folder's prompts. Exits with 1 if there are any."""
+    loaded = Folder(folder, limits, format)
+    snapshot = loaded.load()
+    problems = {*snapshot.problems}
+    origins = loaded.origins.values()
+    has_other_formats = any(origin.format != NATIVE for origin in origins)
+    for origin in origins:
+        problems.update(host_warnings(origin.prompt, origin.path))
+        if has_other_formats:
+            echo((f"{origin.format:<9}", "cyan"), str(folder / origin.path))
+    show_problems(folder, [problem.as_json() for problem in sorted(problems)])
+    errors = sum(problem.severity == "error" for problem in problems)
+    warnings = len(problems) - errors
+    echo(
+        f"{count(len(snapshot.prompts), 'prompt')}, "
+        f"{count(errors, 'error')}, {count(warnings, 'warning')}"
+    )
+    if errors or (strict and warnings):
+        raise typer.Exit(1)
+
+
+COMMANDS: Commands = {"init": init, "check": check}

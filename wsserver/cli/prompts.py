@@ -1,0 +1,182 @@
+"""The commands that read and watch the prompts of a server."""
+
+import asyncio
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wsserver.cli.options import AsJson, Commands, Label, Name, Token, Url, connection_to
+from wsserver.cli.output import count, echo, warn, write_json, write_text
+from wsserver.cli.process import run_until_stopped
+from wsserver.client.client import connect, listing
+from wsserver.client.connection import DEFAULT_URL
+from wsserver.client.watch import Change
+from wsserver.errors import InvalidArguments, NotFound
+from wsserver.formatting import timestamp
+from wsserver.prompt.messages import Audio, Content, Image, Resource
+from wsserver.prompt.names import PRODUCTION
+from wsserver.prompt.packing import pack_description
+from wsserver.prompt.problems import did_you_mean
+from wsserver.protocol import spec
+from wsserver.protocol.mcp_objects import read_result
+from wsserver.results import Json
+
+# No server takes this much, and `-f key=/dev/zero` must end.
+MAX_INPUT_BYTES = 256 * 1024 * 1024
+
+
+def list_prompts(url: Url = DEFAULT_URL, token: Token = None, as_json: AsJson = False) -> None:
+    """List a server's prompts. Optional arguments are in brackets."""
+
+    async def fetch() -> list[Json]:
+        async with connection_to(url, token) as connection:
+            return await listing(connection)
+
+    prompts = asyncio.run(fetch())
+    if as_json:
+        write_json({"prompts": prompts})
+        return
+    for prompt in prompts:
+        arguments = [
+            f" {each['name']}" if each["required"] else f" [{each['name']}]"
+            for each in prompt["arguments"]
+        ]
+        echo((prompt["name"], "bold"), ("".join(arguments), "cyan"))
+        if description := prompt.get("description"):
+            echo("    ", " ".join(description.split()))
+    if not prompts:
+        warn("the server has no prompts")
+
+
+def get(
+    name: Name,
+    values: Annotated[
+        list[str] | None, typer.Option("--arg", "-a", metavar="KEY=VALUE", help="An argument.")
+    ] = None,
+    files: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--file", "-f", metavar="KEY=FILE", help="An argument from a file; - is standard input."
+        ),
+    ] = None,
+    url: Url = DEFAULT_URL,
+    token: Token = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a prompt with its arguments filled in."""
+    params: spec.GetParams = {"name": name, "arguments": _arguments(values or [], files or [])}
+
+    async def fetch() -> Json:
+        async with connection_to(url, token) as connection:
+            try:
+                return await connection.call(spec.GET_PROMPT, params)
+            except NotFound as error:
+                # Any other message already explains itself, as by listing the prompt's labels.
+                if error.message != f"Unknown prompt: {name.partition('@')[0]}":
+                    raise
+                names = [listed["name"] for listed in await listing(connection)]
+                raise NotFound(error.message + did_you_mean(name, names)) from None
+
+    # The server's own result, which is what --json prints.
+    body = asyncio.run(fetch())
+    result = read_result(body)
+    for ignored in result.ignored:
+        warn(f"{result.name} has no argument '{ignored}'")
+    if as_json:
+        write_json(body)
+        return
+    roles = [message.role for message in result.messages]
+    texts = [_text(message.content) for message in result.messages]
+    if roles != ["user"]:
+        texts = [f"[{role}]\n{text}" for role, text in zip(roles, texts, strict=True)]
+    write_text("\n\n".join(texts))
+
+
+def _text(content: Content) -> str:
+    match content:
+        case str(text) | Resource(data=str(text)):
+            return text
+        case Image() | Audio():
+            return f"({type(content).__name__.lower()}: {content.mime_type})"
+    return f"(resource: {content.uri})"
+
+
+def _arguments(values: list[str], files: list[str]) -> dict[str, str]:
+    paths = [_pair("-f", "FILE", written) for written in files]
+    if sum(path == "-" for _, path in paths) > 1:
+        raise InvalidArguments("Only one argument can come from standard input")
+    pairs = [_pair("-a", "VALUE", written) for written in values]
+    pairs += [(key, _read(path)) for key, path in paths]
+    arguments: dict[str, str] = {}
+    for key, value in pairs:
+        if key in arguments:
+            raise InvalidArguments(f"The argument '{key}' is given twice")
+        arguments[key] = value
+    return arguments
+
+
+def _pair(option: str, what: str, written: str) -> tuple[str, str]:
+    key, equals, value = written.partition("=")
+    if not key or not equals:
+        raise InvalidArguments(f"{option} takes KEY={what}, not '{written}'")
+    return key, value
+
+
+def _read(path: str) -> str:
+    # The shell leaves a `~` alone after `key=`.
+    source = sys.stdin.fileno() if path == "-" else Path(path).expanduser()
+    what = "standard input" if path == "-" else path
+    try:
+        with open(source, encoding="utf-8-sig", closefd=path != "-") as file:
+            text = file.read(MAX_INPUT_BYTES + 1)
+    except OSError as error:
+        raise InvalidArguments(f"Cannot read {what}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InvalidArguments(f"Cannot read {what}: it is not UTF-8 text") from None
+    if len(text) > MAX_INPUT_BYTES:
+        raise InvalidArguments(f"Cannot read {what}: it is over {MAX_INPUT_BYTES:,} bytes")
+    return text
+
+
+def watch(
+    label: Label = PRODUCTION,
+    url: Url = DEFAULT_URL,
+    token: Token = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON for each.")] = False,
+) -> None:
+    """Print changes as they happen, until Ctrl-C."""
+
+    async def follow() -> None:
+        async with connect(url, token=token) as client:
+            changes = client.changes(label)
+            first = await anext(changes)
+            if as_json:
+                _write_change(first)
+            else:
+                echo(f"Watching {count(len(first.put), 'prompt')} under {label}")
+            async for change in changes:
+                (_write_change if as_json else _echo_change)(change)
+
+    run_until_stopped(follow())
+
+
+def _write_change(change: Change) -> None:
+    put = [pack_description(prompt) for prompt in change.put]
+    line = {"revision": change.revision, "put": put, "delete": change.deleted}
+    write_json(line | {"reset": change.reset}, indent=False)
+
+
+def _echo_change(change: Change) -> None:
+    when = (f"{timestamp()}  revision {change.revision}  ", "dim")
+    if change.reset:
+        echo(when, ("reset: the server's history started again", "yellow"))
+    for prompt in change.put:
+        version = f"v{prompt.version}" if prompt.version else prompt.digest[:8]
+        echo(when, (prompt.name, "bold"), " is now ", (version, "green"))
+    for name in change.deleted:
+        echo(when, (name, "bold"), (" is gone", "red"))
+
+
+COMMANDS: Commands = {"list": list_prompts, "get": get, "watch": watch}

@@ -1,0 +1,177 @@
+"""Moves a folder's prompts to a store, and back."""
+
+import asyncio
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from wsserver import results
+from wsserver.client.connection import Connection
+from wsserver.client.watch import State, apply
+from wsserver.errors import Conflict, InvalidArguments, SetupError
+from wsserver.limits import Limits
+from wsserver.prompt.compiler import invalid_prompts
+from wsserver.prompt.files import File, is_digest
+from wsserver.prompt.model import FilePrompt, Prompt
+from wsserver.prompt.packing import PART_BYTES, files_of, pack_files, split_into_parts
+from wsserver.prompt.problems import summary
+from wsserver.protocol import spec
+from wsserver.sources import disk
+from wsserver.sources.folder import Folder
+
+# Names the playground's edits that a folder has been given, so that its push may replace them.
+PULLED = ".wsserver-pulled"
+MAX_MESSAGE_BYTES = 1024 * 1024
+PULL_ATTEMPTS = 5
+
+
+async def push(
+    connection: Connection, root: Path, format: str | None, params: spec.PushParams
+) -> results.PushReceipt:
+    status = await connection.call(spec.STATUS, spec.Empty())
+    limits = _limits(status)
+    folder = Folder(root, limits, format)
+    snapshot = await asyncio.to_thread(folder.load)
+    if errors := [problem for problem in snapshot.problems if problem.severity == "error"]:
+        raise invalid_prompts(errors)
+    if not snapshot.prompts:
+        raise InvalidArguments(f"There are no prompts in {root}")
+    pulled = await asyncio.to_thread(_pulled, root)
+    listed = await _upload(connection, snapshot.prompts.values(), limits)
+    params = {"revision": status["revision"], "pulled": pulled, **params, **listed}
+    receipt = await connection.call(spec.PUSH, params)
+    return {**receipt, "problems": [problem.as_json() for problem in snapshot.problems]}
+
+
+async def _upload(
+    connection: Connection, prompts: Iterable[FilePrompt], limits: Limits
+) -> spec.PushParams:
+    """Upload the contents that the store lacks. Returns the params that list the prompts."""
+    prompts = list(prompts)
+    max_bytes = _message_size(limits)
+    files = {file.digest: file for prompt in prompts for file in files_of(prompt)}
+    uploads = [files[digest] for digest in await _missing(connection, files, max_bytes)]
+    entries = [pack_files(prompt) for prompt in prompts]
+    manifest = File("manifest.json", orjson.dumps(entries))
+    listed: spec.PushParams = {"prompts": entries}
+    if len(manifest.data) > max_bytes:
+        uploads.append(manifest)
+        listed = {"manifest": manifest.digest}
+    # JSON may spell one byte of text with six.
+    parts = (
+        part for file in uploads for part in split_into_parts(file, min(PART_BYTES, max_bytes // 6))
+    )
+    for some in _in_messages(parts, max_bytes):
+        await connection.call(spec.UPLOAD, spec.UploadParams(parts=some))
+    return listed
+
+
+async def pull(
+    connection: Connection, root: Path, label: str, overwrite: bool
+) -> results.PullReport:
+    max_bytes = _message_size(_limits(await connection.call(spec.STATUS, spec.Empty())))
+    pages = await _pages(connection, label)
+    frames = [{**page, "put": page["prompts"], "delete": [], "stamp": ""} for page in pages]
+    files = _one_copy_each(apply(State(), frames, contents=True).prompts)
+    local = await asyncio.to_thread(disk.read_existing, root, files)
+    differing = {path: file for path, file in local.items() if file.digest != files[path].digest}
+    if differing and not overwrite:
+        # What the store has ever held can be had again. Anything else would be lost.
+        unknown = set(
+            await _missing(connection, {file.digest for file in differing.values()}, max_bytes)
+        )
+        if edited := sorted(path for path, file in differing.items() if file.digest in unknown):
+            raise Conflict(
+                f"This pull would overwrite local edits: {summary(edited)}. "
+                f"Push them first, or pass --overwrite",
+                data={"files": edited},
+            )
+    created = sorted(files.keys() - local.keys())
+    await asyncio.to_thread(disk.save_files, root, [files[path] for path in (*created, *differing)])
+    if unpushed := pages[-1]["unpushed"]:
+        digests = sorted({*await asyncio.to_thread(_pulled, root), *unpushed})
+        note = File(PULLED, "".join(f"{digest}\n" for digest in digests).encode())
+        await asyncio.to_thread(disk.save_files, root, [note])
+    return {
+        "revision": pages[-1]["revision"],
+        "created": created,
+        "updated": sorted(differing),
+        "unchanged": sorted(local.keys() - differing.keys()),
+    }
+
+
+async def _pages(connection: Connection, label: str) -> list[results.PullPage]:
+    async def all_pages() -> list[results.PullPage]:
+        pages = [await connection.call(spec.PULL, spec.PullParams(label=label))]
+        while cursor := pages[-1].get("nextCursor"):
+            pages.append(
+                await connection.call(spec.PULL, spec.PullParams(label=label, cursor=cursor))
+            )
+        return pages
+
+    for _ in range(PULL_ATTEMPTS - 1):
+        with suppress(Conflict):  # the label moved between two pages
+            return await all_pages()
+    return await all_pages()
+
+
+def _one_copy_each(prompts: Mapping[str, Prompt]) -> dict[str, File]:
+    holders: dict[str, tuple[str, File]] = {}
+    disputes: dict[str, str] = {}
+    for name, prompt in sorted(prompts.items()):
+        for file in files_of(prompt):
+            first, copy = holders.setdefault(file.path, (name, file))
+            if copy.digest != file.digest:
+                disputes.setdefault(file.path, f"{first} and {name} differ on {file.path}")
+    if disputes:
+        raise Conflict(
+            f"One folder cannot hold these prompts: {summary(list(disputes.values()))}. "
+            f"Promote or roll back until they agree. Nothing was written"
+        )
+    return {path: file for path, (_, file) in holders.items()}
+
+
+def _pulled(root: Path) -> list[str]:
+    path = root / PULLED
+    if path.is_symlink():
+        raise SetupError(f"{path} must not be a link")
+    try:
+        return list(filter(is_digest, path.read_text("utf-8-sig", "replace").lower().split()))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise SetupError(f"Cannot read {path}: {error.strerror}") from None
+
+
+async def _missing(connection: Connection, digests: Iterable[str], max_bytes: int) -> list[str]:
+    answers = [
+        await connection.call(spec.MISSING, spec.MissingParams(digests=some))
+        for some in _in_messages(digests, max_bytes)
+    ]
+    return [digest for answer in answers for digest in answer["missing"]]
+
+
+def _limits(status: results.Status) -> Limits:
+    """A newer server may have limits that this client has never heard of."""
+    return Limits(**{k: v for k, v in status["limits"].items() if k in Limits.__slots__})
+
+
+def _message_size(limits: Limits) -> int:
+    return min(limits.max_message_bytes // 2, MAX_MESSAGE_BYTES)
+
+
+def _in_messages(items: Iterable[Any], max_bytes: int) -> Iterator[list[Any]]:
+    some: list[Any] = []
+    size = 0
+    for item in items:
+        length = len(orjson.dumps(item)) + 1
+        if some and size + length > max_bytes:
+            yield some
+            some, size = [], 0
+        some.append(item)
+        size += length
+    if some:
+        yield some

@@ -1,1 +1,0 @@
-"""A folder of prompt files as a source."""

@@ -1,0 +1,1 @@
+"""Prompts: their files, templates, arguments and results. No networking."""

@@ -1,0 +1,201 @@
+"""Compiles a prompt's file, or a draft, into a prompt that can be rendered."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+
+from wsserver.errors import InvalidArguments, InvalidPrompt
+from wsserver.limits import NODES_PER_STEP, Budget, Limits, describe_limit
+from wsserver.prompt import front_matter
+from wsserver.prompt.arguments import Argument, bind
+from wsserver.prompt.files import File, Reader, Unreadable
+from wsserver.prompt.front_matter import MAX_ARGUMENTS, FrontMatter
+from wsserver.prompt.model import FilePrompt, Result
+from wsserver.prompt.names import SUFFIX, check_name
+from wsserver.prompt.problems import BrokenFile, Location, Problem, did_you_mean
+from wsserver.prompt.template.context import Context
+from wsserver.prompt.template.rendering import Rendering
+from wsserver.prompt.template.statements import Step, compile_template, text_step
+from wsserver.prompt.template.syntax import PLAIN_TEXT_HINT, parse
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class CompiledPrompt(FilePrompt):
+    warnings: tuple[Problem, ...]
+    argument_locations: Mapping[str, Location]
+    # As JSON, so that no caller can change the config that the next one gets.
+    config: bytes | None
+    body: list[Step]
+    result_description: list[Step] = field(default_factory=list)
+    fixed_steps: int = 0
+
+    def render(self, given: Mapping[str, Any], budget: Budget) -> Result:
+        values, ignored = bind(self.arguments, given)
+        if self.fixed_steps:
+            budget.spend_steps(self.fixed_steps)
+        rendering = Rendering(values, budget)
+        description = self.description
+        if self.result_description:
+            for step in self.result_description:
+                step(rendering)
+            description = rendering.take_text()
+        for step in self.body:
+            step(rendering)
+        rendering.end_message()
+        config = {}
+        if self.config:
+            budget.spend_bytes(len(self.config))
+            config = orjson.loads(self.config)
+        return Result(
+            self.name, description, rendering.messages, self.digest, self.version, config, ignored
+        )
+
+
+def compile_prompt(name: str, source: File, read: Reader, limits: Limits) -> CompiledPrompt:
+    """Raises BrokenFile at the first error in `source` or in a file that it reaches."""
+    if len(source.data) > limits.max_file_bytes:
+        raise Location(source.path).error(
+            f"the file is too large: {describe_limit(limits, 'max_file_bytes')}"
+        )
+    tree, text, start = front_matter.split(source.text(), source.path)
+    front = front_matter.read(tree)
+    if not text.strip():
+        raise start.error("the prompt has no text")
+
+    context = Context(source.path, front.arguments or {}, read, limits)
+    body: list[Step]
+    if front.template:
+        body = compile_template(parse(_without_blank_end(text), start), context)
+    else:
+        body = [text_step([text], [])]
+    result_description = []
+    if front.result_description:
+        result_description = compile_template(parse(*front.result_description), context)
+
+    return CompiledPrompt(
+        name=name,
+        digest=digest_of(
+            source.digest, {path: f.digest for path, f in context.dependencies.items()}
+        ),
+        title=front.title,
+        description=front.description,
+        tags=front.tags,
+        arguments=_arguments(front, context),
+        source=source,
+        dependencies=context.dependencies,
+        argument_locations=front.argument_locations,
+        warnings=tuple(dict.fromkeys(front.warnings + context.warnings + _unused(front, context))),
+        config=bytes(memoryview(orjson.dumps(front.config))) if front.config else None,
+        body=body,
+        result_description=result_description,
+        fixed_steps=context.node_count // NODES_PER_STEP,
+    )
+
+
+def _without_blank_end(text: str) -> str:
+    """Every rendering would trim these lines, so that is done once."""
+    end = text.find("\n", len(text.rstrip()))
+    return text if end < 0 else text[:end]
+
+
+def digest_of(source: str, dependencies: Mapping[str, str]) -> str:
+    """One digest over those of a prompt's files. Its name is left out, so a rename keeps it."""
+    return hashlib.sha256(orjson.dumps([source, sorted(dependencies.items())])).hexdigest()
+
+
+def _arguments(front: FrontMatter, context: Context) -> tuple[Argument, ...]:
+    arguments = front.arguments
+    if arguments is None:
+        arguments = {name: Argument(name) for name in context.bare if name != "loop"}
+        if len(arguments) > MAX_ARGUMENTS:
+            raise Location(context.including[0]).error(
+                f"a prompt can have at most {MAX_ARGUMENTS} arguments"
+            )
+    for name, location in context.used.items():
+        if name not in arguments:
+            hint = (
+                did_you_mean(name, arguments) or f"; add it under 'arguments', or {PLAIN_TEXT_HINT}"
+            )
+            raise location.error(f"'{name}' is not a declared argument{hint}")
+    return tuple(arguments.values())
+
+
+def _unused(front: FrontMatter, context: Context) -> list[Problem]:
+    return [
+        location.warning(f"argument '{name}' is never used")
+        for name, location in front.argument_locations.items()
+        if name not in context.used
+    ]
+
+
+def compile_draft(
+    name: str,
+    text: str,
+    base: FilePrompt | None,
+    served: Sequence[Mapping[str, FilePrompt]],
+    limits: Limits,
+) -> CompiledPrompt:
+    """Compile text that is in no file. Its partials never come from the disk.
+
+    They are those of `base`, the version being edited, or else of the first set in `served` that
+    has the path.
+    """
+    try:
+        check_name(name)
+    except ValueError as reason:
+        raise InvalidArguments(f"Invalid name: {reason}") from None
+
+    def read(path: str) -> File:
+        if base and path in base.dependencies:
+            return base.dependencies[path]
+        for prompts in served:
+            copies = {
+                p.dependencies[path].digest: p for p in prompts.values() if path in p.dependencies
+            }
+            if len(copies) > 1:
+                first, second, *_ = sorted(prompt.name for prompt in copies.values())
+                raise Unreadable(f"{first} and {second} hold different copies; push the folder")
+            for prompt in copies.values():
+                return prompt.dependencies[path]
+        raise Unreadable("a draft can use only the files that served prompts already use")
+
+    path = base.source.path if base and base.name == name else name + SUFFIX
+    with as_invalid_prompt():
+        return compile_prompt(name, File(path, text.encode()), read, limits)
+
+
+@contextmanager
+def as_invalid_prompt() -> Iterator[None]:
+    try:
+        yield
+    except BrokenFile as broken:
+        raise invalid_prompts([broken.problem]) from None
+
+
+def invalid_prompts(problems: list[Problem]) -> InvalidPrompt:
+    more = f" (and {len(problems) - 1} more)" if len(problems) > 1 else ""
+    first = problems[0]
+    return InvalidPrompt(
+        f"Invalid prompt: {first.file}:{first.line}: {first.message}{more}",
+        data={"problems": [problem.as_json() for problem in problems]},
+    )
+
+
+def host_warnings(prompt: CompiledPrompt, path: str) -> Iterator[Problem]:
+    """What is valid in a prompt, but known to go wrong in some MCP hosts."""
+    top = Location(path)
+    if not prompt.description:
+        yield top.warning("there is no 'description', so hosts list this prompt by name alone")
+    optional = None
+    for argument in prompt.arguments:
+        if not argument.required:
+            optional = optional or argument
+        elif optional:
+            yield prompt.argument_locations.get(argument.name, top).warning(
+                f"required argument '{argument.name}' comes after optional '{optional.name}'; "
+                f"Claude Code passes arguments by position, so declare the required ones first"
+            )

@@ -1,0 +1,211 @@
+"""The YAML between the `---` lines at the top of a prompt file."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from wsserver.errors import InvalidArguments
+from wsserver.prompt import yaml_tree
+from wsserver.prompt.arguments import TYPES, Argument, convert, to_boolean
+from wsserver.prompt.problems import Location, Problem, did_you_mean
+from wsserver.prompt.yaml_tree import Node
+
+KEYS = (
+    "title",
+    "description",
+    "result_description",
+    "tags",
+    "arguments",
+    "config",
+    "template",
+    "format",
+)
+ARGUMENT_KEYS = ("name", "description", "type", "default", "required", "choices", "suggestions")
+MAX_ARGUMENTS = 256
+
+OPENING = re.compile(r"\s*+---[^\S\n]*+\n")
+CLOSING = re.compile(r"^---[^\S\n]*+(?:\n|\Z)", re.MULTILINE)
+RESERVED_NAMES = {"loop", "true", "false", "none", "True", "False", "None", "not"}
+
+
+@dataclass(slots=True)
+class FrontMatter:
+    title: str | None = None
+    description: str | None = None
+    result_description: tuple[str, Location] | None = None
+    tags: tuple[str, ...] = ()
+    # None without an `arguments` key: the template then says what they are.
+    arguments: dict[str, Argument] | None = None
+    argument_locations: dict[str, Location] = field(default_factory=dict)
+    config: dict[str, Any] = field(default_factory=dict)
+    template: bool = True
+    warnings: list[Problem] = field(default_factory=list)
+
+
+def split(text: str, file: str) -> tuple[Node | None, str, Location]:
+    """The front matter's tree, the body, and where the body starts."""
+    opening = OPENING.match(text)
+    if not opening:
+        return None, text, Location(file)
+    first_line = opening[0].count("\n")
+    closing = CLOSING.search(text, opening.end())
+    if not closing:
+        raise Location(file, first_line).error(
+            "the front matter is never closed; end it with '---'"
+        )
+    tree = yaml_tree.parse(text[opening.end() : closing.start()], Location(file, first_line + 1))
+    return tree, text[closing.end() :], Location(file, text.count("\n", 0, closing.end()) + 1)
+
+
+def read(tree: Node | None) -> FrontMatter:
+    front = FrontMatter()
+    if tree is None:
+        return front
+    for key, node in _fields(tree, "the front matter", KEYS, front.warnings).items():
+        match key:
+            case "title":
+                front.title = _text(node, key).strip()
+            case "description":
+                front.description = _text(node, key).strip()
+            case "result_description":
+                front.result_description = _text(node, key).strip(), node.location
+            case "tags":
+                front.tags = _tags(node)
+            case "arguments":
+                _read_arguments(node, front)
+            case "config":
+                if not isinstance(node.value, dict):
+                    raise node.location.error("'config' must be 'key: value' pairs")
+                front.config = node.data()
+            case "template":
+                front.template = _boolean(node, key)
+            case "format":
+                if _text(node, key).lower() != "native":
+                    raise node.location.error("'format' can only be 'native'")
+    return front
+
+
+def _fields(
+    node: Node, what: str, known: Collection[str], warnings: list[Problem]
+) -> dict[str, Node]:
+    """The known keys that have a value. Letter case, and '-' for '_', make no difference."""
+    if not isinstance(node.value, dict):
+        raise node.location.error(
+            f"{what} must be 'key: value' pairs, with a space after the colon"
+        )
+    fields: dict[str, Node] = {}
+    for written, child in node.value.items():
+        key = written.lower().replace("-", "_")
+        if key in fields:
+            raise child.location.error(f"'{key}' is given twice")
+        if key not in known:
+            hint = did_you_mean(key, known) or f"; the keys are {', '.join(known)}"
+            warnings.append(child.location.warning(f"unknown key '{written}' is ignored{hint}"))
+        elif not child.is_null or key == "default":
+            fields[key] = child
+    return fields
+
+
+def _text(node: Node, key: str) -> str:
+    if not isinstance(node.value, str):
+        raise node.location.error(f"'{key}' must be text; put quotes around it")
+    return node.value
+
+
+def _boolean(node: Node, key: str) -> bool:
+    try:
+        return to_boolean(node.data())
+    except ValueError:
+        raise node.location.error(f"'{key}' must be true or false") from None
+
+
+def _items(node: Node, key: str) -> list[Node]:
+    if not isinstance(node.value, list):
+        raise node.location.error(
+            f"'{key}' must be a list, as in [a, b] or lines that start with '- '"
+        )
+    return node.value
+
+
+def _tags(node: Node) -> tuple[str, ...]:
+    if isinstance(node.value, str):
+        written = node.value.split(",")
+    else:
+        written = [_text(item, "tags") for item in _items(node, "tags")]
+    return tuple(dict.fromkeys(filter(None, map(str.strip, written))))
+
+
+def _read_arguments(node: Node, front: FrontMatter) -> None:
+    items = _items(node, "arguments")
+    if len(items) > MAX_ARGUMENTS:
+        raise node.location.error(f"a prompt can have at most {MAX_ARGUMENTS} arguments")
+    front.arguments = {}
+    for item in items:
+        if isinstance(item.value, str) and ":" not in item.value:
+            fields = {"name": item}
+        else:
+            fields = _fields(item, "an argument", ARGUMENT_KEYS, front.warnings)
+        argument = _argument(fields, item.location)
+        if argument.name in front.arguments:
+            raise item.location.error(f"argument '{argument.name}' is declared twice")
+        front.arguments[argument.name] = argument
+        front.argument_locations[argument.name] = item.location
+
+
+def _argument(fields: dict[str, Node], location: Location) -> Argument:
+    if "name" not in fields:
+        raise location.error("an argument needs a 'name'")
+    name = _text(fields["name"], "name")
+    if not name.isidentifier() or name in RESERVED_NAMES:
+        raise location.error(
+            f"a template cannot refer to an argument named '{name}'; use letters, digits "
+            f"and '_', and none of the words loop, not, true, false and none"
+        )
+    kind = _text(fields["type"], "type").lower() if "type" in fields else "string"
+    if kind not in TYPES:
+        raise fields["type"].location.error(
+            f"unknown type '{kind}'; the types are {', '.join(TYPES)}"
+        )
+
+    argument = Argument(name, type=kind, required="default" not in fields)
+    for key, node in fields.items():
+        match key:
+            case "description":
+                argument = replace(argument, description=_text(node, key).strip())
+            case "required":
+                argument = replace(argument, required=_boolean(node, key))
+            case "choices":
+                argument = replace(argument, choices=_choices(node, name, kind))
+            case "suggestions":
+                suggestions = tuple(_text(item, key) for item in _items(node, key))
+                argument = replace(argument, suggestions=suggestions)
+
+    # Last, since a default must be one of the choices.
+    default = fields.get("default")
+    if default is None or default.is_null:
+        return argument
+    if argument.required:
+        raise default.location.error(f"'{name}' is required, so its default would never be used")
+    if default.value == "":
+        return argument
+    return replace(argument, default=_value(default, argument, "default"))
+
+
+def _choices(node: Node, name: str, kind: str) -> tuple[Any, ...]:
+    if kind in ("object", "messages"):
+        raise node.location.error(f"an argument of type {kind} cannot have 'choices'")
+    each = Argument(name, type="string" if kind == "list" else kind)
+    return tuple(_value(item, each, "choice") for item in _items(node, "choices"))
+
+
+def _value(node: Node, argument: Argument, what: str) -> Any:
+    if argument.type == "string" and not isinstance(node.value, str):
+        raise node.location.error(
+            f"the {what} of '{argument.name}' is not text; quote it, or set the argument's 'type'"
+        )
+    try:
+        return convert(argument, node.value if isinstance(node.value, str) else node.data())
+    except InvalidArguments as error:
+        reason = error.message.removeprefix("Invalid argument: ")
+        raise node.location.error(f"this {what} does not fit: {reason}") from None

@@ -1,0 +1,60 @@
+"""A prompt as a listing describes it, and the result of rendering one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from wsserver.limits import Budget
+from wsserver.prompt import providers
+from wsserver.prompt.arguments import Argument
+from wsserver.prompt.files import File
+from wsserver.prompt.messages import Message
+
+
+@dataclass(slots=True)
+class Result:
+    name: str
+    description: str | None
+    messages: list[Message]
+    digest: str
+    version: int | None = None
+    config: dict[str, Any] = field(default_factory=dict)
+    ignored: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        """The text messages, with a blank line between them."""
+        return "\n\n".join([m.content for m in self.messages if isinstance(m.content, str)])
+
+    def to_openai(self) -> list[dict[str, Any]]:
+        """The `messages` of a chat completion. Raises ValueError for content that API lacks."""
+        return providers.to_openai(self.messages)
+
+    def to_anthropic(self) -> dict[str, Any]:
+        """`messages`, and any `system`. Raises ValueError for content that API lacks."""
+        return providers.to_anthropic(self.messages)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Prompt:
+    """What a listing shows."""
+
+    name: str
+    digest: str
+    title: str | None = None
+    description: str | None = None
+    tags: tuple[str, ...] = ()
+    arguments: tuple[Argument, ...] = ()
+    version: int | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class FilePrompt(Prompt):
+    """A prompt that is made of files, and not a function."""
+
+    source: File
+    # The partials and attachments, by path.
+    dependencies: Mapping[str, File]
+
+    def render(self, given: Mapping[str, Any], budget: Budget) -> Result:
+        raise NotImplementedError

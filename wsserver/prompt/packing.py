@@ -1,0 +1,178 @@
+"""A prompt as plain data, with its files named by digest.
+
+Stores, watch updates and replica caches all hold this form, so it can gain keys but never lose
+or change one.
+"""
+
+from base64 import b64decode, b64encode
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from wsserver.errors import InvalidArguments
+from wsserver.limits import Budget, Limits
+from wsserver.prompt.arguments import Argument
+from wsserver.prompt.compiler import CompiledPrompt, compile_prompt
+from wsserver.prompt.files import File, is_digest, reader_of
+from wsserver.prompt.model import FilePrompt, Prompt, Result
+
+Entry = dict[str, Any]
+# Takes a path and a digest.
+FileFinder = Callable[[str, str], File]
+
+# A packed prompt passed the size limits where it was first read, and must load under any others.
+_ANY_SIZE = Limits(max_file_bytes=2**62, max_attachment_bytes=2**62, max_render_bytes=2**62)
+# Below this much source, compiling takes a few milliseconds at most.
+_QUICK_BYTES = 8 * 1024
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class PackedPrompt(FilePrompt):
+    """Compiled at its first use, so that loading ten thousand takes a moment."""
+
+    @cached_property
+    def compiled(self) -> CompiledPrompt:
+        prompt = compile_prompt(self.name, self.source, reader_of(self.dependencies), _ANY_SIZE)
+        return replace(prompt, version=self.version)
+
+    def compile_if_slow(self) -> None:
+        """Call this off the event loop, so that no first use can hold the loop up."""
+        if sum(len(file.data) for file in files_of(self) if file.is_text) > _QUICK_BYTES:
+            _ = self.compiled
+
+    def render(self, given: Mapping[str, Any], budget: Budget) -> Result:
+        return self.compiled.render(given, budget)
+
+
+def without_none(**fields: Any) -> dict[str, Any]:
+    """The fields that have a value. The TypeScript SDK refuses a null where a key may be absent."""
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def pack_argument(argument: Argument) -> Entry:
+    return without_none(
+        name=argument.name,
+        description=argument.description,
+        type=argument.type,
+        required=argument.required,
+        default=argument.default,
+        choices=argument.choices or None,
+        suggestions=argument.suggestions or None,
+    )
+
+
+def pack_description(prompt: Prompt) -> Entry:
+    return without_none(
+        name=prompt.name,
+        digest=prompt.digest,
+        version=prompt.version,
+        title=prompt.title,
+        description=prompt.description,
+        tags=prompt.tags,
+        arguments=[pack_argument(argument) for argument in prompt.arguments],
+    )
+
+
+def pack_files(prompt: FilePrompt) -> Entry:
+    return {
+        "path": prompt.source.path,
+        "source": prompt.source.digest,
+        "files": {path: file.digest for path, file in prompt.dependencies.items()},
+    }
+
+
+def pack(prompt: Prompt) -> Entry:
+    """A Python function has no files, and so no `source`."""
+    files = pack_files(prompt) if isinstance(prompt, FilePrompt) else {}
+    return pack_description(prompt) | files
+
+
+def digests_in(entry: Entry) -> list[str]:
+    return [entry["source"], *entry["files"].values()]
+
+
+def unpack_arguments(entry: Entry) -> tuple[Argument, ...]:
+    return tuple(
+        Argument(
+            each["name"],
+            each.get("description"),
+            each["type"],
+            each["required"],
+            each.get("default"),
+            tuple(each.get("choices", ())),
+            tuple(each.get("suggestions", ())),
+        )
+        for each in entry["arguments"]
+    )
+
+
+def _described(entry: Entry) -> dict[str, Any]:
+    fields = {key: entry.get(key) for key in ("name", "digest", "version", "title", "description")}
+    return fields | {"tags": tuple(entry["tags"]), "arguments": unpack_arguments(entry)}
+
+
+def unpack_description(entry: Entry) -> Prompt:
+    return Prompt(**_described(entry))
+
+
+def unpack(entry: Entry, find: FileFinder) -> PackedPrompt:
+    return PackedPrompt(
+        **_described(entry),
+        source=find(entry["path"], entry["source"]),
+        dependencies={path: find(path, digest) for path, digest in entry["files"].items()},
+    )
+
+
+def files_of(prompt: Prompt) -> list[File]:
+    return [prompt.source, *prompt.dependencies.values()] if isinstance(prompt, FilePrompt) else []
+
+
+# A multiple of three, so that the base64 of the parts joins into that of the whole.
+PART_BYTES = 96 * 1024
+
+
+class Part(NamedTuple):
+    """A piece of a file's content, as uploads, updates and replica caches carry it."""
+
+    digest: str
+    start: int
+    data: bytes
+
+
+def split_into_parts(file: File, size: int = PART_BYTES) -> Iterator[dict[str, Any]]:
+    """Text that fits in one part stays readable."""
+    if file.is_text and len(file.data) <= size:
+        yield {"digest": file.digest, "start": 0, "text": file.text()}
+        return
+    for start in range(0, len(file.data) or 1, size):
+        encoded = b64encode(file.data[start : start + size]).decode()
+        yield {"digest": file.digest, "start": start, "base64": encoded}
+
+
+def read_part(fields: object) -> Part:
+    match fields:
+        case {"digest": digest, "start": int(start), **rest} if is_digest(digest):
+            if 0 <= start < 2**40 and (data := content_in(rest)) is not None:
+                return Part(digest, int(start), data)
+    raise InvalidArguments('Invalid params: a part needs "digest", "start", and "text" or "base64"')
+
+
+def content_in(fields: Mapping[Any, Any]) -> bytes | None:
+    match fields:
+        case {"text": str(text)}:
+            return text.encode()
+        case {"base64": str(encoded)}:
+            with suppress(ValueError):
+                return b64decode(encoded, validate=True)
+    return None
+
+
+def join_parts(parts: Iterable[object]) -> dict[str, bytes]:
+    """Each content by its digest, from parts that are in order."""
+    pieces: dict[str, list[bytes]] = defaultdict(list)
+    for part in map(read_part, parts):
+        pieces[part.digest].append(part.data)
+    return {digest: b"".join(each) for digest, each in pieces.items()}

@@ -1,0 +1,207 @@
+"""Compiles what stands inside `{{ }}`, or after `if` and `in`."""
+
+import inspect
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import orjson
+from jinja2 import nodes
+
+from wsserver.errors import InvalidArguments
+from wsserver.prompt.arguments import ABSENT, as_text
+from wsserver.prompt.problems import Location, did_you_mean
+from wsserver.prompt.template.context import Context
+from wsserver.prompt.template.filters import FILTERS, TypeMismatch
+from wsserver.prompt.template.rendering import Rendering
+from wsserver.prompt.template.syntax import PLAIN_TEXT_HINT
+
+Expression = Callable[[Rendering], Any]
+
+LOOP_KEYS = ("index", "index0", "revindex", "revindex0", "first", "last", "length")
+
+_SIGNATURES = {name: inspect.signature(function) for name, function in FILTERS.items()}
+_REFUSALS: dict[type[nodes.Node], str] = {
+    nodes.Call: "a template cannot call functions or methods",
+    nodes.Test: "'is' tests are not supported; an absent argument is false, so use {% if name %}",
+    nodes.Concat: "'~' is not supported; write the parts next to each other",
+    nodes.Slice: "slices are not supported",
+    nodes.Dict: "an object cannot be written in a template",
+}
+
+
+def compile_expression(node: nodes.Node, context: Context) -> Expression:
+    with context.inside(node) as location:
+        match node:
+            case nodes.Name():
+                context.use(node.name, location)
+                name = node.name
+                return lambda rendering: rendering.values[name]
+            case nodes.Const() | nodes.Neg() | nodes.List() | nodes.Tuple():
+                return _fixed(_constant(node, location))
+            case nodes.Getattr():
+                return _attribute(node, context, location)
+            case nodes.Getitem():
+                return _item(node, context)
+            case nodes.Not():
+                operand = compile_expression(node.node, context)
+                return lambda rendering: not operand(rendering)
+            case nodes.And() | nodes.Or():
+                left = compile_expression(node.left, context)
+                right = compile_expression(node.right, context)
+                if isinstance(node, nodes.And):
+                    return lambda rendering: left(rendering) and right(rendering)
+                return lambda rendering: left(rendering) or right(rendering)
+            case nodes.CondExpr():
+                return _conditional(node, context)
+            case nodes.Compare():
+                return _comparison(node, context, location)
+            case nodes.Filter():
+                return _filter(node, context, location)
+        reason = _REFUSALS.get(type(node), "arithmetic is not supported")
+        if isinstance(node, nodes.Sub):
+            reason += ", and a name cannot hold '-'"
+        raise location.error(f"{reason}; {PLAIN_TEXT_HINT}")
+
+
+def type_mismatch(location: Location, reason: object) -> InvalidArguments:
+    return InvalidArguments(f"Invalid arguments for the template at {location}: {reason}")
+
+
+def _fixed(value: Any) -> Expression:
+    return lambda rendering: value
+
+
+def _constant(node: nodes.Node, location: Location) -> Any:
+    match node:
+        case nodes.Const():
+            value = node.value
+        case nodes.Neg(node=nodes.Const(value=int(number) | float(number))):
+            value = -number
+        case nodes.List() | nodes.Tuple() if not any(
+            isinstance(item, nodes.List | nodes.Tuple) for item in node.items
+        ):
+            return [_constant(item, location) for item in node.items]
+        case _:
+            raise location.error(
+                f"only fixed text and numbers can follow '-' or be listed; {PLAIN_TEXT_HINT}"
+            )
+    try:
+        orjson.dumps(value)
+    except TypeError as error:
+        raise location.error(f"invalid constant: {error}") from None
+    return value
+
+
+def _look_up(data: Any, key: Any) -> Any:
+    """Keys and indexes of JSON data only: no attribute of a Python object is ever read."""
+    if isinstance(data, dict):
+        return data.get(key, ABSENT) if isinstance(key, str) else ABSENT
+    if isinstance(data, (list, str)) and isinstance(key, int) and -len(data) <= key < len(data):
+        return data[key]
+    return ABSENT
+
+
+def _attribute(node: nodes.Getattr, context: Context, location: Location) -> Expression:
+    data, key = compile_expression(node.node, context), node.attr
+    if isinstance(node.node, nodes.Name) and node.node.name == "loop" and key not in LOOP_KEYS:
+        raise location.error(f"'loop' has no '{key}'; it has {', '.join(LOOP_KEYS)}")
+    return lambda rendering: _look_up(data(rendering), key)
+
+
+def _item(node: nodes.Getitem, context: Context) -> Expression:
+    data = compile_expression(node.node, context)
+    index = compile_expression(node.arg, context)
+
+    def item(rendering: Rendering) -> Any:
+        key = index(rendering)
+        if isinstance(key, str):
+            rendering.budget.scan(len(key))
+        return _look_up(data(rendering), key)
+
+    return item
+
+
+def _conditional(node: nodes.CondExpr, context: Context) -> Expression:
+    chosen = compile_expression(node.expr1, context)
+    test = compile_expression(node.test, context)
+    if node.expr2 is None:
+        return lambda rendering: chosen(rendering) if test(rendering) else ABSENT
+    other = compile_expression(node.expr2, context)
+    return lambda rendering: chosen(rendering) if test(rendering) else other(rendering)
+
+
+def _is_in(item: Any, container: Any) -> bool:
+    if container is ABSENT or (item is ABSENT and isinstance(container, str)):
+        return False
+    return item in container
+
+
+def _ordering(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    return lambda left, right: left is not ABSENT and right is not ABSENT and compare(left, right)
+
+
+_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "eq": operator.eq,
+    "ne": operator.ne,
+    "lt": _ordering(operator.lt),
+    "lteq": _ordering(operator.le),
+    "gt": _ordering(operator.gt),
+    "gteq": _ordering(operator.ge),
+    "in": _is_in,
+    "notin": lambda item, container: not _is_in(item, container),
+}
+
+
+def _comparison(node: nodes.Compare, context: Context, location: Location) -> Expression:
+    first = compile_expression(node.expr, context)
+    chain = [
+        (_COMPARISONS[operand.op], compile_expression(operand.expr, context))
+        for operand in node.ops
+    ]
+
+    def comparison(rendering: Rendering) -> bool:
+        left = first(rendering)
+        for compare, operand in chain:
+            right = operand(rendering)
+            # No comparison reads more than the whole of its right side.
+            if type(right) is not int:
+                rendering.budget.scan(len(as_text(right)))
+            try:
+                if not compare(left, right):
+                    return False
+            except TypeError:
+                raise type_mismatch(location, "these kinds of value cannot be compared") from None
+            left = right
+        return True
+
+    return comparison
+
+
+def _filter(node: nodes.Filter, context: Context, location: Location) -> Expression:
+    if node.name not in FILTERS:
+        hint = did_you_mean(node.name, FILTERS) or f"; the filters are {', '.join(FILTERS)}"
+        raise location.error(f"unknown filter '{node.name}'{hint}")
+    if node.node is None or node.dyn_args or node.dyn_kwargs:
+        raise location.error("'*' and '**' are not supported in a filter's arguments")
+    function, signature = FILTERS[node.name], _SIGNATURES[node.name]
+    positional = [compile_expression(operand, context) for operand in (node.node, *node.args)]
+    named = {str(pair.key): compile_expression(pair.value, context) for pair in node.kwargs}
+    try:
+        bound = signature.bind(None, *positional, **named)
+    except TypeError as error:
+        raise location.error(f"filter '{node.name}': {error}") from None
+    if named:
+        parameters = list(signature.parameters.values())[1:]
+        positional = [bound.arguments.get(each.name) or _fixed(each.default) for each in parameters]
+
+    def apply(rendering: Rendering) -> Any:
+        operands = [rendering.budget]
+        for operand in positional:
+            operands.append(operand(rendering))
+        try:
+            return function(*operands)
+        except TypeMismatch as reason:
+            raise type_mismatch(location, reason) from None
+
+    return apply

@@ -1,0 +1,114 @@
+"""The filters. Each charges the budget for the text that it reads or adds, before the work."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from jinja2.filters import do_indent
+
+from wsserver.limits import BYTES_PER_STEP, Budget
+from wsserver.prompt.arguments import ABSENT, as_text
+
+MAX_INDENT = 1000
+# Handling one item or line in Python costs about as much as scanning this many bytes.
+_ITEM_BYTES = 32
+_BACKTICKS = re.compile("```+")
+
+
+class TypeMismatch(Exception):
+    """A value that an operation cannot take. The text says what it takes."""
+
+
+def _read(budget: Budget, value: Any) -> str:
+    text = value if type(value) is str else as_text(value)
+    if len(text) >= BYTES_PER_STEP:
+        budget.spend_steps(len(text) // BYTES_PER_STEP)
+    return text
+
+
+def _width(width: Any) -> int:
+    if type(width) is not int or not 0 <= width <= MAX_INDENT:
+        raise TypeMismatch(f"an indent is a whole number from 0 to {MAX_INDENT}")
+    return width
+
+
+def default(budget: Budget, value: Any, /, default_value: Any = "", boolean: Any = False) -> Any:
+    return default_value if value is ABSENT or (boolean and not value) else value
+
+
+def join(budget: Budget, value: Any, /, d: Any = "") -> str:
+    if value is not ABSENT and not isinstance(value, list | dict):
+        raise TypeMismatch("'join' takes a list")
+    separator = _read(budget, d)
+    budget.scan(len(value) * (len(separator) + _ITEM_BYTES))
+    items = [as_text(item) for item in value]
+    budget.scan(sum(map(len, items)))
+    return separator.join(items)
+
+
+def length(budget: Budget, value: Any, /) -> int:
+    if not isinstance(value, str | list | dict):
+        raise TypeMismatch("'length' takes text, a list or an object")
+    return len(value)
+
+
+def lower(budget: Budget, value: Any, /) -> str:
+    return _read(budget, value).lower()
+
+
+def upper(budget: Budget, value: Any, /) -> str:
+    return _read(budget, value).upper()
+
+
+def trim(budget: Budget, value: Any, /) -> str:
+    return _read(budget, value).strip()
+
+
+def indent(
+    budget: Budget, value: Any, /, width: Any = 4, first: Any = False, blank: Any = False
+) -> str:
+    text = _read(budget, value)
+    prefix = width if isinstance(width, str) else " " * _width(width)
+    budget.scan((len(text.splitlines()) + 1) * (len(prefix) + _ITEM_BYTES))
+    return do_indent(text, prefix, first, blank)
+
+
+def tojson(budget: Budget, value: Any, /, indent: Any = None) -> str:
+    if value is ABSENT:
+        return "null"
+    if indent is None:
+        return _read(budget, [value])[1:-1]
+    # Indenting multiplies the size of nested data, so it is charged piece by piece.
+    pieces = []
+    unpaid = 0
+    for piece in json.JSONEncoder(ensure_ascii=False, indent=_width(indent)).iterencode(value):
+        pieces.append(piece)
+        unpaid += len(piece) + _ITEM_BYTES
+        if unpaid > 4096:
+            budget.scan(unpaid)
+            unpaid = 0
+    budget.scan(unpaid)
+    return "".join(pieces)
+
+
+def fence(budget: Budget, value: Any, /, language: Any = "") -> str:
+    code = _read(budget, value)
+    tag = _read(budget, language)
+    if not tag.isalnum():
+        # A line break or a backtick in the tag would end the opening fence.
+        tag = " ".join(tag.replace("`", "").split())
+    ticks = "```"
+    # Looking for one character is several times faster than for three.
+    if "`" in code and ticks in code:
+        runs = _BACKTICKS.findall(code)
+        budget.scan(len(runs) * _ITEM_BYTES // 4)
+        ticks = max(runs) + "`"
+    line_end = "" if code.endswith("\n") else "\n"
+    return f"{ticks}{tag}\n{code}{line_end}{ticks}"
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    function.__name__: function
+    for function in (default, fence, indent, join, length, lower, tojson, trim, upper)
+}

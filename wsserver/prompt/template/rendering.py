@@ -1,0 +1,71 @@
+"""The state of one rendering: the values in scope and the messages so far."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from wsserver.limits import Budget
+from wsserver.prompt.messages import Message
+
+# What a message adds to a reply besides its content.
+MESSAGE_OVERHEAD = 64
+
+
+class Literal(str):
+    """The template's own text. Only this is ever trimmed; a value never is."""
+
+    __slots__ = ()
+
+
+class Rendering:
+    __slots__ = ("budget", "messages", "parts", "role", "size", "values")
+
+    def __init__(self, values: dict[str, Any], budget: Budget) -> None:
+        self.values = values
+        self.budget = budget
+        self.role = "user"
+        self.parts: list[str] = []
+        # The length of the parts together, which is paid for before they are joined.
+        self.size = 0
+        self.messages: list[Message] = []
+
+    def take_text(self) -> str:
+        """The text written since the last call, less the template's blank lines around it."""
+        parts, self.parts = self.parts, []
+        self.budget.spend_bytes(self.size)
+        self.size = 0
+        text = "".join(parts)
+        if not text.isascii():
+            self.budget.spend_bytes(len(text.encode(errors="replace")) - len(text))
+        return text if text.strip() == text else _trim(text, parts)
+
+    def end_message(self) -> None:
+        if text := self.take_text():
+            self.messages.append(Message(self.role, text))
+
+    def add(self, message: Message, size: int) -> None:
+        self.budget.spend_bytes(size + MESSAGE_OVERHEAD)
+        self.messages.append(message)
+
+
+def _trim(text: str, parts: list[str]) -> str:
+    leading = _margin(parts, front=True) if text[0].isspace() else 0
+    if leading == len(text):
+        return ""
+    # Whole lines only, so the first keeps its indent and the last its trailing spaces.
+    start = text.rfind("\n", 0, leading) + 1
+    end = text.find("\n", len(text) - _margin(reversed(parts), front=False))
+    return text[start:] if end < 0 else text[start:end]
+
+
+def _margin(parts: Iterable[str], front: bool) -> int:
+    """How many of the characters at one end are the template's own white space."""
+    width = 0
+    for part in parts:
+        if type(part) is Literal:
+            kept = len(part.lstrip() if front else part.rstrip())
+            width += len(part) - kept
+            if kept:
+                break
+        elif part:
+            break
+    return width

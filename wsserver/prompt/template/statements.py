@@ -1,0 +1,245 @@
+"""Compiles a template's text, `if`, `for`, `include` and markers."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+from typing import Any, cast
+from weakref import WeakKeyDictionary
+
+from jinja2 import nodes
+
+from wsserver.limits import NODES_PER_STEP
+from wsserver.prompt import front_matter
+from wsserver.prompt.arguments import ABSENT, as_text
+from wsserver.prompt.files import File
+from wsserver.prompt.messages import Message, size_of, to_message
+from wsserver.prompt.names import is_prompt_path
+from wsserver.prompt.problems import Location
+from wsserver.prompt.template.context import Context
+from wsserver.prompt.template.expressions import Expression, compile_expression, type_mismatch
+from wsserver.prompt.template.rendering import Literal, Rendering
+from wsserver.prompt.template.syntax import MARKER_FLAG, PLAIN_TEXT_HINT, Parsed, parse
+
+Step = Callable[[Rendering], None]
+
+ROLES = ("system", "user", "assistant")
+
+# A partial that a thousand prompts share is parsed once.
+_PARSED_PARTIALS: WeakKeyDictionary[File, Parsed] = WeakKeyDictionary()
+
+
+def compile_template(parsed: Parsed, context: Context) -> list[Step]:
+    context.warnings += parsed.warnings
+    return _block(parsed.body, context)
+
+
+def _block(body: Iterable[nodes.Node], context: Context) -> list[Step]:
+    return [step for node in body for step in _statement(node, context)]
+
+
+def _statement(node: nodes.Node, context: Context) -> Iterator[Step]:
+    with context.inside(node) as location:
+        match node:
+            case nodes.Output():
+                yield from _output(node.nodes, context)
+            case nodes.If():
+                yield _if(node, context)
+            case nodes.For():
+                yield _for(node, context, location)
+            case nodes.Include():
+                yield from _include(node, context, location)
+            case _:
+                raise location.error(
+                    f"the only tags are if, for, raw and include; {PLAIN_TEXT_HINT}"
+                )
+
+
+def _output(parts: list[nodes.Expr], context: Context) -> Iterator[Step]:
+    for is_marker, run in groupby(parts, _is_marker):
+        if not is_marker:
+            yield _text(list(run), context)
+            continue
+        for node in cast(Iterator[nodes.TemplateData], run):
+            with context.inside(node) as location:
+                kind, _, operand = node.data[1:].partition(" ")
+                step = _MARKERS[kind](operand, context, location)
+            yield step
+
+
+def _is_marker(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.TemplateData) and node.data.startswith(MARKER_FLAG)
+
+
+def _text(run: list[nodes.Expr], context: Context) -> Step:
+    pieces: list[str] = []
+    gaps: list[tuple[int, Expression]] = []
+    for node in run:
+        if isinstance(node, nodes.TemplateData):
+            with context.inside(node):
+                pieces.append(Literal(node.data))
+            continue
+        gaps.append((len(pieces), compile_expression(node, context)))
+        pieces.append("")
+        if isinstance(node, nodes.Name) and node.name in context.used:
+            context.bare[node.name] = None
+
+    return text_step(pieces, gaps)
+
+
+def text_step(pieces: list[str], gaps: list[tuple[int, Expression]]) -> Step:
+    """Writes the pieces, with the value of each gap in place of the empty piece at its index."""
+    fixed_size = sum(map(len, pieces))
+
+    def write(rendering: Rendering) -> None:
+        filled, size = pieces.copy(), fixed_size
+        for index, expression in gaps:
+            value = expression(rendering)
+            if not isinstance(value, str):
+                value = as_text(value)
+                rendering.budget.scan(len(value))
+            filled[index] = value
+            size += len(value)
+        rendering.parts += filled
+        rendering.size += size
+
+    return write
+
+
+def _if(node: nodes.If, context: Context) -> Step:
+    branches = [
+        (compile_expression(branch.test, context), _block(branch.body, context))
+        for branch in (node, *node.elif_)
+    ]
+    otherwise = _block(node.else_, context)
+
+    def choose(rendering: Rendering) -> None:
+        chosen = otherwise
+        for test, body in branches:
+            if test(rendering):
+                chosen = body
+                break
+        for step in chosen:
+            step(rendering)
+
+    return choose
+
+
+def _for(node: nodes.For, context: Context, location: Location) -> Step:
+    if not isinstance(node.target, nodes.Name) or node.target.name == "loop":
+        raise location.error(
+            "a loop takes one variable; for an object, use object[key] in its body"
+        )
+    if node.test or node.recursive:
+        raise location.error("a loop cannot be filtered or recursive; put an {% if %} inside it")
+    if isinstance(node.iter, nodes.Name) and node.iter.name not in context.loop_variables:
+        argument = context.declared.get(node.iter.name)
+        if argument is None or argument.type not in ("list", "object", "messages"):
+            raise location.error(f"to loop over '{node.iter.name}', declare it with 'type: list'")
+    variable = node.target.name
+    collection = compile_expression(node.iter, context)
+
+    nodes_before, uses_before = context.node_count, context.uses_of_loop
+    context.loop_variables.append(variable)
+    body = _block(node.body, context)
+    context.loop_variables.pop()
+    steps_per_turn = 1 + (context.node_count - nodes_before) // NODES_PER_STEP
+    uses_loop = context.uses_of_loop > uses_before
+    otherwise = _block(node.else_, context)
+
+    def repeat(rendering: Rendering) -> None:
+        items = collection(rendering)
+        if not isinstance(items, (list, dict)) and items is not ABSENT and items is not None:
+            raise type_mismatch(location, "'for' takes a list or an object")
+        if not items:
+            for step in otherwise:
+                step(rendering)
+            return
+        rendering.budget.spend_steps(len(items) * steps_per_turn)
+        values = rendering.values
+        shadowed = values.get(variable), values.get("loop")
+        for index, item in enumerate(items):
+            values[variable] = item
+            if uses_loop:
+                values["loop"] = _loop(index, len(items))
+            for step in body:
+                step(rendering)
+        values[variable], values["loop"] = shadowed
+
+    return repeat
+
+
+def _loop(index: int, length: int) -> dict[str, Any]:
+    return {
+        "index": index + 1,
+        "index0": index,
+        "revindex": length - index,
+        "revindex0": length - index - 1,
+        "first": index == 0,
+        "last": index == length - 1,
+        "length": length,
+    }
+
+
+def _include(node: nodes.Include, context: Context, location: Location) -> list[Step]:
+    target = node.template
+    if not isinstance(target, nodes.Const) or not isinstance(target.value, str):
+        raise location.error("'include' takes a fixed path in quotes")
+    if node.ignore_missing or not node.with_context:
+        raise location.error("'include' takes a path and nothing else")
+    file = context.add_dependency(target.value, "include", "max_file_bytes", location)
+    if file.path in context.including:
+        raise location.error(
+            f"includes form a circle: {' > '.join([*context.including, file.path])}"
+        )
+    if (parsed := _PARSED_PARTIALS.get(file)) is None:
+        source, start = file.text(), Location(file.path)
+        if is_prompt_path(file.path):
+            _, source, start = front_matter.split(source, file.path)
+        parsed = _PARSED_PARTIALS[file] = parse(source, start)
+    context.include_bytes(len(file.data), location)
+    context.including.append(file.path)
+    steps = compile_template(parsed, context)
+    context.including.pop()
+    return steps
+
+
+def _role(written: str, context: Context, location: Location) -> Step:
+    role = written.lower()
+    if role not in ROLES:
+        raise location.error(f"unknown role '{written}'; the roles are {', '.join(ROLES)}")
+
+    def start_message(rendering: Rendering) -> None:
+        rendering.end_message()
+        rendering.role = role
+
+    return start_message
+
+
+def _attach(written: str, context: Context, location: Location) -> Step:
+    file = context.add_dependency(written.strip("\"'"), "attach", "max_attachment_bytes", location)
+    content = file.attachment
+    size = size_of(content)
+
+    def attach(rendering: Rendering) -> None:
+        rendering.end_message()
+        rendering.add(Message(rendering.role, content), size)
+
+    return attach
+
+
+def _messages(name: str, context: Context, location: Location) -> Step:
+    argument = context.declared.get(name)
+    if argument is None or argument.type != "messages" or name in context.loop_variables:
+        raise location.error(f"'{name}' must be an argument declared with 'type: messages'")
+    context.use(name, location)
+
+    def splice(rendering: Rendering) -> None:
+        rendering.end_message()
+        entries = rendering.values[name]
+        rendering.budget.spend_steps(len(entries))
+        for entry in entries:
+            rendering.add(to_message(entry), len(as_text(entry)))
+
+    return splice
+
+
+_MARKERS = {"role": _role, "attach": _attach, "messages": _messages}

@@ -1,0 +1,106 @@
+"""Parses a template with Jinja, after picking out the marker lines."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from jinja2 import Environment, TemplateSyntaxError, nodes
+from jinja2.lexer import TokenStream
+from jinja2.parser import Parser
+
+from wsserver.prompt.problems import Location, Problem
+
+# No template holds a NUL, so it can flag a marker on its way through Jinja's parser, and
+# a comment can never start: `{#` stays text, as in Markdown anchors.
+MARKER_FLAG = "\0"
+_JINJA = Environment(
+    trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True, comment_start_string="\0#"
+)
+_MARKER_START = re.compile(r"<!--\s*+(?:role|attach|messages)\s*+:", re.IGNORECASE)
+_MARKER = re.compile(r"<!--\s*(role|attach|messages)\s*:((?:(?!-->).)*+)-->", re.IGNORECASE)
+
+PLAIN_TEXT_HINT = (
+    "if this is meant as plain text, wrap it in {% raw %}...{% endraw %} "
+    "or set 'template: false' in the front matter"
+)
+
+_Token = tuple[int, str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Parsed:
+    # The nodes' line numbers count from the start of the file.
+    body: list[nodes.Node]
+    warnings: list[Problem]
+
+
+def parse(source: str, start: Location) -> Parsed:
+    if MARKER_FLAG in source:
+        raise start.error("a template cannot hold a NUL character")
+    scanner = _Scanner(source, start)
+    parser = Parser(_JINJA, "")
+    try:
+        parser.stream = TokenStream(_JINJA.lexer.wrap(scanner.tokens()), None, None)
+        return Parsed(parser.parse().body, scanner.warnings)
+    except TemplateSyntaxError as error:
+        reason = (error.message or "invalid syntax").rstrip(".")
+    except RecursionError:
+        reason = "nested too deeply"
+    except (ValueError, SyntaxError):  # from Python's own reading of a number
+        reason = "invalid number"
+    # An unclosed `{{` fails many lines on, so point to the tag that was being read.
+    raise Location(start.file, scanner.tag_line).error(
+        f"template syntax: {reason}; {PLAIN_TEXT_HINT}"
+    )
+
+
+class _Scanner:
+    """Jinja's tokens, with each marker line outside `raw` made a flagged token of its own."""
+
+    def __init__(self, source: str, start: Location) -> None:
+        self._source = source
+        self._lines = source.split("\n")
+        self._start = start
+        self.tag_line = start.line
+        self.warnings: list[Problem] = []
+
+    def tokens(self) -> Iterator[_Token]:
+        previous = ""
+        for line, kind, text in _JINJA.lex(self._source):
+            line += self._start.line - 1
+            if kind.endswith("_begin"):
+                self.tag_line = line
+            if kind == "data" and previous != "raw_begin" and _MARKER_START.search(text):
+                yield from self._split(text, line)
+            else:
+                yield line, kind, text
+            previous = kind
+
+    def _split(self, text: str, first_line: int) -> Iterator[_Token]:
+        pending: list[str] = []
+        for line, piece in enumerate(re.findall(r".*\n|.+", text), first_line):
+            marker = self._marker_on(line) if _MARKER_START.search(piece) else None
+            if marker is None:
+                pending.append(piece)
+                continue
+            if pending:
+                yield line - len(pending), "data", "".join(pending)
+                pending.clear()
+            yield line, "data", f"{MARKER_FLAG}{marker[1].lower()} {marker[2].strip()}"
+        if pending:
+            yield line + 1 - len(pending), "data", "".join(pending)
+
+    def _marker_on(self, line: int) -> re.Match[str] | None:
+        location = Location(self._start.file, line)
+        if self.warnings and self.warnings[-1].line == line:
+            return None
+        marker = _MARKER.fullmatch(self._lines[line - self._start.line].strip())
+        if marker is None:
+            self.warnings.append(
+                location.warning("this marker is served as text, as it is not alone on its line")
+            )
+        elif "{{" in marker[2] or "{%" in marker[2]:
+            raise location.error(
+                "a marker cannot hold a variable; choose among markers with {% if %}"
+            )
+        return marker

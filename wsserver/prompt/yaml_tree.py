@@ -1,0 +1,97 @@
+"""YAML as a tree that remembers lines, and keeps each scalar as it was written.
+
+PyYAML's own loaders guess types by YAML 1.1, where `no` is false, `12:30` is 750 and `3.10` is
+3.1. They also recurse in C, so deep nesting crashes the process, and aliases can multiply a
+small file into gigabytes. Only its event parser is used here.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from wsserver.prompt.arguments import to_number
+from wsserver.prompt.problems import Location
+
+MAX_DEPTH = 32
+_QUOTE_HINT = "quote text that holds ': ' or starts with a symbol, and indent with spaces"
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    location: Location
+    value: "str | list[Node] | dict[str, Node]"
+    plain: bool = False
+
+    @property
+    def is_null(self) -> bool:
+        return self.plain and self.value in ("", "~", "null", "Null", "NULL")
+
+    def data(self) -> Any:
+        """The node as JSON data, with unquoted scalars typed as YAML 1.2 does."""
+        if isinstance(self.value, dict):
+            return {key: node.data() for key, node in self.value.items()}
+        if isinstance(self.value, list):
+            return [node.data() for node in self.value]
+        if self.is_null:
+            return None
+        if self.plain:
+            if self.value.lower() in ("true", "false"):
+                return self.value.lower() == "true"
+            with suppress(ValueError):
+                return to_number(self.value)
+        return self.value
+
+
+def parse(text: str, start: Location) -> Node | None:
+    """The document in `text`, which begins at `start`, or None if there is none."""
+    events: Iterator[Any] = yaml.parse(text, Loader=yaml.CBaseLoader)
+
+    def at(mark: Any) -> Location:
+        return Location(start.file, start.line + (mark.line if mark else 0))
+
+    def build(event: Any, depth: int) -> Node:
+        location = at(event.start_mark)
+        if isinstance(event, yaml.ScalarEvent):
+            return Node(location, event.value, plain=not event.style)
+        if isinstance(event, yaml.AliasEvent):
+            raise location.error(
+                "YAML aliases are not supported; repeat the value, or quote the '*'"
+            )
+        if depth > MAX_DEPTH:
+            raise location.error(f"the front matter is nested more than {MAX_DEPTH} levels deep")
+        children = []
+        while not isinstance(child := next(events), yaml.CollectionEndEvent):
+            children.append(build(child, depth + 1))
+        if isinstance(event, yaml.SequenceStartEvent):
+            return Node(location, children)
+        return Node(location, _pairs(children))
+
+    try:
+        documents = [build(event, 1) for event in events if isinstance(event, yaml.NodeEvent)]
+    except yaml.MarkedYAMLError as error:
+        # An unclosed quote or bracket is noticed at the end, but the mistake is where it opened.
+        unclosed = error.context_mark and any(
+            word in (error.context or "") for word in ("quoted", "flow", "simple key")
+        )
+        location = at(error.context_mark if unclosed else error.problem_mark)
+        raise location.error(f"invalid YAML: {error.problem}; {_QUOTE_HINT}") from None
+    except yaml.YAMLError as error:
+        raise start.error(f"invalid YAML: {str(error).splitlines()[0]}") from None
+    if len(documents) > 1:
+        raise documents[1].location.error("the front matter holds more than one YAML document")
+    return documents[0] if documents else None
+
+
+def _pairs(children: list[Node]) -> dict[str, Node]:
+    pairs: dict[str, Node] = {}
+    for key, node in zip(children[::2], children[1::2], strict=True):
+        if not isinstance(key.value, str):
+            raise key.location.error("a value that starts with '{{' needs quotes around it")
+        if key.value in pairs:
+            raise key.location.error(f"'{key.value}' is given twice")
+        # A problem with a value is easiest to find at its key.
+        pairs[key.value] = Node(key.location, node.value, node.plain)
+    return pairs

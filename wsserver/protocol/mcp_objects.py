@@ -1,0 +1,92 @@
+"""Prompts and results as MCP's JSON objects: written by the server, and read by the client."""
+
+from wsserver.prompt.messages import Audio, Content, Message, ResourceLink, from_block, to_block
+from wsserver.prompt.model import Prompt, Result
+from wsserver.prompt.packing import pack_argument, unpack_description, without_none
+from wsserver.protocol.mcp_versions import OUR_KEY, ProtocolVersion
+from wsserver.results import Json
+
+
+def listed_prompt(prompt: Prompt, protocol_version: ProtocolVersion) -> Json:
+    entry = without_none(
+        name=prompt.name,
+        title=prompt.title if protocol_version.titles else None,
+        description=prompt.description,
+        arguments=[
+            without_none(name=each.name, description=each.description, required=each.required)
+            for each in prompt.arguments
+        ],
+    )
+    if protocol_version.listing_meta:
+        ours = without_none(
+            digest=prompt.digest,
+            version=prompt.version,
+            title=prompt.title,
+            tags=prompt.tags,
+            arguments=[pack_argument(each) for each in prompt.arguments],
+        )
+        entry["_meta"] = {OUR_KEY: ours}
+    return entry
+
+
+def content_block(content: Content, protocol_version: ProtocolVersion) -> Json:
+    if isinstance(content, Audio) and not protocol_version.audio:
+        return to_block(f"[Audio ({content.mime_type}), which this MCP revision cannot carry]")
+    if isinstance(content, ResourceLink) and not protocol_version.links:
+        return to_block(f"{content.name}: {content.uri}")
+    return to_block(content)
+
+
+def prompt_result(result: Result, protocol_version: ProtocolVersion) -> Json:
+    ours: Json = {"name": result.name, "digest": result.digest}
+    messages: list[Json] = []
+    for message in result.messages:
+        role, content = message.role, message.content
+        if role != "user" and role != "assistant":
+            # MCP has no other role. Our clients restore the true ones from this list.
+            role = "user"
+            if "roles" not in ours:
+                ours["roles"] = [each.role for each in result.messages]
+        if message.original is not None:
+            ours.setdefault("originals", {})[str(len(messages))] = message.original
+        block = (
+            {"type": "text", "text": content}
+            if type(content) is str
+            else content_block(content, protocol_version)
+        )
+        messages.append({"role": role, "content": block})
+    if result.version is not None:
+        ours["version"] = result.version
+    if result.config:
+        ours["config"] = result.config
+    if result.ignored:
+        ours["ignored"] = result.ignored
+    if result.description is None:
+        return {"messages": messages, "_meta": {OUR_KEY: ours}}
+    return {"description": result.description, "messages": messages, "_meta": {OUR_KEY: ours}}
+
+
+def read_result(body: Json) -> Result:
+    ours = body["_meta"][OUR_KEY]
+    roles, originals = ours.get("roles"), ours.get("originals", {})
+    messages = [
+        Message(
+            roles[index] if roles else message["role"],
+            from_block(message["content"]) or "",
+            originals.get(str(index)),
+        )
+        for index, message in enumerate(body["messages"])
+    ]
+    return Result(
+        ours["name"],
+        body.get("description"),
+        messages,
+        ours["digest"],
+        ours.get("version"),
+        ours.get("config", {}),
+        tuple(ours.get("ignored", ())),
+    )
+
+
+def read_prompt(listed: Json) -> Prompt:
+    return unpack_description(listed | listed["_meta"][OUR_KEY])

@@ -1,0 +1,120 @@
+"""MCP's methods for prompts, and for opening, listening and cancelling."""
+
+from functools import partial
+
+from wsserver.deferred import Deferred, then
+from wsserver.prompt.model import Result
+from wsserver.protocol import jsonrpc, spec
+from wsserver.protocol.feeds import ListChanges
+from wsserver.protocol.mcp_objects import prompt_result
+from wsserver.protocol.mcp_versions import (
+    LEGACY,
+    NEWEST_LEGACY,
+    SERVER_INFO,
+    SUBSCRIPTION_KEY,
+    SUPPORTED_VERSIONS,
+    ProtocolVersion,
+)
+from wsserver.protocol.session import Call, handles
+from wsserver.results import Json
+
+MAX_COMPLETIONS = 100
+
+
+@handles(spec.GET_PROMPT)
+def get_prompt(call: Call, params: spec.GetParams) -> Json | Deferred[Json]:
+    rendered = call.service.catalog.render(params["name"], params.get("arguments", {}), call.budget)
+    if type(rendered) is Result:
+        return prompt_result(rendered, call.protocol_version)
+    return then(rendered, partial(prompt_result, protocol_version=call.protocol_version))
+
+
+@handles(spec.LIST_PROMPTS)
+def list_prompts(call: Call, params: spec.ListParams) -> Json:
+    return call.service.listing.page(params.get("cursor"), call.protocol_version, call.budget)
+
+
+@handles(spec.COMPLETE)
+def complete(call: Call, params: spec.CompleteParams) -> Json | Deferred[Json]:
+    call.service.completions.spend(call.session.identity.key)
+    argument = params["argument"]
+    others = params.get("context", {}).get("arguments", {})
+    values = call.service.catalog.complete(
+        params["ref"]["name"], argument["name"], argument.get("value", ""), others
+    )
+    return then(values, _completion)
+
+
+def _completion(values: list[str]) -> Json:
+    first = values[:MAX_COMPLETIONS]
+    return {"completion": {"values": first, "total": len(values), "hasMore": first != values}}
+
+
+@handles(spec.INITIALIZE)
+def initialize(call: Call, params: spec.InitializeParams) -> Json:
+    agreed = LEGACY.get(params.get("protocolVersion", ""), NEWEST_LEGACY)
+    call.session.initialize(agreed)
+    return {
+        "protocolVersion": agreed.date,
+        "capabilities": _capabilities(call, agreed),
+        "serverInfo": SERVER_INFO,
+    }
+
+
+@handles(spec.DISCOVER)
+def discover(call: Call, params: spec.Empty) -> Json:
+    return {
+        "supportedVersions": SUPPORTED_VERSIONS,
+        "capabilities": _capabilities(call, call.protocol_version),
+    }
+
+
+def _capabilities(call: Call, protocol_version: ProtocolVersion) -> Json:
+    capabilities: Json = {"prompts": {"listChanged": True}}
+    if protocol_version.completions_capability:
+        capabilities["completions"] = {}
+    if call.service.offers_tools:
+        capabilities["tools"] = {}
+    return capabilities
+
+
+@handles(spec.PING)
+def ping(call: Call, params: spec.Empty) -> spec.Empty:
+    return {}
+
+
+@handles(spec.INITIALIZED)
+def initialized(call: Call, params: spec.Empty) -> spec.Empty:
+    return {}
+
+
+@handles(spec.CANCEL)
+def cancel(call: Call, params: spec.CancelParams) -> spec.Empty:
+    request_id = jsonrpc.id_of({"id": params.get("requestId")})
+    if request_id is not None:
+        call.session.cancel(request_id)
+    return {}
+
+
+@handles(spec.LISTEN)
+def listen(call: Call, params: spec.ListenParams) -> Deferred[Json]:
+    session = call.session
+    wants_prompts = params["notifications"].get("promptsListChanged") is True
+    tag = {SUBSCRIPTION_KEY: call.id}
+    # Made now, so that a change before the task starts is not missed.
+    changed = jsonrpc.notification(spec.LIST_CHANGED, {"_meta": tag})
+    feed = ListChanges(call.service.catalog, changed)
+
+    async def stay_subscribed() -> Json:
+        honoured = {"promptsListChanged": True} if wants_prompts else {}
+        session.peer.deliver(
+            jsonrpc.notification(
+                "notifications/subscriptions/acknowledged",
+                {"notifications": honoured, "_meta": tag},
+            )
+        )
+        with session.subscribed(feed if wants_prompts else None):
+            await call.service.closing.wait()
+        return {"_meta": dict(tag)}
+
+    return stay_subscribed

@@ -1,0 +1,172 @@
+"""The methods that read versions and their history, and that move labels."""
+
+import asyncio
+from collections.abc import Iterable
+from dataclasses import replace
+
+from wsserver import results
+from wsserver.access.identity import Scope
+from wsserver.errors import InvalidArguments, WsserverError, to_wire
+from wsserver.prompt.compiler import CompiledPrompt
+from wsserver.prompt.diff import breaking_changes, diff_files
+from wsserver.prompt.model import Prompt
+from wsserver.prompt.names import PRODUCTION
+from wsserver.prompt.packing import pack, pack_description, read_part
+from wsserver.protocol import jsonrpc, spec
+from wsserver.protocol.mcp_objects import prompt_result
+from wsserver.protocol.session import Call, handles
+from wsserver.sources.store.store import Store, WriteOptions
+
+# About what a history entry takes on the wire, besides its message.
+_ENTRY_BYTES = 200
+
+
+@handles(spec.HISTORY)
+async def history(call: Call, params: spec.HistoryParams) -> results.History:
+    limit = min(params.get("limit") or spec.HISTORY_PAGE, spec.MAX_HISTORY_PAGE)
+    cursor = params.get("cursor") or "0"
+    if limit < 1 or not (cursor.isascii() and cursor.isdigit() and len(cursor) < 18):
+        raise InvalidArguments('Invalid params: "limit" is positive, and "cursor" a nextCursor')
+    page = await call.service.catalog.source.history(params.get("name"), int(cursor), limit)
+    call.budget.spend_bytes(sum(_ENTRY_BYTES + len(c.get("message", "")) for c in page["changes"]))
+    return page
+
+
+@handles(spec.SOURCE)
+async def source(call: Call, params: spec.SourceParams) -> results.PromptSource:
+    catalog = call.service.catalog
+    # Taken first: a write that names this revision must not be able to miss a later move.
+    revision = catalog.snapshot.revision
+    prompt = await catalog.find_file(params["name"])
+    call.budget.spend_bytes(len(prompt.source.data))
+    return {"prompt": pack(prompt), "text": prompt.source.text(), "revision": revision}
+
+
+@handles(spec.DIFF)
+async def diff(call: Call, params: spec.DiffParams) -> results.Diff:
+    catalog = call.service.catalog
+    before, after = await catalog.find_file(params["from"]), await catalog.find_file(params["to"])
+    files = await asyncio.to_thread(diff_files, before, after)
+    call.budget.spend_bytes(sum(map(len, files.values())))
+    return {
+        "from": _diff_side(before),
+        "to": _diff_side(after),
+        "files": [{"path": path, "diff": hunks} for path, hunks in files.items()],
+        "breaks": breaking_changes(before.arguments, after.arguments),
+    }
+
+
+def _diff_side(prompt: Prompt) -> results.DiffSide:
+    side: results.DiffSide = {"name": prompt.name, "digest": prompt.digest}
+    if prompt.version is not None:
+        side["version"] = prompt.version
+    return side
+
+
+@handles(spec.PREVIEW)
+async def preview(call: Call, params: spec.PreviewParams) -> results.Preview:
+    prompt = await _compile_draft(call, params)
+    answer: results.Preview = {
+        "prompt": pack_description(prompt),
+        "problems": [problem.as_json() for problem in prompt.warnings],
+    }
+    # The draft's arguments are wanted even when those given do not fit them.
+    try:
+        rendered = prompt.render(params.get("arguments", {}), call.budget)
+        answer["result"] = prompt_result(rendered, call.protocol_version)
+    except WsserverError as error:
+        answer["error"] = to_wire(error, with_kind=jsonrpc.asks_for_error_kind(params))
+    return answer
+
+
+@handles(spec.MISSING)
+async def missing(call: Call, params: spec.MissingParams) -> results.Missing:
+    return {"missing": await call.service.catalog.source.missing(params["digests"])}
+
+
+@handles(spec.UPLOAD)
+async def upload(call: Call, params: spec.UploadParams) -> spec.Empty:
+    await _store(call).upload([read_part(each) for each in params["parts"]], call.service.limits)
+    return {}
+
+
+@handles(spec.PUSH)
+async def push(call: Call, params: spec.PushParams) -> results.Receipt:
+    store, limits, label = _store(call), call.service.limits, params.get("label", PRODUCTION)
+    options = replace(
+        _options(call, params),
+        overwrite=params.get("overwrite", False),
+        pulled=set(params.get("pulled", ())),
+    )
+    # Refused before the folder is compiled, and even if nothing would move.
+    if refusal := options.forbidden_labels.get(label):
+        raise refusal
+    if "files" in params:
+        folder = await store.read_files(params["files"], limits)
+    else:
+        folder = await store.read_manifest(params.get("manifest") or params.get("prompts"), limits)
+    _check_not_functions(call, folder.digests)
+    return await store.push(folder, label, options, prune=params.get("prune", False))
+
+
+@handles(spec.PUBLISH)
+async def publish(call: Call, params: spec.PublishParams) -> results.Receipt:
+    prompt, label = await _compile_draft(call, params), params.get("label", PRODUCTION)
+    _check_not_functions(call, [prompt.name])
+    return await _store(call).publish(prompt, label, _options(call, params))
+
+
+@handles(spec.PROMOTE)
+async def promote(call: Call, params: spec.PromoteParams) -> results.Receipt:
+    if ("name" in params) == ("from" in params):
+        raise InvalidArguments('Invalid params: give "name" for one prompt, or "from" for a label')
+    label, options = params["label"], _options(call, params)
+    if "from" in params:
+        return await _store(call).promote_all(params["from"], label, options)
+    return await _store(call).promote(params["name"], label, options)
+
+
+@handles(spec.ROLLBACK)
+async def rollback(call: Call, params: spec.RollbackParams) -> results.Receipt:
+    label = params.get("label", PRODUCTION)
+    return await _store(call).rollback(params["name"], label, _options(call, params))
+
+
+@handles(spec.UNLABEL)
+async def unlabel(call: Call, params: spec.UnlabelParams) -> results.Receipt:
+    return await _store(call).unlabel(params["name"], params["label"], _options(call, params))
+
+
+@handles(spec.ARCHIVE)
+async def archive(call: Call, params: spec.ArchiveParams) -> results.Receipt:
+    return await _store(call).archive(params["name"], _options(call, params))
+
+
+def _store(call: Call) -> Store:
+    return call.service.catalog.writable_store()
+
+
+def _options(call: Call, params: spec.WriteParams) -> WriteOptions:
+    identity, dry_run = call.session.identity, params.get("dryRun", False)
+    forbidden = {}
+    if identity.scope < Scope.PROMOTE and not dry_run:
+        forbidden[PRODUCTION] = identity.refusal(f"changing {PRODUCTION}", Scope.PROMOTE)
+    return WriteOptions(
+        author=identity.name,
+        message=params.get("message", "").strip() or None,
+        forbidden_labels=forbidden,
+        revision=params.get("revision"),
+        allow_breaking=params.get("allowBreaking", False),
+        dry_run=dry_run,
+    )
+
+
+async def _compile_draft(call: Call, draft: spec.Draft) -> CompiledPrompt:
+    return await call.service.catalog.compile_draft(
+        draft["name"], draft["text"], draft.get("label", PRODUCTION), draft.get("base")
+    )
+
+
+def _check_not_functions(call: Call, names: Iterable[str]) -> None:
+    if taken := call.service.catalog.functions.keys() & names:
+        raise InvalidArguments(f"Invalid name: {min(taken)} is a Python function on this server")

@@ -1,0 +1,77 @@
+"""Checks a call's params against the TypedDict that the table of methods gives for them.
+
+A key's type may be `Annotated` with text for the reference page, and with functions that take the
+value and raise InvalidArguments.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import (
+    Annotated,
+    Any,
+    NamedTuple,
+    NotRequired,
+    get_args,
+    get_origin,
+    get_type_hints,
+    is_typeddict,
+)
+
+from wsserver.errors import InvalidArguments
+from wsserver.results import Json
+
+JSON_TYPES: dict[type, str] = {
+    str: "a string",
+    dict: "an object",
+    list: "an array",
+    int: "an integer",
+    bool: "a boolean",
+}
+
+
+class Field(NamedTuple):
+    key: str
+    # As declared, such as `list[str]`.
+    hint: Any
+    # What a decoded value must be an instance of. `object` allows any value.
+    json_type: type
+    is_required: bool
+    checks: tuple[Callable[[Any], None], ...]
+    description: str
+
+
+@cache
+def fields_of(shape: type) -> tuple[Field, ...]:
+    fields = []
+    for key, hint in get_type_hints(shape, include_extras=True).items():
+        is_required = get_origin(hint) is not NotRequired
+        hint = hint if is_required else get_args(hint)[0]
+        hint, *notes = get_args(hint) if get_origin(hint) is Annotated else (hint,)
+        checks = [note for note in notes if callable(note)]
+        if is_typeddict(hint):
+            checks.append(checker_of(hint))
+        json_type = dict if is_typeddict(hint) else get_origin(hint) or hint
+        description = next((note for note in notes if isinstance(note, str)), "")
+        fields.append(Field(key, hint, json_type, is_required, tuple(checks), description))
+    return tuple(fields)
+
+
+def checker_of(shape: type) -> Callable[[Json], None]:
+    """A function that raises InvalidArguments, and removes each null given for an optional key."""
+    fields = [
+        (each.key, each.json_type, each.is_required, each.checks) for each in fields_of(shape)
+    ]
+
+    def check(params: Json) -> None:
+        for key, json_type, is_required, checks in fields:
+            value = params.get(key)
+            # By exact type, since True is an int to Python.
+            if type(value) is json_type:
+                for each in checks:
+                    each(value)
+            elif value is None and not is_required:
+                params.pop(key, None)
+            elif json_type is not object:
+                raise InvalidArguments(f'Invalid params: "{key}" must be {JSON_TYPES[json_type]}')
+
+    return check

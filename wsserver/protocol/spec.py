@@ -1,0 +1,374 @@
+"""The table of methods: each one's params, result, scope, and whether it is safe to send again.
+
+The server dispatches and checks calls by it, the Python client is typed by it, and
+docs/reference/methods.md is generated from it. It has no handlers, so that clients can import it.
+"""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Generic, NotRequired, TypedDict, TypeVar
+
+from wsserver import results
+from wsserver.access.identity import Scope
+from wsserver.errors import InvalidArguments
+from wsserver.prompt.files import is_digest
+from wsserver.prompt.names import LATEST, is_label
+from wsserver.results import Json
+
+MAX_MESSAGE_LENGTH = 2000
+HISTORY_PAGE = 50
+MAX_HISTORY_PAGE = 500
+
+# The notifications that a server sends.
+UPDATE = "wsserver/update"
+LIST_CHANGED = "notifications/prompts/list_changed"
+
+_Params = TypeVar("_Params")
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Method(Generic[_Params, _Result]):
+    name: str
+    params: type[_Params]
+    result: type[_Result]
+    summary: str
+    _: KW_ONLY
+    # A write that turns out to change what production serves also takes PROMOTE.
+    scope: Scope = Scope.READ
+    # Whether a client sends it again when the connection is lost before the reply.
+    is_repeatable: bool = True
+    # Whether it changes a store. One connection's writes run in the order that they were sent.
+    is_write: bool = False
+    # Whether it stays unanswered until it is cancelled or the server closes.
+    is_subscription: bool = False
+    is_batchable: bool = True
+    is_rate_limited: bool = True
+    # False if MCP 2026-07-28 removed it.
+    is_modern: bool = True
+    # Whether its result carries cache hints in MCP 2026-07-28.
+    is_cacheable: bool = False
+
+
+def _write(name: str, params: type[_Params], summary: str) -> Method[_Params, results.Receipt]:
+    return Method(
+        name,
+        params,
+        results.Receipt,
+        summary,
+        scope=Scope.WRITE,
+        is_write=True,
+        is_repeatable=False,
+    )
+
+
+def _subscription(name: str, params: type[_Params], summary: str) -> Method[_Params, Json]:
+    return Method(
+        name, params, Json, summary, is_subscription=True, is_batchable=False, is_repeatable=False
+    )
+
+
+def _check_label(label: str) -> None:
+    if not is_label(label):
+        raise InvalidArguments(
+            f"Invalid label: {label[:80]!r}; a label starts with a letter, has up to 64 letters, "
+            f"digits and '._-', and does not look like a version number"
+        )
+
+
+def _check_movable(label: str) -> None:
+    _check_label(label)
+    if label == LATEST:
+        raise InvalidArguments(f"Invalid label: {LATEST} always follows the newest version")
+
+
+def _check_bare_name(name: str) -> None:
+    if "@" in name:
+        raise InvalidArguments(f"Invalid name: give the prompt's name alone, not {name}")
+
+
+def _check_message(message: str) -> None:
+    if len(message.strip()) > MAX_MESSAGE_LENGTH or "\0" in message:
+        raise InvalidArguments(
+            f"Invalid message: it has at most {MAX_MESSAGE_LENGTH:,} characters, and no NUL"
+        )
+
+
+def _check_digests(values: list[object]) -> None:
+    if not all(map(is_digest, values)):
+        raise InvalidArguments("Invalid params: a digest is a SHA-256, in lower-case hexadecimal")
+
+
+def _check_is_prompt(kind: str) -> None:
+    if kind != "ref/prompt":
+        raise InvalidArguments('Invalid params: this server completes only "ref/prompt"')
+
+
+_Reference = Annotated[str, "A reference"]
+_BareName = Annotated[str, "The prompt, with no `@`", _check_bare_name]
+_Label = Annotated[str, "By default `production`", _check_label]
+_MovableLabel = Annotated[str, "The label to move, by default `production`", _check_movable]
+_Cursor = Annotated[str, "The `nextCursor` of the page before"]
+_Arguments = Annotated[Json, "The prompt's arguments, by name"]
+
+
+class Empty(TypedDict):
+    pass
+
+
+# MCP's methods
+
+
+class GetParams(TypedDict):
+    name: _Reference
+    arguments: NotRequired[_Arguments]
+
+
+class ListParams(TypedDict):
+    cursor: NotRequired[_Cursor]
+
+
+class CompletedPrompt(TypedDict):
+    type: Annotated[str, _check_is_prompt]
+    name: str
+
+
+class CompletedArgument(TypedDict):
+    name: str
+    value: NotRequired[str]
+
+
+class CompletionContext(TypedDict):
+    arguments: NotRequired[Json]
+
+
+class CompleteParams(TypedDict):
+    ref: Annotated[CompletedPrompt, "`type`, which is `ref/prompt`, and the prompt's `name`"]
+    argument: Annotated[CompletedArgument, "Its `name`, and the `value` typed so far"]
+    context: NotRequired[Annotated[CompletionContext, "The other `arguments` so far"]]
+
+
+class CallToolParams(TypedDict):
+    name: Annotated[str, "The tool"]
+    arguments: NotRequired[Annotated[Json, "The tool's arguments"]]
+
+
+class InitializeParams(TypedDict):
+    protocolVersion: NotRequired[Annotated[str, "If it is unknown, the answer is 2025-11-25"]]
+
+
+class ListenParams(TypedDict):
+    notifications: Annotated[Json, "`promptsListChanged: true` asks for changes"]
+
+
+class CancelParams(TypedDict):
+    requestId: NotRequired[Annotated[object, "The id of the call"]]
+
+
+GET_PROMPT = Method("prompts/get", GetParams, Json, "Renders a prompt.")
+LIST_PROMPTS = Method(
+    "prompts/list", ListParams, Json, "Lists what `production` serves, by name.", is_cacheable=True
+)
+COMPLETE = Method(
+    "completion/complete",
+    CompleteParams,
+    Json,
+    "Gives up to 100 values for an argument, from its choices, suggestions or completer.",
+)
+LIST_TOOLS = Method(
+    "tools/list", Empty, Json, "Lists two tools with `--tools`, or else none.", is_cacheable=True
+)
+CALL_TOOL = Method("tools/call", CallToolParams, Json, "Calls one of those tools.")
+INITIALIZE = Method(
+    "initialize",
+    InitializeParams,
+    Json,
+    f"Agrees on a protocol version. From then on the connection gets `{LIST_CHANGED}`.",
+    is_modern=False,
+    is_batchable=False,
+)
+PING = Method("ping", Empty, Empty, "Checks that the connection works.", is_modern=False)
+DISCOVER = Method(
+    "server/discover",
+    Empty,
+    Json,
+    "Gives the protocol versions and capabilities, in MCP 2026-07-28.",
+    is_cacheable=True,
+)
+LISTEN = _subscription(
+    "subscriptions/listen",
+    ListenParams,
+    f"Sends `{LIST_CHANGED}`, tagged with the call's id, in MCP 2026-07-28.",
+)
+INITIALIZED = Method("notifications/initialized", Empty, Empty, "Is accepted, and not needed.")
+CANCEL = Method(
+    "notifications/cancelled",
+    CancelParams,
+    Empty,
+    "Stops a call or a subscription, which then gets no reply.",
+    is_rate_limited=False,
+)
+
+
+# Our methods that read
+
+
+class AuthenticateParams(TypedDict):
+    token: Annotated[str, "The secret"]
+
+
+class WatchParams(TypedDict):
+    label: NotRequired[_Label]
+    have: NotRequired[Annotated[Json, "The digest of each prompt that the client holds, by name"]]
+    revision: NotRequired[Annotated[int, "From the last update applied"]]
+    stamp: NotRequired[Annotated[str, "From the last update applied"]]
+    contents: NotRequired[Annotated[bool, "`false` leaves the files out"]]
+    everyRevision: NotRequired[Annotated[bool, "Also send revisions that leave the label as it is"]]
+
+
+class PullParams(TypedDict):
+    label: NotRequired[_Label]
+    cursor: NotRequired[_Cursor]
+
+
+class HistoryParams(TypedDict):
+    name: NotRequired[Annotated[str, "Only this prompt"]]
+    limit: NotRequired[Annotated[int, f"By default {HISTORY_PAGE}, at most {MAX_HISTORY_PAGE}"]]
+    cursor: NotRequired[_Cursor]
+
+
+DiffParams = TypedDict("DiffParams", {"from": _Reference, "to": _Reference})
+
+
+class SourceParams(TypedDict):
+    name: _Reference
+
+
+class MissingParams(TypedDict):
+    digests: Annotated[list[str], "Of files' contents", _check_digests]
+
+
+class Draft(TypedDict):
+    name: Annotated[str, "The prompt"]
+    text: Annotated[str, "Its whole file"]
+    label: NotRequired[_Label]
+    base: NotRequired[Annotated[str, "A reference to the version being edited"]]
+
+
+class PreviewParams(Draft):
+    arguments: NotRequired[_Arguments]
+
+
+AUTHENTICATE = Method(
+    "wsserver/authenticate",
+    AuthenticateParams,
+    results.Caller,
+    "Gives a token, for a client that cannot set a header. It must be the first message.",
+    scope=Scope.NONE,
+    is_batchable=False,
+    is_rate_limited=False,
+)
+STATUS = Method("wsserver/status", Empty, results.Status, "Describes the server and the caller.")
+WATCH = _subscription(
+    "wsserver/watch", WatchParams, f"Sends what a label serves, and each change, as `{UPDATE}`."
+)
+PULL = Method(
+    "wsserver/pull", PullParams, results.PullPage, "Gives the files of a label's prompts."
+)
+HISTORY = Method("wsserver/history", HistoryParams, results.History, "Lists the moves of labels.")
+DIFF = Method("wsserver/diff", DiffParams, results.Diff, "Compares two versions.")
+SOURCE = Method("wsserver/source", SourceParams, results.PromptSource, "Gives a prompt's own file.")
+MISSING = Method(
+    "wsserver/missing", MissingParams, results.Missing, "Says which contents a push must upload."
+)
+PREVIEW = Method(
+    "wsserver/preview",
+    PreviewParams,
+    results.Preview,
+    "Compiles and renders a draft, and stores nothing.",
+    scope=Scope.WRITE,
+)
+
+
+# Our methods that write
+
+
+class UploadParams(TypedDict):
+    parts: Annotated[list[Json], "[Parts](#packed-prompts-and-parts) of files"]
+
+
+class WriteParams(TypedDict):
+    """What every write takes."""
+
+    message: NotRequired[
+        Annotated[str, f"Why, in up to {MAX_MESSAGE_LENGTH:,} characters", _check_message]
+    ]
+    revision: NotRequired[
+        Annotated[int, "It is a conflict if a label involved has moved since this revision"]
+    ]
+    allowBreaking: NotRequired[Annotated[bool, "Go ahead though callers could break"]]
+    dryRun: NotRequired[Annotated[bool, "Check it and give the receipt, but change nothing"]]
+
+
+class PushParams(WriteParams):
+    files: NotRequired[Annotated[Json, 'The whole folder: text, or `{"base64": …}`, by path']]
+    prompts: NotRequired[
+        Annotated[list[Json], "Or, after uploading: each prompt's `path`, `source` and `files`"]
+    ]
+    manifest: NotRequired[Annotated[str, "Or the digest of that list as JSON, itself uploaded"]]
+    label: NotRequired[_MovableLabel]
+    prune: NotRequired[Annotated[bool, "Take the label from prompts that the folder lacks"]]
+    overwrite: NotRequired[Annotated[bool, "Go ahead though it undoes a rollback or an edit"]]
+    pulled: NotRequired[
+        Annotated[list[str], "The `unpushed` digests of the folder's pulls", _check_digests]
+    ]
+
+
+class PublishParams(WriteParams, Draft):
+    pass
+
+
+_FromLabel = TypedDict(
+    "_FromLabel",
+    {"from": NotRequired[Annotated[str, "A label, to promote all its prompts", _check_label]]},
+)
+
+
+class PromoteParams(WriteParams, _FromLabel):
+    name: NotRequired[Annotated[str, "Or a reference, to promote one"]]
+    label: Annotated[str, "The label to move", _check_movable]
+
+
+class RollbackParams(WriteParams):
+    name: _BareName
+    label: NotRequired[_MovableLabel]
+
+
+class UnlabelParams(WriteParams):
+    name: _BareName
+    label: Annotated[str, "The label to remove", _check_movable]
+
+
+class ArchiveParams(WriteParams):
+    name: _BareName
+
+
+UPLOAD = Method(
+    "wsserver/upload",
+    UploadParams,
+    Empty,
+    "Keeps contents for an hour, for a push that does not fit one message.",
+    scope=Scope.WRITE,
+    is_write=True,
+)
+PUSH = _write("wsserver/push", PushParams, "Makes a label serve a folder.")
+PUBLISH = _write(
+    "wsserver/publish",
+    PublishParams,
+    "Makes a draft a version, and moves a label to it. With `latest`, it only makes the version.",
+)
+PROMOTE = _write("wsserver/promote", PromoteParams, "Moves a label to existing versions.")
+ROLLBACK = _write("wsserver/rollback", RollbackParams, "Returns a label to where it was before.")
+UNLABEL = _write("wsserver/unlabel", UnlabelParams, "Removes one label from a prompt.")
+ARCHIVE = _write("wsserver/archive", ArchiveParams, "Removes every label from a prompt.")
+
+METHODS = {value.name: value for value in [*globals().values()] if isinstance(value, Method)}

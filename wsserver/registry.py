@@ -1,0 +1,289 @@
+"""The async prompt registry, and the catalog inside it that a server serves from."""
+
+import asyncio
+import logging
+import os
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, Self, TypeVar, overload
+
+from wsserver.deferred import Deferred, resolved, then
+from wsserver.errors import InvalidArguments, NotFound, SetupError
+from wsserver.limits import Budget, Limits
+from wsserver.prompt.arguments import as_json_arguments, complete
+from wsserver.prompt.compiler import CompiledPrompt, compile_draft
+from wsserver.prompt.functions import Completer, FunctionPrompt, from_function
+from wsserver.prompt.model import FilePrompt, Prompt, Result
+from wsserver.prompt.names import LATEST, PRODUCTION, is_label, is_version
+from wsserver.sources.base import Snapshot, Source
+from wsserver.sources.folder import WatchedFolder
+from wsserver.sources.store.store import Store
+
+logger = logging.getLogger("wsserver")
+
+Served = FilePrompt | FunctionPrompt
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class Registry:
+    """The prompts in a folder or a store, kept live, and those of the `prompt` decorator.
+
+    `store` is the path of a SQLite file, or a postgresql:// URL. Either source is followed inside
+    `async with registry`, or while a server runs on it.
+    """
+
+    def __init__(
+        self,
+        folder: str | os.PathLike[str] | None = None,
+        *,
+        store: str | os.PathLike[str] | None = None,
+        format: str | None = None,
+        limits: Limits | None = None,
+    ) -> None:
+        self._catalog = Catalog(limits or Limits())
+        self._exits = AsyncExitStack()
+        self._catalog.use_source(folder, store, format)
+
+    async def __aenter__(self) -> Self:
+        await self._exits.enter_async_context(self._catalog.open())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._exits.aclose()
+
+    async def get(self, name: str, arguments: Mapping[str, Any] | None = None) -> Result:
+        """Render a prompt. Raises NotFound, InvalidArguments or LimitExceeded."""
+        catalog = self._loaded_catalog()
+        outcome = catalog.render(name, as_json_arguments(arguments or {}), Budget(catalog.limits))
+        return outcome if isinstance(outcome, Result) else await outcome()
+
+    @overload
+    def prompt(self, function: _Function, /) -> _Function: ...
+
+    @overload
+    def prompt(
+        self,
+        /,
+        *,
+        name: str | None = None,
+        title: str | None = None,
+        description: str | None = None,
+        tags: Iterable[str] = (),
+        config: Mapping[str, Any] | None = None,
+        completer: Completer | None = None,
+    ) -> Callable[[_Function], _Function]: ...
+
+    def prompt(
+        self,
+        function: _Function | None = None,
+        /,
+        *,
+        name: str | None = None,
+        title: str | None = None,
+        description: str | None = None,
+        tags: Iterable[str] = (),
+        config: Mapping[str, Any] | None = None,
+        completer: Completer | None = None,
+    ) -> _Function | Callable[[_Function], _Function]:
+        """Serve a function as a prompt, with its parameters as the arguments.
+
+        An async function is cancelled when its call is, or times out. A sync one runs in a
+        thread, which cannot be stopped: it runs on, and its result is dropped.
+        """
+
+        def register(function: _Function) -> _Function:
+            if not callable(function):
+                raise TypeError("give the name by keyword, as in @registry.prompt(name=...)")
+            self._catalog.add(
+                from_function(
+                    function,
+                    name=name,
+                    title=title,
+                    description=description,
+                    tags=tags,
+                    config=config,
+                    completer=completer,
+                )
+            )
+            return function
+
+        return register if function is None else register(function)
+
+    async def list(self) -> list[Prompt]:
+        """Every prompt, by name."""
+        return [*self._loaded_catalog().listed()]
+
+    def _loaded_catalog(self) -> "Catalog":
+        if self._catalog.source.kind != "python" and not self._catalog.is_open:
+            raise SetupError("The registry is not loaded; use 'async with registry'")
+        return self._catalog
+
+
+def catalog_of(registry: Registry) -> "Catalog":
+    """A function, so that the catalog is not among a Registry's public members."""
+    return registry._catalog
+
+
+class Catalog:
+    """What is served: the newest snapshot of the source, and the prompts written in Python."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.source = Source()
+        # The arguments of `use_source`, some of which the command line may replace.
+        self.folder: Path | None = None
+        self.store_location: str | None = None
+        self.format: str | None = None
+        self.snapshot = Snapshot()
+        self.functions: dict[str, FunctionPrompt] = {}
+        # Rises with each change to the snapshot's prompts or to the functions.
+        self.generation = 0
+        self.listeners: set[Callable[[], None]] = set()
+        self._prompts: dict[str, Served] = {}
+        self._sorted: list[Prompt] | None = None
+        self._clashes: set[str] = set()
+        self.is_open = False
+
+    def use_source(
+        self,
+        folder: str | os.PathLike[str] | None,
+        store: str | os.PathLike[str] | None,
+        format: str | None,
+    ) -> None:
+        if folder is not None and store is not None:
+            raise SetupError(
+                "A server has a folder or a store, not both; 'wsserver push' puts one in the other"
+            )
+        if store is not None and format:
+            raise SetupError("--format is for a folder; a store holds only our own format")
+        self.folder = None if folder is None else Path(folder)
+        self.store_location = None if store is None else os.fspath(store)
+        self.format = format
+        if self.store_location is not None:
+            self.source = Store(self.store_location)
+        elif self.folder is not None:
+            self.source = WatchedFolder(self.folder, self.limits, format)
+
+    def writable_store(self) -> Store:
+        """Raises Forbidden if the source is anything else."""
+        if not isinstance(self.source, Store):
+            raise self.source.needs_store("takes no writes")
+        return self.source
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[None]:
+        """Follow the source, unless an enclosing `open` already does."""
+        if self.is_open:
+            yield
+            return
+        async with self.source.follow(self.publish):
+            if self._clashes:
+                raise SetupError(_clash(min(self._clashes)))
+            self.is_open = True
+            try:
+                yield
+            finally:
+                self.is_open = False
+
+    def add(self, prompt: FunctionPrompt) -> None:
+        if prompt.name in self._prompts or prompt.name in self.snapshot.under(LATEST):
+            raise ValueError(f"there is already a prompt named {prompt.name}")
+        self.functions[prompt.name] = self._prompts[prompt.name] = prompt
+        self.mark_changed()
+
+    def listed(self) -> list[Prompt]:
+        if self._sorted is None:
+            self._sorted = [self._prompts[name] for name in sorted(self._prompts)]
+        return self._sorted
+
+    def find(self, reference: str) -> Served | Deferred[Served]:
+        """The prompt that `name`, `name@label` or `name@version` selects."""
+        if (prompt := self._prompts.get(reference)) is not None:
+            return prompt
+        name, at, selector = reference.partition("@")
+        snapshot, function = self.snapshot, self.functions.get(name)
+        if function is None and name not in snapshot.under(LATEST):
+            raise NotFound(f"Unknown prompt: {name}")
+        if is_version(selector):
+            if function:
+                raise NotFound(f"Unknown version: {reference}; a Python function has no versions")
+            in_memory = self.source.version_in_memory(name, int(selector))
+            return in_memory or partial(self.source.load_version, name, int(selector))
+        if is_label(selector) and (prompt := function or snapshot.under(selector).get(name)):
+            return prompt
+        labels = [label for label, prompts in (snapshot.labels or {}).items() if name in prompts]
+        known = f"; its labels are {', '.join(sorted(labels))}" if labels else ""
+        if at:
+            raise NotFound(f"Unknown label: {reference}{known}")
+        raise NotFound(f"Unknown prompt: {name} has no label {PRODUCTION}{known}")
+
+    async def find_file(self, reference: str) -> FilePrompt:
+        """Like `find`, for a prompt's files. It also finds archived prompts."""
+        try:
+            prompt = await resolved(self.find(reference))
+        except NotFound:
+            if archived := await self.source.look_up(reference):
+                return archived
+            raise
+        if not isinstance(prompt, FilePrompt):
+            raise InvalidArguments(
+                f"Invalid params: {prompt.name} is a Python function, not a file"
+            )
+        return prompt
+
+    async def compile_draft(
+        self, name: str, text: str, label: str, base: str | None
+    ) -> CompiledPrompt:
+        edited = None if base is None else await self.find_file(base)
+        served = [self.snapshot.under(each) for each in (label, PRODUCTION, LATEST)]
+        return await asyncio.to_thread(compile_draft, name, text, edited, served, self.limits)
+
+    def render(
+        self, reference: str, given: Mapping[str, Any], budget: Budget
+    ) -> Result | Deferred[Result]:
+        """A file in memory renders at once. Only what may suspend costs the caller a task."""
+        if (prompt := self._prompts.get(reference)) is not None:
+            return prompt.render(given, budget)
+        return then(self.find(reference), lambda found: found.render(given, budget))
+
+    def complete(
+        self, reference: str, name: str, typed: str, others: dict[str, str]
+    ) -> list[str] | Deferred[list[str]]:
+        def values(prompt: Served) -> list[str] | Deferred[list[str]]:
+            argument = next((each for each in prompt.arguments if each.name == name), None)
+            if argument is None:
+                return []
+            if isinstance(prompt, FunctionPrompt) and prompt.completer and not argument.choices:
+                return partial(prompt.complete, prompt.completer, name, typed, others, self.limits)
+            return complete(argument, typed)
+
+        return then(self.find(reference), values)
+
+    def mark_changed(self) -> None:
+        self._sorted = None
+        self.generation += 1
+        self._notify_listeners()
+
+    def publish(self, snapshot: Snapshot) -> None:
+        before, self.snapshot = self.snapshot, snapshot
+        if (snapshot.revision, snapshot.stamp) == (before.revision, before.stamp):
+            # Watchers also want to know of a file that broke, though nothing served has changed.
+            self._notify_listeners()
+            return
+        clashes = self.functions.keys() & snapshot.under(LATEST).keys()
+        if self.is_open:
+            for name in clashes - self._clashes:
+                logger.error("%s. The function is served.", _clash(name))
+        self._clashes = clashes
+        self._prompts = {**snapshot.prompts, **self.functions}
+        self.mark_changed()
+
+    def _notify_listeners(self) -> None:
+        for listener in self.listeners:
+            listener()
+
+
+def _clash(name: str) -> str:
+    return f"A Python function and a prompt file are both named {name}; rename one of them"

@@ -1,1 +1,0 @@
-"""Prompts: their files, their templates and the registry that serves them. No networking."""

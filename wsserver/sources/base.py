@@ -1,0 +1,88 @@
+"""What folders and stores have in common: a source yields snapshots."""
+
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+from wsserver.errors import Forbidden, NotFound
+from wsserver.prompt.model import FilePrompt
+from wsserver.prompt.problems import Problem
+from wsserver.results import History, SourceKind
+
+Prompts = Mapping[str, FilePrompt]
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """Never changed once made, so a reply can never mix two states."""
+
+    # What a bare name serves.
+    prompts: Prompts = field(default_factory=dict)
+    problems: tuple[Problem, ...] = ()
+    # Rises whenever what is served changes.
+    revision: int = 0
+    # Random. It tells this revision from one of the same number in another history.
+    stamp: str = ""
+    # Rises when the source's history is replaced, as by a restore from a backup.
+    epoch: int = 0
+    # None for a folder, where every label is the file.
+    labels: Mapping[str, Prompts] | None = None
+
+    def under(self, label: str) -> Prompts:
+        return self.prompts if self.labels is None else self.labels.get(label, {})
+
+
+class Source:
+    """A folder or a store. This base class is the source of a server that has neither."""
+
+    kind: SourceKind = "python"
+    # For people. It never holds a password.
+    name = ""
+    # Completes "it serves ...", in the refusal of something that only a store can do.
+    serves = "only Python functions"
+
+    @property
+    def is_reachable(self) -> bool | None:
+        """None if there is no database to reach."""
+        return None
+
+    @asynccontextmanager
+    async def follow(self, publish: Callable[[Snapshot], None]) -> AsyncIterator[None]:
+        """Publish a first snapshot before entering, and each later one until leaving."""
+        yield
+
+    async def catch_up(self) -> None:
+        """Publish what other nodes have written. Raises Unavailable."""
+
+    def descends_from(self, revision: int, stamp: str) -> bool:
+        """Whether the newest snapshot's history passes through that state."""
+        return True
+
+    def version_in_memory(self, name: str, number: int) -> FilePrompt | None:
+        raise NotFound(
+            f"Unknown version: {name}@{number}; only prompts in a store have numbered versions"
+        )
+
+    async def load_version(self, name: str, number: int) -> FilePrompt:
+        raise NotImplementedError
+
+    async def look_up(self, reference: str) -> FilePrompt | None:
+        """What a reference selects, archived or not. None if only served prompts are kept."""
+        return None
+
+    async def history(self, name: str | None, before: int | None, limit: int) -> History:
+        """The newest moves whose id is below `before`."""
+        raise self.needs_store("keeps no history")
+
+    async def missing(self, digests: Sequence[str]) -> list[str]:
+        """The digests whose content has never been stored."""
+        return list(digests)
+
+    async def unpushed(self, label: str) -> list[str]:
+        """The digests of what `label` serves that was published, and never pushed."""
+        return []
+
+    def needs_store(self, lack: str) -> Forbidden:
+        return Forbidden(
+            f"This server {lack}: it serves {self.serves}. For versions, start it with --store"
+        )

@@ -1,0 +1,258 @@
+"""A folder as a source. It is loaded into snapshots, and again whenever a file is saved."""
+
+import asyncio
+import logging
+import os
+import secrets
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import aclosing, asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from watchfiles import Change, awatch
+
+from wsserver.errors import SetupError
+from wsserver.formats import loading
+from wsserver.formats.detection import Detection, Detector, owners_among
+from wsserver.limits import Limits
+from wsserver.prompt.compiler import CompiledPrompt
+from wsserver.prompt.files import File, Unreadable
+from wsserver.prompt.names import SUFFIX
+from wsserver.prompt.problems import BrokenFile, Problem
+from wsserver.sources.base import Snapshot, Source
+from wsserver.sources.disk import Disk
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """A prompt, and the file that it was read from."""
+
+    prompt: CompiledPrompt
+    path: str
+    format: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    """The outcome of compiling one file."""
+
+    # The last good one, if the file is now broken.
+    origin: Origin | None
+    problems: tuple[Problem, ...]
+    # Each path that the compiler asked for, with the file or why there was none.
+    inputs: dict[str, File | str]
+    detection: Detection | None = None
+
+
+class Folder:
+    def __init__(self, root: Path, limits: Limits, format: str | None = None) -> None:
+        self.root = root
+        self._limits = limits
+        self._detector = Detector(root, format)
+        self._disk: Disk | None = None
+        self._owners: frozenset[str] = frozenset()
+        self._entries: dict[str, _Entry] = {}
+        self._snapshot = Snapshot(stamp=secrets.token_hex(8))
+        self.origins: dict[str, Origin] = {}
+
+    def load(self, touched: Iterable[str] = (), only: str | None = None) -> Snapshot:
+        """The folder as it is now. This blocks, and raises SetupError if there is no folder."""
+        disk = Disk(self.root, self._limits, self._disk)
+        for path in touched:
+            disk.forget(path)
+        try:
+            paths = [only] if only else sorted(disk.prompt_paths())
+        except OSError as error:
+            raise SetupError(f"Cannot read the folder {self.root}: {error.strerror}") from None
+        owners = owners_among(paths)
+        has_same_owners, self._owners, self._disk = owners == self._owners, owners, disk
+        self._entries = {path: self._entry(path, disk, has_same_owners) for path in paths}
+
+        self.origins, clashes = self._by_name()
+        prompts = {name: origin.prompt for name, origin in self.origins.items()}
+        problems = {problem for entry in self._entries.values() for problem in entry.problems}
+        before = self._snapshot
+        changed = prompts.keys() != before.prompts.keys() or any(
+            prompt.digest != before.prompts[name].digest for name, prompt in prompts.items()
+        )
+        all_problems = tuple(sorted({*problems, *clashes, *disk.problems}))
+        self._snapshot = Snapshot(prompts, all_problems, before.revision + changed, before.stamp)
+        return self._snapshot
+
+    def _entry(self, path: str, disk: Disk, has_same_owners: bool) -> _Entry:
+        known = self._entries.get(path)
+        if known and all(_attempt(disk, asked) == got for asked, got in known.inputs.items()):
+            file = known.inputs[path]
+            if has_same_owners or isinstance(file, str):
+                return known
+            if self._detector.detect(file, self._owners) == known.detection:
+                return known
+        inputs: dict[str, File | str] = {}
+        detection = None
+
+        def read(asked: str) -> File:
+            got = inputs[asked] = _attempt(disk, asked)
+            if isinstance(got, str):
+                raise Unreadable(got)
+            return got
+
+        try:
+            detection = self._detector.detect(read(path), self._owners)
+            loaded = loading.load(read(path), detection, read, self._limits) if detection else None
+        except Unreadable as reason:
+            problem = Problem(path, 1, f"cannot read the file: {reason}")
+        except BrokenFile as broken:
+            problem = broken.problem
+            if problem.file != path:
+                problem = replace(problem, message=f"{problem.message} (included by {path})")
+        else:
+            if loaded is None:
+                return _Entry(None, (), inputs, detection)
+            prompt, format = loaded
+            return _Entry(Origin(prompt, path, format), prompt.warnings, inputs, detection)
+        last_good = known.origin if known else None
+        # Nothing shows that an empty or unreadable TOML file was ever meant as a prompt.
+        file = inputs[path]
+        is_unknown = path.lower().endswith(".toml") and (
+            isinstance(file, str) or not file.data.strip()
+        )
+        return _Entry(
+            last_good, () if is_unknown and not last_good else (problem,), inputs, detection
+        )
+
+    def _by_name(self) -> tuple[dict[str, Origin], list[Problem]]:
+        origins: dict[str, Origin] = {}
+        clashes = []
+        for entry in self._entries.values():
+            if (origin := entry.origin) is None:
+                continue
+            name = origin.prompt.name
+            if (rival := origins.setdefault(name, origin)) is not origin:
+                loser, origins[name] = sorted((origin, rival), key=self._precedence)
+                message = f"'{origins[name].path}' is also named '{name}'; rename one"
+                clashes.append(Problem(loser.path, 1, message))
+        return origins, clashes
+
+    def _precedence(self, origin: Origin) -> tuple[bool, bool]:
+        """A new file never displaces the one being served; otherwise the exact name wins."""
+        served = self.origins.get(origin.prompt.name)
+        is_served = served is not None and served.path == origin.path
+        return is_served, origin.path == origin.prompt.name + SUFFIX
+
+
+def _attempt(disk: Disk, path: str) -> File | str:
+    try:
+        return disk.read(path)
+    except Unreadable as reason:
+        return str(reason)
+
+
+logger = logging.getLogger("wsserver")
+
+# A save is several events (truncate and write, or write and rename): wait for this much quiet,
+QUIET_MS = 20
+# but no longer than this while events keep coming.
+LONGEST_WAIT_MS = 100
+# Swapping the folder itself for another sends no event, so its identity is checked this often.
+IDENTITY_CHECK_MS = 100
+RETRY_SECONDS = 0.5
+
+
+class WatchedFolder(Source):
+    kind = "folder"
+    serves = "a folder, whose files are the only truth"
+
+    def __init__(self, root: Path, limits: Limits, format: str | None) -> None:
+        self.name = str(root)
+        self._root = root
+        self._folder = Folder(root, limits, format)
+        self._snapshot: Snapshot | None = None
+
+    @asynccontextmanager
+    async def follow(self, publish: Callable[[Snapshot], None]) -> AsyncIterator[None]:
+        self._publish = publish
+        self._loading = asyncio.Lock()
+        self._stop = asyncio.Event()
+        # The task registers its watch before it first suspends, so no save can fall between
+        # the first load and the first event.
+        watching = asyncio.create_task(self._keep_watching())
+        try:
+            await asyncio.sleep(0)
+            await self._load()
+            yield
+        finally:
+            self._stop.set()
+            await watching
+
+    def descends_from(self, revision: int, stamp: str) -> bool:
+        # A folder's revisions count from the start of this process, which the stamp stands for.
+        return self._snapshot is not None and stamp == self._snapshot.stamp
+
+    async def _keep_watching(self) -> None:
+        missed_events = False
+        logged_error = None
+        while not self._stop.is_set():
+            try:
+                await self._watch_until_replaced(missed_events)
+                logged_error = None
+            except Exception as error:
+                # The folder is gone, or the system has no watches left: poll until that passes.
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._stop.wait(), RETRY_SECONDS)
+                    return
+                if logged_error != str(error):
+                    logged_error = str(error)
+                    logger.warning("Cannot watch %s, so polling it: %s", self._root, error)
+                with suppress(SetupError):
+                    await self._load()
+            missed_events = True
+
+    async def _watch_until_replaced(self, missed_events: bool) -> None:
+        root = os.path.realpath(self._root)
+        identity = os.stat(root)
+        batches = awatch(
+            root,
+            watch_filter=None,
+            step=QUIET_MS,
+            debounce=LONGEST_WAIT_MS,
+            rust_timeout=IDENTITY_CHECK_MS,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+            stop_event=self._stop,
+        )
+        async with aclosing(batches):
+            async for changes in batches:
+                if changes or missed_events:
+                    missed_events = False
+                    await self._load(
+                        [os.path.relpath(path, root).replace(os.sep, "/") for _, path in changes]
+                    )
+                if (Change.deleted, root) in changes or not os.path.samestat(
+                    identity, os.stat(self._root)
+                ):
+                    await self._load()
+                    return
+
+    async def _load(self, touched: Iterable[str] = ()) -> None:
+        async with self._loading:
+            before = self._snapshot
+            self._snapshot = snapshot = await asyncio.to_thread(self._folder.load, touched)
+            self._publish(snapshot)
+        known = set(before.problems) if before else set()
+        for problem in snapshot.problems:
+            if problem not in known:
+                level = logging.ERROR if problem.severity == "error" else logging.WARNING
+                logger.log(level, "%s:%d: %s", problem.file, problem.line, problem.message)
+        if before and before.revision != snapshot.revision:
+            logger.info("Reloaded: %s", _summary(before, snapshot))
+
+
+def _summary(before: Snapshot, after: Snapshot) -> str:
+    changes = [f"{name} removed" for name in before.prompts if name not in after.prompts]
+    for name, prompt in after.prompts.items():
+        if name not in before.prompts:
+            changes.append(f"{name} added")
+        elif before.prompts[name].digest != prompt.digest:
+            changes.append(f"{name} changed")
+    more = f" and {len(changes) - 5} more" if len(changes) > 5 else ""
+    return ", ".join(changes[:5]) + more

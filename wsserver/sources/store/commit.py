@@ -1,0 +1,293 @@
+"""One write: the label moves that an operation asks for, the rules on them, and their saving."""
+
+import secrets
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Self, cast
+
+import orjson
+
+from wsserver import results
+from wsserver.errors import BreakingChange, Conflict, WsserverError
+from wsserver.formatting import timestamp
+from wsserver.prompt.diff import breaking_changes
+from wsserver.prompt.model import FilePrompt
+from wsserver.prompt.names import LATEST
+from wsserver.prompt.packing import files_of, pack, unpack_arguments, without_none
+from wsserver.prompt.problems import MOST_REASONS_SHOWN, summary
+from wsserver.sources.store import queries
+from wsserver.sources.store.database import Transaction
+from wsserver.sources.store.queries import Label, Version
+
+
+@dataclass(frozen=True, kw_only=True)
+class WriteOptions:
+    """Who is writing and why, and which rules they have waived."""
+
+    author: str
+    message: str | None = None
+    # The labels that this author may not move, each with the error to raise.
+    forbidden_labels: Mapping[str, WsserverError] = field(default_factory=dict)
+    # The newest revision that the author has seen. A label that moved after it is a conflict.
+    revision: int | None = None
+    allow_breaking: bool = False
+    dry_run: bool = False
+    # For a push: whether it may undo a rollback or a published edit,
+    overwrite: bool = False
+    # and the digests of the published edits that its folder has pulled, and so builds on.
+    pulled: Collection[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    name: str
+    label: str
+    before: Label
+    to: Version | None
+    # The move that a rollback from here starts looking at.
+    back: int | None
+    rejected: tuple[int, ...]
+
+
+class Commit:
+    """An operation calls `load`, then `create` and `move`. Nothing is written until `finish`."""
+
+    def __init__(
+        self, transaction: Transaction, action: str, options: WriteOptions, head: int
+    ) -> None:
+        self.transaction = transaction
+        self.action = action
+        self.options = options
+        self.head = head
+        self.labels: dict[str, dict[str, Label]] = {}
+        # The labels that the operation took versions from, by name and label.
+        self.origins: list[tuple[str, str]] = []
+        self._newest: dict[str, int] = {}
+        self._created: dict[str, tuple[Version, FilePrompt]] = {}
+        self._pushed: list[Version] = []
+        self._moves: list[Move] = []
+
+    @classmethod
+    async def begin(cls, transaction: Transaction, action: str, options: WriteOptions) -> Self:
+        await transaction.rows("UPDATE wsserver_head SET revision = revision")  # takes the lock
+        [(head,)] = await transaction.rows("SELECT revision FROM wsserver_head")
+        return cls(transaction, action, options, head)
+
+    async def load(self, names: Iterable[str]) -> None:
+        """Read the state of the prompts that the operation is about."""
+        self.labels = await queries.labels(self.transaction, names)
+        self._newest = await queries.newest_numbers(self.transaction, self.labels)
+
+    def label(self, name: str, label: str) -> Label:
+        return self.labels[name].get(label, Label())
+
+    def create(self, prompt: FilePrompt, *, is_unpushed: bool) -> Version:
+        number = self._newest[prompt.name] = self._newest.get(prompt.name, 0) + 1
+        entry = orjson.dumps(pack(prompt)).decode()
+        version = Version(prompt.name, number, prompt.digest, entry, is_unpushed)
+        self._created[prompt.name] = version, prompt
+        return version
+
+    def mark_pushed(self, versions: Iterable[Version]) -> None:
+        self._pushed += [version for version in versions if version.is_unpushed]
+
+    def move(self, name: str, label: str, to: Version | None) -> None:
+        before = self.label(name, label)
+        if (before.version and before.version.number) != (to and to.number):
+            self._moves.append(Move(name, label, before, to, before.last_move, ()))
+
+    def move_back(self, label: str, to: Version, back: int | None) -> None:
+        before = self.label(to.name, label)
+        rejected = (*before.rejected, before.version.number) if before.version else ()
+        self._moves.append(Move(to.name, label, before, to, back, rejected))
+
+    def describe(self, move: Move) -> results.Move:
+        before, breaks = move.before.version, None
+        if before and move.to:
+            arguments = unpack_arguments(before.entry), unpack_arguments(move.to.entry)
+            breaks = breaking_changes(*arguments)
+        described = without_none(
+            name=move.name,
+            label=move.label,
+            **{"from": before and before.number},
+            to=move.to and move.to.number,
+            created=move.name in self._created,
+            breaks=breaks or None,
+        )
+        return cast(results.Move, described)
+
+    async def finish(self) -> results.Receipt:
+        """Check the moves against every rule, and save them unless this is a dry run."""
+        # `latest` is left out of the history and the receipt, unless nothing else moves.
+        logged = [move for move in self._moves if move.label != LATEST] or self._moves
+        for rule in RULES:
+            await rule(self, logged)
+        revision = self.head
+        if not self.options.dry_run:
+            await self.transaction.for_each(
+                "UPDATE wsserver_versions SET is_unpushed = 0 WHERE name = ? AND version = ?",
+                [(version.name, version.number) for version in self._pushed],
+            )
+            if logged:
+                revision += 1
+                await self._save_revision(revision)
+                await self._save_versions()
+                await self._save_moves(revision, logged)
+        return {"revision": revision, "changes": [self.describe(move) for move in logged]}
+
+    async def _save_revision(self, revision: int) -> None:
+        run, options, stamp = self.transaction.rows, self.options, secrets.token_hex(8)
+        await run("UPDATE wsserver_head SET revision = ?, stamp = ?", revision, stamp)
+        await run(
+            "INSERT INTO wsserver_writes (revision, stamp, time, author, action, message) "
+            "VALUES (?, ?, ?, ?, ?, ?)",
+            *(revision, stamp, timestamp(), options.author, self.action, options.message),
+        )
+
+    async def _save_versions(self) -> None:
+        for_each, created = self.transaction.for_each, self._created.values()
+        data = {file.digest: file.data for _, prompt in created for file in files_of(prompt)}
+        new = sorted(await queries.missing_contents(self.transaction, list(data)))
+        await for_each(
+            "INSERT INTO wsserver_contents (digest, data) VALUES (?, ?)",
+            [(digest, data[digest]) for digest in new],
+        )
+        await for_each("DELETE FROM wsserver_uploads WHERE digest = ?", [(each,) for each in new])
+        await for_each(
+            "INSERT INTO wsserver_versions (name, version, digest, entry, is_unpushed) "
+            "VALUES (?, ?, ?, ?, ?)",
+            [(v.name, v.number, v.digest, v.encoded_entry, int(v.is_unpushed)) for v, _ in created],
+        )
+
+    async def _save_moves(self, revision: int, logged: list[Move]) -> None:
+        transaction = self.transaction
+        [(last_id,)] = await transaction.rows("SELECT COALESCE(MAX(id), 0) FROM wsserver_moves")
+        moves = []
+        # The version, last move and rejected versions of each label to set.
+        labels: dict[tuple[str, str], tuple[int | None, int | None, str]] = {
+            (move.name, LATEST): (None, None, "[]") for move in self._moves if move.label == LATEST
+        }
+        for move_id, move in enumerate(logged, last_id + 1):
+            name, to = move.name, move.to.number if move.to else None
+            origin = move.before.version and move.before.version.number
+            is_new = int(name in self._created)
+            moves.append((move_id, revision, name, move.label, origin, to, is_new, move.back))
+            labels[name, move.label] = to, move_id, orjson.dumps(move.rejected).decode()
+            # Setting any label brings a prompt back from the archive.
+            if to and (is_new or not self.label(name, LATEST).version):
+                labels[name, LATEST] = self._newest[name], None, "[]"
+        await transaction.for_each(
+            "INSERT INTO wsserver_moves "
+            "(id, revision, name, label, from_version, to_version, is_new_version, back) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            moves,
+        )
+        await transaction.for_each(
+            "INSERT INTO wsserver_labels (name, label, version, last_move, rejected, revision) "
+            "VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (name, label) DO UPDATE SET "
+            "version = excluded.version, last_move = excluded.last_move, "
+            "rejected = excluded.rejected, revision = excluded.revision",
+            [(*key, *state, revision) for key, state in labels.items()],
+        )
+
+
+async def _check_scope(commit: Commit, moves: list[Move]) -> None:
+    """The author may move each label."""
+    for move in moves:
+        if refusal := commit.options.forbidden_labels.get(move.label):
+            raise refusal
+
+
+async def _check_undoes_nothing(commit: Commit, moves: list[Move]) -> None:
+    """A push brings back nothing that was rolled back, and replaces no published edit."""
+    if commit.action != "push" or commit.options.overwrite:
+        return
+    undone = [
+        f"{move.name}@{move.label} {what}"
+        for move in moves
+        if (what := await _undone_by(commit, move))
+    ]
+    if undone:
+        raise Conflict(
+            f"This push would undo other work: {summary(undone)}. "
+            f"Pull first to keep it, or pass --overwrite"
+        )
+
+
+async def _undone_by(commit: Commit, move: Move) -> str | None:
+    current = move.before.version
+    if current is None:
+        return None
+    if move.to and move.before.rejected:
+        kept, pushed = _digests_by_path(current), _digests_by_path(move.to)
+        keys = [(move.name, number) for number in move.before.rejected]
+        for rejected in await queries.versions(commit.transaction, keys):
+            # A file that the rollback reverted has come back as it was. A fix would differ.
+            if any(
+                digest == pushed.get(path) and kept.get(path, digest) != digest
+                for path, digest in _digests_by_path(rejected).items()
+            ):
+                return f"was rolled back from version {rejected.number}"
+    if current.is_unpushed and current.digest not in commit.options.pulled:
+        return f"was edited in the playground or imported, as version {current.number}"
+    return None
+
+
+def _digests_by_path(version: Version) -> dict[str, str]:
+    return {"": version.entry["source"], **version.entry["files"]}
+
+
+async def _check_no_conflict(commit: Commit, moves: list[Move]) -> None:
+    """No label that is read or moved has moved since the revision that the author saw.
+
+    Compare-and-set, on revisions: version numbers repeat after a rollback.
+    """
+    seen = commit.options.revision
+    if seen is None:
+        return
+    involved = dict.fromkeys([*commit.origins, *((move.name, move.label) for move in moves)])
+    moved = [key for key in involved if commit.label(*key).revision > seen]
+    reasons, changes = [], []
+    for name, label in moved[:MOST_REASONS_SHOWN]:
+        last_move = commit.label(name, label).last_move
+        before = last_move and last_move + 1
+        [(_, change)] = await queries.history(commit.transaction, name, before, 1)
+        where = f"moved to version {change['to']}" if "to" in change else "was removed"
+        why = f" ({change['message']})" if "message" in change else ""
+        reasons.append(
+            f"{name}@{label} {where}, in a {change['action']} by {change['author']}{why}"
+        )
+        changes.append(change)
+    if moved:
+        reasons += [""] * (len(moved) - len(reasons))
+        raise Conflict(
+            f"Conflict: since revision {seen}, {summary(reasons)}. Nothing was changed",
+            data={"changes": changes, "revision": commit.head},
+        )
+
+
+async def _check_not_breaking(commit: Commit, moves: list[Move]) -> None:
+    """Every call that a label accepts now, it still accepts afterwards."""
+    # Nothing may block a rollback, and `latest` makes no promise. Their receipts still warn.
+    if commit.options.allow_breaking or commit.action == "rollback":
+        return
+    described = [commit.describe(move) for move in moves if move.label != LATEST]
+    if breaking := [change for change in described if "breaks" in change]:
+        reasons = [
+            f"{change['name']}@{change['label']}: {reason}"
+            for change in breaking
+            for reason in change["breaks"]
+        ]
+        raise BreakingChange(
+            f"This would break callers: {summary(reasons)}. To go ahead, pass --allow-breaking",
+            data={"changes": breaking},
+        )
+
+
+# Every rule on moving a label, in the order checked. Each raises to refuse the whole write.
+RULES: list[Callable[[Commit, list[Move]], Awaitable[None]]] = [
+    _check_scope,
+    _check_undoes_nothing,
+    _check_no_conflict,
+    _check_not_breaking,
+]

@@ -1,1 +1,0 @@
-"""Versions and labels, in SQLite or PostgreSQL. One SQL text runs on both."""
