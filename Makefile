@@ -13,7 +13,7 @@ test: .venv/installed-test .tools/mcp1/installed .tools/release1/installed node-
 
 # The tests that reach a dependency, with every dependency at its floor. The oldest typer
 # imports names that the newest click warns about.
-LOWEST_TESTS := $(addprefix tests/,transports client cli store registry formats production/test_operating.py)
+LOWEST_TESTS := $(addprefix tests/,transports client cli sources prompt formats production/test_operating.py)
 test-lowest: .tools/lowest/installed node-tools
 	.tools/lowest/bin/pytest -W "ignore:'click.:DeprecationWarning" $(LOWEST_TESTS) $(ARGS)
 
