@@ -388,7 +388,8 @@ class Watch {
     const connection = this.#connection;
     if (this.isStopped || this.#cancel || connection.state === "connecting") return;
     const have = Object.fromEntries([...this.prompts].map(([name, { digest }]) => [name, digest]));
-    let isWhole = JSON.stringify(have).length + 300 > Math.min(MAX_HAVE_LENGTH, connection.maxMessageLength);
+    let isWhole =
+      JSON.stringify(have).length + 300 > Math.min(MAX_HAVE_LENGTH, connection.maxMessageLength);
     const params = { ...this.#params, ...this.#position, have: isWhole ? {} : have };
     /** @type {Json[]} */
     let frames = [];
@@ -404,10 +405,14 @@ class Watch {
       unwrap((await replies)[0]);
     } catch (caught) {
       const error = /** @type {WsserverError} */ (caught);
-      if (connection.ending || !["Unavailable", "LimitExceeded", "InternalError"].includes(error.name)) {
+      if (
+        connection.ending ||
+        !["Unavailable", "LimitExceeded", "InternalError"].includes(error.name)
+      ) {
         this.#cancel = undefined;
         this.stop();
-        if (connection.state !== "closed") for (const each of this.listeners) notify(each.onError, error);
+        if (connection.state !== "closed")
+          for (const each of this.listeners) notify(each.onError, error);
       }
     }
     this.#cancel = undefined;

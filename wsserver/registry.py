@@ -18,8 +18,8 @@ from wsserver.prompt.functions import Completer, FunctionPrompt, from_function
 from wsserver.prompt.model import FilePrompt, Prompt, Result
 from wsserver.prompt.names import LATEST, PRODUCTION, is_label, is_version
 from wsserver.sources.base import Snapshot, Source
-from wsserver.sources.folder import WatchedFolder
 from wsserver.sources.store.store import Store
+from wsserver.sources.watched_folder import WatchedFolder
 
 logger = logging.getLogger("wsserver")
 

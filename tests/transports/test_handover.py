@@ -75,7 +75,7 @@ async def test_a_socket_that_is_backed_up_at_the_handover_stays_so_until_read(se
         handed.append(websocket)
         return handover.hand_over(request, websocket)
 
-    monkeypatch.setattr("wsserver.transports.port.hand_over", hand_over)
+    monkeypatch.setattr("wsserver.transports.router.hand_over", hand_over)
     async with tcp(server) as (reader, writer):
         writer.write(UPGRADE + FRAME)
         await eventually(lambda: handed)

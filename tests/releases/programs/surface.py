@@ -3,7 +3,7 @@
 import dataclasses
 import inspect
 import json
-from typing import Literal, get_args, get_origin
+from typing import Literal, get_args, get_origin, is_typeddict
 
 import typer
 
@@ -69,7 +69,7 @@ exported = {name: getattr(wsserver, name) for name in wsserver.__all__}
 python = {
     name: class_(name, value) if inspect.isclass(value) else function(value)
     for name, value in exported.items()
-    if callable(value)
+    if callable(value) and not is_typeddict(value)
 }
 cli = command(typer.main.get_command(app))
 print(json.dumps({"file": wsserver.__file__, "python": python, "cli": cli}))

@@ -31,7 +31,8 @@ def plain(value):
         case wsserver.WsserverError():
             # A later release may raise a subclass, so each class is asked for by name.
             kinds = [getattr(wsserver, name) for name in wsserver.__all__]
-            caught = {k.__name__: isinstance(value, k) for k in kinds if inspect.isclass(k)}
+            errors = [k for k in kinds if inspect.isclass(k) and issubclass(k, Exception)]
+            caught = {k.__name__: isinstance(value, k) for k in errors}
             return {"is": caught, "code": value.code, "data": value.data or {}}
         case wsserver.Prompt():
             return fields(value, wsserver.Prompt)
