@@ -24,8 +24,9 @@ PARAMETERS = {
     "Argument": "name description type required default choices suggestions",
     "Audio": "data mime_type",
     "Image": "data mime_type",
-    "Limits": """max_message_bytes max_batch_calls max_render_bytes max_loop_steps max_file_bytes
-        max_attachment_bytes max_upload_bytes max_suspended_calls max_connections
+    "Limits": """max_message_bytes max_message_values max_batch_calls max_render_bytes
+        max_loop_steps max_file_bytes max_attachment_bytes max_upload_bytes max_push_prompts
+        max_suspended_calls max_connections
         max_completion_rate rate_limit call_seconds stall_seconds drain_seconds""",
     "Message": "role content original",
     "Prompt": "name digest title description tags arguments version",

@@ -28,12 +28,14 @@ class Limits:
     """The command line makes a flag of each field."""
 
     max_message_bytes: int = _limit(4 * MIB, "Size of one incoming message.")
+    max_message_values: int = _limit(200_000, "JSON values and keys in one incoming message.")
     max_batch_calls: int = _limit(500, "Calls in one batch.")
     max_render_bytes: int = _limit(16 * MIB, "Output for one incoming message, a batch included.")
     max_loop_steps: int = _limit(100_000, "Template work for one incoming message.")
     max_file_bytes: int = _limit(MIB, "Size of a prompt file or a partial.")
     max_attachment_bytes: int = _limit(4 * MIB, "Size of an attachment.")
     max_upload_bytes: int = _limit(256 * MIB, "Contents uploaded and not yet pushed.")
+    max_push_prompts: int = _limit(20_000, "Prompts in one push.")
     max_suspended_calls: int = _limit(64, "Unanswered calls on one connection.")
     max_connections: int = _limit(20_000, "Open connections.")
     max_completion_rate: int = _limit(200, "Completions a second, for one client.")

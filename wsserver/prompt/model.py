@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from wsserver.errors import InvalidPrompt
 from wsserver.limits import Budget
 from wsserver.prompt import providers
 from wsserver.prompt.arguments import Argument
@@ -58,3 +59,14 @@ class FilePrompt(Prompt):
 
     def render(self, given: Mapping[str, Any], budget: Budget) -> Result:
         raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class DamagedPrompt(FilePrompt):
+    """A stored version that does not match its digest. Its files are empty, and never sent."""
+
+    # Names the version and what is wrong, and says how to repair it.
+    problem: str
+
+    def render(self, given: Mapping[str, Any], budget: Budget) -> Result:
+        raise InvalidPrompt(self.problem)

@@ -12,9 +12,7 @@ from wsserver.protocol.feeds import Views
 from wsserver.protocol.listing import Listing
 from wsserver.protocol.metrics import CallMetrics
 from wsserver.registry import Catalog
-
-# The longest that any one loop of ours keeps the event loop from other work.
-TIME_SLICE = 0.002
+from wsserver.tasks import TIME_SLICE
 
 
 class Subscriber(Protocol):

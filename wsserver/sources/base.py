@@ -32,6 +32,16 @@ class Snapshot:
         return self.prompts if self.labels is None else self.labels.get(label, {})
 
 
+@dataclass(frozen=True, slots=True)
+class Freshness:
+    """How sure a node is that its snapshot is the newest."""
+
+    # Seconds since the start of the last check that found it so, or made it so.
+    age: float = 0.0
+    # Why the last check failed, if it did. Any client may be shown it.
+    problem: str | None = None
+
+
 class Source:
     """A folder or a store. This base class is the source of a server that has neither."""
 
@@ -50,6 +60,10 @@ class Source:
     async def follow(self, publish: Callable[[Snapshot], None]) -> AsyncIterator[None]:
         """Publish a first snapshot before entering, and each later one until leaving."""
         yield
+
+    def freshness(self) -> Freshness:
+        """Answered from memory, for each heartbeat of each client."""
+        return Freshness()
 
     async def catch_up(self) -> None:
         """Publish what other nodes have written. Raises Unavailable."""

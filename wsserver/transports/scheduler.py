@@ -18,7 +18,7 @@ from collections import deque
 from collections.abc import Callable
 from time import monotonic
 
-from wsserver.protocol.service import TIME_SLICE
+from wsserver.tasks import TIME_SLICE
 
 Work = Callable[[], None]
 

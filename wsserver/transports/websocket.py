@@ -26,8 +26,9 @@ from websockets.speedups import apply_mask
 
 from wsserver.access.identity import ANONYMOUS, Identity
 from wsserver.protocol.methods import ROUTES
-from wsserver.protocol.service import TIME_SLICE, Service
+from wsserver.protocol.service import Service
 from wsserver.protocol.session import Session
+from wsserver.tasks import TIME_SLICE
 from wsserver.transports.connections import Connections
 from wsserver.transports.frames import (
     MASK_BYTES,

@@ -1,0 +1,24 @@
+"""Measures JSON text before it is decoded.
+
+Decoding is one call that cannot be interrupted, and its time and memory follow the number of
+values more than the number of bytes: 4 MiB can hold two million lists.
+"""
+
+_SEPARATORS = b",:[{"
+_NOT_STRUCTURE = bytes(range(256)).translate(None, _SEPARATORS + b'"')
+
+
+def count_values(data: bytes, limit: int) -> int:
+    """About how many values and keys `data` holds. Only a count over `limit` is exact enough to
+    refuse on; one under it may include the commas and brackets inside strings.
+    """
+    structure = data.translate(None, _NOT_STRUCTURE)
+    if (at_most := len(structure) - structure.count(b'"')) <= limit:
+        return at_most
+    if b"\\" in data:
+        # Escaped backslashes first, so that each quote left over opens or closes a string.
+        unescaped = data.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+        structure = unescaped.translate(None, _NOT_STRUCTURE)
+    if (strings := structure.count(b'"') // 2) > limit:
+        return strings
+    return sum(map(len, structure.split(b'"')[::2]))
