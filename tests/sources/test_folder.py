@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import write
 from wsserver import Limits, SetupError
+from wsserver.sources.disk import replace_file
 from wsserver.sources.folder import Folder
 
 
@@ -82,3 +83,20 @@ def test_only_what_changed_is_compiled_again(tmp_path):
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(SetupError, match="nowhere: No such file"):
         load(tmp_path / "nowhere")
+
+
+def test_only_a_durable_write_syncs_the_file_before_the_rename_and_the_folder_after(
+    tmp_path, monkeypatch
+):
+    path, synced, sync = tmp_path / "file", [], os.fsync
+
+    def record(descriptor):
+        status = os.fstat(descriptor)
+        what = "folder" if os.path.samestat(status, tmp_path.stat()) else status.st_size
+        synced.append((what, path.read_bytes()))
+        sync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", record)
+    replace_file(path, b"old")
+    replace_file(path, b"newer", durable=True)
+    assert synced == [(5, b"old"), ("folder", b"newer")]

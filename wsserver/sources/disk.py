@@ -1,5 +1,6 @@
 """Lists, reads and writes the files of a prompt folder, and never anything outside it."""
 
+import errno
 import os
 import secrets
 import stat
@@ -107,21 +108,43 @@ class Disk:
         return True
 
 
-def replace_file(path: Path, data: bytes, mode: int = 0o666) -> None:
-    """Write atomically. A file that exists keeps its mode and owner, and a link stays a link."""
+def replace_file(path: Path, data: bytes, mode: int = 0o666, *, durable: bool = False) -> None:
+    """Write atomically. A file that exists keeps its mode and owner, and a link stays a link.
+
+    If `durable`, wait for the disk, so that a power cut leaves the old content or the new.
+    """
     path = path.resolve()
     draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
-        with suppress(FileNotFoundError, PermissionError):
-            before = path.stat()
-            draft.chmod(stat.S_IMODE(before.st_mode))
-            if hasattr(os, "chown"):
-                os.chown(draft, before.st_uid, before.st_gid)
+            file.flush()
+            with suppress(FileNotFoundError, PermissionError):
+                before = path.stat()
+                draft.chmod(stat.S_IMODE(before.st_mode))
+                if hasattr(os, "chown"):
+                    os.chown(draft, before.st_uid, before.st_gid)
+            if durable:
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+    if durable:
+        _sync_folder(path.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+    except PermissionError:  # Windows opens no folder
+        return
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some mounts sync only files
+            raise
+    finally:
+        os.close(descriptor)
 
 
 def read_existing(root: Path, paths: Iterable[str]) -> dict[str, File]:
