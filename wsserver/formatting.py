@@ -3,12 +3,22 @@
 import re
 from datetime import UTC, datetime
 
-# C0 and C1 controls but tab and newline, and the surrogates of an undecodable file name.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+# DEL and the C1 controls; line and paragraph separators; bidirectional embeddings, overrides and
+# isolates, and the obsolete controls after them. Right-to-left text and emoji need their marks and
+# joiners, so those are not here.
+_ALLOWED_BY_JSON = "\x7f-\x9f\u2028-\u202e\u2066-\u206f"
+_CONTROL_IN_JSON = re.compile(f"[{_ALLOWED_BY_JSON}]")
+# Also the C0 controls but tab and newline, and the surrogates of an undecodable file name.
+_CONTROL = re.compile(f"[\x00-\x08\x0b-\x1f\ud800-\udfff{_ALLOWED_BY_JSON}]")
 
 
 def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def printable_json(encoded: str) -> str:
+    """JSON text with the same value."""
+    return _CONTROL_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", encoded)
 
 
 def one_line(text: str) -> str:

@@ -1,9 +1,21 @@
+import asyncio
+import pty
 import signal
+import subprocess
 
 import orjson
 import pytest
 
-from tests.support import get, server_process, texts, write, wsserver
+from tests.support import (
+    WSSERVER,
+    clean_environment,
+    get,
+    process,
+    server_process,
+    texts,
+    write,
+    wsserver,
+)
 from tests.wires import websocket
 
 APP = """
@@ -11,6 +23,11 @@ from wsserver import Limits, Registry
 mine = Registry(limits=Limits(max_batch_calls=1))
 mine.prompt(name="from-python")(lambda: "Hi")
 """
+
+REORDERING = "\u2028\u2029\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\x85"
+SPELLED_OUT = ascii(REORDERING)[1:-1]
+# Hebrew with a direction mark, Persian with a non-joiner, and an emoji with a joiner.
+ORDINARY = "\u05e9\u05dc\u05d5\u05dd\u200f \u0645\u06cc\u200c\u0631\u0648\u0645 👩\u200d💻"
 
 
 def one_error(done):
@@ -141,3 +158,33 @@ async def test_check_fails_on_errors_and_warns_of_what_hosts_mishandle(tmp_path)
     done = await wsserver("check", ".", cwd=write(tmp_path, {"bad.md": "\n\n{{"}))
     assert done.returncode == 1
     assert done.stdout.startswith("bad.md:3: error: template syntax")
+
+
+async def test_what_reorders_or_breaks_a_line_is_made_visible(start, folder):
+    text = f"a{REORDERING}z {ORDINARY}"
+    write(folder, {"odd.md": f'---\ndescription: "a{SPELLED_OUT}z {ORDINARY}"\n---\n{text}'})
+    url = (await start()).url
+    listed = (await wsserver("list", WSSERVER_URL=url)).stdout
+    assert "\\u202e" in listed
+    assert set(listed).isdisjoint(REORDERING)
+    assert (await wsserver("get", "odd", WSSERVER_URL=url)).stdout.endswith(f"{text}\n")
+
+    as_json = (await wsserver("get", "odd", "--json", WSSERVER_URL=url)).stdout
+    assert set(as_json).isdisjoint(REORDERING)
+    assert ORDINARY in as_json
+    assert orjson.loads(as_json)["messages"][0]["content"]["text"] == text
+
+    screen, terminal = pty.openpty()
+    with open(screen, "rb", buffering=0) as shown, open(terminal, "wb"):
+        command, environment = [*WSSERVER, "get", "odd"], clean_environment(WSSERVER_URL=url)
+        await asyncio.to_thread(subprocess.check_call, command, stdout=terminal, env=environment)
+        assert f"a{SPELLED_OUT}z {ORDINARY}" in shown.read(4096).decode()
+
+
+@pytest.mark.parametrize("format", ["text", "json"])
+async def test_the_log_shows_what_reorders_or_breaks_a_line(folder, format):
+    write(folder, {f"a@{REORDERING}.md": "Hi"})
+    async with process(*WSSERVER, "serve", folder, "--port", 0, "--log-format", format) as server:
+        line = (await server.stderr.readline()).decode()
+    assert "\\u202e" in line
+    assert set(line).isdisjoint(REORDERING)

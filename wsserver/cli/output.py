@@ -10,7 +10,7 @@ import orjson
 from rich.console import Console
 from rich.text import Text
 
-from wsserver.formatting import one_line, printable
+from wsserver.formatting import one_line, printable, printable_json
 from wsserver.results import FileProblem
 
 
@@ -52,8 +52,7 @@ def write_text(text: str) -> None:
 
 def write_json(data: Any, indent: bool = True) -> None:
     text = orjson.dumps(data, option=orjson.OPT_INDENT_2 if indent else None).decode()
-    # JSON escapes the other control characters itself.
-    write_text(text.translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}))
+    write_text(printable_json(text))
 
 
 def count(number: int, noun: str) -> str:
