@@ -1,4 +1,6 @@
 import os
+import shutil
+from itertools import count
 
 import pytest
 
@@ -100,3 +102,102 @@ def test_only_a_durable_write_syncs_the_file_before_the_rename_and_the_folder_af
     replace_file(path, b"old")
     replace_file(path, b"newer", durable=True)
     assert synced == [(5, b"old"), ("folder", b"newer")]
+
+
+def update_config_map(mount, version, files):
+    """The steps of the kubelet, with a pause after each one from the swap on."""
+    write(mount / f"..{version}", files)
+    (mount / "..data_tmp").symlink_to(f"..{version}")
+    (mount / "..data_tmp").replace(mount / "..data")
+    yield
+    names = {path.partition("/")[0] for path in files}
+    present = {name for name in os.listdir(mount) if not name.startswith("..")}
+    for name in names - present:
+        (mount / name).symlink_to(f"..data/{name}")
+    yield
+    for name in present - names:
+        (mount / name).unlink()
+    yield
+    shutil.rmtree(mount / f"..{version - 1}", ignore_errors=True)
+
+
+def served(snapshot):
+    return {name: prompt.digest for name, prompt in snapshot.prompts.items()}, snapshot.problems
+
+
+@pytest.mark.parametrize("steps", [1, 2, 4])
+@pytest.mark.parametrize("mount", ["", "team/", "_partials/"])
+def test_a_config_map_swapped_at_any_point_of_a_scan_is_all_old_or_all_new(
+    tmp_path, monkeypatch, mount, steps
+):
+    own = {f"uses-{n}.md": f'{{% include "{mount}{n}.md" %}}' for n in "ab"} if mount else {}
+    old = dict.fromkeys(["a.md", "b.md", "deep/c.md", "removed.md"], "old")
+    new = dict.fromkeys(["a.md", "b.md", "deep/c.md", "added.md"], "new")
+    whole = [
+        served(load(write(tmp_path / name, own | {mount + k: v for k, v in files.items()})))
+        for name, files in (("old", old), ("new", new))
+    ]
+    for moment in count():
+        root = write(tmp_path / str(moment), own)
+        [*update_config_map(root / mount, 1, old)]
+        folder = Folder(root, Limits())
+        assert served(folder.load()) == whole[0]
+        update, calls = update_config_map(root / mount, 2, new), count()
+
+        def interrupted(function, calls=calls, moment=moment, update=update):
+            def call(*arguments, **options):
+                if next(calls) == moment:
+                    for _ in range(steps):
+                        next(update, None)
+                return function(*arguments, **options)
+
+            return call
+
+        with monkeypatch.context() as patch:
+            for name in ("stat", "scandir", "listdir", "readlink"):
+                patch.setattr(os, name, interrupted(getattr(os, name)))
+            assert served(folder.load()) in whole
+        if next(calls) <= moment:
+            break
+        assert served(folder.load()) == whole[1]
+    assert moment > 10
+
+
+@pytest.mark.parametrize("clock_error", [0, -3600])
+def test_two_saves_with_one_signature_are_both_seen(tmp_path, monkeypatch, clock_error):
+    folder = Folder(write(tmp_path, {"a.md": "first"}), Limits())
+    folder.load()
+    (tmp_path / "a.md").write_text("one")
+    stat, status = os.stat, (tmp_path / "a.md").stat()
+    times = {"st_mtime": status.st_mtime + clock_error, "st_ctime": status.st_ctime + clock_error}
+    coarse = os.stat_result(status, times)
+    monkeypatch.setattr(
+        os, "stat", lambda path, **more: coarse if str(path)[-4:] == "a.md" else stat(path, **more)
+    )
+    assert folder.load().prompts["a"].source.text() == "one"
+    (tmp_path / "a.md").write_text("two")
+    assert folder.load().prompts["a"].source.text() == "two"
+
+
+def test_a_scan_of_settled_files_reads_none(tmp_path, monkeypatch):
+    monkeypatch.setattr("wsserver.sources.disk.TICK_SECONDS", 0)
+    folder = Folder(write(tmp_path, {"a.md": "A"}), Limits())
+    before = folder.load()
+    monkeypatch.setattr("pathlib.Path.read_bytes", None)
+    assert folder.load() is before
+
+
+def test_each_folder_of_installed_packages_is_served_with_one_warning(tmp_path):
+    paths = [
+        "node_modules/x/CHANGELOG.md",
+        "node_modules/x/node_modules/y/HISTORY.md",
+        "lib/site-packages/z/LICENSE.md",
+        "env/lib/site-packages/z/LICENSE.md",
+        "modules/mine.md",
+    ]
+    others = ["env/pyvenv.cfg", "web/node_modules/x/README.md", "lost+found/a.md"]
+    snapshot = load(write(tmp_path, dict.fromkeys(paths + others, "Hi")))
+    assert set(snapshot.prompts) == {path.removesuffix(".md") for path in paths}
+    assert [(problem.file, problem.severity) for problem in snapshot.problems] == [
+        (folder, "warning") for folder in ("env/", "lib/site-packages/", "node_modules/")
+    ]

@@ -4,9 +4,11 @@ import errno
 import os
 import secrets
 import stat
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from wsserver.errors import SetupError
 from wsserver.formats.detection import may_be_prompt
@@ -14,23 +16,55 @@ from wsserver.limits import Limits, describe_limit
 from wsserver.prompt.files import File, Unreadable, inside_path
 from wsserver.prompt.problems import Problem
 
-_Signature = tuple[int, int, int, int]
+# The coarsest file times in use, FAT's, count in steps of two seconds.
+TICK_SECONDS = 2.1
+# Kubernetes mounts a ConfigMap as links through this one, which it swaps to change every file.
+_DATA = "..data"
+_PACKAGE_FOLDERS = {"node_modules", "bower_components", "site-packages", "dist-packages"}
+_SIGNS_OF_AN_ENVIRONMENT = {"pyvenv.cfg", "conda-meta"}
+
+Identity = tuple[int, int, str]
+
+
+class _Reading(NamedTuple):
+    file: File
+    signature: tuple[int, int, int, int]
+    is_linked: bool
+    # Two writes in one tick can leave the same signature. This is when that tick is surely over,
+    # or None if the file was read after that.
+    doubted_until: float | None
 
 
 class Disk:
-    """One pass over the folder. It reads a file once, and not at all if `before` has it."""
+    """One pass over the folder. It reads a file once, and not at all if `before` has it.
 
-    def __init__(self, root: Path, limits: Limits, before: "Disk | None" = None) -> None:
+    `touched` has the paths that events named. Without it, files that changed lately are read again.
+    """
+
+    def __init__(
+        self,
+        root: Path,
+        limits: Limits,
+        before: "Disk | None" = None,
+        touched: Iterable[str] | None = None,
+    ) -> None:
+        self.identity = identity_of(root)
         self.root = os.path.realpath(root)
         self.problems: list[Problem] = []
+        # Each of these ends with a slash.
+        self.unlisted_folders: list[str] = []
+        self.package_folders: list[str] = []
         self._limits = limits
-        self._known = before._files if before else {}
-        self._files: dict[str, tuple[_Signature, File]] = {}
+        self._touched = None if touched is None else set(touched)
+        self._known: dict[str, _Reading] = before._files if before else {}
+        self._files: dict[str, _Reading] = {}
         self._followed: set[str] = set()
+        self._places: dict[str, tuple[str, frozenset[str]]] = {}
+        self._links = {str(root): self.identity}
 
-    def forget(self, path: str) -> None:
-        """Read `path` again: two writes in one clock tick can leave the same signature."""
-        self._known.pop(path, None)
+    def is_torn(self) -> bool:
+        """Whether the folder or a link was swapped during this pass, so that it saw two states."""
+        return any(identity_of(path) != before for path, before in self._links.items())
 
     def prompt_paths(self) -> Iterator[str]:
         """Raises OSError if the folder itself cannot be listed."""
@@ -38,16 +72,19 @@ class Disk:
         while folders:
             folder = folders.pop()
             try:
-                with os.scandir(os.path.join(self.root, folder)) as listing:
-                    entries = [entry for entry in listing if not entry.name.startswith((".", "_"))]
+                entries = self._list(folder)
             except OSError as error:
                 if not folder:
                     raise
                 if not isinstance(error, FileNotFoundError):
+                    self.unlisted_folders.append(folder)
                     self.problems.append(Problem(folder, 1, f"cannot list it: {error.strerror}"))
                 continue
-            for entry in entries:
-                path = folder + entry.name
+            self._note_packages(folder, entries)
+            for name, entry in entries.items():
+                if name.startswith((".", "_")) or name == "lost+found":
+                    continue
+                path = folder + name
                 if entry.is_symlink() and os.path.isdir(entry.path):
                     if self._may_follow(path):
                         folders.append(path + "/")
@@ -66,45 +103,120 @@ class Disk:
                 ) from None
             except OSError as error:
                 raise Unreadable(error.strerror) from None
-        return self._files[path][1]
+        return self._files[path].file
 
-    def _read(self, path: str) -> tuple[_Signature, File]:
-        status = os.stat(f"{self.root}/{path}")
+    def _list(self, folder: str) -> dict[str, os.DirEntry[str]]:
+        place, mounted = self._place(folder[:-1])
+        with os.scandir(place) as listing:
+            entries = {entry.name: entry for entry in listing}
+        if _DATA in entries:
+            # The links to a ConfigMap's files are added and removed only after the swap.
+            entries = {name: entry for name, entry in entries.items() if not _is_mounted(entry)}
+        if mounted:
+            with os.scandir(f"{place}/{_DATA}") as listing:
+                entries |= {entry.name: entry for entry in listing if entry.name in mounted}
+        return entries
+
+    def _place(self, folder: str) -> tuple[str, frozenset[str]]:
+        """Where a folder is, and the names in it that a ConfigMap supplies."""
+        if folder not in self._places:
+            place = self._locate(folder) if folder else self.root
+            data, mounted = f"{place}/{_DATA}", frozenset[str]()
+            if os.path.islink(place):
+                self._links[place] = identity_of(place)
+            if os.path.islink(data):
+                self._links[data] = identity_of(data)
+                with suppress(OSError, Unreadable):
+                    mounted = frozenset(os.listdir(self._resolve(data)))
+            self._places[folder] = place, mounted
+        return self._places[folder]
+
+    def _locate(self, path: str) -> str:
+        folder, _, name = path.rpartition("/")
+        place, mounted = self._place(folder)
+        return f"{place}/{_DATA}/{name}" if name in mounted else f"{place}/{name}"
+
+    def _note_packages(self, folder: str, names: Iterable[str]) -> None:
+        is_installed = folder[:-1].rpartition("/")[2] in _PACKAGE_FOLDERS
+        is_installed = is_installed or not _SIGNS_OF_AN_ENVIRONMENT.isdisjoint(names)
+        if folder and is_installed and not folder.startswith(tuple(self.package_folders)):
+            self.package_folders.append(folder)
+
+    def _read(self, path: str) -> _Reading:
+        place, known = self._locate(path), self._known.get(path)
+        status = os.stat(place)
         signature = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        known = self._known.get(path)
-        if known and known[0] == signature:
-            return known
-        target = self._resolve(path)
+        if known and known.signature == signature and not self._is_in_doubt(path, known):
+            reading = known
+        else:
+            now = time.monotonic()
+            if known and known.signature == signature:
+                until = known.doubted_until if now < (known.doubted_until or 0) else None
+            else:
+                # A change since the last pass is recent, whatever a file server's clock says.
+                age = time.time() - max(status.st_mtime, status.st_ctime)
+                until = now + TICK_SECONDS if self._known or age < TICK_SECONDS else None
+            file = self._content(path, place, status)
+            # The same object for the same content, so that nothing is compiled again.
+            file = known.file if known and known.file.digest == file.digest else file
+            reading = _Reading(file, signature, os.path.islink(place), until)
+        if reading.is_linked:
+            self._links[place] = (status.st_dev, status.st_ino, os.readlink(place))
+        return reading
+
+    def _is_in_doubt(self, path: str, known: _Reading) -> bool:
+        return known.doubted_until is not None if self._touched is None else path in self._touched
+
+    def _content(self, path: str, place: str, status: os.stat_result) -> File:
+        target = self._resolve(place)
         if not stat.S_ISREG(status.st_mode):  # reading a pipe would never end
             raise Unreadable("it is not a regular file")
         limit = "max_file_bytes" if may_be_prompt(path) else "max_attachment_bytes"
         if status.st_size > max(self._limits.max_file_bytes, self._limits.max_attachment_bytes):
             raise Unreadable(f"it is too large: {describe_limit(self._limits, limit)}")
-        file = File(path, Path(target).read_bytes())
-        # The same object for the same content, so that nothing is compiled again.
-        return signature, known[1] if known and known[1].digest == file.digest else file
+        return File(path, Path(target).read_bytes())
 
-    def _resolve(self, path: str) -> str:
-        target = os.path.realpath(f"{self.root}/{path}")
+    def _resolve(self, place: str) -> str:
+        target = os.path.realpath(place)
         inside = os.path.join(self.root, "")
         if not (target + os.sep).startswith(inside):
             raise Unreadable("it is a link that leads outside the prompt folder")
-        # Kubernetes mounts a ConfigMap as links into a folder named `..data`.
-        parts = target[len(inside) :].split(os.sep)
-        if any(part.startswith(".") and not part.startswith("..") for part in parts):
+        if any(map(is_out_of_reach, target[len(inside) :].split(os.sep))):
             raise Unreadable("it is a link to a hidden file")
         return target
 
     def _may_follow(self, path: str) -> bool:
         try:
-            target = self._resolve(path)
-            parent = os.path.realpath(os.path.dirname(f"{self.root}/{path}"))
+            place = self._locate(path)
+            target, parent = self._resolve(place), os.path.realpath(os.path.dirname(place))
             if target in self._followed or (parent + os.sep).startswith(target + os.sep):
                 raise Unreadable("it is a link to a folder that is already served")
         except Unreadable as reason:
             self.problems.append(Problem(path, 1, f"this folder is skipped: {reason}", "warning"))
             return False
         self._followed.add(target)
+        return True
+
+
+def is_out_of_reach(name: str) -> bool:
+    """Whether no prompt can use this file or folder. A ConfigMap's own start with two dots."""
+    return name.startswith(".") and not name.startswith("..")
+
+
+def identity_of(path: str | Path) -> Identity | None:
+    """It changes when a path is made to lead to another file or folder."""
+    try:
+        status = os.stat(path)
+        # A freed inode's number is soon used again, so a link's text counts too.
+        return status.st_dev, status.st_ino, os.readlink(path) if os.path.islink(path) else ""
+    except OSError:
+        return None
+
+
+def _is_mounted(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_symlink() and os.readlink(entry.path) == f"{_DATA}/{entry.name}"
+    except FileNotFoundError:  # removed since it was listed
         return True
 
 

@@ -1,7 +1,7 @@
 """Loads a folder into snapshots, compiling again only what changed."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,6 +15,15 @@ from wsserver.prompt.names import SUFFIX
 from wsserver.prompt.problems import BrokenFile, Problem
 from wsserver.sources.base import Snapshot
 from wsserver.sources.disk import Disk
+
+MOST_PASSES = 10
+
+
+class UnusableFolder(SetupError):
+    def __init__(self, root: Path, reason: str) -> None:
+        super().__init__(f"Cannot read the folder {root}: {reason}")
+        # It names no path, so a client may be shown it.
+        self.reason = reason
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,19 +58,53 @@ class Folder:
         self._snapshot = Snapshot(stamp=secrets.token_hex(8))
         self.origins: dict[str, Origin] = {}
 
-    def load(self, touched: Iterable[str] = (), only: str | None = None) -> Snapshot:
-        """The folder as it is now. This blocks, and raises SetupError if there is no folder."""
-        disk = Disk(self.root, self._limits, self._disk)
-        for path in touched:
-            disk.forget(path)
-        try:
-            paths = [only] if only else sorted(disk.prompt_paths())
-        except OSError as error:
-            raise SetupError(f"Cannot read the folder {self.root}: {error.strerror}") from None
-        owners = owners_among(paths)
-        has_same_owners, self._owners, self._disk = owners == self._owners, owners, disk
-        self._entries = {path: self._entry(path, disk, has_same_owners) for path in paths}
+    def load(self, touched: Collection[str] | None = None, only: str | None = None) -> Snapshot:
+        """The folder as it is now: the same object if nothing changed. This blocks.
 
+        `touched` has the paths that events named. After UnusableFolder, the last state is kept.
+        """
+        disk, owners, entries = self._read_one_state(touched, only)
+        last = self._disk
+        is_swapped = last is not None and last.identity != disk.identity
+        if is_swapped and self.origins and not any(entry.origin for entry in entries.values()):
+            raise UnusableFolder(
+                self.root,
+                "it was replaced by one with no prompts; mount its volume again, or add a prompt",
+            )
+        is_same = (
+            last is not None
+            and (last.problems, last.package_folders) == (disk.problems, disk.package_folders)
+            and entries == self._entries
+        )
+        self._disk, self._owners, self._entries = disk, owners, entries
+        if not is_same:
+            self._snapshot = self._next_snapshot(disk)
+        return self._snapshot
+
+    def _read_one_state(
+        self, touched: Collection[str] | None, only: str | None
+    ) -> tuple[Disk, frozenset[str], dict[str, _Entry]]:
+        for _ in range(MOST_PASSES):
+            disk = Disk(self.root, self._limits, self._disk, touched)
+            try:
+                paths = {only} if only else set(disk.prompt_paths())
+            except OSError as error:
+                if disk.is_torn():
+                    continue
+                raise UnusableFolder(self.root, str(error.strerror)) from None
+            if unlisted := tuple(disk.unlisted_folders):
+                # Nothing shows that these were deleted.
+                paths.update(path for path in self._entries if path.startswith(unlisted))
+            owners = owners_among(paths)
+            owners = self._owners if owners == self._owners else owners
+            entries = {path: self._entry(path, disk, owners) for path in sorted(paths)}
+            if not disk.is_torn():
+                return disk, owners, entries
+        raise UnusableFolder(
+            self.root, f"it or a link in it was swapped during each of {MOST_PASSES} readings"
+        )
+
+    def _next_snapshot(self, disk: Disk) -> Snapshot:
         self.origins, clashes = self._by_name()
         prompts = {name: origin.prompt for name, origin in self.origins.items()}
         problems = {problem for entry in self._entries.values() for problem in entry.problems}
@@ -69,17 +112,26 @@ class Folder:
         changed = prompts.keys() != before.prompts.keys() or any(
             prompt.digest != before.prompts[name].digest for name, prompt in prompts.items()
         )
-        all_problems = tuple(sorted({*problems, *clashes, *disk.problems}))
-        self._snapshot = Snapshot(prompts, all_problems, before.revision + changed, before.stamp)
-        return self._snapshot
+        problems.update(clashes, disk.problems, self._package_warnings(disk))
+        return Snapshot(prompts, tuple(sorted(problems)), before.revision + changed, before.stamp)
 
-    def _entry(self, path: str, disk: Disk, has_same_owners: bool) -> _Entry:
+    def _package_warnings(self, disk: Disk) -> Iterator[Problem]:
+        message = (
+            "this folder holds installed packages, whose files are taken for prompts; "
+            "move it, or keep the prompts in a folder of their own"
+        )
+        for folder in disk.package_folders:
+            inside = (entry for path, entry in self._entries.items() if path.startswith(folder))
+            if any(entry.origin or entry.problems for entry in inside):
+                yield Problem(folder, 1, message, "warning")
+
+    def _entry(self, path: str, disk: Disk, owners: frozenset[str]) -> _Entry:
         known = self._entries.get(path)
         if known and all(_attempt(disk, asked) == got for asked, got in known.inputs.items()):
             file = known.inputs[path]
-            if has_same_owners or isinstance(file, str):
+            if owners is self._owners or isinstance(file, str):
                 return known
-            if self._detector.detect(file, self._owners) == known.detection:
+            if self._detector.detect(file, owners) == known.detection:
                 return known
         inputs: dict[str, File | str] = {}
         detection = None
@@ -91,7 +143,7 @@ class Folder:
             return got
 
         try:
-            detection = self._detector.detect(read(path), self._owners)
+            detection = self._detector.detect(read(path), owners)
             loaded = loading.load(read(path), detection, read, self._limits) if detection else None
         except Unreadable as reason:
             problem = Problem(path, 1, f"cannot read the file: {reason}")

@@ -1,27 +1,26 @@
-"""A folder as a source: it is loaded again whenever a file is saved."""
+"""A folder as a source: it is scanned whenever a file is saved, and every few seconds."""
 
 import asyncio
 import logging
-import os
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import aclosing, asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
+from time import monotonic
 
-from watchfiles import Change, awatch
-
-from wsserver.errors import SetupError
+from wsserver.formatting import one_line
 from wsserver.limits import Limits
-from wsserver.sources.base import Snapshot, Source
-from wsserver.sources.folder import Folder
+from wsserver.sources import file_events
+from wsserver.sources.base import Freshness, Snapshot, Source
+from wsserver.sources.folder import Folder, UnusableFolder
+from wsserver.tasks import in_background, restarting
 
 logger = logging.getLogger("wsserver")
 
-# A save is several events (truncate and write, or write and rename): wait for this much quiet,
-QUIET_MS = 20
-# but no longer than this while events keep coming.
-LONGEST_WAIT_MS = 100
-# Swapping the folder itself for another sends no event, so its identity is checked this often.
-IDENTITY_CHECK_MS = 100
+# Nothing shows that a mount sends no events, so they are never relied on.
+RESCAN_SECONDS = 4.0
+# Without events, the pause between scans is this many times the length of one.
+POLLING_PAUSE_FACTOR = 10
 RETRY_SECONDS = 0.5
 
 
@@ -34,84 +33,117 @@ class WatchedFolder(Source):
         self._root = root
         self._folder = Folder(root, limits, format)
         self._snapshot: Snapshot | None = None
+        self._scanned_at = monotonic()
+        self._problem: str | None = None
+        self._is_polling = False
+        self._touched: set[str] = set()
 
     @asynccontextmanager
     async def follow(self, publish: Callable[[Snapshot], None]) -> AsyncIterator[None]:
         self._publish = publish
-        self._loading = asyncio.Lock()
-        self._stop = asyncio.Event()
-        # The task registers its watch before it first suspends, so no save can fall between
-        # the first load and the first event.
-        watching = asyncio.create_task(self._keep_watching())
+        self._wake = asyncio.Event()
+        self._snapshot = None
+        await self._scan(None)
+        stop = asyncio.Event()
+        # It is stopped and not cancelled, since it waits for a thread that uses its watches.
+        watching = asyncio.create_task(
+            restarting("Watching the folder", partial(self._keep_watching, stop))
+        )
         try:
-            await asyncio.sleep(0)
-            await self._load()
-            yield
+            async with in_background("Scanning the folder", self._keep_scanning):
+                yield
         finally:
-            self._stop.set()
+            stop.set()
             await watching
+
+    def freshness(self) -> Freshness:
+        return Freshness(monotonic() - self._scanned_at, self._problem)
 
     def descends_from(self, revision: int, stamp: str) -> bool:
         # A folder's revisions count from the start of this process, which the stamp stands for.
         return self._snapshot is not None and stamp == self._snapshot.stamp
 
-    async def _keep_watching(self) -> None:
-        missed_events = False
-        logged_error = None
-        while not self._stop.is_set():
+    async def _keep_watching(self, stop: asyncio.Event) -> None:
+        self._is_polling = file_events.is_polling_forced()
+        if self._is_polling:
+            self._wake.set()
+            return
+        while not stop.is_set():
             try:
-                await self._watch_until_replaced(missed_events)
-                logged_error = None
+                async with aclosing(file_events.saves(self._root, stop)) as batches:
+                    async for paths in batches:
+                        self._is_polling = False
+                        self._touched |= paths
+                        self._wake.set()
             except Exception as error:
                 # The folder is gone, or the system has no watches left: poll until that passes.
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._stop.wait(), RETRY_SECONDS)
-                    return
-                if logged_error != str(error):
-                    logged_error = str(error)
-                    logger.warning("Cannot watch %s, so polling it: %s", self._root, error)
-                with suppress(SetupError):
-                    await self._load()
-            missed_events = True
-
-    async def _watch_until_replaced(self, missed_events: bool) -> None:
-        root = os.path.realpath(self._root)
-        identity = os.stat(root)
-        batches = awatch(
-            root,
-            watch_filter=None,
-            step=QUIET_MS,
-            debounce=LONGEST_WAIT_MS,
-            rust_timeout=IDENTITY_CHECK_MS,
-            yield_on_timeout=True,
-            ignore_permission_denied=True,
-            stop_event=self._stop,
-        )
-        async with aclosing(batches):
-            async for changes in batches:
-                if changes or missed_events:
-                    missed_events = False
-                    await self._load(
-                        [os.path.relpath(path, root).replace(os.sep, "/") for _, path in changes]
+                if not self._is_polling:
+                    logger.warning(
+                        "%s", one_line(f"Cannot watch {self._root}, so polling it: {error}")
                     )
-                if (Change.deleted, root) in changes or not os.path.samestat(
-                    identity, os.stat(self._root)
-                ):
-                    await self._load()
-                    return
+                self._is_polling = True
+                self._wake.set()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(RETRY_SECONDS):
+                        await stop.wait()
 
-    async def _load(self, touched: Iterable[str] = ()) -> None:
-        async with self._loading:
-            before = self._snapshot
-            self._snapshot = snapshot = await asyncio.to_thread(self._folder.load, touched)
-            self._publish(snapshot)
-        known = set(before.problems) if before else set()
-        for problem in snapshot.problems:
-            if problem not in known:
-                level = logging.ERROR if problem.severity == "error" else logging.WARNING
-                logger.log(level, "%s:%d: %s", problem.file, problem.line, problem.message)
-        if before and before.revision != snapshot.revision:
-            logger.info("Reloaded: %s", _summary(before, snapshot))
+    async def _keep_scanning(self) -> None:
+        rescanned_at, took = self._scanned_at, 0.0
+        while True:
+            due = rescanned_at + self._period(took)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(due - monotonic()):
+                    await self._wake.wait()
+            started = monotonic()
+            is_rescan = started >= due or not self._wake.is_set()
+            touched, self._touched = self._touched, set()
+            self._wake.clear()
+            logged = self._problem
+            try:
+                await self._scan(None if is_rescan else touched)
+            except UnusableFolder as error:
+                if self._problem != logged:
+                    logger.error("%s. The last prompts are still served", one_line(error.message))
+            else:
+                if logged:
+                    logger.info("The folder can be read again")
+            if is_rescan:
+                rescanned_at, took = started, monotonic() - started
+
+    def _period(self, took: float) -> float:
+        """From the start of one scan that no event asked for to the start of the next."""
+        period = RESCAN_SECONDS
+        if self._is_polling or self._problem:
+            pause = max(file_events.polling_seconds(), took * POLLING_PAUSE_FACTOR)
+            period = min(period, took + pause)
+        return max(period, took * 1.25)
+
+    async def _scan(self, touched: Collection[str] | None) -> None:
+        started, before = monotonic(), self._snapshot
+        try:
+            snapshot = await asyncio.to_thread(self._folder.load, touched)
+            if snapshot is not before:
+                self._publish(snapshot)
+        except UnusableFolder as error:
+            self._problem = f"the server cannot read its folder: {error.reason}"
+            raise
+        except Exception:
+            self._problem = "the server failed to scan its folder; its log has the cause"
+            raise
+        self._snapshot, self._scanned_at, self._problem = snapshot, started, None
+        if snapshot is not before:
+            _log_changes(before, snapshot)
+
+
+def _log_changes(before: Snapshot | None, after: Snapshot) -> None:
+    known = set(before.problems) if before else set()
+    for problem in after.problems:
+        if problem not in known:
+            level = logging.ERROR if problem.severity == "error" else logging.WARNING
+            # A program that embeds the server has a log format of its own, which escapes nothing.
+            logger.log(level, "%s", one_line(f"{problem.file}:{problem.line}: {problem.message}"))
+    if before and before.revision != after.revision:
+        logger.info("Reloaded: %s", _summary(before, after))
 
 
 def _summary(before: Snapshot, after: Snapshot) -> str:
