@@ -42,15 +42,27 @@ def refuses(reply, flag):
 
 
 async def message(wire, server):
+    assert "result" in await wire.ask(of_size(LIMITS.max_message_bytes, b'"%b"' % (b"," * 1000)))
     # Lists make the most objects for their size: one in three bytes, or in two when nested.
-    for item in (b'"%b"' % (b"x" * 1000), b"[]", b"[" * 100 + b"]" * 100):
-        assert "result" in await wire.ask(of_size(LIMITS.max_message_bytes, item))
+    for item in (b"[]", b"[" * 100 + b"]" * 100):
+        reply = await wire.ask(of_size(LIMITS.max_message_bytes, item))
+        assert refuses(reply, "--max-message-values")
     with pytest.raises(ConnectionClosed, match="--max-message-bytes"):
         await wire.ask(of_size(LIMITS.max_message_bytes + 1, b"[]"))
 
 
+async def values(wire, server):
+    most = LIMITS.max_message_values
+    for wrap in (list, lambda items: encode(items).decode()):
+        assert "result" in await wire.ask(get("count", items=wrap([0] * (most - 20))))
+        reply = await wire.ask(get("count", 7, items=wrap([0] * (most + 1))))
+        assert refuses(reply, "--max-message-values")
+        assert reply["id"] == 7
+
+
 async def nesting(wire, server):
-    assert (await wire.ask(b"[" * LIMITS.max_message_bytes))["error"]["code"] == -32700
+    assert (await wire.ask(b"[" * LIMITS.max_message_values))["error"]["code"] == -32700
+    assert refuses(await wire.ask(b"[" * LIMITS.max_message_bytes), "--max-message-values")
 
 
 async def batch(wire, server):
@@ -102,4 +114,4 @@ async def compressed(wire, server):
         assert (await http.post(bomb, {"Content-Encoding": "gzip"})).status == 415
 
 
-CASES = [message, nesting, batch, output, steps, file, attachment, suspended, compressed]
+CASES = [message, values, nesting, batch, output, steps, file, attachment, suspended, compressed]

@@ -13,7 +13,7 @@ GENERATED = re.compile(r"(?<=tests.reference -->\n).*(?=<!-- End of)", re.DOTALL
 
 
 def is_result(hint):
-    return is_typeddict(hint) and hint.__module__ == results.__name__
+    return is_typeddict(hint) and (hint.__module__ == results.__name__ or hint is spec.Heartbeat)
 
 
 def type_name(hint, linked):

@@ -53,7 +53,7 @@ MEMBERS = {
     "Result": "text to_anthropic to_openai",
     "Client": CLIENT,
     "BlockingClient": f"{CLIENT} close",
-    "Replica": "close is_live label list render revision stale_since",
+    "Replica": "close is_live label list render revision stale_reason stale_since",
     "Server": "http_url serve_forever url",
 }
 

@@ -50,7 +50,7 @@
  * @property {number} revision
  * @property {Prompt[]} put
  * @property {string[]} deleted
- * @property {boolean} reset Whether the source has gone back in time.
+ * @property {boolean} reset Whether the source's history was replaced, as by a restore.
  * @property {ReadonlyMap<string, Prompt>} prompts All that the label now serves.
  * @property {Problem[]} problems A folder's broken files.
  *
@@ -84,6 +84,8 @@
 const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 2000;
 const OPEN_MS = 3000;
+const LONGEST_SEARCH_MS = 20_000;
+const HEARTBEAT = encode(request(-1, "wsserver/heartbeat", {}));
 const MAX_HAVE_LENGTH = 1_000_000;
 const UNAVAILABLE = 5003;
 const SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId";
@@ -96,7 +98,8 @@ const NEWEST_PROTOCOL = {
 // The calls that are sent again when the connection is lost before their reply.
 const REPEATABLE = new Set([
   ...["prompts/get", "prompts/list", "completion/complete"],
-  ...["status", "history", "diff", "source", "preview", "pull"].map((name) => `wsserver/${name}`),
+  ...["wsserver/status", "wsserver/history", "wsserver/diff", "wsserver/source"],
+  ...["wsserver/preview", "wsserver/pull"],
 ]);
 const ERROR_KIND = { "wsserver/errorKind": true };
 /** @type {Record<number, string>} */
@@ -128,15 +131,19 @@ export class WsserverError extends Error {
 
 /**
  * Connects in the background, and again whenever the connection is lost.
- * @param {string | URL} [url] By default, the server that this module came from.
+ * @param {string | URL | (string | URL)[]} [url] By default, the server that this module came from.
+ *   Several are nodes of one store, and the client uses the first that works.
  * @param {Options} [options]
  * @returns {Client}
  */
 export function connect(url, options = {}) {
   const home = new URL(".", import.meta.url).href;
-  const written = String(url ?? (home.startsWith("http") ? home : "localhost:8080"));
-  const address = written.includes("://") ? written.replace(/^http/i, "ws") : `ws://${written}`;
-  return new Client(new Connection(address, options));
+  const urls = [url ?? (home.startsWith("http") ? home : "localhost:8080")]
+    .flat()
+    .flatMap((each) => String(each).split(/\s*,\s*(?=\w+:\/\/)/))
+    .map((each) => (each.includes("://") ? each.replace(/^http/i, "ws") : `ws://${each}`));
+  if (!urls.length) throw new TypeError("Give at least one server's URL");
+  return new Client(new Connection(urls, options));
 }
 
 /** JSON-RPC over a socket that is opened again whenever it is lost. */
@@ -153,7 +160,14 @@ class Connection {
   #unanswered = new Map();
   /** @type {WsserverError | undefined} Why the connection has stopped for good. */
   ending;
+  /** @type {string} The one in use, or being tried. */
   #url;
+  /** @type {string[]} */
+  #urls;
+  /** @type {Set<string>} Those that have rejected the token since the last connection. */
+  #rejecting = new Set();
+  #searchMs = LONGEST_RETRY_MS;
+  #searchAt = 0;
   #options;
   #lastId = 0;
   #retryMs = FIRST_RETRY_MS;
@@ -161,9 +175,9 @@ class Connection {
   /** @type {ReturnType<typeof setTimeout> | undefined} The next attempt, deadline or heartbeat. */
   #timer;
 
-  /** @param {string} url @param {Options} options */
-  constructor(url, { timeout = 35_000, heartbeat = 5000, ...rest }) {
-    this.#url = url;
+  /** @param {string[]} urls @param {Options} options */
+  constructor(urls, { timeout = 35_000, heartbeat = 5000, ...rest }) {
+    [this.#urls, this.#url] = [urls, urls[0]];
     this.#options = { timeout, heartbeat, ...rest };
     this.#open();
   }
@@ -229,15 +243,18 @@ class Connection {
 
   #open() {
     const socket = new WebSocket(this.#url);
-    this.#socket = socket;
+    this.#use(socket);
     this.#after(OPEN_MS, () => this.#lose());
     socket.onopen = () => {
       const token = this.#options.token?.trim();
       if (!token) return this.#ready();
-      /** @param {string} token */
-      const first = (token) => encode(request(0, "wsserver/authenticate", { token }));
-      this.#write(first(token), first("(hidden)"));
+      this.#write(authentication(token), authentication("(hidden)"));
     };
+  }
+
+  /** @param {WebSocket} socket */
+  #use(socket) {
+    this.#socket = socket;
     socket.onmessage = ({ data }) => this.#receive(data);
     socket.onclose = (event) => this.#lose(event);
     // Node does not always follow an error with a close.
@@ -247,6 +264,9 @@ class Connection {
   #ready() {
     this.#isPingUnanswered = false;
     this.#after(this.#options.heartbeat, () => this.#beat());
+    this.#rejecting.clear();
+    // So that a node which cannot follow its store is left at once.
+    if (this.#urls.length > 1) this.#socket?.send(HEARTBEAT);
     this.#enter("open");
     for (const exchange of this.#unanswered.values()) this.#send(exchange);
   }
@@ -256,15 +276,48 @@ class Connection {
     if (this.#isPingUnanswered) return this.#lose();
     this.#isPingUnanswered = true;
     this.#retryMs = FIRST_RETRY_MS;
-    this.#socket?.send(encode(request(-1, "ping", {})));
+    this.#socket?.send(HEARTBEAT);
     this.#after(this.#options.heartbeat, () => this.#beat());
+  }
+
+  /** Moves to a node that can follow its store, if there is one. Until then this one serves. */
+  async #findBetterNode() {
+    if (Date.now() < this.#searchAt) return;
+    const current = this.#socket;
+    this.#searchAt = Number.POSITIVE_INFINITY;
+    // The same URL too, as a load balancer may lead it to another node.
+    for (const url of this.#othersFirst()) {
+      const socket = await healthySocket(url, this.#options.token?.trim());
+      if (this.#socket !== current) socket?.close();
+      else if (socket) {
+        this.#lose();
+        this.#url = url;
+        this.#use(socket);
+        this.#ready();
+      }
+      if (this.#socket !== current) break;
+    }
+    this.#searchAt = Date.now() + this.#searchMs * (0.5 + Math.random() / 2);
+    this.#searchMs = Math.min(this.#searchMs * 1.5, LONGEST_SEARCH_MS);
+  }
+
+  #othersFirst() {
+    const after = this.#urls.indexOf(this.#url) + 1;
+    return [...this.#urls.slice(after), ...this.#urls.slice(0, after)];
+  }
+
+  /** One node alone may have an old copy of the tokens. @param {string} message @returns {void} */
+  #rejected(message) {
+    this.#rejecting.add(this.#url);
+    if (this.state !== "open" && this.#urls.some((url) => !this.#rejecting.has(url))) {
+      return this.#lose();
+    }
+    this.stop("unauthorized", new WsserverError({ code: 4001, message }));
   }
 
   /** @param {CloseEvent} [event] */
   #lose(event) {
-    if (event?.code === 1008) {
-      return this.stop("unauthorized", new WsserverError({ code: 4001, message: event.reason }));
-    }
+    if (event?.code === 1008) return this.#rejected(event.reason);
     this.#abandonSocket();
     if (event?.code === 1009) {
       const sent = [...this.#unanswered.values()].filter(({ isSent }) => isSent);
@@ -277,6 +330,7 @@ class Connection {
     const lost = new WsserverError({ code: UNAVAILABLE, message });
     this.#fail(({ isSent, isRepeatable }) => isSent && !isRepeatable, lost);
     for (const exchange of this.#unanswered.values()) exchange.isSent = false;
+    [this.#url] = this.#othersFirst();
     // Jitter, so that the clients of a restarted server do not all return at once.
     this.#after(this.#retryMs * (0.5 + Math.random() / 2), () => this.#open());
     this.#retryMs = Math.min(this.#retryMs * 2, LONGEST_RETRY_MS);
@@ -296,18 +350,24 @@ class Connection {
   #receive(text) {
     this.#isPingUnanswered = false;
     const document = JSON.parse(text);
-    if (document.id === -1) return;
+    if (document.id === -1) {
+      if (document.result?.problem) this.#findBetterNode();
+      else this.#searchMs = LONGEST_RETRY_MS;
+      return;
+    }
     this.#options.onFrame?.("received", text);
     const replies = [document].flat();
     const [{ id, error, method, params }] = replies;
     if (method) {
       this.#unanswered.get(params?._meta?.[SUBSCRIPTION])?.onUpdate?.(params);
     } else if (error?.code === 4001) {
-      this.stop("unauthorized", new WsserverError(error));
+      this.#rejected(error.message);
     } else if (id === 0) {
       error ? this.#lose() : this.#ready();
     } else if (id == null && error?.data?.limit === "max_batch_calls") {
       this.#fail(({ ids }) => ids.length > error.data.value, new WsserverError(error));
+    } else if (id == null && error?.data?.firstId) {
+      this.#fail(({ ids }) => ids[0] === error.data.firstId, new WsserverError(error));
     } else {
       this.#unanswered.get(id)?.resolve(replies);
       this.#unanswered.delete(id);
@@ -405,10 +465,9 @@ class Watch {
       unwrap((await replies)[0]);
     } catch (caught) {
       const error = /** @type {WsserverError} */ (caught);
-      if (
-        connection.ending ||
-        !["Unavailable", "LimitExceeded", "InternalError"].includes(error.name)
-      ) {
+      const mayPass = ["Unavailable", "LimitExceeded", "InternalError"].includes(error.name);
+      const isOneTooMany = error.data?.limit === "max_suspended_calls" && !this.last;
+      if (connection.ending || !mayPass || isOneTooMany) {
         this.#cancel = undefined;
         this.stop();
         if (connection.state !== "closed")
@@ -624,7 +683,7 @@ class Client {
    * @param {WriteOptions & {prune?: boolean, overwrite?: boolean}} [options]
    */
   push(files, options) {
-    return this.#write("push", { files, ...options });
+    return this.#write("wsserver/push", { files, ...options });
   }
 
   /**
@@ -654,37 +713,37 @@ class Client {
 
   /** @param {string} name @param {string} text @param {WriteOptions & {base?: string}} [options] */
   publish(name, text, options) {
-    return this.#write("publish", { name, text, ...options });
+    return this.#write("wsserver/publish", { name, text, ...options });
   }
 
   /** @param {string} name As `name@staging`. @param {string} label @param {WriteOptions} [options] */
   promote(name, label, options) {
-    return this.#write("promote", { ...options, name, label });
+    return this.#write("wsserver/promote", { ...options, name, label });
   }
 
   /** @param {string} from @param {string} label @param {WriteOptions} [options] */
   promoteAll(from, label, options) {
-    return this.#write("promote", { ...options, from, label });
+    return this.#write("wsserver/promote", { ...options, from, label });
   }
 
   /** @param {string} name @param {WriteOptions} [options] */
   rollback(name, options) {
-    return this.#write("rollback", { ...options, name });
+    return this.#write("wsserver/rollback", { ...options, name });
   }
 
   /** @param {string} name @param {string} label @param {WriteOptions} [options] */
   unlabel(name, label, options) {
-    return this.#write("unlabel", { ...options, name, label });
+    return this.#write("wsserver/unlabel", { ...options, name, label });
   }
 
   /** @param {string} name @param {WriteOptions} [options] */
   archive(name, options) {
-    return this.#write("archive", { ...options, name });
+    return this.#write("wsserver/archive", { ...options, name });
   }
 
-  /** @param {string} operation @param {Json} params */
-  #write(operation, params) {
-    return /** @type {Promise<Receipt>} */ (this.#call(`wsserver/${operation}`, params));
+  /** @param {string} method @param {Json} params */
+  #write(method, params) {
+    return /** @type {Promise<Receipt>} */ (this.#call(method, params));
   }
 
   /** @param {string} method @param {Json} params */
@@ -708,6 +767,37 @@ class Client {
 /** @template Id @param {Id} id @param {string} method @param {Json} params */
 function request(id, method, params) {
   return { jsonrpc: "2.0", id, method, params };
+}
+
+/** @param {string} token */
+function authentication(token) {
+  return encode(request(0, "wsserver/authenticate", { token }));
+}
+
+/**
+ * An open socket to `url`, if the node there follows its source.
+ * @param {string} url @param {string | undefined} token
+ * @returns {Promise<WebSocket | undefined>}
+ */
+function healthySocket(url, token) {
+  return new Promise((resolve) => {
+    const socket = new WebSocket(url);
+    /** @param {boolean} isHealthy */
+    const finish = (isHealthy) => {
+      clearTimeout(timer);
+      socket.onopen = socket.onmessage = socket.onclose = socket.onerror = null;
+      if (!isHealthy) socket.close();
+      resolve(isHealthy ? socket : undefined);
+    };
+    const timer = setTimeout(() => finish(false), OPEN_MS);
+    socket.onclose = socket.onerror = () => finish(false);
+    socket.onopen = () => socket.send(token ? authentication(token) : HEARTBEAT);
+    socket.onmessage = ({ data }) => {
+      const { id, result } = JSON.parse(data);
+      if (id === 0 && result) socket.send(HEARTBEAT);
+      else finish(Boolean(result) && !result.problem);
+    };
+  });
 }
 
 /** @param {string} name @param {Json} args @returns {[string, Json]} */

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from wsserver.client.blocking import BlockingClient, connect_blocking
     from wsserver.client.client import Client, connect
     from wsserver.client.replica import Replica
-    from wsserver.client.watch import Change
+    from wsserver.client.state import Change
     from wsserver.registry import Registry
     from wsserver.server import Server, serve
 
@@ -90,7 +90,7 @@ __all__ = [
 # Loaded on first use, so that a program which is only a client never imports the server.
 _LAZY = {
     "BlockingClient": "client.blocking",
-    "Change": "client.watch",
+    "Change": "client.state",
     "Client": "client.client",
     "Registry": "registry",
     "Replica": "client.replica",

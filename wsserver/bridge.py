@@ -4,10 +4,10 @@ The host's session lives here: its handshake, subscriptions and cancellations. O
 that need prompts go to the server, so to the host a restart of the server is only a delay.
 """
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -22,6 +22,7 @@ from wsserver.protocol.service import Service
 from wsserver.protocol.session import Call, Route, Routes, handles
 from wsserver.registry import Catalog
 from wsserver.results import Json
+from wsserver.tasks import in_background
 
 FORWARDED = (spec.GET_PROMPT, spec.LIST_PROMPTS, spec.COMPLETE, spec.LIST_TOOLS, spec.CALL_TOOL)
 # Every call suspends here, each member of a batch too.
@@ -38,13 +39,9 @@ async def bridge(connection: Connection, limits: Limits) -> AsyncIterator[tuple[
     }
     catalog = Catalog(replace(limits, max_suspended_calls=MAX_SUSPENDED_CALLS))
     service = Service(catalog, offers_tools=await _offers_tools(connection))
-    async with service.running():
-        listening = asyncio.create_task(_listen(connection, catalog))
-        try:
-            yield service, routes
-        finally:
-            listening.cancel()
-            await asyncio.wait([listening])
+    listen = partial(_listen, connection, catalog)
+    async with service.running(), in_background("Listening for changes", listen):
+        yield service, routes
 
 
 class _Relay:

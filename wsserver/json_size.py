@@ -4,18 +4,17 @@ Decoding is one call that cannot be interrupted, and its time and memory follow 
 values more than the number of bytes: 4 MiB can hold two million lists.
 """
 
-_SEPARATORS = b",:[{"
-_NOT_STRUCTURE = bytes(range(256)).translate(None, _SEPARATORS + b'"')
+_NOT_STRUCTURE = bytes(range(256)).translate(None, b',:[{"')
+# Up to this count, the commas and brackets inside strings are not worth telling apart.
+_FEW = 200
 
 
 def count_values(data: bytes, limit: int) -> int:
-    """About how many values and keys `data` holds. Only a count over `limit` is exact enough to
-    refuse on; one under it may include the commas and brackets inside strings.
-    """
+    """About how many values and keys `data` holds, or else some number over `limit`."""
     structure = data.translate(None, _NOT_STRUCTURE)
-    if (at_most := len(structure) - structure.count(b'"')) <= limit:
+    if (at_most := len(structure) - structure.count(b'"')) <= min(limit, _FEW):
         return at_most
-    if b"\\" in data:
+    if b'\\"' in data:
         # Escaped backslashes first, so that each quote left over opens or closes a string.
         unescaped = data.replace(b"\\\\", b"__").replace(b'\\"', b"__")
         structure = unescaped.translate(None, _NOT_STRUCTURE)

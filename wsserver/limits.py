@@ -1,14 +1,17 @@
 """The limits of a server, and the counters that enforce them."""
 
+import builtins
 import math
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from functools import partial
 from time import monotonic
 from typing import TypeVar
 
 from wsserver.errors import LimitExceeded, SetupError
+from wsserver.json_size import count_values
 
 MIB = 1024 * 1024
 
@@ -51,6 +54,10 @@ class Limits:
                 raise SetupError(f"{flag(limit.name)} must be more than 0")
 
 
+# Those that a replica applies too.
+RENDERING_LIMITS = ("max_render_bytes", "max_loop_steps", "max_message_values")
+
+
 def describe_limit(limits: Limits, name: str) -> str:
     """A limit's value and the flag that sets it, for the message that refuses."""
     return f"the limit is {getattr(limits, name):,} ({flag(name)})"
@@ -67,30 +74,85 @@ NODES_PER_STEP = 16
 BYTES_PER_STEP = 256
 
 
-class Budget:
-    """What is left of the limits on rendering, for one incoming message."""
+# A rendering that needs more steps than this, a few milliseconds' worth, leaves the event loop.
+QUICK_STEPS = 3000
+# For that decision only, a step is also this many JSON values, or bytes of output.
+VALUES_PER_STEP = 8
+OUTPUT_BYTES_PER_STEP = 512
+UNLIMITED = 2**30 - 1
 
-    __slots__ = ("bytes", "limits", "steps")
+
+class TooSlow(Exception):
+    """The work is within the limits, but must start again in a thread."""
+
+
+class Budget:
+    """What is left of the limits, for one incoming message. Charge it before doing the work."""
+
+    __slots__ = ("bytes", "limits", "quick_steps", "steps", "values")
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.bytes = limits.max_render_bytes
         self.steps = limits.max_loop_steps
+        self.values = limits.max_message_values
+        # What one rendering may still do before TooSlow. Only a server lowers it.
+        self.quick_steps = UNLIMITED
 
     def spend_bytes(self, count: int) -> None:
-        """Call this before building the text. A refusal spends nothing, as nothing was built."""
+        """A refusal spends nothing, as nothing was built."""
         if count > self.bytes:
             raise exceeded(self.limits, "max_render_bytes", "The result is too large")
         self.bytes -= count
+
+    def spend_output(self, count: int) -> None:
+        """Like `spend_bytes`, for a template's output."""
+        if count > self.bytes:
+            raise exceeded(self.limits, "max_render_bytes", "The result is too large")
+        self.bytes -= count
+        self.quick_steps -= count // OUTPUT_BYTES_PER_STEP
+        if self.quick_steps < 0:
+            raise TooSlow
 
     def spend_steps(self, count: int) -> None:
         if count > self.steps:
             raise exceeded(self.limits, "max_loop_steps", "Rendering takes too many loop steps")
         self.steps -= count
+        self.take_time(count)
+
+    def spend_values(self, text: "builtins.bytes") -> None:
+        """For JSON text that is about to be decoded."""
+        count = count_values(text, self.values)
+        if count > self.values:
+            raise exceeded(self.limits, "max_message_values", "The message has too many values")
+        self.values -= count
+        self.take_time(count // VALUES_PER_STEP)
 
     def scan(self, size: int) -> None:
         if size >= BYTES_PER_STEP:
             self.spend_steps(size // BYTES_PER_STEP)
+
+    def take_time(self, steps: int) -> None:
+        """For work that no limit counts."""
+        self.quick_steps -= steps
+        if self.quick_steps < 0:
+            raise TooSlow
+
+    @contextmanager
+    def for_thread(self) -> Iterator["Budget"]:
+        """A copy that never raises TooSlow. What it spends is then taken from this one."""
+        copy = Budget(self.limits)
+        size, steps, values = copy.bytes, copy.steps, copy.values = (
+            self.bytes,
+            self.steps,
+            self.values,
+        )
+        try:
+            yield copy
+        finally:
+            self.bytes -= size - copy.bytes
+            self.steps -= steps - copy.steps
+            self.values -= values - copy.values
 
 
 MAX_CALLERS = 50_000

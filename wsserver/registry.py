@@ -1,6 +1,5 @@
 """The async prompt registry, and the catalog inside it that a server serves from."""
 
-import asyncio
 import logging
 import os
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
@@ -9,17 +8,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar, overload
 
-from wsserver.deferred import Deferred, resolved, then
-from wsserver.errors import InvalidArguments, NotFound, SetupError
-from wsserver.limits import Budget, Limits
+from wsserver.deferred import Deferred, InThread, resolved, then
+from wsserver.errors import InvalidArguments, InvalidPrompt, NotFound, SetupError
+from wsserver.limits import QUICK_STEPS, UNLIMITED, VALUES_PER_STEP, Budget, Limits, TooSlow
 from wsserver.prompt.arguments import as_json_arguments, complete
 from wsserver.prompt.compiler import CompiledPrompt, compile_draft
 from wsserver.prompt.functions import Completer, FunctionPrompt, from_function
-from wsserver.prompt.model import FilePrompt, Prompt, Result
+from wsserver.prompt.model import DamagedPrompt, FilePrompt, Prompt, Result
 from wsserver.prompt.names import LATEST, PRODUCTION, is_label, is_version
 from wsserver.sources.base import Snapshot, Source
 from wsserver.sources.store.store import Store
 from wsserver.sources.watched_folder import WatchedFolder
+from wsserver.tasks import in_reader_thread
 
 logger = logging.getLogger("wsserver")
 
@@ -56,8 +56,8 @@ class Registry:
     async def get(self, name: str, arguments: Mapping[str, Any] | None = None) -> Result:
         """Render a prompt. Raises NotFound, InvalidArguments or LimitExceeded."""
         catalog = self._loaded_catalog()
-        outcome = catalog.render(name, as_json_arguments(arguments or {}), Budget(catalog.limits))
-        return outcome if isinstance(outcome, Result) else await outcome()
+        given = as_json_arguments(arguments or {})
+        return await resolved(catalog.render(name, given, Budget(catalog.limits)))
 
     @overload
     def prompt(self, function: _Function, /) -> _Function: ...
@@ -142,7 +142,7 @@ class Catalog:
         self.generation = 0
         self.listeners: set[Callable[[], None]] = set()
         self._prompts: dict[str, Served] = {}
-        self._sorted: list[Prompt] | None = None
+        self._sorted: tuple[int, list[Prompt]] = 0, []
         self._clashes: set[str] = set()
         self.is_open = False
 
@@ -178,7 +178,7 @@ class Catalog:
         if self.is_open:
             yield
             return
-        async with self.source.follow(self.publish):
+        async with self.source.follow(self.use_snapshot):
             if self._clashes:
                 raise SetupError(_clash(min(self._clashes)))
             self.is_open = True
@@ -194,9 +194,11 @@ class Catalog:
         self.mark_changed()
 
     def listed(self) -> list[Prompt]:
-        if self._sorted is None:
-            self._sorted = [self._prompts[name] for name in sorted(self._prompts)]
-        return self._sorted
+        """Any thread may call it."""
+        generation, prompts = self.generation, self._prompts
+        if self._sorted[0] != generation:
+            self._sorted = generation, [prompts[name] for name in sorted(prompts)]
+        return self._sorted[1]
 
     def find(self, reference: str) -> Served | Deferred[Served]:
         """The prompt that `name`, `name@label` or `name@version` selects."""
@@ -224,29 +226,33 @@ class Catalog:
         try:
             prompt = await resolved(self.find(reference))
         except NotFound:
-            if archived := await self.source.look_up(reference):
-                return archived
-            raise
+            if (archived := await self.source.look_up(reference)) is None:
+                raise
+            prompt = archived
         if not isinstance(prompt, FilePrompt):
             raise InvalidArguments(
                 f"Invalid params: {prompt.name} is a Python function, not a file"
             )
+        if isinstance(prompt, DamagedPrompt):
+            raise InvalidPrompt(prompt.problem)
         return prompt
 
-    async def compile_draft(
+    async def draft_compiler(
         self, name: str, text: str, label: str, base: str | None
-    ) -> CompiledPrompt:
+    ) -> Callable[[], CompiledPrompt]:
+        """The function that compiles a draft. Run it in a thread."""
         edited = None if base is None else await self.find_file(base)
         served = [self.snapshot.under(each) for each in (label, PRODUCTION, LATEST)]
-        return await asyncio.to_thread(compile_draft, name, text, edited, served, self.limits)
+        return partial(compile_draft, name, text, edited, served, self.limits)
 
     def render(
         self, reference: str, given: Mapping[str, Any], budget: Budget
     ) -> Result | Deferred[Result]:
-        """A file in memory renders at once. Only what may suspend costs the caller a task."""
-        if (prompt := self._prompts.get(reference)) is not None:
-            return prompt.render(given, budget)
-        return then(self.find(reference), lambda found: found.render(given, budget))
+        """A file in memory renders at once, unless that would hold up the event loop."""
+        prompt = self._prompts.get(reference)
+        if prompt is None:
+            return then(self.find(reference), lambda found: _render(found, given, budget))
+        return _render(prompt, given, budget)
 
     def complete(
         self, reference: str, name: str, typed: str, others: dict[str, str]
@@ -257,18 +263,21 @@ class Catalog:
                 return []
             if isinstance(prompt, FunctionPrompt) and prompt.completer and not argument.choices:
                 return partial(prompt.complete, prompt.completer, name, typed, others, self.limits)
+            if len(argument.choices or argument.suggestions) > QUICK_STEPS:
+                return InThread(partial(complete, argument, typed))
             return complete(argument, typed)
 
         return then(self.find(reference), values)
 
     def mark_changed(self) -> None:
-        self._sorted = None
         self.generation += 1
         self._notify_listeners()
 
-    def publish(self, snapshot: Snapshot) -> None:
+    def use_snapshot(self, snapshot: Snapshot) -> None:
         before, self.snapshot = self.snapshot, snapshot
-        if (snapshot.revision, snapshot.stamp) == (before.revision, before.stamp):
+        is_same_revision = (snapshot.revision, snapshot.stamp) == (before.revision, before.stamp)
+        # A store's labels change within a revision when a damaged version is repaired.
+        if is_same_revision and snapshot.labels is before.labels:
             # Watchers also want to know of a file that broke, though nothing served has changed.
             self._notify_listeners()
             return
@@ -281,8 +290,32 @@ class Catalog:
         self.mark_changed()
 
     def _notify_listeners(self) -> None:
-        for listener in self.listeners:
+        # A copy, since a program may add a prompt from any thread.
+        for listener in [*self.listeners]:
             listener()
+
+
+def _render(prompt: Served, given: Mapping[str, Any], budget: Budget) -> Result | Deferred[Result]:
+    size, steps, values = budget.bytes, budget.steps, budget.values
+    # Binding the arguments takes time too, in proportion to the values of the message.
+    if budget.limits.max_message_values - values < QUICK_STEPS * VALUES_PER_STEP:
+        budget.quick_steps = QUICK_STEPS
+        try:
+            return prompt.render(given, budget)
+        except TooSlow:
+            budget.bytes, budget.steps, budget.values = size, steps, values
+        finally:
+            budget.quick_steps = UNLIMITED
+
+    def render() -> Any:
+        with budget.for_thread() as own:
+            return prompt.render(given, own)
+
+    async def call_function() -> Result:
+        call: Deferred[Result] = await in_reader_thread(render)
+        return await call()
+
+    return call_function if isinstance(prompt, FunctionPrompt) else InThread(render)
 
 
 def _clash(name: str) -> str:

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import ssl
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +14,7 @@ from wsserver.access.tokens import Keyring
 from wsserver.errors import SetupError
 from wsserver.protocol.service import Service
 from wsserver.registry import Registry, catalog_of
+from wsserver.tasks import restarting
 from wsserver.transports.listener import Listener
 from wsserver.transports.router import Router
 
@@ -83,9 +84,13 @@ async def serve(
         )
         listener = Listener(host, port, tls, service.limits.stall_seconds)
         listener.start(router)
-        tasks = [asyncio.create_task(router.all_connections.drop_stalled_readers())]
+        upkeep: dict[str, Callable[[], Awaitable[None]]] = {
+            "Dropping stalled clients": router.all_connections.drop_stalled_readers,
+            "Pinging clients": router.keep_alive,
+        }
         if keyring:
-            tasks.append(asyncio.create_task(keyring.follow(partial(router.apply, keyring))))
+            upkeep["Following the tokens"] = partial(keyring.follow, partial(router.apply, keyring))
+        tasks = [asyncio.create_task(restarting(*each)) for each in upkeep.items()]
         try:
             yield Server(host, listener.port, tls is not None)
         finally:

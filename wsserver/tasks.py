@@ -21,6 +21,21 @@ RESTART_SECONDS = 1.0
 READER_THREADS = 2
 
 
+class Signal:
+    """Wakes the tasks that wait for some condition, so that they check it again."""
+
+    def __init__(self) -> None:
+        self._event = asyncio.Event()
+
+    def notify(self) -> None:
+        event, self._event = self._event, asyncio.Event()
+        event.set()
+
+    async def wait_until(self, condition: Callable[[], object]) -> None:
+        while not condition():
+            await self._event.wait()
+
+
 @asynccontextmanager
 async def in_background(what: str, work: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
     """Run `work` for as long as the block lasts. If it raises, log that and start it again."""
@@ -36,7 +51,11 @@ async def restarting(what: str, work: Callable[[], Awaitable[None]]) -> None:
     while True:
         try:
             return await work()
-        except Exception:
+        except Exception as error:
+            task = asyncio.current_task()
+            if task and task.cancelling():
+                logger.exception("%s failed while stopping", what)
+                raise asyncio.CancelledError from error
             logger.exception("%s failed, and will start again", what)
         await asyncio.sleep(RESTART_SECONDS)
 
@@ -49,6 +68,16 @@ async def paced(items: Iterable[_Value]) -> AsyncIterator[_Value]:
         if monotonic() > pause_at:
             await asyncio.sleep(0)
             pause_at = monotonic() + TIME_SLICE
+
+
+@asynccontextmanager
+async def taking_a_turn() -> AsyncIterator[None]:
+    """For work that cannot be divided. If it overruns a time slice, others are served next."""
+    pause_at = monotonic() + TIME_SLICE
+    yield
+    if monotonic() > pause_at:
+        # Not 0: a call that arrived meanwhile takes two turns to be read and answered.
+        await asyncio.sleep(0.001)
 
 
 async def in_reader_thread(work: Callable[..., _Value], /, *args: object) -> _Value:

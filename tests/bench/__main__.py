@@ -11,6 +11,7 @@ from tests.bench import servers
 from tests.bench.abuse import abuse
 from tests.bench.changes import reload, replicas, store
 from tests.bench.idle import idle
+from tests.bench.messages import messages
 from tests.bench.scaling import scaling
 from tests.bench.settings import FULL, SMOKE
 from tests.bench.soak import soak
@@ -25,6 +26,7 @@ SUITES = {
     "store": store,
     "replicas": replicas,
     "abuse": abuse,
+    "messages": messages,
     "soak": soak,
 }
 
@@ -52,6 +54,7 @@ def main():
     parser.add_argument(
         "suites", nargs="*", help=f"any of: {', '.join(SUITES)} (default: all but soak)"
     )
+    parser.add_argument("--only", help="in messages, the cases whose name holds this")
     parser.add_argument("--rounds", type=int)
     parser.add_argument("--seconds", type=float, help="the length of a timed run")
     parser.add_argument(
@@ -62,7 +65,7 @@ def main():
     options = parser.parse_args()
     if unknown := set(options.suites) - set(SUITES):
         parser.error(f"no such suite: {', '.join(unknown)}")
-    given = {"rounds": options.rounds, "seconds": options.seconds}
+    given = {"rounds": options.rounds, "seconds": options.seconds, "only": options.only}
     given = {key: value for key, value in given.items() if value is not None}
     settings = replace(SMOKE if options.smoke else FULL, **given)
     if options.smoke:

@@ -71,7 +71,7 @@ async def abuse(report, settings):
                 if arguments is STORE:
                     async with wsserver.connect(server.url) as client:
                         await client.push(folder)
-                waits = await _beside(name.split()[0], server, folder, settings)
+                waits = await waits_beside(name.split()[0], server, folder, settings)
                 peak = server.peak_bytes()
         worst = p99(waits) * 1000
         note = f"longest {max(waits) * 1000:,.0f} ms; peak memory {peak / 2**20:.0f} MiB"
@@ -79,9 +79,10 @@ async def abuse(report, settings):
         report.target(what, f"{worst:.1f} ms", "under 50 ms", worst < 50, note)
 
 
-async def _beside(abuser, server, folder, settings):
+async def waits_beside(abuser, server, operand, settings):
+    """`operand` is a folder, or the number of a worst case."""
     bystander = await open_connection(server.url, Bystander())
-    command = [sys.executable, "-m", "tests.bench.abusers", abuser, str(server.port), str(folder)]
+    command = [sys.executable, "-m", "tests.bench.abusers", abuser, str(server.port), str(operand)]
     command += ["--smoke"] * settings.is_smoke
     child = await asyncio.create_subprocess_exec(*command, cwd=ROOT, stdout=subprocess.PIPE)
     await child.stdout.readline()

@@ -3,14 +3,16 @@
 import asyncio
 import os
 import sys
+import time
 from contextlib import AsyncExitStack, suppress
+from itertools import count
 from types import SimpleNamespace
 
 import uvloop
 from websockets.frames import Frame, Opcode
 
 import wsserver
-from tests import extremes, wires
+from tests import extremes, wires, worst_cases
 from tests.bench.changes import library
 from tests.bench.load import Initialized, open_connection
 from tests.bench.settings import FULL, SMOKE
@@ -21,8 +23,8 @@ SETTINGS = SMOKE if "--smoke" in sys.argv else FULL
 SECONDS, DIVISOR = SETTINGS.abuse_seconds, SETTINGS.abuse_divisor
 
 
-def frames(message, count):
-    return Frame(Opcode.TEXT, encode(message)).serialize(mask=True) * count
+def frames(message, times):
+    return Frame(Opcode.TEXT, encode(message)).serialize(mask=True) * times
 
 
 async def _send_for_a_while(server, data, reads):
@@ -90,16 +92,31 @@ async def tries_every_limit(server):
         await asyncio.sleep(SECONDS / 8)
 
 
+async def sends_worst_case(server):
+    """Again as soon as it is answered, so that the server is never without one."""
+    case = worst_cases.CASES[int(server.operand)]
+    end = time.monotonic() + SECONDS / 2
+    message = encode(case.message(0))
+    is_constant = message == encode(case.message(1))
+    for turn in count(1):
+        async with wires.websocket(server, ping_interval=None) as wire:
+            await worst_cases.send(wire, case, message)
+        # A label that is removed, or rolled back to its first version, can go no further.
+        if time.monotonic() > end or case.method.endswith(("unlabel", "rollback")):
+            break
+        message = message if is_constant else encode(case.message(turn))
+
+
 async def saves_1000(server):
     for edition in range(2):
-        library(server.folder, 1000 // DIVISOR, edition)
+        library(server.operand, 1000 // DIVISOR, edition)
         await asyncio.sleep(SECONDS)
 
 
 async def pushes_1000(server):
     async with wsserver.connect(server.url) as client:
         for edition in range(2):
-            await client.push(library(server.folder, 1000 // DIVISOR, edition))
+            await client.push(library(server.operand, 1000 // DIVISOR, edition))
 
 
 async def reconnects_5000(server):
@@ -129,13 +146,13 @@ async def overfills(server):
 
 
 if __name__ == "__main__":
-    name, port, folder = sys.argv[1:4]
+    name, port, operand = sys.argv[1:4]
     if not SETTINGS.is_smoke:
         # It shares a core with the client that is being timed.
         os.nice(19)
     allow_open_files(20_000)
     url = f"ws://127.0.0.1:{port}"
-    target = SimpleNamespace(port=int(port), url=url, http_url=f"http{url[2:]}", folder=folder)
+    target = SimpleNamespace(port=int(port), url=url, http_url=f"http{url[2:]}", operand=operand)
     print("ready", flush=True)
     uvloop.run(globals()[name](target))
     print("done", flush=True)

@@ -9,6 +9,8 @@ class Settings:
 
     # A smoke run checks replies, but judges no target and writes no chart.
     is_smoke: bool = False
+    # Of the worst cases, only those whose name holds this.
+    only: str = ""
     rounds: int = 11
     seconds: float = 1
     # Node's compiler needs some seconds to reach its best.

@@ -34,7 +34,7 @@ VALUES = {"list": HISTORY, "messages": HISTORY, "object": {"a": [1]}}
 
 async def _converse(data):
     catalog, replies = Catalog(LIMITS), []
-    catalog.publish(STARTER)
+    catalog.use_snapshot(STARTER)
     peer = SimpleNamespace(is_backed_up=False, deliver=replies.append)
     session = Session(Service(catalog, offers_tools=True), ROUTES, peer, LOCAL)
     session.service.closing.set()

@@ -2,6 +2,7 @@ import pytest
 
 from tests.prompt.compiling import compiled, rendered, taking
 from wsserver import Argument, InvalidArguments
+from wsserver.limits import Budget, Limits
 from wsserver.prompt.arguments import bind, complete
 
 
@@ -22,7 +23,7 @@ from wsserver.prompt.arguments import bind, complete
     ],
 )
 def test_strings_and_native_values_both_convert(kind, given, printed):
-    assert rendered(taking("{{ x }}", x=kind), {"x": given}).text == printed
+    assert rendered(taking("{{ x }}", x=kind), {"x": given}, Budget(Limits())).text == printed
 
 
 @pytest.mark.parametrize(
@@ -58,7 +59,7 @@ def test_a_blank_optional_argument_takes_its_default(given):
     ("kind", "given"), [("list", [[]]), ("object", {"a": []}), ("messages", [{"role": "user"}])]
 )
 def test_decoded_data_is_bound_without_a_copy(kind, given):
-    values, _ = bind([Argument("x", type=kind)], {"x": given})
+    values, _ = bind([Argument("x", type=kind)], {"x": given}, Budget(Limits()))
     assert values["x"] is given
 
 

@@ -127,5 +127,10 @@ async def test_every_frame_gets_its_reply_and_none_ends_the_connection(transport
     target = folder if transport == "stdio" else server
     async with getattr(wires, transport)(target) as wire:
         for frame, expected in FRAMES:
+            if transport == "websocket" and isinstance(frame, bytes):
+                # As a text frame, it ends the connection; tests/transports checks that.
+                await wire.socket.send(frame)
+                assert matches(await wire.receive(), expected)
+                continue
             replies = await wire.replies_to(frame)
             assert matches(replies, [] if expected is None else [expected]), (frame[:200], replies)

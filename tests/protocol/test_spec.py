@@ -13,9 +13,10 @@ import wsserver
 from tests import wires
 from tests.client import drivers
 from tests.support import ROOT, request
+from wsserver.access.identity import Scope
 from wsserver.protocol import spec
 from wsserver.protocol.methods import ROUTES
-from wsserver.protocol.params import fields_of
+from wsserver.protocol.params import checker_of, fields_of
 
 # Each client's calls, in an order that succeeds on an empty store.
 CALLS = [
@@ -67,7 +68,9 @@ async def relay(node, tmp_path, stack):
             async for message in socket:
                 sent = json.loads(message)
                 call = sent[0] if isinstance(sent, list) else sent
-                if "id" not in call or call["method"] == "ping":
+                if call["method"] == "wsserver/heartbeat":
+                    await socket.send(json.dumps(await wire.ask(sent)))
+                if "id" not in call or call["method"] == "wsserver/heartbeat":
                     continue
                 relay.calls.append(call)
                 if relay.cuts:
@@ -127,6 +130,25 @@ def test_the_javascript_client_names_no_other_method():
     source = (ROOT / "web/client.js").read_text()
     named = set(re.findall(r'"((?:wsserver|prompts|completion|notifications)/\w+)"', source))
     assert named - spec.METHODS.keys() == {"wsserver/prompt", "wsserver/errorKind"}
+
+
+def test_the_calls_above_cover_both_clients():
+    source = (ROOT / "web/client.js").read_text().partition("\nclass Client {")[2]
+    in_javascript = re.findall(r"^  (?:async )?(\w+)\(", source, re.MULTILINE)
+    methods = {*in_javascript, *(name for name in vars(wsserver.Client) if name[0] != "_")}
+    subscriptions = {"changes", "replica", "watch", "live"}
+    local = {"constructor", "close", "onState", "is_connected"}
+    covered = {call[0] for call in CALLS} | {"promoteAll", "push", "pull", "preview"}
+    assert methods == covered | subscriptions | local
+
+
+def test_a_careless_declaration_is_refused():
+    with pytest.raises(TypeError, match="needs the scope write"):
+        spec.Method("wsserver/new", spec.Empty, spec.Empty, "", is_write=True)
+    with pytest.raises(TypeError, match="declare it with _write"):
+        spec.Method("wsserver/new", spec.Empty, wsserver.Receipt, "", scope=Scope.WRITE)
+    with pytest.raises(TypeError, match="must be a str"):
+        checker_of(spec.Heartbeat)
 
 
 async def test_each_param_is_checked_and_named(node, tmp_path):

@@ -22,7 +22,10 @@ LENGTHS = [0, 1, 125, 126, 127, 65_535, 65_536, 66_000, 66_001]
 @st.composite
 def frame(draw):
     first = draw(st.sampled_from([0x81] * 6 + [0x82, 0x01, 0x00, 0x80, 0x89, 0x8A, 0xC1, 0x83]))
-    payload = draw(st.binary(min_size=1, max_size=1)) * draw(st.sampled_from([3] * 9 + LENGTHS))
+    # Text is ASCII here, since the library's parser leaves UTF-8 to its caller.
+    payload = bytes([draw(st.integers(0, 255 if first in (0x82, 0x89, 0x8A) else 127))]) * draw(
+        st.sampled_from([3] * 9 + LENGTHS)
+    )
     is_masked = draw(st.sampled_from([True] * 20 + [False]))
     return bytes([first]) + Frame(Opcode.TEXT, payload).serialize(mask=is_masked)[1:]
 
@@ -42,7 +45,7 @@ async def as_we_read(stream, cuts):
     messages, written = [], bytearray()
     socket = WebSocket(Framing(LIMITS), SimpleNamespace(limits=LIMITS), Connections(LIMITS), LOCAL)
     socket.connection_made(Mock(write=written.extend, is_closing=lambda: False))
-    socket.session = SimpleNamespace(receive=messages.append)
+    socket.session = SimpleNamespace(receive=messages.append, busy_with=None)
     ends = sorted({cut % len(stream) for cut in cuts} | {0, len(stream)})
     for start, end in pairwise(ends):
         socket.data_received(stream[start:end])

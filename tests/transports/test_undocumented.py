@@ -24,15 +24,15 @@ def accepted(monkeypatch):
 
     def record(self, transport):
         references.extend([weakref.ref(self), weakref.ref(self.protocol)])
-        self.ping_interval, self.ping_timeout = 0.01, 1
         connection_made(self, transport)
 
     monkeypatch.setattr(WebSocket, "connection_made", record)
     return references
 
 
-async def test_pings_continue_while_answered_and_a_silent_peer_is_closed(server, accepted):
-    async with tcp(server) as (reader, writer):
+async def test_pings_continue_while_answered_and_a_silent_peer_is_closed(start, monkeypatch):
+    monkeypatch.setattr("wsserver.transports.router.PING_SECONDS", 0.3)
+    async with tcp(await start()) as (reader, writer):
 
         async def read_frame():
             first, length = await reader.readexactly(2)

@@ -21,7 +21,7 @@ class Scope(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Identity:
-    # What the change log calls this caller.
+    # What the history calls this caller.
     name: str
     scope: Scope
     # Who a rate limit counts against: a token's hash, or else an address.

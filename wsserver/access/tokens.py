@@ -116,7 +116,7 @@ def _editing(path: Path) -> Iterator[list[Token]]:
             yield tokens
             document = {"format": FORMAT, "tokens": [asdict(token) for token in tokens]}
             options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
-            replace_file(path, orjson.dumps(document, option=options), mode=0o600)
+            replace_file(path, orjson.dumps(document, option=options), mode=0o600, durable=True)
     except OSError as error:
         raise SetupError(f"Cannot write {path}: {error.strerror}") from None
 
@@ -153,8 +153,8 @@ class Keyring:
             await asyncio.sleep(POLL_SECONDS)
             self._refresh()
             if self._has_changed:
-                self._has_changed = False
                 on_change()
+                self._has_changed = False
 
     def _refresh(self) -> None:
         signature = self._stat()

@@ -12,7 +12,7 @@ from wsserver.cli.output import count, echo, warn, write_json, write_text
 from wsserver.cli.process import run_until_stopped
 from wsserver.client.client import connect, listing
 from wsserver.client.connection import DEFAULT_URL
-from wsserver.client.watch import Change
+from wsserver.client.state import Change
 from wsserver.errors import InvalidArguments, NotFound
 from wsserver.formatting import timestamp
 from wsserver.prompt.messages import Audio, Content, Image, Resource

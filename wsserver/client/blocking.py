@@ -2,15 +2,18 @@
 
 import asyncio
 import functools
-from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator
+import os
+import sys
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
 from threading import Thread
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from weakref import WeakSet
 
-from wsserver.client.client import Client, connect
+from wsserver.client.client import Client, connect, for_child_process
 from wsserver.client.connection import DEFAULT_URL, HEARTBEAT_SECONDS, TIMEOUT_SECONDS
-from wsserver.client.watch import Change
+from wsserver.client.state import Change
 from wsserver.errors import Unavailable
 from wsserver.prompt.names import PRODUCTION
 
@@ -19,13 +22,16 @@ _Parameters = ParamSpec("_Parameters")
 
 
 def connect_blocking(
-    url: str = DEFAULT_URL,
+    url: str | Iterable[str] = DEFAULT_URL,
     *,
     token: str | None = None,
     timeout: float = TIMEOUT_SECONDS,
     heartbeat: float = HEARTBEAT_SECONDS,
 ) -> "BlockingClient":
-    """A client that is ready to use. Close it, or use `with`. It does not survive a fork."""
+    """A client that is ready to use. Close it, or use `with`.
+
+    In a forked child it connects again by itself, and so do its replicas.
+    """
     return BlockingClient(connect(url, token=token, timeout=timeout, heartbeat=heartbeat))
 
 
@@ -45,12 +51,8 @@ class BlockingClient:
     """Made by `connect_blocking`. It has the methods of Client, and any thread may call them."""
 
     def __init__(self, client: Client) -> None:
-        self._client = client
-        self._closing = asyncio.Event()
-        started: Future[asyncio.AbstractEventLoop] = Future()
-        self._thread = Thread(target=asyncio.run, args=[self._run(started)], daemon=True)
-        self._thread.start()
-        self._loop = started.result()
+        self._start(client).result()
+        _CLIENTS.add(self)
 
     def __enter__(self) -> Self:
         return self
@@ -81,29 +83,59 @@ class BlockingClient:
     archive = _blocking(Client.archive)
 
     def changes(self, label: str = PRODUCTION) -> Iterator[Change]:
-        changes = self._client.changes(label)
+        client = self._client
+        changes = client.changes(label)
         try:
             while self._thread.is_alive() and (change := self._wait(_next(changes))):
                 yield change
+                if self._client is not client:
+                    raise Unavailable("These changes began before a fork; call changes() again")
         finally:
-            with suppress(Unavailable):
-                self._wait(_close(changes))
+            if self._client is client:
+                with suppress(Unavailable):
+                    self._wait(_close(changes))
 
     def close(self) -> None:
         with suppress(RuntimeError):  # already closed
             self._loop.call_soon_threadsafe(self._closing.set)
         self._thread.join()
 
-    async def _run(self, started: Future[asyncio.AbstractEventLoop]) -> None:
+    def _start(self, client: Client, is_child: bool = False) -> Future[None]:
+        """The result is that of entering the client. Calls can be made before there is one."""
+        self._client = client
+        self._closing = asyncio.Event()
+        self._loop = loop = asyncio.new_event_loop()
+        entered: Future[None] = Future()
+        # Made now, so that it runs before any call.
+        running = loop.create_task(self._run(entered, is_child))
+
+        def run() -> None:
+            with asyncio.Runner(loop_factory=lambda: loop) as runner:
+                runner.run(asyncio.wait([running]))
+
+        self._thread = Thread(target=run, name="wsserver-client", daemon=True)
+        self._thread.start()
+        return entered
+
+    async def _run(self, entered: Future[None], is_child: bool) -> None:
         try:
             async with self._client:
-                started.set_result(asyncio.get_running_loop())
+                entered.set_result(None)
                 await self._closing.wait()
         except Exception as error:
-            started.set_exception(error)
+            entered.set_exception(error)
+            if is_child:
+                # No one is waiting to hear of it, so each call raises it.
+                await self._closing.wait()
         # Calls from other threads end with the client's own error, not with a cancellation.
         if others := asyncio.all_tasks() - {asyncio.current_task()}:
             await asyncio.wait(others, timeout=1)
+
+    def _after_fork(self) -> None:
+        if not self._closing.is_set():
+            # Never freed: the clean-up of the parent's tasks must not run in this process.
+            _INHERITED.append((self._client, self._loop))
+            self._start(for_child_process(self._client), is_child=True)
 
     def _wait(self, work: Coroutine[Any, Any, _Value]) -> _Value:
         if self._closing.is_set():
@@ -114,6 +146,19 @@ class BlockingClient:
             return future.result()
         finally:
             future.cancel()  # after Ctrl-C
+
+
+_CLIENTS: WeakSet[BlockingClient] = WeakSet()
+_INHERITED: list[object] = []
+
+
+def _after_fork() -> None:
+    for client in _CLIENTS:
+        client._after_fork()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 async def _next(changes: AsyncGenerator[Change, None]) -> Change | None:

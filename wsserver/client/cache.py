@@ -1,14 +1,16 @@
 """A replica's state in a file: a first line that names the format, and then one update."""
 
+import hashlib
 import logging
-from datetime import UTC, datetime
 from pathlib import Path
 
 import orjson
 
-from wsserver.client.watch import State, apply
+from wsserver.client.state import State, apply
 from wsserver.errors import SetupError, WsserverError
+from wsserver.limits import RENDERING_LIMITS
 from wsserver.prompt.packing import files_of, pack, split_into_parts
+from wsserver.results import Json
 from wsserver.sources.disk import replace_file
 
 logger = logging.getLogger("wsserver")
@@ -16,18 +18,20 @@ logger = logging.getLogger("wsserver")
 FIRST_LINE = b"wsserver replica cache 1"
 
 
-def load(path: Path, label: str) -> tuple[State, datetime] | None:
+def load(path: Path, label: str) -> tuple[State, float] | None:
     """The state and when it was saved. Raises SetupError for a file that is not ours to replace."""
     try:
         with path.open("rb") as file:
-            first_line = file.readline(100).removeprefix(b"\xef\xbb\xbf").strip()
-            if not FIRST_LINE.startswith(first_line) or (not first_line and file.read(1)):
+            line = file.readline(100).removeprefix(b"\xef\xbb\xbf")
+            if not _may_be_ours(line) or (line.isspace() and file.read(1)):
                 raise SetupError(f"{path} is not a replica cache that this wsserver can read")
             saved = orjson.loads(file.read())
+        # Release 1 wrote no checksum.
+        if "checksum" in saved and saved.pop("checksum") != _checksum(saved):
+            raise ValueError
         if saved["label"] != label:
             raise SetupError(f"{path} is the cache of the label {saved['label']}, not of {label}")
-        saved_at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
-        return apply(State(), [saved], contents=True), saved_at
+        return apply(State(), [saved], contents=True), path.stat().st_mtime
     except FileNotFoundError:
         return None
     except OSError as error:
@@ -46,16 +50,24 @@ def save(path: Path, label: str, state: State) -> None:
         "label": label,
         "revision": state.revision,
         "stamp": state.stamp,
-        "limits": {
-            "max_render_bytes": state.limits.max_render_bytes,
-            "max_loop_steps": state.limits.max_loop_steps,
-        },
+        "limits": {name: getattr(state.limits, name) for name in RENDERING_LIMITS},
         "put": [pack(prompt) for prompt in prompts],
         "delete": [],
         "contents": [part for file in files.values() for part in split_into_parts(file)],
     }
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(path, b"%b\n%b\n" % (FIRST_LINE, orjson.dumps(update)), mode=0o600)
+        body = orjson.dumps({**update, "checksum": _checksum(update)})
+        replace_file(path, b"%b\n%b\n" % (FIRST_LINE, body), mode=0o600, durable=True)
     except OSError as error:
         logger.warning("Cannot write the cache %s: %s", path, error.strerror)
+
+
+def _may_be_ours(first_line: bytes) -> bool:
+    """A crash can leave a file cut short, or with NULs in place of any of its blocks."""
+    return FIRST_LINE.startswith(first_line.rstrip(b"\0").strip())
+
+
+def _checksum(update: Json) -> str:
+    """Digests cover the files. This also covers names, versions and descriptions."""
+    return hashlib.sha256(orjson.dumps(update)).hexdigest()

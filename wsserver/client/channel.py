@@ -1,24 +1,39 @@
 """JSON-RPC calls over one WebSocket, for as long as it lasts."""
 
 import asyncio
+import os
+import sys
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from typing import Any, cast
+from weakref import WeakSet
 
 import orjson
-from websockets.asyncio.client import ClientConnection, connect
 from websockets.asyncio.server import broadcast
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import Close, CloseCode
-from websockets.uri import parse_uri
+from websockets.protocol import State
 
-from wsserver.errors import LimitExceeded, Unauthorized, Unavailable, from_wire
+from wsserver.client.dialing import Socket
+from wsserver.errors import (
+    LimitExceeded,
+    ProtocolError,
+    Unauthorized,
+    Unavailable,
+    WsserverError,
+    from_wire,
+)
 from wsserver.prompt.arguments import not_json
 from wsserver.protocol import jsonrpc, spec
 from wsserver.protocol.mcp_versions import SUBSCRIPTION_KEY
 from wsserver.results import Json
+from wsserver.tasks import Signal
+
+# The longest between two heartbeats, whatever the caller's `heartbeat`. Replicas depend on it.
+HEARTBEAT_INTERVAL = 3.0
 
 # Takes the method and the params of a notification.
 Listener = Callable[[str, Json], None]
@@ -28,22 +43,6 @@ class Disconnected(Unavailable):
     """The connection closed with a call unanswered. The server may or may not have run it."""
 
 
-class Connect(connect):
-    """Keeps the token from another origin that we are redirected to. websockets 15 sends it.
-
-    `process_redirect`, `uri` and `additional_headers` are undocumented, and
-    tests/transports/test_undocumented.py checks them.
-    """
-
-    def process_redirect(self, exc: Exception) -> Exception | str:
-        target = super().process_redirect(exc)
-        if isinstance(target, str):
-            old, new = parse_uri(self.uri), parse_uri(target)
-            if (old.secure, old.host, old.port) != (new.secure, new.host, new.port):
-                self.additional_headers = None
-        return target
-
-
 @dataclass(slots=True)
 class _Unanswered:
     reply: asyncio.Future[Json]
@@ -51,25 +50,69 @@ class _Unanswered:
     # Of the message that carried the call, to tell which one a limit refused.
     message_bytes: int
     message_calls: int
+    first_id: int
 
 
 class Channel:
-    def __init__(self, websocket: ClientConnection) -> None:
-        self._websocket = websocket
-        self._ids = count(1)
-        self._unanswered: dict[int, _Unanswered] = {}
-        self._closed = asyncio.Event()
+    """It reads, and sends heartbeats, from when it is made until it is closed."""
+
+    def __init__(self, url: str, websocket: Socket, heartbeat: float) -> None:
+        self.url = url
+        # The last heartbeat's reply, once there is one.
+        self.beat: spec.Heartbeat | None = None
+        # Every update up to this time has been received, going by the heartbeats.
+        self.confirmed_at = 0.0
         # Set if the server closed because it rejects our token, or a message of this size.
         self.rejection: Unauthorized | None = None
         self.refused_bytes: int | None = None
+        self.changed = Signal()
+        self._websocket = websocket
+        self._ids = count(1)
+        self._unanswered: dict[int, _Unanswered] = {}
+        self._is_closed = False
+        self._is_release_1 = False
+        self._tasks = {
+            asyncio.create_task(self._read()),
+            asyncio.create_task(self._keep_beating(heartbeat)),
+        }
+        _OPEN.add(self)
 
     @property
     def is_open(self) -> bool:
-        return not self._closed.is_set()
+        return not self._is_closed
 
     async def wait_closed(self, timeout: float) -> None:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._closed.wait(), timeout)
+            async with asyncio.timeout(timeout):
+                await self.changed.wait_until(lambda: self._is_closed)
+
+    async def close(self) -> None:
+        websocket = self._websocket
+        try:
+            # `close` alone waits for as long as the peer does not read.
+            with suppress(TimeoutError):
+                async with asyncio.timeout(1):
+                    await (websocket.wait_closed() if self._is_closed else websocket.close())
+        finally:
+            self._abort()
+            _OPEN.discard(self)
+            for task in self._tasks:
+                task.cancel()
+        await asyncio.wait(self._tasks)
+
+    def _abort(self) -> None:
+        # In Python 3.11, aborting a transport that has finished closing can raise.
+        if self._websocket.state is not State.CLOSED:
+            self._websocket.transport.abort()
+
+    def leave_to_parent(self) -> None:
+        """In a forked child, so that nothing there can write to the parent's socket."""
+        self._is_closed = True
+        socket = self._websocket.transport.get_extra_info("socket")
+        if socket is not None and socket.fileno() >= 0:
+            # Replaced, not closed: the transport would later close whatever had its number.
+            with open(os.devnull) as nothing:
+                os.dup2(nothing.fileno(), socket.fileno(), inheritable=False)
 
     async def call(self, method: str, params: Json, listener: Listener | None = None) -> Json:
         """The result of a call. `listener` gets the notifications that are tagged with its id."""
@@ -83,7 +126,7 @@ class Channel:
         """The whole JSON-RPC response to each call, in order."""
         return await self._exchange(calls, None, as_batch=True)
 
-    async def read(self) -> None:
+    async def _read(self) -> None:
         """Route what arrives until the connection closes, then fail what is left unanswered."""
         closing = None
         try:
@@ -94,8 +137,50 @@ class Channel:
         except ConnectionClosed as closed:
             closing = closed.rcvd
         finally:
-            self._closed.set()
+            self._is_closed = True
             self._fail_unanswered(closing)
+            self.changed.notify()
+
+    async def _keep_beating(self, heartbeat: float) -> None:
+        """Also drops the connection once it has been silent for two `heartbeat` periods."""
+        websocket, interval = self._websocket, min(heartbeat, HEARTBEAT_INTERVAL)
+        # Counted in intervals, so that a program that blocks its event loop is not cut off.
+        silent_intervals = 0
+        while silent_intervals * interval < 2 * heartbeat:
+            received, unsent = websocket.bytes_received, websocket.transport.get_write_buffer_size()
+            self._tasks.add(task := asyncio.create_task(self._beat()))
+            task.add_done_callback(self._tasks.discard)
+            await asyncio.sleep(interval)
+            has_sent = websocket.transport.get_write_buffer_size() < unsent
+            is_alive = websocket.bytes_received > received or has_sent
+            silent_intervals = 0 if is_alive else silent_intervals + 1
+        self._abort()
+
+    async def _beat(self) -> None:
+        sent_at = time.time()
+        with suppress(WsserverError):
+            beat = await (self._release_1_beat() if self._is_release_1 else self._heartbeat())
+            if not ("problem" in beat or "sending" in beat):
+                self.confirmed_at = sent_at - beat["age"]
+            self.beat = beat
+            self.changed.notify()
+
+    async def _heartbeat(self) -> spec.Heartbeat:
+        try:
+            return cast(spec.Heartbeat, await self.call(spec.HEARTBEAT.name, {}))
+        except ProtocolError:
+            self._is_release_1 = True
+            return await self._release_1_beat()
+
+    async def _release_1_beat(self) -> spec.Heartbeat:
+        """A release 1 server has no heartbeat, but its status says if its database answers."""
+        beat: spec.Heartbeat = {"revision": 1, "age": 0}
+        with suppress(LimitExceeded):
+            status = await self.call(spec.STATUS.name, {})
+            beat["revision"] = status["revision"]
+            if status.get("reachable") is False:
+                beat["problem"] = "The store's database is unavailable"
+        return beat
 
     async def _exchange(
         self, calls: Sequence[tuple[str, Json]], listener: Listener | None, as_batch: bool
@@ -114,9 +199,11 @@ class Channel:
         loop = asyncio.get_running_loop()
         replies: list[asyncio.Future[Json]] = [loop.create_future() for _ in ids]
         for request_id, reply in zip(ids, replies, strict=True):
-            self._unanswered[request_id] = _Unanswered(reply, listener, len(message), len(ids))
+            self._unanswered[request_id] = _Unanswered(
+                reply, listener, len(message), len(ids), ids[0]
+            )
         try:
-            # If it fails, `read` says why.
+            # If it fails, `_read` says why.
             with suppress(ConnectionClosed):
                 await self._websocket.send(message, text=True)
             return [await reply for reply in replies]
@@ -150,6 +237,8 @@ class Channel:
         data: Any = error.get("data") or {}
         if data.get("limit") == "max_batch_calls":
             self._fail(lambda waiting: waiting.message_calls > data["value"], from_wire(error))
+        elif refused := self._unanswered.get(data.get("firstId")):
+            self._fail(lambda waiting: waiting.first_id == refused.first_id, from_wire(error))
 
     def _fail_unanswered(self, closing: Close | None) -> None:
         if closing and closing.code == CloseCode.MESSAGE_TOO_BIG and self._unanswered:
@@ -168,3 +257,15 @@ class Channel:
             reply = self._unanswered.pop(request_id).reply
             if not reply.done():
                 reply.set_exception(error)
+
+
+_OPEN: WeakSet[Channel] = WeakSet()
+
+
+def _after_fork() -> None:
+    while _OPEN:
+        _OPEN.pop().leave_to_parent()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_after_fork)

@@ -3,7 +3,8 @@
 import asyncio
 import builtins
 import os
-from collections.abc import AsyncGenerator, Coroutine, Iterable, Mapping
+import warnings
+from collections.abc import AsyncGenerator, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
@@ -14,26 +15,28 @@ from wsserver.client import push_pull
 from wsserver.client.connection import (
     DEFAULT_URL,
     HEARTBEAT_SECONDS,
-    OPEN_SECONDS,
     TIMEOUT_SECONDS,
     Connection,
 )
+from wsserver.client.dialing import OPEN_SECONDS
 from wsserver.client.replica import Replica, keep_cached, warn_of_ignored
-from wsserver.client.watch import Change, State, Watch, change_between
-from wsserver.errors import Unavailable, WsserverError, from_wire
+from wsserver.client.state import Change, State, change_between
+from wsserver.client.watch import Watch
+from wsserver.errors import TimedOut, Unavailable, WsserverError, from_wire
 from wsserver.prompt.model import Prompt, Result
 from wsserver.prompt.names import PRODUCTION
 from wsserver.protocol import spec
 from wsserver.protocol.mcp_objects import read_prompt, read_result
 from wsserver.protocol.mcp_versions import MODERN_META
 from wsserver.results import Json
+from wsserver.tasks import restarting
 
 Arguments = Mapping[str, Any] | None
 _Result = TypeVar("_Result")
 
 
 def connect(
-    url: str = DEFAULT_URL,
+    url: str | Iterable[str] = DEFAULT_URL,
     *,
     token: str | None = None,
     timeout: float = TIMEOUT_SECONDS,
@@ -41,6 +44,8 @@ def connect(
 ) -> "Client":
     """A client, for `async with`. Entering raises only for a rejected token: a server that is
     down is tried again in the background, so that a replica can start from its cache.
+
+    Several URLs are nodes of one store. The client uses the first that works.
     """
     return Client(Connection(url, token=token, timeout=timeout, heartbeat=heartbeat))
 
@@ -54,9 +59,17 @@ class Client:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._tasks: set[asyncio.Task[None]] = set()
+        # The watch of each open replica, and its cache.
+        self._replicas: dict[Watch, Path | None] = {}
 
     async def __aenter__(self) -> Self:
-        await self._connection.__aenter__()
+        try:
+            await self._connection.__aenter__()
+        finally:
+            # Only a forked child has any yet.
+            for watch in self._replicas:
+                self._start(watch.start())
+                self._keep(watch, self._replicas[watch])
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -119,9 +132,9 @@ class Client:
     async def changes(self, label: str = PRODUCTION) -> AsyncGenerator[Change, None]:
         """All that `label` serves, and then each change. A slow reader gets several as one."""
         watch = Watch(self._connection, label, contents=False)
-        following = self._start(watch.run())
+        following = self._start(watch.start())
         try:
-            await self._connection.within_timeout(watch.wait_until(lambda: watch.updates > 0))
+            await self._first_update(watch)
             seen = watch.state
             yield change_between(State(), seen)
             while True:
@@ -144,23 +157,22 @@ class Client:
         path = None if cache is None else Path(cache).expanduser().absolute()
         cached = await asyncio.to_thread(caching.load, path, label) if path else None
         if cached:
-            watch.state, watch.stale_since = cached
-        following = self._start(watch.run())
+            watch.start_from(*cached)
+        following = self._start(watch.start())
         try:
             if not cached:
-                await self._connection.within_timeout(watch.wait_until(lambda: watch.updates > 0))
+                await self._first_update(watch)
             elif self.is_connected:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(OPEN_SECONDS):
-                        await watch.wait_until(lambda: watch.updates > 0)
+                        await watch.wait_until(lambda: watch.updates or watch.refusal)
             if path and watch.updates:
                 await asyncio.to_thread(caching.save, path, label, watch.state)
         except BaseException:
             following.cancel()
             raise
-        if path:
-            self._start(keep_cached(watch, path))
-        return Replica(watch, following)
+        self._keep(watch, path)
+        return Replica(watch)
 
     async def status(self) -> results.Status:
         return await self._connection.call(spec.STATUS, spec.Empty())
@@ -266,13 +278,51 @@ class Client:
         return await self._call(spec.ARCHIVE, name=name, **_write_params(message, revision))
 
     async def _call(self, method: spec.Method[Any, _Result], /, **params: object) -> _Result:
+        assert params.keys() <= method.params.__annotations__.keys(), method.name
         return await self._connection.call(method, params)
 
-    def _start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        task = asyncio.create_task(work)
+    async def _first_update(self, watch: Watch) -> None:
+        try:
+            await self._connection.within_timeout(watch.wait_until(lambda: watch.updates))
+        except TimedOut:
+            if watch.refusal:
+                raise watch.refusal from None
+            raise
+        if not watch.state.prompts and watch.state.revision:
+            await self._warn_if_mistyped(watch.label)
+
+    async def _warn_if_mistyped(self, label: str) -> None:
+        with suppress(WsserverError, TimeoutError):
+            async with asyncio.timeout(OPEN_SECONDS):
+                labels = (await self.status())["labels"]
+            if labels and label not in labels:
+                message = f"No prompt has the label {label!r}; the labels are {', '.join(labels)}"
+                warnings.warn(message, stacklevel=4)
+
+    def _keep(self, watch: Watch, path: Path | None) -> None:
+        """Save the watch's states, and remember it for a forked child, until it ends."""
+
+        async def keep() -> None:
+            with suppress(WsserverError):
+                await (keep_cached(watch, path) if path else watch.wait_until(lambda: False))
+            del self._replicas[watch]
+
+        self._replicas[watch] = path
+        self._start(asyncio.create_task(restarting("Saving a replica's cache", keep)))
+
+    def _start(self, task: asyncio.Task[None]) -> asyncio.Task[None]:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
+
+
+def for_child_process(client: Client) -> Client:
+    """A client to enter in a forked child. It takes over the replicas of the parent's."""
+    child = Client(client._connection.for_child_process())
+    child._replicas = {watch: path for watch, path in client._replicas.items() if not watch.failure}
+    for watch in child._replicas:
+        watch.move_to(child._connection)
+    return child
 
 
 async def listing(connection: Connection) -> list[Json]:

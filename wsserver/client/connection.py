@@ -1,81 +1,94 @@
 """A connection to a server, which is made again whenever it is lost."""
 
 import asyncio
-import errno
-import ipaddress
+import logging
+import os
 import random
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Self, TypeVar, cast
-from urllib.parse import urlsplit
 
-import orjson
-from websockets.exceptions import InvalidStatus, InvalidURI, WebSocketException
-from websockets.uri import parse_uri
-
-from wsserver.client.channel import Channel, Connect, Disconnected
+from wsserver.client.channel import Channel, Disconnected
+from wsserver.client.dialing import MAX_REPLY_BYTES, OPEN_SECONDS, dial, websocket_urls
 from wsserver.errors import SetupError, TimedOut, Unauthorized, Unavailable, WsserverError
 from wsserver.prompt.packing import without_none
 from wsserver.protocol.spec import Method
 from wsserver.results import Json
+from wsserver.tasks import Signal, restarting
 
 _Value = TypeVar("_Value")
 _Params = TypeVar("_Params", bound=Mapping[str, object])
 
+logger = logging.getLogger("wsserver")
+
+FORKED = (
+    "This process was forked from the one that opened the client; "
+    "connect after the fork, or use connect_blocking"
+)
 DEFAULT_URL = "ws://localhost:8080"
 # Longer than a server's own limit on a call, so that its explanation arrives first.
 TIMEOUT_SECONDS = 35.0
 FIRST_RETRY_SECONDS = 0.1
 LONGEST_RETRY_SECONDS = 2.0
-OPEN_SECONDS = 3.0
 HEARTBEAT_SECONDS = 5.0
-# Far above any reply that the server's default limits allow.
-MAX_REPLY_BYTES = 256 * 1024 * 1024
+# While every node has a problem, each client's search for a better one slows down to this.
+LONGEST_SEARCH_SECONDS = 20.0
 
 
 class Connection:
-    """Connects in the background, and again whenever the connection is lost."""
+    """Connects in the background: again when it is lost, and elsewhere if its node falls behind."""
 
     def __init__(
         self,
-        url: str,
+        urls: str | Iterable[str],
         *,
         token: str | None,
         timeout: float,
         heartbeat: float = HEARTBEAT_SECONDS,
         retries: bool = True,
     ) -> None:
-        """Without `retries`, a call fails as soon as an attempt to connect does."""
-        self.url = _websocket_url(url)
-        token = (token or "").strip()
-        if not (token.isascii() and token.isprintable()):
+        """Without `retries`, a call fails as soon as each URL has failed once."""
+        self._urls = websocket_urls(urls)
+        # The one in use, or last tried.
+        self.url = self._urls[0]
+        self._token = (token or "").strip()
+        if not (self._token.isascii() and self._token.isprintable()):
             raise SetupError("The token holds a character that no token has")
-        self._headers = {"Authorization": f"Bearer {token}"} if token else {}
+        if not heartbeat > 0:
+            raise SetupError("The heartbeat must be more than 0 seconds")
         self.timeout = timeout
         self._heartbeat = heartbeat
         # Messages below this size have not been refused.
         self.max_message_bytes = MAX_REPLY_BYTES
         self.is_closed = False
+        # Why there is no channel.
+        self.failure: WsserverError | None = Unavailable("Enter the client with 'async with'")
         self._has_connected = False
+        self._avoids_empty_sources = False
         self._retries = retries
         self._channel: Channel | None = None
-        # Why there is no channel.
-        self._failure: WsserverError | None = Unavailable("Enter the client with 'async with'")
         self._has_stopped = True
-        self._changed = asyncio.Event()
+        self._changed = Signal()
+        self._process_id = os.getpid()
+
+    def for_child_process(self) -> "Connection":
+        copy = Connection(
+            self._urls, token=self._token, timeout=self.timeout, heartbeat=self._heartbeat
+        )
+        copy._has_connected = self._has_connected
+        return copy
 
     async def __aenter__(self) -> Self:
-        self.is_closed = False
+        self.is_closed, self._process_id = False, os.getpid()
         self._set(None, None)
-        self._connecting = asyncio.create_task(self._stay_connected())
+        self._connecting = asyncio.create_task(restarting("Connecting", self._stay_connected))
         try:
-            while self._channel is None and self._failure is None:
-                await self._changed.wait()
+            await self._changed.wait_until(lambda: self._channel or self.failure)
         except BaseException:
             self._connecting.cancel()
             raise
-        if isinstance(self._failure, Unauthorized):
-            raise self._failure
+        if isinstance(self.failure, Unauthorized):
+            raise self.failure
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -87,6 +100,17 @@ class Connection:
     @property
     def is_connected(self) -> bool:
         return self._channel is not None and self._channel.is_open
+
+    @property
+    def is_inherited(self) -> bool:
+        """Whether it belongs to the parent of this process, where its tasks are."""
+        return os.getpid() != self._process_id
+
+    def avoid_empty_sources(self) -> None:
+        """From now on, look for another node while this one's source has never held a prompt."""
+        self._avoids_empty_sources = True
+        if self._channel:
+            self._channel.changed.notify()
 
     async def run(
         self, work: Callable[[Channel], Awaitable[_Value]], *, is_repeatable: bool
@@ -124,8 +148,8 @@ class Connection:
                     asyncio.get_running_loop().call_later(OPEN_SECONDS, self._give_up, deadline)
                 return await work
         except TimeoutError:
-            if self._failure:
-                raise Unavailable(self._failure.message) from None
+            if self.failure:
+                raise Unavailable(self.failure.message) from None
             raise TimedOut(f"{self.url} did not answer within {self.timeout:g} s") from None
 
     async def channels(self) -> AsyncIterator[Channel]:
@@ -141,33 +165,40 @@ class Connection:
                 deadline.reschedule(0)
 
     async def _open_channel(self, other_than: Channel | None = None) -> Channel:
-        while (channel := self._channel) is None or channel is other_than or not channel.is_open:
-            if self._has_stopped and self._failure:
-                raise self._failure.with_traceback(None)
-            await self._changed.wait()
-        return channel
+        def is_ready() -> bool:
+            return self.is_connected and self._channel is not other_than
+
+        if not is_ready():
+            if self.is_inherited:
+                raise Unavailable(FORKED)
+            await self._changed.wait_until(lambda: is_ready() or self._has_stopped)
+        if self._channel is None:
+            assert self.failure
+            raise self.failure.with_traceback(None)
+        return self._channel
 
     def _set(
         self, channel: Channel | None, failure: WsserverError | None, stop: bool = False
     ) -> None:
-        self._channel, self._failure, self._has_stopped = channel, failure, stop
-        changed, self._changed = self._changed, asyncio.Event()
-        changed.set()
+        self._channel, self.failure, self._has_stopped = channel, failure, stop
+        self._changed.notify()
 
     async def _stay_connected(self) -> None:
+        """The one place that decides whether to try again: only a rejected token is final."""
         loop = asyncio.get_running_loop()
-        ceiling = FIRST_RETRY_SECONDS
+        ceiling, urls = FIRST_RETRY_SECONDS, self._urls
         failure: WsserverError
         while True:
             began = loop.time()
             try:
-                await self._run_channel()
+                await self._use(await self._first_to_answer(urls))
                 failure = Unavailable(f"The connection to {self.url} was lost")
+                urls = self._others_first()
                 # A server that hangs up at once gets no faster retries for having answered.
                 if loop.time() - began > LONGEST_RETRY_SECONDS:
                     ceiling = FIRST_RETRY_SECONDS
-            except Exception as error:
-                failure = _failure(self.url, error)
+            except WsserverError as error:
+                failure = error
             self._set(None, failure, stop=isinstance(failure, Unauthorized) or not self._retries)
             if self._has_stopped:
                 return
@@ -175,74 +206,74 @@ class Connection:
             await asyncio.sleep(random.uniform(ceiling / 2, ceiling))
             ceiling = min(ceiling * 2, LONGEST_RETRY_SECONDS)
 
-    async def _run_channel(self) -> None:
-        websocket = await Connect(
-            self.url,
-            additional_headers=self._headers,
-            compression=None,
-            # A proxy named in the environment has a localhost of its own.
-            proxy=None if _is_local(self.url) else True,
-            open_timeout=OPEN_SECONDS,
-            ping_interval=self._heartbeat,
-            ping_timeout=self._heartbeat,
-            close_timeout=1,
-            max_size=MAX_REPLY_BYTES,
-        )
-        channel = Channel(websocket)
+    def _others_first(self) -> list[str]:
+        after = self._urls.index(self.url) + 1
+        return self._urls[after:] + self._urls[:after]
+
+    async def _first_to_answer(self, urls: list[str]) -> Channel:
+        failures: list[WsserverError] = []
+        for url in urls:
+            try:
+                return Channel(url, await dial(url, self._token), self._heartbeat)
+            except WsserverError as error:
+                failures.append(error)
+        # One node alone may have an old copy of the tokens.
+        if all(isinstance(each, Unauthorized) for each in failures):
+            raise failures[0]
+        raise Unavailable("; ".join(each.message for each in failures))
+
+    async def _use(self, channel: Channel) -> None:
+        """Until the connection is lost. It moves to a better node whenever there is one."""
         self._has_connected = True
-        self._set(channel, None)
         try:
-            await channel.read()
-            self.max_message_bytes = min(
-                self.max_message_bytes, (channel.refused_bytes or self.max_message_bytes * 2) // 2
-            )
-            if channel.rejection:
-                raise channel.rejection
+            self.url = channel.url
+            self._set(channel, None)
+            while better := await self._replacement_for(channel):
+                worse, channel, self.url = channel, better, better.url
+                self._set(channel, None)
+                await worse.close()
         finally:
-            # `close` alone waits for as long as the peer does not read.
+            await channel.close()
+        if channel.refused_bytes:
+            self.max_message_bytes = min(self.max_message_bytes, channel.refused_bytes // 2)
+        if channel.rejection:
+            raise channel.rejection
+
+    async def _replacement_for(self, channel: Channel) -> Channel | None:
+        """None once `channel` has closed. A node with a problem is kept until there is a better."""
+        pause = LONGEST_RETRY_SECONDS
+        while True:
+            if self._is_healthy(channel):
+                pause = LONGEST_RETRY_SECONDS
+            await channel.changed.wait_until(lambda: not self._is_healthy(channel))
+            if not channel.is_open:
+                return None
+            # The same URL too, as a load balancer may lead it to another node.
+            for url in self._others_first():
+                if channel.is_open and (better := await self._if_healthy(url)):
+                    logger.warning("Left a node of %s that cannot follow its source", channel.url)
+                    return better
+            await channel.wait_closed(random.uniform(pause / 2, pause))
+            pause = min(pause * 1.5, LONGEST_SEARCH_SECONDS)
+
+    async def _if_healthy(self, url: str) -> Channel | None:
+        try:
+            channel = Channel(url, await dial(url, self._token), self._heartbeat)
+        except WsserverError:
+            return None
+        is_healthy = False
+        try:
             with suppress(TimeoutError):
-                await asyncio.wait_for(websocket.close(), 1)
-            websocket.transport.abort()
+                async with asyncio.timeout(OPEN_SECONDS):
+                    await channel.changed.wait_until(lambda: channel.beat or not channel.is_open)
+                    is_healthy = self._is_healthy(channel)
+        finally:
+            if not is_healthy:
+                await channel.close()
+        return channel if is_healthy else None
 
-
-def _websocket_url(written: str) -> str:
-    scheme, _, rest = written.strip().rpartition("://")
-    scheme = {"": "ws", "http": "ws", "https": "wss"}.get(scheme.lower(), scheme.lower())
-    try:
-        if parse_uri(url := f"{scheme}://{rest}").user_info is None:
-            return url
-    except (InvalidURI, ValueError):
-        raise SetupError(f"{written!r} is not a server's URL, as ws://localhost:8080 is") from None
-    raise SetupError("A server's URL cannot hold a user name or a password")
-
-
-def _is_local(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"
-
-
-def _failure(url: str, error: Exception) -> WsserverError:
-    """The one place that decides whether to try again: only a rejected token is final."""
-    if isinstance(error, Unauthorized):
-        return error
-    if isinstance(error, InvalidStatus) and error.response.status_code == 401:
-        return Unauthorized(_cause(error))
-    return Unavailable(f"Cannot reach {url}: {_cause(error)}")
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, InvalidStatus):
-        with suppress(ValueError, KeyError, TypeError):
-            return str(orjson.loads(error.response.body)["error"]["message"])
-        return f"it answered with HTTP {error.response.status_code}"
-    if isinstance(error, TimeoutError):
-        return "it did not answer"
-    refused = f"[Errno {errno.ECONNREFUSED}]"
-    # With several addresses to try, asyncio joins their errors into one text.
-    if isinstance(error, ConnectionRefusedError) or refused in str(error):
-        return "nothing is listening there; start a server with 'wsserver serve'"
-    if isinstance(error, OSError | WebSocketException):
-        return str(error)
-    return "it does not speak wsserver's protocol"
+    def _is_healthy(self, channel: Channel) -> bool:
+        beat = channel.beat
+        if beat and ("problem" in beat or (self._avoids_empty_sources and not beat["revision"])):
+            return False
+        return channel.is_open

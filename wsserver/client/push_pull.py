@@ -10,7 +10,7 @@ import orjson
 
 from wsserver import results
 from wsserver.client.connection import Connection
-from wsserver.client.watch import State, apply
+from wsserver.client.state import State, apply
 from wsserver.errors import Conflict, InvalidArguments, SetupError
 from wsserver.limits import Limits
 from wsserver.prompt.compiler import invalid_prompts

@@ -3,26 +3,27 @@
 import asyncio
 import warnings
 from collections.abc import Mapping
-from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from wsserver.client import cache
-from wsserver.client.watch import State, Watch
-from wsserver.errors import InvalidArguments, NotFound, WsserverError
+from wsserver.client.state import State
+from wsserver.client.watch import Watch
+from wsserver.errors import InvalidArguments, InvalidPrompt, NotFound
 from wsserver.limits import Budget
 from wsserver.prompt.arguments import as_json_arguments
+from wsserver.prompt.compiler import CompiledPrompt
 from wsserver.prompt.model import Prompt, Result
 from wsserver.prompt.packing import PackedPrompt
+from wsserver.prompt.problems import BrokenFile
 
 
 class Replica:
     """Made by `client.replica()`. Any thread may use it, and it renders on after it is closed."""
 
-    def __init__(self, watch: Watch, following: asyncio.Task[None]) -> None:
+    def __init__(self, watch: Watch) -> None:
         self._watch = watch
-        self._following = following
 
     @property
     def label(self) -> str:
@@ -34,12 +35,20 @@ class Replica:
 
     @property
     def is_live(self) -> bool:
-        return self._watch.stale_since is None
+        """If true, it holds every change that was made over 10 seconds ago."""
+        return self._watch.staleness() is None
 
     @property
     def stale_since(self) -> datetime | None:
-        """When the replica stopped hearing of changes, or None while it is live."""
-        return self._watch.stale_since
+        """When the replica was last known to be current, or None while it is live."""
+        stale = self._watch.staleness()
+        return datetime.fromtimestamp(stale.since, UTC) if stale else None
+
+    @property
+    def stale_reason(self) -> str | None:
+        """Why it is not live, for people, or None while it is."""
+        stale = self._watch.staleness()
+        return stale.reason if stale else None
 
     def render(self, name: str, arguments: Mapping[str, Any] | None = None) -> Result:
         """Raises NotFound, InvalidArguments or LimitExceeded, as `client.get` would."""
@@ -48,7 +57,7 @@ class Replica:
         prompt = state.prompts.get(name)
         if type(prompt) is not PackedPrompt:
             prompt = self._find(state, name)
-        result = prompt.compiled.render(given, Budget(state.limits))
+        result = (prompt.compiled or self._compile(prompt)).render(given, Budget(state.limits))
         if result.ignored:
             warn_of_ignored(result)
         return result
@@ -59,12 +68,21 @@ class Replica:
 
     def close(self) -> None:
         """Stop following the server. Closing the client does this too."""
-        with suppress(RuntimeError):  # the loop has closed
-            self._following.get_loop().call_soon_threadsafe(self._following.cancel)
+        self._watch.stop()
+
+    def _compile(self, prompt: PackedPrompt) -> CompiledPrompt:
+        try:
+            return prompt.compile()
+        except BrokenFile as broken:
+            reason = prompt.why_uncompilable(broken)
+        self._watch.note_uncompilable(prompt.name, reason)
+        raise InvalidPrompt(reason)
 
     def _find(self, state: State, reference: str) -> PackedPrompt:
         name, at, selector = reference.partition("@")
         prompt = state.prompts.get(name)
+        if prompt is None and name in state.held_back:
+            raise InvalidPrompt(state.held_back[name])
         if prompt is None:
             raise NotFound(f"Unknown prompt: {name}")
         if not isinstance(prompt, PackedPrompt):
@@ -80,13 +98,12 @@ class Replica:
 
 
 async def keep_cached(watch: Watch, path: Path) -> None:
-    """Save each state, skipping those that pass during a save, until the watch has ended."""
+    """Save each state, skipping those that pass during a save, until the watch raises its end."""
     saved = 0
-    with suppress(WsserverError):
-        while True:
-            await watch.wait_until(lambda: watch.updates > saved)  # noqa: B023
-            saved = watch.updates
-            await asyncio.to_thread(cache.save, path, watch.label, watch.state)
+    while True:
+        await watch.wait_until(lambda: watch.updates > saved)  # noqa: B023
+        saved = watch.updates
+        await asyncio.to_thread(cache.save, path, watch.label, watch.state)
 
 
 def warn_of_ignored(result: Result) -> None:

@@ -1,162 +1,260 @@
-"""Holds what a label serves, and keeps it current across connections."""
+"""Keeps a State current across connections, and knows when it is not."""
 
 import asyncio
+import logging
 import random
-from collections.abc import Callable, Mapping
+import time
+from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
-from wsserver.client.channel import Channel
-from wsserver.client.connection import LONGEST_RETRY_SECONDS, Connection
+from wsserver.client.channel import Channel, Disconnected
+from wsserver.client.connection import FORKED, LONGEST_RETRY_SECONDS, Connection
+from wsserver.client.state import State, apply
 from wsserver.errors import (
     InternalError,
     LimitExceeded,
-    ProtocolError,
     Unavailable,
     WsserverError,
 )
-from wsserver.limits import Limits
-from wsserver.prompt.files import File
-from wsserver.prompt.model import Prompt
-from wsserver.prompt.packing import files_of, join_parts, unpack, unpack_description
+from wsserver.prompt.problems import summary
+from wsserver.prompt.template.context import LANGUAGE_LEVEL
 from wsserver.protocol import spec
 from wsserver.results import Json
+from wsserver.tasks import Signal
 
+logger = logging.getLogger("wsserver")
+
+# A state is live for this long after the source was last seen to have nothing newer.
+LIVE_SECONDS = 9.0
 # Half of the default limit on a message. Past it, the server is asked for everything.
 MAX_HAVE_BYTES = 2 * 1024 * 1024
+# With more than this waiting, the watch starts again, and so gets the rest as one.
+MAX_UNAPPLIED_UPDATES = 32
+# An update with more to compile than this is applied in a thread.
+QUICK_BYTES = 16 * 1024
 
 
-@dataclass(frozen=True, slots=True)
-class State:
-    """Replaced whole, so that no thread can see half of a revision."""
-
-    prompts: Mapping[str, Prompt] = field(default_factory=dict)
-    revision: int = 0
-    stamp: str = ""
-    limits: Limits = field(default_factory=Limits)
-    # How many updates have said `reset`.
-    resets: int = 0
-
-
-def apply(state: State, frames: list[Json], *, contents: bool, is_whole: bool = False) -> State:
-    """The state after one update. With `is_whole`, the update lists all that there is."""
-    last = frames[-1]
-    reset = last.get("reset", False)
-    prompts = {} if reset or is_whole else dict(state.prompts)
-    entries = [entry for frame in frames for entry in frame["put"]]
-    replaced = filter(None, (prompts.get(entry["name"]) for entry in entries))
-    files = {(file.path, file.digest): file for prompt in replaced for file in files_of(prompt)}
-    data = {digest: file.data for (_, digest), file in files.items()}
-    data |= join_parts(part for frame in frames for part in frame.get("contents", ()))
-
-    def find(path: str, digest: str) -> File:
-        if (path, digest) not in files:
-            files[path, digest] = File(path, data[digest])
-            if files[path, digest].digest != digest:
-                raise ProtocolError(f"The content of {path} does not match its digest")
-        return files[path, digest]
-
-    for frame in frames:
-        for name in frame["delete"]:
-            prompts.pop(name, None)
-    for entry in entries:
-        is_packed = contents and "source" in entry
-        prompts[entry["name"]] = unpack(entry, find) if is_packed else unpack_description(entry)
-    limits = state.limits
-    if sent := last.get("limits"):
-        limits = Limits(
-            max_render_bytes=sent["max_render_bytes"], max_loop_steps=sent["max_loop_steps"]
-        )
-    return State(prompts, last["revision"], last["stamp"], limits, state.resets + reset)
+class Staleness(NamedTuple):
+    since: float
+    reason: str
 
 
 class Watch:
+    """Any thread may read `state`, and call `staleness` and `stop`."""
+
     def __init__(self, connection: Connection, label: str, *, contents: bool) -> None:
         self.label = label
         self.state = State()
-        # Counts the updates that the server has sent.
+        # Counts the updates that have been applied.
         self.updates = 0
-        # None while the state is known to be current.
-        self.stale_since: datetime | None = datetime.now(UTC)
         # Why the watch has ended for good.
         self.failure: WsserverError | None = None
+        # Why the server last refused it, until it next sends an update.
+        self.refusal: WsserverError | None = None
         self._connection = connection
         self._contents = contents
-        self._changed = asyncio.Event()
+        # The channel whose updates are being applied, or else since when there has been none.
+        self._following: Channel | float = time.time()
+        # Each whole update that waits, with the channel's `confirmed_at` when it came.
+        self._unapplied: deque[tuple[float, list[Json]]] = deque()
+        self._held_back_since = 0.0
+        self._failed_renders: dict[str, str] = {}
+        self._wants_everything = False
+        self._changed = Signal()
 
-    async def run(self) -> None:
-        failure: WsserverError = Unavailable("The watch is closed")
+    def start_from(self, state: State, saved_at: float) -> None:
+        self.state, self._following = state, saved_at
+
+    def start(self) -> asyncio.Task[None]:
+        self._task = asyncio.create_task(self._run())
+        self._task.add_done_callback(self._end)
+        return self._task
+
+    def stop(self) -> None:
+        self.failure = self.failure or Unavailable("The replica is closed")
+        with suppress(RuntimeError):  # the loop has closed
+            self._task.get_loop().call_soon_threadsafe(self._task.cancel)
+
+    def move_to(self, connection: Connection) -> None:
+        """In a forked child, before `start`. The parent's tasks never run there."""
+        self._interrupt()
+        self._connection, self._changed, self._unapplied = connection, Signal(), deque()
+
+    def note_uncompilable(self, name: str, reason: str) -> None:
+        self._held_back_since = self._held_back_since or time.time()
+        self._failed_renders = {**self._failed_renders, name: reason}
+
+    def staleness(self) -> Staleness | None:
+        """None only if the state was the newest less than LIVE_SECONDS ago.
+
+        It goes by the clock, so it holds even if nothing is left running to notice a fault.
+        """
+        channel, connection = self._following, self._connection
+        if not isinstance(channel, Channel):
+            cause = self.failure or connection.failure or self.refusal
+            reason = cause.message if cause else "It is waiting for the server's prompts"
+            return Staleness(channel, FORKED if connection.is_inherited else reason)
+        # A copy, since another thread may be taking from it.
+        confirmed_at = min([channel.confirmed_at, *(at for at, _ in self._unapplied.copy())])
+        since = confirmed_at or time.time()
+        if connection.is_inherited:
+            return Staleness(since, FORKED)
+        if channel.beat and "problem" in channel.beat:
+            return Staleness(since, channel.beat["problem"])
+        if abs(time.time() - confirmed_at) > LIVE_SECONDS:
+            is_updating = self._unapplied or (channel.beat and "sending" in channel.beat)
+            what = "An update is still arriving from" if is_updating else "No heartbeat from"
+            return Staleness(since, f"{what} {channel.url}")
+        if held_back := {**self._failed_renders, **self.state.held_back}:
+            return Staleness(self._held_back_since, summary([*held_back.values()]))
+        return None
+
+    async def wait_until(self, condition: Callable[[], object]) -> None:
+        await self._changed.wait_until(lambda: condition() or self.failure)
+        if not condition() and self.failure:
+            raise self.failure.with_traceback(None)
+
+    async def _run(self) -> None:
         try:
             async for channel in self._connection.channels():
                 while channel.is_open:
-                    with suppress(Unavailable, LimitExceeded, InternalError):
-                        await self._follow(channel)
-                    self._mark_stale()
+                    await self._try_following(channel)
                     await channel.wait_closed(random.uniform(0.1, LONGEST_RETRY_SECONDS / 2))
         except WsserverError as error:
-            failure = error
-        finally:
-            self.failure = failure
-            self._mark_stale()
+            self.failure = error
 
-    async def wait_until(self, condition: Callable[[], bool]) -> None:
-        while not condition():
-            if self.failure:
-                raise self.failure.with_traceback(None)
-            await self._changed.wait()
+    def _end(self, _: object) -> None:
+        self.failure = self.failure or Unavailable("The replica is closed")
+        self._interrupt()
+        self._changed.notify()
+
+    async def _try_following(self, channel: Channel) -> None:
+        refusal: WsserverError | None = None
+        try:
+            await self._follow(channel)
+        except Disconnected:
+            pass
+        except (Unavailable, LimitExceeded, InternalError) as error:
+            limit = (error.data or {}).get("limit")
+            if limit == "max_suspended_calls" and not self.updates:
+                raise
+            # After a refusal for size, the next try does not list what it holds.
+            self._wants_everything |= limit == "max_message_values"
+            refusal = error
+        finally:
+            self._interrupt()
+        if refusal and not (self.refusal and self.refusal.message == refusal.message):
+            logger.warning("Cannot follow %s, and will try again: %s", self.label, refusal.message)
+        if refusal and (refusal.data or {}).get("empty"):
+            self._connection.avoid_empty_sources()
+        self.refusal = refusal
+        self._changed.notify()
 
     async def _follow(self, channel: Channel) -> None:
+        params = self._params()
+        is_first, is_whole = True, not params["have"]
+        frames: list[Json] = []
+        arrived = Signal()
+
+        def on_frame(method: str, frame: Json) -> None:
+            nonlocal frames
+            if len(self._unapplied) == MAX_UNAPPLIED_UPDATES:
+                channel_call.cancel()
+            elif not channel_call.cancelling():
+                frames.append(frame)
+                if not frame.get("more"):
+                    self._unapplied.append((channel.confirmed_at, frames))
+                    frames = []
+                    arrived.notify()
+
+        # The first heartbeat, so that the first update can be live at once.
+        await channel.changed.wait_until(lambda: channel.beat or not channel.is_open)
+        channel_call = asyncio.create_task(channel.call(spec.WATCH.name, dict(params), on_frame))
+        channel_call.add_done_callback(lambda _: arrived.notify())
+        try:
+            while True:
+                await arrived.wait_until(lambda: self._unapplied or channel_call.done())
+                if not self._unapplied:
+                    break
+                await self._apply(self._unapplied[0][1], is_first, is_whole and is_first)
+                # In this order, so that no thread sees it live between the two.
+                if channel_call.done():
+                    self._interrupt()
+                else:
+                    self._following = channel
+                self._unapplied.popleft()
+                is_first, self.refusal = False, None
+                self.updates += 1
+                self._changed.notify()
+        finally:
+            self._interrupt()
+            self._unapplied.clear()
+            channel_call.cancel()
+            await asyncio.wait([channel_call])
+            error = None if channel_call.cancelled() else channel_call.exception()
+        if error:
+            raise error
+
+    def _params(self) -> spec.WatchParams:
         state = self.state
         have = {name: prompt.digest for name, prompt in state.prompts.items()}
         # After a refusal for size, which closes the connection, the next try goes without.
         room = min(MAX_HAVE_BYTES, self._connection.max_message_bytes)
-        is_whole = sum(len(name.encode()) + 70 for name in have) + 300 > room
-        params = {
+        is_too_large = sum(len(name.encode()) + 70 for name in have) + 300 > room
+        return {
             "label": self.label,
             "contents": self._contents,
+            "level": LANGUAGE_LEVEL,
             "revision": state.revision,
             "stamp": state.stamp,
-            "have": {} if is_whole else have,
+            "have": {} if is_too_large or self._wants_everything else have,
         }
-        frames: list[Json] = []
 
-        def on_frame(method: str, frame: Json) -> None:
-            nonlocal frames, is_whole
-            frames.append(frame)
-            if not frame.get("more"):
-                self.state = apply(self.state, frames, contents=self._contents, is_whole=is_whole)
-                frames, is_whole = [], False
-                self.updates += 1
-                self.stale_since = None
-                self._notify()
+    async def _apply(self, frames: list[Json], is_first: bool, is_whole: bool) -> None:
+        before = self.state
+        # Today's servers refuse such a watch themselves, if they are told what the client holds.
+        if self._contents and before.prompts and before.revision and not frames[-1]["revision"]:
+            raise Unavailable(spec.EMPTY_SOURCE, data={"empty": True})
+        work = partial(
+            apply,
+            # A new watch is sent again all that was held back.
+            replace(before, uncompilable={}) if is_first else before,
+            frames,
+            contents=self._contents,
+            is_whole=is_whole,
+            compiles=self._contents,
+        )
+        try:
+            state = work() if _is_quick(frames) else await asyncio.to_thread(work)
+        except Exception as error:
+            self._wants_everything = True
+            raise InternalError(f"An update could not be applied: {error!r}") from error
+        self._failed_renders = {
+            name: reason
+            for name, reason in self._failed_renders.items()
+            if state.prompts.get(name) is before.prompts.get(name)
+        }
+        for reason in {*state.held_back.values()} - {*before.held_back.values()}:
+            logger.warning("%s. The replica keeps the version that it had, if any.", reason)
+        is_held_back = state.held_back or self._failed_renders
+        self._held_back_since = (self._held_back_since or time.time()) if is_held_back else 0
+        self.state, self._wants_everything = state, False
 
-        await channel.call(spec.WATCH.name, params, on_frame)
-
-    def _mark_stale(self) -> None:
-        self.stale_since = self.stale_since or datetime.now(UTC)
-        self._notify()
-
-    def _notify(self) -> None:
-        changed, self._changed = self._changed, asyncio.Event()
-        changed.set()
+    def _interrupt(self) -> None:
+        if isinstance(self._following, Channel):
+            stale = self.staleness()
+            self._following = stale.since if stale else time.time()
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
-    revision: int
-    # The prompts that are new or different, and the names of those that are gone.
-    put: list[Prompt]
-    deleted: list[str]
-    # Whether the source has gone back in time, so that `revision` may be lower than before.
-    reset: bool
-
-
-def change_between(before: State, after: State) -> Change:
-    def differs(prompt: Prompt) -> bool:
-        old = before.prompts.get(prompt.name)
-        return old is None or (old.digest, old.version) != (prompt.digest, prompt.version)
-
-    put = sorted(filter(differs, after.prompts.values()), key=lambda prompt: prompt.name)
-    deleted = sorted(before.prompts.keys() - after.prompts.keys())
-    return Change(after.revision, put, deleted, after.resets != before.resets)
+def _is_quick(frames: list[Json]) -> bool:
+    entries, parts = frames[0]["put"], frames[0].get("contents", ())
+    return (
+        len(frames) == 1
+        and len(entries) == len(parts) <= 8
+        and not any(entry.get("files") for entry in entries)
+        and sum(len(part.get("text") or part.get("base64", "")) for part in parts) <= QUICK_BYTES
+    )

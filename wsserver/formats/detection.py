@@ -46,7 +46,7 @@ def may_be_prompt(path: str) -> bool:
 
 
 def owners_among(paths: Collection[str]) -> frozenset[str]:
-    """The files that may make their neighbours a part of themselves."""
+    """The SKILL.md and system.md files. Other files in their folders may not be prompts."""
     return frozenset(p.lower() for p in paths if _base(p) in ("skill.md", "system.md"))
 
 
@@ -65,7 +65,7 @@ class Detector:
         text = file.data.decode(errors="replace")
         found = self._by_name(path, text, owners)
         is_claude = _shows_claude(text, path)
-        # The sooner a plain file of ours is known for one, the less is parsed twice.
+        # A plain file of ours skips the checks below, which parse its front matter.
         is_plain = found == Detection(NATIVE, path) and not is_claude
         if file.suffix == SUFFIX and (only or not is_plain) and (sign := _sign_of_ours(text, path)):
             is_overruled = sign != "format" and (is_claude if only == "claude" else only)

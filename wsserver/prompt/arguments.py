@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from wsserver.errors import InvalidArguments
+from wsserver.limits import VALUES_PER_STEP, Budget
 from wsserver.prompt.messages import is_conversation
 
 
@@ -169,7 +170,7 @@ def not_json(error: TypeError) -> InvalidArguments:
 
 
 def bind(
-    declared: Sequence[Argument], given: Mapping[str, Any]
+    declared: Sequence[Argument], given: Mapping[str, Any], budget: Budget
 ) -> tuple[dict[str, Any], tuple[str, ...]]:
     """A value for each declared argument, and the names that were given but not declared."""
     values: dict[str, Any] = {}
@@ -180,6 +181,7 @@ def bind(
                 raise _missing(argument)
             value = ABSENT if argument.default is None else argument.default
         elif type(value) is not str or argument.type != "string" or argument.choices:
+            _charge(argument, value, budget)
             try:
                 value = convert(argument, value)
             except InvalidArguments:
@@ -192,6 +194,12 @@ def bind(
     if given.keys() <= values.keys():
         return values, ()
     return values, tuple(name for name in given if name not in values)
+
+
+def _charge(argument: Argument, value: Any, budget: Budget) -> None:
+    if type(value) is str and argument.type in ("list", "object", "messages"):
+        budget.spend_values(value.encode())
+    budget.take_time(len(argument.choices) // VALUES_PER_STEP)
 
 
 def _missing(argument: Argument) -> InvalidArguments:

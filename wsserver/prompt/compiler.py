@@ -1,7 +1,7 @@
 """Compiles a prompt's file, or a draft, into a prompt that can be rendered."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,8 +18,8 @@ from wsserver.prompt.model import FilePrompt, Result
 from wsserver.prompt.names import SUFFIX, check_name
 from wsserver.prompt.problems import BrokenFile, Location, Problem, did_you_mean
 from wsserver.prompt.template.context import Context
-from wsserver.prompt.template.rendering import Rendering
-from wsserver.prompt.template.statements import Step, compile_template, text_step
+from wsserver.prompt.template.rendering import Rendering, Step
+from wsserver.prompt.template.statements import compile_template, text_step
 from wsserver.prompt.template.syntax import PLAIN_TEXT_HINT, parse
 
 
@@ -32,9 +32,11 @@ class CompiledPrompt(FilePrompt):
     body: list[Step]
     result_description: list[Step] = field(default_factory=list)
     fixed_steps: int = 0
+    # Held so that other prompts can share them.
+    partials: Collection[object] = ()
 
     def render(self, given: Mapping[str, Any], budget: Budget) -> Result:
-        values, ignored = bind(self.arguments, given)
+        values, ignored = bind(self.arguments, given, budget)
         if self.fixed_steps:
             budget.spend_steps(self.fixed_steps)
         rendering = Rendering(values, budget)
@@ -48,7 +50,7 @@ class CompiledPrompt(FilePrompt):
         rendering.end_message()
         config = {}
         if self.config:
-            budget.spend_bytes(len(self.config))
+            budget.spend_output(len(self.config))
             config = orjson.loads(self.config)
         return Result(
             self.name, description, rendering.messages, self.digest, self.version, config, ignored
@@ -90,6 +92,8 @@ def compile_prompt(name: str, source: File, read: Reader, limits: Limits) -> Com
         argument_locations=front.argument_locations,
         warnings=tuple(dict.fromkeys(front.warnings + context.warnings + _unused(front, context))),
         config=bytes(memoryview(orjson.dumps(front.config))) if front.config else None,
+        level=context.level,
+        partials=context.partials,
         body=body,
         result_description=result_description,
         fixed_steps=context.node_count // NODES_PER_STEP,

@@ -1,69 +1,104 @@
 """How two versions of a prompt differ: in their text, and for their callers."""
 
-from collections.abc import Iterator, Sequence
-from difflib import unified_diff
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import Match, SequenceMatcher
 
+from wsserver.limits import Budget
 from wsserver.prompt.arguments import Argument, as_text
 from wsserver.prompt.files import File
 from wsserver.prompt.model import FilePrompt
 
-# difflib's time grows with the product of the two lengths, or faster.
+# difflib's time can grow with the cube of the lines. Once this many have been compared, what is
+# left is shown as replaced whole: a longer diff, but a correct one.
+MAX_COMPARISONS = 1_500_000
 MAX_LINE_PAIRS = 4_000_000
 CONTEXT_LINES = 3
 
+# A kind of change, and its ranges of lines on the left and on the right.
+_Opcode = tuple[str, int, int, int, int]
 
-def diff_files(before: FilePrompt, after: FilePrompt) -> dict[str, str]:
+
+class _Matcher(SequenceMatcher[bytes]):
+    """One matcher serves all the files of a diff, so that they share its allowance."""
+
+    comparisons_left = MAX_COMPARISONS
+
+    def compare(self, left: list[bytes], right: list[bytes]) -> Iterable[Sequence[_Opcode]]:
+        if len(left) * len(right) > MAX_LINE_PAIRS or not (left and right):
+            return [[("replace", 0, len(left), 0, len(right))]]
+        counts = Counter(right)
+        # difflib skips the lines that make up over 1% of a file of 200 or more.
+        most = len(right) // 100 + 1 if len(right) >= 200 else len(right)
+        self._costs = [1 + (counts[line] if counts[line] <= most else 0) for line in left]
+        self.set_seqs(left, right)
+        return self.get_grouped_opcodes(CONTEXT_LINES)
+
+    def find_longest_match(
+        self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
+    ) -> Match:
+        self.comparisons_left -= sum(self._costs[alo:ahi])
+        if self.comparisons_left < 0:
+            return Match(alo, blo, 0)
+        return super().find_longest_match(alo, ahi, blo, bhi)
+
+
+def diff_files(before: FilePrompt, after: FilePrompt, budget: Budget) -> dict[str, str]:
     """The hunks of a unified diff for each path that differs, the source first."""
     pairs: dict[str, tuple[File | None, File | None]] = {
         after.source.path: (before.source, after.source)
     }
     for path in sorted({*before.dependencies, *after.dependencies}):
         pairs.setdefault(path, (before.dependencies.get(path), after.dependencies.get(path)))
+    matcher = _Matcher()
     return {
-        path: "".join(_hunks(old, new))
+        path: b"".join(_hunks(old, new, matcher, budget)).decode()
         for path, (old, new) in pairs.items()
         if not (old and new and old.digest == new.digest)
     }
 
 
-def _hunks(old: File | None, new: File | None) -> Iterator[str]:
+def _hunks(
+    old: File | None, new: File | None, matcher: _Matcher, budget: Budget
+) -> Iterator[bytes]:
     if any(file and not file.is_text for file in (old, new)):
         sizes = [f"{len(file.data):,} bytes" if file else "absent" for file in (old, new)]
-        yield f"Binary file: {sizes[0]}, then {sizes[1]}\n"
+        yield f"Binary file: {sizes[0]}, then {sizes[1]}\n".encode()
         return
-    left, right = _lines(old), _lines(new)
+    left, right = (file.data.splitlines(keepends=True) if file else [] for file in (old, new))
     # Most edits are in one place, so leave out the long runs before and after it.
     start = max(_common(left, right) - CONTEXT_LINES, 0)
     end = max(_common(left[start:][::-1], right[start:][::-1]) - 2 * CONTEXT_LINES, 0)
     left, right = left[start : len(left) - end], right[start : len(right) - end]
-    if len(left) * len(right) > MAX_LINE_PAIRS:
-        lines = [f"@@ -1,{len(left)} +1,{len(right)} @@\n"]
-        lines += ["-" + line for line in left] + ["+" + line for line in right]
-    else:
-        lines = list(unified_diff(left, right, n=CONTEXT_LINES))[2:]
-    for line in lines:
-        if line.startswith("@@"):
-            yield _shifted(line, start)
-        else:
-            yield line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
+    for hunk in matcher.compare(left, right) if left or right else ():
+        first, last = hunk[0], hunk[-1]
+        ranges = _range(first[1], last[2], start), _range(first[3], last[4], start)
+        yield b"@@ -%b +%b @@\n" % ranges
+        for kind, left_start, left_end, right_start, right_end in hunk:
+            yield from _marked(b" " if kind == "equal" else b"-", left[left_start:left_end], budget)
+            if kind != "equal":
+                yield from _marked(b"+", right[right_start:right_end], budget)
 
 
-def _lines(file: File | None) -> list[str]:
-    # As bytes, which split at line feeds only.
-    return [line.decode() for line in file.data.splitlines(keepends=True)] if file else []
+def _marked(mark: bytes, lines: list[bytes], budget: Budget) -> Iterator[bytes]:
+    # In pieces, as joining a million lines at once takes 80 MB and holds the GIL.
+    for start in range(0, len(lines), 10_000):
+        piece = lines[start : start + 10_000]
+        budget.spend_bytes(len(piece) + sum(map(len, piece)))
+        yield mark + mark.join(piece)
+    if lines and not lines[-1].endswith(b"\n"):
+        yield b"\n\\ No newline at end of file\n"
 
 
-def _common(left: list[str], right: list[str]) -> int:
+def _range(first: int, end: int, offset: int) -> bytes:
+    """As diff writes it: an empty range starts at the line before."""
+    length, line = end - first, first + offset
+    return b"%d" % (line + 1) if length == 1 else b"%d,%d" % (line + bool(length), length)
+
+
+def _common(left: list[bytes], right: list[bytes]) -> int:
     unequal = (index for index, (a, b) in enumerate(zip(left, right, strict=False)) if a != b)
     return next(unequal, min(len(left), len(right)))
-
-
-def _shifted(header: str, by: int) -> str:
-    ranges = []
-    for side in header.split()[1:3]:
-        first, comma, length = side[1:].partition(",")
-        ranges.append(f"{side[0]}{int(first) + by}{comma}{length}")
-    return f"@@ {' '.join(ranges)} @@\n"
 
 
 # Besides `string`, which takes any value.

@@ -49,7 +49,7 @@ class FunctionPrompt(Prompt):
         self, given: Mapping[str, Any], budget: Budget
     ) -> Callable[[], Coroutine[Any, Any, Result]]:
         # Outside the coroutine, so that a bad call is refused without a task.
-        values, ignored = bind(self.arguments, given)
+        values, ignored = bind(self.arguments, given, budget)
         return partial(self._render, values, ignored, budget)
 
     async def _render(
@@ -94,7 +94,7 @@ class FunctionPrompt(Prompt):
         except (InvalidArguments, NotFound, LimitExceeded):
             raise
         except (WsserverError, SystemExit) as error:
-            # Neither may pass as it is: one would be sent out, the other would stop the loop.
+            # Wrapped, since the first would reach the caller and the second would stop the loop.
             raise RuntimeError(f"prompt {self.name} failed") from error
         except TimeoutError:
             if not timeout.expired():
@@ -167,7 +167,7 @@ def from_function(
         digest=hashlib.sha256(orjson.dumps([name, title, description, arguments])).hexdigest(),
         title=title,
         description=description,
-        tags=tuple(tags),
+        tags=tuple(map(str, tags)),
         arguments=arguments,
         function=function,
         completer=completer,

@@ -44,7 +44,7 @@ Content = str | Image | Audio | Resource | ResourceLink
 class Message:
     role: str
     content: Content
-    # A chat-history entry as it was passed in, when it has more than a role and one content.
+    # A conversation's entry as it was passed in, when it has more than a role and one content.
     original: dict[str, Any] | None = None
 
 

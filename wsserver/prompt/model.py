@@ -56,6 +56,8 @@ class FilePrompt(Prompt):
     source: File
     # The partials and attachments, by path.
     dependencies: Mapping[str, File]
+    # The lowest level of the template language that can compile it.
+    level: int = 1
 
     def render(self, given: Mapping[str, Any], budget: Budget) -> Result:
         raise NotImplementedError

@@ -9,15 +9,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
-from wsserver.errors import InvalidArguments
+from wsserver.errors import InvalidArguments, InvalidPrompt
 from wsserver.limits import Budget, Limits
 from wsserver.prompt.arguments import Argument
 from wsserver.prompt.compiler import CompiledPrompt, compile_prompt
 from wsserver.prompt.files import File, is_digest, reader_of
 from wsserver.prompt.model import FilePrompt, Prompt, Result
+from wsserver.prompt.problems import BrokenFile
 
 Entry = dict[str, Any]
 # Takes a path and a digest.
@@ -25,26 +25,48 @@ FileFinder = Callable[[str, str], File]
 
 # A packed prompt passed the size limits where it was first read, and must load under any others.
 _ANY_SIZE = Limits(max_file_bytes=2**62, max_attachment_bytes=2**62, max_render_bytes=2**62)
-# Below this much source, compiling takes a few milliseconds at most.
-_QUICK_BYTES = 8 * 1024
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class PackedPrompt(FilePrompt):
     """Compiled at its first use, so that loading ten thousand takes a moment."""
 
-    @cached_property
-    def compiled(self) -> CompiledPrompt:
-        prompt = compile_prompt(self.name, self.source, reader_of(self.dependencies), _ANY_SIZE)
-        return replace(prompt, version=self.version)
+    # Not a cached_property: in Python 3.11 that has one lock for all instances, so a slow
+    # compilation in a thread would hold up the event loop.
+    compiled: CompiledPrompt | None = None
 
-    def compile_if_slow(self) -> None:
-        """Call this off the event loop, so that no first use can hold the loop up."""
-        if sum(len(file.data) for file in files_of(self) if file.is_text) > _QUICK_BYTES:
-            _ = self.compiled
+    def compile(self) -> CompiledPrompt:
+        """Raises BrokenFile if it needs a later release."""
+        if self.compiled is not None:
+            return self.compiled
+        prompt = compile_prompt(self.name, self.source, reader_of(self.dependencies), _ANY_SIZE)
+        prompt = replace(prompt, version=self.version)
+        object.__setattr__(self, "compiled", prompt)
+        return prompt
 
     def render(self, given: Mapping[str, Any], budget: Budget) -> Result:
-        return self.compiled.render(given, budget)
+        prompt = self.compiled
+        if prompt is None:
+            # At worst, compiling a byte takes as long as a step.
+            budget.take_time(sum(len(file.data) for file in files_of(self)))
+            try:
+                prompt = self.compile()
+            except BrokenFile as broken:
+                raise InvalidPrompt(self.why_uncompilable(broken)) from None
+        return prompt.render(given, budget)
+
+    def why_uncompilable(self, broken: BrokenFile) -> str:
+        return (
+            f"This release of wsserver cannot compile {with_version(self)}, so upgrade it: "
+            f"{broken.problem.message}"
+        )
+
+    def compile_if_slow(self) -> None:
+        pass
+
+
+def with_version(prompt: Prompt) -> str:
+    return prompt.name if prompt.version is None else f"{prompt.name}@{prompt.version}"
 
 
 def without_none(**fields: Any) -> dict[str, Any]:
@@ -87,6 +109,8 @@ def pack_files(prompt: FilePrompt) -> Entry:
 def pack(prompt: Prompt) -> Entry:
     """A Python function has no files, and so no `source`."""
     files = pack_files(prompt) if isinstance(prompt, FilePrompt) else {}
+    if isinstance(prompt, FilePrompt) and prompt.level > 1:
+        files["level"] = prompt.level
     return pack_description(prompt) | files
 
 
@@ -121,6 +145,7 @@ def unpack_description(entry: Entry) -> Prompt:
 def unpack(entry: Entry, find: FileFinder) -> PackedPrompt:
     return PackedPrompt(
         **_described(entry),
+        level=entry.get("level", 1),
         source=find(entry["path"], entry["source"]),
         dependencies={path: find(path, digest) for path, digest in entry["files"].items()},
     )

@@ -1,4 +1,4 @@
-"""Messages as the OpenAI and Anthropic SDKs take them. A history's entries pass unchanged."""
+"""Messages as the OpenAI and Anthropic SDKs take them. A conversation's entries pass unchanged."""
 
 import posixpath
 from base64 import b64encode

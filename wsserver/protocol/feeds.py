@@ -5,15 +5,18 @@ so a peer that reads slowly costs no memory and gets many changes as one.
 """
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
 import orjson
 
-from wsserver.prompt.model import Prompt
-from wsserver.prompt.packing import files_of, pack, split_into_parts
+from wsserver.errors import InternalError, Unavailable
+from wsserver.limits import RENDERING_LIMITS
+from wsserver.prompt.model import DamagedPrompt, FilePrompt, Prompt
+from wsserver.prompt.names import PRODUCTION
+from wsserver.prompt.packing import files_of, pack, split_into_parts, with_version
 from wsserver.protocol import jsonrpc
 from wsserver.protocol.jsonrpc import Id
 from wsserver.protocol.mcp_versions import SUBSCRIPTION_KEY
@@ -53,18 +56,33 @@ _UPDATES_KEPT = 6
 class Update:
     """Its frames are encoded as they are first needed, and shared by all who need them."""
 
-    def __init__(self, items: Iterator[tuple[str, Any]], ending: Json, is_empty: bool) -> None:
+    def __init__(
+        self,
+        items: Iterator[tuple[str, Any]],
+        ending: Json,
+        *,
+        changes_prompts: bool,
+        is_empty: bool,
+    ) -> None:
+        self.changes_prompts = changes_prompts
         self.is_empty = is_empty
-        self._frames: list[bytes] = []
+        self.frames: list[bytes] = []
         self._encoding = _frames(items, ending)
+        self._has_failed = False
 
     def frame(self, index: int) -> bytes | None:
         """A JSON object, or None past the last."""
-        while len(self._frames) <= index:
-            if (frame := next(self._encoding, None)) is None:
+        while len(self.frames) <= index:
+            # A generator that has raised looks finished, and the update is not.
+            if self._has_failed:
+                raise InternalError("Internal error; the server could not encode an update")
+            self._has_failed = True
+            frame = next(self._encoding, None)
+            self._has_failed = False
+            if frame is None:
                 return None
-            self._frames.append(frame)
-        return self._frames[index]
+            self.frames.append(frame)
+        return self.frames[index]
 
 
 def _frames(items: Iterator[tuple[str, Any]], ending: Json) -> Iterator[bytes]:
@@ -76,22 +94,34 @@ def _frames(items: Iterator[tuple[str, Any]], ending: Json) -> Iterator[bytes]:
             yield orjson.dumps({**lists, "more": True})
             lists, size = {"put": [], "delete": []}, 0
         lists.setdefault(key, []).append(orjson.Fragment(encoded))
-        size += len(encoded)
+        # The least, so that a frame of many short names is no slower to encode than another.
+        size += max(len(encoded), 100)
     yield orjson.dumps(ending | lists)
 
 
 class View:
-    """What one label serves at one moment."""
+    """What one label serves at one moment, to clients of one language level.
 
-    def __init__(self, catalog: Catalog, label: str) -> None:
+    The level is None for clients that get no files, and so compile nothing.
+    """
+
+    def __init__(self, catalog: Catalog, label: str, level: int | None) -> None:
         self.label = label
+        self.level = level
         self.snapshot = catalog.snapshot
         self.generation = catalog.generation
-        self.prompts: dict[str, Prompt] = {**self.snapshot.under(label), **catalog.functions}
+        served = self.snapshot.under(label)
+        self.prompts: dict[str, Prompt] = {**served, **catalog.functions}
+        # Why, by name. A client keeps the version of these that it has.
+        self.withheld: dict[str, str] = {}
+        for name, prompt in served.items() if level else ():
+            if name not in catalog.functions and (reason := _why_withheld(prompt, level)):
+                self.withheld[name] = reason
+                del self.prompts[name]
         self._limits = catalog.limits
         # Identifies this view in later views' caches, without keeping it alive.
         self._key = object()
-        self._updates: dict[tuple[object, bool, bool], Update] = {}
+        self._updates: dict[tuple[object, bool], Update] = {}
 
     @cached_property
     def fingerprint(self) -> str:
@@ -99,31 +129,28 @@ class View:
         digests = sorted((name, prompt.digest) for name, prompt in self.prompts.items())
         return hashlib.sha256(orjson.dumps(digests)).hexdigest()[:16]
 
-    def since(self, before: "View | None", *, contents: bool, reset: bool = False) -> Update:
-        key = before and before._key, contents, reset
+    def since(self, before: "View | None", *, reset: bool = False) -> Update:
+        key = before and before._key, reset
         if key not in self._updates:
             if len(self._updates) >= _UPDATES_KEPT:
                 del self._updates[next(iter(self._updates))]
-            held = before.prompts if before else {}
-            have = {name: prompt.digest for name, prompt in held.items()}
-            self._updates[key] = self._update(have, before, contents, reset)
+            have: dict[str, str | None] = {}
+            if before:
+                have = {name: prompt.digest for name, prompt in before.prompts.items()}
+                have |= dict.fromkeys(before.withheld)
+            self._updates[key] = self.since_digests(have, before, reset)
         return self._updates[key]
 
-    def since_digests(self, have: Mapping[str, Any], *, contents: bool) -> Update:
-        """For a client that holds these digests, by name."""
-        if not have:
-            return self.since(None, contents=contents)
-        return self._update(have, None, contents, reset=False)
-
-    def _update(
-        self, have: Mapping[str, Any], before: "View | None", contents: bool, reset: bool
+    def since_digests(
+        self, have: Mapping[str, Any], before: "View | None" = None, reset: bool = False
     ) -> Update:
-        prompts, snapshot = self.prompts, self.snapshot
+        """For a client that holds these digests, by name. Any thread may call it."""
+        prompts, snapshot, withheld = self.prompts, self.snapshot, self.withheld
         put = [
             prompts[name]
             for name in sorted(n for n, prompt in prompts.items() if have.get(n) != prompt.digest)
         ]
-        deleted = sorted(have.keys() - prompts.keys())
+        deleted = [name for name in have if name not in prompts and name not in withheld]
         # A client keeps the files of a prompt that is replaced, so they are not sent again.
         replaced = [before.prompts.get(prompt.name) for prompt in put] if before else []
         sent = {file.digest for prompt in replaced if prompt for file in files_of(prompt)}
@@ -132,17 +159,29 @@ class View:
         if reset:
             ending["reset"] = True
         if before is None:
-            limits = self._limits
-            ending["limits"] = {
-                "max_render_bytes": limits.max_render_bytes,
-                "max_loop_steps": limits.max_loop_steps,
-            }
+            ending["limits"] = {name: getattr(self._limits, name) for name in RENDERING_LIMITS}
+        if withheld:
+            ending["withheld"] = withheld
         has_new_problems = snapshot.problems != (before.snapshot.problems if before else ())
         if has_new_problems:
             worst_first = sorted(snapshot.problems, key=lambda problem: problem.severity)
             ending["problems"] = [problem.as_json() for problem in worst_first[:MAX_PROBLEMS]]
-        is_empty = before is not None and not (put or deleted or has_new_problems)
-        return Update(_items(put, deleted, sent if contents else None), ending, is_empty)
+        changes_prompts = bool(put or deleted or reset)
+        is_empty = before is not None and withheld == before.withheld
+        return Update(
+            _items(put, deleted, sent if self.level else None),
+            ending,
+            changes_prompts=changes_prompts,
+            is_empty=is_empty and not (changes_prompts or has_new_problems),
+        )
+
+
+def _why_withheld(prompt: FilePrompt, level: int | None) -> str | None:
+    if type(prompt) is DamagedPrompt:
+        return prompt.problem
+    if level and prompt.level > level:
+        return f"{with_version(prompt)} needs a later release of wsserver in the client"
+    return None
 
 
 def _items(
@@ -161,42 +200,46 @@ def _items(
 class Views:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._by_label: WeakValueDictionary[str, View] = WeakValueDictionary()
+        self._views: WeakValueDictionary[tuple[str, int | None], View] = WeakValueDictionary()
         # A pull holds nothing between its pages, so the last view made is held here.
         self._last: View | None = None
 
-    def newest(self, label: str) -> View:
-        view, catalog = self._by_label.get(label), self._catalog
+    def newest(self, label: str, level: int | None) -> View:
+        catalog = self._catalog
+        # In a folder every label is the same, so they share one view and its frames.
+        key = PRODUCTION if catalog.source.kind != "store" else label, level
+        view = self._views.get(key)
         if (
             view is None
             or view.snapshot is not catalog.snapshot
             or view.generation != catalog.generation
         ):
-            view = self._last = self._by_label[label] = View(catalog, label)
+            view = self._last = self._views[key] = View(catalog, *key)
         return view
 
 
 class WatchFeed:
     """A feed of updates. It finishes the one it has begun, and then skips to the newest state."""
 
-    __slots__ = ("_contents", "_every", "_head", "_index", "_update", "_view", "_views")
+    __slots__ = ("_every", "_head", "_index", "_problem", "_update", "_view", "_views")
 
     def __init__(
         self,
         views: Views,
         call_id: Id | None,
         view: View,
-        first: Update,
+        first: Update | None,
         *,
-        contents: bool,
         every: bool,
+        problem: Callable[[View], str | None] | None,
     ) -> None:
+        """With `problem`, the watch fails whenever that gives a reason and nothing is unsent."""
         self._views = views
         self._view = view
-        self._update: Update | None = first
+        self._update = first
         self._index = 0
-        self._contents = contents
         self._every = every
+        self._problem = problem
         tag = {"_meta": {SUBSCRIPTION_KEY: call_id}}
         # Without its closing braces, so that a frame's keys can follow.
         self._head = orjson.dumps({"jsonrpc": "2.0", "method": UPDATE, "params": tag})[:-2]
@@ -207,15 +250,18 @@ class WatchFeed:
                 self._index += 1
                 return b"".join((self._head, b",", memoryview(frame)[1:], b"}"))
             self._update = None
+        if self._problem and (reason := self._problem(self._view)):
+            raise Unavailable(reason)
         return None
 
     def _begin_next(self) -> bool:
-        before, view = self._view, self._views.newest(self._view.label)
+        before = self._view
+        view = self._views.newest(before.label, before.level)
         if view is before:
             return False
         self._view, self._index = view, 0
         reset = view.snapshot.epoch != before.snapshot.epoch
-        update = view.since(None if reset else before, contents=self._contents, reset=reset)
+        update = view.since(None if reset else before, reset=reset)
         is_wanted = self._every and view.snapshot.revision != before.snapshot.revision
         self._update = update if is_wanted or not update.is_empty else None
         return self._update is not None

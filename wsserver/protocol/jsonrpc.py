@@ -1,12 +1,22 @@
 """JSON-RPC 2.0 as pure functions."""
 
 import json
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import orjson
 
-from wsserver.errors import INVALID_PARAMS, PARSE_ERROR, ProtocolError, WsserverError, to_wire
+from wsserver.errors import (
+    INTERNAL_ERROR,
+    INVALID_PARAMS,
+    PARSE_ERROR,
+    ProtocolError,
+    WsserverError,
+    to_wire,
+)
+from wsserver.formatting import printable
 from wsserver.prompt.arguments import as_json_data
 from wsserver.results import Json
 
@@ -15,6 +25,10 @@ Id = int | str
 # In a call's `_meta`, this asks for the kind of any error.
 ERROR_KIND_KEY = "wsserver/errorKind"
 
+_ID = rb'\s*"id"\s*:\s*(-?\d+|"[^"\\]*")\s*'
+_OTHER_KEY = rb'\s*"(?:jsonrpc|method)"\s*:\s*"[^"\\]*"\s*'
+_LEADING_ID = re.compile(rb"[\s\[]*\{(?:%b,)*%b," % (_OTHER_KEY, _ID))
+_TRAILING_ID = re.compile(rb",%b(?:,%b)*\}\s*\Z" % (_ID, _OTHER_KEY))
 _PARAMS_TYPES = (dict, list, type(None))
 
 
@@ -23,6 +37,7 @@ class _IllFormed(dict[str, Any]):
 
 
 def decode(data: bytes) -> Any:
+    """Raises ProtocolError."""
     try:
         return orjson.loads(data)
     except orjson.JSONDecodeError as error:
@@ -61,6 +76,14 @@ def id_of(message: Any) -> Id | None:
         # By exact type: True is an int to Python, and orjson reads a huge integer as a float.
         if type(request_id) is str or (type(request_id) is int and -(2**63) <= request_id < 2**64):
             return request_id
+    return None
+
+
+def first_id(data: bytes) -> Id | None:
+    """The id of a message, or of a batch's first, if it can be found without decoding it."""
+    if found := _LEADING_ID.match(data[:300]) or _TRAILING_ID.search(data[-300:]):
+        with suppress(orjson.JSONDecodeError):
+            return id_of({"id": orjson.loads(found[1])})
     return None
 
 
@@ -110,10 +133,18 @@ def result(request_id: Id, body: Json) -> bytes:
 def error(
     request_id: Id | None, failure: WsserverError, *, null_id: bool = True, with_kind: bool = False
 ) -> bytes:
+    envelope: Json = {"jsonrpc": "2.0"}
+    if request_id is not None or null_id:
+        envelope["id"] = request_id
     body = to_wire(failure, with_kind=with_kind)
-    if request_id is None and not null_id:
-        return orjson.dumps({"jsonrpc": "2.0", "error": body})
-    return orjson.dumps({"jsonrpc": "2.0", "id": request_id, "error": body})
+    try:
+        return orjson.dumps({**envelope, "error": body})
+    except TypeError as reason:
+        # A Python prompt can put anything in an error, and its caller still needs a reply.
+        body.pop("data", None)
+        body["message"] = f"{printable(str(failure.message))} (its data is left out: {reason})"
+        body["code"] = failure.code if type(failure.code) is int else INTERNAL_ERROR
+        return orjson.dumps({**envelope, "error": body})
 
 
 def request(request_id: Id, method: str, params: Mapping[str, object]) -> bytes:

@@ -18,6 +18,7 @@ from wsserver.results import Json
 # Some hosts read only the first page, so pages are as large as can be: the Python SDK's
 # WebSocket client closes on a message over 1 MiB.
 PAGE_BYTES = 1_000_000
+_QUICK_PROMPTS = 200
 _CURSOR_PREFIX = b"after:"
 
 
@@ -43,6 +44,14 @@ class Listing:
         self._catalog = catalog
         self._by_shape: dict[tuple[bool, bool], _Encoded] = {}
 
+    def is_quick(self, protocol_version: ProtocolVersion) -> bool:
+        """False if `page` has many prompts to go through first, and so belongs in a thread."""
+        encoded = self._by_shape.get((protocol_version.titles, protocol_version.listing_meta))
+        catalog = self._catalog
+        if encoded and encoded.generation == catalog.generation:
+            return True
+        return len(catalog.snapshot.prompts) + len(catalog.functions) <= _QUICK_PROMPTS
+
     def page(self, cursor: str | None, protocol_version: ProtocolVersion, budget: Budget) -> Json:
         encoded = self._encoded(protocol_version)
         names, offsets = encoded.names, encoded.offsets
@@ -62,14 +71,15 @@ class Listing:
         shape = protocol_version.titles, protocol_version.listing_meta
         encoded = self._by_shape.get(shape)
         if encoded is None or encoded.generation != self._catalog.generation:
-            prompts = self._catalog.listed()
+            # In this order, since the catalog may change while a thread is here.
+            generation, prompts = self._catalog.generation, self._catalog.listed()
             entries = [
                 (encoded and encoded.entry_of(prompt))
                 or orjson.dumps(listed_prompt(prompt, protocol_version)) + b","
                 for prompt in prompts
             ]
             encoded = self._by_shape[shape] = _Encoded(
-                self._catalog.generation,
+                generation,
                 [prompt.name for prompt in prompts],
                 b"".join(entries),
                 [0, *accumulate(map(len, entries))],

@@ -31,7 +31,7 @@ def listed_prompt(prompt: Prompt, protocol_version: ProtocolVersion) -> Json:
 
 def content_block(content: Content, protocol_version: ProtocolVersion) -> Json:
     if isinstance(content, Audio) and not protocol_version.audio:
-        return to_block(f"[Audio ({content.mime_type}), which this MCP revision cannot carry]")
+        return to_block(f"[Audio ({content.mime_type}), which this version of MCP cannot carry]")
     if isinstance(content, ResourceLink) and not protocol_version.links:
         return to_block(f"{content.name}: {content.uri}")
     return to_block(content)

@@ -1,7 +1,7 @@
 """Checks a call's params against the TypedDict that the table of methods gives for them.
 
 A key's type may be `Annotated` with text for the reference page, and with functions that take the
-value and raise InvalidArguments.
+value and raise InvalidArguments. The items of a list or a dict are checked only by those.
 """
 
 from collections.abc import Callable
@@ -26,6 +26,7 @@ JSON_TYPES: dict[type, str] = {
     list: "an array",
     int: "an integer",
     bool: "a boolean",
+    float: "a number",
 }
 
 
@@ -61,6 +62,9 @@ def checker_of(shape: type) -> Callable[[Json], None]:
     fields = [
         (each.key, each.json_type, each.is_required, each.checks) for each in fields_of(shape)
     ]
+    for key, json_type, _, _ in fields:
+        if json_type not in (str, int, bool, list, dict, object):
+            raise TypeError(f"{shape.__name__}.{key} must be a str, int, bool, list or dict")
 
     def check(params: Json) -> None:
         for key, json_type, is_required, checks in fields:

@@ -1,9 +1,9 @@
 """What all the sessions of one server share."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Protocol
 
 from wsserver.access.tokens import Keyring
@@ -12,11 +12,18 @@ from wsserver.protocol.feeds import Views
 from wsserver.protocol.listing import Listing
 from wsserver.protocol.metrics import CallMetrics
 from wsserver.registry import Catalog
-from wsserver.tasks import TIME_SLICE
+from wsserver.tasks import in_background, paced
+
+# A failed check of the source is not reported at once, as the next one often succeeds.
+TOLERATED_FAILURE_SECONDS = 3.0
+# Past this, a check that has not even ended is a problem.
+OVERDUE_SECONDS = 8.0
+PROBLEM_CHECK_SECONDS = 0.5
+SMALL_MESSAGE_BYTES = 128 * 1024
 
 
 class Subscriber(Protocol):
-    def send_updates(self) -> None: ...
+    def send_updates(self) -> bool: ...
 
 
 class Service:
@@ -29,6 +36,8 @@ class Service:
     ) -> None:
         self.catalog = catalog
         self.limits = catalog.limits
+        # A longer message is counted, decoded and answered in separate turns of the event loop.
+        self.small_message_bytes = min(SMALL_MESSAGE_BYTES, self.limits.max_message_values)
         self.offers_tools = offers_tools
         self.keyring = keyring
         self.views = Views(catalog)
@@ -54,20 +63,28 @@ class Service:
 
         async with self.catalog.open():
             self.catalog.listeners.add(on_change)
-            announcing = asyncio.create_task(self._announce(changed))
             try:
-                yield
+                async with in_background("Sending changes", partial(self._announce, changed)):
+                    yield
             finally:
                 self.catalog.listeners.discard(on_change)
-                announcing.cancel()
-                await asyncio.wait([announcing])
+
+    def source_problem(self) -> str | None:
+        """Why this node may not have the newest prompts."""
+        freshness = self.catalog.source.freshness()
+        if freshness.problem and freshness.age > TOLERATED_FAILURE_SECONDS:
+            return freshness.problem
+        if freshness.age > OVERDUE_SECONDS:
+            return f"The server is overdue in reading its {self.catalog.source.kind}"
+        return None
 
     async def _announce(self, changed: asyncio.Event) -> None:
-        while await changed.wait():
+        while True:
             changed.clear()
-            pause_at = time.monotonic() + TIME_SLICE
-            for session in list(self.subscribers):
+            problem = self.source_problem()
+            async for session in paced(list(self.subscribers)):
                 session.send_updates()
-                if time.monotonic() > pause_at:
-                    await asyncio.sleep(0)
-                    pause_at = time.monotonic() + TIME_SLICE
+            while not changed.is_set() and self.source_problem() == problem:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(PROBLEM_CHECK_SECONDS):
+                        await changed.wait()

@@ -1,24 +1,29 @@
 """One peer's calls, whatever transport carries them: checked, dispatched and answered.
 
-Calls start in the order they came. Those that can be answered at once are, in that order. Those
-that suspend run side by side as tasks, and are answered as each finishes; a batch is answered
+Calls start in the order they came. Those that only compute are answered in that order. Those that
+wait for something run side by side as tasks, and are answered as each finishes. A batch is answered
 as one array, in request order, when its last member is done.
+
+Computing that would hold up the event loop (a large message, a long batch, a slow rendering) is
+spread over several turns or moved to a thread. Meanwhile the session is busy, and its transport
+gives it no more messages, which keeps the order and bounds its memory.
 """
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Callable, Hashable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Coroutine, Hashable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from time import perf_counter
 from typing import Any, Protocol, TypeVar
 
 from wsserver.access.identity import Identity
-from wsserver.deferred import Deferred
+from wsserver.deferred import Deferred, InThread
 from wsserver.errors import (
+    INTERNAL_ERROR,
     INVALID_PARAMS,
     METHOD_NOT_FOUND,
+    LimitExceeded,
     ProtocolError,
     WsserverError,
 )
@@ -37,8 +42,10 @@ from wsserver.protocol.mcp_versions import (
 from wsserver.protocol.metrics import OTHER
 from wsserver.protocol.params import checker_of
 from wsserver.protocol.service import Service
-from wsserver.protocol.spec import Method
+from wsserver.protocol.spec import CANCEL, Method
+from wsserver.protocol.suspended import SuspendedCalls
 from wsserver.results import Json
+from wsserver.tasks import TIME_SLICE, taking_a_turn
 
 # An encoded reply, or None where none is due; as a future if it is not ready yet.
 Reply = bytes | asyncio.Future[bytes | None] | None
@@ -97,6 +104,9 @@ class Peer(Protocol):
 
     def deliver(self, message: bytes) -> None: ...
 
+    def session_is_free(self) -> None:
+        """The session was busy, and now takes messages again."""
+
 
 class _ClosedPeer:
     is_backed_up = False
@@ -104,13 +114,40 @@ class _ClosedPeer:
     def deliver(self, message: bytes) -> None:
         pass
 
+    def session_is_free(self) -> None:
+        pass
+
+
+class _Batch:
+    __slots__ = ("budget", "members", "replies", "room", "unanswered")
+
+    def __init__(self, members: list[Any], budget: Budget) -> None:
+        self.members = iter(members)
+        self.budget = budget
+        self.replies: list[Any] = []
+        self.unanswered: list[asyncio.Future[bytes | None]] = []
+        # Descriptions, listings and errors are not charged by a template, but count too.
+        self.room = budget.bytes
+
+    def reply(self) -> Reply:
+        if not self.unanswered:
+            return jsonrpc.batch(self.replies)
+        return asyncio.create_task(self._joined())
+
+    async def _joined(self) -> bytes | None:
+        await asyncio.wait(self.unanswered)
+        ready = (each if type(each) is bytes else each.result() for each in self.replies)
+        return jsonrpc.batch([reply for reply in ready if reply])
+
 
 class Session:
     __slots__ = (
+        "_computing",
         "_feeds",
+        "_is_sending_later",
         "_suspended",
         "_unsent_replies",
-        "_write_lock",
+        "busy_with",
         "identity",
         "peer",
         "protocol_version",
@@ -132,13 +169,17 @@ class Session:
         self.peer = peer
         self.identity = identity
         self.routes = routes
-        self._write_lock: asyncio.Lock | None = None
         # For messages that do not say their own.
         self.protocol_version = protocol_version
         self.routing = routing
-        self._suspended: dict[Hashable, asyncio.Task[Json]] = {}
+        self.busy_with: asyncio.Future[Any] | None = None
+        # The reply of the last call, while that is in a thread.
+        self._computing: asyncio.Future[bytes | None] | None = None
+        self._suspended: SuspendedCalls | None = None
         self._unsent_replies: set[asyncio.Future[bytes | None]] = set()
-        self._feeds: tuple[Feed, ...] = ()
+        # Each feed, with what to call if it raises.
+        self._feeds: tuple[tuple[Feed, Callable[[Exception], None] | None], ...] = ()
+        self._is_sending_later = False
 
     def receive(self, data: bytes) -> None:
         """Answer a message through the peer, now or later."""
@@ -150,15 +191,22 @@ class Session:
             reply.add_done_callback(self._send_when_done)
 
     def answer(self, data: bytes) -> Reply:
+        budget = Budget(self.service.limits)
+        if len(data) > self.service.small_message_bytes:
+            return self._while_busy(self._answer_large(data, budget))
         try:
             document = jsonrpc.decode(data)
-            budget = Budget(self.service.limits)
             if type(document) is list:
-                return self._answer_batch(document, budget)
+                batch = self._begin_batch(document, budget)
+                if self._answer_members(batch):
+                    return batch.reply()
+                return self._while_busy(self._finish_batch(batch))
         except WsserverError as error:
-            self.service.metrics.errors[OTHER, error.code] += 1
-            return self.refuse(None, error, self.protocol_version)
-        return self._answer_one(document, budget, in_batch=False)
+            return self._refuse_message(None, error)
+        reply = self._answer_one(document, budget, None)
+        if self._computing:
+            return self._while_busy(self._after_computing(reply))
+        return reply
 
     def refuse(
         self,
@@ -178,27 +226,50 @@ class Session:
         self.protocol_version = protocol_version
 
     def cancel(self, request_id: Id) -> None:
-        if task := self._suspended.pop(request_id, None):
-            task.cancel()
+        if self._suspended is not None:
+            self._suspended.cancel(request_id)
 
-    def subscribe(self, feed: Feed) -> None:
-        self._feeds += (feed,)
+    def subscribe(self, feed: Feed, on_error: Callable[[Exception], None] | None = None) -> None:
+        self._feeds += ((feed, on_error),)
         self.service.subscribers.add(self)
 
-    @contextmanager
-    def subscribed(self, feed: Feed | None) -> Iterator[None]:
-        if feed:
-            self.subscribe(feed)
-            self.send_updates()
-        try:
-            yield
-        finally:
-            self._feeds = tuple(other for other in self._feeds if other is not feed)
+    async def send_until_closing(self, feed: Feed) -> None:
+        """Raises what the feed does, which ends this subscription and no other."""
+        task, errors = asyncio.current_task(), []
+        assert task
 
-    def send_updates(self) -> None:
-        for feed in self._feeds:
-            while not self.peer.is_backed_up and (message := feed.next_message()):
-                self.peer.deliver(message)
+        def on_error(error: Exception) -> None:
+            errors.append(error)
+            task.cancel()
+
+        self.subscribe(feed, on_error)
+        try:
+            self.send_updates()
+            await self.service.closing.wait()
+        except asyncio.CancelledError:
+            if not errors:
+                raise
+        finally:
+            self._unsubscribe(feed)
+        if errors:
+            raise errors.pop()
+
+    def send_updates(self) -> bool:
+        """Whether the peer has now been sent all that its feeds have."""
+        pause_at = perf_counter() + TIME_SLICE
+        for feed, on_error in self._feeds:
+            try:
+                while not self.peer.is_backed_up and (message := feed.next_message()):
+                    self.peer.deliver(message)
+                    if perf_counter() > pause_at:
+                        self._send_updates_later()
+                        return False
+            except Exception as error:
+                self._unsubscribe(feed)
+                (on_error or partial(internal_errors.public_error, params=None))(error)
+                self._send_updates_later()
+                return False
+        return not (self._feeds and self.peer.is_backed_up)
 
     async def settle(self) -> None:
         """Wait until every call received has been answered."""
@@ -209,49 +280,125 @@ class Session:
         self.service.subscribers.discard(self)
         self._feeds = ()
         self.peer = _ClosedPeer()
-        while self._suspended:
-            self._suspended.popitem()[1].cancel()
+        if self.busy_with:
+            self.busy_with.cancel()
+        if self._suspended is not None:
+            self._suspended.cancel_all()
 
-    def _answer_batch(self, members: list[Any], budget: Budget) -> Reply:
-        limits = budget.limits
+    def _unsubscribe(self, feed: Feed) -> None:
+        self._feeds = tuple(entry for entry in self._feeds if entry[0] is not feed)
+
+    def _send_updates_later(self) -> None:
+        def send() -> None:
+            self._is_sending_later = False
+            self.send_updates()
+
+        if not self._is_sending_later:
+            self._is_sending_later = True
+            asyncio.get_running_loop().call_soon(send)
+
+    def _while_busy(self, work: Coroutine[Any, Any, Reply]) -> Reply:
+        """`work` dispatches a message. The reply that it returns may itself not be ready."""
+        loop = asyncio.get_running_loop()
+        whole: asyncio.Future[bytes | None] = loop.create_future()
+
+        def dispatched(task: asyncio.Task[Reply]) -> None:
+            reply = None if task.cancelled() else task.result()
+            if isinstance(reply, asyncio.Future) and not reply.done():
+                reply.add_done_callback(lambda _: whole.set_result(reply.result()))
+            else:
+                whole.set_result(reply.result() if isinstance(reply, asyncio.Future) else reply)
+            # Later, so that the reply is delivered before the next message is taken.
+            loop.call_soon(self._become_free)
+
+        self.busy_with = task = loop.create_task(work)
+        task.add_done_callback(dispatched)
+        return whole
+
+    def _become_free(self) -> None:
+        self.busy_with = None
+        self.peer.session_is_free()
+
+    async def _answer_large(self, data: bytes, budget: Budget) -> Reply:
+        try:
+            async with taking_a_turn():
+                budget.spend_values(data)
+        except LimitExceeded as error:
+            first_id = jsonrpc.first_id(data)
+            if not data[:300].lstrip().startswith(b"["):
+                return self._refuse_message(first_id, error)
+            # A batch's one error has no id, so this tells a client which batch it was.
+            error.data["firstId"] = first_id
+            return self._refuse_message(None, error)
+        try:
+            async with taking_a_turn():
+                document = jsonrpc.decode(data)
+            if type(document) is list:
+                return await self._finish_batch(self._begin_batch(document, budget))
+        except WsserverError as error:
+            return self._refuse_message(None, error)
+        return await self._after_computing(self._answer_one(document, budget, None))
+
+    async def _after_computing(self, reply: Reply) -> Reply:
+        computing, self._computing = self._computing, None
+        if computing:
+            await asyncio.wait([computing])
+        return reply
+
+    def _refuse_message(self, request_id: Id | None, error: WsserverError) -> bytes:
+        self.service.metrics.errors[OTHER, error.code] += 1
+        return self.refuse(request_id, error, self.protocol_version)
+
+    def _begin_batch(self, members: list[Any], budget: Budget) -> _Batch:
         if not members:
             raise ProtocolError("Invalid request: a batch cannot be empty")
         if self.routing and not self.protocol_version.http_batches:
             raise ProtocolError(f"Invalid request: MCP {self.protocol_version.date} has no batches")
-        if len(members) > limits.max_batch_calls:
-            raise exceeded(limits, "max_batch_calls", "The batch has too many calls")
-        replies: list[Reply] = []
-        unanswered = []
-        room = limits.max_render_bytes
-        for member in members:
-            # Descriptions, listings and errors are not charged by a template, but count too.
-            if budget.bytes > room:
-                budget.bytes = room
-            reply = self._answer_one(member, budget, in_batch=True)
-            replies.append(reply)
-            if type(reply) is bytes:
-                room -= len(reply)
-            elif isinstance(reply, asyncio.Future):
-                unanswered.append(reply)
-        if not unanswered:
-            return _joined(replies)
-        whole: asyncio.Future[bytes | None] = asyncio.get_running_loop().create_future()
-        asyncio.gather(*unanswered).add_done_callback(lambda _: whole.set_result(_joined(replies)))
-        return whole
+        if len(members) > budget.limits.max_batch_calls:
+            raise exceeded(budget.limits, "max_batch_calls", "The batch has too many calls")
+        return _Batch(members, budget)
 
-    def _answer_one(self, message: Any, budget: Budget, in_batch: bool) -> Reply:
+    def _answer_members(self, batch: _Batch) -> bool:
+        """False if some are left, since the time slice is over or a member is in a thread."""
+        budget, replies = batch.budget, batch.replies
+        pause_at = perf_counter() + TIME_SLICE
+        for member in batch.members:
+            if budget.bytes > batch.room:
+                budget.bytes = batch.room
+            reply = self._answer_one(member, budget, batch)
+            if type(reply) is bytes:
+                replies.append(reply)
+                batch.room -= len(reply)
+            elif isinstance(reply, asyncio.Future):
+                replies.append(reply)
+                batch.unanswered.append(reply)
+                if self._computing:
+                    return False
+            if perf_counter() > pause_at:
+                return False
+        return True
+
+    async def _finish_batch(self, batch: _Batch) -> Reply:
+        while True:
+            await (self._after_computing(None) if self._computing else asyncio.sleep(0))
+            if self._answer_members(batch):
+                break
+        if all(each.done() for each in batch.unanswered):
+            # Only threads were waited for, so the batch keeps its place in the order.
+            reply = batch.reply()
+            return await reply if isinstance(reply, asyncio.Future) else reply
+        return batch.reply()
+
+    def _answer_one(self, message: Any, budget: Budget, batch: _Batch | None) -> Reply:
         request_id = jsonrpc.id_of(message)
         service, protocol_version, began = self.service, self.protocol_version, perf_counter()
         try:
             name = jsonrpc.method_of(message, request_id)
         except ProtocolError as error:
-            if jsonrpc.is_response(message):
-                return None
-            service.metrics.errors[OTHER, error.code] += 1
-            return self.refuse(request_id, error, protocol_version)
+            return None if jsonrpc.is_response(message) else self._refuse_message(request_id, error)
         try:
+            # Some clients send `[]` for no params.
             params = message.get("params") or {}
-            # Some clients send `[]` for no parameters, which the line above forgives.
             if type(params) is not dict:
                 raise ProtocolError(
                     'Invalid params: "params" must be an object', code=INVALID_PARAMS
@@ -268,11 +415,12 @@ class Session:
                 raise self.identity.refusal(name, method.scope)
             if service.calls and method.is_rate_limited:
                 service.calls.spend(self.identity.key)
-            if in_batch:
+            if batch:
                 if not method.is_batchable:
                     raise ProtocolError(f"Invalid request: {name} cannot be part of a batch")
-                budget.spend_bytes(1)
-            if request_id in self._suspended:
+                if budget.bytes <= 0:
+                    budget.spend_bytes(1)
+            if self._suspended is not None and request_id in self._suspended:
                 raise ProtocolError("Invalid request: a call with this id is still unanswered")
             if method.is_write:
                 service.catalog.writable_store()
@@ -280,7 +428,7 @@ class Session:
             call = Call(self, service, request_id, params, protocol_version, budget, method, began)
             outcome = route.handler(call, params)
             if callable(outcome):
-                return self._suspend(call, outcome)
+                return self._suspend(call, outcome, batch)
             return _succeed(call, outcome)
         except Exception as error:
             label = name if name in self.routes else OTHER
@@ -289,34 +437,31 @@ class Session:
                 return None
             return self.refuse(request_id, failure, protocol_version, message.get("params"))
 
-    def _suspend(self, call: Call, work: Deferred[Json]) -> Reply:
-        limits = self.service.limits
-        if len(self._suspended) >= limits.max_suspended_calls:
-            raise exceeded(limits, "max_suspended_calls", "Too many calls are unanswered")
+    def _suspend(self, call: Call, work: Deferred[Json], batch: _Batch | None) -> Reply:
         if call.method.is_subscription and call.id is None:
             raise ProtocolError(f"Invalid request: {call.method.name} needs an id")
-        if call.method.is_write:
-            work = partial(self._write_in_order, work)
-        loop = asyncio.get_running_loop()
+        if self._suspended is None:
+            self._suspended = SuspendedCalls(self.service.limits)
         key = object() if call.id is None else call.id
-        reply: asyncio.Future[bytes | None] = loop.create_future()
-        task = self._suspended[key] = loop.create_task(work())
-        task.add_done_callback(partial(self._resume, key, call, reply))
+        reply: asyncio.Future[bytes | None] = asyncio.get_running_loop().create_future()
+        if isinstance(work, InThread):
+            self._computing = reply
+        else:
+            self._suspended.check_room(batch or key)
+        must_queue = batch is not None and not self._computing
+        task = self._suspended.start(key, batch or key, call.method, work, must_queue)
+        task.add_done_callback(partial(self._resume, self._suspended, key, call, reply))
         return reply
-
-    async def _write_in_order(self, work: Deferred[Json]) -> Json:
-        self._write_lock = self._write_lock or asyncio.Lock()
-        async with self._write_lock:
-            return await work()
 
     def _resume(
         self,
+        suspended: SuspendedCalls,
         key: Hashable,
         call: Call,
         reply: asyncio.Future[bytes | None],
         task: asyncio.Task[Json],
     ) -> None:
-        is_wanted = self._suspended.get(key) is task
+        is_wanted = suspended.finish(key, task)
         encoded = body = None
         try:
             body = task.result()
@@ -327,12 +472,10 @@ class Session:
                 failure = self._record_failure(error, call.params, call.method.name, call.began)
                 if call.id is not None:
                     encoded = self.refuse(call.id, failure, call.protocol_version, call.params)
-        if is_wanted:
-            del self._suspended[key]
         reply.set_result(encoded)
         if encoded and body is not None and call.method.is_subscription and not self.routing:
             # MCP asks for both a result and this, and the official client needs them in order.
-            ended = jsonrpc.notification("notifications/cancelled", {"requestId": call.id})
+            ended = jsonrpc.notification(CANCEL.name, {"requestId": call.id})
             reply.add_done_callback(lambda _: self.peer.deliver(ended))
 
     def _record_failure(
@@ -340,7 +483,7 @@ class Session:
     ) -> WsserverError:
         failure, metrics = internal_errors.public_error(error, params), self.service.metrics
         metrics.timings[label].add(perf_counter() - began)
-        metrics.errors[label, failure.code] += 1
+        metrics.errors[label, failure.code if type(failure.code) is int else INTERNAL_ERROR] += 1
         # Its traceback leads back to it, and would keep the whole request until a collection.
         return failure.with_traceback(None)
 
@@ -365,8 +508,3 @@ def _succeed(call: Call, body: Json) -> bytes | None:
             body["ttlMs"] = 0
             body["cacheScope"] = "private"
     return jsonrpc.result(call.id, body)
-
-
-def _joined(replies: list[Reply]) -> bytes | None:
-    ready = [reply.result() if isinstance(reply, asyncio.Future) else reply for reply in replies]
-    return jsonrpc.batch([reply for reply in ready if reply])

@@ -22,6 +22,11 @@ MAX_HISTORY_PAGE = 500
 UPDATE = "wsserver/update"
 LIST_CHANGED = "notifications/prompts/list_changed"
 
+EMPTY_SOURCE = (
+    "The server's source has never held a prompt, as when a volume is not mounted; "
+    "the replica keeps the prompts that it has"
+)
+
 _Params = TypeVar("_Params")
 _Result = TypeVar("_Result")
 
@@ -39,6 +44,8 @@ class Method(Generic[_Params, _Result]):
     is_repeatable: bool = True
     # Whether it changes a store. One connection's writes run in the order that they were sent.
     is_write: bool = False
+    # For a read that can be costly: one connection's run one at a time, apart from its writes.
+    is_queued: bool = False
     # Whether it stays unanswered until it is cancelled or the server closes.
     is_subscription: bool = False
     is_batchable: bool = True
@@ -47,6 +54,13 @@ class Method(Generic[_Params, _Result]):
     is_modern: bool = True
     # Whether its result carries cache hints in MCP 2026-07-28.
     is_cacheable: bool = False
+
+    def __post_init__(self) -> None:
+        gives_receipt = self.result is results.Receipt
+        if (self.is_write or gives_receipt) and self.scope < Scope.WRITE:
+            raise TypeError(f"{self.name} changes the store, so it needs the scope write")
+        if gives_receipt and (self.is_repeatable or not self.is_write):
+            raise TypeError(f"{self.name} moves labels, so declare it with _write")
 
 
 def _write(name: str, params: type[_Params], summary: str) -> Method[_Params, results.Receipt]:
@@ -59,6 +73,12 @@ def _write(name: str, params: type[_Params], summary: str) -> Method[_Params, re
         is_write=True,
         is_repeatable=False,
     )
+
+
+def _read(
+    name: str, params: type[_Params], result: type[_Result], summary: str, scope: Scope = Scope.READ
+) -> Method[_Params, _Result]:
+    return Method(name, params, result, summary, scope=scope, is_queued=True)
 
 
 def _subscription(name: str, params: type[_Params], summary: str) -> Method[_Params, Json]:
@@ -216,12 +236,22 @@ class AuthenticateParams(TypedDict):
     token: Annotated[str, "The secret"]
 
 
+class Heartbeat(TypedDict):
+    """How current a node is."""
+
+    revision: Annotated[int, "The revision served"]
+    age: Annotated[float, "Seconds since the node last made sure that this is the newest"]
+    problem: NotRequired[Annotated[str, "Why the node cannot follow its source"]]
+    sending: NotRequired[Annotated[bool, "An update for this connection is not yet all sent"]]
+
+
 class WatchParams(TypedDict):
     label: NotRequired[_Label]
     have: NotRequired[Annotated[Json, "The digest of each prompt that the client holds, by name"]]
     revision: NotRequired[Annotated[int, "From the last update applied"]]
     stamp: NotRequired[Annotated[str, "From the last update applied"]]
     contents: NotRequired[Annotated[bool, "`false` leaves the files out"]]
+    level: NotRequired[Annotated[int, "The [language level](#language-levels) that it compiles"]]
     everyRevision: NotRequired[Annotated[bool, "Also send revisions that leave the label as it is"]]
 
 
@@ -268,19 +298,25 @@ AUTHENTICATE = Method(
     is_rate_limited=False,
 )
 STATUS = Method("wsserver/status", Empty, results.Status, "Describes the server and the caller.")
+HEARTBEAT = Method(
+    "wsserver/heartbeat",
+    Empty,
+    Heartbeat,
+    "Says whether the updates sent so far on this connection are [the newest](#staying-live).",
+    is_rate_limited=False,
+    is_repeatable=False,
+)
 WATCH = _subscription(
     "wsserver/watch", WatchParams, f"Sends what a label serves, and each change, as `{UPDATE}`."
 )
-PULL = Method(
-    "wsserver/pull", PullParams, results.PullPage, "Gives the files of a label's prompts."
-)
-HISTORY = Method("wsserver/history", HistoryParams, results.History, "Lists the moves of labels.")
-DIFF = Method("wsserver/diff", DiffParams, results.Diff, "Compares two versions.")
-SOURCE = Method("wsserver/source", SourceParams, results.PromptSource, "Gives a prompt's own file.")
-MISSING = Method(
+PULL = _read("wsserver/pull", PullParams, results.PullPage, "Gives the files of a label's prompts.")
+HISTORY = _read("wsserver/history", HistoryParams, results.History, "Lists the moves of labels.")
+DIFF = _read("wsserver/diff", DiffParams, results.Diff, "Compares two versions.")
+SOURCE = _read("wsserver/source", SourceParams, results.PromptSource, "Gives a prompt's own file.")
+MISSING = _read(
     "wsserver/missing", MissingParams, results.Missing, "Says which contents a push must upload."
 )
-PREVIEW = Method(
+PREVIEW = _read(
     "wsserver/preview",
     PreviewParams,
     results.Preview,

@@ -12,7 +12,8 @@ from wsserver.limits import Limits, exceeded
 
 MCP = Subprotocol("mcp")
 # The first byte of a whole text or binary message, with no extension.
-WHOLE_MESSAGES = (0x81, 0x82)
+WHOLE_TEXT = 0x81
+WHOLE_MESSAGES = (WHOLE_TEXT, 0x82)
 MASKED = 0x80
 MASK_BYTES = 4
 _SHORT_LENGTH, _LONG_LENGTH = Struct("!H"), Struct("!Q")

@@ -84,6 +84,9 @@ class EventStream:
         if self._wake and not self._wake.done():
             self._wake.set_result(None)
 
+    def session_is_free(self) -> None:
+        """A request has only one message."""
+
     async def wait(self, end: asyncio.Future[Any], timeout: float | None = None) -> None:
         """Return when there is a message to write, or `end` is done."""
         if not self._unwritten:
@@ -93,7 +96,7 @@ class EventStream:
             )
 
     async def respond(
-        self, request: web.BaseRequest, end: asyncio.Future[Any], send_updates: Callable[[], None]
+        self, request: web.BaseRequest, end: asyncio.Future[Any], send_updates: Callable[[], object]
     ) -> web.StreamResponse:
         """Stream until `end` is done. If its result is a message, that is the last event."""
         response = web.StreamResponse(headers=_STREAM_HEADERS)
@@ -144,7 +147,7 @@ class _Exchange(Session):
         elif error.code == METHOD_NOT_FOUND and protocol_version.modern:
             # To an older client, 404 would mean that its session is gone.
             self.status = 404
-        elif isinstance(error, LimitExceeded) and (wait := (error.data or {}).get("retryAfter")):
+        elif isinstance(error, LimitExceeded) and (wait := _retry_after(error)):
             self.status = 429
             self.headers["Retry-After"] = str(math.ceil(wait))
         elif isinstance(error, Forbidden):
@@ -246,6 +249,14 @@ class StreamableHttp:
             reply.add_done_callback(lambda _: self._abandoned.discard(exchange))
         else:
             exchange.close()
+
+
+def _retry_after(error: LimitExceeded) -> float | None:
+    """A Python prompt may have raised it, with any data."""
+    match error.data:
+        case {"retryAfter": int(seconds) | float(seconds)} if 0 < seconds < math.inf:
+            return seconds
+    return None
 
 
 def not_allowed(advice: str) -> HttpError:

@@ -11,9 +11,11 @@ import socket
 import ssl
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from itertools import count
 
 from wsserver.errors import SetupError
+from wsserver.tasks import restarting
 
 # Room for every client to reconnect at once; the system may cap it lower.
 BACKLOG = 8192
@@ -34,7 +36,10 @@ class Listener:
         self._is_closing = False
 
     def start(self, factory: Callable[[], asyncio.BaseProtocol]) -> None:
-        self._accepting = [asyncio.create_task(self._accept(s, factory)) for s in self._sockets]
+        self._accepting = [
+            asyncio.create_task(restarting("Accepting", partial(self._accept, each, factory)))
+            for each in self._sockets
+        ]
 
     async def close(self) -> None:
         # A cancelled `sock_accept` loses a connection that arrives in the same turn. So first no

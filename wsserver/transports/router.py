@@ -14,6 +14,7 @@ from wsserver.access.tokens import Keyring
 from wsserver.errors import ProtocolError, Unavailable
 from wsserver.limits import Limits, exceeded
 from wsserver.protocol.service import Service
+from wsserver.tasks import paced
 from wsserver.transports import playground
 from wsserver.transports.connections import Connections
 from wsserver.transports.frames import Framing
@@ -34,6 +35,7 @@ ENDPOINTS = ("/", "/mcp", "/mcp/")
 OVER_LIMIT_SECONDS = 1.0
 # And how many such are kept, since each takes a file descriptor.
 MAX_OVER_LIMIT = 64
+PING_SECONDS = 20.0
 
 
 class Router(web.Server):
@@ -86,6 +88,12 @@ class Router(web.Server):
         for handler, identity in list(self._callers.items()):
             if keyring.current(identity) is None:
                 self.all_connections.open[handler].abort()
+
+    async def keep_alive(self) -> None:
+        while True:
+            await asyncio.sleep(PING_SECONDS)
+            async for websocket in paced(self._websockets()):
+                websocket.check_alive()
 
     async def drain(self) -> None:
         """Answer the calls in progress and close every socket, within the deadline."""

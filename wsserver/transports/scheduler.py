@@ -7,10 +7,11 @@ A connection is in one of four states:
 
     idle       It has nothing to answer. A read makes it scheduled, or queued if it is the first.
     scheduled  It is in `after_reads`, and answers for up to TIME_SLICE in this turn. Then it is
-               idle, or queued if it has messages left, or blocked if its peer is not reading.
+               idle, or queued if it has messages left, or blocked if it must wait.
     queued     It is in `connection_setup` or `deferred`, with reading paused. Each of those two
                backlogs gets one TIME_SLICE a turn, however many connections are in it.
-    blocked    Reading and answering are paused until the transport's write buffer drains.
+    blocked    Reading and answering are paused until the transport's write buffer drains, or
+               its session is no longer busy with a slow message. Then it is queued.
 """
 
 import asyncio

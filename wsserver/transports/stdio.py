@@ -45,6 +45,7 @@ class Stdio:
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
         self._unwritten = 0
         self._wrote = asyncio.Event()
+        self._free = asyncio.Event()
         self._ended = asyncio.Event()
 
     @property
@@ -54,6 +55,9 @@ class Stdio:
     def deliver(self, message: bytes) -> None:
         self._unwritten += len(message)
         self._outbox.put(message)
+
+    def session_is_free(self) -> None:
+        self._free.set()
 
     async def run(self) -> None:
         """Serve until the input ends, and answer all that came before its end."""
@@ -77,6 +81,9 @@ class Stdio:
             self.deliver(session.refuse(None, refusal, session.protocol_version))
         else:
             session.receive(line)
+        while session.busy_with:
+            self._free.clear()
+            await self._free.wait()
         await self._write_down_to(HIGH_WATER_BYTES)
 
     async def _write_down_to(self, count: int) -> None:

@@ -6,9 +6,9 @@ cut the stream into frames, and unmask those that are a whole message. The libra
 the handshake, fragments, pings, closing, and refusing whatever is malformed or too large.
 
 What `websockets` does not document, and tests/transports/test_undocumented.py checks:
-- a connection's constructor, `protocol`, `transport`, `loop`, `start_keepalive`, `process_event`
-  and `send_data`, and `speedups.apply_mask`;
-- only to break reference cycles: `keepalive_task`, and the protocol's `parser` and `parser_exc`.
+- a connection's constructor, `protocol`, `transport`, `loop`, `process_event` and `send_data`,
+  and `speedups.apply_mask`;
+- only to break reference cycles: the protocol's `parser` and `parser_exc`.
 """
 
 import asyncio
@@ -34,6 +34,7 @@ from wsserver.transports.frames import (
     MASK_BYTES,
     MASKED,
     WHOLE_MESSAGES,
+    WHOLE_TEXT,
     Framing,
     payload_span,
     text_header,
@@ -63,9 +64,11 @@ class WebSocket(ServerConnection):
         "_is_behind",
         "_is_new",
         "_is_scheduled",
+        "_is_text",
         "_max_bytes",
         "_message",
         "_pause_at",
+        "_unanswered_pings",
         "_unread",
         "_unwritten",
         "is_backed_up",
@@ -90,6 +93,8 @@ class WebSocket(ServerConnection):
         self._unwritten = bytearray()
         # When its time slice ends, or 0 if it has done nothing in this turn of the loop.
         self._pause_at = 0.0
+        self._is_text = False
+        self._unanswered_pings = 0
         self._is_behind = False
         self._is_scheduled = False
         self._is_new = True
@@ -101,11 +106,37 @@ class WebSocket(ServerConnection):
             return
         if not self._pause_at:
             self._begin_turn()
+        if len(message) > JOIN_BYTES:
+            # Not joined, which would copy it.
+            self._unwritten += text_header(len(message))
+            self._write()
+            if not self.transport.is_closing():
+                self.transport.write(message)
+            return
         # Copied now, as orjson's result holds on to some 16 KB whatever its length.
         self._unwritten += text_header(len(message))
         self._unwritten += message
         if len(self._unwritten) > JOIN_BYTES:
             self._write()
+
+    def session_is_free(self) -> None:
+        if self._is_behind:
+            self._connections.scheduler.deferred.add(self._work)
+
+    def check_alive(self) -> None:
+        """Ping the peer, or close if there has been no sign of it since the last ping.
+
+        The library's keepalive takes only a pong as a sign, and on a slow link that can be stuck
+        behind a large update. Here any byte received, or any progress in sending, counts.
+        """
+        if self.protocol.state is not OPEN:
+            return
+        if self._unanswered_pings and not (self._is_behind or self.is_backed_up):
+            self.protocol.fail(CloseCode.INTERNAL_ERROR, "keepalive ping timeout")
+        elif not self.is_backed_up:
+            self._unanswered_pings += 1
+            self.protocol.send_ping(b"")
+        self.send_data()
 
     async def finish(self) -> None:
         """Answer the calls in progress, and close."""
@@ -130,7 +161,6 @@ class WebSocket(ServerConnection):
         # ServerConnection would start a task to read the handshake and run a handler.
         Connection.connection_made(self, transport)
         self._connections.add(self, self.transport)
-        self.start_keepalive()
         if self.session.identity is ANONYMOUS:
             self._deadline = self.loop.call_later(AUTHENTICATE_SECONDS, self._check_identity)
 
@@ -154,7 +184,7 @@ class WebSocket(ServerConnection):
 
     def resume_writing(self) -> None:
         super().resume_writing()
-        self.is_backed_up = False
+        self.is_backed_up, self._unanswered_pings = False, 0
         # Deferred, because a transport does not expect writes while it is calling back.
         # Feeds go first, or a peer with many calls waiting would never hear of a change.
         self.loop.call_soon(self.session.send_updates)
@@ -162,6 +192,7 @@ class WebSocket(ServerConnection):
 
     def data_received(self, data: bytes) -> None:
         self._unread += data
+        self._unanswered_pings = 0
         if self._is_new:
             # A first message is queued, because thousands of clients may connect at once.
             self._is_new, self._is_behind = False, True
@@ -207,6 +238,7 @@ class WebSocket(ServerConnection):
             return False
         elif unread[0] in WHOLE_MESSAGES and unread[1] & MASKED and self._fragments is None:
             self._message = apply_mask(unread[start:end], unread[start - MASK_BYTES : start])
+            self._is_text = unread[0] == WHOLE_TEXT
             del unread[:end]
         else:
             self._give_to_library(end)
@@ -219,12 +251,25 @@ class WebSocket(ServerConnection):
             if frame.opcode not in DATA_OPCODES:
                 Connection.process_event(self, frame)
             elif self.protocol.state is OPEN:
+                if frame.opcode is not Opcode.CONT:
+                    self._is_text = frame.opcode is Opcode.TEXT
                 self._fragments = self._fragments or bytearray()
                 self._fragments += frame.data
                 if frame.fin:
                     self._message, self._fragments = bytes(self._fragments), None
         # Pongs are written now, so that a peer that pings and does not read is paused too.
         self.send_data()
+
+    def _is_valid(self, message: bytes) -> bool:
+        """RFC 6455, 8.1: a text message that is not UTF-8 fails the connection."""
+        try:
+            if self._is_text:
+                message.decode()
+        except UnicodeDecodeError:
+            self.protocol.fail(CloseCode.INVALID_DATA, "A text message must be UTF-8")
+            self.send_data()
+            return False
+        return True
 
     def _check_identity(self) -> None:
         if self._deadline:
@@ -239,8 +284,7 @@ class WebSocket(ServerConnection):
         # Break the reference cycles, so that memory is freed now and not at a rare full collection.
         self.protocol.parser.close()
         self.protocol.parser_exc = None
-        # These lead back to the connection in older versions of websockets.
-        self.keepalive_task = None
+        # This leads back to the connection in older versions of websockets.
         self.logger = self.protocol.logger = _library_logger
 
     def _end_stream(self) -> None:
@@ -257,23 +301,28 @@ class WebSocket(ServerConnection):
     def _end_turn(self) -> None:
         self._pause_at, self._is_scheduled = 0.0, False
         self._write()
-        if not self._is_behind or self.is_backed_up:
+        if not self._is_behind or self.is_backed_up or self.session.busy_with:
             return
         if self._unread or self._message is not None:
             self._connections.scheduler.deferred.add(self._work)
 
     def _work(self) -> None:
-        """Answer what has arrived, until the peer stops reading or the time slice is over."""
+        """Answer what has arrived, until the session or the peer is busy, or the time is up."""
         if not self._pause_at:
             self._begin_turn()
         is_behind = False
         while self._message is not None or self._unread:
-            is_behind = self.is_backed_up or monotonic() > self._pause_at
+            is_behind = (
+                self.is_backed_up
+                or self.session.busy_with is not None
+                or monotonic() > self._pause_at
+            )
             if is_behind or (self._message is None and not self._take_frame()):
                 break
             if (message := self._message) is not None:
                 self._message = None
-                self.session.receive(message)
+                if message.isascii() or self._is_valid(message):
+                    self.session.receive(message)
                 if self._deadline:
                     self._check_identity()
         if is_behind is not self._is_behind and not self.transport.is_closing():

@@ -11,8 +11,8 @@ from jinja2 import nodes
 from wsserver.errors import InvalidArguments
 from wsserver.prompt.arguments import ABSENT, as_text
 from wsserver.prompt.problems import Location, did_you_mean
-from wsserver.prompt.template.context import Context
-from wsserver.prompt.template.filters import FILTERS, TypeMismatch
+from wsserver.prompt.template.context import LANGUAGE_LEVEL, Context
+from wsserver.prompt.template.filters import FILTER_LEVELS, FILTERS, TypeMismatch
 from wsserver.prompt.template.rendering import Rendering
 from wsserver.prompt.template.syntax import PLAIN_TEXT_HINT
 
@@ -153,20 +153,38 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
+def _search_factor(needle: Any, text: Any) -> int:
+    """How many times over `needle in text` may read the text, if it nearly matches everywhere.
+
+    CPython's search is linear only for a long text (Objects/stringlib/fastsearch.h).
+    """
+    if not (isinstance(needle, str) and isinstance(text, str)) or len(text) >= 30_000:
+        return 1
+    if len(text) >= 2500 and len(needle) >= 100:
+        # It starts as for a short text, but changes method once that proves slow.
+        return 4
+    return 1 + max(min(len(needle), len(text) - len(needle)), 0) // 16
+
+
 def _comparison(node: nodes.Compare, context: Context, location: Location) -> Expression:
     first = compile_expression(node.expr, context)
     chain = [
-        (_COMPARISONS[operand.op], compile_expression(operand.expr, context))
+        (
+            _COMPARISONS[operand.op],
+            operand.op in ("in", "notin"),
+            compile_expression(operand.expr, context),
+        )
         for operand in node.ops
     ]
 
     def comparison(rendering: Rendering) -> bool:
         left = first(rendering)
-        for compare, operand in chain:
+        for compare, is_search, operand in chain:
             right = operand(rendering)
             # No comparison reads more than the whole of its right side.
             if type(right) is not int:
-                rendering.budget.scan(len(as_text(right)))
+                size = len(as_text(right))
+                rendering.budget.scan(size * _search_factor(left, right) if is_search else size)
             try:
                 if not compare(left, right):
                     return False
@@ -184,6 +202,7 @@ def _filter(node: nodes.Filter, context: Context, location: Location) -> Express
         raise location.error(f"unknown filter '{node.name}'{hint}")
     if node.node is None or node.dyn_args or node.dyn_kwargs:
         raise location.error("'*' and '**' are not supported in a filter's arguments")
+    context.level = max(context.level, FILTER_LEVELS.get(node.name, LANGUAGE_LEVEL + 1))
     function, signature = FILTERS[node.name], _SIGNATURES[node.name]
     positional = [compile_expression(operand, context) for operand in (node.node, *node.args)]
     named = {str(pair.key): compile_expression(pair.value, context) for pair in node.kwargs}

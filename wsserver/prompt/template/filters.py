@@ -112,3 +112,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (default, fence, indent, join, length, lower, tojson, trim, upper)
 }
+# The level of the language that has each. One that is not listed here is sent to no replica.
+FILTER_LEVELS = dict.fromkeys(
+    ("default", "fence", "indent", "join", "length", "lower", "tojson", "trim", "upper"), 1
+)

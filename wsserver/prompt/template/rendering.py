@@ -1,6 +1,6 @@
 """The state of one rendering: the values in scope and the messages so far."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from wsserver.limits import Budget
@@ -8,6 +8,9 @@ from wsserver.prompt.messages import Message
 
 # What a message adds to a reply besides its content.
 MESSAGE_OVERHEAD = 64
+# Past this much output for one incoming message, JSON's long escapes are counted too.
+_LARGE_OUTPUT = 1024 * 1024
+_ALL_BUT_LONG_ESCAPES = b"\b\t\n\f\r" + bytes(range(32, 256))
 
 
 class Literal(str):
@@ -24,18 +27,21 @@ class Rendering:
         self.budget = budget
         self.role = "user"
         self.parts: list[str] = []
-        # The length of the parts together, which is paid for before they are joined.
+        # The length of the parts together, which is charged before they are joined.
         self.size = 0
         self.messages: list[Message] = []
 
     def take_text(self) -> str:
         """The text written since the last call, less the template's blank lines around it."""
         parts, self.parts = self.parts, []
-        self.budget.spend_bytes(self.size)
+        budget = self.budget
+        budget.spend_output(self.size)
         self.size = 0
         text = "".join(parts)
-        if not text.isascii():
-            self.budget.spend_bytes(len(text.encode(errors="replace")) - len(text))
+        if budget.bytes < budget.limits.max_render_bytes - _LARGE_OUTPUT:
+            _charge_encoding(text, budget)
+        elif not text.isascii():
+            budget.spend_output(len(text.encode(errors="replace")) - len(text))
         return text if text.strip() == text else _trim(text, parts)
 
     def end_message(self) -> None:
@@ -43,8 +49,21 @@ class Rendering:
             self.messages.append(Message(self.role, text))
 
     def add(self, message: Message, size: int) -> None:
-        self.budget.spend_bytes(size + MESSAGE_OVERHEAD)
+        self.budget.spend_output(size + MESSAGE_OVERHEAD)
         self.messages.append(message)
+
+
+Step = Callable[[Rendering], None]
+
+
+def _charge_encoding(text: str, budget: Budget) -> None:
+    """For the bytes beyond one a character: in UTF-8, and in escapes such as `\\u0001`."""
+    # In pieces, so that the event loop can run between them.
+    for start in range(0, len(text), _LARGE_OUTPUT):
+        piece = text[start : start + _LARGE_OUTPUT]
+        data = piece.encode(errors="replace")
+        escapes = len(data.translate(None, _ALL_BUT_LONG_ESCAPES))
+        budget.spend_output(len(data) - len(piece) + 5 * escapes)
 
 
 def _trim(text: str, parts: list[str]) -> str:

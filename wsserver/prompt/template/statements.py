@@ -1,30 +1,22 @@
 """Compiles a template's text, `if`, `for`, `include` and markers."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any, cast
-from weakref import WeakKeyDictionary
 
 from jinja2 import nodes
 
 from wsserver.limits import NODES_PER_STEP
-from wsserver.prompt import front_matter
 from wsserver.prompt.arguments import ABSENT, as_text
-from wsserver.prompt.files import File
 from wsserver.prompt.messages import Message, size_of, to_message
-from wsserver.prompt.names import is_prompt_path
 from wsserver.prompt.problems import Location
+from wsserver.prompt.template import partials
 from wsserver.prompt.template.context import Context
 from wsserver.prompt.template.expressions import Expression, compile_expression, type_mismatch
-from wsserver.prompt.template.rendering import Literal, Rendering
-from wsserver.prompt.template.syntax import MARKER_FLAG, PLAIN_TEXT_HINT, Parsed, parse
-
-Step = Callable[[Rendering], None]
+from wsserver.prompt.template.rendering import Literal, Rendering, Step
+from wsserver.prompt.template.syntax import MARKER_FLAG, PLAIN_TEXT_HINT, Parsed
 
 ROLES = ("system", "user", "assistant")
-
-# A partial that a thousand prompts share is parsed once.
-_PARSED_PARTIALS: WeakKeyDictionary[File, Parsed] = WeakKeyDictionary()
 
 
 def compile_template(parsed: Parsed, context: Context) -> list[Step]:
@@ -46,7 +38,7 @@ def _statement(node: nodes.Node, context: Context) -> Iterator[Step]:
             case nodes.For():
                 yield _for(node, context, location)
             case nodes.Include():
-                yield from _include(node, context, location)
+                yield _include(node, context, location)
             case _:
                 raise location.error(
                     f"the only tags are if, for, raw and include; {PLAIN_TEXT_HINT}"
@@ -79,8 +71,10 @@ def _text(run: list[nodes.Expr], context: Context) -> Step:
             continue
         gaps.append((len(pieces), compile_expression(node, context)))
         pieces.append("")
-        if isinstance(node, nodes.Name) and node.name in context.used:
-            context.bare[node.name] = None
+        if isinstance(node, nodes.Name):
+            context.printed[node.name] = None
+            if node.name in context.used:
+                context.bare[node.name] = None
 
     return text_step(pieces, gaps)
 
@@ -130,10 +124,8 @@ def _for(node: nodes.For, context: Context, location: Location) -> Step:
         )
     if node.test or node.recursive:
         raise location.error("a loop cannot be filtered or recursive; put an {% if %} inside it")
-    if isinstance(node.iter, nodes.Name) and node.iter.name not in context.loop_variables:
-        argument = context.declared.get(node.iter.name)
-        if argument is None or argument.type not in ("list", "object", "messages"):
-            raise location.error(f"to loop over '{node.iter.name}', declare it with 'type: list'")
+    if isinstance(node.iter, nodes.Name):
+        context.require(_check_iterable, node.iter.name, location)
     variable = node.target.name
     collection = compile_expression(node.iter, context)
 
@@ -167,6 +159,12 @@ def _for(node: nodes.For, context: Context, location: Location) -> Step:
     return repeat
 
 
+def _check_iterable(context: Context, name: str, location: Location) -> None:
+    is_collection = context.declared_type(name) in ("list", "object", "messages")
+    if not is_collection and name not in context.loop_variables:
+        raise location.error(f"to loop over '{name}', declare it with 'type: list'")
+
+
 def _loop(index: int, length: int) -> dict[str, Any]:
     return {
         "index": index + 1,
@@ -179,27 +177,20 @@ def _loop(index: int, length: int) -> dict[str, Any]:
     }
 
 
-def _include(node: nodes.Include, context: Context, location: Location) -> list[Step]:
+def _include(node: nodes.Include, context: Context, location: Location) -> Step:
     target = node.template
     if not isinstance(target, nodes.Const) or not isinstance(target.value, str):
         raise location.error("'include' takes a fixed path in quotes")
     if node.ignore_missing or not node.with_context:
         raise location.error("'include' takes a path and nothing else")
     file = context.add_dependency(target.value, "include", "max_file_bytes", location)
-    if file.path in context.including:
-        raise location.error(
-            f"includes form a circle: {' > '.join([*context.including, file.path])}"
-        )
-    if (parsed := _PARSED_PARTIALS.get(file)) is None:
-        source, start = file.text(), Location(file.path)
-        if is_prompt_path(file.path):
-            _, source, start = front_matter.split(source, file.path)
-        parsed = _PARSED_PARTIALS[file] = parse(source, start)
-    context.include_bytes(len(file.data), location)
-    context.including.append(file.path)
-    steps = compile_template(parsed, context)
-    context.including.pop()
-    return steps
+    steps = partials.include(file, context, location, compile_template)
+
+    def run_partial(rendering: Rendering) -> None:
+        for step in steps:
+            step(rendering)
+
+    return run_partial
 
 
 def _role(written: str, context: Context, location: Location) -> Step:
@@ -227,9 +218,7 @@ def _attach(written: str, context: Context, location: Location) -> Step:
 
 
 def _messages(name: str, context: Context, location: Location) -> Step:
-    argument = context.declared.get(name)
-    if argument is None or argument.type != "messages" or name in context.loop_variables:
-        raise location.error(f"'{name}' must be an argument declared with 'type: messages'")
+    context.require(_check_messages, name, location)
     context.use(name, location)
 
     def splice(rendering: Rendering) -> None:
@@ -240,6 +229,11 @@ def _messages(name: str, context: Context, location: Location) -> Step:
             rendering.add(to_message(entry), len(as_text(entry)))
 
     return splice
+
+
+def _check_messages(context: Context, name: str, location: Location) -> None:
+    if context.declared_type(name) != "messages" or name in context.loop_variables:
+        raise location.error(f"'{name}' must be an argument declared with 'type: messages'")
 
 
 _MARKERS = {"role": _role, "attach": _attach, "messages": _messages}

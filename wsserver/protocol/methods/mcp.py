@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from wsserver.deferred import Deferred, then
+from wsserver.deferred import Deferred, InThread, then
 from wsserver.prompt.model import Result
 from wsserver.protocol import jsonrpc, spec
 from wsserver.protocol.feeds import ListChanges
@@ -30,8 +30,10 @@ def get_prompt(call: Call, params: spec.GetParams) -> Json | Deferred[Json]:
 
 
 @handles(spec.LIST_PROMPTS)
-def list_prompts(call: Call, params: spec.ListParams) -> Json:
-    return call.service.listing.page(params.get("cursor"), call.protocol_version, call.budget)
+def list_prompts(call: Call, params: spec.ListParams) -> Json | Deferred[Json]:
+    listing = call.service.listing
+    page = partial(listing.page, params.get("cursor"), call.protocol_version, call.budget)
+    return page() if listing.is_quick(call.protocol_version) else InThread(page)
 
 
 @handles(spec.COMPLETE)
@@ -113,8 +115,7 @@ def listen(call: Call, params: spec.ListenParams) -> Deferred[Json]:
                 {"notifications": honoured, "_meta": tag},
             )
         )
-        with session.subscribed(feed if wants_prompts else None):
-            await call.service.closing.wait()
+        await (session.send_until_closing(feed) if wants_prompts else call.service.closing.wait())
         return {"_meta": dict(tag)}
 
     return stay_subscribed

@@ -1,11 +1,14 @@
 """The prompts as two tools, for hosts that have no support for prompts."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NotRequired, TypedDict
 
 import orjson
 
-from wsserver.deferred import Deferred
+from wsserver.deferred import Deferred, InThread, resolved, then
 from wsserver.errors import InvalidArguments, LimitExceeded, NotFound, TimedOut, WsserverError
+from wsserver.limits import QUICK_STEPS
 from wsserver.prompt.messages import to_block
 from wsserver.prompt.model import Prompt, Result
 from wsserver.prompt.packing import pack_argument, without_none
@@ -82,7 +85,24 @@ def call_tool(call: Call, params: spec.CallToolParams) -> Json | Deferred[Json]:
     if tool is None:
         raise NotFound(f"Unknown tool: {name}")
     try:
-        return tool(call, arguments)
+        outcome = tool(call, arguments)
+    except _CORRECTABLE as error:
+        return _failure(error)
+    if isinstance(outcome, InThread):
+        return InThread(partial(_in_thread, outcome.work))
+    return partial(_later, outcome) if callable(outcome) else outcome
+
+
+def _in_thread(work: Callable[[], Json]) -> Json:
+    try:
+        return work()
+    except _CORRECTABLE as error:
+        return _failure(error)
+
+
+async def _later(work: Deferred[Json]) -> Json:
+    try:
+        return await resolved(work)
     except _CORRECTABLE as error:
         return _failure(error)
 
@@ -91,13 +111,18 @@ def _failure(error: WsserverError) -> Json:
     return {"content": [to_block(error.message)], "isError": True}
 
 
-def _list_prompts(call: Call, arguments: Json) -> Json:
+def _list_prompts(call: Call, arguments: Json) -> Json | Deferred[Json]:
     _check_list_arguments(arguments)
-    words = arguments.get("query", "").casefold().split()[:MAX_QUERY_WORDS]
-    offset = max(arguments.get("offset", 0), 0)
+    words = arguments.get("query", "").casefold().split(None, MAX_QUERY_WORDS)[:MAX_QUERY_WORDS]
     prompts = call.service.catalog.listed()
     if words:
         call.budget.spend_steps(len(prompts))
+    search = partial(_search, prompts, words, max(arguments.get("offset", 0), 0))
+    return InThread(search) if len(prompts) * len(words) > QUICK_STEPS else search()
+
+
+def _search(prompts: list[Prompt], words: list[str], offset: int) -> Json:
+    if words:
         scored = [(score, prompt) for prompt in prompts if (score := _score(prompt, words))]
         prompts = [prompt for _, prompt in sorted(scored, key=lambda pair: -pair[0])]
     end = offset + PAGE_SIZE
@@ -128,16 +153,7 @@ def _get_prompt(call: Call, arguments: Json) -> Json | Deferred[Json]:
     _check_get_arguments(arguments)
     name, given = arguments["name"], arguments.get("arguments", {})
     rendered = call.service.catalog.render(name, given, call.budget)
-    if isinstance(rendered, Result):
-        return _as_content(rendered, call)
-
-    async def later() -> Json:
-        try:
-            return _as_content(await rendered(), call)
-        except _CORRECTABLE as error:
-            return _failure(error)
-
-    return later
+    return then(rendered, partial(_as_content, call=call))
 
 
 def _as_content(result: Result, call: Call) -> Json:

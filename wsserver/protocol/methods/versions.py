@@ -1,7 +1,7 @@
 """The methods that read versions and their history, and that move labels."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from wsserver import results
@@ -13,9 +13,11 @@ from wsserver.prompt.model import Prompt
 from wsserver.prompt.names import PRODUCTION
 from wsserver.prompt.packing import pack, pack_description, read_part
 from wsserver.protocol import jsonrpc, spec
+from wsserver.protocol.feeds import MAX_PROBLEMS
 from wsserver.protocol.mcp_objects import prompt_result
 from wsserver.protocol.session import Call, handles
 from wsserver.sources.store.store import Store, WriteOptions
+from wsserver.tasks import in_reader_thread, paced
 
 # About what a history entry takes on the wire, besides its message.
 _ENTRY_BYTES = 200
@@ -46,8 +48,7 @@ async def source(call: Call, params: spec.SourceParams) -> results.PromptSource:
 async def diff(call: Call, params: spec.DiffParams) -> results.Diff:
     catalog = call.service.catalog
     before, after = await catalog.find_file(params["from"]), await catalog.find_file(params["to"])
-    files = await asyncio.to_thread(diff_files, before, after)
-    call.budget.spend_bytes(sum(map(len, files.values())))
+    files = await in_reader_thread(diff_files, before, after, call.budget)
     return {
         "from": _diff_side(before),
         "to": _diff_side(after),
@@ -65,14 +66,21 @@ def _diff_side(prompt: Prompt) -> results.DiffSide:
 
 @handles(spec.PREVIEW)
 async def preview(call: Call, params: spec.PreviewParams) -> results.Preview:
-    prompt = await _compile_draft(call, params)
+    return await in_reader_thread(_preview, call, params, await _draft_compiler(call, params))
+
+
+def _preview(
+    call: Call, params: spec.PreviewParams, compile_draft: Callable[[], CompiledPrompt]
+) -> results.Preview:
+    prompt = compile_draft()
     answer: results.Preview = {
         "prompt": pack_description(prompt),
-        "problems": [problem.as_json() for problem in prompt.warnings],
+        "problems": [problem.as_json() for problem in prompt.warnings[:MAX_PROBLEMS]],
     }
     # The draft's arguments are wanted even when those given do not fit them.
     try:
-        rendered = prompt.render(params.get("arguments", {}), call.budget)
+        with call.budget.for_thread() as budget:
+            rendered = prompt.render(params.get("arguments", {}), budget)
         answer["result"] = prompt_result(rendered, call.protocol_version)
     except WsserverError as error:
         answer["error"] = to_wire(error, with_kind=jsonrpc.asks_for_error_kind(params))
@@ -86,7 +94,8 @@ async def missing(call: Call, params: spec.MissingParams) -> results.Missing:
 
 @handles(spec.UPLOAD)
 async def upload(call: Call, params: spec.UploadParams) -> spec.Empty:
-    await _store(call).upload([read_part(each) for each in params["parts"]], call.service.limits)
+    parts = [read_part(each) async for each in paced(params["parts"])]
+    await _store(call).upload(parts, call.service.limits)
     return {}
 
 
@@ -111,7 +120,8 @@ async def push(call: Call, params: spec.PushParams) -> results.Receipt:
 
 @handles(spec.PUBLISH)
 async def publish(call: Call, params: spec.PublishParams) -> results.Receipt:
-    prompt, label = await _compile_draft(call, params), params.get("label", PRODUCTION)
+    prompt = await asyncio.to_thread(await _draft_compiler(call, params))
+    label = params.get("label", PRODUCTION)
     _check_not_functions(call, [prompt.name])
     return await _store(call).publish(prompt, label, _options(call, params))
 
@@ -161,8 +171,8 @@ def _options(call: Call, params: spec.WriteParams) -> WriteOptions:
     )
 
 
-async def _compile_draft(call: Call, draft: spec.Draft) -> CompiledPrompt:
-    return await call.service.catalog.compile_draft(
+async def _draft_compiler(call: Call, draft: spec.Draft) -> Callable[[], CompiledPrompt]:
+    return await call.service.catalog.draft_compiler(
         draft["name"], draft["text"], draft.get("label", PRODUCTION), draft.get("base")
     )
 

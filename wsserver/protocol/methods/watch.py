@@ -3,35 +3,70 @@
 import orjson
 
 from wsserver import results
-from wsserver.errors import Conflict, InvalidArguments, NotFound
+from wsserver.errors import Conflict, InvalidArguments, InvalidPrompt, NotFound, Unavailable
 from wsserver.prompt.names import PRODUCTION
+from wsserver.prompt.problems import summary
+from wsserver.prompt.template.context import LANGUAGE_LEVEL
 from wsserver.protocol import spec
-from wsserver.protocol.feeds import WatchFeed
+from wsserver.protocol.feeds import Update, View, WatchFeed
 from wsserver.protocol.session import Call, handles
 from wsserver.registry import Catalog
 from wsserver.results import Json
+from wsserver.tasks import in_reader_thread, paced
+
+# With more names than this to compare, the first update is worked out in a thread.
+_QUICK_NAMES = 2000
 
 
 @handles(spec.WATCH)
 async def watch(call: Call, params: spec.WatchParams) -> Json:
-    with call.session.subscribed(await _feed(call, params)):
-        await call.service.closing.wait()
+    await call.session.send_until_closing(await _feed(call, params))
     return {}
 
 
 async def _feed(call: Call, params: spec.WatchParams) -> WatchFeed:
-    views, contents = call.service.views, params.get("contents", True)
-    reset = await _is_ahead(call.service.catalog, params.get("revision", 0), params.get("stamp"))
-    view = views.newest(params.get("label", PRODUCTION))
+    service, revision = call.service, params.get("revision", 0)
+    is_replica = params.get("contents", True)
+    level = max(1, min(params.get("level", 1), LANGUAGE_LEVEL)) if is_replica else None
+    reset = await _is_ahead(service.catalog, revision, params.get("stamp"))
+    view = service.views.newest(params.get("label", PRODUCTION), level)
     # Popped, so that a large one is not held for as long as the watch lasts.
     have = params.pop("have", {})
-    first = (
-        view.since(None, contents=contents, reset=True)
-        if reset
-        else view.since_digests(have, contents=contents)
-    )
+    if is_replica and have and revision > 0 and view.snapshot.revision == 0:
+        raise Unavailable(spec.EMPTY_SOURCE, data={"empty": True})
+    first: Update | None
+    if reset or not have:
+        first = view.since(None, reset=reset)
+    elif len(have) > _QUICK_NAMES:
+        first = await in_reader_thread(view.since_digests, have)
+    else:
+        first = view.since_digests(have)
+
+    def problem(view: View) -> str | None:
+        return service.source_problem() or next(iter(view.withheld.values()), None)
+
+    # A release 1 replica sends no level and no heartbeats. It takes itself to be live from any
+    # update until its watch fails, so that is the only way to tell it of a problem.
+    is_release_1 = is_replica and "level" not in params
+    if is_release_1 and params.get("stamp") and not first.changes_prompts and problem(view):
+        first = None
     every = params.get("everyRevision", False)
-    return WatchFeed(views, call.id, view, first, contents=contents, every=every)
+    return WatchFeed(
+        service.views, call.id, view, first, every=every, problem=problem if is_release_1 else None
+    )
+
+
+@handles(spec.HEARTBEAT)
+def heartbeat(call: Call, params: spec.Empty) -> spec.Heartbeat:
+    catalog = call.service.catalog
+    # Read before the updates are sent, so that they are at least this new.
+    age = catalog.source.freshness().age
+    beat: spec.Heartbeat = {"revision": catalog.snapshot.revision, "age": round(age, 3)}
+    if problem := call.service.source_problem():
+        beat["problem"] = problem
+    if not call.session.send_updates():
+        beat["sending"] = True
+    return beat
 
 
 async def _is_ahead(catalog: Catalog, revision: int, stamp: str | None) -> bool:
@@ -56,11 +91,19 @@ async def pull(call: Call, params: spec.PullParams) -> results.PullPage:
         raise InvalidArguments("Invalid cursor: pass the nextCursor of the page before, unchanged")
     if not fingerprint:
         await source.catch_up()
-    view = call.service.views.newest(label)
+    view = call.service.views.newest(label, LANGUAGE_LEVEL)
     if not view.snapshot.under(label):
         raise NotFound(f"Unknown label: no prompt has {label}")
-    frame = view.since(None, contents=True).frame(int(position))
-    if frame is None or fingerprint not in ("", view.fingerprint):
+    if view.withheld:
+        raise InvalidPrompt(summary([*view.withheld.values()]))
+    frame = None
+    if fingerprint == view.fingerprint or (fingerprint, position) == ("", "0"):
+        update, index = view.since(None), int(position)
+        # The pages before it may have come from another node, and must be encoded here too.
+        async for each in paced(range(min(len(update.frames), index), index + 1)):
+            if (frame := update.frame(each)) is None:
+                break
+    if frame is None:
         raise Conflict(f"Conflict: {label} changed during the pull; start again")
     call.budget.spend_bytes(len(frame))
     found = orjson.loads(frame)

@@ -1,0 +1,262 @@
+"""The costliest messages that we know for each method, within the default limits.
+
+The benchmark times a well-behaved client beside each, and a test checks that each is answered.
+"""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tests.support import encode, get, modern, request
+from wsserver import Limits
+
+LIMITS = Limits()
+BATCH = LIMITS.max_batch_calls
+VALUES = LIMITS.max_message_values - 100
+LARGE = LIMITS.max_message_bytes - 1000
+LIST = "---\narguments: [{name: items, type: list}, {name: text, required: false}]\n---\n"
+# 48,000 parts.
+HUGE_PARTIAL = "{{ a }}x" * 24_000
+CHOICES = [*range(100_000)]
+REPEATED_LINES = [f"line {number % 100}\n" for number in range(1900)]
+
+
+def library(count):
+    """The files that the cases use, with `count` prompts besides."""
+    edited = [line if number % 2 else "edit\n" for number, line in enumerate(REPEATED_LINES)]
+    return {
+        "count.md": LIST + "{{ items | length }}{{ text }}",
+        "repeat.md": LIST + "{% for item in items %}{{ text }}{% endfor %}",
+        "search.md": LIST + "{% for a in items %}{% for b in items %}{% if a in text %}x{% endif %}"
+        "{% endfor %}{% endfor %}.",
+        "indent.md": LIST + "{{ items | tojson(indent=20) }}{{ text | indent }}",
+        "chat.md": "---\narguments: [{name: items, type: messages}]\n---\n<!-- messages: items -->",
+        "turns.md": LIST + "{% for item in items %}\n<!-- role: system -->\n{{ text }}{% endfor %}",
+        "choices.md": f"---\narguments: [{{name: a, choices: {CHOICES}}}]\n---\n{{{{ a }}}}",
+        "picture.md": "<!-- attach: _picture.png -->",
+        "_picture.png": b"\0" * LIMITS.max_attachment_bytes,
+        "_huge.md": HUGE_PARTIAL,
+        **{f"huge{number}.md": f'{number}{{% include "_huge.md" %}}' for number in range(30)},
+        "before.md": "".join(REPEATED_LINES),
+        "after.md": "".join(edited),
+        "lines.md": "a\n" * (LIMITS.max_file_bytes // 2),
+        "other-lines.md": "b\n" * (LIMITS.max_file_bytes // 2),
+        **{
+            f"many/p{number}.md": f"---\ndescription: Prompt {number}\n---\n{{{{ a }}}} {number}"
+            for number in range(count)
+        },
+    }
+
+
+@dataclass(frozen=True)
+class Case:
+    method: str
+    what: str
+    # Takes how many times it has been sent before, so that a write can always change something.
+    message: Callable[[int], object]
+    # A part of the reply, to show that the message got as far as it was meant to.
+    expected: bytes = b'"result"'
+
+
+def batch(method, params_of, size=BATCH):
+    return [request(method, params_of(number), number) for number in range(size)]
+
+
+def same(method, what, params, expected=b'"result"', size=None):
+    def message(turn):
+        return batch(method, lambda _: params(), size) if size else request(method, params())
+
+    return Case(method, what, message, expected)
+
+
+def getting(what, name, arguments, expected=b'"result"'):
+    return Case("prompts/get", what, lambda turn: get(name, **arguments()), expected)
+
+
+def digest(number):
+    return hashlib.sha256(b"%d" % number).hexdigest()
+
+
+def nested_lists():
+    return b"[%b]" % b",".join([b"[" * 100 + b"]" * 100] * (VALUES // 101))
+
+
+def padded(method, params=None, wrap=lambda message: message, expected=b'"result"'):
+    """For a method that does next to nothing: the message that is costliest to decode."""
+
+    def message(turn):
+        plain = encode(wrap(request(method, {**(params or {}), "padding": "HERE"})))
+        return plain.replace(b'"HERE"', nested_lists())
+
+    return Case(method, "the most lists", message, expected)
+
+
+def writing(method, what, params_of):
+    return Case(method, what, lambda turn: request(method, params_of(turn)))
+
+
+def writing_500(method, params_of):
+    def message(turn):
+        return batch(method, lambda number: params_of(f"many/p{number}", turn))
+
+    return Case(method, "a batch of 500", message)
+
+
+COMPLETION = {"ref": {"type": "ref/prompt", "name": "choices"}, "argument": {"name": "a"}}
+CASES = [
+    Case(
+        "prompts/get",
+        "4 MiB of nested lists",
+        lambda turn: b"[%b]" % b",".join([b"[" * 100 + b"]" * 100] * (LARGE // 201)),
+        b"--max-message-values",
+    ),
+    getting("the most lists", "count", lambda: {"items": nested_lists().decode()}),
+    getting(
+        "the most keys", "count", lambda: {"items": [], **{f"k{n}": 0 for n in range(VALUES // 2)}}
+    ),
+    getting("4 MiB of escapes", "count", lambda: {"items": [], "text": ',\\"' * (LARGE // 5)}),
+    getting("16 MiB of output", "repeat", lambda: {"items": [0] * 16, "text": '\n"' * 2**19}),
+    getting(
+        "16 MiB of wide output", "repeat", lambda: {"items": [0] * 15, "text": "x" * 2**20 + "😀"}
+    ),
+    getting(
+        "16 MiB of control characters",
+        "repeat",
+        lambda: {"items": [0] * 32, "text": "\1" * 2**19},
+        b"--max-render-bytes",
+    ),
+    getting("100,000 messages", "turns", lambda: {"items": [0] * 99_000, "text": "x" * 150}),
+    getting(
+        "near matches in a loop",
+        "search",
+        lambda: {"items": ["a" * 49 + "b" + "a" * 49] * 300, "text": "a" * 29_000},
+        b"--max-loop-steps",
+    ),
+    getting(
+        "filters",
+        "indent",
+        lambda: {"items": [[0]] * 50_000, "text": "\n" * 1_500_000},
+        b"--max-loop-steps",
+    ),
+    getting(
+        "the longest conversation",
+        "chat",
+        lambda: {"items": [{"role": "tool", "content": None}] * (VALUES // 5)},
+    ),
+    same("prompts/get", "500 attachments", lambda: {"name": "picture"}, size=BATCH),
+    Case(
+        "prompts/get",
+        "30 prompts with a huge partial",
+        lambda turn: [get(f"huge{number}", number, a="x") for number in range(30)],
+    ),
+    Case(
+        "prompts/get",
+        "500 prompts not yet compiled",
+        lambda turn: [get(f"many/p{turn * BATCH + n}@1", n, a="x") for n in range(BATCH)],
+        b'"id"',
+    ),
+    same("prompts/list", "a batch of 500", dict, size=BATCH),
+    same("completion/complete", "100,000 choices, 20 times", lambda: COMPLETION, size=20),
+    padded("tools/list"),
+    same(
+        "tools/call",
+        "500 searches",
+        lambda: {"name": "list_prompts", "arguments": {"query": "p r o m t 1 2 3 4 5 6 7 8 9 0 x"}},
+        size=BATCH,
+    ),
+    padded("initialize"),
+    padded("ping"),
+    padded("server/discover", wrap=modern),
+    padded("subscriptions/listen", {"notifications": {}}, modern, b"acknowledged"),
+    padded("notifications/initialized"),
+    padded("notifications/cancelled"),
+    same("wsserver/authenticate", "a token of 4 MiB", lambda: {"token": "x" * LARGE}),
+    same("wsserver/status", "a batch of 500", dict, size=BATCH),
+    same("wsserver/heartbeat", "a batch of 500", dict, size=BATCH),
+    same("wsserver/watch", "everything", dict, b'"stamp"'),
+    same(
+        "wsserver/watch",
+        "the most names",
+        lambda: {"have": {f"gone/{number}": "" for number in range(VALUES // 2)}},
+        b'"stamp"',
+    ),
+    same("wsserver/pull", "500 first pages", dict, size=BATCH),
+    same("wsserver/pull", "500 far pages", lambda: {"cursor": ":999999"}, b"4009", BATCH),
+    same("wsserver/history", "500 full pages", lambda: {"limit": 500}, size=BATCH),
+    same(
+        "wsserver/diff", "64 of repeated lines", lambda: {"from": "before", "to": "after"}, size=64
+    ),
+    same(
+        "wsserver/diff", "a million lines", lambda: {"from": "lines", "to": "other-lines"}, size=8
+    ),
+    same("wsserver/source", "500 of 1 MiB", lambda: {"name": "lines"}, size=BATCH),
+    same(
+        "wsserver/missing",
+        "the most digests",
+        lambda: {"digests": [digest(number) for number in range(LARGE // 67)]},
+    ),
+    same(
+        "wsserver/preview",
+        "1 MiB of tags",
+        lambda: {"name": "p", "text": "{{a}}" * (LIMITS.max_file_bytes // 5)},
+        b"50,000 parts",
+    ),
+    same(
+        "wsserver/preview",
+        "1 MiB of YAML",
+        lambda: {"name": "p", "text": "---\nconfig: {a: [%s]}\n---\nx" % ("0," * 500_000)},
+    ),
+    writing(
+        "wsserver/upload",
+        "the most parts",
+        lambda turn: {
+            "parts": [{"digest": digest(n), "start": 0, "text": "x"} for n in range(VALUES // 7)]
+        },
+    ),
+    writing(
+        "wsserver/push",
+        "30 prompts with a huge partial",
+        lambda turn: {
+            "files": {
+                "_new.md": f"{turn}{HUGE_PARTIAL}",
+                **{f"new{n}.md": f'{n}{{% include "_new.md" %}}' for n in range(30)},
+            },
+            "dryRun": True,
+        },
+    ),
+    writing(
+        "wsserver/push",
+        "4 MiB of tags",
+        lambda turn: {
+            "files": {f"new{n}.md": f"{turn} {n}{HUGE_PARTIAL}" for n in range(21)},
+            "label": "pushed",
+        },
+    ),
+    writing(
+        "wsserver/push",
+        "the most prompts",
+        lambda turn: {
+            "files": {f"new{n}.md": f"{turn}" for n in range(LIMITS.max_push_prompts)},
+            "label": "pushed",
+        },
+    ),
+    writing(
+        "wsserver/publish",
+        "48,000 parts",
+        lambda turn: {"name": "published", "text": f"{turn}{HUGE_PARTIAL}"},
+    ),
+    writing("wsserver/promote", "all", lambda turn: {"from": "production", "label": f"all{turn}"}),
+    writing_500("wsserver/unlabel", lambda name, turn: {"name": name, "label": "production"}),
+    writing_500("wsserver/rollback", lambda name, turn: {"name": name}),
+    writing_500("wsserver/archive", lambda name, turn: {"name": name}),
+]
+
+
+async def send(wire, case, message):
+    """Send it, and read up to the reply or the notification that ends its work."""
+    await wire.socket.send(message, text=True)
+    while True:
+        reply = await wire.socket.recv(decode=False)
+        if case.expected in reply:
+            return
+        assert b'"wsserver/update"' in reply[:60], (case.method, case.what, reply[:300])

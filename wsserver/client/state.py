@@ -1,0 +1,123 @@
+"""What a client holds of a label, and how an update changes it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
+
+from wsserver.errors import ProtocolError
+from wsserver.limits import RENDERING_LIMITS, Limits
+from wsserver.prompt.files import File
+from wsserver.prompt.model import Prompt
+from wsserver.prompt.packing import PackedPrompt, files_of, join_parts, unpack, unpack_description
+from wsserver.prompt.problems import BrokenFile
+from wsserver.results import Json
+
+# Of the prompts that an update adds, this many are compiled at once to see that they can be. The
+# rest are left to their first use, and to the server's check of language levels.
+MAX_NEW_PROMPTS_CHECKED = 200
+
+# So that replicas in one process hold, and compile, each version once.
+_SHARED: WeakValueDictionary[tuple[object, ...], PackedPrompt] = WeakValueDictionary()
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    """Replaced whole, so that no thread can see half of a revision."""
+
+    prompts: Mapping[str, Prompt] = field(default_factory=dict)
+    revision: int = 0
+    stamp: str = ""
+    limits: Limits = field(default_factory=Limits)
+    # How many updates have said `reset`.
+    resets: int = 0
+    # Why a prompt is missing, or is at an earlier version, by name.
+    held_back: Mapping[str, str] = field(default_factory=dict)
+    # Those of them that were received. Later updates may build on their files.
+    uncompilable: Mapping[str, tuple[PackedPrompt, str]] = field(default_factory=dict)
+
+
+def apply(
+    state: State,
+    frames: list[Json],
+    *,
+    contents: bool,
+    is_whole: bool = False,
+    compiles: bool = False,
+) -> State:
+    """The state after one update. With `is_whole`, the update lists all that there is.
+
+    With `compiles`, a prompt that does not compile is held back, and its last good version stays.
+    """
+    last = frames[-1]
+    reset, withheld = last.get("reset", False), last.get("withheld", {})
+    prompts, uncompilable = dict(state.prompts), dict(state.uncompilable)
+    received = _unpacked(state, frames, contents)
+    if reset or is_whole:
+        prompts = {name: prompts[name] for name in prompts if name in withheld or name in received}
+        uncompilable = {}
+    for frame in frames:
+        for name in frame["delete"]:
+            prompts.pop(name, None)
+            uncompilable.pop(name, None)
+    new = 0
+    for name, prompt in received.items():
+        uncompilable.pop(name, None)
+        new += name not in prompts
+        is_checked = compiles and (name in prompts or new <= MAX_NEW_PROMPTS_CHECKED)
+        if is_checked and isinstance(prompt, PackedPrompt):
+            try:
+                prompt.compile()
+            except BrokenFile as broken:
+                uncompilable[name] = prompt, prompt.why_uncompilable(broken)
+                continue
+        prompts[name] = prompt
+    limits = state.limits
+    if sent := last.get("limits"):
+        limits = Limits(**{name: sent[name] for name in RENDERING_LIMITS if name in sent})
+    held_back = {name: reason for name, (_, reason) in uncompilable.items()} | withheld
+    resets = state.resets + reset
+    return State(prompts, last["revision"], last["stamp"], limits, resets, held_back, uncompilable)
+
+
+def _unpacked(state: State, frames: list[Json], contents: bool) -> dict[str, Prompt]:
+    entries = {entry["name"]: entry for frame in frames for entry in frame["put"]}
+    replaced = [state.prompts[name] for name in entries if name in state.prompts]
+    replaced += [prompt for prompt, _ in state.uncompilable.values()]
+    files = {(file.path, file.digest): file for prompt in replaced for file in files_of(prompt)}
+    data = {digest: file.data for (_, digest), file in files.items()}
+    data |= join_parts(part for frame in frames for part in frame.get("contents", ()))
+
+    def find(path: str, digest: str) -> File:
+        if (path, digest) not in files:
+            files[path, digest] = File(path, data[digest])
+            if files[path, digest].digest != digest:
+                raise ProtocolError(f"The content of {path} does not match its digest")
+        return files[path, digest]
+
+    def unpacked(entry: Json) -> Prompt:
+        if not (contents and "source" in entry):
+            return unpack_description(entry)
+        key = entry["name"], entry["path"], entry["digest"], entry.get("version")
+        return _SHARED.get(key) or _SHARED.setdefault(key, unpack(entry, find))
+
+    return {name: unpacked(entry) for name, entry in entries.items()}
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    revision: int
+    # The prompts that are new or different, and the names of those that are gone.
+    put: list[Prompt]
+    deleted: list[str]
+    # Whether the source's history was replaced, so that `revision` may be lower than before.
+    reset: bool
+
+
+def change_between(before: State, after: State) -> Change:
+    def differs(prompt: Prompt) -> bool:
+        old = before.prompts.get(prompt.name)
+        return old is None or (old.digest, old.version) != (prompt.digest, prompt.version)
+
+    put = sorted(filter(differs, after.prompts.values()), key=lambda prompt: prompt.name)
+    deleted = sorted(before.prompts.keys() - after.prompts.keys())
+    return Change(after.revision, put, deleted, after.resets != before.resets)
