@@ -115,7 +115,7 @@ CASES = [
         "the most keys", "count", lambda: {"items": [], **{f"k{n}": 0 for n in range(VALUES // 2)}}
     ),
     getting("4 MiB of escapes", "count", lambda: {"items": [], "text": ',\\"' * (LARGE // 5)}),
-    getting("16 MiB of output", "repeat", lambda: {"items": [0] * 16, "text": '\n"' * 2**19}),
+    getting("16 MiB of output", "repeat", lambda: {"items": [0] * 15, "text": '\n"' * 2**18}),
     getting(
         "16 MiB of wide output", "repeat", lambda: {"items": [0] * 15, "text": "x" * 2**20 + "😀"}
     ),
@@ -125,7 +125,7 @@ CASES = [
         lambda: {"items": [0] * 32, "text": "\1" * 2**19},
         b"--max-render-bytes",
     ),
-    getting("100,000 messages", "turns", lambda: {"items": [0] * 99_000, "text": "x" * 150}),
+    getting("100,000 messages", "turns", lambda: {"items": [0] * 99_000, "text": "x" * 160}),
     getting(
         "near matches in a loop",
         "search",
@@ -135,7 +135,7 @@ CASES = [
     getting(
         "filters",
         "indent",
-        lambda: {"items": [[0]] * 50_000, "text": "\n" * 1_500_000},
+        lambda: {"items": [[0]] * 40_000, "text": "\n" * 1_500_000},
         b"--max-loop-steps",
     ),
     getting(

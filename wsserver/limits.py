@@ -31,7 +31,7 @@ class Limits:
     """The command line makes a flag of each field."""
 
     max_message_bytes: int = _limit(4 * MIB, "Size of one incoming message.")
-    max_message_values: int = _limit(200_000, "JSON values and keys in one incoming message.")
+    max_message_values: int = _limit(150_000, "JSON values and keys in one incoming message.")
     max_batch_calls: int = _limit(500, "Calls in one batch.")
     max_render_bytes: int = _limit(16 * MIB, "Output for one incoming message, a batch included.")
     max_loop_steps: int = _limit(100_000, "Template work for one incoming message.")

@@ -76,7 +76,9 @@ async def taking_a_turn() -> AsyncIterator[None]:
     pause_at = monotonic() + TIME_SLICE
     yield
     if monotonic() > pause_at:
-        # Not 0: a call that arrived meanwhile takes two turns to be read and answered.
+        # The first lets uvloop update its clock. The second is long enough for a call that came
+        # meanwhile to be read and answered, which takes two turns.
+        await asyncio.sleep(0)
         await asyncio.sleep(0.001)
 
 

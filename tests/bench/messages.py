@@ -43,6 +43,7 @@ async def _one_case(report, settings, name, number, store):
     async with servers.running(servers.OURS, "--store", store, "--tools") as server:
         extremes.cap_memory(server.pid)
         await asyncio.sleep(0.2)  # for its garbage collection at the start
+        server.reset_peak()
         before = server.resident_bytes()
         waits = await waits_beside("sends_worst_case", server, number, settings)
         cost = server.peak_bytes() - before

@@ -1,10 +1,14 @@
 """Prompts and results as MCP's JSON objects: written by the server, and read by the client."""
 
+import orjson
+
 from wsserver.prompt.messages import Audio, Content, Message, ResourceLink, from_block, to_block
 from wsserver.prompt.model import Prompt, Result
 from wsserver.prompt.packing import pack_argument, unpack_description, without_none
 from wsserver.protocol.mcp_versions import OUR_KEY, ProtocolVersion
 from wsserver.results import Json
+
+_PIECE = 256 * 1024
 
 
 def listed_prompt(prompt: Prompt, protocol_version: ProtocolVersion) -> Json:
@@ -64,6 +68,33 @@ def prompt_result(result: Result, protocol_version: ProtocolVersion) -> Json:
     if result.description is None:
         return {"messages": messages, "_meta": {OUR_KEY: ours}}
     return {"description": result.description, "messages": messages, "_meta": {OUR_KEY: ours}}
+
+
+def slow_prompt_result(result: Result, protocol_version: ProtocolVersion) -> Json:
+    """For a result that may be large, and is being made in a thread."""
+    body = prompt_result(result, protocol_version)
+    for message in body["messages"]:
+        encode_long_text(message["content"])
+    if len(body["messages"]) > 1:
+        body["messages"] = encoded_list(body["messages"])
+    return body
+
+
+def encode_long_text(block: Json) -> None:
+    """Encode it piece by piece now. Encoding a reply is one call, which holds the event loop."""
+    text = block.get("text", "")
+    if len(text) > _PIECE:
+        starts = range(0, len(text), _PIECE)
+        pieces = [memoryview(orjson.dumps(text[at : at + _PIECE]))[1:-1] for at in starts]
+        block["text"] = orjson.Fragment(b"".join([b'"', *pieces, b'"']))
+
+
+def encoded_list(items: list[Json]) -> orjson.Fragment:
+    encoded = bytearray(b"[")
+    for item in items:
+        encoded += orjson.dumps(item)
+        encoded += b","
+    return orjson.Fragment(b"".join([memoryview(encoded)[: max(len(encoded) - 1, 1)], b"]"]))
 
 
 def read_result(body: Json) -> Result:

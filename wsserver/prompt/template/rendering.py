@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import orjson
+
 from wsserver.limits import Budget
 from wsserver.prompt.messages import Message
 
 # What a message adds to a reply besides its content.
 MESSAGE_OVERHEAD = 64
-# Past this much output for one incoming message, JSON's long escapes are counted too.
+# Past this much output for one incoming message, JSON's escapes are counted too.
 _LARGE_OUTPUT = 1024 * 1024
-_ALL_BUT_LONG_ESCAPES = b"\b\t\n\f\r" + bytes(range(32, 256))
+_PIECE = 256 * 1024
 
 
 class Literal(str):
@@ -59,11 +61,9 @@ Step = Callable[[Rendering], None]
 def _charge_encoding(text: str, budget: Budget) -> None:
     """For the bytes beyond one a character: in UTF-8, and in escapes such as `\\u0001`."""
     # In pieces, so that the event loop can run between them.
-    for start in range(0, len(text), _LARGE_OUTPUT):
-        piece = text[start : start + _LARGE_OUTPUT]
-        data = piece.encode(errors="replace")
-        escapes = len(data.translate(None, _ALL_BUT_LONG_ESCAPES))
-        budget.spend_output(len(data) - len(piece) + 5 * escapes)
+    for start in range(0, len(text), _PIECE):
+        piece = text[start : start + _PIECE]
+        budget.spend_output(len(orjson.dumps(piece)) - len(piece) - len('""'))
 
 
 def _trim(text: str, parts: list[str]) -> str:

@@ -6,7 +6,7 @@ from wsserver.deferred import Deferred, InThread, then
 from wsserver.prompt.model import Result
 from wsserver.protocol import jsonrpc, spec
 from wsserver.protocol.feeds import ListChanges
-from wsserver.protocol.mcp_objects import prompt_result
+from wsserver.protocol.mcp_objects import prompt_result, slow_prompt_result
 from wsserver.protocol.mcp_versions import (
     LEGACY,
     NEWEST_LEGACY,
@@ -26,7 +26,7 @@ def get_prompt(call: Call, params: spec.GetParams) -> Json | Deferred[Json]:
     rendered = call.service.catalog.render(params["name"], params.get("arguments", {}), call.budget)
     if type(rendered) is Result:
         return prompt_result(rendered, call.protocol_version)
-    return then(rendered, partial(prompt_result, protocol_version=call.protocol_version))
+    return then(rendered, partial(slow_prompt_result, protocol_version=call.protocol_version))
 
 
 @handles(spec.LIST_PROMPTS)

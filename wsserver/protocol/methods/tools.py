@@ -13,7 +13,7 @@ from wsserver.prompt.messages import to_block
 from wsserver.prompt.model import Prompt, Result
 from wsserver.prompt.packing import pack_argument, without_none
 from wsserver.protocol import spec
-from wsserver.protocol.mcp_objects import content_block
+from wsserver.protocol.mcp_objects import content_block, encode_long_text, encoded_list
 from wsserver.protocol.params import checker_of
 from wsserver.protocol.session import Call, handles
 from wsserver.results import Json
@@ -165,4 +165,5 @@ def _as_content(result: Result, call: Call) -> Json:
         if is_conversation and isinstance(content, str):
             content = f"[{message.role}]\n{content}"
         blocks.append(content_block(content, call.protocol_version))
-    return {"content": blocks}
+        encode_long_text(blocks[-1])
+    return {"content": encoded_list(blocks)}

@@ -14,7 +14,7 @@ from wsserver.prompt.names import PRODUCTION
 from wsserver.prompt.packing import pack, pack_description, read_part
 from wsserver.protocol import jsonrpc, spec
 from wsserver.protocol.feeds import MAX_PROBLEMS
-from wsserver.protocol.mcp_objects import prompt_result
+from wsserver.protocol.mcp_objects import slow_prompt_result
 from wsserver.protocol.session import Call, handles
 from wsserver.sources.store.store import Store, WriteOptions
 from wsserver.tasks import in_reader_thread, paced
@@ -81,7 +81,7 @@ def _preview(
     try:
         with call.budget.for_thread() as budget:
             rendered = prompt.render(params.get("arguments", {}), budget)
-        answer["result"] = prompt_result(rendered, call.protocol_version)
+        answer["result"] = slow_prompt_result(rendered, call.protocol_version)
     except WsserverError as error:
         answer["error"] = to_wire(error, with_kind=jsonrpc.asks_for_error_kind(params))
     return answer
