@@ -79,6 +79,7 @@ QUICK_STEPS = 3000
 # For that decision only, a step is also this many JSON values, or bytes of output.
 VALUES_PER_STEP = 8
 OUTPUT_BYTES_PER_STEP = 512
+SMALL_OUTPUT = 512 * 1024
 UNLIMITED = 2**30 - 1
 
 
@@ -89,13 +90,25 @@ class TooSlow(Exception):
 class Budget:
     """What is left of the limits, for one incoming message. Charge it before doing the work."""
 
-    __slots__ = ("bytes", "limits", "quick_steps", "steps", "values")
+    __slots__ = (
+        "bytes",
+        "has_many_values",
+        "limits",
+        "quick_steps",
+        "small_output_floor",
+        "steps",
+        "values",
+    )
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.bytes = limits.max_render_bytes
+        # Until `bytes` falls to this, output is too little for its time or its escapes to matter.
+        self.small_output_floor = self.bytes - SMALL_OUTPUT if self.bytes > SMALL_OUTPUT else 0
         self.steps = limits.max_loop_steps
         self.values = limits.max_message_values
+        # Then even binding a prompt's arguments is too slow for the event loop.
+        self.has_many_values = False
         # What one rendering may still do before TooSlow. Only a server lowers it.
         self.quick_steps = UNLIMITED
 
@@ -118,7 +131,9 @@ class Budget:
         if count > self.steps:
             raise exceeded(self.limits, "max_loop_steps", "Rendering takes too many loop steps")
         self.steps -= count
-        self.take_time(count)
+        self.quick_steps -= count
+        if self.quick_steps < 0:
+            raise TooSlow
 
     def spend_values(self, text: "builtins.bytes") -> None:
         """For JSON text that is about to be decoded."""
@@ -126,6 +141,7 @@ class Budget:
         if count > self.values:
             raise exceeded(self.limits, "max_message_values", "The message has too many values")
         self.values -= count
+        self.has_many_values |= count > QUICK_STEPS * VALUES_PER_STEP
         self.take_time(count // VALUES_PER_STEP)
 
     def scan(self, size: int) -> None:

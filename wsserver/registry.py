@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar, overload
 
 from wsserver.deferred import Deferred, InThread, resolved, then
 from wsserver.errors import InvalidArguments, InvalidPrompt, NotFound, SetupError
-from wsserver.limits import QUICK_STEPS, UNLIMITED, VALUES_PER_STEP, Budget, Limits, TooSlow
+from wsserver.limits import QUICK_STEPS, UNLIMITED, Budget, Limits, TooSlow
 from wsserver.prompt.arguments import as_json_arguments, complete
 from wsserver.prompt.compiler import CompiledPrompt, compile_draft
 from wsserver.prompt.functions import Completer, FunctionPrompt, from_function
@@ -246,13 +246,22 @@ class Catalog:
         return partial(compile_draft, name, text, edited, served, self.limits)
 
     def render(
-        self, reference: str, given: Mapping[str, Any], budget: Budget
+        self, reference: str | Served, given: Mapping[str, Any], budget: Budget
     ) -> Result | Deferred[Result]:
         """A file in memory renders at once, unless that would hold up the event loop."""
-        prompt = self._prompts.get(reference)
+        prompt = self._prompts.get(reference) if isinstance(reference, str) else reference
         if prompt is None:
-            return then(self.find(reference), lambda found: _render(found, given, budget))
-        return _render(prompt, given, budget)
+            return then(self.find(str(reference)), partial(self.render, given=given, budget=budget))
+        if not budget.has_many_values:
+            size, steps, values = budget.bytes, budget.steps, budget.values
+            budget.quick_steps = QUICK_STEPS
+            try:
+                return prompt.render(given, budget)
+            except TooSlow:
+                budget.bytes, budget.steps, budget.values = size, steps, values
+            finally:
+                budget.quick_steps = UNLIMITED
+        return _render_in_thread(prompt, given, budget)
 
     def complete(
         self, reference: str, name: str, typed: str, others: dict[str, str]
@@ -295,18 +304,7 @@ class Catalog:
             listener()
 
 
-def _render(prompt: Served, given: Mapping[str, Any], budget: Budget) -> Result | Deferred[Result]:
-    size, steps, values = budget.bytes, budget.steps, budget.values
-    # Binding the arguments takes time too, in proportion to the values of the message.
-    if budget.limits.max_message_values - values < QUICK_STEPS * VALUES_PER_STEP:
-        budget.quick_steps = QUICK_STEPS
-        try:
-            return prompt.render(given, budget)
-        except TooSlow:
-            budget.bytes, budget.steps, budget.values = size, steps, values
-        finally:
-            budget.quick_steps = UNLIMITED
-
+def _render_in_thread(prompt: Served, given: Mapping[str, Any], budget: Budget) -> Deferred[Result]:
     def render() -> Any:
         with budget.for_thread() as own:
             return prompt.render(given, own)

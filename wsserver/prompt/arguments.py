@@ -174,9 +174,11 @@ def bind(
 ) -> tuple[dict[str, Any], tuple[str, ...]]:
     """A value for each declared argument, and the names that were given but not declared."""
     values: dict[str, Any] = {}
+    found = 0
     for argument in declared:
         value = given.get(argument.name)
-        if value is None or (value == "" and not argument.required):
+        found += value is not None
+        if value is None or (not argument.required and value == ""):
             if argument.required:
                 raise _missing(argument)
             value = ABSENT if argument.default is None else argument.default
@@ -191,7 +193,7 @@ def bind(
                         raise _missing(other) from None
                 raise
         values[argument.name] = value
-    if given.keys() <= values.keys():
+    if found == len(given):
         return values, ()
     return values, tuple(name for name in given if name not in values)
 

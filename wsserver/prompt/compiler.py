@@ -14,6 +14,7 @@ from wsserver.prompt import front_matter
 from wsserver.prompt.arguments import Argument, bind
 from wsserver.prompt.files import File, Reader, Unreadable
 from wsserver.prompt.front_matter import MAX_ARGUMENTS, FrontMatter
+from wsserver.prompt.messages import Message
 from wsserver.prompt.model import FilePrompt, Result
 from wsserver.prompt.names import SUFFIX, check_name
 from wsserver.prompt.problems import BrokenFile, Location, Problem, did_you_mean
@@ -47,7 +48,8 @@ class CompiledPrompt(FilePrompt):
             description = rendering.take_text()
         for step in self.body:
             step(rendering)
-        rendering.end_message()
+        if text := rendering.take_text():
+            rendering.messages.append(Message(rendering.role, text))
         config = {}
         if self.config:
             budget.spend_output(len(self.config))

@@ -29,7 +29,6 @@ _ID = rb'\s*"id"\s*:\s*(-?\d+|"[^"\\]*")\s*'
 _OTHER_KEY = rb'\s*"(?:jsonrpc|method)"\s*:\s*"[^"\\]*"\s*'
 _LEADING_ID = re.compile(rb"[\s\[]*\{(?:%b,)*%b," % (_OTHER_KEY, _ID))
 _TRAILING_ID = re.compile(rb",%b(?:,%b)*\}\s*\Z" % (_ID, _OTHER_KEY))
-_PARAMS_TYPES = (dict, list, type(None))
 
 
 class _IllFormed(dict[str, Any]):
@@ -95,8 +94,8 @@ def is_response(message: Any) -> bool:
     )
 
 
-def method_of(message: Any, request_id: Id | None) -> str:
-    """The method of a request or a notification. Raises ProtocolError for anything else."""
+def read_call(message: Any) -> tuple[Id | None, str, Any]:
+    """The id, method and params of a request or a notification. Raises ProtocolError."""
     if type(message) is not dict:
         if isinstance(message, _IllFormed):
             raise ProtocolError(
@@ -109,11 +108,17 @@ def method_of(message: Any, request_id: Id | None) -> str:
     method = message.get("method")
     if type(method) is not str:
         raise ProtocolError('Invalid request: "method" must be a string')
-    if request_id is None and "id" in message:
+    request_id = message.get("id")
+    # orjson reads an integer that it cannot write back as a float.
+    if type(request_id) is not int and type(request_id) is not str and "id" in message:
         raise ProtocolError('Invalid request: "id" must be a string or a 64-bit integer')
-    if type(message.get("params")) not in _PARAMS_TYPES:
+    params = message.get("params")
+    if type(params) is dict:
+        return request_id, method, params
+    if params is not None and type(params) is not list:
         raise ProtocolError('Invalid request: "params" must be an object')
-    return method
+    # Some clients send `[]` for no params.
+    return request_id, method, params or {}
 
 
 def asks_for_error_kind(params: Any) -> bool:

@@ -61,7 +61,7 @@ BARE = ProtocolVersion(date="2025-03-26", titles=False, links=False, http_batche
 SUPPORTED_VERSIONS = [MODERN.date]
 MODERN_META: Json = {VERSION_KEY: MODERN.date, CAPABILITIES_KEY: {}}
 
-_MODERN_METHODS = frozenset(("server/discover", "subscriptions/listen"))
+MODERN_METHODS = frozenset(("server/discover", "subscriptions/listen"))
 _NAMED_METHODS = frozenset(("prompts/get", "tools/call"))
 
 
@@ -77,7 +77,7 @@ class RoutingHeaders:
 def is_modern(method: str, params: Json) -> bool:
     # `_meta` alone proves nothing: older clients put a progress token there.
     meta = params.get("_meta")
-    return method in _MODERN_METHODS or (
+    return method in MODERN_METHODS or (
         type(meta) is dict and (VERSION_KEY in meta or CAPABILITIES_KEY in meta)
     )
 

@@ -34,6 +34,7 @@ from wsserver.protocol.jsonrpc import Id
 from wsserver.protocol.mcp_versions import (
     BARE,
     MODERN,
+    MODERN_METHODS,
     SERVER_INFO,
     SERVER_INFO_KEY,
     ProtocolVersion,
@@ -390,20 +391,20 @@ class Session:
         return batch.reply()
 
     def _answer_one(self, message: Any, budget: Budget, batch: _Batch | None) -> Reply:
-        request_id = jsonrpc.id_of(message)
         service, protocol_version, began = self.service, self.protocol_version, perf_counter()
         try:
-            name = jsonrpc.method_of(message, request_id)
+            request_id, name, params = jsonrpc.read_call(message)
         except ProtocolError as error:
-            return None if jsonrpc.is_response(message) else self._refuse_message(request_id, error)
+            if jsonrpc.is_response(message):
+                return None
+            return self._refuse_message(jsonrpc.id_of(message), error)
         try:
-            # Some clients send `[]` for no params.
-            params = message.get("params") or {}
             if type(params) is not dict:
                 raise ProtocolError(
                     'Invalid params: "params" must be an object', code=INVALID_PARAMS
                 )
-            if protocol_version.modern or mcp_versions.is_modern(name, params):
+            may_be_modern = "_meta" in params or name in MODERN_METHODS
+            if protocol_version.modern or (may_be_modern and mcp_versions.is_modern(name, params)):
                 protocol_version = MODERN
                 if request_id is not None:
                     mcp_versions.check_modern(name, params, self.routing)
@@ -432,10 +433,10 @@ class Session:
             return _succeed(call, outcome)
         except Exception as error:
             label = name if name in self.routes else OTHER
-            failure = self._record_failure(error, message.get("params"), label, began)
+            failure = self._record_failure(error, params, label, began)
             if request_id is None:
                 return None
-            return self.refuse(request_id, failure, protocol_version, message.get("params"))
+            return self.refuse(request_id, failure, protocol_version, params)
 
     def _suspend(self, call: Call, work: Deferred[Json], batch: _Batch | None) -> Reply:
         if call.method.is_subscription and call.id is None:

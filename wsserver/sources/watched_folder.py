@@ -26,7 +26,7 @@ RETRY_SECONDS = 0.5
 
 class WatchedFolder(Source):
     kind = "folder"
-    serves = "a folder, whose files are the only truth"
+    serves = "a folder, where the files decide what is served"
 
     def __init__(self, root: Path, limits: Limits, format: str | None) -> None:
         self.name = str(root)

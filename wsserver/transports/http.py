@@ -7,11 +7,14 @@ agreed on and refers to nothing in memory, so any node can answer any request.
 import asyncio
 import math
 import secrets
+import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from email.utils import formatdate
+from functools import lru_cache
 from typing import Any
 
-from aiohttp import web
+from aiohttp import HttpVersion11, web
 
 from wsserver.access.http import HttpError
 from wsserver.access.identity import Identity
@@ -43,6 +46,8 @@ from wsserver.protocol.methods import ROUTES
 from wsserver.protocol.service import Service
 from wsserver.protocol.session import Session
 
+# A larger reply is not copied to join it to its head.
+_PLAIN_BYTES = 64 * 1024
 SESSION_HEADER = "Mcp-Session-Id"
 VERSION_HEADER = "MCP-Protocol-Version"
 _BAD_REQUESTS = (PARSE_ERROR, INVALID_REQUEST, HEADER_MISMATCH, UNSUPPORTED_VERSION)
@@ -199,9 +204,12 @@ class StreamableHttp:
             reply = reply.result()
         if reply is None:
             return web.Response(status=202)
-        if reply.startswith(b"["):
+        # A batch's members can each fail in their own way, so its status is always 200.
+        if not reply.startswith(b"[") and (exchange.status != 200 or exchange.headers):
+            return json_response(reply, exchange.status, exchange.headers)
+        if "Origin" in headers or request.version != HttpVersion11 or len(reply) > _PLAIN_BYTES:
             return json_response(reply)
-        return json_response(reply, exchange.status, exchange.headers)
+        return PlainJsonResponse(request, reply)
 
     async def get(self, request: web.BaseRequest, identity: Identity) -> web.StreamResponse:
         """The stream on which a client from before 2026-07-28 hears of changes."""
@@ -319,6 +327,47 @@ def json_response(
 ) -> web.Response:
     return web.Response(
         status=status, body=body, headers={"Content-Type": "application/json", **(headers or {})}
+    )
+
+
+class PlainJsonResponse(web.StreamResponse):
+    """A 200 with no headers of its own, written in one piece.
+
+    aiohttp builds and checks a response's headers one by one, which costs more than the call did.
+    """
+
+    def __init__(self, request: web.BaseRequest, body: bytes) -> None:
+        super().__init__()
+        self._request = request
+        self._json = body
+        self._stays_open = request.keep_alive
+
+    @property
+    def keep_alive(self) -> bool:
+        return self._stays_open
+
+    def force_close(self) -> None:
+        self._stays_open = False
+
+    async def prepare(self, request: web.BaseRequest) -> None:
+        """The head goes out with the body."""
+
+    async def write_eof(self, data: bytes = b"") -> None:
+        closing = b"" if self._stays_open else b"Connection: close\r\n"
+        head = _plain_head(int(time.time()))
+        whole = b"%b%bContent-Length: %d\r\n\r\n%b" % (head, closing, len(self._json), self._json)
+        writer = self._request.writer
+        await writer.write(whole)
+        if self._request.protocol.writing_paused:
+            await writer.drain()
+
+
+@lru_cache(maxsize=1)
+def _plain_head(second: int) -> bytes:
+    date = formatdate(second, usegmt=True).encode()
+    return (
+        b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nServer: wsserver\r\nDate: %b\r\n"
+        % date
     )
 
 

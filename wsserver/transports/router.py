@@ -20,6 +20,7 @@ from wsserver.transports.connections import Connections
 from wsserver.transports.frames import Framing
 from wsserver.transports.handover import hand_over, is_upgrade
 from wsserver.transports.http import (
+    PlainJsonResponse,
     StreamableHttp,
     add_common_headers,
     error_response,
@@ -139,7 +140,8 @@ class Router(web.Server):
                 if not request.content.at_eof() or response.status == 503:
                     response.force_close()
             if not response.prepared:
-                add_common_headers(request, response)
+                if type(response) is not PlainJsonResponse:
+                    add_common_headers(request, response)
                 # Yield, so that this turn's replies are written together, which is faster.
                 await asyncio.sleep(0)
         finally:

@@ -51,6 +51,9 @@ CLOSING_BYTES = 1024
 # Replies are joined into one write up to this size. Only a write shows that a peer is not reading.
 JOIN_BYTES = 64 * 1024
 
+# A larger message is written apart from its header, as joining them would copy it.
+COPY_BYTES = 1024 * 1024
+
 _library_logger = logging.getLogger("websockets.server")
 
 
@@ -106,8 +109,7 @@ class WebSocket(ServerConnection):
             return
         if not self._pause_at:
             self._begin_turn()
-        if len(message) > JOIN_BYTES:
-            # Not joined, which would copy it.
+        if len(message) > COPY_BYTES:
             self._unwritten += text_header(len(message))
             self._write()
             if not self.transport.is_closing():

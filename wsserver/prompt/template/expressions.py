@@ -214,12 +214,16 @@ def _filter(node: nodes.Filter, context: Context, location: Location) -> Express
         parameters = list(signature.parameters.values())[1:]
         positional = [bound.arguments.get(each.name) or _fixed(each.default) for each in parameters]
 
+    count, first, last = len(positional), positional[0], positional[-1]
+
     def apply(rendering: Rendering) -> Any:
-        operands = [rendering.budget]
-        for operand in positional:
-            operands.append(operand(rendering))
         try:
-            return function(*operands)
+            # The usual cases are written out, as building a list would double their cost.
+            if count == 1:
+                return function(rendering.budget, first(rendering))
+            if count == 2:
+                return function(rendering.budget, first(rendering), last(rendering))
+            return function(rendering.budget, *[operand(rendering) for operand in positional])
         except TypeMismatch as reason:
             raise type_mismatch(location, reason) from None
 

@@ -93,8 +93,10 @@ def tojson(budget: Budget, value: Any, /, indent: Any = None) -> str:
 
 
 def fence(budget: Budget, value: Any, /, language: Any = "") -> str:
-    code = _read(budget, value)
-    tag = _read(budget, language)
+    code = value if type(value) is str else as_text(value)
+    tag = language if type(language) is str else as_text(language)
+    if steps := (len(code) + len(tag)) // BYTES_PER_STEP:
+        budget.spend_steps(steps)
     if not tag.isalnum():
         # A line break or a backtick in the tag would end the opening fence.
         tag = " ".join(tag.replace("`", "").split())
@@ -104,7 +106,7 @@ def fence(budget: Budget, value: Any, /, language: Any = "") -> str:
         runs = _BACKTICKS.findall(code)
         budget.scan(len(runs) * _ITEM_BYTES // 4)
         ticks = max(runs) + "`"
-    line_end = "" if code.endswith("\n") else "\n"
+    line_end = "" if code[-1:] == "\n" else "\n"
     return f"{ticks}{tag}\n{code}{line_end}{ticks}"
 
 

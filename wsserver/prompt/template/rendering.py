@@ -10,8 +10,6 @@ from wsserver.prompt.messages import Message
 
 # What a message adds to a reply besides its content.
 MESSAGE_OVERHEAD = 64
-# Past this much output for one incoming message, JSON's escapes are counted too.
-_LARGE_OUTPUT = 1024 * 1024
 _PIECE = 256 * 1024
 
 
@@ -35,12 +33,15 @@ class Rendering:
 
     def take_text(self) -> str:
         """The text written since the last call, less the template's blank lines around it."""
-        parts, self.parts = self.parts, []
-        budget = self.budget
-        budget.spend_output(self.size)
-        self.size = 0
+        parts, size, budget = self.parts, self.size, self.budget
+        self.parts, self.size = [], 0
+        is_small = budget.bytes - size > budget.small_output_floor
+        if is_small:
+            budget.bytes -= size
+        else:
+            budget.spend_output(size)
         text = "".join(parts)
-        if budget.bytes < budget.limits.max_render_bytes - _LARGE_OUTPUT:
+        if not is_small:
             _charge_encoding(text, budget)
         elif not text.isascii():
             budget.spend_output(len(text.encode(errors="replace")) - len(text))

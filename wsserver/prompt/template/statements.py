@@ -16,6 +16,9 @@ from wsserver.prompt.template.expressions import Expression, compile_expression,
 from wsserver.prompt.template.rendering import Literal, Rendering, Step
 from wsserver.prompt.template.syntax import MARKER_FLAG, PLAIN_TEXT_HINT, Parsed
 
+# An index, and a variable's name or else an expression. A name is read without a call.
+Gap = tuple[int, str, Expression | None]
+
 ROLES = ("system", "user", "assistant")
 
 
@@ -63,36 +66,42 @@ def _is_marker(node: nodes.Node) -> bool:
 
 def _text(run: list[nodes.Expr], context: Context) -> Step:
     pieces: list[str] = []
-    gaps: list[tuple[int, Expression]] = []
+    gaps: list[Gap] = []
     for node in run:
         if isinstance(node, nodes.TemplateData):
             with context.inside(node):
                 pieces.append(Literal(node.data))
             continue
-        gaps.append((len(pieces), compile_expression(node, context)))
-        pieces.append("")
+        expression = compile_expression(node, context)
         if isinstance(node, nodes.Name):
+            gaps.append((len(pieces), node.name, None))
             context.printed[node.name] = None
             if node.name in context.used:
                 context.bare[node.name] = None
+        else:
+            gaps.append((len(pieces), "", expression))
+        pieces.append("")
 
     return text_step(pieces, gaps)
 
 
-def text_step(pieces: list[str], gaps: list[tuple[int, Expression]]) -> Step:
+def text_step(pieces: list[str], gaps: list[Gap]) -> Step:
     """Writes the pieces, with the value of each gap in place of the empty piece at its index."""
     fixed_size = sum(map(len, pieces))
 
     def write(rendering: Rendering) -> None:
-        filled, size = pieces.copy(), fixed_size
-        for index, expression in gaps:
-            value = expression(rendering)
-            if not isinstance(value, str):
+        filled, size, values = pieces.copy(), fixed_size, rendering.values
+        for index, name, expression in gaps:
+            value = values[name] if expression is None else expression(rendering)
+            if type(value) is not str and value is not ABSENT:
                 value = as_text(value)
                 rendering.budget.scan(len(value))
             filled[index] = value
             size += len(value)
-        rendering.parts += filled
+        if rendering.parts:
+            rendering.parts += filled
+        else:
+            rendering.parts = filled
         rendering.size += size
 
     return write
