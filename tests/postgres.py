@@ -1,4 +1,4 @@
-"""A real PostgreSQL, in a temporary folder."""
+"""A real PostgreSQL and PgBouncer, in a temporary folder."""
 
 import os
 import shutil
@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from tests.support import free_port, lacking
+from tests.support import free_port, lacking, program
 
 # PostgreSQL refuses to run as root.
 USER = "postgres" if os.geteuid() == 0 else None
@@ -50,6 +50,40 @@ class Cluster:
         name = f"store{next(self.numbers)}"
         self.sql(self.url("postgres"), f"CREATE DATABASE {name}")
         return self.url(name)
+
+    def require_tls(self):
+        """Refuse plain connections. Returns the server's certificate, which is for localhost."""
+        subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
+        key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
+        files = ["-keyout", "data/server.key", "-out", "data/server.crt"]
+        self.run(program("openssl"), "req", "-x509", *key, *subject, *files)
+        self.sql(self.url("postgres"), "ALTER SYSTEM SET ssl = on")
+        (self.folder / "data/pg_hba.conf").write_text("hostssl all all 127.0.0.1/32 trust\n")
+        self.stop()
+        self.start()
+        return self.folder / "data/server.crt"
+
+    @contextmanager
+    def pgbouncer(self, pool_size):
+        """Yields the port of a pooler in transaction mode."""
+        path = shutil.which("pgbouncer") or shutil.which("/usr/sbin/pgbouncer")
+        port = free_port()
+        (self.folder / "users.txt").write_text('"test" ""\n')
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            f"auth_type = trust\nauth_file = users.txt\nlog_connections = 0\n"
+            f"log_disconnections = 0\npool_mode = transaction\ndefault_pool_size = {pool_size}\n"
+        )
+        command = [path or lacking("pgbouncer"), "pgbouncer.ini"]
+        with subprocess.Popen(
+            command, user=USER, cwd=self.folder, stderr=subprocess.PIPE
+        ) as pooler:
+            try:
+                assert any(b"process up" in line for line in pooler.stderr)
+                yield port
+            finally:
+                pooler.kill()
 
 
 @contextmanager

@@ -51,6 +51,9 @@ class Receipt(TypedDict):
 
     revision: Annotated[int, "The store's revision after the write"]
     changes: Annotated[list[Move], "Empty if there was nothing to change"]
+    repaired: NotRequired[
+        Annotated[list[str], "The damaged versions that it wrote again, as `NAME@VERSION`"]
+    ]
 
 
 class HistoryEntry(Move):
@@ -138,7 +141,7 @@ class PullPage(TypedDict):
 class Missing(TypedDict):
     """What a push must upload."""
 
-    missing: Annotated[list[str], "The digests whose content the store lacks"]
+    missing: Annotated[list[str], "The digests whose content the store lacks, or holds damaged"]
 
 
 class PushReceipt(Receipt):

@@ -191,8 +191,11 @@ def show_receipt(receipt: Receipt, as_json: bool, dry_run: bool = False) -> None
         return
     for change in changes:
         echo(*describe_move(change))
+    repaired = receipt.get("repaired", [])
+    for version in repaired:
+        echo((version, "bold"), "  ", ("would be repaired" if dry_run else "repaired", "green"))
     if not changes:
-        echo("Nothing to change")
+        echo("No label to move" if repaired else "Nothing to change")
     elif dry_run:
         echo(f"Dry run: {count(len(changes), 'label')} would move")
     else:

@@ -14,7 +14,7 @@ from wsserver.client.state import State, apply
 from wsserver.errors import Conflict, InvalidArguments, SetupError
 from wsserver.limits import Limits
 from wsserver.prompt.compiler import invalid_prompts
-from wsserver.prompt.files import File, is_digest
+from wsserver.prompt.files import File, is_digest, why_no_folder_holds
 from wsserver.prompt.model import FilePrompt, Prompt
 from wsserver.prompt.packing import PART_BYTES, files_of, pack_files, split_into_parts
 from wsserver.prompt.problems import summary
@@ -76,6 +76,11 @@ async def pull(
     pages = await _pages(connection, label)
     frames = [{**page, "put": page["prompts"], "delete": [], "stamp": ""} for page in pages]
     files = _one_copy_each(apply(State(), frames, contents=True).prompts)
+    if reasons := why_no_folder_holds(files):
+        raise Conflict(
+            f"No folder can hold these prompts: {summary(reasons)}. "
+            f"Publish them under other names, and archive these. Nothing was written"
+        )
     local = await asyncio.to_thread(disk.read_existing, root, files)
     differing = {path: file for path, file in local.items() if file.digest != files[path].digest}
     if differing and not overwrite:
@@ -160,7 +165,8 @@ def _limits(status: results.Status) -> Limits:
 
 
 def _message_size(limits: Limits) -> int:
-    return min(limits.max_message_bytes // 2, MAX_MESSAGE_BYTES)
+    # Our lists take over ten bytes for each value.
+    return min(limits.max_message_bytes // 2, limits.max_message_values * 10, MAX_MESSAGE_BYTES)
 
 
 def _in_messages(items: Iterable[Any], max_bytes: int) -> Iterator[list[Any]]:

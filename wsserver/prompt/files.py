@@ -3,15 +3,21 @@
 import hashlib
 import posixpath
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from copy import copy
 from functools import cached_property
 from urllib.parse import quote
 
+from wsserver.formatting import one_line
 from wsserver.prompt.messages import Audio, Content, Image, Resource
 from wsserver.prompt.names import is_hidden
 from wsserver.prompt.problems import Location
 
 _DIGEST = re.compile("[0-9a-f]{64}")
+_CONTROL_BUT_TAB = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f]")
+# The most that common file systems allow, in one name and in a whole path.
+MAX_SEGMENT_BYTES = 255
+MAX_PATH_BYTES = 1024
 # Our own table, since `mimetypes` answers differently from one machine to the next.
 _BINARY_TYPES = {
     ".png": "image/png",
@@ -58,8 +64,20 @@ class File:
                 self.is_text = False
                 self._first_bad_line = error.object.count(b"\n", 0, error.start) + 1
             else:
-                self.data = text.replace("\r\n", "\n").replace("\r", "\n").encode()
+                normal = text.replace("\r\n", "\n").replace("\r", "\n").encode()
+                # The caller's bytes if they are the same, so that memory holds one copy.
+                self.data = data if normal == data else normal
         self.digest = hashlib.sha256(self.data).hexdigest()
+
+    def at(self, path: str) -> "File":
+        """The same content at another path. It is not hashed again, unless its kind may change."""
+        suffix = posixpath.splitext(path)[1].lower()
+        if (suffix in _BINARY_TYPES) != (self.suffix in _BINARY_TYPES):
+            return File(path, self.data)
+        other = copy(self)
+        other.path, other.suffix = path, suffix
+        vars(other).pop("attachment", None)
+        return other
 
     def text(self) -> str:
         if not self.is_text:
@@ -108,3 +126,30 @@ def inside_path(written: str) -> str:
     if is_hidden(path):
         raise Unreadable("hidden files are never served")
     return path
+
+
+def folders_of(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def why_no_folder_holds(paths: Collection[str], beside: Collection[str] = ()) -> list[str]:
+    """Each reason that files at `paths` could not be written, with those at `beside` there too."""
+    reasons, plain = [], set()
+    for path in paths:
+        encoded = path.encode(errors="replace")
+        if _CONTROL_BUT_TAB.search(path):
+            reasons.append(f"{one_line(path)} has a control character")
+        elif len(encoded) > MAX_PATH_BYTES:
+            reasons.append(f"{path[:100]}... is over {MAX_PATH_BYTES:,} bytes")
+        elif max(map(len, encoded.split(b"/"))) > MAX_SEGMENT_BYTES:
+            reasons.append(f"{path} has a part of over {MAX_SEGMENT_BYTES} bytes")
+        else:
+            plain.add(path)
+    for path in plain.union(beside):
+        reasons += [
+            f"{folder} is a file, and also a folder of {path}"
+            for folder in folders_of(path)
+            if folder in plain or (folder in beside and path in plain)
+        ]
+    return sorted(reasons)

@@ -1,9 +1,7 @@
 """Crashes, outages, restores and foreign files."""
 
 import asyncio
-import re
-import sqlite3
-from contextlib import closing, suppress
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -11,27 +9,12 @@ import pytest
 
 import wsserver
 from tests import wires
+from tests.sources.store.support import execute, until
 from tests.support import request, server_process, texts, write
 from wsserver import SetupError, Unavailable
 from wsserver.sources.store import follower, postgres, schema
 
 FIXTURES = Path(__file__).parent / "fixtures"
-
-
-async def until(client, text, name="p"):
-    changes = client.changes()
-    async for change in changes:
-        if name in [prompt.name for prompt in change.put] and (await client.get(name)).text == text:
-            await changes.aclose()
-
-
-def execute(store, request, script):
-    if store.startswith("postgresql://"):
-        script = re.sub(r"X'([0-9A-Fa-f]*)'", r"'\\x\1'", script).replace(" BLOB ", " BYTEA ")
-        request.getfixturevalue("cluster").sql(store, script)
-    else:
-        with closing(sqlite3.connect(store)) as database:
-            database.executescript(script)
 
 
 @pytest.mark.parametrize("acknowledged", [1, 4])

@@ -1,31 +1,51 @@
-"""Versions in memory. Each is loaded once, and a file that several use is shared."""
+"""Versions in memory. Each is loaded and checked once, and a file that several use is shared."""
 
-import asyncio
+import logging
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 from wsserver.prompt.files import File
+from wsserver.prompt.model import DamagedPrompt, FilePrompt
+from wsserver.prompt.names import SUFFIX
 from wsserver.prompt.packing import PackedPrompt, files_of, unpack
-from wsserver.sources.store import queries
+from wsserver.prompt.problems import summary
+from wsserver.sources.store import contents, queries
 from wsserver.sources.store.database import Transaction
-from wsserver.sources.store.queries import Version
+from wsserver.sources.store.version import Key, Version
+from wsserver.tasks import paced
 
-Key = tuple[str, int]
+logger = logging.getLogger("wsserver")
+
+# By path and digest.
+SharedFiles = WeakValueDictionary[tuple[str, str], File]
 
 # For versions that no label points to.
 CACHE_BYTES = 32 * 1024 * 1024
 _PROMPT_OVERHEAD = 16 * 1024
 
 
+@dataclass
+class Fetched:
+    """What `build` needs. Building comes after the transaction, which it would hold open."""
+
+    prompts: dict[Key, FilePrompt] = field(default_factory=dict)
+    versions: list[Version] = field(default_factory=list)
+    files: dict[tuple[str, str], File] = field(default_factory=dict)
+    contents: dict[str, bytes] = field(default_factory=dict)
+
+
 class VersionCache:
     """Valid for one history only: after a restore, the same number may be another version."""
 
     def __init__(self) -> None:
+        self.files = SharedFiles()
         self._prompts: WeakValueDictionary[Key, PackedPrompt] = WeakValueDictionary()
-        self._files: WeakValueDictionary[tuple[str, str], File] = WeakValueDictionary()
-        self._recent: OrderedDict[PackedPrompt, int] = OrderedDict()
+        self._recent: OrderedDict[FilePrompt, int] = OrderedDict()
         self._recent_bytes = 0
+        # For each version found damaged, the digest of a bad content, or None for a bad entry.
+        self._damage: dict[Key, str | None] = {}
 
     def in_memory(self, key: Key) -> PackedPrompt | None:
         prompt = self._prompts.get(key)
@@ -33,31 +53,45 @@ class VersionCache:
             self._recent.move_to_end(prompt)
         return prompt
 
-    async def load(self, transaction: Transaction, keys: Iterable[Key]) -> dict[Key, PackedPrompt]:
-        """Those of `keys` that exist."""
-        wanted = set(keys)
-        found = {key: prompt for key in wanted if (prompt := self._prompts.get(key))}
-        versions = await queries.versions(transaction, wanted - found.keys())
-        if not versions:
-            return found
-        needed = await asyncio.to_thread(_files_in, versions)
-        files = {key: file for key in needed if (file := self._files.get(key))}
-        absent = needed - files.keys()
-        data = await queries.contents(transaction, [digest for _, digest in absent])
+    async def fetch(self, transaction: Transaction, keys: Iterable[Key]) -> Fetched:
+        fetched, wanted, needed = Fetched(), set(), set()
+        async for key in paced(keys):
+            if prompt := self._prompts.get(key):
+                fetched.prompts[key] = prompt
+            else:
+                wanted.add(key)
+        fetched.versions = await queries.versions(transaction, wanted)
+        async for version in paced(fetched.versions):
+            for path, digest in version.files():
+                if file := self.files.get((path, digest)):
+                    fetched.files[path, digest] = file
+                else:
+                    needed.add(digest)
+        fetched.contents = await contents.unchecked(transaction, needed)
+        return fetched
 
-        def build() -> None:
-            for path, digest in absent:
-                files[path, digest] = self._files[path, digest] = File(path, data[digest])
-            for version in versions:
-                key = version.name, version.number
-                prompt = unpack(version.entry, lambda path, digest: files[path, digest])
-                prompt.compile_if_slow()
-                found[key] = self._prompts[key] = prompt
+    def build(self, fetched: Fetched) -> dict[Key, FilePrompt]:
+        """A prompt for each key, damaged or not. This hashes, so call it off the event loop."""
+        news = []
+        while fetched.versions:
+            version = fetched.versions.pop()
+            was_damaged = version.key in self._damage
+            prompt = fetched.prompts[version.key] = self._checked(version, fetched)
+            if isinstance(prompt, DamagedPrompt) and not was_damaged:
+                news.append(prompt.problem)
+        if news:
+            logger.error("%s", summary(sorted(news)))
+        return fetched.prompts
 
-        await asyncio.to_thread(build)
-        return found
+    async def repaired(self, transaction: Transaction, damaged: Collection[Key]) -> set[Key]:
+        """Those that are worth loading again. A content that many share is checked once."""
+        causes = {key: self._damage.get(key) async for key in paced(damaged)}
+        mended = await contents.intact(transaction, {each for each in causes.values() if each})
+        versions = await queries.versions(transaction, [k for k in causes if not causes[k]])
+        found = {version.key async for version in paced(versions) if version.entry}
+        return found | {key for key, digest in causes.items() if digest in mended}
 
-    def retain(self, prompt: PackedPrompt) -> None:
+    def retain(self, prompt: FilePrompt) -> None:
         if prompt not in self._recent:
             size = _PROMPT_OVERHEAD + sum(len(file.data) for file in files_of(prompt))
             self._recent[prompt] = size
@@ -65,8 +99,28 @@ class VersionCache:
         while self._recent_bytes > CACHE_BYTES:
             self._recent_bytes -= self._recent.popitem(last=False)[1]
 
+    def _checked(self, version: Version, fetched: Fetched) -> FilePrompt:
+        if version.entry is None:
+            return self._damaged(version, None, None)
+        files = fetched.files
+        for path, digest in version.files():
+            if (path, digest) not in files:
+                files[path, digest] = File(path, fetched.contents.get(digest) or b"")
+            if files[path, digest].digest != digest:
+                return self._damaged(version, path, digest)
+            self.files[path, digest] = files[path, digest]
+        self._damage.pop(version.key, None)
+        prompt = unpack(version.entry, lambda path, digest: files[path, digest])
+        self._prompts[version.key] = prompt
+        return prompt
 
-def _files_in(versions: list[Version]) -> set[tuple[str, str]]:
-    entries = [version.entry for version in versions]
-    sources = {(entry["path"], entry["source"]) for entry in entries}
-    return sources.union(*(entry["files"].items() for entry in entries))
+    def _damaged(self, version: Version, path: str | None, digest: str | None) -> DamagedPrompt:
+        self._damage[version.key] = digest
+        return DamagedPrompt(
+            name=version.name,
+            digest=version.digest,
+            version=version.number,
+            source=File(version.entry["path"] if version.entry else version.name + SUFFIX, b""),
+            dependencies={},
+            problem=version.problem(path),
+        )

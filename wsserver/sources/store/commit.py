@@ -1,23 +1,27 @@
 """One write: the label moves that an operation asks for, the rules on them, and their saving."""
 
+import asyncio
 import secrets
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self, cast
 
 import orjson
 
 from wsserver import results
-from wsserver.errors import BreakingChange, Conflict, WsserverError
+from wsserver.errors import BreakingChange, Conflict, InvalidArguments, InvalidPrompt, WsserverError
 from wsserver.formatting import timestamp
 from wsserver.prompt.diff import breaking_changes
+from wsserver.prompt.files import folders_of, why_no_folder_holds
 from wsserver.prompt.model import FilePrompt
-from wsserver.prompt.names import LATEST
-from wsserver.prompt.packing import files_of, pack, unpack_arguments, without_none
+from wsserver.prompt.names import LATEST, SUFFIX
+from wsserver.prompt.packing import files_of, unpack_arguments, without_none
 from wsserver.prompt.problems import MOST_REASONS_SHOWN, summary
-from wsserver.sources.store import queries
+from wsserver.sources.store import contents, queries
 from wsserver.sources.store.database import Transaction
-from wsserver.sources.store.queries import Label, Version
+from wsserver.sources.store.queries import Label
+from wsserver.sources.store.version import Version, damage_in, encode_entry
+from wsserver.tasks import paced
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,15 +66,19 @@ class Commit:
         self.labels: dict[str, dict[str, Label]] = {}
         # The labels that the operation took versions from, by name and label.
         self.origins: list[tuple[str, str]] = []
+        # By name: the versions that this write makes, and those that it writes again.
+        self.created: dict[str, tuple[Version, FilePrompt]] = {}
+        self.repaired: dict[str, tuple[Version, FilePrompt]] = {}
+        # The moves as the receipt gives them, once `finish` has begun.
+        self.changes: list[results.Move] = []
         self._newest: dict[str, int] = {}
-        self._created: dict[str, tuple[Version, FilePrompt]] = {}
         self._pushed: list[Version] = []
         self._moves: list[Move] = []
 
     @classmethod
     async def begin(cls, transaction: Transaction, action: str, options: WriteOptions) -> Self:
         await transaction.rows("UPDATE wsserver_head SET revision = revision")  # takes the lock
-        [(head,)] = await transaction.rows("SELECT revision FROM wsserver_head")
+        head, _ = await queries.head(transaction)
         return cls(transaction, action, options, head)
 
     async def load(self, names: Iterable[str]) -> None:
@@ -83,10 +91,21 @@ class Commit:
 
     def create(self, prompt: FilePrompt, *, is_unpushed: bool) -> Version:
         number = self._newest[prompt.name] = self._newest.get(prompt.name, 0) + 1
-        entry = orjson.dumps(pack(prompt)).decode()
-        version = Version(prompt.name, number, prompt.digest, entry, is_unpushed)
-        self._created[prompt.name] = version, prompt
+        version = Version(prompt.name, number, prompt.digest, encode_entry(prompt), is_unpushed)
+        self.created[prompt.name] = version, prompt
         return version
+
+    async def find_and_repair(
+        self, digests: Mapping[str, str], prompts: Mapping[str, FilePrompt]
+    ) -> dict[str, Version]:
+        """The stored version of each name and digest. A damaged one is repaired from `prompts`."""
+        known = await queries.with_digests(self.transaction, digests.items())
+        repairable = [version for name, version in known.items() if name in prompts]
+        async for name, _ in paced(await damage_in(self.transaction, repairable)):
+            if known[name].entry is None:
+                known[name] = replace(known[name], encoded_entry=encode_entry(prompts[name]))
+            self.repaired[name] = known[name], prompts[name]
+        return known
 
     def mark_pushed(self, versions: Iterable[Version]) -> None:
         self._pushed += [version for version in versions if version.is_unpushed]
@@ -101,9 +120,9 @@ class Commit:
         rejected = (*before.rejected, before.version.number) if before.version else ()
         self._moves.append(Move(to.name, label, before, to, back, rejected))
 
-    def describe(self, move: Move) -> results.Move:
+    def _describe(self, move: Move) -> results.Move:
         before, breaks = move.before.version, None
-        if before and move.to:
+        if before and before.entry and move.to and move.to.entry:
             arguments = unpack_arguments(before.entry), unpack_arguments(move.to.entry)
             breaks = breaking_changes(*arguments)
         described = without_none(
@@ -111,7 +130,7 @@ class Commit:
             label=move.label,
             **{"from": before and before.number},
             to=move.to and move.to.number,
-            created=move.name in self._created,
+            created=move.name in self.created,
             breaks=breaks or None,
         )
         return cast(results.Move, described)
@@ -120,20 +139,34 @@ class Commit:
         """Check the moves against every rule, and save them unless this is a dry run."""
         # `latest` is left out of the history and the receipt, unless nothing else moves.
         logged = [move for move in self._moves if move.label != LATEST] or self._moves
+        self.changes = [self._describe(move) async for move in paced(logged)]
         for rule in RULES:
             await rule(self, logged)
         revision = self.head
         if not self.options.dry_run:
             await self.transaction.for_each(
                 "UPDATE wsserver_versions SET is_unpushed = 0 WHERE name = ? AND version = ?",
-                [(version.name, version.number) for version in self._pushed],
+                (version.key for version in self._pushed),
             )
+            await self._save_versions()
             if logged:
                 revision += 1
                 await self._save_revision(revision)
-                await self._save_versions()
                 await self._save_moves(revision, logged)
-        return {"revision": revision, "changes": [self.describe(move) for move in logged]}
+        receipt: results.Receipt = {"revision": revision, "changes": self.changes}
+        if self.repaired:
+            receipt["repaired"] = sorted(f"{v.name}@{v.number}" for v, _ in self.repaired.values())
+        del logged
+        await self._release()
+        return receipt
+
+    async def _release(self) -> None:
+        """Freed all at once, the state of 10,000 prompts holds the event loop for 50 ms."""
+        async for _ in paced(range(len(self._moves))):
+            self._moves.pop()
+        for held in (self.labels, self.created):
+            async for _ in paced(range(len(held))):
+                held.popitem()
 
     async def _save_revision(self, revision: int) -> None:
         run, options, stamp = self.transaction.rows, self.options, secrets.token_hex(8)
@@ -145,18 +178,21 @@ class Commit:
         )
 
     async def _save_versions(self) -> None:
-        for_each, created = self.transaction.for_each, self._created.values()
-        data = {file.digest: file.data for _, prompt in created for file in files_of(prompt)}
-        new = sorted(await queries.missing_contents(self.transaction, list(data)))
-        await for_each(
-            "INSERT INTO wsserver_contents (digest, data) VALUES (?, ?)",
-            [(digest, data[digest]) for digest in new],
-        )
-        await for_each("DELETE FROM wsserver_uploads WHERE digest = ?", [(each,) for each in new])
-        await for_each(
+        created, repaired = self.created.values(), self.repaired.values()
+        data = {
+            file.digest: file.data
+            async for _, prompt in paced([*created, *repaired])
+            for file in files_of(prompt)
+        }
+        await contents.save(self.transaction, data)
+        await self.transaction.for_each(
             "INSERT INTO wsserver_versions (name, version, digest, entry, is_unpushed) "
             "VALUES (?, ?, ?, ?, ?)",
-            [(v.name, v.number, v.digest, v.encoded_entry, int(v.is_unpushed)) for v, _ in created],
+            ((*v.key, v.digest, v.encoded_entry, int(v.is_unpushed)) for v, _ in created),
+        )
+        await self.transaction.for_each(
+            "UPDATE wsserver_versions SET entry = ? WHERE name = ? AND version = ?",
+            ((version.encoded_entry, *version.key) for version, _ in repaired),
         )
 
     async def _save_moves(self, revision: int, logged: list[Move]) -> None:
@@ -167,10 +203,10 @@ class Commit:
         labels: dict[tuple[str, str], tuple[int | None, int | None, str]] = {
             (move.name, LATEST): (None, None, "[]") for move in self._moves if move.label == LATEST
         }
-        for move_id, move in enumerate(logged, last_id + 1):
+        async for move_id, move in paced(enumerate(logged, last_id + 1)):
             name, to = move.name, move.to.number if move.to else None
             origin = move.before.version and move.before.version.number
-            is_new = int(name in self._created)
+            is_new = int(name in self.created)
             moves.append((move_id, revision, name, move.label, origin, to, is_new, move.back))
             labels[name, move.label] = to, move_id, orjson.dumps(move.rejected).decode()
             # Setting any label brings a prompt back from the archive.
@@ -187,7 +223,7 @@ class Commit:
             "VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (name, label) DO UPDATE SET "
             "version = excluded.version, last_move = excluded.last_move, "
             "rejected = excluded.rejected, revision = excluded.revision",
-            [(*key, *state, revision) for key, state in labels.items()],
+            ((*key, *state, revision) for key, state in labels.items()),
         )
 
 
@@ -198,13 +234,44 @@ async def _check_scope(commit: Commit, moves: list[Move]) -> None:
             raise refusal
 
 
+async def _check_paths(commit: Commit, moves: list[Move]) -> None:
+    """A folder can hold the files of each new version, so that it can be pulled."""
+    created = commit.created.values()
+    new = {file.path async for _, prompt in paced(created) for file in files_of(prompt)}
+    if not new:
+        return
+    # The other prompts whose file could be a folder of these, or could lie under one of these.
+    names = {
+        folder[: -len(SUFFIX)]
+        async for name in paced(commit.created)
+        for folder in folders_of(name)
+        if folder.lower().endswith(SUFFIX)
+    }
+    names.update(await queries.names_in_folders_like_files(commit.transaction))
+    stored = await queries.labels(commit.transaction, names - commit.created.keys())
+    newest = (labels.get(LATEST, Label()).version for labels in stored.values())
+    others = {path async for each in paced(newest) if each for path, _ in each.files()}
+    if reasons := await asyncio.to_thread(why_no_folder_holds, new, others):
+        raise InvalidArguments(
+            f"Invalid path: {summary(reasons)}. No folder could hold that, so rename it"
+        )
+
+
+async def _check_not_damaged(commit: Commit, moves: list[Move]) -> None:
+    """No label moves to a version that cannot be served."""
+    sound = commit.created.keys() | commit.repaired.keys()
+    versions = [move.to for move in moves if move.to and move.name not in sound]
+    if problems := await damage_in(commit.transaction, versions):
+        raise InvalidPrompt(summary(list(problems.values())))
+
+
 async def _check_undoes_nothing(commit: Commit, moves: list[Move]) -> None:
     """A push brings back nothing that was rolled back, and replaces no published edit."""
     if commit.action != "push" or commit.options.overwrite:
         return
     undone = [
         f"{move.name}@{move.label} {what}"
-        for move in moves
+        async for move in paced(moves)
         if (what := await _undone_by(commit, move))
     ]
     if undone:
@@ -234,7 +301,8 @@ async def _undone_by(commit: Commit, move: Move) -> str | None:
 
 
 def _digests_by_path(version: Version) -> dict[str, str]:
-    return {"": version.entry["source"], **version.entry["files"]}
+    entry = version.entry
+    return {"": entry["source"], **entry["files"]} if entry else {}
 
 
 async def _check_no_conflict(commit: Commit, moves: list[Move]) -> None:
@@ -246,7 +314,7 @@ async def _check_no_conflict(commit: Commit, moves: list[Move]) -> None:
     if seen is None:
         return
     involved = dict.fromkeys([*commit.origins, *((move.name, move.label) for move in moves)])
-    moved = [key for key in involved if commit.label(*key).revision > seen]
+    moved = [key async for key in paced(involved) if commit.label(*key).revision > seen]
     reasons, changes = [], []
     for name, label in moved[:MOST_REASONS_SHOWN]:
         last_move = commit.label(name, label).last_move
@@ -271,8 +339,8 @@ async def _check_not_breaking(commit: Commit, moves: list[Move]) -> None:
     # Nothing may block a rollback, and `latest` makes no promise. Their receipts still warn.
     if commit.options.allow_breaking or commit.action == "rollback":
         return
-    described = [commit.describe(move) for move in moves if move.label != LATEST]
-    if breaking := [change for change in described if "breaks" in change]:
+    changes = [change for change in commit.changes if change["label"] != LATEST]
+    if breaking := [change for change in changes if "breaks" in change]:
         reasons = [
             f"{change['name']}@{change['label']}: {reason}"
             for change in breaking
@@ -287,7 +355,9 @@ async def _check_not_breaking(commit: Commit, moves: list[Move]) -> None:
 # Every rule on moving a label, in the order checked. Each raises to refuse the whole write.
 RULES: list[Callable[[Commit, list[Move]], Awaitable[None]]] = [
     _check_scope,
+    _check_paths,
     _check_undoes_nothing,
     _check_no_conflict,
+    _check_not_damaged,
     _check_not_breaking,
 ]

@@ -1,20 +1,44 @@
 """What the store needs of a database."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractAsyncContextManager
-from typing import Any, Protocol
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from enum import Enum, auto
+from itertools import islice
+from typing import Any, Protocol, TypeVar
+
+from wsserver.errors import Unavailable
+
+_Value = TypeVar("_Value")
 
 Row = Sequence[Any]
 # Within the fewest parameters that a build of SQLite allows.
-_KEYS_PER_QUERY = 400
+ROWS_PER_STATEMENT = 400
+# So that a statement ends soon, even over a slow link.
+BYTES_PER_STATEMENT = 1024 * 1024
+# How long a transaction waits for others. A client gives up after 30 s.
+WAIT_SECONDS = 25.0
+
+
+class Lane(Enum):
+    """Each has connections of its own, so that work in one never queues behind another's."""
+
+    READERS = auto()
+    FOLLOWER = auto()
+    # What a push reads before it writes.
+    PUSHES = auto()
+    WRITES = auto()
+    ROLLBACKS = auto()
 
 
 class Transaction(Protocol):
-    """Parameters are written `?`."""
+    """Parameters are written `?`. Both databases have the function `sha256`."""
+
+    bytes_type: str
 
     async def rows(self, sql: str, *values: Any) -> Sequence[Row]: ...
 
-    async def for_each(self, sql: str, rows: Sequence[Row]) -> None: ...
+    async def for_each(self, sql: str, rows: Iterable[Row]) -> None: ...
 
 
 class Database(Protocol):
@@ -22,39 +46,77 @@ class Database(Protocol):
 
     # Safe to print: it has no password.
     name: str
-    bytes_type: str
 
     def opened(self) -> AbstractAsyncContextManager[None]: ...
 
-    def reading(self) -> AbstractAsyncContextManager[Transaction]:
+    async def change_schema(self, work: Callable[[Transaction, bool], Awaitable[None]]) -> None:
+        """Like `write`, after any other node's change. `work` is told whether our tables exist."""
+
+    def reading(self, lane: Lane) -> AbstractAsyncContextManager[Transaction]:
         """Sees one state throughout."""
 
-    def writing(self) -> AbstractAsyncContextManager[Transaction]:
-        """Commits durably at the end, unless there is an exception."""
-
-    async def lock_schema(self, transaction: Transaction) -> bool:
-        """Wait out any other node's migration, and say whether our tables exist."""
-
-    async def prepare(self) -> None:
-        """Apply our settings, now that the database is known to be ours."""
+    async def write(self, lane: Lane, work: Callable[[Transaction], Awaitable[_Value]]) -> _Value:
+        """Commit durably, unless `work` raises. It may be rolled back and run again."""
 
     async def announce(self, transaction: Transaction) -> None:
-        """Tell the other nodes, at commit, that there is a new revision."""
+        """Tell the other nodes, at commit, that there is something new."""
 
-    async def listen(self, on_announcement: Callable[[], None]) -> None:
+    async def run_upkeep(self, on_announcement: Callable[[], None]) -> None:
         """Runs until cancelled. Announcements only shorten the wait: any may be lost."""
 
 
+def unavailable(cause: str) -> Unavailable:
+    return Unavailable(f"The store's database is unavailable: {cause}")
+
+
+def incomplete() -> Unavailable:
+    return unavailable(
+        "some of its tables or rows are missing; if no restore is under way, restore a backup"
+    )
+
+
+@asynccontextmanager
+async def turn_at(slots: asyncio.Semaphore) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(WAIT_SECONDS):
+            await slots.acquire()
+    except TimeoutError:
+        raise unavailable("this node is still busy with earlier calls; try again") from None
+    try:
+        yield
+    finally:
+        slots.release()
+
+
+def in_batches(items: Iterable[_Value], size_of: Callable[[_Value], int]) -> Iterator[list[_Value]]:
+    """As many as suit one statement."""
+    some: list[_Value] = []
+    size = 0
+    for item in items:
+        some.append(item)
+        size += size_of(item)
+        if len(some) == ROWS_PER_STATEMENT or size >= BYTES_PER_STATEMENT:
+            yield some
+            some, size = [], 0
+    if some:
+        yield some
+
+
+def size_of_row(row: Row) -> int:
+    return sum([len(value) for value in row if isinstance(value, (bytes, str))])
+
+
 async def rows_for(
-    transaction: Transaction, keys: Sequence[Row], columns: dict[str, str], query: str
-) -> list[Row]:
-    """Run a query that joins with `wanted`, a table of `keys` with the given column types."""
+    transaction: Transaction, keys: Iterable[Row], columns: dict[str, str], query: str
+) -> AsyncIterator[Row]:
+    """Run a query that joins with `wanted`, a table of `keys` with the given column types.
+
+    Keys are taken and rows given a batch at a time, so a loop over either needs no pacing.
+    """
     marks = f"({', '.join(f'CAST(? AS {kind})' for kind in columns.values())})"
-    found: list[Row] = []
-    for start in range(0, len(keys), _KEYS_PER_QUERY):
-        some = keys[start : start + _KEYS_PER_QUERY]
+    remaining = iter(keys)
+    while some := list(islice(remaining, ROWS_PER_STATEMENT)):
         wanted = f"WITH wanted ({', '.join(columns)}) AS (VALUES {', '.join([marks] * len(some))})"
-        found += await transaction.rows(
-            f"{wanted} {query}", *(each for key in some for each in key)
-        )
-    return found
+        values = [each for key in some for each in key]
+        for row in await transaction.rows(f"{wanted} {query}", *values):
+            yield row

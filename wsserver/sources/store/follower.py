@@ -2,131 +2,192 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
+from functools import partial
+from time import monotonic
 
 from wsserver.errors import Unavailable
+from wsserver.prompt.model import DamagedPrompt, FilePrompt
 from wsserver.prompt.names import PRODUCTION
-from wsserver.sources.base import Snapshot
-from wsserver.sources.store.cache import VersionCache
-from wsserver.sources.store.database import Database, Transaction
+from wsserver.prompt.problems import Problem
+from wsserver.sources.base import Freshness, Prompts, Snapshot
+from wsserver.sources.store import queries
+from wsserver.sources.store.cache import Fetched, VersionCache
+from wsserver.sources.store.database import Database, Lane, Row, Transaction, unavailable
+from wsserver.sources.store.version import Key
+from wsserver.tasks import in_background, paced
 
 logger = logging.getLogger("wsserver")
 
 POLL_SECONDS = 1.0
+# A connection that takes longer to give the head is taken to be silent.
+HEAD_SECONDS = 3.0
+# Long enough to give up on a silent connection, and read over a new one.
+CATCH_UP_SECONDS = 8.0
 # The stamps of this many revisions are kept, to check the history of a client that reconnects.
 KNOWN_STAMPS = 10_000
 
+# The labels that point to damaged versions: for each name and label, the number and the problem.
+_Damaged = dict[tuple[str, str], tuple[int, Problem]]
+
 
 class Follower:
+    """Only its own task reads, so no caller can interrupt a read by being cancelled."""
+
     def __init__(self, database: Database, publish: Callable[[Snapshot], None]) -> None:
         self.cache = VersionCache()
         # Why the last read of the head failed, if it did.
-        self.failure: Unavailable | None = None
+        self.problem: str | None = None
         self._database = database
         self._publish = publish
         self._snapshot: Snapshot | None = None
         self._stamps: dict[int, str] = {}
-        self._reading = asyncio.Lock()
-        self._reads_begun = 0
+        self._damaged: _Damaged = {}
+        self._fresh_at = monotonic()
+        self._wanted = asyncio.Event()
+        # Set at the end of the next read to begin.
+        self._next_read = asyncio.Event()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Publish a first snapshot, or raise Unavailable. Then poll until the block ends."""
+        self._fresh_at = monotonic()
         await self._read_head()
-        announced = asyncio.Event()
-        tasks = [
-            asyncio.create_task(self._poll(announced)),
-            asyncio.create_task(self._database.listen(announced.set)),
-        ]
-        try:
+        upkeep = partial(self._database.run_upkeep, self._wanted.set)
+        async with (
+            in_background("Following the store", self._poll),
+            in_background("The store's upkeep", upkeep),
+        ):
             yield
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait(tasks)
+
+    def freshness(self) -> Freshness:
+        return Freshness(monotonic() - self._fresh_at, self.problem)
 
     async def catch_up(self) -> None:
         """Callers that wait together share one read, begun after they all asked."""
-        asked_at = self._reads_begun
-        async with self._reading:
-            if self._reads_begun == asked_at:
-                self._reads_begun += 1
-                try:
-                    await self._read_head()
-                    self._record(None)
-                except Unavailable as failure:
-                    self._record(failure)
-                except BaseException:
-                    self._reads_begun = asked_at
-                    raise
-            if self.failure:
-                raise Unavailable(self.failure.message)
+        self._wanted.set()
+        try:
+            async with asyncio.timeout(CATCH_UP_SECONDS):
+                await self._next_read.wait()
+        except TimeoutError:
+            self._record(unavailable("its newest revision is taking long to read").message)
+        if self.problem:
+            raise Unavailable(self.problem)
 
     def descends_from(self, revision: int, stamp: str) -> bool:
         is_forgotten = revision < next(iter(self._stamps), 0)
         return is_forgotten or self._stamps.get(revision) == stamp
 
-    async def _poll(self, announced: asyncio.Event) -> None:
+    async def is_continued_in(self, transaction: Transaction) -> bool:
+        """Whether the database's history passes through the snapshot."""
+        snapshot = self._snapshot
+        if snapshot is None or snapshot.revision == 0:
+            return True
+        query = "SELECT 1 FROM wsserver_writes WHERE revision = ? AND stamp = ?"
+        return bool(await transaction.rows(query, snapshot.revision, snapshot.stamp))
+
+    async def _poll(self) -> None:
         while True:
             with suppress(TimeoutError):
                 async with asyncio.timeout(POLL_SECONDS):
-                    await announced.wait()
-            announced.clear()
+                    await self._wanted.wait()
+            self._wanted.clear()
+            this_read, self._next_read = self._next_read, asyncio.Event()
+            began = monotonic()
             try:
-                await self.catch_up()
-            except Unavailable:
-                pass
-            except Exception:
-                logger.exception("Could not load the store's newest revision")
+                await self._read_head()
+            except Unavailable as failure:
+                self._record(failure.message)
+            except Exception as error:
+                problem = f"This node cannot follow its store: {type(error).__name__}; see its log"
+                if problem != self.problem:
+                    logger.exception("Could not load the store's newest revision")
+                self._record(problem)
+            else:
+                self._fresh_at = began
+                self._record(None)
+            this_read.set()
 
-    def _record(self, failure: Unavailable | None) -> None:
-        if failure and not self.failure:
-            logger.warning("%s. Serving from memory.", failure.message)
-        elif not failure and self.failure:
+    def _record(self, problem: str | None) -> None:
+        if problem and problem != self.problem:
+            logger.warning("%s. Serving from memory.", problem)
+        elif self.problem and not problem:
             logger.info("The store's database is back")
-        self.failure = failure
+        self.problem = problem
 
     async def _read_head(self) -> None:
-        before, cache, stamps = self._snapshot, self.cache, self._stamps
-        async with self._database.reading() as transaction:
-            [(revision, stamp)] = await transaction.rows(
-                "SELECT revision, stamp FROM wsserver_head"
-            )
-            if before and (revision, stamp) == (before.revision, before.stamp):
-                return
-            epoch = before.epoch if before else 0
-            if before and not await _has_revision(transaction, before):
+        before = self._snapshot or Snapshot()
+        cache, stamps, damaged = self.cache, self._stamps, self._damaged
+        async with self._database.reading(Lane.FOLLOWER) as transaction:
+            revision, stamp = await _head(transaction)
+            if revision == 0 and before.labels:
+                raise unavailable(
+                    "it is empty, though this node holds prompts; restore a backup, or push them"
+                )
+            has_moved = (revision, stamp) != (before.revision, before.stamp)
+            if has_moved and not await self.is_continued_in(transaction):
                 logger.warning("The store has gone back in time, as after a restore. Reloading.")
-                before, cache, stamps, epoch = None, VersionCache(), {}, epoch + 1
-            since = before.revision if before else 0
+                before = Snapshot(epoch=before.epoch + 1)
+                cache, stamps, damaged = VersionCache(), {}, {}
+            changed = await _repaired(transaction, cache, damaged)
+            if self._snapshot and not has_moved and not changed:
+                return
             query = "SELECT name, label, version FROM wsserver_labels WHERE revision > ?"
-            moved = await transaction.rows(query, since)
-            prompts = await cache.load(transaction, [(n, v) for n, _, v in moved if v is not None])
+            changed += await transaction.rows(query, before.revision)
+            fetched = await cache.fetch(transaction, ((n, v) for n, _, v in changed if v))
             query = (
                 "SELECT revision, stamp FROM wsserver_writes WHERE revision > ? ORDER BY revision"
             )
-            written = await transaction.rows(query, max(since, revision - KNOWN_STAMPS))
+            written = await transaction.rows(query, max(before.revision, revision - KNOWN_STAMPS))
 
-        labels = dict(before.labels or {}) if before else {}
-        copies = {label: dict(labels.get(label, {})) for label in {row[1] for row in moved}}
-        for name, label, number in moved:
-            if number is None:
-                copies[label].pop(name, None)
-            else:
-                copies[label][name] = prompts[name, number]
-        labels = {label: held for label, held in (labels | copies).items() if held}
+        def build(fetched: Fetched) -> tuple[Snapshot, _Damaged]:
+            labels, bad = _applied(before.labels or {}, damaged, changed, cache.build(fetched))
+            problems = tuple(dict.fromkeys(problem for _, problem in bad.values()))
+            served = labels.get(PRODUCTION, {})
+            return Snapshot(served, problems, revision, stamp, before.epoch, labels), bad
+
+        snapshot, damaged = await asyncio.to_thread(build, fetched)
         stamps = stamps or {0: ""}
         stamps.update((row[0], row[1]) for row in written)
-        while len(stamps) > KNOWN_STAMPS:
-            del stamps[next(iter(stamps))]
+        for forgotten in list(stamps)[:-KNOWN_STAMPS]:
+            del stamps[forgotten]
         self.cache, self._stamps = cache, stamps
-        self._snapshot = Snapshot(labels.get(PRODUCTION, {}), (), revision, stamp, epoch, labels)
-        self._publish(self._snapshot)
+        self._publish(snapshot)
+        # Only now, so that a snapshot that could not be published is read again.
+        self._snapshot, self._damaged = snapshot, damaged
 
 
-async def _has_revision(transaction: Transaction, snapshot: Snapshot) -> bool:
-    query = "SELECT 1 FROM wsserver_writes WHERE revision = ? AND stamp = ?"
-    return snapshot.revision == 0 or bool(
-        await transaction.rows(query, snapshot.revision, snapshot.stamp)
-    )
+async def _head(transaction: Transaction) -> tuple[int, str]:
+    try:
+        async with asyncio.timeout(HEAD_SECONDS):
+            return await queries.head(transaction)
+    except TimeoutError:
+        raise unavailable("no answer") from None
+
+
+async def _repaired(transaction: Transaction, cache: VersionCache, damaged: _Damaged) -> list[Row]:
+    """The labels to load again. A repair makes no revision, so every read looks for one."""
+    rows = [(name, label, at[0]) async for (name, label), at in paced(damaged.items())]
+    keys = await cache.repaired(transaction, {(name, number) for name, _, number in rows})
+    return [row for row in rows if (row[0], row[2]) in keys]
+
+
+def _applied(
+    labels: Mapping[str, Prompts],
+    damaged: _Damaged,
+    changed: Sequence[Row],
+    prompts: Mapping[Key, FilePrompt],
+) -> tuple[dict[str, Prompts], _Damaged]:
+    """Copies of `labels` and `damaged`, with each changed name, label and number set in order."""
+    copies = {label: dict(labels.get(label, {})) for label in {row[1] for row in changed}}
+    damaged = dict(damaged)
+    for name, label, number in changed:
+        damaged.pop((name, label), None)
+        if not number:
+            copies[label].pop(name, None)
+            continue
+        prompt = copies[label][name] = prompts[name, number]
+        if isinstance(prompt, DamagedPrompt):
+            damaged[name, label] = number, Problem(prompt.source.path, 1, prompt.problem)
+    return {label: held for label, held in {**labels, **copies}.items() if held}, damaged

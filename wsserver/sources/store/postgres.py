@@ -1,34 +1,65 @@
-"""A store in PostgreSQL, which any number of nodes can share."""
+"""A store in PostgreSQL, which any number of nodes can share.
+
+Nothing here outlives a transaction but LISTEN, so it works behind a pooler in transaction mode.
+"""
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
+import socket
+import ssl
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import lru_cache
 from itertools import count
-from typing import Any
-from urllib.parse import urlsplit
+from time import monotonic
+from typing import Any, TypeVar
 
 import asyncpg
 
-from wsserver.errors import SetupError, Unavailable
-from wsserver.sources.store.database import Row, Transaction
+from wsserver.errors import Unavailable
+from wsserver.sources.store import eviction
+from wsserver.sources.store.database import (
+    WAIT_SECONDS,
+    Lane,
+    Row,
+    Transaction,
+    in_batches,
+    incomplete,
+    size_of_row,
+    turn_at,
+    unavailable,
+)
+from wsserver.sources.store.postgres_url import read_url
+
+_Value = TypeVar("_Value")
 
 CHANNEL = "wsserver"
-POOL_SIZE = 5
+READER_CONNECTIONS = 3
 # For connecting, and for the first statement on a connection, which shows whether it is alive.
-ANSWER_SECONDS = 3
-STATEMENT_SECONDS = 30
-# Any number that other programs are unlikely to lock.
-SCHEMA_LOCK = 0x7773_7365_7276_6572
+ANSWER_SECONDS = 3.0
+STATEMENT_SECONDS = 10.0
 
-_BEGIN_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-_BEGIN_WRITING = (
-    "BEGIN ISOLATION LEVEL READ COMMITTED; "
-    # So that a node which hangs in the middle of a write cannot block the others for long.
-    "SET LOCAL idle_in_transaction_session_timeout = '20s'"
+# The lock timeout is under deadlock_timeout, so that we give way before a restore is aborted.
+_TIMEOUTS = (
+    "SET LOCAL lock_timeout = '400ms'; SET LOCAL idle_in_transaction_session_timeout = '20s'"
+)
+_BEGIN_READING = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_TIMEOUTS}"
+_BEGIN_WRITING = f"BEGIN ISOLATION LEVEL READ COMMITTED; {_TIMEOUTS}"
+_KEYED_TABLES = [
+    f"wsserver_{name}" for name in ("writes", "moves", "versions", "labels", "contents", "uploads")
+]
+# Locked before the snapshot is taken, since tables that a restore makes look empty to an older
+# one. A restore adds a table's key after its rows, so the keys show that every table is whole.
+_LOCK_TABLES = (
+    f"LOCK TABLE wsserver_head, {', '.join(_KEYED_TABLES)} IN ACCESS SHARE MODE; "
+    f"SELECT FROM pg_index WHERE indisprimary "
+    f"AND indrelid = ANY ('{{{','.join(_KEYED_TABLES)}}}'::regclass[])"
 )
 _FAILURES = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
+
+
+class _Locked(Unavailable):
+    """Another session held a lock for longer than one try waits."""
 
 
 @lru_cache(maxsize=128)
@@ -37,126 +68,214 @@ def _numbered(sql: str) -> str:
     return re.sub(r"\?", lambda _: f"${next(numbers)}", sql)
 
 
-@contextmanager
-def _as_unavailable(consequence: str = "") -> Iterator[None]:
-    try:
-        yield
-    except _FAILURES as error:
-        # By kind only: asyncpg's text for a lost connection can hold the server's address.
-        cause = "cannot connect" if isinstance(error, OSError) else str(error).partition("\n")[0]
-        if isinstance(error, TimeoutError):
-            cause = "no answer"
-        raise Unavailable(f"The store's database is unavailable: {cause}{consequence}") from None
+def _explained(error: Exception) -> Unavailable:
+    """Any client may be shown this, so it leaves out the server's address."""
+    text = str(error).partition("\n")[0]
+    match error:
+        case asyncpg.LockNotAvailableError() | asyncpg.DeadlockDetectedError():
+            cause = "another session has locked its tables, as a restore does; try again"
+            return _Locked(unavailable(cause).message)
+        case asyncpg.UndefinedTableError():
+            return incomplete()
+        case ssl.SSLCertVerificationError():
+            text = (
+                f"its TLS certificate was refused ({error.verify_message.partition(',')[0]}); "
+                f"check sslrootcert, and that the URL has a host name from the certificate"
+            )
+        case ssl.SSLError():
+            text = f"TLS failed ({error.reason}); check sslrootcert, sslcert and sslkey"
+        case TimeoutError():
+            text = "no answer"
+        case socket.gaierror():
+            text = "its host name is not known"
+        case OSError() if "rejected SSL" in text:
+            text = "it does not offer TLS, which sslmode asks for"
+        case OSError():
+            text = "cannot connect"
+    return unavailable(text)
 
 
 class _Connection:
+    bytes_type = "BYTEA"
+
     def __init__(self, connection: asyncpg.Connection) -> None:
-        self._connection = connection
+        self.driver = connection
 
     async def rows(self, sql: str, *values: Any) -> Sequence[Row]:
-        with _as_unavailable():
-            found: Sequence[Row] = await self._connection.fetch(_numbered(sql), *values)
+        with self._as_unavailable():
+            found: Sequence[Row] = await self.driver.fetch(_numbered(sql), *values)
         return found
 
-    async def for_each(self, sql: str, rows: Sequence[Row]) -> None:
-        if rows:
-            with _as_unavailable():
-                await self._connection.executemany(_numbered(sql), rows)
+    async def for_each(self, sql: str, rows: Iterable[Row]) -> None:
+        for some in in_batches(rows, size_of_row):
+            with self._as_unavailable():
+                await self.driver.executemany(_numbered(sql), some)
+
+    async def run(self, script: str, seconds: float) -> str:
+        """The status of the last statement."""
+        with self._as_unavailable():
+            status: str = await self.driver.execute(script, timeout=seconds)
+        return status
+
+    async def roll_back(self) -> None:
+        with suppress(Unavailable):
+            await self.run("ROLLBACK", ANSWER_SECONDS)
+
+    @contextmanager
+    def _as_unavailable(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            # Unless the server answered, the connection's state is unknown.
+            if not isinstance(error, asyncpg.PostgresError):
+                self.driver.terminate()
+            if isinstance(error, _FAILURES):
+                raise _explained(error) from None
+            raise
 
 
 class Postgres:
-    bytes_type = "BYTEA"
-
     def __init__(self, url: str) -> None:
-        self._url = url
-        # A password may hold any character, so all that precedes the last `@` is dropped.
-        address = url.partition("://")[2].rpartition("@")[2]
-        self.name = "PostgreSQL"
-        with suppress(ValueError):
-            if "?" not in url.rpartition("@")[0]:
-                parts = urlsplit(f"//{address}")
-                self.name = f"postgresql://{parts.netloc}{parts.path}"
+        self._address = read_url(url)
+        self.name = self._address.name
 
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
-        # A pool of our own: asyncpg's waits without end to take back a connection that hangs.
-        self._idle: list[asyncpg.Connection] = []
-        self._slots = asyncio.Semaphore(POOL_SIZE)
+        # Pools of our own: asyncpg's waits without end to take back a connection that hangs.
+        self._idle: dict[Lane, list[_Connection]] = {lane: [] for lane in Lane}
+        self._slots = {lane: asyncio.Semaphore(1) for lane in Lane}
+        self._slots[Lane.READERS] = asyncio.Semaphore(READER_CONNECTIONS)
         try:
             yield
         finally:
             self._drop_idle()
 
-    def reading(self) -> AbstractAsyncContextManager[Transaction]:
-        return self._transaction(_BEGIN_READING, "")
-
-    def writing(self) -> AbstractAsyncContextManager[Transaction]:
-        return self._transaction(_BEGIN_WRITING, "; the history will show if this write was made")
-
-    async def lock_schema(self, transaction: Transaction) -> bool:
-        await transaction.rows("SELECT pg_advisory_xact_lock(?)", SCHEMA_LOCK)
+    async def change_schema(self, work: Callable[[Transaction, bool], Awaitable[None]]) -> None:
         query = (
             "SELECT 1 FROM pg_class WHERE relname = 'wsserver_schema' AND pg_table_is_visible(oid)"
         )
-        return bool(await transaction.rows(query))
 
-    async def prepare(self) -> None:
-        """Nothing is needed."""
+        async def locked(transaction: Transaction) -> None:
+            await transaction.rows("SELECT pg_advisory_xact_lock(?)", eviction.SCHEMA_LOCK)
+            await work(transaction, bool(await transaction.rows(query)))
+
+        await self._write(Lane.WRITES, locked, needs_tables=False)
+
+    @asynccontextmanager
+    async def reading(self, lane: Lane) -> AsyncIterator[Transaction]:
+        async with turn_at(self._slots[lane]), self._transaction(lane, _BEGIN_READING) as reading:
+            await _lock_tables(reading)
+            yield reading
+
+    async def write(self, lane: Lane, work: Callable[[Transaction], Awaitable[_Value]]) -> _Value:
+        return await self._write(lane, work, needs_tables=True)
 
     async def announce(self, transaction: Transaction) -> None:
         await transaction.rows(f"NOTIFY {CHANNEL}")
 
-    async def listen(self, on_announcement: Callable[[], None]) -> None:
+    async def run_upkeep(self, on_announcement: Callable[[], None]) -> None:
         while True:
-            with suppress(*_FAILURES):
+            with suppress(Unavailable, *_FAILURES):
                 connection = await self._connect()
                 try:
-                    await connection.add_listener(CHANNEL, lambda *_: on_announcement())
+                    await connection.driver.add_listener(CHANNEL, lambda *_: on_announcement())
+                    # For what was announced while nothing listened.
+                    on_announcement()
                     while True:
                         await asyncio.sleep(1)
-                        await connection.execute("SELECT 1", timeout=ANSWER_SECONDS)
+                        await connection.run("SELECT 1", ANSWER_SECONDS)
                 finally:
-                    connection.terminate()
+                    connection.driver.terminate()
             await asyncio.sleep(1)
 
-    async def _connect(self) -> asyncpg.Connection:
-        try:
-            return await asyncpg.connect(
-                self._url, timeout=ANSWER_SECONDS, command_timeout=STATEMENT_SECONDS
-            )
-        except ValueError:  # its text may quote the password
-            raise SetupError(
-                "--store is not a valid PostgreSQL URL; percent-encode any symbol in the password"
-            ) from None
+    async def _write(
+        self, lane: Lane, work: Callable[[Transaction], Awaitable[_Value]], *, needs_tables: bool
+    ) -> _Value:
+        began = monotonic()
+        async with turn_at(self._slots[lane]):
+            while True:
+                try:
+                    async with self._transaction(lane, _BEGIN_WRITING) as writing:
+                        if needs_tables:
+                            await _lock_tables(writing)
+                        return await work(writing)
+                except _Locked:
+                    waited = monotonic() - began
+                    if waited > WAIT_SECONDS:
+                        raise unavailable(
+                            f"another session has locked its tables for {waited:.0f} s; "
+                            f"pg_stat_activity shows which. Nothing was changed"
+                        ) from None
+                with suppress(_Locked):
+                    async with self._transaction(lane, _BEGIN_WRITING) as evicting:
+                        await eviction.evict(evicting, waited if lane is Lane.ROLLBACKS else 0)
 
     @asynccontextmanager
-    async def _transaction(self, begin: str, doubt: str) -> AsyncIterator[Transaction]:
-        async with self._slots:
-            with _as_unavailable():
-                connection = await self._begin(begin)
-            try:
-                yield _Connection(connection)
-                with _as_unavailable(doubt):
-                    await connection.execute("COMMIT")
-            except BaseException:
-                # This rolls back too, and cannot hang.
-                connection.terminate()
-                raise
-            self._idle.append(connection)
-
-    async def _begin(self, begin: str) -> asyncpg.Connection:
-        while self._idle and self._idle[-1].is_closed():
-            self._idle.pop()
-        connection = self._idle.pop() if self._idle else await self._connect()
+    async def _transaction(self, lane: Lane, begin: str) -> AsyncIterator[_Connection]:
+        connection = await self._begin(lane, begin)
         try:
-            await connection.execute(begin, timeout=ANSWER_SECONDS)
-        except BaseException:
-            connection.terminate()
+            yield connection
+            try:
+                await connection.run("COMMIT", STATEMENT_SECONDS)
+            except Unavailable as error:
+                doubt = "; the history will show if this write was made" * (begin == _BEGIN_WRITING)
+                raise Unavailable(error.message + doubt) from None
+        except Exception:
+            await connection.roll_back()
+            raise
+        finally:
+            if connection.driver.is_closed() or connection.driver.is_in_transaction():
+                connection.driver.terminate()
+            else:
+                self._idle[lane].append(connection)
+
+    async def _begin(self, lane: Lane, begin: str) -> _Connection:
+        if idle := self._idle[lane]:
+            with suppress(Unavailable):
+                return await _begun(idle.pop(), begin)
             # What broke this one has most likely broken the others.
             self._drop_idle()
-            raise
-        return connection
+        return await _begun(await self._connect(), begin)
+
+    async def _connect(self) -> _Connection:
+        address = self._address
+        try:
+            connection = await asyncpg.connect(
+                address.url,
+                ssl=address.tls,
+                timeout=address.connect_seconds or ANSWER_SECONDS,
+                command_timeout=STATEMENT_SECONDS,
+                # A named statement stays on a server connection that a pooler gives to another.
+                statement_cache_size=0,
+            )
+        except (OSError, asyncpg.PostgresError) as error:
+            raise _explained(error) from None
+        except ValueError as error:  # its text may quote the password
+            if "root certificate" in str(error):
+                raise unavailable(
+                    "sslmode asks to verify it, and there is no root certificate; "
+                    "add sslrootcert=FILE, or sslrootcert=system for a public authority"
+                ) from None
+            raise unavailable("a parameter of its URL, or a PG variable, is not valid") from None
+        except _FAILURES as error:
+            raise _explained(error) from None
+        return _Connection(connection)
 
     def _drop_idle(self) -> None:
-        while self._idle:
-            self._idle.pop().terminate()
+        for idle in self._idle.values():
+            while idle:
+                idle.pop().driver.terminate()
+
+
+async def _begun(connection: _Connection, begin: str) -> _Connection:
+    try:
+        await connection.run(begin, ANSWER_SECONDS)
+    except BaseException:
+        connection.driver.terminate()
+        raise
+    return connection
+
+
+async def _lock_tables(connection: _Connection) -> None:
+    if await connection.run(_LOCK_TABLES, ANSWER_SECONDS) != f"SELECT {len(_KEYED_TABLES)}":
+        raise incomplete()

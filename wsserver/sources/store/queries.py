@@ -1,33 +1,20 @@
-"""Reads versions, labels, contents and the history."""
+"""Reads the head, versions, labels and the history."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import cast
 
 import orjson
 
 from wsserver.errors import NotFound
-from wsserver.prompt.names import PRODUCTION, is_label, is_name, is_version
-from wsserver.prompt.packing import Entry, without_none
+from wsserver.prompt.names import LATEST, PRODUCTION, is_label, is_name, is_version
+from wsserver.prompt.packing import without_none
 from wsserver.results import HistoryEntry
-from wsserver.sources.store.database import Row, Transaction, rows_for
+from wsserver.sources.store.database import Transaction, incomplete, rows_for
+from wsserver.sources.store.version import Key, Version
 
 _VERSION_COLUMNS = "name, version, digest, entry, is_unpushed"
-
-
-@dataclass(frozen=True)
-class Version:
-    name: str
-    number: int
-    digest: str
-    encoded_entry: str
-    is_unpushed: bool
-
-    @cached_property
-    def entry(self) -> Entry:
-        return {**orjson.loads(self.encoded_entry), "version": self.number}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,10 +27,31 @@ class Label:
     rejected: tuple[int, ...] = ()
 
 
-async def versions(transaction: Transaction, keys: Iterable[tuple[str, int]]) -> list[Version]:
-    query = f"SELECT {_VERSION_COLUMNS} FROM wanted JOIN wsserver_versions USING (name, version)"
-    found = await rows_for(transaction, list(keys), {"name": "TEXT", "version": "INTEGER"}, query)
-    return [Version(*row) for row in found]
+async def head(transaction: Transaction) -> tuple[int, str]:
+    """The newest revision and its stamp. Raises Unavailable if the tables disagree on it."""
+    query = (
+        "SELECT revision, stamp, time FROM wsserver_head "
+        "LEFT JOIN wsserver_writes USING (revision, stamp)"
+    )
+    found = await transaction.rows(query)
+    if len(found) != 1 or (found[0][0] != 0 and found[0][2] is None):
+        raise incomplete()
+    return found[0][0], found[0][1]
+
+
+def _version(name: str, number: int, digest: str | None, entry: str, is_unpushed: int) -> Version:
+    if digest is None:
+        return Version(name, number)
+    return Version(name, number, digest, entry, bool(is_unpushed))
+
+
+async def versions(transaction: Transaction, keys: Iterable[Key]) -> list[Version]:
+    """One for each key. If its row is missing, it has no digest."""
+    query = (
+        f"SELECT {_VERSION_COLUMNS} FROM wanted LEFT JOIN wsserver_versions USING (name, version)"
+    )
+    found = rows_for(transaction, keys, {"name": "TEXT", "version": "INTEGER"}, query)
+    return [_version(*row) async for row in found]
 
 
 async def with_digests(
@@ -51,17 +59,18 @@ async def with_digests(
 ) -> dict[str, Version]:
     """For each name and digest, the version that has them, if one does."""
     query = f"SELECT {_VERSION_COLUMNS} FROM wanted JOIN wsserver_versions USING (name, digest)"
-    found = await rows_for(transaction, list(digests), {"name": "TEXT", "digest": "TEXT"}, query)
-    return {row[0]: Version(*row) for row in found}
+    found = rows_for(transaction, digests, {"name": "TEXT", "digest": "TEXT"}, query)
+    return {row[0]: _version(*row) async for row in found}
 
 
 async def newest_numbers(transaction: Transaction, names: Iterable[str]) -> dict[str, int]:
     query = (
-        "SELECT name, (SELECT MAX(version) FROM wsserver_versions WHERE name = wanted.name) "
-        "FROM wanted"
+        "SELECT name, (SELECT MAX(version) FROM wsserver_versions WHERE name = wanted.name), "
+        # So that a number is not used again if its row is lost.
+        "(SELECT MAX(version) FROM wsserver_labels WHERE name = wanted.name) FROM wanted"
     )
-    found = await rows_for(transaction, [(name,) for name in names], {"name": "TEXT"}, query)
-    return {name: number or 0 for name, number in found}
+    found = rows_for(transaction, ((name,) for name in names), {"name": "TEXT"}, query)
+    return {name: max(stored or 0, labelled or 0) async for name, stored, labelled in found}
 
 
 async def labels(transaction: Transaction, names: Iterable[str]) -> dict[str, dict[str, Label]]:
@@ -71,10 +80,10 @@ async def labels(transaction: Transaction, names: Iterable[str]) -> dict[str, di
         "JOIN wsserver_labels USING (name) LEFT JOIN wsserver_versions USING (name, version)"
     )
     found: dict[str, dict[str, Label]] = defaultdict(dict)
-    keys = [(name,) for name in names if is_name(name)]
-    for row in await rows_for(transaction, keys, {"name": "TEXT"}, query):
+    keys = ((name,) for name in names if is_name(name))
+    async for row in rows_for(transaction, keys, {"name": "TEXT"}, query):
         label, revision, last_move, rejected, name, number, *rest = row
-        version = None if number is None else Version(name, number, *rest)
+        version = None if number is None else _version(name, number, *rest)
         found[name][label] = Label(version, revision, last_move, tuple(orjson.loads(rejected)))
     return found
 
@@ -90,13 +99,23 @@ async def names_under(transaction: Transaction, label: str) -> list[str]:
     return sorted(name for (name,) in await transaction.rows(query, label))
 
 
+async def names_in_folders_like_files(transaction: Transaction) -> list[str]:
+    """Of the prompts that are not archived, those such as `a.md/b`."""
+    query = (
+        "SELECT name FROM wsserver_labels "
+        "WHERE label = ? AND version IS NOT NULL AND name LIKE '%.__/%'"
+    )
+    return [name for (name,) in await transaction.rows(query, LATEST)]
+
+
 async def resolve(transaction: Transaction, reference: str) -> Version:
     """The version that a reference selects. Unlike serving, this reaches archived prompts."""
     name, at, selector = reference.partition("@")
     selector = selector if at else PRODUCTION
     known = await labels_of(transaction, name)
     if is_version(selector):
-        for version in await versions(transaction, [(name, int(selector))]):
+        [version] = await versions(transaction, [(name, int(selector))])
+        if version.digest:
             return version
         raise NotFound(f"Unknown version: {reference}")
     if is_label(selector) and (found := known.get(selector, Label()).version):
@@ -144,7 +163,9 @@ async def earlier_version(
     move_id = label.last_move
     while move_id is not None:
         query = "SELECT to_version, back FROM wsserver_moves WHERE id = ?"
-        [(number, move_id)] = await transaction.rows(query, move_id)
+        if not (found := await transaction.rows(query, move_id)):
+            raise incomplete()
+        [(number, move_id)] = found
         # Moves that removed the label are skipped: a rollback never takes a prompt away.
         if number is not None and number != (label.version and label.version.number):
             [version] = await versions(transaction, [(name, number)])
@@ -158,22 +179,3 @@ async def unpushed(transaction: Transaction, label: str) -> list[str]:
         "WHERE label = ? AND is_unpushed = 1"
     )
     return sorted(digest for (digest,) in await transaction.rows(query, label))
-
-
-async def rows_for_digests(
-    transaction: Transaction, digests: Iterable[str], query: str
-) -> list[Row]:
-    return await rows_for(
-        transaction, [(each,) for each in set(digests)], {"digest": "TEXT"}, query
-    )
-
-
-async def missing_contents(transaction: Transaction, digests: Sequence[str]) -> list[str]:
-    query = "SELECT digest FROM wanted JOIN wsserver_contents USING (digest)"
-    held = {digest for (digest,) in await rows_for_digests(transaction, digests, query)}
-    return [digest for digest in digests if digest not in held]
-
-
-async def contents(transaction: Transaction, digests: Iterable[str]) -> dict[str, bytes]:
-    query = "SELECT digest, data FROM wanted JOIN wsserver_contents USING (digest)"
-    return {row[0]: row[1] for row in await rows_for_digests(transaction, digests, query)}

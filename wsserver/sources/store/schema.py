@@ -1,7 +1,7 @@
 """The tables, as numbered migrations. A released migration is never edited: add the next."""
 
 from wsserver.errors import SetupError
-from wsserver.sources.store.database import Database
+from wsserver.sources.store.database import Database, Transaction, incomplete
 
 _FIRST = """
 CREATE TABLE wsserver_schema (version INTEGER NOT NULL);
@@ -73,18 +73,22 @@ MIGRATIONS = [_FIRST]
 
 async def migrate(database: Database) -> None:
     """Bring the schema up to date in one transaction, or refuse it with nothing changed."""
-    async with database.writing() as transaction:
+
+    async def work(transaction: Transaction, has_tables: bool) -> None:
         version = 0
-        if await database.lock_schema(transaction):
-            [(version,)] = await transaction.rows("SELECT version FROM wsserver_schema")
+        if has_tables:
+            [(version,)] = await transaction.rows("SELECT MAX(version) FROM wsserver_schema")
+        if version is None:
+            raise incomplete()
         if version > len(MIGRATIONS):
             raise SetupError(
                 f"{database.name} has schema {version}, and this wsserver knows up to "
                 f"{len(MIGRATIONS)}; upgrade wsserver. The store was left untouched"
             )
         for number, migration in enumerate(MIGRATIONS[version:], version + 1):
-            for statement in migration.format(bytes=database.bytes_type).split(";\n"):
+            for statement in migration.format(bytes=transaction.bytes_type).split(";\n"):
                 if statement.strip():
                     await transaction.rows(statement)
             await transaction.rows("UPDATE wsserver_schema SET version = ?", number)
-    await database.prepare()
+
+    await database.change_schema(work)

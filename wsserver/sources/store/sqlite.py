@@ -1,78 +1,100 @@
 """A store in one SQLite file."""
 
 import asyncio
+import hashlib
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 from wsserver.errors import SetupError, Unavailable
-from wsserver.sources.store.database import Row, Transaction
+from wsserver.sources.store.database import (
+    Lane,
+    Row,
+    Transaction,
+    in_batches,
+    size_of_row,
+    turn_at,
+    unavailable,
+)
+from wsserver.sources.store.sqlite_guard import FileGuard, replaced
 
 _Value = TypeVar("_Value")
 
-BUSY_SECONDS = 10
+BUSY_SECONDS = 10.0
+# How long emptying the log waits for readers, and how soon it is tried again if they outlast that.
+CHECKPOINT_WAIT_SECONDS = 0.02
+CHECKPOINT_RETRY_SECONDS = 0.25
 
 
 class _Connection:
     """A connection, and the one thread that uses it."""
 
+    bytes_type = "BLOB"
+
     def __init__(self, path: Path) -> None:
+        self.slot = asyncio.Semaphore(1)
         self._path = path
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="wsserver-sqlite")
         self._sqlite: sqlite3.Connection | None = None
-        self._in_use = asyncio.Lock()
 
     async def rows(self, sql: str, *values: Any) -> Sequence[Row]:
-        return await self.run(lambda sqlite: sqlite.execute(sql, values).fetchall())
+        return await self.run(lambda: self.connected().execute(sql, values).fetchall())
 
-    async def for_each(self, sql: str, rows: Sequence[Row]) -> None:
-        if rows:
-            await self.run(lambda sqlite: sqlite.executemany(sql, rows).close())
+    async def for_each(self, sql: str, rows: Iterable[Row]) -> None:
+        def execute(some: list[Row]) -> None:
+            self.connected().executemany(sql, some).close()
+
+        for some in in_batches(rows, size_of_row):
+            await self.run(execute, some)
 
     @asynccontextmanager
-    async def transaction(self, begin: str) -> AsyncIterator[Transaction]:
-        async with self._in_use:
+    async def in_use(self) -> AsyncIterator[None]:
+        """Any transaction that is still open at the end is rolled back."""
+        async with turn_at(self.slot):
             try:
-                await self.rows(begin)
-                yield self
-                await self.rows("COMMIT")
-            except BaseException:
+                yield
+            finally:
                 # Not awaited, so a cancellation cannot skip it. The thread keeps the order.
                 self._thread.submit(self._if_connected, sqlite3.Connection.rollback)
-                raise
 
-    async def run(self, work: Callable[[sqlite3.Connection], _Value]) -> _Value:
+    async def run(self, work: Callable[..., _Value], *args: object) -> _Value:
         try:
-            return await asyncio.wrap_future(self._thread.submit(lambda: work(self._connected())))
+            return await asyncio.wrap_future(self._thread.submit(work, *args))
         except sqlite3.DatabaseError as error:
             # The other subclasses are mistakes in our SQL.
             if type(error) not in (sqlite3.DatabaseError, sqlite3.OperationalError):
                 raise
-            raise Unavailable(f"The store's database is unavailable: {error}") from None
+            if _is_busy(error):
+                raise unavailable(
+                    "another process has locked its file; if that one is stuck, end it"
+                ) from None
+            raise unavailable(str(error)) from None
 
     async def close(self) -> None:
         closing = self._thread.submit(self._if_connected, sqlite3.Connection.close)
         self._thread.shutdown(wait=False)
         await asyncio.wrap_future(closing)
 
+    def connected(self) -> sqlite3.Connection:
+        """Only for work that `run` was given."""
+        if self._sqlite is None:
+            self._sqlite = sqlite3.connect(self._path, timeout=BUSY_SECONDS, isolation_level=None)
+            # A damaged text must fail its own check, and not the query that reads it.
+            self._sqlite.text_factory = lambda data: data.decode(errors="replace")
+            self._sqlite.create_function("sha256", 1, lambda data: hashlib.sha256(data).digest())
+            self._sqlite.execute("PRAGMA synchronous = FULL")
+        return self._sqlite
+
     def _if_connected(self, work: Callable[[sqlite3.Connection], None]) -> None:
         if self._sqlite:
             work(self._sqlite)
 
-    def _connected(self) -> sqlite3.Connection:
-        if self._sqlite is None:
-            self._sqlite = sqlite3.connect(self._path, BUSY_SECONDS, isolation_level=None)
-            self._sqlite.execute("PRAGMA synchronous = FULL")
-        return self._sqlite
-
 
 class Sqlite:
-    bytes_type = "BLOB"
-
     def __init__(self, path: str) -> None:
         self.name = path
         # Absolute, so that a name such as ":memory:" is a file like any other.
@@ -80,35 +102,108 @@ class Sqlite:
 
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
-        self._reader, self._writer = _Connection(self._path), _Connection(self._path)
+        lanes = (Lane.READERS, Lane.FOLLOWER, Lane.PUSHES)
+        self._readers = {lane: _Connection(self._path) for lane in lanes}
+        # SQLite has one writer at a time and cannot evict it, so a rollback queues with the rest.
+        self._writer = _Connection(self._path)
+        self._guard: FileGuard | None = None
+        self._is_log_empty = True
         try:
             yield
         finally:
-            await self._reader.close()
+            for reader in self._readers.values():
+                await reader.close()
+            if self._guard:
+                await self._writer.run(self._guard.close)
             await self._writer.close()
 
-    def reading(self) -> AbstractAsyncContextManager[Transaction]:
-        return self._reader.transaction("BEGIN")
+    async def change_schema(self, work: Callable[[Transaction, bool], Awaitable[None]]) -> None:
+        async with self._writer.in_use():
+            await self._writer.rows("BEGIN IMMEDIATE")
+            tables = {name for (name,) in await self._writer.rows("SELECT name FROM sqlite_master")}
+            # SQLite takes a file of one byte for an empty database.
+            is_empty = not tables and self._path.stat().st_size != 1
+            if not is_empty and "wsserver_schema" not in tables:
+                raise SetupError(f"{self.name} is not a wsserver store; it was left untouched")
+            await work(self._writer, not is_empty)
+            await self._writer.rows("COMMIT")
+            await self._writer.run(self._take_over)
 
-    def writing(self) -> AbstractAsyncContextManager[Transaction]:
-        return self._writer.transaction("BEGIN IMMEDIATE")
+    @asynccontextmanager
+    async def reading(self, lane: Lane) -> AsyncIterator[Transaction]:
+        reader = self._readers[lane]
+        async with reader.in_use():
+            await reader.run(self._begin, reader, "BEGIN")
+            yield reader
 
-    async def lock_schema(self, transaction: Transaction) -> bool:
-        tables = {name for (name,) in await transaction.rows("SELECT name FROM sqlite_master")}
-        # SQLite takes a file of one byte for an empty database.
-        is_empty = not tables and self._path.stat().st_size != 1
-        if not is_empty and "wsserver_schema" not in tables:
-            raise SetupError(f"{self.name} is not a wsserver store; it was left untouched")
-        return not is_empty
+    async def write(self, lane: Lane, work: Callable[[Transaction], Awaitable[_Value]]) -> _Value:
+        async with self._writer.in_use():
+            written_at = await self._writer.run(self._begin_writing)
+            outcome = await work(self._writer)
+            await self._writer.run(self._commit, written_at)
+            return outcome
 
     async def announce(self, transaction: Transaction) -> None:
-        """Other processes on the file find the revision when they next poll."""
+        """Other processes on the file find the change when they next poll."""
 
-    async def listen(self, on_announcement: Callable[[], None]) -> None:
-        """SQLite announces nothing."""
+    async def run_upkeep(self, on_announcement: Callable[[], None]) -> None:
+        while True:
+            await asyncio.sleep(CHECKPOINT_RETRY_SECONDS)
+            if not self._is_log_empty:
+                with suppress(Unavailable):
+                    async with self._writer.in_use():
+                        await self._writer.run(self._empty_log)
 
-    async def prepare(self) -> None:
-        await self._writer.run(_use_write_ahead_log)
+    # The rest run in a connection's thread.
+
+    def _take_over(self) -> None:
+        """Apply our settings, now that the file is known to be ours."""
+        _use_write_ahead_log(self._writer.connected())
+        self._guard = FileGuard(self._path)
+        self._empty_log()
+
+    def _check_file(self) -> None:
+        if self._guard:
+            self._guard.check()
+
+    def _begin(self, connection: _Connection, begin: str) -> None:
+        self._check_file()
+        # Pages kept from an earlier transaction would be wrong for a copy that passed the check.
+        connection.connected().execute("PRAGMA shrink_memory")
+        connection.connected().execute(begin)
+
+    def _begin_writing(self) -> int | None:
+        """When the file was last written, if SQLite cannot write it before this commits."""
+        self._begin(self._writer, "BEGIN IMMEDIATE")
+        with suppress(OSError):
+            if Path(f"{self._path.resolve()}-wal").stat().st_size == 0:
+                return self._path.stat().st_mtime_ns
+        return None
+
+    def _commit(self, written_at: int | None) -> None:
+        self._check_file()
+        # The guard compares only a few pages, which a copy in progress may not have reached.
+        with suppress(OSError):
+            if written_at not in (None, self._path.stat().st_mtime_ns):
+                raise replaced()
+        self._writer.connected().execute("COMMIT")
+        self._empty_log()
+        self._check_file()
+
+    def _empty_log(self) -> None:
+        """SQLite would apply what is in the log to any file that is put in this one's place."""
+        sqlite = self._writer.connected()
+        self._is_log_empty = False
+        sqlite.execute(f"PRAGMA busy_timeout = {CHECKPOINT_WAIT_SECONDS * 1000:.0f}")
+        # The write is safe in the log if this fails, as on a full disk.
+        with suppress(sqlite3.DatabaseError):
+            [(is_busy, _, _)] = sqlite.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+            self._is_log_empty = not is_busy
+        sqlite.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000:.0f}")
+
+
+def _is_busy(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
 
 
 def _use_write_ahead_log(sqlite: sqlite3.Connection) -> None:
@@ -118,7 +213,7 @@ def _use_write_ahead_log(sqlite: sqlite3.Connection) -> None:
         try:
             sqlite.execute("PRAGMA journal_mode = WAL").fetchall()
         except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+            if not _is_busy(error) or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)
         else:

@@ -1,25 +1,26 @@
 """The store's API. Each write is one transaction, and at most one revision."""
 
-import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
-from wsserver.errors import InvalidArguments, NotFound, SetupError, Unavailable
+from wsserver.errors import InvalidArguments, InvalidPrompt, NotFound, SetupError, Unavailable
 from wsserver.limits import Limits
-from wsserver.prompt.model import FilePrompt
+from wsserver.prompt.model import DamagedPrompt, FilePrompt
 from wsserver.prompt.names import LATEST, PRODUCTION, is_label
 from wsserver.prompt.packing import Part
+from wsserver.prompt.problems import summary
 from wsserver.results import History, Receipt
-from wsserver.sources.base import Snapshot, Source
-from wsserver.sources.store import queries, uploads
+from wsserver.sources.base import Freshness, Snapshot, Source
+from wsserver.sources.store import contents, pushes, queries, uploads
 from wsserver.sources.store.commit import Commit, WriteOptions
-from wsserver.sources.store.database import Database
+from wsserver.sources.store.database import ROWS_PER_STATEMENT, Lane, Transaction, unavailable
 from wsserver.sources.store.follower import Follower
+from wsserver.sources.store.location import database_at
+from wsserver.sources.store.pushes import PushedFolder
 from wsserver.sources.store.schema import migrate
-from wsserver.sources.store.sqlite import Sqlite
-from wsserver.sources.store.uploads import PushedFolder
+from wsserver.tasks import in_reader_thread, paced
 
 __all__ = ["Store", "WriteOptions"]
 
@@ -32,12 +33,12 @@ class Store(Source):
     kind = "store"
 
     def __init__(self, location: str) -> None:
-        self._database = _database_at(location)
+        self._database = database_at(location)
         self.name = self._database.name
 
     @property
     def is_reachable(self) -> bool:
-        return self._follower.failure is None
+        return self._follower.problem is None
 
     @asynccontextmanager
     async def follow(self, publish: Callable[[Snapshot], None]) -> AsyncIterator[None]:
@@ -51,6 +52,9 @@ class Store(Source):
                 raise SetupError(f"Cannot open the store {self.name}: {cause}") from None
             yield
 
+    def freshness(self) -> Freshness:
+        return self._follower.freshness()
+
     async def catch_up(self) -> None:
         await self._follower.catch_up()
 
@@ -61,21 +65,26 @@ class Store(Source):
         return self._follower.cache.in_memory((name, number))
 
     async def load_version(self, name: str, number: int) -> FilePrompt:
-        cache = self._follower.cache
-        async with self._database.reading() as transaction:
-            found = await cache.load(transaction, [(name, number)])
-        if not found:
+        cache, key = self._follower.cache, (name, number)
+        async with self._reading() as transaction:
+            if not await self._follower.is_continued_in(transaction):
+                raise unavailable("it was restored or emptied, and this node has yet to follow it")
+            fetched = await cache.fetch(transaction, [key])
+        if any(not version.digest for version in fetched.versions):
             raise NotFound(f"Unknown version: {name}@{number}")
-        cache.retain(found[name, number])
-        return found[name, number]
+        prompt = (await in_reader_thread(cache.build, fetched))[key]
+        if isinstance(prompt, DamagedPrompt):
+            raise InvalidPrompt(prompt.problem)
+        cache.retain(prompt)
+        return prompt
 
     async def look_up(self, reference: str) -> FilePrompt:
-        async with self._database.reading() as transaction:
+        async with self._reading() as transaction:
             version = await queries.resolve(transaction, reference)
         return await self.load_version(version.name, version.number)
 
     async def history(self, name: str | None, before: int | None, limit: int) -> History:
-        async with self._database.reading() as transaction:
+        async with self._reading() as transaction:
             labels = None if name is None else await queries.labels_of(transaction, name)
             moves = await queries.history(transaction, name, before, limit + 1)
         page: History = {"changes": [entry for _, entry in moves[:limit]]}
@@ -86,23 +95,31 @@ class Store(Source):
         return page
 
     async def missing(self, digests: Sequence[str]) -> list[str]:
-        async with self._database.reading() as transaction:
-            return await queries.missing_contents(transaction, digests)
+        absent = []
+        # In many transactions, so that other readers get their turns.
+        for start in range(0, len(digests), ROWS_PER_STATEMENT):
+            some = digests[start : start + ROWS_PER_STATEMENT]
+            async with self._reading() as transaction:
+                held = await contents.intact(transaction, set(some))
+            absent += [digest for digest in some if digest not in held]
+        return absent
 
     async def unpushed(self, label: str) -> list[str]:
-        async with self._database.reading() as transaction:
+        async with self._reading() as transaction:
             return await queries.unpushed(transaction, label)
 
     async def upload(self, parts: Sequence[Part], limits: Limits) -> None:
         """Keep contents for a push to come."""
-        async with self._database.writing() as transaction:
-            await uploads.upload(transaction, parts, limits)
+        await self._database.write(
+            Lane.WRITES, lambda transaction: uploads.upload(transaction, parts, limits)
+        )
 
     async def read_manifest(self, manifest: object, limits: Limits) -> PushedFolder:
-        return await uploads.read_manifest(self._database, manifest, limits)
+        shared = self._follower.cache.files
+        return await pushes.read_manifest(self._database, shared, manifest, limits)
 
     async def read_files(self, files: Mapping[str, Any], limits: Limits) -> PushedFolder:
-        return await asyncio.to_thread(uploads.compile_files, files, limits)
+        return await pushes.read_files(files, limits)
 
     async def push(
         self, folder: PushedFolder, label: str, options: WriteOptions, *, prune: bool
@@ -113,11 +130,13 @@ class Store(Source):
             served = await queries.names_under(commit.transaction, label) if prune else []
             names = sorted({*folder.digests, *served})
             await commit.load(names)
-            known = await queries.with_digests(commit.transaction, folder.digests.items())
+            known = await commit.find_and_repair(folder.digests, folder.new)
             commit.mark_pushed(known.values())
-            for name in names:
+            async for name in paced(names):
                 to = known.get(name)
                 if to is None and name in folder.digests:
+                    if name not in folder.new:
+                        raise unavailable("it was restored during this push; push again")
                     to = commit.create(folder.new[name], is_unpushed=False)
                 commit.move(name, label, to)
 
@@ -128,7 +147,9 @@ class Store(Source):
 
         async def operation(commit: Commit) -> None:
             await commit.load([prompt.name])
-            known = await queries.with_digests(commit.transaction, [(prompt.name, prompt.digest)])
+            known = await commit.find_and_repair(
+                {prompt.name: prompt.digest}, {prompt.name: prompt}
+            )
             if label != LATEST or not known:
                 version = known.get(prompt.name) or commit.create(prompt, is_unpushed=True)
                 commit.move(prompt.name, label, version)
@@ -153,7 +174,7 @@ class Store(Source):
             if not names:
                 raise NotFound(f"Unknown label: no prompt has {origin}")
             await commit.load(names)
-            for name in names:
+            async for name in paced(names):
                 commit.origins.append((name, origin))
                 commit.move(name, label, commit.label(name, origin).version)
 
@@ -170,7 +191,7 @@ class Store(Source):
                 raise InvalidArguments(f"Cannot roll back: {name}@{label} has no earlier version")
             commit.move_back(label, *earlier)
 
-        return await self._write("rollback", options, operation)
+        return await self._write("rollback", options, operation, Lane.ROLLBACKS)
 
     async def unlabel(self, name: str, label: str, options: WriteOptions) -> Receipt:
         async def operation(commit: Commit) -> None:
@@ -189,17 +210,36 @@ class Store(Source):
 
         return await self._write("archive", options, operation)
 
+    @asynccontextmanager
+    async def _reading(self) -> AsyncIterator[Transaction]:
+        async with self._database.reading(Lane.READERS) as transaction:
+            await queries.head(transaction)  # raises if a restore has left it incomplete
+            yield transaction
+
     async def _write(
-        self, action: str, options: WriteOptions, operation: Callable[[Commit], Awaitable[None]]
+        self,
+        action: str,
+        options: WriteOptions,
+        operation: Callable[[Commit], Awaitable[None]],
+        lane: Lane = Lane.WRITES,
     ) -> Receipt:
-        """Run an operation in one transaction. By the return, this node serves its result."""
-        async with self._database.writing() as transaction:
+        """Run an operation in one transaction.
+
+        By the return, this node serves its result, or else its freshness has a problem.
+        """
+
+        async def work(transaction: Transaction) -> Receipt:
             commit = await Commit.begin(transaction, action, options)
             await operation(commit)
             receipt = await commit.finish()
-            if is_new_revision := receipt["revision"] > commit.head:
+            if (commit.changes or commit.repaired) and not options.dry_run:
                 await self._database.announce(transaction)
-        if is_new_revision:
+            return receipt
+
+        receipt = await self._database.write(lane, work)
+        if "repaired" in receipt and not options.dry_run:
+            logger.info("%s repaired %s", options.author, summary(receipt["repaired"]))
+        if receipt["changes"] and not options.dry_run:
             count = len(receipt["changes"])
             logger.info(
                 "Revision %d: %s by %s moved %d label%s",
@@ -215,18 +255,3 @@ async def _load_existing(commit: Commit, name: str) -> None:
     await commit.load([name])
     if not commit.labels[name]:
         raise NotFound(f"Unknown prompt: {name}")
-
-
-def _database_at(location: str) -> Database:
-    scheme, is_url, _ = location.partition("://")
-    if not is_url:
-        return Sqlite(location)
-    if scheme not in ("postgresql", "postgres"):
-        raise SetupError("--store takes the path of a SQLite file, or a postgresql:// URL")
-    try:
-        from wsserver.sources.store.postgres import Postgres
-    except ImportError:
-        raise SetupError(
-            "PostgreSQL needs asyncpg; install wsserver with its extra 'postgres'"
-        ) from None
-    return Postgres(location)
