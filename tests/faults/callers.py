@@ -1,0 +1,86 @@
+"""The pushes, rollbacks and costly reads that go on during a run."""
+
+import asyncio
+import json
+import time
+from contextlib import suppress
+from itertools import count
+
+from websockets.asyncio.client import connect
+from websockets.exceptions import WebSocketException
+
+import wsserver
+from tests.faults.history import Rollback
+from tests.support import request, write
+
+NAMES = ("a", "b", "c")
+# In each write's message, so that a link to the database can tell when one is passing.
+WRITE_MARKER = "a write of the fault run"
+PAUSE_SECONDS = 1.5
+
+
+class Callers:
+    def __init__(self, history, folder, chance):
+        self._history, self._folder, self._chance = history, folder, chance
+        self._turns = count()
+        self.is_stopping = False
+
+    async def publish_a_prompt_that_is_slow_to_compare(self, node):
+        async with wsserver.connect(node.door.url) as client:
+            for edit in ("old", "new"):
+                text = "".join(f"same\n{edit} {number % 7}\n" for number in range(950))
+                await client.publish("long", text, label="staging")
+
+    async def push(self, node):
+        """Every prompt changes, so that half of a revision would show."""
+        title = f"turn {next(self._turns)}"
+        files = {f"{name}.md": f"---\ndescription: {title}\n---\n{title}\n{name}" for name in NAMES}
+        # Some updates span several frames.
+        files["a.md"] += "x" * (300_000 if self._chance.random() < 0.1 else 1000)
+        folder = write(self._folder / node.name, files)
+        async with wsserver.connect(node.door.url) as client:
+            await client.push(folder, overwrite=True, message=WRITE_MARKER)
+
+    async def keep_pushing(self, node):
+        while await self._goes_on():
+            with suppress(wsserver.WsserverError):
+                await self.push(node)
+
+    async def keep_rolling_back(self, node):
+        while await self._goes_on():
+            rollback = Rollback(node.name, time.time(), time.time())
+            self._history.rollbacks.append(rollback)
+            try:
+                rollback.receipt = await self._roll_back(node, self._chance.choice(NAMES))
+            except wsserver.WsserverError as error:
+                if "has no earlier version" not in error.message:
+                    rollback.refusal = repr(error)
+            finally:
+                rollback.until = time.time()
+
+    async def _roll_back(self, node, name):
+        while True:
+            with suppress(wsserver.Unavailable):
+                async with wsserver.connect(node.door.url) as client:
+                    return await client.rollback(name, message=WRITE_MARKER)
+            await asyncio.sleep(0.25)
+
+    async def _goes_on(self):
+        await asyncio.sleep(self._chance.uniform(0, PAUSE_SECONDS))
+        return not self.is_stopping
+
+
+async def read_greedily(node):
+    """Whether the node was there to be asked."""
+    calls = [
+        *[("wsserver/diff", {"from": "long@1", "to": "long@2"})] * 64,
+        *[("wsserver/pull", {"cursor": ":999999"})] * 36,
+    ]
+    batch = [request(method, params, number) for number, (method, params) in enumerate(calls)]
+    with suppress(OSError, WebSocketException):
+        async with connect(node.door.url, proxy=None, max_size=None) as socket:
+            await socket.send(json.dumps(batch))
+            with suppress(TimeoutError, WebSocketException):
+                await asyncio.wait_for(socket.recv(), 20)
+            return True
+    return False
