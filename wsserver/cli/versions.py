@@ -129,7 +129,7 @@ def rollback(
     token: Token = None,
     as_json: AsJson = False,
 ) -> None:
-    """Return a label to where it was before. Again goes further back."""
+    """Return a label to where it was before. Repeat it to go further back."""
 
     def write(client: Client, revision: int) -> Awaitable[Receipt]:
         return client.rollback(

@@ -84,7 +84,7 @@ async def pull(
     local = await asyncio.to_thread(disk.read_existing, root, files)
     differing = {path: file for path, file in local.items() if file.digest != files[path].digest}
     if differing and not overwrite:
-        # What the store has ever held can be had again. Anything else would be lost.
+        # Content that the store has held can be pulled again, so only other content is lost.
         unknown = set(
             await _missing(connection, {file.digest for file in differing.values()}, max_bytes)
         )

@@ -61,9 +61,6 @@ class PackedPrompt(FilePrompt):
             f"{broken.problem.message}"
         )
 
-    def compile_if_slow(self) -> None:
-        pass
-
 
 def with_version(prompt: Prompt) -> str:
     return prompt.name if prompt.version is None else f"{prompt.name}@{prompt.version}"

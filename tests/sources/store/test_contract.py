@@ -323,3 +323,7 @@ async def test_a_folder_server_refuses_writes_and_says_why(server, work):
         for write_call in (client.push(work), client.rollback("summarize"), client.history()):
             with pytest.raises(wsserver.Forbidden, match=r"serves a folder.*--store"):
                 await write_call
+
+
+async def test_a_label_that_never_existed_is_no_conflict(client):
+    assert (await client.publish("new", "text", revision=-1))["revision"] == 1

@@ -314,7 +314,8 @@ async def _check_no_conflict(commit: Commit, moves: list[Move]) -> None:
     if seen is None:
         return
     involved = dict.fromkeys([*commit.origins, *((move.name, move.label) for move in moves)])
-    moved = [key async for key in paced(involved) if commit.label(*key).revision > seen]
+    # A label that has never existed is at revision 0.
+    moved = [key async for key in paced(involved) if commit.label(*key).revision > max(seen, 0)]
     reasons, changes = [], []
     for name, label in moved[:MOST_REASONS_SHOWN]:
         last_move = commit.label(name, label).last_move
@@ -336,7 +337,7 @@ async def _check_no_conflict(commit: Commit, moves: list[Move]) -> None:
 
 async def _check_not_breaking(commit: Commit, moves: list[Move]) -> None:
     """Every call that a label accepts now, it still accepts afterwards."""
-    # Nothing may block a rollback, and `latest` makes no promise. Their receipts still warn.
+    # A rollback must always go through, and `latest` is not stable. Their receipts still warn.
     if commit.options.allow_breaking or commit.action == "rollback":
         return
     changes = [change for change in commit.changes if change["label"] != LATEST]

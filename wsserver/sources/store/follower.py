@@ -127,7 +127,7 @@ class Follower:
                 )
             has_moved = (revision, stamp) != (before.revision, before.stamp)
             if has_moved and not await self.is_continued_in(transaction):
-                logger.warning("The store has gone back in time, as after a restore. Reloading.")
+                logger.warning("The store's history was replaced, as after a restore. Reloading.")
                 before = Snapshot(epoch=before.epoch + 1)
                 cache, stamps, damaged = VersionCache(), {}, {}
             changed = await _repaired(transaction, cache, damaged)
