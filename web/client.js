@@ -168,6 +168,11 @@ class Connection {
   #rejecting = new Set();
   #searchMs = LONGEST_RETRY_MS;
   #searchAt = 0;
+  #passedOver = 0;
+  /** @type {string | undefined} */
+  staleReason;
+  /** @type {Set<(reason: string | undefined) => void>} */
+  staleListeners = new Set();
   #options;
   #lastId = 0;
   #retryMs = FIRST_RETRY_MS;
@@ -247,7 +252,7 @@ class Connection {
     this.#after(OPEN_MS, () => this.#lose());
     socket.onopen = () => {
       const token = this.#options.token?.trim();
-      if (!token) return this.#ready();
+      if (!token) return this.#authenticated();
       this.#write(authentication(token), authentication("(hidden)"));
     };
   }
@@ -261,12 +266,30 @@ class Connection {
     socket.onerror = () => this.#after(0, () => this.#lose());
   }
 
+  /** With a choice of nodes, no call goes to one until its heartbeat shows how it is. */
+  #authenticated() {
+    this.#socket?.send(HEARTBEAT);
+    if (this.#urls.length === 1) this.#ready();
+  }
+
+  /** @param {string | undefined} problem @returns {void} */
+  #onHeartbeat(problem) {
+    if (this.state !== "open") {
+      if (problem && ++this.#passedOver <= this.#urls.length) return this.#lose();
+      this.#ready();
+    }
+    if (problem) this.#findBetterNode();
+    else this.#searchMs = LONGEST_RETRY_MS;
+    if (problem === this.staleReason) return;
+    this.staleReason = problem;
+    for (const listener of [...this.staleListeners]) notify(listener, problem);
+  }
+
   #ready() {
     this.#isPingUnanswered = false;
     this.#after(this.#options.heartbeat, () => this.#beat());
     this.#rejecting.clear();
-    // So that a node which cannot follow its store is left at once.
-    if (this.#urls.length > 1) this.#socket?.send(HEARTBEAT);
+    this.#passedOver = 0;
     this.#enter("open");
     for (const exchange of this.#unanswered.values()) this.#send(exchange);
   }
@@ -288,12 +311,14 @@ class Connection {
     // The same URL too, as a load balancer may lead it to another node.
     for (const url of this.#othersFirst()) {
       const socket = await healthySocket(url, this.#options.token?.trim());
-      if (this.#socket !== current) socket?.close();
+      // A write is left to get its own answer.
+      const isWriting = [...this.#unanswered.values()].some((e) => !e.isRepeatable && !e.onUpdate);
+      if (this.#socket !== current || isWriting) socket?.close();
       else if (socket) {
         this.#lose();
         this.#url = url;
         this.#use(socket);
-        this.#ready();
+        this.#onHeartbeat(undefined);
       }
       if (this.#socket !== current) break;
     }
@@ -350,10 +375,8 @@ class Connection {
   #receive(text) {
     this.#isPingUnanswered = false;
     const document = JSON.parse(text);
-    if (document.id === -1) {
-      if (document.result?.problem) this.#findBetterNode();
-      else this.#searchMs = LONGEST_RETRY_MS;
-      return;
+    if (document.id === -1 && document.error?.code !== 4001) {
+      return this.#onHeartbeat(document.result?.problem);
     }
     this.#options.onFrame?.("received", text);
     const replies = [document].flat();
@@ -363,7 +386,7 @@ class Connection {
     } else if (error?.code === 4001) {
       this.#rejected(error.message);
     } else if (id === 0) {
-      error ? this.#lose() : this.#ready();
+      error ? this.#lose() : this.#authenticated();
     } else if (id == null && error?.data?.limit === "max_batch_calls") {
       this.#fail(({ ids }) => ids.length > error.data.value, new WsserverError(error));
     } else if (id == null && error?.data?.firstId) {
@@ -522,6 +545,17 @@ class Client {
   onState(callback) {
     this.#connection.listeners.add(callback);
     return () => void this.#connection.listeners.delete(callback);
+  }
+
+  /** @returns {string | undefined} Why the node may be serving old prompts. */
+  get staleReason() {
+    return this.#connection.staleReason;
+  }
+
+  /** @param {(reason: string | undefined) => void} callback @returns {() => void} What stops it. */
+  onStale(callback) {
+    this.#connection.staleListeners.add(callback);
+    return () => void this.#connection.staleListeners.delete(callback);
   }
 
   close() {

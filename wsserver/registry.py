@@ -136,6 +136,8 @@ class Catalog:
         self.folder: Path | None = None
         self.store_location: str | None = None
         self.format: str | None = None
+        # Whether it serves the starter library only because no folder was found.
+        self.is_fallback = False
         self.snapshot = Snapshot()
         self.functions: dict[str, FunctionPrompt] = {}
         # Rises with each change to the snapshot's prompts or to the functions.

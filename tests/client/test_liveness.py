@@ -7,11 +7,11 @@ import sys
 import pytest
 
 import wsserver
-from tests import wires
+from tests import postgres, wires
 from tests.client import drivers
 from tests.proxy import Proxy
 from tests.releases.support import RELEASE_1
-from tests.support import eventually, free_port, lacking, process, request, write
+from tests.support import eventually, free_port, lacking, process, request, server_process, write
 from wsserver.client import channel, watch
 from wsserver.prompt.template import expressions, filters
 from wsserver.protocol import feeds
@@ -278,13 +278,16 @@ async def test_an_empty_source_empties_no_replica(
     client = await stack.enter_async_context(wsserver.connect(empty.url))
     replica = await client.replica(cache=cache)
     assert (replica.render("p").text, replica.is_live) == ("one", False)
-    assert "never held a prompt" in replica.stale_reason
+    assert "none of the prompts of production" in replica.stale_reason
     assert b'"one"' in cache.read_bytes()
 
     both = await stack.enter_async_context(wsserver.connect([empty.url, writer.server.url]))
     moved = await both.replica(cache=cache)
     await eventually(lambda: moved.is_live)
 
+    await client.publish("q", "a new start", label="staging")
+    again = await client.replica(cache=cache)
+    assert (again.render("p").text, again.is_live) == ("one", False)
     await client.publish("q", "a new start")
     await eventually(lambda: replica.is_live)
     assert [prompt.name for prompt in replica.list()] == ["q"]
@@ -294,6 +297,8 @@ async def test_an_empty_source_empties_no_replica(
     "damage",
     [
         lambda data: bytes(len(data)),
+        lambda data: b"\xff" * len(data),
+        lambda data: b"x" + data[1:],
         lambda data: bytes(100) + data[100:],
         lambda data: data[:10] + bytes(len(data)),
         lambda data: data[:60] + bytes(len(data)),
@@ -351,3 +356,62 @@ async def test_a_tag_that_is_not_text_stops_nothing(start, stack, tmp_path):
     registry.prompt(name="tagged", tags=[tmp_path])(lambda: "x")
     await eventually(replica.list)
     assert replica.list()[0].tags == (await client.list())[0].tags == (str(tmp_path),)
+
+
+@pytest.mark.parametrize("language", ["python", "javascript"])
+async def test_a_new_client_passes_over_a_node_that_is_cut_off(writer, nodes, stack, language):
+    bad, source = await nodes("other.db")
+    cut_off(source)
+    urls = f"{bad.url},{writer.server.url}"
+    client = await stack.enter_async_context(getattr(drivers, language)(urls))
+    await client.publish("p", "two")
+    assert (await writer.get("p")).text == "two"
+
+
+async def test_a_client_with_nowhere_to_go_says_that_its_node_is_cut_off(nodes, stack, caplog):
+    server, source = await nodes()
+    js = await stack.enter_async_context(drivers.javascript(server.url, heartbeat=0.5))
+    next_reason = js.begin("onStale")
+    await js.call("status")
+    cut_off(source)
+    assert await next_reason() == CUT_OFF.problem
+    async with wsserver.connect(server.url) as client:
+        await client.list()
+    assert f"may serve old prompts: {CUT_OFF.problem}" in caplog.text
+    reconnect(source)
+    assert await next_reason() is None
+
+
+async def test_a_restart_on_a_broken_or_missing_folder_loses_nothing(stack, tmp_path):
+    port, folder = free_port(), write(tmp_path / "prompts", {"p.md": "one", "q.md": "other"})
+    client = await stack.enter_async_context(wsserver.connect(f"ws://127.0.0.1:{port}"))
+    async with server_process(port=port, cwd=tmp_path):
+        replica = await client.replica()
+    write(folder, {"p.md": "{{ broken", "never-good.md": "{{ broken"})
+    async with server_process(port=port, cwd=tmp_path):
+        await eventually(lambda: "p on the server is broken" in (replica.stale_reason or ""))
+        assert replica.render("p").text == "one"
+        assert (await client.replica()).is_live
+        write(folder, {"p.md": "two"})
+        await eventually(lambda: replica.is_live)
+    folder.rename(tmp_path / "elsewhere")
+    async with server_process(port=port, cwd=tmp_path) as server:
+        assert "starter library" in server.summary
+        await eventually(lambda: "none of the prompts" in (replica.stale_reason or ""))
+    assert replica.render("p").text == "two"
+
+
+async def test_a_replica_of_a_standby_is_not_live():
+    with postgres.cluster() as cluster:
+        url = cluster.new_database()
+        async with (
+            wsserver.serve(wsserver.Registry(store=url), port=0) as server,
+            wsserver.connect(server.url) as client,
+        ):
+            await client.publish("p", "one")
+            replica = await client.replica()
+            cluster.stop()
+            (cluster.folder / "data/standby.signal").touch(0o666)
+            cluster.start()
+            await eventually(lambda: "standby" in (replica.stale_reason or ""))
+            assert (await client.get("p")).text == "one"

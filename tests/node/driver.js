@@ -12,6 +12,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   const onValue = (value) => emit(id, { value });
   const onError = (error) => emit(id, failure(error));
   if (method === "state") onValue(client.state);
+  else if (method === "onStale") client.onStale((reason) => onValue(reason ?? null));
   else if (method === "watch") client.watch(onValue, { label: args[0], onError });
   else if (method === "live") client.live(...args, onValue, onError);
   else client[method](...args).then(onValue, onError);

@@ -137,7 +137,7 @@ def test_the_calls_above_cover_both_clients():
     in_javascript = re.findall(r"^  (?:async )?(\w+)\(", source, re.MULTILINE)
     methods = {*in_javascript, *(name for name in vars(wsserver.Client) if name[0] != "_")}
     subscriptions = {"changes", "replica", "watch", "live"}
-    local = {"constructor", "close", "onState", "is_connected"}
+    local = {"constructor", "close", "onState", "onStale", "is_connected"}
     covered = {call[0] for call in CALLS} | {"promoteAll", "push", "pull", "preview"}
     assert methods == covered | subscriptions | local
 

@@ -205,9 +205,8 @@ def _load_registry(
         if folder is None and app:
             return registry, app
         catalog.use_source(folder or STARTER_LIBRARY, None, format)
-    origin = (
-        "the starter library" if catalog.folder is not None and not folder else catalog.source.name
-    )
+        catalog.is_fallback = folder is None
+    origin = "the starter library" if catalog.is_fallback else catalog.source.name
     return registry, f"{origin} and {app}" if app else origin
 
 

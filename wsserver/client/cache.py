@@ -16,6 +16,7 @@ from wsserver.sources.disk import replace_file
 logger = logging.getLogger("wsserver")
 
 FIRST_LINE = b"wsserver replica cache 1"
+_BODY_START = b'{"label":'
 
 
 def load(path: Path, label: str) -> tuple[State, float] | None:
@@ -23,7 +24,8 @@ def load(path: Path, label: str) -> tuple[State, float] | None:
     try:
         with path.open("rb") as file:
             line = file.readline(100).removeprefix(b"\xef\xbb\xbf")
-            if not _may_be_ours(line) or (line.isspace() and file.read(1)):
+            is_ours = _may_be_ours(line) and not (line.isspace() and file.peek(1))
+            if not (is_ours or _is_damaged_first_line(line, file.peek(len(_BODY_START)))):
                 raise SetupError(f"{path} is not a replica cache that this wsserver can read")
             saved = orjson.loads(file.read())
         # Release 1 wrote no checksum.
@@ -64,8 +66,13 @@ def save(path: Path, label: str, state: State) -> None:
 
 
 def _may_be_ours(first_line: bytes) -> bool:
-    """A crash can leave a file cut short, or with NULs in place of any of its blocks."""
-    return FIRST_LINE.startswith(first_line.rstrip(b"\0").strip())
+    """A crash can leave a file cut short, or with NULs or 0xFF in place of any of its blocks."""
+    return FIRST_LINE.startswith(first_line.rstrip(b"\0\xff").strip())
+
+
+def _is_damaged_first_line(line: bytes, rest: bytes) -> bool:
+    """Not a later format's first line, though it is followed by what ours is."""
+    return rest.startswith(_BODY_START) and not line.startswith(FIRST_LINE[:-1])
 
 
 def _checksum(update: Json) -> str:

@@ -71,6 +71,7 @@ class Channel:
         self._unanswered: dict[int, _Unanswered] = {}
         self._is_closed = False
         self._is_release_1 = False
+        self._unauthorized = ""
         self._tasks = {
             asyncio.create_task(self._read()),
             asyncio.create_task(self._keep_beating(heartbeat)),
@@ -227,6 +228,9 @@ class Channel:
             if waiting and waiting.listener:
                 waiting.listener(message["method"], params)
         elif (request_id := message.get("id")) is not None:
+            if message.get("error", {}).get("code") == Unauthorized.code:
+                # Kept, as it explains more than the close that follows.
+                self._unauthorized = message["error"]["message"]
             waiting = self._unanswered.pop(request_id, None)
             if waiting and not waiting.reply.done():
                 waiting.reply.set_result(message)
@@ -248,7 +252,7 @@ class Channel:
             too_large = LimitExceeded(closing.reason, data={"limit": "max_message_bytes"})
             self._fail(lambda waiting: waiting.message_bytes == largest, too_large)
         if closing and closing.code == CloseCode.POLICY_VIOLATION:
-            self.rejection = Unauthorized(closing.reason)
+            self.rejection = Unauthorized(self._unauthorized or closing.reason)
         lost = Disconnected("The connection to the server was lost")
         self._fail(lambda _: True, self.rejection or lost)
 

@@ -64,7 +64,8 @@ class Connection:
         # Why there is no channel.
         self.failure: WsserverError | None = Unavailable("Enter the client with 'async with'")
         self._has_connected = False
-        self._avoids_empty_sources = False
+        self._avoided_revision: int | None = None
+        self._writes = 0
         self._retries = retries
         self._channel: Channel | None = None
         self._has_stopped = True
@@ -87,7 +88,8 @@ class Connection:
         except BaseException:
             self._connecting.cancel()
             raise
-        if isinstance(self.failure, Unauthorized):
+        # With no token, it is the first call that is refused.
+        if isinstance(self.failure, Unauthorized) and self._token:
             raise self.failure
         return self
 
@@ -106,9 +108,9 @@ class Connection:
         """Whether it belongs to the parent of this process, where its tasks are."""
         return os.getpid() != self._process_id
 
-    def avoid_empty_sources(self) -> None:
-        """From now on, look for another node while this one's source has never held a prompt."""
-        self._avoids_empty_sources = True
+    def avoid_revision(self, revision: int | None) -> None:
+        """Look for another node while this one serves that revision, which a watch refused."""
+        self._avoided_revision = revision
         if self._channel:
             self._channel.changed.notify()
 
@@ -128,7 +130,11 @@ class Connection:
                             f"the history will show if it was made"
                         ) from None
 
-        return await self.within_timeout(attempts())
+        self._writes += not is_repeatable
+        try:
+            return await self.within_timeout(attempts())
+        finally:
+            self._writes -= not is_repeatable
 
     async def call(
         self, method: Method[_Params, _Value], params: _Params, *, meta: Json | None = None
@@ -191,7 +197,7 @@ class Connection:
         while True:
             began = loop.time()
             try:
-                await self._use(await self._first_to_answer(urls))
+                await self._use(await self._best_of(urls))
                 failure = Unavailable(f"The connection to {self.url} was lost")
                 urls = self._others_first()
                 # A server that hangs up at once gets no faster retries for having answered.
@@ -210,17 +216,47 @@ class Connection:
         after = self._urls.index(self.url) + 1
         return self._urls[after:] + self._urls[:after]
 
-    async def _first_to_answer(self, urls: list[str]) -> Channel:
+    async def _best_of(self, urls: list[str]) -> Channel:
+        """The first healthy node, or else the first that answers."""
         failures: list[WsserverError] = []
-        for url in urls:
-            try:
-                return Channel(url, await dial(url, self._token), self._heartbeat)
-            except WsserverError as error:
-                failures.append(error)
+        fallback = None
+        try:
+            for url in urls:
+                try:
+                    channel = await self._open(url)
+                except WsserverError as error:
+                    failures.append(error)
+                    continue
+                if channel.beat and self._is_healthy(channel):
+                    return channel
+                if fallback and fallback.is_open:
+                    await channel.close()
+                else:
+                    fallback, closed = channel, fallback
+                    if closed:
+                        await closed.close()
+            if fallback:
+                channel, fallback = fallback, None
+                return channel
+        finally:
+            if fallback:
+                await fallback.close()
         # One node alone may have an old copy of the tokens.
         if all(isinstance(each, Unauthorized) for each in failures):
             raise failures[0]
         raise Unavailable("; ".join(each.message for each in failures))
+
+    async def _open(self, url: str) -> Channel:
+        """It waits for the first heartbeat, so that no call goes to a node that is behind."""
+        channel = Channel(url, await dial(url, self._token), self._heartbeat)
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(OPEN_SECONDS):
+                    await channel.changed.wait_until(lambda: channel.beat or not channel.is_open)
+        except BaseException:
+            await channel.close()
+            raise
+        return channel
 
     async def _use(self, channel: Channel) -> None:
         """Until the connection is lost. It moves to a better node whenever there is one."""
@@ -248,32 +284,20 @@ class Connection:
             await channel.changed.wait_until(lambda: not self._is_healthy(channel))
             if not channel.is_open:
                 return None
+            if channel.beat and "problem" in channel.beat and pause == LONGEST_RETRY_SECONDS:
+                logger.warning("%s may serve old prompts: %s", channel.url, channel.beat["problem"])
             # The same URL too, as a load balancer may lead it to another node.
-            for url in self._others_first():
-                if channel.is_open and (better := await self._if_healthy(url)):
-                    logger.warning("Left a node of %s that cannot follow its source", channel.url)
-                    return better
+            with suppress(WsserverError):
+                other = await self._best_of(self._others_first())
+                # A write is left to get its own answer.
+                if other.beat and self._is_healthy(other) and not self._writes:
+                    return other
+                await other.close()
             await channel.wait_closed(random.uniform(pause / 2, pause))
             pause = min(pause * 1.5, LONGEST_SEARCH_SECONDS)
 
-    async def _if_healthy(self, url: str) -> Channel | None:
-        try:
-            channel = Channel(url, await dial(url, self._token), self._heartbeat)
-        except WsserverError:
-            return None
-        is_healthy = False
-        try:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(OPEN_SECONDS):
-                    await channel.changed.wait_until(lambda: channel.beat or not channel.is_open)
-                    is_healthy = self._is_healthy(channel)
-        finally:
-            if not is_healthy:
-                await channel.close()
-        return channel if is_healthy else None
-
     def _is_healthy(self, channel: Channel) -> bool:
         beat = channel.beat
-        if beat and ("problem" in beat or (self._avoids_empty_sources and not beat["revision"])):
+        if beat and ("problem" in beat or beat["revision"] == self._avoided_revision):
             return False
         return channel.is_open

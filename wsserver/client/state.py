@@ -12,9 +12,9 @@ from wsserver.prompt.packing import PackedPrompt, files_of, join_parts, unpack, 
 from wsserver.prompt.problems import BrokenFile
 from wsserver.results import Json
 
-# Of the prompts that an update adds, this many are compiled at once to see that they can be. The
-# rest are left to their first use, and to the server's check of language levels.
-MAX_NEW_PROMPTS_CHECKED = 200
+# This much of an update's text is compiled at once, to see that it can be. More could delay the
+# next update by seconds, so the rest is left to its first use and to the check of language levels.
+MAX_BYTES_CHECKED = 256 * 1024
 
 # So that replicas in one process hold, and compile, each version once.
 _SHARED: WeakValueDictionary[tuple[object, ...], PackedPrompt] = WeakValueDictionary()
@@ -49,7 +49,9 @@ def apply(
     With `compiles`, a prompt that does not compile is held back, and its last good version stays.
     """
     last = frames[-1]
-    reset, withheld = last.get("reset", False), last.get("withheld", {})
+    reset, withheld = last.get("reset", False), dict(last.get("withheld", {}))
+    for name in state.prompts.keys() & last.get("broken", ()):
+        withheld[name] = f"The file of {name} on the server is broken"
     prompts, uncompilable = dict(state.prompts), dict(state.uncompilable)
     received = _unpacked(state, frames, contents)
     if reset or is_whole:
@@ -59,12 +61,16 @@ def apply(
         for name in frame["delete"]:
             prompts.pop(name, None)
             uncompilable.pop(name, None)
-    new = 0
-    for name, prompt in received.items():
+    room, counted = MAX_BYTES_CHECKED if compiles else 0, set[str]()
+    # First those that have a last good version to lose.
+    for name in sorted(received, key=lambda name: name not in prompts):
+        prompt = received[name]
         uncompilable.pop(name, None)
-        new += name not in prompts
-        is_checked = compiles and (name in prompts or new <= MAX_NEW_PROMPTS_CHECKED)
-        if is_checked and isinstance(prompt, PackedPrompt):
+        texts = {file.digest: len(file.data) for file in files_of(prompt) if file.is_text}
+        size = sum(length for digest, length in texts.items() if digest not in counted)
+        if size <= room and isinstance(prompt, PackedPrompt):
+            room -= size
+            counted.update(texts)
             try:
                 prompt.compile()
             except BrokenFile as broken:

@@ -20,6 +20,7 @@ from wsserver.errors import (
     Unavailable,
     WsserverError,
 )
+from wsserver.prompt.packing import files_of
 from wsserver.prompt.problems import summary
 from wsserver.prompt.template.context import LANGUAGE_LEVEL
 from wsserver.protocol import spec
@@ -149,8 +150,8 @@ class Watch:
             self._interrupt()
         if refusal and not (self.refusal and self.refusal.message == refusal.message):
             logger.warning("Cannot follow %s, and will try again: %s", self.label, refusal.message)
-        if refusal and (refusal.data or {}).get("empty"):
-            self._connection.avoid_empty_sources()
+        if refusal and "emptyAtRevision" in (refusal.data or {}):
+            self._connection.avoid_revision(refusal.data["emptyAtRevision"])
         self.refusal = refusal
         self._changed.notify()
 
@@ -187,6 +188,8 @@ class Watch:
                 else:
                     self._following = channel
                 self._unapplied.popleft()
+                if self.refusal:
+                    self._connection.avoid_revision(None)
                 is_first, self.refusal = False, None
                 self.updates += 1
                 self._changed.notify()
@@ -217,8 +220,8 @@ class Watch:
     async def _apply(self, frames: list[Json], is_first: bool, is_whole: bool) -> None:
         before = self.state
         # Today's servers refuse such a watch themselves, if they are told what the client holds.
-        if self._contents and before.prompts and before.revision and not frames[-1]["revision"]:
-            raise Unavailable(spec.EMPTY_SOURCE, data={"empty": True})
+        if self._contents and _empties(before, frames):
+            raise spec.empty_source(self.label, frames[-1]["revision"])
         work = partial(
             apply,
             # A new watch is sent again all that was held back.
@@ -248,6 +251,17 @@ class Watch:
         if isinstance(self._following, Channel):
             stale = self.staleness()
             self._following = stale.since if stale else time.time()
+
+
+def _empties(state: State, frames: list[Json]) -> bool:
+    """Whether it is a reset that leaves none of the files that the replica renders from."""
+    last = frames[-1]
+    return (
+        last.get("reset", False)
+        and not (last.get("withheld") or last.get("broken"))
+        and not any("source" in entry for frame in frames for entry in frame["put"])
+        and any(map(files_of, state.prompts.values()))
+    )
 
 
 def _is_quick(frames: list[Json]) -> bool:

@@ -20,7 +20,7 @@ from wsserver.prompt.packing import files_of, pack, split_into_parts, with_versi
 from wsserver.protocol import jsonrpc
 from wsserver.protocol.jsonrpc import Id
 from wsserver.protocol.mcp_versions import SUBSCRIPTION_KEY
-from wsserver.protocol.spec import LIST_CHANGED, UPDATE
+from wsserver.protocol.spec import LIST_CHANGED, UPDATE, empty_source
 from wsserver.registry import Catalog
 from wsserver.results import Json
 
@@ -118,10 +118,17 @@ class View:
             if name not in catalog.functions and (reason := _why_withheld(prompt, level)):
                 self.withheld[name] = reason
                 del self.prompts[name]
+        # A replica keeps these too if it has them, and otherwise misses nothing that is served.
+        self.broken = self.snapshot.broken.difference(self.prompts) if level else frozenset()
         self._limits = catalog.limits
         # Identifies this view in later views' caches, without keeping it alive.
         self._key = object()
         self._updates: dict[tuple[object, bool], Update] = {}
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether the source has nothing under the label. Python prompts do not count."""
+        return not (self.snapshot.under(self.label) or self.broken)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -137,7 +144,7 @@ class View:
             have: dict[str, str | None] = {}
             if before:
                 have = {name: prompt.digest for name, prompt in before.prompts.items()}
-                have |= dict.fromkeys(before.withheld)
+                have |= dict.fromkeys([*before.withheld, *before.broken])
             self._updates[key] = self.since_digests(have, before, reset)
         return self._updates[key]
 
@@ -150,7 +157,8 @@ class View:
             prompts[name]
             for name in sorted(n for n, prompt in prompts.items() if have.get(n) != prompt.digest)
         ]
-        deleted = [name for name in have if name not in prompts and name not in withheld]
+        kept = self.broken.union(withheld)
+        deleted = [name for name in have if name not in prompts and name not in kept]
         # A client keeps the files of a prompt that is replaced, so they are not sent again.
         replaced = [before.prompts.get(prompt.name) for prompt in put] if before else []
         sent = {file.digest for prompt in replaced if prompt for file in files_of(prompt)}
@@ -162,12 +170,17 @@ class View:
             ending["limits"] = {name: getattr(self._limits, name) for name in RENDERING_LIMITS}
         if withheld:
             ending["withheld"] = withheld
+        if self.broken:
+            ending["broken"] = sorted(self.broken)
         has_new_problems = snapshot.problems != (before.snapshot.problems if before else ())
         if has_new_problems:
             worst_first = sorted(snapshot.problems, key=lambda problem: problem.severity)
             ending["problems"] = [problem.as_json() for problem in worst_first[:MAX_PROBLEMS]]
         changes_prompts = bool(put or deleted or reset)
-        is_empty = before is not None and withheld == before.withheld
+        is_empty = before is not None and (withheld, self.broken) == (
+            before.withheld,
+            before.broken,
+        )
         return Update(
             _items(put, deleted, sent if self.level else None),
             ending,
@@ -259,8 +272,10 @@ class WatchFeed:
         view = self._views.newest(before.label, before.level)
         if view is before:
             return False
-        self._view, self._index = view, 0
         reset = view.snapshot.epoch != before.snapshot.epoch
+        if reset and view.level and view.is_empty and not before.is_empty:
+            raise empty_source(view.label, view.snapshot.revision)
+        self._view, self._index = view, 0
         update = view.since(None if reset else before, reset=reset)
         is_wanted = self._every and view.snapshot.revision != before.snapshot.revision
         self._update = update if is_wanted or not update.is_empty else None

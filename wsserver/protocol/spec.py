@@ -9,7 +9,7 @@ from typing import Annotated, Generic, NotRequired, TypedDict, TypeVar
 
 from wsserver import results
 from wsserver.access.identity import Scope
-from wsserver.errors import InvalidArguments
+from wsserver.errors import InvalidArguments, Unavailable
 from wsserver.prompt.files import is_digest
 from wsserver.prompt.names import LATEST, is_label
 from wsserver.results import Json
@@ -21,11 +21,6 @@ MAX_HISTORY_PAGE = 500
 # The notifications that a server sends.
 UPDATE = "wsserver/update"
 LIST_CHANGED = "notifications/prompts/list_changed"
-
-EMPTY_SOURCE = (
-    "The server's source has never held a prompt, as when a volume is not mounted; "
-    "the replica keeps the prompts that it has"
-)
 
 _Params = TypeVar("_Params")
 _Result = TypeVar("_Result")
@@ -243,6 +238,15 @@ class Heartbeat(TypedDict):
     age: Annotated[float, "Seconds since the node last made sure that this is the newest"]
     problem: NotRequired[Annotated[str, "Why the node cannot follow its source"]]
     sending: NotRequired[Annotated[bool, "An update for this connection is not yet all sent"]]
+
+
+def empty_source(label: str, revision: int) -> Unavailable:
+    """What fails a replica's watch, in place of a reset that would leave it with no prompts."""
+    return Unavailable(
+        f"The server's source was replaced by one with none of the prompts of {label}, as when a "
+        f"volume is not mounted; the replica keeps those that it has",
+        data={"emptyAtRevision": revision},
+    )
 
 
 class WatchParams(TypedDict):

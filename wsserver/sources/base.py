@@ -27,6 +27,8 @@ class Snapshot:
     epoch: int = 0
     # None for a folder, where every label is the file.
     labels: Mapping[str, Prompts] | None = None
+    # The prompts whose files are broken, and that have had no good version in this process.
+    broken: frozenset[str] = frozenset()
 
     def under(self, label: str) -> Prompts:
         return self.prompts if self.labels is None else self.labels.get(label, {})

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from wsserver.formats.detection import Detection, Detector, owners_among
 from wsserver.limits import Limits
 from wsserver.prompt.compiler import CompiledPrompt
 from wsserver.prompt.files import File, Unreadable
-from wsserver.prompt.names import SUFFIX
+from wsserver.prompt.names import SUFFIX, name_of
 from wsserver.prompt.problems import BrokenFile, Problem
 from wsserver.sources.base import Snapshot
 from wsserver.sources.disk import Disk
@@ -113,7 +114,14 @@ class Folder:
             prompt.digest != before.prompts[name].digest for name, prompt in prompts.items()
         )
         problems.update(clashes, disk.problems, self._package_warnings(disk))
-        return Snapshot(prompts, tuple(sorted(problems)), before.revision + changed, before.stamp)
+        revision, broken = before.revision + changed, frozenset(self._broken()).difference(prompts)
+        return Snapshot(prompts, tuple(sorted(problems)), revision, before.stamp, broken=broken)
+
+    def _broken(self) -> Iterator[str]:
+        for path, entry in self._entries.items():
+            if entry.origin is None and entry.problems:
+                with suppress(ValueError):
+                    yield name_of(entry.detection.path if entry.detection else path)
 
     def _package_warnings(self, disk: Disk) -> Iterator[Problem]:
         message = (

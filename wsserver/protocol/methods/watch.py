@@ -3,7 +3,7 @@
 import orjson
 
 from wsserver import results
-from wsserver.errors import Conflict, InvalidArguments, InvalidPrompt, NotFound, Unavailable
+from wsserver.errors import Conflict, InvalidArguments, InvalidPrompt, NotFound
 from wsserver.prompt.names import PRODUCTION
 from wsserver.prompt.problems import summary
 from wsserver.prompt.template.context import LANGUAGE_LEVEL
@@ -32,8 +32,8 @@ async def _feed(call: Call, params: spec.WatchParams) -> WatchFeed:
     view = service.views.newest(params.get("label", PRODUCTION), level)
     # Popped, so that a large one is not held for as long as the watch lasts.
     have = params.pop("have", {})
-    if is_replica and have and revision > 0 and view.snapshot.revision == 0:
-        raise Unavailable(spec.EMPTY_SOURCE, data={"empty": True})
+    if is_replica and reset and _would_lose_prompts(service.catalog, view, have):
+        raise spec.empty_source(view.label, view.snapshot.revision)
     first: Update | None
     if reset or not have:
         first = view.since(None, reset=reset)
@@ -54,6 +54,12 @@ async def _feed(call: Call, params: spec.WatchParams) -> WatchFeed:
     return WatchFeed(
         service.views, call.id, view, first, every=every, problem=problem if is_release_1 else None
     )
+
+
+def _would_lose_prompts(catalog: Catalog, view: View, have: Json) -> bool:
+    if not (view.is_empty or catalog.is_fallback):
+        return False
+    return any(name not in view.prompts for name in have)
 
 
 @handles(spec.HEARTBEAT)

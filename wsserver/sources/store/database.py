@@ -58,6 +58,9 @@ class Database(Protocol):
     async def write(self, lane: Lane, work: Callable[[Transaction], Awaitable[_Value]]) -> _Value:
         """Commit durably, unless `work` raises. It may be rolled back and run again."""
 
+    async def is_standby(self, transaction: Transaction) -> bool:
+        """Whether it is a copy of another database, which it may be behind by any amount."""
+
     async def announce(self, transaction: Transaction) -> None:
         """Tell the other nodes, at commit, that there is something new."""
 

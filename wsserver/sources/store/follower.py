@@ -28,6 +28,9 @@ CATCH_UP_SECONDS = 8.0
 # The stamps of this many revisions are kept, to check the history of a client that reconnects.
 KNOWN_STAMPS = 10_000
 
+_STANDBY = "The store's database is a standby, which may be behind; give --store the primary"
+_UNKNOWN_AGE = 86_400.0
+
 # The labels that point to damaged versions: for each name and label, the number and the problem.
 _Damaged = dict[tuple[str, str], tuple[int, Problem]]
 
@@ -45,6 +48,7 @@ class Follower:
         self._stamps: dict[int, str] = {}
         self._damaged: _Damaged = {}
         self._fresh_at = monotonic()
+        self._is_standby = False
         self._wanted = asyncio.Event()
         # Set at the end of the next read to begin.
         self._next_read = asyncio.Event()
@@ -62,6 +66,8 @@ class Follower:
             yield
 
     def freshness(self) -> Freshness:
+        if self._is_standby:
+            return Freshness(_UNKNOWN_AGE, _STANDBY)
         return Freshness(monotonic() - self._fresh_at, self.problem)
 
     async def catch_up(self) -> None:
@@ -120,7 +126,10 @@ class Follower:
         before = self._snapshot or Snapshot()
         cache, stamps, damaged = self.cache, self._stamps, self._damaged
         async with self._database.reading(Lane.FOLLOWER) as transaction:
-            revision, stamp = await _head(transaction)
+            revision, stamp, is_standby = await _head(self._database, transaction)
+            if is_standby and not self._is_standby:
+                logger.warning("%s. No replica of this node is live.", _STANDBY)
+            self._is_standby = is_standby
             if revision == 0 and before.labels:
                 raise unavailable(
                     "it is empty, though this node holds prompts; restore a backup, or push them"
@@ -158,10 +167,10 @@ class Follower:
         self._snapshot, self._damaged = snapshot, damaged
 
 
-async def _head(transaction: Transaction) -> tuple[int, str]:
+async def _head(database: Database, transaction: Transaction) -> tuple[int, str, bool]:
     try:
         async with asyncio.timeout(HEAD_SECONDS):
-            return await queries.head(transaction)
+            return *await queries.head(transaction), await database.is_standby(transaction)
     except TimeoutError:
         raise unavailable("no answer") from None
 

@@ -170,6 +170,9 @@ class Postgres:
     async def write(self, lane: Lane, work: Callable[[Transaction], Awaitable[_Value]]) -> _Value:
         return await self._write(lane, work, needs_tables=True)
 
+    async def is_standby(self, transaction: Transaction) -> bool:
+        return bool(await transaction.rows("SELECT 1 WHERE pg_is_in_recovery()"))
+
     async def announce(self, transaction: Transaction) -> None:
         await transaction.rows(f"NOTIFY {CHANNEL}")
 

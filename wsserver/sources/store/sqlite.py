@@ -143,6 +143,9 @@ class Sqlite:
             await self._writer.run(self._commit, written_at)
             return outcome
 
+    async def is_standby(self, transaction: Transaction) -> bool:
+        return False
+
     async def announce(self, transaction: Transaction) -> None:
         """Other processes on the file find the change when they next poll."""
 
