@@ -189,6 +189,8 @@ CASES = [
     same(
         "wsserver/diff", "a million lines", lambda: {"from": "lines", "to": "other-lines"}, size=8
     ),
+    padded("wsserver/ancestor", {"name": "lines", "a": 1, "b": 1}),
+    padded("wsserver/archived"),
     same("wsserver/source", "500 of 1 MiB", lambda: {"name": "lines"}, size=BATCH),
     same(
         "wsserver/missing",

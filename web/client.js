@@ -60,6 +60,14 @@
  * @property {number} [revision] Refuse with Conflict if the label has moved since.
  * @property {boolean} [allowBreaking]
  * @property {boolean} [dryRun]
+ * @property {boolean} [diff] In a dry run, give each move its `diff`.
+ * @property {string} [plan] A dry run's. Refuse with Conflict rather than do anything else.
+ * @property {string} [writeId] Random. A write whose id was used gives that write's receipt.
+ *
+ * @typedef {object} DraftOptions
+ * @property {string} [label]
+ * @property {string} [base] The version being edited, as `name@3`.
+ * @property {boolean} [preferLabel] Take partials from what `label` serves, before `base`'s.
  *
  * @typedef {object} Move
  * @property {string} name
@@ -67,9 +75,11 @@
  * @property {boolean} created
  * @property {number} [from]
  * @property {number} [to]
+ * @property {number} [last] The version that a removed label had.
  * @property {string[]} [breaks]
+ * @property {{path: string, diff: string}[]} [diff]
  *
- * @typedef {{revision: number, changes: Move[]}} Receipt
+ * @typedef {{revision: number, changes: Move[], plan?: string, replayed?: boolean}} Receipt
  *
  * @typedef {object} Exchange One message, until each call in it is answered.
  * @property {number[]} ids
@@ -99,7 +109,7 @@ const NEWEST_PROTOCOL = {
 const REPEATABLE = new Set([
   ...["prompts/get", "prompts/list", "completion/complete"],
   ...["wsserver/status", "wsserver/history", "wsserver/diff", "wsserver/source"],
-  ...["wsserver/preview", "wsserver/pull"],
+  ...["wsserver/preview", "wsserver/pull", "wsserver/ancestor", "wsserver/archived"],
 ]);
 const ERROR_KIND = { "wsserver/errorKind": true };
 /** @type {Record<number, string>} */
@@ -688,6 +698,20 @@ class Client {
     return this.#call("wsserver/history", { name, ...options });
   }
 
+  /**
+   * The newest version that two others descend from, if one is known.
+   * @param {string} name @param {number} a @param {number} b
+   * @returns {Promise<{version?: number}>}
+   */
+  ancestor(name, a, b) {
+    return this.#call("wsserver/ancestor", { name, a, b });
+  }
+
+  /** @returns {Promise<{name: string, version: number}[]>} Each with its newest version. */
+  async archived() {
+    return (await this.#pages("wsserver/archived", {})).flatMap((page) => page.prompts);
+  }
+
   /** @param {string} from @param {string} to */
   diff(from, to) {
     return this.#call("wsserver/diff", { from, to });
@@ -701,7 +725,7 @@ class Client {
   /**
    * Renders text that is in no file.
    * @param {string} name @param {string} text @param {Json} [args]
-   * @param {{base?: string, label?: string}} [options]
+   * @param {DraftOptions} [options]
    * @returns {Promise<{prompt: Prompt, problems: Problem[], result?: Result, error?: WsserverError}>}
    */
   async preview(name, text, args, options) {
@@ -745,7 +769,10 @@ class Client {
     return files;
   }
 
-  /** @param {string} name @param {string} text @param {WriteOptions & {base?: string}} [options] */
+  /**
+   * @param {string} name @param {string} text
+   * @param {WriteOptions & DraftOptions & {basedOn?: number, merged?: number[]}} [options]
+   */
   publish(name, text, options) {
     return this.#write("wsserver/publish", { name, text, ...options });
   }

@@ -239,13 +239,13 @@ class Catalog:
             raise InvalidPrompt(prompt.problem)
         return prompt
 
-    async def draft_compiler(
-        self, name: str, text: str, label: str, base: str | None
+    def draft_compiler(
+        self, name: str, text: str, label: str, base: FilePrompt | None, *, prefers_label: bool
     ) -> Callable[[], CompiledPrompt]:
         """The function that compiles a draft. Run it in a thread."""
-        edited = None if base is None else await self.find_file(base)
         served = [self.snapshot.under(each) for each in (label, PRODUCTION, LATEST)]
-        return partial(compile_draft, name, text, edited, served, self.limits)
+        preferred = served[0] if prefers_label else {}
+        return partial(compile_draft, name, text, base, preferred, served, self.limits)
 
     def render(
         self, reference: str | Served, given: Mapping[str, Any], budget: Budget

@@ -30,6 +30,13 @@ class Status(Caller):
     limits: Annotated[dict[str, Any], "Each [limit](limits.md), by its name in Python"]
 
 
+class FileDiff(TypedDict):
+    """A file that differs."""
+
+    path: Annotated[str, "From the folder's root"]
+    diff: Annotated[str, "The hunks of a unified diff"]
+
+
 # `from` is a keyword, so it cannot be written in a class.
 _FromVersion = TypedDict(
     "_FromVersion", {"from": NotRequired[Annotated[int, "The version before, if there was one"]]}
@@ -43,7 +50,17 @@ class Move(_FromVersion):
     label: Annotated[str, "The label"]
     to: NotRequired[Annotated[int, "The version after, unless the label was removed"]]
     created: Annotated[bool, "Whether this write made the version"]
+    last: NotRequired[
+        Annotated[int, "In a receipt: the version that a removed label had, as it is put back"]
+    ]
     breaks: NotRequired[Annotated[list[str], "In a receipt: how callers could break"]]
+    diff: NotRequired[
+        Annotated[
+            list[FileDiff],
+            "If asked for: from `from`, `last` or nothing, to `to`. Absent for a removal, or if "
+            "a version is damaged or the diff too large",
+        ]
+    ]
 
 
 class Receipt(TypedDict):
@@ -53,6 +70,10 @@ class Receipt(TypedDict):
     changes: Annotated[list[Move], "Empty if there was nothing to change"]
     repaired: NotRequired[
         Annotated[list[str], "The damaged versions that it wrote again, as `NAME@VERSION`"]
+    ]
+    plan: NotRequired[Annotated[str, "In a dry run: names these moves, for the write to give"]]
+    replayed: NotRequired[
+        Annotated[bool, "The write with this `writeId` was made earlier, and these are its moves"]
     ]
 
 
@@ -70,7 +91,38 @@ class History(TypedDict):
     """A page of the history."""
 
     labels: NotRequired[Annotated[dict[str, int], "For one prompt: the version of each label"]]
+    newest: NotRequired[Annotated[int, "For one prompt: its highest version, archived or not"]]
+    removed: NotRequired[
+        Annotated[dict[str, int], "For one prompt: the last version of each label that it lost"]
+    ]
+    rejected: NotRequired[
+        Annotated[
+            dict[str, list[int]],
+            "For one prompt: the versions that each label was rolled back from, since its last "
+            "move of another kind",
+        ]
+    ]
     changes: Annotated[list[HistoryEntry], "The newest first"]
+    nextCursor: NotRequired[Annotated[str, "If there are more"]]
+
+
+class Ancestor(TypedDict):
+    """What two versions descend from."""
+
+    version: NotRequired[Annotated[int, "The newest that both do, if one is known"]]
+
+
+class ArchivedPrompt(TypedDict):
+    """A prompt with no labels."""
+
+    name: Annotated[str, "The prompt"]
+    version: Annotated[int, "Its newest version"]
+
+
+class ArchivedPage(TypedDict):
+    """Some of the archived prompts."""
+
+    prompts: Annotated[list[ArchivedPrompt], "By name"]
     nextCursor: NotRequired[Annotated[str, "If there are more"]]
 
 
@@ -80,13 +132,6 @@ class DiffSide(TypedDict):
     name: Annotated[str, "The prompt"]
     version: NotRequired[Annotated[int, "In a store"]]
     digest: Annotated[str, "Its digest"]
-
-
-class FileDiff(TypedDict):
-    """A file that differs."""
-
-    path: Annotated[str, "From the folder's root"]
-    diff: Annotated[str, "The hunks of a unified diff"]
 
 
 _FromSide = TypedDict("_FromSide", {"from": Annotated[DiffSide, "The first version"]})
@@ -100,12 +145,20 @@ class Diff(_FromSide):
     breaks: Annotated[list[str], "How callers of the first could break on the second"]
 
 
+class ForeignFile(TypedDict):
+    """Another tool's file."""
+
+    path: Annotated[str, "From the folder's root"]
+    format: Annotated[str, "As for `--format`"]
+
+
 class PromptSource(TypedDict):
     """A prompt's own file."""
 
     prompt: Annotated[Json, "A [packed prompt](#packed-prompts-and-parts)"]
     text: Annotated[str, "Its text"]
     revision: Annotated[int, "The revision to give when publishing an edit of it"]
+    translatedFrom: NotRequired[Annotated[ForeignFile, "If `text` is a translation of that file"]]
 
 
 class FileProblem(TypedDict):

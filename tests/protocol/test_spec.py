@@ -35,6 +35,7 @@ CALLS = [
     ("rollback", "p"),
     ("unlabel", "p", "other"),
     ("archive", "p"),
+    ("archived",),
 ]
 
 
@@ -94,6 +95,7 @@ async def calls(request, relay, stack, folder):
         more = [("push", folder), ("pull", folder)]
         return lambda name, *args: getattr(driver.client, name)(*args), CALLS + more
     more = [("push", {"q.md": "Text"}), ("pull",), ("preview", "p", "Text", {})]
+    more.append(("ancestor", "p", 1, 2))
     return lambda name, *args: driver.call(name.replace("_a", "A"), *args), CALLS + more
 
 
@@ -138,7 +140,7 @@ def test_the_calls_above_cover_both_clients():
     methods = {*in_javascript, *(name for name in vars(wsserver.Client) if name[0] != "_")}
     subscriptions = {"changes", "replica", "watch", "live"}
     local = {"constructor", "close", "onState", "onStale", "is_connected"}
-    covered = {call[0] for call in CALLS} | {"promoteAll", "push", "pull", "preview"}
+    covered = {call[0] for call in CALLS} | {"promoteAll", "push", "pull", "preview", "ancestor"}
     assert methods == covered | subscriptions | local
 
 

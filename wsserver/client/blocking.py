@@ -71,6 +71,7 @@ class BlockingClient:
     replica = _blocking(Client.replica)
     status = _blocking(Client.status)
     history = _blocking(Client.history)
+    archived = _blocking(Client.archived)
     diff = _blocking(Client.diff)
     source = _blocking(Client.source)
     push = _blocking(Client.push)

@@ -182,6 +182,12 @@ class Client:
     ) -> results.History:
         return await self._call(spec.HISTORY, name=name, limit=limit, cursor=cursor)
 
+    async def archived(self) -> builtins.list[results.ArchivedPrompt]:
+        pages = [await self._call(spec.ARCHIVED)]
+        while cursor := pages[-1].get("nextCursor"):
+            pages.append(await self._call(spec.ARCHIVED, cursor=cursor))
+        return [prompt for page in pages for prompt in page["prompts"]]
+
     async def diff(self, before: str, after: str) -> results.Diff:
         return await self._connection.call(
             spec.DIFF, spec.DiffParams({"from": before, "to": after})
@@ -218,6 +224,7 @@ class Client:
         *,
         label: str = PRODUCTION,
         base: str | None = None,
+        based_on: int | None = None,
         message: str | None = None,
         revision: int | None = None,
         allow_breaking: bool = False,
@@ -225,7 +232,7 @@ class Client:
     ) -> results.Receipt:
         common = _write_params(message, revision, allow_breaking, dry_run)
         return await self._call(
-            spec.PUBLISH, name=name, text=text, label=label, base=base, **common
+            spec.PUBLISH, name=name, text=text, label=label, base=base, basedOn=based_on, **common
         )
 
     async def promote(

@@ -142,13 +142,14 @@ def compile_draft(
     name: str,
     text: str,
     base: FilePrompt | None,
+    preferred: Mapping[str, FilePrompt],
     served: Sequence[Mapping[str, FilePrompt]],
     limits: Limits,
 ) -> CompiledPrompt:
     """Compile text that is in no file. Its partials never come from the disk.
 
-    They are those of `base`, the version being edited, or else of the first set in `served` that
-    has the path.
+    Each comes from the first of these that has its path: the prompt of this name in `preferred`,
+    the others there if they agree, `base` (the version being edited), and the sets in `served`.
     """
     try:
         check_name(name)
@@ -156,12 +157,12 @@ def compile_draft(
         raise InvalidArguments(f"Invalid name: {reason}") from None
 
     def read(path: str) -> File:
-        if base and path in base.dependencies:
-            return base.dependencies[path]
+        agreed = [*_holders_by_copy(path, preferred).values()]
+        for prompt in (preferred.get(name), agreed[0] if len(agreed) == 1 else None, base):
+            if prompt and path in prompt.dependencies:
+                return prompt.dependencies[path]
         for prompts in served:
-            copies = {
-                p.dependencies[path].digest: p for p in prompts.values() if path in p.dependencies
-            }
+            copies = _holders_by_copy(path, prompts)
             if len(copies) > 1:
                 first, second, *_ = sorted(prompt.name for prompt in copies.values())
                 raise Unreadable(f"{first} and {second} hold different copies; push the folder")
@@ -172,6 +173,10 @@ def compile_draft(
     path = base.source.path if base and base.name == name else name + SUFFIX
     with as_invalid_prompt():
         return compile_prompt(name, File(path, text.encode()), read, limits)
+
+
+def _holders_by_copy(path: str, prompts: Mapping[str, FilePrompt]) -> dict[str, FilePrompt]:
+    return {p.dependencies[path].digest: p for p in prompts.values() if path in p.dependencies}
 
 
 @contextmanager

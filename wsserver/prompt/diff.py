@@ -43,13 +43,14 @@ class _Matcher(SequenceMatcher[bytes]):
         return super().find_longest_match(alo, ahi, blo, bhi)
 
 
-def diff_files(before: FilePrompt, after: FilePrompt, budget: Budget) -> dict[str, str]:
+def diff_files(before: FilePrompt | None, after: FilePrompt, budget: Budget) -> dict[str, str]:
     """The hunks of a unified diff for each path that differs, the source first."""
     pairs: dict[str, tuple[File | None, File | None]] = {
-        after.source.path: (before.source, after.source)
+        after.source.path: (before.source if before else None, after.source)
     }
-    for path in sorted({*before.dependencies, *after.dependencies}):
-        pairs.setdefault(path, (before.dependencies.get(path), after.dependencies.get(path)))
+    reached = before.dependencies if before else {}
+    for path in sorted({*reached, *after.dependencies}):
+        pairs.setdefault(path, (reached.get(path), after.dependencies.get(path)))
     matcher = _Matcher()
     return {
         path: b"".join(_hunks(old, new, matcher, budget)).decode()

@@ -11,12 +11,15 @@ from wsserver import results
 from wsserver.access.identity import Scope
 from wsserver.errors import InvalidArguments, Unavailable
 from wsserver.prompt.files import is_digest
-from wsserver.prompt.names import LATEST, is_label
+from wsserver.prompt.names import LATEST, is_label, is_version
 from wsserver.results import Json
 
 MAX_MESSAGE_LENGTH = 2000
 HISTORY_PAGE = 50
 MAX_HISTORY_PAGE = 500
+MAX_WRITE_ID_LENGTH = 64
+MAX_DIFFED_MOVES = 20
+MAX_MERGED = 64
 
 # The notifications that a server sends.
 UPDATE = "wsserver/update"
@@ -111,6 +114,23 @@ def _check_message(message: str) -> None:
 def _check_digests(values: list[object]) -> None:
     if not all(map(is_digest, values)):
         raise InvalidArguments("Invalid params: a digest is a SHA-256, in lower-case hexadecimal")
+
+
+def _check_write_id(write_id: str) -> None:
+    if not 0 < len(write_id) <= MAX_WRITE_ID_LENGTH:
+        raise InvalidArguments(f"Invalid writeId: it has 1 to {MAX_WRITE_ID_LENGTH} characters")
+
+
+def _check_version(number: object) -> None:
+    if type(number) is not int or not is_version(str(number)):
+        raise InvalidArguments("Invalid params: a version is a whole number, from 1")
+
+
+def _check_merged(numbers: list[object]) -> None:
+    if len(numbers) > MAX_MERGED:
+        raise InvalidArguments(f'Invalid params: "merged" has at most {MAX_MERGED} versions')
+    for number in numbers:
+        _check_version(number)
 
 
 def _check_is_prompt(kind: str) -> None:
@@ -273,6 +293,12 @@ class HistoryParams(TypedDict):
 DiffParams = TypedDict("DiffParams", {"from": _Reference, "to": _Reference})
 
 
+class AncestorParams(TypedDict):
+    name: _BareName
+    a: Annotated[int, "A version", _check_version]
+    b: Annotated[int, "Another", _check_version]
+
+
 class SourceParams(TypedDict):
     name: _Reference
 
@@ -286,6 +312,9 @@ class Draft(TypedDict):
     text: Annotated[str, "Its whole file"]
     label: NotRequired[_Label]
     base: NotRequired[Annotated[str, "A reference to the version being edited"]]
+    preferLabel: NotRequired[
+        Annotated[bool, "Take partials from what `label` serves, before those of `base`"]
+    ]
 
 
 class PreviewParams(Draft):
@@ -316,6 +345,22 @@ WATCH = _subscription(
 PULL = _read("wsserver/pull", PullParams, results.PullPage, "Gives the files of a label's prompts.")
 HISTORY = _read("wsserver/history", HistoryParams, results.History, "Lists the moves of labels.")
 DIFF = _read("wsserver/diff", DiffParams, results.Diff, "Compares two versions.")
+ANCESTOR = Method(
+    "wsserver/ancestor",
+    AncestorParams,
+    results.Ancestor,
+    "Finds the version to merge two others from.",
+    is_queued=True,
+    is_batchable=False,
+)
+ARCHIVED = Method(
+    "wsserver/archived",
+    ListParams,
+    results.ArchivedPage,
+    "Lists the archived prompts.",
+    is_queued=True,
+    is_batchable=False,
+)
 SOURCE = _read("wsserver/source", SourceParams, results.PromptSource, "Gives a prompt's own file.")
 MISSING = _read(
     "wsserver/missing", MissingParams, results.Missing, "Says which contents a push must upload."
@@ -347,6 +392,18 @@ class WriteParams(TypedDict):
     ]
     allowBreaking: NotRequired[Annotated[bool, "Go ahead though callers could break"]]
     dryRun: NotRequired[Annotated[bool, "Check it and give the receipt, but change nothing"]]
+    diff: NotRequired[
+        Annotated[bool, f"In a dry run: give the `diff` of the first {MAX_DIFFED_MOVES} moves"]
+    ]
+    plan: NotRequired[Annotated[str, "From a dry run. It is a conflict to do anything else"]]
+    writeId: NotRequired[
+        Annotated[
+            str,
+            "A random string. If this token has written with it after `revision`, the answer is "
+            "that write's receipt",
+            _check_write_id,
+        ]
+    ]
 
 
 class PushParams(WriteParams):
@@ -364,7 +421,12 @@ class PushParams(WriteParams):
 
 
 class PublishParams(WriteParams, Draft):
-    pass
+    basedOn: NotRequired[
+        Annotated[int, "It is a conflict unless the label holds this version, or with 0, none"]
+    ]
+    merged: NotRequired[
+        Annotated[list[int], "The versions that the text builds on besides `base`", _check_merged]
+    ]
 
 
 _FromLabel = TypedDict(

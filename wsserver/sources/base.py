@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from wsserver.errors import Forbidden, NotFound
 from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.problems import Problem
-from wsserver.results import History, SourceKind
+from wsserver.results import ArchivedPage, ForeignFile, History, SourceKind
 
 Prompts = Mapping[str, FilePrompt]
 
@@ -89,6 +89,18 @@ class Source:
     async def history(self, name: str | None, before: int | None, limit: int) -> History:
         """The newest moves whose id is below `before`."""
         raise self.needs_store("keeps no history")
+
+    async def ancestor(self, name: str, first: int, second: int) -> int | None:
+        """The newest version that both descend from. A version descends from itself."""
+        raise self.needs_store("keeps no history")
+
+    async def archived(self, after: str) -> ArchivedPage:
+        """A page of those whose names sort after this one."""
+        return {"prompts": []}
+
+    def translated_from(self, name: str) -> ForeignFile | None:
+        """None if the prompt's file is in our own format."""
+        return None
 
     async def missing(self, digests: Sequence[str]) -> list[str]:
         """The digests whose content has never been stored."""

@@ -8,8 +8,10 @@ from functools import partial
 from pathlib import Path
 from time import monotonic
 
+from wsserver.formats.detection import NATIVE
 from wsserver.formatting import one_line
 from wsserver.limits import Limits
+from wsserver.results import ForeignFile
 from wsserver.sources import file_events
 from wsserver.sources.base import Freshness, Snapshot, Source
 from wsserver.sources.folder import Folder, UnusableFolder
@@ -62,6 +64,12 @@ class WatchedFolder(Source):
     def descends_from(self, revision: int, stamp: str) -> bool:
         # A folder's revisions count from the start of this process, which the stamp stands for.
         return self._snapshot is not None and stamp == self._snapshot.stamp
+
+    def translated_from(self, name: str) -> ForeignFile | None:
+        origin = self._folder.origins.get(name)
+        if origin is None or origin.format == NATIVE:
+            return None
+        return {"path": origin.path, "format": origin.format}
 
     async def _keep_watching(self, stop: asyncio.Event) -> None:
         self._is_polling = file_events.is_polling_forced()

@@ -9,14 +9,14 @@ from wsserver.access.identity import Scope
 from wsserver.errors import InvalidArguments, WsserverError, to_wire
 from wsserver.prompt.compiler import CompiledPrompt
 from wsserver.prompt.diff import breaking_changes, diff_files
-from wsserver.prompt.model import Prompt
-from wsserver.prompt.names import PRODUCTION
+from wsserver.prompt.model import FilePrompt, Prompt
+from wsserver.prompt.names import PRODUCTION, is_name
 from wsserver.prompt.packing import pack, pack_description, read_part
 from wsserver.protocol import jsonrpc, spec
 from wsserver.protocol.feeds import MAX_PROBLEMS
 from wsserver.protocol.mcp_objects import slow_prompt_result
 from wsserver.protocol.session import Call, handles
-from wsserver.sources.store.store import Store, WriteOptions
+from wsserver.sources.store.store import Diffs, Store, WriteOptions
 from wsserver.tasks import in_reader_thread, paced
 
 # About what a history entry takes on the wire, besides its message.
@@ -34,6 +34,20 @@ async def history(call: Call, params: spec.HistoryParams) -> results.History:
     return page
 
 
+@handles(spec.ANCESTOR)
+async def ancestor(call: Call, params: spec.AncestorParams) -> results.Ancestor:
+    found = await call.service.catalog.source.ancestor(params["name"], params["a"], params["b"])
+    return {} if found is None else {"version": found}
+
+
+@handles(spec.ARCHIVED)
+async def archived(call: Call, params: spec.ListParams) -> results.ArchivedPage:
+    cursor = params.get("cursor", "")
+    if cursor and not is_name(cursor):
+        raise InvalidArguments('Invalid params: "cursor" is not a nextCursor')
+    return await call.service.catalog.source.archived(cursor)
+
+
 @handles(spec.SOURCE)
 async def source(call: Call, params: spec.SourceParams) -> results.PromptSource:
     catalog = call.service.catalog
@@ -41,7 +55,14 @@ async def source(call: Call, params: spec.SourceParams) -> results.PromptSource:
     revision = catalog.snapshot.revision
     prompt = await catalog.find_file(params["name"])
     call.budget.spend_bytes(len(prompt.source.data))
-    return {"prompt": pack(prompt), "text": prompt.source.text(), "revision": revision}
+    answer: results.PromptSource = {
+        "prompt": pack(prompt),
+        "text": prompt.source.text(),
+        "revision": revision,
+    }
+    if original := catalog.source.translated_from(prompt.name):
+        answer["translatedFrom"] = original
+    return answer
 
 
 @handles(spec.DIFF)
@@ -66,7 +87,8 @@ def _diff_side(prompt: Prompt) -> results.DiffSide:
 
 @handles(spec.PREVIEW)
 async def preview(call: Call, params: spec.PreviewParams) -> results.Preview:
-    return await in_reader_thread(_preview, call, params, await _draft_compiler(call, params))
+    compile_draft = _draft_compiler(call, params, await _base(call, params))
+    return await in_reader_thread(_preview, call, params, compile_draft)
 
 
 def _preview(
@@ -120,10 +142,13 @@ async def push(call: Call, params: spec.PushParams) -> results.Receipt:
 
 @handles(spec.PUBLISH)
 async def publish(call: Call, params: spec.PublishParams) -> results.Receipt:
-    prompt = await asyncio.to_thread(await _draft_compiler(call, params))
+    base = await _base(call, params)
+    prompt = await asyncio.to_thread(_draft_compiler(call, params, base))
     label = params.get("label", PRODUCTION)
     _check_not_functions(call, [prompt.name])
-    return await _store(call).publish(prompt, label, _options(call, params))
+    parents = [base.version] if base and base.version and base.name == prompt.name else []
+    options = replace(_options(call, params), based_on=params.get("basedOn"))
+    return await _store(call).publish(prompt, label, options, parents + params.get("merged", []))
 
 
 @handles(spec.PROMOTE)
@@ -168,12 +193,25 @@ def _options(call: Call, params: spec.WriteParams) -> WriteOptions:
         revision=params.get("revision"),
         allow_breaking=params.get("allowBreaking", False),
         dry_run=dry_run,
+        plan=params.get("plan"),
+        write_id=params.get("writeId"),
+        diffs=Diffs(spec.MAX_DIFFED_MOVES, call.budget) if dry_run and params.get("diff") else None,
     )
 
 
-async def _draft_compiler(call: Call, draft: spec.Draft) -> Callable[[], CompiledPrompt]:
-    return await call.service.catalog.draft_compiler(
-        draft["name"], draft["text"], draft.get("label", PRODUCTION), draft.get("base")
+async def _base(call: Call, draft: spec.Draft) -> FilePrompt | None:
+    return await call.service.catalog.find_file(draft["base"]) if "base" in draft else None
+
+
+def _draft_compiler(
+    call: Call, draft: spec.Draft, base: FilePrompt | None
+) -> Callable[[], CompiledPrompt]:
+    return call.service.catalog.draft_compiler(
+        draft["name"],
+        draft["text"],
+        draft.get("label", PRODUCTION),
+        base,
+        prefers_label=draft.get("preferLabel", False),
     )
 
 

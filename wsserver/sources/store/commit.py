@@ -1,7 +1,7 @@
 """One write: the label moves that an operation asks for, the rules on them, and their saving."""
 
 import asyncio
-import secrets
+import hashlib
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self, cast
@@ -9,19 +9,35 @@ from typing import Self, cast
 import orjson
 
 from wsserver import results
-from wsserver.errors import BreakingChange, Conflict, InvalidArguments, InvalidPrompt, WsserverError
+from wsserver.errors import (
+    BreakingChange,
+    Conflict,
+    InvalidArguments,
+    InvalidPrompt,
+    NotFound,
+    WsserverError,
+)
 from wsserver.formatting import timestamp
+from wsserver.limits import Budget
 from wsserver.prompt.diff import breaking_changes
 from wsserver.prompt.files import folders_of, why_no_folder_holds
 from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.names import LATEST, SUFFIX
 from wsserver.prompt.packing import files_of, unpack_arguments, without_none
 from wsserver.prompt.problems import MOST_REASONS_SHOWN, summary
-from wsserver.sources.store import contents, queries
+from wsserver.sources.store import contents, queries, write_ids
 from wsserver.sources.store.database import Transaction
 from wsserver.sources.store.queries import Label
 from wsserver.sources.store.version import Version, damage_in, encode_entry
 from wsserver.tasks import paced
+
+
+@dataclass(frozen=True)
+class Diffs:
+    """Asks a dry run for the diffs of its first moves."""
+
+    count: int
+    budget: Budget
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +52,12 @@ class WriteOptions:
     revision: int | None = None
     allow_breaking: bool = False
     dry_run: bool = False
+    diffs: Diffs | None = None
+    # From the receipt of a dry run, whose moves are then the only ones allowed.
+    plan: str | None = None
+    write_id: str | None = None
+    # For a publish: the version that the label must hold, or 0 for none.
+    based_on: int | None = None
     # For a push: whether it may undo a rollback or a published edit,
     overwrite: bool = False
     # and the digests of the published edits that its folder has pulled, and so builds on.
@@ -71,6 +93,9 @@ class Commit:
         self.repaired: dict[str, tuple[Version, FilePrompt]] = {}
         # The moves as the receipt gives them, once `finish` has begun.
         self.changes: list[results.Move] = []
+        # For a dry run that asks for diffs: the prompts that it would make, by name.
+        self.drafts: dict[str, FilePrompt] = {}
+        self._last_versions: dict[int | None, Version] = {}
         self._newest: dict[str, int] = {}
         self._pushed: list[Version] = []
         self._moves: list[Move] = []
@@ -89,9 +114,14 @@ class Commit:
     def label(self, name: str, label: str) -> Label:
         return self.labels[name].get(label, Label())
 
-    def create(self, prompt: FilePrompt, *, is_unpushed: bool) -> Version:
+    def create(
+        self, prompt: FilePrompt, *, is_unpushed: bool, parents: Collection[int] = ()
+    ) -> Version:
         number = self._newest[prompt.name] = self._newest.get(prompt.name, 0) + 1
-        version = Version(prompt.name, number, prompt.digest, encode_entry(prompt), is_unpushed)
+        if parents and max(parents) >= number:
+            raise NotFound(f"Unknown version: {prompt.name}@{max(parents)}")
+        entry = encode_entry(prompt, parents)
+        version = Version(prompt.name, number, prompt.digest, entry, is_unpushed)
         self.created[prompt.name] = version, prompt
         return version
 
@@ -121,9 +151,11 @@ class Commit:
         self._moves.append(Move(to.name, label, before, to, back, rejected))
 
     def _describe(self, move: Move) -> results.Move:
-        before, breaks = move.before.version, None
-        if before and before.entry and move.to and move.to.entry:
-            arguments = unpack_arguments(before.entry), unpack_arguments(move.to.entry)
+        before, last = move.before.version, self._last_versions.get(move.before.last_move)
+        # The callers of a removed label were written for the last version that it had.
+        known, breaks = before or last, None
+        if known and known.entry and move.to and move.to.entry:
+            arguments = unpack_arguments(known.entry), unpack_arguments(move.to.entry)
             breaks = breaking_changes(*arguments)
         described = without_none(
             name=move.name,
@@ -131,6 +163,7 @@ class Commit:
             **{"from": before and before.number},
             to=move.to and move.to.number,
             created=move.name in self.created,
+            last=last and last.number,
             breaks=breaks or None,
         )
         return cast(results.Move, described)
@@ -139,6 +172,9 @@ class Commit:
         """Check the moves against every rule, and save them unless this is a dry run."""
         # `latest` is left out of the history and the receipt, unless nothing else moves.
         logged = [move for move in self._moves if move.label != LATEST] or self._moves
+        self._last_versions = await queries.last_versions(
+            self.transaction, (move.before for move in logged)
+        )
         self.changes = [self._describe(move) async for move in paced(logged)]
         for rule in RULES:
             await rule(self, logged)
@@ -154,6 +190,11 @@ class Commit:
                 await self._save_revision(revision)
                 await self._save_moves(revision, logged)
         receipt: results.Receipt = {"revision": revision, "changes": self.changes}
+        if self.options.dry_run:
+            receipt["plan"] = await _plan_of(logged)
+        if self.options.diffs:
+            names = {move.name for move in logged[: self.options.diffs.count]}
+            self.drafts = {name: self.created[name][1] for name in names if name in self.created}
         if self.repaired:
             receipt["repaired"] = sorted(f"{v.name}@{v.number}" for v, _ in self.repaired.values())
         del logged
@@ -169,7 +210,8 @@ class Commit:
                 held.popitem()
 
     async def _save_revision(self, revision: int) -> None:
-        run, options, stamp = self.transaction.rows, self.options, secrets.token_hex(8)
+        run, options = self.transaction.rows, self.options
+        stamp = write_ids.new_stamp(options.author, options.write_id)
         await run("UPDATE wsserver_head SET revision = ?, stamp = ?", revision, stamp)
         await run(
             "INSERT INTO wsserver_writes (revision, stamp, time, author, action, message) "
@@ -225,6 +267,15 @@ class Commit:
             "rejected = excluded.rejected, revision = excluded.revision",
             ((*key, *state, revision) for key, state in labels.items()),
         )
+
+
+async def _plan_of(moves: list[Move]) -> str:
+    """With digests, since a restored store can give the same number to another text."""
+    plan = hashlib.sha256()
+    async for move in paced(moves):
+        ends = [end and (end.number, end.digest) for end in (move.before.version, move.to)]
+        plan.update(orjson.dumps([move.name, move.label, move.before.revision, ends]))
+    return plan.hexdigest()[:32]
 
 
 async def _check_scope(commit: Commit, moves: list[Move]) -> None:
@@ -335,8 +386,33 @@ async def _check_no_conflict(commit: Commit, moves: list[Move]) -> None:
         )
 
 
+async def _check_based_on(commit: Commit, moves: list[Move]) -> None:
+    """The label holds the version that the author's edit builds on."""
+    expected = commit.options.based_on
+    if expected is None:
+        return
+    for move in moves:
+        holds = move.before.version.number if move.before.version else 0
+        if holds != expected:
+            found, wanted = (f"version {each}" if each else "nothing" for each in (holds, expected))
+            raise Conflict(
+                f"Conflict: {move.name}@{move.label} holds {found}, and this edit is based on "
+                f"{wanted}. Nothing was changed",
+                data={"changes": [], "revision": commit.head, "holds": holds},
+            )
+
+
+async def _check_plan(commit: Commit, moves: list[Move]) -> None:
+    """The moves are those of the dry run that the author looked at."""
+    if commit.options.plan is not None and commit.options.plan != await _plan_of(moves):
+        raise Conflict(
+            "Conflict: this write would no longer do what its dry run showed. Nothing was changed",
+            data={"changes": [], "revision": commit.head},
+        )
+
+
 async def _check_not_breaking(commit: Commit, moves: list[Move]) -> None:
-    """Every call that a label accepts now, it still accepts afterwards."""
+    """Every call that a label accepts now, or last accepted, it accepts afterwards."""
     # A rollback must always go through, and `latest` is not stable. Their receipts still warn.
     if commit.options.allow_breaking or commit.action == "rollback":
         return
@@ -359,6 +435,8 @@ RULES: list[Callable[[Commit, list[Move]], Awaitable[None]]] = [
     _check_paths,
     _check_undoes_nothing,
     _check_no_conflict,
+    _check_based_on,
+    _check_plan,
     _check_not_damaged,
     _check_not_breaking,
 ]

@@ -10,7 +10,7 @@ import orjson
 from wsserver.errors import NotFound
 from wsserver.prompt.names import LATEST, PRODUCTION, is_label, is_name, is_version
 from wsserver.prompt.packing import without_none
-from wsserver.results import HistoryEntry
+from wsserver.results import ArchivedPrompt, HistoryEntry
 from wsserver.sources.store.database import Transaction, incomplete, rows_for
 from wsserver.sources.store.version import Key, Version
 
@@ -92,6 +92,30 @@ async def labels_of(transaction: Transaction, name: str) -> dict[str, Label]:
     if found := (await labels(transaction, [name]))[name]:
         return found
     raise NotFound(f"Unknown prompt: {name}")
+
+
+async def last_versions(
+    transaction: Transaction, removed: Iterable[Label]
+) -> dict[int | None, Version]:
+    """The version that each of these labels had when it was removed, by its `last_move`."""
+    query = (
+        "SELECT id, m.name, from_version, digest, entry, is_unpushed "
+        "FROM wanted JOIN wsserver_moves AS m USING (id) "
+        "JOIN wsserver_versions AS v ON v.name = m.name AND v.version = from_version"
+    )
+    ids = ((label.last_move,) for label in removed if label.last_move and not label.version)
+    found = rows_for(transaction, ids, {"id": "BIGINT"}, query)
+    return {move_id: _version(*rest) async for move_id, *rest in found}
+
+
+async def archived(transaction: Transaction, after: str, limit: int) -> list[ArchivedPrompt]:
+    query = (
+        "SELECT name, (SELECT MAX(version) FROM wsserver_versions WHERE name = labels.name) "
+        "FROM wsserver_labels AS labels WHERE label = ? AND version IS NULL AND name > ? "
+        "ORDER BY name LIMIT ?"
+    )
+    found = await transaction.rows(query, LATEST, after, limit)
+    return [{"name": name, "version": number or 0} for name, number in found]
 
 
 async def names_under(transaction: Transaction, label: str) -> list[str]:

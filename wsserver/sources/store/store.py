@@ -3,18 +3,26 @@
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import Any
+from typing import Any, cast
 
-from wsserver.errors import InvalidArguments, InvalidPrompt, NotFound, SetupError, Unavailable
-from wsserver.limits import Limits
+from wsserver.errors import (
+    InvalidArguments,
+    InvalidPrompt,
+    LimitExceeded,
+    NotFound,
+    SetupError,
+    Unavailable,
+)
+from wsserver.limits import Budget, Limits
+from wsserver.prompt.diff import diff_files
 from wsserver.prompt.model import DamagedPrompt, FilePrompt
 from wsserver.prompt.names import LATEST, PRODUCTION, is_label
 from wsserver.prompt.packing import Part
 from wsserver.prompt.problems import summary
-from wsserver.results import History, Receipt
+from wsserver.results import ArchivedPage, History, Move, Receipt
 from wsserver.sources.base import Freshness, Snapshot, Source
-from wsserver.sources.store import contents, pushes, queries, uploads
-from wsserver.sources.store.commit import Commit, WriteOptions
+from wsserver.sources.store import contents, lineage, pushes, queries, uploads, write_ids
+from wsserver.sources.store.commit import Commit, Diffs, WriteOptions
 from wsserver.sources.store.database import ROWS_PER_STATEMENT, Lane, Transaction, unavailable
 from wsserver.sources.store.follower import Follower
 from wsserver.sources.store.location import database_at
@@ -22,9 +30,11 @@ from wsserver.sources.store.pushes import PushedFolder
 from wsserver.sources.store.schema import migrate
 from wsserver.tasks import in_reader_thread, paced
 
-__all__ = ["Store", "WriteOptions"]
+__all__ = ["Diffs", "Store", "WriteOptions"]
 
 logger = logging.getLogger("wsserver")
+
+ARCHIVED_PAGE = 1000
 
 
 class Store(Source):
@@ -85,13 +95,24 @@ class Store(Source):
 
     async def history(self, name: str | None, before: int | None, limit: int) -> History:
         async with self._reading() as transaction:
-            labels = None if name is None else await queries.labels_of(transaction, name)
+            state = {} if name is None else await _state_of(transaction, name)
             moves = await queries.history(transaction, name, before, limit + 1)
         page: History = {"changes": [entry for _, entry in moves[:limit]]}
-        if labels is not None:
-            page["labels"] = {key: at.version.number for key, at in labels.items() if at.version}
+        page.update(cast(History, state))
         if len(moves) > limit:
             page["nextCursor"] = str(moves[limit - 1][0])
+        return page
+
+    async def ancestor(self, name: str, first: int, second: int) -> int | None:
+        async with self._reading() as transaction:
+            return await lineage.common_ancestor(transaction, name, first, second)
+
+    async def archived(self, after: str) -> ArchivedPage:
+        async with self._reading() as transaction:
+            found = await queries.archived(transaction, after, ARCHIVED_PAGE + 1)
+        page: ArchivedPage = {"prompts": found[:ARCHIVED_PAGE]}
+        if len(found) > ARCHIVED_PAGE:
+            page["nextCursor"] = page["prompts"][-1]["name"]
         return page
 
     async def missing(self, digests: Sequence[str]) -> list[str]:
@@ -142,7 +163,9 @@ class Store(Source):
 
         return await self._write("push", options, operation)
 
-    async def publish(self, prompt: FilePrompt, label: str, options: WriteOptions) -> Receipt:
+    async def publish(
+        self, prompt: FilePrompt, label: str, options: WriteOptions, parents: Sequence[int] = ()
+    ) -> Receipt:
         """Make a version, unless one has the same content, and move `label` to it."""
 
         async def operation(commit: Commit) -> None:
@@ -151,7 +174,9 @@ class Store(Source):
                 {prompt.name: prompt.digest}, {prompt.name: prompt}
             )
             if label != LATEST or not known:
-                version = known.get(prompt.name) or commit.create(prompt, is_unpushed=True)
+                version = known.get(prompt.name) or commit.create(
+                    prompt, is_unpushed=True, parents=set(parents)
+                )
                 commit.move(prompt.name, label, version)
 
         return await self._write("publish", options, operation)
@@ -228,27 +253,70 @@ class Store(Source):
         By the return, this node serves its result, or else its freshness has a problem.
         """
 
-        async def work(transaction: Transaction) -> Receipt:
+        async def work(transaction: Transaction) -> tuple[Receipt, dict[str, FilePrompt]]:
             commit = await Commit.begin(transaction, action, options)
+            if options.write_id is not None:
+                earlier = await write_ids.earlier_receipt(
+                    transaction,
+                    options.author,
+                    options.write_id,
+                    min(max(options.revision or 0, 0), commit.head),
+                )
+                if earlier:
+                    return earlier, {}
             await operation(commit)
             receipt = await commit.finish()
             if (commit.changes or commit.repaired) and not options.dry_run:
                 await self._database.announce(transaction)
-            return receipt
+            return receipt, commit.drafts
 
-        receipt = await self._database.write(lane, work)
-        if "repaired" in receipt and not options.dry_run:
-            logger.info("%s repaired %s", options.author, summary(receipt["repaired"]))
-        if receipt["changes"] and not options.dry_run:
-            count = len(receipt["changes"])
-            logger.info(
-                "Revision %d: %s by %s moved %d label%s",
-                *(receipt["revision"], action, options.author, count, "s" * (count != 1)),
-            )
+        receipt, drafts = await self._database.write(lane, work)
+        if not options.dry_run and "replayed" not in receipt:
+            _log(receipt, action, options.author)
         # The write stands even if this fails, and polling will bring it.
         with suppress(Unavailable):
             await self.catch_up()
+        if options.diffs and "replayed" not in receipt:
+            for move in receipt["changes"][: options.diffs.count]:
+                # A rollback from a damaged or huge version must still get its plan.
+                with suppress(InvalidPrompt, LimitExceeded):
+                    await self._add_diff(move, drafts.get(move["name"]), options.diffs.budget)
         return receipt
+
+    async def _add_diff(self, move: Move, draft: FilePrompt | None, budget: Budget) -> None:
+        if "to" not in move:
+            return
+        name, origin = move["name"], move.get("from") or move.get("last")
+        before = await self.load_version(name, origin) if origin else None
+        after = draft or await self.load_version(name, move["to"])
+        files = await in_reader_thread(diff_files, before, after, budget)
+        move["diff"] = [{"path": path, "diff": hunks} for path, hunks in files.items()]
+
+
+def _log(receipt: Receipt, action: str, author: str) -> None:
+    if "repaired" in receipt:
+        logger.info("%s repaired %s", author, summary(receipt["repaired"]))
+    if count := len(receipt["changes"]):
+        logger.info(
+            "Revision %d: %s by %s moved %d label%s",
+            *(receipt["revision"], action, author, count, "s" * (count != 1)),
+        )
+
+
+async def _state_of(transaction: Transaction, name: str) -> dict[str, object]:
+    """What a page of one prompt's history says besides its moves."""
+    labels = await queries.labels_of(transaction, name)
+    last = await queries.last_versions(transaction, labels.values())
+    return {
+        "labels": {key: at.version.number for key, at in labels.items() if at.version},
+        "newest": (await queries.newest_numbers(transaction, [name]))[name],
+        "removed": {
+            key: last[at.last_move].number
+            for key, at in labels.items()
+            if at.last_move in last and key != LATEST
+        },
+        "rejected": {key: list(at.rejected) for key, at in labels.items() if at.rejected},
+    }
 
 
 async def _load_existing(commit: Commit, name: str) -> None:

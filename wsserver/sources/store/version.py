@@ -71,9 +71,10 @@ class Version:
         )
 
 
-def encode_entry(prompt: FilePrompt) -> str:
+def encode_entry(prompt: FilePrompt, parents: Collection[int] = ()) -> str:
     """With a checksum, since the digest covers the files and not their description."""
-    return _sealed(orjson.dumps(pack(prompt)).decode().removesuffix("}"))
+    entry = pack(prompt) | ({"parents": sorted(parents)} if parents else {})
+    return _sealed(orjson.dumps(entry).decode().removesuffix("}"))
 
 
 def _sealed(unclosed: str) -> str:

@@ -1,0 +1,38 @@
+"""Which versions a version descends from, for merges."""
+
+from wsserver.errors import NotFound
+from wsserver.sources.store import queries
+from wsserver.sources.store.database import Transaction
+
+# Past this many, no ancestor is known, and a person chooses between the two texts.
+MOST_VERSIONS_VISITED = 1000
+
+
+async def common_ancestor(
+    transaction: Transaction, name: str, first: int, second: int
+) -> int | None:
+    await queries.labels_of(transaction, name)
+    for version in await queries.versions(transaction, {(name, first), (name, second)}):
+        if not version.digest:
+            raise NotFound(f"Unknown version: {name}@{version.number}")
+    query = (
+        "SELECT to_version, from_version FROM wsserver_moves "
+        "WHERE name = ? AND is_new_version = 1 AND to_version <= ? ORDER BY id DESC LIMIT 100000"
+    )
+    replaced = {row[0]: row[1] for row in await transaction.rows(query, name, max(first, second))}
+    sides = {first}, {second}
+    # A parent's number is below its child's, so the highest has no descendant left to visit.
+    for _ in range(MOST_VERSIONS_VISITED):
+        if not all(sides):
+            return None
+        number = max(map(max, sides))
+        if all(number in side for side in sides):
+            return number
+        side = sides[0] if number in sides[0] else sides[1]
+        side.remove(number)
+        [version] = await queries.versions(transaction, [(name, number)])
+        if version.entry is None:
+            return None
+        # A version that names no parent, as a pushed one, descends from the one that it replaced.
+        side.update(filter(None, version.entry.get("parents") or [replaced.get(number)]))
+    return None

@@ -1,0 +1,43 @@
+"""Finds a write by the id that its author gave it, so that sending it again does nothing.
+
+The id's hash starts the revision's stamp. It is therefore committed, backed up and restored with
+the write, and needs no table that a node of an earlier release would refuse.
+"""
+
+import hashlib
+import secrets
+from typing import cast
+
+import orjson
+
+from wsserver import results
+from wsserver.prompt.packing import without_none
+from wsserver.sources.store.database import Transaction
+from wsserver.tasks import paced
+
+
+def new_stamp(author: str, write_id: str | None) -> str:
+    return ("" if write_id is None else _prefix(author, write_id)) + secrets.token_hex(8)
+
+
+def _prefix(author: str, write_id: str) -> str:
+    return hashlib.sha256(orjson.dumps([author, write_id])).hexdigest()[:16]
+
+
+async def earlier_receipt(
+    transaction: Transaction, author: str, write_id: str, after_revision: int
+) -> results.Receipt | None:
+    query = "SELECT revision FROM wsserver_writes WHERE revision > ? AND stamp LIKE ? LIMIT 1"
+    found = await transaction.rows(query, after_revision, _prefix(author, write_id) + "%")
+    if not found:
+        return None
+    [(revision,)] = found
+    query = (
+        "SELECT name, label, from_version, to_version, is_new_version FROM wsserver_moves "
+        "WHERE revision = ? ORDER BY id"
+    )
+    changes = [
+        without_none(name=name, label=label, **{"from": origin}, to=to, created=bool(is_new))
+        async for name, label, origin, to, is_new in paced(await transaction.rows(query, revision))
+    ]
+    return {"revision": revision, "changes": cast(list[results.Move], changes), "replayed": True}
