@@ -63,6 +63,7 @@
  * @property {boolean} [diff] In a dry run, give each move its `diff`.
  * @property {string} [plan] A dry run's. Refuse with Conflict rather than do anything else.
  * @property {string} [writeId] Random. A write whose id was used gives that write's receipt.
+ * @property {boolean} [queue] If false, fail with Unavailable rather than wait for a connection.
  *
  * @typedef {object} DraftOptions
  * @property {string} [label]
@@ -803,7 +804,11 @@ class Client {
   }
 
   /** @param {string} method @param {Json} params */
-  #write(method, params) {
+  #write(method, { queue, ...params }) {
+    if (queue === false && this.state === "connecting") {
+      const message = "There is no connection, so the write was not sent";
+      return Promise.reject(new WsserverError({ code: UNAVAILABLE, message }));
+    }
     return /** @type {Promise<Receipt>} */ (this.#call(method, params));
   }
 

@@ -1,5 +1,8 @@
 import pytest
 
+from tests.proxy import Proxy
+from wsserver.access import tokens
+
 # The browser's own words while a server is down, which no page can prevent.
 UNREACHABLE = "WebSocket connection to"
 
@@ -14,15 +17,15 @@ async def visit(browser, stack):
         context = await browser.new_context(permissions=permissions, **options)
         # On the servers' stack, so that the page closes before they do.
         stack.push_async_callback(context.close)
+        context.set_default_timeout(15_000)
         page = await context.new_page()
-        page.set_default_timeout(15_000)
 
         def note(message):
             if not (may_lose_server and message.text.startswith(UNREACHABLE)):
                 complaints.append(message.text)
 
-        page.on("console", note)
-        page.on("pageerror", lambda error: complaints.append(error))
+        context.on("console", note)
+        context.on("weberror", lambda raised: complaints.append(raised.error))
         page.on("request", lambda sent: note_request(sent.url, server))
         await page.goto(f"{server.http_url}/#{fragment}")
         return page
@@ -42,3 +45,25 @@ async def client(node, tmp_path, folder):
     client = await node(tmp_path / "store.db")
     await client.push(folder)
     return client
+
+
+@pytest.fixture
+async def guarded(node, tmp_path):
+    file = tmp_path / "tokens.json"
+    keys = {scope: tokens.create(file, scope, scope) for scope in ("read", "write", "promote")}
+    client = await node(tmp_path / "store.db", keys["promote"], tokens=file)
+    await client.publish("p", "One")
+    await client.publish("p", "Two", label="staging")
+    return client.server, keys, file
+
+
+@pytest.fixture
+def behind_proxy(stack):
+    """A fault proxy in front of a server, which `visit` takes in its place."""
+
+    async def behind_proxy(server):
+        proxy = await stack.enter_async_context(Proxy(server.port))
+        proxy.http_url = f"http://127.0.0.1:{proxy.port}"
+        return proxy
+
+    return behind_proxy

@@ -19,3 +19,32 @@ def rows(page):
 
 async def clipboard(page):
     return await page.evaluate("navigator.clipboard.readText()")
+
+
+def dialog(page):
+    return page.get_by_role("dialog")
+
+
+def link(page, name):
+    return page.get_by_role("link", name=name, exact=True)
+
+
+async def publish(page, message="", label=None):
+    await button(page, "Publish…").click()
+    if label:
+        await field(page, "Label").fill(label)
+    await field(page, "Message").fill(message)
+    await button(page, "Publish").click()
+    await dialog(page).wait_for(state="detached")
+
+
+async def sign_in(page, token):
+    await field(page, "Token").fill(token)
+    await page.keyboard.press("Enter")
+
+
+async def another_tab(page):
+    """In the same browser, at the same address."""
+    tab = await page.context.new_page()
+    await tab.goto(page.url)
+    return tab

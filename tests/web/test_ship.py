@@ -1,9 +1,8 @@
 """History, comparison, promotion and rollback; signing in, and the wire."""
 
-import pytest
 from playwright.async_api import expect
 
-from tests.web.parts import button, field, messages
+from tests.web.parts import button, field, messages, sign_in
 from wsserver.access import tokens
 
 
@@ -28,18 +27,19 @@ async def test_compare_promote_roll_back_and_archive(visit, client):
     await expect(dialog).to_contain_text("v2 → v1")
     # What was shown is no longer what would happen, so the page shows it again.
     await client.publish("p", "Newest")
-    await button(page, "Roll back").click()
-    await expect(dialog).to_contain_text("Conflict")
+    await expect(dialog).to_contain_text("this is a new plan")
     await expect(dialog).to_contain_text("v3 → v2")
     await expect(dialog).to_contain_text("'x' is a new required argument")
+    await field(page, "I have read the new plan").check()
     await button(page, "Roll back").click()
     await expect(page.get_by_role("link", name="production v2")).to_be_visible()
 
     await button(page, "Archive…").click()
     await button(page, "Archive").click()
     await expect(other.get_by_text("This prompt is archived")).to_be_visible()
-    await button(page, "Promote…").click()
-    await button(page, "Promote").click()
+    await button(page, "Restore…").click()
+    await field(page, "Version").select_option("3")
+    await button(page, "Restore").click()
     await expect(messages(other)).to_have_text("Newest")
 
 
@@ -51,21 +51,6 @@ async def test_a_long_history_comes_a_page_at_a_time(visit, client):
     await expect(page.locator("history-list li")).to_have_count(55)
     await button(page, "Diff of revision 3").click()
     await expect(page.locator("del, ins")).to_have_text(["-0", "+1"])
-
-
-@pytest.fixture
-async def guarded(node, tmp_path):
-    file = tmp_path / "tokens.json"
-    keys = {scope: tokens.create(file, scope, scope) for scope in ("read", "write", "promote")}
-    client = await node(tmp_path / "store.db", keys["promote"], tokens=file)
-    await client.publish("p", "One")
-    await client.publish("p", "Two", label="staging")
-    return client.server, keys, file
-
-
-async def sign_in(page, token):
-    await field(page, "Token").fill(token)
-    await page.keyboard.press("Enter")
 
 
 async def test_signing_in_and_what_each_scope_is_told(visit, guarded):

@@ -2,14 +2,7 @@
 
 from playwright.async_api import expect
 
-from tests.web.parts import button, clipboard, field, messages, rows
-
-
-async def publish(page, message=""):
-    await button(page, "Publish…").click()
-    await field(page, "Message").fill(message)
-    await button(page, "Publish").click()
-    await expect(page.get_by_role("dialog")).to_have_count(0)
+from tests.web.parts import button, clipboard, field, messages, publish, rows
 
 
 async def test_with_a_folder_a_draft_is_tried_and_taken_away(visit, server, folder):
@@ -72,7 +65,9 @@ async def test_two_tabs_edit_one_prompt_and_neither_loses_text(visit, client):
     await expect(right.get_by_text("p@production changed while you were editing")).to_be_visible()
     await expect(field(right, "Source")).to_be_focused()
 
-    await publish(right)
+    await button(right, "Publish…").click()
+    await expect(button(right, "Publish")).to_be_disabled()
+    await button(right, "Review their change").click()
     await expect(right.get_by_text("in a publish by local (Mine)")).to_be_visible()
     await button(right, "Merge their change into my draft").click()
     markers = "<<<<<<< mine\nright\n=======\nleft\n>>>>>>> theirs"

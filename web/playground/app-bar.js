@@ -11,6 +11,7 @@ const STATES = {
   unauthorized: "Signed out",
   closed: "Signed out",
   degraded: "Database down",
+  stale: "Not up to date",
 };
 
 export class AppBar extends HTMLElement {
@@ -31,8 +32,8 @@ export class AppBar extends HTMLElement {
 
     workspace.follow(() => {
       const { client, status, revision } = workspace;
-      const state =
-        client.state === "open" && status?.reachable === false ? "degraded" : client.state;
+      const trouble = status?.reachable === false ? "degraded" : workspace.whyStale && "stale";
+      const state = (workspace.isConnected && trouble) || client.state;
       connection.dataset.state = state;
       const text = state === "connecting" && !status ? "Connecting…" : STATES[state];
       redraw(connection, text, () => text);
@@ -40,9 +41,7 @@ export class AppBar extends HTMLElement {
       source.textContent = isIn ? `${status.source} · revision ${revision}` : "";
       redraw(account, [isIn && status.tokens, status?.name, status?.scope], () => [
         isIn && status.tokens && h("span", { class: "who" }, `${status.name} · ${status.scope}`),
-        isIn &&
-          status.tokens &&
-          button("Sign out", () => workspace.signIn(undefined), { class: "quiet" }),
+        isIn && status.tokens && button("Sign out", () => workspace.signOut(), { class: "quiet" }),
       ]);
     });
   }

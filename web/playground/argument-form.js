@@ -27,7 +27,7 @@ export class ArgumentForm extends HTMLElement {
   /** @param {string} name @param {() => void} onInput @param {Completer} [complete] */
   constructor(name, onInput, complete = suggestionsFor) {
     super();
-    this.#key = `inputs ${name}`;
+    this.#key = keyOf(name);
     this.#typed = new Map(recall(this.#key));
     this.#onInput = onInput;
     this.#complete = complete;
@@ -98,7 +98,7 @@ export class ArgumentForm extends HTMLElement {
     const typed = this.#typed.get(name) ?? "";
     const fallback = argument.default === undefined ? "" : asText(argument.default);
     const choices = (argument.choices ?? (type === "boolean" ? [true, false] : [])).map(asText);
-    if (choices.length && type === "list") return this.#checkboxes(name, choices, typed);
+    if (choices.length && type === "list") return this.#checkboxes(argument, choices, typed);
     if (choices.length) {
       const blank = fallback ? `Default (${fallback})` : argument.required ? "Choose…" : "None";
       // A remembered value that is no longer a choice stays in sight, beside its error.
@@ -143,18 +143,30 @@ export class ArgumentForm extends HTMLElement {
     return field;
   }
 
-  /** @param {string} name @param {string[]} choices @param {string} typed */
-  #checkboxes(name, choices, typed) {
-    const boxes = choices.map((value) => {
-      const checked = typed.includes(JSON.stringify(value));
+  /** @param {Argument} argument @param {string[]} choices @param {string} typed */
+  #checkboxes({ name, default: fallback }, choices, typed) {
+    const ticked = itemsIn(typed);
+    // A ticked value that is no longer a choice stays in sight, so that it can be unticked.
+    const boxes = [...new Set([...choices, ...ticked])].map((value) => {
+      const checked = ticked.includes(value);
       return h("input", { type: "checkbox", value, checked, "data-key": `${name} ${value}` });
     });
     const oninput = () => {
       const chosen = boxes.filter((box) => box.checked).map((box) => box.value);
       this.#set(name, chosen.length ? JSON.stringify(chosen) : "");
     };
-    const labels = boxes.map((box) => h("label", { class: "check" }, box, box.value));
-    return h("div", { role: "group", class: "checks", oninput }, labels);
+    const labels = boxes.map((box) =>
+      h(
+        "label",
+        { class: "check" },
+        box,
+        box.value,
+        !choices.includes(box.value) && " (no longer a choice)",
+      ),
+    );
+    const defaults = [fallback ?? []].flat().map(asText).join(", ");
+    const hint = defaults && h("span", { class: "muted" }, `With none ticked: ${defaults}`);
+    return h("div", { role: "group", class: "checks", oninput }, labels, hint);
   }
 
   /** @param {string} name @param {string} value */
@@ -162,6 +174,26 @@ export class ArgumentForm extends HTMLElement {
     this.#typed.set(name, value);
     remember(this.#key, [...this.#typed]);
     this.#onInput();
+  }
+}
+
+/** @param {string} from @param {string} to */
+export function carryInputs(from, to) {
+  const inputs = recall(keyOf(from));
+  if (inputs) remember(keyOf(to), inputs);
+}
+
+/** @param {string} name */
+function keyOf(name) {
+  return `inputs ${name}`;
+}
+
+/** It may have been typed while the argument had another type. @param {string} typed */
+function itemsIn(typed) {
+  try {
+    return [JSON.parse(typed)].flat().map(asText);
+  } catch {
+    return typed ? [typed] : [];
   }
 }
 

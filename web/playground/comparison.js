@@ -3,31 +3,49 @@
 import { ArgumentForm } from "./argument-form.js";
 import { Conversation } from "./conversation.js";
 import { diffView } from "./diff-view.js";
-import { fill, h, labelled, notice, options, pane, redraw } from "./dom.js";
-import { attempt, oneAtATime } from "./tasks.js";
+import { h, labelled, notice, options, pane, redraw } from "./dom.js";
+import { Fetched } from "./fetched.js";
+import { FetchedView } from "./fetched-view.js";
+import { versionChoices } from "./labels.js";
 
-/** @import { Argument } from "../client.js" */
+/** @import { Argument, Json, Result } from "../client.js" */
 /** @import { Workspace } from "./workspace.js" */
+/** @typedef {{breaks: string[], files: {path: string, diff: string}[], declared: Argument[]}} Difference */
 
 export class Comparison extends HTMLElement {
   #workspace;
   #name;
   #form;
+  #sides;
+  /** @type {Fetched<{references: string[], resets: number}, Difference>} */
+  #difference;
   #diff = h("div");
-  #sides = [0, 1].map(() => ({
-    select: h("select"),
-    title: h("h3"),
-    conversation: new Conversation(),
-  }));
+  #diffView = new FetchedView(this.#diff);
   #isChosen = false;
-  #shown = "";
+  #isArchived = false;
 
   /** @param {Workspace} workspace @param {string} name */
   constructor(workspace, name) {
     super();
     this.#workspace = workspace;
     this.#name = name;
-    this.#form = new ArgumentForm(name, this.#render);
+    this.#form = new ArgumentForm(name, this.#draw);
+    this.#difference = new Fetched(
+      workspace,
+      ({ references }) => compare(workspace, references),
+      this.#draw,
+    );
+    this.#sides = [0, 1].map(() => ({
+      select: h("select"),
+      title: h("h3"),
+      conversation: new Conversation(),
+      /** @type {Fetched<{reference: string, values: Json, resets: number}, Result>} */
+      rendering: new Fetched(
+        workspace,
+        ({ reference, values }) => workspace.client.get(reference, values),
+        this.#draw,
+      ),
+    }));
     const [before, after] = this.#sides;
     const oninput = () => this.choose(Number(before.select.value), Number(after.select.value));
     const pickers = h(
@@ -38,83 +56,69 @@ export class Comparison extends HTMLElement {
     );
     const sides = this.#sides.map(({ title, conversation }) => h("div", {}, title, conversation));
     this.append(
-      pane("Compare", pickers, this.#diff),
+      pane("Compare", pickers, this.#diffView),
       pane("Side by side", null, this.#form, h("div", { class: "sides" }, sides)),
     );
   }
 
-  /** @param {number} newest @param {Record<string, number>} labels */
-  offer(newest, labels) {
-    /** @type {[string, string][]} */
-    const choices = versionChoices(newest, labels);
+  /** The version on the right, if the user has picked one. */
+  get chosen() {
+    return this.#isChosen ? Number(this.#sides[1].select.value) : undefined;
+  }
+
+  /** @param {Json} history */
+  offer(history) {
+    const { newest, labels } = history;
+    const choices = versionChoices(history);
     const { production = newest } = labels;
     const defaults = [production < newest ? production : Math.max(newest - 1, 1), newest];
+    this.#isArchived = !labels.latest;
     this.#sides.forEach(({ select }, side) => {
       redraw(select, choices, () =>
         options(choices, this.#isChosen ? select.value : String(defaults[side])),
       );
     });
-    this.#compare();
+    this.#draw();
   }
 
   /** @param {...number} versions */
   choose(...versions) {
     this.#isChosen = true;
     for (const [side, { select }] of this.#sides.entries()) select.value = String(versions[side]);
-    this.#compare();
+    this.#draw();
   }
 
-  get #references() {
-    return this.#sides.map(({ select }) => `${this.#name}@${select.value}`);
-  }
-
-  #compare = oneAtATime(async () => {
-    const { client, resets, prompts } = this.#workspace;
-    const [from, to] = this.#references;
-    const state = `${from} ${to} ${resets} ${prompts?.has(this.#name)}`;
-    if (state === this.#shown) return;
-    const asking = Promise.all([client.diff(from, to), client.source(from), client.source(to)]);
-    const { value, error } = await attempt(asking);
-    this.#shown = value ? state : "";
-    if (error) return fill(this.#diff, notice("error", error.message));
-    const [diff, ...sources] = value;
-    const breaks = diff.breaks.join("; ");
-    fill(this.#diff, [
-      breaks && notice("warning", `This would break callers: ${breaks}`),
-      diffView(diff),
+  #draw = () => {
+    const { resets } = this.#workspace;
+    const references = this.#sides.map(({ select }) => `${this.#name}@${select.value}`);
+    this.#difference.ask({ references, resets });
+    this.#diffView.show(this.#difference);
+    const { breaks, files, declared } = this.#difference.shown ?? {};
+    redraw(this.#diff, [breaks, files], () => [
+      breaks?.length && notice("warning", `This would break callers: ${breaks.join("; ")}`),
+      files && diffView(files),
     ]);
-    /** @type {Argument[]} */
-    const declared = sources.flatMap(({ prompt }) => prompt.arguments);
-    this.#form.show([...new Map(declared.map((each) => [each.name, each])).values()]);
-    this.#render();
-  });
+    if (declared) this.#form.show(declared);
 
-  #render = oneAtATime(async () => {
-    const references = this.#references;
-    const asking = this.#workspace.client.batch(
-      references.map((each) => [each, this.#form.values]),
-    );
-    const { value, error } = await attempt(asking);
-    const outcomes = value ?? [error, error];
-    this.#form.blame(outcomes.find((outcome) => outcome instanceof Error));
-    for (const [side, { title, conversation }] of this.#sides.entries()) {
-      const outcome = outcomes[side];
-      title.textContent = `Version ${references[side].split("@")[1]}`;
-      if (outcome instanceof Error) conversation.fail(outcome.message);
-      else conversation.show(outcome);
+    const { values } = this.#form;
+    for (const [side, { select, title, conversation, rendering }] of this.#sides.entries()) {
+      const reference = references[side];
+      const about = { subject: `${reference} ${resets}`, epoch: this.#isArchived };
+      rendering.ask({ reference, values, resets }, about);
+      title.textContent = `Version ${select.value}`;
+      conversation.show(rendering, this.#isArchived && "An archived prompt is not rendered.");
     }
-  });
+    this.#form.blame(this.#sides.map(({ rendering }) => rendering.error).find(Boolean));
+  };
 }
 
-/** @param {number} newest @param {Record<string, number>} labels @returns {[string, string][]} */
-export function versionChoices(newest, labels) {
-  return Array.from({ length: newest }, (_, index) => {
-    const version = newest - index;
-    const here = Object.keys(labels).filter(
-      (label) => labels[label] === version && label !== "latest",
-    );
-    return [String(version), [`v${version}`, ...here.sort()].join(" · ")];
-  });
+/** @param {Workspace} workspace @param {string[]} references @returns {Promise<Difference>} */
+async function compare({ client }, [from, to]) {
+  const asking = [client.diff(from, to), client.source(from), client.source(to)];
+  const [{ breaks, files }, ...sources] = await Promise.all(asking);
+  /** @type {Argument[]} */
+  const all = sources.flatMap(({ prompt }) => prompt.arguments);
+  return { breaks, files, declared: [...new Map(all.map((each) => [each.name, each])).values()] };
 }
 
 customElements.define("version-comparison", Comparison);

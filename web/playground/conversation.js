@@ -1,45 +1,42 @@
 // A rendered prompt, message by message.
 
 import { download } from "./clipboard.js";
-import { button, count, h, notice, redraw } from "./dom.js";
+import { button, count, h, redraw } from "./dom.js";
+import { FetchedView } from "./fetched-view.js";
 
 /** @import { Json, Result } from "../client.js" */
+/** @import { Fetched } from "./fetched.js" */
 
 export class Conversation extends HTMLElement {
-  #problem = h("div", { role: "status" });
   #messages = h("div", { class: "messages" });
+  #view = new FetchedView(this.#messages);
 
   constructor() {
     super();
-    this.append(this.#problem, this.#messages);
+    this.append(this.#view);
   }
 
-  /** @param {Result} result */
-  show(result) {
-    this.#explain("");
-    const { messages, config, text } = result;
-    const facts = [count(messages.length, "message"), count(text.length, "character")];
-    const settings = Object.entries(config).map(
-      ([key, value]) => `${key}: ${JSON.stringify(value)}`,
-    );
-    redraw(this.#messages, [messages, config], () => [
-      ...messages.map(({ role, content }) =>
-        h("article", { "data-role": role }, h("h3", {}, role), body(content)),
-      ),
-      h("p", { class: "facts muted" }, [...facts, ...settings].join("  ·  ")),
-    ]);
+  /**
+   * The last result stays, marked as old, so that the page does not jump.
+   * @param {Fetched<any, Result>} rendering @param {string | false} [why] In place of the error's words.
+   */
+  show(rendering, why) {
+    this.#view.show(rendering, why);
+    const result = rendering.shown;
+    redraw(this.#messages, [result?.messages, result?.config], () => result && articles(result));
   }
+}
 
-  /** The last result stays, marked as old, so that the page does not jump. @param {string} why */
-  fail(why) {
-    this.#explain(why);
-  }
-
-  /** @param {string} why */
-  #explain(why) {
-    this.#messages.classList.toggle("stale", why !== "");
-    redraw(this.#problem, why, () => why && notice("warning", why));
-  }
+/** @param {Result} result */
+function articles({ messages, config, text }) {
+  const facts = [count(messages.length, "message"), count(text.length, "character")];
+  const settings = Object.entries(config).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
+  return [
+    ...messages.map(({ role, content }) =>
+      h("article", { "data-role": role }, h("h3", {}, role), body(content)),
+    ),
+    h("p", { class: "facts muted" }, [...facts, ...settings].join("  ·  ")),
+  ];
 }
 
 /** @param {string | Json} content */

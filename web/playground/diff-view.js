@@ -1,27 +1,29 @@
-import { h } from "./dom.js";
+import { button, count, fill, h } from "./dom.js";
 
-/** @import { Json } from "../client.js" */
+const LINES_AT_A_TIME = 2000;
 
-const MAX_LINES = 2000;
-
-/** @param {Json} diff The result of wsserver/diff. */
-export function diffView({ files }) {
+/** @param {{path: string, diff: string}[]} files As wsserver/diff gives them. */
+export function diffView(files) {
   if (files.length === 0) return h("p", { class: "muted" }, "These are the same.");
-  const views = /** @type {{path: string, diff: string}[]} */ (files).map(({ path, diff }) => {
+  const views = files.map(({ path, diff }) => {
     const lines = diff.replace(/\n$/, "").split("\n");
-    const rest = lines.length - MAX_LINES;
-    return h(
-      "figure",
-      { class: "diff" },
-      h("figcaption", {}, path),
-      lines
-        .slice(0, MAX_LINES)
-        .filter((line) => !line.startsWith("\\"))
-        .map(lineView),
-      rest > 0 && h("div", { class: "hunk" }, `${rest} more lines; 'wsserver diff' shows them all`),
-    );
+    const shown = linesView(lines.filter((line) => !line.startsWith("\\")));
+    return h("figure", { class: "diff" }, h("figcaption", {}, path), shown);
   });
   return h("div", { class: "diffs" }, views);
+}
+
+/** @param {string[]} lines @returns {HTMLElement[]} */
+function linesView(lines) {
+  const [first, rest] = [
+    lines.slice(0, LINES_AT_A_TIME).map(lineView),
+    lines.slice(LINES_AT_A_TIME),
+  ];
+  if (!rest.length) return first;
+  const more = h("div", { class: "hunk" });
+  const show = () => more.replaceWith(...linesView(rest));
+  fill(more, [`${count(rest.length, "more line")} `, button("Show more", show, { class: "link" })]);
+  return [...first, more];
 }
 
 /** @param {string} line */

@@ -1,63 +1,66 @@
 // What the server makes of the text in the editor.
 
+import { WsserverError } from "../client.js";
 import { ArgumentForm } from "./argument-form.js";
 import { Conversation } from "./conversation.js";
-import { attempt, oneAtATime } from "./tasks.js";
+import { Fetched } from "./fetched.js";
 
-/** @import { Problem } from "../client.js" */
+/** @import { Json, Problem, Prompt, Result } from "../client.js" */
 /** @import { Workspace } from "./workspace.js" */
+/** @typedef {{base?: string, label?: string, preferLabel?: boolean}} Origin Of the partials. */
 
 export class DraftPreview extends HTMLElement {
+  /** @type {Problem[]} While the next are loading, these are the last text's. */
+  problems = [];
   #workspace;
-  #name;
-  #onProblems;
   #form;
+  /** @type {Fetched<{text: string, values: Json, origin: Origin}, Result & {prompt: Prompt, problems: Problem[]}>} */
+  #rendering;
   #conversation = new Conversation();
-  /** @type {{text: string, base?: string}} */
-  #draft = { text: "" };
-  #shown = "";
 
-  /** @param {Workspace} workspace @param {string} name @param {(problems: Problem[]) => void} onProblems */
-  constructor(workspace, name, onProblems) {
+  /** @param {Workspace} workspace @param {string} name @param {() => void} onChange It calls `show`. */
+  constructor(workspace, name, onChange) {
     super();
     this.#workspace = workspace;
-    this.#name = name;
-    this.#onProblems = onProblems;
-    this.#form = new ArgumentForm(name, this.#render);
+    this.#form = new ArgumentForm(name, onChange);
+    this.#rendering = new Fetched(
+      workspace,
+      async ({ text, values, origin }) => {
+        const { result, error, ...found } = await workspace.client.preview(
+          name,
+          text,
+          values,
+          origin,
+        );
+        if (result) return { ...result, ...found };
+        const { code, message, data, name: kind } = /** @type {WsserverError} */ (error);
+        throw new WsserverError({ code, message, kind, data: { ...data, ...found } });
+      },
+      onChange,
+    );
     this.append(this.#form, this.#conversation);
   }
 
-  /** @param {string} text @param {string | undefined} base */
-  show(text, base) {
-    const { client, revision } = this.#workspace;
-    const state = `${client.state} ${revision} ${base} ${text}`;
-    if (state === this.#shown) return;
-    [this.#shown, this.#draft] = [state, { text, base }];
-    this.#render();
+  /** Whether the server has refused the present text. */
+  get isBroken() {
+    return this.#rendering.error?.name === "InvalidPrompt";
   }
 
-  /** @type {() => Promise<void>} */
-  #render = oneAtATime(async () => {
-    const [{ text, base }, values] = [this.#draft, this.#form.values];
-    const asking = this.#workspace.client.preview(this.#name, text, values, { base });
-    const { value, error } = await attempt(asking);
-    this.#onProblems(value?.problems ?? error?.data?.problems ?? []);
-    if (error) {
-      const isBroken = error.name === "InvalidPrompt";
-      return this.#conversation.fail(
-        isBroken ? "Mend the draft's error to see the result." : error.message,
-      );
-    }
-    this.#form.show(value.prompt.arguments);
-    // Only now is it known which of the remembered inputs this text takes.
-    if (JSON.stringify(values) !== JSON.stringify(this.#form.values)) return void this.#render();
-    const isBesideField = this.#form.blame(value.error);
-    if (value.result) this.#conversation.show(value.result);
-    else
-      this.#conversation.fail(
-        isBesideField ? "Mend the marked argument to see the result." : `${value.error?.message}`,
-      );
-  });
+  /** @param {string} text @param {Origin} origin */
+  show(text, origin) {
+    const rendering = this.#rendering;
+    // First, as the last answer says which of the remembered inputs the text takes.
+    const prompt = (rendering.value ?? rendering.error?.data)?.prompt;
+    if (prompt) this.#form.show(prompt.arguments);
+    const about = { subject: origin.label ?? "", epoch: this.#workspace.revision };
+    rendering.ask({ text, values: this.#form.values, origin }, about);
+
+    const { state, value, error } = rendering;
+    if (state !== "loading") this.problems = (value ?? error?.data)?.problems ?? [];
+    const field = this.#form.blame(error) && "Fix the marked argument to see the result.";
+    const why = this.isBroken ? "Fix the draft's error to see the result." : field;
+    this.#conversation.show(rendering, why);
+  }
 }
 
 customElements.define("draft-preview", DraftPreview);

@@ -1,7 +1,7 @@
 // Who moved which label, when and why.
 
 import { button, h, redraw } from "./dom.js";
-import { describeMove } from "./move-dialog.js";
+import { describeMove } from "./plan-view.js";
 import { attempt } from "./tasks.js";
 import { toast } from "./toast.js";
 

@@ -1,6 +1,7 @@
 // Puts the playground together.
 
 import { AppBar } from "./app-bar.js";
+import { closeDialogs } from "./dialog.js";
 import { h } from "./dom.js";
 import { PromptList } from "./prompt-list.js";
 import { PromptPage } from "./prompt-page.js";
@@ -29,6 +30,12 @@ workspace.follow(() => {
   desk.hidden = isLocked;
   desk.classList.toggle("has-selection", route.name !== "");
   document.title = route.name ? `${route.name} · wsserver` : "wsserver";
+});
+
+addEventListener("hashchange", closeDialogs);
+workspace.addEventListener("signout", () => {
+  closeDialogs();
+  toasts.replaceChildren();
 });
 
 addEventListener("keydown", (event) => {

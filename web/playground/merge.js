@@ -1,19 +1,30 @@
 // Joins two edits of one text, line by line, as git does.
 
-// Past this many pairs of lines, all between the first and the last difference counts as changed.
-const MAX_PAIRS = 4_000_000;
+import { keptLines } from "./line-diff.js";
 
-/** @param {string} text */
-export function hasConflictMarkers(text) {
-  return /^<<<<<<< mine$/m.test(text) && /^>>>>>>> theirs$/m.test(text);
+/** @import { Draft } from "./drafts.js" */
+
+const [MINE, DIVIDER, THEIRS] = ["<<<<<<< mine", "=======", ">>>>>>> theirs"];
+
+/** The number of each line that a merge has left a marker on. @param {Draft} draft */
+export function markerLines({ text, base, mayHaveMarkers }) {
+  /** The divider can also underline a heading. @param {string} line */
+  const isMarker = (line) =>
+    line.includes(MINE) || line.includes(THEIRS) || (mayHaveMarkers && line.trim() === DIVIDER);
+  const lines = text.split("\n");
+  if (!lines.some(isMarker)) return [];
+  const fromBase = new Set(keptLines(base?.text.split("\n") ?? [], lines).values());
+  return lines.flatMap((line, index) => (isMarker(line) && !fromBase.has(index) ? index + 1 : []));
 }
 
 /**
  * Where both changed the same lines, both are kept, between markers.
- * @param {string} baseText @param {string} myText @param {string} theirText
+ * @param {string | undefined} baseText With none, every line of either text is kept.
+ * @param {string} myText @param {string} theirText
  */
 export function merge(baseText, myText, theirText) {
-  const [base, mine, theirs] = [baseText, myText, theirText].map((text) => text.split("\n"));
+  const [mine, theirs] = [myText, theirText].map((text) => text.split("\n"));
+  const base = baseText?.split("\n") ?? commonLines(mine, theirs);
   const [inMine, inTheirs] = [keptLines(base, mine), keptLines(base, theirs)];
   inMine.set(base.length, mine.length);
   inTheirs.set(base.length, theirs.length);
@@ -37,39 +48,11 @@ function choose(was, mine, theirs) {
   const same = (a, b) => a.length === b.length && a.every((line, index) => line === b[index]);
   if (same(was, mine) || same(mine, theirs)) return theirs;
   if (same(was, theirs)) return mine;
-  return ["<<<<<<< mine", ...mine, "=======", ...theirs, ">>>>>>> theirs"];
+  return [MINE, ...mine, DIVIDER, ...theirs, THEIRS];
 }
 
-/**
- * A longest common subsequence: for each line of `before` that is kept, its index in `after`.
- * @param {string[]} before @param {string[]} after
- */
-function keptLines(before, after) {
-  /** @type {Map<number, number>} */
-  const kept = new Map();
-  let [start, rows, columns] = [0, before.length, after.length];
-  for (; start < rows && start < columns && before[start] === after[start]; start++)
-    kept.set(start, start);
-  while (rows > start && columns > start && before[rows - 1] === after[columns - 1])
-    kept.set(--rows, --columns);
-  const width = columns - start + 1;
-  if ((rows - start) * width > MAX_PAIRS) return kept;
-
-  const lengths = new Uint16Array((rows - start + 1) * width);
-  /** @param {number} row @param {number} column */
-  const at = (row, column) => (row - start) * width + column - start;
-  for (let row = rows - 1; row >= start; row--) {
-    for (let column = columns - 1; column >= start; column--) {
-      lengths[at(row, column)] =
-        before[row] === after[column]
-          ? lengths[at(row + 1, column + 1)] + 1
-          : Math.max(lengths[at(row + 1, column)], lengths[at(row, column + 1)]);
-    }
-  }
-  for (let [row, column] = [start, start]; row < rows && column < columns; ) {
-    if (before[row] === after[column]) kept.set(row++, column++);
-    else if (lengths[at(row + 1, column)] >= lengths[at(row, column + 1)]) row++;
-    else column++;
-  }
-  return kept;
+/** @param {string[]} mine @param {string[]} theirs */
+function commonLines(mine, theirs) {
+  const kept = keptLines(mine, theirs);
+  return mine.filter((_, index) => kept.has(index));
 }

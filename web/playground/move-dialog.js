@@ -1,130 +1,179 @@
 // Asks before a write, showing what a dry run says it would change and break.
 
 import { openDialog } from "./dialog.js";
-import { diffView } from "./diff-view.js";
-import { fill, h, labelled, notice } from "./dom.js";
-import { attempt, oneAtATime } from "./tasks.js";
+import { button, h, labelled, notice, redraw } from "./dom.js";
+import { FetchedView } from "./fetched-view.js";
+import { describeMove, detailsOf, warningsOf } from "./plan-view.js";
+import { PlannedWrite } from "./planned-write.js";
 import { toast } from "./toast.js";
 
-/** @import { Move, Receipt, WriteOptions, WsserverError } from "../client.js" */
+/** @import { Receipt } from "../client.js" */
+/** @import { Choices, Prepare } from "./planned-write.js" */
 /** @import { Workspace } from "./workspace.js" */
 
 /**
  * @typedef {object} Proposal
  * @property {string} verb
  * @property {string} name
- * @property {(options: WriteOptions) => Promise<Receipt>} move
- * @property {HTMLElement[]} [fields]
- * @property {number} [revision] With one, a conflict ends the dialog; without, it plans again.
- * @property {boolean} [onlyWarns]
+ * @property {Prepare} prepare Makes the call, which nothing afterwards can alter.
+ * @property {HTMLElement[]} [fields] Each control with a `name` gives one of the choices.
+ * @property {boolean} [onlyWarns] Whether it may break callers without a tick.
+ * @property {(receipt: Receipt) => void} [onDone]
+ * @property {(choices: Choices) => void} [onConflict] Shows the change that is in the way.
  */
 
-/**
- * @param {Workspace} workspace @param {Proposal} proposal
- * @returns {Promise<{receipt?: Receipt, conflict?: WsserverError}>}
- */
-export function confirmMove(workspace, { verb, name, move, fields = [], revision, onlyWarns }) {
-  const effects = h("div", { class: "effects", "aria-live": "polite" });
-  const failure = h("div", { role: "alert" });
-  const message = h("input", { maxlength: 2000, placeholder: "Why, for the history" });
-  const accept = h("input", { type: "checkbox", required: true });
-  const submit = h("button", { type: "submit", class: "primary", disabled: true }, verb);
-  /** @type {Awaited<ReturnType<typeof confirmMove>>} */
-  let outcome = {};
-  /** @type {Receipt | undefined} */
-  let planned;
-  let edits = 0;
+const MOVED = "Something else changed first, so this is a new plan. It has not been sent.";
+const PROGRESS = {
+  sending: "Sent. Waiting for the reply…",
+  checking: "No reply came. Finding out whether the change was made…",
+};
 
-  const plan = oneAtATime(async () => {
-    const asked = edits;
-    const { value, error } = await attempt(move({ dryRun: true, allowBreaking: true }));
-    const [{ from, to, created } = /** @type {Partial<Move>} */ ({})] = value?.changes ?? [];
-    const comparing =
-      from && to && !created && workspace.client.diff(`${name}@${from}`, `${name}@${to}`);
-    const diff = comparing ? (await attempt(comparing)).value : undefined;
-    if (asked !== edits) return;
-    if (error) return fill(effects, notice("error", error.message));
-    planned = value;
-    const { changes } = value;
-    const breaks = changes.flatMap((change) => change.breaks ?? []);
-    const reason =
-      changes.some(({ label }) => label === "production") && workspace.whyNot("promote");
-    accept.checked = false;
-    submit.disabled = changes.length === 0 || !!reason;
-    fill(effects, [
+/** @param {Workspace} workspace @param {Proposal} proposal */
+export function confirmMove(workspace, proposal) {
+  new MoveDialog(workspace, proposal);
+}
+
+class MoveDialog {
+  #workspace;
+  #client;
+  #proposal;
+  #write;
+  #dialog;
+  #inputs;
+  #message = h("input", { maxlength: 2000, placeholder: "Why, for the history" });
+  #details = h("div", { class: "effects" });
+  #outcome = h("div", { class: "outcome", role: "alert" });
+  #moves = h("div", { class: "moves", "aria-live": "polite" });
+  #planView = new FetchedView(this.#moves);
+  #ticks = h("div", { class: "checks" });
+  #submit = h("button", { type: "submit", class: "primary" });
+  #cancel = h("button", { type: "button" });
+  #isReported = false;
+  #wasWaiting = false;
+
+  /** @param {Workspace} workspace @param {Proposal} proposal */
+  constructor(workspace, proposal) {
+    const { verb, name, prepare, fields } = proposal;
+    this.#workspace = workspace;
+    this.#client = workspace.client;
+    this.#proposal = proposal;
+    this.#write = new PlannedWrite(workspace, name, prepare, () => this.#draw());
+    this.#submit.textContent = verb;
+    const choose = () => this.#write.choose(this.#choices);
+    const choices = h("div", { class: "choices", oninput: choose }, fields);
+    this.#inputs = h("fieldset", {}, choices, labelled("Message", this.#message));
+    this.#dialog = openDialog(`${verb} ${name}`, [this.#inputs, this.#details], {
+      submit: this.#submit,
+      cancel: this.#cancel,
+      summary: [this.#outcome, this.#planView, this.#ticks],
+      onSubmit: () => {
+        const allowBreaking = !!this.#ticks.querySelector(".breaking:checked");
+        this.#write.send({ message: this.#message.value, allowBreaking });
+      },
+    });
+    choose();
+    const stop = workspace.follow(() => this.#write.refresh());
+    this.#dialog.addEventListener("close", () => {
+      stop();
+      this.#write.cancel();
+      this.#draw();
+    });
+  }
+
+  /** @returns {Choices} */
+  get #choices() {
+    /** @type {NodeListOf<HTMLInputElement>} */
+    const controls = this.#inputs.querySelectorAll("[name]");
+    return Object.fromEntries([...controls].map(({ name, value }) => [name, value.trim()]));
+  }
+
+  #draw() {
+    this.#report();
+    const { state, plan, failure, receipt } = this.#write;
+    const isDeciding = !["sending", "checking", "done"].includes(state);
+    const isShown = state === "shown" || state === "moved";
+    const shown = isShown || state === "sending" ? plan.value : undefined;
+    const changes = shown?.receipt.changes ?? [];
+    const refusal =
+      changes.some(({ label }) => label === "production") && this.#workspace.whyNot("promote");
+
+    this.#dialog.dataset.state = state;
+    this.#inputs.disabled = !isDeciding;
+    this.#cancel.textContent = isDeciding ? "Cancel" : "Close";
+    this.#submit.hidden = state === "done";
+    this.#submit.disabled = !(isShown && changes.length && !refusal && this.#workspace.isConnected);
+    const canReview =
+      state === "refused" && plan.error?.name === "Conflict" && !!this.#proposal.onConflict;
+    redraw(this.#outcome, [state, failure], () => [
+      failure && notice("error", failure),
+      state === "moved" && notice("warning", MOVED),
+      (state === "sending" || state === "checking") && notice("info", PROGRESS[state]),
+      receipt && notice("info", `The reply was lost, but the change was made: ${ending(receipt)}.`),
+    ]);
+
+    this.#planView.hidden = state === "done";
+    this.#planView.show(plan);
+    const warnings = shown ? warningsOf(shown, this.#workspace.status?.labels ?? []) : [];
+    redraw(this.#moves, [!shown, changes, refusal, warnings, canReview], () => [
       ...changes.map((change) => h("p", { class: "move" }, describeMove(change))),
-      changes.length === 0 && h("p", { class: "muted" }, "This would change nothing."),
-      reason && notice("info", `Changing production ${reason} Another label will do.`),
-      breaks.length &&
+      shown && !changes.length && h("p", { class: "muted" }, "This would change nothing."),
+      refusal && notice("info", `Changing production ${refusal} Another label will do.`),
+      warnings.length &&
         notice(
           "warning",
-          h("strong", {}, "This may break running callers"),
-          h(
-            "ul",
-            {},
-            breaks.map((each) => h("li", {}, each)),
-          ),
-          !onlyWarns && h("label", { class: "check" }, accept, "Go ahead anyway"),
+          warnings.map((each) => h("p", {}, each)),
         ),
-      diff && diffView(diff),
+      canReview && button("Review their change", () => this.#review()),
     ]);
-  });
-  function planAgain() {
-    edits++;
-    submit.disabled = true;
-    plan();
+    redraw(this.#details, changes, () => shown && detailsOf(shown));
+
+    // Drawn again for each plan, so that a tick never carries over to another.
+    const mustAccept = !this.#proposal.onlyWarns && changes.some(({ breaks }) => breaks);
+    redraw(this.#ticks, [state, shown?.receipt.plan], () => [
+      state === "moved" && changes.length && tick("I have read the new plan"),
+      isShown && mustAccept && tick("Go ahead anyway", "breaking"),
+    ]);
   }
 
-  async function onSubmit() {
-    submit.disabled = true;
-    // The revision of the plan, so that what is done is what was shown.
-    const options = { message: message.value, revision: revision ?? planned?.revision };
-    const { value, error } = await attempt(move({ ...options, allowBreaking: accept.checked }));
-    if (value) {
-      outcome = { receipt: value };
-      const ends = value.changes.map(({ label, to }) => `${label} is ${to ? `v${to}` : "removed"}`);
-      toast(`${name}: ${ends.join(", ") || "nothing was left to change"}`);
-    } else if (error.name === "Conflict" && revision !== undefined) {
-      outcome = { conflict: error };
-    } else {
-      fill(failure, notice("error", error.message));
-      return planAgain();
+  #review() {
+    this.#dialog.close();
+    this.#proposal.onConflict?.(this.#choices);
+  }
+
+  /** Acts on the outcome, and tells it by a toast if the dialog has gone. */
+  #report() {
+    const { state, receipt, failure, wasReplyLost } = this.#write;
+    const { name, onDone } = this.#proposal;
+    if (this.#isReported || this.#client !== this.#workspace.client || !this.#workspace.status)
+      return;
+    if (receipt) {
+      this.#isReported = true;
+      if (!wasReplyLost) this.#dialog.close();
+      if (!this.#dialog.open) toast(`${name}: ${ending(receipt)}`);
+      onDone?.(receipt);
+    } else if (this.#dialog.open) {
+      this.#wasWaiting = state === "sending" || state === "checking";
+    } else if (this.#wasWaiting && state !== "sending") {
+      this.#wasWaiting = false;
+      toast(
+        failure || `${name}: no reply came. Its history will show whether the change was made.`,
+      );
     }
-    dialog.close();
   }
-
-  const choices = h("div", { class: "choices", oninput: planAgain }, fields);
-  const content = [choices, labelled("Message", message), failure, effects];
-  const dialog = openDialog(`${verb} ${name}`, content, { submit, onSubmit });
-  planAgain();
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(outcome)));
 }
 
-/** @param {Workspace} workspace @param {string} wanted */
-export function labelField(workspace, wanted) {
-  const known = new Set(["production", "staging", ...(workspace.status?.labels ?? [])]);
-  known.delete("latest");
-  const isUsable = known.has(wanted) && !(wanted === "production" && workspace.whyNot("promote"));
-  const value = isUsable ? wanted : "staging";
-  const input = h("input", { value, list: "known-labels", required: true, autocomplete: "off" });
-  const list = h(
-    "datalist",
-    { id: "known-labels" },
-    [...known].map((label) => h("option", { value: label })),
+/** @param {string} text @param {string} [kind] */
+function tick(text, kind) {
+  return h(
+    "label",
+    { class: "check" },
+    h("input", { type: "checkbox", required: true, class: kind }),
+    text,
   );
-  return { field: h("div", {}, labelled("Label", input), list), value: () => input.value.trim() };
 }
 
-/** @param {Move} move */
-export function describeMove({ label, from, to, created }) {
-  return [
-    h("span", { class: "tag", "data-label": label }, label),
-    h(
-      "span",
-      { class: "versions" },
-      `${from ? `v${from}` : "none"} → `,
-      h("b", {}, to ? `v${to}` : "none"),
-    ),
-    created && h("span", { class: "muted" }, "new"),
-  ];
+/** @param {Receipt} receipt */
+function ending({ changes }) {
+  const ends = changes.map(({ label, to }) => `${label} is ${to ? `v${to}` : "removed"}`);
+  return ends.join(", ") || "nothing was left to change";
 }

@@ -25,11 +25,14 @@ export function askForName(workspace) {
 
   async function onSubmit() {
     const name = field.value.trim().normalize().replace(/\.md$/, "").replace(/\s/g, "-");
+    if (!workspace.isConnected) return fill(refusal, notice("error", `${workspace.whyStale}.`));
+    fill(refusal, h("p", { class: "muted" }, "Checking the name…"));
     const { error } = await attempt(workspace.client.preview(name, STARTER));
+    if (!dialog.open) return;
     const taken = workspace.prompts?.has(name) && `There is already a prompt named ${name}.`;
     if (error || taken) return fill(refusal, notice("error", taken || error?.message));
-    const draft = { text: STARTER, baseText: "", label: "latest", revision: workspace.revision };
-    saveDraft(name, loadDraft(name) ?? draft);
+    const draft = { text: STARTER, label: "staging" };
+    if (!loadDraft(name)) saveDraft(name, draft);
     dialog.close();
     go({ name, view: "write", at: "" });
   }

@@ -1,64 +1,84 @@
 // The selected prompt: its heading, its labels, and one of three views.
 
-import { button, emptyState, fill, h, notice, redraw } from "./dom.js";
+import { button, emptyState, h, notice, redraw } from "./dom.js";
+import { drafts } from "./drafts.js";
+import { FetchedView } from "./fetched-view.js";
 import { askForName } from "./new-prompt.js";
 import { problemList } from "./problems.js";
 import { linkTo, VIEWS } from "./route.js";
+import { errorsInFile } from "./selection.js";
 import { ShipView } from "./ship-view.js";
 import { TryView } from "./try-view.js";
 import { WriteView } from "./write-view.js";
 
-/** @import { Selected, Workspace } from "./workspace.js" */
+/** @import { Selected } from "./selection.js" */
+/** @import { Workspace } from "./workspace.js" */
 
 export class PromptPage extends HTMLElement {
+  #workspace;
+  #head = h("div", { class: "page-head" });
+  #alerts = h("div", { class: "alerts", role: "alert" });
+  #body = h("div", { class: "page-body" });
+  #frame = new FetchedView(this.#body);
+  #welcome = h("div");
+  /** @type {TryView | WriteView | ShipView | undefined} */
+  #view;
+
   /** @param {Workspace} workspace */
   constructor(workspace) {
     super();
-    const head = h("div", { class: "page-head" });
-    const alerts = h("div", { class: "alerts", role: "alert" });
-    const body = h("div", { class: "page-body" });
-    this.append(head, alerts, body);
-    /** @type {TryView | WriteView | ShipView | undefined} */
-    let view;
-    let shown = "";
+    this.#workspace = workspace;
+    this.append(this.#head, this.#alerts, this.#frame, this.#welcome);
+    workspace.follow(() => this.#draw());
+    drafts.addEventListener("edit", () => this.#draw());
+  }
 
-    workspace.follow(() => {
-      const { route, selected, prompts, problems } = workspace;
-      // The last prompt stays up for the moment that the next takes to arrive.
-      if (route.name && selected && selected.name !== route.name && view) return;
-      const current = selected?.name === route.name ? selected : undefined;
-      head.hidden = !current;
-      const about = current && [current.name, current.at, current.prompt, current.history?.labels];
-      redraw(head, [about, route], () => current && heading(current, route.view));
+  #draw() {
+    const workspace = this.#workspace;
+    const { route, selection, prompts, status, hasStore } = workspace;
+    const isOpen = !!(route.name && prompts && status);
+    const selected = isOpen ? selection.shown : undefined;
+    this.#head.hidden = this.#frame.hidden = !isOpen;
+    this.#frame.show(selection);
+    redraw(
+      this.#welcome,
+      [isOpen, prompts?.size, !status, hasStore],
+      () => !isOpen && welcome(workspace),
+    );
 
-      const { path, files = {} } = current?.prompt ?? {};
-      const own = problems.filter(
-        ({ file, severity }) =>
-          severity === "error" && (file === path || Object.hasOwn(files, file)),
-      );
-      redraw(
-        alerts,
-        own,
-        () =>
-          own.length &&
-          notice(
-            "error",
-            problemList(own),
-            "Until this is mended, the last good version is served.",
-          ),
-      );
+    const about = selected && [selected.at, selected.prompt, selected.history?.labels];
+    const named = selected ?? { name: route.name, at: route.at };
+    redraw(this.#head, [isOpen, about, route], () => isOpen && heading(named, route.view));
+    this.#drawAlerts(selected);
 
-      const key = current
-        ? `${route.view} ${current.name}`
-        : `none ${route.name} ${prompts?.size} ${workspace.hasStore}`;
-      if (key !== shown) {
-        const View = { write: WriteView, ship: ShipView }[route.view] ?? TryView;
-        view = current && new View(workspace, current.name);
-        fill(body, view ?? (!route.name && welcome(workspace)));
-        shown = key;
-      }
-      if (current) view?.update(current);
+    redraw(this.#body, selected && [route.view, selected.name], () => {
+      const View = { write: WriteView, ship: ShipView }[route.view] ?? TryView;
+      this.#view = selected && new View(workspace, selected.name);
+      return this.#view;
     });
+    if (selected) this.#view?.update(selected);
+  }
+
+  /** @param {Selected | undefined} selected */
+  #drawAlerts(selected) {
+    const { problems, prompts, whyStale } = this.#workspace;
+    const files = selected?.prompt?.files ?? {};
+    const errors = [
+      ...(selected?.prompt ? errorsInFile(problems, selected) : []),
+      ...problems.filter(
+        ({ file, severity }) => severity === "error" && Object.hasOwn(files, file),
+      ),
+    ];
+    const why = prompts && whyStale?.replace(/\.$/, "");
+    redraw(this.#alerts, [errors, why], () => [
+      why && notice("warning", `${why}. What is shown may be out of date.`),
+      errors.length &&
+        notice(
+          "error",
+          problemList(errors),
+          "Until this is fixed, the last good version is served.",
+        ),
+    ]);
   }
 }
 
@@ -105,8 +125,8 @@ function heading({ name, at, prompt, history }, view) {
 
 /** @param {Workspace} workspace */
 function welcome(workspace) {
-  const { prompts, hasStore } = workspace;
-  if (!prompts)
+  const { prompts, status, hasStore } = workspace;
+  if (!prompts || !status)
     return emptyState(
       "Connecting…",
       h("p", {}, "If this lasts, check that the server is running."),

@@ -31,3 +31,14 @@ export function linkTo(changes) {
 export function go(changes) {
   location.hash = linkTo(changes);
 }
+
+/** Changes the selection without a step in the browser's history. @param {Partial<Route>} changes */
+export function amend(changes) {
+  history.replaceState(null, "", linkTo(changes));
+  dispatchEvent(new Event("amend"));
+}
+
+/** @param {() => void} callback */
+export function onRoute(callback) {
+  for (const type of ["hashchange", "amend"]) addEventListener(type, callback);
+}

@@ -1,13 +1,17 @@
 // A prompt's labels and history, and the moves that ship or undo a version.
 
-import { Comparison, versionChoices } from "./comparison.js";
-import { button, emptyState, h, labelled, notice, options, pane, redraw } from "./dom.js";
+import { drawAbsence } from "./absence.js";
+import { Comparison } from "./comparison.js";
+import { button, emptyState, h, notice, pane, redraw } from "./dom.js";
 import { HistoryList } from "./history-list.js";
-import { confirmMove, labelField } from "./move-dialog.js";
-import { absence } from "./try-view.js";
+import { confirmMove } from "./move-dialog.js";
+import { askToPromote, askToRestore } from "./promote.js";
+import { isArchived } from "./selection.js";
 
-/** @import { Move } from "../client.js" */
-/** @import { Selected, Workspace } from "./workspace.js" */
+/** @import { Json } from "../client.js" */
+/** @import { Call } from "./planned-write.js" */
+/** @import { Selected } from "./selection.js" */
+/** @import { Workspace } from "./workspace.js" */
 
 export class ShipView extends HTMLElement {
   #workspace;
@@ -16,6 +20,7 @@ export class ShipView extends HTMLElement {
   #history;
   #columns;
   #notices = h("div", { class: "notices" });
+  #absent = h("div");
   #tools = h("div", { class: "tools" });
   #labels = h("ul", { class: "label-rows" });
 
@@ -36,55 +41,44 @@ export class ShipView extends HTMLElement {
       pane("History", null, this.#history),
     );
     this.#columns = h("div", { class: "columns narrow-first" }, past, this.#comparison);
-    this.append(this.#notices, this.#columns);
+    this.append(this.#notices, this.#absent, this.#columns);
   }
 
   /** @param {Selected} selected */
   update(selected) {
-    const { history, historyError, prompt } = selected;
-    const reason = this.#workspace.whyNot("write");
+    const [workspace, { history, historyError, prompt }] = [this.#workspace, selected];
+    const reason = workspace.whyNot("write");
+    const isAbsent = workspace.hasStore && !history && !prompt;
+    const archived = isArchived(selected);
     this.#columns.hidden = !history;
-    redraw(this.#notices, [!history, historyError?.message, !prompt, reason], () =>
-      history
-        ? reason && notice("info", `This is read-only: moving a label ${reason}`)
-        : this.#whyNoHistory(selected),
-    );
+    drawAbsence(this.#absent, workspace, isAbsent && selected);
+    redraw(this.#notices, [!history, historyError?.message, isAbsent, archived, reason], () => [
+      !history && !isAbsent && this.#whyNoHistory(selected),
+      archived && notice("info", "This prompt is archived, so it is not served."),
+      history && reason && notice("info", `This is read-only: moving a label ${reason}`),
+    ]);
     if (!history) return;
 
-    /** @type {Record<string, number>} */
-    const labels = history.labels;
-    /** @type {Move[]} */
-    const changes = history.changes;
-    const newest =
-      labels.latest ?? Math.max(...changes.flatMap(({ from = 1, to = 1 }) => [from, to]));
+    const { labels, removed, rejected, newest } = history;
     const disabled = !!reason;
-    const { name } = selected;
-    redraw(this.#tools, [labels, newest, disabled], () => [
-      labels.latest &&
-        button("Archive…", () => this.#confirm("Archive", (o) => this.#client.archive(name, o)), {
-          disabled,
-        }),
-      button("Promote…", () => this.#promote(newest, labels), { class: "primary", disabled }),
-    ]);
-    const movable = Object.keys(labels)
-      .filter((label) => label !== "latest")
-      .sort();
-    redraw(this.#labels, [labels, disabled], () =>
+    redraw(this.#tools, [labels, removed, rejected, newest, disabled], () =>
+      this.#buttons(history, disabled),
+    );
+    const movable = Object.keys({ ...labels, ...removed }).filter((label) => label !== "latest");
+    /** @param {string} label */
+    const rank = (label) => (label === "production" ? "" : `${Number(!labels[label])}${label}`);
+    movable.sort((a, b) => rank(a).localeCompare(rank(b)));
+    redraw(this.#labels, [labels, removed, disabled], () =>
       movable.length
-        ? movable.map((label) => this.#labelRow(label, labels[label], disabled))
+        ? movable.map((label) => this.#labelRow(label, history, disabled))
         : h("li", { class: "muted" }, "No label points here. Promote a version to serve it."),
     );
     this.#history.show(history);
-    this.#comparison.offer(newest, labels);
-  }
-
-  get #client() {
-    return this.#workspace.client;
+    this.#comparison.offer(history);
   }
 
   /** @param {Selected} selected */
-  #whyNoHistory(selected) {
-    const { historyError, prompt } = selected;
+  #whyNoHistory({ historyError }) {
     if (!this.#workspace.hasStore) {
       const command = h("code", {}, "wsserver serve --store prompts.db");
       const advice = h(
@@ -96,51 +90,51 @@ export class ShipView extends HTMLElement {
       );
       return emptyState("Versions need a store", advice);
     }
-    if (historyError && historyError.name !== "NotFound")
-      return notice("error", historyError.message);
-    return prompt ? notice("info", "A Python function has no versions.") : absence(selected);
+    if (historyError) return notice("error", historyError.message);
+    return notice("info", "A Python function has no versions.");
   }
 
-  /** @param {string} label @param {number} version @param {boolean} disabled */
-  #labelRow(label, version, disabled) {
-    const name = this.#name;
-    /** @param {string} verb @param {Parameters<typeof confirmMove>[1]["move"]} move */
-    const action = (verb, move) =>
-      button(`${verb}…`, () => this.#confirm(verb, move), {
+  /** @param {Json} history @param {boolean} disabled */
+  #buttons(history, disabled) {
+    const [workspace, name] = [this.#workspace, this.#name];
+    const primary = { class: "primary", disabled };
+    if (!history.labels.latest) {
+      return button("Restore…", () => askToRestore(workspace, name, history), primary);
+    }
+    const archive = () =>
+      this.#confirm("Archive", (options) => workspace.client.archive(name, options));
+    const promote = () => askToPromote(workspace, name, history, this.#comparison.chosen);
+    return [button("Archive…", archive, { disabled }), button("Promote…", promote, primary)];
+  }
+
+  /** @param {string} label @param {Json} history @param {boolean} disabled */
+  #labelRow(label, { labels, removed }, disabled) {
+    const [{ client }, name] = [this.#workspace, this.#name];
+    const isHeld = Object.hasOwn(labels, label);
+    /** @param {string} verb @param {Call} call @param {string} [look] */
+    const action = (verb, call, look) =>
+      button(`${verb}…`, () => this.#confirm(verb, call), {
         disabled,
+        class: look,
         "data-key": `${verb} ${label}`,
         "aria-label": `${verb} ${label}`,
       });
     return h(
       "li",
       {},
-      h("span", { class: "tag", "data-label": label }, label),
-      h("b", { class: "versions" }, `v${version}`),
-      action("Roll back", (options) => this.#client.rollback(name, { ...options, label })),
-      action("Unlabel", (options) => this.#client.unlabel(name, label, options)),
+      h("span", { class: "tag", "data-label": isHeld && label }, label),
+      isHeld
+        ? h("b", { class: "versions" }, `v${labels[label]}`)
+        : h("span", { class: "versions muted" }, `removed, was v${removed[label]}`),
+      isHeld && action("Unlabel", (options) => client.unlabel(name, label, options), "quiet"),
+      action("Roll back", (options) => client.rollback(name, { ...options, label })),
     );
   }
 
-  /** @param {string} verb @param {Parameters<typeof confirmMove>[1]["move"]} move @param {HTMLElement[]} [fields] */
-  #confirm(verb, move, fields) {
-    confirmMove(this.#workspace, {
-      verb,
-      name: this.#name,
-      move,
-      fields,
-      onlyWarns: verb === "Roll back",
-    });
-  }
-
-  /** @param {number} newest @param {Record<string, number>} labels */
-  #promote(newest, labels) {
-    const version = h("select", {}, options(versionChoices(newest, labels), String(newest)));
-    const label = labelField(this.#workspace, "production");
-    this.#confirm(
-      "Promote",
-      (options) => this.#client.promote(`${this.#name}@${version.value}`, label.value(), options),
-      [labelled("Version", version), label.field],
-    );
+  /** @param {string} verb @param {Call} call */
+  #confirm(verb, call) {
+    const onlyWarns = verb === "Roll back";
+    confirmMove(this.#workspace, { verb, name: this.#name, prepare: () => call, onlyWarns });
   }
 }
 

@@ -36,3 +36,13 @@ export function attempt(call) {
     (error) => ({ error }),
   );
 }
+
+/** Whether the server failed to answer, as opposed to refusing. @param {Error} error */
+export function isPassing({ name }) {
+  return ["Unavailable", "TimedOut", "InternalError"].includes(name);
+}
+
+/** Browsers give `randomUUID` only to pages on HTTPS or localhost. */
+export function randomId() {
+  return [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join("-");
+}

@@ -1,29 +1,30 @@
 // All that the page knows of the server. It fires `change`, and each element then draws what
-// differs.
+// differs. It fires `signout` when access ends.
 
-import { connect } from "../client.js";
+import { connect, WsserverError } from "../client.js";
+import { Fetched } from "./fetched.js";
 import { FrameLog } from "./frame-log.js";
-import { recall, remember } from "./memory.js";
-import { currentRoute } from "./route.js";
+import { followRenames } from "./renames.js";
+import { currentRoute, onRoute } from "./route.js";
+import { loadSelected } from "./selection.js";
 import { attempt, oneAtATime } from "./tasks.js";
+import {
+  forgetToken,
+  keepToken,
+  keptToken,
+  onSignOutElsewhere,
+  signOutEverywhere,
+} from "./token.js";
 
-/** @import { Json, Problem, Prompt, WsserverError } from "../client.js" */
+/** @import { Json, Problem, Prompt } from "../client.js" */
+/** @import { Selected } from "./selection.js" */
 
-/**
- * @typedef {object} Selected
- * @property {string} name
- * @property {string} at The label or version shown.
- * @property {Prompt & {files?: Json}} [prompt] Missing if nothing is served there.
- * @property {string} [text] Missing for a Python function.
- * @property {number} revision
- * @property {Json} [history] Its first page, with `labels`.
- * @property {WsserverError} [historyError]
- */
+// Room in a message for all but a call's own inputs.
+const ENVELOPE_BYTES = 512;
 
 export class Workspace extends EventTarget {
   frames = new FrameLog();
-  /** @type {string | undefined} */
-  token = recall("token");
+  token = keptToken();
   /** @type {Json | undefined} */
   status;
   /** @type {ReadonlyMap<string, Prompt> | undefined} The newest version of every prompt. */
@@ -34,38 +35,60 @@ export class Workspace extends EventTarget {
   /** Rises when the source goes back in time, after which a number may be another version. */
   resets = 0;
   route = currentRoute();
-  /** @type {Selected | undefined} */
-  selected;
+  selection = this.#newSelection();
+  #connections = 0;
+  /** @type {WsserverError | undefined} */
+  #watchError;
   client = this.#connect();
 
   constructor() {
     super();
-    addEventListener("hashchange", () => {
+    onRoute(() => {
       this.route = currentRoute();
       this.#changed();
-      this.#loadSelected();
     });
+    onSignOutElsewhere(() => this.#use(undefined));
   }
 
   get hasStore() {
     return this.status?.source === "store";
   }
 
-  /** Calls back now, and after each change. @param {() => void} draw */
+  get isConnected() {
+    return this.client.state === "open";
+  }
+
+  /** Why what the server last said may no longer be so, if there is a reason. */
+  get whyStale() {
+    if (!this.isConnected) return "The server cannot be reached";
+    return this.client.staleReason ?? this.#watchError?.message;
+  }
+
+  /** When this changes, everything is asked again. */
+  get era() {
+    return [this.#connections, this.resets, !this.whyStale, this.status?.reachable].join();
+  }
+
+  /** Calls back now, and after each change. @param {() => void} draw @returns What stops it. */
   follow(draw) {
     this.addEventListener("change", draw);
     draw();
+    return () => this.removeEventListener("change", draw);
   }
 
-  /** @param {string | undefined} token @param {boolean} [beyondThisTab] */
-  signIn(token, beyondThisTab = true) {
-    remember("token", undefined);
-    remember("token", token, { beyondThisTab });
-    this.client.close();
-    this.token = token;
-    this.status = this.prompts = this.selected = undefined;
-    this.client = this.#connect();
-    this.#changed();
+  /** The token is kept only once the server takes it. @param {string} token @param {boolean} beyondThisTab */
+  signIn(token, beyondThisTab) {
+    this.#use(token);
+    const stop = this.client.onState((state) => {
+      if (state !== "open") return;
+      stop();
+      keepToken(token, beyondThisTab);
+    });
+  }
+
+  signOut() {
+    signOutEverywhere();
+    this.#use(undefined);
   }
 
   /** Why this user may not do what takes `scope`, if so. @param {"write" | "promote"} scope */
@@ -75,6 +98,41 @@ export class Workspace extends EventTarget {
     return `takes the scope ${scope}, and ${this.status?.why}.`;
   }
 
+  /** The server ends a connection that sends too much, so the page checks first. @param {string} json */
+  sizeError(json) {
+    const most = this.status?.limits.max_message_bytes ?? Number.POSITIVE_INFINITY;
+    const room = most - ENVELOPE_BYTES;
+    if (json.length * 3 <= room || new TextEncoder().encode(json).length <= room) return undefined;
+    const message = `This is too large to send: the server takes ${most.toLocaleString("en")} bytes in a message.`;
+    return new WsserverError({ code: 4013, message, kind: "TooLarge" });
+  }
+
+  /** @param {string | undefined} token */
+  #use(token) {
+    this.#clear();
+    this.client.close();
+    this.token = token;
+    this.client = this.#connect();
+    this.#changed();
+  }
+
+  #clear() {
+    this.status = this.prompts = this.#watchError = undefined;
+    this.problems = [];
+    this.selection = this.#newSelection();
+    this.dispatchEvent(new Event("signout"));
+    this.frames.clear();
+  }
+
+  /** @returns {Fetched<{name: string, at: string}, Selected>} */
+  #newSelection() {
+    return new Fetched(
+      this,
+      (route) => loadSelected(this, route),
+      () => this.#changed(),
+    );
+  }
+
   #connect() {
     this.frames.secret = this.token;
     const client = connect(undefined, {
@@ -82,17 +140,35 @@ export class Workspace extends EventTarget {
       onFrame: (direction, text) => this.frames.add(direction, text),
     });
     client.onState((state) => {
-      if (state === "open") this.#loadStatus();
+      if (state === "open") {
+        this.#connections++;
+        this.#loadStatus();
+      } else if (state === "unauthorized") {
+        forgetToken(this.token);
+        this.#clear();
+      }
       this.#changed();
     });
+    client.onStale(() => {
+      this.#changed();
+      this.#loadStatus();
+    });
     client.watch(
-      ({ prompts, problems, revision, reset }) => {
+      (change) => {
+        const [before, { prompts, problems, revision, reset }] = [this.prompts, change];
         Object.assign(this, { prompts, problems, revision, resets: this.resets + Number(reset) });
+        if (before && !this.hasStore) followRenames(before, change);
         this.#changed();
         this.#loadStatus();
       },
-      // A rejected token shows in the client's state.
-      { label: "latest", everyRevision: true, onError: () => this.#changed() },
+      {
+        label: "latest",
+        everyRevision: true,
+        onError: (error) => {
+          this.#watchError = error;
+          this.#changed();
+        },
+      },
     );
     return client;
   }
@@ -100,38 +176,18 @@ export class Workspace extends EventTarget {
   #loadStatus = oneAtATime(async () => {
     const { client } = this;
     const { value } = await attempt(client.status());
-    if (!value || client !== this.client) return;
-    this.status = value;
-    this.#changed();
-    this.#loadSelected();
-    if (value.reachable === false) setTimeout(this.#loadStatus, 2000);
-  });
-
-  #loadSelected = oneAtATime(async () => {
-    const { client, route, revision } = this;
-    const { name } = route;
-    if (!name || !this.status || !this.prompts) return;
-    const newest = this.prompts.get(name);
-    /** @type {Selected} */
-    const selected = { name, at: route.at || "production", revision };
-    if (newest && !newest.path) {
-      selected.prompt = newest;
-    } else {
-      if (this.hasStore) {
-        const { value, error } = await attempt(client.history(name));
-        Object.assign(selected, { history: value, historyError: error });
-        if (!route.at && value && !value.labels.production) selected.at = "latest";
-      }
-      const { value, error } = await attempt(client.source(`${name}@${selected.at}`));
-      if (error && error.name !== "NotFound" && this.selected?.name === name) return;
-      if (newest) Object.assign(selected, value);
-    }
-    if (route !== this.route || client !== this.client) return;
-    this.selected = selected;
+    if (client !== this.client || !this.isConnected) return;
+    if (!value || value.reachable === false) setTimeout(this.#loadStatus, 2000);
+    this.status = value ?? this.status;
     this.#changed();
   });
 
   #changed() {
+    const { name, at } = this.route;
+    if (name && this.status && this.prompts) {
+      const epoch = [this.revision, this.prompts.get(name)?.digest];
+      this.selection.ask({ name, at }, { subject: name, epoch });
+    }
     this.dispatchEvent(new Event("change"));
   }
 }

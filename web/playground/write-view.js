@@ -1,24 +1,33 @@
 // Edit a prompt. The text is a draft in this browser until it is published, copied or downloaded.
 
+import { drawAbsence } from "./absence.js";
 import { copy, download } from "./clipboard.js";
 import { CodeEditor } from "./code-editor.js";
-import { diffView } from "./diff-view.js";
-import { button, h, notice, pane, redraw } from "./dom.js";
+import { conflictNotice } from "./conflict-notice.js";
+import { button, h, labelled, notice, options, pane, redraw } from "./dom.js";
 import { DraftPreview } from "./draft-preview.js";
-import { loadDraft, saveDraft } from "./drafts.js";
-import { hasConflictMarkers, merge } from "./merge.js";
-import { confirmMove, labelField } from "./move-dialog.js";
+import { baseOf, finishDraft, isUnsaved, loadDraft, replaceDraft, saveDraft } from "./drafts.js";
+import { Fetched } from "./fetched.js";
+import { FetchedView } from "./fetched-view.js";
+import { knownLabels, targetFor } from "./labels.js";
+import { markerLines } from "./merge.js";
 import { problemList } from "./problems.js";
-import { go } from "./route.js";
-import { attempt, oneAtATime } from "./tasks.js";
-import { absence } from "./try-view.js";
+import { askToPublish, retarget, rivalLabel } from "./publish.js";
+import { howToSave } from "./saving.js";
+import { isArchived } from "./selection.js";
+import { setAsideFor } from "./set-aside.js";
+import { partialsFrom, standingInFolder, standingInStore } from "./standing.js";
+import { undoNotices } from "./undo-notices.js";
 
-/** @import { Json, Problem } from "../client.js" */
 /** @import { Draft } from "./drafts.js" */
-/** @import { Selected, Workspace } from "./workspace.js" */
+/** @import { Selected } from "./selection.js" */
+/** @import { Lineage, Standing } from "./standing.js" */
+/** @import { Workspace } from "./workspace.js" */
 
 const FOLDER_ADVICE =
   "This server never writes to its folder. To keep this draft, copy or download it there.";
+const UNSAVED = "The browser's storage is full or turned off, so this draft ends with this tab.";
+const MARKER = "a merge left this marker; keep the lines that you want, and delete it";
 
 export class WriteView extends HTMLElement {
   #workspace;
@@ -28,96 +37,205 @@ export class WriteView extends HTMLElement {
   #previewPane;
   #columns;
   #notices = h("div", { class: "notices", "aria-live": "polite" });
-  // Beside the editor, so that neither can move the line being typed.
-  #aside = h("div", { class: "aside", "aria-live": "polite" });
+  #absent = h("div");
+  // Beside the editor, so that none of them can move the line being typed.
+  #advice = h("div", { class: "advice" });
+  #conflict = h("div");
+  #conflictView = new FetchedView(this.#conflict);
+  #undos = h("div", { class: "advice undos" });
   #tools = h("div", { class: "tools" });
   #diagnostics = h("div", { class: "diagnostics", "aria-live": "polite" });
-  /** @type {Selected | undefined} */
+  /** @type {Selected} */
   #selected;
-  /** @type {Problem[]} */
-  #problems = [];
-  /** @type {Draft | undefined} */
-  #discarded;
-  /** @type {{theirs: Draft, diff?: Json} | undefined} What has changed under the draft. */
-  #conflict;
-  /** The server's words, if it refused to publish. */
-  #refusal = "";
+  /** @type {Fetched<Lineage, Standing>} */
+  #inStore;
 
   /** @param {Workspace} workspace @param {string} name */
   constructor(workspace, name) {
     super();
     this.#workspace = workspace;
     this.#name = name;
-    this.#preview = new DraftPreview(workspace, name, (problems) => {
-      this.#problems = problems;
-      this.#draw();
-    });
-    this.#previewPane = pane("Preview", null, this.#aside, this.#preview);
-    const source = pane("Source", this.#tools, this.#editor, this.#diagnostics);
+    this.#selected = { name, at: "" };
+    const draw = () => this.#draw();
+    this.#preview = new DraftPreview(workspace, name, draw);
+    this.#inStore = new Fetched(
+      workspace,
+      (draft) => standingInStore(workspace, name, draft),
+      draw,
+    );
+    const aside = h(
+      "div",
+      { class: "aside", "aria-live": "polite" },
+      this.#conflictView,
+      this.#advice,
+    );
+    this.#previewPane = pane("Preview", null, aside, this.#preview);
+    const source = pane("Source", this.#tools, this.#editor, this.#diagnostics, this.#undos);
     this.#columns = h("div", { class: "columns" }, source, this.#previewPane);
-    this.append(this.#notices, this.#columns);
-    this.addEventListener("keydown", (event) => {
-      if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
-      event.preventDefault();
-      this.#tools.querySelector("button.primary")?.dispatchEvent(new Event("click"));
-    });
+    this.append(this.#notices, this.#absent, this.#columns);
+  }
+
+  connectedCallback() {
+    addEventListener("keydown", this.#onKey);
+  }
+
+  disconnectedCallback() {
+    removeEventListener("keydown", this.#onKey);
   }
 
   /** @param {Selected} selected */
   update(selected) {
     const isNews = selected !== this.#selected;
     this.#selected = selected;
+    // A draft that has been saved as the file has nothing left to say.
+    const file = isNews && !this.#workspace.hasStore && this.#served;
+    if (file) finishDraft(this.#name, file.text);
     this.#draw();
-    if (isNews) this.#lookForConflict();
   }
 
   /** What is served, as a draft with no change in it yet. @returns {Draft | undefined} */
   get #served() {
-    const { text, prompt, at = "", revision = 0 } = this.#selected ?? {};
-    return text === undefined ? undefined : draftOf(this.#name, at, { text, prompt, revision });
+    const { text, at } = this.#selected;
+    const base = text === undefined ? undefined : baseOf(this.#selected, at);
+    return base && { text: base.text, base, label: at };
   }
+
+  get #file() {
+    return this.#selected.prompt?.path ?? `${this.#name}.md`;
+  }
+
+  /** @param {KeyboardEvent} event */
+  #onKey = (event) => {
+    if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    /** @type {HTMLButtonElement | null} */
+    const primary = this.#tools.querySelector("button.primary");
+    if (!this.#columns.hidden && !document.querySelector("dialog[open]")) primary?.click();
+  };
 
   #onEdit() {
-    const before = loadDraft(this.#name) ?? this.#served;
-    const { text } = this.#editor;
-    this.#discarded = undefined;
-    if (before)
-      this.#keep(before.base && text === before.baseText ? undefined : { ...before, text });
-  }
-
-  /** @param {Draft | undefined} draft */
-  #keep(draft) {
-    saveDraft(this.#name, draft);
-    if (!draft) [this.#conflict, this.#refusal] = [undefined, ""];
-    this.#draw();
+    const [served, { text }] = [this.#served, this.#editor];
+    const before = loadDraft(this.#name) ?? served;
+    const isUnchanged = text === served?.text && text === before?.base?.text;
+    if (before) saveDraft(this.#name, isUnchanged ? undefined : { ...before, text });
   }
 
   #draw() {
-    const { hasStore, prompts } = this.#workspace;
+    if (!this.isConnected) return;
+    const workspace = this.#workspace;
     const draft = loadDraft(this.#name);
     const shown = draft ?? this.#served;
-    const reason = this.#workspace.whyNot("write");
-    redraw(this.#notices, [!!shown, reason, !!this.#discarded], () => this.#explain(shown, reason));
-    const isFolderDraft = !!draft && !hasStore;
-    redraw(this.#aside, [this.#conflict, this.#refusal, isFolderDraft], () => [
-      this.#conflict && this.#conflictNotice(this.#conflict),
-      isFolderDraft && notice("info", FOLDER_ADVICE),
+    const reason = workspace.whyNot("write");
+    const isFunction = !shown && !!this.#selected.prompt;
+    const replaced = setAsideFor(this.#name);
+    const undos = () => undoNotices(this.#name, replaced, () => (shown ? this.#editor.text : ""));
+    const keys = replaced.map(({ key }) => key);
+    redraw(this.#notices, [!shown && keys, reason, isFunction], () => [
+      ...(shown ? [] : undos()),
+      isFunction &&
+        notice("info", "This prompt is a Python function, so it is edited in its module."),
+      shown && reason && notice("info", `This is read-only: editing ${reason}`),
     ]);
+    redraw(this.#undos, !!shown && keys, () => shown && undos());
+    drawAbsence(this.#absent, workspace, !shown && !isFunction && this.#selected);
     this.#columns.hidden = !shown;
     if (!shown) return;
 
     this.#editor.text = shown.text;
     this.#editor.readOnly = !!reason;
     this.#previewPane.hidden = !!reason;
-    if (!reason)
-      this.#preview.show(shown.text, hasStore || prompts?.has(this.#name) ? shown.base : undefined);
-    const file = this.#selected?.prompt?.path ?? `${this.#name}.md`;
-    const problems = [...this.#problems];
-    if (hasConflictMarkers(shown.text)) {
-      const line = shown.text.split("\n").indexOf("<<<<<<< mine") + 1;
-      const message = "you both changed these lines; keep what you want, and delete the markers";
-      problems.push({ file, line, severity: "error", message });
-    }
+    const standing = draft && this.#standingOf(draft);
+    if (!reason) this.#preview.show(shown.text, this.#originOf(draft, standing));
+    const markers = draft ? markerLines(draft) : [];
+    const isInConflict = this.#drawConflict(draft, standing);
+    const { fileName, warning } = howToSave(
+      workspace,
+      this.#selected,
+      isInConflict || markers.length > 0,
+    );
+    this.#drawAdvice(draft, standing, warning);
+    this.#drawProblems(markers);
+    this.#drawTools(
+      draft,
+      !!draft && !reason && !markers.length && !this.#preview.isBroken,
+      fileName,
+    );
+  }
+
+  /** @param {Draft} draft */
+  #standingOf(draft) {
+    const workspace = this.#workspace;
+    if (!workspace.hasStore) return standingInFolder(draft, this.#served?.base);
+    const lineage = {
+      base: draft.base,
+      merged: draft.merged,
+      label: targetFor(workspace, draft.label),
+    };
+    this.#inStore.ask(lineage, { epoch: workspace.revision });
+    return this.#inStore.value;
+  }
+
+  /** @param {Draft | undefined} draft @param {Standing | undefined} standing */
+  #originOf(draft, standing) {
+    const [name, { prompt, at }] = [this.#name, this.#selected];
+    if (!this.#workspace.hasStore) return { base: prompt?.path && name };
+    if (!draft)
+      return { base: `${name}@${prompt?.version}`, label: targetFor(this.#workspace, at) };
+    const presumed = draft.base?.digest === prompt?.digest ? prompt?.version : undefined;
+    const version = standing ? standing.parents[0] : presumed;
+    return partialsFrom(name, targetFor(this.#workspace, draft.label), version);
+  }
+
+  /** @param {Draft | undefined} draft @param {Standing | undefined} standing @returns Whether there is one. */
+  #drawConflict(draft, standing) {
+    const { hasStore, selection } = this.#workspace;
+    const open = standing?.conflict && standing.theirs?.text !== draft?.text ? standing : undefined;
+    const against = open?.conflict?.ancestor === undefined && draft?.text;
+    this.#conflictView.hidden = !open && !(draft && hasStore && this.#inStore.error);
+    this.#conflictView.show(hasStore ? this.#inStore : selection);
+    redraw(
+      this.#conflict,
+      open && [open, against],
+      () => draft && open && conflictNotice(this.#name, this.#file, draft, open),
+    );
+    return !!open;
+  }
+
+  /** @param {Draft | undefined} draft @param {Standing | undefined} standing @param {string | undefined} warning */
+  #drawAdvice(draft, standing, warning) {
+    const [workspace, name] = [this.#workspace, this.#name];
+    const target = draft && workspace.hasStore && targetFor(workspace, draft.label);
+    const rival = target && rivalLabel(workspace, draft);
+    const warnings = [warning, isUnsaved(name) && UNSAVED];
+    const notes = [
+      draft && !workspace.hasStore && !warning && FOLDER_ADVICE,
+      target && isArchived(this.#selected) && "This prompt is archived. Publishing restores it.",
+      target &&
+        draft.base &&
+        standing?.parents.length === 0 &&
+        !standing.conflict &&
+        "The version that this draft started from is not in this store. It can still be published.",
+      target && standing?.theirs?.text === draft.text && `${name}@${target} already has this text.`,
+    ];
+    redraw(this.#advice, [warnings, notes, target, rival], () => [
+      rival &&
+        notice(
+          "warning",
+          `The editor shows your draft for ${target}, not what ${rival} serves. `,
+          button(`Make it a draft for ${rival}`, () => retarget(workspace, name, rival)),
+        ),
+      ...warnings.map((text) => text && notice("warning", text)),
+      ...notes.map((text) => text && notice("info", text)),
+    ]);
+  }
+
+  /** @param {number[]} markers */
+  #drawProblems(markers) {
+    const file = this.#file;
+    const problems = [
+      ...this.#preview.problems,
+      ...markers.map((line) => ({ file, line, severity: "error", message: MARKER })),
+    ];
     this.#editor.mark(problems.filter((problem) => problem.file === file));
     const show = (/** @type {number} */ line) => this.#editor.show(line);
     redraw(
@@ -125,131 +243,42 @@ export class WriteView extends HTMLElement {
       problems,
       () => problems.length && problemList(problems, { file, show }),
     );
+  }
 
-    const isReady = !!draft && !reason && problems.every(({ severity }) => severity !== "error");
-    const save = () => download(file.split("/").pop() ?? file, this.#editor.text);
-    redraw(this.#tools, [!!draft, isReady, hasStore], () => [
-      draft && h("span", { class: "tag draft" }, "Draft"),
-      draft && button("Discard", () => this.#discard()),
+  /** @param {Draft | undefined} draft @param {boolean} isReady @param {string} fileName */
+  #drawTools(draft, isReady, fileName) {
+    const [workspace, name] = [this.#workspace, this.#name];
+    const { hasStore } = workspace;
+    const target = draft && hasStore ? targetFor(workspace, draft.label) : "";
+    const labels = knownLabels(workspace, target).filter(
+      (each) => each === targetFor(workspace, each),
+    );
+    const publish = () => {
+      const present = loadDraft(name);
+      if (present) askToPublish(workspace, name, present);
+    };
+    const picker = () => {
+      const select = h(
+        "select",
+        { "data-key": "target" },
+        options(
+          labels.map((each) => [each, each]),
+          target,
+        ),
+      );
+      select.addEventListener("input", () => retarget(workspace, name, select.value));
+      return labelled("Draft for", select);
+    };
+    redraw(this.#tools, [!!draft, isReady, hasStore, target, labels, fileName], () => [
+      target ? picker() : draft && h("span", { class: "tag draft" }, "Draft"),
+      draft && button("Discard", () => replaceDraft(name, undefined, "discarded")),
       button("Copy", () => copy(this.#editor.text, "the source")),
-      button("Download", save, { class: !hasStore && "primary" }),
-      hasStore &&
-        button("Publish…", () => isReady && this.#publish(), {
-          class: "primary",
-          disabled: !isReady,
-        }),
+      button("Download", () => download(fileName, this.#editor.text), {
+        class: !hasStore && "primary",
+      }),
+      hasStore && button("Publish…", publish, { class: "primary", disabled: !isReady }),
     ]);
   }
-
-  /** @param {Draft | undefined} shown @param {string | undefined} reason */
-  #explain(shown, reason) {
-    const discarded = this.#discarded;
-    const undo = () => {
-      this.#discarded = undefined;
-      this.#keep(discarded);
-      this.#lookForConflict();
-    };
-    const isFunction = !shown && this.#selected?.prompt;
-    return [
-      discarded && notice("info", "The draft was discarded. ", button("Undo", undo)),
-      isFunction &&
-        notice("info", "This prompt is a Python function, so it is edited in its module."),
-      !shown && !isFunction && this.#selected && absence(this.#selected),
-      shown && reason && notice("info", `This is read-only: editing ${reason}`),
-    ];
-  }
-
-  /** @param {{theirs: Draft, diff?: Json}} conflict */
-  #conflictNotice({ theirs, diff }) {
-    /** @param {(draft: Draft) => string} textOf */
-    const settle = (textOf) => () => {
-      const draft = loadDraft(this.#name);
-      [this.#conflict, this.#refusal] = [undefined, ""];
-      this.#keep(draft && { ...theirs, text: textOf(draft) });
-    };
-    const where = this.#workspace.hasStore ? `${this.#name}@${theirs.label}` : "The file";
-    return notice(
-      "warning",
-      h(
-        "p",
-        {},
-        h("strong", {}, `${where} changed while you were editing.`),
-        " Your text is safe.",
-      ),
-      this.#refusal && h("p", {}, this.#refusal),
-      diff && diffView(diff),
-      h(
-        "div",
-        { class: "tools" },
-        button(
-          "Merge their change into my draft",
-          settle((draft) => merge(draft.baseText, draft.text, theirs.text)),
-        ),
-        button(
-          "Keep my draft as it is",
-          settle((draft) => draft.text),
-        ),
-        button("Take theirs", () => this.#discard()),
-      ),
-    );
-  }
-
-  #lookForConflict = oneAtATime(async () => {
-    const { client, hasStore, revision } = this.#workspace;
-    const before = loadDraft(this.#name);
-    if (!before) return;
-    const { value: source, error } = await attempt(client.source(`${this.#name}@${before.label}`));
-    const isRemoved = error?.name === "NotFound" && this.#refusal;
-    const theirs = source
-      ? draftOf(this.#name, before.label, source)
-      : { ...before, text: before.baseText, revision };
-    const isSame = theirs.text === before.baseText && theirs.base === before.base && !this.#refusal;
-    const comparing =
-      hasStore && before.base && theirs.base && !isSame && client.diff(before.base, theirs.base);
-    const diff = comparing ? (await attempt(comparing)).value : undefined;
-    const draft = loadDraft(this.#name);
-    if (!draft || draft.revision !== before.revision || !(source || isRemoved)) return;
-    this.#conflict = isSame ? undefined : { theirs, diff };
-    // A draft that is now what is served has nothing left to say.
-    this.#keep(source?.text === draft.text ? undefined : draft);
-  });
-
-  #discard() {
-    this.#discarded = loadDraft(this.#name);
-    this.#keep(undefined);
-  }
-
-  async #publish() {
-    const [workspace, name, draft] = [this.#workspace, this.#name, loadDraft(this.#name)];
-    if (!draft) return;
-    const label = labelField(workspace, draft.label);
-    const { receipt, conflict } = await confirmMove(workspace, {
-      verb: "Publish",
-      name,
-      fields: [label.field],
-      revision: draft.revision,
-      move: (options) =>
-        workspace.client.publish(name, draft.text, {
-          ...options,
-          label: label.value(),
-          base: draft.base,
-        }),
-    });
-    if (conflict) {
-      this.#refusal = conflict.message;
-      this.#keep({ ...draft, label: label.value() });
-      this.#lookForConflict();
-    } else if (receipt) {
-      this.#keep(undefined);
-      go({ at: label.value() });
-    }
-  }
-}
-
-/** @param {string} name @param {string} label @param {Json} source @returns {Draft} */
-function draftOf(name, label, { text, prompt, revision }) {
-  const base = prompt.version ? `${name}@${prompt.version}` : name;
-  return { text, baseText: text, base, label, revision };
 }
 
 customElements.define("write-view", WriteView);

@@ -1,0 +1,53 @@
+// The labels and versions that a write can be aimed at.
+
+import { h, labelled } from "./dom.js";
+
+/** @import { Json } from "../client.js" */
+/** @import { Workspace } from "./workspace.js" */
+
+/** `wanted` if this user can move it, or else `staging`. @param {Workspace} workspace @param {string} wanted */
+export function targetFor(workspace, wanted) {
+  const isForbidden = wanted === "production" && workspace.whyNot("promote");
+  return isForbidden || /^(latest|\d*)$/.test(wanted) ? "staging" : wanted;
+}
+
+/** @param {Workspace} workspace @param {...string} more @returns {string[]} */
+export function knownLabels(workspace, ...more) {
+  const all = new Set(["production", "staging", ...(workspace.status?.labels ?? []), ...more]);
+  return [...all].filter((label) => label !== "latest");
+}
+
+/** @param {Workspace} workspace @param {string} value */
+export function labelField(workspace, value) {
+  const attributes = { name: "label", value, list: "known-labels", required: true };
+  const input = h("input", { ...attributes, autocomplete: "off", autocapitalize: "off" });
+  const choices = knownLabels(workspace).map((label) => h("option", { value: label }));
+  return h("div", {}, labelled("Label", input), h("datalist", { id: "known-labels" }, choices));
+}
+
+/** The labels that were rolled back from it, and have not returned. @param {Json} history @param {number} version */
+export function rejectersOf({ labels, rejected, changes }, version) {
+  // `rejected` ends at a label's next move of another kind, so the recent moves count too.
+  const rollbacks = /** @type {Json[]} */ (changes).filter(
+    ({ action, from, label }, index, all) =>
+      action === "rollback" &&
+      from === version &&
+      !all.slice(0, index).some((later) => later.label === label && later.to === version),
+  );
+  const recorded = Object.keys(rejected).filter((label) => rejected[label].includes(version));
+  const all = new Set([...recorded, ...rollbacks.map(({ label }) => label)]);
+  return [...all].filter((label) => labels[label] !== version);
+}
+
+/** The newest first. @param {Json} history @returns {[string, string][]} */
+export function versionChoices(history) {
+  const { newest, labels } = history;
+  return Array.from({ length: newest }, (_, index) => {
+    const version = newest - index;
+    const here = Object.keys(labels).filter(
+      (label) => labels[label] === version && label !== "latest",
+    );
+    const notes = rejectersOf(history, version).length ? ["rolled back"] : [];
+    return [String(version), [`v${version}`, ...here.sort(), ...notes].join(" · ")];
+  });
+}

@@ -1,0 +1,142 @@
+// One write, from its dry run to its outcome. It sends the plan that was shown, at most once, and
+// only when told to.
+
+import { Fetched } from "./fetched.js";
+import { attempt, isPassing, randomId } from "./tasks.js";
+
+/** @import { Json, Receipt, WriteOptions } from "../client.js" */
+/** @import { Workspace } from "./workspace.js" */
+
+/**
+ * @typedef {Record<string, string>} Choices The values of the dialog's fields.
+ * @typedef {(options: WriteOptions) => Promise<Receipt>} Call
+ * @typedef {(choices: Choices) => Call | Promise<Call>} Prepare
+ * @typedef {{call: Call, receipt: Receipt, history?: Json}} Plan
+ * @typedef {{call: Call, options: WriteOptions}} Sent
+ */
+
+export class PlannedWrite {
+  /** @type {Fetched<{choices: Choices, tries: number}, Plan>} */
+  plan;
+  /** Why the last try changed nothing. */
+  failure = "";
+  /** @type {Receipt | undefined} */
+  receipt;
+  #workspace;
+  #onChange;
+  /** @type {"deciding" | "sending" | "checking" | "done"} */
+  #phase = "deciding";
+  /** @type {Choices} */
+  #choices = {};
+  #tries = 0;
+  #writeId = randomId();
+  /** @type {string | undefined} The first plan that was shown for these choices. */
+  #firstPlan;
+  #hasMoved = false;
+  /** @type {Sent | undefined} A write that got no reply. */
+  #lost;
+  #isCancelled = false;
+
+  /** @param {Workspace} workspace @param {string} name @param {Prepare} prepare @param {() => void} onChange */
+  constructor(workspace, name, prepare, onChange) {
+    this.#workspace = workspace;
+    this.#onChange = onChange;
+    /** @param {{choices: Choices, tries: number}} inputs */
+    const load = async ({ choices }) => {
+      const lost = this.#lost;
+      const { value, error } = await attempt(this.#dryRun(name, prepare, choices));
+      // Afterwards, so that no plan can build on our own write unnoticed, however late that lands.
+      if (lost) await this.#findOut(lost);
+      if (error) throw error;
+      return value;
+    };
+    this.plan = new Fetched(workspace, load, () => {
+      const id = this.#phase === "deciding" ? this.plan.value?.receipt.plan : undefined;
+      this.#firstPlan ??= id;
+      this.#hasMoved ||= !!id && id !== this.#firstPlan;
+      onChange();
+    });
+  }
+
+  /** @returns {"planning" | "refused" | "shown" | "moved" | "sending" | "checking" | "done"} */
+  get state() {
+    if (this.#phase !== "deciding") return this.#phase;
+    if (!this.plan.value) return this.plan.error ? "refused" : "planning";
+    return this.#hasMoved ? "moved" : "shown";
+  }
+
+  get wasReplyLost() {
+    return !!this.#lost;
+  }
+
+  /** @param {Choices} choices */
+  choose(choices) {
+    if (JSON.stringify(choices) !== JSON.stringify(this.#choices)) {
+      [this.#choices, this.#firstPlan, this.#hasMoved] = [choices, undefined, false];
+      this.failure = "";
+    }
+    this.refresh();
+  }
+
+  /** Plans again if the server's state has changed. */
+  refresh() {
+    if (!this.#isCancelled && this.#phase !== "sending" && this.#phase !== "done") {
+      const inputs = { choices: this.#choices, tries: this.#tries };
+      this.plan.ask(inputs, { epoch: this.#workspace.revision });
+    }
+    this.#onChange();
+  }
+
+  /** Nothing is sent after this. */
+  cancel() {
+    this.#isCancelled = true;
+  }
+
+  /** @param {{message: string, allowBreaking: boolean}} confirmation */
+  async send(confirmation) {
+    const plan = this.plan.value;
+    if (!plan || this.#phase !== "deciding" || !this.#workspace.isConnected) return;
+    const { plan: id, revision } = plan.receipt;
+    const options = { ...confirmation, plan: id, revision, writeId: this.#writeId };
+    const sent = { call: plan.call, options };
+    [this.#phase, this.failure] = ["sending", ""];
+    this.#onChange();
+    const { value, error } = await attempt(this.#call(sent));
+    if (value) [this.#phase, this.receipt] = ["done", value];
+    else if (isPassing(error)) [this.#phase, this.#lost] = ["checking", sent];
+    else [this.#phase, this.failure] = ["deciding", error.message];
+    this.#tries++;
+    this.refresh();
+  }
+
+  /** @param {Sent} sent */
+  async #call({ call, options }) {
+    if (this.#isCancelled) throw new DOMException("Cancelled", "AbortError");
+    return call({ ...options, queue: false });
+  }
+
+  /** @param {string} name @param {Prepare} prepare @param {Choices} choices @returns {Promise<Plan>} */
+  async #dryRun(name, prepare, choices) {
+    const call = await prepare(choices);
+    const [receipt, { value: history, error }] = await Promise.all([
+      this.#call({ call, options: { dryRun: true, allowBreaking: true, diff: true } }),
+      attempt(this.#workspace.client.history(name)),
+    ]);
+    if (error && error.name !== "NotFound") throw error;
+    return { call, receipt, history };
+  }
+
+  /** @param {Sent} lost */
+  async #findOut(lost) {
+    const options = { ...lost.options, dryRun: true };
+    const { value, error } = await attempt(this.#call({ ...lost, options }));
+    // The server looks for the write before it applies any rule, so these mean that there is none.
+    const isRefusal = ["Conflict", "NotFound", "InvalidArguments"].includes(error?.name ?? "");
+    if (error && !isRefusal) throw error;
+    if (value?.replayed) [this.#phase, this.receipt] = ["done", value];
+    else if (this.#phase === "checking" && lost === this.#lost) {
+      this.#phase = "deciding";
+      this.failure = "No reply came, and the server has not made the change.";
+    }
+  }
+}

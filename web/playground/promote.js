@@ -1,0 +1,55 @@
+// The dialogs that point a label at an existing version.
+
+import { h, labelled, options } from "./dom.js";
+import { labelField, rejectersOf, targetFor, versionChoices } from "./labels.js";
+import { confirmMove } from "./move-dialog.js";
+
+/** @import { Json } from "../client.js" */
+/** @import { Workspace } from "./workspace.js" */
+
+/**
+ * It offers the version that is being compared, or else the newest, but none that was rolled back.
+ * @param {Workspace} workspace @param {string} name @param {Json} history @param {number} [compared]
+ */
+export function askToPromote(workspace, name, history, compared) {
+  const version = soundVersion(history, compared);
+  ask(workspace, { verb: "Promote", name, history, version, label: "production" });
+}
+
+/** It offers what was served last. @param {Workspace} workspace @param {string} name @param {Json} history */
+export function askToRestore(workspace, name, history) {
+  const { removed } = history;
+  const labels = Object.keys(removed).filter((label) => label !== "latest");
+  const label = removed.production ? "production" : (labels[0] ?? "staging");
+  const version = removed[label] ?? soundVersion(history);
+  ask(workspace, { verb: "Restore", name, history, version, label });
+}
+
+/** @param {Json} history @param {number} [preferred] */
+function soundVersion(history, preferred) {
+  const { newest, labels } = history;
+  const all = Array.from({ length: newest }, (_, index) => newest - index);
+  /** @param {number} version */
+  const isSound = (version) =>
+    version === labels.production || !rejectersOf(history, version).length;
+  return [preferred ?? newest, ...all].find(isSound) ?? newest;
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {{verb: string, name: string, history: Json, version: number, label: string}} offer
+ */
+function ask(workspace, { verb, name, history, version, label }) {
+  const versions = h(
+    "select",
+    { name: "version" },
+    options(versionChoices(history), String(version)),
+  );
+  confirmMove(workspace, {
+    verb,
+    name,
+    fields: [labelled("Version", versions), labelField(workspace, targetFor(workspace, label))],
+    prepare: (chosen) => (options) =>
+      workspace.client.promote(`${name}@${chosen.version}`, chosen.label, options),
+  });
+}

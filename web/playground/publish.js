@@ -1,0 +1,65 @@
+// The dialog that publishes a draft.
+
+import { WsserverError } from "../client.js";
+import { finishDraft, loadDraft, saveDraft } from "./drafts.js";
+import { labelField, targetFor } from "./labels.js";
+import { confirmMove } from "./move-dialog.js";
+import { amend } from "./route.js";
+import { partialsFrom, standingInStore } from "./standing.js";
+
+/** @import { Draft } from "./drafts.js" */
+/** @import { Prepare } from "./planned-write.js" */
+/** @import { Workspace } from "./workspace.js" */
+
+/** @param {Workspace} workspace @param {string} name @param {Draft} draft */
+export function askToPublish(workspace, name, draft) {
+  const [target, rival] = [targetFor(workspace, draft.label), rivalLabel(workspace, draft)];
+
+  /** @type {Prepare} */
+  async function prepare({ label }) {
+    if (!label) {
+      const doubt = rival ? ` This draft is for ${target}, but ${rival} is selected.` : "";
+      throw new WsserverError({ code: -32602, message: `Choose a label.${doubt}` });
+    }
+    const { parents, theirs, conflict } = await standingInStore(workspace, name, {
+      ...draft,
+      label,
+    });
+    if (conflict && theirs?.text !== draft.text) {
+      const message = `${name}@${label} has changes that your draft lacks, and publishing would undo them.`;
+      throw new WsserverError({ code: 4009, message });
+    }
+    const [base] = parents;
+    const basedOn = theirs?.version ?? 0;
+    const merged = [...new Set([...parents, basedOn])].filter((each) => each && each !== base);
+    const lineage = { ...partialsFrom(name, label, base), basedOn, merged };
+    return (options) => workspace.client.publish(name, draft.text, { ...options, ...lineage });
+  }
+
+  confirmMove(workspace, {
+    verb: "Publish",
+    name,
+    fields: [labelField(workspace, rival ? "" : target)],
+    prepare,
+    onConflict: ({ label }) => retarget(workspace, name, label),
+    onDone: ({ changes: [move] }) => {
+      finishDraft(name, draft.text);
+      if (move && workspace.route.name === name) amend({ at: move.label });
+    },
+  });
+}
+
+/** The label that the user has selected, if the draft is for another. @param {Workspace} workspace @param {Draft} draft */
+export function rivalLabel(workspace, draft) {
+  const { at } = workspace.route;
+  const isRival = at === targetFor(workspace, at) && at !== targetFor(workspace, draft.label);
+  return isRival ? at : undefined;
+}
+
+/** @param {Workspace} workspace @param {string} name @param {string} label */
+export function retarget(workspace, name, label) {
+  const draft = loadDraft(name);
+  if (draft) saveDraft(name, { ...draft, label });
+  const labels = workspace.selection.shown?.history?.labels ?? {};
+  amend({ at: Object.hasOwn(labels, label) ? label : "" });
+}

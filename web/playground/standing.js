@@ -1,0 +1,88 @@
+// How a draft stands to what it would replace.
+
+import { baseOf } from "./drafts.js";
+import { attempt } from "./tasks.js";
+
+/** @import { Json } from "../client.js" */
+/** @import { Base, Draft } from "./drafts.js" */
+/** @import { Workspace } from "./workspace.js" */
+
+/**
+ * @typedef {object} Standing
+ * @property {number[]} parents The versions in this store that the draft descends from, its base first.
+ * @property {Base} [theirs] What the draft would replace.
+ * @property {Conflict} [conflict] Set if that has changes which the draft lacks.
+ *
+ * @typedef {object} Conflict
+ * @property {string} [ancestor] The text that both come from, if there is one.
+ * @property {number} [rejected] The version in the draft's past that the label has gone back from.
+ * @property {Json} [change] The history's entry for the label's last move.
+ *
+ * @typedef {Omit<Draft, "text">} Lineage
+ */
+
+// Each costs a few calls, and only recent ones are likely to have drafts.
+const MAX_REJECTED = 5;
+
+/** @param {Lineage} draft @param {Base | undefined} theirs @returns {Standing} */
+export function standingInFolder({ base }, theirs) {
+  const conflict = theirs && theirs.text !== base?.text ? { ancestor: base?.text } : undefined;
+  return { parents: [], theirs, conflict };
+}
+
+/** @param {Workspace} workspace @param {string} name @param {Lineage} draft @returns {Promise<Standing>} */
+export async function standingInStore({ client }, name, { base, merged = [], label }) {
+  /** @param {number} version */
+  const read = async (version) => {
+    const source = await ifPresent(client.source(`${name}@${version}`));
+    return source && baseOf(source, label);
+  };
+  /** @param {number[]} versions @param {number} other @returns 0 for none. */
+  const nearest = async (versions, other) => {
+    const found = await Promise.all(versions.map((each) => client.ancestor(name, each, other)));
+    // A version's number is higher than its parents'.
+    return Math.max(0, ...found.map(({ version }) => version ?? 0));
+  };
+
+  const history = await ifPresent(client.history(name));
+  const stored = history && base?.version ? await read(base.version) : undefined;
+  // In another store, or after a restore, the same number can be another version.
+  const isIntact =
+    stored && (base?.digest ? stored.digest === base.digest : stored.text === base?.text);
+  const parents = isIntact && base?.version ? [base.version, ...merged] : [];
+  if (!history || !Object.hasOwn(history.labels, label)) return { parents };
+
+  const holds = history.labels[label];
+  const theirs = holds === parents[0] ? stored : await read(holds);
+  // A damaged version has no text to lose, and publishing is how it is replaced.
+  if (!theirs) return { parents, theirs: { text: "", label, version: holds } };
+  if (theirs.text === base?.text) return { parents, theirs };
+
+  let common = await nearest(parents, holds);
+  // Going back is a change too: it takes away what the draft's base had added.
+  let rejected = common === holds && base?.label === label ? parents[0] : undefined;
+  /** @type {number[]} */
+  const rolledBack = Object.hasOwn(history.rejected, label) ? history.rejected[label] : [];
+  for (const version of rolledBack.slice(0, MAX_REJECTED)) {
+    const isOnlyOurs =
+      version > Math.max(common, rejected ?? 0) && (await nearest(parents, version)) === version;
+    if (isOnlyOurs) rejected = version;
+  }
+  common = rejected ?? common;
+  const ancestor = common ? (await read(common))?.text : undefined;
+  if (ancestor === theirs.text) return { parents, theirs };
+  const change = history.changes.find((/** @type {Json} */ each) => each.label === label);
+  return { parents, theirs, conflict: { ancestor, rejected, change } };
+}
+
+/** Undefined if the server says that it is missing or damaged. @param {Promise<Json>} asking */
+async function ifPresent(asking) {
+  const { value, error } = await attempt(asking);
+  if (error && error.name !== "NotFound" && error.name !== "InvalidPrompt") throw error;
+  return value;
+}
+
+/** Where a draft's partials come from, alike for its preview and its publishing. @param {string} name @param {string} label @param {number | undefined} version */
+export function partialsFrom(name, label, version) {
+  return { label, preferLabel: true, base: version ? `${name}@${version}` : undefined };
+}
