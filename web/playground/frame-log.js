@@ -1,7 +1,10 @@
 // The last frames that were sent and received, with no token in them.
 
 const MAX_FRAMES = 200;
-const MAX_LENGTH = 20_000;
+/** Beyond this many characters in all, the oldest long frames are cut. The newest never is. */
+const MAX_TOTAL_LENGTH = 20_000_000;
+/** What a frame is cut to. */
+export const START_LENGTH = 20_000;
 
 /**
  * @typedef {object} Frame
@@ -9,8 +12,9 @@ const MAX_LENGTH = 20_000;
  * @property {"sent" | "received"} direction
  * @property {Date} time
  * @property {string} summary
- * @property {string} text Cut short if it is long.
+ * @property {string} text Shorter than `length` once it has been cut.
  * @property {number} length
+ * @property {boolean} isJson
  * @property {boolean} isError
  * @property {number} [milliseconds] Since the request that it answers.
  */
@@ -18,60 +22,92 @@ const MAX_LENGTH = 20_000;
 export class FrameLog extends EventTarget {
   /** @type {Frame[]} */
   frames = [];
+  /** How many have made way for newer ones. */
+  dropped = 0;
   /** @type {string | undefined} */
   secret;
   #count = 0;
-  /** @type {Map<string, {method: string, at: number}>} */
+  /** @type {Map<unknown, {method: string, at: number}>} */
   #asked = new Map();
 
-  /** @param {"sent" | "received"} direction @param {string} whole @param {string} [socket] */
+  /**
+   * @param {"sent" | "received"} direction @param {string} whole
+   * @param {"page" | "console"} [socket]
+   */
   add(direction, whole, socket = "page") {
+    const now = performance.now();
     const text = this.#redact(whole);
     const messages = parse(text);
-    const first = messages[0] ?? {};
-    const key = `${socket} ${JSON.stringify(first.id)}`;
-    const asked = direction === "received" ? this.#asked.get(key) : undefined;
-    const named = typeof first.method === "string" ? first.method : asked?.method;
-    const method = messages.length > 1 ? `batch of ${messages.length}` : (named ?? "message");
-    this.#asked.delete(key);
-    if (direction === "sent") this.#asked.set(key, { method, at: performance.now() });
-    if (this.#asked.size > MAX_FRAMES) this.#asked.delete(this.#asked.keys().next().value ?? "");
+    const first = messages?.[0] ?? {};
+    // The console sends one message on each socket, so its reply needs no id to be matched.
+    const key = socket === "console" ? socket : (first.id ?? first.error?.data?.firstId);
+    const isReply = direction === "received" && first.method === undefined;
+    const asked = isReply ? this.#asked.get(key) : undefined;
+    const method = nameOf(messages) ?? asked?.method ?? "message";
+    if (isReply) this.#asked.delete(key);
+    if (direction === "sent" && key !== undefined) this.#asked.set(key, { method, at: now });
+    if (this.#asked.size > MAX_FRAMES) this.#asked.delete(this.#asked.keys().next().value);
 
     const detail = first.error?.message ?? first.params?.name;
     this.frames.push({
       number: ++this.#count,
       direction,
       time: new Date(),
-      summary: (typeof detail === "string" ? `${method}  ${detail}` : method).slice(0, 200),
-      // A copy, since a slice would keep the whole of a long frame alive.
-      text: structuredClone(text.slice(0, MAX_LENGTH)),
-      length: whole.length,
-      isError: messages.some((message) => message?.error),
-      milliseconds: asked && performance.now() - asked.at,
+      summary: startOf(typeof detail === "string" ? `${method}  ${detail}` : method, 200),
+      text,
+      length: text.length,
+      isJson: !!messages,
+      isError: !!messages?.some((message) => message?.error),
+      milliseconds: asked && now - asked.at,
     });
-    if (this.frames.length > MAX_FRAMES) this.frames.shift();
+    this.#makeRoom();
     this.dispatchEvent(new Event("change"));
   }
 
   clear() {
     this.frames = [];
+    this.dropped = 0;
     this.dispatchEvent(new Event("change"));
+  }
+
+  #makeRoom() {
+    this.dropped += this.frames.splice(0, this.frames.length - MAX_FRAMES).length;
+    let total = this.frames.reduce((sum, { text }) => sum + text.length, 0);
+    for (const frame of this.frames.slice(0, -1)) {
+      if (total <= MAX_TOTAL_LENGTH) return;
+      if (frame.text.length <= START_LENGTH) continue;
+      total -= frame.text.length - START_LENGTH;
+      frame.text = startOf(frame.text, START_LENGTH);
+    }
   }
 
   /** @param {string} text */
   #redact(text) {
     const hidden = text
-      .replace(/("token"\s*:\s*")[^"]*/g, "$1(hidden)")
+      .replace(/("token"\s*:\s*")[^"\\]*(?:\\.[^"\\]*){0,1000}/g, "$1(hidden)")
       .replace(/wss_[\w-]{20,}/g, "(hidden)");
     return this.secret ? hidden.replaceAll(this.secret, "(hidden)") : hidden;
   }
 }
 
-/** The console can send anything. @param {string} text @returns {any[]} */
+/** The console can send anything. @param {string} text @returns {any[] | undefined} */
 function parse(text) {
   try {
     return [JSON.parse(text)].flat();
   } catch {
-    return [];
+    return undefined;
   }
+}
+
+/** @param {any[] | undefined} messages @returns {string | undefined} */
+function nameOf(messages) {
+  if (!messages) return "not JSON";
+  if (messages.length > 1) return `batch of ${messages.length}`;
+  const method = messages[0]?.method;
+  return typeof method === "string" ? startOf(method, 200) : undefined;
+}
+
+/** A copy, since a slice would keep the whole alive. @param {string} text @param {number} length */
+function startOf(text, length) {
+  return structuredClone(text.slice(0, length));
 }

@@ -1,203 +1,199 @@
-// The searchable list. Only the rows in sight exist, so its length costs nothing.
+// The searchable list of prompts: those that are served, drafted or archived.
 
-import { button, count, fill, h, notice, options, redraw } from "./dom.js";
+import { ArchivedPrompts } from "./archived-prompts.js";
+import { button, count, h, notice, options, redraw } from "./dom.js";
 import { draftNames, drafts } from "./drafts.js";
+import { LongList } from "./long-list.js";
 import { askForName } from "./new-prompt.js";
 import { problemList } from "./problems.js";
 import { go } from "./route.js";
+import { entriesOf, search } from "./search.js";
 
-/** @import { Prompt } from "../client.js" */
+/** @import { Entry } from "./search.js" */
 /** @import { Workspace } from "./workspace.js" */
-
-// As in shell.css.
-const ROW_PIXELS = 48;
-const SPARE_ROWS = 8;
 
 export class PromptList extends HTMLElement {
   #workspace;
-  /** @type {{prompt: Prompt, words: string}[]} */
+  #archived;
+  /** @type {Entry[]} */
   #all = [];
-  /** @type {Prompt[]} */
-  #shown = [];
-  #active = -1;
+  /** @type {unknown[]} What `#all` was made from. */
+  #sources = [];
   #drafts = draftNames();
+  #selected = "";
+  /** The name that the keyboard is on. */
+  #place = "";
   #search = h("input", { type: "search", placeholder: "Search", "aria-label": "Search prompts" });
   #folder = h("select", { "aria-label": "Folder" });
   #tag = h("select", { "aria-label": "Tag" });
-  #rows = h("div", { class: "rows", role: "presentation" });
-  #box = h(
-    "div",
-    { id: "prompts", role: "listbox", tabindex: 0, "aria-label": "Prompts" },
-    this.#rows,
-  );
+  #box = h("div", { id: "prompts", role: "listbox", tabindex: 0, "aria-label": "Prompts" });
+  #list = new LongList(this.#box, row);
+  #problems = h("div", { class: "broken", tabindex: 0 });
   #nothing = h("p", { class: "nothing muted" });
+  #doubts = h("div", { class: "doubts", role: "status" });
   #total = h("span", { role: "status" });
 
   /** @param {Workspace} workspace */
   constructor(workspace) {
     super();
     this.#workspace = workspace;
-    const problems = h("div", { class: "broken", tabindex: 0 });
+    this.#archived = new ArchivedPrompts(workspace, () => this.#update());
     const add = button("New", () => askForName(workspace), { "aria-label": "New prompt" });
     const oninput = () => {
+      this.#place = "";
       this.#box.scrollTop = 0;
       this.#filter();
+      this.#explain();
     };
-    const filters = h(
-      "div",
-      { class: "filters", oninput },
-      this.#search,
-      add,
-      this.#folder,
-      this.#tag,
-    );
     this.append(
-      filters,
-      problems,
+      h("div", { class: "filters", oninput }, this.#search, add, this.#folder, this.#tag),
+      this.#problems,
       this.#nothing,
       this.#box,
+      this.#doubts,
       h("div", { class: "foot muted" }, this.#total),
     );
-    this.#box.addEventListener("scroll", () => this.#drawRows());
-    for (const each of [this.#search, this.#box]) {
-      each.addEventListener("keydown", (event) =>
-        this.#onKey(/** @type {KeyboardEvent} */ (event)),
-      );
-    }
-    new ResizeObserver(() => this.#drawRows()).observe(this.#box);
+    this.#search.addEventListener("keydown", (event) => this.#onKey(event));
+    this.#box.addEventListener("keydown", (event) => this.#onKey(event));
 
     drafts.addEventListener("change", () => {
       this.#drafts = draftNames();
-      this.#index();
-      this.#filter();
+      this.#update();
     });
-
-    /** @type {Workspace["prompts"]} */
-    let indexed;
-    let selected = "";
-    workspace.follow(() => {
-      const errors = workspace.problems.filter(({ severity }) => severity === "error");
-      problems.hidden = errors.length === 0;
-      redraw(problems, errors, () =>
-        notice("error", h("strong", {}, count(errors.length, "error")), problemList(errors)),
-      );
-      const { prompts, route } = workspace;
-      if (prompts === indexed && route.name === selected) return;
-      const shouldReveal = route.name !== selected || !indexed;
-      if (prompts !== indexed) this.#index();
-      [indexed, selected] = [prompts, route.name];
-      this.#filter();
-      if (shouldReveal && this.#active >= 0) this.#activate(this.#active);
+    workspace.addEventListener("signout", () => {
+      this.#search.value = "";
     });
+    workspace.follow(() => this.#update());
   }
 
   focus() {
     this.#search.focus();
   }
 
-  #index() {
-    const served = this.#workspace.prompts;
-    const prompts = [...(served?.values() ?? [])];
-    for (const name of this.#drafts) {
-      if (served && !served.has(name)) prompts.push({ name, digest: "", tags: [], arguments: [] });
-    }
-    prompts.sort((a, b) => (a.name < b.name ? -1 : 1));
-    this.#all = prompts.map((prompt) => {
-      const { name, title, description, tags } = prompt;
-      return { prompt, words: [name, title, description, ...tags].join(" ").toLowerCase() };
-    });
-    const folders = prompts.flatMap(({ name }) =>
+  #update() {
+    const [served, archived] = [this.#workspace.prompts, this.#archived.prompts];
+    const sources = [served, archived, this.#drafts];
+    const hasChanged = sources.some((each, index) => each !== this.#sources[index]);
+    this.#sources = sources;
+    if (hasChanged) this.#index(served ? entriesOf(served, archived ?? [], this.#drafts) : []);
+    const { name } = this.#workspace.route;
+    const hasMoved = name !== this.#selected;
+    if (hasMoved) this.#place = this.#selected = name;
+    else if (!served) this.#place = name;
+    const hadPlace = this.#list.active >= 0;
+    if (hasChanged || hasMoved) this.#filter(hasMoved ? -1 : this.#list.active);
+    this.#explain();
+    if (hasMoved || !hadPlace) this.#list.activate(this.#list.active);
+  }
+
+  /** @param {Entry[]} entries */
+  #index(entries) {
+    this.#all = entries;
+    const folders = entries.flatMap(({ name }) =>
       [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index + 1)),
     );
+    const tags = entries.flatMap((entry) => entry.tags);
     offer(this.#folder, "All folders", folders);
-    offer(
-      this.#tag,
-      "All tags",
-      prompts.flatMap(({ tags }) => tags),
-    );
+    offer(this.#tag, "All tags", tags);
   }
 
-  #filter() {
-    const { prompts, route } = this.#workspace;
-    const wanted = this.#search.value.toLowerCase().split(/\s+/);
+  /** @param {number} [fallback] The keyboard's row, if its prompt is not shown. */
+  #filter(fallback = -1) {
     const [folder, tag] = [this.#folder.value, this.#tag.value];
-    this.#shown = this.#all
-      .filter(({ words }) => wanted.every((word) => words.includes(word)))
-      .map(({ prompt }) => prompt)
-      .filter(({ name, tags }) => name.startsWith(folder) && (!tag || tags.includes(tag)));
-    const [shown, all] = [this.#shown.length, this.#all.length];
-    this.#active = this.#shown.findIndex(({ name }) => name === route.name);
-    const part = shown < all ? `${shown.toLocaleString("en")} of ` : "";
-    this.#total.textContent = prompts ? part + count(all, "prompt") : "";
-    const advice = all ? "Nothing matches. Try fewer words or filters." : "Press New to begin.";
-    this.#nothing.textContent = prompts && !shown ? advice : "";
-    this.#box.hidden = shown === 0;
-    this.#rows.style.height = `${shown * ROW_PIXELS}px`;
-    this.#drawRows();
-  }
-
-  #drawRows() {
-    const { scrollTop, clientHeight } = this.#box;
-    const first = Math.max(Math.floor(scrollTop / ROW_PIXELS) - SPARE_ROWS, 0);
-    const end = Math.ceil((scrollTop + clientHeight) / ROW_PIXELS) + SPARE_ROWS;
-    const rows = this.#shown.slice(first, end).map((prompt, at) => this.#row(prompt, first + at));
-    this.#rows.style.paddingTop = `${first * ROW_PIXELS}px`;
-    fill(this.#rows, rows);
-    const active = rows[this.#active - first];
-    if (active) this.#box.setAttribute("aria-activedescendant", active.id);
-    else this.#box.removeAttribute("aria-activedescendant");
-  }
-
-  /** @param {Prompt} prompt @param {number} index */
-  #row({ name, title, description, version }, index) {
-    const cut = name.lastIndexOf("/") + 1;
-    const attributes = {
-      id: `prompt-${index}`,
-      role: "option",
-      class: index === this.#active && "active",
-      "aria-selected": String(name === this.#workspace.route.name),
-      "aria-posinset": index + 1,
-      "aria-setsize": this.#shown.length,
-      onclick: () => go({ name, at: "" }),
-    };
-    return h(
-      "div",
-      attributes,
-      h(
-        "span",
-        { class: "name" },
-        h("span", { class: "muted" }, name.slice(0, cut)),
-        name.slice(cut),
-      ),
-      this.#drafts.has(name)
-        ? h("span", { class: "version tag draft" }, "Draft")
-        : h("span", { class: "version muted" }, version && `v${version}`),
-      h("span", { class: "about muted" }, (description ?? title ?? "").slice(0, 200)),
+    const shown = search(this.#all, this.#search.value).filter(
+      ({ name, tags }) => name.startsWith(folder) && (!tag || tags.includes(tag)),
     );
+    const place = shown.findIndex(({ name }) => name === this.#place);
+    const active = place < 0 ? Math.min(fallback, shown.length - 1) : place;
+    if (active >= 0) this.#place = shown[active].name;
+    this.#list.show(shown, active, this.#selected);
+  }
+
+  /** All that is said around the rows. */
+  #explain() {
+    const { prompts: served, problems, isConnected, whyStale } = this.#workspace;
+    const errors = problems.filter(({ severity }) => severity === "error");
+    this.#problems.hidden = errors.length === 0;
+    redraw(this.#problems, errors, () =>
+      notice("error", h("strong", {}, count(errors.length, "error")), problemList(errors)),
+    );
+
+    const [shown, all] = [this.#list.items.length, this.#all.length];
+    const archived = this.#list.items.filter(({ isArchived }) => isArchived).length;
+    const part = shown < all ? `${shown.toLocaleString("en")} of ` : "";
+    const rest = archived ? ` (${archived.toLocaleString("en")} archived)` : "";
+    const total = served && part + count(all, "prompt") + rest;
+    redraw(this.#total, total, () => total);
+    const advice = all ? "Nothing matches. Try fewer words or filters." : "Press New to begin.";
+    const nothing = this.#archived.isLoading ? "Looking for archived prompts…" : advice;
+    this.#nothing.textContent = served && !shown ? nothing : "";
+
+    const whyOld = served && (isConnected ? whyStale : "no connection");
+    const failure = served && this.#archived.failure;
+    this.classList.toggle("old", !!whyOld);
+    redraw(this.#doubts, [whyOld, failure], () => [
+      whyOld && notice("warning", `This list may be old: ${whyOld}`),
+      failure &&
+        notice(
+          "error",
+          `Archived prompts could not be loaded: ${failure} `,
+          button("Load again", () => this.#archived.load(), { class: "link" }),
+        ),
+    ]);
   }
 
   /** @param {KeyboardEvent} event */
   #onKey(event) {
-    const last = this.#shown.length - 1;
+    const isInRows = event.target === this.#box;
+    if (isInRows && isTyping(event)) return this.#resumeTyping(event);
+    const { items, active } = this.#list;
+    const last = items.length - 1;
     /** @type {Record<string, number>} */
-    const targets = { ArrowDown: this.#active + 1, ArrowUp: this.#active - 1 };
-    if (event.target === this.#box) Object.assign(targets, { Home: 0, End: last });
-    if (last < 0 || !(event.key === "Enter" || event.key in targets)) return;
+    const targets = { ArrowDown: active + 1, ArrowUp: active - 1 };
+    if (isInRows) Object.assign(targets, { Home: 0, End: last });
+    if (last < 0 || event.isComposing || !(event.key === "Enter" || event.key in targets)) return;
     event.preventDefault();
-    if (event.key === "Enter")
-      return go({ name: this.#shown[Math.max(this.#active, 0)].name, at: "" });
+    if (event.key === "Enter") return go({ name: items[Math.max(active, 0)].name, at: "" });
+    const index = Math.min(Math.max(targets[event.key], 0), last);
+    this.#place = items[index].name;
     this.#box.focus();
-    this.#activate(Math.min(Math.max(targets[event.key], 0), last));
+    this.#list.activate(index);
   }
 
-  /** @param {number} index */
-  #activate(index) {
-    this.#active = index;
-    const box = this.#box;
-    const lowest = (index + 1) * ROW_PIXELS - box.clientHeight;
-    box.scrollTop = Math.min(Math.max(box.scrollTop, lowest), index * ROW_PIXELS);
-    this.#drawRows();
+  /** The browser gives the key to whatever has the focus afterwards. @param {KeyboardEvent} event */
+  #resumeTyping(event) {
+    const { length } = this.#search.value;
+    this.#search.focus();
+    this.#search.setSelectionRange(length, length);
+    // In the middle of a name, "/" is not the shortcut.
+    if (length) event.stopPropagation();
   }
+}
+
+/** @param {KeyboardEvent} event */
+function isTyping(event) {
+  const { key, ctrlKey, metaKey } = event;
+  if ((ctrlKey || metaKey) && !event.getModifierState("AltGraph")) return key === "v";
+  return [...key].length === 1 || ["Backspace", "Dead", "Process"].includes(key);
+}
+
+/** A name wraps and is never cut, as any part of it may be what differs. @param {Entry} entry */
+function row({ name, about, version, isArchived, hasDraft }) {
+  const parts = name.split("/");
+  const folders = parts.slice(0, -1).flatMap((part) => [`${part}/`, h("wbr")]);
+  return h(
+    "div",
+    { onclick: () => go({ name, at: "" }) },
+    h("span", { class: "name" }, h("span", { class: "muted" }, folders), parts.at(-1)),
+    h(
+      "span",
+      { class: "version muted" },
+      isArchived && h("span", { class: "tag" }, "Archived"),
+      hasDraft && h("span", { class: "tag draft" }, "Draft"),
+      !isArchived && !hasDraft && version && `v${version}`,
+    ),
+    h("span", { class: "about muted" }, about),
+  );
 }
 
 /** @param {HTMLSelectElement} select @param {string} any @param {string[]} values */
@@ -205,8 +201,9 @@ function offer(select, any, values) {
   const sorted = [...new Set(values)].sort();
   /** @type {[string, string][]} */
   const choices = sorted.map((value) => [value, value]);
+  const chosen = select.value;
   select.hidden = sorted.length === 0;
-  redraw(select, sorted, () => options([["", any], ...choices], select.value));
+  redraw(select, sorted, () => options([["", any], ...choices], chosen));
 }
 
 customElements.define("prompt-list", PromptList);

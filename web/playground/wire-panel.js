@@ -1,6 +1,7 @@
 // The log of frames, and a console that sends whatever is typed.
 
 import { button, count, h, pane } from "./dom.js";
+import { FrameRow } from "./frame-row.js";
 
 /** @import { Frame } from "./frame-log.js" */
 /** @import { Workspace } from "./workspace.js" */
@@ -13,6 +14,9 @@ const EXAMPLE = `[
 export class WirePanel extends HTMLElement {
   #workspace;
   #list = h("ol", { class: "frames", tabindex: 0, "aria-label": "Frames, the newest first" });
+  /** @type {Map<Frame, FrameRow>} */
+  #rows = new Map();
+  #dropped = h("span", { class: "muted" });
   #request = h(
     "textarea",
     { class: "code", "aria-label": "Raw request", spellcheck: "false" },
@@ -21,7 +25,6 @@ export class WirePanel extends HTMLElement {
   #outcome = h("span", { class: "muted", role: "status" });
   /** @type {WebSocket | undefined} */
   #socket;
-  #drawn = 0;
 
   /** @param {Workspace} workspace */
   constructor(workspace) {
@@ -32,11 +35,7 @@ export class WirePanel extends HTMLElement {
     this.ariaLabel = "Wire";
     const { frames } = workspace;
     this.append(
-      pane(
-        "Frames",
-        button("Clear", () => frames.clear()),
-        this.#list,
-      ),
+      pane("Frames", [this.#dropped, button("Clear", () => frames.clear())], this.#list),
       pane(
         "Console",
         [this.#outcome, button("Send", () => this.#send(), { class: "primary" })],
@@ -48,25 +47,38 @@ export class WirePanel extends HTMLElement {
     });
     frames.addEventListener("change", () => this.#draw());
     new MutationObserver(() => this.#draw()).observe(this, { attributeFilter: ["hidden"] });
-    workspace.follow(() => {
-      if (workspace.client.state === "closed") this.#socket?.close();
+    workspace.addEventListener("signout", () => {
+      this.#hangUp();
+      this.#request.value = EXAMPLE;
     });
   }
 
   /** Rows are only added and dropped, so one that is open stays open. */
   #draw() {
+    const { frames, dropped } = this.#workspace.frames;
+    const kept = new Set(frames);
+    for (const [frame, row] of this.#rows) {
+      if (kept.has(frame)) row.draw();
+      else {
+        row.element.remove();
+        this.#rows.delete(frame);
+      }
+    }
+    this.#dropped.textContent = dropped ? `${count(dropped, "older frame")} dropped` : "";
     if (this.hidden) return;
-    const { frames } = this.#workspace.frames;
-    for (const frame of frames) if (frame.number > this.#drawn) this.#list.prepend(row(frame));
-    this.#drawn = frames.at(-1)?.number ?? this.#drawn;
-    while (this.#list.children.length > frames.length) this.#list.lastChild?.remove();
+    for (const frame of frames.filter((each) => !this.#rows.has(each))) {
+      const row = new FrameRow(frame);
+      this.#rows.set(frame, row);
+      this.#list.prepend(row.element);
+    }
   }
 
   /** On a socket of its own, so that no id or bad message can disturb the page's. */
   #send() {
     const { frames, token } = this.#workspace;
     const text = this.#request.value;
-    this.#socket?.close();
+    this.#hangUp();
+    this.#outcome.textContent = "Connecting";
     const socket = new WebSocket(new URL("..", import.meta.url).href.replace(/^http/, "ws"));
     this.#socket = socket;
     let isSigningIn = !!token;
@@ -80,47 +92,24 @@ export class WirePanel extends HTMLElement {
     socket.onmessage = ({ data }) => {
       if (isSigningIn) {
         isSigningIn = false;
-        return send();
+        const { error } = JSON.parse(data);
+        return error ? this.#hangUp(`Not sent: ${error.message}`) : send();
       }
       frames.add("received", data, "console");
       this.#outcome.textContent = "Answered";
-      if (this.#list.firstElementChild) this.#list.querySelector("summary")?.click();
+      this.#rows.get(frames.frames[frames.frames.length - 1])?.open();
       this.#list.scrollTop = 0;
     };
-    socket.onclose = ({ code, reason }) => {
-      if (socket === this.#socket) this.#outcome.textContent = reason || `Closed (${code})`;
-    };
+    socket.onclose = ({ code, reason }) => this.#hangUp(reason || `Closed (${code})`);
   }
-}
 
-/** @param {Frame} frame */
-function row({ direction, time, summary, text, length, isError, milliseconds }) {
-  const body = h("pre");
-  const ontoggle = () => {
-    body.textContent ||=
-      text.length < length ? `${text}\n… of ${count(length, "character")}` : indented(text);
-  };
-  const line = h(
-    "summary",
-    { class: isError && "failed" },
-    h("time", { class: "muted" }, time.toLocaleTimeString("en-GB")),
-    h(
-      "span",
-      { class: direction, role: "img", "aria-label": direction },
-      direction === "sent" ? "↑" : "↓",
-    ),
-    h("span", { class: "what" }, summary),
-    h("span", { class: "muted" }, milliseconds !== undefined && `${milliseconds.toFixed(1)} ms`),
-  );
-  return h("li", {}, h("details", { ontoggle }, line, body));
-}
-
-/** @param {string} text */
-function indented(text) {
-  try {
-    return JSON.stringify(JSON.parse(text), null, 2);
-  } catch {
-    return text;
+  #hangUp(outcome = "") {
+    const socket = this.#socket;
+    this.#socket = undefined;
+    this.#outcome.textContent = outcome;
+    if (!socket) return;
+    socket.onopen = socket.onmessage = socket.onclose = null;
+    socket.close();
   }
 }
 
