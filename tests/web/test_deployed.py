@@ -1,0 +1,86 @@
+"""The main flows in Firefox: on one node, and through nginx with TLS on two PostgreSQL nodes."""
+
+import pytest
+
+import wsserver
+from tests.production.conftest import certificate  # noqa: F401
+from tests.production.test_nginx import site  # noqa: F401
+from tests.support import eventually
+from tests.web.firefox import DOWN, ENTER, firefox
+from wsserver.access import tokens
+
+
+async def main_flows(tab, url, token, clients):
+    """Sign in, try, edit, publish, promote and roll back. Each client must see each write."""
+
+    async def all_serve(label, text):
+        revision = max([(await client.status())["revision"] for client in clients])
+        replicas = [await client.replica(label) for client in clients]
+        await eventually(lambda: all(each.revision == revision for each in replicas))
+        assert {each.render("greet", {"who": "you"}).text for each in replicas} == {text}
+
+    async def confirm(verb):
+        await tab.click("button", verb)
+        await tab.see_no_dialog()
+
+    await clients[0].publish("greet", "Hello, {{ who }}")
+    await clients[0].publish("farewell", "Goodbye")
+    await tab.goto(url)
+    await tab.fill("Token", token)
+    await tab.click("button", "Sign in")
+
+    await tab.see("2 prompts")
+    # Both prompts match until the second letter.
+    await tab.fill("Search prompts", f"e{DOWN}e{ENTER}")
+    await tab.fill("who", "Ada")
+    await tab.see("Hello, Ada")
+
+    await tab.click("link", "Write")
+    await tab.fill("Source", "Welcome, {{ who }}")
+    await tab.see("Welcome, Ada")
+    await tab.click("button", "Publish…")
+    await tab.fill("Label", "staging")
+    await tab.see("none → v2")
+    await confirm("Publish")
+    await all_serve("staging", "Welcome, you")
+    await all_serve("production", "Hello, you")
+
+    await tab.click("link", "Ship")
+    await tab.see("+Welcome, {{ who }}")
+    await tab.click("button", "Promote…")
+    await tab.see("v1 → v2")
+    await tab.see("+Welcome, {{ who }}")
+    await confirm("Promote")
+    await all_serve("production", "Welcome, you")
+
+    await tab.see("production v2")
+    await tab.click("button", "Roll back production")
+    await tab.see("v2 → v1")
+    await confirm("Roll back")
+    await all_serve("production", "Hello, you")
+    await tab.click("link", "production v1")
+    await tab.click("link", "Try")
+    await tab.see("Copy as")
+    await tab.see("Hello, Ada")
+
+    history = (await clients[0].history("greet"))["changes"]
+    actions = [each["action"] for each in history if each["label"] != "latest"]
+    assert actions == ["rollback", "promote", "publish", "publish"]
+    assert tab.errors == []
+
+
+async def test_on_one_node(node, tmp_path):
+    token = tokens.create(tmp_path / "tokens", "me", "promote")
+    client = await node(tmp_path / "store.db", token, tokens=tmp_path / "tokens")
+    async with firefox(tmp_path / "profile") as tab:
+        await main_flows(tab, client.server.http_url, token, [client])
+
+
+@pytest.mark.parametrize("site", ["/prompts/"], indirect=True)
+async def test_through_nginx_on_two_nodes(site, stack, tmp_path):  # noqa: F811
+    clients = [
+        await stack.enter_async_context(wsserver.connect(each.url, token=site.token))
+        for each in site.nodes
+    ]
+    async with firefox(tmp_path / "profile") as tab:
+        await main_flows(tab, site.url, site.token, clients)
