@@ -73,13 +73,13 @@ async def paced(items: Iterable[_Value]) -> AsyncIterator[_Value]:
 @asynccontextmanager
 async def taking_a_turn() -> AsyncIterator[None]:
     """For work that cannot be divided. If it overruns a time slice, others are served next."""
-    pause_at = monotonic() + TIME_SLICE
+    began = monotonic()
     yield
-    if monotonic() > pause_at:
-        # The first lets uvloop update its clock. The second is long enough for a call that came
-        # meanwhile to be read and answered, which takes two turns.
+    if (took := monotonic() - began) > TIME_SLICE:
+        # The first lets uvloop update its clock. The second is long enough for the calls that came
+        # meanwhile to be read and answered.
         await asyncio.sleep(0)
-        await asyncio.sleep(0.001)
+        await asyncio.sleep(took / 2)
 
 
 async def in_reader_thread(work: Callable[..., _Value], /, *args: object) -> _Value:

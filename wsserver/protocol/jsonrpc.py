@@ -163,4 +163,9 @@ def notification(method: str, params: Json | None = None) -> bytes:
 
 def batch(members: list[bytes]) -> bytes | None:
     """An array of encoded messages. JSON-RPC never sends an empty one."""
-    return b"[%b]" % b",".join(members) if members else None
+    if not members:
+        return None
+    # Joined in one go, since each copy of a large reply holds up the event loop.
+    pieces = [b","] * (2 * len(members) + 1)
+    pieces[0], pieces[1::2], pieces[-1] = b"[", members, b"]"
+    return b"".join(pieces)
