@@ -9,10 +9,13 @@ _NOT_STRUCTURE = bytes(range(256)).translate(None, b',:[{"')
 _FEW = 200
 
 
-def count_values(data: bytes, limit: int) -> int:
+def count_values(data: bytes, limit: int, *, is_whole_message: bool = False) -> int:
     """About how many values and keys `data` holds, or else some number over `limit`."""
+    # Those in a message's strings are counted again if a string is decoded as JSON. Up to half
+    # of the limit, counting them twice cannot get the message refused.
+    few = limit // 2 if is_whole_message else min(limit, _FEW)
     structure = data.translate(None, _NOT_STRUCTURE)
-    if (at_most := len(structure) - structure.count(b'"')) <= min(limit, _FEW):
+    if (at_most := len(structure) - structure.count(b'"')) <= few:
         return at_most
     if b'\\"' in data:
         # Escaped backslashes first, so that each quote left over opens or closes a string.

@@ -135,9 +135,9 @@ class Budget:
         if self.quick_steps < 0:
             raise TooSlow
 
-    def spend_values(self, text: "builtins.bytes") -> None:
+    def spend_values(self, text: "builtins.bytes", *, is_whole_message: bool = False) -> None:
         """For JSON text that is about to be decoded."""
-        count = count_values(text, self.values)
+        count = count_values(text, self.values, is_whole_message=is_whole_message)
         if count > self.values:
             raise exceeded(self.limits, "max_message_values", "The message has too many values")
         self.values -= count

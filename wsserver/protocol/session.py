@@ -323,7 +323,7 @@ class Session:
     async def _answer_large(self, data: bytes, budget: Budget) -> Reply:
         try:
             async with taking_a_turn():
-                budget.spend_values(data)
+                budget.spend_values(data, is_whole_message=True)
         except LimitExceeded as error:
             first_id = jsonrpc.first_id(data)
             if not data[:300].lstrip().startswith(b"["):
