@@ -44,8 +44,8 @@ PARAMETERS = {
 RESULTS = "Diff History HistoryEntry Move PromptSource PullReport PushReceipt Receipt Status"
 # Made only by the library, so their constructors are not public.
 HANDLES = ["BlockingClient", "Client", "Replica"]
-CLIENT = """archive batch changes complete diff get history is_connected list promote promote_all
-    publish pull push replica rollback source status unlabel"""
+CLIENT = """archive archived batch changes complete diff get history is_connected list promote
+    promote_all publish pull push replica rollback source status unlabel"""
 MEMBERS = {
     "Argument": "",
     "Limits": "",
