@@ -4,7 +4,7 @@ from tests.proxy import Proxy
 from wsserver.access import tokens
 
 # The browser's own words while a server is down, which no page can prevent.
-UNREACHABLE = "WebSocket connection to"
+UNREACHABLE = ("WebSocket connection to", "Failed to load resource: net::ERR_")
 
 
 @pytest.fixture

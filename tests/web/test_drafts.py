@@ -147,7 +147,7 @@ async def test_a_draft_of_an_archived_prompt_restores_it(visit, client):
     page = await visit(client.server, WRITE)
     await field(page, "Source").fill("Two")
     await client.archive("p")
-    await expect(page.locator(".notice")).to_have_text(
+    await expect(page.locator(".notice:visible")).to_have_text(
         "This prompt is archived. Publishing restores it."
     )
     await publish(page)

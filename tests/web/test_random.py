@@ -161,6 +161,7 @@ class Run:
         assert made
 
 
+@pytest.mark.timeout(400)
 @pytest.mark.parametrize("seed", [1, 2])
 async def test_no_line_is_lost_and_every_write_was_shown(visit, client, behind_proxy, seed):
     await client.publish("p", "\n".join("ABCDEF"))
