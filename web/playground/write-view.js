@@ -44,6 +44,8 @@ export class WriteView extends HTMLElement {
   #conflictView = new FetchedView(this.#conflict);
   #undos = h("div", { class: "advice undos" });
   #tools = h("div", { class: "tools" });
+  // Above the preview, as among the tools it would wrap them and move the line being typed.
+  #target = h("div", { class: "tools" });
   #diagnostics = h("div", { class: "diagnostics", "aria-live": "polite" });
   /** @type {Selected} */
   #selected;
@@ -69,7 +71,7 @@ export class WriteView extends HTMLElement {
       this.#conflictView,
       this.#advice,
     );
-    this.#previewPane = pane("Preview", null, aside, this.#preview);
+    this.#previewPane = pane("Preview", this.#target, aside, this.#preview);
     const source = pane("Source", this.#tools, this.#editor, this.#diagnostics, this.#undos);
     this.#columns = h("div", { class: "columns" }, source, this.#previewPane);
     this.append(this.#notices, this.#absent, this.#columns);
@@ -269,8 +271,9 @@ export class WriteView extends HTMLElement {
       select.addEventListener("input", () => retarget(workspace, name, select.value));
       return labelled("Draft for", select);
     };
-    redraw(this.#tools, [!!draft, isReady, hasStore, target, labels, fileName], () => [
-      target ? picker() : draft && h("span", { class: "tag draft" }, "Draft"),
+    redraw(this.#target, [target, labels], () => target && picker());
+    redraw(this.#tools, [!!draft, isReady, hasStore, fileName], () => [
+      draft && !hasStore && h("span", { class: "tag draft" }, "Draft"),
       draft && button("Discard", () => replaceDraft(name, undefined, "discarded")),
       button("Copy", () => copy(this.#editor.text, "the source")),
       button("Download", () => download(fileName, this.#editor.text), {
