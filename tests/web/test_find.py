@@ -198,10 +198,10 @@ async def copy(page, kind):
 
 async def in_the_console(page, code, token):
     """What the code logs in the page's console, where it is pasted twice."""
-    other = await page.context.new_page()
+    other = await page.context.browser.new_page()
     await other.goto(page.url)
     other.on("dialog", lambda asked: asked.accept(token))
-    tools = await page.context.new_cdp_session(other)
+    tools = await other.context.new_cdp_session(other)
     for _ in range(2):
         async with other.expect_console_message() as logged:
             outcome = await tools.send("Runtime.evaluate", {"expression": code, "replMode": True})

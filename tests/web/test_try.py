@@ -89,7 +89,7 @@ async def test_what_is_copied_runs_and_gives_the_same(visit, server, tmp_path):
     reply = json.loads((await run("bash", "-c", copied["curl"])).stdout)
     assert reply["result"]["messages"][0]["content"]["text"] == text
     assert (await run(sys.executable, "-c", copied["Python"])).stdout == text + "\n"
-    blank = await page.context.new_page()
+    blank = await page.context.browser.new_page()
     await blank.goto(f"{server.http_url}/absent")
     async with blank.expect_console_message(lambda message: message.text == text):
         await blank.add_script_tag(content=copied["JavaScript"], type="module")
