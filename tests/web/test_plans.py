@@ -298,3 +298,53 @@ async def test_a_dialog_says_that_callers_will_fail_or_that_a_label_is_new(visit
     await button(page, "Promote…").click()
     await field(page, "Label").fill("prodution")
     await expect(dialog(page)).to_contain_text("The label prodution is new")
+
+
+async def test_promote_asks_again_when_its_version_loses_a_label(visit, client):
+    await versions(client, "One")
+    await client.publish("p", "Two", label="staging")
+    page = await visit(client.server, SHIP)
+    await button(page, "Promote…").click()
+    await expect(dialog(page).locator(".move")).to_contain_text("v1 → v2")
+    await client.publish("p", "Three", label="staging")
+    await expect(field(page, "Version").locator("option")).to_have_text(
+        ["v3 · staging", "v2", "v1 · production"]
+    )
+    await expect(field(page, "Version")).to_have_value("2")
+    await expect(page.get_by_label("I have read the new plan")).not_to_be_checked()
+
+
+async def test_a_removed_labels_last_change_must_be_settled_and_the_message_is_kept(visit, client):
+    await versions(client, "A\nB\nC")
+    page = await visit(client.server, WRITE)
+    await field(page, "Source").fill("A\nB\nmine")
+    await button(page, "Publish…").click()
+    await field(page, "Message").fill("Why")
+    await versions(client, "theirs\nB\nC")
+    await client.archive("p")
+    await expect(page.get_by_text("This prompt is archived. Publishing")).to_be_visible()
+    await button(page, "Review their change").click()
+    await button(page, MERGE).click()
+    await button(page, "Publish…").click()
+    await expect(field(page, "Message")).to_have_value("Why")
+    await button(page, "Publish").click()
+    await expect(link(page, "production v3")).to_be_visible()
+    assert (await client.get("p")).text == "theirs\nB\nmine"
+
+
+async def test_a_draft_that_grew_during_its_publish_builds_on_it(visit, client, behind_proxy):
+    await versions(client, "One")
+    proxy = await behind_proxy(client.server)
+    page = await visit(proxy, WRITE, may_lose_server=True)
+    await field(page, "Source").fill("Two")
+    await button(page, "Publish…").click()
+    await expect(button(page, "Publish")).to_be_enabled()
+    proxy.is_down, proxy.cuts_at = True, lambda data: b'"changes"' in data
+    await button(page, "Publish").click()
+    await expect(dialog(page)).to_contain_text("No reply came")
+    await page.keyboard.press("Escape")
+    await field(page, "Source").fill("Two and more")
+    proxy.is_down = False
+    await expect(page.get_by_text("p: production is v2")).to_be_visible()
+    await publish(page)
+    assert (await client.get("p")).text == "Two and more"

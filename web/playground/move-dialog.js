@@ -7,7 +7,7 @@ import { describeMove, detailsOf, warningsOf } from "./plan-view.js";
 import { PlannedWrite } from "./planned-write.js";
 import { toast } from "./toast.js";
 
-/** @import { Receipt } from "../client.js" */
+/** @import { Json, Receipt } from "../client.js" */
 /** @import { Choices, Prepare } from "./planned-write.js" */
 /** @import { Workspace } from "./workspace.js" */
 
@@ -18,6 +18,7 @@ import { toast } from "./toast.js";
  * @property {Prepare} prepare Makes the call, which nothing afterwards can alter.
  * @property {HTMLElement[]} [fields] Each control with a `name` gives one of the choices.
  * @property {boolean} [onlyWarns] Whether it may break callers without a tick.
+ * @property {(history: Json) => void} [onHistory] Keeps the fields as current as the plan.
  * @property {(receipt: Receipt) => void} [onDone]
  * @property {(choices: Choices) => void} [onConflict] Shows the change that is in the way.
  */
@@ -27,6 +28,9 @@ const PROGRESS = {
   sending: "Sent. Waiting for the reply…",
   checking: "No reply came. Finding out whether the change was made…",
 };
+
+/** @type {Map<string, string>} By title, the messages of dialogs that were left to settle a conflict. */
+const interrupted = new Map();
 
 /** @param {Workspace} workspace @param {Proposal} proposal */
 export function confirmMove(workspace, proposal) {
@@ -49,7 +53,9 @@ class MoveDialog {
   #submit = h("button", { type: "submit", class: "primary" });
   #cancel = h("button", { type: "button" });
   #isReported = false;
-  #wasWaiting = false;
+  /** @type {"no" | "unsaid" | "said"} Whether a write is under way, and a toast has said so. */
+  #waiting = "no";
+  #stopFollowing = () => {};
 
   /** @param {Workspace} workspace @param {Proposal} proposal */
   constructor(workspace, proposal) {
@@ -59,10 +65,12 @@ class MoveDialog {
     this.#proposal = proposal;
     this.#write = new PlannedWrite(workspace, name, prepare, () => this.#draw());
     this.#submit.textContent = verb;
+    this.#message.value = interrupted.get(this.#title) ?? "";
+    interrupted.delete(this.#title);
     const choose = () => this.#write.choose(this.#choices);
     const choices = h("div", { class: "choices", oninput: choose }, fields);
     this.#inputs = h("fieldset", {}, choices, labelled("Message", this.#message));
-    this.#dialog = openDialog(`${verb} ${name}`, [this.#inputs, this.#details], {
+    this.#dialog = openDialog(this.#title, [this.#inputs, this.#details], {
       submit: this.#submit,
       cancel: this.#cancel,
       summary: [this.#outcome, this.#planView, this.#ticks],
@@ -72,12 +80,20 @@ class MoveDialog {
       },
     });
     choose();
-    const stop = workspace.follow(() => this.#write.refresh());
-    this.#dialog.addEventListener("close", () => {
-      stop();
-      this.#write.cancel();
-      this.#draw();
+    this.#stopFollowing = workspace.follow(() => {
+      if (this.#client === workspace.client) this.#write.refresh();
+      else this.#end();
     });
+    this.#dialog.addEventListener("close", () => this.#draw());
+  }
+
+  get #title() {
+    return `${this.#proposal.verb} ${this.#proposal.name}`;
+  }
+
+  #end() {
+    this.#stopFollowing();
+    this.#write.cancel();
   }
 
   /** @returns {Choices} */
@@ -90,6 +106,9 @@ class MoveDialog {
   #draw() {
     this.#report();
     const { state, plan, failure, receipt } = this.#write;
+    // Once closed, it goes on only to find out what became of a write that was sent.
+    if (!this.#dialog.open && state !== "sending" && state !== "checking") this.#end();
+    if (plan.value?.history) this.#proposal.onHistory?.(plan.value.history);
     const isDeciding = !["sending", "checking", "done"].includes(state);
     const isShown = state === "shown" || state === "moved";
     const shown = isShown || state === "sending" ? plan.value : undefined;
@@ -136,6 +155,7 @@ class MoveDialog {
   }
 
   #review() {
+    interrupted.set(this.#title, this.#message.value);
     this.#dialog.close();
     this.#proposal.onConflict?.(this.#choices);
   }
@@ -152,12 +172,13 @@ class MoveDialog {
       if (!this.#dialog.open) toast(`${name}: ${ending(receipt)}`);
       onDone?.(receipt);
     } else if (this.#dialog.open) {
-      this.#wasWaiting = state === "sending" || state === "checking";
-    } else if (this.#wasWaiting && state !== "sending") {
-      this.#wasWaiting = false;
-      toast(
-        failure || `${name}: no reply came. Its history will show whether the change was made.`,
-      );
+      this.#waiting = state === "sending" || state === "checking" ? "unsaid" : "no";
+    } else if (this.#waiting !== "no" && failure) {
+      this.#waiting = "no";
+      toast(`${name}: ${failure}`);
+    } else if (this.#waiting === "unsaid" && state === "checking") {
+      this.#waiting = "said";
+      toast(`${name}: ${PROGRESS.checking}`);
     }
   }
 }

@@ -51,7 +51,7 @@ export class PlannedWrite {
       return value;
     };
     this.plan = new Fetched(workspace, load, () => {
-      const id = this.#phase === "deciding" ? this.plan.value?.receipt.plan : undefined;
+      const id = this.#phase === "deciding" ? identityOf(this.plan.value) : undefined;
       this.#firstPlan ??= id;
       this.#hasMoved ||= !!id && id !== this.#firstPlan;
       onChange();
@@ -139,4 +139,14 @@ export class PlannedWrite {
       this.failure = "No reply came, and the server has not made the change.";
     }
   }
+}
+
+/** With the labels on each target, since those are why it was chosen. @param {Plan | undefined} plan */
+function identityOf(plan) {
+  if (!plan) return undefined;
+  const targets = plan.receipt.changes.map(({ to }) => to);
+  const vouching = Object.entries(plan.history?.labels ?? {}).filter(
+    ([label, version]) => label !== "latest" && targets.includes(version),
+  );
+  return JSON.stringify([plan.receipt.plan, vouching.sort()]);
 }

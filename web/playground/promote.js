@@ -1,6 +1,6 @@
 // The dialogs that point a label at an existing version.
 
-import { h, labelled, options } from "./dom.js";
+import { h, labelled, options, redraw } from "./dom.js";
 import { labelField, rejectersOf, targetFor, versionChoices } from "./labels.js";
 import { confirmMove } from "./move-dialog.js";
 
@@ -49,6 +49,10 @@ function ask(workspace, { verb, name, history, version, label }) {
     verb,
     name,
     fields: [labelled("Version", versions), labelField(workspace, targetFor(workspace, label))],
+    onHistory: (present) => {
+      const [choices, chosen] = [versionChoices(present), versions.value];
+      redraw(versions, choices, () => options(choices, chosen));
+    },
     prepare: (chosen) => (options) =>
       workspace.client.promote(`${name}@${chosen.version}`, chosen.label, options),
   });

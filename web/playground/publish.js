@@ -7,6 +7,7 @@ import { confirmMove } from "./move-dialog.js";
 import { amend } from "./route.js";
 import { partialsFrom, standingInStore } from "./standing.js";
 
+/** @import { Move } from "../client.js" */
 /** @import { Draft } from "./drafts.js" */
 /** @import { Prepare } from "./planned-write.js" */
 /** @import { Workspace } from "./workspace.js" */
@@ -21,7 +22,7 @@ export function askToPublish(workspace, name, draft) {
       const doubt = rival ? ` This draft is for ${target}, but ${rival} is selected.` : "";
       throw new WsserverError({ code: -32602, message: `Choose a label.${doubt}` });
     }
-    const { parents, theirs, conflict } = await standingInStore(workspace, name, {
+    const { parents, theirs, isRemoved, conflict } = await standingInStore(workspace, name, {
       ...draft,
       label,
     });
@@ -30,8 +31,9 @@ export function askToPublish(workspace, name, draft) {
       throw new WsserverError({ code: 4009, message });
     }
     const [base] = parents;
-    const basedOn = theirs?.version ?? 0;
-    const merged = [...new Set([...parents, basedOn])].filter((each) => each && each !== base);
+    const replaced = theirs?.version ?? 0;
+    const basedOn = isRemoved ? 0 : replaced;
+    const merged = [...new Set([...parents, replaced])].filter((each) => each && each !== base);
     const lineage = { ...partialsFrom(name, label, base), basedOn, merged };
     return (options) => workspace.client.publish(name, draft.text, { ...options, ...lineage });
   }
@@ -44,9 +46,21 @@ export function askToPublish(workspace, name, draft) {
     onConflict: ({ label }) => retarget(workspace, name, label),
     onDone: ({ changes: [move] }) => {
       finishDraft(name, draft.text);
+      if (move) buildOn(name, draft, move);
       if (move && workspace.route.name === name) amend({ at: move.label });
     },
   });
+}
+
+/**
+ * A draft that grew while it was being published now starts from what was published.
+ * @param {string} name @param {Draft} published @param {Move} move
+ */
+function buildOn(name, { text, base }, { label, to }) {
+  const grown = loadDraft(name);
+  if (grown && grown.base?.version === base?.version && grown.base?.text === base?.text) {
+    saveDraft(name, { ...grown, base: { text, label, version: to } });
+  }
 }
 
 /** The label that the user has selected, if the draft is for another. @param {Workspace} workspace @param {Draft} draft */

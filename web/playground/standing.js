@@ -11,6 +11,7 @@ import { attempt } from "./tasks.js";
  * @typedef {object} Standing
  * @property {number[]} parents The versions in this store that the draft descends from, its base first.
  * @property {Base} [theirs] What the draft would replace.
+ * @property {boolean} [isRemoved] Whether the label no longer serves that, or anything.
  * @property {Conflict} [conflict] Set if that has changes which the draft lacks.
  *
  * @typedef {object} Conflict
@@ -50,13 +51,16 @@ export async function standingInStore({ client }, name, { base, merged = [], lab
   const isIntact =
     stored && (base?.digest ? stored.digest === base.digest : stored.text === base?.text);
   const parents = isIntact && base?.version ? [base.version, ...merged] : [];
-  if (!history || !Object.hasOwn(history.labels, label)) return { parents };
+  // A removed label's last version has work in it too.
+  const lastServed = { ...history?.removed, ...history?.labels };
+  if (!history || !Object.hasOwn(lastServed, label)) return { parents };
 
-  const holds = history.labels[label];
+  const holds = lastServed[label];
+  const known = { parents, isRemoved: !Object.hasOwn(history.labels, label) };
   const theirs = holds === parents[0] ? stored : await read(holds);
   // A damaged version has no text to lose, and publishing is how it is replaced.
-  if (!theirs) return { parents, theirs: { text: "", label, version: holds } };
-  if (theirs.text === base?.text) return { parents, theirs };
+  if (!theirs) return { ...known, theirs: { text: "", label, version: holds } };
+  if (theirs.text === base?.text) return { ...known, theirs };
 
   let common = await nearest(parents, holds);
   // Going back is a change too: it takes away what the draft's base had added.
@@ -70,9 +74,11 @@ export async function standingInStore({ client }, name, { base, merged = [], lab
   }
   common = rejected ?? common;
   const ancestor = common ? (await read(common))?.text : undefined;
-  if (ancestor === theirs.text) return { parents, theirs };
-  const change = history.changes.find((/** @type {Json} */ each) => each.label === label);
-  return { parents, theirs, conflict: { ancestor, rejected, change } };
+  if (ancestor === theirs.text) return { ...known, theirs };
+  const change = history.changes.find(
+    (/** @type {Json} */ each) => each.label === label && each.to,
+  );
+  return { ...known, theirs, conflict: { ancestor, rejected, change } };
 }
 
 /** Undefined if the server says that it is missing or damaged. @param {Promise<Json>} asking */

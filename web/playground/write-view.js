@@ -26,6 +26,8 @@ import { undoNotices } from "./undo-notices.js";
 
 const FOLDER_ADVICE =
   "This server never writes to its folder. To keep this draft, copy or download it there.";
+const FILE_GONE =
+  "The file that this draft started from is no longer served. It may have been renamed.";
 const UNSAVED = "The browser's storage is full or turned off, so this draft ends with this tab.";
 const MARKER = "a merge left this marker; keep the lines that you want, and delete it";
 
@@ -211,13 +213,17 @@ export class WriteView extends HTMLElement {
     const warnings = [warning, isUnsaved(name) && UNSAVED];
     const notes = [
       draft && !workspace.hasStore && !warning && FOLDER_ADVICE,
+      draft?.base && !workspace.hasStore && !workspace.prompts?.has(name) && FILE_GONE,
       target && isArchived(this.#selected) && "This prompt is archived. Publishing restores it.",
       target &&
         draft.base &&
         standing?.parents.length === 0 &&
         !standing.conflict &&
         "The version that this draft started from is not in this store. It can still be published.",
-      target && standing?.theirs?.text === draft.text && `${name}@${target} already has this text.`,
+      target &&
+        !standing?.isRemoved &&
+        standing?.theirs?.text === draft.text &&
+        `${name}@${target} already has this text.`,
     ];
     redraw(this.#advice, [warnings, notes, target, rival], () => [
       rival &&

@@ -161,7 +161,7 @@ async def test_a_pushed_version_descends_from_the_one_that_it_replaced(client, w
     await client.push(write(work, {"greet.md": "3"}), label="staging")
     await client.publish("greet", "4", base="greet@1", label="other")
     assert await send(client, "ancestor", name="greet", a=2, b=4) == {"version": 1}
-    assert await send(client, "ancestor", name="greet", a=2, b=3) == {}
+    assert await send(client, "ancestor", name="greet", a=2, b=3) == {"version": 1}
 
 
 @pytest.mark.parametrize(

@@ -34,5 +34,7 @@ async def common_ancestor(
         if version.entry is None:
             return None
         # A version that names no parent, as a pushed one, descends from the one that it replaced.
-        side.update(filter(None, version.entry.get("parents") or [replaced.get(number)]))
+        # Failing that, from the first: a merge from too new an ancestor would drop lines.
+        if number > 1:
+            side.update(version.entry.get("parents") or [replaced.get(number) or 1])
     return None
