@@ -1,5 +1,7 @@
 // A store's archived prompts. No watch covers them, so they are asked for after each change.
 
+import { oneAtATime } from "./tasks.js";
+
 /** @import { Workspace } from "./workspace.js" */
 
 export class ArchivedPrompts {
@@ -11,8 +13,6 @@ export class ArchivedPrompts {
   #onChange;
   /** @type {Workspace["prompts"]} What was served when they were last wanted. */
   #served;
-  #isAsking = false;
-  #isWanted = false;
   #forgotten = 0;
 
   /** @param {Workspace} workspace @param {() => void} onChange */
@@ -33,25 +33,20 @@ export class ArchivedPrompts {
   }
 
   /** One call at a time, so that answers cannot arrive out of order. */
-  async load() {
-    this.#isWanted = true;
-    if (this.#isAsking) return;
-    [this.#isAsking, this.#isWanted] = [true, false];
+  load = oneAtATime(async () => {
+    if (!this.#workspace.hasStore) return;
     const forgotten = this.#forgotten;
     const outcome = await this.#workspace.client.archived().then(
       (prompts) => ({ prompts, failure: undefined }),
       (error) => ({ failure: error.message }),
     );
-    this.#isAsking = false;
-    if (this.#isWanted) this.load();
     if (forgotten !== this.#forgotten) return;
     Object.assign(this, outcome);
     this.#onChange();
-  }
+  });
 
   #forget() {
     this.#forgotten++;
-    this.#isWanted = false;
     this.prompts = this.failure = this.#served = undefined;
   }
 }

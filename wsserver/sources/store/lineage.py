@@ -1,6 +1,5 @@
 """Which versions a version descends from, for merges."""
 
-from wsserver.errors import NotFound
 from wsserver.sources.store import queries
 from wsserver.sources.store.database import Transaction
 
@@ -11,10 +10,8 @@ MOST_VERSIONS_VISITED = 1000
 async def common_ancestor(
     transaction: Transaction, name: str, first: int, second: int
 ) -> int | None:
-    await queries.labels_of(transaction, name)
-    for version in await queries.versions(transaction, {(name, first), (name, second)}):
-        if not version.digest:
-            raise NotFound(f"Unknown version: {name}@{version.number}")
+    for number in (first, second):
+        await queries.resolve(transaction, f"{name}@{number}")  # raises if it is unknown
     query = (
         "SELECT to_version, from_version FROM wsserver_moves "
         "WHERE name = ? AND is_new_version = 1 AND to_version <= ? ORDER BY id DESC LIMIT 100000"

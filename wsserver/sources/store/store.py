@@ -3,7 +3,7 @@
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import Any, cast
+from typing import Any
 
 from wsserver.errors import (
     InvalidArguments,
@@ -95,10 +95,11 @@ class Store(Source):
 
     async def history(self, name: str | None, before: int | None, limit: int) -> History:
         async with self._reading() as transaction:
-            state = {} if name is None else await _state_of(transaction, name)
+            page: History = {"changes": []}
+            if name is not None:
+                page = await _empty_page_of(transaction, name)
             moves = await queries.history(transaction, name, before, limit + 1)
-        page: History = {"changes": [entry for _, entry in moves[:limit]]}
-        page.update(cast(History, state))
+        page["changes"] = [entry for _, entry in moves[:limit]]
         if len(moves) > limit:
             page["nextCursor"] = str(moves[limit - 1][0])
         return page
@@ -303,11 +304,12 @@ def _log(receipt: Receipt, action: str, author: str) -> None:
         )
 
 
-async def _state_of(transaction: Transaction, name: str) -> dict[str, object]:
+async def _empty_page_of(transaction: Transaction, name: str) -> History:
     """What a page of one prompt's history says besides its moves."""
     labels = await queries.labels_of(transaction, name)
     last = await queries.last_versions(transaction, labels.values())
     return {
+        "changes": [],
         "labels": {key: at.version.number for key, at in labels.items() if at.version},
         "newest": (await queries.newest_numbers(transaction, [name]))[name],
         "removed": {
