@@ -1,24 +1,28 @@
 import asyncio
+import inspect
 import logging
+import os
+import pkgutil
 import shutil
 import sys
 from contextlib import AsyncExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
-from playwright.async_api import async_playwright, expect
 
 import wsserver
-from tests import postgres, wires
+from tests import postgres, timing, wires
 from tests.evaluation.streaming import streaming
-from tests.support import ROOT, program
+from tests.support import ROOT
 from wsserver.prompt.template import filters
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
 )
 settings.load_profile("seeded")
-expect.set_options(timeout=15_000)
+# A developer's own settings must not reach a server or a command that runs in this process.
+for variable in [name for name in os.environ if name.startswith("WSSERVER_")]:
+    del os.environ[variable]
 
 
 def pytest_asyncio_loop_factories(config, item):
@@ -29,6 +33,22 @@ def pytest_asyncio_loop_factories(config, item):
 
         factories["uvloop"] = uvloop.new_event_loop
     return factories
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        limit = item.get_closest_marker("timeout")
+        deadline = timing.seconds(limit.args[0]) if limit else timing.DEADLINE
+        # A little later, pytest-timeout ends a test that blocks, or a fixture that hangs.
+        item.add_marker(pytest.mark.timeout(deadline + timing.seconds(15)), append=False)
+        if inspect.iscoroutinefunction(item.obj):
+            item.obj = timing.with_deadline(item.obj, deadline)
+
+
+@pytest.fixture(autouse=True)
+def _short_periods(monkeypatch):
+    for name in timing.PERIODS:
+        monkeypatch.setattr(name, timing.seconds(pkgutil.resolve_name(name) * timing.PERIOD_FACTOR))
 
 
 @pytest.fixture(autouse=True)
@@ -63,23 +83,13 @@ def start(folder, stack):
     return start
 
 
-@pytest.fixture
-async def browser():
-    async with async_playwright() as playwright:
-        launched = await playwright.chromium.launch(
-            executable_path=program("chromium"), args=["--no-proxy-server"]
-        )
-        yield launched
-        await launched.close()
-
-
 @pytest.fixture(scope="session")
 def cluster():
     with postgres.cluster() as running:
         yield running
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def store(request, tmp_path):
     """The location of an empty store, of each kind."""
     if request.param == "sqlite":
@@ -89,12 +99,13 @@ def store(request, tmp_path):
 
 @pytest.fixture
 def node(start, stack):
-    """Starts a server on a store, and returns a client of it that has the server as `server`."""
+    """Starts a server on a store, and returns a client that has its `server` and `registry`."""
 
     async def node(store, token=None, limits=None, **options):
-        server = await start(wsserver.Registry(store=store, limits=limits), **options)
+        registry = wsserver.Registry(store=store, limits=limits)
+        server = await start(registry, **options)
         client = await stack.enter_async_context(wsserver.connect(server.url, token=token))
-        client.server = server
+        client.server, client.registry = server, registry
         return client
 
     return node

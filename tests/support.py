@@ -13,6 +13,8 @@ from pathlib import Path
 import orjson
 import pytest
 
+from tests.timing import DEADLINE
+
 ROOT = Path(__file__).resolve().parent.parent
 WSSERVER = [sys.executable, "-m", "wsserver"]
 OURS = "wsserver/prompt"
@@ -90,9 +92,18 @@ def texts(reply):
 
 
 async def eventually(condition):
-    """For a state that nothing announces. The test's own timeout ends a wait that is in vain."""
-    while not condition():
-        await asyncio.sleep(0.005)
+    """For a state that nothing announces."""
+    async with asyncio.timeout(DEADLINE):
+        while not condition():
+            await asyncio.sleep(0.005)
+
+
+async def until(ask, condition):
+    """Asks again until the answer meets the condition, and returns that answer."""
+    async with asyncio.timeout(DEADLINE):
+        while not condition(answer := await ask()):
+            await asyncio.sleep(0.02)
+    return answer
 
 
 def clean_environment(**more):
@@ -109,14 +120,22 @@ async def run(*command, stdin=b"", cwd=None, **environment):
         cwd=cwd,
         env=clean_environment(**environment),
         capture_output=True,
-        timeout=100,
+        timeout=DEADLINE,
     )
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     return done
 
 
-async def wsserver(*arguments, **options):
-    return await run(*WSSERVER, *arguments, **options)
+async def wsserver(*arguments, cwd=None, **options):
+    """Run a command to its end: in this process, unless it needs one of its own."""
+    from tests import commands  # not at the top, since the benchmark has no use for it
+
+    arguments = [str(each) for each in arguments]
+    takes_signals = arguments[:1] in (["serve"], ["stdio"], ["watch"])
+    has_only_our_settings = all(name.startswith("WSSERVER_") for name in options)
+    if takes_signals or not has_only_our_settings or not commands.occupied.acquire(blocking=False):
+        return await run(*WSSERVER, *arguments, cwd=cwd, **options)
+    return await asyncio.to_thread(commands.run_here, arguments, cwd, options)
 
 
 @asynccontextmanager

@@ -1,14 +1,8 @@
 import pytest
 
 import wsserver
-from wsserver.client import reporting
 
 KEYS = [f"user-{number}" for number in range(200)]
-
-
-@pytest.fixture(autouse=True)
-def _quick_reports(monkeypatch):
-    monkeypatch.setattr(reporting, "REPORT_SECONDS", 0.05)
 
 
 @pytest.fixture

@@ -5,11 +5,11 @@ import sqlite3
 from contextlib import asynccontextmanager, closing
 from itertools import accumulate
 
+from wsserver.db import schema
 from wsserver.guard.guard import Guard
 from wsserver.prompt.canary import Canary, Candidate, Split
 from wsserver.prompt.model import Prompt
 from wsserver.sources.base import Snapshot
-from wsserver.sources.store import schema
 from wsserver.sources.store.outcomes import OutcomeTable
 
 BASE, CANDIDATE = (Prompt(name="p", digest=str(number), version=number) for number in (1, 2))

@@ -12,8 +12,7 @@ from tests import wires
 from tests.canaries.conftest import KEYS, canary_of, chosen, chosen_by
 from tests.canaries.simulation import SKEWED, calls_until_ended
 from tests.client import drivers
-from tests.fleet.conftest import until
-from tests.support import eventually, free_port, request
+from tests.support import eventually, free_port, request, until
 from wsserver.client import reporting
 from wsserver.guard import evidence
 from wsserver.prompt.canary import Split

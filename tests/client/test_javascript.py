@@ -117,7 +117,7 @@ async def script(url, body):
         console.log(JSON.stringify(outcome));
         client.close();
         writer.close();"""
-    module = (ROOT / "web/client.js").as_uri()
+    module = (ROOT / "web/dist/client.js").as_uri()
     done = await run(*node_command(), "--input-type=module", "-e", source, MODULE=module, URL=url)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)

@@ -1,18 +1,8 @@
-import asyncio
-
 import pytest
 
 import wsserver
 from tests import wires
-from tests.support import request
-from wsserver.client import reporting
-from wsserver.fleet import fleet
-
-
-@pytest.fixture(autouse=True)
-def _quick_sharing(monkeypatch):
-    monkeypatch.setattr(fleet, "SHARE_SECONDS", 0.2)
-    monkeypatch.setattr(reporting, "REPORT_SECONDS", 0.05)
+from tests.support import request, until
 
 
 @pytest.fixture
@@ -38,13 +28,6 @@ def by_hand(stack):
         return wire
 
     return by_hand
-
-
-async def until(ask, condition):
-    """For what nodes share by the clock, which nothing announces."""
-    while not condition(answer := await ask()):
-        await asyncio.sleep(0.02)
-    return answer
 
 
 async def states_become(client, expected):

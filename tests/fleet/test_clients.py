@@ -10,9 +10,9 @@ import pytest
 
 import wsserver
 from tests import wires
-from tests.fleet.conftest import states_become, until
+from tests.fleet.conftest import states_become
 from tests.proxy import Proxy
-from tests.support import WSSERVER, notification, process, request, server_process, write
+from tests.support import WSSERVER, notification, process, request, server_process, until, write
 from tests.support import wsserver as command
 from wsserver.fleet import census, nodes, watchers
 

@@ -6,9 +6,8 @@ import pytest
 
 import wsserver
 from tests import wires
-from tests.fleet.conftest import until
 from tests.proxy import Proxy
-from tests.support import eventually, request, write
+from tests.support import eventually, request, until, write
 
 
 def counts(stats):

@@ -1,6 +1,6 @@
 // Renders each case's history with the prompt `echo`, and prints what the conversions give.
 import { readFileSync } from "node:fs";
-import { connect } from "../../web/client.js";
+import { connect } from "../../web/dist/client.js";
 
 const [url, table] = process.argv.slice(2);
 const METHODS = { chat: "toOpenAI", responses: "toOpenAIResponses", anthropic: "toAnthropic" };

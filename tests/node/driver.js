@@ -1,6 +1,6 @@
-// Lets the Python tests drive web/client.js: one JSON command a line in, one JSON event a line out.
+// Lets the Python tests drive web/dist/client.js: one JSON command a line in, one JSON event a line out.
 import { createInterface } from "node:readline";
-import { connect } from "../../web/client.js";
+import { connect } from "../../web/dist/client.js";
 
 const [url, options] = [process.argv[2], JSON.parse(process.argv[3])];
 let client = connect(url, options);

@@ -138,13 +138,13 @@ async def test_clients_send_again_exactly_the_repeatable_calls(relay, calls):
 
 
 def test_the_javascript_client_names_no_other_method():
-    source = (ROOT / "web/client.js").read_text()
+    source = (ROOT / "web/dist/client.js").read_text()
     named = set(re.findall(r'"((?:wsserver|prompts|completion|notifications)/\w+)"', source))
     assert named - spec.METHODS.keys() == {"wsserver/prompt", "wsserver/errorKind"}
 
 
 def test_the_calls_above_cover_both_clients():
-    source = (ROOT / "web/client.js").read_text().partition("\nclass Client {")[2]
+    source = (ROOT / "web/dist/client.js").read_text().partition("\nclass Client {")[2]
     in_javascript = re.findall(r"^  (?:async )?(\w+)\(", source, re.MULTILINE)
     methods = {*in_javascript, *(name for name in vars(wsserver.Client) if name[0] != "_")}
     subscriptions = {"changes", "replica", "watch", "live", "wait"}

@@ -1,12 +1,27 @@
 import pytest
+from playwright.async_api import async_playwright, expect
 
 import wsserver
 from tests.client.drivers import javascript
 from tests.proxy import Proxy
+from tests.support import program
 from wsserver.access import tokens
 
 # The browser's own words while a server is down, which no page can prevent.
 UNREACHABLE = ("WebSocket connection to", "Failed to load resource: net::ERR_")
+
+
+expect.set_options(timeout=15_000)
+
+
+@pytest.fixture
+async def browser():
+    async with async_playwright() as playwright:
+        launched = await playwright.chromium.launch(
+            executable_path=program("chromium"), args=["--no-proxy-server"]
+        )
+        yield launched
+        await launched.close()
 
 
 @pytest.fixture

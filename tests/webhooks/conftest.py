@@ -4,14 +4,11 @@ import pytest
 
 import wsserver
 from tests.webhooks.support import Receiver
-from wsserver.sources.store import follower
 from wsserver.webhooks import sender
 
 
 @pytest.fixture(autouse=True)
 def _short_waits(monkeypatch):
-    monkeypatch.setattr(follower, "POLL_SECONDS", 0.05)
-    monkeypatch.setattr(sender, "POLL_SECONDS", 0.05)
     monkeypatch.setattr(sender, "FIRST_WAIT_SECONDS", 0.01)
     monkeypatch.setattr(sender, "LONGEST_WAIT_SECONDS", 0.08)
 

@@ -170,7 +170,7 @@ async def test_a_silent_database_does_not_hold_up_a_stop(
     node, cluster, receiver, stack, monkeypatch
 ):
     monkeypatch.setattr(webhooks, "STOP_SECONDS", 0.05)
-    monkeypatch.setattr("wsserver.sources.store.postgres.ANSWER_SECONDS", 1000)
+    monkeypatch.setattr("wsserver.db.postgres.ANSWER_SECONDS", 1000)
     store, link = cluster.new_database(), await stack.enter_async_context(Proxy(cluster.port))
     receiver.usual = receiver.hang
     client = await node(re.sub(r":\d+/", f":{link.port}/", store), receiver.url)

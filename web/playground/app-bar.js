@@ -4,7 +4,7 @@ import { button, h, redraw } from "./dom.js";
 import { recall, remember } from "./memory.js";
 import { linkToPage, PAGES } from "./route.js";
 
-/** @import { Json } from "../client.js" */
+/** @import { Json } from "../dist/client.js" */
 /** @import { Workspace } from "./workspace.js" */
 
 const STATES = {

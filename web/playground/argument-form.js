@@ -6,7 +6,7 @@ import { FileField } from "./file-field.js";
 import { recall, remember } from "./memory.js";
 import { oneAtATime } from "./tasks.js";
 
-/** @import { Argument, Json, WsserverError } from "../client.js" */
+/** @import { Argument, Json, WsserverError } from "../dist/client.js" */
 /** @import { ChosenFile } from "./chosen-files.js" */
 /** @import { Workspace } from "./workspace.js" */
 /** @typedef {(argument: Argument, typed: string) => Promise<string[]>} Completer */

@@ -6,7 +6,7 @@ import { askToComplete, askToEnd, askToWiden } from "./canary-dialogs.js";
 import { button, count, h, notice, redraw } from "./dom.js";
 import { linkTo } from "./route.js";
 
-/** @import { CanaryStats } from "../client.js" */
+/** @import { CanaryStats } from "../dist/client.js" */
 /** @import { Canary } from "./canary-list.js" */
 /** @import { Workspace } from "./workspace.js" */
 

@@ -3,7 +3,7 @@
 
 import { count, h } from "./dom.js";
 
-/** @import { CanarySide, CanaryStats } from "../client.js" */
+/** @import { CanarySide, CanaryStats } from "../dist/client.js" */
 
 // The evidence at which the guard decides. Its bar is logarithmic, from the inverse of this.
 const ENOUGH = 20;

@@ -4,12 +4,12 @@
 // again, give its candidate to everyone, or take its base back too. So a plan is offered only if it
 // is the step that was asked for, and the server then holds the write to that plan.
 
-import { WsserverError } from "../client.js";
+import { WsserverError } from "../dist/client.js";
 import { isRunning } from "./canary-steps.js";
 import { confirmMove } from "./move-dialog.js";
 import { shareFields, shareOf } from "./share-fields.js";
 
-/** @import { CanaryStep, Json } from "../client.js" */
+/** @import { CanaryStep, Json } from "../dist/client.js" */
 /** @import { Entry } from "./history-list.js" */
 /** @import { Call } from "./planned-write.js" */
 /** @import { Workspace } from "./workspace.js" */

@@ -6,7 +6,7 @@ import { FetchedView } from "./fetched-view.js";
 import { Polled } from "./polled.js";
 import { isPassing } from "./tasks.js";
 
-/** @import { CanaryStats } from "../client.js" */
+/** @import { CanaryStats } from "../dist/client.js" */
 /** @import { Workspace } from "./workspace.js" */
 /** @typedef {{names: string[], stats: CanaryStats}} Canary `stats` has the first name's versions. */
 

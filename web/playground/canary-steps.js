@@ -1,6 +1,6 @@
 // How a move that is a step of a canary reads.
 
-/** @import { CanaryStep, Move } from "../client.js" */
+/** @import { CanaryStep, Move } from "../dist/client.js" */
 
 /** Whether the canary runs on after this step. @param {CanaryStep | undefined} step */
 export function isRunning(step) {

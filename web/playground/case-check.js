@@ -4,7 +4,7 @@ import { withCase } from "./case-yaml.js";
 import { originOf } from "./draft-origin.js";
 import { attempt, randomId } from "./tasks.js";
 
-/** @import { Client, Json } from "../client.js" */
+/** @import { Client, Json } from "../dist/client.js" */
 /** @import { Case } from "./case-yaml.js" */
 /** @import { Draft } from "./drafts.js" */
 /** @import { Workspace } from "./workspace.js" */

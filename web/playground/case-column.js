@@ -5,7 +5,7 @@ import { originOf } from "./draft-origin.js";
 import { ModelCall, throttled } from "./model-call.js";
 import { Polled } from "./polled.js";
 
-/** @import { DraftOptions, Outcome, Suite, Verdict } from "../client.js" */
+/** @import { DraftOptions, Outcome, Suite, Verdict } from "../dist/client.js" */
 /** @import { Entry } from "./case-rows.js" */
 /** @import { Draft } from "./drafts.js" */
 /** @import { Workspace } from "./workspace.js" */

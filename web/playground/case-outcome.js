@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 
-/** @import { CaseStatus } from "../client.js" */
+/** @import { CaseStatus } from "../dist/client.js" */
 /** @import { Entry } from "./case-rows.js" */
 
 /** @type {Record<CaseStatus, [word: string, tone: string]>} */

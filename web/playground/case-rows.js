@@ -1,6 +1,6 @@
 // Lines up the cases of several versions, and says how each stands to the baseline's.
 
-/** @import { Outcome, Suite } from "../client.js" */
+/** @import { Outcome, Suite } from "../dist/client.js" */
 
 /**
  * @typedef {Suite["cases"][number] & {key: string, outcome?: Outcome}} Entry One version's case.

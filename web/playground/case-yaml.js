@@ -2,7 +2,7 @@
 // it again would lose comments and layout. It reads only enough YAML to find the place, so the
 // server must check the result.
 
-/** @import { Json } from "../client.js" */
+/** @import { Json } from "../dist/client.js" */
 /** @typedef {{description?: string, provider?: string, vars?: Json, assert: Json[]}} Case */
 
 // As the server finds the front matter.

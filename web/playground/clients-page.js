@@ -7,7 +7,7 @@ import { Polled } from "./polled.js";
 import { linkToPage, replaceAddress } from "./route.js";
 import { table } from "./table.js";
 
-/** @import { Clients, ListedClient, ListedNode } from "../client.js" */
+/** @import { Clients, ListedClient, ListedNode } from "../dist/client.js" */
 /** @import { Workspace } from "./workspace.js" */
 
 const POLL_MS = 1000;

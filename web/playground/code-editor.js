@@ -4,7 +4,7 @@
 import { h } from "./dom.js";
 import { highlight, regionsOf } from "./highlight.js";
 
-/** @import { Problem } from "../client.js" */
+/** @import { Problem } from "../dist/client.js" */
 
 export class CodeEditor extends HTMLElement {
   #lines = h("div", { class: "lines", "aria-hidden": "true" });

@@ -10,7 +10,7 @@ import { versionChoices } from "./labels.js";
 import { ModelAnswer } from "./model-answer.js";
 import { isRefused, RunBar } from "./run-bar.js";
 
-/** @import { Argument, Json, Result } from "../client.js" */
+/** @import { Argument, Json, Result } from "../dist/client.js" */
 /** @import { Workspace } from "./workspace.js" */
 /** @typedef {{breaks: string[], files: {path: string, diff: string}[], declared: Argument[]}} Difference */
 

@@ -4,7 +4,7 @@ import { download } from "./clipboard.js";
 import { button, count, h, notice, redraw } from "./dom.js";
 import { FetchedView } from "./fetched-view.js";
 
-/** @import { Json, Result } from "../client.js" */
+/** @import { Json, Result } from "../dist/client.js" */
 /** @import { Fetched } from "./fetched.js" */
 
 const OWN_FILE = "wsserver:///";

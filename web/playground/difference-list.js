@@ -6,7 +6,7 @@ import { Fetched } from "./fetched.js";
 import { FetchedView } from "./fetched-view.js";
 import { attempt } from "./tasks.js";
 
-/** @import { Difference, Move } from "../client.js" */
+/** @import { Difference, Move } from "../dist/client.js" */
 /** @import { Workspace } from "./workspace.js" */
 
 /**

@@ -1,7 +1,7 @@
 import { targetFor } from "./labels.js";
 import { partialsFrom, standingInStore } from "./standing.js";
 
-/** @import { DraftOptions } from "../client.js" */
+/** @import { DraftOptions } from "../dist/client.js" */
 /** @import { Lineage } from "./standing.js" */
 /** @import { Workspace } from "./workspace.js" */
 

@@ -1,13 +1,13 @@
 // What the server makes of the text in the editor.
 
-import { WsserverError } from "../client.js";
+import { WsserverError } from "../dist/client.js";
 import { ArgumentForm } from "./argument-form.js";
 import { Conversation } from "./conversation.js";
 import { Fetched } from "./fetched.js";
 import { ModelAnswer } from "./model-answer.js";
 import { isRefused, RunBar } from "./run-bar.js";
 
-/** @import { Json, Problem, Prompt, Result } from "../client.js" */
+/** @import { Json, Problem, Prompt, Result } from "../dist/client.js" */
 /** @import { Workspace } from "./workspace.js" */
 /** @typedef {{base?: string, label?: string, preferLabel?: boolean}} Origin Of the partials. */
 

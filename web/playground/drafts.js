@@ -5,7 +5,7 @@ import { allTabs, onOtherTab, thisTab } from "./memory.js";
 import { dismiss, onSetAsideElsewhere, setAside, setAsideFor } from "./set-aside.js";
 import { randomId } from "./tasks.js";
 
-/** @import { Json } from "../client.js" */
+/** @import { Json } from "../dist/client.js" */
 /** @import { Cause, Replaced } from "./set-aside.js" */
 
 /**

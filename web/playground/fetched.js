@@ -2,7 +2,7 @@
 
 import { attempt, isPassing, oneAtATime } from "./tasks.js";
 
-/** @import { WsserverError } from "../client.js" */
+/** @import { WsserverError } from "../dist/client.js" */
 /** @import { Workspace } from "./workspace.js" */
 /** @typedef {{key: string, subject: string, epoch: string, era: string}} Question */
 

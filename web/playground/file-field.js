@@ -5,7 +5,7 @@ import { chosenName, heldFile, holdFile, toBlock } from "./chosen-files.js";
 import { button, count, fill, h } from "./dom.js";
 import { attempt } from "./tasks.js";
 
-/** @import { Argument } from "../client.js" */
+/** @import { Argument } from "../dist/client.js" */
 /** @import { ChosenFile } from "./chosen-files.js" */
 
 /**

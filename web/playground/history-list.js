@@ -6,7 +6,7 @@ import { describeMove } from "./plan-view.js";
 import { attempt } from "./tasks.js";
 import { toast } from "./toast.js";
 
-/** @import { Json, Move } from "../client.js" */
+/** @import { Json, Move } from "../dist/client.js" */
 /** @import { Workspace } from "./workspace.js" */
 /** @typedef {Move & {revision: number, time: string, author: string, action: string, message?: string}} Entry */
 

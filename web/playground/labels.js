@@ -2,7 +2,7 @@
 
 import { h, labelled } from "./dom.js";
 
-/** @import { Json } from "../client.js" */
+/** @import { Json } from "../dist/client.js" */
 /** @import { Workspace } from "./workspace.js" */
 
 /**

@@ -4,7 +4,7 @@ import { copy } from "./clipboard.js";
 import { button, count, h, notice, redraw } from "./dom.js";
 import { ModelCall } from "./model-call.js";
 
-/** @import { Answer, DraftOptions, Json } from "../client.js" */
+/** @import { Answer, DraftOptions, Json } from "../dist/client.js" */
 /** @import { Workspace } from "./workspace.js" */
 
 /**

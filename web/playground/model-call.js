@@ -2,7 +2,7 @@
 
 import { attempt } from "./tasks.js";
 
-/** @import { WsserverError } from "../client.js" */
+/** @import { WsserverError } from "../dist/client.js" */
 /** @import { Workspace } from "./workspace.js" */
 
 const MAX_REST_MS = 1000;

@@ -18,7 +18,7 @@ import { PlannedWrite } from "./planned-write.js";
 import { toast } from "./toast.js";
 import { UntestedNotice } from "./untested-notice.js";
 
-/** @import { Json, Move, Receipt } from "../client.js" */
+/** @import { Json, Move, Receipt } from "../dist/client.js" */
 /** @import { Choices, Prepare } from "./planned-write.js" */
 /** @import { Workspace } from "./workspace.js" */
 

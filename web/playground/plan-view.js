@@ -4,7 +4,7 @@ import { describeEvent, describeShare, isRunning } from "./canary-steps.js";
 import { diffView } from "./diff-view.js";
 import { count, h, notice, someOf } from "./dom.js";
 
-/** @import { CanaryStep, Move } from "../client.js" */
+/** @import { CanaryStep, Move } from "../dist/client.js" */
 /** @import { Plan } from "./planned-write.js" */
 
 // A release can move every prompt, and each list in its plan stops here.

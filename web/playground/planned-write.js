@@ -5,7 +5,7 @@ import { targetOf } from "./canary-steps.js";
 import { Fetched } from "./fetched.js";
 import { attempt, isPassing, randomId } from "./tasks.js";
 
-/** @import { DraftOptions, Json, Receipt, WriteOptions } from "../client.js" */
+/** @import { DraftOptions, Json, Receipt, WriteOptions } from "../dist/client.js" */
 /** @import { Workspace } from "./workspace.js" */
 
 /**

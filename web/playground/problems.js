@@ -1,6 +1,6 @@
 import { button, h } from "./dom.js";
 
-/** @import { Problem } from "../client.js" */
+/** @import { Problem } from "../dist/client.js" */
 
 /**
  * @param {Problem[]} problems

@@ -5,7 +5,7 @@ import { labelField, rejectersOf, targetFor, versionChoices } from "./labels.js"
 import { confirmMove } from "./move-dialog.js";
 import { shareFields, shareOf } from "./share-fields.js";
 
-/** @import { Json } from "../client.js" */
+/** @import { Json } from "../dist/client.js" */
 /** @import { Workspace } from "./workspace.js" */
 
 /**

@@ -1,13 +1,13 @@
 // The dialog that publishes a draft.
 
-import { WsserverError } from "../client.js";
+import { WsserverError } from "../dist/client.js";
 import { finishDraft, loadDraft, saveDraft } from "./drafts.js";
 import { labelField, targetFor } from "./labels.js";
 import { confirmMove } from "./move-dialog.js";
 import { amend } from "./route.js";
 import { partialsFrom, standingInStore } from "./standing.js";
 
-/** @import { Move } from "../client.js" */
+/** @import { Move } from "../dist/client.js" */
 /** @import { Draft } from "./drafts.js" */
 /** @import { Call, Prepare } from "./planned-write.js" */
 /** @import { Workspace } from "./workspace.js" */

@@ -1,6 +1,6 @@
 // The dialogs that ship or undo a whole release.
 
-import { WsserverError } from "../client.js";
+import { WsserverError } from "../dist/client.js";
 import { h } from "./dom.js";
 import { confirmMove } from "./move-dialog.js";
 import { shareFields, shareOf } from "./share-fields.js";

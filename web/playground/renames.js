@@ -5,7 +5,7 @@ import { moveDraft } from "./drafts.js";
 import { amend, currentRoute } from "./route.js";
 import { toast } from "./toast.js";
 
-/** @import { Change, Prompt } from "../client.js" */
+/** @import { Change, Prompt } from "../dist/client.js" */
 
 /**
  * A rename is one name going, and one coming with the same content.

@@ -6,7 +6,7 @@ import { FetchedView } from "./fetched-view.js";
 import { describeMove } from "./plan-view.js";
 import { askToRevert } from "./release-dialogs.js";
 
-/** @import { Move, Revision } from "../client.js" */
+/** @import { Move, Revision } from "../dist/client.js" */
 /** @import { Workspace } from "./workspace.js" */
 
 const PAGE = 10;

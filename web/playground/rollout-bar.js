@@ -1,12 +1,12 @@
 // How far this page's last write has got: who has it, and who has not.
 
-import { labelsOf } from "../client.js";
+import { labelsOf } from "../dist/client.js";
 import { button, count, h, redraw, someOf } from "./dom.js";
 import { FetchedView } from "./fetched-view.js";
 import { Polled } from "./polled.js";
 import { linkToPage } from "./route.js";
 
-/** @import { ListedClient, Receipt, Rollout } from "../client.js" */
+/** @import { ListedClient, Receipt, Rollout } from "../dist/client.js" */
 /** @import { Workspace } from "./workspace.js" */
 /** @typedef {{revision: number, labels?: string[]}} Write */
 

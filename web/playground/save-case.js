@@ -10,7 +10,7 @@ import { modelsOf } from "./model-controls.js";
 import { attempt } from "./tasks.js";
 import { toast } from "./toast.js";
 
-/** @import { Argument } from "../client.js" */
+/** @import { Argument } from "../dist/client.js" */
 /** @import { ArgumentForm } from "./argument-form.js" */
 /** @import { Case } from "./case-yaml.js" */
 /** @import { Selected } from "./selection.js" */

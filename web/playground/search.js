@@ -1,6 +1,6 @@
 // What the list holds, and which of it a search finds, the best first.
 
-/** @import { Prompt } from "../client.js" */
+/** @import { Prompt } from "../dist/client.js" */
 
 /**
  * @typedef {object} Entry

@@ -2,7 +2,7 @@
 
 import { attempt, isPassing } from "./tasks.js";
 
-/** @import { Json, Problem, Prompt, WsserverError } from "../client.js" */
+/** @import { Json, Problem, Prompt, WsserverError } from "../dist/client.js" */
 /** @import { Workspace } from "./workspace.js" */
 
 /**

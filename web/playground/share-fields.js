@@ -1,9 +1,9 @@
 // The fields that make a promotion a canary.
 
-import { WsserverError } from "../client.js";
+import { WsserverError } from "../dist/client.js";
 import { h, labelled } from "./dom.js";
 
-/** @import { CanaryOptions } from "../client.js" */
+/** @import { CanaryOptions } from "../dist/client.js" */
 /** @import { Choices } from "./planned-write.js" */
 
 /** @param {{percent?: number, guard?: boolean}} [offer] */

@@ -13,7 +13,7 @@ import { askToPromote, askToRestore } from "./promote.js";
 import { isArchived } from "./selection.js";
 import { UsageTable } from "./usage-table.js";
 
-/** @import { Json } from "../client.js" */
+/** @import { Json } from "../dist/client.js" */
 /** @import { Call } from "./planned-write.js" */
 /** @import { Selected } from "./selection.js" */
 /** @import { Workspace } from "./workspace.js" */

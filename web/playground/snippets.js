@@ -3,7 +3,7 @@
 
 import { toBlock } from "./chosen-files.js";
 
-/** @import { Message, Result } from "../client.js" */
+/** @import { Message, Result } from "../dist/client.js" */
 /** @import { ChosenFile } from "./chosen-files.js" */
 
 /**

@@ -3,7 +3,7 @@
 import { baseOf } from "./drafts.js";
 import { attempt } from "./tasks.js";
 
-/** @import { Json, Move } from "../client.js" */
+/** @import { Json, Move } from "../dist/client.js" */
 /** @import { Base, Draft } from "./drafts.js" */
 /** @import { Workspace } from "./workspace.js" */
 

@@ -1,6 +1,6 @@
 // Small tools for work that waits on the server.
 
-/** @import { WsserverError } from "../client.js" */
+/** @import { WsserverError } from "../dist/client.js" */
 
 /**
  * Runs `work` one at a time. Any number of calls during a run become one more run after it, so

@@ -12,7 +12,7 @@ import { chosenModel, modelPicker, runButton, whyNoModel, whyNoRuns } from "./mo
 import { linkTo } from "./route.js";
 import { isArchived } from "./selection.js";
 
-/** @import { Json } from "../client.js" */
+/** @import { Json } from "../dist/client.js" */
 /** @import { Subject } from "./case-column.js" */
 /** @import { Row } from "./case-rows.js" */
 /** @import { Selected } from "./selection.js" */

@@ -12,7 +12,7 @@ import { askToSaveCase } from "./save-case.js";
 import { SNIPPETS } from "./snippets.js";
 import { attempt } from "./tasks.js";
 
-/** @import { Argument, Json, Result } from "../client.js" */
+/** @import { Argument, Json, Result } from "../dist/client.js" */
 /** @import { Selected } from "./selection.js" */
 /** @import { Example } from "./snippets.js" */
 /** @import { Workspace } from "./workspace.js" */

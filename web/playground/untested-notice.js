@@ -5,7 +5,7 @@ import { button, count, h, notice, redraw } from "./dom.js";
 import { boundedList } from "./plan-view.js";
 import { attempt } from "./tasks.js";
 
-/** @import { Move, Verdict } from "../client.js" */
+/** @import { Move, Verdict } from "../dist/client.js" */
 /** @import { Plan } from "./planned-write.js" */
 /** @import { Workspace } from "./workspace.js" */
 /** @typedef {{stop: AbortController, progress: string, passed: number, problems: string[]}} Run */

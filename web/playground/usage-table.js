@@ -5,7 +5,7 @@ import { FetchedView } from "./fetched-view.js";
 import { Polled } from "./polled.js";
 import { table } from "./table.js";
 
-/** @import { Stats, VersionStats } from "../client.js" */
+/** @import { Stats, VersionStats } from "../dist/client.js" */
 /** @import { Workspace } from "./workspace.js" */
 
 const POLL_MS = 5000;

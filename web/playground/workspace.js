@@ -1,7 +1,7 @@
 // All that the page knows of the server. It fires `change`, and each element then draws what
 // differs. It fires `signout` when access ends, and `written`, with the receipt, after each write.
 
-import { connect, WsserverError } from "../client.js";
+import { connect, WsserverError } from "../dist/client.js";
 import { Fetched } from "./fetched.js";
 import { FrameLog } from "./frame-log.js";
 import { followRenames } from "./renames.js";
@@ -16,7 +16,7 @@ import {
   signOutEverywhere,
 } from "./token.js";
 
-/** @import { Json, Problem, Prompt } from "../client.js" */
+/** @import { Json, Problem, Prompt } from "../dist/client.js" */
 /** @import { Selected } from "./selection.js" */
 
 // Room in a message for all but a call's own inputs.

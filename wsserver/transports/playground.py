@@ -29,6 +29,7 @@ def _files() -> dict[str, tuple[bytes, str, str]]:
             route = "/" + path.relative_to(WEB).as_posix().removesuffix("index.html")
             content = path.read_bytes()
             files[route] = content, _TYPES[path.suffix], hashlib.sha256(content).hexdigest()[:16]
+    files["/client.js"] = files["/dist/client.js"]
     return files
 
 

@@ -8,8 +8,6 @@ from wsserver import InvalidPrompt
 from wsserver.prompt.files import File
 from wsserver.prompt.model import DamagedPrompt
 
-pytestmark = pytest.mark.usefixtures("quick_polls")
-
 VOICE = File("_voice.md", b"Be brief.\n").digest
 CONTENT = f"UPDATE wsserver_contents SET data = X'42652062726965660A' WHERE digest = '{VOICE}'"
 ENTRY = "UPDATE wsserver_versions SET entry = {} WHERE name = 'team/thank' AND version = 1"

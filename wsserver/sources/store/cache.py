@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
+from wsserver.db.database import Transaction
 from wsserver.prompt.files import File
 from wsserver.prompt.model import DamagedPrompt, FilePrompt
 from wsserver.prompt.names import SUFFIX
 from wsserver.prompt.packing import PackedPrompt, files_of, unpack
 from wsserver.prompt.problems import summary
 from wsserver.sources.store import contents, queries
-from wsserver.sources.store.database import Transaction
 from wsserver.sources.store.version import Key, Version
 from wsserver.tasks import paced
 

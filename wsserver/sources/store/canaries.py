@@ -4,12 +4,12 @@ import secrets
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from wsserver.db.database import rows_for
 from wsserver.errors import Conflict, Forbidden, InvalidArguments
 from wsserver.prompt.canary import GUARD, WHOLE, Split, percent_of
 from wsserver.prompt.problems import summary
 from wsserver.sources.store import outcomes, queries, undoing
 from wsserver.sources.store.commit import Commit, Move
-from wsserver.sources.store.database import rows_for
 from wsserver.sources.store.steps import Step
 from wsserver.sources.store.version import Version
 from wsserver.tasks import paced

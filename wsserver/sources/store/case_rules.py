@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Collection
 from contextlib import suppress
 
+from wsserver.db.database import Transaction
 from wsserver.errors import Untested
 from wsserver.prompt.files import File
 from wsserver.prompt.names import LATEST
@@ -11,7 +12,6 @@ from wsserver.prompt.packing import Entry, may_have_cases, unpack
 from wsserver.prompt.problems import BrokenFile, summary
 from wsserver.sources.store import contents, undoing, verdicts
 from wsserver.sources.store.commit import Commit, Move
-from wsserver.sources.store.database import Transaction
 from wsserver.sources.store.verdicts import Tested
 from wsserver.sources.store.version import Key, Version, outline_of
 from wsserver.tasks import paced

@@ -9,6 +9,8 @@ from typing import Self, cast
 import orjson
 
 from wsserver import results
+from wsserver.db import schema
+from wsserver.db.database import Row, Transaction
 from wsserver.errors import (
     Conflict,
     NotFound,
@@ -22,8 +24,7 @@ from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.names import EVERYTHING, LATEST, Prefixes
 from wsserver.prompt.packing import files_of, unpack_arguments, without_none
 from wsserver.prompt.problems import MOST_REASONS_SHOWN, summary
-from wsserver.sources.store import contents, outcomes, queries, schema, steps, write_ids
-from wsserver.sources.store.database import Row, Transaction
+from wsserver.sources.store import contents, outcomes, queries, steps, write_ids
 from wsserver.sources.store.queries import Label
 from wsserver.sources.store.steps import Step
 from wsserver.sources.store.version import Version, damage_in, encode_entry

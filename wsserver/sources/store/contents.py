@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Iterable, Mapping
 from operator import itemgetter
 
-from wsserver.sources.store.database import Row, Transaction, in_batches, rows_for
+from wsserver.db.database import Row, Transaction, in_batches, rows_for
 
 _SIZES = "SELECT digest, LENGTH(data) FROM wanted JOIN wsserver_contents USING (digest)"
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from time import monotonic
 
+from wsserver.db.database import Database, Lane, Row, Transaction, unavailable
 from wsserver.errors import Unavailable
 from wsserver.prompt.canary import Candidate
 from wsserver.prompt.model import DamagedPrompt, FilePrompt
@@ -16,7 +17,6 @@ from wsserver.prompt.problems import Problem
 from wsserver.sources.base import Freshness, Prompts, Snapshot
 from wsserver.sources.store import queries, steps
 from wsserver.sources.store.cache import Fetched, VersionCache
-from wsserver.sources.store.database import Database, Lane, Row, Transaction, unavailable
 from wsserver.sources.store.steps import Step, step_in
 from wsserver.sources.store.version import Key
 from wsserver.tasks import in_background, paced

@@ -1,7 +1,7 @@
 """Which versions a version descends from, for merges."""
 
+from wsserver.db.database import Transaction
 from wsserver.sources.store import queries
-from wsserver.sources.store.database import Transaction
 
 # Past this many, no ancestor is known, and a person chooses between the two texts.
 MOST_VERSIONS_VISITED = 1000

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from wsserver.sources.store import schema
-from wsserver.sources.store.database import Database, Lane, Transaction
+from wsserver.db import schema
+from wsserver.db.database import Database, Lane, Transaction
 
 logger = logging.getLogger("wsserver")
 

@@ -7,9 +7,9 @@ import secrets
 from dataclasses import dataclass
 from typing import Self
 
+from wsserver.db.database import Database, Lane, Transaction
 from wsserver.results import Move
 from wsserver.sources.store import queries
-from wsserver.sources.store.database import Database, Lane, Transaction
 
 LEASE_SECONDS = 10
 MOST_MOVES = 1000

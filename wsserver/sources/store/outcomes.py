@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from wsserver.db.database import Database, Lane, Transaction, rows_for
 from wsserver.prompt.canary import SIDES, Side, Split
 from wsserver.sources.store import steps
-from wsserver.sources.store.database import Database, Lane, Transaction, rows_for
 from wsserver.sources.store.steps import Step, step_in
 
 # For one share of one canary. It bounds the table, and the time that ending a canary takes.

@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields
 from time import monotonic
 from typing import Any
 
+from wsserver.db.database import Database, Lane, Transaction
 from wsserver.errors import InvalidArguments
 from wsserver.limits import Limits, exceeded
 from wsserver.prompt.compiler import (
@@ -23,7 +24,6 @@ from wsserver.prompt.packing import Entry, content_in, files_of
 from wsserver.prompt.problems import BrokenFile, Problem
 from wsserver.sources.store import queries, uploads
 from wsserver.sources.store.cache import SharedFiles
-from wsserver.sources.store.database import Database, Lane, Transaction
 from wsserver.sources.store.manifest import decode_manifest
 from wsserver.sources.store.uploads import Reach
 from wsserver.sources.store.version import damage_in

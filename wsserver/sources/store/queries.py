@@ -7,6 +7,13 @@ from typing import cast
 
 import orjson
 
+from wsserver.db.database import (
+    ROWS_PER_STATEMENT,
+    Row,
+    Transaction,
+    incomplete,
+    rows_for,
+)
 from wsserver.errors import NotFound
 from wsserver.prompt.names import (
     EVERYTHING,
@@ -20,13 +27,6 @@ from wsserver.prompt.names import (
 from wsserver.prompt.packing import without_none
 from wsserver.results import ArchivedPrompt, HistoryEntry, Json, Move, Revision
 from wsserver.sources.store import steps
-from wsserver.sources.store.database import (
-    ROWS_PER_STATEMENT,
-    Row,
-    Transaction,
-    incomplete,
-    rows_for,
-)
 from wsserver.sources.store.steps import Step, step_in
 from wsserver.sources.store.version import Key, Version
 from wsserver.tasks import paced

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from wsserver.sources.store.database import Database, Lane, incomplete, rows_for
+from wsserver.db.database import Database, Lane, incomplete, rows_for
 
 
 @dataclass(slots=True)

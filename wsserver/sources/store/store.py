@@ -5,6 +5,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapp
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
+from wsserver.db.database import ROWS_PER_STATEMENT, Lane, Transaction, unavailable
+from wsserver.db.location import database_at
+from wsserver.db.schema import migrate
 from wsserver.errors import (
     Forbidden,
     InvalidArguments,
@@ -36,9 +39,7 @@ from wsserver.sources.store import (
 )
 from wsserver.sources.store.canaries import Portion
 from wsserver.sources.store.commit import Commit, Compilers, Diffs, Gate, WriteOptions
-from wsserver.sources.store.database import ROWS_PER_STATEMENT, Lane, Transaction, unavailable
 from wsserver.sources.store.follower import Follower
-from wsserver.sources.store.location import database_at
 from wsserver.sources.store.nodes import NodeRow, NodeTable
 from wsserver.sources.store.outbox import Entry, Outbox
 from wsserver.sources.store.outcomes import (
@@ -52,7 +53,6 @@ from wsserver.sources.store.outcomes import (
 from wsserver.sources.store.pushes import PushedFolder, Selector
 from wsserver.sources.store.renders import RenderTable, Tally
 from wsserver.sources.store.rules import RULES
-from wsserver.sources.store.schema import migrate
 from wsserver.sources.store.uploads import Reach
 from wsserver.sources.store.verdicts import Tested
 from wsserver.tasks import in_reader_thread, paced

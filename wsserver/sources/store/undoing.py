@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from wsserver.db.database import Transaction, rows_for
 from wsserver.sources.store import queries
-from wsserver.sources.store.database import Transaction, rows_for
 from wsserver.sources.store.version import Key, Version
 from wsserver.tasks import paced
 

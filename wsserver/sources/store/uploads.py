@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
+from wsserver.db.database import Transaction
 from wsserver.errors import InvalidArguments, LimitExceeded
 from wsserver.limits import Limits, exceeded
 from wsserver.prompt.names import EVERYTHING, Prefixes
 from wsserver.prompt.packing import Part
 from wsserver.sources.store import contents
-from wsserver.sources.store.database import Transaction
 
 UPLOAD_LIFE_SECONDS = 3600
 # Counted against the limit for each part, so that a flood of empty ones is bounded too.

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from wsserver.db.database import Transaction, rows_for
 from wsserver.formatting import timestamp
 from wsserver.results import RecordedVerdict
-from wsserver.sources.store.database import Transaction, rows_for
 
 
 class Tested(NamedTuple):

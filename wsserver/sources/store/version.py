@@ -7,13 +7,13 @@ from functools import cached_property
 
 import orjson
 
+from wsserver.db.database import Transaction
 from wsserver.prompt.cases.model import Suite
 from wsserver.prompt.compiler import digest_of
 from wsserver.prompt.files import is_digest
 from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.packing import Entry, digests_in, pack, unpack_description
 from wsserver.sources.store import contents
-from wsserver.sources.store.database import Transaction
 from wsserver.tasks import paced
 
 Key = tuple[str, int]

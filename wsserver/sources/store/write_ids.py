@@ -10,8 +10,8 @@ import secrets
 import orjson
 
 from wsserver import results
+from wsserver.db.database import Transaction
 from wsserver.sources.store import queries
-from wsserver.sources.store.database import Transaction
 
 
 def new_stamp(author: str, write_id: str | None) -> str:

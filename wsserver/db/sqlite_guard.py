@@ -5,8 +5,8 @@ import sqlite3
 import threading
 from pathlib import Path
 
+from wsserver.db.database import unavailable
 from wsserver.errors import Unavailable
-from wsserver.sources.store.database import unavailable
 
 # What reading a file gives while it is being overwritten.
 _UNREADABLE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)

@@ -1,7 +1,7 @@
 """The tables, as numbered migrations. A released migration is never edited: add the next."""
 
+from wsserver.db.database import Database, Transaction, incomplete, unavailable
 from wsserver.errors import SetupError
-from wsserver.sources.store.database import Database, Transaction, incomplete, unavailable
 
 _FIRST = """
 CREATE TABLE wsserver_schema (version INTEGER NOT NULL);

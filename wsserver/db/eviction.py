@@ -6,7 +6,7 @@ a session whose client fell silent in the middle of a statement.
 
 import logging
 
-from wsserver.sources.store.database import Transaction
+from wsserver.db.database import Transaction
 
 logger = logging.getLogger("wsserver")
 

@@ -10,8 +10,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from wsserver.errors import SetupError, Unavailable
-from wsserver.sources.store.database import (
+from wsserver.db.database import (
     Lane,
     Row,
     Transaction,
@@ -20,7 +19,8 @@ from wsserver.sources.store.database import (
     turn_at,
     unavailable,
 )
-from wsserver.sources.store.sqlite_guard import FileGuard, replaced
+from wsserver.db.sqlite_guard import FileGuard, replaced
+from wsserver.errors import SetupError, Unavailable
 
 _Value = TypeVar("_Value")
 

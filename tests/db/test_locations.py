@@ -6,7 +6,7 @@ import wsserver
 from tests import postgres
 from tests.sources.store.support import at_port
 from wsserver import SetupError
-from wsserver.sources.store.postgres_url import read_url
+from wsserver.db.postgres_url import read_url
 
 
 @pytest.fixture(scope="module")

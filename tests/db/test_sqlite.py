@@ -11,10 +11,8 @@ import wsserver
 from tests.sources.store.support import problem_of, source_of, until
 from tests.support import eventually, program, server_process
 from wsserver import Unavailable
-from wsserver.sources.store import sqlite
-from wsserver.sources.store.database import Lane
-
-pytestmark = pytest.mark.usefixtures("quick_polls")
+from wsserver.db import sqlite
+from wsserver.db.database import Lane
 
 
 @pytest.fixture

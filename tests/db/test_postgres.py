@@ -9,7 +9,7 @@ import wsserver
 from tests.sources.store.support import at_port, problem_of, until
 from tests.support import eventually, write
 from wsserver import NotFound, Unavailable
-from wsserver.sources.store import eviction, postgres
+from wsserver.db import eviction, postgres
 
 LOCK_HEAD = "BEGIN; UPDATE wsserver_head SET revision = revision"
 
@@ -107,7 +107,6 @@ async def test_a_refusal_keeps_its_connection(node, url, session):
 
 
 @pytest.mark.parametrize("how", ["--single-transaction", "--jobs=2"])
-@pytest.mark.usefixtures("quick_polls")
 async def test_reads_during_a_restore_get_the_truth_or_unavailable(cluster, node, url, how):
     client = await node(url)
     for text in ("one", "two"):
@@ -146,7 +145,6 @@ async def test_a_table_that_a_restore_has_yet_to_fill_is_not_believed(node, url,
         await client.history("p")
 
 
-@pytest.mark.usefixtures("quick_polls")
 async def test_nodes_start_write_and_follow_behind_pgbouncer(cluster, node, url, stack, tmp_path):
     pooled = at_port(url, stack.enter_context(cluster.pgbouncer(pool_size=2)))
     follower = await node(pooled)

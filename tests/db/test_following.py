@@ -9,11 +9,10 @@ import pytest
 from tests.sources.store.support import at_port, execute, problem_of, snapshot_of, source_of, until
 from tests.support import eventually
 from wsserver import Unavailable, tasks
+from wsserver.db import postgres
+from wsserver.db.database import Lane
 from wsserver.registry import Catalog
-from wsserver.sources.store import follower, postgres
-from wsserver.sources.store.database import Lane
-
-pytestmark = pytest.mark.usefixtures("quick_polls")
+from wsserver.sources.store import follower
 
 
 async def test_readers_that_hold_every_connection_and_thread_delay_no_write(

@@ -2,9 +2,9 @@
 
 import re
 
+from wsserver.db.database import Database
+from wsserver.db.sqlite import Sqlite
 from wsserver.errors import SetupError
-from wsserver.sources.store.database import Database
-from wsserver.sources.store.sqlite import Sqlite
 
 # Taken for a path, each of these would make an empty store in a file named after a password.
 _MEANT_FOR_A_SERVER = re.compile(
@@ -21,7 +21,7 @@ _MEANT_FOR_A_SERVER = re.compile(
 def database_at(location: str) -> Database:
     if location.startswith(("postgresql://", "postgres://")):
         try:
-            from wsserver.sources.store.postgres import Postgres
+            from wsserver.db.postgres import Postgres
         except ImportError:
             raise SetupError(
                 "PostgreSQL needs asyncpg; install wsserver with its extra 'postgres'"

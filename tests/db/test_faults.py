@@ -12,7 +12,8 @@ from tests import wires
 from tests.sources.store.support import execute, until
 from tests.support import request, server_process, texts, write
 from wsserver import SetupError, Unavailable
-from wsserver.sources.store import follower, postgres, schema
+from wsserver.db import postgres, schema
+from wsserver.sources.store import follower
 
 FIXTURES = Path(__file__).parent / "fixtures"
 

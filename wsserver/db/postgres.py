@@ -16,9 +16,8 @@ from typing import Any, TypeVar
 
 import asyncpg
 
-from wsserver.errors import Unavailable
-from wsserver.sources.store import eviction
-from wsserver.sources.store.database import (
+from wsserver.db import eviction
+from wsserver.db.database import (
     WAIT_SECONDS,
     Lane,
     Row,
@@ -29,7 +28,8 @@ from wsserver.sources.store.database import (
     turn_at,
     unavailable,
 )
-from wsserver.sources.store.postgres_url import read_url
+from wsserver.db.postgres_url import read_url
+from wsserver.errors import Unavailable
 
 _Value = TypeVar("_Value")
 
