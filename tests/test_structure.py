@@ -1,6 +1,8 @@
 """Rules on how the package's modules use each other."""
 
 import ast
+import re
+from collections import defaultdict
 from graphlib import TopologicalSorter
 
 from tests.support import ROOT
@@ -47,8 +49,20 @@ def test_no_module_uses_anothers_private_names():
     assert found == []
 
 
-def test_the_store_is_used_only_through_its_api():
-    inside = "wsserver.sources.store."
+# The store's own tables are left out, since every feature may read them.
+TABLE_OWNERS = {
+    "canary": {"sides", "failed_keys"},
+    "evaluation": {"verdicts"},
+    "fleet": {"nodes", "renders", "counting"},
+    "webhooks": {"webhooks"},
+}
+
+
+def test_a_features_tables_are_used_only_in_its_folder():
+    users = defaultdict(set)
     for name, tree in TREES.items():
-        used = {module for module, _ in imports(tree) if module.startswith(inside)}
-        assert name.startswith(inside) or used <= {inside + "store"}, name
+        for table in re.findall(r"(?:FROM|JOIN|INTO|UPDATE) wsserver_(\w+)", ast.unparse(tree)):
+            if name != "wsserver.db.schema":
+                users[table].add(name.split(".")[1])
+    for owner, tables in TABLE_OWNERS.items():
+        assert {table: users[table] for table in tables} == {table: {owner} for table in tables}

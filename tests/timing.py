@@ -12,13 +12,13 @@ NEVER = 3600
 # of its real length. Timeouts are not here, since a busy machine would then set them off.
 PERIODS = [
     "wsserver.access.tokens.POLL_SECONDS",
+    "wsserver.canary.guard.CHECK_SECONDS",
+    "wsserver.canary.guard.FAST_CHECK_SECONDS",
     "wsserver.client.reporting.REPORT_SECONDS",
-    "wsserver.fleet.fleet.SHARE_SECONDS",
-    "wsserver.guard.guard.CHECK_SECONDS",
-    "wsserver.protocol.service.PROBLEM_CHECK_SECONDS",
+    "wsserver.fleet.fleet.FAST_UPDATE_SECONDS",
+    "wsserver.fleet.fleet.UPDATE_SECONDS",
     "wsserver.sources.store.follower.POLL_SECONDS",
     "wsserver.tasks.RESTART_SECONDS",
-    "wsserver.webhooks.sender.FIRST_WAIT_SECONDS",
     "wsserver.webhooks.sender.POLL_SECONDS",
 ]
 PERIOD_FACTOR = 0.1

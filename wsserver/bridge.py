@@ -11,16 +11,17 @@ from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from wsserver.catalog import Catalog
 from wsserver.client.channel import Channel
 from wsserver.client.connection import Connection
 from wsserver.errors import WsserverError
 from wsserver.limits import Limits
+from wsserver.node import Node
 from wsserver.protocol import spec
 from wsserver.protocol.mcp_versions import BARE, MODERN_META, ProtocolVersion
 from wsserver.protocol.methods import ROUTES
 from wsserver.protocol.service import Service
 from wsserver.protocol.session import Call, Route, Routes, handles
-from wsserver.registry import Catalog
 from wsserver.results import Json
 from wsserver.tasks import in_background
 
@@ -38,7 +39,7 @@ async def bridge(connection: Connection, limits: Limits) -> AsyncIterator[tuple[
         if not name.startswith("wsserver/")
     }
     catalog = Catalog(replace(limits, max_suspended_calls=MAX_SUSPENDED_CALLS))
-    service = Service(catalog, offers_tools=await _offers_tools(connection))
+    service = Service(Node(catalog), offers_tools=await _offers_tools(connection))
     listen = partial(_listen, connection, catalog)
     async with service.running(), in_background("Listening for changes", listen):
         yield service, routes

@@ -1,33 +1,21 @@
-"""The async prompt registry, and the catalog inside it that a server serves from."""
+"""The async prompt registry."""
 
-import logging
 import os
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
-from functools import partial
-from pathlib import Path
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AsyncExitStack
 from typing import Any, Self, TypeVar, overload
 
-from wsserver.deferred import Deferred, InThread, resolved, then
-from wsserver.errors import InvalidArguments, InvalidPrompt, NotFound, SetupError
-from wsserver.fleet.fleet import Fleet
-from wsserver.guard.guard import Guard
-from wsserver.limits import QUICK_STEPS, UNLIMITED, Budget, Limits, TooSlow
-from wsserver.prompt.arguments import complete
-from wsserver.prompt.canary import Arm, Canary, Key, as_key
-from wsserver.prompt.compiler import CompiledPrompt, compile_draft
-from wsserver.prompt.functions import Completer, FunctionPrompt, from_function
-from wsserver.prompt.model import DamagedPrompt, FilePrompt, Prompt, Result
-from wsserver.prompt.names import LATEST, PRODUCTION, Prefixes, is_label, is_version, label_in
+from wsserver.catalog import Catalog
+from wsserver.deferred import resolved
+from wsserver.errors import SetupError
+from wsserver.limits import Budget, Limits
+from wsserver.node import Node
+from wsserver.prompt.canary import Key, as_key
+from wsserver.prompt.functions import Completer, from_function
+from wsserver.prompt.model import Prompt, Result
+from wsserver.prompt.names import label_in
 from wsserver.prompt.values import as_json_arguments
-from wsserver.sources.base import Snapshot, Source
-from wsserver.sources.store.store import Store
-from wsserver.sources.watched_folder import WatchedFolder
-from wsserver.tasks import in_reader_thread
 
-logger = logging.getLogger("wsserver")
-
-Served = FilePrompt | FunctionPrompt
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -47,11 +35,12 @@ class Registry:
         limits: Limits | None = None,
     ) -> None:
         self._catalog = Catalog(limits or Limits())
+        self._node = Node(self._catalog)
         self._exits = AsyncExitStack()
         self._catalog.use_source(folder, store, format)
 
     async def __aenter__(self) -> Self:
-        await self._exits.enter_async_context(self._catalog.open())
+        await self._exits.enter_async_context(self._node.running())
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -125,263 +114,16 @@ class Registry:
         """Every prompt, by name."""
         return [*self._loaded_catalog().listed()]
 
-    def _loaded_catalog(self) -> "Catalog":
+    def _loaded_catalog(self) -> Catalog:
         if self._catalog.source.kind != "python" and not self._catalog.is_open:
             raise SetupError("The registry is not loaded; use 'async with registry'")
         return self._catalog
 
 
-def catalog_of(registry: Registry) -> "Catalog":
-    """A function, so that the catalog is not among a Registry's public members."""
-    return registry._catalog
+def node_of(registry: Registry) -> Node:
+    """A function, so that the node is not among a Registry's public members."""
+    return registry._node
 
 
-class Catalog:
-    """What is served: the newest snapshot of the source, and the prompts written in Python."""
-
-    def __init__(self, limits: Limits) -> None:
-        self.limits = limits
-        self.source = Source()
-        # The arguments of `use_source`, some of which the command line may replace.
-        self.folder: Path | None = None
-        self.store_location: str | None = None
-        self.format: str | None = None
-        # Whether it serves the starter library only because no folder was found.
-        self.is_fallback = False
-        self.snapshot = Snapshot()
-        self.functions: dict[str, FunctionPrompt] = {}
-        # Rises with each change to the snapshot's prompts or to the functions.
-        self.generation = 0
-        self.listeners: set[Callable[[], None]] = set()
-        self._prompts: dict[str, Served] = {}
-        self._sorted: tuple[int, list[Prompt]] = 0, []
-        self._clashes: set[str] = set()
-        self.is_open = False
-        self.fleet = Fleet()
-        self.guard = Guard(self.fleet.counts.collect)
-        self.fleet.counts.on_side = self.guard.add_renders
-        # By each reference that selects one.
-        self._canaries: dict[str, Canary[Served]] = {}
-
-    def use_source(
-        self,
-        folder: str | os.PathLike[str] | None,
-        store: str | os.PathLike[str] | None,
-        format: str | None,
-    ) -> None:
-        if folder is not None and store is not None:
-            raise SetupError(
-                "A server has a folder or a store, not both; 'wsserver push' puts one in the other"
-            )
-        if store is not None and format:
-            raise SetupError("--format is for a folder; a store holds only our own format")
-        self.folder = None if folder is None else Path(folder)
-        self.store_location = None if store is None else os.fspath(store)
-        self.format = format
-        if self.store_location is not None:
-            self.source = Store(self.store_location)
-        elif self.folder is not None:
-            self.source = WatchedFolder(self.folder, self.limits, format)
-
-    def writable_store(self) -> Store:
-        """Raises Forbidden if the source is anything else."""
-        if not isinstance(self.source, Store):
-            raise self.source.needs_store("takes no writes")
-        return self.source
-
-    @asynccontextmanager
-    async def open(self) -> AsyncIterator[None]:
-        """Follow the source, unless an enclosing `open` already does."""
-        if self.is_open:
-            yield
-            return
-        async with self.source.follow(self.use_snapshot):
-            if self._clashes:
-                raise SetupError(_clash(min(self._clashes)))
-            self.is_open = True
-            try:
-                async with self.fleet.running(self.source), self._guarding():
-                    yield
-            finally:
-                self.is_open = False
-
-    @asynccontextmanager
-    async def _guarding(self) -> AsyncIterator[None]:
-        if not isinstance(self.source, Store):
-            yield
-            return
-        self.guard.start(self.source.outcome_table(), self.source.end_canary)
-        async with self.guard.running():
-            yield
-
-    def add(self, prompt: FunctionPrompt) -> None:
-        if prompt.name in self._prompts or prompt.name in self.snapshot.under(LATEST):
-            raise ValueError(f"there is already a prompt named {prompt.name}")
-        self.functions[prompt.name] = self._prompts[prompt.name] = prompt
-        self.mark_changed()
-
-    def listed(self) -> list[Prompt]:
-        """Any thread may call it."""
-        generation, prompts = self.generation, self._prompts
-        if self._sorted[0] != generation:
-            self._sorted = generation, [prompts[name] for name in sorted(prompts)]
-        return self._sorted[1]
-
-    def find(self, reference: str) -> Served | Deferred[Served]:
-        """The prompt that `name`, `name@label` or `name@version` selects."""
-        if (prompt := self._prompts.get(reference)) is not None:
-            return prompt
-        name, at, selector = reference.partition("@")
-        snapshot, function = self.snapshot, self.functions.get(name)
-        if function is None and name not in snapshot.under(LATEST):
-            raise NotFound(f"Unknown prompt: {name}")
-        if is_version(selector):
-            if function:
-                raise NotFound(f"Unknown version: {reference}; a Python function has no versions")
-            in_memory = self.source.version_in_memory(name, int(selector))
-            return in_memory or partial(self.source.load_version, name, int(selector))
-        if is_label(selector) and (prompt := function or snapshot.under(selector).get(name)):
-            return prompt
-        labels = [label for label, prompts in (snapshot.labels or {}).items() if name in prompts]
-        known = f"; its labels are {', '.join(sorted(labels))}" if labels else ""
-        if at:
-            raise NotFound(f"Unknown label: {reference}{known}")
-        raise NotFound(f"Unknown prompt: {name} has no label {PRODUCTION}{known}")
-
-    async def find_file(self, reference: str) -> FilePrompt:
-        """Like `find`, for a prompt's files. It also finds archived prompts."""
-        try:
-            prompt = await resolved(self.find(reference))
-        except NotFound:
-            if (archived := await self.source.look_up(reference)) is None:
-                raise
-            prompt = archived
-        if not isinstance(prompt, FilePrompt):
-            raise InvalidArguments(
-                f"Invalid params: {prompt.name} is a Python function, not a file"
-            )
-        if isinstance(prompt, DamagedPrompt):
-            raise InvalidPrompt(prompt.problem)
-        return prompt
-
-    def draft_compiler(
-        self,
-        name: str,
-        text: str,
-        label: str,
-        base: FilePrompt | None,
-        prefixes: Prefixes,
-        *,
-        prefers_label: bool,
-    ) -> Callable[[], CompiledPrompt]:
-        """The function that compiles a draft, with the partials of these prompts. For a thread."""
-        served = [self.snapshot.under(each, prefixes) for each in (label, PRODUCTION, LATEST)]
-        preferred = served[0] if prefers_label else {}
-        return partial(compile_draft, name, text, base, preferred, served, self.limits)
-
-    def render(
-        self,
-        reference: str | Served,
-        given: Mapping[str, Any],
-        budget: Budget,
-        is_counted: bool = True,
-        key: str | None = None,
-    ) -> Result | Deferred[Result]:
-        """A file in memory renders at once, unless that would hold up the event loop."""
-        prompt = self._prompts.get(reference) if isinstance(reference, str) else reference
-        counted: Served | Arm[Served] | None = prompt
-        if self._canaries and type(reference) is str and (canary := self._canaries.get(reference)):
-            counted = canary.pick(key)
-            prompt = counted.prompt
-        if prompt is None or counted is None:
-            render = partial(self.render, given=given, budget=budget, is_counted=is_counted)
-            return then(self.find(str(reference)), render)
-        if not budget.has_many_values:
-            size, steps, values = budget.bytes, budget.steps, budget.values
-            budget.quick_steps = QUICK_STEPS
-            try:
-                rendered = prompt.render(given, budget)
-            except TooSlow:
-                budget.bytes, budget.steps, budget.values = size, steps, values
-            else:
-                self.fleet.counts.rendered[counted] += is_counted
-                return rendered
-            finally:
-                budget.quick_steps = UNLIMITED
-        count = partial(self.fleet.counts.add, counted, is_counted)
-        return _render_in_thread(prompt, given, budget, count)
-
-    def complete(
-        self, reference: str, name: str, typed: str, others: dict[str, str]
-    ) -> list[str] | Deferred[list[str]]:
-        def values(prompt: Served) -> list[str] | Deferred[list[str]]:
-            argument = next((each for each in prompt.arguments if each.name == name), None)
-            if argument is None:
-                return []
-            if isinstance(prompt, FunctionPrompt) and prompt.completer and not argument.choices:
-                return partial(prompt.complete, prompt.completer, name, typed, others, self.limits)
-            if len(argument.choices or argument.suggestions) > QUICK_STEPS:
-                return InThread(partial(complete, argument, typed))
-            return complete(argument, typed)
-
-        return then(self.find(reference), values)
-
-    def mark_changed(self) -> None:
-        self.generation += 1
-        self._notify_listeners()
-
-    def use_snapshot(self, snapshot: Snapshot) -> None:
-        before, self.snapshot = self.snapshot, snapshot
-        self.fleet.use_snapshot(snapshot)
-        self.guard.use_snapshot(snapshot)
-        is_same_revision = (snapshot.revision, snapshot.stamp) == (before.revision, before.stamp)
-        # A store's labels change within a revision when a damaged version is repaired.
-        if is_same_revision and snapshot.labels is before.labels:
-            # Watchers also want to know of a file that broke, though nothing served has changed.
-            self._notify_listeners()
-            return
-        clashes = self.functions.keys() & snapshot.under(LATEST).keys()
-        if self.is_open:
-            for name in clashes - self._clashes:
-                logger.error("%s. The function is served.", _clash(name))
-        self._clashes = clashes
-        self._prompts = {**snapshot.prompts, **self.functions}
-        self._canaries = dict(self._canaries_in(snapshot))
-        self.mark_changed()
-
-    def _canaries_in(self, snapshot: Snapshot) -> Iterator[tuple[str, Canary[Served]]]:
-        for label, candidates in snapshot.candidates.items():
-            bases = snapshot.under(label)
-            for name, candidate in candidates.items():
-                # Replicas are not sent a damaged candidate either, so all keys get the base.
-                if name in self.functions or isinstance(candidate.prompt, DamagedPrompt):
-                    continue
-                canary = Canary[Served](bases[name], candidate)
-                yield f"{name}@{label}", canary
-                if label == PRODUCTION:
-                    yield name, canary
-
-    def _notify_listeners(self) -> None:
-        # A copy, since a program may add a prompt from any thread.
-        for listener in [*self.listeners]:
-            listener()
-
-
-def _render_in_thread(
-    prompt: Served, given: Mapping[str, Any], budget: Budget, count: Callable[[], None]
-) -> Deferred[Result]:
-    def render() -> Any:
-        with budget.for_thread() as own:
-            rendered = prompt.render(given, own)
-        count()
-        return rendered
-
-    async def call_function() -> Result:
-        call: Deferred[Result] = await in_reader_thread(render)
-        return await call()
-
-    return call_function if isinstance(prompt, FunctionPrompt) else InThread(render)
-
-
-def _clash(name: str) -> str:
-    return f"A Python function and a prompt file are both named {name}; rename one of them"
+def catalog_of(registry: Registry) -> Catalog:
+    return node_of(registry).catalog

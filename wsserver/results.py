@@ -28,11 +28,9 @@ class Status(Caller):
     tokens: Annotated[bool, "Whether the server has tokens"]
     why: NotRequired[Annotated[str, "Why the scope is no wider"]]
     prefixes: NotRequired[Annotated[list[str], "The prompts that the token is confined to"]]
-    protected: NotRequired[
-        Annotated[list[str], "The patterns of the labels that take `promote`. Not in release 1"]
-    ]
-    models: NotRequired[Annotated[list[str], "Those that it may call. Not in release 1"]]
-    requiresTests: NotRequired[Annotated[bool, "Whether it has `--require-tests`"]]
+    protected: Annotated[list[str], "The patterns of the labels that take `promote`"]
+    models: Annotated[list[str], "Those that it may call"]
+    requiresTests: Annotated[bool, "Whether it has `--require-tests`"]
     limits: Annotated[dict[str, Any], "Each [limit](limits.md), by its name in Python"]
 
 
@@ -284,7 +282,7 @@ ClientState = Literal["current", "behind", "failed", "gone", "unconfirmed"]
 class ListedClient(TypedDict):
     """A client's watch of one label. Its name, host, pid, release and error are its own words."""
 
-    name: Annotated[str, "`unnamed` for one of release 1"]
+    name: Annotated[str, "`unnamed` for a replica that gave none"]
     state: Annotated[ClientState, "[What each means](../guides/clients.md#states)"]
     label: Annotated[str, "The label that it watches"]
     revision: NotRequired[Annotated[int, "The newest that it is known to hold"]]
@@ -328,7 +326,7 @@ class Rollout(TypedDict):
     applied: Annotated[int, "How many of those have"]
     failed: Annotated[int, "How many of those received it, and could not"]
     waiting: Annotated[list[ListedClient], "The first 100 of those that have not"]
-    unconfirmed: Annotated[int, "How many release 1 clients watch. They cannot confirm"]
+    unconfirmed: Annotated[int, "How many replicas gave no name, and so confirm nothing"]
     nameless: Annotated[int, "How many watch with no name"]
     lost: Annotated[int, "How many named clients had lost their connection before it was made"]
 
@@ -399,7 +397,7 @@ class Stats(TypedDict):
 
     since: Annotated[str, "When counting began, in UTC"]
     prompts: Annotated[list[PromptStats], "By name"]
-    uncounted: Annotated[int, "How many release 1 replicas are connected. They report nothing"]
+    uncounted: Annotated[int, "How many replicas gave no name, and may not report their renders"]
     nextCursor: NotRequired[Annotated[str, "If there are more"]]
 
 

@@ -14,7 +14,7 @@ from wsserver.access.identity import ProtectedLabels
 from wsserver.access.tokens import Keyring
 from wsserver.errors import SetupError
 from wsserver.protocol.service import Service
-from wsserver.registry import Registry, catalog_of
+from wsserver.registry import Registry, node_of
 from wsserver.tasks import restarting
 from wsserver.transports.listener import Listener
 from wsserver.transports.router import Router
@@ -82,13 +82,13 @@ async def serve(
     host_policy = HostPolicy(host, allow_hosts, allow_origins)
     tls = _tls(tls_cert, tls_key)
     keyring = None if tokens is None else Keyring(Path(tokens))
-    catalog, protected = catalog_of(registry), ProtectedLabels(protect)
+    node, protected = node_of(registry), ProtectedLabels(protect)
     service = Service(
-        catalog,
+        node,
         offers_tools=tools,
         keyring=keyring,
         protected=protected,
-        webhooks=Webhooks(catalog.source, webhooks, webhook_secret),
+        webhooks=Webhooks(node.catalog.source, webhooks, webhook_secret),
         models=models,
         requires_tests=require_tests,
     )
@@ -100,7 +100,7 @@ async def serve(
         )
         listener = Listener(host, port, tls, service.limits.stall_seconds)
         listener.start(router)
-        catalog.fleet.port = listener.port
+        node.fleet.port = listener.port
         upkeep: dict[str, Callable[[], Awaitable[None]]] = {
             "Dropping stalled clients": router.all_connections.drop_stalled_readers,
             "Pinging clients": router.keep_alive,

@@ -7,6 +7,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 import wsserver
 from tests import wires
 from tests.support import get, modern, request
+from tests.timing import NEVER
 from wsserver.access import tokens
 from wsserver.protocol.spec import METHODS
 from wsserver.transports import websocket
@@ -118,7 +119,7 @@ async def test_http_statuses_and_challenges(owner, keys):
 
 @pytest.mark.parametrize("first", [None, request("wsserver/authenticate", {"token": "x"})])
 async def test_a_socket_that_does_not_authenticate_is_closed(owner, monkeypatch, first):
-    monkeypatch.setattr(websocket, "AUTHENTICATE_SECONDS", 100 if first else 0.01)
+    monkeypatch.setattr(websocket, "AUTHENTICATE_SECONDS", NEVER if first else 0.01)
     async with wires.websocket(owner.server) as wire:
         if first:
             assert (await wire.ask(first))["error"]["code"] == 4001

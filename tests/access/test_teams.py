@@ -242,16 +242,11 @@ async def test_narrowing_a_token_narrows_its_open_watches(owner, team, file):
     await eventually(lambda: len(replica.list()) == 1)
 
 
-def test_only_a_file_with_prefixes_has_the_new_format(file):
-    def format_after(edit, *arguments):
-        edit(file, *arguments)
-        return json.loads(file.read_text())["format"]
-
-    assert format_after(tokens.create, "all", "read") == 1
-    assert format_after(tokens.create, "team", "read", ["a/"]) == 2
+def test_a_prefix_that_is_not_one_is_refused(file):
+    tokens.create(file, "team", "read", ["a/"])
     text = file.read_text()
-    assert format_after(tokens.revoke, "team") == 1
-    for old, new in [('"format": 2', '"format": 1'), ('"a/"', '""'), ('"a/"', ""), ('"a/"', "1")]:
+    assert json.loads(text)["format"] == 2
+    for old, new in [('"a/"', '""'), ('"a/"', ""), ('"a/"', "1")]:
         file.write_text(text.replace(old, new))
         with pytest.raises(wsserver.SetupError, match="prefix"):
             tokens.read(file)

@@ -12,7 +12,7 @@ import wsserver
 from tests import postgres
 from tests.bench.changes import report_time
 from tests.bench.fleet import ARGUMENTS, two_nodes
-from tests.canaries.simulation import SKEWED, calls_until_ended
+from tests.canary.simulation import SKEWED, calls_until_ended
 from tests.support import ROOT
 
 SUMMARIZE = (ROOT / "prompts/summarize.md").read_text()

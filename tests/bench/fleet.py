@@ -18,11 +18,12 @@ from tests.bench.changes import REVIEW, report_time
 from tests.bench.load import Initialized, open_connection
 from tests.support import ROOT, encode, get, notification, request
 from wsserver.access.identity import LOCAL
+from wsserver.catalog import Catalog
 from wsserver.client.replica import Replica
 from wsserver.protocol.methods import ROUTES
 from wsserver.protocol.service import Service
 from wsserver.protocol.session import Session
-from wsserver.registry import Catalog, catalog_of
+from wsserver.registry import node_of
 
 ARGUMENTS = {"text": "An article of about a kilobyte. " * 32}
 
@@ -130,7 +131,7 @@ async def _counting(report, settings):
     registry = wsserver.Registry(ROOT / "prompts")
     async with wsserver.serve(registry, port=0) as server, wsserver.connect(server.url) as client:
         replica, message = await client.replica(), encode(get("summarize", **ARGUMENTS))
-        session = Session(Service(catalog_of(registry)), ROUTES, None, LOCAL)
+        session = Session(Service(node_of(registry)), ROUTES, None, LOCAL)
         cases = {
             "a get, without its socket": (Catalog, lambda: session.answer(message)),
             "replica.render": (Replica, lambda: replica.render("summarize", ARGUMENTS)),

@@ -8,6 +8,7 @@ import pytest
 from tests.evaluation.streaming import last_text
 from tests.prompt.compiling import compiled
 from tests.support import write, wsserver
+from tests.timing import seconds
 from wsserver import Limits
 from wsserver.evaluation import matcher
 from wsserver.evaluation.models import Models
@@ -112,7 +113,7 @@ async def test_a_judge_that_gives_no_verdict_passes_nothing(judge, provider, sai
 
 
 async def test_no_pattern_hangs_and_no_schema_is_fetched(judge, provider, monkeypatch):
-    monkeypatch.setattr(matcher, "MATCH_SECONDS", 1.5)
+    monkeypatch.setattr(matcher, "MATCH_SECONDS", seconds(1.5))
     slow, text = "(a+)+$", "a" * 60 + "!"
     address = provider.environment["ANTHROPIC_BASE_URL"] + "/v1/messages"
     outcomes = await judge(

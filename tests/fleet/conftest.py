@@ -22,8 +22,8 @@ def agent(stack):
 def by_hand(stack):
     """Opens a watch that confirms nothing by itself, and reads its first update."""
 
-    async def by_hand(server, headers=None, **params):
-        wire = await stack.enter_async_context(wires.websocket(server, additional_headers=headers))
+    async def by_hand(server, **params):
+        wire = await stack.enter_async_context(wires.websocket(server))
         wire.first = (await wire.ask(request("wsserver/watch", params, "watch")))["params"]
         return wire
 

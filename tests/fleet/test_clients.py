@@ -138,7 +138,7 @@ async def test_a_folder_and_clients_with_no_name(start, stack, folder, agent, by
     server = await start()
     replica = await agent(server.url, "agent")
     await by_hand(server)
-    await by_hand(server, {"Origin": server.http_url}, contents=False)
+    await by_hand(server, contents=False)
     await by_hand(server, client={"id": "1"}, contents=False)
     write(folder, {"new.md": "New"})
     found = await until(replica.client.clients, lambda found: found["revision"] == 2)

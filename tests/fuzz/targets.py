@@ -11,11 +11,13 @@ import orjson
 from tests.support import ROOT, encode, get, modern, request
 from wsserver import Limits, WsserverError
 from wsserver.access.identity import LOCAL
+from wsserver.catalog import Catalog
 from wsserver.evaluation.runner import problems_of_cases
 from wsserver.formats import langfuse, loading, prompts_csv
 from wsserver.formats.detection import Detector
 from wsserver.formats.importer import item_of
 from wsserver.limits import Budget
+from wsserver.node import Node
 from wsserver.prompt.files import File, reader_of
 from wsserver.prompt.problems import BrokenFile
 from wsserver.protocol.mcp_objects import listed_prompt, prompt_result
@@ -23,7 +25,6 @@ from wsserver.protocol.mcp_versions import BARE
 from wsserver.protocol.methods import ROUTES
 from wsserver.protocol.service import Service
 from wsserver.protocol.session import Session
-from wsserver.registry import Catalog
 from wsserver.sources.folder import Folder
 
 LIMITS = Limits(max_render_bytes=100_000, max_loop_steps=1000)
@@ -37,7 +38,7 @@ async def _converse(data):
     catalog, replies = Catalog(LIMITS), []
     catalog.use_snapshot(STARTER)
     peer = SimpleNamespace(is_backed_up=False, deliver=replies.append, session_is_free=lambda: None)
-    session = Session(Service(catalog, offers_tools=True), ROUTES, peer, LOCAL)
+    session = Session(Service(Node(catalog), offers_tools=True), ROUTES, peer, LOCAL)
     session.service.closing.set()
     session.receive(data)
     await session.settle()

@@ -7,6 +7,7 @@ import pytest
 import wsserver
 from tests import wires
 from tests.support import encode, request, write
+from tests.timing import NEVER
 from wsserver.sources.store import follower
 
 
@@ -63,7 +64,7 @@ async def test_another_labels_writes_are_told_only_on_request(node, tmp_path, st
 
 
 async def test_a_node_that_is_behind_catches_up_or_says_to_try_again(node, tmp_path, monkeypatch):
-    monkeypatch.setattr(follower, "POLL_SECONDS", 1000)
+    monkeypatch.setattr(follower, "POLL_SECONDS", NEVER)
     behind, ahead = await node(tmp_path / "store.db"), await node(tmp_path / "store.db")
     await ahead.publish("p", "x")
 

@@ -13,6 +13,7 @@ from websockets.frames import Frame, Opcode
 
 import wsserver
 from tests.support import eventually, request
+from tests.timing import seconds
 from tests.wires import UPGRADE, tcp, websocket
 from wsserver.transports.websocket import WebSocket
 
@@ -31,7 +32,7 @@ def accepted(monkeypatch):
 
 
 async def test_pings_continue_while_answered_and_a_silent_peer_is_closed(start, monkeypatch):
-    monkeypatch.setattr("wsserver.transports.router.PING_SECONDS", 0.3)
+    monkeypatch.setattr("wsserver.transports.router.PING_SECONDS", seconds(0.3))
     async with tcp(await start()) as (reader, writer):
 
         async def read_frame():

@@ -7,12 +7,11 @@ import pytest
 
 import wsserver
 from tests.proxy import Proxy
-from tests.releases.support import INSTALLED, RELEASE_1
-from tests.support import eventually, lacking, server_process
+from tests.support import eventually, server_process
+from tests.timing import NEVER, seconds
 from tests.webhooks.support import metrics, settled, sql, until_metrics, until_sql
-from wsserver.sources.store import outbox
-from wsserver.sources.store.outbox import Outbox
-from wsserver.webhooks import sender, webhooks
+from wsserver.webhooks import outbox, sender, webhooks
+from wsserver.webhooks.outbox import Outbox
 
 
 async def publish(client, *texts):
@@ -38,7 +37,7 @@ def reads(monkeypatch):
 
 
 async def test_a_write_wakes_the_sender(node, store, receiver, monkeypatch):
-    monkeypatch.setattr(sender, "POLL_SECONDS", 1000)
+    monkeypatch.setattr(sender, "POLL_SECONDS", NEVER)
     client = await node(store, receiver.url)
     for revision in (1, 2):
         await publish(client, str(revision))
@@ -70,7 +69,7 @@ async def test_a_restart_repeats_only_the_post_that_was_in_progress(
     node, store, receiver, monkeypatch
 ):
     # Only a release at the stop lets the next node in.
-    monkeypatch.setattr(outbox, "LEASE_SECONDS", 1000)
+    monkeypatch.setattr(outbox, "LEASE_SECONDS", NEVER)
     receiver.replies = [204, receiver.hang]
     first = await node(store, receiver.url)
     await publish(first, "a", "b", "c")
@@ -100,7 +99,7 @@ async def test_the_lease_is_kept_through_a_post_that_outlasts_it(
     node, store, receiver, monkeypatch
 ):
     monkeypatch.setattr(outbox, "LEASE_SECONDS", 2)
-    monkeypatch.setattr(sender, "RENEW_SECONDS", 0.1)
+    monkeypatch.setattr(sender, "RENEW_SECONDS", seconds(0.1))
     receiver.replies = [receiver.hang]
     client, _ = await node(store, receiver.url), await node(store, receiver.url)
     await publish(client, "a", "b")
@@ -115,7 +114,7 @@ async def test_the_lease_is_kept_through_a_post_that_outlasts_it(
 async def test_a_node_that_lost_its_lease_neither_posts_nor_moves_the_cursor_back(
     node, store, receiver, monkeypatch, reads
 ):
-    monkeypatch.setattr(sender, "RENEW_SECONDS", 1000)
+    monkeypatch.setattr(sender, "RENEW_SECONDS", NEVER)
     receiver.replies = [receiver.hang]
     slow = await node(store, receiver.url)
     await publish(slow, "a", "b", "c")
@@ -169,8 +168,8 @@ async def test_a_database_outage_after_a_post_does_not_repeat_it(
 async def test_a_silent_database_does_not_hold_up_a_stop(
     node, cluster, receiver, stack, monkeypatch
 ):
-    monkeypatch.setattr(webhooks, "STOP_SECONDS", 0.05)
-    monkeypatch.setattr("wsserver.db.postgres.ANSWER_SECONDS", 1000)
+    monkeypatch.setattr(webhooks, "STOP_SECONDS", seconds(0.05))
+    monkeypatch.setattr("wsserver.db.postgres.ANSWER_SECONDS", NEVER)
     store, link = cluster.new_database(), await stack.enter_async_context(Proxy(cluster.port))
     receiver.usual = receiver.hang
     client = await node(re.sub(r":\d+/", f":{link.port}/", store), receiver.url)
@@ -228,15 +227,3 @@ async def test_a_restore_under_a_running_node(node, cluster, receiver, has_the_w
     lost, new = (post for post in receiver.posts if post.event["data"]["revision"] == 2)
     assert new.event["data"]["message"] == "After"
     assert new.id != lost.id
-
-
-async def test_revisions_written_through_release_1_are_posted(node, cluster, receiver):
-    if not (INSTALLED / "installed").exists():
-        lacking("release 1, from 'make .tools/release1/installed' in a clone with full history")
-    store = cluster.new_database()
-    with RELEASE_1.serving("--store", store) as first:
-        await node(store, receiver.url)
-        async with wsserver.connect(first.url) as old:
-            receipt = await old.publish("p", "x")
-        [post] = await receiver.has(1)
-    assert post.event["data"]["moves"] == receipt["changes"]

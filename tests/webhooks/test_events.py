@@ -8,8 +8,8 @@ from standardwebhooks import Webhook, WebhookVerificationError
 
 from tests.support import write
 from tests.webhooks.support import sql
-from wsserver.sources.store.outbox import Cursor, Entry
 from wsserver.webhooks.event import event_of
+from wsserver.webhooks.outbox import Cursor, Entry
 from wsserver.webhooks.slack import message_of
 
 KEY = bytes(range(224, 256))

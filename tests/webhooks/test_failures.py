@@ -9,6 +9,7 @@ import pytest
 from aiohttp import web
 
 from tests.support import eventually
+from tests.timing import NEVER, seconds
 from tests.webhooks.support import HIDDEN, Receiver, metrics, settled, until_metrics
 from wsserver.webhooks import receiver as posting
 from wsserver.webhooks import sender
@@ -101,7 +102,7 @@ async def test_a_receiver_that_is_down_gets_everything_when_it_is_back(node, sto
 async def test_a_hanging_receiver_delays_no_write_no_other_webhook_and_no_stop(
     node, store, receiver, stack, monkeypatch
 ):
-    monkeypatch.setattr(posting, "POST_SECONDS", 1000)
+    monkeypatch.setattr(posting, "POST_SECONDS", NEVER)
     stuck = await stack.enter_async_context(Receiver())
     stuck.usual = stuck.hang
     client = await node(store, stuck.url, receiver.url)
@@ -115,7 +116,7 @@ async def test_a_hanging_receiver_delays_no_write_no_other_webhook_and_no_stop(
 
 
 async def test_a_post_times_out(node, file, receiver, monkeypatch, caplog):
-    monkeypatch.setattr(posting, "POST_SECONDS", 0.5)
+    monkeypatch.setattr(posting, "POST_SECONDS", seconds(0.5))
     receiver.replies = [receiver.hang]
     await (await node(file, receiver.url)).publish("p", "a")
     await settled(file, 1)
@@ -130,7 +131,7 @@ async def test_a_redirect_is_not_followed(node, file, receiver, caplog):
 
 
 async def test_a_reply_whose_body_never_ends_is_a_delivery(node, file, receiver, monkeypatch):
-    monkeypatch.setattr(posting, "POST_SECONDS", 1000)
+    monkeypatch.setattr(posting, "POST_SECONDS", NEVER)
 
     async def endless(request):
         reply = web.StreamResponse()

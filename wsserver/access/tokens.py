@@ -25,8 +25,7 @@ from wsserver.sources.disk import replace_file
 if sys.platform != "win32":
     import fcntl
 
-# A file is written in the second format only if a token has prefixes. Release 1 would ignore them,
-# and so must refuse the file.
+# Format 1 is the same, with no prefixes.
 FORMAT = 2
 MAX_FILE_BYTES = 16 * 1024 * 1024
 SCOPES = {str(scope): scope for scope in Scope if scope is not Scope.NONE}
@@ -98,11 +97,8 @@ def _tokens_in(document: object) -> list[Token]:
     match document:
         case {"format": int(number)} if number > FORMAT:
             raise ValueError("a newer wsserver wrote it; upgrade")
-        case {"format": int(format), "tokens": list(entries)}:
-            tokens = [_token(entry, number) for number, entry in enumerate(entries, 1)]
-            if format < _format_of(tokens):
-                raise ValueError(f'a token has prefixes, so "format" must be {FORMAT}')
-            return tokens
+        case {"format": int(), "tokens": list(entries)}:
+            return [_token(entry, number) for number, entry in enumerate(entries, 1)]
     raise ValueError("it is not a file that 'wsserver token create' made")
 
 
@@ -132,10 +128,6 @@ def _prefixes(written: object) -> Prefixes:
     return as_prefixes(written)
 
 
-def _format_of(tokens: list[Token]) -> int:
-    return FORMAT if any(token.prefixes != EVERYTHING for token in tokens) else 1
-
-
 @contextmanager
 def _editing(path: Path) -> Iterator[list[Token]]:
     try:
@@ -148,7 +140,7 @@ def _editing(path: Path) -> Iterator[list[Token]]:
             tokens = read(path) if path.exists() and path.stat().st_size else []
             yield tokens
             entries = [token.as_json() | {"sha256": token.sha256} for token in tokens]
-            document = {"format": _format_of(tokens), "tokens": entries}
+            document = {"format": FORMAT, "tokens": entries}
             options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
             replace_file(path, orjson.dumps(document, option=options), mode=0o600, durable=True)
     except OSError as error:

@@ -30,7 +30,7 @@ from wsserver.limits import Limits
 from wsserver.protocol.methods import ROUTES
 from wsserver.protocol.service import Service
 from wsserver.protocol.session import Routes
-from wsserver.registry import Registry, catalog_of
+from wsserver.registry import Registry, catalog_of, node_of
 from wsserver.transports.stdio import Stdio, claim_standard_streams
 
 # Files, watches and connections that are being refused also need descriptors.
@@ -203,7 +203,7 @@ def stdio(
         async with AsyncExitStack() as stack:
             routes: Routes = ROUTES
             if registry:
-                service = Service(catalog_of(registry), offers_tools=tools)
+                service = Service(node_of(registry), offers_tools=tools)
                 await stack.enter_async_context(service.running())
             else:
                 # Longer than the server's own limit, so that its explanation arrives first.

@@ -10,7 +10,6 @@ from wsserver.fleet.watchers import REMEMBERED_SECONDS, RETRY_SECONDS, Introduct
 from wsserver.prompt.names import EVERYTHING, Prefixes, shared_prefixes
 from wsserver.prompt.packing import without_none
 from wsserver.results import Clients, ClientState, ListedClient, ListedNode, Rollout
-from wsserver.sources.store.store import Compilers
 
 MOST_WAITING_LISTED = 100
 UNNAMED = "unnamed"
@@ -25,6 +24,18 @@ class Viewer:
     # For a confined caller: also the clients that watch other teams' prompts besides its own.
     sees_shared: bool = True
     sees_hosts: bool = True
+
+
+@dataclass(frozen=True)
+class Compilers:
+    """Connected clients, or nodes, that compile a label's prompts for themselves."""
+
+    # For people.
+    who: str
+    level: int
+    # None for nodes, which serve every label.
+    label: str | None
+    prefixes: Prefixes
 
 
 class _Client(NamedTuple):
@@ -149,7 +160,7 @@ class Census:
         for client in self._clients:
             who = client.who
             if who.level and not client.is_gone:
-                name = who.name or f"a release 1 client with the token {who.token}"
+                name = who.name or f"an unnamed replica with the token {who.token}"
                 where = f" on {who.host}" if who.host and self._viewer.sees_hosts else ""
                 names[who.level, who.label, who.prefixes].append(name + where)
         found = [

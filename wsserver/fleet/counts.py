@@ -3,19 +3,17 @@
 import asyncio
 import logging
 import time
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from itertools import islice
 from typing import cast
 
 from wsserver.errors import Unavailable
+from wsserver.fleet.render_table import RenderTable, Tally
 from wsserver.formatting import timestamp
-from wsserver.prompt.canary import Arm, Side
 from wsserver.prompt.model import Prompt
 from wsserver.prompt.packing import without_none
 from wsserver.results import PromptStats, Renders, VersionStats
-from wsserver.sources.store.store import RenderTable, Tally
 
 logger = logging.getLogger("wsserver")
 
@@ -28,11 +26,9 @@ MAX_ADDED = 2**32
 class Counts:
     """With no store, the tallies here are the totals. With one, they are what it still lacks."""
 
-    def __init__(self) -> None:
-        # Since `collect` last ran. It is a plain increment, since every get pays for it.
-        self.rendered: defaultdict[Prompt | Arm[Prompt], int] = defaultdict(int)
-        # Is told of the renders of a canary's side.
-        self.on_side: Callable[[str, int, Side, int], None] = lambda *_: None
+    def __init__(self, collect_renders: Callable[[], None]) -> None:
+        """`collect_renders` has this node's own renders passed to `add_served`."""
+        self._collect_renders = collect_renders
         self._table: RenderTable | None = None
         self._started = time.time()
         self._tallies: dict[tuple[str, str], Tally] = {}
@@ -48,8 +44,10 @@ class Counts:
         for prompt in prompts:
             self._tally(prompt.name, prompt.digest)
 
-    def add(self, rendered: Prompt | Arm[Prompt], count: int) -> None:
-        self.rendered[rendered] += count
+    def add_served(self, prompt: Prompt, count: int) -> None:
+        tally = self._tally(prompt.name, prompt.digest)
+        tally.servers += count
+        tally.last = timestamp()
 
     def add_reported(self, reported: Iterable[tuple[str, str, int]]) -> None:
         now = timestamp()
@@ -59,22 +57,9 @@ class Counts:
                 tally.replicas += count
                 tally.last = now
 
-    def collect(self) -> None:
-        rendered, self.rendered = self.rendered, defaultdict(int)
-        now = timestamp()
-        # A copy, since a rendering in a thread may have taken the old one.
-        for prompt, count in [*rendered.items()]:
-            if count:
-                if isinstance(prompt, Arm):
-                    self.on_side(prompt.split.salt, prompt.split.since, prompt.side, count)
-                    prompt = prompt.prompt
-                tally = self._tally(prompt.name, prompt.digest)
-                tally.servers += count
-                tally.last = now
-
     async def save(self) -> None:
         """Raises Unavailable, and keeps what was not saved for the next time."""
-        self.collect()
+        self._collect_renders()
         if self._table is None:
             return
         async with self._saving:

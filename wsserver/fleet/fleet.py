@@ -9,42 +9,46 @@ import logging
 import os
 import secrets
 import socket
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from importlib.metadata import version
 from time import monotonic
 
+from wsserver.db.database import Transaction
 from wsserver.errors import Unavailable
 from wsserver.fleet import nodes
-from wsserver.fleet.census import Census, Viewer
+from wsserver.fleet.census import Census, Compilers, Viewer
 from wsserver.fleet.counts import Counts
+from wsserver.fleet.node_table import NodeRow, NodeTable
 from wsserver.fleet.nodes import Description, Node
+from wsserver.fleet.render_table import RenderTable
 from wsserver.fleet.watchers import REMEMBERED_SECONDS, Record, Watchers
 from wsserver.formatting import printable
 from wsserver.prompt.template.context import LANGUAGE_LEVEL
 from wsserver.sources.base import Snapshot, Source
-from wsserver.sources.store.store import Compilers, NodeRow, NodeTable, Store, Transaction
+from wsserver.sources.store.store import Store
 from wsserver.tasks import in_background, in_reader_thread
 
 logger = logging.getLogger("wsserver")
 
-SHARE_SECONDS = 1.0
+# How often the row is written.
+UPDATE_SECONDS = 1.0
 # For a node that no one watches.
-IDLE_SHARE_SECONDS = 4.0
+IDLE_UPDATE_SECONDS = 4.0
 # Just after a revision, when someone may be waiting to hear who has it.
-PROMPT_SHARE_SECONDS = 0.15
-PROMPT_FOR_SECONDS = 1.0
+FAST_UPDATE_SECONDS = 0.15
+FAST_PHASE_SECONDS = 1.0
 # A first or last write that takes longer is given up, so that it cannot hold up a start or a stop.
-EDGE_SECONDS = 2.0
+FIRST_AND_LAST_UPDATE_SECONDS = 2.0
 
 _RELEASE = version("wsserver")
 
 
 class Fleet:
-    def __init__(self) -> None:
+    def __init__(self, collect_renders: Callable[[], None]) -> None:
         self.watchers = Watchers()
-        self.counts = Counts()
+        self.counts = Counts(collect_renders)
         # Where a server serves this node, if one does.
         self.port: int | None = None
         self._source = Source()
@@ -70,17 +74,17 @@ class Fleet:
     async def running(self, source: Source) -> AsyncIterator[None]:
         self._source, self._changed = source, asyncio.Event()
         if isinstance(source, Store):
-            self._table = source.node_table(secrets.token_hex(8), REMEMBERED_SECONDS)
-            self.counts.start(source.render_table())
-        await self._share_briefly(is_stopped=False)
+            self._table = NodeTable(source.database, secrets.token_hex(8), REMEMBERED_SECONDS)
+            self.counts.start(RenderTable(source.database))
+        await self._update_row_briefly(is_stopped=False)
         try:
             async with (
-                in_background("Sharing who is connected", self._keep_sharing),
+                in_background("Updating this node's row", self._keep_row_current),
                 in_background("Saving the counts of renders", self._keep_counting),
             ):
                 yield
         finally:
-            await self._share_briefly(is_stopped=True)
+            await self._update_row_briefly(is_stopped=True)
 
     async def census(self, viewer: Viewer, labels: Collection[str] | None) -> Census:
         """Of this node as it is, and the others as they last said. Raises Unavailable."""
@@ -132,41 +136,41 @@ class Fleet:
         decoded = self._decoded = await in_thread(lambda: {row.id: decode(row) for row in rows})
         return [Node(nodes.decode_description(r.node), decoded[r.id][1], r.age) for r in rows]
 
-    async def _keep_sharing(self) -> None:
-        shared_at, shared_port = monotonic(), None
+    async def _keep_row_current(self) -> None:
+        updated_at, updated_port = monotonic(), None
         while True:
-            is_prompt = self._has_others and monotonic() < self._changed_at + PROMPT_FOR_SECONDS
+            is_fast = self._has_others and monotonic() < self._changed_at + FAST_PHASE_SECONDS
             self._changed.clear()
-            await asyncio.sleep(PROMPT_SHARE_SECONDS)
-            if not is_prompt and self.port == shared_port:
+            await asyncio.sleep(FAST_UPDATE_SECONDS)
+            if not is_fast and self.port == updated_port:
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(SHARE_SECONDS - PROMPT_SHARE_SECONDS):
+                    async with asyncio.timeout(UPDATE_SECONDS - FAST_UPDATE_SECONDS):
                         await (self._changed if self._has_others else asyncio.Event()).wait()
             self.watchers.forget_old()
-            has_news = self.watchers.edition != self._encoded[0] or self._changed_at > shared_at
-            is_due = monotonic() > shared_at + IDLE_SHARE_SECONDS or self.port != shared_port
+            has_news = self.watchers.edition != self._encoded[0] or self._changed_at > updated_at
+            is_due = monotonic() > updated_at + IDLE_UPDATE_SECONDS or self.port != updated_port
             if has_news or is_due or self.watchers.has_any:
-                shared_at, shared_port = monotonic(), self.port
-                await self._try_sharing(is_stopped=False)
+                updated_at, updated_port = monotonic(), self.port
+                await self._try_updating_row(is_stopped=False)
 
     async def _keep_counting(self) -> None:
         while True:
-            await asyncio.sleep(SHARE_SECONDS)
-            # `_try_sharing` logs why the database cannot be written.
+            await asyncio.sleep(UPDATE_SECONDS)
+            # `_try_updating_row` logs why the database cannot be written.
             with suppress(Unavailable):
                 await self.counts.save()
 
-    async def _share_briefly(self, is_stopped: bool) -> None:
+    async def _update_row_briefly(self, is_stopped: bool) -> None:
         with suppress(TimeoutError, Unavailable):
-            async with asyncio.timeout(EDGE_SECONDS):
-                await self._try_sharing(is_stopped)
+            async with asyncio.timeout(FIRST_AND_LAST_UPDATE_SECONDS):
+                await self._try_updating_row(is_stopped)
                 await self.counts.save()
 
-    async def _try_sharing(self, is_stopped: bool) -> None:
+    async def _try_updating_row(self, is_stopped: bool) -> None:
         if self._table is None:
             return
         try:
-            await self._share(self._table, is_stopped)
+            await self._update_row(self._table, is_stopped)
         except Unavailable as error:
             # An outage is logged by the follower, so this is for a store that only refuses writes.
             if self._source.is_reachable and error.message != self._problem:
@@ -175,10 +179,10 @@ class Fleet:
         else:
             self._problem = None
 
-    async def _share(self, table: NodeTable, is_stopped: bool) -> None:
+    async def _update_row(self, table: NodeTable, is_stopped: bool) -> None:
         # Both in one turn, so that the row has every client that its revision was due to.
         about, edition = self._describe(is_stopped), self.watchers.edition
         if edition != self._encoded[0]:
             records = self.watchers.records()
             self._encoded = edition, await asyncio.to_thread(nodes.encode_records, records)
-        self._has_others = await table.share(nodes.encode_description(about), *self._encoded)
+        self._has_others = await table.update(nodes.encode_description(about), *self._encoded)

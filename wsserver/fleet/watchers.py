@@ -26,7 +26,7 @@ class Introduction(NamedTuple):
     id: str
     # Rises each time that it resumes, which tells the newest of two nodes' records of it.
     attempt: int
-    # None for a client of release 1, which never confirms.
+    # None for a replica that gave no name, which is not expected to confirm.
     name: str | None
     host: str | None
     pid: int | None

@@ -14,7 +14,8 @@ from weakref import WeakValueDictionary
 
 import orjson
 
-from wsserver.errors import InternalError, Unavailable
+from wsserver.catalog import Catalog
+from wsserver.errors import InternalError
 from wsserver.fleet.watchers import Watcher
 from wsserver.limits import RENDERING_LIMITS
 from wsserver.prompt.canary import Candidate
@@ -25,7 +26,6 @@ from wsserver.protocol import jsonrpc
 from wsserver.protocol.jsonrpc import Id
 from wsserver.protocol.mcp_versions import SUBSCRIPTION_KEY
 from wsserver.protocol.spec import LIST_CHANGED, PROGRESS, UPDATE, empty_source
-from wsserver.registry import Catalog
 from wsserver.results import Json
 
 _UNTAGGED = jsonrpc.notification(LIST_CHANGED)
@@ -83,15 +83,7 @@ _UPDATES_KEPT = 6
 class Update:
     """Its frames are encoded as they are first needed, and shared by all who need them."""
 
-    def __init__(
-        self,
-        items: Iterator[tuple[str, Any]],
-        ending: Json,
-        *,
-        changes_prompts: bool,
-        is_empty: bool,
-    ) -> None:
-        self.changes_prompts = changes_prompts
+    def __init__(self, items: Iterator[tuple[str, Any]], ending: Json, *, is_empty: bool) -> None:
         self.is_empty = is_empty
         self.frames: list[bytes] = []
         self._encoding = _frames(items, ending)
@@ -235,7 +227,6 @@ class View:
         return Update(
             _items(put, deleted, stepped, ended, sent if self.level else None),
             ending,
-            changes_prompts=changes_prompts,
             is_empty=is_empty and not (changes_prompts or has_new_problems),
         )
 
@@ -299,26 +290,23 @@ class Views:
 class WatchFeed:
     """A feed of updates. It finishes the one it has begun, and then skips to the newest state."""
 
-    __slots__ = ("_every", "_head", "_index", "_problem", "_update", "_view", "_views", "_watcher")
+    __slots__ = ("_every", "_head", "_index", "_update", "_view", "_views", "_watcher")
 
     def __init__(
         self,
         views: Views,
         call_id: Id | None,
         view: View,
-        first: Update | None,
+        first: Update,
         *,
         every: bool,
-        problem: Callable[[View], str | None] | None,
         watcher: Watcher | None,
     ) -> None:
-        """With `problem`, the watch fails whenever that gives a reason and nothing is unsent."""
         self._views = views
         self._view = view
-        self._update = first
+        self._update: Update | None = first
         self._index = 0
         self._every = every
-        self._problem = problem
         self._watcher = watcher
         if watcher:
             watcher.note_revision(view.snapshot.revision, is_sent=True)
@@ -332,8 +320,6 @@ class WatchFeed:
                 self._index += 1
                 return b"".join((self._head, b",", memoryview(frame)[1:], b"}"))
             self._update = None
-        if self._problem and (reason := self._problem(self._view)):
-            raise Unavailable(reason)
         return None
 
     def _begin_next(self) -> bool:

@@ -8,13 +8,13 @@ from itertools import accumulate
 
 import orjson
 
+from wsserver.catalog import Catalog
 from wsserver.errors import InvalidArguments
 from wsserver.limits import Budget
 from wsserver.prompt.model import Prompt
 from wsserver.prompt.names import Prefixes
 from wsserver.protocol.mcp_objects import listed_prompt
 from wsserver.protocol.mcp_versions import ProtocolVersion
-from wsserver.registry import Catalog
 from wsserver.results import Json
 
 # Some hosts read only the first page, so pages are as large as can be: the Python SDK's

@@ -2,21 +2,21 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import Protocol
 
 from wsserver.access.identity import ProtectedLabels
 from wsserver.access.tokens import Keyring
 from wsserver.errors import SetupError
+from wsserver.evaluation.gate import Gate
 from wsserver.evaluation.models import Models
 from wsserver.evaluation.runner import Runner
 from wsserver.limits import RateLimiter
+from wsserver.node import Node
 from wsserver.protocol.feeds import Views
 from wsserver.protocol.listing import Listing
 from wsserver.protocol.metrics import CallMetrics
-from wsserver.registry import Catalog
-from wsserver.sources.store.store import Gate
 from wsserver.tasks import in_background, paced
 from wsserver.webhooks.webhooks import Webhooks
 
@@ -24,7 +24,6 @@ from wsserver.webhooks.webhooks import Webhooks
 TOLERATED_FAILURE_SECONDS = 3.0
 # Past this, a check that has not even ended is a problem.
 OVERDUE_SECONDS = 8.0
-PROBLEM_CHECK_SECONDS = 0.5
 SMALL_MESSAGE_BYTES = 128 * 1024
 
 
@@ -35,7 +34,7 @@ class Subscriber(Protocol):
 class Service:
     def __init__(
         self,
-        catalog: Catalog,
+        node: Node,
         *,
         offers_tools: bool = False,
         keyring: Keyring | None = None,
@@ -44,7 +43,8 @@ class Service:
         models: Iterable[str] = (),
         requires_tests: bool = False,
     ) -> None:
-        self.catalog = catalog
+        self.node = node
+        self.catalog = catalog = node.catalog
         self.limits = catalog.limits
         # A longer message is counted, decoded and answered in separate turns of the event loop.
         self.small_message_bytes = min(SMALL_MESSAGE_BYTES, self.limits.max_message_values)
@@ -79,7 +79,7 @@ class Service:
             # A program may add a prompt from any thread.
             loop.call_soon_threadsafe(changed.set)
 
-        async with self.catalog.open(), self.webhooks.running(self.catalog.listeners):
+        async with self.node.running(), self.webhooks.running(self.catalog.listeners):
             self.catalog.listeners.add(on_change)
             try:
                 async with in_background("Sending changes", partial(self._announce, changed)):
@@ -100,10 +100,6 @@ class Service:
     async def _announce(self, changed: asyncio.Event) -> None:
         while True:
             changed.clear()
-            problem = self.source_problem()
             async for session in paced(list(self.subscribers)):
                 session.send_updates()
-            while not changed.is_set() and self.source_problem() == problem:
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(PROBLEM_CHECK_SECONDS):
-                        await changed.wait()
+            await changed.wait()

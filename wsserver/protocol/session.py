@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from time import perf_counter
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from wsserver.access.identity import Identity
 from wsserver.deferred import Deferred, InThread
@@ -100,16 +100,6 @@ def handles(
     return route
 
 
-class Origin(NamedTuple):
-    """Where a connection comes from."""
-
-    address: str | None = None
-    is_browser: bool = False
-
-
-_UNKNOWN_ORIGIN = Origin()
-
-
 class Peer(Protocol):
     @property
     def is_backed_up(self) -> bool:
@@ -160,9 +150,9 @@ class Session:
         "_is_sending_later",
         "_suspended",
         "_unsent_replies",
+        "address",
         "busy_with",
         "identity",
-        "origin",
         "peer",
         "protocol_version",
         "routes",
@@ -182,7 +172,7 @@ class Session:
         self.service = service
         self.peer = peer
         self.identity = identity
-        self.origin = _UNKNOWN_ORIGIN
+        self.address: str | None = None
         self.routes = routes
         # For messages that do not say their own.
         self.protocol_version = protocol_version

@@ -15,7 +15,6 @@ from wsserver.access.tokens import Keyring
 from wsserver.errors import ProtocolError, Unavailable
 from wsserver.limits import Limits, exceeded
 from wsserver.protocol.service import Service
-from wsserver.protocol.session import Origin
 from wsserver.tasks import paced
 from wsserver.transports import playground
 from wsserver.transports.connections import Connections
@@ -174,7 +173,7 @@ class Router(web.Server):
                 websocket = WebSocket(
                     Framing(limits), self._service, self.all_connections, identity
                 )
-                websocket.session.origin = Origin(request.remote, "Origin" in request.headers)
+                websocket.session.address = request.remote
                 return hand_over(request, websocket)
             wants_events = "text/event-stream" in request.headers.get("Accept", "")
             if method == "GET" and wants_events:

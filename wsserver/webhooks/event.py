@@ -6,8 +6,8 @@ from itertools import accumulate
 
 import orjson
 
-from wsserver.sources.store.store import Entry
 from wsserver.webhooks import slack
+from wsserver.webhooks.outbox import Entry
 
 TYPE = "revision.created"
 # Keeps the body under 100 kB, which common web frameworks accept by default.

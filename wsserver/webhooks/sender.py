@@ -7,9 +7,9 @@ from contextlib import suppress
 from http import HTTPStatus
 
 from wsserver.errors import Unavailable
-from wsserver.sources.store.store import Entry, Outbox
 from wsserver.tasks import in_background
 from wsserver.webhooks.event import event_of
+from wsserver.webhooks.outbox import Entry, Outbox
 from wsserver.webhooks.receiver import Receiver
 
 logger = logging.getLogger("wsserver")

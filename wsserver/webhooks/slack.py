@@ -6,7 +6,7 @@ import re
 from wsserver.formatting import printable
 from wsserver.prompt.diff import describe_step
 from wsserver.results import Move
-from wsserver.sources.store.store import Entry
+from wsserver.webhooks.outbox import Entry
 
 MOVES_SHOWN = 5
 MESSAGE_CHARACTERS_SHOWN = 300

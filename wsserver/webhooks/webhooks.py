@@ -9,6 +9,7 @@ from wsserver.errors import SetupError, Unavailable
 from wsserver.sources.base import Source
 from wsserver.sources.store.store import Store
 from wsserver.tasks import in_background
+from wsserver.webhooks.outbox import Outbox
 from wsserver.webhooks.receiver import Receiver
 from wsserver.webhooks.sender import Sender
 from wsserver.webhooks.signing import key_of
@@ -34,7 +35,7 @@ class Webhooks:
         for receiver in receivers.values():
             if not isinstance(source, Store):
                 raise SetupError("--webhook needs a store, whose history it posts; use --store")
-            self.senders.append(Sender(receiver, source.outbox(receiver.id)))
+            self.senders.append(Sender(receiver, Outbox(source.database, receiver.id)))
 
     @asynccontextmanager
     async def running(self, listeners: set[Callable[[], None]]) -> AsyncIterator[None]:

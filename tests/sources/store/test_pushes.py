@@ -1,19 +1,22 @@
 """What a new version's paths may be, and what one push may cost."""
 
 import gc
+import re
 import weakref
 
 import orjson
 import pytest
 
+from tests import wires
 from tests.sources.store.support import snapshot_of, source_of
-from tests.support import write
+from tests.support import request, write
 from wsserver import Conflict, InvalidArguments, LimitExceeded, Limits
 from wsserver.prompt.files import File
 from wsserver.prompt.names import EVERYTHING
 from wsserver.prompt.packing import Part
 from wsserver.sources.store import manifest, pushes
-from wsserver.sources.store.store import WriteOptions
+from wsserver.sources.store.commit import WriteOptions
+from wsserver.writes.writer import Writer
 
 UNHOLDABLE = [
     ({"語" * 90 + ".md": "x"}, "over 255 bytes"),
@@ -29,9 +32,11 @@ async def local(node, tmp_path):
     return await node(tmp_path / "s.db")
 
 
-async def push_files(client, files):
+async def push_unchecked(client, files):
     folder = await source_of(client).read_files(files, lambda name: True, Limits())
-    await source_of(client).push(folder, "production", WriteOptions(author="test"), prune=False)
+    await Writer(source_of(client), WriteOptions(author="test"), rules=[]).push(
+        folder, "production", prune=False
+    )
 
 
 async def uploaded(client, data):
@@ -42,12 +47,13 @@ async def uploaded(client, data):
 
 @pytest.mark.parametrize(("files", "reason"), UNHOLDABLE)
 async def test_a_path_that_no_folder_holds_is_refused_but_a_stored_one_is_served(
-    local, tmp_path, monkeypatch, files, reason
+    local, tmp_path, stack, files, reason
 ):
-    with pytest.raises(InvalidArguments, match=reason):
-        await push_files(local, files)
-    monkeypatch.setattr("wsserver.sources.store.store.RULES", [])
-    await push_files(local, {"0.md": "First", **files})
+    wire = await stack.enter_async_context(wires.websocket(local.server))
+    error = (await wire.ask(request("wsserver/push", {"files": files})))["error"]
+    assert error["code"] == InvalidArguments.code
+    assert re.search(reason, error["message"])
+    await push_unchecked(local, {"0.md": "First", **files})
     for prompt in await local.list():
         assert (await local.get(prompt.name)).text
     with pytest.raises(Conflict, match=f"{reason}.*Nothing was written"):

@@ -189,6 +189,15 @@ async def test_a_reverted_removal_is_not_made_again_until_it_is_decided_again(cl
     assert "warnings" not in await ship({}, prune=True)
 
 
+async def test_a_push_does_not_repeat_a_removal_that_was_rolled_back(client, work):
+    await client.push(work)
+    (work / "greet.md").unlink()
+    await client.push(work, prune=True)
+    await client.rollback("greet")
+    with pytest.raises(wsserver.Conflict, match="its removal was rolled back"):
+        await client.push(work, prune=True)
+
+
 @pytest.mark.parametrize(
     ("action", "arguments"),
     [

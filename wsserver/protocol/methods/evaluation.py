@@ -9,6 +9,7 @@ from typing import cast
 from wsserver import results
 from wsserver.deferred import resolved
 from wsserver.errors import NotFound, WsserverError
+from wsserver.evaluation.verdicts import Tested, VerdictTable
 from wsserver.prompt.cases.model import models_named_in
 from wsserver.prompt.model import FilePrompt, Result
 from wsserver.prompt.names import PRODUCTION
@@ -16,7 +17,7 @@ from wsserver.prompt.packing import suite_of, with_version, without_none
 from wsserver.protocol import spec
 from wsserver.protocol.methods.drafts import base_of, draft_compiler
 from wsserver.protocol.session import Call, handles
-from wsserver.sources.store.store import Store, Tested
+from wsserver.sources.store.store import Store
 from wsserver.tasks import in_reader_thread
 
 # A page ends after this many prompts have been looked at, or this many cases listed.
@@ -63,35 +64,35 @@ async def test(call: Call, params: spec.CasesParams) -> results.Verdict:
     if (suite := await in_reader_thread(suite_of, prompt)) is None:
         raise NotFound(f"Unknown cases: {with_version(prompt)} has none under 'tests'")
     head = await in_reader_thread(runner.head_of, prompt, suite, params.get("model"))
-    store = catalog.source if isinstance(catalog.source, Store) else None
+    table = _verdict_table(call)
     tested, author = _tested(head), call.session.identity.name
-    failures_before, has_failed = await store.failures_of(tested) if store else 0, False
+    failures_before, has_failed = await table.failures_of(tested) if table else 0, False
 
     with _progress(call, params) as send:
 
         async def note(outcome: results.Outcome) -> None:
             nonlocal has_failed
             # At once, so that cancelling a run that is going badly leaves no pass.
-            if store and outcome["status"] == "failed" and not has_failed:
+            if table and outcome["status"] == "failed" and not has_failed:
                 has_failed = True
-                await asyncio.shield(_try_recording_failure(store, tested, author))
+                await asyncio.shield(_try_recording_failure(table, tested, author))
             await send({"outcome": outcome})
 
         await send({"suite": head})
         verdict = await runner.run(prompt, suite, head, params.get("repeat", 1), note)
     # A provider's error says nothing about the prompt, so after one the last verdict stands.
-    if store and verdict["status"] == "passed":
-        verdict["recorded"] = await store.record_pass(tested, author, failures_before)
-    elif store and verdict["status"] == "failed":
-        await store.record_failure(tested, author)
+    if table and verdict["status"] == "passed":
+        verdict["recorded"] = await table.record_pass(tested, author, failures_before)
+    elif table and verdict["status"] == "failed":
+        await table.record_failure(tested, author)
         verdict["recorded"] = True
     return verdict
 
 
-async def _try_recording_failure(store: Store, tested: Tested, author: str) -> None:
+async def _try_recording_failure(table: VerdictTable, tested: Tested, author: str) -> None:
     """The end of the run tries again, and says so if it cannot."""
     with suppress(WsserverError):
-        await store.record_failure(tested, author)
+        await table.record_failure(tested, author)
 
 
 @handles(spec.SUITES)
@@ -106,8 +107,8 @@ async def suites(call: Call, params: spec.SuitesParams) -> results.Suites:
     else:
         raise NotFound(f"Unknown label: no prompt has {label}")
     page = await in_reader_thread(_page_of, call, prompts)
-    if isinstance(catalog.source, Store):
-        recorded = await catalog.source.verdicts_on([*map(_tested, page["suites"])])
+    if table := _verdict_table(call):
+        recorded = await table.on([*map(_tested, page["suites"])])
         for suite in page["suites"]:
             if verdict := recorded.get(_tested(suite)):
                 suite["verdict"] = verdict
@@ -126,6 +127,11 @@ def _page_of(call: Call, prompts: Sequence[FilePrompt]) -> results.Suites:
             page["nextCursor"] = prompt.name
             break
     return page
+
+
+def _verdict_table(call: Call) -> VerdictTable | None:
+    source = call.service.catalog.source
+    return VerdictTable(source) if isinstance(source, Store) else None
 
 
 def _tested(head: results.SuiteHead) -> Tested:

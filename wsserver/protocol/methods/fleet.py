@@ -9,6 +9,7 @@ from typing import cast
 
 from wsserver import results
 from wsserver.access.identity import ANONYMOUS, Identity, Scope
+from wsserver.catalog import Catalog
 from wsserver.errors import Forbidden, NotFound, WsserverError
 from wsserver.fleet.census import Viewer
 from wsserver.fleet.counts import stats_of
@@ -20,7 +21,6 @@ from wsserver.prompt.names import LATEST, PRODUCTION, within
 from wsserver.protocol import spec
 from wsserver.protocol.mcp_objects import encoded_list
 from wsserver.protocol.session import Call, handles
-from wsserver.registry import Catalog
 from wsserver.tasks import in_reader_thread, paced
 
 STATS_PAGE = 500
@@ -29,19 +29,19 @@ STATS_PAGE = 500
 @contextmanager
 def listed(call: Call, params: spec.WatchParams, level: int | None) -> Iterator[Watcher | None]:
     """List a watch for as long as the block lasts, or only count it. Yields it if it confirms."""
-    catalog, identity, origin = call.service.catalog, call.session.identity, call.session.origin
-    watchers, label = catalog.fleet.watchers, params.get("label", PRODUCTION)
+    catalog, identity = call.service.catalog, call.session.identity
+    watchers, label = call.service.node.fleet.watchers, params.get("label", PRODUCTION)
     client = params.get("client")
     name = client and client.get("name", "").strip()
     watcher = None
-    if name or level or not (client or origin.is_browser):
+    if name or level:
         said = client or {"id": ""}
         watcher = watchers.join(
             Introduction(
                 id=said["id"],
                 attempt=said.get("attempt", 0),
                 name=name or None,
-                host=said.get("host") or origin.address,
+                host=said.get("host") or call.session.address,
                 pid=said.get("pid"),
                 release=said.get("release"),
                 token=identity.name,
@@ -77,7 +77,7 @@ def viewer_of(identity: Identity) -> Viewer:
 
 @handles(spec.ACKNOWLEDGE)
 def acknowledge(call: Call, params: spec.AcknowledgeParams) -> spec.Empty:
-    call.service.catalog.fleet.watchers.acknowledge(
+    call.service.node.fleet.watchers.acknowledge(
         call.session.identity.name,
         params["id"],
         params.get("revision"),
@@ -91,13 +91,13 @@ def acknowledge(call: Call, params: spec.AcknowledgeParams) -> spec.Empty:
 def report(call: Call, params: spec.ReportParams) -> spec.Empty:
     catalog, prefixes = call.service.catalog, call.session.identity.prefixes
     known = catalog.snapshot.under(LATEST)
-    catalog.fleet.counts.add_reported(
+    call.service.node.fleet.counts.add_reported(
         (name, digest, count)
         for name, digest, count in params.get("renders", ())
         if name in known and name.startswith(prefixes) and is_digest(digest)
     )
     for salt, since, side, count in params.get("sides", ()):
-        catalog.guard.add_renders(salt, since, side, count)
+        call.service.node.guard.add_renders(salt, since, side, count)
     outcomes = params.get("outcomes", ())
     if outcomes and not call.service.keyring and call.session.identity.scope < Scope.WRITE:
         # Anyone could end any canary.
@@ -107,7 +107,7 @@ def report(call: Call, params: spec.ReportParams) -> spec.Empty:
         )
     for name, version, label, key, ok, count in outcomes:
         if name.startswith(prefixes):
-            catalog.guard.add_outcomes(name, version, label, as_key(key), ok, count)
+            call.service.node.guard.add_outcomes(name, version, label, as_key(key), ok, count)
     return {}
 
 
@@ -117,7 +117,7 @@ async def clients(call: Call, params: spec.ClientsParams) -> results.Clients:
     await catalog.source.catch_up()
     # Taken first: a client that has a later one by the time of the census is current too.
     revision = catalog.snapshot.revision
-    census = await catalog.fleet.census(viewer_of(call.session.identity), labels)
+    census = await call.service.node.fleet.census(viewer_of(call.session.identity), labels)
 
     def answer() -> results.Clients:
         found = census.clients(revision, params.get("limit"))
@@ -135,7 +135,7 @@ async def rollout(call: Call, params: spec.RolloutParams) -> results.Rollout:
     if revision > catalog.snapshot.revision:
         raise NotFound(f"Unknown revision: {revision}; the newest is {catalog.snapshot.revision}")
     labels = set(params["labels"]) if "labels" in params else None
-    census = await catalog.fleet.census(viewer_of(call.session.identity), labels)
+    census = await call.service.node.fleet.census(viewer_of(call.session.identity), labels)
     found = await in_reader_thread(census.rollout, revision)
     # A client may have skipped it, and either way no longer runs it.
     prefixes = call.session.identity.prefixes
@@ -149,11 +149,13 @@ async def stats(call: Call, params: spec.StatsParams) -> results.Stats:
     catalog, identity = call.service.catalog, call.session.identity
     await catalog.source.catch_up()
     names = await _names_for_stats(catalog, identity, params)
-    since, tallies = await catalog.fleet.counts.of_prompts(names[:STATS_PAGE])
+    since, tallies = await call.service.node.fleet.counts.of_prompts(names[:STATS_PAGE])
     by_name = defaultdict(list)
     async for tally in paced(tallies):
         by_name[tally.name].append(tally)
-    census = await catalog.fleet.census(replace(viewer_of(identity), sees_shared=True), None)
+    census = await call.service.node.fleet.census(
+        replace(viewer_of(identity), sees_shared=True), None
+    )
     page: results.Stats = {
         "since": since,
         "prompts": [
@@ -162,7 +164,7 @@ async def stats(call: Call, params: spec.StatsParams) -> results.Stats:
         ],
         "uncounted": census.uncounted(),
     }
-    canaries = await catalog.guard.stats(names[:STATS_PAGE])
+    canaries = await call.service.node.guard.stats(names[:STATS_PAGE])
     for prompt in page["prompts"]:
         if prompt["name"] in canaries:
             prompt["canaries"] = canaries[prompt["name"]]

@@ -8,8 +8,8 @@ from typing import cast
 
 from wsserver import results
 from wsserver.access.identity import Scope
+from wsserver.canary.moves import Portion
 from wsserver.errors import InvalidArguments, NotFound, WsserverError, to_wire
-from wsserver.guard.evidence import why_worse
 from wsserver.prompt.canary import WHOLE, percent_of
 from wsserver.prompt.compiler import CompiledPrompt
 from wsserver.prompt.diff import breaking_changes, diff_files
@@ -22,8 +22,11 @@ from wsserver.protocol.mcp_objects import slow_prompt_result
 from wsserver.protocol.methods.drafts import base_of, draft_compiler
 from wsserver.protocol.methods.fleet import viewer_of
 from wsserver.protocol.session import Call, handles
-from wsserver.sources.store.store import Diffs, Portion, Store, WriteOptions
+from wsserver.sources.store.commit import Diffs, WriteOptions
+from wsserver.sources.store.store import Store
 from wsserver.tasks import in_reader_thread, paced
+from wsserver.writes.rules import rules_for
+from wsserver.writes.writer import Writer
 
 # About what a history entry takes on the wire, besides its message.
 _ENTRY_BYTES = 200
@@ -200,8 +203,8 @@ async def push(call: Call, params: spec.PushParams) -> results.Receipt:
         manifest = params.get("manifest") or params.get("prompts")
         folder = await store.read_manifest(manifest, is_wanted, identity.prefixes, limits)
     _check_not_functions(call, folder.digests)
-    write = partial(store.push, folder, label, options, prune=params.get("prune", False))
-    return await _warning_of_slips(call, label, write)
+    write = partial(_writer(call, options).push, folder, label, prune=params.get("prune", False))
+    return await _warning_of_typos(call, label, write)
 
 
 @handles(spec.PUBLISH)
@@ -213,54 +216,60 @@ async def publish(call: Call, params: spec.PublishParams) -> results.Receipt:
     parents = [base.version] if base and base.version and base.name == prompt.name else []
     options = replace(_options(call, params), based_on=params.get("basedOn"))
     write = partial(
-        _store(call).publish, prompt, label, options, parents + params.get("merged", [])
+        _writer(call, options).publish, prompt, label, parents + params.get("merged", [])
     )
-    return await _warning_of_slips(call, label, write)
+    return await _warning_of_typos(call, label, write)
 
 
 @handles(spec.PROMOTE)
 async def promote(call: Call, params: spec.PromoteParams) -> results.Receipt:
     if ("name" in params) == ("from" in params):
         raise InvalidArguments('Invalid params: give "name" for one prompt, or "from" for a label')
-    store, label, prune = _store(call), params["label"], params.get("prune", False)
+    label, prune = params["label"], params.get("prune", False)
     options = replace(_options(call, params), overwrite=params.get("overwrite", False))
+    writer = _writer(call, options)
     portion = Portion(params.get("share", WHOLE), params.get("guard", True))
     if prune and portion.share < WHOLE:
         raise InvalidArguments('Invalid params: a canary removes nothing, so it takes no "prune"')
     if "from" in params:
-        write = partial(store.promote_all, params["from"], label, options, portion, prune=prune)
+        write = partial(writer.promote_all, params["from"], label, portion, prune=prune)
     elif prune:
         raise InvalidArguments('Invalid params: "prune" is for promoting all of a label')
     else:
-        write = partial(store.promote, params["name"], label, options, portion)
-    return await _warning_of_slips(call, label, write)
+        write = partial(writer.promote, params["name"], label, portion)
+    return await _warning_of_typos(call, label, write)
 
 
 @handles(spec.REVERT)
 async def revert(call: Call, params: spec.RevertParams) -> results.Receipt:
     prune = params.get("prune", False)
-    return await _store(call).revert(params["target"], _options(call, params), prune=prune)
+    return await _writer(call, _options(call, params)).revert(params["target"], prune=prune)
 
 
 @handles(spec.ROLLBACK)
 async def rollback(call: Call, params: spec.RollbackParams) -> results.Receipt:
     label = params.get("label", PRODUCTION)
     options = replace(_options(call, params), overwrite=params.get("overwrite", False))
-    return await _store(call).rollback(params["name"], label, options)
+    return await _writer(call, options).rollback(params["name"], label)
 
 
 @handles(spec.UNLABEL)
 async def unlabel(call: Call, params: spec.UnlabelParams) -> results.Receipt:
-    return await _store(call).unlabel(params["name"], params["label"], _options(call, params))
+    return await _writer(call, _options(call, params)).unlabel(params["name"], params["label"])
 
 
 @handles(spec.ARCHIVE)
 async def archive(call: Call, params: spec.ArchiveParams) -> results.Receipt:
-    return await _store(call).archive(params["name"], _options(call, params))
+    return await _writer(call, _options(call, params)).archive(params["name"])
 
 
 def _store(call: Call) -> Store:
     return call.service.catalog.writable_store()
+
+
+def _writer(call: Call, options: WriteOptions) -> Writer:
+    rules = rules_for(call.service.node.fleet, viewer_of(call.session.identity), call.service.gate)
+    return Writer(_store(call), options, rules)
 
 
 def _options(call: Call, params: spec.WriteParams) -> WriteOptions:
@@ -275,12 +284,9 @@ def _options(call: Call, params: spec.WriteParams) -> WriteOptions:
         message=params.get("message", "").strip() or None,
         check_may_move=check_may_move,
         prefixes=identity.prefixes,
-        find_compilers=partial(call.service.catalog.fleet.compilers, viewer_of(identity)),
         revision=params.get("revision"),
         allow_breaking=params.get("allowBreaking", False),
-        gate=call.service.gate,
         skip_tests=params.get("skipTests", False),
-        why_worse=why_worse,
         dry_run=dry_run,
         plan=params.get("plan"),
         write_id=params.get("writeId"),
@@ -288,7 +294,7 @@ def _options(call: Call, params: spec.WriteParams) -> WriteOptions:
     )
 
 
-async def _warning_of_slips(
+async def _warning_of_typos(
     call: Call, label: str, write: Callable[[], Awaitable[results.Receipt]]
 ) -> results.Receipt:
     """Make a write to `label`, and warn if that is new and looks like a mistyping of another."""

@@ -3,16 +3,16 @@
 import orjson
 
 from wsserver import results
+from wsserver.catalog import Catalog
 from wsserver.errors import Conflict, InvalidArguments, InvalidPrompt, NotFound
 from wsserver.fleet.watchers import Watcher
 from wsserver.prompt.names import EVERYTHING, PRODUCTION
 from wsserver.prompt.problems import summary
 from wsserver.prompt.template.context import LANGUAGE_LEVEL
 from wsserver.protocol import spec
-from wsserver.protocol.feeds import Update, View, WatchFeed
+from wsserver.protocol.feeds import View, WatchFeed
 from wsserver.protocol.methods.fleet import listed
 from wsserver.protocol.session import Call, handles
-from wsserver.registry import Catalog
 from wsserver.results import Json
 from wsserver.tasks import in_reader_thread, paced
 
@@ -44,32 +44,14 @@ async def _feed(
     have = params.pop("have", {})
     if is_replica and reset and _would_lose_prompts(service.catalog, view, have):
         raise spec.empty_source(view.label, view.snapshot.revision)
-    first: Update | None
     if reset or not have:
         first = view.since(None, reset=reset)
     elif len(have) > _QUICK_NAMES:
         first = await in_reader_thread(view.since_digests, have)
     else:
         first = view.since_digests(have)
-
-    def problem(view: View) -> str | None:
-        return service.source_problem() or next(iter(view.withheld.values()), None)
-
-    # A release 1 replica sends no level and no heartbeats. It takes itself to be live from any
-    # update until its watch fails, so that is the only way to tell it of a problem.
-    is_release_1 = is_replica and "level" not in params
-    if is_release_1 and params.get("stamp") and not first.changes_prompts and problem(view):
-        first = None
     every = params.get("everyRevision", False)
-    return WatchFeed(
-        service.views,
-        call.id,
-        view,
-        first,
-        every=every,
-        problem=problem if is_release_1 else None,
-        watcher=watcher,
-    )
+    return WatchFeed(service.views, call.id, view, first, every=every, watcher=watcher)
 
 
 def _would_lose_prompts(catalog: Catalog, view: View, have: Json) -> bool:

@@ -1,1 +1,1 @@
-"""Versions and labels, in SQLite or PostgreSQL. Other packages import only `store.py`."""
+"""Versions, labels and their history, in SQLite or PostgreSQL."""

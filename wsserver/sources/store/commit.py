@@ -18,13 +18,12 @@ from wsserver.errors import (
 from wsserver.formatting import timestamp
 from wsserver.limits import Budget
 from wsserver.prompt.arguments import Argument
-from wsserver.prompt.canary import Split
 from wsserver.prompt.diff import breaking_changes
 from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.names import EVERYTHING, LATEST, Prefixes
 from wsserver.prompt.packing import files_of, unpack_arguments, without_none
 from wsserver.prompt.problems import MOST_REASONS_SHOWN, summary
-from wsserver.sources.store import contents, outcomes, queries, steps, write_ids
+from wsserver.sources.store import contents, queries, steps, write_ids
 from wsserver.sources.store.queries import Label
 from wsserver.sources.store.steps import Step
 from wsserver.sources.store.version import Version, damage_in, encode_entry
@@ -39,27 +38,6 @@ class Diffs:
     budget: Budget
 
 
-@dataclass(frozen=True)
-class Compilers:
-    """Connected clients, or nodes, that compile a label's prompts for themselves."""
-
-    # For people.
-    who: str
-    level: int
-    # None for nodes, which serve every label.
-    label: str | None
-    prefixes: Prefixes
-
-
-@dataclass(frozen=True)
-class Gate:
-    """Asks for a pass of a version's cases before some labels move to it."""
-
-    covers: Callable[[str], bool]
-    # Takes the models that a prompt's config names, and gives its default model.
-    model_for: Callable[[Sequence[str]], str | None]
-
-
 @dataclass(frozen=True, kw_only=True)
 class WriteOptions:
     """Who is writing and why, and which rules they have waived."""
@@ -70,14 +48,10 @@ class WriteOptions:
     check_may_move: Callable[[str], None] = lambda label: None
     # The prompts that a write about a whole label, or a whole revision, may touch.
     prefixes: Prefixes = EVERYTHING
-    find_compilers: Callable[[Transaction], Awaitable[Sequence[Compilers]]] | None = None
     # The newest revision that the author has seen. A label that moved after it is a conflict.
     revision: int | None = None
     allow_breaking: bool = False
-    gate: Gate | None = None
     skip_tests: bool = False
-    # The guard's verdict on a canary with these figures, if that is against it.
-    why_worse: Callable[[Split, outcomes.Sides], str | None] = lambda split, sides: None
     dry_run: bool = False
     diffs: Diffs | None = None
     # From the receipt of a dry run, whose moves are then the only ones allowed.
@@ -139,7 +113,6 @@ class Commit:
         # What the history must say of this write, after its author's message.
         self.notes: list[str] = []
         self.kept: list[results.KeptLabel] = []
-        self._compilers: Sequence[Compilers] = ()
         self._last_versions: dict[int | None, Version] = {}
         self._newest: dict[str, int] = {}
         self._pushed: list[Version] = []
@@ -247,14 +220,6 @@ class Commit:
         (origin, to), last = move.ends, self._last_versions.get(move.before.last_move)
         arguments = self.arguments_around(move)
         breaks = breaking_changes(*arguments) if arguments else []
-        breaks += [
-            f"{each.who} cannot compile it without a later release of wsserver"
-            for each in self._compilers
-            if move.to
-            and move.to.level > each.level
-            and each.label in (None, move.label)
-            and move.name.startswith(each.prefixes)
-        ]
         described = without_none(
             name=move.name,
             label=move.label,
@@ -274,11 +239,6 @@ class Commit:
         self._last_versions = await queries.last_versions(
             self.transaction, (move.before for move in logged)
         )
-        # Everyone compiles the first level, so most writes need not ask who is connected.
-        if self.options.find_compilers and any(
-            [move.to.level > 1 async for move in paced(logged) if move.to]
-        ):
-            self._compilers = await self.options.find_compilers(self.transaction)
         self.changes = [self._describe(move) async for move in paced(logged)]
         for rule in rules:
             await rule(self, logged)
@@ -371,7 +331,6 @@ class Commit:
             moves,
         )
         await self._save_steps(last_id, stepped)
-        await outcomes.forget_keys(transaction, {m.step.split.salt for m in logged if m.step})
         await transaction.for_each(
             "INSERT INTO wsserver_labels (name, label, version, last_move, rejected, revision) "
             "VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (name, label) DO UPDATE SET "
@@ -381,7 +340,7 @@ class Commit:
         )
 
     async def _save_steps(self, last_id: int, rows: Sequence[Row]) -> None:
-        # Restoring a backup of release 1 leaves this table as it was.
+        # Restoring a backup of schema 1 leaves this table as it was, with another history's ids.
         await self.transaction.rows("DELETE FROM wsserver_steps WHERE id > ?", last_id)
         await self.transaction.for_each(
             f"INSERT INTO wsserver_steps (id, {steps.COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)", rows

@@ -1,7 +1,15 @@
-"""The store's API. Each write is one transaction, and at most one revision."""
+"""A store as a source, and its reads. Each write is one transaction, and at most one revision."""
 
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Collection,
+    Iterable,
+    Mapping,
+    Sequence,
+)
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
@@ -9,8 +17,6 @@ from wsserver.db.database import ROWS_PER_STATEMENT, Lane, Transaction, unavaila
 from wsserver.db.location import database_at
 from wsserver.db.schema import migrate
 from wsserver.errors import (
-    Forbidden,
-    InvalidArguments,
     InvalidPrompt,
     LimitExceeded,
     NotFound,
@@ -18,67 +24,19 @@ from wsserver.errors import (
     Unavailable,
 )
 from wsserver.limits import Budget, Limits
-from wsserver.prompt.canary import Split
 from wsserver.prompt.diff import diff_files
 from wsserver.prompt.model import DamagedPrompt, FilePrompt
-from wsserver.prompt.names import EVERYTHING, LATEST, PRODUCTION, Prefixes, is_label
+from wsserver.prompt.names import EVERYTHING, LATEST, Prefixes
 from wsserver.prompt.packing import Part
 from wsserver.prompt.problems import summary
-from wsserver.results import ArchivedPage, History, Move, Receipt, RecordedVerdict, Revision
+from wsserver.results import ArchivedPage, History, Move, Receipt, Revision
 from wsserver.sources.base import Freshness, Snapshot, Source
-from wsserver.sources.store import (
-    canaries,
-    contents,
-    lineage,
-    pushes,
-    queries,
-    undoing,
-    uploads,
-    verdicts,
-    write_ids,
-)
-from wsserver.sources.store.canaries import Portion
-from wsserver.sources.store.commit import Commit, Compilers, Diffs, Gate, WriteOptions
+from wsserver.sources.store import contents, lineage, pushes, queries, undoing, uploads, write_ids
+from wsserver.sources.store.commit import Commit, Rule, WriteOptions
 from wsserver.sources.store.follower import Follower
-from wsserver.sources.store.nodes import NodeRow, NodeTable
-from wsserver.sources.store.outbox import Entry, Outbox
-from wsserver.sources.store.outcomes import (
-    MAX_FAILED_KEYS,
-    Figures,
-    LastStep,
-    News,
-    OutcomeTable,
-    Sides,
-)
 from wsserver.sources.store.pushes import PushedFolder, Selector
-from wsserver.sources.store.renders import RenderTable, Tally
-from wsserver.sources.store.rules import RULES
 from wsserver.sources.store.uploads import Reach
-from wsserver.sources.store.verdicts import Tested
-from wsserver.tasks import in_reader_thread, paced
-
-__all__ = [
-    "MAX_FAILED_KEYS",
-    "Compilers",
-    "Diffs",
-    "Entry",
-    "Figures",
-    "Gate",
-    "LastStep",
-    "News",
-    "NodeRow",
-    "NodeTable",
-    "Outbox",
-    "OutcomeTable",
-    "Portion",
-    "RenderTable",
-    "Sides",
-    "Store",
-    "Tally",
-    "Tested",
-    "Transaction",
-    "WriteOptions",
-]
+from wsserver.tasks import in_reader_thread
 
 logger = logging.getLogger("wsserver")
 
@@ -91,8 +49,8 @@ class Store(Source):
     kind = "store"
 
     def __init__(self, location: str) -> None:
-        self._database = database_at(location)
-        self.name = self._database.name
+        self.database = database_at(location)
+        self.name = self.database.name
         # The last that was worked out, and the head at which it was. A push asks several times.
         self._last_reach = (0, ""), Reach()
 
@@ -102,27 +60,15 @@ class Store(Source):
 
     @asynccontextmanager
     async def follow(self, publish: Callable[[Snapshot], None]) -> AsyncIterator[None]:
-        self._follower = Follower(self._database, publish)
-        async with self._database.opened(), AsyncExitStack() as stack:
+        self._follower = Follower(self.database, publish)
+        async with self.database.opened(), AsyncExitStack() as stack:
             try:
-                await migrate(self._database)
+                await migrate(self.database)
                 await stack.enter_async_context(self._follower.running())
             except Unavailable as error:
                 cause = error.message.partition(": ")[2]
                 raise SetupError(f"Cannot open the store {self.name}: {cause}") from None
             yield
-
-    def node_table(self, node_id: str, life_seconds: int) -> NodeTable:
-        return NodeTable(self._database, node_id, life_seconds)
-
-    def render_table(self) -> RenderTable:
-        return RenderTable(self._database)
-
-    def outcome_table(self) -> OutcomeTable:
-        return OutcomeTable(self._database)
-
-    def outbox(self, webhook_id: str) -> Outbox:
-        return Outbox(self._database, webhook_id)
 
     def freshness(self) -> Freshness:
         return self._follower.freshness()
@@ -138,7 +84,7 @@ class Store(Source):
 
     async def load_version(self, name: str, number: int) -> FilePrompt:
         cache, key = self._follower.cache, (name, number)
-        async with self._reading() as transaction:
+        async with self.reading() as transaction:
             if not await self._follower.is_continued_in(transaction):
                 raise unavailable("it was restored or emptied, and this node has yet to follow it")
             fetched = await cache.fetch(transaction, [key])
@@ -151,14 +97,14 @@ class Store(Source):
         return prompt
 
     async def look_up(self, reference: str) -> FilePrompt:
-        async with self._reading() as transaction:
+        async with self.reading() as transaction:
             version = await queries.resolve(transaction, reference)
         return await self.load_version(version.name, version.number)
 
     async def history(
         self, name: str | None, before: int | None, limit: int, prefixes: Prefixes
     ) -> History:
-        async with self._reading() as transaction:
+        async with self.reading() as transaction:
             page: History = {"changes": []}
             if name is not None:
                 page = await _empty_page_of(transaction, name)
@@ -171,24 +117,24 @@ class Store(Source):
     async def revisions(
         self, label: str | None, before: int, limit: int, prefixes: Prefixes
     ) -> list[Revision]:
-        async with self._reading() as transaction:
+        async with self.reading() as transaction:
             return await queries.revisions(transaction, label, before, limit, prefixes)
 
     async def replaced_by(
         self, revision: int, labels: Collection[str] | None, prefixes: Prefixes
     ) -> Revision | None:
-        async with self._reading() as transaction:
+        async with self.reading() as transaction:
             moved = await undoing.replaced_by(transaction, revision, labels)
             if not (later := [since for name, since in moved if name.startswith(prefixes)]):
                 return None
             return (await queries.revisions(transaction, None, max(later) + 1, 1, prefixes))[0]
 
     async def ancestor(self, name: str, first: int, second: int) -> int | None:
-        async with self._reading() as transaction:
+        async with self.reading() as transaction:
             return await lineage.common_ancestor(transaction, name, first, second)
 
     async def archived(self, after: str, prefixes: Prefixes) -> ArchivedPage:
-        async with self._reading() as transaction:
+        async with self.reading() as transaction:
             found = await queries.archived(transaction, after, ARCHIVED_PAGE + 1, prefixes)
         page: ArchivedPage = {"prompts": found[:ARCHIVED_PAGE]}
         if len(found) > ARCHIVED_PAGE:
@@ -200,38 +146,18 @@ class Store(Source):
         # In many transactions, so that other readers get their turns.
         for start in range(0, len(digests), ROWS_PER_STATEMENT):
             some = digests[start : start + ROWS_PER_STATEMENT]
-            async with self._reading() as transaction:
+            async with self.reading() as transaction:
                 held = await contents.intact(transaction, {each for each in some if each in reach})
             absent += [digest for digest in some if digest not in held]
         return absent
 
     async def unpushed(self, label: str, prefixes: Prefixes) -> list[str]:
-        async with self._reading() as transaction:
+        async with self.reading() as transaction:
             return await queries.unpushed(transaction, label, prefixes)
-
-    async def verdicts_on(self, keys: Collection[Tested]) -> dict[Tested, RecordedVerdict]:
-        async with self._reading() as transaction:
-            return await verdicts.recorded(transaction, keys)
-
-    async def failures_of(self, tested: Tested) -> int:
-        async with self._reading() as transaction:
-            return await verdicts.failures_of(transaction, tested)
-
-    async def record_failure(self, tested: Tested, author: str) -> None:
-        await self._database.write(
-            Lane.UPKEEP, lambda transaction: verdicts.record_failure(transaction, tested, author)
-        )
-
-    async def record_pass(self, tested: Tested, author: str, failures: int) -> bool:
-        """False if there have been more failures than those, which `failures_of` gave."""
-        return await self._database.write(
-            Lane.UPKEEP,
-            lambda transaction: verdicts.record_pass(transaction, tested, author, failures),
-        )
 
     async def upload(self, parts: Sequence[Part], prefixes: Prefixes, limits: Limits) -> None:
         """Keep contents for a push to come."""
-        await self._database.write(
+        await self.database.write(
             Lane.WRITES, lambda transaction: uploads.upload(transaction, parts, prefixes, limits)
         )
 
@@ -239,183 +165,17 @@ class Store(Source):
         self, manifest: object, is_wanted: Selector, prefixes: Prefixes, limits: Limits
     ) -> PushedFolder:
         shared, reach = self._follower.cache.files, await self._reach(prefixes, Lane.PUSHES)
-        return await pushes.read_manifest(
-            self._database, shared, manifest, is_wanted, reach, limits
-        )
+        return await pushes.read_manifest(self.database, shared, manifest, is_wanted, reach, limits)
 
     async def read_files(
         self, files: Mapping[str, Any], is_wanted: Selector, limits: Limits
     ) -> PushedFolder:
         return await pushes.read_files(files, is_wanted, limits)
 
-    async def push(
-        self, folder: PushedFolder, label: str, options: WriteOptions, *, prune: bool
-    ) -> Receipt:
-        """Make `label` serve the folder. With `prune`, other prompts lose the label."""
-
-        async def operation(commit: Commit) -> None:
-            served = []
-            if prune:
-                served = await queries.names_under(commit.transaction, label, options.prefixes)
-            names = sorted({*folder.digests, *served})
-            await commit.load(names)
-            known = await commit.find_and_repair(folder.digests, folder.new)
-            commit.mark_pushed(known.values())
-            async for name in paced(names):
-                to = known.get(name)
-                if to is None and name in folder.digests:
-                    if name not in folder.new:
-                        raise unavailable("it was restored during this push; push again")
-                    to = commit.create(folder.new[name], is_unpushed=False)
-                commit.move(name, label, to)
-
-        return await self._write("push", options, operation)
-
-    async def publish(
-        self, prompt: FilePrompt, label: str, options: WriteOptions, parents: Sequence[int] = ()
-    ) -> Receipt:
-        """Make a version, unless one has the same content, and move `label` to it."""
-
-        async def operation(commit: Commit) -> None:
-            await commit.load([prompt.name])
-            known = await commit.find_and_repair(
-                {prompt.name: prompt.digest}, {prompt.name: prompt}
-            )
-            if label != LATEST or not known:
-                version = known.get(prompt.name) or commit.create(
-                    prompt, is_unpushed=True, parents=set(parents)
-                )
-                commit.move(prompt.name, label, version)
-
-        return await self._write("publish", options, operation)
-
-    async def promote(
-        self, reference: str, label: str, options: WriteOptions, portion: Portion
-    ) -> Receipt:
-        async def operation(commit: Commit) -> None:
-            version = await queries.resolve(commit.transaction, reference)
-            await commit.load([version.name])
-            if is_label(origin := reference.partition("@")[2] or PRODUCTION):
-                commit.origins.append((version.name, origin))
-            await canaries.promote(commit, label, {version.name: version}, portion)
-
-        return await self._write("promote", options, operation)
-
-    async def promote_all(
-        self, origin: str, label: str, options: WriteOptions, portion: Portion, *, prune: bool
-    ) -> Receipt:
-        """Prompts that `origin` lacks keep their `label`, unless `prune`."""
-
-        async def operation(commit: Commit) -> None:
-            transaction, prefixes = commit.transaction, options.prefixes
-            # With those that have lost it: that too is a change since the labels were tested.
-            tested = set(await queries.names_under(transaction, origin, prefixes, or_removed=True))
-            names = sorted(tested.union(await queries.names_under(transaction, label, prefixes)))
-            await commit.load(names)
-            if not any(commit.label(name, origin).version for name in tested):
-                raise NotFound(f"Unknown label: no prompt has {origin}")
-            commit.promotes_all_of, targets = origin, {}
-            async for name in paced(names):
-                commit.origins.append((name, origin))
-                if (version := commit.label(name, origin).version) or prune:
-                    targets[name] = version
-                else:
-                    commit.keep(name, label)
-            await canaries.promote(commit, label, targets, portion)
-
-        return await self._write("promote", options, operation)
-
-    async def rollback(self, name: str, label: str, options: WriteOptions) -> Receipt:
-        async def operation(commit: Commit) -> None:
-            await _load_existing(commit, name)
-            current = commit.label(name, label)
-            if current.last_move is None:
-                raise NotFound(f"Unknown label: {name}@{label}")
-            if current.canary:
-                await canaries.end(commit, [current.canary.split])
-                return
-            if current.step and current.step.event == "ended":
-                await canaries.check_going_past(commit, name, label)
-            earlier = await queries.earlier_version(commit.transaction, name, current)
-            if earlier is None:
-                raise InvalidArguments(f"Cannot roll back: {name}@{label} has no earlier version")
-            commit.move_back(name, label, *earlier)
-
-        return await self._write("rollback", options, operation, Lane.ROLLBACKS)
-
-    async def end_canary(self, split: Split, author: str, message: str) -> Receipt:
-        """It changes nothing if the canary has taken another step, so two nodes can both try."""
-        options = WriteOptions(author=author, message=message)
-        return await self._write(
-            "rollback", options, lambda commit: canaries.end(commit, [split]), Lane.ROLLBACKS
-        )
-
-    async def revert(self, revision: int, options: WriteOptions, *, prune: bool) -> Receipt:
-        """Undo each move of a revision. One that has been undone already is passed over."""
-
-        async def operation(commit: Commit) -> None:
-            reversals = await undoing.reversals(commit.transaction, revision)
-            if not reversals:
-                raise NotFound(f"Unknown revision: {revision}; the newest is {commit.head}")
-            if not all(each.name.startswith(options.prefixes) for each in reversals):
-                raise Forbidden(
-                    f"Forbidden: revision {revision} moved prompts outside "
-                    f"{', '.join(options.prefixes)}, and a revert undoes all of it or nothing"
-                )
-            await commit.load({each.name for each in reversals})
-            keys = [(each.name, each.origin) for each in reversals if each.origin]
-            origins = {v.key: v for v in await queries.versions(commit.transaction, keys)}
-            moved, running = [], set()
-            async for reversal in paced(reversals):
-                name, label, origin, to, is_standing, back, event, salt, shipped = reversal
-                holds, canary = commit.label(name, label).version, commit.label(name, label).canary
-                if event == "ended":
-                    # Undoing that move would give the candidate to everyone, with no check.
-                    raise InvalidArguments(
-                        f"Cannot revert revision {revision}, which ended a canary; "
-                        f"start it again by promoting {name}@{origin} with --percent"
-                    )
-                if canary and canary.split.salt == salt:
-                    running.add(canary.split)
-                elif canary and canary.candidate == shipped:
-                    # What the revision shipped is live again, so it has not been undone.
-                    raise canaries.in_the_way([(name, label, canary)])
-                if (holds and holds.number) == origin:
-                    continue
-                # `latest` follows the newest version, so only its removal can be undone.
-                if (label == LATEST and (to or holds)) or not (origin or prune):
-                    commit.keep(name, label)
-                elif is_standing or label == LATEST:
-                    commit.move_back(name, label, origins.get((name, origin or 0)), back)
-                else:
-                    moved.append((name, label))
-            if moved:
-                raise await commit.conflict(revision, moved)
-            await canaries.end(commit, running)
-
-        return await self._write("revert", options, operation, Lane.ROLLBACKS)
-
-    async def unlabel(self, name: str, label: str, options: WriteOptions) -> Receipt:
-        async def operation(commit: Commit) -> None:
-            await _load_existing(commit, name)
-            if commit.label(name, label).version is None:
-                raise NotFound(f"Unknown label: {name}@{label}")
-            commit.move(name, label, None)
-
-        return await self._write("unlabel", options, operation)
-
-    async def archive(self, name: str, options: WriteOptions) -> Receipt:
-        async def operation(commit: Commit) -> None:
-            await _load_existing(commit, name)
-            for label in sorted(commit.labels[name]):
-                commit.move(name, label, None)
-
-        return await self._write("archive", options, operation)
-
     async def _reach(self, prefixes: Prefixes, lane: Lane) -> Reach:
         if prefixes == EVERYTHING:
             return Reach()
-        async with self._database.reading(lane) as transaction:
+        async with self.database.reading(lane) as transaction:
             head, (known_at, reach) = await queries.head(transaction), self._last_reach
             if (known_at, reach.prefixes) != (head, prefixes):
                 reach = Reach(prefixes, await queries.digests_within(transaction, prefixes))
@@ -423,17 +183,18 @@ class Store(Source):
         return reach
 
     @asynccontextmanager
-    async def _reading(self) -> AsyncIterator[Transaction]:
-        async with self._database.reading(Lane.READERS) as transaction:
+    async def reading(self) -> AsyncIterator[Transaction]:
+        async with self.database.reading(Lane.READERS) as transaction:
             await queries.head(transaction)  # raises if a restore has left it incomplete
             yield transaction
 
-    async def _write(
+    async def write(
         self,
         action: str,
         options: WriteOptions,
         operation: Callable[[Commit], Awaitable[None]],
-        lane: Lane = Lane.WRITES,
+        rules: Iterable[Rule],
+        lane: Lane,
     ) -> Receipt:
         """Run an operation in one transaction.
 
@@ -452,12 +213,12 @@ class Store(Source):
                 if earlier:
                     return earlier, {}
             await operation(commit)
-            receipt = await commit.finish(RULES)
+            receipt = await commit.finish(rules)
             if (commit.changes or commit.repaired) and not options.dry_run:
-                await self._database.announce(transaction)
+                await self.database.announce(transaction)
             return receipt, commit.drafts
 
-        receipt, drafts = await self._database.write(lane, work)
+        receipt, drafts = await self.database.write(lane, work)
         if not options.dry_run and "replayed" not in receipt:
             _log(receipt, action, options.author)
         # The write stands even if this fails, and polling will bring it.
@@ -508,9 +269,3 @@ async def _empty_page_of(transaction: Transaction, name: str) -> History:
         },
         "rejected": {key: list(at.rejected) for key, at in labels.items() if at.rejected},
     }
-
-
-async def _load_existing(commit: Commit, name: str) -> None:
-    await commit.load([name])
-    if not commit.labels[name]:
-        raise NotFound(f"Unknown prompt: {name}")

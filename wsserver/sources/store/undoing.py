@@ -183,7 +183,7 @@ async def replaced_by(
 async def _undoings(
     transaction: Transaction, labels: Mapping[_NameAndLabel, object]
 ) -> dict[_NameAndLabel, list[_Undoing]]:
-    """Of each label that has had any, the newest first. Release 1's rollbacks are here too."""
+    """Of each label that has had any, the newest first."""
     query = (
         "SELECT name, label, id, from_version, to_version, revision, action, author FROM wanted "
         "JOIN wsserver_moves USING (name, label) JOIN wsserver_writes USING (revision) "

@@ -53,7 +53,7 @@ class Version:
             return False
         if "checksum" in entry:
             return self.encoded_entry == _sealed(self.encoded_entry.rpartition(',"checksum"')[0])
-        # Release 1 wrote no checksum.
+        # Entries written under schema 1 have no checksum.
         unpack_description(entry)
         return (
             isinstance(entry["path"], str)

@@ -1,7 +1,7 @@
 """Finds a write by the id that its author gave it, so that sending it again does nothing.
 
 The id's hash starts the revision's stamp. It is therefore committed, backed up and restored with
-the write, and needs no table that a node of an earlier release would refuse.
+the write.
 """
 
 import hashlib

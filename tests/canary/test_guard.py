@@ -9,14 +9,15 @@ import pytest
 
 import wsserver
 from tests import wires
-from tests.canaries.conftest import KEYS, canary_of, chosen, chosen_by
-from tests.canaries.simulation import SKEWED, calls_until_ended
+from tests.canary.conftest import KEYS, canary_of, chosen, chosen_by
+from tests.canary.simulation import SKEWED, calls_until_ended
 from tests.client import drivers
 from tests.support import eventually, free_port, request, until
+from tests.timing import NEVER
+from wsserver.canary import evidence
+from wsserver.canary.outcomes import no_figures
 from wsserver.client import reporting
-from wsserver.guard import evidence
 from wsserver.prompt.canary import Split
-from wsserver.sources.store.outcomes import no_figures
 
 
 def figures(canary, side):
@@ -95,7 +96,7 @@ async def test_late_feedback_does_not_bias_the_guard(client, before):
 async def test_after_the_guard_has_ended_it(client, monkeypatch):
     start = await client.promote("a@staging", "production", percent=10)
     await client.wait(start)
-    monkeypatch.setattr(reporting, "REPORT_SECONDS", 60)
+    monkeypatch.setattr(reporting, "REPORT_SECONDS", NEVER)
     async with wsserver.connect(client.server.url) as slow:
         inside = chosen_by(await slow.replica())
         for key in inside:
@@ -144,11 +145,11 @@ async def test_closing_in_an_outage_says_that_reports_are_lost(caplog):
 async def test_the_guard_ends_only_the_canary_that_it_judged(client, node, store):
     await client.promote("a@staging", "production", percent=10)
     async with wsserver.Registry(store=store) as registry:
-        catalog = wsserver.registry.catalog_of(registry)
-        judged = catalog.snapshot.candidates["production"]["a"].split
+        guarding = wsserver.registry.node_of(registry)
+        judged = guarding.catalog.snapshot.candidates["production"]["a"].split
         for percent in (20, 100):
             await client.promote("a@3", "production", percent=percent)
-            assert (await catalog.source.end_canary(judged, "guard", "Late"))["changes"] == []
+            assert (await guarding.end_canary(judged, "Late"))["changes"] == []
 
 
 async def test_strangers_cannot_report(client, node, store, caplog):

@@ -1,14 +1,20 @@
 """Every rule on moving a label. Each raises to refuse the whole write, or adds a warning."""
 
 import asyncio
+from functools import partial
 
+from wsserver.canary.moves import check_left_alone
 from wsserver.errors import BreakingChange, Conflict, InvalidArguments, InvalidPrompt
+from wsserver.evaluation.gate import Gate, check_tested, warn_of_weakened_cases
+from wsserver.fleet.census import Viewer
+from wsserver.fleet.compilers import note_who_cannot_compile
+from wsserver.fleet.fleet import Fleet
 from wsserver.prompt.diff import dropped_arguments
 from wsserver.prompt.files import folders_of, why_no_folder_holds
 from wsserver.prompt.names import LATEST, SUFFIX
 from wsserver.prompt.packing import files_of
 from wsserver.prompt.problems import summary
-from wsserver.sources.store import canaries, case_rules, queries, undoing
+from wsserver.sources.store import queries, undoing
 from wsserver.sources.store.commit import Commit, Move, Rule, plan_of
 from wsserver.sources.store.queries import Label
 from wsserver.sources.store.version import damage_in
@@ -114,10 +120,7 @@ async def _removals_once_undone(commit: Commit, moves: list[Move]) -> list[str]:
     removed = [(move.name, move.label) async for move in paced(moves) if move.to is None]
     reasons = []
     for (name, label), write in (await undoing.restorations(commit.transaction, removed)).items():
-        # Release 1 let a push repeat a removal that was rolled back.
-        is_standing = (
-            write.action == "revert" and commit.label(name, label).revision == write.revision
-        )
+        is_standing = commit.label(name, label).revision == write.revision
         if commit.label(name, origin).revision < write.revision if origin else is_standing:
             reasons.append(
                 f"{name}@{label}: its removal was {undoing.ACTIONS[write.action]} "
@@ -219,20 +222,22 @@ async def _warn_of_dropped_arguments(commit: Commit, moves: list[Move]) -> None:
             ]
 
 
-# In the order checked.
-RULES: list[Rule] = [
-    _check_scope,
-    canaries.check_left_alone,
-    _check_paths,
-    _check_undoes_nothing,
-    _check_no_conflict,
-    _check_based_on,
-    _check_plan,
-    _check_stays_undone,
-    _check_not_damaged,
-    _check_not_breaking,
-    case_rules.check_tested,
-    _warn_of_replaced_work,
-    _warn_of_dropped_arguments,
-    case_rules.warn_of_weakened_cases,
-]
+def rules_for(fleet: Fleet, viewer: Viewer, gate: Gate | None) -> list[Rule]:
+    """In the order checked. `viewer` is how much of the fleet a refusal may name."""
+    return [
+        _check_scope,
+        check_left_alone,
+        _check_paths,
+        _check_undoes_nothing,
+        _check_no_conflict,
+        _check_based_on,
+        _check_plan,
+        _check_stays_undone,
+        _check_not_damaged,
+        partial(note_who_cannot_compile, fleet, viewer),
+        _check_not_breaking,
+        partial(check_tested, gate),
+        _warn_of_replaced_work,
+        _warn_of_dropped_arguments,
+        warn_of_weakened_cases,
+    ]

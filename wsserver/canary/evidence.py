@@ -9,9 +9,9 @@ harmless candidate still reaches ENOUGH at most one time in that many (Ville's i
 import math
 from typing import cast
 
+from wsserver.canary.outcomes import MAX_FAILED_KEYS, Figures, LastStep, Sides
 from wsserver.prompt.canary import WHOLE, Split, percent_of
 from wsserver.results import CanarySide, CanaryStats, GuardVerdict
-from wsserver.sources.store.store import MAX_FAILED_KEYS, Figures, LastStep, Sides
 
 ENOUGH = 20
 TIMES_AS_OFTEN = (1.5, 2, 4, 8)

@@ -4,11 +4,12 @@ import secrets
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from wsserver.canary import evidence, outcomes
 from wsserver.db.database import rows_for
 from wsserver.errors import Conflict, Forbidden, InvalidArguments
 from wsserver.prompt.canary import GUARD, WHOLE, Split, percent_of
 from wsserver.prompt.problems import summary
-from wsserver.sources.store import outcomes, queries, undoing
+from wsserver.sources.store import queries, undoing
 from wsserver.sources.store.commit import Commit, Move
 from wsserver.sources.store.steps import Step
 from wsserver.sources.store.version import Version
@@ -29,7 +30,7 @@ class _Member(NamedTuple):
     label: str
     step: Step
     candidate: Version
-    # That of its last move. Each step copies it, so that the label keeps its place in the history.
+    # The `back` of its last move. Each step copies it, so a later rollback skips the canary.
     back: int | None
 
 
@@ -49,10 +50,11 @@ async def promote(
     others = {name: to for name, to in targets.items() if name not in members}
     await _warn_of_verdicts(commit, splits)
     if portion.share < WHOLE:
-        await _give_share(commit, label, splits, members.values(), others, portion)
+        await _start_or_resize(commit, label, splits, members.values(), others, portion)
         return
     if members and commit.promotes_all_of:
         commit.warnings.append(f"this completes the canary of {summary([*members])}")
+    await _forget_failed_keys(commit, splits)
     async for name, _, step, candidate, _ in paced(members.values()):
         before, completed = commit.label(name, label), step._replace(event="completed")
         commit.add(Move(name, label, before, candidate, before.last_move, (), completed))
@@ -63,11 +65,11 @@ async def promote(
 async def _warn_of_verdicts(commit: Commit, splits: Collection[Split]) -> None:
     """With no guard, a canary that is known to be worse runs on."""
     for split, sides in (await outcomes.totals(commit.transaction, splits)).items():
-        if reason := commit.options.why_worse(split, sides):
+        if reason := evidence.why_worse(split, sides):
             commit.warnings.append(reason)
 
 
-async def _give_share(
+async def _start_or_resize(
     commit: Commit,
     label: str,
     splits: Collection[Split],
@@ -100,6 +102,7 @@ async def _give_share(
         commit.warnings.append(f"this turns the guard {'on' if portion.is_guarded else 'off'}")
     salt = running.salt if running else secrets.token_hex(8)
     split = Split(salt, portion.share, commit.head + 1, portion.is_guarded)
+    await _forget_failed_keys(commit, splits)
     backs = await _backs(commit, [commit.label(name, label).last_move for name in joining])
     async for name, _, _, candidate, back in paced(members):
         before, step = commit.label(name, label), Step("changed", candidate.number, split)
@@ -132,14 +135,22 @@ async def _joining(
 
 async def end(commit: Commit, splits: Collection[Split]) -> None:
     """Return every key to the base. A split that is no longer running is passed over."""
-    async for name, label, step, _, back in paced(await _members(commit, splits)):
+    members = await _members(commit, splits)
+    await _forget_failed_keys(commit, {each.step.split for each in members})
+    async for name, label, step, _, back in paced(members):
         before, ended = commit.label(name, label), step._replace(event="ended")
         rejected = (*before.rejected, step.candidate)
         commit.add(Move(name, label, before, before.version, back, rejected, ended))
 
 
-async def check_going_past(commit: Commit, name: str, label: str) -> None:
-    """Someone who hurries to end a bad canary often comes second, or names each of its prompts."""
+async def _forget_failed_keys(commit: Commit, splits: Collection[Split]) -> None:
+    """Each step of a canary begins a new count, or ends the last."""
+    if not commit.options.dry_run:
+        await outcomes.forget_keys(commit.transaction, {split.salt for split in splits})
+
+
+async def check_second_rollback(commit: Commit, name: str, label: str) -> None:
+    """Someone who means to end a canary that has just ended must not undo its base too."""
     revision = commit.label(name, label).revision
     ending = (await undoing.writes(commit.transaction, [revision]))[revision]
     is_own = ending.author == commit.options.author != GUARD

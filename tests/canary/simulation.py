@@ -5,12 +5,12 @@ import sqlite3
 from contextlib import asynccontextmanager, closing
 from itertools import accumulate
 
+from wsserver.canary.guard import Guard
+from wsserver.canary.outcomes import OutcomeTable
 from wsserver.db import schema
-from wsserver.guard.guard import Guard
 from wsserver.prompt.canary import Canary, Candidate, Split
 from wsserver.prompt.model import Prompt
 from wsserver.sources.base import Snapshot
-from wsserver.sources.store.outcomes import OutcomeTable
 
 BASE, CANDIDATE = (Prompt(name="p", digest=str(number), version=number) for number in (1, 2))
 USERS = range(5000)
@@ -46,7 +46,7 @@ async def calls_until_ended(seed, rate, calls, *, share=1000, base_rate=0.02, we
     candidate = Candidate(CANDIDATE, Split(f"{chance.getrandbits(64):016x}", share, 1, True))
     canary, guard = Canary(BASE, candidate), Guard(lambda: None)
 
-    async def end(split, author, message):
+    async def end(split, message):
         endings.append(message)
         return {"revision": 2, "changes": []}
 

@@ -41,7 +41,7 @@ def no_figures() -> Sides:
 
 
 @dataclass(slots=True)
-class News:
+class Unsaved:
     """What one node has learned of one canary, and has not yet saved."""
 
     sides: Sides = field(default_factory=no_figures)
@@ -66,8 +66,8 @@ class OutcomeTable:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def add(self, split: Split, news: News) -> None:
-        await self._database.write(Lane.UPKEEP, lambda writing: _add(writing, split, news))
+    async def add(self, split: Split, unsaved: Unsaved) -> None:
+        await self._database.write(Lane.UPKEEP, lambda writing: _add(writing, split, unsaved))
 
     async def totals(self, splits: Collection[Split]) -> dict[Split, Sides]:
         # Not the readers' lane, where a client's long read could hold up the guard.
@@ -103,12 +103,11 @@ class OutcomeTable:
 
 
 async def forget_keys(transaction: Transaction, salts: Iterable[str]) -> None:
-    """Each step of a canary begins a new count, or its last."""
     query = "DELETE FROM wsserver_failed_keys WHERE salt = ?"
     await transaction.for_each(query, ((salt,) for salt in salts))
 
 
-async def _add(transaction: Transaction, split: Split, news: News) -> None:
+async def _add(transaction: Transaction, split: Split, unsaved: Unsaved) -> None:
     # First, and always in one order: these rows' locks keep two nodes from counting one key.
     rows = [
         (
@@ -118,11 +117,11 @@ async def _add(transaction: Transaction, split: Split, news: News) -> None:
             *(min(n, MAX_ADDED) for n in (f.renders, f.reports, f.failures)),
             0,
         )
-        for side, f in news.sides.items()
+        for side, f in unsaved.sides.items()
     ]
     await transaction.for_each(_ADD, rows)
-    if news.failed:
-        await _add_keys(transaction, split, news.failed)
+    if unsaved.failed:
+        await _add_keys(transaction, split, unsaved.failed)
 
 
 async def _add_keys(transaction: Transaction, split: Split, failed: Mapping[int, Side]) -> None:

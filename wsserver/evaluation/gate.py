@@ -1,25 +1,35 @@
 """The rules on moving a label that concern a version's cases."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 from wsserver.db.database import Transaction
 from wsserver.errors import Untested
+from wsserver.evaluation import verdicts
+from wsserver.evaluation.verdicts import Tested
 from wsserver.prompt.files import File
 from wsserver.prompt.names import LATEST
 from wsserver.prompt.packing import Entry, may_have_cases, unpack
 from wsserver.prompt.problems import BrokenFile, summary
-from wsserver.sources.store import contents, undoing, verdicts
+from wsserver.sources.store import contents, undoing
 from wsserver.sources.store.commit import Commit, Move
-from wsserver.sources.store.verdicts import Tested
 from wsserver.sources.store.version import Key, Version, outline_of
 from wsserver.tasks import paced
 
 
-async def check_tested(commit: Commit, moves: list[Move]) -> None:
+@dataclass(frozen=True)
+class Gate:
+    """Asks for a pass of a version's cases before some labels move to it."""
+
+    covers: Callable[[str], bool]
+    # Takes the models that a prompt's config names, and gives its default model.
+    model_for: Callable[[Sequence[str]], str | None]
+
+
+async def check_tested(gate: Gate | None, commit: Commit, moves: list[Move]) -> None:
     """A gated label moves to a version that has cases only if they have passed."""
-    gate = commit.options.gate
     if gate is None or commit.action in undoing.ACTIONS:
         return
     gated = {
@@ -89,7 +99,7 @@ async def _outlines(transaction: Transaction, versions: Collection[Version]) -> 
     """Of those that have cases."""
     entries = {each.key: each.entry async for each in paced(versions) if each.entry}
     outlines = {key: entry["suite"] for key, entry in entries.items() if "suite" in entry}
-    # Release 1 wrote neither a checksum nor an outline, though its files can hold cases.
+    # An entry of schema 1 has neither a checksum nor an outline, though its files can hold cases.
     old = {key: entry for key, entry in entries.items() if "checksum" not in entry}
     data = await contents.unchecked(transaction, {entry["source"] for entry in old.values()})
     old = {key: e for key, e in old.items() if may_have_cases(data.get(e["source"], b""))}

@@ -7,7 +7,7 @@ import pytest
 
 import wsserver
 from tests import wires
-from tests.canaries.conftest import KEYS, chosen, chosen_by
+from tests.canary.conftest import KEYS, chosen, chosen_by
 from tests.client import drivers
 from tests.support import ROOT, eventually, free_port, request
 from wsserver.prompt.canary import WHOLE, as_key, hash_of

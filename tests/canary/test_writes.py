@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.canaries.conftest import KEYS, canary_of, chosen
+from tests.canary.conftest import KEYS, canary_of, chosen
 from tests.support import WSSERVER, process, write, wsserver
 from wsserver import BreakingChange, Conflict, Forbidden, InvalidArguments
 from wsserver.access import tokens

@@ -10,24 +10,24 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 
+from wsserver.canary import evidence
+from wsserver.canary.outcomes import MAX_FAILED_KEYS, OutcomeTable, Unsaved
 from wsserver.errors import Unavailable, WsserverError
-from wsserver.guard import evidence
-from wsserver.prompt.canary import GUARD, Side, Split, hash_of
+from wsserver.prompt.canary import Side, Split, hash_of
 from wsserver.results import CanaryStats, Receipt
 from wsserver.sources.base import Snapshot
-from wsserver.sources.store.store import MAX_FAILED_KEYS, News, OutcomeTable
 from wsserver.tasks import in_background
 
 logger = logging.getLogger("wsserver")
 
 CHECK_SECONDS = 1.0
-# The least between two checks, while failures keep coming.
-PROMPT_CHECK_SECONDS = 0.1
+# The shortest time between two checks, while failures keep coming.
+FAST_CHECK_SECONDS = 0.1
 LAST_SAVE_SECONDS = 1.0
 MAX_FINISHED = 100
 
-# Takes the canary, the author and the message.
-End = Callable[[Split, str, str], Awaitable[Receipt]]
+# Takes the canary, and the reason for the history.
+End = Callable[[Split, str], Awaitable[Receipt]]
 
 
 class _Running(NamedTuple):
@@ -46,7 +46,7 @@ class Guard:
         self._splits: dict[tuple[str, int], Split] = {}
         # Renders are reported later than failures, so some come after the end that those caused.
         self._finished: dict[tuple[str, int], Split] = {}
-        self._news: defaultdict[Split, News] = defaultdict(News)
+        self._unsaved: defaultdict[Split, Unsaved] = defaultdict(Unsaved)
         self._has_failures = asyncio.Event()
         self._saving = asyncio.Lock()
         self._problem: str | None = None
@@ -72,7 +72,7 @@ class Guard:
 
     def add_renders(self, salt: str, since: int, side: Side, count: int) -> None:
         if split := self._splits.get((salt, since)) or self._finished.get((salt, since)):
-            self._news[split].sides[side].renders += count
+            self._unsaved[split].sides[side].renders += count
 
     def add_outcomes(
         self, name: str, version: int, label: str | None, key: str | None, ok: bool, count: int
@@ -92,13 +92,13 @@ class Guard:
             if key is not None:
                 side = "candidate" if split.is_candidates(hashed) else "base"
             given = running.candidate if side == "candidate" else running.base
-            news = self._news[split]
+            unsaved = self._unsaved[split]
             if version == given or key is None:
-                news.sides[side].reports += count
-                news.sides[side].failures += 0 if ok else count
-            if not ok and key is not None and len(news.failed) < MAX_FAILED_KEYS:
+                unsaved.sides[side].reports += count
+                unsaved.sides[side].failures += 0 if ok else count
+            if not ok and key is not None and len(unsaved.failed) < MAX_FAILED_KEYS:
                 # A database's integers are signed.
-                news.failed[hashed >> 1] = side
+                unsaved.failed[hashed >> 1] = side
                 self._has_failures.set()
 
     @asynccontextmanager
@@ -113,7 +113,7 @@ class Guard:
 
     async def _keep_watch(self) -> None:
         while True:
-            await asyncio.sleep(PROMPT_CHECK_SECONDS)
+            await asyncio.sleep(FAST_CHECK_SECONDS)
             with suppress(TimeoutError):
                 async with asyncio.timeout(CHECK_SECONDS):
                     await self._has_failures.wait()
@@ -135,7 +135,7 @@ class Guard:
             return
         for split, sides in (await self._table.totals(guarded)).items():
             if reason := evidence.why_worse(split, sides):
-                receipt = await self._end(split, GUARD, reason)
+                receipt = await self._end(split, reason)
                 if receipt["changes"]:
                     logger.warning("Revision %d ended a canary. %s", receipt["revision"], reason)
 
@@ -146,21 +146,21 @@ class Guard:
         if self._splits:
             self._collect_renders()
         async with self._saving:
-            for split in [*self._news]:
-                news = self._news.pop(split)
+            for split in [*self._unsaved]:
+                unsaved = self._unsaved.pop(split)
                 try:
-                    await self._table.add(split, news)
+                    await self._table.add(split, unsaved)
                 except BaseException:
-                    self._put_back(split, news)
+                    self._put_back(split, unsaved)
                     raise
 
-    def _put_back(self, split: Split, unsaved: News) -> None:
-        news = self._news[split]
-        for side, figures in unsaved.sides.items():
-            news.sides[side].renders += figures.renders
-            news.sides[side].reports += figures.reports
-            news.sides[side].failures += figures.failures
-        news.failed = dict([*(unsaved.failed | news.failed).items()][:MAX_FAILED_KEYS])
+    def _put_back(self, split: Split, taken: Unsaved) -> None:
+        unsaved = self._unsaved[split]
+        for side, figures in taken.sides.items():
+            unsaved.sides[side].renders += figures.renders
+            unsaved.sides[side].reports += figures.reports
+            unsaved.sides[side].failures += figures.failures
+        unsaved.failed = dict([*(taken.failed | unsaved.failed).items()][:MAX_FAILED_KEYS])
 
     async def stats(self, names: Iterable[str]) -> dict[str, list[CanaryStats]]:
         """By name, for those that have any."""

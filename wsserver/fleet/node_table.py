@@ -28,7 +28,7 @@ class NodeTable:
         self._id = node_id
         self._life = life_seconds
 
-    async def share(self, node: str, edition: int, clients: bytes) -> bool:
+    async def update(self, node: str, edition: int, clients: bytes) -> bool:
         """Write this node's row. Returns whether there are others."""
 
         async def work(transaction: Transaction) -> tuple[int, int] | None:

@@ -1,0 +1,51 @@
+"""What one process runs beside its catalog: its part in the fleet, and the guard of canaries."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from wsserver.canary.guard import Guard
+from wsserver.canary.outcomes import OutcomeTable
+from wsserver.catalog import Catalog
+from wsserver.fleet.census import Viewer
+from wsserver.fleet.fleet import Fleet
+from wsserver.prompt.canary import GUARD, Arm, Split
+from wsserver.results import Receipt
+from wsserver.sources.store.commit import WriteOptions
+from wsserver.sources.store.store import Store
+from wsserver.writes.rules import rules_for
+from wsserver.writes.writer import Writer
+
+
+class Node:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.fleet = Fleet(self._collect_renders)
+        self.guard = Guard(self._collect_renders)
+        catalog.on_snapshot += [self.fleet.use_snapshot, self.guard.use_snapshot]
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Follow the source, unless an enclosing `running` already does."""
+        source = self.catalog.source
+        async with AsyncExitStack() as stack:
+            if not self.catalog.is_open:
+                await stack.enter_async_context(self.catalog.open())
+                await stack.enter_async_context(self.fleet.running(source))
+                if isinstance(source, Store):
+                    self.guard.start(OutcomeTable(source.database), self.end_canary)
+                    await stack.enter_async_context(self.guard.running())
+            yield
+
+    async def end_canary(self, split: Split, reason: str) -> Receipt:
+        """As the guard."""
+        options = WriteOptions(author=GUARD, message=reason)
+        rules = rules_for(self.fleet, Viewer(), gate=None)
+        return await Writer(self.catalog.writable_store(), options, rules).end_canary(split)
+
+    def _collect_renders(self) -> None:
+        for rendered, count in self.catalog.take_rendered():
+            if isinstance(rendered, Arm):
+                split = rendered.split
+                self.guard.add_renders(split.salt, split.since, rendered.side, count)
+                rendered = rendered.prompt
+            self.fleet.counts.add_served(rendered, count)
