@@ -1,9 +1,13 @@
 # Each target sets up what it needs, in .venv and .tools. Pass flags as: make run ARGS="--port 9000"
 PYTHON ?= python3
 BIN := .venv/bin
+PARALLEL := --numprocesses auto --dist worksteal
 PIP := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run example test test-lowest lint types bench fuzz
+# With no bytecode, each process that a test starts would compile the whole package again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run example test test-all test-lowest test-tools lint generate bench fuzz
 
 run: .venv/installed
 	@$(BIN)/wsserver serve $(ARGS)
@@ -11,17 +15,22 @@ run: .venv/installed
 example: .venv/installed
 	@PATH="$(CURDIR)/$(BIN):$$PATH" bash docs/example/story.sh
 
+test: test-tools
+	$(BIN)/pytest $(PARALLEL) -m "not slow" $(ARGS)
+
+test-all: test-tools
+	$(BIN)/pytest $(PARALLEL) $(ARGS)
+
 # One test runs mypy, on a program that uses the model SDKs.
-test: .venv/installed-test .venv/installed-lint .tools/mcp1/installed .tools/release1/installed node-tools
-	$(BIN)/pytest $(ARGS)
+test-tools: .venv/installed-test,lint .tools/mcp1/installed node-tools
 
 # The tests that reach a dependency, with every dependency at its floor. The oldest typer
 # imports names that the newest click warns about.
-LOWEST_TESTS := $(addprefix tests/,transports client cli sources prompt formats production/test_operating.py)
+LOWEST_TESTS := $(addprefix tests/,transports client cli db sources prompt formats production/test_operating.py)
 test-lowest: .tools/lowest/installed node-tools
-	.tools/lowest/bin/pytest -W "ignore:'click.:DeprecationWarning" $(LOWEST_TESTS) $(ARGS)
+	.tools/lowest/bin/pytest $(PARALLEL) -W "ignore:'click.:DeprecationWarning" $(LOWEST_TESTS) $(ARGS)
 
-lint: .venv/installed-lint node-tools
+lint: .venv/installed-test,lint node-tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -67,18 +76,6 @@ $(BIN)/python:
 	$(PYTHON) -m venv .tools/mcp2
 	.tools/mcp2/bin/python $(PIP) 'mcp>=2.4.1,<3' 'uvloop>=0.24,<1' 'httptools>=0.6,<1' 'websockets>=17.4,<17.5'
 	@touch $@
-
-# Release 1, which the tests in tests/releases run today's code against. They skip if this
-# checkout lacks its commit, as a shallow clone does.
-RELEASE_1 := 4c44e02
-.tools/release1/installed:
-	@if git cat-file -e $(RELEASE_1) 2>/dev/null; then set -e; \
-		rm -rf $(@D); mkdir -p $(@D)/source; \
-		git archive $(RELEASE_1) | tar -x -C $(@D)/source; \
-		$(PYTHON) -m venv $(@D); \
-		$(@D)/bin/python $(PIP) './$(@D)/source[postgres]'; \
-		touch $@; \
-	fi
 
 # Without npm, the tests that need Node skip.
 .PHONY: node-tools
