@@ -1,0 +1,1 @@
+- {provider: echo, vars: {word: ho}, assert: [{type: not-contains, value: hi}]}
