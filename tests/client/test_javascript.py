@@ -1,6 +1,5 @@
 """What only the JavaScript client has."""
 
-import asyncio
 import base64
 import json
 import os
@@ -8,15 +7,15 @@ import socket
 import tomllib
 
 import pytest
+from websockets.asyncio.server import serve
 
 import wsserver
 from tests.client.drivers import javascript
 from tests.proxy import Proxy
-from tests.releases.support import INSTALLED, RELEASE_1
-from tests.support import ROOT, lacking, run
+from tests.support import ROOT, run, until
 from tests.support import node as node_command
+from tests.timing import NEVER
 from wsserver.prompt.media import DOCUMENT_ENDINGS
-from wsserver.protocol import spec
 from wsserver.protocol.methods import fleet
 from wsserver.sources.store import follower
 
@@ -65,7 +64,7 @@ async def test_live_calls_back_on_each_real_change_only(js, writer):
 
 
 async def test_live_takes_nothing_from_a_node_that_is_behind(node, tmp_path, stack, monkeypatch):
-    monkeypatch.setattr(follower, "POLL_SECONDS", 1000)
+    monkeypatch.setattr(follower, "POLL_SECONDS", NEVER)
     ahead = await node(tmp_path / "store.db")
     await ahead.publish("p", "old")
     behind = await node(tmp_path / "store.db")
@@ -125,11 +124,10 @@ async def script(url, body):
 
 async def listed(writer, *states):
     """The named clients, once they are in these states."""
-    while True:
-        clients = (await writer.clients())["clients"]
-        if [each["state"] for each in clients] == [*states]:
-            return clients
-        await asyncio.sleep(0.01)
+    found = await until(
+        writer.clients, lambda now: [each["state"] for each in now["clients"]] == [*states]
+    )
+    return found["clients"]
 
 
 async def test_a_watch_says_who_it_is_and_is_the_same_client_after_a_cut(writer, stack):
@@ -304,29 +302,50 @@ async def test_a_slip_cannot_ship_to_everyone_or_hide_a_failure(writer):
     assert errors == ["TypeError", "TypeError"]
 
 
-async def test_what_release_1_would_ignore_is_not_sent_to_it(tmp_path):
-    if not (INSTALLED / "installed").exists():
-        lacking("release 1, from 'make .tools/release1/installed'")
-    new_params = [each for names in spec.UNKNOWN_TO_RELEASE_1.values() for each in sorted(names)]
-    with RELEASE_1.serving("--store", tmp_path / "store.db") as server:
-        messages, methods, text = await script(
-            server.url,
-            """// Made before the socket is open, so before the server's release is known.
-            const refusals = await Promise.allSettled([
-              client.push({}, {prefixes: ["a/"], prune: true}),
-              client.pull({prefixes: ["a/"]}),
-              client.promoteAll("staging", "production", {prune: true}),
-              client.promoteAll("staging", "production", {percent: 5}),
-            ]);
-            const methods = sent.map(({method}) => method);
-            await client.push({"p.md": "One"}, {label: "staging"});
-            await client.promoteAll("staging", "production", {prune: false});
-            const {text} = await new Promise((resolve) => client.live("p", {}, resolve));
-            return [refusals.map(({reason}) => reason.message), methods, text];""",
-        )
-    assert (methods, text) == ([], "One")
-    for param, message in zip(new_params, messages, strict=True):
-        assert f'release 1, which would ignore "{param}"' in message
+@pytest.fixture
+async def old_server(stack):
+    """One that has no heartbeat. It notes the `methods` that it is sent."""
+
+    async def handle(connection):
+        async for message in connection:
+            call = json.loads(message)
+            server.methods.append(call["method"])
+            reply = {"result": {}}
+            if call["method"] == "wsserver/heartbeat":
+                reply = {"error": {"code": -32601, "message": "Method not found"}}
+            await connection.send(json.dumps({"jsonrpc": "2.0", "id": call.get("id"), **reply}))
+
+    server = await stack.enter_async_context(serve(handle, "127.0.0.1", 0))
+    server.url, server.methods = f"ws://127.0.0.1:{server.sockets[0].getsockname()[1]}", []
+    return server
+
+
+async def test_a_server_with_no_heartbeat_is_sent_no_call(old_server):
+    errors, state = await script(
+        old_server.url,
+        """const withToken = connect(url, {token: "secret"});
+        const early = await Promise.allSettled([
+          client.push({}, {prefixes: ["a/"], prune: true}),
+          client.pull({prefixes: ["a/"]}),
+          client.promoteAll("staging", "production", {prune: true}),
+          withToken.promoteAll("staging", "production", {percent: 5}),
+          new Promise((_, onError) => client.live("p", {}, () => {}, onError)),
+        ]);
+        const late = await Promise.allSettled([
+          client.get("p"),
+          new Promise((_, onError) => client.watch(() => {}, {onError})),
+        ]);
+        return [[...early, ...late].map(({reason}) => String(reason)), client.state];""",
+    )
+    too_old = f"{old_server.url} runs a release that is too old for this client; upgrade the server"
+    assert (errors, state) == ([f"ProtocolError: {too_old}"] * 7, "closed")
+    assert {*old_server.methods} == {"wsserver/authenticate", "wsserver/heartbeat"}
+
+
+async def test_one_node_with_no_heartbeat_does_not_stop_a_client(old_server, writer, stack):
+    js = await stack.enter_async_context(javascript(f"{old_server.url},{writer.server.url}"))
+    await js.publish("p", "One")
+    assert ((await writer.get("p")).text, old_server.methods) == ("One", ["wsserver/heartbeat"])
 
 
 async def test_a_result_says_which_prompt_it_was_and_is_still_plain_data(writer):

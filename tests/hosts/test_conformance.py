@@ -5,11 +5,12 @@ import pytest
 
 from tests.support import ROOT, node, run, server_process
 
-JUNE, NOVEMBER, MODERN = "2025-06-18", "2025-11-25", "2026-07-28"
+OLDER = MARCH, JUNE, NOVEMBER = "2025-03-26", "2025-06-18", "2025-11-25"
+MODERN = "2026-07-28"
 SCENARIOS = {
     "server-initialize": [JUNE, NOVEMBER],
     "ping": [JUNE, NOVEMBER],
-    "server-session-lifecycle": ["2025-03-26", JUNE, NOVEMBER],
+    "server-session-lifecycle": [MARCH, JUNE, NOVEMBER],
     "completion-complete": [JUNE, NOVEMBER, MODERN],
     "tools-list": [JUNE, NOVEMBER, MODERN],
     "prompts-list": [JUNE, NOVEMBER, MODERN],
@@ -47,23 +48,26 @@ OUT_OF_REACH = {
 }
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS)
-async def test_no_check_fails_or_warns(scenario, folder, tmp_path):
+@pytest.mark.parametrize(
+    "version", [*(pytest.param(each, marks=pytest.mark.slow) for each in OLDER), MODERN]
+)
+async def test_no_check_fails_or_warns(version, folder, tmp_path):
+    """The suite is slow to start, so it runs all that it has, and only our scenarios are read."""
     suite = [*node(22), ROOT / "tests/node/node_modules/.bin/conformance", "server"]
     app = "tests.hosts.conformance_app:registry"
     async with server_process(folder, "--tools", "--app", app, cwd=ROOT) as server:
-        for version in SCENARIOS[scenario]:
-            results = tmp_path / version
-            done = await run(
-                *(*suite, "--url", f"{server.http_url}/mcp", "--output-dir", results),
-                *("--scenario", scenario, "--spec-version", version),
-            )
-            reports = [orjson.loads(path.read_bytes()) for path in results.rglob("checks.json")]
-            assert len(reports) == 1, done.stdout + done.stderr
-            assert reports[0]
-            faults = {
-                check["id"]: check.get("errorMessage")
-                for check in reports[0]
-                if check["status"] in ("FAILURE", "WARNING")
-            }
-            assert faults.keys() == OUT_OF_REACH.get(scenario, set()), faults
+        done = await run(
+            *(*suite, "--url", f"{server.http_url}/mcp", "--output-dir", tmp_path),
+            *("--suite", "all", "--spec-version", version),
+        )
+    for scenario in [name for name, versions in SCENARIOS.items() if version in versions]:
+        paths = tmp_path.glob(f"server-{scenario}-[0-9]*/checks.json")
+        reports = [orjson.loads(path.read_bytes()) for path in paths]
+        assert len(reports) == 1, (scenario, done.stdout + done.stderr)
+        assert reports[0], scenario
+        faults = {
+            check["id"]: check.get("errorMessage")
+            for check in reports[0]
+            if check["status"] in ("FAILURE", "WARNING")
+        }
+        assert faults.keys() == OUT_OF_REACH.get(scenario, set()), (scenario, faults)

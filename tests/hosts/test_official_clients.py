@@ -34,7 +34,9 @@ async def test_typescript_over_websocket(server, folder):
     assert orjson.loads(done.stdout) == EXPECTED
 
 
-@pytest.mark.parametrize("mode", ["legacy", "auto", "2026-07-28"])
+@pytest.mark.parametrize(
+    "mode", ["legacy", "auto", pytest.param("2026-07-28", marks=pytest.mark.slow)]
+)
 @pytest.mark.parametrize("transport", ["http", "stdio", "bridge"])
 async def test_python_2(start, folder, transport, mode):
     server = await start(tools=True)

@@ -54,6 +54,12 @@ export function connectWithSettings(timeout?: number) {
   return connect(process.env.URL, { token: process.env.TOKEN, name: process.env.NAME, timeout });
 }
 
+export async function lastReason(): Promise<string | undefined> {
+  const { changes } = await client.history("agent");
+  // @ts-expect-error A result has the keys of the table of methods, and no others.
+  return changes[0].reason ?? changes[0].message;
+}
+
 export function mixUp(result: Result) {
   // @ts-expect-error The types are exact enough to tell one API's messages from another's.
   return anthropic.messages.create({ model: "m", max_tokens: 1, messages: result.toOpenAI() });

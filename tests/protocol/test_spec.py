@@ -144,7 +144,12 @@ def test_the_javascript_client_names_no_other_method():
 
 
 def test_the_calls_above_cover_both_clients():
-    source = (ROOT / "web/dist/client.js").read_text().partition("\nclass Client {")[2]
+    source = (
+        (ROOT / "web/client/client.js")
+        .read_text()
+        .partition(" class Client {")[2]
+        .partition("\n}")[0]
+    )
     in_javascript = re.findall(r"^  (?:async )?(\w+)\(", source, re.MULTILINE)
     methods = {*in_javascript, *(name for name in vars(wsserver.Client) if name[0] != "_")}
     subscriptions = {"changes", "replica", "watch", "live", "wait"}

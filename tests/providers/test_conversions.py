@@ -6,6 +6,7 @@ A case has a `history`, and for each API the output, "unchanged", or part of the
 import json
 import sys
 import typing
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,8 @@ from typing_extensions import get_type_hints
 
 import wsserver
 from tests.providers import rules
-from tests.support import ROOT, lacking, node, run
+from tests.providers.conftest import PROMPTS
+from tests.support import ROOT, lacking, node, run, write
 from wsserver import Audio, Image, Message, Resource, ResourceLink
 from wsserver.prompt.conversations import is_conversation
 
@@ -25,8 +27,8 @@ each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"]
 
 
 @pytest.fixture
-async def echo(folder):
-    registry = wsserver.Registry(folder)
+async def echo(tmp_path):
+    registry = wsserver.Registry(write(tmp_path, {"echo.md": PROMPTS["echo.md"]}))
     async with registry:
         yield lambda history: registry.get("echo", {"history": history})
 
@@ -154,8 +156,9 @@ def call(result: wsserver.Result, gpt: openai.OpenAI, claude: anthropic.Anthropi
 """
 
 
+@pytest.mark.slow
 async def test_strict_mypy_lets_the_sdks_take_the_conversions(tmp_path):
-    if (await run(sys.executable, "-m", "mypy", "--version")).returncode:
+    if not find_spec("mypy"):
         lacking("mypy")
     (tmp_path / "agent.py").write_text(TYPED_PROGRAM)
     mypy = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent"]

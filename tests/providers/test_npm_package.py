@@ -4,6 +4,7 @@ import json
 import shutil
 import tomllib
 
+from tests import generate
 from tests.support import ROOT, node, program, run
 
 MODULES = ROOT / "tests/node/node_modules"
@@ -21,11 +22,16 @@ def test_its_version_is_the_servers():
     assert json.loads((ROOT / "web/package.json").read_text())["version"] == project["version"]
 
 
-async def test_the_declarations_are_those_of_the_code(tmp_path):
+def texts_in(folder):
+    return {path.relative_to(folder): path.read_text() for path in folder.rglob("*.*")}
+
+
+def test_no_generated_file_is_stale(tmp_path):
+    for path, text in generate.from_the_table().items():
+        assert path.read_text() == text, f"run: {generate.COMMAND}"
     node()
-    await succeed(TSC, "--project", ROOT / ".ci/tsconfig.types.json", "--outDir", tmp_path)
-    committed = (ROOT / "web/types/client.d.ts").read_text()
-    assert (tmp_path / "client.d.ts").read_text() == committed, "run: make types"
+    generate.build_client(tmp_path)
+    assert texts_in(ROOT / "web/dist") == texts_in(tmp_path), f"run: {generate.COMMAND}"
 
 
 async def test_a_strict_project_installs_it_and_calls_the_sdks(server, models, tmp_path):
@@ -34,7 +40,10 @@ async def test_a_strict_project_installs_it_and_calls_the_sdks(server, models, t
     web = shutil.copytree(ROOT / "web", tmp_path / "web")
     (packed,) = json.loads(await succeed(*npm, "pack", "--json", cwd=web))
     files = {each["path"] for each in packed["files"]}
-    assert files == {"client.js", "package.json", "types/client.d.ts"}
+    assert {each for each in files if not each.endswith(".d.ts")} == {
+        "dist/client.js",
+        "package.json",
+    }
 
     project = tmp_path / "project"
     project.mkdir()
@@ -47,7 +56,7 @@ async def test_a_strict_project_installs_it_and_calls_the_sdks(server, models, t
     strict = [TSC, "--strict", "--exactOptionalPropertyTypes"]
     strict += ["--module", "nodenext", "--target", "es2022"]
     await succeed(*strict, "--lib", "es2022", "--types", "node", "agent.ts", cwd=project)
-    in_browser = ["--lib", "es2022,dom", "--noEmit", "node_modules/wsserver/types/client.d.ts"]
+    in_browser = ["--lib", "es2022,dom", "--noEmit", "node_modules/wsserver/dist/client.d.ts"]
     await succeed(*strict, *in_browser, cwd=project)
 
     settings = {"WSSERVER_URL": server.url, **models.environment}

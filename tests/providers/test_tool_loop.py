@@ -17,9 +17,15 @@ WEATHER = {"Paris": "Sunny.", "Oslo": "Snow."}
 SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}}
 
 
+def open_sdk(module, client, url):
+    # The stand-in has no TLS, and loading the system's certificates would take most of a test.
+    transport = module.DefaultAsyncHttpxClient(verify=False, trust_env=False)
+    return client(base_url=url, api_key="stand-in", max_retries=0, http_client=transport)
+
+
 class Chat:
     def __init__(self, url):
-        self.sdk = openai.AsyncOpenAI(base_url=f"{url}/v1", api_key="stand-in", max_retries=0)
+        self.sdk = open_sdk(openai, openai.AsyncOpenAI, f"{url}/v1")
 
     async def create(self, result, conversion, **options):
         messages = result.to_openai(**conversion)
@@ -37,7 +43,7 @@ class Chat:
 
 class Responses:
     def __init__(self, url, **options):
-        self.sdk = openai.AsyncOpenAI(base_url=f"{url}/v1", api_key="stand-in", max_retries=0)
+        self.sdk = open_sdk(openai, openai.AsyncOpenAI, f"{url}/v1")
         self.options = options
 
     async def create(self, result, conversion, **options):
@@ -58,7 +64,7 @@ class Responses:
 
 class Anthropic:
     def __init__(self, url, **options):
-        self.sdk = anthropic.AsyncAnthropic(base_url=url, api_key="stand-in", max_retries=0)
+        self.sdk = open_sdk(anthropic, anthropic.AsyncAnthropic, url)
         self.options = {"model": "m", "max_tokens": 2000, **options}
 
     async def create(self, result, conversion, **options):

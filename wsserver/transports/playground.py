@@ -25,7 +25,8 @@ def _files() -> dict[str, tuple[bytes, str, str]]:
     """Each route's content, type and tag. No request's path ever reaches the disk."""
     files = {}
     for path in WEB.rglob("*"):
-        if path.suffix in _TYPES:
+        # The client is served only as the one module that is built from that folder.
+        if path.suffix in _TYPES and not path.is_relative_to(WEB / "client"):
             route = "/" + path.relative_to(WEB).as_posix().removesuffix("index.html")
             content = path.read_bytes()
             files[route] = content, _TYPES[path.suffix], hashlib.sha256(content).hexdigest()[:16]

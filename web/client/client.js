@@ -1,0 +1,406 @@
+// The methods that a program calls.
+
+import { ArgumentData } from "./arguments.js";
+import { Delivery, notify } from "./callbacks.js";
+import { clientError, WsserverError } from "./errors.js";
+import { followPrompt } from "./live.js";
+import { Reporter } from "./reports.js";
+import { getCall, keyOf, labelIn, META_KEY, toResult } from "./result.js";
+import { waitForRollout } from "./rollout.js";
+import { Watch } from "./watch.js";
+
+/** @import { Connection } from "./connection.js" */
+/** @import { ResultOf } from "./generated/methods.js" */
+/** @import { Outcome, Receipt, Stats } from "./generated/results.js" */
+/** @import { WaitOptions } from "./rollout.js" */
+/**
+ * @import { CanaryOptions, Change, DraftOptions, GetOptions, Json, ModelOptions, OnError, Options,
+ *   Problem, Prompt, Result, ResultData, State, Suite, WriteOptions } from "./types.js"
+ */
+
+export class Client {
+  #connection;
+  #name;
+  #isCounted;
+  #reporter;
+  /** @type {Map<string, Watch>} */
+  #watches = new Map();
+
+  /** @param {Connection} connection @param {Options} options */
+  constructor(connection, { name, counted = true }) {
+    this.#name = name || undefined;
+    this.#isCounted = counted;
+    this.#reporter = new Reporter(connection);
+    this.#connection = connection;
+  }
+
+  /** @returns {State} */
+  get state() {
+    return this.#connection.state;
+  }
+
+  /** @param {(state: State) => void} callback @returns {() => void} What stops it. */
+  onState(callback) {
+    this.#connection.listeners.add(callback);
+    return () => void this.#connection.listeners.delete(callback);
+  }
+
+  /** @returns {string | undefined} Why the node may be serving old prompts. */
+  get staleReason() {
+    return this.#connection.staleReason;
+  }
+
+  /** @param {(reason: string | undefined) => void} callback @returns {() => void} What stops it. */
+  onStale(callback) {
+    this.#connection.staleListeners.add(callback);
+    return () => void this.#connection.staleListeners.delete(callback);
+  }
+
+  /** It is closed at once. The promise never rejects, and settles when the last reports have gone. */
+  close() {
+    for (const watch of this.#watches.values()) watch.stop();
+    const reported = this.#reporter.close();
+    this.#connection.close();
+    return reported;
+  }
+
+  /**
+   * @param {string} name Or `name@label`, or `name@version`.
+   * @param {Json} [args] @param {GetOptions} [options]
+   */
+  async get(name, args = {}, options = {}) {
+    const key = keyOf(options.key);
+    return toResult(await this.#get(name, args, key), labelIn(name), key);
+  }
+
+  /** @param {string} name @param {Json} args @param {string | undefined} key */
+  async #get(name, args, key) {
+    const data = new ArgumentData(args);
+    if (data.reading) await data.reading;
+    return this.#connection.call(...getCall(name, data.value, this.#isCounted, key));
+  }
+
+  /**
+   * Several gets in one message. A member that fails leaves its error in its place.
+   * @param {[name: string, args?: Json][]} gets @param {GetOptions} [options]
+   * @returns {Promise<(Result | WsserverError)[]>}
+   */
+  async batch(gets, options = {}) {
+    const [names, key] = [gets.map(([name]) => name), keyOf(options.key)];
+    const data = gets.map(([, args]) => new ArgumentData(args ?? {}));
+    for (const { reading } of data) if (reading) await reading;
+    const calls = names.map((name, at) => getCall(name, data[at].value, this.#isCounted, key));
+    const replies = calls.length ? await this.#connection.exchange(calls, true) : [];
+    return replies.map(({ result, error }, index) =>
+      error ? new WsserverError(error) : toResult(result, labelIn(names[index]), key),
+    );
+  }
+
+  /**
+   * Tells how a result worked out. It is sent later, so it neither waits nor fails in an outage.
+   * @param {ResultData | string} result Or the version that was rendered, as `greet@7`.
+   * @param {GetOptions & {ok?: boolean}} [options]
+   */
+  report(result, options = {}) {
+    this.#reporter.add(result, options);
+  }
+
+  /**
+   * Has one of the server's models answer a prompt.
+   * @param {string} name @param {Json} [args]
+   * @param {ModelOptions & DraftOptions & {onText?: (piece: string) => void}} [options]
+   */
+  async run(name, args = {}, { onText, signal, ...options } = {}) {
+    const data = new ArgumentData(args);
+    if (data.reading) await data.reading;
+    const params = { ...options, name, arguments: data.value, stream: !!onText };
+    /** @param {Json} progress */
+    const onProgress = ({ text }) => text && onText && notify(onText, text);
+    return this.#connection.call("wsserver/run", params, { signal, onProgress });
+  }
+
+  /**
+   * Has the server run the cases of one prompt, and record the verdict.
+   * @param {string} name
+   * @param {ModelOptions & DraftOptions & {repeat?: number, onProgress?: (progress: {suite?: Suite, outcome?: Outcome}) => void}} [options]
+   */
+  test(name, { onProgress, signal, ...options } = {}) {
+    const params = { ...options, name, stream: !!onProgress };
+    /** @param {Json} progress */
+    const forward = ({ _meta, ...progress }) => onProgress && notify(onProgress, progress);
+    return this.#connection.call("wsserver/test", params, { signal, onProgress: forward });
+  }
+
+  /**
+   * The prompts of a label that have cases; or with `name`, that one version if it has any.
+   * @param {{label?: string, name?: string}} [options]
+   * @returns {Promise<Suite[]>}
+   */
+  async suites(options = {}) {
+    return (await this.#pages("wsserver/suites", options)).flatMap((page) => page.suites);
+  }
+
+  /** @returns {Promise<Prompt[]>} What `production` serves, by name. */
+  async list() {
+    const listed = (await this.#pages("prompts/list", {})).flatMap((page) => page.prompts);
+    return listed.map(({ _meta, ...prompt }) => ({ ...prompt, ..._meta[META_KEY] }));
+  }
+
+  /**
+   * @param {string} name @param {string} argument @param {Record<string, string>} [others]
+   * @returns {Promise<string[]>}
+   */
+  async complete(name, argument, typed = "", others = {}) {
+    const { completion } = await this.#connection.call("completion/complete", {
+      ref: { type: "ref/prompt", name },
+      argument: { name: argument, value: typed },
+      context: { arguments: others },
+    });
+    return completion.values;
+  }
+
+  /**
+   * Calls back with all that a label serves, and then with each change.
+   * @param {(change: Change) => unknown} callback
+   * @param {{label?: string, everyRevision?: boolean, onError?: OnError}} [options]
+   * @returns {() => void} What stops it.
+   */
+  watch(callback, { label = "production", everyRevision = false, onError = console.error } = {}) {
+    const watch = this.#watchOf(label, everyRevision);
+    const delivery = new Delivery(`The watch of ${label}`, () => watch.acknowledge());
+    return watch.listen({
+      onChange: (change) => delivery.deliver(callback, change),
+      onError,
+      isBusy: () => delivery.isBusy,
+      failure: () => delivery.failure,
+    });
+  }
+
+  /** @param {string} label @param {boolean} everyRevision */
+  #watchOf(label, everyRevision) {
+    const key = `${label} ${everyRevision}`;
+    const params = { label, everyRevision, contents: false, canaries: true };
+    const forget = () => this.#watches.delete(key);
+    const watch = this.#watches.get(key) ?? new Watch(this.#connection, params, this.#name, forget);
+    this.#watches.set(key, watch);
+    return watch;
+  }
+
+  /**
+   * Calls back with the rendered prompt, and again each time that it has really changed.
+   * @param {string} name @param {Json} args
+   * @param {(result: Result) => unknown} callback
+   * @param {OnError | (GetOptions & {onError?: OnError})} [options] Or `onError` alone. That gets
+   *   errors such as NotFound, when the prompt goes.
+   * @returns {() => void} What stops it.
+   */
+  live(name, args, callback, options = {}) {
+    const given = typeof options === "function" ? { onError: options } : options;
+    const key = keyOf(given.key);
+    return followPrompt(name, {
+      key,
+      hasEnded: () => Boolean(this.#connection.ending),
+      watchOf: (label) => this.#watchOf(label, false),
+      get: () => this.#get(name, args, key),
+      callback,
+      onError: given.onError ?? console.error,
+    });
+  }
+
+  status() {
+    return this.#connection.call("wsserver/status", {});
+  }
+
+  /** @param {string} [name] @param {{limit?: number, cursor?: string}} [options] */
+  history(name, options) {
+    return this.#connection.call("wsserver/history", { name, ...options });
+  }
+
+  /**
+   * The newest version that two others descend from, if one is known.
+   * @param {string} name @param {number} a @param {number} b
+   */
+  ancestor(name, a, b) {
+    return this.#connection.call("wsserver/ancestor", { name, a, b });
+  }
+
+  /** The archived prompts, each with its newest version. */
+  async archived() {
+    return (await this.#pages("wsserver/archived", {})).flatMap((page) => page.prompts);
+  }
+
+  /** @param {string} from @param {string} to */
+  diff(from, to) {
+    return this.#connection.call("wsserver/diff", { from, to });
+  }
+
+  /**
+   * The prompts that two labels disagree on.
+   * @param {string} from @param {string} to
+   */
+  compare(from, to) {
+    return this.#connection.call("wsserver/compare", { from, to });
+  }
+
+  /** The writes, the newest first. @param {{label?: string, before?: number, limit?: number}} [options] */
+  revisions(options = {}) {
+    return this.#connection.call("wsserver/revisions", options);
+  }
+
+  /** Who runs what, on every node. @param {{label?: string, limit?: number}} [options] */
+  clients(options = {}) {
+    return this.#connection.call("wsserver/clients", options);
+  }
+
+  /** Who has applied a revision. @param {number} revision @param {{labels?: string[]}} [options] */
+  rollout(revision, options) {
+    return this.#connection.call("wsserver/rollout", { ...options, revision });
+  }
+
+  /**
+   * Waits until every node, and every named client of the receipt's labels, has applied a write.
+   * The result is not `complete` if time runs out, or only failed clients are left. It rides out
+   * lost connections, and rejects if the server never answered, or with the reason of `signal`.
+   * @param {Receipt} receipt @param {WaitOptions} [options]
+   */
+  wait(receipt, options) {
+    return waitForRollout(this.#connection, receipt, options);
+  }
+
+  /** How often each version was rendered. @param {string} [name] @returns {Promise<Stats>} */
+  async stats(name) {
+    const pages = await this.#pages("wsserver/stats", { name });
+    const [{ since, uncounted }] = pages;
+    return { since, uncounted, prompts: pages.flatMap((page) => page.prompts) };
+  }
+
+  /** @param {string} name */
+  source(name) {
+    return this.#connection.call("wsserver/source", { name });
+  }
+
+  /**
+   * Renders text that is in no file.
+   * @param {string} name @param {string} text @param {Json} [args]
+   * @param {DraftOptions} [options]
+   * @returns {Promise<{prompt: Prompt, problems: Problem[], result?: Result, error?: WsserverError}>}
+   */
+  async preview(name, text, args, options) {
+    const data = new ArgumentData(args);
+    if (data.reading) await data.reading;
+    const params = { name, text, arguments: data.value, ...options };
+    /** @type {Json} */
+    const reply = await this.#connection.call("wsserver/preview", params);
+    const { prompt, problems, result, error } = reply;
+    if (error) return { prompt, problems, error: new WsserverError(error) };
+    return { prompt, problems, result: toResult(result) };
+  }
+
+  /**
+   * @param {Record<string, string | {base64: string}>} files By path. They must fit one message.
+   * @param {WriteOptions & {prune?: boolean, overwrite?: boolean, prefixes?: string[]}} [options]
+   */
+  push(files, options) {
+    return this.#write("wsserver/push", { files, ...options });
+  }
+
+  /**
+   * @param {{label?: string, prefixes?: string[]}} [options]
+   * @returns {Promise<Record<string, string | {base64: string}>>} Every file, by path.
+   */
+  async pull(options = {}) {
+    const pages = await this.#pages("wsserver/pull", options);
+    /** @type {Map<string, string | {base64: string}>} */
+    const contents = new Map();
+    for (const { digest, text, base64 } of pages.flatMap((page) => page.contents)) {
+      const earlier = /** @type {{base64: string} | undefined} */ (contents.get(digest));
+      contents.set(digest, text ?? { base64: (earlier?.base64 ?? "") + base64 });
+    }
+    const files = Object.create(null);
+    for (const { name, path, source, files: reached } of pages.flatMap((page) => page.prompts)) {
+      for (const [each, digest] of path ? [[path, source], ...Object.entries(reached)] : []) {
+        files[each] ??= contents.get(digest);
+        if (files[each] !== contents.get(digest)) {
+          throw clientError(
+            "Conflict",
+            `${name} and another prompt hold different copies of ${each}`,
+          );
+        }
+      }
+    }
+    return files;
+  }
+
+  /**
+   * @param {string} name @param {string} text
+   * @param {WriteOptions & DraftOptions & {basedOn?: number, merged?: number[]}} [options]
+   */
+  publish(name, text, options) {
+    return this.#write("wsserver/publish", { name, text, ...options });
+  }
+
+  /** @param {string} name As `name@staging`. @param {string} label @param {WriteOptions & CanaryOptions} [options] */
+  async promote(name, label, options) {
+    return this.#write("wsserver/promote", { ...withShare(options), name, label });
+  }
+
+  /**
+   * @param {string} from @param {string} label
+   * @param {WriteOptions & CanaryOptions & {prune?: boolean, overwrite?: boolean}} [options]
+   */
+  async promoteAll(from, label, options) {
+    return this.#write("wsserver/promote", { ...withShare(options), from, label });
+  }
+
+  /** @param {string} name @param {WriteOptions & {overwrite?: boolean}} [options] */
+  rollback(name, options) {
+    return this.#write("wsserver/rollback", { ...options, name });
+  }
+
+  /**
+   * Undoes all the moves of a revision, as one write.
+   * @param {number} revision @param {WriteOptions & {prune?: boolean}} [options]
+   */
+  revert(revision, options) {
+    return this.#write("wsserver/revert", { ...options, target: revision });
+  }
+
+  /** @param {string} name @param {string} label @param {WriteOptions} [options] */
+  unlabel(name, label, options) {
+    return this.#write("wsserver/unlabel", { ...options, name, label });
+  }
+
+  /** @param {string} name @param {WriteOptions} [options] */
+  archive(name, options) {
+    return this.#write("wsserver/archive", { ...options, name });
+  }
+
+  /** @template {keyof ResultOf} Method @param {Method} method @param {Json} params */
+  #write(method, { queue, ...params }) {
+    return this.#connection.call(method, params, { mayQueue: queue !== false });
+  }
+
+  /** @template {keyof ResultOf} Method @param {Method} method @param {Json} params */
+  async #pages(method, params) {
+    /** @type {ResultOf[Method][]} */
+    const pages = [];
+    let cursor;
+    do {
+      pages.push(await this.#connection.call(method, { ...params, cursor }));
+      cursor = /** @type {Json} */ (pages.at(-1)).nextCursor;
+    } while (cursor);
+    return pages;
+  }
+}
+
+/** The wire counts in ten thousandths. @param {CanaryOptions} [options] */
+function withShare({ percent = 100, ...options } = {}) {
+  // The server would ignore it, and give the version to everyone.
+  const typo = Object.keys(options).find((each) => /^(perc|pct|canary)/i.test(each));
+  if (typo) throw new TypeError(`There is no option ${typo}; a canary's share is percent`);
+  const share = typeof percent === "number" ? Math.round(percent * 100) : 0;
+  if (!(share > 0 && percent <= 100 && Math.abs(share / 100 - percent) < 1e-9)) {
+    throw new TypeError("percent is a number from 0.01 to 100, with up to two decimals");
+  }
+  return percent === 100 ? options : { ...options, share };
+}

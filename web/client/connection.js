@@ -1,0 +1,364 @@
+// Choosing a node, staying connected to it, and matching its replies to calls.
+
+import { notify } from "./callbacks.js";
+import { clientError, unwrap, WsserverError } from "./errors.js";
+import { ERROR_CODES, REPEATABLE } from "./generated/methods.js";
+import { CLOSE_CODES, encode, HEARTBEAT, HEARTBEAT_ID, handshake, request } from "./wire.js";
+
+/** @import { ResultOf } from "./generated/methods.js" */
+/** @import { Json, Options, State } from "./types.js" */
+
+/**
+ * @typedef {object} Exchange One message, until each call in it is answered.
+ * @property {number[]} ids
+ * @property {string} text
+ * @property {boolean} isRepeatable
+ * @property {boolean} isSent
+ * @property {boolean} mayQueue Whether it may wait for another connection.
+ * @property {(replies: Json[]) => void} resolve
+ * @property {(error: WsserverError) => void} reject
+ * @property {(frame: Json) => void} [onUpdate] Makes it a subscription, good for one socket.
+ * @property {(frame: Json) => void} [onProgress] Makes it a run, which has no deadline once sent.
+ *
+ * @typedef {object} CallOptions
+ * @property {boolean} [mayQueue]
+ * @property {number} [within] Milliseconds, if fewer than the client's timeout.
+ * @property {AbortSignal} [signal]
+ * @property {Exchange["onProgress"]} [onProgress]
+ */
+
+const FIRST_RETRY_MS = 100;
+const LONGEST_RETRY_MS = 2000;
+const LONGEST_SEARCH_MS = 20_000;
+const SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId";
+const ERROR_KIND = { "wsserver/errorKind": true };
+
+/** JSON-RPC over a socket that is opened again whenever it is lost. */
+export class Connection {
+  /** @type {State} */
+  state = "connecting";
+  /** @type {Set<(state: State) => void>} */
+  listeners = new Set();
+  /** Messages shorter than this have not been refused. */
+  maxMessageLength = Number.POSITIVE_INFINITY;
+  /** @type {WebSocket | undefined} */
+  #socket;
+  /** @type {Map<number, Exchange>} */
+  #unanswered = new Map();
+  /** @type {WsserverError | undefined} Why the connection has stopped for good. */
+  ending;
+  /** Whether it was the program that stopped it. */
+  isClosed = false;
+  /** @type {string} The one in use, or being tried. */
+  #url;
+  /** @type {string[]} */
+  #urls;
+  /** @type {Set<string>} Those that have refused this client since the last connection. */
+  #refusing = new Set();
+  #searchMs = LONGEST_RETRY_MS;
+  #searchAt = 0;
+  #passedOver = 0;
+  /** @type {string | undefined} */
+  staleReason;
+  /** @type {Set<(reason: string | undefined) => void>} */
+  staleListeners = new Set();
+  #options;
+  #handshakes = new AbortController();
+  #lastId = 0;
+  #retryMs = FIRST_RETRY_MS;
+  #isPingUnanswered = false;
+  /** @type {ReturnType<typeof setTimeout> | undefined} The next attempt, deadline or heartbeat. */
+  #timer;
+
+  /** @param {string[]} urls @param {Options} options */
+  constructor(urls, { timeout = 35_000, heartbeat = 5000, ...rest }) {
+    [this.#urls, this.#url] = [urls, urls[0]];
+    this.#options = { timeout, heartbeat, ...rest };
+    this.#open();
+  }
+
+  /**
+   * The response to each call. A read that is cut off is sent again; a write never is.
+   * @param {[string, Json][]} calls
+   * @param {boolean} asBatch
+   * @param {CallOptions} [options]
+   * @returns {Promise<Json[]>}
+   */
+  async exchange(calls, asBatch, { mayQueue = true, within = Infinity, signal, onProgress } = {}) {
+    signal?.throwIfAborted();
+    if (!mayQueue && this.state === "connecting") throw notSent();
+    const { replies, cancel } = this.#begin(calls, asBatch, { mayQueue, onProgress });
+    const abort = () => cancel(signal?.reason);
+    signal?.addEventListener("abort", abort);
+    const timer = setTimeout(
+      () => {
+        const isOpen = this.state === "open";
+        if (isOpen && onProgress) return;
+        if (isOpen) cancel(clientError("TimedOut", `${this.#url} did not answer in time`));
+        else cancel(clientError("Unavailable", `Cannot reach ${this.#url}`));
+      },
+      Math.min(this.#options.timeout, within),
+    );
+    try {
+      return await replies;
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", abort);
+    }
+  }
+
+  /**
+   * @template {keyof ResultOf} Method
+   * @param {Method} method @param {Json} params @param {CallOptions} [options]
+   * @returns {Promise<ResultOf[Method]>}
+   */
+  async call(method, params, options) {
+    return unwrap((await this.exchange([[method, params]], false, options))[0]);
+  }
+
+  /** @param {Json} params @param {(frame: Json) => void} onUpdate */
+  subscribe(params, onUpdate) {
+    return this.#begin([["wsserver/watch", params]], false, { onUpdate });
+  }
+
+  /** Sends a notification, if it can at once. @param {string} method @param {Json} params */
+  tell(method, params) {
+    if (this.state === "open") this.#write(encode(request(undefined, method, params)));
+  }
+
+  another() {
+    return new Connection(this.#urls, this.#options);
+  }
+
+  close() {
+    this.isClosed = true;
+    this.#stop(clientError("Unavailable", "The client is closed"));
+  }
+
+  /** @param {WsserverError} error */
+  #stop(error) {
+    if (this.ending) return;
+    this.ending = error;
+    this.#handshakes.abort();
+    this.#abandonSocket();
+    this.#fail(() => true, error);
+    this.#enter(error.name === "Unauthorized" ? "unauthorized" : "closed");
+  }
+
+  /**
+   * @param {[string, Json][]} calls @param {boolean} asBatch
+   * @param {CallOptions & Pick<Exchange, "onUpdate">} options
+   */
+  #begin(calls, asBatch, { mayQueue = true, onUpdate, onProgress }) {
+    if (this.ending) throw this.ending;
+    const requests = calls.map(([method, params]) =>
+      request(++this.#lastId, method, { ...params, _meta: { ...params._meta, ...ERROR_KIND } }),
+    );
+    const ids = requests.map(({ id }) => id);
+    const text = encode(asBatch ? requests : requests[0]);
+    const isRepeatable = calls.every(([method]) => REPEATABLE.has(method));
+    /** @type {Promise<Json[]>} */
+    const replies = new Promise((resolve, reject) => {
+      const rules = { isRepeatable, mayQueue, onUpdate, onProgress };
+      const exchange = { ids, text, ...rules, isSent: false, resolve, reject };
+      this.#unanswered.set(ids[0], exchange);
+      this.#send(exchange);
+    });
+    /** @param {WsserverError} error */
+    const cancel = (error) => {
+      for (const requestId of this.#unanswered.get(ids[0])?.isSent ? ids : []) {
+        this.tell("notifications/cancelled", { requestId });
+      }
+      this.#fail((exchange) => exchange.ids === ids, error);
+    };
+    return { replies, cancel };
+  }
+
+  #open() {
+    handshake(this.#url, this.#options, this.#handshakes.signal).then((outcome) => {
+      const { socket, problem, refusal } = outcome;
+      // A node that cannot follow its source is used only once every other has been tried.
+      const nodes = this.#urls.length;
+      const isPassedOver = problem && nodes > 1 && ++this.#passedOver <= nodes;
+      if (socket && !isPassedOver && !this.ending) return this.#use(socket, problem);
+      socket?.close();
+      if (refusal) this.#onRefusal(refusal);
+      else this.#lose();
+    });
+  }
+
+  /** @param {WebSocket} socket @param {string} [problem] */
+  #use(socket, problem) {
+    this.#socket = socket;
+    socket.onmessage = ({ data }) => this.#receive(data);
+    socket.onclose = (event) => this.#lose(event);
+    // Node does not always follow an error with a close.
+    socket.onerror = () => this.#after(0, () => this.#lose());
+    this.#isPingUnanswered = false;
+    this.#after(this.#options.heartbeat, () => this.#beat());
+    this.#refusing.clear();
+    this.#passedOver = 0;
+    this.#enter("open");
+    for (const exchange of this.#unanswered.values()) this.#send(exchange);
+    this.#onHeartbeat(problem);
+  }
+
+  /** @param {string | undefined} problem */
+  #onHeartbeat(problem) {
+    if (problem) this.#findBetterNode();
+    else this.#searchMs = LONGEST_RETRY_MS;
+    if (problem === this.staleReason) return;
+    this.staleReason = problem;
+    for (const listener of [...this.staleListeners]) notify(listener, problem);
+  }
+
+  /** Browsers hide WebSocket's own pings, so this is a call. Any frame at all answers it. */
+  #beat() {
+    if (this.#isPingUnanswered) return this.#lose();
+    this.#isPingUnanswered = true;
+    this.#retryMs = FIRST_RETRY_MS;
+    this.#socket?.send(HEARTBEAT);
+    this.#after(this.#options.heartbeat, () => this.#beat());
+  }
+
+  /** Moves to a node that can follow its store, if there is one. Until then this one serves. */
+  async #findBetterNode() {
+    if (this.ending || Date.now() < this.#searchAt) return;
+    const current = this.#socket;
+    this.#searchAt = Number.POSITIVE_INFINITY;
+    // The same URL too, as a load balancer may lead it to another node.
+    for (const url of this.#othersFirst()) {
+      const { token } = this.#options;
+      const { socket, problem } = await handshake(url, { token }, this.#handshakes.signal);
+      // A write is left to get its own answer.
+      const isWriting = [...this.#unanswered.values()].some((e) => !e.isRepeatable && !e.onUpdate);
+      if (problem || this.#socket !== current || isWriting) socket?.close();
+      else if (socket) {
+        this.#lose();
+        this.#url = url;
+        this.#use(socket);
+      }
+      if (this.#socket !== current) break;
+    }
+    this.#searchAt = Date.now() + this.#searchMs * (0.5 + Math.random() / 2);
+    this.#searchMs = Math.min(this.#searchMs * 1.5, LONGEST_SEARCH_MS);
+  }
+
+  #othersFirst() {
+    const after = this.#urls.indexOf(this.#url) + 1;
+    return [...this.#urls.slice(after), ...this.#urls.slice(0, after)];
+  }
+
+  /**
+   * Stops for good once every node has refused. One node alone may have an old copy of the tokens,
+   * or be the last to be upgraded.
+   * @param {WsserverError} refusal
+   */
+  #onRefusal(refusal) {
+    this.#refusing.add(this.#url);
+    const hasOthers = this.#urls.some((url) => !this.#refusing.has(url));
+    if (hasOthers && this.state !== "open") this.#lose();
+    else this.#stop(refusal);
+  }
+
+  /** @param {CloseEvent} [event] */
+  #lose(event) {
+    if (this.ending) return;
+    if (event?.code === CLOSE_CODES.unauthorized) {
+      return this.#stop(clientError("Unauthorized", event.reason));
+    }
+    this.#abandonSocket();
+    if (event?.code === CLOSE_CODES.tooLarge) {
+      const sent = [...this.#unanswered.values()].filter(({ isSent }) => isSent);
+      const longest = sent.reduce((most, { text }) => Math.max(most, text.length), 0);
+      this.maxMessageLength = Math.min(this.maxMessageLength, longest / 2);
+      const tooLarge = clientError("LimitExceeded", event.reason);
+      this.#fail(({ isSent, text }) => isSent && text.length === longest, tooLarge);
+    }
+    const cutOff = clientError("Unavailable", "The connection was lost, which ended the run");
+    this.#fail(({ isSent, onProgress }) => isSent && !!onProgress, cutOff);
+    const message = "The connection was lost during a write; the history will show if it was made";
+    const lost = clientError("Unavailable", message);
+    this.#fail(({ isSent, isRepeatable }) => isSent && !isRepeatable, lost);
+    this.#fail(({ mayQueue }) => !mayQueue, notSent());
+    for (const exchange of this.#unanswered.values()) exchange.isSent = false;
+    [this.#url] = this.#othersFirst();
+    // Jitter, so that the clients of a restarted server do not all return at once.
+    this.#after(this.#retryMs * (0.5 + Math.random() / 2), () => this.#open());
+    this.#retryMs = Math.min(this.#retryMs * 2, LONGEST_RETRY_MS);
+    this.#enter("connecting");
+  }
+
+  #abandonSocket() {
+    clearTimeout(this.#timer);
+    const socket = this.#socket;
+    this.#socket = undefined;
+    if (!socket) return;
+    socket.onmessage = socket.onclose = socket.onerror = null;
+    socket.close();
+  }
+
+  /** @param {string} text */
+  #receive(text) {
+    this.#isPingUnanswered = false;
+    const document = JSON.parse(text);
+    if (document.id === HEARTBEAT_ID && document.error?.code !== ERROR_CODES.Unauthorized) {
+      return this.#onHeartbeat(document.result?.problem);
+    }
+    this.#options.onFrame?.("received", text);
+    const replies = [document].flat();
+    const [{ id, error, method, params }] = replies;
+    if (method) {
+      const exchange = this.#unanswered.get(params?._meta?.[SUBSCRIPTION]);
+      (exchange?.onUpdate ?? exchange?.onProgress)?.(params);
+    } else if (error?.code === ERROR_CODES.Unauthorized) {
+      this.#stop(new WsserverError(error));
+    } else if (id == null && error?.data?.limit === "max_batch_calls") {
+      this.#fail(({ ids }) => ids.length > error.data.value, new WsserverError(error));
+    } else if (id == null && error?.data?.firstId) {
+      this.#fail(({ ids }) => ids[0] === error.data.firstId, new WsserverError(error));
+    } else {
+      this.#unanswered.get(id)?.resolve(replies);
+      this.#unanswered.delete(id);
+    }
+  }
+
+  /** @param {Exchange} exchange */
+  #send(exchange) {
+    if (this.state !== "open" || exchange.isSent) return;
+    exchange.isSent = true;
+    this.#write(exchange.text);
+  }
+
+  /** @param {string} text */
+  #write(text) {
+    this.#socket?.send(text);
+    this.#options.onFrame?.("sent", text);
+  }
+
+  /** @param {(exchange: Exchange) => boolean} isHit @param {WsserverError} error */
+  #fail(isHit, error) {
+    for (const [id, exchange] of this.#unanswered) {
+      if (!isHit(exchange)) continue;
+      this.#unanswered.delete(id);
+      exchange.reject(error);
+    }
+  }
+
+  /** @param {number} milliseconds @param {() => void} action */
+  #after(milliseconds, action) {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(action, milliseconds);
+  }
+
+  /** @param {State} state */
+  #enter(state) {
+    if (state === this.state) return;
+    this.state = state;
+    for (const listener of [...this.listeners]) notify(listener, state);
+  }
+}
+
+function notSent() {
+  return clientError("Unavailable", "There is no connection, so the write was not sent");
+}

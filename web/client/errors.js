@@ -1,0 +1,50 @@
+// The one class of error that calls fail with.
+
+import { ERROR_CODES } from "./generated/methods.js";
+
+/** @import { Json } from "./types.js" */
+
+/** @type {Record<string, string>} The server's messages advise the command line's flags. */
+const OPTION_OF_FLAG = {
+  "--allow-breaking": "allowBreaking: true",
+  "--overwrite": "overwrite: true",
+  "--prefix": "prefixes: […]",
+  "--skip-tests": "skipTests: true",
+  "--token": "connect(url, { token })",
+};
+
+/** The flag stays, for programs that look for it in a message. @param {string} message */
+function withOptions(message) {
+  return message.replace(/\bpass (--[\w-]+)/g, (advice, flag) =>
+    OPTION_OF_FLAG[flag] ? `${advice} (in JavaScript, ${OPTION_OF_FLAG[flag]})` : advice,
+  );
+}
+
+/** Its `name` is that of the Python client's error, such as NotFound or Conflict. */
+export class WsserverError extends Error {
+  /** @param {{code: number, message: string, data?: any, kind?: string}} error */
+  constructor({ code, message, data, kind }) {
+    super(message && withOptions(message));
+    this.code = code;
+    this.data = data;
+    // An error has no kind if the server refused a message without reading it.
+    const [ofCode] = Object.entries(ERROR_CODES).find(([, each]) => each === code) ?? [];
+    this.name = kind ?? ofCode ?? "ProtocolError";
+  }
+}
+
+/** An error that the client itself finds. @param {keyof typeof ERROR_CODES} kind @param {string} message */
+export function clientError(kind, message) {
+  return new WsserverError({ code: ERROR_CODES[kind], message });
+}
+
+/** A reply's result. Throws its error. @param {Json} reply */
+export function unwrap({ result, error }) {
+  if (error) throw new WsserverError(error);
+  return result;
+}
+
+/** Whether the same call may succeed later. @param {WsserverError} error */
+export function isTemporary({ name, data }) {
+  return ["Unavailable", "TimedOut"].includes(name) || Boolean(data?.retryAfter);
+}

@@ -1,0 +1,131 @@
+// Generated from wsserver/protocol/spec.py and errors.py by `python -m tests.generate`. Do not edit.
+
+import type * as results from "./results.js";
+
+export const RELEASE = "0.2.0";
+export const MAX_ROLLOUT_LABELS = 1000;
+export const METHOD_NOT_FOUND = -32601;
+export const ERROR_CODES = {
+  InvalidArguments: -32602,
+  InvalidPrompt: 4022,
+  Unauthorized: 4001,
+  Forbidden: 4003,
+  Conflict: 4009,
+  BreakingChange: 4012,
+  Untested: 4028,
+  ModelError: 5002,
+  LimitExceeded: 4013,
+  Unavailable: 5003,
+  TimedOut: 5004,
+  ProtocolError: -32600,
+  InternalError: -32603,
+};
+
+/** The calls that are sent again when the connection is lost before their reply. */
+export const REPEATABLE = new Set([
+  "prompts/get",
+  "prompts/list",
+  "completion/complete",
+  "tools/list",
+  "tools/call",
+  "initialize",
+  "ping",
+  "server/discover",
+  "notifications/initialized",
+  "notifications/cancelled",
+  "wsserver/authenticate",
+  "wsserver/status",
+  "wsserver/report",
+  "wsserver/clients",
+  "wsserver/rollout",
+  "wsserver/stats",
+  "wsserver/revisions",
+  "wsserver/compare",
+  "wsserver/pull",
+  "wsserver/history",
+  "wsserver/diff",
+  "wsserver/ancestor",
+  "wsserver/archived",
+  "wsserver/source",
+  "wsserver/missing",
+  "wsserver/preview",
+  "wsserver/suites",
+  "wsserver/upload",
+]);
+
+export type ResultOf = {
+  "prompts/get": Record<string, any>;
+  "prompts/list": Record<string, any>;
+  "completion/complete": Record<string, any>;
+  "tools/list": Record<string, any>;
+  "tools/call": Record<string, any>;
+  "initialize": Record<string, any>;
+  "ping": Record<string, any>;
+  "server/discover": Record<string, any>;
+  "subscriptions/listen": Record<string, any>;
+  "notifications/initialized": Record<string, any>;
+  "notifications/cancelled": Record<string, any>;
+  "wsserver/authenticate": results.Caller;
+  "wsserver/status": results.Status;
+  "wsserver/heartbeat": Record<string, any>;
+  "wsserver/watch": Record<string, any>;
+  "wsserver/acknowledge": Record<string, any>;
+  "wsserver/report": Record<string, any>;
+  "wsserver/clients": results.Clients;
+  "wsserver/rollout": results.Rollout;
+  "wsserver/stats": results.Stats;
+  "wsserver/revisions": results.Revisions;
+  "wsserver/compare": results.Comparison;
+  "wsserver/pull": results.PullPage;
+  "wsserver/history": results.History;
+  "wsserver/diff": results.Diff;
+  "wsserver/ancestor": results.Ancestor;
+  "wsserver/archived": results.ArchivedPage;
+  "wsserver/source": results.PromptSource;
+  "wsserver/missing": results.Missing;
+  "wsserver/preview": results.Preview;
+  "wsserver/run": results.Answer;
+  "wsserver/test": results.Verdict;
+  "wsserver/suites": results.Suites;
+  "wsserver/upload": Record<string, any>;
+  "wsserver/push": results.Receipt;
+  "wsserver/publish": results.Receipt;
+  "wsserver/promote": results.Receipt;
+  "wsserver/rollback": results.Receipt;
+  "wsserver/revert": results.Receipt;
+  "wsserver/unlabel": results.Receipt;
+  "wsserver/archive": results.Receipt;
+};
+
+/** What every write takes. */
+export type WriteParams = {
+  /** Why, in up to 2,000 characters */
+  message?: string;
+  /** It is a conflict if a label involved has moved since this revision */
+  revision?: number;
+  /** Go ahead though callers could break */
+  allowBreaking?: boolean;
+  /** Go ahead though a version has not passed its cases */
+  skipTests?: boolean;
+  /** Check it and give the receipt, but change nothing */
+  dryRun?: boolean;
+  /** In a dry run: give the `diff` of the first 20 moves */
+  diff?: boolean;
+  /** From a dry run. It is a conflict to do anything else */
+  plan?: string;
+  /** A random string. If this token has written with it after `revision`, the answer is that write's receipt */
+  writeId?: string;
+};
+
+export type Draft = {
+  /** The prompt */
+  name: string;
+  /** Its whole file */
+  text: string;
+  /** By default `production` */
+  label?: string;
+  /** A reference to the version being edited */
+  base?: string;
+  /** Take partials from what `label` serves, before those of `base` */
+  preferLabel?: boolean;
+};

@@ -1,0 +1,140 @@
+// Outcomes that a program reports, for the guard of a canary.
+
+import { isTemporary } from "./errors.js";
+import { keyOf } from "./result.js";
+import { OPEN_MS } from "./wire.js";
+
+/** @import { Connection } from "./connection.js" */
+/** @import { WsserverError } from "./errors.js" */
+/** @import { GetOptions, ResultData } from "./types.js" */
+
+const REPORT_MS = 1000;
+// A failure is sent this soon, since a canary may be hurting people.
+const FAILURE_REPORT_MS = 100;
+const ENTRIES_PER_REPORT = 200;
+// Of successes, and as many again of failures, which successes must not crowd out.
+const MAX_UNSENT_OUTCOMES = 10_000;
+
+/** Sums the outcomes that a program reports, and sends them later. */
+export class Reporter {
+  /** @type {Map<string, number>} How often each was reported, by its JSON. */
+  #successes = new Map();
+  /** @type {Map<string, number>} */
+  #failures = new Map();
+  /** @type {{at: number, timer: ReturnType<typeof setTimeout>} | undefined} */
+  #next;
+  #isSending = false;
+  /** @type {Set<string>} */
+  #warnings = new Set();
+  #connection;
+
+  /** @param {Connection} connection */
+  constructor(connection) {
+    this.#connection = connection;
+  }
+
+  /** @param {ResultData | string} result @param {GetOptions & {ok?: boolean}} options */
+  add(result, options) {
+    if (typeof options !== "object") throw new TypeError("Give a report's outcome as { ok }");
+    const { ok = true, key } = options;
+    const [, name, number] =
+      typeof result === "string" ? (/^([^@]{1,255})@(\d{1,9})$/.exec(result) ?? []) : [];
+    /** @type {Partial<ResultData>} */
+    const rendered =
+      typeof result === "string" ? { name, version: Number(number) } : (result ?? {});
+    if (!rendered.name) throw new TypeError("A report takes a result, or a version, as greet@7");
+    const given = keyOf(key ?? rendered.key) ?? null;
+    // A prompt that has no versions has no canary.
+    if (rendered.version === undefined) return;
+    if (key === undefined && typeof result === "object" && !("key" in result)) {
+      this.#warnOnce("A copy of a result has no key, so give `key` to report()");
+    }
+    const outcome = [rendered.name, rendered.version, rendered.label ?? null, given, !!ok];
+    if (this.#connection.ending) return this.#warnOnce("The client is closed, so reports are lost");
+    this.#keep(ok ? this.#successes : this.#failures, JSON.stringify(outcome), 1);
+    this.#sendWithin(ok ? REPORT_MS : FAILURE_REPORT_MS);
+  }
+
+  /** Sends what is left. With no connection, as in a job that only reports, it tries a new one. */
+  async close() {
+    clearTimeout(this.#next?.timer);
+    const reports = [];
+    for (const unsent of [this.#successes, this.#failures]) {
+      while (unsent.size) reports.push(reportOf(take(unsent)));
+    }
+    if (this.#connection.state !== "connecting" || !reports.length) {
+      for (const report of reports) this.#connection.tell("wsserver/report", report);
+      return;
+    }
+    const last = this.#connection.another();
+    try {
+      for (const report of reports) await last.call("wsserver/report", report, { within: OPEN_MS });
+    } catch (error) {
+      const reason = /** @type {WsserverError} */ (error).message;
+      this.#warnOnce(`The client closed with reports that it could not send. ${reason}`);
+    } finally {
+      last.close();
+    }
+  }
+
+  /** @param {Map<string, number>} unsent @param {string} outcome @param {number} count */
+  #keep(unsent, outcome, count) {
+    if (unsent.has(outcome) || unsent.size < MAX_UNSENT_OUTCOMES) {
+      unsent.set(outcome, (unsent.get(outcome) ?? 0) + count);
+    } else this.#warnOnce("Too many reports are unsent, so more are dropped");
+  }
+
+  /** @param {number} milliseconds */
+  #sendWithin(milliseconds) {
+    const at = performance.now() + milliseconds;
+    if (this.#connection.ending || this.#isSending || (this.#next && this.#next.at <= at)) return;
+    clearTimeout(this.#next?.timer);
+    this.#next = { at, timer: setTimeout(() => this.#send(), milliseconds) };
+  }
+
+  async #send() {
+    [this.#next, this.#isSending] = [undefined, true];
+    for (const unsent of [this.#successes, this.#failures]) {
+      // Only as many as there are now, since a report that fails is put back.
+      let reports = Math.ceil(unsent.size / ENTRIES_PER_REPORT);
+      while (reports-- && this.#connection.state === "open") await this.#sendSome(unsent);
+    }
+    this.#isSending = false;
+    if (this.#failures.size) this.#sendWithin(FAILURE_REPORT_MS);
+    else if (this.#successes.size) this.#sendWithin(REPORT_MS);
+  }
+
+  /** @param {Map<string, number>} unsent */
+  async #sendSome(unsent) {
+    const some = take(unsent);
+    try {
+      await this.#connection.call("wsserver/report", reportOf(some));
+    } catch (caught) {
+      const error = /** @type {WsserverError} */ (caught);
+      if (isTemporary(error))
+        for (const [outcome, count] of some) this.#keep(unsent, outcome, count);
+      else this.#warnOnce(`The server does not count this client's reports. ${error.message}`);
+    }
+  }
+
+  /** @param {string} message */
+  #warnOnce(message) {
+    if (!this.#warnings.has(message)) console.warn(`wsserver: ${message}`);
+    this.#warnings.add(message);
+  }
+}
+
+/** Removes as many as one report holds. @param {Map<string, number>} unsent */
+function take(unsent) {
+  const some = [];
+  for (const entry of unsent) {
+    unsent.delete(entry[0]);
+    if (some.push(entry) === ENTRIES_PER_REPORT) break;
+  }
+  return some;
+}
+
+/** @param {[outcome: string, count: number][]} some */
+function reportOf(some) {
+  return { outcomes: some.map(([outcome, count]) => [...JSON.parse(outcome), count]) };
+}

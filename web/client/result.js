@@ -1,0 +1,77 @@
+// The call `prompts/get`, and the result that its reply becomes.
+
+import { toAnthropic } from "./conversions/anthropic.js";
+import { toOpenAI, toOpenAIResponses } from "./conversions/openai.js";
+
+/** @import { ConversionOptions, Json, Message, Result, ResultData } from "./types.js" */
+
+// Where an MCP object's `_meta` holds what MCP has no field for.
+export const META_KEY = "wsserver/prompt";
+// Older versions of MCP turn some content into text.
+const NEWEST_PROTOCOL = {
+  "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+  "io.modelcontextprotocol/clientCapabilities": {},
+};
+const MAX_KEY_LENGTH = 1024;
+
+/** Undefined for no key. The error never holds the key. @param {unknown} key */
+export function keyOf(key) {
+  if (key == null || key === "") return undefined;
+  const isKey = typeof key === "string" || typeof key === "bigint" || Number.isSafeInteger(key);
+  if (isKey && String(key).length <= MAX_KEY_LENGTH) return String(key);
+  throw new TypeError(`A key is an integer, or text of up to ${MAX_KEY_LENGTH} characters`);
+}
+
+/**
+ * @param {string} name @param {Json} args @param {boolean} isCounted @param {string} [key]
+ * @returns {["prompts/get", Json]}
+ */
+export function getCall(name, args, isCounted, key) {
+  const ours = { ...(!isCounted && { counted: false }), ...(key && { key }) };
+  const _meta = isCounted && !key ? NEWEST_PROTOCOL : { ...NEWEST_PROTOCOL, [META_KEY]: ours };
+  return ["prompts/get", { name, arguments: args, _meta }];
+}
+
+/** Undefined if it names a version. @param {string} reference */
+export function labelIn(reference) {
+  const selector = reference.split("@")[1] || "production";
+  return /^\d{1,9}$/.test(selector) ? undefined : selector;
+}
+
+/** @param {Json} body @param {string} [label] @param {string} [key] @returns {Result} */
+export function toResult(body, label, key) {
+  const { roles, originals, cached, revision: _, ...ours } = body._meta[META_KEY];
+  const messages = /** @type {Json[]} */ (body.messages).map(({ role, content }, index) => ({
+    role: roles?.[index] ?? role,
+    content: content.type === "text" ? content.text : content,
+    ...(originals?.[index] && { original: originals[index] }),
+    ...(cached?.includes(index) && { cache: true }),
+  }));
+  const texts = messages.map(({ content }) => content).filter((each) => typeof each === "string");
+  const text = texts.join("\n\n");
+  const known = { ...ours, ...(label && { label }), description: body.description };
+  const result = { config: {}, ignored: [], missing: [], ...known, messages, text };
+  /** @param {(messages: Message[], options?: ConversionOptions) => unknown} convert */
+  const method = (convert) => ({
+    value: (/** @type {ConversionOptions} */ options) => convert(result.messages, options),
+    writable: true,
+    configurable: true,
+  });
+  return Object.defineProperties(result, {
+    key: { value: key, writable: true, configurable: true },
+    toOpenAI: method(toOpenAI),
+    toOpenAIResponses: method(toOpenAIResponses),
+    toAnthropic: method(toAnthropic),
+    traceAttributes: { get: () => traceAttributesOf(result), configurable: true },
+  });
+}
+
+/** @param {ResultData} result */
+function traceAttributesOf({ name, version, label, digest }) {
+  return {
+    "gen_ai.prompt.name": name,
+    ...(version !== undefined && { "gen_ai.prompt.version": String(version) }),
+    ...(label && { "wsserver.prompt.label": label }),
+    "wsserver.prompt.digest": digest,
+  };
+}

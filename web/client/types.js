@@ -1,0 +1,145 @@
+// The public types that the table of methods does not give.
+
+/** @import { WsserverError } from "./errors.js" */
+/** @import { Draft, WriteParams } from "./generated/methods.js" */
+/** @import { FileProblem, ListedSuite } from "./generated/results.js" */
+
+/**
+ * @typedef {Record<string, any>} Json
+ * @typedef {"connecting" | "open" | "unauthorized" | "closed"} State
+ *
+ * @typedef {object} Options
+ * @property {string | undefined} [token]
+ * @property {string | undefined} [name] Lists its watches among the server's clients, and has them confirm updates.
+ * @property {boolean | undefined} [counted] If false, its gets do not count as uses of a prompt.
+ * @property {number | undefined} [timeout] Milliseconds that a call may take, waiting to connect included.
+ * @property {number | undefined} [heartbeat] Milliseconds of silence before a ping, and then before giving up.
+ * @property {((direction: "sent" | "received", text: string) => void) | undefined} [onFrame] Never sees a token.
+ *
+ * @typedef {object} Argument
+ * @property {string} name
+ * @property {string} type
+ * @property {boolean} required
+ * @property {string} [description]
+ * @property {any} [default]
+ * @property {any[]} [choices]
+ * @property {string[]} [suggestions]
+ *
+ * @typedef {object} Prompt
+ * @property {string} name
+ * @property {string} digest
+ * @property {string[]} tags
+ * @property {Argument[]} arguments
+ * @property {number} [version]
+ * @property {string} [title]
+ * @property {string} [description]
+ * @property {string} [path] In a watch: its file. A Python function has none.
+ *
+ * @typedef {object} Message
+ * @property {string} role
+ * @property {string | Json} content Text, or an MCP content block.
+ * @property {Json} [original] A history's entry as it was passed in, if MCP cannot express it.
+ * @property {boolean} [cache] Whether Anthropic's cache breakpoint follows it.
+ *
+ * @typedef {ResultData & Conversions} Result
+ *
+ * @typedef {object} ResultData
+ * @property {string} name
+ * @property {string} text The text messages, with a blank line between them.
+ * @property {Message[]} messages
+ * @property {string} digest
+ * @property {Json} config
+ * @property {string[]} ignored
+ * @property {string[]} missing The keys that the template printed and the data lacks.
+ * @property {string} [label] The one that was asked for, unless a version was.
+ * @property {number} [version]
+ * @property {string} [description]
+ * @property {string} [key] The one that was given. Not enumerable, so it stays out of logs.
+ *
+ * @typedef {string | number | bigint} Key Such as a user's id. It decides the side of a canary.
+ * @typedef {{key?: Key | null}} GetOptions
+ * @typedef {(error: WsserverError) => void} OnError
+ *
+ * @typedef {object} Conversions Not enumerable, so a spread or stringified result is only data.
+ *   Each function throws TypeError for what its API cannot take.
+ * @property {(options?: ConversionOptions) => ChatMessage[]} toOpenAI
+ * @property {(options?: ConversionOptions) => ResponsesItem[]} toOpenAIResponses
+ * @property {(options?: ConversionOptions) => AnthropicParams} toAnthropic
+ * @property {Record<string, string>} traceAttributes For a span. It has no argument's value.
+ *
+ * @typedef {object} ConversionOptions
+ * @property {boolean | undefined} [dropReasoning] Leave out another API's reasoning, rather than throw.
+ *
+ * @typedef {FileProblem} Problem
+ * @typedef {ListedSuite} Suite
+ *
+ * @typedef {object} Change
+ * @property {number} revision
+ * @property {Prompt[]} put
+ * @property {string[]} deleted
+ * @property {boolean} reset Whether the source's history was replaced, as by a restore.
+ * @property {ReadonlyMap<string, Prompt>} prompts All that the label now serves.
+ * @property {ReadonlyMap<string, Candidate>} candidates Those of the canaries that it runs.
+ * @property {Problem[]} problems A folder's broken files.
+ *
+ * @typedef {Prompt & {canary: {share: number, since: number, guard: boolean}}} Candidate
+ *   `share` is of 10,000 keys.
+ *
+ * @typedef {WriteParams & WriteExtras} WriteOptions
+ * @typedef {object} WriteExtras
+ * @property {string} [label]
+ * @property {boolean} [queue] If false, fail with Unavailable rather than wait for a connection.
+ *
+ * @typedef {object} CanaryOptions
+ * @property {number} [percent] Below 100, it starts a canary, or changes the share of one.
+ * @property {boolean} [guard] If false, the canary is not rolled back when it proves worse.
+ *
+ * @typedef {Omit<Draft, "name" | "text">} DraftOptions
+ *
+ * @typedef {object} ModelOptions
+ * @property {string} [model] One that the server lists.
+ * @property {string} [text] A draft's whole file, to use in place of a version.
+ * @property {AbortSignal} [signal] Aborting stops the model.
+ */
+
+// What the conversions write. An entry that passes unchanged may be any other that its API has.
+/**
+ * @typedef {{type: "text", text: string}} ChatText
+ * @typedef {ChatText
+ *   | {type: "image_url", image_url: {url: string}}
+ *   | {type: "input_audio", input_audio: {data: string, format: "wav" | "mp3"}}
+ *   | {type: "file", file: {filename?: string, file_data?: string, file_id?: string}}} ChatPart
+ * @typedef {{id: string, type: "function", function: {name: string, arguments: string}}
+ *   | {id: string, type: "custom", custom: {name: string, input: string}}} ChatToolCall
+ * @typedef {{role: "system", content: string | ChatText[]}
+ *   | {role: "developer", content: string | ChatText[]}
+ *   | {role: "user", content: string | ChatPart[]}
+ *   | {role: "assistant", content: string | ChatText[] | null, tool_calls?: ChatToolCall[]}
+ *   | {role: "tool", content: string | ChatText[], tool_call_id: string}} ChatMessage
+ *
+ * @typedef {{type: "input_text", text: string}
+ *   | {type: "input_image", image_url: string, detail: "auto" | "low" | "high"}
+ *   | {type: "input_file", filename?: string, file_data?: string, file_url?: string, file_id?: string}} ResponsesPart
+ * @typedef {{type?: "message", role: "system" | "developer" | "user" | "assistant", content: string | ResponsesPart[]}
+ *   | {type: "function_call", call_id: string, name: string, arguments: string}
+ *   | {type: "custom_tool_call", call_id: string, name: string, input: string}
+ *   | {type: "function_call_output", call_id: string, output: string | ResponsesPart[]}
+ *   | {type: "custom_tool_call_output", call_id: string, output: string | ResponsesPart[]}} ResponsesItem
+ *
+ * @typedef {{cache_control?: {type: "ephemeral", ttl?: "5m" | "1h"}}} Breakpoint
+ * @typedef {{type: "text", text: string} & Breakpoint} AnthropicText
+ * @typedef {{type: "url", url: string}} UrlSource
+ * @typedef {{type: "base64", media_type: "image/jpeg" | "image/png" | "image/gif" | "image/webp", data: string}} ImageSource
+ * @typedef {{type: "base64", media_type: "application/pdf", data: string}} PdfSource
+ * @typedef {AnthropicText
+ *   | ({type: "image", source: UrlSource | ImageSource} & Breakpoint)
+ *   | ({type: "document", source: UrlSource | PdfSource, title?: string} & Breakpoint)} AnthropicContent
+ * @typedef {AnthropicContent
+ *   | ({type: "tool_use", id: string, name: string, input: Json} & Breakpoint)
+ *   | ({type: "tool_result", tool_use_id: string, content?: string | AnthropicContent[], is_error?: boolean} & Breakpoint)} AnthropicBlock
+ * @typedef {{role: "user" | "assistant", content: string | AnthropicBlock[] | any[]}} AnthropicMessage
+ *   A program may add the SDK's own blocks, of which there are ever more kinds.
+ * @typedef {{system?: string | AnthropicText[], messages: AnthropicMessage[]}} AnthropicParams
+ */
+
+export {};

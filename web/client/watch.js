@@ -1,0 +1,208 @@
+// Following what a label serves, and confirming each update to the server.
+
+import { notify } from "./callbacks.js";
+import { clientError, unwrap } from "./errors.js";
+import { RELEASE } from "./generated/methods.js";
+
+/** @import { Connection } from "./connection.js" */
+/** @import { WsserverError } from "./errors.js" */
+/** @import { Candidate, Change, Json, Prompt } from "./types.js" */
+
+/**
+ * @typedef {object} Listener One user of a watch.
+ * @property {(change: Change) => unknown} onChange
+ * @property {(error: WsserverError) => void} onError
+ * @property {() => boolean} isBusy Whether it is still applying a change.
+ * @property {() => string | undefined} failure Why it could not apply its last one.
+ */
+
+const MAX_HAVE_LENGTH = 1_000_000;
+
+/** What one label serves, kept current across connections for all who listen. */
+export class Watch {
+  /** @type {Map<string, Prompt>} */
+  #prompts = new Map();
+  /** @type {Map<string, Candidate>} */
+  #candidates = new Map();
+  /** @type {Set<Listener>} */
+  #listeners = new Set();
+  /** @type {Change | undefined} */
+  last;
+  #connection;
+  #params;
+  #identity;
+  #attempts = 0;
+  /** @type {{revision: number, sent?: string} | undefined} This attempt's last update. */
+  #received;
+  /** @type {{revision?: number, stamp?: string}} */
+  #position = {};
+  /** @type {((error: WsserverError) => void) | undefined} */
+  #cancel;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #retry;
+  #isStopped = false;
+  #onStop;
+
+  /**
+   * @param {Connection} connection @param {Json} params
+   * @param {string | undefined} name The client's. @param {() => void} onStop
+   */
+  constructor(connection, params, name, onStop) {
+    this.#connection = connection;
+    this.#identity = { id: randomId(), name, release: RELEASE, ...describeProcess() };
+    this.#params = params;
+    this.#onStop = onStop;
+    connection.listeners.add(this.#follow);
+    queueMicrotask(this.#follow);
+  }
+
+  /** The watch stops with its last listener. @param {Listener} listener @returns {() => void} What removes it. */
+  listen(listener) {
+    this.#listeners.add(listener);
+    const known = this.last;
+    queueMicrotask(() => {
+      if (!known || !this.#listeners.has(listener)) return;
+      listener.onChange({ ...known, put: [...known.prompts.values()], deleted: [], reset: false });
+    });
+    return () => {
+      this.#listeners.delete(listener);
+      // Later, so that a listener which is only being replaced keeps the watch.
+      queueMicrotask(() => {
+        if (this.#listeners.size) queueMicrotask(() => this.acknowledge());
+        else this.stop();
+      });
+    };
+  }
+
+  stop() {
+    if (this.#isStopped) return;
+    this.#isStopped = true;
+    this.#onStop();
+    if (this.#attempts) this.#tell({ closed: true });
+    this.#connection.listeners.delete(this.#follow);
+    clearTimeout(this.#retry);
+    this.#cancel?.(clientError("Unavailable", "The watch is closed"));
+  }
+
+  /** Confirms the last update once every listener has had it, and again if the outcome changes. */
+  acknowledge() {
+    const received = this.#received;
+    const listeners = [...this.#listeners];
+    if (!received || this.#isStopped) return;
+    if (!listeners.length || listeners.some((each) => each.isBusy())) return;
+    const error = listeners.map((each) => each.failure()).find(Boolean);
+    if (received.sent === (error ?? "")) return;
+    received.sent = error ?? "";
+    this.#tell({ revision: received.revision, error });
+  }
+
+  /** Dropped if there is no connection: a watch that resumes confirms again. @param {Json} news */
+  #tell(news) {
+    const { id, name } = this.#identity;
+    if (name) this.#connection.tell("wsserver/acknowledge", { id, ...news });
+  }
+
+  #follow = async () => {
+    clearTimeout(this.#retry);
+    const connection = this.#connection;
+    if (this.#isStopped || this.#cancel || connection.state === "connecting") return;
+    const have = Object.fromEntries([...this.#prompts].map(([name, { digest }]) => [name, digest]));
+    const client = { ...this.#identity, attempt: ++this.#attempts };
+    const length = JSON.stringify([have, client]).length + 300;
+    let isWhole = length > Math.min(MAX_HAVE_LENGTH, connection.maxMessageLength);
+    const params = { ...this.#params, ...this.#position, client, have: isWhole ? {} : have };
+    /** @type {Json[]} */
+    let frames = [];
+    let isFirst = true;
+    try {
+      const { replies, cancel } = connection.subscribe(params, (frame) => {
+        frames.push(frame);
+        if (frame.more) return;
+        this.#apply(frames, isWhole, isFirst);
+        [frames, isWhole, isFirst] = [[], false, false];
+      });
+      this.#cancel = cancel;
+      unwrap((await replies)[0]);
+    } catch (caught) {
+      const error = /** @type {WsserverError} */ (caught);
+      const mayRetry = ["Unavailable", "LimitExceeded", "InternalError"].includes(error.name);
+      const isOneTooMany = error.data?.limit === "max_suspended_calls" && !this.last;
+      if (connection.ending || !mayRetry || isOneTooMany) {
+        this.#cancel = undefined;
+        this.stop();
+        if (!connection.isClosed) for (const each of this.#listeners) notify(each.onError, error);
+      }
+    }
+    this.#cancel = this.#received = undefined;
+    if (!this.#isStopped) this.#retry = setTimeout(this.#follow, 100 + Math.random() * 900);
+  };
+
+  /** @param {Json[]} frames @param {boolean} isWhole @param {boolean} isFirst */
+  #apply(frames, isWhole, isFirst) {
+    const { revision, stamp, reset = false, problems } = frames[frames.length - 1];
+    const before = this.#prompts;
+    const prompts = new Map(reset || isWhole ? [] : before);
+    /** @type {Prompt[]} */
+    const received = frames.flatMap((frame) => frame.put);
+    for (const name of frames.flatMap((frame) => frame.delete)) prompts.delete(name);
+    for (const prompt of received) prompts.set(prompt.name, prompt);
+    const candidatesBefore = this.#candidates;
+    // The first update of each watch has every candidate.
+    const candidates = new Map(reset || isFirst ? [] : candidatesBefore);
+    for (const name of frames.flatMap((frame) => frame.ended ?? [])) candidates.delete(name);
+    for (const each of frames.flatMap((frame) => frame.candidates ?? []))
+      candidates.set(each.name, each);
+    const changed = new Set(
+      received.filter((each) => identify(each) !== identify(before.get(each.name))),
+    );
+    for (const name of new Set([...candidatesBefore.keys(), ...candidates.keys()])) {
+      const base = prompts.get(name);
+      const hasStepped = stepOf(candidatesBefore.get(name)) !== stepOf(candidates.get(name));
+      if (base && hasStepped) changed.add(base);
+    }
+    const put = [...changed];
+    this.#candidates = candidates;
+    const deleted = [...before.keys()].filter((name) => !prompts.has(name));
+    const known = this.last;
+    /** @type {Change} */
+    const change = { revision, put, deleted, reset, prompts, candidates, problems: problems ?? [] };
+    if (!problems && known && !isFirst && !reset) change.problems = known.problems;
+    [this.#prompts, this.last, this.#position] = [prompts, change, { revision, stamp }];
+    const isWanted =
+      put.length + deleted.length > 0 ||
+      reset ||
+      JSON.stringify(change.problems) !== JSON.stringify(known?.problems) ||
+      (this.#params.everyRevision && revision !== known?.revision);
+    // Unset while the listeners are called, so that the first to finish confirms nothing.
+    this.#received = undefined;
+    if (isWanted) for (const { onChange } of [...this.#listeners]) onChange(change);
+    this.#received = { revision };
+    this.acknowledge();
+  }
+}
+
+/** @param {{digest: string, version?: number} | undefined} prompt */
+export function identify(prompt) {
+  return prompt ? `${prompt.digest} ${prompt.version}` : "absent";
+}
+
+/** It differs after each step of a canary. @param {Candidate | undefined} candidate */
+export function stepOf(candidate) {
+  return candidate && JSON.stringify(Object.values(candidate.canary));
+}
+
+/** Browsers give `randomUUID` only to pages on HTTPS or localhost. */
+function randomId() {
+  return [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join("-");
+}
+
+/** @returns {{pid?: number, host?: string}} Empty in a browser. */
+function describeProcess() {
+  const { process } = /** @type {Json} */ (globalThis);
+  try {
+    return { pid: process?.pid, host: process?.getBuiltinModule?.("node:os").hostname() };
+  } catch {
+    // A sandbox may forbid asking for the host's name.
+    return { pid: process.pid };
+  }
+}

@@ -1,0 +1,217 @@
+import { WsserverError } from "./errors.js";
+import type { Connection } from "./connection.js";
+import type { Outcome, Receipt, Stats } from "./generated/results.js";
+import type { WaitOptions } from "./rollout.js";
+import type { CanaryOptions, Change, DraftOptions, GetOptions, Json, ModelOptions, OnError, Options, Problem, Prompt, Result, ResultData, State, Suite, WriteOptions } from "./types.js";
+/** @import { Connection } from "./connection.js" */
+/** @import { ResultOf } from "./generated/methods.js" */
+/** @import { Outcome, Receipt, Stats } from "./generated/results.js" */
+/** @import { WaitOptions } from "./rollout.js" */
+/**
+ * @import { CanaryOptions, Change, DraftOptions, GetOptions, Json, ModelOptions, OnError, Options,
+ *   Problem, Prompt, Result, ResultData, State, Suite, WriteOptions } from "./types.js"
+ */
+export declare class Client {
+    #private;
+    /** @param {Connection} connection @param {Options} options */
+    constructor(connection: Connection, { name, counted }: Options);
+    /** @returns {State} */
+    get state(): State;
+    /** @param {(state: State) => void} callback @returns {() => void} What stops it. */
+    onState(callback: (state: State) => void): () => void;
+    /** @returns {string | undefined} Why the node may be serving old prompts. */
+    get staleReason(): string | undefined;
+    /** @param {(reason: string | undefined) => void} callback @returns {() => void} What stops it. */
+    onStale(callback: (reason: string | undefined) => void): () => void;
+    /** It is closed at once. The promise never rejects, and settles when the last reports have gone. */
+    close(): Promise<void>;
+    /**
+     * @param {string} name Or `name@label`, or `name@version`.
+     * @param {Json} [args] @param {GetOptions} [options]
+     */
+    get(name: string, args?: Json, options?: GetOptions): Promise<Result>;
+    /**
+     * Several gets in one message. A member that fails leaves its error in its place.
+     * @param {[name: string, args?: Json][]} gets @param {GetOptions} [options]
+     * @returns {Promise<(Result | WsserverError)[]>}
+     */
+    batch(gets: [name: string, args?: Json][], options?: GetOptions): Promise<(Result | WsserverError)[]>;
+    /**
+     * Tells how a result worked out. It is sent later, so it neither waits nor fails in an outage.
+     * @param {ResultData | string} result Or the version that was rendered, as `greet@7`.
+     * @param {GetOptions & {ok?: boolean}} [options]
+     */
+    report(result: ResultData | string, options?: GetOptions & {
+        ok?: boolean;
+    }): void;
+    /**
+     * Has one of the server's models answer a prompt.
+     * @param {string} name @param {Json} [args]
+     * @param {ModelOptions & DraftOptions & {onText?: (piece: string) => void}} [options]
+     */
+    run(name: string, args?: Json, { onText, signal, ...options }?: ModelOptions & DraftOptions & {
+        onText?: (piece: string) => void;
+    }): Promise<import("./index.js").Answer>;
+    /**
+     * Has the server run the cases of one prompt, and record the verdict.
+     * @param {string} name
+     * @param {ModelOptions & DraftOptions & {repeat?: number, onProgress?: (progress: {suite?: Suite, outcome?: Outcome}) => void}} [options]
+     */
+    test(name: string, { onProgress, signal, ...options }?: ModelOptions & DraftOptions & {
+        repeat?: number;
+        onProgress?: (progress: {
+            suite?: Suite;
+            outcome?: Outcome;
+        }) => void;
+    }): Promise<import("./index.js").Verdict>;
+    /**
+     * The prompts of a label that have cases; or with `name`, that one version if it has any.
+     * @param {{label?: string, name?: string}} [options]
+     * @returns {Promise<Suite[]>}
+     */
+    suites(options?: {
+        label?: string;
+        name?: string;
+    }): Promise<Suite[]>;
+    /** @returns {Promise<Prompt[]>} What `production` serves, by name. */
+    list(): Promise<Prompt[]>;
+    /**
+     * @param {string} name @param {string} argument @param {Record<string, string>} [others]
+     * @returns {Promise<string[]>}
+     */
+    complete(name: string, argument: string, typed?: string, others?: Record<string, string>): Promise<string[]>;
+    /**
+     * Calls back with all that a label serves, and then with each change.
+     * @param {(change: Change) => unknown} callback
+     * @param {{label?: string, everyRevision?: boolean, onError?: OnError}} [options]
+     * @returns {() => void} What stops it.
+     */
+    watch(callback: (change: Change) => unknown, { label, everyRevision, onError }?: {
+        label?: string;
+        everyRevision?: boolean;
+        onError?: OnError;
+    }): () => void;
+    /**
+     * Calls back with the rendered prompt, and again each time that it has really changed.
+     * @param {string} name @param {Json} args
+     * @param {(result: Result) => unknown} callback
+     * @param {OnError | (GetOptions & {onError?: OnError})} [options] Or `onError` alone. That gets
+     *   errors such as NotFound, when the prompt goes.
+     * @returns {() => void} What stops it.
+     */
+    live(name: string, args: Json, callback: (result: Result) => unknown, options?: OnError | (GetOptions & {
+        onError?: OnError;
+    })): () => void;
+    status(): Promise<import("./index.js").Status>;
+    /** @param {string} [name] @param {{limit?: number, cursor?: string}} [options] */
+    history(name?: string, options?: {
+        limit?: number;
+        cursor?: string;
+    }): Promise<import("./index.js").History>;
+    /**
+     * The newest version that two others descend from, if one is known.
+     * @param {string} name @param {number} a @param {number} b
+     */
+    ancestor(name: string, a: number, b: number): Promise<import("./index.js").Ancestor>;
+    /** The archived prompts, each with its newest version. */
+    archived(): Promise<import("./index.js").ArchivedPrompt[]>;
+    /** @param {string} from @param {string} to */
+    diff(from: string, to: string): Promise<import("./index.js").Diff>;
+    /**
+     * The prompts that two labels disagree on.
+     * @param {string} from @param {string} to
+     */
+    compare(from: string, to: string): Promise<import("./index.js").Comparison>;
+    /** The writes, the newest first. @param {{label?: string, before?: number, limit?: number}} [options] */
+    revisions(options?: {
+        label?: string;
+        before?: number;
+        limit?: number;
+    }): Promise<import("./index.js").Revisions>;
+    /** Who runs what, on every node. @param {{label?: string, limit?: number}} [options] */
+    clients(options?: {
+        label?: string;
+        limit?: number;
+    }): Promise<import("./index.js").Clients>;
+    /** Who has applied a revision. @param {number} revision @param {{labels?: string[]}} [options] */
+    rollout(revision: number, options?: {
+        labels?: string[];
+    }): Promise<import("./index.js").Rollout>;
+    /**
+     * Waits until every node, and every named client of the receipt's labels, has applied a write.
+     * The result is not `complete` if time runs out, or only failed clients are left. It rides out
+     * lost connections, and rejects if the server never answered, or with the reason of `signal`.
+     * @param {Receipt} receipt @param {WaitOptions} [options]
+     */
+    wait(receipt: Receipt, options?: WaitOptions): Promise<import("./index.js").Rollout>;
+    /** How often each version was rendered. @param {string} [name] @returns {Promise<Stats>} */
+    stats(name?: string): Promise<Stats>;
+    /** @param {string} name */
+    source(name: string): Promise<import("./index.js").PromptSource>;
+    /**
+     * Renders text that is in no file.
+     * @param {string} name @param {string} text @param {Json} [args]
+     * @param {DraftOptions} [options]
+     * @returns {Promise<{prompt: Prompt, problems: Problem[], result?: Result, error?: WsserverError}>}
+     */
+    preview(name: string, text: string, args?: Json, options?: DraftOptions): Promise<{
+        prompt: Prompt;
+        problems: Problem[];
+        result?: Result;
+        error?: WsserverError;
+    }>;
+    /**
+     * @param {Record<string, string | {base64: string}>} files By path. They must fit one message.
+     * @param {WriteOptions & {prune?: boolean, overwrite?: boolean, prefixes?: string[]}} [options]
+     */
+    push(files: Record<string, string | {
+        base64: string;
+    }>, options?: WriteOptions & {
+        prune?: boolean;
+        overwrite?: boolean;
+        prefixes?: string[];
+    }): Promise<Receipt>;
+    /**
+     * @param {{label?: string, prefixes?: string[]}} [options]
+     * @returns {Promise<Record<string, string | {base64: string}>>} Every file, by path.
+     */
+    pull(options?: {
+        label?: string;
+        prefixes?: string[];
+    }): Promise<Record<string, string | {
+        base64: string;
+    }>>;
+    /**
+     * @param {string} name @param {string} text
+     * @param {WriteOptions & DraftOptions & {basedOn?: number, merged?: number[]}} [options]
+     */
+    publish(name: string, text: string, options?: WriteOptions & DraftOptions & {
+        basedOn?: number;
+        merged?: number[];
+    }): Promise<Receipt>;
+    /** @param {string} name As `name@staging`. @param {string} label @param {WriteOptions & CanaryOptions} [options] */
+    promote(name: string, label: string, options?: WriteOptions & CanaryOptions): Promise<Receipt>;
+    /**
+     * @param {string} from @param {string} label
+     * @param {WriteOptions & CanaryOptions & {prune?: boolean, overwrite?: boolean}} [options]
+     */
+    promoteAll(from: string, label: string, options?: WriteOptions & CanaryOptions & {
+        prune?: boolean;
+        overwrite?: boolean;
+    }): Promise<Receipt>;
+    /** @param {string} name @param {WriteOptions & {overwrite?: boolean}} [options] */
+    rollback(name: string, options?: WriteOptions & {
+        overwrite?: boolean;
+    }): Promise<Receipt>;
+    /**
+     * Undoes all the moves of a revision, as one write.
+     * @param {number} revision @param {WriteOptions & {prune?: boolean}} [options]
+     */
+    revert(revision: number, options?: WriteOptions & {
+        prune?: boolean;
+    }): Promise<Receipt>;
+    /** @param {string} name @param {string} label @param {WriteOptions} [options] */
+    unlabel(name: string, label: string, options?: WriteOptions): Promise<Receipt>;
+    /** @param {string} name @param {WriteOptions} [options] */
+    archive(name: string, options?: WriteOptions): Promise<Receipt>;
+}

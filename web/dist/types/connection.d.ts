@@ -1,0 +1,75 @@
+import { WsserverError } from "./errors.js";
+import type { ResultOf } from "./generated/methods.js";
+import type { Json, Options, State } from "./types.js";
+export type Exchange = {
+    ids: number[];
+    text: string;
+    isRepeatable: boolean;
+    isSent: boolean;
+    /**
+     * Whether it may wait for another connection.
+     */
+    mayQueue: boolean;
+    resolve: (replies: Json[]) => void;
+    reject: (error: WsserverError) => void;
+    /**
+     * Makes it a subscription, good for one socket.
+     */
+    onUpdate?: (frame: Json) => void;
+    /**
+     * Makes it a run, which has no deadline once sent.
+     */
+    onProgress?: (frame: Json) => void;
+};
+export type CallOptions = {
+    mayQueue?: boolean;
+    /**
+     * Milliseconds, if fewer than the client's timeout.
+     */
+    within?: number;
+    signal?: AbortSignal;
+    onProgress?: Exchange["onProgress"];
+};
+/** JSON-RPC over a socket that is opened again whenever it is lost. */
+export declare class Connection {
+    #private;
+    /** @type {State} */
+    state: State;
+    /** @type {Set<(state: State) => void>} */
+    listeners: Set<(state: State) => void>;
+    /** Messages shorter than this have not been refused. */
+    maxMessageLength: number;
+    /** @type {WsserverError | undefined} Why the connection has stopped for good. */
+    ending: WsserverError | undefined;
+    /** Whether it was the program that stopped it. */
+    isClosed: boolean;
+    /** @type {string | undefined} */
+    staleReason: string | undefined;
+    /** @type {Set<(reason: string | undefined) => void>} */
+    staleListeners: Set<(reason: string | undefined) => void>;
+    /** @param {string[]} urls @param {Options} options */
+    constructor(urls: string[], { timeout, heartbeat, ...rest }: Options);
+    /**
+     * The response to each call. A read that is cut off is sent again; a write never is.
+     * @param {[string, Json][]} calls
+     * @param {boolean} asBatch
+     * @param {CallOptions} [options]
+     * @returns {Promise<Json[]>}
+     */
+    exchange(calls: [string, Json][], asBatch: boolean, { mayQueue, within, signal, onProgress }?: CallOptions): Promise<Json[]>;
+    /**
+     * @template {keyof ResultOf} Method
+     * @param {Method} method @param {Json} params @param {CallOptions} [options]
+     * @returns {Promise<ResultOf[Method]>}
+     */
+    call<Method extends keyof ResultOf>(method: Method, params: Json, options?: CallOptions): Promise<ResultOf[Method]>;
+    /** @param {Json} params @param {(frame: Json) => void} onUpdate */
+    subscribe(params: Json, onUpdate: (frame: Json) => void): {
+        replies: Promise<Json[]>;
+        cancel: (error: WsserverError) => void;
+    };
+    /** Sends a notification, if it can at once. @param {string} method @param {Json} params */
+    tell(method: string, params: Json): void;
+    another(): Connection;
+    close(): void;
+}

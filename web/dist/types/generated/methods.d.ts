@@ -1,0 +1,95 @@
+import type * as results from "./results.js";
+export declare const RELEASE = "0.2.0";
+export declare const MAX_ROLLOUT_LABELS = 1000;
+export declare const METHOD_NOT_FOUND = -32601;
+export declare const ERROR_CODES: {
+    InvalidArguments: number;
+    InvalidPrompt: number;
+    Unauthorized: number;
+    Forbidden: number;
+    Conflict: number;
+    BreakingChange: number;
+    Untested: number;
+    ModelError: number;
+    LimitExceeded: number;
+    Unavailable: number;
+    TimedOut: number;
+    ProtocolError: number;
+    InternalError: number;
+};
+/** The calls that are sent again when the connection is lost before their reply. */
+export declare const REPEATABLE: Set<string>;
+export type ResultOf = {
+    "prompts/get": Record<string, any>;
+    "prompts/list": Record<string, any>;
+    "completion/complete": Record<string, any>;
+    "tools/list": Record<string, any>;
+    "tools/call": Record<string, any>;
+    "initialize": Record<string, any>;
+    "ping": Record<string, any>;
+    "server/discover": Record<string, any>;
+    "subscriptions/listen": Record<string, any>;
+    "notifications/initialized": Record<string, any>;
+    "notifications/cancelled": Record<string, any>;
+    "wsserver/authenticate": results.Caller;
+    "wsserver/status": results.Status;
+    "wsserver/heartbeat": Record<string, any>;
+    "wsserver/watch": Record<string, any>;
+    "wsserver/acknowledge": Record<string, any>;
+    "wsserver/report": Record<string, any>;
+    "wsserver/clients": results.Clients;
+    "wsserver/rollout": results.Rollout;
+    "wsserver/stats": results.Stats;
+    "wsserver/revisions": results.Revisions;
+    "wsserver/compare": results.Comparison;
+    "wsserver/pull": results.PullPage;
+    "wsserver/history": results.History;
+    "wsserver/diff": results.Diff;
+    "wsserver/ancestor": results.Ancestor;
+    "wsserver/archived": results.ArchivedPage;
+    "wsserver/source": results.PromptSource;
+    "wsserver/missing": results.Missing;
+    "wsserver/preview": results.Preview;
+    "wsserver/run": results.Answer;
+    "wsserver/test": results.Verdict;
+    "wsserver/suites": results.Suites;
+    "wsserver/upload": Record<string, any>;
+    "wsserver/push": results.Receipt;
+    "wsserver/publish": results.Receipt;
+    "wsserver/promote": results.Receipt;
+    "wsserver/rollback": results.Receipt;
+    "wsserver/revert": results.Receipt;
+    "wsserver/unlabel": results.Receipt;
+    "wsserver/archive": results.Receipt;
+};
+/** What every write takes. */
+export type WriteParams = {
+    /** Why, in up to 2,000 characters */
+    message?: string;
+    /** It is a conflict if a label involved has moved since this revision */
+    revision?: number;
+    /** Go ahead though callers could break */
+    allowBreaking?: boolean;
+    /** Go ahead though a version has not passed its cases */
+    skipTests?: boolean;
+    /** Check it and give the receipt, but change nothing */
+    dryRun?: boolean;
+    /** In a dry run: give the `diff` of the first 20 moves */
+    diff?: boolean;
+    /** From a dry run. It is a conflict to do anything else */
+    plan?: string;
+    /** A random string. If this token has written with it after `revision`, the answer is that write's receipt */
+    writeId?: string;
+};
+export type Draft = {
+    /** The prompt */
+    name: string;
+    /** Its whole file */
+    text: string;
+    /** By default `production` */
+    label?: string;
+    /** A reference to the version being edited */
+    base?: string;
+    /** Take partials from what `label` serves, before those of `base` */
+    preferLabel?: boolean;
+};

@@ -1,0 +1,604 @@
+export type SourceKind = "folder" | "store" | "python";
+/** Who the server takes the caller to be. */
+export type Caller = {
+    /** The token's name, or `local` or `anonymous` */
+    name: string;
+    /** `none`, `read`, `write` or `promote` */
+    scope: string;
+};
+/** A server, and the caller's access to it. */
+export type Status = {
+    /** The token's name, or `local` or `anonymous` */
+    name: string;
+    /** `none`, `read`, `write` or `promote` */
+    scope: string;
+    /** The server's release */
+    version: string;
+    /** Where the prompts come from */
+    source: "folder" | "store" | "python";
+    /** With a store: whether its database answers */
+    reachable?: boolean;
+    /** The revision served */
+    revision: number;
+    /** The labels in use */
+    labels: Array<string>;
+    /** Whether the server has tokens */
+    tokens: boolean;
+    /** Why the scope is no wider */
+    why?: string;
+    /** The prompts that the token is confined to */
+    prefixes?: Array<string>;
+    /** The patterns of the labels that take `promote`. Not in release 1 */
+    protected?: Array<string>;
+    /** Those that it may call. Not in release 1 */
+    models?: Array<string>;
+    /** Whether it has `--require-tests` */
+    requiresTests?: boolean;
+    /** Each limit, by its name in Python */
+    limits: Record<string, any>;
+};
+/** A file that differs. */
+export type FileDiff = {
+    /** From the folder's root */
+    path: string;
+    /** The hunks of a unified diff */
+    diff: string;
+};
+export type CanaryEvent = "started" | "changed" | "completed" | "ended";
+/** What a move did to a canary. */
+export type CanaryStep = {
+    /** While it runs, `from` and `to` are both the base */
+    event: "started" | "changed" | "completed" | "ended";
+    /** The candidate. If it ended, this is also `from` */
+    version: number;
+    /** Its share of the keys, or the last that it had */
+    percent: number;
+    /** Whether the guard may end it */
+    guard: boolean;
+};
+/** One label of one prompt, moved. */
+export type Move = {
+    /** The version before, if there was one */
+    from?: number;
+    /** The prompt */
+    name: string;
+    /** The label */
+    label: string;
+    /** The version after, unless the label was removed */
+    to?: number;
+    /** Whether this write made the version */
+    created: boolean;
+    /** If it is a step of a canary */
+    canary?: CanaryStep;
+    /** In a receipt: the version that a removed label had, as it is put back */
+    last?: number;
+    /** In a receipt: how callers could break */
+    breaks?: Array<string>;
+    /** In a receipt: why it took `skipTests` */
+    untested?: string;
+    /** If asked for: from `from`, `last` or nothing, to `to`. Absent for a removal, or if a version is damaged or the diff too large */
+    diff?: Array<FileDiff>;
+};
+/** A label that a write leaves as it is, and that `prune` would remove. */
+export type KeptLabel = {
+    /** The prompt */
+    name: string;
+    /** The label */
+    label: string;
+    /** The version that it holds */
+    version: number;
+};
+/** What a write did, or in a dry run would do. */
+export type Receipt = {
+    /** The store's revision after the write */
+    revision: number;
+    /** Empty if there was nothing to change */
+    changes: Array<Move>;
+    /** The damaged versions that it wrote again, as `NAME@VERSION` */
+    repaired?: Array<string>;
+    /** What its author may not have meant */
+    warnings?: Array<string>;
+    /** What a promotion of all, or a revert, leaves */
+    kept?: Array<KeptLabel>;
+    /** In a dry run: names these moves, for the write to give */
+    plan?: string;
+    /** The write with this `writeId` was made earlier, and these are its moves */
+    replayed?: boolean;
+};
+/** A move, with the write that made it. */
+export type HistoryEntry = {
+    /** The version before, if there was one */
+    from?: number;
+    /** The prompt */
+    name: string;
+    /** The label */
+    label: string;
+    /** The version after, unless the label was removed */
+    to?: number;
+    /** Whether this write made the version */
+    created: boolean;
+    /** If it is a step of a canary */
+    canary?: CanaryStep;
+    /** In a receipt: the version that a removed label had, as it is put back */
+    last?: number;
+    /** In a receipt: how callers could break */
+    breaks?: Array<string>;
+    /** In a receipt: why it took `skipTests` */
+    untested?: string;
+    /** If asked for: from `from`, `last` or nothing, to `to`. Absent for a removal, or if a version is damaged or the diff too large */
+    diff?: Array<FileDiff>;
+    /** The write's revision */
+    revision: number;
+    /** In UTC, as `2026-01-31T12:00:00Z` */
+    time: string;
+    /** The name of the token */
+    author: string;
+    /** The method, such as `push` or `rollback` */
+    action: string;
+    /** The author's reason */
+    message?: string;
+};
+/** A page of the history. */
+export type History = {
+    /** For one prompt: the version of each label */
+    labels?: Record<string, number>;
+    /** For one prompt: the canary that each label is running */
+    canaries?: Record<string, CanaryStep>;
+    /** For one prompt: its highest version, archived or not */
+    newest?: number;
+    /** For one prompt: the last version of each label that it lost */
+    removed?: Record<string, number>;
+    /** For one prompt: the versions that each label was rolled back from, since its last move of another kind */
+    rejected?: Record<string, Array<number>>;
+    /** The newest first */
+    changes: Array<HistoryEntry>;
+    /** If there are more */
+    nextCursor?: string;
+};
+/** One write. */
+export type Revision = {
+    /** Its number */
+    revision: number;
+    /** In UTC, as `2026-01-31T12:00:00Z` */
+    time: string;
+    /** The name of the token */
+    author: string;
+    /** The method, such as `push` or `revert` */
+    action: string;
+    /** The author's reason */
+    message?: string;
+    /** How many labels it moved */
+    count: number;
+    /** The first 20 of those moves */
+    changes: Array<Move>;
+};
+/** Some of the writes. */
+export type Revisions = {
+    /** The newest first */
+    revisions: Array<Revision>;
+};
+/** A prompt that two labels disagree on. */
+export type Difference = {
+    /** The first label's version, if it has one */
+    from?: number;
+    /** The prompt */
+    name: string;
+    /** The second label's version, if it has one */
+    to?: number;
+};
+/** A version that some keys get in place of the label's own. */
+export type RunningCanary = {
+    /** The prompt */
+    name: string;
+    /** The label */
+    label: string;
+    /** The candidate */
+    version: number;
+    /** Its share of the keys */
+    percent: number;
+};
+/** How two labels differ, over all their prompts. */
+export type Comparison = {
+    /** The revision compared */
+    revision: number;
+    /** By name */
+    changes: Array<Difference>;
+    /** How many prompts have one version under both */
+    unchanged: number;
+    /** If either label runs any */
+    canaries?: Array<RunningCanary>;
+};
+/** What two versions descend from. */
+export type Ancestor = {
+    /** The newest that both do, if one is known */
+    version?: number;
+};
+/** A prompt with no labels. */
+export type ArchivedPrompt = {
+    /** The prompt */
+    name: string;
+    /** Its newest version */
+    version: number;
+};
+/** Some of the archived prompts. */
+export type ArchivedPage = {
+    /** By name */
+    prompts: Array<ArchivedPrompt>;
+    /** If there are more */
+    nextCursor?: string;
+};
+/** One of two versions being compared. */
+export type DiffSide = {
+    /** The prompt */
+    name: string;
+    /** In a store */
+    version?: number;
+    /** Its digest */
+    digest: string;
+};
+/** How two versions differ. */
+export type Diff = {
+    /** The first version */
+    from: DiffSide;
+    /** The second version */
+    to: DiffSide;
+    /** Partials and attachments included */
+    files: Array<FileDiff>;
+    /** How callers of the first could break on the second */
+    breaks: Array<string>;
+};
+/** Another tool's file. */
+export type ForeignFile = {
+    /** From the folder's root */
+    path: string;
+    /** As for `--format` */
+    format: string;
+};
+/** A prompt's own file. */
+export type PromptSource = {
+    /** A packed prompt */
+    prompt: Record<string, any>;
+    /** Its text */
+    text: string;
+    /** The revision to give when publishing an edit of it */
+    revision: number;
+    /** If `text` is a translation of that file */
+    translatedFrom?: ForeignFile;
+};
+/** What is wrong with a file. */
+export type FileProblem = {
+    /** Its path */
+    file: string;
+    /** From 1 */
+    line: number;
+    /** The problem, and how to fix it */
+    message: string;
+    /** An error stops the file being served */
+    severity: "error" | "warning";
+};
+/** A draft, compiled and rendered. */
+export type Preview = {
+    /** A packed prompt, without its files */
+    prompt: Record<string, any>;
+    /** Its warnings */
+    problems: Array<FileProblem>;
+    /** As from `prompts/get` */
+    result?: Record<string, any>;
+    /** In place of `result`, if the arguments do not fit */
+    error?: Record<string, any>;
+};
+/** Some of what a label serves. */
+export type PullPage = {
+    /** Packed prompts */
+    prompts: Array<Record<string, any>>;
+    /** Parts of their files */
+    contents: Array<Record<string, any>>;
+    /** If there are more */
+    nextCursor?: string;
+    /** On the last page */
+    revision?: number;
+    /** On the last page: the digests of versions published, not pushed */
+    unpushed?: Array<string>;
+};
+/** What a push must upload. */
+export type Missing = {
+    /** The digests whose content the store lacks, or holds damaged */
+    missing: Array<string>;
+};
+export type ClientState = "current" | "behind" | "failed" | "gone" | "unconfirmed";
+/** A client's watch of one label. Its name, host, pid, release and error are its own words. */
+export type ListedClient = {
+    /** `unnamed` for one of release 1 */
+    name: string;
+    /** What each means */
+    state: "current" | "behind" | "failed" | "gone" | "unconfirmed";
+    /** The label that it watches */
+    label: string;
+    /** The newest that it is known to hold */
+    revision?: number;
+    /** What it could not apply */
+    error?: string;
+    /** If it is gone: whether it stopped on purpose */
+    closed?: boolean;
+    /** Its machine's name, or else its address */
+    host?: string;
+    /** Its process */
+    pid?: number;
+    /** Its release of wsserver */
+    release?: string;
+    /** The name of its token */
+    token: string;
+    /** The node that it is, or was, connected to */
+    node: string;
+};
+/** A process that serves the source. */
+export type ListedNode = {
+    /** Its machine's name, and its port or process */
+    name: string;
+    /** `silent` if unheard for 10 s */
+    state: "current" | "behind" | "silent";
+    /** The revision that it last said it serves */
+    revision: number;
+    /** Its release of wsserver */
+    release: string;
+};
+/** Who runs what. */
+export type Clients = {
+    /** The newest revision */
+    revision: number;
+    /** Those in trouble first, then by name */
+    clients: Array<ListedClient>;
+    /** How many are in each state, whatever the `limit` */
+    counts: Record<string, number>;
+    /** How many more watch with no name, as browsers do */
+    nameless: number;
+    /** By name */
+    nodes: Array<ListedNode>;
+};
+/** How far a revision has got. */
+export type Rollout = {
+    /** The revision asked about */
+    revision: number;
+    /** Whether every node and named client has applied it, and it stands */
+    complete: boolean;
+    /** A later write that moved one of its labels away */
+    replacedBy?: Revision;
+    /** How many nodes there are */
+    nodes: number;
+    /** Those that have not applied it */
+    waitingNodes: Array<ListedNode>;
+    /** How many named clients are expected to apply it */
+    clients: number;
+    /** How many of those have */
+    applied: number;
+    /** How many of those received it, and could not */
+    failed: number;
+    /** The first 100 of those that have not */
+    waiting: Array<ListedClient>;
+    /** How many release 1 clients watch. They cannot confirm */
+    unconfirmed: number;
+    /** How many watch with no name */
+    nameless: number;
+    /** How many named clients had lost their connection before it was made */
+    lost: number;
+};
+export type Renders = {
+    /** How often a server rendered it */
+    servers: number;
+    /** How often a replica did */
+    replicas: number;
+    /** When it was last counted, in UTC. Absent if it never was */
+    last?: string;
+};
+/** The use of one version. */
+export type VersionStats = {
+    /** How often a server rendered it */
+    servers: number;
+    /** How often a replica did */
+    replicas: number;
+    /** When it was last counted, in UTC. Absent if it never was */
+    last?: string;
+    /** In a store */
+    version?: number;
+    /** Its digest */
+    digest: string;
+    /** The labels that point to it now */
+    labels: Array<string>;
+};
+/** The calls of the keys on one side of a canary, since its share was last set. */
+export type CanarySide = {
+    /** Of this prompt */
+    version: number;
+    /** By servers and replicas */
+    renders: number;
+    /** Outcomes reported, good and bad */
+    reports: number;
+    /** The bad ones */
+    failures: number;
+    /** How many different keys of this side failed, with either version */
+    failedKeys: number;
+    /** Failures for each call, from 0 to 1. Absent if either is unknown */
+    rate?: number;
+    /** The start of its 95% interval */
+    low?: number;
+    /** The end */
+    high?: number;
+};
+export type GuardVerdict = "no reports" | "not worse" | "worse" | "full";
+/** The canary that a label runs, or that its last move ended or completed. */
+export type CanaryStats = {
+    /** The label */
+    label: string;
+    /** Where it stands */
+    state: "running" | "completed" | "ended";
+    /** The candidate's share of the keys */
+    percent: number;
+    /** Whether the guard may end it */
+    guard: boolean;
+    /** How many prompts it has. The figures are of all together */
+    prompts: number;
+    /** Of its last step */
+    revision: number;
+    /** Of that step: a token's name, or `guard` */
+    author: string;
+    /** The other keys */
+    base: CanarySide;
+    /** Its keys */
+    candidate: CanarySide;
+    /** Calls that had no key, and so got the base */
+    keylessRenders: number;
+    /** Outcomes that had no key, and so do not count */
+    keylessReports: number;
+    /** That the candidate is worse. It starts at 1, and 20 decides */
+    evidence: number;
+    /** `full` if the guard can count no more keys */
+    verdict: "no reports" | "not worse" | "worse" | "full";
+    /** The verdict, for people */
+    summary: string;
+};
+/** The use of one prompt. */
+export type PromptStats = {
+    /** How often a server rendered it */
+    servers: number;
+    /** How often a replica did */
+    replicas: number;
+    /** When it was last counted, in UTC. Absent if it never was */
+    last?: string;
+    /** The prompt */
+    name: string;
+    /** Those that were rendered or have a label, the newest first */
+    versions: Array<VersionStats>;
+    /** By label, if it has any */
+    canaries?: Array<CanaryStats>;
+};
+/** How often prompts were rendered. */
+export type Stats = {
+    /** When counting began, in UTC */
+    since: string;
+    /** By name */
+    prompts: Array<PromptStats>;
+    /** How many release 1 replicas are connected. They report nothing */
+    uncounted: number;
+    /** If there are more */
+    nextCursor?: string;
+};
+/** What a model said to a prompt. */
+export type Answer = {
+    /** All of it. A tool call is a line with the tool's name and its JSON */
+    text: string;
+    /** As `PROVIDER:NAME` */
+    model: string;
+    /** `end`, `length` if it was cut short, or the provider's own word */
+    stop: string;
+    /** From the request to the end of the answer */
+    seconds: number;
+    /** If the provider says */
+    inputTokens?: number;
+    /** If the provider says */
+    outputTokens?: number;
+    /** The prompt */
+    name: string;
+    /** In a store */
+    version?: number;
+    /** Its digest */
+    digest: string;
+    /** The arguments that it lacks */
+    ignored: Array<string>;
+    /** The keys that it printed, and that the arguments lack */
+    missing: Array<string>;
+};
+/** One of a prompt's cases. */
+export type ListedCase = {
+    /** Its description, or else its arguments */
+    title: string;
+    /** Of what it checks. Two versions that share a case share this */
+    digest: string;
+    /** Where it is written */
+    file: string;
+    /** From 1 */
+    line: number;
+};
+export type CaseStatus = "passed" | "failed" | "error";
+/** One run of one case. */
+export type Outcome = {
+    /** Its index in `cases` */
+    case: number;
+    /** From 1, up to `repeat` */
+    attempt: number;
+    /** `error` if it could not be judged, as when a provider fails */
+    status: "passed" | "failed" | "error";
+    /** Why it did not pass */
+    reasons: Array<string>;
+    /** The first 4,000 characters of what was checked */
+    answer?: string;
+    /** How long the model took */
+    seconds?: number;
+};
+/** How the last run of a version's cases on its default model went. */
+export type RecordedVerdict = {
+    /** Whether all did */
+    passed: boolean;
+    /** In UTC */
+    time: string;
+    /** The name of the token */
+    author: string;
+};
+export type SuiteHead = {
+    /** The prompt */
+    name: string;
+    /** In a store */
+    version?: number;
+    /** Its digest */
+    digest: string;
+    /** The model, if a case needs one and there is one */
+    model?: string;
+    /** If that may not be the model that was meant */
+    warning?: string;
+    /** In the order written */
+    cases: Array<ListedCase>;
+};
+/** A prompt that has cases. */
+export type ListedSuite = {
+    /** The prompt */
+    name: string;
+    /** In a store */
+    version?: number;
+    /** Its digest */
+    digest: string;
+    /** The model, if a case needs one and there is one */
+    model?: string;
+    /** If that may not be the model that was meant */
+    warning?: string;
+    /** In the order written */
+    cases: Array<ListedCase>;
+    /** If one is recorded for this content */
+    verdict?: RecordedVerdict;
+};
+/** The prompts that have cases. */
+export type Suites = {
+    /** By name */
+    suites: Array<ListedSuite>;
+    /** If there are more */
+    nextCursor?: string;
+};
+/** How a prompt's cases went. */
+export type Verdict = {
+    /** The prompt */
+    name: string;
+    /** In a store */
+    version?: number;
+    /** Its digest */
+    digest: string;
+    /** The model, if a case needs one and there is one */
+    model?: string;
+    /** If that may not be the model that was meant */
+    warning?: string;
+    /** In the order written */
+    cases: Array<ListedCase>;
+    /** `failed` if any did, else `error` if any is, else `passed` */
+    status: "passed" | "failed" | "error";
+    /** By case, and then by attempt */
+    outcomes: Array<Outcome>;
+    /** Whether the store now has this as the verdict on this content */
+    recorded: boolean;
+};

@@ -1,0 +1,14 @@
+import type { Json, Result } from "./types.js";
+/** @import { ConversionOptions, Json, Message, Result, ResultData } from "./types.js" */
+export declare const META_KEY = "wsserver/prompt";
+/** Undefined for no key. The error never holds the key. @param {unknown} key */
+export declare function keyOf(key: unknown): string | undefined;
+/**
+ * @param {string} name @param {Json} args @param {boolean} isCounted @param {string} [key]
+ * @returns {["prompts/get", Json]}
+ */
+export declare function getCall(name: string, args: Json, isCounted: boolean, key?: string): ["prompts/get", Json];
+/** Undefined if it names a version. @param {string} reference */
+export declare function labelIn(reference: string): string | undefined;
+/** @param {Json} body @param {string} [label] @param {string} [key] @returns {Result} */
+export declare function toResult(body: Json, label?: string, key?: string): Result;

@@ -1,0 +1,30 @@
+import { WsserverError } from "./errors.js";
+import type { Json, Options } from "./types.js";
+/** @import { Json, Options } from "./types.js" */
+export declare const OPEN_MS = 3000;
+export declare const CLOSE_CODES: {
+    unauthorized: number;
+    tooLarge: number;
+};
+export declare const HEARTBEAT_ID = -1;
+export declare const HEARTBEAT: string;
+/** @template Id @param {Id} id @param {string} method @param {Json} params */
+export declare function request<Id>(id: Id, method: string, params: Json): {
+    jsonrpc: string;
+    id: Id;
+    method: string;
+    params: Json;
+};
+/** Half of a surrogate pair, as when an emoji is cut, becomes U+FFFD. @param {unknown} message */
+export declare function encode(message: unknown): string;
+/**
+ * Opens a socket, gives the token, and asks for a heartbeat. The outcome has the `socket` and its
+ * node's `problem`; or a `refusal` that trying again would not cure; or, with no answer, nothing.
+ * @param {string} url @param {Options} options @param {AbortSignal} signal
+ * @returns {Promise<{socket?: WebSocket, problem?: string, refusal?: WsserverError}>}
+ */
+export declare function handshake(url: string, { token, onFrame }: Options, signal: AbortSignal): Promise<{
+    socket?: WebSocket;
+    problem?: string;
+    refusal?: WsserverError;
+}>;
