@@ -5,8 +5,7 @@ import pytest
 
 from tests.support import ROOT, node, run, server_process
 
-OLDER = MARCH, JUNE, NOVEMBER = "2025-03-26", "2025-06-18", "2025-11-25"
-MODERN = "2026-07-28"
+MARCH, JUNE, NOVEMBER, MODERN = "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"
 SCENARIOS = {
     "server-initialize": [JUNE, NOVEMBER],
     "ping": [JUNE, NOVEMBER],
@@ -48,9 +47,8 @@ OUT_OF_REACH = {
 }
 
 
-@pytest.mark.parametrize(
-    "version", [*(pytest.param(each, marks=pytest.mark.slow) for each in OLDER), MODERN]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("version", [MARCH, JUNE, NOVEMBER, MODERN])
 async def test_no_check_fails_or_warns(version, folder, tmp_path):
     """The suite is slow to start, so it runs all that it has, and only our scenarios are read."""
     suite = [*node(22), ROOT / "tests/node/node_modules/.bin/conformance", "server"]

@@ -9,6 +9,7 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters, types
 
 from tests.support import ROOT, lacking, node, run, write
+from tests.timing import seconds
 
 EXPECTED = {
     "listed": True,
@@ -19,10 +20,11 @@ EXPECTED = {
 }
 
 
+@pytest.mark.slow
 async def test_python_1_over_websocket(server, folder):
     python = ROOT / ".tools/mcp1/bin/python"
     if not python.exists():
-        lacking("mcp 1.x, which 'make test' installs")
+        lacking("mcp 1.x, which 'make test-all' installs")
     done = await run(python, ROOT / "tests/hosts/mcp1_client.py", server.url, folder)
     assert done.returncode == 0, done.stderr
     assert orjson.loads(done.stdout) == EXPECTED
@@ -35,7 +37,7 @@ async def test_typescript_over_websocket(server, folder):
 
 
 @pytest.mark.parametrize(
-    "mode", ["legacy", "auto", pytest.param("2026-07-28", marks=pytest.mark.slow)]
+    "mode", ["auto", *(pytest.param(m, marks=pytest.mark.slow) for m in ["legacy", "2026-07-28"])]
 )
 @pytest.mark.parametrize("transport", ["http", "stdio", "bridge"])
 async def test_python_2(start, folder, transport, mode):
@@ -70,7 +72,7 @@ async def test_python_2(start, folder, transport, mode):
             hearing = asyncio.create_task(heard.get())
             for turn in count():
                 write(folder, {"new.md": str(turn)})
-                if (await asyncio.wait([hearing], timeout=0.5))[0]:
+                if (await asyncio.wait([hearing], timeout=seconds(0.5)))[0]:
                     break
             assert hearing.result().method == EXPECTED["heard"]
         else:

@@ -1,4 +1,4 @@
-// Lets the Python tests drive web/dist/client.js: one JSON command a line in, one JSON event a line out.
+// Lets the Python tests drive the client: one JSON command a line in, one JSON event a line out.
 import { createInterface } from "node:readline";
 import { connect } from "../../web/dist/client.js";
 

@@ -98,14 +98,25 @@ async def relay(node, tmp_path, stack, provider):
 
 @pytest.fixture(params=["python", "javascript"])
 async def calls(request, relay, stack, folder):
-    """A function that makes one call with a client, and all the calls that the client has."""
-    driver = await stack.enter_async_context(getattr(drivers, request.param)(relay.url))
+    """A function that makes one call, and all the calls that the client has.
+
+    Each call has a new client, since one that is often cut off waits ever longer to reconnect.
+    """
+
+    async def in_python(name, *args):
+        async with wsserver.connect(relay.url) as client:
+            await getattr(client, name)(*args)
+
+    async def in_javascript(name, *args):
+        await driver.call("rename", "new")
+        await driver.call(name.replace("_a", "A"), *args)
+
     if request.param == "python":
-        more = [("push", folder), ("pull", folder)]
-        return lambda name, *args: getattr(driver.client, name)(*args), CALLS + more
+        return in_python, [*CALLS, ("push", folder), ("pull", folder)]
+    driver = await stack.enter_async_context(drivers.javascript(relay.url))
     more = [("push", {"q.md": "Text"}), ("pull",), ("preview", "p", "Text", {})]
     more += [("ancestor", "p", 1, 2), ("rollout", 1), ("test", "tested"), ("suites",)]
-    return lambda name, *args: driver.call(name.replace("_a", "A"), *args), CALLS + more
+    return in_javascript, CALLS + more
 
 
 def test_every_method_has_a_handler():
@@ -124,6 +135,7 @@ async def test_what_clients_send_and_receive_has_the_tables_types(relay, calls):
     assert len({call["method"] for call in relay.calls}) >= 14
 
 
+@pytest.mark.slow
 async def test_clients_send_again_exactly_the_repeatable_calls(relay, calls):
     make, everything = calls
     for call in everything:
@@ -150,8 +162,8 @@ def test_the_calls_above_cover_both_clients():
         .partition(" class Client {")[2]
         .partition("\n}")[0]
     )
-    in_javascript = re.findall(r"^  (?:async )?(\w+)\(", source, re.MULTILINE)
-    methods = {*in_javascript, *(name for name in vars(wsserver.Client) if name[0] != "_")}
+    defined = re.findall(r"^  (?:async )?(\w+)\(", source, re.MULTILINE)
+    methods = {*defined, *(name for name in vars(wsserver.Client) if name[0] != "_")}
     subscriptions = {"changes", "replica", "watch", "live", "wait"}
     local = {"constructor", "close", "onState", "onStale", "is_connected", "report"}
     covered = {call[0] for call in CALLS} | {"promoteAll", "push", "pull", "preview", "ancestor"}

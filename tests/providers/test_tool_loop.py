@@ -115,7 +115,7 @@ async def client(server, stack):
     return await stack.enter_async_context(wsserver.connect(server.url))
 
 
-@pytest.fixture(params=["get", "replica"])
+@pytest.fixture(params=["get", pytest.param("replica", marks=pytest.mark.slow)])
 async def render(request, client):
     replica = await client.replica()
 
