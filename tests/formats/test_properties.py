@@ -15,6 +15,7 @@ from wsserver.formats.loading import compile_translation
 from wsserver.formats.translation import Translation
 from wsserver.limits import Budget
 from wsserver.prompt.problems import BrokenFile
+from wsserver.prompt.template import dialect
 
 FRAGMENTS = [
     *("{", "}", "{{", "}}", "{%", "%}", "{#", "{% raw %}", "{% endraw %}", "-", "+", '"', "\\"),
@@ -33,11 +34,14 @@ def render(translation, **arguments):
     return prompt.render(arguments, Budget(Limits()))
 
 
+dialects = st.sampled_from([dialect.NATIVE, dialect.JINJA])
+
+
 @settings(max_examples=500)
-@given(st.lists(awkward, min_size=1, max_size=4), awkward.filter(bool), data, st.booleans())
-def test_literal_text_and_settings_survive_translation(literals, value, setting, is_jinja):
+@given(st.lists(awkward, min_size=1, max_size=4), awkward.filter(bool), data, dialects)
+def test_literal_text_and_settings_survive_translation(literals, value, setting, written_in):
     # An empty value could leave a blank line at an end, which every message loses.
-    translation = Translation("p", config={"setting": setting}, is_jinja=is_jinja)
+    translation = Translation("p", config={"setting": setting}, dialect=written_in)
     text = "\uf8ff".join(each.replace("\uf8ff", "") for each in literals)
     assume(text.strip())
     for _ in translation.exact_placeholders(re.compile("\uf8ff"), text):

@@ -97,7 +97,7 @@ def _declare(
     """The names in their order, since hosts pass words by position, and then `input`."""
     if names:
         hint = "Any further words"
-    # In order of use first: where two want one name, release 1 gave it to the earlier.
+    # In order of use first: where two want one name, the one that is used earlier gets it.
     for found in used:
         if not found["name"]:
             translation.declare_input(hint)

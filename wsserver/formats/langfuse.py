@@ -16,7 +16,7 @@ _Entry = dict[str, Any]
 # Langfuse's Python SDK fills in whatever stands between the braces, if it is given a value for it.
 _TAG = re.compile(r"\{\{([^{}]*+)\}\}")
 _JINJA_TAG = re.compile(r"\{%[^{}\n]{0,80}%\}")
-# `developer` would keep the prompt from replicas of release 1, and providers take `system` for it.
+# Providers take `system` for `developer`, which would need language level 2.
 _ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("user", "human"), "user"),

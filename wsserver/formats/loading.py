@@ -78,7 +78,7 @@ def _as_template(name: str, file: File, read: Reader, limits: Limits) -> Compile
         prompt = compile_prompt(name, file, read, limits)
     except BrokenFile:
         return None
-    # Release 1 could not compile the rest, and so served such a file as a command.
+    # Syntax above level 1 is no sign of our format: a command may quote it as text.
     if prompt.level > 1:
         return None
     return prompt if prompt.dependencies or (prompt.arguments and b"{{" in file.data) else None

@@ -12,6 +12,7 @@ from wsserver.formats.translation import Translation
 from wsserver.prompt.arguments import MEDIA_TYPES, Argument, as_text, convert
 from wsserver.prompt.front_matter import RESERVED_NAMES
 from wsserver.prompt.problems import Location
+from wsserver.prompt.template.dialect import JINJA, NATIVE
 from wsserver.prompt.yaml_tree import Node
 
 _TYPES = {
@@ -93,10 +94,11 @@ def translate(text: str, file: str) -> Translation:
     names = [*dict.fromkeys([*inputs, *usage.inputs])]
     described = {name: _Input(name, inputs.get(name, {}), samples.get(name)) for name in names}
     types = {name: _type_of(each, body) for name, each in described.items()}
-    translation.is_jinja = usage.needs_jinja(types, declared=inputs)
+    needs_jinja = usage.needs_jinja(types, declared=inputs)
+    translation.dialect = JINJA if needs_jinja else NATIVE
 
     for name, each in described.items():
-        kind = _type_in_jinja(each, types[name]) if translation.is_jinja else types[name]
+        kind = _type_in_jinja(each, types[name]) if needs_jinja else types[name]
         # An argument that is left undeclared takes null and "" as Jinja does.
         if kind == "any" and not (name in inputs or each.example or name in RESERVED_NAMES):
             continue

@@ -36,9 +36,9 @@ class Body:
     def write(self, translation: Translation) -> None:
         """Its arguments have been declared."""
         self._out = translation
-        self._writer = Writer(self._name, translation.is_jinja)
+        self._writer = Writer(self._name, translation.dialect)
         translation.warn_of(_IMAGE, self._source, self._start.line, "no image is ever fetched")
-        if translation.is_jinja:
+        if translation.dialect.takes_undeclared_arguments:
             self._restore_empty_texts()
         if not _ROLE_LINE.match(self._source.lstrip()):
             translation.marker("role", "system")
@@ -114,7 +114,7 @@ class Body:
                     )
 
     def _print(self, node: nodes.Node) -> None:
-        is_split = isinstance(node, nodes.Concat) and not self._out.is_jinja
+        is_split = isinstance(node, nodes.Concat) and self._writer.keeps_to_level_1
         for each in node.iter_child_nodes() if is_split else [node]:
             self._out.syntax(f"{{{{ {self._writer.expression(each)} }}}}")
 
@@ -131,8 +131,7 @@ class Body:
                 self._out.text(found[0])
                 self._out.warn(line, f"'{found[0].strip()}' stays as text: we have no such role")
             else:
-                # `developer` would keep the prompt from replicas of release 1, and providers
-                # take `system` for it.
+                # Providers take `system` for `developer`, which would need language level 2.
                 self._out.marker("role", "system" if role == "developer" else role)
                 if role == "developer":
                     self._out.warn(line, f"'{found[0].strip()[:60]}' becomes the role system")

@@ -22,7 +22,7 @@ _REFUSED: dict[type[nodes.Node], str] = {
     nodes.FromImport: "{% import %}",
     nodes.Scope: "{% autoescape %}",
 }
-# What our own dialect has had since release 1, with the meaning that it has in Jinja.
+# What language level 1 has, with the meaning that it has in Jinja.
 _SHARED_NODES = (
     *(nodes.Template, nodes.Output, nodes.TemplateData, nodes.If, nodes.Block, nodes.Name),
     *(nodes.Const, nodes.Getitem, nodes.Not, nodes.And, nodes.Or, nodes.CondExpr, nodes.Compare),

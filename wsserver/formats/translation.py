@@ -1,4 +1,7 @@
-"""Builds the text of a prompt file of ours from what a reader found in another tool's file."""
+"""Builds the text of a prompt file of ours from what a reader found in another tool's file.
+
+That text is hashed into a version's digest, so the same file must always give the same text.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -13,6 +16,7 @@ from wsserver.prompt.arguments import Argument
 from wsserver.prompt.front_matter import MAX_ARGUMENTS, RESERVED_NAMES
 from wsserver.prompt.packing import pack_argument, without_none
 from wsserver.prompt.problems import Location, Problem
+from wsserver.prompt.template.dialect import JINJA, NATIVE, Dialect
 from wsserver.prompt.values import as_json_data
 
 MAX_WARNINGS = 50
@@ -28,7 +32,7 @@ _SPECIAL = re.compile(
     r"|\{{2,}+(?:[^{}\n]{0,80}+\}\})?|\{%(?:[^{}%\n]{0,80}+%\})?|\{\Z",
     re.IGNORECASE,
 )
-_SPECIAL_IN_JINJA = re.compile(rf"{_SPECIAL.pattern}|\{{#", re.IGNORECASE)
+_SPECIAL_WITH_COMMENTS = re.compile(rf"{_SPECIAL.pattern}|\{{#", re.IGNORECASE)
 
 
 class _Syntax(str):
@@ -55,8 +59,7 @@ class Translation:
     # By the name that the other tool knows each by.
     arguments: dict[str, Argument] = field(default_factory=dict)
     warnings: list[Problem] = field(default_factory=list)
-    # Whether the body is read with Jinja's own semantics, which replicas of release 1 lack.
-    is_jinja: bool = False
+    dialect: Dialect = NATIVE
     # Where the reader is in the other tool's file.
     line: int = 1
     _kept_names: set[str] = field(default_factory=set)
@@ -171,10 +174,10 @@ class Translation:
             tags=self.tags or None,
             arguments=[_declaration(argument) for argument in ordered],
             config=self.config or None,
-            template="jinja" if self.is_jinja else None,
+            template="jinja" if self.dialect is JINJA else None,
             format="native",
         )
-        body = _template_text(self._body, self.is_jinja)
+        body = _template_text(self._body, self.dialect)
         tests = self.tests.text if self.tests else ""
         return f"---\n{tests}{_dump_yaml(front)}---\n{body}" + "\n" * (not body.endswith("\n"))
 
@@ -192,8 +195,9 @@ def _quoted(text: str) -> str:
     return f"{{{{ {orjson.dumps(text).decode()} }}}}"
 
 
-def _template_text(body: list[str], is_jinja: bool) -> str:
-    special = _SPECIAL_IN_JINJA if is_jinja else _SPECIAL
+def _template_text(body: list[str], dialect: Dialect) -> str:
+    special = _SPECIAL_WITH_COMMENTS if dialect.has_comments else _SPECIAL
+    trims, strips = dialect.settings.trim_blocks, dialect.settings.lstrip_blocks
     pieces: list[str] = []
     literals: list[str] = []
     for piece in [*body, _Syntax()]:
@@ -202,11 +206,11 @@ def _template_text(body: list[str], is_jinja: bool) -> str:
             continue
         text = special.sub(lambda found: _quoted(found[0]), "".join(literals))
         literals.clear()
-        # A `+` keeps the white space beside a tag, which our own dialect would drop.
-        if not is_jinja and text.startswith("\n") and pieces and pieces[-1].endswith(" %}"):
+        # A `+` keeps the white space beside a tag, which those settings would drop.
+        if trims and text.startswith("\n") and pieces and pieces[-1].endswith(" %}"):
             pieces[-1] = pieces[-1].removesuffix("%}") + "+%}"
         pieces += [text] if text else []
-        if not is_jinja and piece.startswith("{% ") and text.rpartition("\n")[2].isspace():
+        if strips and piece.startswith("{% ") and text.rpartition("\n")[2].isspace():
             piece = "{%+" + piece.removeprefix("{%")
         elif piece.startswith("<!-- ") and pieces and not pieces[-1].endswith("\n"):
             piece = "\n" + piece

@@ -12,8 +12,6 @@ from wsserver.errors import InvalidArguments, InvalidPrompt
 from wsserver.limits import NODES_PER_STEP, Budget, Limits, describe_limit
 from wsserver.prompt import front_matter, yaml_tree
 from wsserver.prompt.arguments import ABSENT, MEDIA_TYPES, TYPES, Argument, bind
-from wsserver.prompt.cases.model import Suite, models_named_in
-from wsserver.prompt.cases.reader import CaseReader
 from wsserver.prompt.files import File, Missing, Reader, Unreadable
 from wsserver.prompt.front_matter import MAX_ARGUMENTS, FrontMatter
 from wsserver.prompt.messages import Message
@@ -26,7 +24,7 @@ from wsserver.prompt.template.dialect import FULL_LANGUAGE, NATIVE, Dialect
 from wsserver.prompt.template.rendering import FullRendering, Rendering, Step, too_deep
 from wsserver.prompt.template.runtime import copy_of, decoded
 from wsserver.prompt.template.statements import compile_template, text_step
-from wsserver.prompt.template.syntax import PLAIN_TEXT_HINT, parse
+from wsserver.prompt.template.syntax import parse, plain_text_hint
 
 NO_TEXT = "the prompt has no text"
 
@@ -35,7 +33,7 @@ NO_TEXT = "the prompt has no text"
 class _FullLanguage:
     """How a template that can build and change values is given its arguments."""
 
-    is_jinja: bool
+    dialect: Dialect
     # Those that no front matter declares. As in Jinja, null and "" are values like any other.
     found: Collection[str]
     # Those of them that a host would send as JSON text.
@@ -54,7 +52,7 @@ class _FullLanguage:
                 texts[id(values[name])] = values[name], value
         if self.changes_values:
             values = {name: copy_of(value) for name, value in values.items()}
-        return FullRendering(values, budget, texts, is_jinja=self.is_jinja)
+        return FullRendering(values, budget, texts, self.dialect)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -71,8 +69,8 @@ class CompiledPrompt(FilePrompt):
     partials: Collection[object] = ()
 
     @property
-    def is_jinja(self) -> bool:
-        return self.full is not None and self.full.is_jinja
+    def dialect(self) -> Dialect:
+        return self.full.dialect if self.full else NATIVE
 
     def render(self, given: Mapping[str, Any], budget: Budget) -> Result:
         values, ignored = bind(self.arguments, given, budget)
@@ -131,30 +129,40 @@ def compile_prompt(name: str, source: File, read: Reader, limits: Limits) -> Com
         # Apps keep empty Jinja files for their users to fill.
         front.warnings.append(start.warning(NO_TEXT))
 
-    context = Context(start.file, front.arguments or {}, read, limits, front.dialect or NATIVE)
+    dialect = front.dialect
+    context = Context(start.file, front.arguments or {}, read, limits, dialect, dialect.settings)
+    shared = {}
     if named := front.settings_file:
         file = context.add_dependency(str(named.value), "read", "max_file_bytes", named.location)
         tree = yaml_tree.parse(file.text(), Location(file.path))
         shared = front_matter.read_settings(tree, front.warnings)
-        context.dialect = Dialect(**shared | front.own_settings)
-    dialect = context.dialect
+    settings = context.settings = dialect.settings._replace(**shared | front.own_settings)
     body: list[Step]
-    if front.dialect:
+    if front.is_template:
+        parsed = parse(_without_blank_end(text), start, dialect, settings)
         with context.scope():
-            body = compile_template(parse(_without_blank_end(text), start, dialect), context)
+            body = compile_template(parsed, context)
     else:
         body = [text_step([text], [], start)]
     result_description = []
     if front.result_description:
-        result_description = compile_template(parse(*front.result_description, dialect), context)
+        parsed = parse(*front.result_description, dialect, settings)
+        result_description = compile_template(parsed, context)
     check_calls(context)
 
     arguments = _arguments(front, context)
-    case_reader = CaseReader(arguments, read, limits)
-    cases = case_reader.cases_in(front.tests, front.default_test) if front.tests else ()
-    dependencies = context.dependencies | case_reader.dependencies
+    dependencies, suite = context.dependencies, None
     warnings = front.warnings + context.warnings + _unused(front, context)
-    warnings += [replace(case.problem, severity="warning") for case in cases if case.problem]
+    if front.tests:
+        # Imported late, since most prompts have no cases.
+        from wsserver.prompt.cases.model import Suite, models_named_in
+        from wsserver.prompt.cases.reader import CaseReader
+
+        case_reader = CaseReader(arguments, read, limits)
+        cases = case_reader.cases_in(front.tests, front.default_test)
+        suite = Suite(cases, models_named_in(front.config)) if cases else None
+        dependencies |= case_reader.dependencies
+        warnings += [replace(case.problem, severity="warning") for case in cases if case.problem]
     return CompiledPrompt(
         name=name,
         digest=digest_of(source.digest, {path: f.digest for path, f in dependencies.items()}),
@@ -164,7 +172,7 @@ def compile_prompt(name: str, source: File, read: Reader, limits: Limits) -> Com
         arguments=arguments,
         source=source,
         dependencies=dependencies,
-        suite=Suite(cases, models_named_in(front.config)) if cases else None,
+        suite=suite,
         argument_locations=front.argument_locations,
         warnings=tuple(dict.fromkeys(warnings)),
         config=bytes(memoryview(orjson.dumps(front.config))) if front.config else None,
@@ -189,9 +197,9 @@ def digest_of(source: str, dependencies: Mapping[str, str]) -> str:
 
 
 def _arguments(front: FrontMatter, context: Context) -> tuple[Argument, ...]:
-    traits, is_jinja = context.traits, context.dialect.is_jinja
+    traits, takes_undeclared = context.traits, context.dialect.takes_undeclared_arguments
     arguments = dict(front.arguments or {})
-    if front.arguments is None and not is_jinja:
+    if front.arguments is None and not takes_undeclared:
         wanted = (name for name in context.bare if name != "loop" and name not in traits.assigned)
         arguments = {name: Argument(name) for name in wanted}
     for name, location in context.used.items():
@@ -200,14 +208,14 @@ def _arguments(front: FrontMatter, context: Context) -> tuple[Argument, ...]:
                 raise location.error(
                     f"'{name}' cannot be printed; place it with <!-- attach: {{{{ {name} }}}} -->"
                 )
-        elif is_jinja and name not in traits.defined:
+        elif takes_undeclared and name not in traits.defined:
             if front.arguments is not None and name not in traits.assigned:
                 hint = did_you_mean(name, front.arguments)
                 context.warnings.append(location.warning(f"'{name}' is not declared{hint}"))
             arguments[name] = Argument(name, type="any", required=False)
-        elif not is_jinja and name not in traits.assigned:
-            hint = (
-                did_you_mean(name, arguments) or f"; add it under 'arguments', or {PLAIN_TEXT_HINT}"
+        elif not takes_undeclared and name not in traits.assigned:
+            hint = did_you_mean(name, arguments) or (
+                f"; add it under 'arguments', or {plain_text_hint(context.dialect)}"
             )
             raise location.error(f"'{name}' is not a declared argument{hint}")
         if len(arguments) > MAX_ARGUMENTS:
@@ -222,10 +230,11 @@ def _full_language(
 ) -> _FullLanguage | None:
     if context.level < FULL_LANGUAGE:
         return None
-    traits, is_jinja = context.traits, context.dialect.is_jinja
-    found = {each.name for each in arguments if is_jinja}.difference(front.arguments or ())
+    traits, dialect = context.traits, context.dialect
+    found = {each.name for each in arguments if dialect.takes_undeclared_arguments}
+    found.difference_update(front.arguments or ())
     structured = (found & traits.structured_at_source()) - traits.used_as_text
-    return _FullLanguage(is_jinja, found, structured, traits.changes_values)
+    return _FullLanguage(dialect, found, structured, traits.changes_values)
 
 
 def _unused(front: FrontMatter, context: Context) -> list[Problem]:

@@ -8,9 +8,8 @@ from typing import Any, cast
 from wsserver.errors import InvalidArguments
 from wsserver.prompt import yaml_tree
 from wsserver.prompt.arguments import MEDIA_TYPES, TYPES, Argument, convert, to_boolean
-from wsserver.prompt.cases.reader import NOT_CASES, holds_cases
 from wsserver.prompt.problems import Location, Problem, did_you_mean
-from wsserver.prompt.template.dialect import NATIVE, SETTINGS, Dialect
+from wsserver.prompt.template.dialect import JINJA, NATIVE, WHITE_SPACE_SETTINGS, Dialect, Settings
 from wsserver.prompt.yaml_tree import Node
 
 KEYS = (
@@ -24,8 +23,6 @@ KEYS = (
     "template",
     "format",
 )
-# Those that only a file with `template: jinja` has.
-JINJA_KEYS = (*SETTINGS, "markers", "settings", "ending")
 ENDING = re.compile(r"(?:\.[\w-]{1,20})?")
 ARGUMENT_KEYS = ("name", "description", "type", "default", "required", "choices", "suggestions")
 MAX_ARGUMENTS = 256
@@ -47,8 +44,8 @@ class FrontMatter:
     config: dict[str, Any] = field(default_factory=dict)
     tests: Node | None = None
     default_test: Node | None = None
-    # None if the body is no template.
-    dialect: Dialect | None = NATIVE
+    is_template: bool = True
+    dialect: Dialect = NATIVE
     # The path of a file of Jinja's settings, and those of its own, which come before them.
     settings_file: Node | None = None
     own_settings: dict[str, bool] = field(default_factory=dict)
@@ -76,9 +73,8 @@ def read(tree: Node | None) -> FrontMatter:
     front = FrontMatter()
     if tree is None:
         return front
-    is_jinja = _says_jinja(tree)
-    known = (*KEYS, *JINJA_KEYS) if is_jinja else KEYS
-    fields = _fields(tree, "the front matter", known, front.warnings)
+    front.dialect = JINJA if _says_jinja(tree) else NATIVE
+    fields = _fields(tree, "the front matter", (*KEYS, *front.dialect.extra_keys), front.warnings)
     for key, node in fields.items():
         match key:
             case "title":
@@ -95,26 +91,33 @@ def read(tree: Node | None) -> FrontMatter:
                 if not isinstance(node.value, dict):
                     raise node.location.error("'config' must be 'key: value' pairs")
                 front.config = node.data()
-            case "tests" if holds_cases(node):
-                front.tests = node
-                front.default_test = cast(dict[str, Node], tree.value).get("defaultTest")
             case "tests":
-                front.warnings.append(node.location.warning(NOT_CASES))
-            case "template" if is_jinja:
-                front.own_settings = _settings_in(fields, (*SETTINGS, "markers"))
-                front.dialect = Dialect(**front.own_settings)
+                _read_tests(node, tree, front)
+            case _ if key in Settings._fields:
+                front.own_settings[key] = _boolean(node, key)
             case "settings":
                 front.settings_file = replace(node, value=_text(node, key))
             case "ending":
                 front.ending = _text(node, key)
                 if not ENDING.fullmatch(front.ending):
                     raise node.location.error("'ending' is that of a file's name, such as .j2")
-            case "template":
-                front.dialect = NATIVE if _boolean(node, key, ", or jinja") else None
+            case "template" if front.dialect is NATIVE:
+                front.is_template = _boolean(node, key, ", or jinja")
             case "format":
                 if _text(node, key).lower() != "native":
                     raise node.location.error("'format' can only be 'native'")
     return front
+
+
+def _read_tests(node: Node, tree: Node, front: FrontMatter) -> None:
+    # Imported late, since most prompts have no cases.
+    from wsserver.prompt.cases.reader import NOT_CASES, holds_cases
+
+    if holds_cases(node):
+        front.tests = node
+        front.default_test = cast(dict[str, Node], tree.value).get("defaultTest")
+    else:
+        front.warnings.append(node.location.warning(NOT_CASES))
 
 
 def _says_jinja(tree: Node) -> bool:
@@ -126,11 +129,8 @@ def _says_jinja(tree: Node) -> bool:
 
 def read_settings(tree: Node | None, warnings: list[Problem]) -> dict[str, bool]:
     """Of a file that holds only Jinja's settings."""
-    return _settings_in(_fields(tree, "this file", SETTINGS, warnings), SETTINGS) if tree else {}
-
-
-def _settings_in(fields: dict[str, Node], keys: Collection[str]) -> dict[str, bool]:
-    return {key: _boolean(node, key) for key, node in fields.items() if key in keys}
+    fields = _fields(tree, "this file", WHITE_SPACE_SETTINGS, warnings) if tree else {}
+    return {key: _boolean(node, key) for key, node in fields.items()}
 
 
 def _fields(
@@ -144,7 +144,7 @@ def _fields(
     fields: dict[str, Node] = {}
     for written, child in node.value.items():
         key = written.lower().replace("-", "_")
-        # Release 1 took `tests` beside `Tests`, as two unknown keys.
+        # Stored versions can have `tests` beside `Tests`, as notes, and must still load.
         if key in fields and key != "tests":
             raise child.location.error(f"'{key}' is given twice")
         if key not in known:

@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wsserver.errors import InvalidPrompt
 from wsserver.limits import Budget
-from wsserver.prompt import providers
 from wsserver.prompt.arguments import Argument
-from wsserver.prompt.cases.model import Suite
 from wsserver.prompt.files import File
 from wsserver.prompt.messages import Message
 from wsserver.prompt.names import PRODUCTION
+
+if TYPE_CHECKING:
+    from wsserver.prompt.cases.model import Suite
 
 
 @dataclass(slots=True)
@@ -47,20 +48,27 @@ class Result:
         return {key: value for key, value in attributes.items() if value is not None}
 
     # Entries are `Any` since a type checker takes no plain dict for one of an SDK's TypedDicts.
+    # The conversions are imported late, so that a program which uses none starts sooner.
     def to_openai(self, *, drop_reasoning: bool = False) -> list[Any]:
         """The `messages` of a chat completion.
 
         Raises ValueError for what that API cannot take. That includes another API's reasoning,
         unless `drop_reasoning` leaves it out.
         """
+        from wsserver.prompt import providers
+
         return providers.to_openai(self.messages, drop_reasoning)
 
     def to_openai_responses(self, *, drop_reasoning: bool = False) -> list[Any]:
         """The `input` of OpenAI's Responses API. Raises ValueError as `to_openai` does."""
+        from wsserver.prompt import providers
+
         return providers.to_openai_responses(self.messages, drop_reasoning)
 
     def to_anthropic(self, *, drop_reasoning: bool = False) -> dict[str, Any]:
         """`messages`, and any `system`. Raises ValueError as `to_openai` does."""
+        from wsserver.prompt import providers
+
         return providers.to_anthropic(self.messages, drop_reasoning)
 
 
@@ -87,7 +95,7 @@ class FilePrompt(Prompt):
     # The lowest level of the template language that can compile it.
     level: int = 1
     # Known only once it has been compiled.
-    suite: Suite | None = None
+    suite: "Suite | None" = None
 
     def render(self, given: Mapping[str, Any], budget: Budget) -> Result:
         raise NotImplementedError

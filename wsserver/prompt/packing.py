@@ -9,17 +9,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wsserver.errors import InvalidArguments, InvalidPrompt
 from wsserver.limits import Budget, Limits
 from wsserver.prompt.arguments import Argument
 from wsserver.prompt.canary import Candidate, Split
-from wsserver.prompt.cases.model import Suite
-from wsserver.prompt.compiler import CompiledPrompt, compile_prompt
 from wsserver.prompt.files import File, is_digest, reader_of
 from wsserver.prompt.model import DamagedPrompt, FilePrompt, Prompt, Result
 from wsserver.prompt.problems import BrokenFile
+
+if TYPE_CHECKING:
+    from wsserver.prompt.cases.model import Suite
+    from wsserver.prompt.compiler import CompiledPrompt
 
 Entry = dict[str, Any]
 # Takes a path and a digest.
@@ -35,12 +37,15 @@ class PackedPrompt(FilePrompt):
 
     # Not a cached_property: in Python 3.11 that has one lock for all instances, so a slow
     # compilation in a thread would hold up the event loop.
-    compiled: CompiledPrompt | None = None
+    compiled: "CompiledPrompt | None" = None
 
-    def compile(self) -> CompiledPrompt:
+    def compile(self) -> "CompiledPrompt":
         """Raises BrokenFile if it needs a later release."""
         if self.compiled is not None:
             return self.compiled
+        # Imported late, so that a client with no replica loads neither Jinja nor YAML.
+        from wsserver.prompt.compiler import compile_prompt
+
         prompt = compile_prompt(self.name, self.source, reader_of(self.dependencies), _ANY_SIZE)
         prompt = replace(prompt, version=self.version)
         object.__setattr__(self, "compiled", prompt)
@@ -69,7 +74,7 @@ def may_have_cases(text: bytes) -> bool:
     return b"tests" in text.lower()
 
 
-def suite_of(prompt: Prompt) -> Suite | None:
+def suite_of(prompt: Prompt) -> "Suite | None":
     """It may compile the prompt, so call it in a thread. Raises InvalidPrompt."""
     if isinstance(prompt, DamagedPrompt):
         raise InvalidPrompt(prompt.problem)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Literal
 
 from wsserver.formatting import one_line, printable
@@ -55,5 +54,7 @@ def summary(reasons: list[str]) -> str:
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """The end of a message that names the nearest known word, if one is near."""
+    from difflib import get_close_matches  # late, since only a mistake needs it
+
     nearest = get_close_matches(word[:100], list(known), n=1)
     return f"; did you mean '{nearest[0]}'?" if nearest else ""

@@ -14,6 +14,7 @@ from wsserver.prompt.compiler import NO_TEXT, CompiledPrompt
 from wsserver.prompt.files import File, Missing, Unreadable
 from wsserver.prompt.names import PRODUCTION, SUFFIX, Prefixes, name_of, shared_prefixes
 from wsserver.prompt.problems import BrokenFile, Location, Problem
+from wsserver.prompt.template.dialect import NATIVE
 from wsserver.sources.base import Snapshot
 from wsserver.sources.disk import Disk
 
@@ -235,7 +236,7 @@ def _is_emptied(known: _Entry, file: File) -> bool:
 def _shadowed(entries: dict[str, _Entry]) -> dict[str, _Entry]:
     """New entries for the Jinja files that another format's prompt uses, or has the name of.
 
-    Release 1 passed over Jinja files, so the other is served as it was, whichever came first.
+    The other prompt wins whichever came first, so a Jinja file never changes what it serves.
     """
     templates = {
         p: e for p, e in entries.items() if e.detection and e.detection.format == jinja.NAME
@@ -250,7 +251,7 @@ def _shadowed(entries: dict[str, _Entry]) -> dict[str, _Entry]:
     parts = {
         path
         for entry in entries.values()
-        if entry.origin and not entry.origin.prompt.is_jinja
+        if entry.origin and entry.origin.prompt.dialect is NATIVE
         for path in entry.origin.prompt.dependencies
     }
     shadowed = {}

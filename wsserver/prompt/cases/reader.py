@@ -36,7 +36,7 @@ _ASSERTION_KEYS = ("type", "value", "threshold", "metric")
 
 
 def holds_cases(node: Node) -> bool:
-    """Release 1 ignored this key, so a file may use it for something else, such as a note."""
+    """A file may use `tests` for something else, such as a note. That is no failing case."""
     if isinstance(node.value, dict):
         return any(_has_key(each, "vars", "assert") for each in (node, *node.value.values()))
     if isinstance(node.value, list):

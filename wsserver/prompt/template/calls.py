@@ -47,9 +47,8 @@ def check_calls(context: Context) -> None:
         if holder in traits.defined or (kind == "function" and name in traits.assigned):
             continue
         unknown = f"unknown {kind} '{name}'{did_you_mean(name, known[kind]) or '.'} {OWN_CODE_HINT}"
-        if callee in context.certain_calls or not context.dialect.is_jinja:
+        if callee in context.certain_calls or not context.dialect.allows_unknown_calls_in_branches:
             raise location.error(unknown)
-        # As in Jinja, the other branches work.
         context.warnings.append(location.warning(f"{unknown}. A call that gets here is refused"))
 
 
@@ -121,12 +120,13 @@ def compile_filter(
             case nodes.Const(value=str(named)) if named not in known:
                 context.note_call(Callee(what, named), location)
     keywords = tuple(str(pair.key) for pair in node.kwargs)
-    is_ours = name in FILTERS and not (context.dialect.is_jinja or node.dyn_args or node.dyn_kwargs)
-    if is_ours and library.fits_ours(name, len(node.args), keywords):
+    is_ours = name in FILTERS and context.dialect.prefers_our_filters
+    is_unpacking = node.dyn_args or node.dyn_kwargs
+    if is_ours and not is_unpacking and library.fits_ours(name, len(node.args), keywords):
         context.need_level(FILTER_LEVELS.get(name, LANGUAGE_LEVEL + 1))
         return _our_filter(node, value, location, compile_)
     if name in library.FILTER_NAMES and (
-        reason := library.why_misfit(name, len(node.args), keywords)
+        reason := library.why_arguments_do_not_fit(name, len(node.args), keywords)
     ):
         raise location.error(f"filter '{name}': {reason}")
     context.need_full_language()

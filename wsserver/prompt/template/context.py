@@ -12,7 +12,7 @@ from wsserver.limits import Limits, describe_limit
 from wsserver.prompt.arguments import Argument
 from wsserver.prompt.files import File, Reader, Unreadable, inside_path
 from wsserver.prompt.problems import Location, Problem
-from wsserver.prompt.template.dialect import FULL_LANGUAGE, Dialect
+from wsserver.prompt.template.dialect import FULL_LANGUAGE, Dialect, Settings
 from wsserver.prompt.template.rendering import Step
 
 # Rendering recurses as deep as the template nests.
@@ -20,10 +20,8 @@ MAX_DEPTH = 60
 # With its partials: a few small files that include each other twice can be vast.
 MAX_NODES = 50_000
 
-
-# The level of the language that this release compiles. Syntax that an earlier release refuses
-# raises it, and sets `Context.level` where it is used, so that no replica is sent what it cannot
-# compile.
+# The highest level of the language. New syntax gets a new level, and calls `Context.need_level`
+# where it is used, so that no replica is sent what it cannot compile.
 LANGUAGE_LEVEL = FULL_LANGUAGE
 
 # Takes the context, an argument's name and where it is used. Raises BrokenFile.
@@ -88,11 +86,13 @@ class Context:
         read: Reader,
         limits: Limits,
         dialect: Dialect,
+        settings: Settings,
     ) -> None:
         """For a partial, `declared` is None: each prompt that includes it has its own."""
         self.declared = declared
         self.dialect = dialect
-        self.level = FULL_LANGUAGE if dialect.is_jinja else 1
+        self.settings = settings
+        self.level = dialect.lowest_level
         # In a partial: what the declarations of the including prompt must allow.
         self.requirements: dict[tuple[Requirement, str], Location] = {}
         self.partials: set[object] = set()

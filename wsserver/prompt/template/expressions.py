@@ -8,9 +8,10 @@ from jinja2 import Undefined, nodes
 
 from wsserver.prompt.arguments import ABSENT, as_text
 from wsserver.prompt.problems import Location
-from wsserver.prompt.template import calls, methods
+from wsserver.prompt.template import calls
 from wsserver.prompt.template.calls import fixed
 from wsserver.prompt.template.context import Context
+from wsserver.prompt.template.methods import has_method
 from wsserver.prompt.template.operators import (
     ARITHMETIC,
     COMPARISONS,
@@ -167,7 +168,7 @@ def _object(rendering: FullRendering, *keys_and_values: Any) -> dict[Any, Any]:
 
 def _slice(rendering: FullRendering, value: Any, *ends: Any) -> Any:
     if not isinstance(value, str | list | tuple | range):
-        if not rendering.is_jinja:
+        if not rendering.dialect.has_undefined:
             return ABSENT
         if isinstance(value, dict):
             raise TypeError("an object cannot be sliced")
@@ -201,7 +202,7 @@ def _constant(node: Any, context: Context, location: Location) -> Any:
 
 def _sequence(node: nodes.List | nodes.Tuple, context: Context, location: Location) -> Expression:
     is_constant = all(map(_is_constant, node.items))
-    is_tuple = isinstance(node, nodes.Tuple) and context.dialect.is_jinja
+    is_tuple = isinstance(node, nodes.Tuple) and context.dialect.has_tuples
     if not is_constant:
         context.need_full_language()
         items = [compile_expression(item, context) for item in node.items]
@@ -227,7 +228,8 @@ def _attribute(
     data, key = compile_expression(node.node, context, is_printed), node.attr
     path: str | None = calls.as_written(node)
     if isinstance(node.node, nodes.Name) and node.node.name == "loop" and key not in LOOP_KEYS:
-        if key not in FULL_LOOP_KEYS and (context.loops or not context.dialect.is_jinja):
+        may_be_argument = context.dialect.takes_undeclared_arguments and not context.loops
+        if key not in FULL_LOOP_KEYS and not may_be_argument:
             raise location.error(f"'loop' has no '{key}'; it has {', '.join(FULL_LOOP_KEYS)}")
         context.need_full_language()
         # The first turn has no `previtem`, which is no mistake.
@@ -263,10 +265,10 @@ def _item(
 def _key_of(
     rendering: Any, holder: Any, key: Any, path: str | None, is_printed: bool, location: Location
 ) -> Any:
-    if rendering.is_jinja and type(holder) is str and not isinstance(key, int):
+    if type(holder) is str and rendering.dialect.decodes_json_text and not isinstance(key, int):
         holder = rendering.as_data(holder)
     try:
-        value = look_up(holder, key, rendering.is_jinja)
+        value = look_up(holder, key, rendering.dialect)
     except MISFITS as reason:
         raise type_mismatch(location, reason) from None
     if value is not ABSENT and type(value) is not Undefined:
@@ -275,8 +277,7 @@ def _key_of(
         return holder
     if path and is_printed:
         rendering.note_missing(path)
-    elif rendering.is_jinja and isinstance(key, str) and methods.has_method(holder, key):
-        # In Jinja, `x.items` is the method, which templates test for to tell an object.
+    elif rendering.dialect.has_method_values and isinstance(key, str) and has_method(holder, key):
         return Function(key, _only_by_name)
     elif path and rendering.is_full:
         return rendering.with_path(value, path)
@@ -294,7 +295,7 @@ def _conditional(node: nodes.CondExpr, context: Context, is_printed: bool) -> Ex
     if node.expr2 is None:
         other = fixed(
             Undefined("an 'if' with no 'else' gave no value")
-            if context.dialect.is_jinja
+            if context.dialect.has_undefined
             else ABSENT
         )
     else:

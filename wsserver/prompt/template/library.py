@@ -11,6 +11,7 @@ from jinja2.nodes import EvalContext
 from wsserver.limits import Budget
 from wsserver.prompt.arguments import ABSENT
 from wsserver.prompt.template import filters
+from wsserver.prompt.template.dialect import JINJA
 from wsserver.prompt.template.methods import Arguments, Keywords, pay_for_text_method
 from wsserver.prompt.template.operators import (
     ARITHMETIC,
@@ -38,15 +39,15 @@ from wsserver.prompt.template.runtime import (
 )
 
 
-class _Jinja(Environment):
+class _Environment(Environment):
     """What `attribute=` of a filter goes through. Jinja's own would fall back on `getattr`."""
 
     def getitem(self, obj: Any, argument: Any) -> Any:
-        return look_up(obj, argument, is_jinja=True)
+        return look_up(obj, argument, JINJA)
 
 
-_JINJA = _Jinja()
-_EVALUATION = EvalContext(_JINJA)
+_ENVIRONMENT = _Environment()
+_EVALUATION = EvalContext(_ENVIRONMENT)
 
 # These look at no more than one item.
 _QUICK = {"count", "d", "default", "first", "items", "last", "length"}
@@ -90,7 +91,7 @@ def apply_to_attribute(
             rendering.with_path(each, path) if is_undefined(each) else each
             for each in apply_filter(rendering, name, value, args, kwargs)
         ]
-        return Lazy(found) if rendering.is_jinja else found
+        return Lazy(found) if rendering.dialect.has_lazy_filters else found
     items = settled(rendering.as_data(value))
     text = _apply_filter(rendering, name, items, args, kwargs)
     if (attribute := _by_name(name, args, kwargs)["attribute"]) is not None:
@@ -101,7 +102,7 @@ def apply_to_attribute(
 def _apply_filter(
     rendering: FullRendering, name: Any, value: Any, args: Arguments, kwargs: Keywords
 ) -> Any:
-    budget = rendering.budget
+    budget, dialect = rendering.budget, rendering.dialect
     budget.spend_steps(1)
     if not (isinstance(name, str) and (name in FILTER_NAMES or name in filters.FILTERS)):
         raise TypeMismatch(f"unknown filter {rendering.text_of(name)[:80]!r}. {OWN_CODE_HINT}")
@@ -111,15 +112,15 @@ def _apply_filter(
     if name == "map" or name in _SELECTING:
         each_of = _mapped if name == "map" else _selected
         outcome: Any = each_of(rendering, name, items_of(budget, value or ()), args, kwargs)
-    elif name == "fence" or (not rendering.is_jinja and _is_ours(name, args, kwargs)):
+    elif name == "fence" or (dialect.prefers_our_filters and _is_ours(name, args, kwargs)):
         if name not in _QUICK:
             weigh(budget, [value := settled(value), *args, *kwargs.values()])
         return filters.FILTERS[name](budget, value, *args, **kwargs)
     else:
-        outcome = _call_jinjas(rendering, name, value, args, kwargs)
+        outcome = _call_jinja_filter(rendering, name, value, args, kwargs)
     if isinstance(outcome, Iterator) and type(outcome) is not Lazy:
-        outcome = Lazy([*outcome]) if rendering.is_jinja else [*outcome]
-    return ABSENT if isinstance(outcome, Undefined) and not rendering.is_jinja else outcome
+        outcome = Lazy([*outcome]) if dialect.has_lazy_filters else [*outcome]
+    return ABSENT if isinstance(outcome, Undefined) and not dialect.has_undefined else outcome
 
 
 def _is_ours(name: str, args: Arguments, kwargs: Keywords) -> bool:
@@ -141,11 +142,11 @@ def fits_ours(name: str, count: int, keywords: tuple[str, ...]) -> bool:
     return True
 
 
-def _call_jinjas(
+def _call_jinja_filter(
     rendering: FullRendering, name: str, value: Any, args: Arguments, kwargs: Keywords
 ) -> Any:
     budget = rendering.budget
-    if not rendering.is_jinja and name == "string":
+    if name == "string" and rendering.dialect.prints_json:
         return rendering.text_of(value)
     if name == "format":
         if args and kwargs:
@@ -165,33 +166,33 @@ def _call_jinjas(
             _pay_for_depth(budget, name, size, depth, given)
         _pay_for_growth(rendering, name, value, given)
     try:
-        return _JINJA.call_filter(name, value, args, kwargs, eval_ctx=_EVALUATION)
+        return _ENVIRONMENT.call_filter(name, value, args, kwargs, eval_ctx=_EVALUATION)
     except (AttributeError, AssertionError) as error:
         raise TypeMismatch(f"'{name}' cannot take this value ({error})") from None
 
 
 @cache
-def _jinjas_signature(name: str) -> inspect.Signature:
+def _jinja_signature(name: str) -> inspect.Signature:
     """Of the parameters that come after the value."""
-    parameters = [*inspect.signature(_JINJA.filters[name]).parameters.values()]
+    parameters = [*inspect.signature(_ENVIRONMENT.filters[name]).parameters.values()]
     takes_setting = parameters[0].name in ("env", "environment", "eval_ctx", "context")
     return inspect.Signature(parameters[1 + takes_setting :])
 
 
-def why_misfit(name: str, count: int, keywords: tuple[str, ...]) -> str | None:
+def why_arguments_do_not_fit(name: str, count: int, keywords: tuple[str, ...]) -> str | None:
     """Why a filter cannot be given this many arguments, and these by name."""
     try:
         if name == "fence":
             signature_of(name).bind(None, None, *[None] * count, **dict.fromkeys(keywords))
         else:
-            _jinjas_signature(name).bind_partial(*[None] * count, **dict.fromkeys(keywords))
+            _jinja_signature(name).bind_partial(*[None] * count, **dict.fromkeys(keywords))
     except TypeError as error:
         return str(error)
     return None
 
 
 def _by_name(name: str, args: Arguments, kwargs: Keywords) -> Keywords:
-    return dict(zip(_jinjas_signature(name).parameters, args, strict=False)) | kwargs
+    return dict(zip(_jinja_signature(name).parameters, args, strict=False)) | kwargs
 
 
 def _amount(value: Any) -> int:
@@ -248,7 +249,7 @@ def _getter(rendering: FullRendering, path: Any) -> Callable[[Any], Any]:
     def get(item: Any) -> Any:
         rendering.budget.scan(len(keys) * ITEM_BYTES * 2)
         for key in keys:
-            item = look_up(item, key, rendering.is_jinja)
+            item = look_up(item, key, rendering.dialect)
         return item
 
     return get
@@ -317,5 +318,5 @@ def apply_test(rendering: FullRendering, name: Any, value: Any, args: Arguments)
             # In our own dialect, what is absent only acts as text. A namespace is no mapping.
             if is_absent(value) or type(value) is Namespace:
                 return name == "none" and is_absent(value)
-            return bool(_JINJA.call_test(name, value, args))
+            return bool(_ENVIRONMENT.call_test(name, value, args))
     raise TypeMismatch(f"unknown test {rendering.text_of(name)[:80]!r}. {OWN_CODE_HINT}")

@@ -66,6 +66,7 @@ def compile_for(
         otherwise = compile_block(node.else_, context)
     steps_otherwise = (context.node_count - nodes_before) // NODES_PER_STEP
     variable, is_recursive = names[0] if names else "", node.recursive
+    counts_every_turn = not context.dialect.else_ignores_unfinished_turns
 
     def repeat(rendering: Any) -> None:
         items = collection(rendering)
@@ -105,8 +106,7 @@ def compile_for(
             shared["recurse"] = recursion(rendering, outer, depth + 1)
         has_run = False
         for item in turns:
-            # Jinja counts only a turn that reaches its end.
-            has_run |= not rendering.is_jinja
+            has_run |= counts_every_turn
             # What one turn sets, the next does not see.
             values = new_scope(rendering, scope) if sets_variables else scope
             assign(rendering, values, item)
@@ -143,13 +143,13 @@ def compile_for(
 
 
 def _items_to_loop_over(rendering: FullRendering, given: Any, location: Location) -> list[Any]:
-    if rendering.is_jinja:
+    dialect = rendering.dialect
+    if dialect.decodes_json_text:
         given = rendering.as_data(given)
-    elif is_absent(given) or given is None:
+    if dialect.loops_over_null and (given is None or is_absent(given)):
         return []
     try:
-        # Our own dialect takes text here for a host's mistake, and not for its characters.
-        if isinstance(given, str) and not rendering.is_jinja:
+        if isinstance(given, str) and not dialect.loops_over_text:
             raise TypeError
         # Not a copy of a list, since the loop may add to it.
         return given if type(given) is list else items_of(rendering.budget, given)
@@ -169,7 +169,7 @@ def _paid_for(rendering: FullRendering, items: list[Any], steps_each: int) -> It
 def _check_iterable(context: Context, name: str, location: Location) -> None:
     is_collection = context.declared_type(name) in ("list", "object", "messages", "any")
     is_own = context.is_bound(name) or name in context.traits.assigned
-    if not (is_collection or is_own or context.dialect.is_jinja):
+    if not (is_collection or is_own or context.dialect.decodes_json_text):
         raise location.error(f"to loop over '{name}', declare it with 'type: list'")
 
 

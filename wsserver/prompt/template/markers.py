@@ -89,7 +89,7 @@ def _attach_variable(path: str, context: Context, location: Location) -> Step:
 
 def _check_media(context: Context, name: str, location: Location) -> None:
     is_unknown = context.is_bound(name) or (
-        context.dialect.is_jinja and not context.declared_type(name)
+        context.dialect.takes_undeclared_arguments and not context.declared_type(name)
     )
     if context.declared_type(name) not in MEDIA_TYPES and not is_unknown:
         raise location.error(f"to attach '{name}', declare it with 'type: image' or 'type: file'")

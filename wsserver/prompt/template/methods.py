@@ -83,7 +83,7 @@ def _call_text_method(
     rendering: FullRendering, text: str, name: str, args: Arguments, kwargs: Keywords
 ) -> Any:
     if name == "format":
-        return brace_format(rendering.budget, text, args, kwargs, rendering.is_jinja)
+        return brace_format(rendering.budget, text, args, kwargs, rendering.dialect)
     if name in ("startswith", "endswith") and args and type(args[0]) is list:
         args[0] = tuple(args[0])
     pay_for_text_method(rendering, text, name, [*args, *kwargs.values()])

@@ -8,6 +8,7 @@ from typing import Any
 
 from wsserver.errors import LimitExceeded
 from wsserver.limits import Budget
+from wsserver.prompt.template.dialect import Dialect
 from wsserver.prompt.template.runtime import (
     ITEM_BYTES,
     TypeMismatch,
@@ -101,9 +102,9 @@ def percent_format(budget: Budget, pattern: str, values: Any) -> str:
 class _Formatter(Formatter):
     """`str.format`, whose fields reach keys and indexes, and no attribute."""
 
-    def __init__(self, budget: Budget, is_jinja: bool) -> None:
+    def __init__(self, budget: Budget, dialect: Dialect) -> None:
         self._budget = budget
-        self._is_jinja = is_jinja
+        self._dialect = dialect
 
     def get_field(self, field_name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         self._budget.spend_steps(1 + len(field_name) // 8)
@@ -112,7 +113,7 @@ class _Formatter(Formatter):
         ]
         value = self.get_value(parts[0], args, kwargs)
         for key in parts[1:]:
-            value = look_up(value, key, self._is_jinja)
+            value = look_up(value, key, self._dialect)
         weigh(self._budget, value)
         return value, parts[0]
 
@@ -122,10 +123,10 @@ class _Formatter(Formatter):
 
 
 def brace_format(
-    budget: Budget, pattern: str, args: Sequence[Any], kwargs: Mapping[str, Any], is_jinja: bool
+    budget: Budget, pattern: str, args: Sequence[Any], kwargs: Mapping[str, Any], dialect: Dialect
 ) -> str:
     budget.scan(len(pattern) + (pattern.count("{") + pattern.count("}")) * ITEM_BYTES * 4)
-    return _whole(_Formatter(budget, is_jinja).vformat(pattern, args, kwargs))
+    return _whole(_Formatter(budget, dialect).vformat(pattern, args, kwargs))
 
 
 def _width_in(field: str) -> int:

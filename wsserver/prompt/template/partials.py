@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from weakref import WeakKeyDictionary, ref
 
 from jinja2 import nodes
@@ -101,8 +101,8 @@ def compile_import(
 ) -> Step:
     file = _first_file(node.template, "import", context, location)
     assert file
-    # In our own dialect, an argument that a macro could not see would silently be empty.
-    shares, markers_before = node.with_context or not context.dialect.is_jinja, context.markers
+    shares = node.with_context or context.dialect.imports_see_variables
+    markers_before = context.markers
     partial = _linked(file, context, location, compile_block, shares)
     if context.markers > markers_before:
         raise location.error(f"'{file.path}' has markers, so it can be included and not imported")
@@ -127,7 +127,7 @@ def compile_import(
 
         rendering.capture([lambda each: _run_apart(each, [*steps, export], shares)], values)
         for here, there in wanted.items():
-            values[here] = module if there is None else look_up(module, there, rendering.is_jinja)
+            values[here] = module if there is None else look_up(module, there, rendering.dialect)
 
     return run_import
 
@@ -169,8 +169,7 @@ def _paths_in(target: nodes.Node, verb: str, context: Context, location: Locatio
                 f"to {verb} a file, give its fixed path in quotes, since a version holds every "
                 f"file that it can reach; choose among files with {{% if %}}"
             )
-        # Jinja's loader starts every path at its root.
-        yield each.value.lstrip("/") if context.dialect.is_jinja else each.value
+        yield each.value.lstrip("/") if context.dialect.ignores_leading_slash else each.value
 
 
 def _exists(context: Context, path: str) -> bool:
@@ -208,7 +207,8 @@ def _linked(
 def _fits(partial: Partial, context: Context) -> bool:
     """Whether compiling it again for this prompt would give the same."""
     learned = partial.learned
-    if (learned.limits, learned.dialect) != (context.limits, context.dialect):
+    is_same_language = (learned.dialect, learned.settings) == (context.dialect, context.settings)
+    if not is_same_language or learned.limits != context.limits:
         return False
     try:
         return not any(_exists(context, path) for path in learned.absent) and all(
@@ -220,22 +220,23 @@ def _fits(partial: Partial, context: Context) -> bool:
 
 
 def _compile(file: File, outer: Context, compile_block: BlockCompiler) -> Partial:
-    source, start, dialect = file.text(), Location(file.path), outer.dialect
-    if is_prompt_path(file.path) and dialect.markers:
+    source, start = file.text(), Location(file.path)
+    dialect, settings = outer.dialect, outer.settings
+    if is_prompt_path(file.path) and settings.markers:
         _, source, start = front_matter.split(source, file.path)
-    elif dialect.is_jinja and not file.path.lower().endswith(SUFFIX):
-        dialect = replace(dialect, markers=False)
-    context = Context(file.path, None, outer.read, outer.limits, dialect)
+    elif not (dialect.has_markers_in_any_partial or file.path.lower().endswith(SUFFIX)):
+        settings = settings._replace(markers=False)
+    context = Context(file.path, None, outer.read, outer.limits, dialect, settings)
     context.including = [*outer.including, file.path]
     # It counts on from the including template, so that a limit is reported where it is passed.
     context.node_count, context.included_bytes = outer.node_count, outer.included_bytes
     context.depth = context.deepest = outer.depth
-    steps = compile_file(parse(source, start, dialect), context, compile_block)
+    steps = compile_file(parse(source, start, dialect, settings), context, compile_block)
     context.node_count -= outer.node_count
     context.included_bytes -= outer.included_bytes
     context.deepest -= outer.depth
-    # What `_fits` compares is the dialect that it was compiled for.
-    context.dialect = outer.dialect
+    # `_fits` compares the settings of the file that includes it.
+    context.settings = outer.settings
     # The reader may hold a whole folder.
     del context.read
     return Partial(steps, context)

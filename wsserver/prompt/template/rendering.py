@@ -10,6 +10,7 @@ from wsserver.errors import LimitExceeded
 from wsserver.limits import Budget
 from wsserver.prompt.arguments import ABSENT, as_text
 from wsserver.prompt.messages import Message
+from wsserver.prompt.template.dialect import NATIVE, Dialect
 from wsserver.prompt.template.runtime import (
     AbsentKey,
     Function,
@@ -40,7 +41,7 @@ class Rendering:
     """Of a template that only reads its arguments, as most do."""
 
     is_full = False
-    is_jinja = False
+    dialect = NATIVE
     # Whether any value holds the path of a missing key. Until one does, none is searched.
     has_paths = False
 
@@ -148,14 +149,13 @@ class FullRendering(Rendering):
         values: Mapping[str, Any],
         budget: Budget,
         decoded_texts: Mapping[int, tuple[Any, str]],
-        *,
-        is_jinja: bool,
+        dialect: Dialect,
     ) -> None:
         # Each argument that was JSON text, and that text, by the id of the first.
         self._decoded_texts = decoded_texts
-        self.empty = JinjaScope() if is_jinja else Scope()
+        self.empty = JinjaScope() if dialect.has_undefined else Scope()
         super().__init__(type(self.empty)(values), budget)
-        self.is_jinja = is_jinja
+        self.dialect = dialect
         # The top level of the template that is running, which its blocks see.
         self.root = self.values
         # The steps of each block by its name: the child's first, and then those of its parents.
@@ -169,7 +169,7 @@ class FullRendering(Rendering):
         value = self._decoded_texts[id(value)][1] if id(value) in self._decoded_texts else value
         value = settled(value)
         weigh(self.budget, value)
-        return str(value) if self.is_jinja else as_json_text(value)
+        return as_json_text(value) if self.dialect.prints_json else str(value)
 
     def with_path(self, undefined: Any, path: str) -> AbsentKey | UndefinedKey:
         """What a look-up gave for a missing key, as a value that says which key that was."""

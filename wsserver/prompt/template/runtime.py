@@ -15,6 +15,7 @@ from wsserver.errors import InvalidArguments, LimitExceeded
 from wsserver.limits import Budget
 from wsserver.prompt.arguments import ABSENT
 from wsserver.prompt.problems import Location
+from wsserver.prompt.template.dialect import Dialect
 
 # Handling one item or line in Python costs about as much as scanning this many bytes.
 ITEM_BYTES = 32
@@ -139,8 +140,8 @@ def missing_paths_in(budget: Budget, value: Any) -> tuple[str, ...]:
     return tuple(paths)
 
 
-def look_up(data: Any, key: Any, is_jinja: bool) -> Any:
-    """In Jinja's dialect, a key of what is undefined is an error. The caller weighs the key."""
+def look_up(data: Any, key: Any, dialect: Dialect) -> Any:
+    """A key of Jinja's Undefined is an error. The caller weighs the key."""
     try:
         if isinstance(data, dict) or (isinstance(key, int) and isinstance(data, _SEQUENCES)):
             return data[key]
@@ -148,7 +149,7 @@ def look_up(data: Any, key: Any, is_jinja: bool) -> Any:
             return data[_GROUP_KEYS[key]]
     except (LookupError, TypeError):
         pass
-    if not is_jinja:
+    if not dialect.has_undefined:
         return ABSENT
     return data[key] if isinstance(data, Undefined) else Undefined(obj=data, name=key)
 

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
 from jinja2.lexer import TokenStream
 from jinja2.parser import Parser
 
 from wsserver.prompt.problems import Location, Problem
-from wsserver.prompt.template.dialect import Dialect
+from wsserver.prompt.template.dialect import Dialect, Settings
 
 # No template holds a NUL, so it can flag a marker on its way through Jinja's parser.
 MARKER_FLAG = "\0"
@@ -21,41 +21,36 @@ _COMMENT = re.compile(r"\{#(?:[^#{}]|#(?!\})){0,2000}+#\}")
 # In `attach`: a variable, or a key of one.
 ATTACHED_VARIABLE = re.compile(r"\{\{\s*+([^\W\d]\w*+(?:\.\w++)*+)\s*+\}\}")
 
-PLAIN_TEXT_HINT = (
-    "if this is meant as plain text, wrap it in {% raw %}...{% endraw %} "
-    "or set 'template: false' in the front matter"
-)
-
 _Token = tuple[int, str, str]
 
 
-@dataclass(frozen=True, slots=True)
-class Parsed:
+class Parsed(NamedTuple):
     # The nodes' line numbers count from the start of the file.
     body: list[nodes.Node]
     warnings: list[Problem]
 
 
 def plain_text_hint(dialect: Dialect) -> str:
-    return PLAIN_TEXT_HINT.partition(" or set")[0] if dialect.is_jinja else PLAIN_TEXT_HINT
+    return f"if this is meant as plain text, {dialect.plain_text_advice}"
 
 
 @cache
-def _environment(dialect: Dialect) -> Environment:
+def _environment(dialect: Dialect, settings: Settings) -> Environment:
     return Environment(
-        trim_blocks=dialect.trim_blocks,
-        lstrip_blocks=dialect.lstrip_blocks,
-        keep_trailing_newline=dialect.keep_trailing_newline,
-        # In our own dialect a comment can never start: `{#` stays text, as in Markdown anchors.
-        comment_start_string="{#" if dialect.is_jinja else "\0#",
+        trim_blocks=settings.trim_blocks,
+        lstrip_blocks=settings.lstrip_blocks,
+        keep_trailing_newline=settings.keep_trailing_newline,
+        # No template holds a NUL, so with that start there is never a comment.
+        comment_start_string="{#" if dialect.has_comments else "\0#",
         extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"],
     )
 
 
-def parse(source: str, start: Location, dialect: Dialect) -> Parsed:
+def parse(source: str, start: Location, dialect: Dialect, settings: Settings) -> Parsed:
     if MARKER_FLAG in source:
         raise start.error("a template cannot hold a NUL character")
-    scanner, environment = _Scanner(source, start, dialect), _environment(dialect)
+    scanner = _Scanner(source, start, dialect, settings)
+    environment = _environment(dialect, settings)
     parser = Parser(environment, "")
     try:
         parser.stream = TokenStream(environment.lexer.wrap(scanner.tokens()), None, None)
@@ -75,8 +70,9 @@ def parse(source: str, start: Location, dialect: Dialect) -> Parsed:
 class _Scanner:
     """Jinja's tokens, with each marker line outside `raw` made a flagged token of its own."""
 
-    def __init__(self, source: str, start: Location, dialect: Dialect) -> None:
+    def __init__(self, source: str, start: Location, dialect: Dialect, settings: Settings) -> None:
         self._dialect = dialect
+        self._settings = settings
         self._source = source
         self._lines = source.split("\n")
         self._start = start
@@ -89,7 +85,7 @@ class _Scanner:
 
     def tokens(self) -> Iterator[_Token]:
         previous = ""
-        for line, kind, text in _environment(self._dialect).lex(self._source):
+        for line, kind, text in _environment(self._dialect, self._settings).lex(self._source):
             line += self._start.line - 1
             if kind.endswith("_begin"):
                 self.tag_line = line
@@ -98,9 +94,9 @@ class _Scanner:
                     continue
                 self._is_in_marker, line, text = False, line + 1, text.partition("\n")[2]
             is_text = kind == "data" and previous != "raw_begin"
-            if is_text and not self._dialect.is_jinja and "#}" in text:
+            if is_text and not self._dialect.has_comments and "#}" in text:
                 self._warn_of_comment(text, line)
-            if is_text and self._dialect.markers and MARKER_START.search(text):
+            if is_text and self._settings.markers and MARKER_START.search(text):
                 yield from self._split(text, line)
             else:
                 yield line, kind, text
