@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 from tests.support import eventually, run, write
-from wsserver import Limits, tasks
-from wsserver.sources import file_events, watched_folder
+from tests.timing import DEADLINE, NEVER, seconds
+from wsserver import Limits
+from wsserver.sources import watched_folder
 from wsserver.sources.folder import Folder
 
 NOBODY = 65534
@@ -50,12 +51,17 @@ def follow(folder, stack):
 
 @pytest.fixture
 def no_rescans(monkeypatch):
-    monkeypatch.setattr(watched_folder, "RESCAN_SECONDS", 3600)
+    monkeypatch.setattr(watched_folder, "RESCAN_SECONDS", NEVER)
+
+
+@pytest.fixture
+def quick_rescans(monkeypatch):
+    monkeypatch.setattr(watched_folder, "RESCAN_SECONDS", seconds(0.05))
 
 
 async def save_beside_unreadable_folders():
-    """Runs in a process of its own, since root can read any folder."""
-    watched_folder.RESCAN_SECONDS = 3600
+    """Runs in a process of its own, since root can read any folder. It must log nothing."""
+    watched_folder.RESCAN_SECONDS = NEVER
     # A first run does the late imports, which the other user may be unable to read.
     for user in (os.geteuid(), os.geteuid() or NOBODY):
         os.setuid(user)
@@ -65,12 +71,11 @@ async def save_beside_unreadable_folders():
             for name in ("lost+found", ".hidden", "_private", *(f"{n[0]}/.x" for n in names)):
                 (root / name).mkdir(mode=0)
             source = Followed(root)
-            async with asyncio.timeout(30), source.following():
+            async with asyncio.timeout(DEADLINE), source.following():
                 for name in names * 2:
                     write(root, {f"{name}.md": (text := str(len(source.published)))})
                     await source.serves(name, text)
                 assert not source.published[-1].problems
-                assert not source._is_polling
     with tempfile.TemporaryDirectory() as temporary:
         folder = Folder(write(Path(temporary), {"team/a.md": "A"}), Limits())
         folder.load()
@@ -95,7 +100,7 @@ async def test_a_folder_that_is_made_again_is_watched_again(folder, follow, no_r
 
 
 async def test_polling_serves_each_of_several_saves_in_a_second(
-    folder, follow, no_rescans, monkeypatch
+    folder, follow, quick_rescans, monkeypatch
 ):
     monkeypatch.setenv("WATCHFILES_FORCE_POLLING", "true")
     monkeypatch.setenv("WATCHFILES_POLL_DELAY_MS", "10")
@@ -106,13 +111,66 @@ async def test_polling_serves_each_of_several_saves_in_a_second(
         await source.serves("a", text)
 
 
-async def test_a_mount_that_sends_no_events_is_scanned_anyway(folder, follow, monkeypatch):
-    async def silence(_, stop):
-        await stop.wait()
+async def test_forced_polling_does_not_wait_for_a_rescan(folder, follow, no_rescans, monkeypatch):
+    monkeypatch.setenv("WATCHFILES_FORCE_POLLING", "true")
+    source = await follow()
+    for name in ("b", "team/c", "team/d"):
+        write(folder, {f"{name}.md": "new"})
+        await source.serves(name, "new")
+
+
+async def test_a_save_behind_a_link_or_in_a_new_folder_of_partials_is_noticed(
+    folder, follow, no_rescans
+):
+    write(folder, {"_real/b.md": "one", "c.md": '{% include "_parts/deep/p.md" %}'})
+    (folder / "b.md").symlink_to("_real/b.md")
+    source = await follow()
+    (folder / "_parts").mkdir()
+    for text in ("two", "three", "four"):
+        write(folder, {"_real/b.md": text})
+        await source.serves("b", text)
+    write(folder, {"_parts/deep/p.md": "Part"})
+    await eventually(lambda: "c" in source.texts)
+
+
+async def test_a_swapped_link_to_the_folder_is_followed_and_then_watched(
+    folder, stack, quick_rescans, monkeypatch
+):
+    current, other = folder.with_name("current"), write(folder.with_name("next"), {"a.md": "two"})
+    current.symlink_to(folder)
+    source = Followed(current)
+    await stack.enter_async_context(source.following())
+    current.with_name("link").symlink_to(other)
+    current.with_name("link").replace(current)
+    await source.serves("a", "two")
+    monkeypatch.setattr(watched_folder, "RESCAN_SECONDS", NEVER)
+    for text in ("three", "four", "five"):
+        write(other, {"a.md": text})
+        await source.serves("a", text)
+
+
+async def test_a_system_with_no_watches_left_is_polled_with_one_warning(
+    folder, follow, no_rescans, monkeypatch, caplog
+):
+    def refuse(*_, **__):
+        raise OSError("OS file watch limit reached")
+
+    monkeypatch.setattr(watched_folder, "awatch", refuse)
+    source = await follow()
+    for text in ("two", "three"):
+        write(folder, {"a.md": text})
+        await source.serves("a", text)
+    assert caplog.text.count("so polling it: OS file watch limit reached") == 1
+
+
+async def test_a_mount_that_sends_no_events_is_scanned_anyway(
+    folder, follow, quick_rescans, monkeypatch
+):
+    async def silence(*_, stop_event, **__):
+        await stop_event.wait()
         yield set()
 
-    monkeypatch.setattr(file_events, "saves", silence)
-    monkeypatch.setattr(watched_folder, "RESCAN_SECONDS", 0.05)
+    monkeypatch.setattr(watched_folder, "awatch", silence)
     source = await follow()
     write(folder, {"a.md": "two"})
     await source.serves("a", "two")
@@ -149,7 +207,6 @@ async def test_a_scan_that_raises_is_logged_reported_and_tried_again(
     def fail(*_):
         raise RuntimeError(f"a bug at {folder}")
 
-    monkeypatch.setattr(tasks, "RESTART_SECONDS", 0.01)
     source = await follow()
     with monkeypatch.context() as patch:
         patch.setattr(Folder, "load", fail)

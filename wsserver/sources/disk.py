@@ -48,7 +48,7 @@ class Disk:
         before: "Disk | None" = None,
         touched: Iterable[str] | None = None,
     ) -> None:
-        self.identity = identity_of(root)
+        self.identity = _identity_of(root)
         self.root = os.path.realpath(root)
         self.problems: list[Problem] = []
         # Each of these ends with a slash.
@@ -66,7 +66,16 @@ class Disk:
 
     def is_torn(self) -> bool:
         """Whether the folder or a link was swapped during this pass, so that it saw two states."""
-        return any(identity_of(path) != before for path, before in self._links.items())
+        return any(_identity_of(path) != before for path, before in self._links.items())
+
+    def folders_read(self) -> dict[str, Identity | None]:
+        """The real path of each readable folder where a change could matter, the root's first."""
+        places = {os.path.realpath(place) for place, _ in self._places.values()}
+        linked = (self._locate(path) for path, each in self._files.items() if each.is_linked)
+        places.update(os.path.dirname(os.path.realpath(place)) for place in linked)
+        inside = os.path.join(self.root, "")
+        usable = [p for p in places if p.startswith(inside) and os.access(f"{p}/", os.R_OK)]
+        return {place: _identity_of(place) for place in (self.root, *usable)}
 
     def prompt_paths(self, format: str | None) -> Iterator[str]:
         """Raises OSError if the folder itself cannot be listed."""
@@ -125,9 +134,9 @@ class Disk:
             place = self._locate(folder) if folder else self.root
             data, mounted = f"{place}/{_DATA}", frozenset[str]()
             if os.path.islink(place):
-                self._links[place] = identity_of(place)
+                self._links[place] = _identity_of(place)
             if os.path.islink(data):
-                self._links[data] = identity_of(data)
+                self._links[data] = _identity_of(data)
                 with suppress(OSError, Unreadable):
                     mounted = frozenset(os.listdir(self._resolve(data)))
             self._places[folder] = place, mounted
@@ -183,7 +192,7 @@ class Disk:
         inside = os.path.join(self.root, "")
         if not (target + os.sep).startswith(inside):
             raise Unreadable("it is a link that leads outside the prompt folder")
-        if any(map(is_out_of_reach, target[len(inside) :].split(os.sep))):
+        if any(map(_is_out_of_reach, target[len(inside) :].split(os.sep))):
             raise Unreadable("it is a link to a hidden file")
         return target
 
@@ -200,12 +209,12 @@ class Disk:
         return True
 
 
-def is_out_of_reach(name: str) -> bool:
+def _is_out_of_reach(name: str) -> bool:
     """Whether no prompt can use this file or folder. A ConfigMap's own start with two dots."""
     return name.startswith(".") and not name.startswith("..")
 
 
-def identity_of(path: str | Path) -> Identity | None:
+def _identity_of(path: str | Path) -> Identity | None:
     """It changes when a path is made to lead to another file or folder."""
     try:
         status = os.stat(path)

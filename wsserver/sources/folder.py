@@ -16,7 +16,7 @@ from wsserver.prompt.names import PRODUCTION, SUFFIX, Prefixes, name_of, shared_
 from wsserver.prompt.problems import BrokenFile, Location, Problem
 from wsserver.prompt.template.dialect import NATIVE
 from wsserver.sources.base import Snapshot
-from wsserver.sources.disk import Disk
+from wsserver.sources.disk import Disk, Identity
 
 MOST_PASSES = 10
 
@@ -88,6 +88,9 @@ class Folder:
         if not is_same:
             self._snapshot = self._next_snapshot(disk)
         return self._snapshot
+
+    def folders_read(self) -> dict[str, Identity | None]:
+        return self._disk.folders_read() if self._disk else {}
 
     def passed_over(self) -> list[str]:
         """Of what was last loaded: the files that are not prompts, and that no prompt uses."""

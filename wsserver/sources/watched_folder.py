@@ -2,28 +2,36 @@
 
 import asyncio
 import logging
+import os
 from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import aclosing, asynccontextmanager, suppress
-from functools import partial
 from pathlib import Path
 from time import monotonic
+
+from watchfiles import Change, awatch
 
 from wsserver.formats.detection import NATIVE
 from wsserver.formatting import one_line
 from wsserver.limits import Limits
 from wsserver.results import ForeignFile
-from wsserver.sources import file_events
 from wsserver.sources.base import Freshness, Snapshot, Source
+from wsserver.sources.disk import Identity
 from wsserver.sources.folder import Folder, UnusableFolder
 from wsserver.tasks import in_background, restarting
 
 logger = logging.getLogger("wsserver")
 
-# Nothing shows that a mount sends no events, so they are never relied on.
+# Events only make changes arrive sooner. Some mounts send none, and nor does swapping a link that
+# leads to the folder, so it is also scanned this often.
 RESCAN_SECONDS = 4.0
-# Without events, the pause between scans is this many times the length of one.
-POLLING_PAUSE_FACTOR = 10
+# After a scan or a watch has failed.
 RETRY_SECONDS = 0.5
+# A save is several events (truncate and write, or write and rename): wait for this much quiet,
+QUIET_MS = 20
+# but no longer than this while events keep coming.
+LONGEST_WAIT_MS = 100
+# For when watchfiles polls, as WATCHFILES_FORCE_POLLING tells it to.
+POLLING_MS = 200
 
 
 class WatchedFolder(Source):
@@ -37,25 +45,24 @@ class WatchedFolder(Source):
         self._snapshot: Snapshot | None = None
         self._scanned_at = monotonic()
         self._problem: str | None = None
-        self._is_polling = False
         self._touched: set[str] = set()
+        self._to_watch: dict[str, Identity | None] = {}
 
     @asynccontextmanager
     async def follow(self, publish: Callable[[Snapshot], None]) -> AsyncIterator[None]:
         self._publish = publish
-        self._wake = asyncio.Event()
+        self._wake, self._end_watch = asyncio.Event(), asyncio.Event()
+        self._is_following = True
         self._snapshot = None
         await self._scan(None)
-        stop = asyncio.Event()
         # It is stopped and not cancelled, since it waits for a thread that uses its watches.
-        watching = asyncio.create_task(
-            restarting("Watching the folder", partial(self._keep_watching, stop))
-        )
+        watching = asyncio.create_task(restarting("Watching the folder", self._keep_watching))
         try:
             async with in_background("Scanning the folder", self._keep_scanning):
                 yield
         finally:
-            stop.set()
+            self._is_following = False
+            self._end_watch.set()
             await watching
 
     def freshness(self) -> Freshness:
@@ -71,34 +78,52 @@ class WatchedFolder(Source):
             return None
         return {"path": origin.path, "format": origin.format}
 
-    async def _keep_watching(self, stop: asyncio.Event) -> None:
-        self._is_polling = file_events.is_polling_forced()
-        if self._is_polling:
+    async def _keep_watching(self) -> None:
+        has_warned = False
+        while self._is_following:
+            self._end_watch.clear()
+            # For what was saved while nothing watched. The watch starts before this task awaits.
             self._wake.set()
-            return
-        while not stop.is_set():
             try:
-                async with aclosing(file_events.saves(self._root, stop)) as batches:
-                    async for paths in batches:
-                        self._is_polling = False
-                        self._touched |= paths
-                        self._wake.set()
+                await self._watch(self._to_watch)
+                has_warned = False
             except Exception as error:
-                # The folder is gone, or the system has no watches left: poll until that passes.
-                if not self._is_polling:
+                # Such as a system with no watches left. A folder that is gone is the scan's to log.
+                if not (has_warned or isinstance(error, FileNotFoundError)):
+                    has_warned = True
                     logger.warning(
                         "%s", one_line(f"Cannot watch {self._root}, so polling it: {error}")
                     )
-                self._is_polling = True
-                self._wake.set()
                 with suppress(TimeoutError):
                     async with asyncio.timeout(RETRY_SECONDS):
-                        await stop.wait()
+                        await self._end_watch.wait()
+
+    async def _watch(self, folders: Collection[str]) -> None:
+        """Until one of these folders is replaced, or a scan has read others."""
+        root = next(iter(folders))
+        batches = awatch(
+            *folders,
+            # Its own walk would enter hidden folders, and stop at the first that it cannot read.
+            recursive=False,
+            watch_filter=None,
+            step=QUIET_MS,
+            debounce=LONGEST_WAIT_MS,
+            poll_delay_ms=POLLING_MS,
+            stop_event=self._end_watch,
+        )
+        async with aclosing(batches):
+            async for changes in batches:
+                self._touched |= {os.path.relpath(p, root).replace(os.sep, "/") for _, p in changes}
+                self._wake.set()
+                if any(path in folders for change, path in changes if change != Change.modified):
+                    return
 
     async def _keep_scanning(self) -> None:
         rescanned_at, took = self._scanned_at, 0.0
         while True:
-            due = rescanned_at + self._period(took)
+            period = RETRY_SECONDS if self._problem else RESCAN_SECONDS
+            # A folder that is slow to scan still leaves a pause.
+            due = rescanned_at + max(period, took * 1.25)
             with suppress(TimeoutError):
                 async with asyncio.timeout(due - monotonic()):
                     await self._wake.wait()
@@ -118,18 +143,12 @@ class WatchedFolder(Source):
             if is_rescan:
                 rescanned_at, took = started, monotonic() - started
 
-    def _period(self, took: float) -> float:
-        """From the start of one scan that no event asked for to the start of the next."""
-        period = RESCAN_SECONDS
-        if self._is_polling or self._problem:
-            pause = max(file_events.polling_seconds(), took * POLLING_PAUSE_FACTOR)
-            period = min(period, took + pause)
-        return max(period, took * 1.25)
-
     async def _scan(self, touched: Collection[str] | None) -> None:
         started, before = monotonic(), self._snapshot
         try:
-            snapshot = await asyncio.to_thread(self._folder.load, touched)
+            snapshot, folders = await asyncio.to_thread(
+                lambda: (self._folder.load(touched), self._folder.folders_read())
+            )
             if snapshot is not before:
                 self._publish(snapshot)
         except UnusableFolder as error:
@@ -139,6 +158,9 @@ class WatchedFolder(Source):
             self._problem = "the server failed to scan its folder; its log has the cause"
             raise
         self._snapshot, self._scanned_at, self._problem = snapshot, started, None
+        if folders != self._to_watch:
+            self._to_watch = folders
+            self._end_watch.set()
         if snapshot is not before:
             _log_changes(before, snapshot)
 
