@@ -89,6 +89,7 @@ async def test_a_title_above_the_heading_is_reported_and_rows_keep_their_lines(t
     assert "out/guide.md, from p.csv:4" in done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "files"),
     [

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import jinja2
 import orjson
+import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -37,6 +38,7 @@ def render(translation, **arguments):
 dialects = st.sampled_from([dialect.NATIVE, dialect.JINJA])
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(st.lists(awkward, min_size=1, max_size=4), awkward.filter(bool), data, dialects)
 def test_literal_text_and_settings_survive_translation(literals, value, setting, written_in):
@@ -116,6 +118,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
 def test_any_text_is_translated_or_refused_with_a_reason(text):

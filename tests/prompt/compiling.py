@@ -5,7 +5,7 @@ import pytest
 from wsserver import Limits
 from wsserver.limits import Budget
 from wsserver.prompt.compiler import compile_prompt
-from wsserver.prompt.files import File, Missing
+from wsserver.prompt.files import File, reader_of
 from wsserver.prompt.problems import BrokenFile
 
 DEFAULT_LIMITS = Limits()
@@ -15,11 +15,7 @@ def compiled(source, files=None, limits=DEFAULT_LIMITS):
     def file(path, content):
         return File(path, content.encode() if isinstance(content, str) else content)
 
-    def read(path):
-        if path not in (files or {}):
-            raise Missing("there is no such file")
-        return file(path, files[path])
-
+    read = reader_of({path: file(path, content) for path, content in (files or {}).items()})
     return compile_prompt("p", file("p.md", source), read, limits)
 
 

@@ -23,7 +23,7 @@ from wsserver.prompt.arguments import bind, complete
     ],
 )
 def test_strings_and_native_values_both_convert(kind, given, printed):
-    assert rendered(taking("{{ x }}", x=kind), {"x": given}, Budget(Limits())).text == printed
+    assert rendered(taking("{{ x }}", x=kind), {"x": given}).text == printed
 
 
 @pytest.mark.parametrize(

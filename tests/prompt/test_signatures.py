@@ -1,6 +1,7 @@
 """The callables and annotations that a Python prompt can have."""
 
 import functools
+import sys
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -27,6 +28,7 @@ from pydantic import (
 )
 from pydantic.alias_generators import to_camel
 
+from tests.support import ROOT, run
 from wsserver import Argument, Image, InvalidArguments, Message, Registry, Resource
 
 PNG = b"\x89PNG\r\n\x1a\n..."
@@ -133,6 +135,8 @@ CASES = [
     (Visit, "object", {"day": DAY}),
     (List, "list", [1, "a"]),  # noqa: UP006
     (Sequence[Tone], "list", [Tone.WARM]),
+    (list[dict[str, tuple[list[date], int]]], "list", [{"a": ([DAY, None], 1)}]),
+    (Message | str, "any", "Hi"),
     (set[int], "list", {1, 2}),
     (tuple[date, int], "list", (DAY, 1)),
     (tuple[str, ...], "list", ("a", "b")),
@@ -174,7 +178,7 @@ async def test_a_value_arrives_as_its_annotation_says(hint, kind, value):
     ("hint", "value", "reason"),
     [
         (datetime, "soon", "isoformat"),
-        (Decimal, "much", "not a number"),
+        (Decimal, "much", "valid decimal"),
         (Tone, "loud", "one of: dry, warm"),
         (Customer, {"since": "x"}, "name: Field required"),
         (Strict, {"day": DAY, "tags": ["1"]}, "valid integer"),
@@ -183,7 +187,14 @@ async def test_a_value_arrives_as_its_annotation_says(hint, kind, value):
         (Tree, {"planted": DAY, "age": 1}, "age"),
         (PositiveInt, 0, "greater than 0"),
         (Annotated[str, Field(max_length=1)], "ab", "at most 1"),
-        (tuple[date, int], [DAY], "shorter"),
+        (tuple[date, int], [DAY], "1: Field required"),
+        (int | date, "soon", "fits none"),
+        (list[date], [DAY, "soon"], "1: Invalid isoformat"),
+        (date | None, "soon", "isoformat"),
+        (set[Any], [[1]], "unhashable"),
+        (Visit, {"day": 1}, "must be str"),
+        (list[Tree], [1], "a Tree is given as an object"),
+        (timedelta, "soon", "valid timedelta"),
         (Image, "https://pictures.invalid/a.png", "never fetched"),
     ],
 )
@@ -196,6 +207,14 @@ async def test_a_value_that_does_not_fit_is_the_callers_error(hint, value, reaso
     ("hint", "given", "value"),
     [
         (Aliased, WITH_ALIASES, Aliased(**WITH_ALIASES)),
+        (datetime, "20300102", datetime(2030, 1, 2)),
+        (timedelta, 90, timedelta(seconds=90)),
+        (list[int], ["unchecked", None], ["unchecked", None]),
+        (Tree | int, '{"planted": "2030-01-02"}', Tree(DAY)),
+        (list[date] | int, '["2030-01-02"]', [DAY]),
+        (Tone | str, "dry", Tone.DRY),
+        (str | date, "2030-01-02", "2030-01-02"),
+        (date | list[int] | Literal["never"], [1], [1]),
         (Login, {"password": "secret"}, Login(password="secret")),
         (list[Resource], [b"hi"], [Resource("wsserver:///file", "hi", "text/plain")]),
     ],
@@ -234,6 +253,40 @@ async def test_a_value_that_is_easily_lost_arrives_whole(hint, value):
     assert received == [value]
     with pytest.raises(InvalidArguments, match="Missing required argument: x"):
         await registry.get("p")
+
+
+@pytest.mark.parametrize("as_object", [False, True])
+async def test_a_long_value_is_refused_at_its_first_bad_item(as_object):
+    read = []
+
+    class Word(str):
+        def __new__(cls, text):
+            read.append(text)
+            raise ValueError("it is no word")
+
+    registry, _ = receiving(dict[str, Word] if as_object else list[Word])
+    with pytest.raises(InvalidArguments, match="no word"):
+        await registry.get("p", {"x": {"a": "1", "b": "2"} if as_object else ["1", "2"]})
+    assert read == ["1"]
+
+
+async def test_only_a_python_prompt_loads_pydantic():
+    program = """
+import asyncio, decimal, sys, wsserver
+
+async def main():
+    registry = wsserver.Registry("prompts")
+    async with wsserver.serve(registry, port=0) as server:
+        async with wsserver.connect(server.url) as client:
+            await client.get("summarize", {"text": {decimal.Decimal(1)}})
+    print("pydantic" in sys.modules)
+    registry.prompt(name="p")(lambda: "Hi")
+    print("pydantic" in sys.modules)
+
+asyncio.run(main())
+"""
+    done = await run(sys.executable, "-c", program, cwd=ROOT)
+    assert done.stdout == "False\nTrue\n", done.stderr
 
 
 async def test_deeply_nested_unions_are_read():

@@ -40,7 +40,6 @@ RUNAWAYS = [
     f"{{{{ [[1]] | tojson(indent={HUGE}) }}}}",
     "{{ s | wordwrap(1, wrapstring=s) }}",
     "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}",
-    "{% macro m(k) %}{{ m(k - 1) ~ m(k - 1) if k }}{% endmacro %}{{ m(50) }}",
     "{% for x in [1] recursive %}{{ loop([1]) }}{% endfor %}",
     "{% block a %}{{ self.a() }}{% endblock %}",
     "{% set l = [1] %}{% do l.append(l) %}{{ l }}",
@@ -49,6 +48,10 @@ RUNAWAYS = [
         DOUBLING.replace("START", start).replace("STEP", step) + "."
         for start, step in [("s", "ns.v ~ ns.v"), ("[1]", "ns.v + ns.v"), ("3", "ns.v * ns.v")]
     ),
+]
+# These use up their budget in many small steps, each of which tracemalloc makes slow.
+SLOW_RUNAWAYS = [
+    "{% macro m(k) %}{{ m(k - 1) ~ m(k - 1) if k }}{% endmacro %}{{ m(50) }}",
     *(
         f"{VAST}{{{{ {use} }}}}"
         for use in ("ns.v", "ns", "ns.v | tojson", "ns.v == ns.v[0]", "ns.v | sort", "'%s' % ns.v")
@@ -56,7 +59,11 @@ RUNAWAYS = [
 ]
 
 
-@pytest.mark.parametrize("body", RUNAWAYS, ids=lambda body: body[-50:])
+@pytest.mark.parametrize(
+    "body",
+    [*RUNAWAYS, *(pytest.param(each, marks=pytest.mark.slow) for each in SLOW_RUNAWAYS)],
+    ids=lambda body: body[-50:],
+)
 @pytest.mark.parametrize("source", [jinja, lambda body: taking(body, s="string")])
 def test_runaway_work_is_refused_before_it_takes_memory(source, body):
     tracemalloc.start()

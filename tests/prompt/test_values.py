@@ -2,7 +2,6 @@
 
 import io
 import sqlite3
-import sys
 from array import array
 from collections import ChainMap, Counter, deque, namedtuple
 from contextlib import closing
@@ -24,7 +23,7 @@ from anthropic.types import TextBlock
 
 import wsserver
 from tests.prompt.compiling import taking
-from tests.support import run, write
+from tests.support import write
 
 Point = namedtuple("Point", "x y")
 Size = Enum("Size", {"SMALL": "s"})
@@ -202,15 +201,3 @@ async def test_trace_attributes_name_the_prompt_and_no_value(node, tmp_path):
     )
     for pinned in (await client.get("p@1", given), replica.render("p@1", given)):
         assert "wsserver.prompt.label" not in pinned.trace_attributes
-
-
-async def test_rendering_imports_no_pydantic():
-    program = (
-        "import asyncio, decimal, sys, wsserver\n"
-        "registry = wsserver.Registry()\n"
-        "@registry.prompt\n"
-        "def p(x: list[decimal.Decimal]): return repr(x)\n"
-        "result = asyncio.run(registry.get('p', {'x': {decimal.Decimal(1)}}))\n"
-        "print(result.text, 'pydantic' in sys.modules)"
-    )
-    assert (await run(sys.executable, "-c", program)).stdout == "[Decimal('1')] False\n"

@@ -1,10 +1,6 @@
-"""What a Python annotation means for an argument: its type, and how JSON becomes that object.
-
-pydantic is used only for an annotation that is itself made of pydantic's parts.
-"""
+"""What a Python annotation means for an argument: its type, and how pydantic is to read it."""
 
 import dataclasses
-import re
 import typing
 from collections import abc
 from collections.abc import Callable
@@ -14,61 +10,64 @@ from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
-from importlib import import_module
-from importlib.util import find_spec
-from inspect import isabstract, signature
+from functools import cache, partial
+from inspect import isabstract
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network
 from itertools import repeat
+from numbers import Real
 from pathlib import PurePath
-from types import NoneType, UnionType
-from typing import (
-    Annotated,
-    Any,
-    Literal,
-    NotRequired,
-    Required,
-    TypeVar,
-    Union,
-    get_args,
-    get_origin,
-)
+from types import GenericAlias, NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 from uuid import UUID
 
 import orjson
+import pydantic
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, TypeAdapter
 
 from wsserver.prompt import media
-from wsserver.prompt.arguments import Argument, as_text
+from wsserver.prompt.arguments import Argument, as_text, to_number
 from wsserver.prompt.conversations import to_message
 from wsserver.prompt.messages import Audio, Image, Message, Resource, ResourceLink
 
-# Takes JSON data. Raises ValueError, TypeError or ArithmeticError for data that does not fit.
+# Takes JSON data, and raises one of these for data that does not fit.
 Reader = Callable[[Any], Any]
+DOES_NOT_FIT = (ValueError, TypeError, ArithmeticError, LookupError)
 
 _SCALARS = {bool: "boolean", int: "integer", float: "number", str: "string"}
-_FROM_TEXT = (
-    *(Decimal, Fraction, complex, UUID, PurePath),
+# Not every class that pydantic can read from text: a parameter of another is hidden from callers.
+_SENT_AS_TEXT = (
+    *(date, time, timedelta, Decimal, Fraction, complex, UUID, PurePath),
     *(IPv4Address, IPv6Address, IPv4Network, IPv6Network),
 )
 _MEDIA = (Image, Audio, Resource, ResourceLink, bytes)
-_LISTS = (abc.Sequence, abc.Set)
-_ANY_LIST = (abc.Iterable, abc.Collection)
 _JSON_TYPES = {"array": "list"} | {name: name for name in (*_SCALARS.values(), "object")}
 _SECRET_MASK = "**********"
-_DURATION = re.compile(r"(-)?P(?=.)(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?)?")
 
 
 class Unsupported(TypeError):
     """No JSON data stands for a value of this annotation."""
 
 
+def parts_of(hint: Any) -> tuple[Any, tuple[Any, ...], list[Any]]:
+    """Of `Annotated[list[int], "Ids"]`: `list`, `(int,)` and `["Ids"]`. Any union is `Union`."""
+    notes: list[Any] = []
+    while True:
+        kind = get_origin(hint) or hint
+        if kind in (Annotated, typing.Required, typing.NotRequired):
+            hint, *more = get_args(hint)
+            notes += more
+        elif type(hint).__name__ in ("NewType", "TypeAliasType"):
+            hint = getattr(hint, "__supertype__", None) or hint.__value__
+        else:
+            return Union if kind is UnionType else kind, get_args(hint), notes
+
+
 def describe(argument: Argument, hint: Any) -> Argument:
     """The argument, with the type, choices and description that the annotation gives it."""
-    hint, notes = _unwrapped(hint)
-    said = [note if isinstance(note, str) else _description_in(note) for note in notes]
-    if description := next(filter(None, said), None):
+    kind, members, notes = parts_of(hint)
+    if description := next(filter(None, map(_description_in, notes)), None):
         argument = replace(argument, description=description)
-    kind, members = get_origin(hint) or hint, get_args(hint)
-    if kind in (Union, UnionType):
+    if kind is Union:
         return _describe_union(argument, [each for each in members if each is not NoneType])
     if kind is Literal or _is_subclass(kind, Enum):
         values = [getattr(each, "value", each) for each in members or kind if each is not None]
@@ -76,46 +75,17 @@ def describe(argument: Argument, hint: Any) -> Argument:
             return replace(argument, type=_SCALARS[only], choices=tuple(values))
         return replace(argument, type="any")
     if _is_list(kind) and not _is_record(kind):
-        item = _unwrapped(members[0])[0] if members else Any
+        item = parts_of(members[0])[0] if members else Any
         if item is Message:
             return replace(argument, type="messages")
-        is_choice = get_origin(item) is Literal or _is_subclass(item, Enum)
-        choices = describe(Argument(""), item).choices if is_choice and kind is not tuple else ()
+        has_choices = (item is Literal or _is_subclass(item, Enum)) and kind is not tuple
+        choices = describe(Argument(""), members[0]).choices if has_choices else ()
         return replace(argument, type="list", choices=tuple(map(as_text, choices)))
-    return replace(argument, type=_type_of(hint, kind))
-
-
-def reader_for(hint: Any) -> Reader | None:
-    """None if the JSON data is already what the annotation asks for."""
-    return _reader(hint, {})
-
-
-def takes_none(hint: Any) -> bool:
-    hint = _unwrapped(hint)[0]
-    return get_origin(hint) in (Union, UnionType) and NoneType in get_args(hint)
-
-
-def field_in(hint: Any, default: Any) -> Any:
-    """pydantic's `Field(...)`, if it is a parameter's default or in its annotation."""
-    candidates = [default, *_unwrapped(hint)[1]]
-    return next((each for each in candidates if hasattr(type(each), "is_required")), None)
-
-
-def _unwrapped(hint: Any) -> tuple[Any, list[Any]]:
-    """Without aliases and `Annotated`, and the notes of the latter."""
-    notes: list[Any] = []
-    while True:
-        if get_origin(hint) in (Annotated, Required, NotRequired):
-            hint, *more = get_args(hint)
-            notes += more
-        elif type(hint).__name__ in ("NewType", "TypeAliasType"):
-            hint = getattr(hint, "__supertype__", None) or hint.__value__
-        else:
-            return hint, notes
+    return replace(argument, type=_type_of(kind))
 
 
 def _description_in(note: object) -> str | None:
-    found = getattr(note, "description", None) or getattr(note, "documentation", None)
+    found = getattr(note, "description", None) or getattr(note, "documentation", note)
     return found if isinstance(found, str) else None
 
 
@@ -131,7 +101,7 @@ def _describe_union(argument: Argument, members: list[Any]) -> Argument:
     return replace(argument, type=types.pop() if len(types) == 1 else "any")
 
 
-def _type_of(hint: Any, kind: Any) -> str:
+def _type_of(kind: Any) -> str:
     if kind in (Any, object) or isinstance(kind, TypeVar):
         return "any"
     if kind in _MEDIA:
@@ -139,83 +109,136 @@ def _type_of(hint: Any, kind: Any) -> str:
     for scalar, name in _SCALARS.items():
         if _is_subclass(kind, scalar):
             return name
-    if _is_subclass(kind, (date, time, timedelta, *_FROM_TEXT)):
+    if _is_subclass(kind, _SENT_AS_TEXT):
         return "string"
     if _is_of_pydantic(kind):
         with suppress(Exception):  # a model may hold what has no schema
-            return _JSON_TYPES[_adapter(hint).json_schema()["type"]]
+            return _JSON_TYPES[TypeAdapter(kind).json_schema()["type"]]
         return "object" if hasattr(kind, "model_validate") or is_dataclass(kind) else "any"
     if _is_subclass(kind, abc.Mapping) or _is_record(kind):
         return "object"
     raise Unsupported
 
 
-def _reader(hint: Any, building: dict[Any, Reader | None]) -> Reader | None:
-    whole, (hint, notes) = hint, _unwrapped(hint)
-    kind, members = get_origin(hint) or hint, get_args(hint)
-    if any(map(_is_constraint, notes)) or _is_of_pydantic(kind):
-        return _pydantic_reader(whole)
-    if kind in (Union, UnionType):
-        return _union_reader(members, building)
-    if not isinstance(kind, type) or kind in _SCALARS:
-        return None
+def reader_for(hint: Any) -> Reader | None:
+    """None if the JSON data is already what the annotation asks for."""
+    readable = _readable(hint, ())
+    return None if readable is Any else TypeAdapter(readable).validate_python
+
+
+def _readable(hint: Any, enclosing: tuple[type, ...]) -> Any:
+    """The annotation to give pydantic. It is `Any` for plain data, which passes unchecked."""
+    kind, members, notes = parts_of(hint)
+    if _is_of_pydantic(kind) or any(map(_is_constraint, notes)):
+        adapter = TypeAdapter(hint)
+        return _read_by(lambda value: _validate(adapter, _ModelInput().of(hint, value)))
+    if kind is Union:
+        return _readable_union(members, enclosing)
     if kind in _MEDIA:
-        return lambda value: _as_media(kind, value)
+        return _read_by(partial(_as_media, kind))
     if kind is Message:
-        return to_message
-    if issubclass(kind, Enum):
-        return kind
-    if issubclass(kind, date | time):
-        return kind.fromisoformat
+        return Annotated[dict, AfterValidator(to_message)]
+    if _is_subclass(kind, (date, time)):
+        # pydantic would take "20300102" for a number of seconds since 1970.
+        return _read_by(kind.fromisoformat)
     if kind is timedelta:
-        return _as_duration
-    if issubclass(kind, _FROM_TEXT):
-        return lambda value: kind(as_text(value))
-    if issubclass(kind, tuple(_SCALARS)):
+        return Annotated[timedelta, BeforeValidator(_as_seconds)]
+    if kind in _SENT_AS_TEXT:
         return kind
-    if _is_record(kind) or (issubclass(kind, dict) and hasattr(kind, "__required_keys__")):
-        return _record_reader(kind, building)
+    if _is_subclass(kind, (Enum, *_SCALARS, *_SENT_AS_TEXT)):
+        return Any if kind in _SCALARS else _read_by(kind)
+    if _is_record(kind):
+        fields = () if kind in enclosing else _hints_of(kind).values()
+        is_plain = issubclass(kind, dict) and all(
+            _readable(each, (*enclosing, kind)) is Any for each in fields
+        )
+        return Any if is_plain else _read_by(partial(_as_record, kind))
+    if _is_list(kind) or _is_subclass(kind, abc.Mapping):
+        return _readable_collection(kind, members, enclosing)
+    return Any
+
+
+def _readable_collection(kind: type, members: tuple[Any, ...], enclosing: tuple[type, ...]) -> Any:
+    first, second, *_ = items = [*(_readable(each, enclosing) for each in members), Any, Any]
+    make = kind if not isabstract(kind) else set if issubclass(kind, abc.Set) else list
     if issubclass(kind, abc.Mapping):
-        key, item = (_reader(each, building) for each in (*members, Any, Any)[:2])
-        key = int if members[:1] == (int,) else key
-        if not (key or item):
-            return None
-        return lambda value: {_read(key, k): _read(item, v) for k, v in _as(dict, value).items()}
-    return _list_reader(kind, members, building) if _is_list(kind) else None
+        first, make = int if int in members[:1] else first, dict
+    if make in (list, dict) and first is second is Any:
+        return Any
+    # Reading stops at the first bad item, since an error for each would hold up the event loop.
+    if make is dict:
+        entry: Any = GenericAlias(dict, (first, second | None))
+        read = TypeAdapter(entry).validate_python
+        return Annotated[dict, BeforeValidator(_decoded), AfterValidator(partial(_by_entry, read))]
+    sent = GenericAlias(list, first | None)
+    if make is tuple and members and ... not in members:
+        sent = GenericAlias(tuple, tuple(each | None for each in items[: len(members)]))
+    return Annotated[sent, Field(fail_fast=True), BeforeValidator(_decoded), AfterValidator(make)]
 
 
-def _pydantic_reader(hint: Any) -> Reader:
-    validate = _validator(hint)
-    return lambda value: validate(_PydanticInput().of(hint, value))
+def _by_entry(read: Reader, entries: dict[str, Any]) -> dict[Any, Any]:
+    return dict(read({key: value}).popitem() for key, value in entries.items())
 
 
-def _validator(hint: Any) -> Reader:
-    adapter = _adapter(hint)
-    # A model is sent with its fields' names. Before 2.11, pydantic reads only their aliases.
-    options = {"by_name": True} if "by_name" in signature(adapter.validate_json).parameters else {}
+def _readable_union(members: tuple[Any, ...], enclosing: tuple[type, ...]) -> Any:
+    """The first member that the value fits. pydantic's own unions would prefer `str` to an enum."""
+    options = [(each, _readable(each, enclosing)) for each in members if each is not NoneType]
+    if len(options) == 1 or all(readable is Any for _, readable in options):
+        return options[0][1]
+    adapters = [TypeAdapter(_only_checked(each) if read is Any else read) for each, read in options]
+    kinds = {parts_of(each)[0] for each in members}
 
-    def validate(data: Any) -> Any:
-        try:
-            text = orjson.dumps(data)
-        except TypeError:
-            # It holds bytes, so it is not JSON. A strict model would refuse a date as text.
-            return adapter.validate_python(data, strict=False, **options)
-        return adapter.validate_json(text, **options)
+    def read_any(value: Any) -> Any:
+        # Text can stand for bytes, but is more likely meant as text.
+        if str in kinds and not kinds.isdisjoint(_MEDIA) and media.is_plain_text(value):
+            return value
+        for adapter in adapters:
+            with suppress(*DOES_NOT_FIT):
+                return adapter.validate_python(value)
+        raise ValueError("it fits none of the types that the prompt takes")
 
-    return validate
+    return _read_by(read_any)
 
 
-class _PydanticInput:
-    """Undoes what sending did to one argument, wherever pydantic would not."""
+def _only_checked(hint: Any) -> Any:
+    """For a plain member of a union, which takes what is of its kind and converts nothing."""
+    kind = parts_of(hint)[0]
+    if kind is Any or not isinstance(kind, type):
+        return hint
+    kind = Real if kind is float else dict if _is_record(kind) else kind
+    return pydantic.InstanceOf[kind]  # type: ignore[misc, valid-type]
+
+
+def _read_by(read: Reader) -> Any:
+    return Annotated[Any, PlainValidator(lambda value: read(value))]
+
+
+def _is_constraint(note: object) -> bool:
+    # A `Field` with no metadata only describes.
+    is_field = _is_of_pydantic(type(note)) and bool(getattr(note, "metadata", True))
+    return is_field or type(note).__module__ == "annotated_types"
+
+
+def _validate(adapter: TypeAdapter[Any], data: Any) -> Any:
+    """A model is sent with its fields' names, and not with their aliases."""
+    try:
+        text = orjson.dumps(data)
+    except TypeError:
+        # It holds bytes, so it is not JSON. A strict model would refuse a date as text.
+        return adapter.validate_python(data, strict=False, by_name=True)
+    return adapter.validate_json(text, by_name=True)
+
+
+class _ModelInput:
+    """Undoes what sending did to a model, wherever pydantic would not."""
 
     def __init__(self) -> None:
         # Each member of a union reads the value, which in nested unions would be exponential.
         self._of_unions: dict[tuple[int, ...], Any] = {}
 
     def of(self, hint: Any, value: Any) -> Any:
-        hint = _unwrapped(hint)[0]
-        kind, members = get_origin(hint) or hint, get_args(hint)
-        if kind in (Union, UnionType):
+        kind, members, _ = parts_of(hint)
+        if kind is Union:
             if (key := (id(value), *map(id, members))) not in self._of_unions:
                 self._of_unions[key] = self._of_union(members, value)
             return self._of_unions[key]
@@ -236,7 +259,7 @@ class _PydanticInput:
             return self._of_model(kind, value)
         if _is_subclass(kind, abc.Mapping) and len(members) == 2:
             return {name: self.of(members[1], each) for name, each in value.items()}
-        hints = _hints_of(kind) if _is_record(kind) or hasattr(kind, "__required_keys__") else {}
+        hints = _hints_of(kind) if _is_record(kind) else {}
         return {name: self.of(hints[name], v) if name in hints else v for name, v in value.items()}
 
     def _of_union(self, members: tuple[Any, ...], value: Any) -> Any:
@@ -246,13 +269,13 @@ class _PydanticInput:
             return inputs[0][1]
         for member, data in inputs:
             with suppress(ValueError):
-                _validator(member)(data)
+                _validate(TypeAdapter(member), data)
                 return data
         return value
 
     def _of_model(self, model: Any, value: dict[str, Any]) -> dict[str, Any]:
         """Each field under the key that validation reads first, and without the computed ones."""
-        fields = getattr(model, "__pydantic_fields__", None) or getattr(model, "model_fields", {})
+        fields = model.__pydantic_fields__
         config = getattr(model, "model_config", None) or getattr(model, "__pydantic_config__", {})
         by_alias = config.get("serialize_by_alias") and not is_dataclass(model)
         computed = {
@@ -284,81 +307,41 @@ def _hints_of(kind: type) -> dict[str, Any]:
     return {}
 
 
-def _list_reader(
-    kind: type, members: tuple[Any, ...], building: dict[Any, Reader | None]
-) -> Reader | None:
-    make = kind if not isabstract(kind) else set if issubclass(kind, abc.Set) else list
-    if kind is tuple and members and ... not in members:
-        readers = [_reader(each, building) for each in members]
-        return lambda value: tuple(
-            _read(*pair) for pair in zip(readers, _as(list, value), strict=True)
-        )
-    item = _reader(members[0], building) if members else None
-    if item is None and make is list:
-        return None
-    return lambda value: make([_read(item, each) for each in _as(list, value)])
+@cache
+def _field_readers(kind: type) -> dict[str, Reader | None]:
+    """Made at a record's first use, since it may hold itself."""
+    return {name: reader_for(hint) for name, hint in _hints_of(kind).items()}
 
 
-def _record_reader(kind: type, building: dict[Any, Reader | None]) -> Reader | None:
-    """For a dataclass, a named tuple, an attrs class or a TypedDict. It may hold itself."""
-    if kind in building:
-        return lambda value: _read(building[kind], value)
-    building[kind], hints = None, _hints_of(kind)
-    readers = {name: _reader(hint, building) for name, hint in hints.items()}
+def _as_record(kind: type, value: Any) -> Any:
+    """pydantic cannot read attrs classes, `init=False` fields, or Python 3.11's TypedDict."""
+    readers, value = _field_readers(kind), _decoded(value)
+    if issubclass(kind, tuple) and isinstance(value, list):
+        value = dict(zip(readers, value, strict=False))
+    if not isinstance(value, dict):
+        raise ValueError(f"a {kind.__name__} is given as an object")
+    values = {
+        name: read(each) if (read := readers.get(name)) and each is not None else each
+        for name, each in value.items()
+    }
     declared: Any = (
         dataclasses.fields(kind) if is_dataclass(kind) else getattr(kind, "__attrs_attrs__", ())
     )
-    set_later = {each.name for each in declared if not each.init}
-
-    def read(value: Any) -> Any:
-        if issubclass(kind, tuple) and isinstance(value, list):
-            value = dict(zip(hints, value, strict=False))
-        values = {k: _read(readers.get(k), v) for k, v in _as(dict, value).items()}
-        record = kind(**{k: v for k, v in values.items() if k not in set_later})
-        for name in set_later & values.keys():
-            object.__setattr__(record, name, values[name])
-        return record
-
-    if any(readers.values()) or not issubclass(kind, dict):
-        building[kind] = read
-    return building[kind]
+    set_later = {f.name: values.pop(f.name) for f in declared if not f.init and f.name in values}
+    record = kind(**values)
+    for name, each in set_later.items():
+        object.__setattr__(record, name, each)
+    return record
 
 
-def _union_reader(members: tuple[Any, ...], building: dict[Any, Reader | None]) -> Reader | None:
-    """The first member that the value fits."""
-    options = [(each, _reader(each, building)) for each in members if each is not NoneType]
-    if len(options) == 1 or not any(read for _, read in options):
-        return options[0][1]
-
-    takes_text = any(_unwrapped(hint)[0] is str for hint, _ in options)
-
-    def read_any(value: Any) -> Any:
-        for hint, read in options:
-            # Text can stand for bytes, but is more likely meant as text.
-            if takes_text and _unwrapped(hint)[0] in _MEDIA and media.is_plain_text(value):
-                continue
-            with suppress(ValueError, TypeError, ArithmeticError):
-                if read:
-                    return read(value)
-                kind = _unwrapped(hint)[0]
-                if get_origin(kind) is Literal:
-                    return get_args(kind)[get_args(kind).index(value)]
-                return _as(int | float if kind is float else get_origin(kind) or kind, value)
-        raise ValueError("it fits none of the types that the prompt takes")
-
-    return read_any
-
-
-def _read(reader: Reader | None, value: Any) -> Any:
-    return value if reader is None or value is None else reader(value)
-
-
-def _as(kind: Any, value: Any) -> Any:
+def _decoded(value: Any) -> Any:
     """Hosts send only text, so a list or an object may come as JSON."""
-    if kind in (list, dict) and isinstance(value, str):
-        value = orjson.loads(value)
-    if not isinstance(value, kind):
-        raise ValueError(f"a {type(value).__name__} does not fit there")
+    return orjson.loads(value) if isinstance(value, str) else value
+
+
+def _as_seconds(value: Any) -> Any:
+    with suppress(ValueError):
+        return to_number(value)
     return value
 
 
@@ -382,25 +365,20 @@ def _as_media(kind: type, value: Any) -> Any:
     raise ValueError(f"it is {content.mime_type}")
 
 
-def _as_duration(value: Any) -> timedelta:
-    """From seconds, or from ISO 8601."""
-    if found := _DURATION.fullmatch(as_text(value).strip().upper()):
-        days, hours, minutes, seconds = (float(each or 0) for each in found.groups()[1:])
-        span = timedelta(days=days, hours=hours, minutes=minutes, seconds=seconds)
-        return -span if found[1] else span
-    return timedelta(seconds=float(value))
-
-
 def _is_subclass(kind: Any, of: type | tuple[type, ...]) -> bool:
     return isinstance(kind, type) and issubclass(kind, of)
 
 
 def _is_list(kind: Any) -> bool:
-    return kind in _ANY_LIST or (_is_subclass(kind, _LISTS) and not issubclass(kind, str | bytes))
+    is_collection = _is_subclass(kind, (abc.Sequence, abc.Set)) and not issubclass(
+        kind, str | bytes
+    )
+    return is_collection or kind in (abc.Iterable, abc.Collection)
 
 
 def _is_record(kind: Any) -> bool:
-    marks = ("_asdict", "__attrs_attrs__", "__struct_fields__")
+    """A dataclass, a named tuple, a TypedDict, or a class of attrs or msgspec."""
+    marks = ("_asdict", "__required_keys__", "__attrs_attrs__", "__struct_fields__")
     return is_dataclass(kind) or any(hasattr(kind, mark) for mark in marks)
 
 
@@ -408,14 +386,3 @@ def _is_of_pydantic(kind: Any) -> bool:
     packages = {each.__module__.partition(".")[0] for each in getattr(kind, "__mro__", ())}
     marks = ("__get_pydantic_core_schema__", "__pydantic_validator__")
     return "pydantic" in packages or any(hasattr(kind, mark) for mark in marks)
-
-
-def _is_constraint(note: object) -> bool:
-    if type(note).__module__ == "annotated_types":
-        return find_spec("pydantic") is not None
-    # A `Field` with no metadata only describes.
-    return _is_of_pydantic(type(note)) and bool(getattr(note, "metadata", True))
-
-
-def _adapter(hint: Any) -> Any:
-    return import_module("pydantic").TypeAdapter(hint)

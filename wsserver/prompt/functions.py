@@ -11,7 +11,7 @@ from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 from threading import BoundedSemaphore, Thread
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
@@ -22,8 +22,10 @@ from wsserver.prompt.conversations import is_conversation, to_message
 from wsserver.prompt.messages import Content, Message, size_of
 from wsserver.prompt.model import Prompt, Result
 from wsserver.prompt.names import check_name
-from wsserver.prompt.signatures import Signature, written_function
 from wsserver.prompt.values import as_json_data
+
+if TYPE_CHECKING:
+    from wsserver.prompt.signatures import Signature
 
 # Takes the argument's name, what has been typed of it, and the other arguments so far.
 Completer = Callable[[str, str, dict[str, str]], Iterable[str] | Awaitable[Iterable[str]]]
@@ -36,7 +38,7 @@ _threads = BoundedSemaphore(MAX_THREADS)
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class FunctionPrompt(Prompt):
     function: Callable[..., Any]
-    signature: Signature
+    signature: "Signature"
     completer: Completer | None
     config: dict[str, Any]
 
@@ -154,6 +156,9 @@ def from_function(
     config: Mapping[str, Any] | None,
     completer: Completer | None,
 ) -> FunctionPrompt:
+    # Imported late, so that only a program with a Python prompt loads pydantic.
+    from wsserver.prompt.signatures import Signature, written_function
+
     written, signature = written_function(function), Signature(function)
     name = name or written.__name__
     if name == "<lambda>":

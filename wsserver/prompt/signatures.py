@@ -9,11 +9,21 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from inspect import Parameter
-from types import SimpleNamespace
-from typing import Annotated, Any
+from types import NoneType, SimpleNamespace
+from typing import Annotated, Any, Union
+
+from pydantic import ValidationError
+from pydantic.fields import FieldInfo
 
 from wsserver.errors import InvalidArguments
-from wsserver.prompt import annotations
+from wsserver.prompt.annotations import (
+    DOES_NOT_FIT,
+    Reader,
+    Unsupported,
+    describe,
+    parts_of,
+    reader_for,
+)
 from wsserver.prompt.arguments import ABSENT, MEDIA_TYPES, TYPES, Argument
 from wsserver.prompt.values import as_json_data
 
@@ -25,9 +35,9 @@ class _Slot:
     parameter: Parameter
     # None for a parameter that no caller can give, and that keeps its default.
     argument: Argument | None
-    read: annotations.Reader | None = None
+    read: Reader | None = None
     # pydantic's `Field`, which holds the default in place of the signature.
-    field: Any = None
+    field: FieldInfo | None = None
     # Whether it has no default, and None is among its values.
     may_be_none: bool = False
 
@@ -97,13 +107,16 @@ def _filled_by_position(function: Callable[..., Any]) -> set[str]:
 
 def _slot(parameter: Parameter, function: Callable[..., Any]) -> _Slot:
     hint = _hint_of(parameter, function)
-    field = annotations.field_in(hint, parameter.default)
+    kind, members, notes = parts_of(hint)
+    field = next(
+        (each for each in (parameter.default, *notes) if isinstance(each, FieldInfo)), None
+    )
     if field is not None and field is parameter.default:
         hint = Annotated[hint, field]
     default = _default_of(parameter, field)
     try:
-        argument = annotations.describe(Argument(parameter.name), hint)
-    except annotations.Unsupported:
+        argument = describe(Argument(parameter.name), hint)
+    except Unsupported:
         if default is not parameter.empty:
             return _Slot(parameter, None, None, field)
         raise TypeError(
@@ -112,8 +125,8 @@ def _slot(parameter: Parameter, function: Callable[..., Any]) -> _Slot:
         ) from None
     if default is not parameter.empty:
         argument = replace(argument, required=False, default=_shown(parameter, argument, default))
-    may_be_none = argument.required and annotations.takes_none(hint)
-    return _Slot(parameter, argument, annotations.reader_for(hint), field, may_be_none)
+    may_be_none = argument.required and kind is Union and NoneType in members
+    return _Slot(parameter, argument, reader_for(hint), field, may_be_none)
 
 
 def _hint_of(parameter: Parameter, function: Callable[..., Any]) -> Any:
@@ -135,7 +148,7 @@ def _hint_of(parameter: Parameter, function: Callable[..., Any]) -> Any:
         return Any
 
 
-def _default_of(parameter: Parameter, field: Any) -> Any:
+def _default_of(parameter: Parameter, field: FieldInfo | None) -> Any:
     if field is not None and not field.is_required():
         return field.get_default(call_default_factory=True)
     is_only_field = field is not None and field is parameter.default
@@ -156,14 +169,19 @@ def _shown(parameter: Parameter, argument: Argument, default: Any) -> Any:
         raise TypeError(f"the default of '{parameter}' is not of its type") from None
 
 
-def _read(name: str, read: annotations.Reader, value: Any) -> Any:
+def _read(name: str, read: Reader, value: Any) -> Any:
     try:
         return read(value)
-    except (ValueError, TypeError, ArithmeticError, LookupError) as error:
-        reason = "it is not a number" if isinstance(error, ArithmeticError) else str(error)
-        if callable(details := getattr(error, "errors", None)):  # pydantic's
-            first = details()[0]
-            reason = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
+    except DOES_NOT_FIT as error:
+        if isinstance(error, ValidationError):
+            first = error.errors()[0]
+            place, cause = (
+                ".".join(map(str, first["loc"])),
+                first["msg"].removeprefix("Value error, "),
+            )
+            reason = f"{place}: {cause}" if place else cause
+        else:
+            reason = str(error)
         raise InvalidArguments(
             f"Invalid argument: {name} does not fit its type ({reason[:300]})",
             data={"argument": name},
