@@ -133,6 +133,21 @@ async def test_a_save_behind_a_link_or_in_a_new_folder_of_partials_is_noticed(
     await eventually(lambda: "c" in source.texts)
 
 
+async def test_an_update_of_a_config_map_does_not_wait_for_a_rescan(folder, follow, no_rescans):
+    def update(text):
+        write(folder, {f"..{text}/b.md": text})
+        (folder / "..data_tmp").symlink_to(f"..{text}")
+        (folder / "..data_tmp").replace(folder / "..data")
+
+    update("one")
+    (folder / "b.md").symlink_to("..data/b.md")
+    source = await follow()
+    for old, new in [("one", "two"), ("two", "three")]:
+        update(new)
+        shutil.rmtree(folder / f"..{old}")
+        await source.serves("b", new)
+
+
 async def test_a_swapped_link_to_the_folder_is_followed_and_then_watched(
     folder, stack, quick_rescans, monkeypatch
 ):

@@ -37,7 +37,7 @@ class Origin:
     format: str
 
 
-class _Lack(str):
+class _NoSuchFile(str):
     """The reason for a file that does not exist."""
 
 
@@ -180,7 +180,7 @@ class Folder:
         def read(asked: str) -> File:
             got = inputs[asked] = _attempt(disk, asked)
             if isinstance(got, str):
-                raise Missing(got) if isinstance(got, _Lack) else Unreadable(got)
+                raise Missing(got) if isinstance(got, _NoSuchFile) else Unreadable(got)
             return got
 
         try:
@@ -279,4 +279,4 @@ def _attempt(disk: Disk, path: str) -> File | str:
     try:
         return disk.read(path)
     except Unreadable as reason:
-        return _Lack(reason) if isinstance(reason, Missing) else str(reason)
+        return _NoSuchFile(reason) if isinstance(reason, Missing) else str(reason)

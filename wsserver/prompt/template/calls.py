@@ -12,7 +12,7 @@ from wsserver.prompt.template.filters import FILTER_LEVELS, FILTERS
 from wsserver.prompt.template.methods import Arguments, Keywords
 from wsserver.prompt.template.rendering import Expression, FullRendering
 from wsserver.prompt.template.runtime import (
-    MISFITS,
+    OPERAND_ERRORS,
     OWN_CODE_HINT,
     Function,
     TypeMismatch,
@@ -139,7 +139,7 @@ def compile_filter(
             if path:
                 return library.apply_to_attribute(rendering, name, given, args, kwargs, path)
             return library.apply_filter(rendering, name, given, args, kwargs)
-        except MISFITS as reason:
+        except OPERAND_ERRORS as reason:
             raise type_mismatch(location, reason) from None
 
     return apply
@@ -198,7 +198,7 @@ def _our_filter(
             if count == 1:
                 return function(rendering.budget, value(rendering), last(rendering))
             return function(rendering.budget, value(rendering), *[each(rendering) for each in rest])
-        except MISFITS as reason:
+        except OPERAND_ERRORS as reason:
             raise type_mismatch(location, reason) from None
 
     return apply
@@ -221,7 +221,7 @@ def compile_test(
         try:
             tested, (args, kwargs) = value(rendering), operands(rendering)
             return library.apply_test(rendering, name, tested, [*args, *kwargs.values()])
-        except MISFITS as reason:
+        except OPERAND_ERRORS as reason:
             raise type_mismatch(location, reason) from None
 
     return test
@@ -243,7 +243,7 @@ def compile_call(
             if caller:
                 kwargs["caller"] = caller(rendering)
             return invoke(rendering, args, kwargs)
-        except MISFITS as reason:
+        except OPERAND_ERRORS as reason:
             raise type_mismatch(location, reason) from None
 
     return call

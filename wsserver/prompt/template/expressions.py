@@ -22,11 +22,11 @@ from wsserver.prompt.template.operators import (
 )
 from wsserver.prompt.template.rendering import Expression, FullRendering, Rendering
 from wsserver.prompt.template.runtime import (
-    MISFITS,
+    OPERAND_ERRORS,
     AbsentKey,
     Function,
     look_up,
-    settled,
+    materialized,
     type_mismatch,
     weigh,
     without_paths,
@@ -119,7 +119,7 @@ def _full_expression(
             try:
                 values = [each(rendering) for each in compiled]
                 return rendering.made_from(values, work(rendering, *values))
-            except MISFITS as reason:
+            except OPERAND_ERRORS as reason:
                 raise type_mismatch(location, reason) from None
 
         return operate
@@ -269,7 +269,7 @@ def _key_of(
         holder = rendering.as_data(holder)
     try:
         value = look_up(holder, key, rendering.dialect)
-    except MISFITS as reason:
+    except OPERAND_ERRORS as reason:
         raise type_mismatch(location, reason) from None
     if value is not ABSENT and type(value) is not Undefined:
         return value
@@ -322,7 +322,7 @@ def _comparison(node: nodes.Compare, context: Context, location: Location) -> Ex
             if type(right) is int:
                 pass
             elif rendering.is_full:
-                right = settled(right) if is_search else right
+                right = materialized(right) if is_search else right
                 pay_for_comparison(rendering.budget, left, right, is_search)
             else:
                 # No comparison reads more than the whole of its right side.
@@ -333,7 +333,7 @@ def _comparison(node: nodes.Compare, context: Context, location: Location) -> Ex
                     return False
             except TypeError:
                 raise type_mismatch(location, "these kinds of value cannot be compared") from None
-            except MISFITS as reason:
+            except OPERAND_ERRORS as reason:
                 raise type_mismatch(location, reason) from None
             left = right
         return True

@@ -32,8 +32,8 @@ from wsserver.prompt.template.runtime import (
     is_undefined,
     items_of,
     look_up,
+    materialized,
     measure,
-    settled,
     weigh,
     without_paths,
 )
@@ -92,7 +92,7 @@ def apply_to_attribute(
             for each in apply_filter(rendering, name, value, args, kwargs)
         ]
         return Lazy(found) if rendering.dialect.has_lazy_filters else found
-    items = settled(rendering.as_data(value))
+    items = materialized(rendering.as_data(value))
     text = _apply_filter(rendering, name, items, args, kwargs)
     if (attribute := _by_name(name, args, kwargs)["attribute"]) is not None:
         items = apply_to_attribute(rendering, "map", items, [], {"attribute": attribute}, path)
@@ -114,7 +114,7 @@ def _apply_filter(
         outcome: Any = each_of(rendering, name, items_of(budget, value or ()), args, kwargs)
     elif name == "fence" or (dialect.prefers_our_filters and _is_ours(name, args, kwargs)):
         if name not in _QUICK:
-            weigh(budget, [value := settled(value), *args, *kwargs.values()])
+            weigh(budget, [value := materialized(value), *args, *kwargs.values()])
         return filters.FILTERS[name](budget, value, *args, **kwargs)
     else:
         outcome = _call_jinja_filter(rendering, name, value, args, kwargs)
@@ -155,7 +155,7 @@ def _call_jinja_filter(
     if name == "items" and is_absent(value):
         return []
     if name not in _QUICK:
-        value, args = settled(value), [*map(settled, args)]
+        value, args = materialized(value), [*map(materialized, args)]
         given = _by_name(name, args, kwargs)
         if name in _SHALLOW:
             budget.scan(len(value) * ITEM_BYTES * 2)
@@ -311,7 +311,7 @@ def apply_test(rendering: FullRendering, name: Any, value: Any, args: Arguments)
             [divisor] = args if name == "divisibleby" else [2]
             return bool(ARITHMETIC["%"](budget, value, divisor) == (name == "odd"))
         case str() if name in _COMPARING_TESTS:
-            [other] = map(settled, args)
+            [other] = map(materialized, args)
             pay_for_comparison(budget, value, other, is_search=name == "in")
             return bool(COMPARISONS[_COMPARING_TESTS[name]](value, other))
         case str() if name in _TYPE_TESTS:

@@ -14,7 +14,13 @@ from wsserver.prompt.problems import Location
 from wsserver.prompt.template.context import Context
 from wsserver.prompt.template.expressions import compile_expression
 from wsserver.prompt.template.rendering import FullRendering, Rendering, Step
-from wsserver.prompt.template.runtime import MISFITS, copy_of, is_undefined, type_mismatch, weigh
+from wsserver.prompt.template.runtime import (
+    OPERAND_ERRORS,
+    copy_of,
+    is_undefined,
+    type_mismatch,
+    weigh,
+)
 from wsserver.prompt.template.syntax import ATTACHED_VARIABLE
 
 # With the level of the language that has each.
@@ -77,7 +83,7 @@ def _attach_variable(path: str, context: Context, location: Location) -> Step:
                 weigh(rendering.budget, value)
             rendering.budget.take_time(len(as_text(value)) // BYTES_PER_STEP)
             message = media.to_either(value).message(rendering.role)
-        except MISFITS:
+        except OPERAND_ERRORS:
             hint = "; to attach text that looks like a path or an id, pass a Resource or a data URL"
             reason = f"{path} is not a picture, a file or a URL{hint * media.is_plain_text(value)}"
             raise type_mismatch(location, reason) from None

@@ -16,7 +16,7 @@ from wsserver.prompt.template.runtime import (
     TypeMismatch,
     is_absent,
     items_of,
-    settled,
+    materialized,
     weigh,
 )
 
@@ -71,7 +71,7 @@ def call_method(
         value[name]  # raises, and says which variable or key it was
     if not has_method(value, name):
         raise TypeMismatch(f"{kind_of(value)} has no method '{name}'")
-    args = [*map(settled, args)]
+    args = [*map(materialized, args)]
     if isinstance(value, str):
         outcome = _call_text_method(rendering, value, name, args, kwargs)
         return rendering.made_from((value, args, kwargs), outcome)

@@ -14,7 +14,7 @@ from wsserver.prompt.template.runtime import (
     TypeMismatch,
     is_absent,
     look_up,
-    settled,
+    materialized,
     weigh,
 )
 
@@ -88,7 +88,7 @@ ARITHMETIC: dict[str, Operator] = {
 
 
 def percent_format(budget: Budget, pattern: str, values: Any) -> str:
-    values = tuple(map(settled, values)) if isinstance(values, tuple) else settled(values)
+    values = tuple(map(materialized, values)) if isinstance(values, tuple) else materialized(values)
     budget.scan(len(pattern) + pattern.count("%") * ITEM_BYTES * 8)
     fields = _PERCENT_FIELD.findall(pattern)
     if any("*" in field for field in fields):

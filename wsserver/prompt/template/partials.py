@@ -194,7 +194,7 @@ def _linked(
         raise location.error(f"includes form a circle: {circle}")
     context.include_bytes(len(file.data), location)
     known = [partial for held in _COMPILED.get(file, ()) if (partial := held())]
-    partial = next((each for each in known if _fits(each, context)), None)
+    partial = next((each for each in known if _is_reusable(each, context)), None)
     if partial is None:
         partial = _compile(file, context, compile_block)
         _COMPILED[file] = [ref(each) for each in (partial, *known)]
@@ -204,7 +204,7 @@ def _linked(
     return partial
 
 
-def _fits(partial: Partial, context: Context) -> bool:
+def _is_reusable(partial: Partial, context: Context) -> bool:
     """Whether compiling it again for this prompt would give the same."""
     learned = partial.learned
     is_same_language = (learned.dialect, learned.settings) == (context.dialect, context.settings)
@@ -235,7 +235,7 @@ def _compile(file: File, outer: Context, compile_block: BlockCompiler) -> Partia
     context.node_count -= outer.node_count
     context.included_bytes -= outer.included_bytes
     context.deepest -= outer.depth
-    # `_fits` compares the settings of the file that includes it.
+    # `_is_reusable` compares the settings of the file that includes it.
     context.settings = outer.settings
     # The reader may hold a whole folder.
     del context.read

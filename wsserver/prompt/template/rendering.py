@@ -19,8 +19,8 @@ from wsserver.prompt.template.runtime import (
     UndefinedKey,
     as_json_text,
     decoded,
+    materialized,
     missing_paths_in,
-    settled,
     weigh,
 )
 
@@ -167,7 +167,7 @@ class FullRendering(Rendering):
     def text_of(self, value: Any) -> str:
         # It may have been meant as text, so it prints as it was given.
         value = self._decoded_texts[id(value)][1] if id(value) in self._decoded_texts else value
-        value = settled(value)
+        value = materialized(value)
         weigh(self.budget, value)
         return as_json_text(value) if self.dialect.prints_json else str(value)
 

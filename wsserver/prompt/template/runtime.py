@@ -30,7 +30,7 @@ class TypeMismatch(Exception):
 
 
 # What an operation raises for values that do not suit it.
-MISFITS = (TypeMismatch, TemplateError, TypeError, ValueError, ArithmeticError, LookupError)
+OPERAND_ERRORS = (TypeMismatch, TemplateError, TypeError, ValueError, ArithmeticError, LookupError)
 
 
 def type_mismatch(location: Location, reason: object) -> InvalidArguments:
@@ -204,7 +204,7 @@ def items_of(budget: Budget, value: Any) -> list[Any]:
     return list(value)
 
 
-def settled(value: Any) -> Any:
+def materialized(value: Any) -> Any:
     """For an operation that reads all of a value, which must be able to weigh it first."""
     return list(value) if type(value) is Lazy else value
 

@@ -23,7 +23,7 @@ from wsserver.prompt.template.rendering import (
     Step,
     new_scope,
 )
-from wsserver.prompt.template.runtime import MISFITS, type_mismatch
+from wsserver.prompt.template.runtime import OPERAND_ERRORS, type_mismatch
 from wsserver.prompt.template.syntax import MARKER_FLAG, Parsed, plain_text_hint
 
 # An index, and a variable's name or else an expression. A name is read without a call.
@@ -142,7 +142,7 @@ def text_step(pieces: list[str], gaps: list[Gap], location: Location) -> Step:
                     rendering.note_printed(value)
                 try:
                     value = rendering.text_of(value)
-                except MISFITS as reason:
+                except OPERAND_ERRORS as reason:
                     raise type_mismatch(location, reason) from None
             filled[index] = value
             size += len(value)
