@@ -14,8 +14,9 @@ from wsserver.prompt.compiler import NO_TEXT, CompiledPrompt
 from wsserver.prompt.files import File, Missing, Unreadable
 from wsserver.prompt.names import PRODUCTION, SUFFIX, Prefixes, name_of, shared_prefixes
 from wsserver.prompt.problems import BrokenFile, Location, Problem
+from wsserver.prompt.template.dialect import NATIVE
 from wsserver.sources.base import Snapshot
-from wsserver.sources.disk import Disk
+from wsserver.sources.disk import Disk, Identity
 
 MOST_PASSES = 10
 
@@ -36,7 +37,7 @@ class Origin:
     format: str
 
 
-class _Lack(str):
+class _NoSuchFile(str):
     """The reason for a file that does not exist."""
 
 
@@ -87,6 +88,9 @@ class Folder:
         if not is_same:
             self._snapshot = self._next_snapshot(disk)
         return self._snapshot
+
+    def folders_read(self) -> dict[str, Identity | None]:
+        return self._disk.folders_read() if self._disk else {}
 
     def passed_over(self) -> list[str]:
         """Of what was last loaded: the files that are not prompts, and that no prompt uses."""
@@ -176,7 +180,7 @@ class Folder:
         def read(asked: str) -> File:
             got = inputs[asked] = _attempt(disk, asked)
             if isinstance(got, str):
-                raise Missing(got) if isinstance(got, _Lack) else Unreadable(got)
+                raise Missing(got) if isinstance(got, _NoSuchFile) else Unreadable(got)
             return got
 
         try:
@@ -235,7 +239,7 @@ def _is_emptied(known: _Entry, file: File) -> bool:
 def _shadowed(entries: dict[str, _Entry]) -> dict[str, _Entry]:
     """New entries for the Jinja files that another format's prompt uses, or has the name of.
 
-    Release 1 passed over Jinja files, so the other is served as it was, whichever came first.
+    The other prompt wins whichever came first, so a Jinja file never changes what it serves.
     """
     templates = {
         p: e for p, e in entries.items() if e.detection and e.detection.format == jinja.NAME
@@ -250,7 +254,7 @@ def _shadowed(entries: dict[str, _Entry]) -> dict[str, _Entry]:
     parts = {
         path
         for entry in entries.values()
-        if entry.origin and not entry.origin.prompt.is_jinja
+        if entry.origin and entry.origin.prompt.dialect is NATIVE
         for path in entry.origin.prompt.dependencies
     }
     shadowed = {}
@@ -275,4 +279,4 @@ def _attempt(disk: Disk, path: str) -> File | str:
     try:
         return disk.read(path)
     except Unreadable as reason:
-        return _Lack(reason) if isinstance(reason, Missing) else str(reason)
+        return _NoSuchFile(reason) if isinstance(reason, Missing) else str(reason)

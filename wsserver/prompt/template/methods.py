@@ -16,7 +16,7 @@ from wsserver.prompt.template.runtime import (
     TypeMismatch,
     is_absent,
     items_of,
-    settled,
+    materialized,
     weigh,
 )
 
@@ -71,7 +71,7 @@ def call_method(
         value[name]  # raises, and says which variable or key it was
     if not has_method(value, name):
         raise TypeMismatch(f"{kind_of(value)} has no method '{name}'")
-    args = [*map(settled, args)]
+    args = [*map(materialized, args)]
     if isinstance(value, str):
         outcome = _call_text_method(rendering, value, name, args, kwargs)
         return rendering.made_from((value, args, kwargs), outcome)
@@ -83,7 +83,7 @@ def _call_text_method(
     rendering: FullRendering, text: str, name: str, args: Arguments, kwargs: Keywords
 ) -> Any:
     if name == "format":
-        return brace_format(rendering.budget, text, args, kwargs, rendering.is_jinja)
+        return brace_format(rendering.budget, text, args, kwargs, rendering.dialect)
     if name in ("startswith", "endswith") and args and type(args[0]) is list:
         args[0] = tuple(args[0])
     pay_for_text_method(rendering, text, name, [*args, *kwargs.values()])

@@ -15,6 +15,7 @@ from wsserver.errors import InvalidArguments, LimitExceeded
 from wsserver.limits import Budget
 from wsserver.prompt.arguments import ABSENT
 from wsserver.prompt.problems import Location
+from wsserver.prompt.template.dialect import Dialect
 
 # Handling one item or line in Python costs about as much as scanning this many bytes.
 ITEM_BYTES = 32
@@ -29,7 +30,7 @@ class TypeMismatch(Exception):
 
 
 # What an operation raises for values that do not suit it.
-MISFITS = (TypeMismatch, TemplateError, TypeError, ValueError, ArithmeticError, LookupError)
+OPERAND_ERRORS = (TypeMismatch, TemplateError, TypeError, ValueError, ArithmeticError, LookupError)
 
 
 def type_mismatch(location: Location, reason: object) -> InvalidArguments:
@@ -139,8 +140,8 @@ def missing_paths_in(budget: Budget, value: Any) -> tuple[str, ...]:
     return tuple(paths)
 
 
-def look_up(data: Any, key: Any, is_jinja: bool) -> Any:
-    """In Jinja's dialect, a key of what is undefined is an error. The caller weighs the key."""
+def look_up(data: Any, key: Any, dialect: Dialect) -> Any:
+    """A key of Jinja's Undefined is an error. The caller weighs the key."""
     try:
         if isinstance(data, dict) or (isinstance(key, int) and isinstance(data, _SEQUENCES)):
             return data[key]
@@ -148,7 +149,7 @@ def look_up(data: Any, key: Any, is_jinja: bool) -> Any:
             return data[_GROUP_KEYS[key]]
     except (LookupError, TypeError):
         pass
-    if not is_jinja:
+    if not dialect.has_undefined:
         return ABSENT
     return data[key] if isinstance(data, Undefined) else Undefined(obj=data, name=key)
 
@@ -203,7 +204,7 @@ def items_of(budget: Budget, value: Any) -> list[Any]:
     return list(value)
 
 
-def settled(value: Any) -> Any:
+def materialized(value: Any) -> Any:
     """For an operation that reads all of a value, which must be able to weigh it first."""
     return list(value) if type(value) is Lazy else value
 
