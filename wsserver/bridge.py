@@ -25,7 +25,7 @@ from wsserver.results import Json
 from wsserver.tasks import in_background
 
 FORWARDED = (spec.GET_PROMPT, spec.LIST_PROMPTS, spec.COMPLETE, spec.LIST_TOOLS, spec.CALL_TOOL)
-# Every call suspends here, each member of a batch too.
+# In the bridge every forwarded call waits for the server, and so does each member of a batch.
 MAX_SUSPENDED_CALLS = 4096
 
 
@@ -47,27 +47,30 @@ async def bridge(connection: Connection, limits: Limits) -> AsyncIterator[tuple[
 class _Relay:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._agreed: WeakKeyDictionary[Channel, ProtocolVersion] = WeakKeyDictionary()
+        self._versions: WeakKeyDictionary[Channel, ProtocolVersion] = WeakKeyDictionary()
 
     def route(self, method: spec.Method[Any, Any]) -> Route:
         async def forward(call: Call, params: Json) -> Json:
             async def send(channel: Channel) -> Json:
-                await self._agree(channel, call.protocol_version)
+                await self._repeat_handshake(channel, call.protocol_version)
                 return await channel.call(method.name, params)
 
             return await self._connection.run(send, is_repeatable=method.is_repeatable)
 
         return handles(method)(forward)
 
-    async def _agree(self, channel: Channel, protocol_version: ProtocolVersion) -> None:
-        """Repeat the host's handshake, so that the server shapes its results for the host."""
-        if not protocol_version.modern and self._agreed.get(channel, BARE) is not protocol_version:
+    async def _repeat_handshake(self, channel: Channel, protocol_version: ProtocolVersion) -> None:
+        """So that the server shapes its results for the host's version of MCP."""
+        if (
+            not protocol_version.modern
+            and self._versions.get(channel, BARE) is not protocol_version
+        ):
             await channel.call(spec.INITIALIZE.name, {"protocolVersion": protocol_version.date})
-            self._agreed[channel] = protocol_version
+            self._versions[channel] = protocol_version
 
 
 async def _offers_tools(connection: Connection) -> bool:
-    """True if the server cannot say: a host asks once, and an empty list of tools is harmless."""
+    """True also if the server is down: a host asks only once, and no tools is a valid answer."""
     if connection.is_connected:
         with suppress(WsserverError):
             found = await connection.call(spec.DISCOVER, spec.Empty(), meta=MODERN_META)

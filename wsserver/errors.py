@@ -137,12 +137,10 @@ class SetupError(WsserverError):
 
 _KINDS = {
     kind.__name__: kind
-    for kind in (
-        *(NotFound, InvalidArguments, InvalidPrompt, Unauthorized, Forbidden, Conflict),
-        *(BreakingChange, LimitExceeded, Unavailable, TimedOut, ProtocolError, InternalError),
-        *(Untested, ModelError),
-    )
+    for kind in (*WsserverError.__subclasses__(), TimedOut)
+    if kind is not SetupError
 }
+# An error for a whole message, such as a batch that is too long, has a code and no kind.
 _KINDS_BY_CODE = {kind.code: kind for kind in _KINDS.values() if kind is not NotFound}
 
 
@@ -159,9 +157,6 @@ def to_wire(error: WsserverError, *, with_kind: bool = False) -> dict[str, Any]:
 
 def from_wire(error: dict[str, Any]) -> WsserverError:
     """Rebuild the exception behind a JSON-RPC error object."""
-    code, message = error["code"], error["message"]
+    code = error["code"]
     kind = _KINDS.get(error.get("kind", "")) or _KINDS_BY_CODE.get(code, ProtocolError)
-    # A release 1 server sends no kind, and MCP gives these two one code.
-    if "kind" not in error and kind is InvalidArguments and message.startswith("Unknown "):
-        kind = NotFound
-    return kind(message, code=code, data=error.get("data"))
+    return kind(error["message"], code=code, data=error.get("data"))

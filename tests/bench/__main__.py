@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from dataclasses import replace
+from functools import partial
 
 import uvloop
 
@@ -17,6 +18,7 @@ from tests.bench.messages import messages
 from tests.bench.scaling import scaling
 from tests.bench.settings import FULL, SMOKE
 from tests.bench.soak import soak
+from tests.bench.startup import startup
 from tests.bench.throughput import throughput
 from wsserver.cli.process import allow_open_files
 
@@ -31,6 +33,7 @@ SUITES = {
     "canaries": canaries,
     "abuse": abuse,
     "messages": messages,
+    "startup": startup,
     "soak": soak,
 }
 
@@ -59,6 +62,11 @@ def main():
         "suites", nargs="*", help=f"any of: {', '.join(SUITES)} (default: all but soak)"
     )
     parser.add_argument("--only", help="in messages, the cases whose name holds this")
+    parser.add_argument(
+        "--python",
+        default=sys.executable,
+        help="in startup, the absolute path of a Python that has another wsserver installed",
+    )
     parser.add_argument("--rounds", type=int)
     parser.add_argument("--seconds", type=float, help="the length of a timed run")
     parser.add_argument(
@@ -79,9 +87,10 @@ def main():
     os.sched_setaffinity(0, {servers.LOAD_CORE})
     allow_open_files(20_000)
     report = SmokeReport() if options.smoke else Report()
+    suites = SUITES | {"startup": partial(startup, python=options.python)}
     for name in options.suites or [name for name in SUITES if options.smoke or name != "soak"]:
         print(name, flush=True)
-        uvloop.run(SUITES[name](report, settings))
+        uvloop.run(suites[name](report, settings))
     sys.exit(report.misses > 0)
 
 

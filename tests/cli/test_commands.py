@@ -9,6 +9,7 @@ import pytest
 from tests.support import (
     WSSERVER,
     clean_environment,
+    free_port,
     get,
     process,
     server_process,
@@ -16,6 +17,7 @@ from tests.support import (
     write,
     wsserver,
 )
+from tests.timing import DEADLINE
 from tests.wires import websocket
 
 APP = """
@@ -36,6 +38,7 @@ def one_error(done):
     return line
 
 
+@pytest.mark.slow
 async def test_serve_takes_the_folder_given_then_a_local_one_then_the_starter(tmp_path):
     async with server_process(cwd=tmp_path) as server:
         assert server.summary == "Serving 7 prompts from the starter library"
@@ -59,7 +62,9 @@ async def test_an_app_is_served_beside_a_folder_with_its_own_limits(tmp_path):
         assert "--max-batch-calls" in (await ws.ask([get("a")] * 2))["error"]["message"]
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    "number", [pytest.param(signal.SIGINT, marks=pytest.mark.slow), signal.SIGTERM]
+)
 async def test_a_signal_is_a_clean_exit(folder, number):
     async with server_process(folder) as server, websocket(server) as ws:
         server.send_signal(number)
@@ -79,12 +84,16 @@ async def test_a_broken_file_is_left_out_and_logged(folder):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ("serve nowhere", "Cannot read the folder nowhere"),
+        pytest.param("serve nowhere", "Cannot read the folder nowhere", marks=pytest.mark.slow),
         ("serve --port {port}", "already in use"),
-        ("serve --port 70000", "0 to 65535"),
-        ("serve --app nowhere:registry", "no module nowhere"),
-        ("serve --app json:loads", "no wsserver.Registry"),
-        ("serve --max-connections 0", "--max-connections must be more than 0"),
+        pytest.param("serve --port 70000", "0 to 65535", marks=pytest.mark.slow),
+        pytest.param("serve --app nowhere:registry", "no module nowhere", marks=pytest.mark.slow),
+        pytest.param("serve --app json:loads", "no wsserver.Registry", marks=pytest.mark.slow),
+        pytest.param(
+            "serve --max-connections 0",
+            "--max-connections must be more than 0",
+            marks=pytest.mark.slow,
+        ),
         ("check nowhere", "Cannot read the folder"),
         ("list --url ftp://localhost", "not a server's URL"),
         ("list --url {url}/nowhere", "the endpoints are"),
@@ -99,10 +108,17 @@ async def test_a_mistake_is_one_clear_line(server, tmp_path, arguments, words):
     assert words in one_error(await wsserver(*arguments, cwd=tmp_path))
 
 
-async def test_an_absent_server_is_one_clear_line(folder):
-    async with server_process(folder) as gone:
-        pass
-    assert "nothing is listening" in one_error(await wsserver("list", WSSERVER_URL=gone.url))
+async def test_an_absent_server_is_one_clear_line():
+    done = await wsserver("list", WSSERVER_URL=f"ws://127.0.0.1:{free_port()}")
+    assert "nothing is listening" in one_error(done)
+
+
+async def test_help_lists_every_command_and_an_unknown_one_is_refused():
+    listed = (await wsserver("--help")).stdout
+    assert all(f" {name} " in listed for name in ("serve", "token", "get", "test", "diff"))
+    assert "--max-file-bytes" in (await wsserver("check", "--help")).stdout
+    done = await wsserver("gte")
+    assert (done.returncode, "No such command 'gte'" in done.stderr) == (2, True)
 
 
 async def test_list(server):
@@ -177,7 +193,9 @@ async def test_what_reorders_or_breaks_a_line_is_made_visible(start, folder):
     screen, terminal = pty.openpty()
     with open(screen, "rb", buffering=0) as shown, open(terminal, "wb"):
         command, environment = [*WSSERVER, "get", "odd"], clean_environment(WSSERVER_URL=url)
-        await asyncio.to_thread(subprocess.check_call, command, stdout=terminal, env=environment)
+        await asyncio.to_thread(
+            subprocess.check_call, command, stdout=terminal, env=environment, timeout=DEADLINE
+        )
         assert f"a{SPELLED_OUT}z {ORDINARY}" in shown.read(4096).decode()
 
 

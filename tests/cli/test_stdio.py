@@ -1,8 +1,20 @@
 import orjson
 import pytest
 
-from tests.support import encode, get, modern, request, server_process, texts, write, wsserver
+from tests.support import (
+    encode,
+    free_port,
+    get,
+    modern,
+    request,
+    server_process,
+    texts,
+    write,
+    wsserver,
+)
+from tests.timing import seconds
 from tests.wires import stdio
+from wsserver import Registry, serve
 
 APP = """
 import asyncio, wsserver
@@ -45,7 +57,7 @@ async def test_a_signal_stops_it_while_its_input_is_open(folder):
         assert (await host.process.wait(), await host.process.stderr.read()) == (0, b"")
 
 
-@pytest.mark.parametrize("stop", ["terminate", "kill"])
+@pytest.mark.parametrize("stop", ["terminate", pytest.param("kill", marks=pytest.mark.slow)])
 async def test_the_bridge_rides_out_a_restart(folder, stop):
     listen = request("subscriptions/listen", {"notifications": {"promptsListChanged": True}}, "s")
     async with server_process(folder) as first, stdio("--url", first.url) as host:
@@ -67,10 +79,9 @@ async def test_the_bridge_rides_out_a_restart(folder, stop):
 
 
 async def test_the_bridge_starts_while_the_server_is_down(folder):
-    async with server_process(folder) as gone:
-        pass
-    async with stdio("--url", gone.url, "--call-seconds", 0.1) as host:
+    port = free_port()
+    async with stdio("--url", f"ws://127.0.0.1:{port}", "--call-seconds", seconds(0.1)) as host:
         assert "result" in await host.initialize()
         assert "Cannot reach" in (await host.ask(request("prompts/list")))["error"]["message"]
-        async with server_process(folder, port=gone.port):
+        async with serve(Registry(folder), port=port):
             assert (await host.receive())["method"] == CHANGED

@@ -40,6 +40,16 @@ async def test_json_is_the_wires_own_result(command, client):
     assert orjson.loads((await command("history", "--json")).stdout) == await client.history()
 
 
+async def test_history_reads_pages_until_it_has_its_limit(command, client, monkeypatch):
+    for number in range(6):
+        await client.publish("p", f"Edit {number}")
+    whole, first_five = await client.history(), await client.history(limit=5)
+    monkeypatch.setattr("wsserver.protocol.spec.MAX_HISTORY_PAGE", 2)
+    assert len((await client.history(limit=5))["changes"]) == 2
+    assert orjson.loads((await command("history", "-n", 5, "--json")).stdout) == first_five
+    assert orjson.loads((await command("history", "--json")).stdout) == whole
+
+
 async def test_a_rollback_warns_and_goes_ahead(command, client):
     await client.publish("p", "{{ needed }}")
     await client.publish("p", "Nothing is needed")
@@ -75,6 +85,7 @@ async def test_commands_and_the_bridge_take_a_token(start, tmp_path):
         assert texts(await host.ask(get("summarize", text="x")))
 
 
+@pytest.mark.slow
 async def test_a_folder_and_a_store_are_never_merged(folder, tmp_path):
     done = await wsserver("serve", folder, "--store", tmp_path / "s.db")
     assert (done.returncode, "not both" in done.stderr) == (1, True)

@@ -5,9 +5,12 @@ import random
 from contextlib import AsyncExitStack
 from itertools import pairwise
 
+import pytest
+
 import wsserver
 from tests.proxy import Proxy
 from tests.support import eventually, free_port, write
+from tests.timing import seconds
 from wsserver.client import watch
 
 NAMES = ("a", "b", "c")
@@ -40,6 +43,7 @@ def check_may_skip_states_in_between(histories, truth):
     assert max(steps) > 1
 
 
+@pytest.mark.slow
 async def test_the_four_guarantees(store, node, stack, tmp_path, monkeypatch):
     chance = random.Random(1)
     histories = {}
@@ -78,7 +82,9 @@ async def test_the_four_guarantees(store, node, stack, tmp_path, monkeypatch):
     proxy = await stack.enter_async_context(Proxy(*ports))
     replicas = []
     for _ in range(6):
-        client = await stack.enter_async_context(wsserver.connect(proxy.url, heartbeat=0.2))
+        client = await stack.enter_async_context(
+            wsserver.connect(proxy.url, heartbeat=seconds(0.2))
+        )
         replicas.append(await client.replica())
 
     for turn in range(30):

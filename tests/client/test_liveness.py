@@ -10,8 +10,8 @@ import wsserver
 from tests import postgres, wires
 from tests.client import drivers
 from tests.proxy import Proxy
-from tests.releases.support import RELEASE_1
-from tests.support import eventually, free_port, lacking, process, request, server_process, write
+from tests.support import eventually, free_port, process, request, server_process, until, write
+from tests.timing import seconds
 from wsserver.client import channel, watch
 from wsserver.prompt.template import filters
 from wsserver.protocol import feeds
@@ -59,21 +59,11 @@ async def main():
 
 asyncio.run(main())
 """
-RELEASE_1_REPLICA = """
-import sys, time, wsserver
-
-with wsserver.connect_blocking(sys.argv[1]) as client:
-    replica = client.replica()
-    for line in sys.stdin:
-        while str(replica.is_live) != line.strip():
-            time.sleep(0.01)
-        print(replica.render("p").text, flush=True)
-"""
 
 
 @pytest.fixture(autouse=True)
 def _quick_heartbeats(monkeypatch):
-    monkeypatch.setattr(channel, "HEARTBEAT_INTERVAL", 0.05)
+    monkeypatch.setattr(channel, "HEARTBEAT_INTERVAL", seconds(0.05))
 
 
 @pytest.fixture
@@ -148,11 +138,12 @@ async def test_a_client_leaves_a_node_that_is_cut_off(writer, nodes, stack, lang
         url = f"ws://127.0.0.1:{free_port()}, {bad.url},{writer.server.url}"
     else:
         url = (await stack.enter_async_context(Proxy(writer.server.port, bad.port))).url
-    client = await stack.enter_async_context(getattr(drivers, language)(url, heartbeat=0.5))
+    client = await stack.enter_async_context(
+        getattr(drivers, language)(url, heartbeat=seconds(0.5))
+    )
     assert await client.text("p") == "stale"
     cut_off(source)
-    while await client.text("p") != "one":
-        await asyncio.sleep(0.01)
+    await until(lambda: client.text("p"), lambda text: text == "one")
 
 
 @pytest.mark.parametrize("language", ["python", "javascript"])
@@ -167,12 +158,13 @@ async def test_one_node_that_rejects_the_token_does_not_stop_a_client(
 
 async def test_it_stops_being_live_by_the_clock_alone(writer, monkeypatch):
     replica = await writer.replica()
-    monkeypatch.setattr(watch, "LIVE_SECONDS", 0.3)
+    monkeypatch.setattr(watch, "LIVE_SECONDS", seconds(0.3))
     monkeypatch.setattr(channel.Channel, "_beat", lambda _: asyncio.sleep(0))
     await eventually(lambda: not replica.is_live)
     assert replica.stale_reason.startswith("No heartbeat from ws://")
 
 
+@pytest.mark.slow
 async def test_a_slow_link_is_not_taken_for_a_dead_one(writer, stack):
     async def pump(reader, far, delay):
         while data := await reader.read(4096):
@@ -184,14 +176,14 @@ async def test_a_slow_link_is_not_taken_for_a_dead_one(writer, stack):
         accepted.append(asyncio.current_task())
         far_reader, far = await asyncio.open_connection("127.0.0.1", writer.server.port)
         await asyncio.gather(
-            pump(reader, far, 0), pump(far_reader, near, 0.03), return_exceptions=True
+            pump(reader, far, 0), pump(far_reader, near, seconds(0.03)), return_exceptions=True
         )
 
     accepted = []
     await writer.publish("p", "x" * 240_000)
     async with await asyncio.start_server(accept, "127.0.0.1", 0) as slow:
         url = f"ws://127.0.0.1:{slow.sockets[0].getsockname()[1]}"
-        async with wsserver.connect(url, heartbeat=0.4) as client:
+        async with wsserver.connect(url, heartbeat=seconds(0.4)) as client:
             assert len((await client.replica()).render("p").text) == 240_000
         await asyncio.wait(accepted)
     assert len(accepted) == 1
@@ -233,30 +225,6 @@ async def test_a_prompt_that_it_is_sent_and_cannot_compile_is_held_back(
         await wire.ask(request("wsserver/push", {"files": files}))
     await eventually(lambda: replica.is_live)
     assert replica.render("p").text == "three!"
-
-
-@pytest.mark.parametrize("fault", ["cut off", "later language"])
-async def test_a_release_1_replica_is_told_too(writer, nodes, later_filter, fault):
-    if not RELEASE_1.python[0].exists():
-        lacking("release 1, which 'make test' installs")
-    server, source = await nodes()
-    async with process(*RELEASE_1.python, "-c", RELEASE_1_REPLICA, server.url) as program:
-
-        async def text_once_live_is(is_live):
-            program.stdin.write(f"{is_live}\n".encode())
-            return await program.stdout.readline()
-
-        assert await text_once_live_is(True) == b"one\n"
-        if fault == "cut off":
-            cut_off(source)
-        else:
-            await writer.publish("p", "{{ 'two' | shout }}", allow_breaking=True)
-        assert await text_once_live_is(False) == b"one\n"
-        if fault == "cut off":
-            reconnect(source)
-        else:
-            await writer.rollback("p")
-        assert await text_once_live_is(True) == b"one\n"
 
 
 @pytest.mark.parametrize("lists_its_prompts", [True, False])
@@ -363,7 +331,7 @@ async def test_a_new_client_passes_over_a_node_that_is_cut_off(writer, nodes, st
 
 async def test_a_client_with_nowhere_to_go_says_that_its_node_is_cut_off(nodes, stack, caplog):
     server, source = await nodes()
-    js = await stack.enter_async_context(drivers.javascript(server.url, heartbeat=0.5))
+    js = await stack.enter_async_context(drivers.javascript(server.url, heartbeat=seconds(0.5)))
     next_reason = js.begin("onStale")
     await js.call("status")
     cut_off(source)
@@ -375,6 +343,7 @@ async def test_a_client_with_nowhere_to_go_says_that_its_node_is_cut_off(nodes, 
     assert await next_reason() is None
 
 
+@pytest.mark.slow
 async def test_a_restart_on_a_broken_or_missing_folder_loses_nothing(stack, tmp_path):
     port, folder = free_port(), write(tmp_path / "prompts", {"p.md": "one", "q.md": "other"})
     client = await stack.enter_async_context(wsserver.connect(f"ws://127.0.0.1:{port}"))
@@ -394,6 +363,7 @@ async def test_a_restart_on_a_broken_or_missing_folder_loses_nothing(stack, tmp_
     assert replica.render("p").text == "two"
 
 
+@pytest.mark.slow
 async def test_a_replica_of_a_standby_is_not_live():
     with postgres.cluster() as cluster:
         url = cluster.new_database()

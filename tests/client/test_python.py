@@ -3,7 +3,6 @@
 import asyncio
 import datetime
 import shutil
-import sys
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -12,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import wsserver
-from tests.support import ROOT, eventually, free_port, run, write
+from tests.support import eventually, free_port, write
+from tests.timing import seconds
 from wsserver import Audio, Image, Message, Resource, ResourceLink, Result
 
 CALL = {"id": "1", "type": "function", "function": {"name": "f", "arguments": "{}"}}
@@ -56,6 +56,7 @@ def outcome(render, *arguments):
 
 
 @pytest.mark.filterwarnings("ignore:.*so it was ignored")
+@pytest.mark.slow
 async def test_a_replica_and_the_server_always_agree(start, folder):
     write(folder, {"all.md": EVERY_TYPE, "_pixel.png": b"\x89PNG\0"})
     server = await start(max_loop_steps=6, max_render_bytes=900)
@@ -177,7 +178,7 @@ async def test_a_replica_sends_functions_and_other_labels_to_get(start, folder):
 
 
 async def render_offline(cache, name, arguments, label="production"):
-    async with wsserver.connect(f"ws://127.0.0.1:{free_port()}", timeout=0.1) as client:
+    async with wsserver.connect(f"ws://127.0.0.1:{free_port()}", timeout=seconds(0.1)) as client:
         replica = await client.replica(label, cache=cache)
         assert not replica.is_live
         return replica.render(name, arguments)
@@ -250,9 +251,3 @@ async def test_the_blocking_client_serves_threads_and_ends_cleanly(server, folde
         {n for n in dir(c) if n[0] != "_"} for c in (wsserver.BlockingClient, wsserver.Client)
     ]
     assert public[0] == public[1] | {"close"}
-
-
-async def test_importing_the_client_does_not_load_the_server():
-    server_parts = {"aiohttp", "watchfiles", "sqlite3", "typer", "wsserver.protocol.session"}
-    check = f"import sys, wsserver; wsserver.connect; print({server_parts} & {{*sys.modules}})"
-    assert (await run(sys.executable, "-c", check, cwd=ROOT)).stdout == "set()\n"

@@ -8,6 +8,7 @@ import wsserver
 from tests.client import drivers
 from tests.proxy import Proxy
 from tests.support import free_port, write
+from tests.timing import seconds
 from wsserver.access import tokens
 
 
@@ -63,7 +64,7 @@ async def test_a_watch_comes_back_with_what_it_missed_as_one_change(connect, wri
 
 
 async def test_a_dead_link_is_noticed_by_heartbeat(connect, writer, proxy):
-    next_change = (await connect(proxy.url, heartbeat=0.1)).changes()
+    next_change = (await connect(proxy.url, heartbeat=seconds(0.1))).changes()
     await next_change()
     proxy.stall()
     await writer.publish("p", "two")
@@ -92,14 +93,14 @@ async def test_a_call_times_out_and_is_cancelled_on_the_server(connect, start):
         finally:
             cancelled.set()
 
-    client = await connect((await start(registry)).url, timeout=0.5)
+    client = await connect((await start(registry)).url, timeout=seconds(0.5))
     with pytest.raises(wsserver.TimedOut):
         await client.text("slow")
     await cancelled.wait()
 
 
 async def test_with_no_server_a_call_says_so(connect):
-    client = await connect(f"ws://127.0.0.1:{free_port()}", timeout=0.1)
+    client = await connect(f"ws://127.0.0.1:{free_port()}", timeout=seconds(0.1))
     with pytest.raises(wsserver.Unavailable, match="Cannot reach"):
         await client.text("p")
 

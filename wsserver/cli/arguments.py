@@ -9,9 +9,8 @@ from typing import Annotated
 import typer
 
 from wsserver.cli.output import warn
-from wsserver.client.client import listing
 from wsserver.client.connection import Connection
-from wsserver.client.replica import missing_keys_warning
+from wsserver.client.typos import missing_keys_warning
 from wsserver.errors import InvalidArguments
 from wsserver.prompt import media
 from wsserver.prompt.arguments import MEDIA_TYPES
@@ -64,8 +63,8 @@ async def _types_of(connection: Connection, reference: str) -> dict[str, str]:
         arguments = unpack_arguments(found["prompt"])
     except InvalidArguments:  # a Python function has no source
         name = reference.partition("@")[0]
-        listed = [read_prompt(each) for each in await listing(connection) if each["name"] == name]
-        arguments = listed[0].arguments if listed else ()
+        listed = [each for each in await connection.list_prompts() if each["name"] == name]
+        arguments = read_prompt(listed[0]).arguments if listed else ()
     return {argument.name: argument.type for argument in arguments}
 
 
@@ -76,12 +75,12 @@ def _file_value(path: str, data: bytes, is_media: bool) -> object:
         return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
     except UnicodeDecodeError:
         raise InvalidArguments(
-            f"Cannot read {_called(path)}: it is not UTF-8 text, "
+            f"Cannot read {_display_name(path)}: it is not UTF-8 text, "
             f"and its argument is not an image or a file"
         ) from None
 
 
-def _called(path: str) -> str:
+def _display_name(path: str) -> str:
     return "standard input" if path == "-" else path
 
 
@@ -99,9 +98,11 @@ def _read(path: str) -> bytes:
         with open(source, "rb", closefd=path != "-") as file:
             data = file.read(MAX_INPUT_BYTES + 1)
     except OSError as error:
-        raise InvalidArguments(f"Cannot read {_called(path)}: {error.strerror}") from None
+        raise InvalidArguments(f"Cannot read {_display_name(path)}: {error.strerror}") from None
     if len(data) > MAX_INPUT_BYTES:
-        raise InvalidArguments(f"Cannot read {_called(path)}: it is over {MAX_INPUT_BYTES:,} bytes")
+        raise InvalidArguments(
+            f"Cannot read {_display_name(path)}: it is over {MAX_INPUT_BYTES:,} bytes"
+        )
     return data
 
 

@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from wsserver.cli.options import AsJson, Commands, Token, Url, with_client
+from wsserver.cli.options import AsJson, Token, Url
 from wsserver.cli.output import Cell, count, echo, show_table, warn, write_json
+from wsserver.cli.remote import with_client
 from wsserver.client.client import Client
 from wsserver.client.connection import DEFAULT_URL
 from wsserver.results import CanarySide, CanaryStats, Clients, ListedClient, PromptStats, Renders
@@ -66,7 +67,8 @@ def stats(
     """Show how often each version was rendered and when last, and how its canaries fare."""
     found = with_client(url, token, lambda client: client.stats(name))
     if found["uncounted"]:
-        warn(f"the renders of {count(found['uncounted'], 'replica')} of release 1 are not counted")
+        replicas = count(found["uncounted"], "unnamed replica")
+        warn(f"the renders of {replicas} are not reported, and so are not counted")
     if as_json:
         write_json(found)
         return
@@ -135,6 +137,3 @@ def _rows_of(prompt: PromptStats) -> list[list[Cell]]:
 def _figures(renders: Renders) -> list[Cell]:
     last = renders.get("last") or ("never", "yellow")
     return [f"{renders['servers']:,}", f"{renders['replicas']:,}", last]
-
-
-COMMANDS: Commands = {"clients": clients, "stats": stats}

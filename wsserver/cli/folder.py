@@ -2,13 +2,12 @@
 
 import shlex
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from wsserver.bundled import STARTER_LIBRARY
-from wsserver.cli.options import LOCAL_FOLDER, Commands, Format, with_limits
+from wsserver.cli.options import LOCAL_FOLDER, FolderArgument, Format, with_limits
 from wsserver.cli.output import count, echo, show_problems
 from wsserver.errors import SetupError
 from wsserver.evaluation.runner import problems_of_cases
@@ -18,8 +17,6 @@ from wsserver.limits import Limits
 from wsserver.prompt.compiler import host_warnings
 from wsserver.prompt.problems import summary
 from wsserver.sources.folder import Folder
-
-FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The prompt folder.")]
 
 
 def init(folder: FolderArgument = LOCAL_FOLDER) -> None:
@@ -76,6 +73,3 @@ def check(
     )
     if errors or (strict and warnings):
         raise typer.Exit(1)
-
-
-COMMANDS: Commands = {"init": init, "check": check}

@@ -6,13 +6,15 @@ from typing import Annotated
 
 import typer
 
-from wsserver.cli.options import AsJson, Commands, Token, Url, with_client
+from wsserver.cli.options import AsJson, Token, Url
 from wsserver.cli.output import count, echo, warn, write_json
 from wsserver.cli.receipts import describe_move, warn_of_canaries
+from wsserver.cli.remote import with_client, with_connection
 from wsserver.client.client import Client
 from wsserver.client.connection import DEFAULT_URL
 from wsserver.errors import InvalidPrompt, LimitExceeded
-from wsserver.results import FileDiff, History, Json
+from wsserver.protocol import spec
+from wsserver.results import FileDiff, Json
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -27,15 +29,12 @@ def history(
     as_json: AsJson = False,
 ) -> None:
     """Show who moved which label, when and why, the newest first."""
-
-    async def read(client: Client) -> History:
-        found = await client.history(name, limit=limit)
-        while "nextCursor" in found and (rest := limit - len(found["changes"])):
-            page = await client.history(name, limit=rest, cursor=found["nextCursor"])
-            found = {**page, "changes": found["changes"] + page["changes"]}
-        return found
-
-    found = with_client(url, token, read)
+    params: spec.HistoryParams = {"limit": limit}
+    if name is not None:
+        params["name"] = name
+    found = with_connection(
+        url, token, lambda connection: connection.call_paged(spec.HISTORY, params, "changes")
+    )
     if as_json:
         write_json(found)
         return
@@ -136,6 +135,3 @@ def _show_files(files: Iterable[FileDiff], before: str, after: str) -> None:
         echo((f"+++ {file['path']} ({after})", "bold"))
         for line in file["diff"].removesuffix("\n").split("\n"):
             echo((line, _DIFF_STYLES.get(line[:1], "")))
-
-
-COMMANDS: Commands = {"history": history, "diff": diff}

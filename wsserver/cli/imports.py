@@ -11,9 +11,10 @@ from typing import Annotated, Literal, NamedTuple, TypeVar
 import typer
 from rich.progress import track
 
-from wsserver.cli.options import Commands, Token, with_client, with_limits
+from wsserver.cli.options import Token, with_limits
 from wsserver.cli.output import console, count, echo, warn
-from wsserver.cli.receipts import Ending, Timeout, Wait
+from wsserver.cli.receipts import AfterWrite, Timeout, Wait
+from wsserver.cli.remote import with_client
 from wsserver.client.client import Client
 from wsserver.errors import BreakingChange, InvalidArguments, InvalidPrompt, NotFound, SetupError
 from wsserver.formats import importer, numbering
@@ -30,7 +31,7 @@ from wsserver.sources.folder import Folder
 _Value = TypeVar("_Value")
 
 _COLOURS = {"imported": "green", "changed": "yellow", "unchanged": "dim", "skipped": "red"}
-_OTHER_DETAILS = (
+_SAME_TEXT_NOTE = (
     "the file there has the same text, but may describe or require its arguments otherwise; "
     "--overwrite replaces it"
 )
@@ -66,8 +67,8 @@ def import_prompts(
     _restart_if_names_are_ascii()
     if (folder is None) == (url is None):
         raise SetupError("Say where the prompts go: a folder, or --url, and not both")
-    ending = Ending(url or "", token, False, wait, timeout)
-    if ending.waits and not url:
+    after = AfterWrite(url or "", token, False, wait, timeout)
+    if after.waits and not url:
         raise SetupError("--wait is for --url; a folder has no clients")
     export = importer.export_format(source, format)
     if url and export != "langfuse":
@@ -91,9 +92,9 @@ def import_prompts(
         _report(outcomes)
     if not outcomes:
         raise SetupError(f"There are no prompts in {source}")
-    if url and ending.waits:
-        # It made many writes, to many labels, so it waits for every client to have the last.
-        ending.confirm(
+    if url and after.waits:
+        # An import makes many writes, to many labels, so wait for every client to have the last.
+        after.confirm(
             {"revision": with_client(url, token, Client.status)["revision"], "changes": []}
         )
     if any(outcome.kind == "skipped" for outcome in outcomes):
@@ -136,7 +137,7 @@ def _save(item: Item, folder: Path, overwrite: bool) -> Outcome:
             if len(files) == 1 and importer.is_same_but_for_argument_details(
                 there[differing[0]], item.prompt.source
             ):
-                return Outcome("unchanged", target, [_OTHER_DETAILS])
+                return Outcome("unchanged", target, [_SAME_TEXT_NOTE])
             raise SetupError(f"{folder / differing[0]} is in the way; --overwrite replaces it")
         if len(there) == len(files) and not differing:
             return Outcome("unchanged", target, [])
@@ -179,10 +180,10 @@ async def _publish_versions(
     for record, item in zip(versions, items, strict=True):
         assert record.version is not None
         notes: list[str] = []
-        # A version that cannot be carried over holds its own number too.
+        # A version that cannot be imported gets a stand-in too.
         absent = range(newest + 1, record.version + (item.prompt is None))
         if is_any_usable and absent and absent.stop - absent.start <= numbering.MAX_STAND_INS:
-            newest, notes = await _hold_numbers(client, record.name, absent)
+            newest, notes = await _publish_stand_ins(client, record.name, absent)
         if item.prompt is None:
             lost = [f"its labels are not set: {', '.join(record.labels)}"] * bool(record.labels)
             yield Outcome("skipped", item.origin, item.notes + lost + notes)
@@ -208,8 +209,8 @@ async def _publish_versions(
             yield Outcome("changed" if item.notes + notes else "imported", what, item.notes + notes)
 
 
-async def _hold_numbers(client: Client, name: str, numbers: range) -> tuple[int, list[str]]:
-    """Publish a stand-in for each. Returns the newest number then, and a note on them."""
+async def _publish_stand_ins(client: Client, name: str, numbers: range) -> tuple[int, list[str]]:
+    """Returns the prompt's newest number afterwards, and a note about the stand-ins."""
     for number in numbers:
         message = f"Stands in for version {number}, which was not imported"
         with suppress(InvalidArguments):  # The version itself is refused next, with the reason.
@@ -253,6 +254,3 @@ def _report(outcomes: list[Outcome]) -> None:
                 echo(" " * 12, note)
     if outcomes:
         echo(f"{count(len(outcomes), 'prompt')}: {', '.join(totals)}")
-
-
-COMMANDS: Commands = {"import": import_prompts}

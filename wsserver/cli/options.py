@@ -1,17 +1,14 @@
-"""What commands share: their options, each also a WSSERVER_ variable, and a client of `--url`."""
+"""The options that commands share. A `setting` is also a WSSERVER_ variable."""
 
-import asyncio
 import functools
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 
-from wsserver.client.client import Client
-from wsserver.client.connection import Connection
 from wsserver.limits import Limits, flag
 
 
@@ -20,9 +17,6 @@ def setting(name: str, meaning: str, **more: Any) -> Any:
         flag(name), envvar=f"WSSERVER_{name.upper()}", help=meaning, show_envvar=False, **more
     )
 
-
-# Each command of a module, by its name.
-Commands = dict[str, Callable[..., None]]
 
 LOCAL_FOLDER = Path("prompts")
 
@@ -39,6 +33,11 @@ Format = Annotated[
     ),
 ]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The prompt.")]
+FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The prompt folder.")]
+Prefixes = Annotated[
+    list[str] | None,
+    typer.Option("--prefix", metavar="PREFIX", help="Only the prompts whose names start so."),
+]
 Label = Annotated[str, typer.Option("--label", metavar="LABEL", help="The label.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
@@ -73,22 +72,3 @@ def with_limits(*names: str) -> Callable[[Callable[..., None]], Callable[..., No
         return wrapper
 
     return decorate
-
-
-_Value = TypeVar("_Value")
-
-# A push of many thousand new prompts is the slowest call.
-TIMEOUT_SECONDS = 120
-
-
-def connection_to(url: str, token: str | None) -> Connection:
-    """A person is waiting, so a server that cannot be reached is an error at once."""
-    return Connection(url, token=token, timeout=TIMEOUT_SECONDS, retries=False)
-
-
-def with_client(url: str, token: str | None, work: Callable[[Client], Awaitable[_Value]]) -> _Value:
-    async def run() -> _Value:
-        async with Client(connection_to(url, token)) as client:
-            return await work(client)
-
-    return asyncio.run(run())

@@ -1,25 +1,30 @@
-"""What the commands print. No text from a prompt, a file or a server can command the terminal."""
+"""What the commands print. No text from a prompt, a file or a server can control the terminal.
+
+rich is imported where it is used, so that a command that prints only plain text starts sooner.
+"""
 
 import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
-from rich.cells import cell_len
-from rich.console import Console
-from rich.text import Text
 
 from wsserver.formatting import one_line, printable, printable_json
 from wsserver.results import FileProblem
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 # Text, or text and its style.
 Cell = str | tuple[str, str]
 
 
 @cache
-def console(*, stderr: bool = False) -> Console:
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
@@ -30,11 +35,15 @@ def _styled(part: Cell) -> tuple[str, str]:
 
 def echo(*parts: Cell, stderr: bool = False) -> None:
     """Print one line."""
+    from rich.text import Text
+
     console(stderr=stderr).print(Text.assemble(*map(_styled, parts)))
 
 
 def show_table(heading: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    """A line for each row, never wrapped or cut, so that `grep` finds all of one."""
+    """A line for each row, never wrapped or cut, so that `grep` finds the whole row."""
+    from rich.cells import cell_len
+
     table = [[(title, "dim") for title in heading], *([*map(_styled, row)] for row in rows)]
     widths = [max(cell_len(text) for text, _ in column) for column in zip(*table, strict=True)]
     for *cells, last in table:

@@ -13,7 +13,7 @@ import typer
 from wsserver.cli.output import Cell, console, count, echo, print_error, warn, write_json
 from wsserver.client.client import connect
 from wsserver.client.waiting import WAIT_SECONDS
-from wsserver.errors import METHOD_NOT_FOUND, InvalidArguments, WsserverError
+from wsserver.errors import InvalidArguments, WsserverError
 from wsserver.prompt.diff import describe_step
 from wsserver.prompt.names import LATEST
 from wsserver.prompt.problems import summary
@@ -35,8 +35,11 @@ Timeout = Annotated[
 
 
 @dataclass(frozen=True)
-class Ending:
-    """What a command that writes was asked to do with the receipt. Make it before the write."""
+class AfterWrite:
+    """What a command does with a write's receipt.
+
+    Make it before the write, so that a mistake in its options stops the write.
+    """
 
     url: str
     token: str | None
@@ -74,8 +77,7 @@ class Ending:
         try:
             rollout = asyncio.run(self._wait(receipt))
         except WsserverError as error:
-            cause = "it runs release 1" if error.code == METHOD_NOT_FOUND else error.message
-            print_error(f"The write stands, but the server cannot say who has it: {cause}")
+            print_error(f"The write stands, but the server cannot say who has it: {error.message}")
             raise typer.Exit(NOT_APPLIED) from None
         if keep:
             keep(rollout)
@@ -121,7 +123,7 @@ def _tally(rollout: Rollout) -> str:
 
 def _show_rollout(rollout: Rollout, label: str | None, stderr: bool) -> None:
     if rollout["unconfirmed"]:
-        warn(f"{count(rollout['unconfirmed'], 'client')} of release 1 cannot confirm")
+        warn(f"{count(rollout['unconfirmed'], 'unnamed replica')} cannot confirm")
     if rollout["lost"]:
         warn(
             f"{count(rollout['lost'], 'client')} had lost the connection earlier, and may still "
@@ -139,7 +141,7 @@ def _show_rollout(rollout: Rollout, label: str | None, stderr: bool) -> None:
             state = f"is {node['state']}, at revision {node['revision']}"
             echo("  node ", (node["name"], "bold"), f" {state}", stderr=True)
         for client in rollout["waiting"]:
-            echo("  ", (client["name"], "bold"), _trouble_of(client), stderr=True)
+            echo("  ", (client["name"], "bold"), _why_not_applied(client), stderr=True)
         if more := rollout["clients"] - rollout["applied"] - len(rollout["waiting"]):
             echo(f"  and {more:,} more; see 'wsserver clients'", stderr=True)
     elif rollout["clients"]:
@@ -150,7 +152,7 @@ def _show_rollout(rollout: Rollout, label: str | None, stderr: bool) -> None:
         echo(f"No {who} is watching {label or 'any label'}; {nodes}", stderr=stderr)
 
 
-def _trouble_of(client: ListedClient) -> str:
+def _why_not_applied(client: ListedClient) -> str:
     where = f" on {client['host']}" if "host" in client else ""
     where += f" (pid {client['pid']})" if "pid" in client else ""
     if client["state"] == "failed":
@@ -188,7 +190,7 @@ def _show(receipt: Receipt, dry_run: bool) -> None:
 
 
 def warn_of_canaries(running: Sequence[RunningCanary]) -> None:
-    """Beside output that gives each label one version."""
+    """For output that shows one version for each label, which leaves canaries out."""
     listed = [
         f"{each['name']}@{each['label']} gives v{each['version']} to {each['percent']:g}% of keys"
         for each in running

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from wsserver.access import tokens
-from wsserver.cli.options import AsJson, setting
+from wsserver.cli.options import AsJson, Prefixes, setting
 from wsserver.cli.output import echo, write_json, write_text
 
 DEFAULT_FILE = Path("tokens.json")
@@ -24,10 +24,7 @@ def create(
         Literal["read", "write", "promote"],
         typer.Option("--scope", case_sensitive=False, help="Each includes those before it."),
     ] = "read",
-    prefixes: Annotated[
-        list[str] | None,
-        typer.Option("--prefix", metavar="PREFIX", help="Only the prompts whose names start so."),
-    ] = None,
+    prefixes: Prefixes = None,
     file: File = DEFAULT_FILE,
     as_json: AsJson = False,
 ) -> None:

@@ -3,21 +3,20 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from wsserver.cli.options import AsJson, Commands, Format, Label, Name, Token, Url, with_client
+from wsserver.cli.options import AsJson, FolderArgument, Format, Label, Name, Prefixes, Token, Url
 from wsserver.cli.output import count, echo, show_problems, warn, write_json
-from wsserver.cli.receipts import Ending, Timeout, Wait
+from wsserver.cli.receipts import AfterWrite, Timeout, Wait
+from wsserver.cli.remote import with_client
 from wsserver.client.client import Client
 from wsserver.client.connection import DEFAULT_URL
 from wsserver.errors import InvalidArguments, InvalidPrompt, NotFound
 from wsserver.prompt.names import PRODUCTION
 from wsserver.results import Receipt, Revision
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The prompt folder.")]
 Message = Annotated[
     str | None, typer.Option("--message", "-m", metavar="TEXT", help="Why, for the history.")
 ]
@@ -28,14 +27,10 @@ AllowBreaking = Annotated[
 SkipTests = Annotated[
     bool, typer.Option("--skip-tests", help="Go ahead though a version has not passed its cases.")
 ]
-Prefixes = Annotated[
-    list[str] | None,
-    typer.Option("--prefix", metavar="PREFIX", help="Only the prompts whose names start so."),
-]
 
 
 def push(
-    folder: Folder,
+    folder: FolderArgument,
     label: Label = PRODUCTION,
     format: Format = None,
     prefixes: Prefixes = None,
@@ -56,7 +51,7 @@ def push(
     as_json: AsJson = False,
 ) -> None:
     """Publish what changed in a folder, as one revision."""
-    ending = Ending(url, token, as_json, wait, timeout, dry_run, label)
+    after = AfterWrite(url, token, as_json, wait, timeout, dry_run, label)
     try:
         receipt = with_client(
             url,
@@ -80,11 +75,11 @@ def push(
         show_problems(folder, error.data["problems"], stderr=True)
         raise InvalidPrompt(f"{folder} has errors, so nothing was pushed") from None
     show_problems(folder, receipt["problems"], stderr=True)
-    ending.finish(receipt)
+    after.finish(receipt)
 
 
 def pull(
-    folder: Folder,
+    folder: FolderArgument,
     label: Label = PRODUCTION,
     prefixes: Prefixes = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace local edits.")] = False,
@@ -126,7 +121,7 @@ def promote(
     no_guard: Annotated[
         bool, typer.Option("--no-guard", help="Do not roll the canary back if it proves worse.")
     ] = False,
-    tested: Annotated[
+    seen_revision: Annotated[
         int | None,
         typer.Option(
             "--revision", metavar="N", min=0, help="Only if the labels are as they were then."
@@ -153,12 +148,12 @@ def promote(
         raise InvalidArguments(f"Say which version, as in {what}@staging or {what}@3, or use --all")
     if prune and not everything:
         raise InvalidArguments("--prune is for --all")
-    ending = Ending(url, token, as_json, wait, timeout, dry_run, label)
+    after = AfterWrite(url, token, as_json, wait, timeout, dry_run, label)
 
     def write(client: Client, revision: int) -> Awaitable[Receipt]:
-        # One from the future would let any change through.
-        if tested is not None and tested > revision:
-            raise NotFound(f"Unknown revision: {tested}; the newest is {revision}")
+        # A revision that does not exist yet would conflict with no change.
+        if seen_revision is not None and seen_revision > revision:
+            raise NotFound(f"Unknown revision: {seen_revision}; the newest is {revision}")
         promote_all = partial(client.promote_all, prune=prune, overwrite=overwrite)
         return (promote_all if everything else client.promote)(
             what,
@@ -166,13 +161,13 @@ def promote(
             percent=percent,
             guard=not no_guard,
             message=message,
-            revision=revision if tested is None else tested,
+            revision=revision if seen_revision is None else seen_revision,
             allow_breaking=allow_breaking,
             skip_tests=skip_tests,
             dry_run=dry_run,
         )
 
-    ending.finish(_write_at_current_revision(url, token, write))
+    after.finish(_write_at_current_revision(url, token, write))
 
 
 def rollback(
@@ -190,7 +185,7 @@ def rollback(
     as_json: AsJson = False,
 ) -> None:
     """Return a label to where it was before, or end its canary. Repeat it to go further back."""
-    ending = Ending(url, token, as_json, wait, timeout, dry_run, label)
+    after = AfterWrite(url, token, as_json, wait, timeout, dry_run, label)
 
     def write(client: Client, revision: int) -> Awaitable[Receipt]:
         return client.rollback(
@@ -202,7 +197,7 @@ def rollback(
             overwrite=overwrite,
         )
 
-    ending.finish(_write_at_current_revision(url, token, write))
+    after.finish(_write_at_current_revision(url, token, write))
 
 
 def revert(
@@ -221,7 +216,7 @@ def revert(
     as_json: AsJson = False,
 ) -> None:
     """Undo all the moves of one revision, as one write."""
-    ending = Ending(url, token, as_json, wait, timeout, dry_run)
+    after = AfterWrite(url, token, as_json, wait, timeout, dry_run)
 
     async def write(client: Client) -> tuple[Receipt, Revision | None]:
         receipt = await client.revert(revision, prune=prune, message=message, dry_run=dry_run)
@@ -232,10 +227,10 @@ def revert(
     receipt, target = with_client(url, token, write)
     if target and len(receipt.get("kept", ())) == target["count"]:
         warn(f"nothing was reverted, since revision {revision} only created labels")
-        ending = replace(ending, wait=False, timeout=None)
+        after = replace(after, wait=False, timeout=None)
     elif target:
-        ending = replace(ending, label=target["changes"][0]["label"])
-    ending.finish(receipt)
+        after = replace(after, label=target["changes"][0]["label"])
+    after.finish(receipt)
 
 
 def unlabel(
@@ -249,12 +244,12 @@ def unlabel(
     as_json: AsJson = False,
 ) -> None:
     """Take a label from a prompt. Its versions stay."""
-    ending = Ending(url, token, as_json, wait, timeout)
+    after = AfterWrite(url, token, as_json, wait, timeout)
 
     def write(client: Client, revision: int) -> Awaitable[Receipt]:
         return client.unlabel(name, label, message=message, revision=revision)
 
-    ending.finish(_write_at_current_revision(url, token, write))
+    after.finish(_write_at_current_revision(url, token, write))
 
 
 def archive(
@@ -267,12 +262,12 @@ def archive(
     as_json: AsJson = False,
 ) -> None:
     """Stop serving a prompt under any label or version. Its history stays."""
-    ending = Ending(url, token, as_json, wait, timeout)
+    after = AfterWrite(url, token, as_json, wait, timeout)
 
     def write(client: Client, revision: int) -> Awaitable[Receipt]:
         return client.archive(name, message=message, revision=revision)
 
-    ending.finish(_write_at_current_revision(url, token, write))
+    after.finish(_write_at_current_revision(url, token, write))
 
 
 def _write_at_current_revision(
@@ -281,15 +276,6 @@ def _write_at_current_revision(
     """Pass the current revision, so that two people who roll back at once go back one step."""
 
     async def work(client: Client) -> Receipt:
-        status = await client.status()
-        if "protected" not in status:
-            warn("this node runs release 1, which neither checks what was undone nor has --protect")
-        return await write(client, status["revision"])
+        return await write(client, (await client.status())["revision"])
 
     return with_client(url, token, work)
-
-
-COMMANDS: Commands = {
-    command.__name__: command
-    for command in (push, pull, promote, rollback, revert, unlabel, archive)
-}

@@ -8,11 +8,11 @@ import sys
 from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
-from threading import Thread
+from threading import RLock, Thread
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 from weakref import WeakSet
 
-from wsserver.client.client import Client, connect, for_child_process, take_leave
+from wsserver.client.client import Client, connect, for_child_process, send_last_messages
 from wsserver.client.connection import HEARTBEAT_SECONDS, TIMEOUT_SECONDS
 from wsserver.client.state import Change
 from wsserver.errors import Unavailable
@@ -22,6 +22,9 @@ from wsserver.prompt.names import PRODUCTION
 
 _Value = TypeVar("_Value")
 _Parameters = ParamSpec("_Parameters")
+
+# How long closing waits for the calls of other threads to end.
+LAST_CALLS_SECONDS = 1.0
 
 
 def connect_blocking(
@@ -105,7 +108,7 @@ class BlockingClient:
         client = self._client
         changes = client.changes(label)
         try:
-            while self._thread.is_alive() and (change := self._wait(_next(changes))):
+            while not self._is_closed and (change := self._wait(_next(changes))):
                 yield change
                 if self._client is not client:
                     raise Unavailable("These changes began before a fork; call changes() again")
@@ -115,13 +118,18 @@ class BlockingClient:
                     self._wait(_close(changes))
 
     def close(self) -> None:
-        with suppress(RuntimeError):  # already closed
+        with self._lock, suppress(RuntimeError):  # already closed
+            self._is_closed = True
             self._loop.call_soon_threadsafe(self._closing.set)
         self._thread.join()
 
     def _start(self, client: Client, is_child: bool = False) -> Future[None]:
         """The result is that of entering the client. Calls can be made before there is one."""
         self._client = client
+        self._is_closed = False
+        # Puts each call either before the close, or after it. Otherwise a call could be left
+        # waiting for a loop that has stopped. Reentrant, since a signal handler may call.
+        self._lock = RLock()
         self._closing = asyncio.Event()
         self._loop = loop = asyncio.new_event_loop()
         entered: Future[None] = Future()
@@ -129,8 +137,9 @@ class BlockingClient:
         running = loop.create_task(self._run(entered, is_child))
 
         def run() -> None:
-            with asyncio.Runner(loop_factory=lambda: loop) as runner:
-                runner.run(asyncio.wait([running]))
+            # Not `Runner.run`, which would add a task of its own for `_run` to wait for.
+            with asyncio.Runner(loop_factory=lambda: loop):
+                loop.run_until_complete(running)
 
         self._thread = Thread(target=run, name="wsserver-client", daemon=True)
         self._thread.start()
@@ -144,23 +153,25 @@ class BlockingClient:
         except Exception as error:
             entered.set_exception(error)
             if is_child:
-                # No one is waiting to hear of it, so each call raises it.
+                # Nothing reads `entered` in a child, so the loop runs on and each call raises.
                 await self._closing.wait()
         # Calls from other threads end with the client's own error, not with a cancellation.
         if others := asyncio.all_tasks() - {asyncio.current_task()}:
-            await asyncio.wait(others, timeout=1)
+            await asyncio.wait(others, timeout=LAST_CALLS_SECONDS)
 
     def _after_fork(self) -> None:
-        if not self._closing.is_set():
+        self._lock = RLock()  # another thread may have held it
+        if not self._is_closed:
             # Never freed: the clean-up of the parent's tasks must not run in this process.
             _INHERITED.append((self._client, self._loop))
             self._start(for_child_process(self._client), is_child=True)
 
     def _wait(self, work: Coroutine[Any, Any, _Value]) -> _Value:
-        if self._closing.is_set():
-            work.close()
-            raise Unavailable("The client is closed")
-        future = asyncio.run_coroutine_threadsafe(work, self._loop)
+        with self._lock:
+            if self._is_closed:
+                work.close()
+                raise Unavailable("The client is closed")
+            future = asyncio.run_coroutine_threadsafe(work, self._loop)
         try:
             return future.result()
         finally:
@@ -185,7 +196,7 @@ def _before_exit() -> None:
     """For the clients that were never closed. They stay usable, for other exit handlers."""
     for client in [*_CLIENTS]:
         with suppress(Unavailable):
-            client._wait(take_leave(client._client))
+            client._wait(send_last_messages(client._client))
 
 
 async def _next(changes: AsyncGenerator[Change, None]) -> Change | None:

@@ -1,5 +1,6 @@
 """A replica's state in a file: a first line that names the format, and then one update."""
 
+import asyncio
 import hashlib
 import logging
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import orjson
 
 from wsserver.client.state import State, apply
+from wsserver.client.watch import Watch
 from wsserver.errors import SetupError, WsserverError
 from wsserver.limits import RENDERING_LIMITS
 from wsserver.prompt.packing import files_of, pack, pack_candidate, split_into_parts
@@ -20,7 +22,7 @@ _BODY_START = b'{"label":'
 
 
 def load(path: Path, label: str) -> tuple[State, float] | None:
-    """The state and when it was saved. Raises SetupError for a file that is not ours to replace."""
+    """The state and when it was saved. Raises SetupError for a file that must be left alone."""
     try:
         with path.open("rb") as file:
             line = file.readline(100).removeprefix(b"\xef\xbb\xbf")
@@ -28,7 +30,7 @@ def load(path: Path, label: str) -> tuple[State, float] | None:
             if not (is_ours or _is_damaged_first_line(line, file.peek(len(_BODY_START)))):
                 raise SetupError(f"{path} is not a replica cache that this wsserver can read")
             saved = orjson.loads(file.read())
-        # Release 1 wrote no checksum.
+        # A cache with no checksum is valid: the earliest ones have none.
         if "checksum" in saved and saved.pop("checksum") != _checksum(saved):
             raise ValueError
         if saved["label"] != label:
@@ -67,13 +69,22 @@ def save(path: Path, label: str, state: State) -> None:
         logger.warning("Cannot write the cache %s: %s", path, error.strerror)
 
 
+async def keep_saving(watch: Watch, path: Path) -> None:
+    """Save each state, skipping those that pass during a save. Raises when the watch ends."""
+    saved = 0
+    while True:
+        await watch.wait_until(lambda: watch.updates > saved)  # noqa: B023
+        saved = watch.updates
+        await asyncio.to_thread(save, path, watch.label, watch.state)
+
+
 def _may_be_ours(first_line: bytes) -> bool:
     """A crash can leave a file cut short, or with NULs or 0xFF in place of any of its blocks."""
     return FIRST_LINE.startswith(first_line.rstrip(b"\0\xff").strip())
 
 
 def _is_damaged_first_line(line: bytes, rest: bytes) -> bool:
-    """Not a later format's first line, though it is followed by what ours is."""
+    """Whether a cache's body follows a line that names no format, not even a later one."""
     return rest.startswith(_BODY_START) and not line.startswith(FIRST_LINE[:-1])
 
 

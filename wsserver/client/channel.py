@@ -17,7 +17,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.frames import Close, CloseCode
 from websockets.protocol import State
 
-from wsserver.client.dialing import Socket
+from wsserver.client.dialing import CLOSE_SECONDS, Socket
 from wsserver.errors import (
     METHOD_NOT_FOUND,
     LimitExceeded,
@@ -33,7 +33,8 @@ from wsserver.protocol.mcp_versions import SUBSCRIPTION_KEY
 from wsserver.results import Json
 from wsserver.tasks import Signal
 
-# The longest between two heartbeats, whatever the caller's `heartbeat`. Replicas depend on it.
+# The longest time between two heartbeats, whatever the caller's `heartbeat`. A replica stays live
+# only while they are answered.
 HEARTBEAT_INTERVAL = 3.0
 
 # Takes the method and the params of a notification.
@@ -48,31 +49,31 @@ class Disconnected(Unavailable):
 class _Unanswered:
     reply: asyncio.Future[Json]
     listener: Listener | None
-    # Of the message that carried the call, to tell which one a limit refused.
+    # These describe the message that carried the call, to tell which message a limit refused.
     message_bytes: int
     message_calls: int
     first_id: int
 
 
 class Channel:
-    """It reads, and sends heartbeats, from when it is made until it is closed."""
+    """A channel reads, and sends heartbeats, from when it is made until it is closed."""
 
     def __init__(self, url: str, websocket: Socket, heartbeat: float) -> None:
         self.url = url
-        # The last heartbeat's reply, once there is one.
+        # The reply to the last heartbeat. No other call is sent until there is one.
         self.beat: spec.Heartbeat | None = None
         # Every update up to this time has been received, going by the heartbeats.
         self.confirmed_at = 0.0
-        # Set if the server closed because it rejects our token, or a message of this size.
-        self.rejection: Unauthorized | None = None
+        # Why connecting again would not help: the token was rejected, or the server is too old.
+        self.rejection: WsserverError | None = None
+        # The size of the message that the server closed the connection for, if it did.
         self.refused_bytes: int | None = None
         self.changed = Signal()
         self._websocket = websocket
         self._ids = count(1)
         self._unanswered: dict[int, _Unanswered] = {}
         self._is_closed = False
-        self.is_release_1 = False
-        self._unauthorized = ""
+        self._unauthorized_message = ""
         self._tasks = {
             asyncio.create_task(self._read()),
             asyncio.create_task(self._keep_beating(heartbeat)),
@@ -88,12 +89,15 @@ class Channel:
             async with asyncio.timeout(timeout):
                 await self.changed.wait_until(lambda: self._is_closed)
 
+    async def wait_for_first_heartbeat(self) -> None:
+        await self.changed.wait_until(lambda: self.beat or self._is_closed)
+
     async def close(self) -> None:
         websocket = self._websocket
         try:
             # `close` alone waits for as long as the peer does not read.
             with suppress(TimeoutError):
-                async with asyncio.timeout(1):
+                async with asyncio.timeout(CLOSE_SECONDS):
                     await (websocket.wait_closed() if self._is_closed else websocket.close())
         finally:
             self._abort()
@@ -112,7 +116,8 @@ class Channel:
         self._is_closed = True
         socket = self._websocket.transport.get_extra_info("socket")
         if socket is not None and socket.fileno() >= 0:
-            # Replaced, not closed: the transport would later close whatever had its number.
+            # If the descriptor were closed, its number could be used again for another file,
+            # which the transport would later close.
             with open(os.devnull) as nothing:
                 os.dup2(nothing.fileno(), socket.fileno(), inheritable=False)
 
@@ -120,8 +125,6 @@ class Channel:
         """The result of a call. `listener` gets the notifications that are tagged with its id."""
         [reply] = await self._exchange([(method, params)], listener, as_batch=False)
         if "error" in reply:
-            if self.is_release_1 and reply["error"]["code"] == METHOD_NOT_FOUND:
-                reply["error"]["message"] += f"; {self.url} runs release 1, so upgrade it"
             raise from_wire(reply["error"])
         result: Json = reply["result"]
         return result
@@ -131,7 +134,7 @@ class Channel:
         return await self._exchange(calls, None, as_batch=True)
 
     def notify(self, method: str, params: Json) -> None:
-        """It does not wait, since the caller may be ending, and the peer may not be reading."""
+        """Does not wait, since the caller may be ending, and the server may not be reading."""
         if self.is_open:
             broadcast([self._websocket], jsonrpc.notification(method, params).decode())
 
@@ -167,35 +170,29 @@ class Channel:
 
     async def _beat(self) -> None:
         sent_at = time.time()
-        with suppress(WsserverError):
-            beat = await (self._release_1_beat() if self.is_release_1 else self._heartbeat())
-            if not ("problem" in beat or "sending" in beat):
-                self.confirmed_at = sent_at - beat["age"]
-            self.beat = beat
-            self.changed.notify()
-
-    async def _heartbeat(self) -> spec.Heartbeat:
         try:
-            return cast(spec.Heartbeat, await self.call(spec.HEARTBEAT.name, {}))
-        except ProtocolError:
-            self.is_release_1 = True
-            return await self._release_1_beat()
-
-    async def _release_1_beat(self) -> spec.Heartbeat:
-        """A release 1 server has no heartbeat, but its status says if its database answers."""
-        beat: spec.Heartbeat = {"revision": 1, "age": 0}
-        with suppress(LimitExceeded):
-            status = await self.call(spec.STATUS.name, {})
-            beat["revision"] = status["revision"]
-            if status.get("reachable") is False:
-                beat["problem"] = "The store's database is unavailable"
-        return beat
+            beat = cast(spec.Heartbeat, await self.call(spec.HEARTBEAT.name, {}))
+        except WsserverError as error:
+            if error.code == METHOD_NOT_FOUND:
+                self.rejection = ProtocolError(
+                    f"{self.url} runs a release of wsserver that is too old for this client; "
+                    f"upgrade the server"
+                )
+                self._abort()
+            return
+        if not ("problem" in beat or "sending" in beat):
+            self.confirmed_at = sent_at - beat["age"]
+        self.beat = beat
+        self.changed.notify()
 
     async def _exchange(
         self, calls: Sequence[tuple[str, Json]], listener: Listener | None, as_batch: bool
     ) -> list[Json]:
+        # A server that has no heartbeat would ignore newer params, and so make a different write.
+        if self.beat is None and calls[0][0] != spec.HEARTBEAT.name:
+            await self.wait_for_first_heartbeat()
         if not self.is_open:
-            raise Disconnected("The connection to the server was lost")
+            raise self._why_closed()
         ids = [next(self._ids) for _ in calls]
         try:
             requests = [
@@ -232,8 +229,8 @@ class Channel:
                 waiting.listener(message["method"], params)
         elif (request_id := message.get("id")) is not None:
             if message.get("error", {}).get("code") == Unauthorized.code:
-                # Kept, as it explains more than the close that follows.
-                self._unauthorized = message["error"]["message"]
+                # This message explains more than the close frame that follows it.
+                self._unauthorized_message = message["error"]["message"]
             waiting = self._unanswered.pop(request_id, None)
             if waiting and not waiting.reply.done():
                 waiting.reply.set_result(message)
@@ -255,12 +252,16 @@ class Channel:
             too_large = LimitExceeded(closing.reason, data={"limit": "max_message_bytes"})
             self._fail(lambda waiting: waiting.message_bytes == largest, too_large)
         if closing and closing.code == CloseCode.POLICY_VIOLATION:
-            self.rejection = Unauthorized(self._unauthorized or closing.reason)
-        lost = Disconnected("The connection to the server was lost")
-        self._fail(lambda _: True, self.rejection or lost)
+            self.rejection = Unauthorized(self._unauthorized_message or closing.reason)
+        self._fail(lambda _: True, self._why_closed())
 
-    def _fail(self, is_hit: Callable[[_Unanswered], bool], error: Exception) -> None:
-        for request_id in [key for key, waiting in self._unanswered.items() if is_hit(waiting)]:
+    def _why_closed(self) -> WsserverError:
+        return self.rejection or Disconnected("The connection to the server was lost")
+
+    def _fail(self, is_affected: Callable[[_Unanswered], bool], error: Exception) -> None:
+        for request_id in [
+            key for key, waiting in self._unanswered.items() if is_affected(waiting)
+        ]:
             reply = self._unanswered.pop(request_id).reply
             if not reply.done():
                 reply.set_exception(error)

@@ -1,4 +1,8 @@
-"""The client as programs use it."""
+"""The client as programs use it.
+
+`cache` and `push_pull` bring the code for folders and other tools' formats with them, so they are
+imported where they are used, and a program that only renders starts sooner.
+"""
 
 import asyncio
 import builtins
@@ -12,8 +16,7 @@ from typing import Any, Self, TypeVar, cast
 from weakref import WeakSet
 
 from wsserver import results
-from wsserver.client import cache as caching
-from wsserver.client import push_pull
+from wsserver.client.cases import run_label
 from wsserver.client.connection import (
     DEFAULT_URL,
     HEARTBEAT_SECONDS,
@@ -21,10 +24,10 @@ from wsserver.client.connection import (
     Connection,
 )
 from wsserver.client.dialing import OPEN_SECONDS
-from wsserver.client.replica import Replica, keep_cached, warn_about
-from wsserver.client.reporting import Noted, Reporter, outcome_of
+from wsserver.client.replica import Replica
+from wsserver.client.reporting import OptionalAwait, Reporter, outcome_of
 from wsserver.client.state import Change, State, change_between
-from wsserver.client.testing import run_label
+from wsserver.client.typos import warn_about_typos
 from wsserver.client.waiting import WAIT_SECONDS, wait_for_rollout
 from wsserver.client.watch import Watch
 from wsserver.errors import (
@@ -39,6 +42,7 @@ from wsserver.errors import (
 from wsserver.prompt.canary import WHOLE, Key, as_key, share_of
 from wsserver.prompt.model import Prompt, Result
 from wsserver.prompt.names import LATEST, PRODUCTION
+from wsserver.prompt.packing import without_none
 from wsserver.prompt.values import as_json_arguments
 from wsserver.protocol import spec
 from wsserver.protocol.mcp_objects import read_prompt, read_result
@@ -58,8 +62,9 @@ def connect(
     heartbeat: float = HEARTBEAT_SECONDS,
     name: str | None = None,
 ) -> "Client":
-    """A client, for `async with`. Entering raises only for a rejected token: a server that is
-    down is tried again in the background, so that a replica can start from its cache.
+    """A client, for `async with`. Entering raises only for a rejected token or a server that is
+    too old. A server that is down is tried again in the background, so that a replica can start
+    from its cache.
 
     With no `url`, it is WSSERVER_URL, and `token` is by default WSSERVER_TOKEN.
 
@@ -92,17 +97,17 @@ class Client:
         try:
             await self._connection.__aenter__()
         finally:
-            # Only a forked child has any yet.
-            for watch in self._replicas:
+            # In a forked child, these are the replicas taken over from the parent.
+            for watch, path in self._replicas.items():
                 self._follow(watch)
-                self._keep(watch, self._replicas[watch])
+                self._track_replica(watch, path)
         report = partial(self._reporter.keep_reporting, self._connection)
         self._reporting = self._start(asyncio.create_task(restarting("Reporting", report)))
         return self
 
     async def __aexit__(self, *_: object) -> None:
         try:
-            await take_leave(self)
+            await send_last_messages(self)
         finally:
             if self._reporting:
                 self._reporting.cancel()
@@ -124,27 +129,29 @@ class Client:
         """
         params: spec.GetParams = {"name": name, "arguments": {**as_json_arguments(arguments)}}
         key = as_key(key)
-        body = await self._connection.call(spec.GET_PROMPT, params, meta=meta_for(key))
+        body = await self._connection.call(spec.GET_PROMPT, params, meta=_meta_for(key))
         result = read_result(body, name)
         result.key = key
-        warn_about(result)
+        warn_about_typos(result)
         return result
 
-    def report(self, result: Result | str, *, ok: bool = True, key: Key | None = None) -> Noted:
+    def report(
+        self, result: Result | str, *, ok: bool = True, key: Key | None = None
+    ) -> OptionalAwait:
         """Tell how a result, or a version such as `greet@7`, worked out for a key.
 
         Any thread may call it. It is sent later, so it neither waits nor fails in an outage.
         """
         if outcome := outcome_of(result, ok, key):
             self._reporter.add(outcome, is_closed=self._connection.is_closed)
-        return Noted()
+        return OptionalAwait()
 
     async def batch(
         self, calls: Iterable[tuple[str, Arguments]], *, key: Key | None = None
     ) -> builtins.list[Result | WsserverError]:
         """Several gets in one message. A member that fails leaves its error in its place."""
         method, calls, key = spec.GET_PROMPT, [*calls], as_key(key)
-        meta = meta_for(key)
+        meta = _meta_for(key)
         gets = [
             (method.name, {"name": name, "arguments": {**as_json_arguments(given)}, "_meta": meta})
             for name, given in calls
@@ -161,14 +168,14 @@ class Client:
         for outcome in outcomes:
             if isinstance(outcome, Result):
                 outcome.key = key
-                warn_about(outcome)
+                warn_about_typos(outcome)
         return outcomes
 
     async def list(self, label: str = PRODUCTION) -> builtins.list[Prompt]:
         """What `label` serves, by name."""
         if label == PRODUCTION:
-            return [read_prompt(listed) for listed in await listing(self._connection)]
-        # MCP's listing has no label, and the first update of a watch has all that it would.
+            return [read_prompt(listed) for listed in await self._connection.list_prompts()]
+        # MCP's listing takes no label, but the first update of a watch holds the same details.
         status = await self.status()
         if status["source"] == "store" and label not in status["labels"]:
             known = f"; the labels are {', '.join(status['labels'])}" if status["labels"] else ""
@@ -219,10 +226,13 @@ class Client:
     ) -> Replica:
         """A local copy that follows `label`. With a `cache` file, it can start with no server."""
         watch = Watch(self._connection, label, contents=True)
-        path = None if cache is None else Path(cache).expanduser().absolute()
-        cached = await asyncio.to_thread(caching.load, path, label) if path else None
-        if cached:
-            watch.start_from(*cached)
+        path = cached = None
+        if cache is not None:
+            from wsserver.client.cache import load, save
+
+            path = Path(cache).expanduser().absolute()
+            if cached := await asyncio.to_thread(load, path, label):
+                watch.start_from(*cached)
         following = self._follow(watch)
         try:
             if not cached:
@@ -232,15 +242,15 @@ class Client:
                     async with asyncio.timeout(OPEN_SECONDS):
                         await watch.wait_until(lambda: watch.updates or watch.refusal)
             if path and watch.updates:
-                await asyncio.to_thread(caching.save, path, label, watch.state)
+                await asyncio.to_thread(save, path, label, watch.state)
         except BaseException:
             following.cancel()
             raise
-        self._keep(watch, path)
+        self._track_replica(watch, path)
         return Replica(watch, self._reporter)
 
     async def status(self) -> results.Status:
-        return await self._connection.call(spec.STATUS, spec.Empty())
+        return await self._call(spec.STATUS)
 
     async def history(
         self, name: str | None = None, *, limit: int | None = None, cursor: str | None = None
@@ -248,8 +258,8 @@ class Client:
         return await self._call(spec.HISTORY, name=name, limit=limit, cursor=cursor)
 
     async def archived(self) -> builtins.list[results.ArchivedPrompt]:
-        pages = await self._connection.pages(spec.ARCHIVED, spec.ListParams())
-        return [prompt for page in pages for prompt in page["prompts"]]
+        found = await self._connection.call_paged(spec.ARCHIVED, spec.ListParams(), "prompts")
+        return found["prompts"]
 
     async def revisions(
         self, *, label: str | None = None, before: int | None = None, limit: int | None = None
@@ -267,8 +277,7 @@ class Client:
 
     async def stats(self, name: str | None = None) -> results.Stats:
         params = spec.StatsParams() if name is None else spec.StatsParams(name=name)
-        pages = await self._connection.pages(spec.STATS, params)
-        return {**pages[-1], "prompts": [prompt for page in pages for prompt in page["prompts"]]}
+        return await self._connection.call_paged(spec.STATS, params, "prompts")
 
     async def wait(
         self,
@@ -332,12 +341,10 @@ class Client:
         return await run_label(self._connection, label, _as_list(only), model, repeat, on_progress)
 
     async def diff(self, before: str, after: str) -> results.Diff:
-        return await self._connection.call(
-            spec.DIFF, spec.DiffParams({"from": before, "to": after})
-        )
+        return await self._call(spec.DIFF, **{"from": before, "to": after})
 
     async def source(self, name: str) -> results.PromptSource:
-        return await self._connection.call(spec.SOURCE, spec.SourceParams(name=name))
+        return await self._call(spec.SOURCE, name=name)
 
     async def push(
         self,
@@ -353,10 +360,11 @@ class Client:
         skip_tests: bool = False,
         dry_run: bool = False,
     ) -> results.PushReceipt:
-        common = cast(
-            spec.PushParams, _write_params(message, None, allow_breaking, dry_run, skip_tests)
-        )
-        params = common | {"label": label, "prune": prune, "overwrite": overwrite}
+        from wsserver.client import push_pull
+
+        common = _write_params(message, None, allow_breaking, dry_run, skip_tests)
+        params = cast(spec.PushParams, common)
+        params |= {"label": label, "prune": prune, "overwrite": overwrite}
         if prefixes is not None:
             params["prefixes"] = _as_list(prefixes)
         return await push_pull.push(self._connection, Path(folder), format, params)
@@ -369,6 +377,8 @@ class Client:
         prefixes: Iterable[str] | None = None,
         overwrite: bool = False,
     ) -> results.PullReport:
+        from wsserver.client import push_pull
+
         params: spec.PullParams = {"label": label}
         if prefixes is not None:
             params["prefixes"] = _as_list(prefixes)
@@ -408,7 +418,7 @@ class Client:
     ) -> results.Receipt:
         common = _write_params(message, revision, allow_breaking, dry_run, skip_tests)
         return await self._call(
-            spec.PROMOTE, name=name, label=label, **_portion(percent, guard), **common
+            spec.PROMOTE, name=name, label=label, **_canary_params(percent, guard), **common
         )
 
     async def promote_all(
@@ -427,8 +437,8 @@ class Client:
         overwrite: bool = False,
     ) -> results.Receipt:
         common = _write_params(message, revision, allow_breaking, dry_run, skip_tests)
-        own = {"from": origin, "label": label, "prune": prune or None, "overwrite": overwrite}
-        return await self._call(spec.PROMOTE, **own, **_portion(percent, guard), **common)
+        own = {"from": origin, "label": label, "prune": prune, "overwrite": overwrite}
+        return await self._call(spec.PROMOTE, **own, **_canary_params(percent, guard), **common)
 
     async def revert(
         self,
@@ -490,12 +500,17 @@ class Client:
                 message = f"No prompt has the label {label!r}; the labels are {', '.join(labels)}"
                 warnings.warn(message, stacklevel=4)
 
-    def _keep(self, watch: Watch, path: Path | None) -> None:
+    def _track_replica(self, watch: Watch, path: Path | None) -> None:
         """Save the watch's states, and remember it for a forked child, until it ends."""
 
         async def keep() -> None:
-            with suppress(WsserverError):
-                await (keep_cached(watch, path) if path else watch.wait_until(lambda: False))
+            with suppress(WsserverError):  # the watch has ended
+                if path:
+                    from wsserver.client.cache import keep_saving
+
+                    await keep_saving(watch, path)
+                else:
+                    await watch.wait_until(lambda: False)
             del self._replicas[watch]
 
         self._replicas[watch] = path
@@ -518,29 +533,23 @@ def for_child_process(client: Client) -> Client:
     for watch in child._replicas:
         watch.move_to(child._connection)
     child._reporter = client._reporter
-    child._reporter.forget()
+    child._reporter.reset()
     return child
 
 
-async def take_leave(client: Client) -> None:
+async def send_last_messages(client: Client) -> None:
     """Report the last renders, and say that the watches stop on purpose."""
-    await client._reporter.report_briefly(client._connection)
+    await client._reporter.report_before_closing(client._connection)
     for watch in client._watches:
-        watch.say_goodbye()
+        watch.acknowledge_close()
 
 
-async def listing(connection: Connection) -> list[Json]:
-    """Every entry of `prompts/list`, as the server sent it."""
-    pages = await connection.pages(spec.LIST_PROMPTS, spec.ListParams())
-    return [listed for page in pages for listed in page["prompts"]]
-
-
-def meta_for(key: str | None) -> Json:
-    """For a get. It names the newest protocol version, since older ones turn content into text."""
+def _meta_for(key: str | None) -> Json:
+    """A get names MCP's newest version, since older versions turn some content into text."""
     return MODERN_META if key is None else {**MODERN_META, OUR_KEY: {"key": key}}
 
 
-def _portion(percent: float | None, guard: bool) -> Json:
+def _canary_params(percent: float | None, guard: bool) -> Json:
     share = WHOLE if percent is None else share_of(percent)
     if share == WHOLE and not guard:
         raise InvalidArguments("--no-guard is for a canary, so it needs a --percent below 100")
@@ -558,12 +567,11 @@ def _write_params(
     allow_breaking: bool = False,
     dry_run: bool = False,
     skip_tests: bool = False,
-) -> spec.WriteParams:
-    params: spec.WriteParams = {"allowBreaking": allow_breaking, "dryRun": dry_run}
-    if skip_tests:
-        params["skipTests"] = True
-    if message is not None:
-        params["message"] = message
-    if revision is not None:
-        params["revision"] = revision
-    return params
+) -> Json:
+    return without_none(
+        message=message,
+        revision=revision,
+        allowBreaking=allow_breaking,
+        dryRun=dry_run,
+        skipTests=skip_tests,
+    )

@@ -20,7 +20,7 @@ from wsserver.errors import (
     WsserverError,
 )
 from wsserver.prompt.packing import without_none
-from wsserver.protocol.spec import UNKNOWN_TO_RELEASE_1, Method
+from wsserver.protocol.spec import LIST_PROMPTS, ListParams, Method
 from wsserver.results import Json
 from wsserver.tasks import Signal, restarting
 
@@ -30,7 +30,7 @@ _Page = TypeVar("_Page", bound=Mapping[str, object])
 
 logger = logging.getLogger("wsserver")
 
-FORKED = (
+FORKED_MESSAGE = (
     "This process was forked from the one that opened the client; "
     "connect after the fork, or use connect_blocking"
 )
@@ -40,7 +40,7 @@ TIMEOUT_SECONDS = 35.0
 FIRST_RETRY_SECONDS = 0.1
 LONGEST_RETRY_SECONDS = 2.0
 HEARTBEAT_SECONDS = 5.0
-# While every node has a problem, each client's search for a better one slows down to this.
+# While every node has a problem, the pause between searches for a healthy one grows to this.
 LONGEST_SEARCH_SECONDS = 20.0
 
 
@@ -59,7 +59,7 @@ class Connection:
     ) -> None:
         """Without `retries`, a call fails as soon as each URL has failed once."""
         self._urls = websocket_urls(urls)
-        # The one in use, or last tried.
+        # The URL in use, or last used.
         self.url = self._urls[0]
         self._token = (token or "").strip()
         if not (self._token.isascii() and self._token.isprintable()):
@@ -69,14 +69,14 @@ class Connection:
         self.name = introduction.checked_name(name)
         self.timeout = timeout
         self._heartbeat = heartbeat
-        # Messages below this size have not been refused.
+        # Lowered when the server refuses a message for its size.
         self.max_message_bytes = MAX_REPLY_BYTES
         self.is_closed = False
         # Why there is no channel.
         self.failure: WsserverError | None = Unavailable("Enter the client with 'async with'")
         self._has_connected = False
         self._avoided_revision: int | None = None
-        self._writes = 0
+        self._unrepeatable_calls = 0
         self._retries = retries
         self._channel: Channel | None = None
         self._has_stopped = True
@@ -103,7 +103,9 @@ class Connection:
         except BaseException:
             self._connecting.cancel()
             raise
-        # With no token, it is the first call that is refused.
+        if isinstance(self.failure, ProtocolError):
+            raise self.failure
+        # With no token, entering succeeds and the first call is refused.
         if isinstance(self.failure, Unauthorized) and self._token:
             raise self.failure
         return self
@@ -120,7 +122,7 @@ class Connection:
 
     @property
     def is_inherited(self) -> bool:
-        """Whether it belongs to the parent of this process, where its tasks are."""
+        """Whether this process is a fork of the one that runs the connection's tasks."""
         return os.getpid() != self._process_id
 
     def avoid_revision(self, revision: int | None) -> None:
@@ -145,29 +147,21 @@ class Connection:
                             f"the history will show if it was made"
                         ) from None
 
-        self._writes += not is_repeatable
+        self._unrepeatable_calls += not is_repeatable
         try:
             return await self.within_timeout(attempts())
         finally:
-            self._writes -= not is_repeatable
+            self._unrepeatable_calls -= not is_repeatable
 
     async def call(
         self, method: Method[_Params, _Value], params: _Params, *, meta: Json | None = None
     ) -> _Value:
         """Keys whose value is None are left out."""
         sent = without_none(**params, _meta=meta)
-
-        async def send(channel: Channel) -> Json:
-            if newer := UNKNOWN_TO_RELEASE_1.get(method.name, set()).intersection(sent):
-                await channel.changed.wait_until(lambda: channel.beat or not channel.is_open)
-                if channel.is_release_1:
-                    raise ProtocolError(
-                        f"{channel.url} runs release 1, which would ignore '{min(newer)}'; "
-                        f"upgrade it. Nothing was changed"
-                    )
-            return await channel.call(method.name, sent)
-
-        return cast(_Value, await self.run(send, is_repeatable=method.is_repeatable))
+        sending = self.run(
+            lambda channel: channel.call(method.name, sent), is_repeatable=method.is_repeatable
+        )
+        return cast(_Value, await sending)
 
     async def stream(
         self,
@@ -184,12 +178,12 @@ class Connection:
                 if not raised:
                     on_progress(progress)
             except Exception as error:
-                # It is the caller's, and must not end the channel's reading.
+                # The callback's error goes to the caller, and must not end the channel's reading.
                 raised.append(error)
                 calling.cancel()
 
         calling = asyncio.create_task(channel.call(method.name, without_none(**params), listener))
-        self._writes += 1
+        self._unrepeatable_calls += 1
         try:
             return cast(_Value, await calling)
         except Disconnected:
@@ -197,23 +191,42 @@ class Connection:
                 f"The connection to {self.url} was lost, which ended the run"
             ) from None
         finally:
-            self._writes -= 1
+            self._unrepeatable_calls -= 1
             if raised:
                 raise raised[0] from None
 
-    async def pages(self, method: Method[_Params, _Page], params: _Params) -> list[_Page]:
-        """Every page of a method that takes a `cursor`."""
-        pages = [await self.call(method, params)]
-        while cursor := pages[-1].get("nextCursor"):
-            pages.append(await self.call(method, cast(_Params, {**params, "cursor": cursor})))
-        return pages
+    async def call_paged(
+        self, method: Method[_Params, _Page], params: _Params, *keys: str
+    ) -> _Page:
+        """The last page of a method that takes a `cursor`, with all pages' items under `keys`.
+
+        If the params have a `limit`, it stops when it has that many items.
+        """
+        asked: Json = {**params}
+        joined: dict[str, list[object]] = {key: [] for key in keys}
+        while True:
+            page = cast(Json, await self.call(method, cast(_Params, asked)))
+            for key in keys:
+                joined[key] += page[key]
+            asked["cursor"] = page.get("nextCursor")
+            if "limit" in asked:
+                asked["limit"] -= len(page[keys[0]])
+            if not asked["cursor"] or asked.get("limit") == 0:
+                return cast(_Page, {**page, **joined})
+
+    async def list_prompts(self) -> list[Json]:
+        """Every entry of `prompts/list`, as the server sent it."""
+        listed = await self.call_paged(LIST_PROMPTS, ListParams(), "prompts")
+        return [*listed["prompts"]]
 
     async def within_timeout(self, work: Awaitable[_Value]) -> _Value:
         try:
             async with asyncio.timeout(self.timeout) as deadline:
                 # A server that has never answered is more likely a wrong URL than an outage.
                 if self._retries and not self._has_connected and self.timeout > OPEN_SECONDS:
-                    asyncio.get_running_loop().call_later(OPEN_SECONDS, self._give_up, deadline)
+                    asyncio.get_running_loop().call_later(
+                        OPEN_SECONDS, self._expire_if_never_connected, deadline
+                    )
                 return await work
         except TimeoutError:
             if self.failure:
@@ -227,7 +240,7 @@ class Connection:
             channel = await self._open_channel(other_than=channel)
             yield channel
 
-    def _give_up(self, deadline: asyncio.Timeout) -> None:
+    def _expire_if_never_connected(self, deadline: asyncio.Timeout) -> None:
         if not self._has_connected:
             with suppress(RuntimeError):  # the call has ended
                 deadline.reschedule(0)
@@ -238,7 +251,7 @@ class Connection:
 
         if not is_ready():
             if self.is_inherited:
-                raise Unavailable(FORKED)
+                raise Unavailable(FORKED_MESSAGE)
             await self._changed.wait_until(lambda: is_ready() or self._has_stopped)
         if self._channel is None:
             assert self.failure
@@ -252,14 +265,14 @@ class Connection:
         self._changed.notify()
 
     async def _stay_connected(self) -> None:
-        """The one place that decides whether to try again: only a rejected token is final."""
+        """The one place that decides whether to try again: only a channel's rejection is final."""
         loop = asyncio.get_running_loop()
         ceiling, urls = FIRST_RETRY_SECONDS, self._urls
         failure: WsserverError
         while True:
             began = loop.time()
             try:
-                await self._use(await self._best_of(urls))
+                await self._use(await self._open_best(urls))
                 failure = Unavailable(f"The connection to {self.url} was lost")
                 urls = self._others_first()
                 # A server that hangs up at once gets no faster retries for having answered.
@@ -267,7 +280,7 @@ class Connection:
                     ceiling = FIRST_RETRY_SECONDS
             except WsserverError as error:
                 failure = error
-            self._set(None, failure, stop=isinstance(failure, Unauthorized) or not self._retries)
+            self._set(None, failure, stop=not (self._retries and isinstance(failure, Unavailable)))
             if self._has_stopped:
                 return
             # Jitter, so that the clients of a restarted server do not all return at once.
@@ -278,7 +291,7 @@ class Connection:
         after = self._urls.index(self.url) + 1
         return self._urls[after:] + self._urls[:after]
 
-    async def _best_of(self, urls: list[str]) -> Channel:
+    async def _open_best(self, urls: list[str]) -> Channel:
         """The first healthy node, or else the first that answers."""
         failures: list[WsserverError] = []
         fallback = None
@@ -303,25 +316,28 @@ class Connection:
         finally:
             if fallback:
                 await fallback.close()
-        # One node alone may have an old copy of the tokens.
-        if all(isinstance(each, Unauthorized) for each in failures):
+        # A rejection counts only if every node gives one: a node may have an old copy of the
+        # tokens, or may not have been upgraded yet.
+        if not any(isinstance(each, Unavailable) for each in failures):
             raise failures[0]
         raise Unavailable("; ".join(each.message for each in failures))
 
     async def _open(self, url: str) -> Channel:
-        """It waits for the first heartbeat, so that no call goes to a node that is behind."""
+        """Waits a short time for the first heartbeat, which says whether the node is healthy."""
         channel = Channel(url, await dial(url, self._token), self._heartbeat)
         try:
             with suppress(TimeoutError):
                 async with asyncio.timeout(OPEN_SECONDS):
-                    await channel.changed.wait_until(lambda: channel.beat or not channel.is_open)
+                    await channel.wait_for_first_heartbeat()
+            if channel.rejection:
+                raise channel.rejection
         except BaseException:
             await channel.close()
             raise
         return channel
 
     async def _use(self, channel: Channel) -> None:
-        """Until the connection is lost. It moves to a better node whenever there is one."""
+        """Returns when the connection is lost. Leaves a node with a problem for a healthy one."""
         self._has_connected = True
         try:
             self.url = channel.url
@@ -338,7 +354,7 @@ class Connection:
             raise channel.rejection
 
     async def _replacement_for(self, channel: Channel) -> Channel | None:
-        """None once `channel` has closed. A node with a problem is kept until there is a better."""
+        """A channel to a healthy node once this one's has a problem, or None once it closes."""
         pause = LONGEST_RETRY_SECONDS
         while True:
             if self._is_healthy(channel):
@@ -348,11 +364,11 @@ class Connection:
                 return None
             if channel.beat and "problem" in channel.beat and pause == LONGEST_RETRY_SECONDS:
                 logger.warning("%s may serve old prompts: %s", channel.url, channel.beat["problem"])
-            # The same URL too, as a load balancer may lead it to another node.
+            # The current URL is tried too, since a load balancer may choose another node.
             with suppress(WsserverError):
-                other = await self._best_of(self._others_first())
-                # A write is left to get its own answer.
-                if other.beat and self._is_healthy(other) and not self._writes:
+                other = await self._open_best(self._others_first())
+                # Moving now would cut off a call that cannot be sent again.
+                if other.beat and self._is_healthy(other) and not self._unrepeatable_calls:
                     return other
                 await other.close()
             await channel.wait_closed(random.uniform(pause / 2, pause))

@@ -15,13 +15,18 @@ from websockets.uri import parse_uri
 from wsserver.errors import SetupError, Unauthorized, Unavailable
 
 OPEN_SECONDS = 3.0
+# How long closing waits for a server that does not answer.
+CLOSE_SECONDS = 1.0
 # Far above any reply that the server's default limits allow.
 MAX_REPLY_BYTES = 256 * 1024 * 1024
 
 
 class Socket(ClientConnection):
-    # The library's keepalive takes only a pong as a sign of life, and on a slow link that can be
-    # stuck behind a large update.
+    """Counts the bytes that arrive, so that any of them shows that the connection is alive.
+
+    The library's keepalive accepts only a pong, which a large update can delay on a slow link.
+    """
+
     bytes_received = 0
 
     def data_received(self, data: bytes) -> None:
@@ -29,34 +34,21 @@ class Socket(ClientConnection):
         super().data_received(data)
 
 
-class _Connect(connect):
-    """Keeps the token from another origin that we are redirected to. websockets 15 sends it.
-
-    `process_redirect`, `uri` and `additional_headers` are undocumented, and
-    tests/transports/test_undocumented.py checks them.
-    """
-
-    def process_redirect(self, exc: Exception) -> Exception | str:
-        target = super().process_redirect(exc)
-        if isinstance(target, str):
-            old, new = parse_uri(self.uri), parse_uri(target)
-            if (old.secure, old.host, old.port) != (new.secure, new.host, new.port):
-                self.additional_headers = None
-        return target
-
-
 async def dial(url: str, token: str) -> Socket:
-    """Raises Unauthorized for a rejected token, and Unavailable for any other failure."""
+    """Raises Unauthorized for a rejected token, and Unavailable for any other failure.
+
+    The library follows redirects, and does not send the token to another origin.
+    """
     try:
-        socket = await _Connect(
+        socket = await connect(
             url,
             additional_headers={"Authorization": f"Bearer {token}"} if token else {},
             compression=None,
-            # A proxy named in the environment has a localhost of its own.
+            # Through a proxy, "localhost" would mean the proxy's machine.
             proxy=None if _is_local(url) else True,
             open_timeout=OPEN_SECONDS,
             ping_interval=None,
-            close_timeout=1,
+            close_timeout=CLOSE_SECONDS,
             max_size=MAX_REPLY_BYTES,
             create_connection=Socket,
         )
@@ -69,7 +61,7 @@ async def dial(url: str, token: str) -> Socket:
 
 
 def websocket_urls(written: str | Iterable[str]) -> list[str]:
-    """Several can also be given as one text, with commas between them."""
+    """One text can also hold several URLs, with commas between them."""
     listed = re.split(r"\s*,\s*(?=\w+://)", written) if isinstance(written, str) else [*written]
     if not listed:
         raise SetupError("Give at least one server's URL")

@@ -25,8 +25,9 @@ from wsserver.protocol import spec
 from wsserver.sources import disk
 from wsserver.sources.folder import Folder
 
-# Names the playground's edits that a folder has been given, so that its push may replace them.
-PULLED = ".wsserver-pulled"
+# A file of the digests of the playground's edits that were pulled into a folder. A push of that
+# folder may replace those edits.
+PULL_RECORD = ".wsserver-pulled"
 MAX_MESSAGE_BYTES = 1024 * 1024
 PULL_ATTEMPTS = 5
 
@@ -48,7 +49,7 @@ async def push(
     if not snapshot.prompts:
         where = "" if prefixes == EVERYTHING else f" whose names start with {' or '.join(prefixes)}"
         raise InvalidArguments(f"There are no prompts in {root}{where}")
-    pulled = await asyncio.to_thread(_pulled, root)
+    pulled = await asyncio.to_thread(_read_pull_record, root)
     listed = await _upload(connection, snapshot.prompts.values(), limits)
     params = {"revision": status["revision"], "pulled": pulled, **params, **listed}
     receipt = await connection.call(spec.PUSH, params)
@@ -73,7 +74,7 @@ async def _upload(
     parts = (
         part for file in uploads for part in split_into_parts(file, min(PART_BYTES, max_bytes // 6))
     )
-    for some in _in_messages(parts, max_bytes):
+    for some in _split_by_size(parts, max_bytes):
         await connection.call(spec.UPLOAD, spec.UploadParams(parts=some))
     return listed
 
@@ -82,9 +83,9 @@ async def pull(
     connection: Connection, root: Path, params: spec.PullParams, overwrite: bool
 ) -> results.PullReport:
     max_bytes = _message_size(_limits(await connection.call(spec.STATUS, spec.Empty())))
-    pages = await _pages(connection, params)
-    frames = [{**page, "put": page["prompts"], "delete": [], "stamp": ""} for page in pages]
-    files, headers = _one_copy_each(apply(State(), frames, contents=True).prompts)
+    served = await _download(connection, params)
+    update = {**served, "put": served["prompts"], "delete": [], "stamp": ""}
+    files, headers = _files_by_path(apply(State(), [update], contents=True).prompts)
     if reasons := why_no_folder_holds(files):
         raise Conflict(
             f"No folder can hold these prompts: {summary(reasons)}. "
@@ -107,27 +108,27 @@ async def pull(
             )
     created = sorted(files.keys() - local.keys())
     await asyncio.to_thread(disk.save_files, root, [files[path] for path in (*created, *differing)])
-    if unpushed := pages[-1]["unpushed"]:
-        digests = sorted({*await asyncio.to_thread(_pulled, root), *unpushed})
-        note = File(PULLED, "".join(f"{digest}\n" for digest in digests).encode())
-        await asyncio.to_thread(disk.save_files, root, [note])
+    if unpushed := served["unpushed"]:
+        digests = sorted({*await asyncio.to_thread(_read_pull_record, root), *unpushed})
+        record = File(PULL_RECORD, "".join(f"{digest}\n" for digest in digests).encode())
+        await asyncio.to_thread(disk.save_files, root, [record])
     return {
-        "revision": pages[-1]["revision"],
+        "revision": served["revision"],
         "created": created,
         "updated": sorted(differing),
         "unchanged": sorted(local.keys() - differing.keys()),
     }
 
 
-async def _pages(connection: Connection, params: spec.PullParams) -> list[results.PullPage]:
+async def _download(connection: Connection, params: spec.PullParams) -> results.PullPage:
     for _ in range(PULL_ATTEMPTS - 1):
         with suppress(Conflict):  # the label moved between two pages
-            return await connection.pages(spec.PULL, params)
-    return await connection.pages(spec.PULL, params)
+            return await connection.call_paged(spec.PULL, params, "prompts", "contents")
+    return await connection.call_paged(spec.PULL, params, "prompts", "contents")
 
 
-def _one_copy_each(prompts: Mapping[str, Prompt]) -> tuple[dict[str, File], dict[str, str]]:
-    """By path. Also the front matter that each Jinja file among them has in the store."""
+def _files_by_path(prompts: Mapping[str, Prompt]) -> tuple[dict[str, File], dict[str, str]]:
+    """Also returns the front matter that the store has added to each Jinja file."""
     headers: dict[str, str] = {}
     holders: dict[str, tuple[str, File]] = {}
     disputes: dict[str, str] = {}
@@ -147,8 +148,8 @@ def _one_copy_each(prompts: Mapping[str, Prompt]) -> tuple[dict[str, File], dict
     return {path: file for path, (_, file) in holders.items()}, headers
 
 
-def _pulled(root: Path) -> list[str]:
-    path = root / PULLED
+def _read_pull_record(root: Path) -> list[str]:
+    path = root / PULL_RECORD
     if path.is_symlink():
         raise SetupError(f"{path} must not be a link")
     try:
@@ -162,7 +163,7 @@ def _pulled(root: Path) -> list[str]:
 async def _missing(connection: Connection, digests: Iterable[str], max_bytes: int) -> list[str]:
     answers = [
         await connection.call(spec.MISSING, spec.MissingParams(digests=some))
-        for some in _in_messages(digests, max_bytes)
+        for some in _split_by_size(digests, max_bytes)
     ]
     return [digest for answer in answers for digest in answer["missing"]]
 
@@ -173,11 +174,11 @@ def _limits(status: results.Status) -> Limits:
 
 
 def _message_size(limits: Limits) -> int:
-    # Our lists take over ten bytes for each value.
+    # Each JSON value in these messages takes more than ten bytes.
     return min(limits.max_message_bytes // 2, limits.max_message_values * 10, MAX_MESSAGE_BYTES)
 
 
-def _in_messages(items: Iterable[Any], max_bytes: int) -> Iterator[list[Any]]:
+def _split_by_size(items: Iterable[Any], max_bytes: int) -> Iterator[list[Any]]:
     some: list[Any] = []
     size = 0
     for item in items:

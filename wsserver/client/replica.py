@@ -1,15 +1,12 @@
 """A local copy of what a label serves, which renders with the server's own code."""
 
-import asyncio
-import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
-from wsserver.client import cache
 from wsserver.client.reporting import Reporter
 from wsserver.client.state import State
+from wsserver.client.typos import warn_about_typos
 from wsserver.client.watch import Watch
 from wsserver.errors import InvalidArguments, InvalidPrompt, NotFound
 from wsserver.limits import Budget
@@ -23,7 +20,7 @@ from wsserver.prompt.values import as_json_arguments
 
 
 class Replica:
-    """Made by `client.replica()`. Any thread may use it, and it renders on after it is closed."""
+    """Made by `client.replica()`. Any thread may use it, and it still renders once closed."""
 
     def __init__(self, watch: Watch, reporter: Reporter) -> None:
         self._watch = watch
@@ -74,7 +71,7 @@ class Replica:
         result.label = label
         result.key = key
         if result.ignored or result.missing:
-            warn_about(result)
+            warn_about_typos(result)
         return result
 
     def list(self) -> list[Prompt]:
@@ -113,25 +110,3 @@ class Replica:
                 f"use client.get for {reference}"
             )
         return prompt
-
-
-async def keep_cached(watch: Watch, path: Path) -> None:
-    """Save each state, skipping those that pass during a save, until the watch raises its end."""
-    saved = 0
-    while True:
-        await watch.wait_until(lambda: watch.updates > saved)  # noqa: B023
-        saved = watch.updates
-        await asyncio.to_thread(cache.save, path, watch.label, watch.state)
-
-
-def warn_about(result: Result) -> None:
-    """The warnings are attributed to the program's line, two frames up."""
-    if result.ignored:
-        names = ", ".join(map(repr, result.ignored))
-        warnings.warn(f"{result.name} has no argument {names}, so it was ignored", stacklevel=3)
-    if result.missing:
-        warnings.warn(missing_keys_warning(result.name, result.missing), stacklevel=3)
-
-
-def missing_keys_warning(name: str, paths: Iterable[str]) -> str:
-    return f"{name} printed nothing for {', '.join(paths)}, since the arguments have no such key"

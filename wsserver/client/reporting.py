@@ -20,13 +20,14 @@ from wsserver.protocol import spec
 logger = logging.getLogger("wsserver")
 
 REPORT_SECONDS = 1.0
-# The least between two reports. A failure is sent this soon, since a canary may be hurting people.
-PROMPT_REPORT_SECONDS = 0.1
+# A failure is sent sooner, so that the guard can end a bad canary. This short wait lets a burst of
+# failures share one report.
+FAILURE_DELAY_SECONDS = 0.1
 # How long a client that is closing waits for its last report.
 LAST_REPORT_SECONDS = 1.0
 # Few enough for a server whose limit on a message has been set low.
 ENTRIES_PER_REPORT = 200
-# Of successes, and as many again of failures, which successes must not crowd out.
+# Successes and failures each have this limit, so that successes cannot crowd out failures.
 MAX_UNSENT_OUTCOMES = 10_000
 
 
@@ -50,21 +51,21 @@ def outcome_of(rendered: Result | str, ok: bool, key: Key | None) -> Outcome | N
     return Outcome(name, int(number), None, as_key(key), bool(ok))
 
 
-class Noted:
-    """Every other call of the async client is awaited, so this may be too. It does nothing."""
+class OptionalAwait:
+    """What `Client.report` returns, so that a program may await it like the other methods."""
 
     def __await__(self) -> Generator[None, None, None]:
         yield from ()
 
 
 class Reporter:
-    """It holds numbers and keys, and never an argument."""
+    """Holds the counts and keys that are not yet sent. It never holds a prompt's arguments."""
 
     def __init__(self) -> None:
-        self.forget()
+        self.reset()
 
-    def forget(self) -> None:
-        """Also for a forked child, since its parent reports what was counted before."""
+    def reset(self) -> None:
+        """A forked child calls this too, since its parent reports what was counted before."""
         # Any thread adds to it. It is a plain increment, since every render pays for it.
         self.rendered: defaultdict[Prompt | Arm[Prompt], int] = defaultdict(int)
         self._renders: Counter[tuple[str, str]] = Counter()
@@ -103,11 +104,11 @@ class Reporter:
                 finally:
                     timer.cancel()
             if self._failures:
-                await asyncio.sleep(PROMPT_REPORT_SECONDS)
+                await asyncio.sleep(FAILURE_DELAY_SECONDS)
             self._is_due.clear()
             await self._report(connection)
 
-    async def report_briefly(self, connection: Connection) -> None:
+    async def report_before_closing(self, connection: Connection) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(LAST_REPORT_SECONDS):
                 await self._report(connection)
@@ -131,21 +132,20 @@ class Reporter:
                     await connection.run(self._send, is_repeatable=spec.REPORT.is_repeatable)
 
     async def _send(self, channel: Channel) -> None:
-        # The failures come after the calls that they are among, so that no figure is ahead.
+        # Failures go last, so that the server never has a failure without its render.
         await self._send_all(channel, "renders", self._renders)
         await self._send_all(channel, "sides", self._sides)
         await self._send_all(channel, "outcomes", self._successes)
         await self._send_all(channel, "outcomes", self._failures)
 
     async def _send_all(self, channel: Channel, param: str, unsent: Counter[Any]) -> None:
-        """As many as there were at the start, so that a busy program cannot keep it here."""
+        """Sends only as many as there were at the start, so that it ends in a busy program."""
         for _ in range(0, len(unsent), ENTRIES_PER_REPORT):
             with self._lock:
                 some = dict(islice(unsent.items(), ENTRIES_PER_REPORT))
+            entries = [[*entry, count] for entry, count in some.items()]
             try:
-                if not channel.is_release_1:
-                    entries = [[*entry, count] for entry, count in some.items()]
-                    await channel.call(spec.REPORT.name, {param: entries})
+                await channel.call(spec.REPORT.name, {param: entries})
             except (Forbidden, InvalidArguments) as refusal:
                 self._warn_once(
                     f"The server does not count this client's reports. {refusal.message}"

@@ -20,8 +20,9 @@ from wsserver.prompt.packing import (
 from wsserver.prompt.problems import BrokenFile
 from wsserver.results import Json
 
-# This much of an update's text is compiled at once, to see that it can be. More could delay the
-# next update by seconds, so the rest is left to its first use and to the check of language levels.
+# This much of an update's text is compiled when it arrives, to check that it compiles. More could
+# delay the next update by seconds. The rest is compiled at its first use, and the server has
+# already withheld whatever needs a later language level.
 MAX_BYTES_CHECKED = 256 * 1024
 
 # So that replicas in one process hold, and compile, each version once.
@@ -40,9 +41,9 @@ class State:
     resets: int = 0
     # Why a prompt is missing, or is at an earlier version, by name.
     held_back: Mapping[str, str] = field(default_factory=dict)
-    # Those of them that were received. Later updates may build on their files.
+    # The held-back versions that were received. Later updates may build on their files.
     uncompilable: Mapping[str, tuple[PackedPrompt, str]] = field(default_factory=dict)
-    # Both by name. The second has those that it can render.
+    # Both are by name. `canaries` has only the candidates that a replica can render.
     candidates: Mapping[str, Candidate[Prompt]] = field(default_factory=dict)
     canaries: Mapping[str, Canary[PackedPrompt]] = field(default_factory=dict)
 
@@ -64,7 +65,7 @@ def apply(
     for name in state.prompts.keys() & last.get("broken", ()):
         withheld[name] = f"The file of {name} on the server is broken"
     prompts, uncompilable = dict(state.prompts), dict(state.uncompilable)
-    received, stepped = _unpacked(state, frames, contents)
+    received, new_candidates = _unpacked(state, frames, contents)
     candidates = {} if reset or is_whole else dict(state.candidates)
     if reset or is_whole:
         prompts = {name: prompts[name] for name in prompts if name in withheld or name in received}
@@ -75,9 +76,9 @@ def apply(
             uncompilable.pop(name, None)
         for name in frame.get("ended", ()):
             candidates.pop(name, None)
-    candidates |= stepped
+    candidates |= new_candidates
     room, counted = MAX_BYTES_CHECKED if compiles else 0, set[str]()
-    # First those that have a last good version to lose.
+    # Prompts that are already held are checked first: they have a good version to lose.
     for name in sorted(received, key=lambda name: name not in prompts):
         prompt = received[name]
         uncompilable.pop(name, None)
@@ -102,8 +103,15 @@ def apply(
         if isinstance(base, PackedPrompt) and isinstance(candidate, PackedPrompt):
             canaries[name] = Canary(base, Candidate(candidate, split))
     return State(
-        *(prompts, last["revision"], last["stamp"], limits, state.resets + reset),
-        *(held_back, uncompilable, candidates, canaries),
+        prompts=prompts,
+        revision=last["revision"],
+        stamp=last["stamp"],
+        limits=limits,
+        resets=state.resets + reset,
+        held_back=held_back,
+        uncompilable=uncompilable,
+        candidates=candidates,
+        canaries=canaries,
     )
 
 
@@ -151,8 +159,9 @@ class Change:
 def change_between(before: State, after: State) -> Change:
     def differs(prompt: Prompt) -> bool:
         old = before.prompts.get(prompt.name)
-        ran, runs = (each.candidates.get(prompt.name) for each in (before, after))
-        if (ran and ran.split) != (runs and runs.split):
+        old_candidate = before.candidates.get(prompt.name)
+        new_candidate = after.candidates.get(prompt.name)
+        if (old_candidate and old_candidate.split) != (new_candidate and new_candidate.split):
             return True
         return old is None or (old.digest, old.version) != (prompt.digest, prompt.version)
 

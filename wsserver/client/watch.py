@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from wsserver.client import introduction
 from wsserver.client.channel import Channel, Disconnected
-from wsserver.client.connection import FORKED, LONGEST_RETRY_SECONDS, Connection
+from wsserver.client.connection import FORKED_MESSAGE, LONGEST_RETRY_SECONDS, Connection
 from wsserver.client.state import State, apply
 from wsserver.errors import (
     InternalError,
@@ -33,13 +33,13 @@ logger = logging.getLogger("wsserver")
 
 # A state is live for this long after the source was last seen to have nothing newer.
 LIVE_SECONDS = 9.0
-# Half of the default limit on a message. Past it, the server is asked for everything.
+# Half of the default limit on a message. A longer list of held prompts is not sent.
 MAX_HAVE_BYTES = 2 * 1024 * 1024
-# With more than this waiting, the watch starts again, and so gets the rest as one.
+# With more updates than this waiting, the watch starts again, and so gets the rest as one update.
 MAX_UNAPPLIED_UPDATES = 32
 MAX_ERROR_LENGTH = 1000
 # An update with more to compile than this is applied in a thread.
-QUICK_BYTES = 16 * 1024
+SMALL_UPDATE_BYTES = 16 * 1024
 
 
 class Staleness(NamedTuple):
@@ -53,7 +53,7 @@ class Watch:
     def __init__(
         self, connection: Connection, label: str, *, contents: bool, is_listed: bool = True
     ) -> None:
-        """With `contents` it acknowledges each update itself. Otherwise its reader must."""
+        """With `contents`, the watch acknowledges each update. Otherwise its reader must."""
         self.label = label
         self.state = State()
         # Counts the updates that have been applied.
@@ -66,15 +66,16 @@ class Watch:
         self._contents = contents
         self._is_listed = is_listed
         self._id, self._attempts = secrets.token_hex(8), 0
-        # The last one that the watch was sent on.
+        # The last channel that the watch was sent on.
         self._channel: Channel | None = None
-        # The channel whose updates are being applied, or else since when there has been none.
+        # The channel whose updates are being applied, or else the time since when it has had none.
         self._following: Channel | float = time.time()
         # Each whole update that waits, with the channel's `confirmed_at` when it came.
         self._unapplied: deque[tuple[float, list[Json]]] = deque()
         self._held_back_since = 0.0
         self._failed_renders: dict[str, str] = {}
-        self._wants_everything = False
+        # Whether to ask for every prompt next time, in place of listing those that are held.
+        self._omits_have = False
         self._changed = Signal()
 
     def start_from(self, state: State, saved_at: float) -> None:
@@ -92,7 +93,7 @@ class Watch:
 
     def move_to(self, connection: Connection) -> None:
         """In a forked child, before `start`. The parent's tasks never run there."""
-        self._interrupt()
+        self._mark_not_following()
         self._connection, self._changed, self._unapplied = connection, Signal(), deque()
         self._id, self._channel = secrets.token_hex(8), None
 
@@ -100,18 +101,18 @@ class Watch:
         """Tell the server that the state has been applied, and what of it could not be."""
         if self._following is self._channel:
             reasons = [*{**self._failed_renders, **self.state.held_back}.values()]
-            self._tell(
+            self._send_acknowledgement(
                 revision=self.state.revision, error=summary(reasons)[:MAX_ERROR_LENGTH] or None
             )
 
-    def say_goodbye(self) -> None:
-        """Tell the server that it stops on purpose, so that no write waits for it."""
-        self._tell(closed=True)
+    def acknowledge_close(self) -> None:
+        """Tell the server that the watch stops on purpose, so that no write waits for it."""
+        self._send_acknowledgement(closed=True)
         self._channel = None
 
-    def _tell(self, **news: object) -> None:
-        if self._channel and self._is_listed and not self._channel.is_release_1:
-            self._channel.notify(spec.ACKNOWLEDGE.name, without_none(id=self._id, **news))
+    def _send_acknowledgement(self, **params: object) -> None:
+        if self._channel and self._is_listed:
+            self._channel.notify(spec.ACKNOWLEDGE.name, without_none(id=self._id, **params))
 
     def note_uncompilable(self, name: str, reason: str) -> None:
         self._held_back_since = self._held_back_since or time.time()
@@ -129,12 +130,12 @@ class Watch:
         if not isinstance(channel, Channel):
             cause = self.failure or connection.failure or self.refusal
             reason = cause.message if cause else "It is waiting for the server's prompts"
-            return Staleness(channel, FORKED if connection.is_inherited else reason)
+            return Staleness(channel, FORKED_MESSAGE if connection.is_inherited else reason)
         # A copy, since another thread may be taking from it.
         confirmed_at = min([channel.confirmed_at, *(at for at, _ in self._unapplied.copy())])
         since = confirmed_at or time.time()
         if connection.is_inherited:
-            return Staleness(since, FORKED)
+            return Staleness(since, FORKED_MESSAGE)
         if channel.beat and "problem" in channel.beat:
             return Staleness(since, channel.beat["problem"])
         if abs(time.time() - confirmed_at) > LIVE_SECONDS:
@@ -161,8 +162,8 @@ class Watch:
 
     def _end(self, _: object) -> None:
         self.failure = self.failure or Unavailable("The replica is closed")
-        self._interrupt()
-        self.say_goodbye()
+        self._mark_not_following()
+        self.acknowledge_close()
         self._changed.notify()
 
     async def _try_following(self, channel: Channel) -> None:
@@ -176,11 +177,11 @@ class Watch:
             if limit == "max_suspended_calls" and not self.updates:
                 raise
             # After a refusal for size, the next try does not list what it holds.
-            self._wants_everything |= limit == "max_message_values"
+            self._omits_have |= limit == "max_message_values"
             refusal = error
-            self._tell(error=error.message[:MAX_ERROR_LENGTH])
+            self._send_acknowledgement(error=error.message[:MAX_ERROR_LENGTH])
         finally:
-            self._interrupt()
+            self._mark_not_following()
         if refusal and not (self.refusal and self.refusal.message == refusal.message):
             logger.warning("Cannot follow %s, and will try again: %s", self.label, refusal.message)
         if refusal and "emptyAtRevision" in (refusal.data or {}):
@@ -206,8 +207,6 @@ class Watch:
                     frames = []
                     arrived.notify()
 
-        # The first heartbeat, so that the first update can be live at once.
-        await channel.changed.wait_until(lambda: channel.beat or not channel.is_open)
         channel_call = asyncio.create_task(channel.call(spec.WATCH.name, dict(params), on_frame))
         channel_call.add_done_callback(lambda _: arrived.notify())
         try:
@@ -216,9 +215,10 @@ class Watch:
                 if not self._unapplied:
                     break
                 await self._apply(self._unapplied[0][1], is_first, is_whole and is_first)
-                # In this order, so that no thread sees it live between the two.
+                # Before the update leaves `_unapplied`, or another thread could see a watch that
+                # has ended as live.
                 if channel_call.done():
-                    self._interrupt()
+                    self._mark_not_following()
                 else:
                     self._following = channel
                 self._unapplied.popleft()
@@ -230,7 +230,7 @@ class Watch:
                     self.acknowledge()
                 self._changed.notify()
         finally:
-            self._interrupt()
+            self._mark_not_following()
             self._unapplied.clear()
             channel_call.cancel()
             await asyncio.wait([channel_call])
@@ -241,7 +241,7 @@ class Watch:
     def _params(self) -> spec.WatchParams:
         state = self.state
         have = {name: prompt.digest for name, prompt in state.prompts.items()}
-        # After a refusal for size, which closes the connection, the next try goes without.
+        # A message that is too large closes the connection, which then lowers its limit.
         room = min(MAX_HAVE_BYTES, self._connection.max_message_bytes)
         is_too_large = sum(len(name.encode()) + 70 for name in have) + 1000 > room
         return {
@@ -254,13 +254,13 @@ class Watch:
             "canaries": True,
             "revision": state.revision,
             "stamp": state.stamp,
-            "have": {} if is_too_large or self._wants_everything else have,
+            "have": {} if is_too_large or self._omits_have else have,
         }
 
     async def _apply(self, frames: list[Json], is_first: bool, is_whole: bool) -> None:
         before = self.state
-        # Today's servers refuse such a watch themselves, if they are told what the client holds.
-        if self._contents and _empties(before, frames):
+        # The server makes this check too, but cannot when `have` was too large to send.
+        if self._contents and _would_empty_replica(before, frames):
             raise spec.empty_source(self.label, frames[-1]["revision"])
         work = partial(
             apply,
@@ -272,9 +272,9 @@ class Watch:
             compiles=self._contents,
         )
         try:
-            state = work() if _is_quick(frames) else await asyncio.to_thread(work)
+            state = work() if _is_small(frames) else await asyncio.to_thread(work)
         except Exception as error:
-            self._wants_everything = True
+            self._omits_have = True
             raise InternalError(f"An update could not be applied: {error!r}") from error
         self._failed_renders = {
             name: reason
@@ -285,15 +285,15 @@ class Watch:
             logger.warning("%s. The replica keeps the version that it had, if any.", reason)
         is_held_back = state.held_back or self._failed_renders
         self._held_back_since = (self._held_back_since or time.time()) if is_held_back else 0
-        self.state, self._wants_everything = state, False
+        self.state, self._omits_have = state, False
 
-    def _interrupt(self) -> None:
+    def _mark_not_following(self) -> None:
         if isinstance(self._following, Channel):
             stale = self.staleness()
             self._following = stale.since if stale else time.time()
 
 
-def _empties(state: State, frames: list[Json]) -> bool:
+def _would_empty_replica(state: State, frames: list[Json]) -> bool:
     """Whether it is a reset that leaves none of the files that the replica renders from."""
     last = frames[-1]
     return (
@@ -304,12 +304,13 @@ def _empties(state: State, frames: list[Json]) -> bool:
     )
 
 
-def _is_quick(frames: list[Json]) -> bool:
+def _is_small(frames: list[Json]) -> bool:
     entries, parts = frames[0]["put"], frames[0].get("contents", ())
     return (
         len(frames) == 1
         and len(entries) == len(parts) <= 8
         and "candidates" not in frames[0]
         and not any(entry.get("files") for entry in entries)
-        and sum(len(part.get("text") or part.get("base64", "")) for part in parts) <= QUICK_BYTES
+        and sum(len(part.get("text") or part.get("base64", "")) for part in parts)
+        <= SMALL_UPDATE_BYTES
     )

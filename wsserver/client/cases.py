@@ -24,9 +24,9 @@ async def run_label(
     repeat: int,
     on_progress: Callable[[int, int], object] | None,
 ) -> list[Verdict]:
-    pages = await connection.pages(spec.SUITES, spec.SuitesParams(label=label))
-    listed = {suite["name"]: suite for page in pages for suite in page["suites"]}
-    suites = [listed[name] for name in chosen(listed, only, f"under {label}")]
+    found = await connection.call_paged(spec.SUITES, spec.SuitesParams(label=label), "suites")
+    listed = {suite["name"]: suite for suite in found["suites"]}
+    suites = [listed[name] for name in names_to_test(listed, only, f"under {label}")]
     done, total = 0, sum(len(suite["cases"]) for suite in suites) * repeat
 
     def note(progress: Json) -> None:
@@ -43,11 +43,11 @@ async def run_label(
             params["model"] = model
         return await connection.stream(spec.TEST, params, note)
 
-    return await side_by_side(suites, test)
+    return await run_concurrently(suites, test)
 
 
-def chosen(names: Collection[str], only: Collection[str], where: str) -> list[str]:
-    """Of the prompts that have cases. Raises NotFound rather than test nothing."""
+def names_to_test(names: Collection[str], only: Collection[str], where: str) -> list[str]:
+    """`names` are the prompts that have cases. Raises NotFound if nothing would be tested."""
     for name in only:
         if name not in names:
             raise NotFound(f"No prompt {name} has cases {where}{did_you_mean(name, names)}")
@@ -56,10 +56,10 @@ def chosen(names: Collection[str], only: Collection[str], where: str) -> list[st
     return sorted(set(only) or names)
 
 
-async def side_by_side(
+async def run_concurrently(
     suites: Iterable[_Suite], test: Callable[[_Suite], Awaitable[Verdict]]
 ) -> list[Verdict]:
-    """By name. If one raises, the others are cancelled."""
+    """The verdicts, by name. If one test raises, the others are cancelled."""
     waiting, verdicts = iter(suites), list[Verdict]()
 
     async def work() -> None:

@@ -1,4 +1,4 @@
-"""The commands that run a prompt on a model, and that run cases."""
+"""The command that runs prompts' cases."""
 
 import asyncio
 from collections.abc import Callable, Collection, Sequence
@@ -8,79 +8,19 @@ from typing import Annotated
 import typer
 
 from wsserver.cli import verdicts as reports
-from wsserver.cli.arguments import Files, GivenArguments, Values, warn_of_typos
-from wsserver.cli.options import (
-    LOCAL_FOLDER,
-    AsJson,
-    Commands,
-    Format,
-    Name,
-    Token,
-    Url,
-    connection_to,
-    with_client,
-    with_limits,
-)
-from wsserver.cli.output import echo, show_problems, warn, write_json, write_text
+from wsserver.cli.options import LOCAL_FOLDER, AsJson, Format, Token, Url, with_limits
+from wsserver.cli.output import show_problems, write_json
+from wsserver.cli.remote import with_client
+from wsserver.client.cases import names_to_test, run_concurrently
 from wsserver.client.connection import DEFAULT_URL
-from wsserver.client.testing import chosen, side_by_side
 from wsserver.errors import InvalidArguments, InvalidPrompt
 from wsserver.evaluation.models import Models
 from wsserver.evaluation.runner import Runner
 from wsserver.limits import Limits
 from wsserver.prompt.cases.reader import NOT_CASES
 from wsserver.protocol import spec
-from wsserver.results import Answer, Json, Outcome, Verdict
+from wsserver.results import Outcome, Verdict
 from wsserver.sources.folder import Folder
-
-
-def run(
-    name: Name,
-    values: Values = None,
-    files: Files = None,
-    model: Annotated[
-        str | None, typer.Option("--model", metavar="MODEL", help="One that the server lists.")
-    ] = None,
-    url: Url = DEFAULT_URL,
-    token: Token = None,
-    as_json: AsJson = False,
-) -> None:
-    """Have one of the server's models answer a prompt."""
-    given = GivenArguments(values, files)
-    last_piece = "\n"
-
-    def show(progress: Json) -> None:
-        nonlocal last_piece
-        if "text" in progress:
-            write_text(last_piece := progress["text"], end="")
-
-    async def ask() -> Answer:
-        async with connection_to(url, token) as connection:
-            arguments = await given.for_prompt(connection, name)
-            params: spec.RunParams = {"name": name, "arguments": arguments, "stream": not as_json}
-            if model is not None:
-                params["model"] = model
-            return await connection.stream(spec.RUN, params, show)
-
-    try:
-        answer = asyncio.run(ask())
-    finally:
-        if not last_piece.endswith("\n"):
-            write_text("")
-    warn_of_typos(answer["name"], answer["ignored"], answer["missing"])
-    if not answer["text"].strip():
-        warn("the answer is empty")
-    if answer["stop"] == "length":
-        warn("the answer was cut short, by the prompt's config or by --max-answer-tokens")
-    elif answer["stop"] != "end":
-        warn(f"the model stopped with '{answer['stop']}'")
-    if as_json:
-        write_json(answer)
-        return
-    used = "tokens not reported"
-    if "inputTokens" in answer and "outputTokens" in answer:
-        used = f"{answer['inputTokens']:,} tokens in, {answer['outputTokens']:,} out"
-    echo((f"{answer['model']}: {used}, {answer['seconds']:.2f} s", "dim"), stderr=True)
 
 
 @with_limits("max_model_calls", "max_answer_tokens", "model_seconds")
@@ -162,7 +102,7 @@ async def _test_folder(
     skipped = [each.as_json() for each in snapshot.problems if each.message == NOT_CASES]
     show_problems(folder, skipped, stderr=True)
     suites = {name: each.suite for name, each in snapshot.prompts.items() if each.suite}
-    names = chosen(suites, only, f"in {folder}")
+    names = names_to_test(suites, only, f"in {folder}")
     runner = Runner(Models(models, limits, is_shared=False), limits)
     done, total = 0, sum(len(suites[name].cases) for name in names) * repeat
 
@@ -176,9 +116,6 @@ async def _test_folder(
 
     on_progress(done, total)
     try:
-        return await side_by_side(names, test_one)
+        return await run_concurrently(names, test_one)
     finally:
         await runner.close()
-
-
-COMMANDS: Commands = {"run": run, "test": run_cases}

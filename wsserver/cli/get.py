@@ -1,0 +1,68 @@
+"""The command that has a server render a prompt."""
+
+from typing import Annotated
+
+import typer
+
+from wsserver.cli.arguments import Files, GivenArguments, Values, warn_of_typos
+from wsserver.cli.options import AsJson, Name, Token, Url
+from wsserver.cli.output import write_json, write_text
+from wsserver.cli.remote import with_connection
+from wsserver.client.connection import DEFAULT_URL, Connection
+from wsserver.errors import NotFound
+from wsserver.prompt.messages import Audio, Content, Image, Resource
+from wsserver.prompt.problems import did_you_mean
+from wsserver.protocol import spec
+from wsserver.protocol.mcp_objects import read_result
+from wsserver.protocol.mcp_versions import OUR_KEY
+from wsserver.results import Json
+
+
+def get(
+    name: Name,
+    values: Values = None,
+    files: Files = None,
+    key: Annotated[
+        str | None, typer.Option("--key", metavar="KEY", help="Whose side of a canary to get.")
+    ] = None,
+    url: Url = DEFAULT_URL,
+    token: Token = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a prompt with its arguments filled in."""
+    given = GivenArguments(values, files)
+    meta = {OUR_KEY: {"key": key}} if key else None
+
+    async def fetch(connection: Connection) -> Json:
+        try:
+            arguments = await given.for_prompt(connection, name)
+            params: spec.GetParams = {"name": name, "arguments": arguments}
+            return await connection.call(spec.GET_PROMPT, params, meta=meta)
+        except NotFound as error:
+            # Any other message already explains itself, as by listing the prompt's labels.
+            if error.message != f"Unknown prompt: {name.partition('@')[0]}":
+                raise
+            names = [listed["name"] for listed in await connection.list_prompts()]
+            raise NotFound(error.message + did_you_mean(name, names)) from None
+
+    # The server's own result, which is what --json prints.
+    body = with_connection(url, token, fetch)
+    result = read_result(body, name)
+    warn_of_typos(result.name, result.ignored, result.missing)
+    if as_json:
+        write_json(body)
+        return
+    roles = [message.role for message in result.messages]
+    texts = [_text(message.content) for message in result.messages]
+    if roles != ["user"]:
+        texts = [f"[{role}]\n{text}" for role, text in zip(roles, texts, strict=True)]
+    write_text("\n\n".join(texts))
+
+
+def _text(content: Content) -> str:
+    match content:
+        case str(text) | Resource(data=str(text)):
+            return text
+        case Image() | Audio():
+            return f"({type(content).__name__.lower()}: {content.mime_type})"
+    return f"(resource: {content.uri})"
