@@ -135,7 +135,7 @@ class SetupError(WsserverError):
     pass
 
 
-_KINDS = {
+_KINDS: dict[str, type[WsserverError]] = {
     kind.__name__: kind
     for kind in (*WsserverError.__subclasses__(), TimedOut)
     if kind is not SetupError

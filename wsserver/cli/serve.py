@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from wsserver import server as servers
 from wsserver.cli.options import Format, setting, with_limits
 from wsserver.cli.output import count, echo, write_json
 from wsserver.cli.process import (
@@ -18,6 +17,8 @@ from wsserver.cli.serving import App, LogFormat, LogLevel, ServedFolder, Store, 
 from wsserver.formatting import printable
 from wsserver.limits import Limits
 from wsserver.registry import catalog_of
+from wsserver.server import Server
+from wsserver.server import serve as serve_registry
 
 # Files, watches and connections that are being refused also need descriptors.
 SPARE_FILES = 128
@@ -87,7 +88,7 @@ def serve(
     catalog.limits = _within_open_files(catalog.limits)
 
     async def main() -> None:
-        async with servers.serve(
+        async with serve_registry(
             registry,
             host=host,
             port=port,
@@ -123,7 +124,7 @@ def _within_open_files(limits: Limits) -> Limits:
     return replace(limits, max_connections=room)
 
 
-def _announce(server: servers.Server, prompts: int, origin: str, as_json: bool) -> None:
+def _announce(server: Server, prompts: int, origin: str, as_json: bool) -> None:
     if as_json:
         message = printable(f"Serving {count(prompts, 'prompt')} from {origin}")
         write_json({"message": message, "url": server.url, "http": server.http_url}, indent=False)

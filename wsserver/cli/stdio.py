@@ -8,10 +8,7 @@ import typer
 
 from wsserver.bridge import bridge
 from wsserver.cli.options import Format, Token, with_limits
-from wsserver.cli.process import (
-    log_to_stderr,
-    run_until_stopped,
-)
+from wsserver.cli.process import log_to_stderr, run_until_stopped
 from wsserver.cli.serving import App, LogFormat, LogLevel, ServedFolder, Store, Tools, load_registry
 from wsserver.client.connection import Connection
 from wsserver.errors import SetupError

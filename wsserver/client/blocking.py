@@ -60,6 +60,10 @@ class BlockingClient:
     """Made by `connect_blocking`. It has the methods of Client, and any thread may call them."""
 
     def __init__(self, client: Client) -> None:
+        # Puts each call either before the close, or after it. Otherwise a call could be left
+        # waiting for a loop that has stopped. Reentrant, since a signal handler may call.
+        self._lock = RLock()
+        self._is_closed = False
         self._start(client).result()
         _CLIENTS.add(self)
 
@@ -126,10 +130,6 @@ class BlockingClient:
     def _start(self, client: Client, is_child: bool = False) -> Future[None]:
         """The result is that of entering the client. Calls can be made before there is one."""
         self._client = client
-        self._is_closed = False
-        # Puts each call either before the close, or after it. Otherwise a call could be left
-        # waiting for a loop that has stopped. Reentrant, since a signal handler may call.
-        self._lock = RLock()
         self._closing = asyncio.Event()
         self._loop = loop = asyncio.new_event_loop()
         entered: Future[None] = Future()

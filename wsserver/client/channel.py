@@ -259,9 +259,8 @@ class Channel:
         return self.rejection or Disconnected("The connection to the server was lost")
 
     def _fail(self, is_affected: Callable[[_Unanswered], bool], error: Exception) -> None:
-        for request_id in [
-            key for key, waiting in self._unanswered.items() if is_affected(waiting)
-        ]:
+        affected = [key for key, waiting in self._unanswered.items() if is_affected(waiting)]
+        for request_id in affected:
             reply = self._unanswered.pop(request_id).reply
             if not reply.done():
                 reply.set_exception(error)
