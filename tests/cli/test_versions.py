@@ -50,6 +50,14 @@ async def test_history_reads_pages_until_it_has_its_limit(command, client, monke
     assert orjson.loads((await command("history", "--json")).stdout) == whole
 
 
+@pytest.mark.parametrize("write", [["unlabel", "p", "production"], ["archive", "p"]])
+async def test_a_removal_takes_the_options_of_a_write_but_no_dry_run(command, client, write):
+    await client.publish("p", "one")
+    assert (await command(*write, "--dry-run")).returncode == 2
+    receipt = orjson.loads((await command(*write, "--wait", "--json")).stdout)
+    assert (receipt["revision"], receipt["rollout"]["complete"]) == (2, True)
+
+
 async def test_a_rollback_warns_and_goes_ahead(command, client):
     await client.publish("p", "{{ needed }}")
     await client.publish("p", "Nothing is needed")

@@ -21,12 +21,12 @@ _PANELS = {
     },
     "Ask a server": {
         "list": "listing:list_prompts",
-        "get": "get:get",
+        "get": "rendering:get",
         "watch": "watch:watch",
         "clients": "fleet:clients",
         "stats": "fleet:stats",
     },
-    "Run and test": {"run": "run:run", "test": "cases:run_cases"},
+    "Run and test": {"run": "rendering:run", "test": "cases:run_cases"},
     "Versions and labels": {
         "push": "versions:push",
         "pull": "versions:pull",

@@ -13,7 +13,7 @@ from rich.progress import track
 
 from wsserver.cli.options import Token, with_limits
 from wsserver.cli.output import console, count, echo, warn
-from wsserver.cli.receipts import AfterWrite, Timeout, Wait
+from wsserver.cli.receipts import Timeout, Wait, WriteOptions
 from wsserver.cli.remote import with_client
 from wsserver.client.client import Client
 from wsserver.errors import BreakingChange, InvalidArguments, InvalidPrompt, NotFound, SetupError
@@ -67,8 +67,8 @@ def import_prompts(
     _restart_if_names_are_ascii()
     if (folder is None) == (url is None):
         raise SetupError("Say where the prompts go: a folder, or --url, and not both")
-    after = AfterWrite(url or "", token, False, wait, timeout)
-    if after.waits and not url:
+    options = WriteOptions(url=url or "", token=token, wait=wait, timeout=timeout)
+    if options.waits and not url:
         raise SetupError("--wait is for --url; a folder has no clients")
     export = importer.export_format(source, format)
     if url and export != "langfuse":
@@ -92,11 +92,10 @@ def import_prompts(
         _report(outcomes)
     if not outcomes:
         raise SetupError(f"There are no prompts in {source}")
-    if url and after.waits:
+    if url and options.waits:
         # An import makes many writes, to many labels, so wait for every client to have the last.
-        after.confirm(
-            {"revision": with_client(url, token, Client.status)["revision"], "changes": []}
-        )
+        revision = with_client(url, token, Client.status)["revision"]
+        options.confirm({"revision": revision, "changes": []}, label=None, printed={})
     if any(outcome.kind == "skipped" for outcome in outcomes):
         raise typer.Exit(1)
 

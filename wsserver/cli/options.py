@@ -1,9 +1,9 @@
 """The options that commands share. A `setting` is also a WSSERVER_ variable."""
 
 import functools
-import inspect
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import Field, fields
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,6 +17,8 @@ def setting(name: str, meaning: str, **more: Any) -> Any:
         flag(name), envvar=f"WSSERVER_{name.upper()}", help=meaning, show_envvar=False, **more
     )
 
+
+_Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 LOCAL_FOLDER = Path("prompts")
 
@@ -42,33 +44,30 @@ Label = Annotated[str, typer.Option("--label", metavar="LABEL", help="The label.
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def with_limits(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command a flag for each limit, or each one named, and pass it `limits`."""
-    chosen = [limit for limit in fields(Limits) if not names or limit.name in names]
+def with_options(name: str, build: Callable[..., object], options: list[Parameter]) -> _Decorator:
+    """Add `options` to a command. Its parameter `name` gets what `build` makes of their values."""
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(command)
         def wrapper(**given: Any) -> None:
-            limits = Limits(**{limit.name: given.pop(limit.name) for limit in chosen})
-            command(limits=limits, **given)
+            built = build(**{option.name: given.pop(option.name) for option in options})
+            command(**{name: built}, **given)
 
-        parameters = dict(inspect.signature(command).parameters)
-        del parameters["limits"]
-        for limit in chosen:
-            option = setting(
-                limit.name,
-                limit.metadata["help"],
-                metavar="N",
-                rich_help_panel="Limits",
-            )
-            parameters[limit.name] = inspect.Parameter(
-                limit.name,
-                inspect.Parameter.KEYWORD_ONLY,
-                default=limit.default,
-                annotation=Annotated[limit.type, option],
-            )
-        vars(wrapper)["__signature__"] = inspect.Signature(list(parameters.values()))
-        wrapper.__annotations__ = {name: each.annotation for name, each in parameters.items()}
+        own = [each for each in signature(command).parameters.values() if each.name != name]
+        vars(wrapper)["__signature__"] = Signature(own + options)
+        wrapper.__annotations__ = {each.name: each.annotation for each in own + options}
         return wrapper
 
     return decorate
+
+
+def with_limits(*names: str) -> _Decorator:
+    """Give a command a flag for each limit, or each one named, and pass it `limits`."""
+    chosen = [limit for limit in fields(Limits) if not names or limit.name in names]
+    return with_options("limits", Limits, [_limit_option(limit) for limit in chosen])
+
+
+def _limit_option(limit: Field[Any]) -> Parameter:
+    option = setting(limit.name, limit.metadata["help"], metavar="N", rich_help_panel="Limits")
+    kind: Any = Annotated[limit.type, option]
+    return Parameter(limit.name, Parameter.KEYWORD_ONLY, default=limit.default, annotation=kind)

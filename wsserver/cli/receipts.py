@@ -10,8 +10,10 @@ from typing import Annotated
 
 import typer
 
+from wsserver.cli.options import AsJson, Token, Url
 from wsserver.cli.output import Cell, console, count, echo, print_error, warn, write_json
 from wsserver.client.client import connect
+from wsserver.client.connection import DEFAULT_URL
 from wsserver.client.waiting import WAIT_SECONDS
 from wsserver.errors import InvalidArguments, WsserverError
 from wsserver.prompt.diff import describe_step
@@ -34,21 +36,18 @@ Timeout = Annotated[
 ]
 
 
-@dataclass(frozen=True)
-class AfterWrite:
-    """What a command does with a write's receipt.
+@dataclass(frozen=True, kw_only=True)
+class WriteOptions:
+    """The options that every command that writes has, and what they ask for after the write."""
 
-    Make it before the write, so that a mistake in its options stops the write.
-    """
-
-    url: str
-    token: str | None
-    as_json: bool
-    wait: bool
-    timeout: float | None
-    dry_run: bool = False
-    # The label to wait on if nothing moves, as when a job is run again.
-    label: str | None = None
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would change, and stop.")
+    ] = False
+    wait: Wait = False
+    timeout: Timeout = None
+    url: Url = DEFAULT_URL
+    token: Token = None
+    as_json: AsJson = False
 
     def __post_init__(self) -> None:
         if self.waits and self.dry_run:
@@ -60,40 +59,38 @@ class AfterWrite:
     def waits(self) -> bool:
         return self.wait or self.timeout is not None
 
-    def finish(self, receipt: Receipt) -> None:
+    def finish(self, receipt: Receipt, label: str | None = None) -> None:
+        """`label` is the one to wait on if nothing moved, as when a job is run again."""
         _warn_about(receipt)
         if not self.as_json:
             _show(receipt, self.dry_run)
         printed: Json = {**receipt}
         try:
             if self.waits:
-                self.confirm(receipt, lambda rollout: printed.update(rollout=rollout))
+                self.confirm(receipt, label, printed)
         finally:
             if self.as_json:
                 write_json(printed)
 
-    def confirm(self, receipt: Receipt, keep: Callable[[Rollout], None] | None = None) -> None:
-        """Exits with NOT_APPLIED unless everyone has applied the write in time."""
+    def confirm(self, receipt: Receipt, label: str | None, printed: Json) -> None:
+        """Adds `rollout` to `printed`. Exits with NOT_APPLIED unless all have the write in time."""
         try:
-            rollout = asyncio.run(self._wait(receipt))
+            rollout = asyncio.run(self._wait(receipt, label))
         except WsserverError as error:
             print_error(f"The write stands, but the server cannot say who has it: {error.message}")
             raise typer.Exit(NOT_APPLIED) from None
-        if keep:
-            keep(rollout)
+        printed["rollout"] = rollout
         labels = sorted({move["label"] for move in receipt["changes"]})
-        _show_rollout(rollout, " or ".join(labels) or self.label, stderr=self.as_json)
+        _show_rollout(rollout, " or ".join(labels) or label, stderr=self.as_json)
         if not rollout["complete"]:
             raise typer.Exit(NOT_APPLIED)
 
-    async def _wait(self, receipt: Receipt) -> Rollout:
+    async def _wait(self, receipt: Receipt, label: str | None) -> Rollout:
         timeout = WAIT_SECONDS if self.timeout is None else self.timeout
         # Unlike the write, this outlasts a restart of the node.
         async with connect(self.url, token=self.token) as client:
             with _progress() as show:
-                return await client.wait(
-                    receipt, label=self.label, timeout=timeout, on_progress=show
-                )
+                return await client.wait(receipt, label=label, timeout=timeout, on_progress=show)
 
 
 @contextmanager

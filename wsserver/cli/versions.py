@@ -3,13 +3,24 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
+from inspect import signature
 from typing import Annotated
 
 import typer
 
-from wsserver.cli.options import AsJson, FolderArgument, Format, Label, Name, Prefixes, Token, Url
+from wsserver.cli.options import (
+    AsJson,
+    FolderArgument,
+    Format,
+    Label,
+    Name,
+    Prefixes,
+    Token,
+    Url,
+    with_options,
+)
 from wsserver.cli.output import count, echo, show_problems, warn, write_json
-from wsserver.cli.receipts import AfterWrite, Timeout, Wait
+from wsserver.cli.receipts import WriteOptions
 from wsserver.cli.remote import with_client
 from wsserver.client.client import Client
 from wsserver.client.connection import DEFAULT_URL
@@ -20,7 +31,6 @@ from wsserver.results import Receipt, Revision
 Message = Annotated[
     str | None, typer.Option("--message", "-m", metavar="TEXT", help="Why, for the history.")
 ]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and stop.")]
 AllowBreaking = Annotated[
     bool, typer.Option("--allow-breaking", help="Go ahead though callers could break.")
 ]
@@ -28,8 +38,16 @@ SkipTests = Annotated[
     bool, typer.Option("--skip-tests", help="Go ahead though a version has not passed its cases.")
 ]
 
+_OPTIONS = [*signature(WriteOptions).parameters.values()]
+_with_write_options = with_options("options", WriteOptions, _OPTIONS)
+_with_no_dry_run = with_options(
+    "options", WriteOptions, [each for each in _OPTIONS if each.name != "dry_run"]
+)
 
+
+@_with_write_options
 def push(
+    options: WriteOptions,
     folder: FolderArgument,
     label: Label = PRODUCTION,
     format: Format = None,
@@ -43,19 +61,12 @@ def push(
     ] = False,
     allow_breaking: AllowBreaking = False,
     skip_tests: SkipTests = False,
-    dry_run: DryRun = False,
-    wait: Wait = False,
-    timeout: Timeout = None,
-    url: Url = DEFAULT_URL,
-    token: Token = None,
-    as_json: AsJson = False,
 ) -> None:
     """Publish what changed in a folder, as one revision."""
-    after = AfterWrite(url, token, as_json, wait, timeout, dry_run, label)
     try:
         receipt = with_client(
-            url,
-            token,
+            options.url,
+            options.token,
             lambda client: client.push(
                 folder,
                 label=label,
@@ -66,7 +77,7 @@ def push(
                 overwrite=overwrite,
                 allow_breaking=allow_breaking,
                 skip_tests=skip_tests,
-                dry_run=dry_run,
+                dry_run=options.dry_run,
             ),
         )
     except InvalidPrompt as error:
@@ -75,7 +86,7 @@ def push(
         show_problems(folder, error.data["problems"], stderr=True)
         raise InvalidPrompt(f"{folder} has errors, so nothing was pushed") from None
     show_problems(folder, receipt["problems"], stderr=True)
-    after.finish(receipt)
+    options.finish(receipt, label)
 
 
 def pull(
@@ -106,7 +117,9 @@ def pull(
     echo(f"{count(written, 'file')} written, {len(report['unchanged']):,} unchanged")
 
 
+@_with_write_options
 def promote(
+    options: WriteOptions,
     what: Annotated[
         str, typer.Argument(metavar="NAME@REF", help="A version or a label; with --all, a label.")
     ],
@@ -136,19 +149,12 @@ def promote(
     message: Message = None,
     allow_breaking: AllowBreaking = False,
     skip_tests: SkipTests = False,
-    dry_run: DryRun = False,
-    wait: Wait = False,
-    timeout: Timeout = None,
-    url: Url = DEFAULT_URL,
-    token: Token = None,
-    as_json: AsJson = False,
 ) -> None:
     """Move a label to a version."""
     if not everything and "@" not in what:
         raise InvalidArguments(f"Say which version, as in {what}@staging or {what}@3, or use --all")
     if prune and not everything:
         raise InvalidArguments("--prune is for --all")
-    after = AfterWrite(url, token, as_json, wait, timeout, dry_run, label)
 
     def write(client: Client, revision: int) -> Awaitable[Receipt]:
         # A revision that does not exist yet would conflict with no change.
@@ -164,28 +170,23 @@ def promote(
             revision=revision if seen_revision is None else seen_revision,
             allow_breaking=allow_breaking,
             skip_tests=skip_tests,
-            dry_run=dry_run,
+            dry_run=options.dry_run,
         )
 
-    after.finish(_write_at_current_revision(url, token, write))
+    _write_at_current_revision(options, write, label)
 
 
+@_with_write_options
 def rollback(
+    options: WriteOptions,
     name: Name,
     label: Label = PRODUCTION,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Go further back after the guard ended a canary.")
     ] = False,
     message: Message = None,
-    dry_run: DryRun = False,
-    wait: Wait = False,
-    timeout: Timeout = None,
-    url: Url = DEFAULT_URL,
-    token: Token = None,
-    as_json: AsJson = False,
 ) -> None:
     """Return a label to where it was before, or end its canary. Repeat it to go further back."""
-    after = AfterWrite(url, token, as_json, wait, timeout, dry_run, label)
 
     def write(client: Client, revision: int) -> Awaitable[Receipt]:
         return client.rollback(
@@ -193,14 +194,16 @@ def rollback(
             label=label,
             message=message,
             revision=revision,
-            dry_run=dry_run,
+            dry_run=options.dry_run,
             overwrite=overwrite,
         )
 
-    after.finish(_write_at_current_revision(url, token, write))
+    _write_at_current_revision(options, write, label)
 
 
+@_with_write_options
 def revert(
+    options: WriteOptions,
     revision: Annotated[
         int, typer.Argument(metavar="REVISION", min=1, help="From a receipt, or the history.")
     ],
@@ -208,74 +211,58 @@ def revert(
         bool, typer.Option("--prune", help="Also remove the labels that it created.")
     ] = False,
     message: Message = None,
-    dry_run: DryRun = False,
-    wait: Wait = False,
-    timeout: Timeout = None,
-    url: Url = DEFAULT_URL,
-    token: Token = None,
-    as_json: AsJson = False,
 ) -> None:
     """Undo all the moves of one revision, as one write."""
-    after = AfterWrite(url, token, as_json, wait, timeout, dry_run)
 
     async def write(client: Client) -> tuple[Receipt, Revision | None]:
-        receipt = await client.revert(revision, prune=prune, message=message, dry_run=dry_run)
+        receipt = await client.revert(
+            revision, prune=prune, message=message, dry_run=options.dry_run
+        )
         if receipt["changes"]:
             return receipt, None
         return receipt, (await client.revisions(before=revision + 1, limit=1))[0]
 
-    receipt, target = with_client(url, token, write)
+    receipt, target = with_client(options.url, options.token, write)
     if target and len(receipt.get("kept", ())) == target["count"]:
         warn(f"nothing was reverted, since revision {revision} only created labels")
-        after = replace(after, wait=False, timeout=None)
-    elif target:
-        after = replace(after, label=target["changes"][0]["label"])
-    after.finish(receipt)
+        replace(options, wait=False, timeout=None).finish(receipt)
+    else:
+        options.finish(receipt, target["changes"][0]["label"] if target else None)
 
 
+@_with_no_dry_run
 def unlabel(
+    options: WriteOptions,
     name: Name,
     label: Annotated[str, typer.Argument(metavar="LABEL", help="The label to remove.")],
     message: Message = None,
-    wait: Wait = False,
-    timeout: Timeout = None,
-    url: Url = DEFAULT_URL,
-    token: Token = None,
-    as_json: AsJson = False,
 ) -> None:
     """Take a label from a prompt. Its versions stay."""
-    after = AfterWrite(url, token, as_json, wait, timeout)
 
     def write(client: Client, revision: int) -> Awaitable[Receipt]:
         return client.unlabel(name, label, message=message, revision=revision)
 
-    after.finish(_write_at_current_revision(url, token, write))
+    _write_at_current_revision(options, write)
 
 
-def archive(
-    name: Name,
-    message: Message = None,
-    wait: Wait = False,
-    timeout: Timeout = None,
-    url: Url = DEFAULT_URL,
-    token: Token = None,
-    as_json: AsJson = False,
-) -> None:
+@_with_no_dry_run
+def archive(options: WriteOptions, name: Name, message: Message = None) -> None:
     """Stop serving a prompt under any label or version. Its history stays."""
-    after = AfterWrite(url, token, as_json, wait, timeout)
 
     def write(client: Client, revision: int) -> Awaitable[Receipt]:
         return client.archive(name, message=message, revision=revision)
 
-    after.finish(_write_at_current_revision(url, token, write))
+    _write_at_current_revision(options, write)
 
 
 def _write_at_current_revision(
-    url: str, token: str | None, write: Callable[[Client, int], Awaitable[Receipt]]
-) -> Receipt:
+    options: WriteOptions,
+    write: Callable[[Client, int], Awaitable[Receipt]],
+    label: str | None = None,
+) -> None:
     """Pass the current revision, so that two people who roll back at once go back one step."""
 
     async def work(client: Client) -> Receipt:
         return await write(client, (await client.status())["revision"])
 
-    return with_client(url, token, work)
+    options.finish(with_client(options.url, options.token, work), label)
