@@ -1,17 +1,14 @@
-"""What commands share: their options, each also a WSSERVER_ variable, and a client of `--url`."""
+"""The options that commands share. A `setting` is also a WSSERVER_ variable."""
 
-import asyncio
 import functools
-import inspect
-from collections.abc import Awaitable, Callable
-from dataclasses import fields
+from collections.abc import Callable
+from dataclasses import Field, fields
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 
-from wsserver.client.client import Client
-from wsserver.client.connection import Connection
 from wsserver.limits import Limits, flag
 
 
@@ -21,8 +18,7 @@ def setting(name: str, meaning: str, **more: Any) -> Any:
     )
 
 
-# Each command of a module, by its name.
-Commands = dict[str, Callable[..., None]]
+_Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 LOCAL_FOLDER = Path("prompts")
 
@@ -39,56 +35,39 @@ Format = Annotated[
     ),
 ]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The prompt.")]
+FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The prompt folder.")]
+Prefixes = Annotated[
+    list[str] | None,
+    typer.Option("--prefix", metavar="PREFIX", help="Only the prompts whose names start so."),
+]
 Label = Annotated[str, typer.Option("--label", metavar="LABEL", help="The label.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def with_limits(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command a flag for each limit, or each one named, and pass it `limits`."""
-    chosen = [limit for limit in fields(Limits) if not names or limit.name in names]
+def with_options(name: str, build: Callable[..., object], options: list[Parameter]) -> _Decorator:
+    """Add `options` to a command. Its parameter `name` gets what `build` makes of their values."""
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(command)
         def wrapper(**given: Any) -> None:
-            limits = Limits(**{limit.name: given.pop(limit.name) for limit in chosen})
-            command(limits=limits, **given)
+            built = build(**{option.name: given.pop(option.name) for option in options})
+            command(**{name: built}, **given)
 
-        parameters = dict(inspect.signature(command).parameters)
-        del parameters["limits"]
-        for limit in chosen:
-            option = setting(
-                limit.name,
-                limit.metadata["help"],
-                metavar="N",
-                rich_help_panel="Limits",
-            )
-            parameters[limit.name] = inspect.Parameter(
-                limit.name,
-                inspect.Parameter.KEYWORD_ONLY,
-                default=limit.default,
-                annotation=Annotated[limit.type, option],
-            )
-        vars(wrapper)["__signature__"] = inspect.Signature(list(parameters.values()))
-        wrapper.__annotations__ = {name: each.annotation for name, each in parameters.items()}
+        own = [each for each in signature(command).parameters.values() if each.name != name]
+        vars(wrapper)["__signature__"] = Signature(own + options)
+        wrapper.__annotations__ = {each.name: each.annotation for each in own + options}
         return wrapper
 
     return decorate
 
 
-_Value = TypeVar("_Value")
-
-# A push of many thousand new prompts is the slowest call.
-TIMEOUT_SECONDS = 120
-
-
-def connection_to(url: str, token: str | None) -> Connection:
-    """A person is waiting, so a server that cannot be reached is an error at once."""
-    return Connection(url, token=token, timeout=TIMEOUT_SECONDS, retries=False)
+def with_limits(*names: str) -> _Decorator:
+    """Give a command a flag for each limit, or each one named, and pass it `limits`."""
+    chosen = [limit for limit in fields(Limits) if not names or limit.name in names]
+    return with_options("limits", Limits, [_limit_option(limit) for limit in chosen])
 
 
-def with_client(url: str, token: str | None, work: Callable[[Client], Awaitable[_Value]]) -> _Value:
-    async def run() -> _Value:
-        async with Client(connection_to(url, token)) as client:
-            return await work(client)
-
-    return asyncio.run(run())
+def _limit_option(limit: Field[Any]) -> Parameter:
+    option = setting(limit.name, limit.metadata["help"], metavar="N", rich_help_panel="Limits")
+    kind: Any = Annotated[limit.type, option]
+    return Parameter(limit.name, Parameter.KEYWORD_ONLY, default=limit.default, annotation=kind)

@@ -3,39 +3,52 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from inspect import signature
 from typing import Annotated
 
 import typer
 
-from wsserver.cli.options import AsJson, Commands, Format, Label, Name, Token, Url, with_client
+from wsserver.cli.options import (
+    AsJson,
+    FolderArgument,
+    Format,
+    Label,
+    Name,
+    Prefixes,
+    Token,
+    Url,
+    with_options,
+)
 from wsserver.cli.output import count, echo, show_problems, warn, write_json
-from wsserver.cli.receipts import Ending, Timeout, Wait
+from wsserver.cli.receipts import WriteOptions
+from wsserver.cli.remote import with_client
 from wsserver.client.client import Client
 from wsserver.client.connection import DEFAULT_URL
 from wsserver.errors import InvalidArguments, InvalidPrompt, NotFound
 from wsserver.prompt.names import PRODUCTION
 from wsserver.results import Receipt, Revision
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The prompt folder.")]
 Message = Annotated[
     str | None, typer.Option("--message", "-m", metavar="TEXT", help="Why, for the history.")
 ]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and stop.")]
 AllowBreaking = Annotated[
     bool, typer.Option("--allow-breaking", help="Go ahead though callers could break.")
 ]
 SkipTests = Annotated[
     bool, typer.Option("--skip-tests", help="Go ahead though a version has not passed its cases.")
 ]
-Prefixes = Annotated[
-    list[str] | None,
-    typer.Option("--prefix", metavar="PREFIX", help="Only the prompts whose names start so."),
-]
+
+_OPTIONS = [*signature(WriteOptions).parameters.values()]
+_with_write_options = with_options("options", WriteOptions, _OPTIONS)
+_with_no_dry_run = with_options(
+    "options", WriteOptions, [each for each in _OPTIONS if each.name != "dry_run"]
+)
 
 
+@_with_write_options
 def push(
-    folder: Folder,
+    options: WriteOptions,
+    folder: FolderArgument,
     label: Label = PRODUCTION,
     format: Format = None,
     prefixes: Prefixes = None,
@@ -48,19 +61,12 @@ def push(
     ] = False,
     allow_breaking: AllowBreaking = False,
     skip_tests: SkipTests = False,
-    dry_run: DryRun = False,
-    wait: Wait = False,
-    timeout: Timeout = None,
-    url: Url = DEFAULT_URL,
-    token: Token = None,
-    as_json: AsJson = False,
 ) -> None:
     """Publish what changed in a folder, as one revision."""
-    ending = Ending(url, token, as_json, wait, timeout, dry_run, label)
     try:
         receipt = with_client(
-            url,
-            token,
+            options.url,
+            options.token,
             lambda client: client.push(
                 folder,
                 label=label,
@@ -71,7 +77,7 @@ def push(
                 overwrite=overwrite,
                 allow_breaking=allow_breaking,
                 skip_tests=skip_tests,
-                dry_run=dry_run,
+                dry_run=options.dry_run,
             ),
         )
     except InvalidPrompt as error:
@@ -80,11 +86,11 @@ def push(
         show_problems(folder, error.data["problems"], stderr=True)
         raise InvalidPrompt(f"{folder} has errors, so nothing was pushed") from None
     show_problems(folder, receipt["problems"], stderr=True)
-    ending.finish(receipt)
+    options.finish(receipt, label)
 
 
 def pull(
-    folder: Folder,
+    folder: FolderArgument,
     label: Label = PRODUCTION,
     prefixes: Prefixes = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace local edits.")] = False,
@@ -111,7 +117,9 @@ def pull(
     echo(f"{count(written, 'file')} written, {len(report['unchanged']):,} unchanged")
 
 
+@_with_write_options
 def promote(
+    options: WriteOptions,
     what: Annotated[
         str, typer.Argument(metavar="NAME@REF", help="A version or a label; with --all, a label.")
     ],
@@ -126,7 +134,7 @@ def promote(
     no_guard: Annotated[
         bool, typer.Option("--no-guard", help="Do not roll the canary back if it proves worse.")
     ] = False,
-    tested: Annotated[
+    seen_revision: Annotated[
         int | None,
         typer.Option(
             "--revision", metavar="N", min=0, help="Only if the labels are as they were then."
@@ -141,24 +149,17 @@ def promote(
     message: Message = None,
     allow_breaking: AllowBreaking = False,
     skip_tests: SkipTests = False,
-    dry_run: DryRun = False,
-    wait: Wait = False,
-    timeout: Timeout = None,
-    url: Url = DEFAULT_URL,
-    token: Token = None,
-    as_json: AsJson = False,
 ) -> None:
     """Move a label to a version."""
     if not everything and "@" not in what:
         raise InvalidArguments(f"Say which version, as in {what}@staging or {what}@3, or use --all")
     if prune and not everything:
         raise InvalidArguments("--prune is for --all")
-    ending = Ending(url, token, as_json, wait, timeout, dry_run, label)
 
     def write(client: Client, revision: int) -> Awaitable[Receipt]:
-        # One from the future would let any change through.
-        if tested is not None and tested > revision:
-            raise NotFound(f"Unknown revision: {tested}; the newest is {revision}")
+        # A revision that does not exist yet would conflict with no change.
+        if seen_revision is not None and seen_revision > revision:
+            raise NotFound(f"Unknown revision: {seen_revision}; the newest is {revision}")
         promote_all = partial(client.promote_all, prune=prune, overwrite=overwrite)
         return (promote_all if everything else client.promote)(
             what,
@@ -166,31 +167,26 @@ def promote(
             percent=percent,
             guard=not no_guard,
             message=message,
-            revision=revision if tested is None else tested,
+            revision=revision if seen_revision is None else seen_revision,
             allow_breaking=allow_breaking,
             skip_tests=skip_tests,
-            dry_run=dry_run,
+            dry_run=options.dry_run,
         )
 
-    ending.finish(_write_at_current_revision(url, token, write))
+    _write_at_current_revision(options, write, label)
 
 
+@_with_write_options
 def rollback(
+    options: WriteOptions,
     name: Name,
     label: Label = PRODUCTION,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Go further back after the guard ended a canary.")
     ] = False,
     message: Message = None,
-    dry_run: DryRun = False,
-    wait: Wait = False,
-    timeout: Timeout = None,
-    url: Url = DEFAULT_URL,
-    token: Token = None,
-    as_json: AsJson = False,
 ) -> None:
     """Return a label to where it was before, or end its canary. Repeat it to go further back."""
-    ending = Ending(url, token, as_json, wait, timeout, dry_run, label)
 
     def write(client: Client, revision: int) -> Awaitable[Receipt]:
         return client.rollback(
@@ -198,14 +194,16 @@ def rollback(
             label=label,
             message=message,
             revision=revision,
-            dry_run=dry_run,
+            dry_run=options.dry_run,
             overwrite=overwrite,
         )
 
-    ending.finish(_write_at_current_revision(url, token, write))
+    _write_at_current_revision(options, write, label)
 
 
+@_with_write_options
 def revert(
+    options: WriteOptions,
     revision: Annotated[
         int, typer.Argument(metavar="REVISION", min=1, help="From a receipt, or the history.")
     ],
@@ -213,83 +211,58 @@ def revert(
         bool, typer.Option("--prune", help="Also remove the labels that it created.")
     ] = False,
     message: Message = None,
-    dry_run: DryRun = False,
-    wait: Wait = False,
-    timeout: Timeout = None,
-    url: Url = DEFAULT_URL,
-    token: Token = None,
-    as_json: AsJson = False,
 ) -> None:
     """Undo all the moves of one revision, as one write."""
-    ending = Ending(url, token, as_json, wait, timeout, dry_run)
 
     async def write(client: Client) -> tuple[Receipt, Revision | None]:
-        receipt = await client.revert(revision, prune=prune, message=message, dry_run=dry_run)
+        receipt = await client.revert(
+            revision, prune=prune, message=message, dry_run=options.dry_run
+        )
         if receipt["changes"]:
             return receipt, None
         return receipt, (await client.revisions(before=revision + 1, limit=1))[0]
 
-    receipt, target = with_client(url, token, write)
+    receipt, target = with_client(options.url, options.token, write)
     if target and len(receipt.get("kept", ())) == target["count"]:
         warn(f"nothing was reverted, since revision {revision} only created labels")
-        ending = replace(ending, wait=False, timeout=None)
-    elif target:
-        ending = replace(ending, label=target["changes"][0]["label"])
-    ending.finish(receipt)
+        replace(options, wait=False, timeout=None).finish(receipt)
+    else:
+        options.finish(receipt, target["changes"][0]["label"] if target else None)
 
 
+@_with_no_dry_run
 def unlabel(
+    options: WriteOptions,
     name: Name,
     label: Annotated[str, typer.Argument(metavar="LABEL", help="The label to remove.")],
     message: Message = None,
-    wait: Wait = False,
-    timeout: Timeout = None,
-    url: Url = DEFAULT_URL,
-    token: Token = None,
-    as_json: AsJson = False,
 ) -> None:
     """Take a label from a prompt. Its versions stay."""
-    ending = Ending(url, token, as_json, wait, timeout)
 
     def write(client: Client, revision: int) -> Awaitable[Receipt]:
         return client.unlabel(name, label, message=message, revision=revision)
 
-    ending.finish(_write_at_current_revision(url, token, write))
+    _write_at_current_revision(options, write)
 
 
-def archive(
-    name: Name,
-    message: Message = None,
-    wait: Wait = False,
-    timeout: Timeout = None,
-    url: Url = DEFAULT_URL,
-    token: Token = None,
-    as_json: AsJson = False,
-) -> None:
+@_with_no_dry_run
+def archive(options: WriteOptions, name: Name, message: Message = None) -> None:
     """Stop serving a prompt under any label or version. Its history stays."""
-    ending = Ending(url, token, as_json, wait, timeout)
 
     def write(client: Client, revision: int) -> Awaitable[Receipt]:
         return client.archive(name, message=message, revision=revision)
 
-    ending.finish(_write_at_current_revision(url, token, write))
+    _write_at_current_revision(options, write)
 
 
 def _write_at_current_revision(
-    url: str, token: str | None, write: Callable[[Client, int], Awaitable[Receipt]]
-) -> Receipt:
+    options: WriteOptions,
+    write: Callable[[Client, int], Awaitable[Receipt]],
+    label: str | None = None,
+) -> None:
     """Pass the current revision, so that two people who roll back at once go back one step."""
 
     async def work(client: Client) -> Receipt:
-        status = await client.status()
-        if "protected" not in status:
-            warn("this node runs release 1, which neither checks what was undone nor has --protect")
-        return await write(client, status["revision"])
+        return await write(client, (await client.status())["revision"])
 
-    return with_client(url, token, work)
-
-
-COMMANDS: Commands = {
-    command.__name__: command
-    for command in (push, pull, promote, rollback, revert, unlabel, archive)
-}
+    options.finish(with_client(options.url, options.token, work), label)
