@@ -38,9 +38,9 @@ lint: .venv/installed-test,lint node-tools
 	tests/node/node_modules/.bin/biome ci --error-on-warnings --config-path .ci web tests/node
 	tests/node/node_modules/.bin/tsc --checkJs --project .ci/tsconfig.json
 
-# The npm package's declarations are committed, so that `npm pack` needs nothing installed.
-types: node-tools
-	tests/node/node_modules/.bin/tsc --project .ci/tsconfig.types.json
+# What it writes is committed, so that `pip install` and `npm pack` need no build.
+generate: .venv/installed-test,lint node-tools
+	$(BIN)/python -m tests.generate
 
 bench: .venv/installed-bench .tools/mcp1/installed .tools/mcp2/installed node-tools
 	$(BIN)/python -m tests.bench $(ARGS)

@@ -18,7 +18,7 @@ from tests import reference
 from tests.guide_model import refusing_proxy, stand_in_model
 from tests.hosts.test_conformance import OUT_OF_REACH
 from tests.support import ROOT, clean_environment, free_port, node, process, program, run, write
-from wsserver.cli import app
+from wsserver.cli import build_app
 from wsserver.limits import flag
 from wsserver.prompt import front_matter
 from wsserver.prompt.template.filters import FILTERS
@@ -186,6 +186,6 @@ def commands(group, path="wsserver"):
 def test_all_that_is_public_is_in_the_manual():
     names = [f"`{name}" for name in (*wsserver.__all__, *FILTERS, *front_matter.KEYS)]
     names += [check for checks in OUT_OF_REACH.values() for check in checks]
-    for path, command in commands(typer.main.get_command(app)):
+    for path, command in commands(typer.main.get_command(build_app())):
         names += [path, *(o for each in command.params for o in each.opts if o.startswith("--"))]
     assert [name for name in names if name not in MANUAL] == []

@@ -1,5 +1,4 @@
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import orjson
 import pytest
@@ -8,8 +7,6 @@ from tests.support import wsserver
 from wsserver import SetupError
 from wsserver.access import tokens
 from wsserver.access.tokens import Keyring
-
-FORMAT_1 = Path(__file__).parent / "tokens-1.json"
 
 
 async def test_create_list_and_revoke(tmp_path):
@@ -29,13 +26,6 @@ def test_racing_commands_lose_no_token(tmp_path):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda n: tokens.create(tmp_path / "t", f"t{n}", "read"), range(40)))
     assert len(tokens.read(tmp_path / "t")) == 40
-
-
-@pytest.mark.parametrize("saved", [bytes, lambda b: b"\xef\xbb\xbf" + b.replace(b"\n", b"\r\n")])
-def test_a_file_of_format_1_opens(tmp_path, saved):
-    (tmp_path / "t").write_bytes(saved(FORMAT_1.read_bytes()))
-    identity = Keyring(tmp_path / "t").identify("wss_example")
-    assert (identity.name, str(identity.scope)) == ("ci", "write")
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ FOLDERS = "wsserver.sources wsserver.formats"
         ([RENDER], f"{SERVER} {FOLDERS} typer rich pydantic"),
         (
             [COMMAND, "get", "summarize", "-a", "text=Hi"],
-            f"{SERVER} {FOLDERS} rich wsserver.client.client wsserver.cli.versions",
+            f"{SERVER} {FOLDERS} rich jinja2 yaml wsserver.client.client wsserver.cli.versions",
         ),
         ([COMMAND, "serve", "--help"], "wsserver.client wsserver.bridge wsserver.cli.versions"),
     ],

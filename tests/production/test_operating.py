@@ -15,7 +15,7 @@ from tests import wires
 from tests.support import WSSERVER, get, process, request, server_process, write
 from tests.test_docs import TEXT
 from wsserver.access import tokens
-from wsserver.cli import app
+from wsserver.cli import build_app
 
 
 async def fetch(http, path, **headers):
@@ -74,7 +74,7 @@ async def test_logs_as_json_set_by_variables(folder):
 
 
 def test_every_setting_of_a_server_is_a_variable():
-    for each in typer.main.get_command(app).commands["serve"].params:
+    for each in typer.main.get_command(build_app()).commands["serve"].params:
         assert each.envvar == f"WSSERVER_{'DIR' if each.name == 'folder' else each.name.upper()}"
 
 

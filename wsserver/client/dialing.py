@@ -34,13 +34,27 @@ class Socket(ClientConnection):
         super().data_received(data)
 
 
-async def dial(url: str, token: str) -> Socket:
-    """Raises Unauthorized for a rejected token, and Unavailable for any other failure.
+class _Connect(connect):
+    """Keeps the token from another origin that we are redirected to.
 
-    The library follows redirects, and does not send the token to another origin.
+    websockets does so itself from 16.1, but google-adk, litellm and supabase hold it at 15.
+    `process_redirect`, `uri` and `additional_headers` are undocumented, and
+    tests/transports/test_undocumented.py checks them.
     """
+
+    def process_redirect(self, exc: Exception) -> Exception | str:
+        target = super().process_redirect(exc)
+        if isinstance(target, str):
+            old, new = parse_uri(self.uri), parse_uri(target)
+            if (old.secure, old.host, old.port) != (new.secure, new.host, new.port):
+                self.additional_headers = None
+        return target
+
+
+async def dial(url: str, token: str) -> Socket:
+    """Raises Unauthorized for a rejected token, and Unavailable for any other failure."""
     try:
-        socket = await connect(
+        socket = await _Connect(
             url,
             additional_headers={"Authorization": f"Bearer {token}"} if token else {},
             compression=None,

@@ -711,10 +711,3 @@ UNLABEL = _write("wsserver/unlabel", UnlabelParams, "Removes one label from a pr
 ARCHIVE = _write("wsserver/archive", ArchiveParams, "Removes every label from a prompt.")
 
 METHODS = {value.name: value for value in [*globals().values()] if isinstance(value, Method)}
-
-# A release 1 server would ignore these params, and do something else than was asked.
-UNKNOWN_TO_RELEASE_1 = {
-    PUSH.name: {"prefixes"},
-    PULL.name: {"prefixes"},
-    PROMOTE.name: {"prune", "share"},
-}

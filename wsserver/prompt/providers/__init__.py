@@ -3,7 +3,7 @@
 An entry that already has an API's shape passes unchanged. Any other is read into parts that belong
 to no API (`reader`), put in order (`turns`), and written by that API's module.
 
-web/client.js has the same rules, and tests/providers/cases.json holds both to them.
+web/client/conversions has the same rules, and tests/providers/cases.json holds both to them.
 """
 
 from wsserver.prompt.providers.anthropic_messages import to_anthropic

@@ -28,12 +28,12 @@ export type Status = {
     why?: string;
     /** The prompts that the token is confined to */
     prefixes?: Array<string>;
-    /** The patterns of the labels that take `promote`. Not in release 1 */
-    protected?: Array<string>;
-    /** Those that it may call. Not in release 1 */
-    models?: Array<string>;
+    /** The patterns of the labels that take `promote` */
+    protected: Array<string>;
+    /** Those that it may call */
+    models: Array<string>;
     /** Whether it has `--require-tests` */
-    requiresTests?: boolean;
+    requiresTests: boolean;
     /** Each limit, by its name in Python */
     limits: Record<string, any>;
 };
@@ -308,7 +308,7 @@ export type Missing = {
 export type ClientState = "current" | "behind" | "failed" | "gone" | "unconfirmed";
 /** A client's watch of one label. Its name, host, pid, release and error are its own words. */
 export type ListedClient = {
-    /** `unnamed` for one of release 1 */
+    /** `unnamed` for a replica that gave none */
     name: string;
     /** What each means */
     state: "current" | "behind" | "failed" | "gone" | "unconfirmed";
@@ -375,7 +375,7 @@ export type Rollout = {
     failed: number;
     /** The first 100 of those that have not */
     waiting: Array<ListedClient>;
-    /** How many release 1 clients watch. They cannot confirm */
+    /** How many replicas gave no name, and so confirm nothing */
     unconfirmed: number;
     /** How many watch with no name */
     nameless: number;
@@ -477,7 +477,7 @@ export type Stats = {
     since: string;
     /** By name */
     prompts: Array<PromptStats>;
-    /** How many release 1 replicas are connected. They report nothing */
+    /** How many replicas gave no name, and may not report their renders */
     uncounted: number;
     /** If there are more */
     nextCursor?: string;
