@@ -4,7 +4,6 @@ import argparse
 import asyncio
 import dataclasses
 import json
-import os
 import shutil
 import tempfile
 import time
@@ -21,13 +20,11 @@ def main():
     parser = argparse.ArgumentParser("python -m tests.faults", description=__doc__)
     parser.add_argument("--faults", type=int, default=10_000, help="inject at least this many")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--python", help="test the wsserver that this Python has installed")
     options = parser.parse_args()
     folder = Path(tempfile.mkdtemp(prefix="wsserver-faults-"))
     print(f"Seed {options.seed}. Logs are in {folder}, which is kept if the run fails.", flush=True)
-    python = options.python and os.path.abspath(options.python)
     with postgres.cluster() as cluster:
-        settings = {"faults": options.faults, "seed": options.seed, "python": python}
+        settings = {"faults": options.faults, "seed": options.seed}
         history = asyncio.run(run(cluster, folder, **settings, on_episode=show_progress))
     show_figures(history)
     if not show_violations(history) and history.injected.total() >= options.faults:

@@ -1,7 +1,6 @@
 """A program that holds replicas, and reports what they say of themselves through the public API.
 
-It takes commands and gives reports as lines of JSON. It imports nothing from the tests, so that
-release 1's Python can run it.
+It takes commands and gives reports as lines of JSON.
 """
 
 import asyncio
@@ -22,8 +21,7 @@ import wsserver
 SAMPLE_SECONDS = 0.025
 REPORT_SECONDS = 0.5
 START_SECONDS = 5
-IS_RELEASE_1 = not hasattr(wsserver.Replica, "stale_reason")
-KEYS = () if IS_RELEASE_1 else range(8)
+KEYS = range(8)
 
 
 def report(event, **fields):
@@ -43,7 +41,7 @@ class Life:
         now, answers = time.time(), self._ask()
         if answers != self._answers:
             is_live, _, revision, listed = answers
-            reason = self._reason()
+            reason = self.replica.stale_reason
             prompts = {each.name: self._describe(each) for each in listed}
             # Another thread updates the replica, so only answers that are given twice count.
             if self._ask() != answers or bool(reason) != answers[1]:
@@ -63,12 +61,7 @@ class Life:
 
     def _ask(self):
         replica = self.replica
-        return replica.is_live, bool(self._reason()), replica.revision, replica.list()
-
-    def _reason(self):
-        if IS_RELEASE_1:
-            return None if self.replica.is_live else "release 1 gives no reason"
-        return self.replica.stale_reason
+        return replica.is_live, bool(replica.stale_reason), replica.revision, replica.list()
 
     def _describe(self, prompt):
         try:
@@ -89,7 +82,7 @@ class Holder(threading.Thread):
         super().__init__(name=name, daemon=True)
         self.life = None
         self.restarts = queue.SimpleQueue()
-        self._urls = urls[0] if IS_RELEASE_1 else urls
+        self._urls = urls
         self._path = Path(folder, name) if "cached" in name else None
         self._cache = "none"
         self._numbers = count()

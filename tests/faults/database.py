@@ -61,8 +61,8 @@ class Database:
         self._dumps_made = 0
         self._turn = asyncio.Lock()
 
-    async def start_recording(self, has_canaries):
-        await self._sql(AUDIT.format(candidates=CANDIDATES if has_canaries else "''"))
+    async def start_recording(self):
+        await self._sql(AUDIT.format(candidates=CANDIDATES))
 
     async def states(self):
         rows = await self._sql("SELECT state FROM audit.states ORDER BY id")

@@ -5,41 +5,32 @@ import signal
 import subprocess
 import sys
 from contextlib import asynccontextmanager, contextmanager, suppress
-from dataclasses import dataclass
-from pathlib import Path
 
 from tests.faults.network import Link
 from tests.support import ROOT, clean_environment
 
 
-@dataclass
-class Release:
-    """The wsserver under test: this checkout's, or the one that another Python has installed."""
-
-    logs: Path
-    python: str | None = None
-
-    async def start(self, log, *arguments, stdin=subprocess.DEVNULL):
-        with (self.logs / f"{log}.log").open("ab") as file:
-            return await asyncio.create_subprocess_exec(
-                self.python or sys.executable,
-                *map(str, arguments),
-                stdin=stdin,
-                stdout=subprocess.PIPE,
-                stderr=file,
-                cwd=self.logs,
-                env=clean_environment(PYTHONPATH="" if self.python else str(ROOT)),
-            )
+async def start_python(folder, log, *arguments, stdin=subprocess.DEVNULL):
+    with (folder / f"{log}.log").open("ab") as file:
+        return await asyncio.create_subprocess_exec(
+            sys.executable,
+            *map(str, arguments),
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=file,
+            cwd=folder,
+            env=clean_environment(PYTHONPATH=str(ROOT)),
+        )
 
 
 class Node:
-    def __init__(self, name, history, release, database):
+    def __init__(self, name, history, folder, database):
         self.name = name
         self.port = None
         self.link = Link(lambda: database.cluster.port)
         # It has no faults. It is shut on an empty database, so that nothing is written there.
         self.door = Link(lambda: None if self._is_empty else self.port)
-        self._history, self._release, self._database = history, release, database
+        self._history, self._folder, self._database = history, folder, database
         self._process = None
         self._is_empty = False
         self._freezes = 0
@@ -86,7 +77,7 @@ class Node:
         command = ["-m", "wsserver", "serve", "--port", 0, "--store", url]
         async with asyncio.timeout(120):
             while True:
-                self._process = await self._release.start(self.name, *command)
+                self._process = await start_python(self._folder, self.name, *command)
                 async for line in self._process.stdout:
                     if b"ws://" in line:
                         self.port = int(line.rpartition(b":")[2])

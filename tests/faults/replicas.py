@@ -8,12 +8,13 @@ from itertools import count
 from pathlib import Path
 
 from tests.faults.history import FailedStart, Span
+from tests.faults.nodes import start_python
 from tests.faults.plan import REPLICAS
 
 
 class Replicas:
-    def __init__(self, history, release, folder):
-        self._history, self._release, self._folder = history, release, folder
+    def __init__(self, history, folder):
+        self._history, self._folder = history, folder
         # The life that each replica is in.
         self._current = {}
         self._lasting_forks = []
@@ -24,9 +25,8 @@ class Replicas:
     @asynccontextmanager
     async def running(self, urls):
         program = Path(__file__).with_name("agent.py")
-        self._process = await self._release.start(
-            "agent", "-P", program, self._folder, json.dumps(urls), stdin=subprocess.PIPE
-        )
+        arguments = "-P", program, self._folder, json.dumps(urls)
+        self._process = await start_python(self._folder, "agent", *arguments, stdin=subprocess.PIPE)
         recording = asyncio.create_task(self._record())
         try:
             yield

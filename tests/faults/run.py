@@ -13,19 +13,19 @@ from tests.faults.database import Database
 from tests.faults.history import History
 from tests.faults.injection import Injector
 from tests.faults.network import Link
-from tests.faults.nodes import Node, Release
+from tests.faults.nodes import Node
 from tests.faults.replicas import Replicas
 
 # For what should happen once no fault is left.
 SETTLE_SECONDS = 30
 
 
-async def run(cluster, folder, *, faults, seed, python=None, on_episode=lambda history: None):
+async def run(cluster, folder, *, faults, seed, on_episode=lambda history: None):
     """Whole episodes, until that many faults have been injected. Logs are left in `folder`."""
-    history, release, database = History(), Release(folder, python), Database(cluster)
+    history, database = History(), Database(cluster)
     callers = Callers(history, folder, random.Random(seed))
-    replicas = Replicas(history, release, folder)
-    nodes = {name: Node(name, history, release, database) for name in plan.NODES}
+    replicas = Replicas(history, folder)
+    nodes = {name: Node(name, history, folder, database) for name in plan.NODES}
     async with AsyncExitStack() as stack:
         for node in nodes.values():
             await stack.enter_async_context(node.running())
@@ -33,8 +33,7 @@ async def run(cluster, folder, *, faults, seed, python=None, on_episode=lambda h
         await callers.publish_a_prompt_that_is_slow_to_compare(first)
         await callers.publish_for_canaries(first, "production")
         await callers.push(first)
-        # Another Python's release may have no canaries.
-        await database.start_recording(has_canaries=python is None)
+        await database.start_recording()
         for _ in range(5):
             await callers.push(first)
         await database.dump()
@@ -56,8 +55,7 @@ async def run(cluster, folder, *, faults, seed, python=None, on_episode=lambda h
         history.began = time.time()
         injector = Injector(history, database, nodes, replicas, links)
         async with asyncio.TaskGroup() as group:
-            work = [callers.keep_pushing, callers.keep_rolling_back]
-            work += [callers.keep_running_canaries] * (python is None)
+            work = [callers.keep_pushing, callers.keep_rolling_back, callers.keep_running_canaries]
             calling = [group.create_task(each(node)) for node in nodes.values() for each in work]
             await _inject(history, injector, database, faults, seed, on_episode)
             callers.is_stopping = True

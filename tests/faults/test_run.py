@@ -12,6 +12,7 @@ def own_cluster():
         yield cluster
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(240)
 async def test_every_guarantee_holds_through_one_episode_of_faults(own_cluster, tmp_path):
     history = await run(own_cluster, tmp_path, faults=100, seed=1)

@@ -7,7 +7,7 @@ from contextlib import closing
 from types import SimpleNamespace
 
 import aiohttp
-import asyncpg
+import psycopg
 from aiohttp import web
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -82,13 +82,14 @@ async def until_metrics(server, position=1, **expected):
 
 
 async def sql(store, statement):
-    if not store.startswith("postgresql://"):
-        return await asyncio.to_thread(_in_sqlite, store, statement)
-    connection = await asyncpg.connect(store)
-    try:
-        return [tuple(row) for row in await connection.fetch(statement)]
-    finally:
-        await connection.close()
+    run = _in_postgres if store.startswith("postgresql://") else _in_sqlite
+    return await asyncio.to_thread(run, store, statement)
+
+
+def _in_postgres(store, statement):
+    with psycopg.connect(store, autocommit=True) as database:
+        cursor = database.execute(statement)
+        return cursor.fetchall() if cursor.description else []
 
 
 def _in_sqlite(store, statement):

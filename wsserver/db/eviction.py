@@ -18,6 +18,8 @@ ROLLBACK_PATIENCE_SECONDS = 15.0
 # A session that has only now been given the lock has this long to use it.
 GRACE_SECONDS = 1.0
 
+# The sessions that are migrating the store, or have locked rows in any of its tables. One that has
+# locked a whole table is taken for a restore.
 # Silence counts from the last statement, so that sessions which fell silent while they queued for
 # the lock do not each get the whole time again.
 _HOLDERS = f"""
@@ -27,9 +29,8 @@ _HOLDERS = f"""
     ), ours AS (
         SELECT pid, mode FROM locks
         WHERE relation IN (
-            to_regclass('wsserver_head'), to_regclass('wsserver_uploads'),
-            to_regclass('wsserver_nodes'), to_regclass('wsserver_renders'),
-            to_regclass('wsserver_webhooks')
+            SELECT oid FROM pg_class
+            WHERE starts_with(relname, 'wsserver_') AND pg_table_is_visible(oid)
         )
     )
     SELECT pid, COALESCE(host(client_addr), 'a local socket'), backend_xid::text,
@@ -38,10 +39,10 @@ _HOLDERS = f"""
         EXTRACT(EPOCH FROM now() - xact_start)::float8
     FROM pg_stat_activity
     WHERE pid IN (
-        SELECT pid FROM ours WHERE mode = 'RowExclusiveLock'
+        SELECT pid FROM ours WHERE mode IN ('RowExclusiveLock', 'RowShareLock')
+        EXCEPT SELECT pid FROM ours WHERE mode = 'AccessExclusiveLock'
         UNION SELECT pid FROM locks WHERE locktype = 'advisory'
             AND (classid::bigint << 32 | objid::bigint) = {SCHEMA_LOCK}
-        EXCEPT SELECT pid FROM ours WHERE mode = 'AccessExclusiveLock'
     )
     AND xact_start IS NOT NULL
     AND application_name NOT IN ('pg_restore', 'pg_dump') AND query NOT ILIKE 'COPY %'

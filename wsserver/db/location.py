@@ -24,7 +24,7 @@ def database_at(location: str) -> Database:
             from wsserver.db.postgres import Postgres
         except ImportError:
             raise SetupError(
-                "PostgreSQL needs asyncpg; install wsserver with its extra 'postgres'"
+                "PostgreSQL needs psycopg; install wsserver with its extra 'postgres'"
             ) from None
         return Postgres(location)
     if _MEANT_FOR_A_SERVER.search(location):

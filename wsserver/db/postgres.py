@@ -4,47 +4,32 @@ Nothing here outlives a transaction but LISTEN, so it works behind a pooler in t
 """
 
 import asyncio
-import re
-import socket
-import ssl
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
-from functools import lru_cache
-from itertools import count
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, closing, suppress
 from time import monotonic
-from typing import Any, TypeVar
-
-import asyncpg
+from typing import TypeVar
 
 from wsserver.db import eviction
-from wsserver.db.database import (
-    WAIT_SECONDS,
-    Lane,
-    Row,
-    Transaction,
-    in_batches,
-    incomplete,
-    size_of_row,
-    turn_at,
-    unavailable,
-)
-from wsserver.db.postgres_url import read_url
+from wsserver.db.conninfo import Conninfo
+from wsserver.db.database import WAIT_SECONDS, Lane, Transaction, incomplete, turn_at, unavailable
+from wsserver.db.postgres_connection import STATEMENT_SECONDS, Connection, Locked
 from wsserver.errors import Unavailable
 
 _Value = TypeVar("_Value")
 
 CHANNEL = "wsserver"
 READER_CONNECTIONS = 3
-# For connecting, and for the first statement on a connection, which shows whether it is alive.
+# For the first statement on a connection, which shows whether it is alive.
 ANSWER_SECONDS = 3.0
-STATEMENT_SECONDS = 10.0
+# How often the connection that listens is checked, or opened again.
+LISTENER_CHECK_SECONDS = 1.0
 
 # The lock timeout is under deadlock_timeout, so that we give way before a restore is aborted.
 _TIMEOUTS = (
     "SET LOCAL lock_timeout = '400ms'; SET LOCAL idle_in_transaction_session_timeout = '20s'"
 )
-_BEGIN_READING = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_TIMEOUTS}"
-_BEGIN_WRITING = f"BEGIN ISOLATION LEVEL READ COMMITTED; {_TIMEOUTS}"
+_BEGIN_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+_BEGIN_WRITING = "BEGIN ISOLATION LEVEL READ COMMITTED"
 _KEYED_TABLES = [
     f"wsserver_{name}" for name in ("writes", "moves", "versions", "labels", "contents", "uploads")
 ]
@@ -55,95 +40,17 @@ _LOCK_TABLES = (
     f"SELECT FROM pg_index WHERE indisprimary "
     f"AND indrelid = ANY ('{{{','.join(_KEYED_TABLES)}}}'::regclass[])"
 )
-_FAILURES = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
-
-
-class _Locked(Unavailable):
-    """Another session held a lock for longer than one try waits."""
-
-
-@lru_cache(maxsize=128)
-def _numbered(sql: str) -> str:
-    numbers = count(1)
-    return re.sub(r"\?", lambda _: f"${next(numbers)}", sql)
-
-
-def _explained(error: Exception) -> Unavailable:
-    """Any client may be shown this, so it leaves out the server's address."""
-    text = str(error).partition("\n")[0]
-    match error:
-        case asyncpg.LockNotAvailableError() | asyncpg.DeadlockDetectedError():
-            cause = "another session has locked its tables, as a restore does; try again"
-            return _Locked(unavailable(cause).message)
-        case asyncpg.UndefinedTableError():
-            return incomplete()
-        case ssl.SSLCertVerificationError():
-            text = (
-                f"its TLS certificate was refused ({error.verify_message.partition(',')[0]}); "
-                f"check sslrootcert, and that the URL has a host name from the certificate"
-            )
-        case ssl.SSLError():
-            text = f"TLS failed ({error.reason}); check sslrootcert, sslcert and sslkey"
-        case TimeoutError():
-            text = "no answer"
-        case socket.gaierror():
-            text = "its host name is not known"
-        case OSError() if "rejected SSL" in text:
-            text = "it does not offer TLS, which sslmode asks for"
-        case OSError():
-            text = "cannot connect"
-    return unavailable(text)
-
-
-class _Connection:
-    bytes_type = "BYTEA"
-    now = "CAST(FLOOR(EXTRACT(EPOCH FROM clock_timestamp())) AS BIGINT)"
-
-    def __init__(self, connection: asyncpg.Connection) -> None:
-        self.driver = connection
-
-    async def rows(self, sql: str, *values: Any) -> Sequence[Row]:
-        with self._as_unavailable():
-            found: Sequence[Row] = await self.driver.fetch(_numbered(sql), *values)
-        return found
-
-    async def for_each(self, sql: str, rows: Iterable[Row]) -> None:
-        for some in in_batches(rows, size_of_row):
-            with self._as_unavailable():
-                await self.driver.executemany(_numbered(sql), some)
-
-    async def run(self, script: str, seconds: float) -> str:
-        """The status of the last statement."""
-        with self._as_unavailable():
-            status: str = await self.driver.execute(script, timeout=seconds)
-        return status
-
-    async def roll_back(self) -> None:
-        with suppress(Unavailable):
-            await self.run("ROLLBACK", ANSWER_SECONDS)
-
-    @contextmanager
-    def _as_unavailable(self) -> Iterator[None]:
-        try:
-            yield
-        except BaseException as error:
-            # Unless the server answered, the connection's state is unknown.
-            if not isinstance(error, asyncpg.PostgresError):
-                self.driver.terminate()
-            if isinstance(error, _FAILURES):
-                raise _explained(error) from None
-            raise
 
 
 class Postgres:
     def __init__(self, url: str) -> None:
-        self._address = read_url(url)
-        self.name = self._address.name
+        self._conninfo = Conninfo(url)
+        self.name = self._conninfo.name
 
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
-        # Pools of our own: asyncpg's waits without end to take back a connection that hangs.
-        self._idle: dict[Lane, list[_Connection]] = {lane: [] for lane in Lane}
+        # Pools of our own: each lane has its connections, and one that hangs is simply dropped.
+        self._idle: dict[Lane, list[Connection]] = {lane: [] for lane in Lane}
         self._slots = {lane: asyncio.Semaphore(1) for lane in Lane}
         self._slots[Lane.READERS] = asyncio.Semaphore(READER_CONNECTIONS)
         try:
@@ -179,18 +86,16 @@ class Postgres:
 
     async def run_upkeep(self, on_announcement: Callable[[], None]) -> None:
         while True:
-            with suppress(Unavailable, *_FAILURES):
-                connection = await self._connect()
-                try:
-                    await connection.driver.add_listener(CHANNEL, lambda *_: on_announcement())
-                    # For what was announced while nothing listened.
-                    on_announcement()
-                    while True:
-                        await asyncio.sleep(1)
+            with suppress(Unavailable), closing(await self._connect()) as connection:
+                await connection.listen(CHANNEL, ANSWER_SECONDS)
+                # For what was announced while nothing listened.
+                on_announcement()
+                while True:
+                    if await connection.is_notified_within(LISTENER_CHECK_SECONDS):
+                        on_announcement()
+                    else:
                         await connection.run("SELECT 1", ANSWER_SECONDS)
-                finally:
-                    connection.driver.terminate()
-            await asyncio.sleep(1)
+            await asyncio.sleep(LISTENER_CHECK_SECONDS)
 
     async def _write(
         self, lane: Lane, work: Callable[[Transaction], Awaitable[_Value]], *, needs_tables: bool
@@ -203,20 +108,20 @@ class Postgres:
                         if needs_tables:
                             await _lock_tables(writing)
                         return await work(writing)
-                except _Locked:
+                except Locked:
                     waited = monotonic() - began
                     if waited > WAIT_SECONDS:
                         raise unavailable(
                             f"another session has locked its tables for {waited:.0f} s; "
                             f"pg_stat_activity shows which. Nothing was changed"
                         ) from None
-                with suppress(_Locked):
+                with suppress(Locked):
                     async with self._transaction(lane, _BEGIN_WRITING) as evicting:
                         await eviction.evict(evicting, waited if lane is Lane.ROLLBACKS else 0)
 
     @asynccontextmanager
-    async def _transaction(self, lane: Lane, begin: str) -> AsyncIterator[_Connection]:
-        connection = await self._begin(lane, begin)
+    async def _transaction(self, lane: Lane, begin: str) -> AsyncIterator[Connection]:
+        connection = await self._begin(lane, f"{begin}; {self._conninfo.settings}{_TIMEOUTS}")
         try:
             yield connection
             try:
@@ -225,15 +130,16 @@ class Postgres:
                 doubt = "; the history will show if this write was made" * (begin == _BEGIN_WRITING)
                 raise Unavailable(error.message + doubt) from None
         except Exception:
-            await connection.roll_back()
+            with suppress(Unavailable):
+                await connection.run("ROLLBACK", ANSWER_SECONDS)
             raise
         finally:
-            if connection.driver.is_closed() or connection.driver.is_in_transaction():
-                connection.driver.terminate()
-            else:
+            if connection.is_idle:
                 self._idle[lane].append(connection)
+            else:
+                connection.close()
 
-    async def _begin(self, lane: Lane, begin: str) -> _Connection:
+    async def _begin(self, lane: Lane, begin: str) -> Connection:
         if idle := self._idle[lane]:
             with suppress(Unavailable):
                 return await _begun(idle.pop(), begin)
@@ -241,45 +147,26 @@ class Postgres:
             self._drop_idle()
         return await _begun(await self._connect(), begin)
 
-    async def _connect(self) -> _Connection:
-        address = self._address
-        try:
-            connection = await asyncpg.connect(
-                address.url,
-                ssl=address.tls,
-                timeout=address.connect_seconds or ANSWER_SECONDS,
-                command_timeout=STATEMENT_SECONDS,
-                # A named statement stays on a server connection that a pooler gives to another.
-                statement_cache_size=0,
-            )
-        except (OSError, asyncpg.PostgresError) as error:
-            raise _explained(error) from None
-        except ValueError as error:  # its text may quote the password
-            if "root certificate" in str(error):
-                raise unavailable(
-                    "sslmode asks to verify it, and there is no root certificate; "
-                    "add sslrootcert=FILE, or sslrootcert=system for a public authority"
-                ) from None
-            raise unavailable("a parameter of its URL, or a PG variable, is not valid") from None
-        except _FAILURES as error:
-            raise _explained(error) from None
-        return _Connection(connection)
+    async def _connect(self) -> Connection:
+        connection = Connection()
+        await connection.open(self._conninfo)
+        return connection
 
     def _drop_idle(self) -> None:
         for idle in self._idle.values():
             while idle:
-                idle.pop().driver.terminate()
+                idle.pop().close()
 
 
-async def _begun(connection: _Connection, begin: str) -> _Connection:
+async def _begun(connection: Connection, begin: str) -> Connection:
     try:
         await connection.run(begin, ANSWER_SECONDS)
     except BaseException:
-        connection.driver.terminate()
+        connection.close()
         raise
     return connection
 
 
-async def _lock_tables(connection: _Connection) -> None:
-    if await connection.run(_LOCK_TABLES, ANSWER_SECONDS) != f"SELECT {len(_KEYED_TABLES)}":
+async def _lock_tables(connection: Connection) -> None:
+    if await connection.run(_LOCK_TABLES, ANSWER_SECONDS) != len(_KEYED_TABLES):
         raise incomplete()

@@ -1,8 +1,9 @@
-"""The tables, as numbered migrations. A released migration is never edited: add the next."""
+"""The tables, as numbered migrations. A released migration keeps its effect: add the next."""
 
 from wsserver.db.database import Database, Transaction, incomplete, unavailable
 from wsserver.errors import SetupError
 
+# Every table's name starts with `wsserver_`, which is how eviction finds them.
 _FIRST = """
 CREATE TABLE wsserver_schema (version INTEGER NOT NULL);
 INSERT INTO wsserver_schema VALUES (0);
@@ -69,8 +70,7 @@ CREATE TABLE wsserver_uploads (
 );
 """
 
-# It only adds, so that release 1's running nodes keep working. Restoring a backup of schema 1 over
-# this leaves these tables in place, hence IF NOT EXISTS.
+# Restoring a backup of schema 1 over schema 2 leaves these tables in place, hence IF NOT EXISTS.
 _SECOND = """
 CREATE INDEX IF NOT EXISTS wsserver_moves_by_revision ON wsserver_moves (revision);
 
@@ -121,7 +121,7 @@ CREATE TABLE IF NOT EXISTS wsserver_verdicts (
 );
 
 -- The moves that are steps of a canary. A label runs one while its last move is such a step that
--- has not finished it, so any move by a release 1 node ends it.
+-- has not finished it, so any move that has no row here ends it.
 CREATE TABLE IF NOT EXISTS wsserver_steps (
     id BIGINT PRIMARY KEY,
     event TEXT NOT NULL,
