@@ -8,10 +8,25 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
+import psycopg
+
 from tests.support import free_port, lacking, program
+from tests.timing import DEADLINE
 
 # PostgreSQL refuses to run as root.
 USER = "postgres" if os.geteuid() == 0 else None
+# Leaves a used database like a new one, in a tenth of the time that making one takes.
+EMPTYING = """
+SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+WHERE datname = current_database() AND pid <> pg_backend_pid();
+DO $$ DECLARE name TEXT; BEGIN
+    FOR name IN SELECT nspname FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema)' LOOP
+        EXECUTE format('DROP SCHEMA %I CASCADE', name);
+    END LOOP;
+END $$;
+CREATE SCHEMA public;
+GRANT USAGE ON SCHEMA public TO PUBLIC;
+"""
 
 
 def binaries():
@@ -21,20 +36,24 @@ def binaries():
 
 
 class Cluster:
-    def __init__(self, folder):
+    def __init__(self, folder, fsync):
         self.folder = folder
+        self.fsync = fsync
         self.port = free_port()
         self.numbers = count()
+        self.spare_urls = []
         self.run("initdb", "-D", folder / "data", "-U", "test", "-A", "trust", "-E", "UTF8", "-N")
 
     def run(self, program, *arguments):
         command = [binaries() / program, *arguments]
-        done = subprocess.run(command, user=USER, cwd=self.folder, capture_output=True, text=True)
+        # libpq looks for a certificate in the home folder, and fails if it may not look.
+        where = {"user": USER, "cwd": self.folder, "env": {**os.environ, "HOME": str(self.folder)}}
+        done = subprocess.run(command, **where, capture_output=True, text=True, timeout=DEADLINE)
         assert done.returncode == 0, done.stderr
         return done.stdout
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder}"
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c fsync={self.fsync}"
         self.run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", options)
 
     def stop(self):
@@ -48,8 +67,18 @@ class Cluster:
 
     def new_database(self):
         name = f"store{next(self.numbers)}"
-        self.sql(self.url("postgres"), f"CREATE DATABASE {name}")
+        with psycopg.connect(self.url("postgres"), autocommit=True) as server:
+            server.execute(f"CREATE DATABASE {name}")
         return self.url(name)
+
+    @contextmanager
+    def borrowed_database(self):
+        """The URL of an empty database, which a later test may be given again."""
+        url = self.spare_urls.pop() if self.spare_urls else self.new_database()
+        with psycopg.connect(url, autocommit=True) as database:
+            database.execute(EMPTYING)
+        yield url
+        self.spare_urls.append(url)
 
     def require_tls(self):
         """Refuse plain connections. Returns the server's certificate, which is for localhost."""
@@ -87,13 +116,14 @@ class Cluster:
 
 
 @contextmanager
-def cluster():
+def cluster(fsync=True):
+    """Without `fsync` it is faster, and still loses nothing unless the machine itself stops."""
     binaries()
     # Not under pytest's folder, which only its owner may enter.
     with tempfile.TemporaryDirectory(prefix="wsserver-postgres-") as folder:
         if USER:
             shutil.chown(folder, USER)
-        running = Cluster(Path(folder))
+        running = Cluster(Path(folder), fsync)
         running.start()
         try:
             yield running

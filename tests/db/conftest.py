@@ -1,7 +1,8 @@
-import asyncpg
+import psycopg
 import pytest
 
 from tests.proxy import Proxy
+from tests.support import write
 
 
 @pytest.fixture
@@ -10,8 +11,14 @@ async def client(node, store):
 
 
 @pytest.fixture
+def work(tmp_path):
+    return write(tmp_path / "work", {"greet.md": "Greet {{ name }}.", "thank.md": "Say thanks."})
+
+
+@pytest.fixture
 def url(cluster):
-    return cluster.new_database()
+    with cluster.borrowed_database() as url:
+        yield url
 
 
 @pytest.fixture
@@ -24,9 +31,9 @@ async def link(cluster, stack):
 def session(url, stack):
     """Opens another program's session on the database, and runs a script in it."""
 
-    async def session(script, **settings):
-        connection = await asyncpg.connect(url, server_settings=settings)
-        stack.callback(connection.terminate)
+    async def session(script, **options):
+        connection = await psycopg.AsyncConnection.connect(url, autocommit=True, **options)
+        stack.push_async_callback(connection.close)
         await connection.execute(script)
         return connection
 

@@ -3,7 +3,6 @@
 import asyncio
 from contextlib import suppress
 from itertools import count
-from pathlib import Path
 
 import pytest
 
@@ -11,14 +10,13 @@ import wsserver
 from tests import wires
 from tests.sources.store.support import execute, until
 from tests.support import request, server_process, texts, write
+from tests.timing import NEVER
 from wsserver import SetupError, Unavailable
 from wsserver.db import postgres, schema
 from wsserver.sources.store import follower
 
-FIXTURES = Path(__file__).parent / "fixtures"
 
-
-@pytest.mark.parametrize("acknowledged", [1, 4])
+@pytest.mark.parametrize("acknowledged", [pytest.param(1, marks=pytest.mark.slow), 4])
 async def test_after_kill_9_every_acknowledged_write_is_there_and_none_is_half_made(
     store, node, tmp_path, acknowledged
 ):
@@ -50,8 +48,8 @@ async def test_after_kill_9_every_acknowledged_write_is_there_and_none_is_half_m
         assert len({result.text for result in results}) == 1
 
 
-async def test_nodes_serve_through_an_outage_and_recover_unaided(cluster, node):
-    url = cluster.new_database()
+@pytest.mark.slow
+async def test_nodes_serve_through_an_outage_and_recover_unaided(cluster, url, node):
     first, second = await node(url), await node(url)
     await first.publish("p", "before")
     await until(second, "before")
@@ -68,17 +66,16 @@ async def test_nodes_serve_through_an_outage_and_recover_unaided(cluster, node):
     await until(first, "after")
 
 
-async def test_a_notification_alone_brings_a_write_to_another_node(cluster, node, monkeypatch):
-    monkeypatch.setattr(follower, "POLL_SECONDS", 1000)
-    url = cluster.new_database()
+async def test_a_notification_alone_brings_a_write_to_another_node(url, node, monkeypatch):
+    monkeypatch.setattr(follower, "POLL_SECONDS", NEVER)
     first, second = await node(url), await node(url)
     await first.publish("p", "told")
     await until(second, "told")
 
 
-async def test_polling_alone_does_too(cluster, node, monkeypatch):
+@pytest.mark.slow
+async def test_polling_alone_does_too(url, node, monkeypatch):
     monkeypatch.setattr(postgres.Postgres, "announce", lambda *_: asyncio.sleep(0))
-    url = cluster.new_database()
     first, second = await node(url), await node(url)
     await first.publish("p", "first")
     await until(second, "first")
@@ -86,8 +83,9 @@ async def test_polling_alone_does_too(cluster, node, monkeypatch):
     await until(second, "untold")
 
 
-async def test_a_restored_database_is_noticed_even_at_the_same_revision(cluster, node):
-    url, other_url = cluster.new_database(), cluster.new_database()
+@pytest.mark.slow
+async def test_a_restored_database_is_noticed_even_at_the_same_revision(cluster, url, node):
+    other_url = cluster.new_database()
     client, other = await node(url), await node(other_url)
     await client.publish("p", "lost")
     await other.publish("p", "restored")
@@ -130,24 +128,14 @@ async def test_a_foreign_file_is_refused_untouched(tmp_path, node, request, cont
     assert (path.read_bytes(), [*tmp_path.glob("theirs*")]) == (before, [path])
 
 
-@pytest.mark.parametrize("password", ["hunter2", "hunter2?x", "hunter2/x#", "[hunter2"])
+@pytest.mark.parametrize(
+    "password", ["hunter2", "hunter2?x", "hunter2/x#", "[hunter2", "hunter2%", "%ffhunter2"]
+)
+@pytest.mark.slow
 async def test_no_error_shows_the_password(cluster, node, password):
     with pytest.raises(SetupError) as raised:
         await node(f"postgresql://test:{password}@127.0.0.1:{cluster.port}/absent")
     assert "hunter2" not in raised.value.message
-
-
-async def test_a_store_of_schema_1_opens_whole(store, node, request):
-    execute(store, request, (FIXTURES / "schema-1.sql").read_text())
-    client = await node(store)
-    greeting = await client.get("greet", {"name": "Ada"})
-    assert (greeting.text, greeting.version) == ("Be brief.\n\nGreet Ada.", 1)
-    assert greeting.messages[2].content.data == b"\x89PNG\0"
-    assert (await client.get("greet@staging", {"name": "Ada"})).text.startswith("Be kind.")
-    assert (await client.source("old@1"))["text"] == "Retired"
-    actions = [change["action"] for change in (await client.history())["changes"]]
-    assert actions == ["archive", "publish", "rollback", "promote", "push", "push"]
-    assert (await client.rollback("old"))["revision"] == 7
 
 
 async def test_stdio_serves_a_store(node, tmp_path):

@@ -8,6 +8,7 @@ import pytest
 
 from tests.sources.store.support import at_port, execute, problem_of, snapshot_of, source_of, until
 from tests.support import eventually
+from tests.timing import seconds
 from wsserver import Unavailable, tasks
 from wsserver.db import postgres
 from wsserver.db.database import Lane
@@ -15,9 +16,7 @@ from wsserver.registry import Catalog
 from wsserver.sources.store import follower
 
 
-async def test_readers_that_hold_every_connection_and_thread_delay_no_write(
-    client, node, store, work
-):
+async def test_readers_that_hold_every_connection_and_thread_delay_no_write(client, node, store):
     other, release = await node(store), threading.Event()
     count = postgres.READER_CONNECTIONS if store.startswith("postgresql") else 1
     async with AsyncExitStack() as held:
@@ -34,13 +33,14 @@ async def test_readers_that_hold_every_connection_and_thread_delay_no_write(
         assert (await client.get("p")).text == "one"
 
 
+@pytest.mark.slow
 async def test_a_silent_connection_is_replaced_and_a_write_is_still_served(
     node, url, link, monkeypatch
 ):
     client, other = await node(at_port(url, link.port)), await node(url)
     await client.publish("p", "one")
-    monkeypatch.setattr(postgres, "ANSWER_SECONDS", 0.5)
-    monkeypatch.setattr(follower, "HEAD_SECONDS", 0.5)
+    monkeypatch.setattr(postgres, "ANSWER_SECONDS", seconds(0.5))
+    monkeypatch.setattr(follower, "HEAD_SECONDS", seconds(0.5))
     link.stalls_after = lambda data: b"LEFT JOIN wsserver_writes" in data
     await eventually(lambda: "no answer" in (problem_of(client) or ""))
     await other.publish("p", "two")
@@ -50,6 +50,7 @@ async def test_a_silent_connection_is_replaced_and_a_write_is_still_served(
     await until(client, "three")
 
 
+@pytest.mark.slow
 async def test_a_node_that_is_cut_off_says_why_and_ages(node, url, link):
     client = await node(at_port(url, link.port))
     assert problem_of(client) is None

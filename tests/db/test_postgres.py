@@ -1,15 +1,21 @@
 """Locks, restores and poolers."""
 
 import asyncio
+import re
+import signal
+import time
 from contextlib import suppress
 
+import psycopg
 import pytest
 
 import wsserver
 from tests.sources.store.support import at_port, problem_of, until
-from tests.support import eventually, write
+from tests.support import eventually, server_process, write
 from wsserver import NotFound, Unavailable
-from wsserver.db import eviction, postgres
+from wsserver.db import eviction, postgres, schema
+
+pytestmark = pytest.mark.slow
 
 LOCK_HEAD = "BEGIN; UPDATE wsserver_head SET revision = revision"
 
@@ -20,7 +26,10 @@ def impatient(monkeypatch):
     monkeypatch.setattr(eviction, "GRACE_SECONDS", 0.1)
 
 
-@pytest.mark.parametrize("statement", [b"INSERT INTO wsserver_writes", b"SUM(LENGTH(data) +"])
+@pytest.mark.parametrize(
+    "statement",
+    [b"INSERT INTO wsserver_writes", b"INSERT INTO wsserver_moves", b"SUM(LENGTH(data) +"],
+)
 @pytest.mark.usefixtures("impatient")
 async def test_a_node_that_goes_silent_in_a_write_is_evicted(
     node, url, link, work, caplog, statement
@@ -52,10 +61,62 @@ async def test_a_node_rolls_back_though_its_own_write_is_silent(node, url, link)
             await lost
 
 
+@pytest.mark.parametrize("step", ["", "ALTER TABLE wsserver_head ADD later INTEGER"])
 @pytest.mark.usefixtures("impatient")
-async def test_a_silent_migration_stops_no_node_from_starting(node, url, session):
-    await session(f"BEGIN; SELECT pg_advisory_xact_lock({eviction.SCHEMA_LOCK})")
+async def test_a_silent_migration_stops_no_node_from_starting(node, url, session, step):
+    if step:
+        await node(url)
+    await session(f"BEGIN; SELECT pg_advisory_xact_lock({eviction.SCHEMA_LOCK}); {step}")
     await (await node(url)).publish("p", "x")
+
+
+@pytest.mark.usefixtures("impatient")
+async def test_a_silent_writer_is_evicted_from_every_table_of_the_store_and_no_other(
+    node, url, session, monkeypatch
+):
+    later = "CREATE TABLE wsserver_later (n INTEGER)"
+    monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, later])
+    client = await node(url)
+    await session("CREATE TABLE theirs (); CREATE SCHEMA app; CREATE TABLE app.wsserver_head ()")
+    spared = await session("BEGIN; DELETE FROM theirs; DELETE FROM app.wsserver_head")
+    tables = re.findall(r"CREATE TABLE (?:IF NOT EXISTS )?(\w+)", "".join(schema.MIGRATIONS))
+    assert {"wsserver_sides", "wsserver_later"} < set(tables)
+    writers = [await session(f"BEGIN; DELETE FROM {table} WHERE false") for table in tables]
+    writers.append(await session("BEGIN; SELECT FROM wsserver_counting FOR UPDATE"))
+    writers.append(await session(LOCK_HEAD))
+    await client.publish("p", "x")
+    for writer in writers:
+        with pytest.raises(psycopg.OperationalError):
+            await writer.execute("COMMIT")
+    await spared.execute("COMMIT")
+
+
+async def test_a_node_frozen_as_it_saves_a_canarys_figures_delays_the_guard_under_12_s(
+    node, url, link, caplog
+):
+    client = await node(url)
+    await client.publish("p", "good")
+    await client.publish("p", "bad", label="staging")
+    await client.promote("p@staging", "production", percent=10)
+    async with (
+        server_process("--store", at_port(url, link.port)) as frozen,
+        wsserver.connect(frozen.url) as other,
+    ):
+        link.stalls_after = lambda data: b"INSERT INTO wsserver_sides" in data
+        await other.get("p", key="first")
+        await eventually(lambda: link.stalls_after is None)
+        frozen.send_signal(signal.SIGSTOP)
+        began = time.monotonic()
+        try:
+            for key in range(200):
+                result = await client.get("p", key=key)
+                client.report(result, ok=result.text == "good")
+            await eventually(lambda: "ended a canary" in caplog.text)
+            assert time.monotonic() - began < 12
+        finally:
+            frozen.send_signal(signal.SIGCONT)
+            link.cut()
+    assert "its client went silent" in caplog.text
 
 
 async def test_only_a_rollback_evicts_a_writer_that_is_making_progress(
@@ -98,12 +159,12 @@ async def test_a_refusal_keeps_its_connection(node, url, session):
     await client.publish("p", "x")
     await client.history()
     query = "SELECT pid FROM pg_stat_activity WHERE datname = current_database()"
-    before = set(await watcher.fetch(query))
+    before = set(await (await watcher.execute(query)).fetchall())
     for call in (client.archive, client.history):
         with pytest.raises(NotFound):
             await call("absent")
     await client.publish("p", "y")
-    assert before <= set(await watcher.fetch(query))
+    assert before <= set(await (await watcher.execute(query)).fetchall())
 
 
 @pytest.mark.parametrize("how", ["--single-transaction", "--jobs=2"])
@@ -159,3 +220,16 @@ async def test_nodes_start_write_and_follow_behind_pgbouncer(cluster, node, url,
         await until(follower, f"Turn {turn}")
     await follower.rollback("p")
     assert (await follower.get("p")).text == "Turn 4"
+
+
+@pytest.mark.parametrize("key", ["schema", "search_path"])
+async def test_stores_in_two_schemas_share_one_connection_of_pgbouncer(
+    cluster, node, url, stack, key
+):
+    pooled = at_port(url, stack.enter_context(cluster.pgbouncer(pool_size=1)))
+    cluster.sql(url, "CREATE SCHEMA app")
+    app, plain = await node(f"{pooled}?{key}=app"), await node(pooled)
+    await app.publish("in-app", "x")
+    await plain.publish("in-public", "x")
+    for name in ("app", "public"):
+        assert cluster.sql(url, f"SELECT name FROM {name}.wsserver_versions") == f"in-{name}\n"

@@ -3,13 +3,15 @@
 import shutil
 import sqlite3
 import subprocess
-from contextlib import closing
+import time
+from contextlib import closing, contextmanager
 
 import pytest
 
 import wsserver
 from tests.sources.store.support import problem_of, source_of, until
 from tests.support import eventually, program, server_process
+from tests.timing import DEADLINE
 from wsserver import Unavailable
 from wsserver.db import sqlite
 from wsserver.db.database import Lane
@@ -32,10 +34,23 @@ def back_up(path):
 
 def replace(how, backup, path):
     """In another process, since closing a file drops every lock that this one has on it."""
-    subprocess.run([program(how), backup, path], check=True)
+    subprocess.run([program(how), backup, path], check=True, timeout=DEADLINE)
 
 
-@pytest.mark.parametrize("later_writes", [0, 5])
+@contextmanager
+def between_commits(path):
+    """A copy made during a commit can go unnoticed, and a server also writes by the clock."""
+    with closing(sqlite3.connect(path, timeout=DEADLINE, isolation_level=None)) as database:
+        while True:
+            database.execute("BEGIN IMMEDIATE")
+            if path.with_name("prompts.db-wal").stat().st_size == 0:
+                break
+            database.rollback()
+            time.sleep(0.01)
+        yield
+
+
+@pytest.mark.parametrize("later_writes", [pytest.param(0, marks=pytest.mark.slow), 5])
 @pytest.mark.parametrize("stop", ["terminate", "kill"])
 @pytest.mark.parametrize("how", ["mv", "cp"])
 async def test_a_replaced_file_takes_no_write_and_is_sound_at_restart(
@@ -47,7 +62,8 @@ async def test_a_replaced_file_takes_no_write_and_is_sound_at_restart(
             backup = back_up(path)
             for turn in range(later_writes):
                 await client.publish(f"q{turn}", f"{turn} " * 9000)
-            replace(how, backup, path)
+            with between_commits(path):
+                replace(how, backup, path)
             with pytest.raises(Unavailable, match="restart the server"):
                 await client.publish("p", "refused")
             assert len(await client.list()) == 1 + later_writes
@@ -84,7 +100,7 @@ async def test_a_file_replaced_during_a_write_is_left_as_it_came(path, node, how
 
     with pytest.raises(Unavailable, match="restart the server"):
         await source_of(client)._database.write(Lane.WRITES, work)
-    assert subprocess.run([program("cmp"), original, path]).returncode == 0
+    assert subprocess.run([program("cmp"), original, path], timeout=DEADLINE).returncode == 0
 
 
 async def test_the_log_is_emptied_once_a_long_reader_has_gone(path, node):
