@@ -269,6 +269,7 @@ def test_a_name_says_which_database_it_is_and_has_no_password(place, name):
         "postgresql://app:x@hunter2@127.0.0.1/prompts",
         "postgresql://127.0.0.1/prompts?password=x&hunter2",
         "postgresql://127.0.0.1/prompts?schema=app;password=hunter2",
+        "postgresql://127.0.0.1/prompts&password=hunter2",
         "postgresql://app:hunter2%zz@127.0.0.1/prompts",
         "postgresql://app:hunter2@[::1/prompts",
     ],

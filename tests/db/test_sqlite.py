@@ -51,7 +51,7 @@ def between_commits(path):
 
 
 @pytest.mark.parametrize("later_writes", [pytest.param(0, marks=pytest.mark.slow), 5])
-@pytest.mark.parametrize("stop", ["terminate", "kill"])
+@pytest.mark.parametrize("stop", [pytest.param("terminate", marks=pytest.mark.slow), "kill"])
 @pytest.mark.parametrize("how", ["mv", "cp"])
 async def test_a_replaced_file_takes_no_write_and_is_sound_at_restart(
     path, node, how, stop, later_writes

@@ -8,7 +8,7 @@ from tests.faults.run import run
 @pytest.fixture
 def own_cluster():
     """The run restarts it."""
-    with postgres.cluster() as cluster:
+    with postgres.cluster(fsync=False) as cluster:
         yield cluster
 
 

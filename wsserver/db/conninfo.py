@@ -1,4 +1,4 @@
-"""What libpq is given for a store's URL. No error here quotes the URL, for its password."""
+"""What libpq is given for a store's URL. No error quotes the URL, as it may hold a password."""
 
 import re
 import ssl
@@ -29,7 +29,7 @@ _MALFORMED = (
 
 
 class Conninfo:
-    """libpq reads the URL, but for parameters that it does not know, which are server settings."""
+    """libpq reads the URL. The parameters that it does not know are settings of the server."""
 
     def __init__(self, url: str) -> None:
         [(start, place, query)] = _URL.findall(url)
@@ -47,8 +47,8 @@ class Conninfo:
             self.settings = _as_statements(settings)
         except (psycopg.Error, ValueError):
             raise SetupError(_MALFORMED) from None
-        # libpq would take part of the password for the host or the port, and quote it in errors.
-        if "@" in place or not re.fullmatch("[0-9,]*", ports):
+        # libpq would take some of the password for a host, port or database, and quote it.
+        if re.search("[@=]", place) or not re.fullmatch("[0-9,]*", ports):
             raise SetupError(_MALFORMED)
         shown = "&".join(pair for pair in for_libpq if pair.startswith(_KEYS_IN_NAME))
         self.name = f"postgresql://{place}?{shown}".removesuffix("?")
