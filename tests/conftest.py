@@ -85,7 +85,7 @@ def start(folder, stack):
 
 @pytest.fixture(scope="session")
 def cluster():
-    with postgres.cluster() as running:
+    with postgres.cluster(fsync=False) as running:
         yield running
 
 
@@ -93,8 +93,10 @@ def cluster():
 def store(request, tmp_path):
     """The location of an empty store, of each kind."""
     if request.param == "sqlite":
-        return str(tmp_path / "prompts.db")
-    return request.getfixturevalue("cluster").new_database()
+        yield str(tmp_path / "prompts.db")
+    else:
+        with request.getfixturevalue("cluster").borrowed_database() as url:
+            yield url
 
 
 @pytest.fixture

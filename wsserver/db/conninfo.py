@@ -74,6 +74,9 @@ class Conninfo:
 
 def _as_statements(settings: dict[str, str]) -> str:
     values = {name: [value] for name, value in settings.items()}
+    # A default would come too late for a transaction that has begun.
+    if read_only := values.pop("default_transaction_read_only", None):
+        values["transaction_read_only"] = read_only
     # Some providers add `schema=public` to every URL. It leaves the role's own search path.
     if (schema := values.pop("schema", ["public"])) != ["public"]:
         values["search_path"] = schema

@@ -79,7 +79,7 @@ def item_of(record: Record, limits: Limits) -> Item:
 def is_same_but_for_argument_details(there: File, translated: File) -> bool:
     """Whether at most the arguments' descriptions, and which are required, differ.
 
-    Release 1 wrote those otherwise, and a script that repeats its import must keep succeeding.
+    People refine those after an import, and a script that repeats its import must still succeed.
     """
 
     def essence(file: File) -> object:

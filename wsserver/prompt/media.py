@@ -27,7 +27,7 @@ _URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]*://\S+", re.IGNORECASE)
 # One line that is more likely a mistaken path, URL, id or base64 than a document.
 _REFERENCE = re.compile(r"[\w./\\:~+=%@?&#-]*|(?:/|\w+:[/\\]).*|.*\.[a-z]\w{0,4}", re.IGNORECASE)
 _DATA_URL = re.compile(r"data:([^,;\s]{0,200})((?:;[^,;]{0,1000}){0,10}),", re.IGNORECASE)
-# How the names of files end, beyond those that `mime_type_of` knows. web/client/conversions has them too.
+# How the names of files end, beyond those that `mime_type_of` knows. web/client has them too.
 DOCUMENT_ENDINGS = (
     *("doc", "docx", "odt", "rtf", "pages", "epub", "tex", "rst", "markdown", "htm", "eml", "msg"),
     *("xls", "xlsx", "xlsm", "ods", "numbers", "tsv", "parquet", "ppt", "pptx", "odp", "key"),
