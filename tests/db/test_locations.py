@@ -230,6 +230,15 @@ async def test_the_tables_go_in_the_schema_that_is_named(cluster, url, node, que
 
 
 @pytest.mark.slow
+async def test_a_url_that_is_read_only_takes_no_write(url, node):
+    await (await node(url)).publish("p", "x")
+    reader = await node(f"{url}?default_transaction_read_only=on")
+    assert (await reader.get("p")).text == "x"
+    with pytest.raises(wsserver.Unavailable, match="read-only"):
+        await reader.publish("p", "y")
+
+
+@pytest.mark.slow
 async def test_any_other_parameter_is_a_setting(url, stack):
     async def work(writing, _):
         assert await writing.rows("SHOW work_mem") == [("7MB",)]
