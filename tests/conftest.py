@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import inspect
 import logging
 import os
@@ -43,6 +44,11 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.timeout(deadline + timing.seconds(15)), append=False)
         if inspect.iscoroutinefunction(item.obj):
             item.obj = timing.with_deadline(item.obj, deadline)
+
+
+def pytest_collection_finish():
+    # The SDKs that the tests import would make each full collection take most of a second.
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

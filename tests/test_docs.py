@@ -31,6 +31,8 @@ BLOCK = re.compile(r'^(```+)(\w+)(?: title="(.+?)")?\n(.*?)^\1$', re.MULTILINE |
 COMMAND = re.compile(r"^\$ (.*\n(?:> .*\n)*)((?:(?!\$ ).*\n)*)", re.MULTILINE)
 # The prompt server's, and those of the examples' own servers.
 PORT = re.compile(r"\b(?:8080|8001|8002)\b")
+# Printed only on a machine that is slow enough.
+PROGRESS = re.compile(r"^Testing: \d+ of \d+\n", re.MULTILINE)
 
 
 class Reader:
@@ -78,7 +80,7 @@ class Reader:
         script = f"exec 2>&1; set -o pipefail; {command}"
         done = await run("bash", "-c", script, cwd=self.folder, **self.environment)
         assert done.returncode == 0, done.stdout
-        return done.stdout
+        return PROGRESS.sub("", done.stdout)
 
 
 async def stop(job):
@@ -104,7 +106,15 @@ async def reader(tmp_path, stack, refused):
     return reader
 
 
-@pytest.mark.parametrize("page", [name for name in PAGES if "```console" in TEXT[name]])
+@pytest.mark.timeout(180)
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(name, marks=[] if name == "README.md" else pytest.mark.slow)
+        for name in PAGES
+        if "```console" in TEXT[name]
+    ],
+)
 async def test_examples_print_what_the_page_shows(page, tmp_path, reader, refused):
     await reader.type("wsserver serve")
     for _, language, title, body in BLOCK.findall(reader.with_free_ports(TEXT[page])):
@@ -118,6 +128,8 @@ async def test_examples_print_what_the_page_shows(page, tmp_path, reader, refuse
     assert refused == []
 
 
+@pytest.mark.slow
+@pytest.mark.timeout(180)
 async def test_the_example_plays_the_readmes_story(reader):
     [story] = [
         body for _, language, _, body in BLOCK.findall(TEXT["README.md"]) if language == "text"
@@ -134,6 +146,7 @@ async def test_the_example_plays_the_readmes_story(reader):
         "import requests; requests.get(URL)",  # as LangChain's tracing does
     ],
 )
+@pytest.mark.slow
 async def test_an_example_cannot_reach_another_host(call, reader, refused, stack):
     reached = []
     other = await asyncio.start_server(

@@ -85,6 +85,8 @@ async def next_event(response):
 
 @asynccontextmanager
 async def websocket(server, **options):
+    # A socket with many unread messages never sees the server's answer to its close.
+    options.setdefault("close_timeout", 1)
     async with connect(server.url, proxy=None, max_size=None, **options) as socket:
         yield WebSocketWire(socket)
 

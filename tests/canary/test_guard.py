@@ -197,6 +197,7 @@ def test_one_key_never_decides_and_no_count_overflows(share):
 
 
 @pytest.mark.parametrize("weights", [None, SKEWED], ids=["even", "skewed"])
+@pytest.mark.slow
 async def test_in_simulation_a_harmless_canary_is_seldom_ended(weights):
     runs = [await calls_until_ended(seed, 0.02, 2500, weights=weights) for seed in range(200)]
     assert sum(each is not None for each in runs) <= 0.05 * len(runs)

@@ -110,7 +110,7 @@ async def test_nodes_that_start_together_migrate_once(store, node, monkeypatch):
 
 async def test_a_newer_schema_is_refused(store, node, request):
     async with wsserver.Registry(store=store):
-        execute(store, request, "UPDATE wsserver_schema SET version = 99")
+        await execute(store, request, "UPDATE wsserver_schema SET version = 99")
     with pytest.raises(SetupError, match=r"schema 99.*upgrade"):
         await node(store)
 
@@ -121,7 +121,7 @@ async def test_a_foreign_file_is_refused_untouched(tmp_path, node, request, cont
     if content:
         path.write_bytes(content)
     else:
-        execute(str(path), request, "CREATE TABLE theirs (n)")
+        await execute(str(path), request, "CREATE TABLE theirs (n)")
     before = path.read_bytes()
     with pytest.raises(SetupError, match=r"theirs\.db"):
         await node(path)

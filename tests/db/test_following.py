@@ -21,7 +21,7 @@ async def test_readers_that_hold_every_connection_and_thread_delay_no_write(clie
     count = postgres.READER_CONNECTIONS if store.startswith("postgresql") else 1
     async with AsyncExitStack() as held:
         for _ in range(count):
-            reading = source_of(client)._database.reading(Lane.READERS)
+            reading = source_of(client).database.reading(Lane.READERS)
             await (await held.enter_async_context(reading)).rows("SELECT * FROM wsserver_head")
         busy = [tasks.in_reader_thread(release.wait) for _ in range(tasks.READER_THREADS)]
         held.push_async_callback(asyncio.wait, [*map(asyncio.create_task, busy)])
@@ -99,7 +99,9 @@ async def test_an_emptied_database_takes_no_prompts_away_until_it_is_written(
     await client.publish("p", "kept")
     tables = ("writes", "moves", "versions", "labels", "contents")
     emptying = "".join(f"DELETE FROM wsserver_{table};" for table in tables)
-    execute(store, request, f"BEGIN; {emptying} UPDATE wsserver_head SET revision = 0; COMMIT")
+    await execute(
+        store, request, f"BEGIN; {emptying} UPDATE wsserver_head SET revision = 0; COMMIT"
+    )
     await eventually(lambda: "it is empty" in (problem_of(client) or ""))
     assert (await client.get("p")).text == "kept"
     with pytest.raises(Unavailable):

@@ -1,5 +1,6 @@
 """What other programs do to a SQLite file while a server has it open."""
 
+import asyncio
 import shutil
 import sqlite3
 import subprocess
@@ -99,7 +100,7 @@ async def test_a_file_replaced_during_a_write_is_left_as_it_came(path, node, how
         replace(how, backup, path)
 
     with pytest.raises(Unavailable, match="restart the server"):
-        await source_of(client)._database.write(Lane.WRITES, work)
+        await source_of(client).database.write(Lane.WRITES, work)
     assert subprocess.run([program("cmp"), original, path], timeout=DEADLINE).returncode == 0
 
 
@@ -118,10 +119,14 @@ async def test_what_goes_through_sqlite_is_not_taken_for_a_replacement(path, nod
     await client.publish("p", "backed up")
     backup = back_up(path)
     for statement in ("VACUUM", "ANALYZE", "PRAGMA wal_checkpoint"):
-        run_sql(path, statement)
+        await asyncio.to_thread(run_sql, path, statement)
         await client.publish("p", statement)
-    with closing(sqlite3.connect(backup)) as copy, closing(sqlite3.connect(path)) as live:
-        copy.backup(live)
+
+    def restore():
+        with closing(sqlite3.connect(backup)) as copy, closing(sqlite3.connect(path)) as live:
+            copy.backup(live)
+
+    await asyncio.to_thread(restore)
     await until(client, "backed up")
     assert (await client.publish("p", "next"))["revision"] == 2
 

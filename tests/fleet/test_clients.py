@@ -107,6 +107,7 @@ async def test_a_client_that_changes_node_is_listed_once(node, store, agent, sta
     assert (rollout["complete"], rollout["clients"]) == (True, 1)
 
 
+@pytest.mark.slow
 async def test_a_silent_node_is_named_until_it_is_restarted(node, store, agent, monkeypatch):
     client = await node(store)
     await client.publish("p", "one")

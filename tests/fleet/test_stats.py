@@ -1,5 +1,6 @@
 """How often each version was rendered."""
 
+import asyncio
 from contextlib import suppress
 
 import pytest
@@ -8,6 +9,8 @@ import wsserver
 from tests import wires
 from tests.proxy import Proxy
 from tests.support import eventually, request, until, write
+from tests.timing import seconds
+from wsserver.fleet.render_table import RenderTable
 
 
 def counts(stats):
@@ -40,6 +43,24 @@ async def test_every_nodes_and_replicas_renders_are_summed_and_kept(node, store,
     assert (await first.stats("p"))["prompts"][0]["servers"] == 4
     with pytest.raises(wsserver.NotFound):
         await first.stats("nope")
+
+
+async def test_a_node_that_stops_during_a_save_counts_nothing_twice(node, tmp_path, monkeypatch):
+    client, committed, add = await node(tmp_path / "store.db"), asyncio.Event(), RenderTable.add
+    await client.publish("p", "one")
+
+    async def add_and_linger(table, tallies):
+        await add(table, tallies)
+        committed.set()
+        await stopping.wait()
+
+    stopping = asyncio.Event()
+    monkeypatch.setattr(RenderTable, "add", add_and_linger)
+    async with wsserver.Registry(store=tmp_path / "store.db") as embedded:
+        await embedded.get("p")
+        await committed.wait()
+        asyncio.get_running_loop().call_later(seconds(0.05), stopping.set)
+    assert counts(await client.stats()) == {("p", 1): (1, 0, True)}
 
 
 async def test_no_value_leaves_a_replica_and_counts_outlast_an_outage(node, tmp_path, agent, stack):

@@ -46,6 +46,7 @@ async def test_each_limit_from_both_sides_under_a_memory_cap(folder):
 
 
 @pytest.mark.parametrize("source", ["folder", "store"])
+@pytest.mark.slow
 async def test_no_reply_mixes_two_revisions_of_1000_prompts(source, tmp_path, start, node):
     files = {f"p{n}.md": '{% include "_shared.md" %}' for n in range(1000)}
     folder = write(tmp_path / "many", {**files, "_shared.md": "0"})
@@ -64,6 +65,7 @@ async def test_no_reply_mixes_two_revisions_of_1000_prompts(source, tmp_path, st
     assert {len(texts) for texts in answers} == {1}
 
 
+@pytest.mark.slow
 async def test_a_crowd_beyond_the_open_files_is_refused_and_then_all_is_well():
     command = (program("prlimit"), "--nofile=256", *WSSERVER, "serve", "--port", 0)
     async with process(*command) as server:
@@ -82,6 +84,7 @@ async def test_a_crowd_beyond_the_open_files_is_refused_and_then_all_is_well():
             assert await client.list()
 
 
+@pytest.mark.slow
 async def test_neither_connections_nor_failed_calls_leave_cycles(server):
     """The command makes full collections rare, so these must go by their reference counts."""
 

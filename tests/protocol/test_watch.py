@@ -90,6 +90,7 @@ async def test_a_client_from_another_history_gets_a_reset(node, tmp_path, positi
         assert (update["reset"], update["names"]) == (True, ["p"])
 
 
+@pytest.mark.slow
 async def test_ten_thousand_prompts_load_in_small_frames(start, tmp_path):
     def fill():
         for n in range(10_000):

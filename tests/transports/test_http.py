@@ -146,7 +146,12 @@ async def test_the_message_limit_is_exact_and_named(start, chunked):
     [
         (b"", b""),
         (b"POST / HTTP/1.1\r\nHost: loc", b""),
-        (b"POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{", b"HTTP/1.1 408"),
+        # aiohttp waits ten seconds for the rest of the body before it closes.
+        pytest.param(
+            b"POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{",
+            b"HTTP/1.1 408",
+            marks=pytest.mark.slow,
+        ),
         (b"POST / HTTP/1.1\r\nAuthorization secret\r\n\r\n", b"HTTP/1.0 400"),
     ],
 )

@@ -69,6 +69,7 @@ async def test_a_closed_connection_is_freed_without_the_collector(server, accept
 
 
 @pytest.mark.parametrize("is_same_origin", [True, False])
+@pytest.mark.slow
 async def test_the_clients_token_follows_a_redirect_only_within_its_origin(is_same_origin):
     tokens = {}
 

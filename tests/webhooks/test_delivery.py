@@ -80,6 +80,7 @@ async def test_a_restart_repeats_only_the_post_that_was_in_progress(
     assert len({(post.id, post.body) for post in receiver.posts[1:3]}) == 1
 
 
+@pytest.mark.slow
 async def test_another_node_takes_over_from_one_that_is_killed(node, store, receiver, reads):
     receiver.replies = [204, receiver.hang]
     async with server_process("--store", store, "--webhook", receiver.url) as doomed:
@@ -95,6 +96,7 @@ async def test_another_node_takes_over_from_one_that_is_killed(node, store, rece
     assert receiver.posts[1].id == receiver.posts[2].id
 
 
+@pytest.mark.slow
 async def test_the_lease_is_kept_through_a_post_that_outlasts_it(
     node, store, receiver, monkeypatch
 ):
@@ -137,7 +139,7 @@ async def test_an_idle_webhook_writes_nothing(node, store, receiver, reads, monk
     async with wsserver.serve(registry, port=0, webhooks=[receiver.url]):
         await publish(await node(store), "a")
         await settled(store, 1)
-        database, writers = wsserver.registry.catalog_of(registry).source._database, []
+        database, writers = wsserver.registry.catalog_of(registry).source.database, []
         write = database.write
 
         def recording(lane, work):

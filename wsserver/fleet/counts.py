@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import suppress
 from itertools import islice
 from typing import cast
 
@@ -58,34 +57,35 @@ class Counts:
                 tally.last = now
 
     async def save(self) -> None:
-        """Raises Unavailable, and keeps what was not saved for the next time."""
+        """What the database does not take is kept for the next time."""
         self._collect_renders()
-        if self._table is None:
-            return
+        if self._table:
+            # Shielded, since after a cancellation during the commit it would all be added again.
+            await asyncio.shield(self._save(self._table))
+
+    async def _save(self, table: RenderTable) -> None:
         async with self._saving:
             for _ in range(0, len(self._tallies), TALLIES_PER_WRITE):
                 some = [
                     Tally(t.name, t.digest, t.servers, min(t.replicas, MAX_ADDED), t.last)
                     for t in islice(self._tallies.values(), TALLIES_PER_WRITE)
                 ]
-                await self._table.add(some)
+                try:
+                    await table.add(some)
+                except Unavailable:
+                    return
                 for saved in some:
                     self._subtract(saved)
 
     async def of_prompts(self, names: Collection[str]) -> tuple[str, list[Tally]]:
         """Since when renders have been counted, and the tallies of these prompts."""
-        # Shielded, since a caller that gave up during the commit would have it all added again.
-        await asyncio.shield(self._try_saving())
+        await self.save()
         if self._table is None:
             wanted = set(names)
             tallies = [each for each in self._tallies.values() if each.name in wanted and each.last]
             return timestamp(self._started), tallies
         since, tallies = await self._table.of_prompts(names)
         return timestamp(since), tallies
-
-    async def _try_saving(self) -> None:
-        with suppress(Unavailable):
-            await self.save()
 
     def _tally(self, name: str, digest: str) -> Tally:
         if (tally := self._tallies.get((name, digest))) is None:

@@ -156,12 +156,10 @@ class Fleet:
     async def _keep_counting(self) -> None:
         while True:
             await asyncio.sleep(UPDATE_SECONDS)
-            # `_try_updating_row` logs why the database cannot be written.
-            with suppress(Unavailable):
-                await self.counts.save()
+            await self.counts.save()
 
     async def _update_row_briefly(self, is_stopped: bool) -> None:
-        with suppress(TimeoutError, Unavailable):
+        with suppress(TimeoutError):
             async with asyncio.timeout(FIRST_AND_LAST_UPDATE_SECONDS):
                 await self._try_updating_row(is_stopped)
                 await self.counts.save()

@@ -1,9 +1,11 @@
 """Reaches into a running store and its database."""
 
+import asyncio
 import re
 import sqlite3
 from contextlib import closing
 
+from tests.timing import DEADLINE
 from wsserver.registry import catalog_of
 
 
@@ -14,13 +16,14 @@ async def until(client, text, name="p"):
             await changes.aclose()
 
 
-def execute(store, request, script):
+async def execute(store, request, script):
+    """In a thread, since a node in this event loop may hold a lock that the script needs."""
     if store.startswith("postgresql://"):
         script = re.sub(r"X'([0-9A-Fa-f]*)'", r"'\\x\1'", script).replace(" BLOB ", " BYTEA ")
-        request.getfixturevalue("cluster").sql(store, script)
+        await asyncio.to_thread(request.getfixturevalue("cluster").sql, store, script)
     else:
-        with closing(sqlite3.connect(store)) as database:
-            database.executescript(script)
+        with closing(sqlite3.connect(store, timeout=DEADLINE, check_same_thread=False)) as database:
+            await asyncio.to_thread(database.executescript, script)
 
 
 def source_of(client):

@@ -26,7 +26,7 @@ async def test_damage_is_refused_and_a_push_repairs_it_on_every_node(
 ):
     await client.push(work)
     await client.publish("sound", "Fine")
-    execute(store, request, DAMAGE[damage])
+    await execute(store, request, DAMAGE[damage])
     late = await node(store)
     before = snapshot_of(late)
     assert isinstance(before.prompts["team/thank"], DamagedPrompt)
@@ -54,7 +54,7 @@ async def test_a_node_that_holds_no_good_copy_repairs_from_the_upload(
     client, node, store, request, work
 ):
     await client.push(work)
-    execute(store, request, CONTENT)
+    await execute(store, request, CONTENT)
     late = await node(store)
     done = await wsserver("push", work, "--url", late.server.url)
     assert done.stdout == "greet@1  repaired\nteam/thank@1  repaired\nNo label to move\n"
@@ -66,7 +66,7 @@ async def test_a_label_can_leave_a_damaged_version_but_not_return_to_it(
 ):
     for text in ("one", "two", "three"):
         await client.publish("p", text)
-    execute(store, request, "UPDATE wsserver_versions SET entry = '' WHERE version <> 2")
+    await execute(store, request, "UPDATE wsserver_versions SET entry = '' WHERE version <> 2")
     late = await node(store)
     await late.rollback("p")
     assert (await late.get("p")).text == "two"
@@ -82,7 +82,7 @@ async def test_a_version_whose_row_is_lost_is_replaced_by_a_new_number(
 ):
     folder = write(tmp_path / "one", {"p.md": "text"})
     await client.push(folder)
-    execute(store, request, "DELETE FROM wsserver_versions")
+    await execute(store, request, "DELETE FROM wsserver_versions")
     late = await node(store)
     with pytest.raises(InvalidPrompt, match="p@1 is damaged"):
         await late.get("p")
@@ -94,7 +94,7 @@ async def test_bytes_that_are_not_text_damage_only_their_own_version(node, tmp_p
     client = await node(store := str(tmp_path / "s.db"))
     for name in "abc":
         await client.publish(name, f"Text {name}")
-    execute(
+    await execute(
         store,
         request,
         "UPDATE wsserver_versions SET entry = CAST(X'FF' AS TEXT) WHERE name = 'a';"

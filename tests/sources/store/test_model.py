@@ -5,6 +5,7 @@ import tempfile
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
@@ -140,11 +141,15 @@ class Machine(RuleBasedStateMachine):
             assert found == self.model.served(name)
 
 
+@pytest.mark.slow
+@pytest.mark.timeout(180)
 def test_sqlite_agrees_with_the_model():
     options = settings(max_examples=25, stateful_step_count=30)
     run_state_machine_as_test(lambda: Machine(lambda at: f"{at}/store.db"), settings=options)
 
 
+@pytest.mark.slow
+@pytest.mark.timeout(180)
 def test_postgres_agrees_with_the_model(cluster):
     options = settings(max_examples=8, stateful_step_count=30)
     run_state_machine_as_test(lambda: Machine(lambda _: cluster.new_database()), settings=options)

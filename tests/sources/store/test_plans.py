@@ -93,7 +93,7 @@ async def test_a_dry_run_shows_the_diff_against_the_label_with_its_partials(clie
 
 async def test_a_rollback_from_a_damaged_version_still_gets_its_plan(client, node, store, request):
     await publish_each(client, "1", "2")
-    execute(store, request, "UPDATE wsserver_versions SET entry = '' WHERE version = 2")
+    await execute(store, request, "UPDATE wsserver_versions SET entry = '' WHERE version = 2")
     look = await send(await node(store), "rollback", name="p", dryRun=True, diff=True)
     assert look["plan"]
     assert look["changes"] == [

@@ -159,7 +159,7 @@ def test_what_one_slip_is():
 
 async def test_a_store_of_a_later_release_is_read_and_not_written(client, store, request):
     await client.publish("p", "one")
-    execute(store, request, "UPDATE wsserver_schema SET version = 99")
+    await execute(store, request, "UPDATE wsserver_schema SET version = 99")
     with pytest.raises(wsserver.Unavailable, match="schema 99"):
         await client.publish("p", "two")
     assert (await client.get("p")).text == "one"
@@ -167,7 +167,7 @@ async def test_a_store_of_a_later_release_is_read_and_not_written(client, store,
 
 async def test_a_restore_of_the_first_schema_is_migrated_again(client, store, request):
     script = "DROP TABLE wsserver_nodes; UPDATE wsserver_schema SET version = 1"
-    execute(store, request, script)
+    await execute(store, request, script)
     await client.publish("p", "one")
     while isinstance(
         (await asyncio.gather(client.clients(), return_exceptions=True))[0], Exception
