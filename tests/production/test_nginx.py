@@ -9,14 +9,13 @@ from contextlib import AsyncExitStack
 from types import SimpleNamespace
 
 import pytest
-from playwright.async_api import expect
 
 import wsserver
 from tests.support import eventually, free_port, lacking, process, server_process
 from tests.test_docs import BLOCK, TEXT
-from tests.web.parts import field, messages
 from wsserver.access import tokens
 
+PATHS = ["/prompts/", "/"]
 AROUND = """daemon off; master_process off; pid nginx.pid; error_log error.log;
 events {}
 http {
@@ -32,8 +31,8 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-@pytest.fixture(params=["/prompts/", "/"])
-async def site(request, cluster, certificate, tmp_path, stack):
+async def start_site(path, cluster, tmp_path, stack):
+    """Serves under `path`, with the certificate that is in `tmp_path`."""
     nginx = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin") or lacking("nginx")
     front, *ports = (free_port() for _ in range(3))
     [config] = [
@@ -44,7 +43,7 @@ async def site(request, cluster, certificate, tmp_path, stack):
         ":8082 ": f":{ports[1]} ",
         " 443 ": f" 127.0.0.1:{front} ",
         "/etc/wsserver": str(tmp_path),
-        "/prompts/": request.param,
+        "/prompts/": path,
     }.items():
         config = config.replace(shown, here)
     (tmp_path / "nginx.conf").write_text(AROUND % config)
@@ -60,11 +59,16 @@ async def site(request, cluster, certificate, tmp_path, stack):
         process(nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "error.log")
     )
     await eventually(lambda: is_listening(front))
-    url = f"https://localhost:{front}{request.param}"
+    url = f"https://localhost:{front}{path}"
     return SimpleNamespace(url=url, token=token, nodes=nodes, start_node=start_node)
 
 
-async def test_restarting_each_node_in_turn_fails_no_read(site, stack):
+@pytest.mark.slow
+@pytest.mark.parametrize("path", PATHS)
+@pytest.mark.usefixtures("certificate")
+async def test_restarting_each_node_in_turn_fails_no_read(path, cluster, tmp_path, stack):
+    site = await start_site(path, cluster, tmp_path, stack)
+
     def connect():
         return stack.enter_async_context(wsserver.connect(site.url, token=site.token))
 
@@ -93,13 +97,3 @@ async def test_restarting_each_node_in_turn_fails_no_read(site, stack):
     await reading
     assert min(counts) > 0
     await eventually(lambda: all(r.render("p", {"x": ""}).text == "2 " for r in replicas))
-
-
-async def test_the_playground_works_behind_it(site, browser):
-    async with wsserver.connect(site.url, token=site.token) as client:
-        await client.publish("p", "Served")
-    page = await browser.new_page(ignore_https_errors=True)
-    await page.goto(f"{site.url}#prompt=p")
-    await field(page, "Token").fill(site.token)
-    await page.keyboard.press("Enter")
-    await expect(messages(page)).to_have_text("Served")

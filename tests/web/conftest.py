@@ -1,48 +1,96 @@
+"""One browser serves all of a process's tests, and each visitor has a context of its own.
+
+Playwright's objects belong to one event loop, so these tests and their fixtures share one.
+"""
+
+import shutil
+from contextlib import AsyncExitStack
+
 import pytest
+import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
 import wsserver
 from tests.client.drivers import javascript
+from tests.evaluation.streaming import streaming
 from tests.proxy import Proxy
 from tests.support import program
+from tests.timing import seconds
+from tests.web.parts import async_fixture
 from wsserver.access import tokens
 
 # The browser's own words while a server is down, which no page can prevent.
 UNREACHABLE = ("WebSocket connection to", "Failed to load resource: net::ERR_")
+TIMEOUT_MS = seconds(15) * 1000
+
+expect.set_options(timeout=TIMEOUT_MS)
 
 
-expect.set_options(timeout=15_000)
+def pytest_collectstart(collector):
+    if isinstance(collector, pytest.Module):
+        collector.add_marker(pytest.mark.asyncio(loop_scope="session"))
 
 
-@pytest.fixture
+@pytest_asyncio.fixture(scope="session", loop_scope="session")
 async def browser():
+    # The shell opens a page in a fraction of the time, since it builds no window round it.
+    path = shutil.which("chromium-headless-shell") or program("chromium")
     async with async_playwright() as playwright:
-        launched = await playwright.chromium.launch(
-            executable_path=program("chromium"), args=["--no-proxy-server"]
-        )
+        flags = ["--no-proxy-server", "--disable-gpu"]
+        launched = await playwright.chromium.launch(executable_path=path, args=flags)
         yield launched
         await launched.close()
 
 
-@pytest.fixture
-async def visit(browser, stack):
-    """Opens the playground as a new visitor. Anything in the console fails the test."""
-    complaints = []
+# The next three are the root's fixtures, on the browser's event loop.
+@async_fixture
+async def stack():
+    async with AsyncExitStack() as exits:
+        yield exits
 
-    async def visit(server, fragment="", may_lose_server=False, **options):
+
+@async_fixture
+async def server(start):
+    return await start()
+
+
+@async_fixture
+async def provider(stack, monkeypatch):
+    running = await stack.enter_async_context(streaming())
+    for name, value in running.environment.items():
+        monkeypatch.setenv(name, value)
+    return running
+
+
+@pytest.fixture
+def new_page(browser, stack):
+    """Opens a blank page, as a new visitor."""
+
+    async def new_page(**options):
         permissions = ["clipboard-read", "clipboard-write"]
         context = await browser.new_context(permissions=permissions, **options)
         # On the servers' stack, so that the page closes before they do.
         stack.push_async_callback(context.close)
-        context.set_default_timeout(15_000)
-        page = await context.new_page()
+        context.set_default_timeout(TIMEOUT_MS)
+        return await context.new_page()
+
+    return new_page
+
+
+@async_fixture
+async def visit(new_page, stack):
+    """Opens the playground as a new visitor. Anything in the console fails the test."""
+    complaints = []
+
+    async def visit(server, fragment="", may_lose_server=False, **options):
+        page = await new_page(**options)
 
         def note(message):
             if not (may_lose_server and message.text.startswith(UNREACHABLE)):
                 complaints.append(message.text)
 
-        context.on("console", note)
-        context.on("weberror", lambda raised: complaints.append(raised.error))
+        page.context.on("console", note)
+        page.context.on("weberror", lambda raised: complaints.append(raised.error))
         page.on("request", lambda sent: note_request(sent.url, server))
         await page.goto(f"{server.http_url}/#{fragment}")
         return page
@@ -56,7 +104,7 @@ async def visit(browser, stack):
     assert complaints == []
 
 
-@pytest.fixture
+@async_fixture
 async def client(node, tmp_path, folder):
     """Of a store that holds the starter library."""
     client = await node(tmp_path / "store.db")
@@ -64,7 +112,7 @@ async def client(node, tmp_path, folder):
     return client
 
 
-@pytest.fixture
+@async_fixture
 async def guarded(node, tmp_path):
     file = tmp_path / "tokens.json"
     keys = {scope: tokens.create(file, scope, scope) for scope in ("read", "write", "promote")}

@@ -11,9 +11,10 @@ from contextlib import asynccontextmanager
 from websockets.asyncio.client import connect
 
 from tests.support import lacking, process, write
+from tests.timing import seconds
 
 CONTROL, DOWN, ENTER = "\ue009", "\ue015", "\ue007"
-WAIT_SECONDS = 30
+WAIT_SECONDS = seconds(30)
 # Where to click an element, if it is enabled and nothing covers it.
 POINT = """(element) => {
     element.scrollIntoView({block: "nearest"});

@@ -1,5 +1,10 @@
 """The parts of the page, as a user would name them."""
 
+import pytest_asyncio
+
+# For every async fixture of these tests, since they run on the event loop that the browser has.
+async_fixture = pytest_asyncio.fixture(loop_scope="session")
+
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
@@ -37,13 +42,17 @@ def progress(page):
     return page.get_by_role("region", name="Progress of the last write")
 
 
+async def confirm(page, verb):
+    await button(page, verb).click()
+    await dialog(page).wait_for(state="detached")
+
+
 async def publish(page, message="", label=None):
     await button(page, "Publish…").click()
     if label:
         await field(page, "Label").fill(label)
     await field(page, "Message").fill(message)
-    await button(page, "Publish").click()
-    await dialog(page).wait_for(state="detached")
+    await confirm(page, "Publish")
 
 
 async def sign_in(page, token):

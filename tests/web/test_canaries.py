@@ -3,17 +3,25 @@
 import pytest
 from playwright.async_api import expect
 
-import wsserver
-from tests.releases.support import INSTALLED, RELEASE_1
-from tests.support import lacking, write
-from tests.web.parts import button, dialog, field, link, progress, sign_in, table_rows
+from tests.support import write
+from tests.web.parts import (
+    async_fixture,
+    button,
+    confirm,
+    dialog,
+    field,
+    link,
+    progress,
+    sign_in,
+    table_rows,
+)
 
 SHIP, RELEASE = "prompt=p&view=ship", "page=release"
 PERCENT, GUARD = "Percent of keys", "Guard: roll back if it proves worse"
 STEPS = ("Widen", "Complete", "Roll back")
 
 
-@pytest.fixture
+@async_fixture
 async def staged(client):
     """Production is v2, with v1 behind it, and v3 is under staging."""
     for text in ("Oldest", "Base"):
@@ -22,7 +30,7 @@ async def staged(client):
     return client
 
 
-@pytest.fixture
+@async_fixture
 async def running(staged):
     await staged.promote("p@3", "production", percent=10)
     return staged
@@ -34,11 +42,6 @@ def card(page):
 
 def step(page, verb):
     return button(page, f"{verb} the canary under production")
-
-
-async def confirm(page, verb):
-    await button(page, verb).click()
-    await dialog(page).wait_for(state="detached")
 
 
 async def standing(client, name="p"):
@@ -57,6 +60,7 @@ async def fail_the_candidate(client, keys=300):
     return sum(result.text == "Candidate" for result in results)
 
 
+@pytest.mark.slow
 async def test_a_write_that_everyone_has_says_when_the_guard_has_ended_it(visit, staged):
     page = await visit(staged.server, SHIP)
     await button(page, "Promote…").click()
@@ -68,6 +72,7 @@ async def test_a_write_that_everyone_has_says_when_the_guard_has_ended_it(visit,
     await expect(progress(page)).to_contain_text("The canary was ended in revision 6, by guard")
 
 
+@pytest.mark.slow
 async def test_start_widen_and_complete(visit, staged):
     page = await visit(staged.server, SHIP)
     await button(page, "Promote…").click()
@@ -115,6 +120,7 @@ async def test_start_widen_and_complete(visit, staged):
     await expect(table_rows(page, "The two sides").last).to_be_visible()
 
 
+@pytest.mark.slow
 async def test_the_chart_follows_the_reports(visit, staged):
     await staged.promote("p@3", "production", percent=20, guard=False)
     page = await visit(staged.server, SHIP)
@@ -139,6 +145,7 @@ async def test_the_chart_follows_the_reports(visit, staged):
 
 
 @pytest.mark.parametrize("verb", STEPS)
+@pytest.mark.slow
 async def test_an_open_dialog_does_nothing_once_the_guard_has_acted(visit, running, verb):
     page = await visit(running.server, SHIP)
     await step(page, verb).click()
@@ -155,6 +162,7 @@ async def test_an_open_dialog_does_nothing_once_the_guard_has_acted(visit, runni
 
 @pytest.mark.parametrize("moment", ['"dryRun":true', '"writeId"'])
 @pytest.mark.parametrize("verb", STEPS)
+@pytest.mark.slow
 async def test_a_canary_that_ends_while_a_call_is_on_its_way(visit, running, verb, moment):
     page = await visit(running.server, SHIP)
     pending = [moment]
@@ -180,6 +188,7 @@ async def test_a_canary_that_ends_while_a_call_is_on_its_way(visit, running, ver
     assert await standing(running) == (2, None)
 
 
+@pytest.mark.slow
 async def test_going_back_past_an_ended_canary_takes_a_tick(visit, running):
     page = await visit(running.server, SHIP)
     await button(page, "Roll back production").click()
@@ -198,6 +207,7 @@ async def test_going_back_past_an_ended_canary_takes_a_tick(visit, running):
     await expect(page.locator("canary-list")).to_be_hidden()
 
 
+@pytest.mark.slow
 async def test_an_end_whose_reply_is_lost_is_found(visit, running, behind_proxy):
     proxy = await behind_proxy(running.server)
     page = await visit(proxy, SHIP, may_lose_server=True)
@@ -252,6 +262,7 @@ async def test_a_release_moves_together(visit, node, tmp_path):
     await expect(newest.get_by_role("button")).to_be_disabled()
 
 
+@pytest.mark.slow
 async def test_a_canary_in_the_way_is_no_edit_conflict(visit, running):
     page = await visit(running.server, "prompt=p&view=write")
     await field(page, "Source").fill("Hotfix")
@@ -265,6 +276,7 @@ async def test_a_canary_in_the_way_is_no_edit_conflict(visit, running):
     await expect(link(page, "production v4")).to_be_visible()
 
 
+@pytest.mark.slow
 async def test_a_draft_of_an_ended_candidate_says_what_became_of_it(visit, running):
     await running.rollback("p", message="Too curt")
     page = await visit(running.server, "prompt=p&view=write&at=staging")
@@ -273,6 +285,7 @@ async def test_a_draft_of_an_ended_candidate_says_what_became_of_it(visit, runni
     await expect(page.get_by_text("Its canary of v3 ended in a rollback by local")).to_be_visible()
 
 
+@pytest.mark.slow
 async def test_a_writer_watches_a_protected_canary_and_cannot_step_it(visit, guarded):
     server, keys, _ = guarded
     page = await visit(server, SHIP)
@@ -285,24 +298,3 @@ async def test_a_writer_watches_a_protected_canary_and_cannot_step_it(visit, gua
     await expect(card(page)).to_contain_text("runningset by promote")
     for verb in STEPS:
         await expect(step(page, verb)).to_be_disabled()
-
-
-async def test_a_node_of_release_1_is_sent_no_step(visit, running, behind_proxy, tmp_path):
-    if not (INSTALLED / "installed").exists():
-        lacking("release 1, from 'make .tools/release1/installed'")
-    proxy = await behind_proxy(running.server)
-    page = await visit(proxy, SHIP, may_lose_server=True)
-    await step(page, "Roll back").click()
-    await expect(button(page, "Roll back")).to_be_enabled()
-    with RELEASE_1.serving("--store", tmp_path / "old.db") as old:
-        async with wsserver.connect(old.url) as client:
-            for text in ("One", "Two"):
-                await client.publish("p", text)
-        proxy.ports = [int(old.url.rpartition(":")[2])]
-        proxy.cut()
-        await expect(dialog(page)).to_contain_text("This node runs release 1")
-        await expect(button(page, "Roll back")).to_be_disabled()
-        await button(page, "Cancel").click()
-        await expect(page.locator("canary-list .mark")).to_have_text("Out of date")
-        await expect(page.get_by_text("Upgrade it to ship from here")).to_be_visible()
-        await expect(button(page, "Roll back production")).to_be_hidden()

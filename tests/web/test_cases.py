@@ -8,7 +8,16 @@ from playwright.async_api import expect
 
 from tests.evaluation.streaming import last_text
 from tests.support import write
-from tests.web.parts import another_tab, button, dialog, field, link, publish, table_rows
+from tests.web.parts import (
+    another_tab,
+    async_fixture,
+    button,
+    dialog,
+    field,
+    link,
+    publish,
+    table_rows,
+)
 from tests.web.test_run import MODELS, hung_up
 
 
@@ -30,11 +39,12 @@ def summaries(page):
     return page.locator("case-grid .summary")
 
 
-@pytest.fixture
+@async_fixture
 async def store(provider, node, tmp_path):
     return await node(tmp_path / "store.db", models=MODELS)
 
 
+@pytest.mark.slow
 async def test_the_grid_says_what_got_better_and_worse(visit, provider, store):
     shared = {"kept": "heard", "fixed": "New", "broken": "Old", "limited": "heard"}
     await store.publish("p", prompt("Old", **shared, edited="Old", gone="heard"))
@@ -70,6 +80,7 @@ async def test_the_grid_says_what_got_better_and_worse(visit, provider, store):
     await expect(dialog(page)).to_contain_text("a heard: New kept")
 
 
+@pytest.mark.slow
 async def test_the_grid_fills_in_live_and_can_be_stopped(visit, provider, store, behind_proxy):
     async def slow(body):
         yield "yes"
@@ -98,10 +109,12 @@ async def test_the_grid_fills_in_live_and_can_be_stopped(visit, provider, store,
     await hung_up(provider)
 
 
+@pytest.mark.slow
 async def test_verdicts_of_errors_other_models_and_other_tabs(visit, provider, store):
     for body in ("One", "Two"):
         await store.publish("p", prompt(body, only="heard"))
     page = await visit(store.server, "prompt=p&view=test")
+    await page.clock.install()
     usual, provider.answer = provider.answer, lambda _: 400
     await button(page, "Run all").click()
     await expect(summaries(page)).to_contain_text("not recorded, because of its errors")
@@ -115,11 +128,13 @@ async def test_verdicts_of_errors_other_models_and_other_tabs(visit, provider, s
     await store.publish("p", prompt("One", only="heard"), label="old")
     await expect(page.get_by_role("columnheader").last).to_contain_text("v1old")
     await store.test("old")
+    await page.clock.fast_forward(5000)
     await expect(summaries(page).last).to_contain_text("Recorded: passed")
     await button(page, "Hide v1").click()
     await expect(summaries(page)).to_have_count(1)
 
 
+@pytest.mark.slow
 async def test_a_folders_draft_is_compared_with_its_file(visit, provider, start, folder):
     write(folder, {"p.md": prompt("Old", one="Old")})
     page = await visit(await start(models=MODELS), "prompt=p&view=test")
@@ -147,6 +162,7 @@ async def save_case(page, text, kind="icontains"):
     await button(page, "Save").click()
 
 
+@pytest.mark.slow
 async def test_a_first_case_is_saved_run_and_published(visit, provider, node, tmp_path):
     client = await node(tmp_path / "store.db", models=MODELS, require_tests=True)
     await client.publish("p", "Say {{ x }}")
@@ -174,6 +190,7 @@ async def test_a_first_case_is_saved_run_and_published(visit, provider, node, tm
     assert (await client.get("p", {"x": "it"})).version == 2
 
 
+@pytest.mark.slow
 async def test_a_case_joins_the_draft_that_another_tab_has(visit, server, folder):
     page = await visit(server, "prompt=classify")
     await field(page, "text").fill("Hi")
@@ -218,6 +235,7 @@ async def test_a_case_joins_those_of_a_file(visit, node, tmp_path):
     await expect(cells(page, "x=new")).to_have_text(["No such case", "PassedNew case"])
 
 
+@pytest.mark.slow
 async def test_a_chosen_file_is_not_saved_as_a_case(visit, store):
     await store.publish(
         "p", "---\narguments: [{name: doc, type: file}]\n---\n<!-- attach: {{ doc }} -->"
@@ -230,6 +248,7 @@ async def test_a_chosen_file_is_not_saved_as_a_case(visit, store):
     await expect(dialog(page)).to_contain_text("A draft cannot hold the file chosen for doc")
 
 
+@pytest.mark.slow
 async def test_many_cases_fit_and_a_phone_sees_every_column(visit, store):
     cases = {f"case{number}": "Old" for number in range(200)}
     for body, label in [("Old", "production"), ("New", "staging")]:
@@ -265,6 +284,7 @@ FRONT_MATTERS = [
 ]
 
 
+@pytest.mark.slow
 async def test_a_case_is_added_to_every_shape_of_front_matter(visit, server):
     page = await visit(server)
     variables = {"a": "no", "b": "1", "c": [1, None, {"k: ": "]"}], "d": ""}

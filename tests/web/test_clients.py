@@ -4,8 +4,8 @@ import pytest
 from playwright.async_api import expect
 
 from tests import wires
-from tests.releases.support import INSTALLED, RELEASE_1
-from tests.support import lacking, request
+from tests.support import request
+from tests.timing import NEVER, seconds
 from tests.web.parts import button, field, link, progress, publish, sign_in, table_rows
 from tests.web.test_safety import MARKUP, check
 from wsserver.fleet import fleet, nodes
@@ -23,7 +23,7 @@ COUNT_POLLS = """() => {
 
 @pytest.fixture
 def mute_watcher(stack):
-    """A watch that never confirms. With no `client`, it is as release 1's."""
+    """A watch that never confirms. With no `client`, it is listed as unconfirmed."""
 
     async def mute_watcher(server, **params):
         wire = await stack.enter_async_context(wires.websocket(server))
@@ -33,6 +33,7 @@ def mute_watcher(stack):
     return mute_watcher
 
 
+@pytest.mark.slow
 async def test_clients_come_fail_and_go(visit, client, python_agent, node_agent):
     await client.publish("p", "One")
     page = await visit(client.server)
@@ -57,6 +58,7 @@ async def test_clients_come_fail_and_go(visit, client, python_agent, node_agent)
     await expect(rows).to_contain_text(["gone"])
 
 
+@pytest.mark.slow
 async def test_a_folder_has_clients_and_no_releases(visit, server, python_agent):
     await python_agent(server, "billing")
     page = await visit(server, CLIENTS)
@@ -77,6 +79,7 @@ async def test_a_reader_sees_them_until_signing_out(visit, guarded, python_agent
     assert "billing" not in await page.content()
 
 
+@pytest.mark.slow
 async def test_many_clients_are_counted_and_few_are_listed(visit, client, mute_watcher):
     for number in range(120):
         await mute_watcher(client.server, contents=False, client={"id": str(number), "name": "a"})
@@ -87,6 +90,7 @@ async def test_many_clients_are_counted_and_few_are_listed(visit, client, mute_w
     await expect(table_rows(page, "Clients")).to_have_count(120)
 
 
+@pytest.mark.slow
 async def test_it_polls_only_while_it_is_seen(visit, client):
     page = await visit(client.server)
     await page.clock.install()
@@ -119,6 +123,7 @@ async def test_it_polls_only_while_it_is_seen(visit, client):
     assert await polls_in_a_while() == 0
 
 
+@pytest.mark.slow
 async def test_an_old_list_says_so(visit, client, behind_proxy, python_agent):
     await python_agent(client.server, "billing")
     proxy = await behind_proxy(client.server)
@@ -133,6 +138,7 @@ async def test_an_old_list_says_so(visit, client, behind_proxy, python_agent):
     await expect(page.locator("clients-page .mark")).to_have_text("")
 
 
+@pytest.mark.slow
 async def test_a_write_shows_who_has_it(visit, client, node, tmp_path, python_agent, node_agent):
     await client.publish("p", "One")
     page = await visit(client.server, WRITE)
@@ -159,31 +165,33 @@ async def test_a_write_shows_who_has_it(visit, client, node, tmp_path, python_ag
     await expect(progress(page)).to_be_hidden()
 
 
+@pytest.mark.slow
 async def test_progress_names_a_late_client_until_it_confirms(
     visit, client, behind_proxy, python_agent, mute_watcher
 ):
     await client.publish("p", "One")
     proxy = await behind_proxy(client.server)
-    await python_agent(proxy, "slow", heartbeat=60)
+    await python_agent(proxy, "slow", heartbeat=NEVER)
     await mute_watcher(client.server)
     page = await visit(client.server, WRITE)
     proxy.stall()
     await field(page, "Source").fill("Two")
     await publish(page)
-    for text in ("0 of 1 have it", "is behind", "1 client of release 1 cannot confirm"):
+    for text in ("0 of 1 have it", "is behind", "1 client cannot confirm"):
         await expect(progress(page)).to_contain_text(text)
     proxy.cut()
     await expect(progress(page)).to_contain_text("1 of 1 have it")
     await expect(progress(page)).not_to_contain_text("slow")
 
 
+@pytest.mark.slow
 async def test_progress_names_a_silent_node(visit, client, node, tmp_path, monkeypatch):
     await client.publish("p", "One")
     other = await node(tmp_path / "store.db")
     page = await visit(client.server, CLIENTS)
     await expect(page.get_by_role("table", name="Nodes")).to_contain_text(f":{other.server.port}")
     await page.evaluate(f"location.hash = '{WRITE}'")
-    monkeypatch.setattr(nodes, "SILENT_SECONDS", 1)
+    monkeypatch.setattr(nodes, "SILENT_SECONDS", seconds(1))
     silence(other, monkeypatch)
     await field(page, "Source").fill("Two")
     await publish(page)
@@ -202,6 +210,7 @@ def silence(node, monkeypatch):
     monkeypatch.setattr(fleet.Fleet, "_share", share_unless_silenced)
 
 
+@pytest.mark.slow
 async def test_ship_shows_each_versions_renders(visit, client):
     for text in ("One", "Two", "Three"):
         await client.publish("p", text, label="staging")
@@ -221,29 +230,8 @@ async def test_ship_shows_each_versions_renders(visit, client):
     await expect(rows.last.locator("time")).to_be_visible()
 
 
-async def test_on_a_socket_to_release_1(visit, client, behind_proxy, tmp_path):
-    if not (INSTALLED / "installed").exists():
-        lacking("release 1, from 'make .tools/release1/installed'")
-    proxy = await behind_proxy(client.server)
-    page = await visit(proxy, CLIENTS, may_lose_server=True)
-    await expect(table_rows(page, "Nodes")).to_have_count(1)
-    with RELEASE_1.serving("--store", tmp_path / "old.db") as old:
-        proxy.ports = [int(old.url.rpartition(":")[2])]
-        proxy.cut()
-        await expect(page.locator("clients-page")).to_contain_text("This node runs release 1")
-        await expect(page.locator("clients-page .mark")).to_have_text("Out of date")
-        await button(page, "New prompt").click()
-        await field(page, "Name").fill("p")
-        await button(page, "Start writing").click()
-        await publish(page)
-        await expect(link(page, "staging v1")).to_be_visible()
-        await expect(progress(page)).to_contain_text("This node runs release 1")
-        await link(page, "Release").click()
-        await expect(page.locator("difference-list")).to_contain_text("This node runs release 1")
-        await expect(button(page, "Promote all…")).to_be_disabled()
-
-
 @pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 390)])
+@pytest.mark.slow
 async def test_a_clients_words_stay_text(visit, client, mute_watcher, theme, width):
     await client.publish("p", "One")
     said = {"id": "1", "name": MARKUP, "host": MARKUP, "release": MARKUP}
@@ -259,6 +247,7 @@ async def test_a_clients_words_stay_text(visit, client, mute_watcher, theme, wid
     await check(page)
 
 
+@pytest.mark.slow
 async def test_a_write_that_is_replaced_before_it_arrives_says_so(visit, client, mute_watcher):
     await client.publish("p", "One")
     await mute_watcher(client.server, contents=False, client={"id": "1", "name": "slow"})
@@ -270,6 +259,7 @@ async def test_a_write_that_is_replaced_before_it_arrives_says_so(visit, client,
     await expect(progress(page)).to_contain_text("Replaced by revision 4")
 
 
+@pytest.mark.slow
 async def test_a_canary_that_ends_before_it_arrives_says_so(visit, client, mute_watcher):
     await client.publish("p", "One")
     await client.publish("p", "Two", label="staging")

@@ -1,9 +1,11 @@
 """What a conversation says besides its text, and the markers that cause it."""
 
+import pytest
 from playwright.async_api import expect
 
 from tests.web.parts import field, link, messages
 
+pytestmark = pytest.mark.slow
 GREET = """---
 arguments: [{name: customer, type: object}]
 ---

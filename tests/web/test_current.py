@@ -2,6 +2,7 @@
 
 import asyncio
 
+import pytest
 from playwright.async_api import expect
 
 import wsserver
@@ -9,6 +10,7 @@ from tests.support import write
 from tests.web.parts import another_tab, button, dialog, field, link, messages, rows, sign_in
 from wsserver.access import tokens
 
+pytestmark = pytest.mark.slow
 KINDS = "---\narguments: [{name: kinds, type: list, choices: [%s], default: [a]}]\n---\n{{ kinds }}"
 STORED = "JSON.stringify([{...localStorage}, {...sessionStorage}])"
 

@@ -1,13 +1,17 @@
-"""The main flows in Firefox: on one node, and through nginx with TLS on two PostgreSQL nodes."""
+"""The main flows in Firefox, and the page behind nginx with TLS, on two PostgreSQL nodes."""
 
 import pytest
+from playwright.async_api import expect
 
 import wsserver
 from tests.production.conftest import certificate  # noqa: F401
-from tests.production.test_nginx import site  # noqa: F401
+from tests.production.test_nginx import PATHS, start_site
 from tests.support import eventually
 from tests.web.firefox import DOWN, ENTER, firefox
+from tests.web.parts import messages, sign_in
 from wsserver.access import tokens
+
+pytestmark = pytest.mark.slow
 
 
 async def main_flows(tab, url, token, clients):
@@ -69,6 +73,7 @@ async def main_flows(tab, url, token, clients):
     assert tab.errors == []
 
 
+@pytest.mark.timeout(120)
 async def test_on_one_node(node, tmp_path):
     token = tokens.create(tmp_path / "tokens", "me", "promote")
     client = await node(tmp_path / "store.db", token, tokens=tmp_path / "tokens")
@@ -76,8 +81,22 @@ async def test_on_one_node(node, tmp_path):
         await main_flows(tab, client.server.http_url, token, [client])
 
 
-@pytest.mark.parametrize("site", ["/prompts/"], indirect=True)
-async def test_through_nginx_on_two_nodes(site, stack, tmp_path):  # noqa: F811
+@pytest.mark.parametrize("path", PATHS)
+@pytest.mark.usefixtures("certificate")
+async def test_the_playground_works_behind_nginx(path, new_page, cluster, tmp_path, stack):
+    site = await start_site(path, cluster, tmp_path, stack)
+    async with wsserver.connect(site.url, token=site.token) as client:
+        await client.publish("p", "Served")
+    page = await new_page(ignore_https_errors=True)
+    await page.goto(f"{site.url}#prompt=p")
+    await sign_in(page, site.token)
+    await expect(messages(page)).to_have_text("Served")
+
+
+@pytest.mark.timeout(120)
+@pytest.mark.usefixtures("certificate")
+async def test_through_nginx_on_two_nodes(cluster, tmp_path, stack):
+    site = await start_site("/prompts/", cluster, tmp_path, stack)
     clients = [
         await stack.enter_async_context(wsserver.connect(each.url, token=site.token))
         for each in site.nodes

@@ -1,12 +1,12 @@
-"""No work is lost: between tabs, in a download, or from release 1."""
+"""No work is lost: between tabs, or in a download."""
 
 import pytest
 from playwright.async_api import expect
 
-from tests.releases.support import INSTALLED, RELEASE_1
-from tests.support import lacking, write
+from tests.support import write
 from tests.web.parts import another_tab, button, field, link, messages, publish
 
+pytestmark = pytest.mark.slow
 WRITE = "prompt=p&view=write"
 FOREIGN = {
     "review.toml": 'prompt = "Review {{args}}"',
@@ -175,40 +175,3 @@ async def test_a_draft_from_another_store_is_published(
     await expect(messages(page)).to_have_text("Two")
     await publish(page)
     assert (await other.get("p")).text == "Two"
-
-
-async def test_every_draft_that_release_1_left_opens(visit, node, behind_proxy, tmp_path):
-    if not (INSTALLED / "installed").exists():
-        lacking("release 1, from 'make .tools/release1/installed' in a clone with full history")
-    with RELEASE_1.serving("--store", tmp_path / "store.db") as old:
-        # Second, since release 1 does not start on a store that has been migrated.
-        client = await node(tmp_path / "store.db")
-        await client.publish("p", "A\nB\nC")
-        old.port = int(old.url.rpartition(":")[2])
-        proxy = await behind_proxy(old)
-        first = await visit(proxy, "", may_lose_server=True)
-        await button(first, "New prompt").click()
-        await field(first, "Name").fill("fresh")
-        await first.keyboard.press("Enter")
-        await field(first, "Source").fill("Never published")
-        await first.goto(f"{proxy.http_url}/#{WRITE}")
-        await expect(field(first, "Source")).to_have_value("A\nB\nC")
-        await field(first, "Source").fill("A\nB\nfirst tab")
-        second = await another_tab(first)
-        await field(second, "Source").fill("A\nB\nsecond tab")
-        await second.close()
-        await first.goto("about:blank")
-        proxy.ports = [client.server.port]
-        proxy.cut()
-    await client.publish("p", "theirs\nB\nC")
-
-    await first.goto(f"{proxy.http_url}/#{WRITE}")
-    await expect(field(first, "Source")).to_have_value("A\nB\nfirst tab")
-    await button(first, "Open it").click()
-    await button(first, "Merge their change into my draft").click()
-    await publish(first)
-    assert (await client.get("p")).text == "theirs\nB\nsecond tab"
-    await first.goto(f"{proxy.http_url}/#prompt=fresh&view=write")
-    await expect(field(first, "Source")).to_have_value("Never published")
-    await publish(first)
-    assert (await client.get("fresh@staging")).text == "Never published"

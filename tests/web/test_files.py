@@ -9,9 +9,10 @@ from playwright.async_api import expect
 
 import wsserver
 from tests.support import node, program, run, write
-from tests.web.parts import another_tab, button, clipboard, field, link, messages
+from tests.web.parts import another_tab, async_fixture, button, clipboard, field, link, messages
 from tests.web.test_try import PIXEL
 
+pytestmark = pytest.mark.slow
 DESCRIBE = """---
 arguments:
   - name: question
@@ -31,7 +32,7 @@ TRANSFER = """(target, [kind, names]) => {
 }"""
 
 
-@pytest.fixture
+@async_fixture
 async def page(visit, start, folder):
     write(folder, {"describe.md": DESCRIBE})
     return await visit(await start(), "prompt=describe")

@@ -13,7 +13,7 @@ from tests import support
 from tests.client.test_liveness import CUT_OFF, cut_off, reconnect
 from tests.proxy import Proxy
 from tests.support import get, program, run, write
-from tests.web.parts import button, clipboard, field, messages, rows, sign_in
+from tests.web.parts import async_fixture, button, clipboard, field, messages, rows, sign_in
 from tests.web.test_safety import check
 from wsserver.access import tokens
 from wsserver.registry import catalog_of
@@ -43,7 +43,7 @@ async def press(page, *keys):
         await page.keyboard.press(key)
 
 
-@pytest.fixture
+@async_fixture
 async def stored(start, stack, tmp_path):
     """A client of a store with `kept` and the archived `gone`. It has the store as `source`."""
     registry = wsserver.Registry(store=tmp_path / "store.db")
@@ -56,6 +56,7 @@ async def stored(start, stack, tmp_path):
     return client
 
 
+@pytest.mark.slow
 async def test_archived_prompts_are_listed_marked_and_found(visit, stored):
     page = await visit(stored.server)
     await expect(rows(page)).to_have_text(["keptv1", "goneArchived"])
@@ -74,6 +75,7 @@ async def test_archived_prompts_are_listed_marked_and_found(visit, stored):
     await expect(rows(page)).to_have_text(["gonev1", "gone-tooArchived"])
 
 
+@pytest.mark.slow
 async def test_the_list_says_when_archived_prompts_are_missing(visit, stored):
     async def fail(*_):
         raise wsserver.Unavailable("The database is busy")
@@ -89,6 +91,7 @@ async def test_the_list_says_when_archived_prompts_are_missing(visit, stored):
     await expect(the_list(page)).not_to_contain_text("could not be loaded")
 
 
+@pytest.mark.slow
 async def test_the_list_is_marked_while_it_may_be_old(visit, stored, stack):
     proxy = await stack.enter_async_context(Proxy(stored.server.port))
     front = SimpleNamespace(http_url=f"http://127.0.0.1:{proxy.port}")
@@ -111,6 +114,7 @@ async def test_the_list_is_marked_while_it_may_be_old(visit, stored, stack):
     await expect(the_list(page)).not_to_contain_text("may be old")
 
 
+@pytest.mark.slow
 async def test_the_best_hit_is_first_and_enter_opens_it(visit, start):
     registry = wsserver.Registry()
     for n in range(2000):
@@ -131,6 +135,7 @@ async def test_the_best_hit_is_first_and_enter_opens_it(visit, start):
     await expect(names(page)).to_have_text(["code-review", "review-code"])
 
 
+@pytest.mark.slow
 async def test_the_keyboard_keeps_its_place_when_prompts_change(visit, start, tmp_path):
     folder = write(tmp_path / "many", {f"m{n:02}.md": "Text" for n in range(60)})
     page = await visit(await start(wsserver.Registry(folder)), "prompt=m00")
@@ -152,6 +157,7 @@ async def test_the_keyboard_keeps_its_place_when_prompts_change(visit, start, tm
     await expect(title(page)).to_have_text("m42")
 
 
+@pytest.mark.slow
 async def test_typing_after_down_goes_on_with_the_search(visit, start, folder):
     write(folder, {"team/one.md": "1", "team/two.md": "2"})
     page = await visit(await start())
@@ -166,6 +172,7 @@ async def test_typing_after_down_goes_on_with_the_search(visit, start, folder):
 
 
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
+@pytest.mark.slow
 async def test_long_names_are_shown_whole(visit, start, viewport):
     deep = "customer-support/escalations/{}/enterprise-accounts/billing-disputes/first-reply-{}"
     every = [deep.format(f"region-{n:02}", end) for n in range(40) for end in "abc"] + ["z" * 200]
@@ -218,6 +225,7 @@ async def output(*command, stdin="", token=None):
 
 
 @pytest.mark.parametrize("has_tokens", [False, True], ids=["open", "with a token"])
+@pytest.mark.slow
 async def test_each_snippet_runs_as_pasted(visit, start, folder, tmp_path, has_tokens):
     program("curl")
     node = support.node(22)
@@ -251,6 +259,7 @@ async def test_each_snippet_runs_as_pasted(visit, start, folder, tmp_path, has_t
         assert "token" in refused.stderr.partition("Error: ")[2]
 
 
+@pytest.mark.slow
 async def test_what_is_copied_has_the_attached_text(visit, start, folder):
     prompt = "Before\n<!-- attach: _notes.txt -->\n<!-- attach: _pixel.gif -->\nAfter"
     write(folder, {"p.md": prompt, "_notes.txt": "The notes", "_pixel.gif": b"GIF89a"})
@@ -283,6 +292,7 @@ async def open_wire(visit, server, **options):
     return page
 
 
+@pytest.mark.slow
 async def test_a_reply_to_a_malformed_frame_is_timed(visit, server):
     page = await open_wire(visit, server)
     malformed = ["{not JSON", "", "null", "[]", '{"id": 1.5}', '{"jsonrpc": "2.0", "id": [1]}']
@@ -312,7 +322,7 @@ async def test_a_frame_is_shown_unaltered(visit, server):
     ]
 
 
-@pytest.fixture
+@async_fixture
 async def lengthy(start):
     registry = wsserver.Registry()
     registry.prompt(name="long")(lambda size: "word " * (int(size) // 5) + "THE END")
@@ -320,6 +330,7 @@ async def lengthy(start):
 
 
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
+@pytest.mark.slow
 async def test_all_of_a_long_frame_can_be_reached(visit, lengthy, viewport):
     page = await open_wire(visit, lengthy, viewport=viewport)
     reply = await send(page, get("long", size="50000"))
@@ -336,6 +347,7 @@ async def test_all_of_a_long_frame_can_be_reached(visit, lengthy, viewport):
     assert support.texts(saved) == ["word " * 600_000 + "THE END"]
 
 
+@pytest.mark.slow
 async def test_the_wire_says_what_it_has_dropped(visit, lengthy):
     page = await open_wire(visit, lengthy)
     for _ in range(3):
@@ -354,6 +366,7 @@ async def test_the_wire_says_what_it_has_dropped(visit, lengthy):
 
 
 @pytest.mark.parametrize("ending", ["signing out", "a revoked token"])
+@pytest.mark.slow
 async def test_the_list_and_the_wire_are_emptied_when_access_ends(visit, node, tmp_path, ending):
     file = tmp_path / "tokens"
     token, other = (tokens.create(file, name, "promote") for name in ("me", "other"))

@@ -6,8 +6,9 @@ from contextlib import closing
 import pytest
 from playwright.async_api import expect
 
-from tests.web.parts import button, dialog, field
+from tests.web.parts import async_fixture, button, confirm, dialog, field
 
+pytestmark = pytest.mark.slow
 SHIP, SKIP, RUN = "prompt=p&view=ship", "Skip the tests", "Run the cases"
 CASES = """---
 tests:
@@ -19,16 +20,11 @@ tests:
 """
 
 
-@pytest.fixture
+@async_fixture
 async def gated(node, tmp_path):
     client = await node(tmp_path / "store.db", require_tests=True)
     await client.publish("p", "No cases")
     return client
-
-
-async def confirm(page, verb):
-    await button(page, verb).click()
-    await dialog(page).wait_for(state="detached")
 
 
 async def last_move(client):

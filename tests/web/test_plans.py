@@ -6,6 +6,7 @@ from playwright.async_api import expect
 from tests.support import write
 from tests.web.parts import button, dialog, field, link, messages, publish
 
+pytestmark = pytest.mark.slow
 WRITE, SHIP = "prompt=p&view=write", "prompt=p&view=ship"
 MERGE = "Merge their change into my draft"
 

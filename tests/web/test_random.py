@@ -11,6 +11,7 @@ from playwright.async_api import expect
 from tests.proxy import Proxy
 from tests.web.parts import another_tab, button, dialog, field
 
+pytestmark = pytest.mark.slow
 STEPS = 45
 LABELS = ("production", "staging")
 MARKERS = ("<<<<<<< mine", "=======", ">>>>>>> theirs")

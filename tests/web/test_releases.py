@@ -4,10 +4,22 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support import write
-from tests.web.parts import another_tab, button, dialog, field, link, progress, publish, sign_in
+from tests.web.parts import (
+    another_tab,
+    async_fixture,
+    button,
+    confirm,
+    dialog,
+    field,
+    link,
+    progress,
+    publish,
+    sign_in,
+)
 from tests.web.test_safety import MARKUP, check
 from wsserver.access import tokens
 
+pytestmark = pytest.mark.slow
 RELEASE = "page=release"
 BRING_BACK = "Bring back what was rolled back"
 SHARED = {"a.md": 'A {% include "_tone.md" %}', "b.md": 'B {% include "_tone.md" %}', "c.md": "C"}
@@ -15,7 +27,7 @@ BEFORE = {"a": 1, "b": 1, "c": 1, "old": 1}
 AFTER = {"a": 2, "b": 2, "c": 1, "new": 1, "old": 1}
 
 
-@pytest.fixture
+@async_fixture
 async def staged(node, tmp_path):
     """Staging has an edited partial and a new prompt, and lacks one that production has."""
     client = await node(tmp_path / "store.db")
@@ -31,11 +43,6 @@ async def served(client):
 
 def differences(page):
     return page.locator("difference-row summary")
-
-
-async def confirm(page, verb):
-    await button(page, verb).click()
-    await dialog(page).wait_for(state="detached")
 
 
 async def test_ship_undo_and_stay_undone(visit, staged, python_agent):

@@ -6,11 +6,11 @@ import pytest
 from playwright.async_api import expect
 
 from tests.evaluation.streaming import KEY
-from tests.releases.support import INSTALLED, RELEASE_1
-from tests.support import lacking, write
-from tests.web.parts import button, clipboard, field, link, messages, rows, sign_in
+from tests.support import eventually, write
+from tests.web.parts import async_fixture, button, clipboard, field, link, messages, rows, sign_in
 from wsserver.access import tokens
 
+pytestmark = pytest.mark.slow
 MODELS = ["openai:a", "anthropic:b"]
 
 
@@ -30,12 +30,10 @@ class Held:
 
 
 async def hung_up(provider):
-    async with asyncio.timeout(15):
-        while provider.open_calls:
-            await asyncio.sleep(0.01)
+    await eventually(lambda: not provider.open_calls)
 
 
-@pytest.fixture
+@async_fixture
 async def store(provider, node, tmp_path):
     client = await node(tmp_path / "store.db", models=MODELS)
     await client.publish("p", "One {{ x }}")
@@ -190,18 +188,3 @@ async def test_the_button_says_what_is_lacking(visit, provider, start, tmp_path)
     await link(page, "Test").click()
     await expect(page.get_by_role("rowheader")).to_have_text("One sentence is singular")
     await expect(button(page, "Run all")).to_be_disabled()
-
-
-async def test_a_release_1_node_says_to_upgrade(visit, server, behind_proxy, tmp_path):
-    if not (INSTALLED / "installed").exists():
-        lacking("release 1, from 'make .tools/release1/installed'")
-    proxy = await behind_proxy(server)
-    page = await visit(proxy, "prompt=summarize", may_lose_server=True)
-    await expect(button(page, "Run")).to_be_visible()
-    write(tmp_path / "old", {"summarize.md": "Old"})
-    with RELEASE_1.serving(tmp_path / "old") as old:
-        proxy.ports = [int(old.url.rpartition(":")[2])]
-        proxy.cut()
-        await expect(page.locator("run-bar")).to_contain_text("This node runs release 1")
-        await link(page, "Test").click()
-        await expect(page.locator("test-view")).to_contain_text("This node runs release 1")

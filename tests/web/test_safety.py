@@ -44,6 +44,7 @@ async def check(page):
 
 
 @pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 1280), ("dark", 390)])
+@pytest.mark.slow
 async def test_each_view(visit, node, tmp_path, theme, width):
     token = tokens.create(tmp_path / "tokens", "someone", "promote")
     client = await node(tmp_path / "store.db", token, tokens=tmp_path / "tokens")
@@ -84,6 +85,7 @@ async def test_each_view(visit, node, tmp_path, theme, width):
     await check(page)
 
 
+@pytest.mark.slow
 async def test_markup_in_a_files_name_or_the_address_stays_text(visit, start, folder):
     write(folder, {"<img class=injected>.md": "x"})
     page = await visit(await start(), "prompt=<img class=injected>&view=constructor&at=<b>")

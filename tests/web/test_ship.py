@@ -1,5 +1,6 @@
 """History, comparison, promotion and rollback; signing in, and the wire."""
 
+import pytest
 from playwright.async_api import expect
 
 from tests.web.parts import button, field, messages, sign_in
@@ -43,6 +44,7 @@ async def test_compare_promote_roll_back_and_archive(visit, client):
     await expect(messages(other)).to_have_text("Newest")
 
 
+@pytest.mark.slow
 async def test_a_long_history_comes_a_page_at_a_time(visit, client):
     for number in range(55):
         await client.publish("p", str(number))
@@ -53,6 +55,7 @@ async def test_a_long_history_comes_a_page_at_a_time(visit, client):
     await expect(page.locator("del, ins")).to_have_text(["-0", "+1"])
 
 
+@pytest.mark.slow
 async def test_signing_in_and_what_each_scope_is_told(visit, guarded):
     server, keys, file = guarded
     page = await visit(server, "prompt=p&view=write")
@@ -75,6 +78,7 @@ async def test_signing_in_and_what_each_scope_is_told(visit, guarded):
     await expect(field(page, "Token")).to_be_visible()
 
 
+@pytest.mark.slow
 async def test_the_wire_is_bounded_has_timings_and_no_token(visit, guarded):
     server, keys, _ = guarded
     page = await visit(server, "prompt=p")

@@ -4,6 +4,7 @@ import json
 import sys
 from contextlib import AsyncExitStack
 
+import pytest
 from playwright.async_api import expect
 
 import wsserver
@@ -27,6 +28,7 @@ arguments:
 PIXEL = bytes.fromhex("47494638396101000100000000" + "2c000000000100010000" + "02024401003b")
 
 
+@pytest.mark.slow
 async def test_search_and_filters_among_ten_thousand_by_keyboard(visit, start):
     registry = wsserver.Registry()
     for n in range(10_000):
@@ -72,6 +74,7 @@ async def test_the_form_follows_the_arguments_and_is_remembered(visit, start, fo
     await expect(field(page, "b")).to_be_checked()
 
 
+@pytest.mark.slow
 async def test_what_is_copied_runs_and_gives_the_same(visit, server, tmp_path):
     tricky = 'it\'s "$(false)" `x` \\ é😀\nnext'
     page = await visit(server, "prompt=summarize")
@@ -93,8 +96,10 @@ async def test_what_is_copied_runs_and_gives_the_same(visit, server, tmp_path):
     await blank.goto(f"{server.http_url}/absent")
     async with blank.expect_console_message(lambda message: message.text == text):
         await blank.add_script_tag(content=copied["JavaScript"], type="module")
+    await blank.close()
 
 
+@pytest.mark.slow
 async def test_a_change_keeps_focus_and_inputs_and_a_broken_file_shows(visit, server, folder):
     page = await visit(server, "prompt=summarize")
     await field(page, "text").fill("before")
@@ -110,6 +115,7 @@ async def test_a_change_keeps_focus_and_inputs_and_a_broken_file_shows(visit, se
     await expect(page.get_by_text("summarize.md:2")).to_have_count(0)
 
 
+@pytest.mark.slow
 async def test_the_page_recovers_from_a_restart_with_its_draft(visit, folder, stack):
     port, running = free_port(), await stack.enter_async_context(AsyncExitStack())
 
@@ -128,6 +134,7 @@ async def test_the_page_recovers_from_a_restart_with_its_draft(visit, folder, st
     await expect(messages(page)).to_have_text("Typed while it was down")
 
 
+@pytest.mark.slow
 async def test_a_python_function_completes_and_says_where_it_is_edited(visit, start):
     registry = wsserver.Registry()
     registry.prompt(name="f", completer=lambda _, typed, others: [f"{typed}-1"])(lambda key: key)

@@ -1,10 +1,12 @@
 """Drafts, publishing and conflicts."""
 
+import pytest
 from playwright.async_api import expect
 
 from tests.web.parts import button, clipboard, field, messages, publish, rows
 
 
+@pytest.mark.slow
 async def test_with_a_folder_a_draft_is_tried_and_taken_away(visit, server, folder):
     before = (folder / "summarize.md").read_text()
     page = await visit(server, "prompt=summarize&view=write")
@@ -56,6 +58,7 @@ async def test_an_empty_store_gets_its_first_prompt(visit, node, tmp_path):
     assert (await client.history())["changes"][0]["message"] == "The first"
 
 
+@pytest.mark.slow
 async def test_two_tabs_edit_one_prompt_and_neither_loses_text(visit, client):
     await client.publish("p", "A\nB\nC\nD\nE")
     left, right = [await visit(client.server, "prompt=p&view=write") for _ in "12"]
@@ -79,6 +82,7 @@ async def test_two_tabs_edit_one_prompt_and_neither_loses_text(visit, client):
     assert (await client.get("p")).version == 3
 
 
+@pytest.mark.slow
 async def test_a_breaking_draft_must_be_accepted(visit, client):
     page = await visit(client.server, "prompt=summarize&view=write")
     await field(page, "Source").fill("{{ other }}")
