@@ -292,7 +292,7 @@ async def test_a_case_is_added_to_every_shape_of_front_matter(visit, server):
     body = "---\nBody\n---\ntests: x\n"
     edited = await page.evaluate(
         """async ([texts, added]) => {
-            const { withCase } = await import("./playground/case-yaml.js");
+            const { withCase } = await import("./playground/try/case-yaml.js");
             return texts.map((text) => withCase(text, added));
         }""",
         [[f"---\n{front}{body}" for front in FRONT_MATTERS], case],

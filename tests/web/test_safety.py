@@ -95,7 +95,7 @@ async def test_markup_in_a_files_name_or_the_address_stays_text(visit, start, fo
 
 
 MERGES = """
-import { merge } from "./web/playground/merge.js";
+import { merge } from "./web/playground/write/merge.js";
 let seed = 1;
 const random = (below) => (seed = (seed * 48271) % 2147483647) % below;
 const base = "abcdefgh".split("");

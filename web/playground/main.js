@@ -1,67 +1,76 @@
 // Puts the playground together.
 
-import { AppBar } from "./app-bar.js";
-import { ClientsPage } from "./clients-page.js";
-import { closeDialogs } from "./dialog.js";
-import { h, redraw } from "./dom.js";
-import { PromptList } from "./prompt-list.js";
-import { PromptPage } from "./prompt-page.js";
-import { ReleasePage } from "./release-page.js";
-import { RolloutBar } from "./rollout-bar.js";
-import { PAGES } from "./route.js";
-import { SignIn } from "./sign-in.js";
-import { toasts } from "./toast.js";
-import { WirePanel } from "./wire-panel.js";
-import { Workspace } from "./workspace.js";
+import { clientsPage } from "./clients/clients-page.js";
+import { releasePage } from "./release/release-page.js";
+import { h, madeFor } from "./shared/drawing/draw.js";
+import { derived, effect, observed } from "./shared/drawing/reactive.js";
+import { closeDialogs } from "./shared/parts/dialog.js";
+import { toasts } from "./shared/parts/toast.js";
+import { PAGES, route } from "./shared/state/route.js";
+import { Workspace } from "./shared/state/workspace.js";
+import { appBar } from "./shell/app-bar.js";
+import { promptList } from "./shell/prompt-list.js";
+import { promptPage } from "./shell/prompt-page.js";
+import { rolloutBar } from "./shell/rollout-bar.js";
+import { signInForm } from "./shell/sign-in.js";
+import { wirePanel } from "./wire/wire-panel.js";
+
+/** @type {Record<string, typeof clientsPage | undefined>} */
+const PAGE_MAKERS = { clients: clientsPage, release: releasePage };
 
 const workspace = new Workspace();
-const wire = new WirePanel(workspace);
-const list = new PromptList(workspace);
-const signIn = h("main", { class: "gate", hidden: true }, new SignIn(workspace));
-const promptPage = new PromptPage(workspace);
-const otherPage = h("div", { class: "other-page" });
-/** @type {ClientsPage | ReleasePage | undefined} */
-let page;
-const desk = h(
-  "div",
-  { class: "desk" },
-  h("nav", { "aria-label": "Prompts" }, list),
-  h("main", {}, promptPage, otherPage),
-);
-const header = h("header", {}, new AppBar(workspace, wire));
-document.body.append(header, signIn, desk, toasts, new RolloutBar(workspace), wire);
+const wire = observed({ isOpen: false });
+// The form stays while a token that was typed into it is being checked.
+const isLocked = derived((wasLocked) => {
+  const { state, token, status } = workspace;
+  return state === "unauthorized" || (!!token && !status && !!wasLocked);
+});
 
-workspace.follow(() => {
-  const { client, route, status, token } = workspace;
-  const isLocked = client.state === "unauthorized" || (!!token && !status && !signIn.hidden);
-  signIn.hidden = !isLocked;
-  desk.hidden = isLocked;
-  desk.classList.toggle("has-selection", !!(route.name || route.page));
+/** All that shows what the server has said. It is made anew whenever access ends. */
+function signedInParts() {
+  closeDialogs();
+  toasts.replaceChildren();
+  const page = madeFor(
+    () => workspace.status && { page: route.page, hasStore: workspace.hasStore },
+    (shown) => shown && PAGE_MAKERS[shown.page]?.(workspace),
+  );
+  const main = h(
+    "main",
+    {},
+    promptPage(workspace, () => !!page()),
+    h("div", { class: "other-page", hidden: () => !page() }, page),
+  );
+  const layout = () => (route.name || route.page ? "workspace has-selection" : "workspace");
+  const list = h("nav", { "aria-label": "Prompts" }, promptList(workspace));
+  return [
+    h("div", { class: layout, hidden: isLocked }, list, main),
+    toasts,
+    rolloutBar(workspace),
+    wirePanel(workspace, () => wire.isOpen),
+  ];
+}
+
+document.body.append(
+  h("header", {}, appBar(workspace, wire)),
+  h("main", { class: "sign-in", hidden: () => !isLocked() }, signInForm(workspace)),
+  h(
+    "div",
+    { class: "signed-in" },
+    madeFor(() => workspace.signOuts, signedInParts),
+  ),
+);
+
+effect(document, () => {
   const title = PAGES[route.page] ?? route.name;
   document.title = title ? `${title} · wsserver` : "wsserver";
-
-  // Signing out clears the status, so a page never outlives the token that it was filled with.
-  const Page = status && { clients: ClientsPage, release: ReleasePage }[route.page];
-  promptPage.hidden = !!Page;
-  otherPage.hidden = !Page;
-  redraw(otherPage, Page && route.page, () => {
-    page = Page && new Page(workspace);
-    return page;
-  });
-  page?.update();
 });
 
 addEventListener("hashchange", closeDialogs);
-workspace.addEventListener("signout", () => {
-  closeDialogs();
-  toasts.replaceChildren();
-});
-
 addEventListener("keydown", (event) => {
   const isTyping =
     event.target instanceof Element && event.target.matches("input, textarea, select");
   if (event.key === "/" && !isTyping) {
     event.preventDefault();
-    list.focus();
+    document.getElementById("search")?.focus();
   }
 });

@@ -1,0 +1,69 @@
+// One prompt of a release. Its diff is asked for only once it is opened.
+
+import { h } from "../shared/drawing/draw.js";
+import { observed } from "../shared/drawing/reactive.js";
+import { diffView } from "../shared/parts/diff-view.js";
+import { badge, remark } from "../shared/parts/elements.js";
+import { fetchedView } from "../shared/parts/fetched-view.js";
+import { Fetched } from "../shared/state/fetched.js";
+import { linkTo } from "../shared/state/route.js";
+import { breakageView, describeVersions } from "../shared/writes/plan-view.js";
+
+/** @import { Workspace } from "../shared/state/workspace.js" */
+/** @import { Checked } from "./difference-list.js" */
+/** @typedef {{name: string, before?: number, after?: number, resets: number}} Versions */
+/** @typedef {{files: {path: string, diff: string}[], breaks?: string[]}} Diff */
+
+/**
+ * @param {Workspace} workspace @param {() => Checked} change
+ * @param {() => string} source @param {() => string} target The two labels.
+ */
+export function differenceRow(workspace, change, source, target) {
+  const { name } = change();
+  const state = observed({ isOpen: false });
+  const diff = new Fetched(workspace, {
+    ask: () => {
+      const { from: after, to: before } = change();
+      return state.isOpen && { inputs: { name, before, after, resets: workspace.resets } };
+    },
+    load: (versions) => load(workspace, versions),
+  });
+  const summary = h("summary", { "data-key": name }, () => {
+    const { from, to, breaks, untested, canary } = change();
+    return [
+      h("strong", {}, name),
+      from ? describeVersions(to, from) : h("span", { class: "versions" }, `v${to}`),
+      !to && badge(`new to ${target()}`),
+      !from && badge(`not in ${source()}`, "", "It stays, unless you prune"),
+      canary && badge(`canary at ${canary.percent}%`, "warn"),
+      untested && badge("untested", "warn", untested),
+      breaks && badge("breaks callers", "bad"),
+      breaks && h("span", { class: "failure" }, breaks.join("; ")),
+    ];
+  });
+  const content = h("div", { class: "effects" }, () => {
+    const [{ from, breaks }, shown] = [change(), diff.shown()];
+    return [
+      !breaks && breakageView(shown?.breaks),
+      shown && !from && remark("It stays as it is, unless you prune."),
+      shown && diffView(shown.files),
+      h("a", { href: linkTo({ name, view: "ship", at: "" }) }, `Open ${name}`),
+    ];
+  });
+  const ontoggle = (/** @type {ToggleEvent} */ { newState }) => {
+    state.isOpen = newState === "open";
+  };
+  return h("difference-row", {}, h("details", { ontoggle }, summary, fetchedView(diff, content)));
+}
+
+/** @param {Workspace} workspace @param {Versions} versions @returns {Promise<Diff>} */
+async function load({ client }, { name, before, after }) {
+  if (before && after) {
+    const { files, breaks } = await client.diff(`${name}@${before}`, `${name}@${after}`);
+    return { files, breaks };
+  }
+  const { prompt, text } = await client.source(`${name}@${before ?? after}`);
+  const lines = /** @type {string} */ (text).replace(/\n$/, "").split("\n");
+  const diff = lines.map((line) => `${after ? "+" : " "}${line}`).join("\n");
+  return { files: [{ path: prompt.path, diff }] };
+}

@@ -1,0 +1,132 @@
+// One canary: how it fares, and the steps that it can take.
+
+import { h } from "../drawing/draw.js";
+import { effect, observed } from "../drawing/reactive.js";
+import {
+  badge,
+  button,
+  count,
+  figure,
+  labelBadge,
+  muted,
+  notice,
+  remark,
+} from "../parts/elements.js";
+import { linkTo } from "../state/route.js";
+import { evidenceChart, sidesChart } from "./canary-chart.js";
+import { askToComplete, askToEnd, askToWiden } from "./canary-dialogs.js";
+
+/** @import { CanaryStats } from "../../../dist/client.js" */
+/** @import { Workspace } from "../state/workspace.js" */
+/** @import { Canary } from "./canary-list.js" */
+
+const NAMES_LINKED = 8;
+const STATE_TONES = { running: "warn", ended: "bad", completed: "good" };
+
+/** @param {Workspace} workspace @param {() => Canary} canary */
+export function canaryCard(workspace, canary) {
+  const stats = () => canary().stats;
+  const isRunning = () => stats().state === "running";
+  // A completed one stays until the label's next move, and is seldom wanted.
+  const view = observed({ isOpen: stats().state !== "completed" });
+  const toggle = () => {
+    view.isOpen = !view.isOpen;
+  };
+  /** For the dialogs, which cover the card. */
+  const reminder = () =>
+    h("div", { class: "reminder" }, () => {
+      return (
+        isRunning() && notice(verdictOf(stats())[1] ? "warning" : "info", `${stats().summary}.`)
+      );
+    });
+
+  function tools() {
+    const text = view.isOpen ? "Hide the figures" : "Show the figures";
+    if (!isRunning()) return button(text, toggle, { class: "link", "data-key": "figures" });
+    const { label, candidate } = stats();
+    const target = { name: canary().names[0], label, version: candidate.version };
+    const reason = workspace.whyNotMove(label);
+    /** @param {string} verb @param {() => void} ask */
+    const step = (verb, ask) =>
+      button(`${verb}…`, ask, {
+        disabled: !!reason,
+        title: reason && `Changing ${label} ${reason}`,
+        "aria-label": `${verb} the canary under ${label}`,
+      });
+    return [
+      step("Widen", () => askToWiden(workspace, target, stats(), reminder())),
+      step("Complete", () => askToComplete(workspace, target, reminder())),
+      step("Roll back", () => askToEnd(workspace, target)),
+    ];
+  }
+
+  const figures = h("div", { class: "figures", hidden: () => !view.isOpen }, () => {
+    const { guard, verdict, summary } = stats();
+    const isSilent = verdict === "no reports";
+    const headline = [
+      h("strong", {}, guard ? "Guard" : "The guard is off"),
+      badge(...verdictOf(stats())),
+    ];
+    const reasons = [
+      ...(isSilent ? [] : evidenceChart(stats())),
+      h("p", {}, `${summary}.`),
+      isSilent && isRunning() && remark(howToReport()),
+      !guard && isRunning() && notice("warning", "Nothing will roll this back by itself."),
+    ];
+    return [
+      h("div", { class: "sides" }, sidesChart(stats(), canary().names.length === 1)),
+      h("div", { class: "guard" }, h("div", { class: "tools", role: "status" }, headline), reasons),
+    ];
+  });
+  effect(figures, () => isRunning() && Object.assign(view, { isOpen: true }));
+  const title = h("div", { class: "tools", role: "status" }, () => titleOf(canary()));
+  const members = () => stats().prompts > 1 && membersOf(canary().names, stats().prompts);
+  const head = h("div", { class: "head" }, title, h("div", { class: "tools" }, tools));
+  const article = h("article", {}, head, h("p", { class: "muted" }, members), figures);
+  return h("canary-card", { "data-verdict": () => stats().verdict }, article);
+}
+
+/** @param {Canary} canary */
+function titleOf({ names, stats: { label, state, percent, candidate, author, revision } }) {
+  const subject =
+    names.length === 1 ? `${names[0]} v${candidate.version}` : count(names.length, "prompt");
+  return [
+    labelBadge(label),
+    h("h3", {}, `${subject} for ${percent}% of keys`),
+    badge(state, STATE_TONES[state]),
+    muted(
+      state === "running" ? "set by " : "by ",
+      h("bdi", {}, author),
+      ` in revision ${revision}`,
+    ),
+  ];
+}
+
+/** @param {CanaryStats} stats @returns {[headline: string, tone: string]} */
+function verdictOf({ verdict, candidate }) {
+  if (verdict === "worse") return ["Worse", "bad"];
+  if (verdict === "full") return ["No more verdicts", "warn"];
+  const isKnown = verdict === "not worse" && (candidate.renders || candidate.reports);
+  return isKnown ? ["Not proved worse", ""] : ["No verdict", "warn"];
+}
+
+function howToReport() {
+  const call = h("code", {}, "client.report(result)");
+  return ["The guard knows only what callers tell it, by ", call, "."];
+}
+
+/** @param {string[]} names Those that are known here. @param {number} total */
+function membersOf(names, total) {
+  const linked = names.length > 1 ? names.slice(0, NAMES_LINKED) : [];
+  const links = linked.flatMap((name, index) => [
+    index ? ", " : ": ",
+    h("a", { href: linkTo({ name, view: "ship", at: "" }) }, name),
+  ]);
+  const more = linked.length && total - linked.length;
+  return [
+    `Its ${count(total, "prompt")} move together, and the figures are of them all`,
+    ...links,
+    more > 0 && ` and ${figure(more)} more`,
+    ".",
+  ];
+}

@@ -1,0 +1,100 @@
+// How a draft compares with the version or the file that it would replace.
+
+import { attempt } from "../state/tasks.js";
+import { baseOf } from "./drafts.js";
+
+/** @import { Json, Move } from "../../../dist/client.js" */
+/** @import { Workspace } from "../state/workspace.js" */
+/** @import { Base, Draft } from "./drafts.js" */
+
+/**
+ * @typedef {object} DraftStatus
+ * @property {number[]} parents The versions in this store that the draft descends from, its base first.
+ * @property {Base} [theirs] What the draft would replace.
+ * @property {boolean} [isRemoved] Whether the label no longer serves that, or anything.
+ * @property {Conflict} [conflict] Set if that has changes which the draft lacks.
+ *
+ * @typedef {object} Conflict
+ * @property {string} [ancestor] The text that both come from, if there is one.
+ * @property {number} [rejected] The version in the draft's past that the label has gone back from.
+ * @property {Json} [change] The history's entry for the label's last move.
+ *
+ * @typedef {Omit<Draft, "text">} Lineage
+ */
+
+// Each costs a few calls, and only recent ones are likely to have drafts.
+const MAX_REJECTED = 5;
+
+/** @param {Lineage} draft @param {Base | undefined} theirs @returns {DraftStatus} */
+export function statusInFolder({ base }, theirs) {
+  const conflict = theirs && theirs.text !== base?.text ? { ancestor: base?.text } : undefined;
+  return { parents: [], theirs, conflict };
+}
+
+/** @param {Workspace} workspace @param {string} name @param {Lineage} draft @returns {Promise<DraftStatus>} */
+export async function statusInStore({ client }, name, { base, merged = [], label }) {
+  /** @param {number} version */
+  const read = async (version) => {
+    const source = await ifPresent(client.source(`${name}@${version}`));
+    return source && baseOf(source, label);
+  };
+  /** @param {number[]} versions @param {number} other @returns 0 for none. */
+  const nearest = async (versions, other) => {
+    const found = await Promise.all(versions.map((each) => client.ancestor(name, each, other)));
+    // A version's number is higher than its parents'.
+    return Math.max(0, ...found.map(({ version }) => version ?? 0));
+  };
+
+  const history = await ifPresent(client.history(name));
+  const stored = history && base?.version ? await read(base.version) : undefined;
+  // In another store, or after a restore, the same number can be another version.
+  const isIntact =
+    stored && (base?.digest ? stored.digest === base.digest : stored.text === base?.text);
+  const parents = isIntact && base?.version ? [base.version, ...merged] : [];
+  // A removed label's last version has work in it too.
+  const lastServed = { ...history?.removed, ...history?.labels };
+  if (!history || !Object.hasOwn(lastServed, label)) return { parents };
+
+  const holds = lastServed[label];
+  const known = { parents, isRemoved: !Object.hasOwn(history.labels, label) };
+  const theirs = holds === parents[0] ? stored : await read(holds);
+  // A damaged version has no text to lose, and publishing is how it is replaced.
+  if (!theirs) return { ...known, theirs: { text: "", label, version: holds } };
+  if (theirs.text === base?.text) return { ...known, theirs };
+
+  let common = await nearest(parents, holds);
+  // Going back is a change too: it takes away what the draft's base had added.
+  let rejected = common === holds && base?.label === label ? parents[0] : undefined;
+  /** @type {number[]} */
+  const rolledBack = Object.hasOwn(history.rejected, label) ? history.rejected[label] : [];
+  for (const version of rolledBack.slice(0, MAX_REJECTED)) {
+    const isOnlyOurs =
+      version > Math.max(common, rejected ?? 0) && (await nearest(parents, version)) === version;
+    if (isOnlyOurs) rejected = version;
+  }
+  common = rejected ?? common;
+  const ancestor = common ? (await read(common))?.text : undefined;
+  if (ancestor === theirs.text) return { ...known, theirs };
+  // Most steps of a canary leave the label's version as it is.
+  /** @param {Move} move */
+  const isCause = ({ canary }) =>
+    !canary ||
+    canary.event === "completed" ||
+    (canary.event === "ended" && canary.version === rejected);
+  const change = history.changes.find(
+    (/** @type {Move} */ each) => each.label === label && each.to && isCause(each),
+  );
+  return { ...known, theirs, conflict: { ancestor, rejected, change } };
+}
+
+/** Undefined if the server says that it is missing or damaged. @param {Promise<Json>} asking */
+async function ifPresent(asking) {
+  const { value, error } = await attempt(asking);
+  if (error && error.name !== "NotFound" && error.name !== "InvalidPrompt") throw error;
+  return value;
+}
+
+/** Where a draft's partials come from, alike for its preview and its publishing. @param {string} name @param {string} label @param {number | undefined} version */
+export function partialsFrom(name, label, version) {
+  return { label, preferLabel: true, base: version ? `${name}@${version}` : undefined };
+}

@@ -1,0 +1,90 @@
+// A rendered prompt, message by message.
+
+import { h } from "../drawing/draw.js";
+import { download } from "./clipboard.js";
+import { button, count, muted, notice } from "./elements.js";
+import { fetchedView } from "./fetched-view.js";
+
+/** @import { Json, Result } from "../../../dist/client.js" */
+/** @import { Fetched } from "../state/fetched.js" */
+
+const OWN_FILE = "wsserver:///";
+
+/**
+ * The last result stays, marked as old, so that the page does not jump.
+ * @param {Fetched<any, any>} rendering @param {() => string | false} why In place of an error's words.
+ */
+export function conversation(rendering, why) {
+  const messages = h("div", { class: "messages" }, () => {
+    /** @type {Result | undefined} */
+    const result = rendering.shown();
+    return (
+      result && [...warningsOf(result).map((text) => notice("warning", text)), ...articles(result)]
+    );
+  });
+  return h("prompt-conversation", {}, fetchedView(rendering, messages, { why }));
+}
+
+/** @param {Result} result */
+function warningsOf({ ignored, missing }) {
+  const lists = Object.entries({
+    "Missing from the data, so printed as nothing": missing,
+    "Ignored, since this version has no such argument": ignored,
+  });
+  return lists.flatMap(([what, names]) => (names.length ? `${what}: ${names.join(", ")}` : []));
+}
+
+/** @param {Result} result */
+function articles(result) {
+  const { messages, config, text } = result;
+  const facts = [count(messages.length, "message"), count(text.length, "character")];
+  const settings = Object.entries(config).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
+  return [
+    ...messages.map(({ role, content, cache }) =>
+      h(
+        "article",
+        { "data-role": role },
+        h("h3", {}, role),
+        body(content),
+        cache && h("p", { class: "breakpoint" }, "Cache breakpoint"),
+      ),
+    ),
+    h("p", { class: "facts muted" }, [...facts, ...settings].join("  ·  ")),
+  ];
+}
+
+/** @param {string | Json} content */
+function body(content) {
+  if (typeof content === "string") return h("pre", {}, content);
+  const { type, data, mimeType, resource } = content;
+  const src = `data:${mimeType};base64,${data}`;
+  if (type === "image") return h("img", { src, alt: `An attached image (${mimeType})` });
+  if (type === "audio") return h("audio", { src, controls: true, "aria-label": "Attached audio" });
+  // A link's address is shown and never followed.
+  if (!resource)
+    return h("p", { class: "attachment" }, `${content.name}  `, h("code", {}, content.uri));
+  const name = nameOf(resource.uri);
+  const title = [h("code", {}, name), " ", muted(resource.mimeType)];
+  if (resource.text !== undefined) {
+    return h(
+      "details",
+      { class: "attachment" },
+      h("summary", {}, title),
+      h("pre", {}, resource.text),
+    );
+  }
+  const bytes = () => Uint8Array.from(atob(resource.blob), (each) => each.charCodeAt(0));
+  const save = button("Download", () => download(name.replace(/.*\//, ""), bytes()));
+  return h("p", { class: "attachment" }, title, " ", save);
+}
+
+/** @param {string} uri */
+function nameOf(uri) {
+  if (!uri.startsWith(OWN_FILE)) return uri;
+  const path = uri.slice(OWN_FILE.length);
+  try {
+    return decodeURIComponent(path);
+  } catch {
+    return path;
+  }
+}

@@ -1,0 +1,55 @@
+// A modal form. Its content scrolls, and its buttons stay in view.
+
+import { h } from "../drawing/draw.js";
+import { changed } from "../drawing/reactive.js";
+import { button } from "./elements.js";
+
+/** @import { Child } from "../drawing/draw.js" */
+
+/**
+ * @typedef {object} Action
+ * @property {HTMLButtonElement} submit
+ * @property {() => void} onSubmit
+ * @property {HTMLButtonElement} [cancel]
+ * @property {Child[]} [summary] What stays in view with the buttons.
+ */
+
+/**
+ * Closing it, by Escape too, removes it and returns the focus to where it was.
+ * @param {string} title @param {Child[]} content @param {Action} [action]
+ */
+export function openDialog(title, content, action) {
+  const onsubmit = (/** @type {Event} */ event) => {
+    event.preventDefault();
+    action?.onSubmit();
+  };
+  const cancel = action?.cancel ?? button(action ? "Cancel" : "Close", () => {});
+  cancel.addEventListener("click", () => dialog.close());
+  const buttons = h("div", { class: "buttons" }, cancel, action?.submit);
+  // A focused field would bring up a phone's keyboard, over the buttons.
+  const isSummaryFirst = !!action?.summary && matchMedia("(pointer: coarse)").matches;
+  const onclose = () => {
+    dialog.remove();
+    // For whatever tracks `dialog.open`, or waits for the dialog's removal.
+    changed();
+  };
+  /** @type {HTMLDialogElement} */
+  const dialog = h(
+    "dialog",
+    { "aria-label": title, onclose },
+    h(
+      "form",
+      { onsubmit },
+      h("h2", isSummaryFirst ? { tabindex: -1, autofocus: true } : {}, title),
+      h("div", { class: "content" }, content),
+      h("div", { class: "foot" }, action?.summary, buttons),
+    ),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+export function closeDialogs() {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+}

@@ -1,0 +1,38 @@
+import { h } from "../drawing/draw.js";
+import { button, count, remark } from "./elements.js";
+
+const LINES_AT_A_TIME = 2000;
+
+/** @param {{path: string, diff: string}[]} files As wsserver/diff gives them. */
+export function diffView(files) {
+  if (files.length === 0) return remark("These are the same.");
+  const views = files.map(({ path, diff }) => {
+    const lines = diff.replace(/\n$/, "").split("\n");
+    const shown = linesView(lines.filter((line) => !line.startsWith("\\")));
+    return h("figure", { class: "diff" }, h("figcaption", {}, path), shown);
+  });
+  return h("div", { class: "diffs" }, views);
+}
+
+/** @param {string[]} lines @returns {HTMLElement[]} */
+function linesView(lines) {
+  const [first, rest] = [
+    lines.slice(0, LINES_AT_A_TIME).map(lineView),
+    lines.slice(LINES_AT_A_TIME),
+  ];
+  if (!rest.length) return first;
+  const show = (/** @type {Event} */ { target }) =>
+    /** @type {Element} */ (target).parentElement?.replaceWith(...linesView(rest));
+  const more = [
+    `${count(rest.length, "more line")} `,
+    button("Show more", show, { class: "link" }),
+  ];
+  return [...first, h("div", { class: "hunk" }, more)];
+}
+
+/** @param {string} line */
+function lineView(line) {
+  if (line.startsWith("@@"))
+    return h("div", { class: "hunk" }, `From line ${line.match(/\+(\d+)/)?.[1]}`);
+  return h(line.startsWith("+") ? "ins" : line.startsWith("-") ? "del" : "div", {}, line);
+}

@@ -1,0 +1,36 @@
+// What the pages have in common.
+
+import { h } from "../drawing/draw.js";
+import { emptyState, notice, remark } from "./elements.js";
+
+/** @import { Child, Content } from "../drawing/draw.js" */
+/** @import { Workspace } from "../state/workspace.js" */
+
+/** @param {string} title @param {string} about @param {...Child} controls */
+export function pageHead(title, about, ...controls) {
+  return h(
+    "div",
+    { class: "page-head" },
+    h("a", { class: "back", href: "#" }, "‹ All prompts"),
+    h("div", {}, h("h1", {}, title), remark(about)),
+    h("div", { class: "tools" }, controls),
+  );
+}
+
+/** @param {string} href @param {string} key @param {string | false} current @param {Content} content */
+export function navLink(href, key, current, content) {
+  return h("a", { href, "data-key": key, "aria-current": current }, content);
+}
+
+/** @param {Workspace} workspace */
+export function staleNotice({ whyStale }) {
+  const why = whyStale?.replace(/\.$/, "");
+  return why && notice("warning", `${why}. What is shown may be out of date.`);
+}
+
+/** @param {string} title @param {string} advice It leads up to the command. */
+export function needsStore(title, advice) {
+  const command = h("code", {}, "wsserver serve --store prompts.db");
+  const words = [`This server has no store. ${advice} `, command, " and push your folder to it."];
+  return emptyState(title, h("p", {}, words));
+}

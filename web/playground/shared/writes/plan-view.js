@@ -1,0 +1,192 @@
+// What a write would change, and what could go wrong with it.
+
+import { describeEvent, describeShare, isRunning } from "../canaries/canary-steps.js";
+import { h } from "../drawing/draw.js";
+import { diffView } from "../parts/diff-view.js";
+import {
+  badge,
+  count,
+  figure,
+  labelBadge,
+  muted,
+  notice,
+  remark,
+  someOf,
+} from "../parts/elements.js";
+
+/** @import { CanaryStep, Move, Receipt } from "../../../dist/client.js" */
+/** @import { Plan } from "./planned-write.js" */
+/** @typedef {{receipt: Pick<Receipt, "changes" | "kept" | "warnings">, undone?: string[]}} PlanDetails */
+
+// A release can move every prompt, and each list in its plan stops here.
+const MOST_LISTED = 100;
+// The server gives the diffs of this many moves.
+const DIFFED_MOVES = 20;
+
+/** @param {Move} move */
+export function describeMove({ label, from, to, created, canary }) {
+  return [
+    labelBadge(label),
+    canary && isRunning(canary) ? describeSplit(to, canary) : describeVersions(from, to),
+    created && muted("new"),
+    ...(canary ? stepTags(canary, isRunning(canary) ? `canary ${canary.event}` : undefined) : []),
+  ];
+}
+
+/** @param {number | undefined} base @param {CanaryStep} step */
+export function describeSplit(base, step) {
+  return h("span", { class: "versions" }, `v${base}, and `, h("b", {}, describeShare(step)));
+}
+
+/** @param {CanaryStep} step @param {string} [event] */
+function stepTags(step, event = describeEvent(step)) {
+  return [badge(event), isRunning(step) && !step.guard && badge("no guard", "warn")];
+}
+
+/** What a step of a canary does that its line does not say. @param {Move[]} changes */
+export function remarksOn(changes) {
+  const steps = changes.filter(({ canary }) => canary);
+  const events = new Set(steps.map(({ canary }) => canary?.event));
+  const names = someOf(steps.map(({ name }) => name));
+  return [
+    steps.length > 1 && `The prompts of a canary move together: ${names}.`,
+    events.has("changed")
+      ? "Its figures and the guard's evidence start afresh."
+      : events.has("started") && "Calls with no key keep getting the base.",
+    events.has("completed") && "Every call will get the candidate, with no guard watching.",
+    events.has("ended") && "Every key goes back to the base, which stays.",
+  ].filter((each) => typeof each === "string");
+}
+
+/**
+ * Whether it is a rollback from where a canary's end left the label. Whoever asks for that may have
+ * meant to end the canary, and been a moment behind the guard.
+ * @param {Plan} plan
+ */
+export function goesPastCanary({ receipt: { changes }, history }) {
+  /** @type {Move[]} */
+  const past = history?.changes ?? [];
+  return changes.some(
+    ({ label }) => past.find((each) => each.label === label)?.canary?.event === "ended",
+  );
+}
+
+/** @param {number | undefined} from @param {number | undefined} to */
+export function describeVersions(from, to) {
+  const after = h("b", {}, to ? `v${to}` : "none");
+  return h("span", { class: "versions" }, `${from ? `v${from}` : "none"} → `, after);
+}
+
+/**
+ * One line each, to stay beside the button. A release's details list the server's warnings.
+ * @param {Plan} plan @param {string[]} labelsInUse @param {boolean} [isRelease]
+ */
+export function warningsOf(plan, labelsInUse, isRelease) {
+  const { receipt, undone } = plan;
+  const { changes, kept } = receipt;
+  const warnings = serverWarningsOf(plan);
+  const counted = warnings.length ? [`See ${count(warnings.length, "warning")} above.`] : [];
+  const callers = changes.filter(({ to }) => !to).map(referenceTo);
+  const newLabels = changes
+    .filter(({ label, from, last, to }) => to && !from && !last && !labelsInUse.includes(label))
+    .filter(({ label }) => !warnings.some((each) => each.startsWith(`${label} is a new label`)))
+    .map(({ label }) => `The label ${label} is new: no prompt has it yet.`);
+  return [
+    undone && "This would bring back what was rolled back.",
+    changes.some(({ breaks }) => breaks) && "This may break running callers.",
+    changes.some(({ untested }) => untested) && "This would ship what has not passed its cases.",
+    callers.length && `Callers of ${someOf(callers)} will fail.`,
+    ...new Set(newLabels),
+    ...(isRelease ? counted : warnings),
+    kept?.length && `This leaves ${someOf(kept.map(referenceTo))} in place.`,
+  ].filter((each) => typeof each === "string");
+}
+
+/** The dry run repeats the reasons of `undone`, which have a list of their own. @param {PlanDetails} plan */
+function serverWarningsOf({ receipt: { warnings = [] }, undone }) {
+  const listed = new Set(undone);
+  return warnings.filter((each) => !listed.has(each));
+}
+
+/** @param {{name: string, label: string}} move */
+function referenceTo({ name, label }) {
+  return label === "production" ? name : `${name}@${label}`;
+}
+
+/** @param {PlanDetails} plan */
+export function detailsOf({ receipt }) {
+  return receipt.changes.flatMap((move) => [breakageView(move.breaks), ...changeOf(move)]);
+}
+
+/** @param {Move[]} changes */
+export function releaseSummaryOf(changes) {
+  return [...Map.groupBy(changes, ({ label }) => label)]
+    .slice(0, MOST_LISTED)
+    .map(([label, moves]) =>
+      h(
+        "p",
+        { class: "move" },
+        labelBadge(label),
+        `changes for ${count(moves.length, "prompt")}`,
+        distinctSteps(moves).flatMap((step) => stepTags(step)),
+      ),
+    );
+}
+
+/** @param {Move[]} moves */
+export function distinctSteps(moves) {
+  const steps = moves.flatMap(({ canary }) => canary ?? []);
+  return [...new Map(steps.map((step) => [describeEvent(step), step])).values()];
+}
+
+/** @param {PlanDetails} plan */
+export function releaseDetailsOf(plan) {
+  const { changes, kept = [] } = plan.receipt;
+  const breaks = changes.flatMap(({ name, breaks = [] }) => breaks.map((why) => `${name}: ${why}`));
+  const left = kept.map(({ name, label, version }) => `${name}@${label} stays at v${version}`);
+  const moves = changes
+    .slice(0, MOST_LISTED)
+    .flatMap((move, index) => [
+      h("p", { class: "move" }, h("strong", {}, move.name), describeMove(move)),
+      ...(index < DIFFED_MOVES ? changeOf(move) : []),
+    ]);
+  const unlisted = changes.length - MOST_LISTED;
+  return [
+    listNotice("warning", "What was rolled back", plan.undone),
+    breakageView(breaks),
+    listNotice("warning", "Warnings", serverWarningsOf(plan)),
+    listNotice("info", "What it leaves behind", left),
+    ...moves,
+    unlisted > 0 && remark(`And ${count(unlisted, "more move")}.`),
+    changes.length > DIFFED_MOVES &&
+      remark(`Only the first ${DIFFED_MOVES} moves have their diff here.`),
+  ];
+}
+
+/** @param {string[] | undefined} breaks */
+export function breakageView(breaks) {
+  return listNotice("warning", "What would break", breaks);
+}
+
+/** @param {"info" | "warning"} tone @param {string} title @param {string[]} [lines] */
+function listNotice(tone, title, lines = []) {
+  return lines.length > 0 && notice(tone, h("strong", {}, title), boundedList(lines));
+}
+
+/** @param {string[]} lines */
+export function boundedList(lines) {
+  const items = lines.slice(0, MOST_LISTED).map((each) => h("li", {}, each));
+  const more = lines.length - items.length;
+  return h("ul", {}, items, more && h("li", {}, `and ${figure(more)} more`));
+}
+
+/** @param {Move} move */
+function changeOf({ label, from, last, to, diff }) {
+  if (!to) return [];
+  return [
+    !from && last && remark(`Compared with v${last}, which ${label} last served.`),
+    diff
+      ? diffView(diff)
+      : notice("warning", "There is no diff: a version is damaged or too large."),
+  ];
+}

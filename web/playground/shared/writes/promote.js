@@ -1,0 +1,66 @@
+// The dialogs that point a label at an existing version.
+
+import { fill, h } from "../drawing/draw.js";
+import { labelled, options } from "../parts/elements.js";
+import { labelField, labelsThatRejected, targetFor, versionChoices } from "./labels.js";
+import { confirmMove } from "./move-dialog.js";
+import { shareFields, shareOf } from "./share-fields.js";
+
+/** @import { Json } from "../../../dist/client.js" */
+/** @import { Workspace } from "../state/workspace.js" */
+
+/**
+ * It offers the version that is being compared, or else the newest, but none that was rolled back.
+ * @param {Workspace} workspace @param {string} name @param {Json} history @param {number} [compared]
+ */
+export function askToPromote(workspace, name, history, compared) {
+  const version = versionToOffer(history, compared);
+  ask(workspace, { verb: "Promote", name, history, version, label: "production" });
+}
+
+/** It offers what was served last. @param {Workspace} workspace @param {string} name @param {Json} history */
+export function askToRestore(workspace, name, history) {
+  const { removed } = history;
+  const labels = Object.keys(removed).filter((label) => label !== "latest");
+  const label = removed.production ? "production" : (labels[0] ?? "staging");
+  const version = removed[label] ?? versionToOffer(history);
+  ask(workspace, { verb: "Restore", name, history, version, label });
+}
+
+/** @param {Json} history @param {number} [preferred] */
+function versionToOffer(history, preferred) {
+  const { newest, labels } = history;
+  const all = Array.from({ length: newest }, (_, index) => newest - index);
+  /** @param {number} version */
+  const isSound = (version) =>
+    version === labels.production || !labelsThatRejected(history, version).length;
+  return [preferred ?? newest, ...all].find(isSound) ?? newest;
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {{verb: string, name: string, history: Json, version: number, label: string}} offer
+ */
+function ask(workspace, { verb, name, history, version, label }) {
+  const versions = h("select", { name: "version" });
+  /** @param {Json} present */
+  const onHistory = (present) =>
+    fill(versions, () => options(versionChoices(present), versions.value || String(version)));
+  onHistory(history);
+  confirmMove(workspace, {
+    verb,
+    name,
+    fields: [
+      labelled("Version", versions),
+      labelField(workspace, targetFor(workspace, label)),
+      // An archived prompt has no base for a canary.
+      ...(verb === "Promote" ? [shareFields()] : []),
+    ],
+    onHistory,
+    prepare: (chosen) => {
+      const [reference, share] = [`${name}@${chosen.version}`, shareOf(chosen)];
+      return (options) =>
+        workspace.client.promote(reference, chosen.label, { ...options, ...share });
+    },
+  });
+}

@@ -1,0 +1,103 @@
+// The moves of a plan that have not passed their cases, and a button that runs those.
+
+import { targetOf } from "../canaries/canary-steps.js";
+import { h } from "../drawing/draw.js";
+import { derived, drawNow, effect, observed, untracked, whenRemoved } from "../drawing/reactive.js";
+import { button, count, notice, remark } from "../parts/elements.js";
+import { attempt } from "../state/tasks.js";
+import { boundedList } from "./plan-view.js";
+
+/** @import { Move, Verdict } from "../../../dist/client.js" */
+/** @import { Workspace } from "../state/workspace.js" */
+/** @import { Call, Plan } from "./planned-write.js" */
+/** @typedef {{stopper: AbortController, isRunning: boolean, progress: string, passed: number, problems: string[]}} GateRun */
+
+/** @param {Workspace} workspace @param {() => Plan | undefined} plan */
+export function untestedNotice(workspace, plan) {
+  /** @type {{run?: GateRun}} */
+  const state = observed({ run: undefined });
+  const untested = () => plan()?.receipt.changes.filter(({ untested }) => untested) ?? [];
+  // What a run is about. Its results say nothing of other versions.
+  const subject = derived((last) => {
+    const targets = plan()?.receipt.changes.map((move) => [move.name, targetOf(move)]);
+    return targets ? [targets, plan()?.call.draft] : last;
+  });
+  const stop = () => untracked(() => state.run?.stopper.abort());
+
+  /** One prompt at a time, since the server limits how many runs go at once. */
+  async function runAll() {
+    const [stopper, draft] = [new AbortController(), plan()?.call.draft];
+    /** @type {GateRun} */
+    const run = observed({ stopper, isRunning: true, progress: "", passed: 0, problems: [] });
+    state.run = run;
+    for (const move of untested()) {
+      const { value, error } = await attempt(test(workspace, move, draft, run));
+      if (stopper.signal.aborted) break;
+      if (value?.status === "passed") run.passed++;
+      else
+        run.problems = run.problems.concat(
+          value ? problemsIn(value) : `${move.name}: ${error.message}`,
+        );
+    }
+    run.progress = stopper.signal.aborted ? "Stopped before all the cases had run." : "";
+    run.isRunning = false;
+    workspace.verdicts++;
+    drawNow();
+    results.scrollIntoView({ block: "nearest" });
+  }
+
+  const reasons = h("div", { class: "notice warning", hidden: () => !untested().length }, () => {
+    const lines = untested().map(({ name, untested }) => `${name}: ${untested}`);
+    const [text, act] = state.run?.isRunning ? ["Stop", stop] : ["Run the cases", runAll];
+    return [
+      h("div", {}, h("strong", {}, "What is untested"), boundedList(lines)),
+      h("div", { class: "tools" }, button(text, act, { "data-key": "run" })),
+    ];
+  });
+  const results = h("div", { class: "effects", role: "status" }, () => {
+    const { progress, passed, problems } = state.run ?? {};
+    return [
+      progress && remark(progress),
+      passed && notice("info", `The cases of ${count(passed, "prompt")} passed.`),
+      problems?.length &&
+        notice("error", h("strong", {}, "What did not pass"), boundedList(problems)),
+    ];
+  });
+  const forgetRun = () => {
+    subject();
+    stop();
+    state.run = undefined;
+  };
+  effect(results, forgetRun);
+  whenRemoved(results, stop);
+  const hidden = () =>
+    !plan() || !(untested().length || state.run?.passed || state.run?.problems.length);
+  return h("untested-notice", { hidden }, reasons, results);
+}
+
+/** @param {Workspace} workspace @param {Move} move @param {Call["draft"]} draft @param {GateRun} run */
+function test({ client }, move, draft, run) {
+  let [done, total] = [0, 0];
+  /** @param {{suite?: {cases: unknown[]}, outcome?: unknown}} news */
+  const onProgress = ({ suite, outcome }) => {
+    total = suite?.cases.length ?? total;
+    done += outcome ? 1 : 0;
+    run.progress = `Running the cases of ${move.name}${total ? `: ${done} of ${total}` : ""}…`;
+  };
+  onProgress({});
+  const options = { signal: run.stopper.signal, onProgress };
+  // A version that the write would create has no number to ask for yet.
+  return move.created
+    ? client.test(move.name, { ...options, ...draft })
+    : client.test(`${move.name}@${targetOf(move)}`, options);
+}
+
+/** @param {Verdict} verdict */
+function problemsIn({ name, cases, outcomes }) {
+  return outcomes
+    .filter(({ status }) => status !== "passed")
+    .map(({ case: index, status, reasons }) => {
+      const what = status === "error" ? "could not be run" : "failed";
+      return `${name}: “${cases[index].title}” ${what}: ${reasons.join("; ")}`;
+    });
+}

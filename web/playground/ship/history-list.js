@@ -1,0 +1,56 @@
+// Who moved which label, when and why.
+
+import { targetOf } from "../shared/canaries/canary-steps.js";
+import { h } from "../shared/drawing/draw.js";
+import { derived, isSame, observed } from "../shared/drawing/reactive.js";
+import { button, remark, timeView } from "../shared/parts/elements.js";
+import { toast } from "../shared/parts/toast.js";
+import { attempt } from "../shared/state/tasks.js";
+import { describeMove } from "../shared/writes/plan-view.js";
+
+/** @import { Json } from "../../dist/client.js" */
+/** @import { HistoryEntry } from "../shared/canaries/canary-steps.js" */
+/** @import { Workspace } from "../shared/state/workspace.js" */
+
+/**
+ * @param {Workspace} workspace @param {string} name @param {() => Json} firstPage
+ * @param {(from: number, to: number) => void} compare
+ */
+export function historyList(workspace, name, firstPage, compare) {
+  const newest = derived(() => firstPage().changes[0]);
+  /** @type {{longer?: Json}} With the older pages that were asked for, until there is a new move. */
+  const state = observed({ longer: undefined });
+  const shown = () =>
+    state.longer && isSame(state.longer.changes[0], newest()) ? state.longer : firstPage();
+
+  async function showOlder() {
+    const { changes, nextCursor: cursor } = shown();
+    const { value, error } = await attempt(workspace.client.history(name, { cursor }));
+    if (error) toast(error.message);
+    else state.longer = { changes: [...changes, ...value.changes], nextCursor: value.nextCursor };
+  }
+
+  /** @param {HistoryEntry} entry */
+  function row(entry) {
+    const { from, time, author, action, message, revision, label } = entry;
+    const [to, key] = [targetOf(entry), `${revision} ${label}`];
+    const more = {
+      class: "link",
+      "data-key": `diff ${key}`,
+      "aria-label": `Diff of revision ${revision}`,
+    };
+    const diff = from && to && button("Diff", () => compare(from, to), more);
+    return h(
+      "li",
+      { "data-key": key },
+      h("p", { class: "move" }, describeMove(entry), diff),
+      message && h("p", { class: "message" }, message),
+      remark(`${action} by ${author} · `, timeView(time)),
+    );
+  }
+
+  return h("history-list", {}, () => [
+    h("ol", {}, shown().changes.map(row)),
+    shown().nextCursor && button("Show older", showOlder),
+  ]);
+}

@@ -1,0 +1,65 @@
+// What the server makes of the text in the editor.
+
+import { WsserverError } from "../../dist/client.js";
+import { ArgumentForm } from "../shared/arguments/argument-form.js";
+import { h } from "../shared/drawing/draw.js";
+import { derived, observed } from "../shared/drawing/reactive.js";
+import { runBarAndAnswers } from "../shared/models/run-bar.js";
+import { conversation } from "../shared/parts/conversation.js";
+import { Fetched } from "../shared/state/fetched.js";
+
+/** @import { Argument, DraftOptions, Json, Problem } from "../../dist/client.js" */
+/** @import { Workspace } from "../shared/state/workspace.js" */
+
+/**
+ * @param {Workspace} workspace @param {string} name
+ * @param {() => {text: string, origin: DraftOptions} | undefined} source Missing if there is nothing to preview.
+ */
+export function draftPreview(workspace, name, source) {
+  /** @type {{declared?: Argument[]}} */
+  const state = observed({ declared: undefined });
+  /** @type {ArgumentForm} */
+  const form = new ArgumentForm(workspace, name, {
+    declared: () => state.declared,
+    error: () => rendering.error(),
+  });
+  const rendering = new Fetched(workspace, {
+    ask: () => {
+      const draft = source();
+      const about = { subject: draft?.origin.label ?? "", epoch: workspace.revision };
+      return draft && { inputs: { ...draft, values: form.values() }, ...about };
+    },
+    load: async ({ text, values, origin }) => {
+      const { result, error, ...found } = await workspace.client.preview(
+        name,
+        text,
+        values,
+        origin,
+      );
+      if (result) return { ...result, ...found };
+      const { code, message, data, name: kind } = /** @type {WsserverError} */ (error);
+      throw new WsserverError({ code, message, kind, data: { ...data, ...found } });
+    },
+    // The answer says which of the remembered inputs the text takes.
+    onAnswer: () => {
+      state.declared = found()?.prompt?.arguments ?? state.declared;
+    },
+  });
+  /** @type {() => Json | undefined} */
+  const found = () => rendering.value() ?? rendering.error()?.data;
+  const isLoading = () => rendering.state() === "loading";
+  const isBroken = () => rendering.error()?.name === "InvalidPrompt";
+  const why = () => (isBroken() ? "Fix the draft's error to see the result." : form.advice());
+  const question = () => {
+    const digest = isLoading() ? undefined : rendering.value()?.prompt.digest;
+    return { name, ...source(), values: form.values(), digest, isRefused: rendering.isRefused() };
+  };
+  const run = runBarAndAnswers(workspace, [question], () => !source());
+  return {
+    element: h("draft-preview", {}, form.element, conversation(rendering, why), run),
+    /** Whether the server has refused the present text. */
+    isBroken,
+    /** @type {() => Problem[]} While the next are loading, these are the last text's. */
+    problems: derived((last = []) => (isLoading() ? last : (found()?.problems ?? []))),
+  };
+}
