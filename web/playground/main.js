@@ -5,6 +5,7 @@ import { releasePage } from "./release/release-page.js";
 import { h, madeFor } from "./shared/drawing/draw.js";
 import { derived, effect, observed } from "./shared/drawing/reactive.js";
 import { closeDialogs } from "./shared/parts/dialog.js";
+import { div } from "./shared/parts/elements.js";
 import { toasts } from "./shared/parts/toast.js";
 import { PAGES, route } from "./shared/state/route.js";
 import { Workspace } from "./shared/state/workspace.js";
@@ -53,9 +54,8 @@ function signedInParts() {
 document.body.append(
   h("header", {}, appBar(workspace, wire)),
   h("main", { class: "sign-in", hidden: () => !isLocked() }, signInForm(workspace)),
-  h(
-    "div",
-    { class: "signed-in" },
+  div(
+    "signed-in",
     madeFor(() => workspace.signOuts, signedInParts),
   ),
 );

@@ -6,6 +6,7 @@ import {
   badge,
   button,
   count,
+  div,
   emptyState,
   figure,
   labelled,
@@ -81,9 +82,9 @@ export function clientsPage(workspace) {
   const panes = [
     pane(
       "Clients",
-      h("div", { class: "tools counts" }, counts),
+      div("tools counts", counts),
       h("div", {}, () => (clients().length ? clientTable(clients()) : howToName(route.label))),
-      h("div", { class: "tools muted" }, unlisted),
+      div("tools muted", unlisted),
     ),
     pane(
       "Nodes",

@@ -2,7 +2,7 @@
 
 import { h, madeForEach } from "../shared/drawing/draw.js";
 import { observed } from "../shared/drawing/reactive.js";
-import { button, count, figure, notice, remark } from "../shared/parts/elements.js";
+import { button, count, div, figure, notice, remark } from "../shared/parts/elements.js";
 import { fetchedView } from "../shared/parts/fetched-view.js";
 import { Fetched } from "../shared/state/fetched.js";
 import { attempt } from "../shared/state/tasks.js";
@@ -29,7 +29,7 @@ export function differenceList(workspace, from, to) {
     load: ([source, target]) => load(workspace, source, target),
   });
   const changes = () => differences.shown()?.changes ?? [];
-  const summary = h("div", { class: "effects overview" }, () => {
+  const summary = div("effects overview", () => {
     const found = differences.shown();
     return [
       found && remark(summarize(found.changes.length, found.unchanged, from(), to())),

@@ -3,16 +3,17 @@
 import { h } from "../shared/drawing/draw.js";
 import { observed } from "../shared/drawing/reactive.js";
 import { diffView } from "../shared/parts/diff-view.js";
-import { badge, remark } from "../shared/parts/elements.js";
+import { badge, div, remark } from "../shared/parts/elements.js";
 import { fetchedView } from "../shared/parts/fetched-view.js";
 import { Fetched } from "../shared/state/fetched.js";
 import { linkTo } from "../shared/state/route.js";
 import { breakageView, describeVersions } from "../shared/writes/plan-view.js";
 
+/** @import { FileDiff } from "../shared/parts/diff-view.js" */
 /** @import { Workspace } from "../shared/state/workspace.js" */
 /** @import { Checked } from "./difference-list.js" */
 /** @typedef {{name: string, before?: number, after?: number, resets: number}} Versions */
-/** @typedef {{files: {path: string, diff: string}[], breaks?: string[]}} Diff */
+/** @typedef {{files: FileDiff[], breaks?: string[]}} Diff */
 
 /**
  * @param {Workspace} workspace @param {() => Checked} change
@@ -41,7 +42,7 @@ export function differenceRow(workspace, change, source, target) {
       breaks && h("span", { class: "failure" }, breaks.join("; ")),
     ];
   });
-  const content = h("div", { class: "effects" }, () => {
+  const content = div("effects", () => {
     const [{ from, breaks }, shown] = [change(), diff.shown()];
     return [
       !breaks && breakageView(shown?.breaks),

@@ -1,7 +1,7 @@
 // The dialogs that ship or undo a whole release.
 
-import { WsserverError } from "../../dist/client.js";
-import { h } from "../shared/drawing/draw.js";
+import { checkbox } from "../shared/parts/elements.js";
+import { invalidChoice } from "../shared/state/tasks.js";
 import { confirmMove } from "../shared/writes/move-dialog.js";
 import { shareFields, shareOf } from "../shared/writes/share-fields.js";
 
@@ -13,12 +13,16 @@ export function askToPromoteAll(workspace, from, label) {
     verb: "Promote all",
     name: `from ${from} to ${label}`,
     isRelease: true,
-    fields: [pruneField(`Remove ${label} from prompts that lack ${from}`), shareFields()],
+    fields: [
+      checkbox(`Remove ${label} from prompts that lack ${from}`, { name: "prune" }),
+      shareFields(),
+    ],
     prepare: (choices) => {
       const [prune, share] = [!!choices.prune, shareOf(choices)];
       if (prune && share.percent) {
-        const message = `A canary removes nothing. Remove ${label} when you promote to everyone.`;
-        throw new WsserverError({ code: -32602, message });
+        throw invalidChoice(
+          `A canary removes nothing. Remove ${label} when you promote to everyone.`,
+        );
       }
       return (options) => workspace.client.promoteAll(from, label, { ...options, ...share, prune });
     },
@@ -32,15 +36,10 @@ export function askToRevert(workspace, revision) {
     name: `revision ${revision}`,
     isRelease: true,
     onlyWarns: true,
-    fields: [pruneField("Remove the labels that it created")],
+    fields: [checkbox("Remove the labels that it created", { name: "prune" })],
     prepare:
       ({ prune }) =>
       (options) =>
         workspace.client.revert(revision, { ...options, prune: !!prune }),
   });
-}
-
-/** @param {string} text */
-function pruneField(text) {
-  return h("label", { class: "check" }, h("input", { type: "checkbox", name: "prune" }), text);
 }

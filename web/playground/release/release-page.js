@@ -3,7 +3,7 @@
 import { canaryList } from "../shared/canaries/canary-list.js";
 import { labelSearch } from "../shared/canaries/canary-search.js";
 import { h, madeFor } from "../shared/drawing/draw.js";
-import { button, labelled, notice, options, pane, select } from "../shared/parts/elements.js";
+import { button, div, labelled, notice, options, pane, select } from "../shared/parts/elements.js";
 import { needsStore, pageHead, staleNotice } from "../shared/parts/page-parts.js";
 import { linkToPage, replaceAddress, route } from "../shared/state/route.js";
 import { knownLabels } from "../shared/writes/labels.js";
@@ -50,9 +50,8 @@ export function releasePage(workspace) {
       reason() && notice("info", `This is read-only: changing ${to()} ${reason()}`),
     ]),
     canaryList(workspace, to, labelSearch(workspace)),
-    h(
-      "div",
-      { class: "columns" },
+    div(
+      "columns",
       pane("Differences", promote, differences.element),
       pane("Revisions", null, h("revision-list", {}, revisions)),
     ),

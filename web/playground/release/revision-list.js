@@ -2,7 +2,7 @@
 
 import { h } from "../shared/drawing/draw.js";
 import { observed } from "../shared/drawing/reactive.js";
-import { button, count, remark, timeView } from "../shared/parts/elements.js";
+import { button, count, div, remark, timeView } from "../shared/parts/elements.js";
 import { fetchedView } from "../shared/parts/fetched-view.js";
 import { Fetched } from "../shared/state/fetched.js";
 import { describeMove } from "../shared/writes/plan-view.js";
@@ -39,9 +39,8 @@ export function revisionList(workspace, label) {
       found.length
         ? h("ol", {}, found.slice(0, PAGE).map(entry))
         : remark(`Nothing has moved ${label}.`),
-      h(
-        "div",
-        { class: "tools" },
+      div(
+        "tools",
         state.before && button("Newest", () => turnTo(undefined)),
         found.length > PAGE && button("Older", () => turnTo(found[PAGE - 1].revision)),
       ),
@@ -71,7 +70,7 @@ export function revisionList(workspace, label) {
     return h(
       "li",
       { "data-key": revision },
-      h("div", { class: "tools" }, h("strong", {}, `Revision ${revision}`), revert),
+      div("tools", h("strong", {}, `Revision ${revision}`), revert),
       message && h("p", { class: "message" }, message),
       remark(`${action} by ${author} · `, timeView(time)),
       moves.map((move) => h("p", { class: "move" }, h("span", {}, move.name), describeMove(move))),

@@ -1,7 +1,7 @@
 import { loadDraft, saveDraft } from "../shared/drafts/drafts.js";
 import { fill, h } from "../shared/drawing/draw.js";
 import { openDialog } from "../shared/parts/dialog.js";
-import { labelled, notice, remark } from "../shared/parts/elements.js";
+import { labelled, notice, remark, submitButton } from "../shared/parts/elements.js";
 import { go } from "../shared/state/route.js";
 import { attempt } from "../shared/state/tasks.js";
 
@@ -43,7 +43,7 @@ export function askForName(workspace) {
     go({ name, view: "write", at: "" });
   }
 
-  const submit = h("button", { type: "submit", class: "primary" }, "Start writing");
+  const submit = submitButton("Start writing");
   const content = [
     labelled("Name", field),
     prefixes.length && h("p", {}, confinement),

@@ -7,6 +7,7 @@ import {
   badge,
   button,
   count,
+  div,
   figure,
   muted,
   notice,
@@ -127,7 +128,7 @@ export function promptList(workspace) {
   const element = h(
     "prompt-list",
     { class: () => !!whyOld() && "old" },
-    h("div", { class: "filters" }, field, add, picker("folder", "Folder"), picker("tag", "Tag")),
+    div("filters", field, add, picker("folder", "Folder"), picker("tag", "Tag")),
     h("div", { class: "broken", tabindex: 0, hidden: () => !errors().length }, () =>
       notice("error", h("strong", {}, count(errors().length, "error")), problemList(errors())),
     ),
@@ -137,9 +138,8 @@ export function promptList(workspace) {
       whyOld() && notice("warning", `This list may be old: ${whyOld()}`),
       failure() && notice("error", `Archived prompts could not be loaded: ${failure()} `, retry()),
     ]),
-    h(
-      "div",
-      { class: "foot muted" },
+    div(
+      "foot muted",
       h("span", { role: "status" }, () => isListed() && totalOf(shown(), all().length)),
     ),
   );

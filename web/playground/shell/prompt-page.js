@@ -2,9 +2,9 @@
 
 import { h, madeForEach } from "../shared/drawing/draw.js";
 import { derived } from "../shared/drawing/reactive.js";
-import { badge, button, emptyState, notice } from "../shared/parts/elements.js";
+import { badge, button, div, emptyState, notice } from "../shared/parts/elements.js";
 import { fetchedView } from "../shared/parts/fetched-view.js";
-import { navLink, staleNotice } from "../shared/parts/page-parts.js";
+import { backLink, navLink, staleNotice } from "../shared/parts/page-parts.js";
 import { problemList } from "../shared/parts/problems.js";
 import { linkTo, route, VIEWS } from "../shared/state/route.js";
 import { errorsInFile } from "../shared/state/selection.js";
@@ -44,7 +44,7 @@ export function promptPage(workspace, hidden) {
       workspace.prompts && staleNotice(workspace),
       brokenFilesNotice(workspace.problems, selected()),
     ]),
-    fetchedView(selection, h("div", { class: "page-body" }, view), { hidden: isClosed }),
+    fetchedView(selection, div("page-body", view), { hidden: isClosed }),
     h("div", {}, () => isClosed() && welcome(workspace)),
   );
 }
@@ -82,12 +82,11 @@ function heading({ name, at, prompt, history }) {
   const isJustTheName = prompt?.title?.toLowerCase().replaceAll(" ", "-") === name;
   const about = [!isJustTheName && prompt?.title, prompt?.description].filter(Boolean).join(" · ");
   return [
-    h("a", { class: "back", href: "#" }, "‹ All prompts"),
-    h("div", { class: "title" }, h("h1", {}, name), tags),
+    backLink(),
+    div("title", h("h1", {}, name), tags),
     about && h("p", { class: "about muted" }, about),
-    h(
-      "div",
-      { class: "switches" },
+    div(
+      "switches",
       h("nav", { class: "tabs", "aria-label": "Views" }, tabs),
       chips.length && h("nav", { class: "labels", "aria-label": "Labels" }, chips),
     ),

@@ -2,7 +2,7 @@
 
 import { labelsOf } from "../../dist/client.js";
 import { h, madeFor } from "../shared/drawing/draw.js";
-import { button, count, figure, muted, someOf } from "../shared/parts/elements.js";
+import { button, count, div, figure, muted, someOf } from "../shared/parts/elements.js";
 import { fetchedView } from "../shared/parts/fetched-view.js";
 import { Fetched } from "../shared/state/fetched.js";
 import { linkToPage } from "../shared/state/route.js";
@@ -62,7 +62,7 @@ function progressOf(workspace, receipt) {
     link,
     button("Hide", hide, { class: "quiet" }),
   ];
-  return [h("div", { class: "tools" }, tools), fetchedView(rollout, words)];
+  return [div("tools", tools), fetchedView(rollout, words)];
 }
 
 /** @param {Rollout} rollout @param {string[] | undefined} labels @param {boolean} isLate */

@@ -1,6 +1,6 @@
 import { h } from "../shared/drawing/draw.js";
 import { effect } from "../shared/drawing/reactive.js";
-import { labelled, notice, remark } from "../shared/parts/elements.js";
+import { labelled, notice, remark, submitButton } from "../shared/parts/elements.js";
 
 /** @import { Workspace } from "../shared/state/workspace.js" */
 
@@ -28,6 +28,6 @@ export function signInForm(workspace) {
     h("div", { role: "alert" }, refusal),
     labelled("Token", token),
     h("label", { class: "check" }, keep, "Stay signed in after this tab closes"),
-    h("button", { type: "submit", class: "primary" }, "Sign in"),
+    submitButton("Sign in"),
   );
 }

@@ -6,14 +6,15 @@ import { derived } from "../shared/drawing/reactive.js";
 import { runBarAndAnswers } from "../shared/models/run-bar.js";
 import { conversation } from "../shared/parts/conversation.js";
 import { diffView } from "../shared/parts/diff-view.js";
-import { labelled, notice, options, pane, select } from "../shared/parts/elements.js";
+import { div, labelled, notice, options, pane, select } from "../shared/parts/elements.js";
 import { fetchedView } from "../shared/parts/fetched-view.js";
 import { Fetched } from "../shared/state/fetched.js";
 import { versionChoices } from "../shared/writes/labels.js";
 
 /** @import { Argument, Json } from "../../dist/client.js" */
+/** @import { FileDiff } from "../shared/parts/diff-view.js" */
 /** @import { Workspace } from "../shared/state/workspace.js" */
-/** @typedef {{breaks: string[], files: {path: string, diff: string}[], declared: Argument[]}} Compared */
+/** @typedef {{breaks: string[], files: FileDiff[], declared: Argument[]}} Compared */
 
 /**
  * @param {Workspace} workspace @param {string} name @param {() => Json} history
@@ -78,12 +79,12 @@ export function comparison(workspace, name, history, choice) {
   return h(
     "version-comparison",
     {},
-    pane("Compare", h("div", { class: "tools" }, pickers), fetchedView(difference, diff)),
+    pane("Compare", div("tools", pickers), fetchedView(difference, diff)),
     pane("Side by side", null, [
       form.element,
-      h("div", { class: "sides" }, rendered),
+      div("sides", rendered),
       bar,
-      h("div", { class: "answers" }, answers),
+      div("answers", answers),
     ]),
   );
 }

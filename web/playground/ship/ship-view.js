@@ -6,7 +6,7 @@ import { canariesOf } from "../shared/canaries/canary-search.js";
 import { h, madeFor } from "../shared/drawing/draw.js";
 import { derived, observed } from "../shared/drawing/reactive.js";
 import { whyAbsent } from "../shared/parts/absence.js";
-import { badge, button, labelBadge, notice, pane } from "../shared/parts/elements.js";
+import { badge, button, div, labelBadge, notice, pane } from "../shared/parts/elements.js";
 import { needsStore } from "../shared/parts/page-parts.js";
 import { isArchived } from "../shared/state/selection.js";
 import { confirmMove } from "../shared/writes/move-dialog.js";
@@ -24,7 +24,7 @@ import { usageTable } from "./usage-table.js";
 /** @param {Workspace} workspace @param {() => Selected} selected */
 export function shipView(workspace, selected) {
   const isAbsent = () => workspace.hasStore && !selected().history && !selected().prompt;
-  const notices = h("div", { class: "notices" }, () => {
+  const notices = div("notices", () => {
     const [{ history }, reason] = [selected(), workspace.whyNot("write")];
     return [
       !history && !isAbsent() && whyNoHistory(workspace, selected()),
@@ -86,11 +86,7 @@ function historyParts(workspace, name, history, hidden) {
   }
 
   const past = [
-    pane(
-      "Labels",
-      h("div", { class: "tools" }, tools),
-      h("ul", { class: "label-rows" }, labelRows),
-    ),
+    pane("Labels", div("tools", tools), h("ul", { class: "label-rows" }, labelRows)),
     pane("Renders", null, usageTable(workspace, name)),
     pane("History", null, historyList(workspace, name, history, compare)),
   ];

@@ -1,6 +1,6 @@
 // One version or draft in the grid: its cases, and this page's last run of them.
 
-import { originOfDraft } from "../shared/drafts/draft-origin.js";
+import { originOfDraft } from "../shared/drafts/draft-status.js";
 import { observed } from "../shared/drawing/reactive.js";
 import { ModelCall, throttled } from "../shared/models/model-call.js";
 import { Fetched } from "../shared/state/fetched.js";

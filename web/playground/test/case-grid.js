@@ -4,7 +4,15 @@ import { h, madeForEach } from "../shared/drawing/draw.js";
 import { derived, effect } from "../shared/drawing/reactive.js";
 import { runButton, whyNoRuns } from "../shared/models/model-controls.js";
 import { openDialog } from "../shared/parts/dialog.js";
-import { button, count, labelBadge, muted, remark, timeView } from "../shared/parts/elements.js";
+import {
+  button,
+  count,
+  div,
+  labelBadge,
+  muted,
+  remark,
+  timeView,
+} from "../shared/parts/elements.js";
 import { outcomeView, STATUSES } from "./case-outcome.js";
 
 /** @import { Workspace } from "../shared/state/workspace.js" */
@@ -41,14 +49,7 @@ export function caseGrid(workspace, columns, rows, actions) {
       version &&
       mayHide &&
       button("Hide", () => actions.hide(version), { class: "quiet", ...named(`Hide ${title}`) });
-    const tools = h(
-      "div",
-      { class: "tools" },
-      h("b", {}, title),
-      labels.map(labelBadge),
-      run,
-      hide,
-    );
+    const tools = div("tools", h("b", {}, title), labels.map(labelBadge), run, hide);
     return h("th", { scope: "col", "data-key": title }, tools);
   }
 
@@ -116,9 +117,8 @@ function cellView({ entry, change }, rowTitle, { title, isKnown, isStale, isRunn
   return h(
     "td",
     { "data-change": change },
-    h(
-      "div",
-      { class: "tools" },
+    div(
+      "tools",
       status,
       isStale && entry?.outcome && muted("Out of date"),
       note && h("span", { class: tone ?? "muted" }, note),

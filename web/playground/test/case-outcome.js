@@ -1,7 +1,7 @@
 // How one case went. Its reasons may quote a model, so like the answer they are only text.
 
 import { h } from "../shared/drawing/draw.js";
-import { badge, muted, remark } from "../shared/parts/elements.js";
+import { badge, bulletList, div, muted, remark } from "../shared/parts/elements.js";
 
 /** @import { CaseStatus } from "../../dist/client.js" */
 /** @import { CaseEntry } from "./case-rows.js" */
@@ -24,20 +24,14 @@ export function outcomeView({ title, file, line, outcome }, column, isStale) {
   return h(
     "article",
     { class: "case-outcome", "data-status": status },
-    h(
-      "div",
-      { class: "tools" },
+    div(
+      "tools",
       badge(word, tone),
       h("h3", {}, title),
       muted(`${column} · ${file}:${line}`),
       isStale && badge("Out of date", "warn"),
     ),
-    reasons.length &&
-      h(
-        "ul",
-        {},
-        reasons.map((reason) => h("li", {}, reason)),
-      ),
+    reasons.length && bulletList(reasons),
     answer !== undefined && remark(answer ? `${caption}:` : `${caption}, is empty.`),
     answer && h("pre", { tabindex: 0 }, answer),
   );

@@ -13,6 +13,7 @@ import {
 import { whyAbsent } from "../shared/parts/absence.js";
 import {
   count,
+  div,
   emptyState,
   notice,
   options,
@@ -118,7 +119,7 @@ export function testView(workspace, selected) {
     run,
     hide: (version) => setShown(version, false),
   });
-  const cases = pane("Cases", h("div", { class: "tools" }, tools), [
+  const cases = pane("Cases", div("tools", tools), [
     h("div", { class: "advice", hidden: isEmpty }, advice),
     h("case-grid", { hidden: isEmpty }, grid),
     h("div", {}, () => columns().length && isEmpty() && howToAdd()),

@@ -1,6 +1,6 @@
 // Has the server check that adding a case to a draft adds that case, and changes nothing else.
 
-import { originOfDraft } from "../shared/drafts/draft-origin.js";
+import { originOfDraft } from "../shared/drafts/draft-status.js";
 import { attempt, randomId } from "../shared/state/tasks.js";
 import { withCase } from "./case-yaml.js";
 

@@ -4,7 +4,7 @@ import { baseOf, loadDraft, saveDraft } from "../shared/drafts/drafts.js";
 import { fill, h } from "../shared/drawing/draw.js";
 import { modelsOf } from "../shared/models/model-controls.js";
 import { openDialog } from "../shared/parts/dialog.js";
-import { labelled, notice, options, remark } from "../shared/parts/elements.js";
+import { div, labelled, notice, options, remark, submitButton } from "../shared/parts/elements.js";
 import { toast } from "../shared/parts/toast.js";
 import { attempt } from "../shared/state/tasks.js";
 import { targetFor } from "../shared/writes/labels.js";
@@ -43,7 +43,7 @@ export function askToSaveCase(workspace, selected, form) {
   const served = { text: base.text, base, label: at };
   const fields = new CaseFields(vars, modelsOf(workspace).length === 0);
   const outcome = h("div", { role: "alert" });
-  const submit = h("button", { type: "submit", class: "primary" }, "Save");
+  const submit = submitButton("Save");
   let isChecking = false;
   /** @type {string | undefined} The edit whose faults the user has been shown. */
   let warnedOf;
@@ -124,12 +124,7 @@ class CaseFields {
     this.#fitToType();
     this.elements = [
       labelled("Description", this.#description),
-      h(
-        "div",
-        { class: "assertion" },
-        labelled("The answer", this.#polarity),
-        labelled("Assertion", this.#type),
-      ),
+      div("assertion", labelled("The answer", this.#polarity), labelled("Assertion", this.#type)),
       h("label", { class: "labelled" }, this.#caption, this.#text),
       h("label", { class: "check" }, this.#echo, "Check the rendered prompt, with no model"),
     ];

@@ -6,7 +6,7 @@ import { runBarAndAnswers } from "../shared/models/run-bar.js";
 import { whyAbsent } from "../shared/parts/absence.js";
 import { copy } from "../shared/parts/clipboard.js";
 import { conversation } from "../shared/parts/conversation.js";
-import { button, pane } from "../shared/parts/elements.js";
+import { button, div, pane } from "../shared/parts/elements.js";
 import { Fetched } from "../shared/state/fetched.js";
 import { attempt } from "../shared/state/tasks.js";
 import { askToSaveCase } from "./save-case.js";
@@ -59,12 +59,7 @@ export function tryView(workspace, selected) {
     };
     return button(kind, copyIt, { "aria-label": `Copy as ${kind}`, disabled: () => !result() });
   });
-  const tools = h(
-    "div",
-    { class: "tools muted" },
-    "Copy as",
-    h("div", { class: "segmented" }, copiers),
-  );
+  const tools = div("tools muted", "Copy as", div("segmented", copiers));
   const saveCase = button("Save as a case…", () => askToSaveCase(workspace, selected(), form), {
     disabled: () => !selection.value() || rendering.isRefused(),
   });

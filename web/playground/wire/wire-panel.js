@@ -2,7 +2,7 @@
 
 import { h, madeForEach } from "../shared/drawing/draw.js";
 import { derived, drawNow, observed, whenRemoved } from "../shared/drawing/reactive.js";
-import { button, count, pane } from "../shared/parts/elements.js";
+import { button, count, muted, pane } from "../shared/parts/elements.js";
 import { SOCKET_URL } from "../shared/state/route.js";
 import { frameRow } from "./frame-row.js";
 
@@ -73,11 +73,7 @@ export function wirePanel(workspace, isOpen) {
   }
 
   whenRemoved(request, hangUp);
-  const dropped = h(
-    "span",
-    { class: "muted" },
-    () => log.dropped && `${count(log.dropped, "older frame")} dropped`,
-  );
+  const dropped = muted(() => log.dropped && `${count(log.dropped, "older frame")} dropped`);
   const outcome = h("span", { class: "muted", role: "status" }, () => state.outcome);
   return h(
     "wire-panel",

@@ -2,6 +2,7 @@
 // screen readers are therefore the browser's own.
 
 import { h } from "../shared/drawing/draw.js";
+import { div } from "../shared/parts/elements.js";
 import { highlight, regionsOf } from "./highlight.js";
 
 /** @import { Problem } from "../../dist/client.js" */
@@ -19,7 +20,7 @@ export class CodeEditor extends HTMLElement {
       this.#draw();
       onInput(this.text);
     });
-    this.append(h("div", { class: "sheet" }, this.#lines, this.#field));
+    this.append(div("sheet", this.#lines, this.#field));
   }
 
   get text() {

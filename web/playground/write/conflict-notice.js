@@ -3,7 +3,7 @@
 import { loadDraft, replaceDraft } from "../shared/drafts/drafts.js";
 import { h } from "../shared/drawing/draw.js";
 import { diffView } from "../shared/parts/diff-view.js";
-import { button, notice } from "../shared/parts/elements.js";
+import { button, div, notice } from "../shared/parts/elements.js";
 import { replaceRoute } from "../shared/state/route.js";
 import { diffTexts } from "./line-diff.js";
 import { merge } from "./merge.js";
@@ -44,9 +44,8 @@ export function conflictNotice(name, file, open) {
     "warning",
     h("p", {}, h("strong", {}, headline(name, open.base, theirs, conflict)), " Your text is safe."),
     change && h("p", {}, `${what} in a ${change.action} by ${change.author}${why}.`),
-    h(
-      "div",
-      { class: "tools" },
+    div(
+      "tools",
       button("Merge their change into my draft", () => settle("merged")),
       button("Keep my draft as it is", () => settle("kept")),
       button("Take theirs", takeTheirs),

@@ -4,6 +4,7 @@ import { WsserverError } from "../../dist/client.js";
 import { partialsFrom, statusInStore } from "../shared/drafts/draft-status.js";
 import { finishDraft, loadDraft, saveDraft } from "../shared/drafts/drafts.js";
 import { replaceRoute, route } from "../shared/state/route.js";
+import { invalidChoice } from "../shared/state/tasks.js";
 import { labelField, targetFor } from "../shared/writes/labels.js";
 import { confirmMove } from "../shared/writes/move-dialog.js";
 
@@ -20,7 +21,7 @@ export function askToPublish(workspace, name, draft) {
   async function prepare({ label }) {
     if (!label) {
       const doubt = rival ? ` This draft is for ${target}, but ${rival} is selected.` : "";
-      throw new WsserverError({ code: -32602, message: `Choose a label.${doubt}` });
+      throw invalidChoice(`Choose a label.${doubt}`);
     }
     const { parents, theirs, isRemoved, conflict } = await statusInStore(workspace, name, {
       ...draft,

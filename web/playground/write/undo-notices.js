@@ -5,10 +5,11 @@ import { dismiss, wasChosen } from "../shared/drafts/set-aside.js";
 import { h } from "../shared/drawing/draw.js";
 import { observed } from "../shared/drawing/reactive.js";
 import { diffView } from "../shared/parts/diff-view.js";
-import { button, count, notice } from "../shared/parts/elements.js";
+import { button, count, div, notice } from "../shared/parts/elements.js";
 import { diffTexts } from "./line-diff.js";
 
 /** @import { Cause, Replaced } from "../shared/drafts/set-aside.js" */
+/** @import { FileDiff } from "../shared/parts/diff-view.js" */
 
 /** @type {Record<Cause, string>} */
 const CAUSES = {
@@ -34,7 +35,7 @@ export function undoNotices(name, all, presentText) {
 
 /** @param {string} name @param {Replaced} replaced @param {() => string} presentText */
 function undoNotice(name, replaced, presentText) {
-  /** @type {{files?: {path: string, diff: string}[]}} */
+  /** @type {{files?: FileDiff[]}} */
   const state = observed({ files: undefined });
   const compare = () => {
     const title = "From the editor to that draft";
@@ -42,9 +43,8 @@ function undoNotice(name, replaced, presentText) {
   };
   const diff = h("div", {}, () => state.files && diffView(state.files));
   const isChosen = wasChosen(replaced);
-  const tools = h(
-    "div",
-    { class: "tools" },
+  const tools = div(
+    "tools",
     h("span", {}, CAUSES[replaced.cause]),
     button(isChosen ? "Undo" : "Open it", () => restoreDraft(name, replaced)),
     button("Compare", compare, { class: "quiet" }),

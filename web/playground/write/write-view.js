@@ -17,6 +17,7 @@ import { copy, download } from "../shared/parts/clipboard.js";
 import {
   badge,
   button,
+  div,
   labelled,
   notice,
   options,
@@ -164,7 +165,7 @@ export function writeView(workspace, selected) {
     );
   }
 
-  const tools = h("div", { class: "tools" }, () => {
+  const tools = div("tools", () => {
     const mine = draft();
     const isReady = mine && !whyReadOnly() && !markers().length && !preview.isBroken();
     const publish = () => mine && askToPublish(workspace, name, mine);
@@ -198,19 +199,19 @@ export function writeView(workspace, selected) {
     h("div", { class: "diagnostics", "aria-live": "polite" }, () => {
       return problems().length && problemList(problems(), { file: file(), show });
     }),
-    h("div", { class: "advice undos" }, () => hasText() && undos()),
+    div("advice undos", () => hasText() && undos()),
   ]);
   const theirChange = h("div", {}, () => conflictNotice(name, file(), conflict()));
   // All this is beside the editor, so that none of it can move the line being typed.
   const beside = pane(
     "Preview",
-    h("div", { class: "tools" }, () => target() && targetPicker()),
+    div("tools", () => target() && targetPicker()),
     [
       h("div", { class: "aside", "aria-live": "polite" }, [
         fetchedView(hasStore ? inStore : workspace.selection, theirChange, {
           hidden: () => !conflict() && !(target() && inStore.error()),
         }),
-        h("div", { class: "advice" }, advice),
+        div("advice", advice),
       ]),
       preview.element,
     ],

@@ -2,11 +2,11 @@
 
 import { fill, h, madeFor } from "../drawing/draw.js";
 import { derived, effect, observed } from "../drawing/reactive.js";
-import { button, muted, options, remark, select } from "../parts/elements.js";
+import { button, checkbox, div, muted, options, remark, select } from "../parts/elements.js";
 import { recall, remember } from "../state/storage.js";
 import { oneAtATime } from "../state/tasks.js";
 import { carryFiles, heldFile, toBlock } from "./chosen-files.js";
-import { FileField } from "./file-field.js";
+import { fileField } from "./file-field.js";
 
 /** @import { Argument, Json, WsserverError } from "../../../dist/client.js" */
 /** @import { Workspace } from "../state/workspace.js" */
@@ -98,7 +98,7 @@ export class ArgumentForm {
   /** @param {Argument} argument @param {string} id */
   #field(argument, id) {
     const { name, type, required, description } = argument;
-    const suggestions = h("div", { class: "suggestions" });
+    const suggestions = div("suggestions");
     const control = this.#control(argument, suggestions);
     control.id = id;
     control.dataset.key = name;
@@ -106,15 +106,9 @@ export class ArgumentForm {
     control.setAttribute("aria-describedby", `${id}-about ${id}-error`);
     effect(control, () => control.setAttribute("aria-invalid", String(!!this.#errorOf(name))));
     const traits = [type !== "string" && type, required ? "required" : "optional"].filter(Boolean);
-    return h(
-      "div",
-      { class: "field" },
-      h(
-        "div",
-        { class: "field-head" },
-        h("label", { for: id, id: `${id}-name` }, name),
-        muted(traits.join(" · ")),
-      ),
+    return div(
+      "field",
+      div("field-head", h("label", { for: id, id: `${id}-name` }, name), muted(traits.join(" · "))),
       h("p", { id: `${id}-about`, class: "muted" }, description),
       control,
       suggestions,
@@ -173,37 +167,31 @@ export class ArgumentForm {
 
   /** @param {Argument} argument @param {string} url */
   #fileField(argument, url) {
-    return new FileField(argument, url, {
-      prompt: this.#name,
-      room: () => {
-        const others = JSON.stringify({ ...this.values(), [argument.name]: "" });
-        return this.#workspace.messageRoom - CALL_BYTES - new Blob([others]).size;
-      },
-      onChange: (typed) => this.#set(argument.name, typed),
-    });
+    const room = () => {
+      const others = JSON.stringify({ ...this.values(), [argument.name]: "" });
+      return this.#workspace.messageRoom - CALL_BYTES - new Blob([others]).size;
+    };
+    return fileField(this.#name, argument, url, room, (typed) => this.#set(argument.name, typed));
   }
 
   /** @param {Argument} argument @param {string[]} choices @param {string} typed */
   #checkboxes({ name, default: fallback }, choices, typed) {
     const ticked = itemsIn(typed);
     // A ticked value that is no longer a choice stays in sight, so that it can be unticked.
-    const boxes = [...new Set([...choices, ...ticked])].map((value) => {
-      const checked = ticked.includes(value);
-      return h("input", { type: "checkbox", value, checked, "data-key": `${name} ${value}` });
+    const labels = [...new Set([...choices, ...ticked])].map((value) => {
+      const text = choices.includes(value) ? value : `${value} (no longer a choice)`;
+      return checkbox(text, {
+        value,
+        checked: ticked.includes(value),
+        "data-key": `${name} ${value}`,
+      });
     });
     const oninput = () => {
-      const chosen = boxes.filter((box) => box.checked).map((box) => box.value);
+      const chosen = labels.flatMap(
+        (label) => label.querySelector(":checked")?.getAttribute("value") ?? [],
+      );
       this.#set(name, chosen.length ? JSON.stringify(chosen) : "");
     };
-    const labels = boxes.map((box) =>
-      h(
-        "label",
-        { class: "check" },
-        box,
-        box.value,
-        !choices.includes(box.value) && " (no longer a choice)",
-      ),
-    );
     const defaults = [fallback ?? []].flat().map(asText).join(", ");
     const hint = defaults && muted(`With none ticked: ${defaults}`);
     return h("div", { role: "group", class: "checks", oninput }, labels, hint);

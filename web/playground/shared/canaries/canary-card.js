@@ -6,6 +6,7 @@ import {
   badge,
   button,
   count,
+  div,
   figure,
   labelBadge,
   muted,
@@ -34,7 +35,7 @@ export function canaryCard(workspace, canary) {
   };
   /** For the dialogs, which cover the card. */
   const reminder = () =>
-    h("div", { class: "reminder" }, () => {
+    div("reminder", () => {
       return (
         isRunning() && notice(verdictOf(stats())[1] ? "warning" : "info", `${stats().summary}.`)
       );
@@ -74,15 +75,15 @@ export function canaryCard(workspace, canary) {
       !guard && isRunning() && notice("warning", "Nothing will roll this back by itself."),
     ];
     return [
-      h("div", { class: "sides" }, sidesChart(stats(), canary().names.length === 1)),
-      h("div", { class: "guard" }, h("div", { class: "tools", role: "status" }, headline), reasons),
+      div("sides", sidesChart(stats(), canary().names.length === 1)),
+      div("guard", h("div", { class: "tools", role: "status" }, headline), reasons),
     ];
   });
   effect(figures, () => isRunning() && Object.assign(view, { isOpen: true }));
   const title = h("div", { class: "tools", role: "status" }, () => titleOf(canary()));
   const members = () => stats().prompts > 1 && membersOf(canary().names, stats().prompts);
-  const head = h("div", { class: "head" }, title, h("div", { class: "tools" }, tools));
-  const article = h("article", {}, head, h("p", { class: "muted" }, members), figures);
+  const head = div("head", title, div("tools", tools));
+  const article = h("article", {}, head, remark(members), figures);
   return h("canary-card", { "data-verdict": () => stats().verdict }, article);
 }
 

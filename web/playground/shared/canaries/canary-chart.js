@@ -2,7 +2,7 @@
 // also given as text.
 
 import { h } from "../drawing/draw.js";
-import { count, figure, muted, remark } from "../parts/elements.js";
+import { count, div, figure, muted, remark } from "../parts/elements.js";
 
 /** @import { CanarySide, CanaryStats } from "../../../dist/client.js" */
 
@@ -45,11 +45,7 @@ export function sidesChart(stats, hasVersions) {
     "tr",
     {},
     ["Side", "Renders", "Failure rate"].map((each) => h("th", { scope: "col" }, each)),
-    h(
-      "td",
-      { class: "plot", "aria-hidden": "true" },
-      highest && h("div", { class: "axis" }, ticks),
-    ),
+    h("td", { class: "plot", "aria-hidden": "true" }, highest && div("axis", ticks)),
   );
   return [
     h(
@@ -100,14 +96,14 @@ export function evidenceChart({ evidence }) {
       "div",
       { role: "img", "aria-label": `The evidence starts at 1, and ${ENOUGH} decides` },
       bar,
-      h("div", { class: "axis" }, ticks),
+      div("axis", ticks),
     ),
   ];
 }
 
 /** @param {string} kind @param {Record<string, number>} places Each from 0 to 1. */
 function drawn(kind, places) {
-  const element = h("div", { class: `bar ${kind}` });
+  const element = div(`bar ${kind}`);
   // The page's policy forbids a `style` attribute.
   for (const [name, place] of Object.entries(places)) {
     element.style.setProperty(`--${name}`, `${(place * 100).toFixed(2)}%`);

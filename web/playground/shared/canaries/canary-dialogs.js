@@ -5,6 +5,7 @@
 // is the step that was asked for, and the server then holds the write to that plan.
 
 import { WsserverError } from "../../../dist/client.js";
+import { invalidChoice } from "../state/tasks.js";
 import { confirmMove } from "../writes/move-dialog.js";
 import { shareFields, shareOf } from "../writes/share-fields.js";
 import { isRunning } from "./canary-steps.js";
@@ -32,8 +33,7 @@ export function askToWiden(workspace, target, { percent, guard }, verdict) {
     prepare: (choices) => {
       const share = shareOf(choices);
       if (!share.percent) {
-        const message = "Give a percentage below 100. To reach everyone, use Complete.";
-        throw new WsserverError({ code: -32602, message });
+        throw invalidChoice("Give a percentage below 100. To reach everyone, use Complete.");
       }
       return onlyAsStep(workspace, target, "changed", (options) =>
         workspace.client.promote(`${name}@${version}`, label, { ...options, ...share }),

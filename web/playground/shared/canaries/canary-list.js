@@ -1,7 +1,7 @@
 // The canaries of a prompt or of a label, kept current. With none, it is hidden.
 
 import { h, madeForEach } from "../drawing/draw.js";
-import { count, pane, someOf } from "../parts/elements.js";
+import { count, div, pane, remark, someOf } from "../parts/elements.js";
 import { fetchedView } from "../parts/fetched-view.js";
 import { Fetched } from "../state/fetched.js";
 import { canaryCard } from "./canary-card.js";
@@ -38,11 +38,11 @@ export function canaryList(workspace, subject, load, isExpected) {
     nameOf,
     (canary) => canaryCard(workspace, canary),
   );
-  const others = h("p", { class: "muted" }, () => {
+  const others = remark(() => {
     const rest = all().slice(MOST_CHARTED).map(nameOf);
     return rest.length && `And ${count(rest.length, "other")}: ${someOf(rest)}.`;
   });
-  const content = fetchedView(canaries, [h("div", { class: "effects" }, cards), others]);
+  const content = fetchedView(canaries, [div("effects", cards), others]);
   const hidden = () => !hasNews() && !isExpected?.();
   return h("canary-list", { hidden }, pane("Canaries", null, content));
 }

@@ -1,9 +1,10 @@
 // How a draft compares with the version or the file that it would replace.
 
 import { attempt } from "../state/tasks.js";
+import { targetFor } from "../writes/labels.js";
 import { baseOf } from "./drafts.js";
 
-/** @import { Json, Move } from "../../../dist/client.js" */
+/** @import { DraftOptions, Json, Move } from "../../../dist/client.js" */
 /** @import { Workspace } from "../state/workspace.js" */
 /** @import { Base, Draft } from "./drafts.js" */
 
@@ -97,4 +98,16 @@ async function ifPresent(asking) {
 /** Where a draft's partials come from, alike for its preview and its publishing. @param {string} name @param {string} label @param {number | undefined} version */
 export function partialsFrom(name, label, version) {
   return { label, preferLabel: true, base: version ? `${name}@${version}` : undefined };
+}
+
+/**
+ * Where a draft's partials and files of cases come from: the same as for its preview in Write.
+ * @param {Workspace} workspace @param {string} name @param {Lineage} draft
+ * @returns {Promise<DraftOptions>}
+ */
+export async function originOfDraft(workspace, name, draft) {
+  if (!workspace.hasStore) return { base: workspace.prompts?.get(name)?.path && name };
+  const label = targetFor(workspace, draft.label);
+  const { parents } = await statusInStore(workspace, name, { ...draft, label });
+  return partialsFrom(name, label, parents[0]);
 }

@@ -9,6 +9,7 @@ import { derived, effect, untracked } from "./reactive.js";
 
 /** @typedef {Node | string | false | 0 | null | undefined} Child */
 /** @typedef {Child | Child[]} Content */
+/** @typedef {Content[] | [() => Content]} Contents What follows an element's attributes. */
 /** @typedef {Record<string, unknown>} Attributes */
 
 /** @type {WeakSet<Node>} The elements that may be edited to match a pattern, or be one. */
@@ -20,7 +21,7 @@ let isBuilding = false;
 /**
  * `on…` keys are listeners, and the rest attributes; one that is false or missing is left out.
  * @template {keyof HTMLElementTagNameMap | `${string}-${string}`} Tag
- * @param {Tag} tag @param {Attributes} [attributes] @param {Content[] | [() => Content]} content
+ * @param {Tag} tag @param {Attributes} [attributes] @param {Contents} content
  * @returns {Tag extends keyof HTMLElementTagNameMap ? HTMLElementTagNameMap[Tag] : HTMLElement}
  */
 export function h(tag, attributes = {}, ...content) {

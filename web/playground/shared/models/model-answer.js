@@ -3,7 +3,7 @@
 import { h } from "../drawing/draw.js";
 import { derived, isSame, observed } from "../drawing/reactive.js";
 import { copy } from "../parts/clipboard.js";
-import { badge, button, count, muted, notice, remark } from "../parts/elements.js";
+import { badge, button, count, div, muted, notice, remark } from "../parts/elements.js";
 import { ModelCall, throttled } from "./model-call.js";
 
 /** @import { Answer, DraftOptions, Json } from "../../../dist/client.js" */
@@ -90,7 +90,7 @@ export function modelAnswer(workspace, question, onGrowth) {
       "data-state": () => state.call?.state,
       class: () => !!mark() && "old",
     },
-    h("div", { class: "tools" }, () => state.call && head()),
+    div("tools", () => state.call && head()),
     h("pre", {}, text),
     h("div", { class: "ending", role: "status" }, foot),
   );

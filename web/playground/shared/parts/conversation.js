@@ -2,7 +2,7 @@
 
 import { h } from "../drawing/draw.js";
 import { download } from "./clipboard.js";
-import { button, count, muted, notice } from "./elements.js";
+import { button, count, div, muted, notice } from "./elements.js";
 import { fetchedView } from "./fetched-view.js";
 
 /** @import { Json, Result } from "../../../dist/client.js" */
@@ -15,7 +15,7 @@ const OWN_FILE = "wsserver:///";
  * @param {Fetched<any, any>} rendering @param {() => string | false} why In place of an error's words.
  */
 export function conversation(rendering, why) {
-  const messages = h("div", { class: "messages" }, () => {
+  const messages = div("messages", () => {
     /** @type {Result | undefined} */
     const result = rendering.shown();
     return (

@@ -2,7 +2,7 @@
 
 import { h } from "../drawing/draw.js";
 import { changed } from "../drawing/reactive.js";
-import { button } from "./elements.js";
+import { button, div } from "./elements.js";
 
 /** @import { Child } from "../drawing/draw.js" */
 
@@ -25,7 +25,7 @@ export function openDialog(title, content, action) {
   };
   const cancel = action?.cancel ?? button(action ? "Cancel" : "Close", () => {});
   cancel.addEventListener("click", () => dialog.close());
-  const buttons = h("div", { class: "buttons" }, cancel, action?.submit);
+  const buttons = div("buttons", cancel, action?.submit);
   // A focused field would bring up a phone's keyboard, over the buttons.
   const isSummaryFirst = !!action?.summary && matchMedia("(pointer: coarse)").matches;
   const onclose = () => {
@@ -41,8 +41,8 @@ export function openDialog(title, content, action) {
       "form",
       { onsubmit },
       h("h2", isSummaryFirst ? { tabindex: -1, autofocus: true } : {}, title),
-      h("div", { class: "content" }, content),
-      h("div", { class: "foot" }, action?.summary, buttons),
+      div("content", content),
+      div("foot", action?.summary, buttons),
     ),
   );
   document.body.append(dialog);

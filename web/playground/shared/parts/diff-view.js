@@ -1,9 +1,11 @@
 import { h } from "../drawing/draw.js";
-import { button, count, remark } from "./elements.js";
+import { button, count, div, remark } from "./elements.js";
+
+/** @typedef {{path: string, diff: string}} FileDiff */
 
 const LINES_AT_A_TIME = 2000;
 
-/** @param {{path: string, diff: string}[]} files As wsserver/diff gives them. */
+/** @param {FileDiff[]} files As wsserver/diff gives them. */
 export function diffView(files) {
   if (files.length === 0) return remark("These are the same.");
   const views = files.map(({ path, diff }) => {
@@ -11,7 +13,7 @@ export function diffView(files) {
     const shown = linesView(lines.filter((line) => !line.startsWith("\\")));
     return h("figure", { class: "diff" }, h("figcaption", {}, path), shown);
   });
-  return h("div", { class: "diffs" }, views);
+  return div("diffs", views);
 }
 
 /** @param {string[]} lines @returns {HTMLElement[]} */
@@ -27,12 +29,11 @@ function linesView(lines) {
     `${count(rest.length, "more line")} `,
     button("Show more", show, { class: "link" }),
   ];
-  return [...first, h("div", { class: "hunk" }, more)];
+  return [...first, div("hunk", more)];
 }
 
 /** @param {string} line */
 function lineView(line) {
-  if (line.startsWith("@@"))
-    return h("div", { class: "hunk" }, `From line ${line.match(/\+(\d+)/)?.[1]}`);
+  if (line.startsWith("@@")) return div("hunk", `From line ${line.match(/\+(\d+)/)?.[1]}`);
   return h(line.startsWith("+") ? "ins" : line.startsWith("-") ? "del" : "div", {}, line);
 }

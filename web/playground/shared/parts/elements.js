@@ -2,10 +2,31 @@
 
 import { h } from "../drawing/draw.js";
 
-/** @import { Attributes, Child, Content } from "../drawing/draw.js" */
+/** @import { Attributes, Child, Content, Contents } from "../drawing/draw.js" */
 
 const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const NAMES_SHOWN = 5;
+
+/** @param {string} kind Its class. @param {Contents} content */
+export function div(kind, ...content) {
+  return h("div", { class: kind }, ...content);
+}
+
+/** @param {string} text @param {Attributes} [more] */
+export function submitButton(text, more = {}) {
+  return h("button", { type: "submit", class: "primary", ...more }, text);
+}
+
+/** @param {string} text @param {Attributes} attributes */
+export function checkbox(text, attributes) {
+  return h("label", { class: "check" }, h("input", { type: "checkbox", ...attributes }), text);
+}
+
+/** @param {Content[]} items */
+export function bulletList(items) {
+  const lines = items.map((item) => item && h("li", {}, item));
+  return h("ul", {}, lines);
+}
 
 /** @param {string} text @param {(event: MouseEvent) => unknown} onclick @param {Attributes} [more] */
 export function button(text, onclick, more = {}) {
@@ -40,12 +61,12 @@ export function notice(tone, ...content) {
   return h("div", { class: `notice ${tone}` }, ...content);
 }
 
-/** A paragraph of lesser importance. @param {...Content} content */
+/** A paragraph of lesser importance. @param {Contents} content */
 export function remark(...content) {
   return h("p", { class: "muted" }, ...content);
 }
 
-/** @param {...Content} content */
+/** @param {Contents} content */
 export function muted(...content) {
   return h("span", { class: "muted" }, ...content);
 }

@@ -1,20 +1,23 @@
 // What the pages have in common.
 
 import { h } from "../drawing/draw.js";
-import { emptyState, notice, remark } from "./elements.js";
+import { div, emptyState, notice, remark } from "./elements.js";
 
 /** @import { Child, Content } from "../drawing/draw.js" */
 /** @import { Workspace } from "../state/workspace.js" */
 
 /** @param {string} title @param {string} about @param {...Child} controls */
 export function pageHead(title, about, ...controls) {
-  return h(
-    "div",
-    { class: "page-head" },
-    h("a", { class: "back", href: "#" }, "‹ All prompts"),
+  return div(
+    "page-head",
+    backLink(),
     h("div", {}, h("h1", {}, title), remark(about)),
-    h("div", { class: "tools" }, controls),
+    div("tools", controls),
   );
+}
+
+export function backLink() {
+  return h("a", { class: "back", href: "#" }, "‹ All prompts");
 }
 
 /** @param {string} href @param {string} key @param {string | false} current @param {Content} content */

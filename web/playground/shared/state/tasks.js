@@ -1,6 +1,6 @@
 // Small tools for work that waits on the server.
 
-/** @import { WsserverError } from "../../../dist/client.js" */
+import { WsserverError } from "../../../dist/client.js";
 
 /**
  * Runs `work` one at a time. Any number of calls during a run become one more run after it, so
@@ -40,6 +40,11 @@ export function attempt(call) {
 /** Whether the server failed to answer, as opposed to refusing. @param {Error} error */
 export function isTemporary({ name }) {
   return ["Unavailable", "TimedOut", "InternalError"].includes(name);
+}
+
+/** The page's own refusal of what was typed into a dialog. @param {string} message */
+export function invalidChoice(message) {
+  return new WsserverError({ code: -32602, message });
 }
 
 /** Browsers give `randomUUID` only to pages on HTTPS or localhost. */

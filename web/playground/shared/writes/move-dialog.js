@@ -4,7 +4,16 @@ import { describeEvent, describeResult } from "../canaries/canary-steps.js";
 import { h, madeFor } from "../drawing/draw.js";
 import { derived, effect, tracked, untracked } from "../drawing/reactive.js";
 import { openDialog } from "../parts/dialog.js";
-import { button, count, labelled, notice, remark } from "../parts/elements.js";
+import {
+  button,
+  checkbox,
+  count,
+  div,
+  labelled,
+  notice,
+  remark,
+  submitButton,
+} from "../parts/elements.js";
 import { fetchedView } from "../parts/fetched-view.js";
 import { toast } from "../parts/toast.js";
 import {
@@ -40,6 +49,7 @@ import { untestedNotice } from "./untested-notice.js";
  */
 
 const MOVED = "Something else changed first, so this is a new plan. It has not been sent.";
+const LOST = "The reply was lost, but the change was made";
 const PROGRESS = {
   sending: "Sent. Waiting for the reply…",
   checking: "No reply came. Finding out whether the change was made…",
@@ -80,24 +90,15 @@ export function confirmMove(workspace, proposal) {
       failure && notice("error", failure),
       state === "moved" && notice("warning", MOVED),
       (state === "sending" || state === "checking") && notice("info", PROGRESS[state]),
-      receipt &&
-        notice(
-          "info",
-          `The reply was lost, but the change was made: ${endingOf(proposal, receipt)}.`,
-        ),
+      receipt && notice("info", `${LOST}: ${endingOf(proposal, receipt)}.`),
     ];
   });
   const moves = h("div", { class: "moves", "aria-live": "polite" }, () => {
     const [now, error] = [shown(), plan.error()];
     if (now) return summaryOf(workspace, now, isOfMany(proposal, changes()), refusal());
     // No merge gets past a canary that is in the way.
-    const isEditConflict = error?.name === "Conflict" && !error.data?.canaries;
-    return (
-      write.state === "refused" &&
-      isEditConflict &&
-      onConflict &&
-      button("Review their change", review)
-    );
+    const mayMerge = onConflict && error?.name === "Conflict" && !error.data?.canaries;
+    return write.state === "refused" && mayMerge && button("Review their change", review);
   });
   // Without the revision, so that a change to another prompt leaves a long diff as it is.
   const effects = derived(() => {
@@ -106,31 +107,22 @@ export function confirmMove(workspace, proposal) {
     const { changes, kept, warnings } = now.receipt;
     return { receipt: { changes, kept, warnings }, undone: now.undone };
   });
-  const details = h("div", { class: "effects" }, () => {
+  const details = div("effects", () => {
     const now = effects();
     return now && (isOfMany(proposal, now.receipt.changes) ? releaseDetailsOf : detailsOf)(now);
   });
   // Made anew for each plan, so that a tick never carries over to another.
-  const ticks = h(
-    "div",
-    { class: "checks" },
+  const ticks = div(
+    "checks",
     madeFor(() => isShown() && toAccept(proposal, write), ticksFor),
   );
 
-  const submit = h(
-    "button",
-    {
-      type: "submit",
-      class: "primary",
-      hidden: () => write.phase === "done",
-      disabled: () => !(isShown() && changes().length && !refusal() && workspace.isConnected),
-    },
-    verb,
-  );
+  const hidden = () => write.phase === "done";
+  const isReady = () => isShown() && changes().length && !refusal() && workspace.isConnected;
   const dialog = openDialog(title, [inputs, untestedNotice(workspace, shown), details], {
-    submit,
+    submit: submitButton(verb, { hidden, disabled: () => !isReady() }),
     cancel: h("button", { type: "button" }, () => (disabled() ? "Close" : "Cancel")),
-    summary: [outcome, fetchedView(plan, moves, { hidden: () => write.phase === "done" }), ticks],
+    summary: [outcome, fetchedView(plan, moves, { hidden }), ticks],
     onSubmit: () => {
       const [allowBreaking, overwrite, skipTests] = ["breaking", "overwrite", "untested"].map(
         (kind) => (ticks.querySelector(`.${kind}:checked`) ? true : undefined),
@@ -139,6 +131,7 @@ export function confirmMove(workspace, proposal) {
     },
   });
   choose();
+  effect(dialog, () => dialog.setAttribute("data-state", write.state));
   effect(dialog, () => {
     const history = plan.value()?.history;
     if (history) proposal.onHistory?.(history);
@@ -205,11 +198,7 @@ function summaryOf(workspace, plan, isOfMany, refusal) {
     changes.some(({ canary }) => canary) && remark(remarksOn(changes).join(" ")),
     !changes.length && remark("This would change nothing."),
     refusal && notice("info", refusal, !isOfMany && " Another label will do."),
-    warnings.length &&
-      notice(
-        "warning",
-        warnings.map((each) => h("p", {}, each)),
-      ),
+    warnings.length && notice("warning", ...warnings.map((each) => h("p", {}, each))),
   ];
 }
 
@@ -253,6 +242,8 @@ function toAccept({ onlyWarns, isRollback }, write) {
 /** @param {ReturnType<typeof toAccept> | false} reasons */
 function ticksFor(reasons) {
   if (!reasons) return undefined;
+  /** @param {string} text @param {string} [kind] */
+  const tick = (text, kind) => checkbox(text, { required: true, class: kind });
   return [
     reasons.isNewPlan && tick("I have read the new plan"),
     reasons.breaks.length && tick("Go ahead anyway", "breaking"),
@@ -260,14 +251,4 @@ function ticksFor(reasons) {
     reasons.untested.length && tick("Skip the tests", "untested"),
     reasons.goesFurther && tick("Take the base back too"),
   ];
-}
-
-/** @param {string} text @param {string} [kind] */
-function tick(text, kind) {
-  return h(
-    "label",
-    { class: "check" },
-    h("input", { type: "checkbox", required: true, class: kind }),
-    text,
-  );
 }

@@ -5,6 +5,7 @@ import { h } from "../drawing/draw.js";
 import { diffView } from "../parts/diff-view.js";
 import {
   badge,
+  bulletList,
   count,
   figure,
   labelBadge,
@@ -175,9 +176,8 @@ function listNotice(tone, title, lines = []) {
 
 /** @param {string[]} lines */
 export function boundedList(lines) {
-  const items = lines.slice(0, MOST_LISTED).map((each) => h("li", {}, each));
-  const more = lines.length - items.length;
-  return h("ul", {}, items, more && h("li", {}, `and ${figure(more)} more`));
+  const more = lines.length - MOST_LISTED;
+  return bulletList([...lines.slice(0, MOST_LISTED), more > 0 && `and ${figure(more)} more`]);
 }
 
 /** @param {Move} move */

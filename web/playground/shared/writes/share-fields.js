@@ -1,8 +1,8 @@
 // The fields that make a promotion a canary.
 
-import { WsserverError } from "../../../dist/client.js";
 import { h } from "../drawing/draw.js";
-import { labelled } from "../parts/elements.js";
+import { div, labelled } from "../parts/elements.js";
+import { invalidChoice } from "../state/tasks.js";
 
 /** @import { CanaryOptions } from "../../../dist/client.js" */
 /** @import { Choices } from "./planned-write.js" */
@@ -22,9 +22,8 @@ export function shareFields({ percent, guard = true } = {}) {
     box.disabled = percentIn(input.value) === 100;
   };
   box.disabled = !percent;
-  return h(
-    "div",
-    { class: "share" },
+  return div(
+    "share",
     labelled("Percent of keys", input),
     h("label", { class: "check" }, box, "Guard: roll back if it proves worse"),
   );
@@ -34,8 +33,7 @@ export function shareFields({ percent, guard = true } = {}) {
 export function shareOf({ percent: text = "", guard }) {
   const percent = percentIn(text);
   if (percent > 0 && percent <= 100) return percent === 100 ? {} : { percent, guard: !!guard };
-  const message = "The percentage is a number from 0.01 to 100, with up to two decimals.";
-  throw new WsserverError({ code: -32602, message });
+  throw invalidChoice("The percentage is a number from 0.01 to 100, with up to two decimals.");
 }
 
 /** NaN if it is not one. @param {string} text */

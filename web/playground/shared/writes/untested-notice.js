@@ -3,7 +3,7 @@
 import { targetOf } from "../canaries/canary-steps.js";
 import { h } from "../drawing/draw.js";
 import { derived, drawNow, effect, observed, untracked, whenRemoved } from "../drawing/reactive.js";
-import { button, count, notice, remark } from "../parts/elements.js";
+import { button, count, div, notice, remark } from "../parts/elements.js";
 import { attempt } from "../state/tasks.js";
 import { boundedList } from "./plan-view.js";
 
@@ -51,7 +51,7 @@ export function untestedNotice(workspace, plan) {
     const [text, act] = state.run?.isRunning ? ["Stop", stop] : ["Run the cases", runAll];
     return [
       h("div", {}, h("strong", {}, "What is untested"), boundedList(lines)),
-      h("div", { class: "tools" }, button(text, act, { "data-key": "run" })),
+      div("tools", button(text, act, { "data-key": "run" })),
     ];
   });
   const results = h("div", { class: "effects", role: "status" }, () => {
