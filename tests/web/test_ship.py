@@ -62,7 +62,8 @@ async def test_signing_in_and_what_each_scope_is_told(visit, guarded):
     await sign_in(page, "wrong")
     await expect(page.get_by_text("That token is unknown")).to_be_visible()
     await sign_in(page, keys["read"])
-    await expect(page.get_by_text("the token read has the scope read")).to_be_visible()
+    reason = "editing takes the scope write, and the token read has the scope read"
+    await expect(page.get_by_text(reason)).to_be_visible()
     await expect(field(page, "Source")).not_to_be_editable()
 
     await button(page, "Sign out").click()

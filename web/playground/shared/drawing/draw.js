@@ -1,9 +1,12 @@
 // Builds the page from elements and text nodes. Nothing is ever parsed as HTML.
 //
-// A view is a function that runs once, and returns an element. What can change is given as a
-// function: an attribute's value, or all of an element's content. Content that is built again is
-// only a pattern, which the page is edited to match, so focus, selection, scrolling and open
-// `details` stay. A listener in such content must therefore find its element through its event.
+// A view is a function that runs once, and returns an element. Whatever can change is given as a
+// function: an attribute's value, or all of an element's content.
+//
+// Content that is built again is only a pattern, which the page is edited to match, so focus,
+// selection, scrolling and open `details` stay. A listener in such content must therefore find its
+// element through its event. An element that was made elsewhere, or has functions of its own, is
+// placed as it is; return it directly, since wrapping it in a new element would move it.
 
 import { derived, effect, untracked } from "./reactive.js";
 
