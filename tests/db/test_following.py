@@ -115,7 +115,7 @@ async def test_an_emptied_database_takes_no_prompts_away_until_it_is_written(
 )
 async def test_a_database_that_is_not_whole_is_unavailable(client, store, request, loss):
     await client.publish("p", "kept")
-    await asyncio.to_thread(execute, store, request, loss)
+    await execute(store, request, loss)
     for call in (client.history, lambda: client.publish("p", "x"), lambda: client.source("q@1")):
         with pytest.raises(Unavailable):
             await call()

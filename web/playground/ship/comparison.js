@@ -91,8 +91,11 @@ export function comparison(workspace, name, history, choice) {
 
 /** @param {Workspace} workspace @param {string[]} references @returns {Promise<Compared>} */
 async function compare({ client }, [from, to]) {
-  const asking = [client.diff(from, to), client.source(from), client.source(to)];
-  const [{ breaks, files }, ...sources] = await Promise.all(asking);
+  const [{ breaks, files }, ...sources] = await Promise.all([
+    client.diff(from, to),
+    client.source(from),
+    client.source(to),
+  ]);
   /** @type {Argument[]} */
   const all = sources.flatMap(({ prompt }) => prompt.arguments);
   return { breaks, files, declared: [...new Map(all.map((each) => [each.name, each])).values()] };

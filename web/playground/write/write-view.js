@@ -109,6 +109,7 @@ export function writeView(workspace, selected) {
     const text = edited()?.text;
     return text === undefined || whyReadOnly() ? undefined : { text, origin: origin() };
   });
+  /** @type {() => import("../../dist/client.js").Problem[]} */
   const problems = derived(() => [
     ...preview.problems(),
     ...markers().map((line) => ({ file: file(), line, severity: "error", message: MARKER })),

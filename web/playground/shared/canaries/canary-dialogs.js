@@ -80,7 +80,7 @@ async function onlyAsStep(workspace, target, event, call) {
   const { client } = workspace;
   const { name, label, version } = target;
   const history = await client.history(name);
-  if (history.canaries[label]?.version !== version) throw notRunning(target, history);
+  if (history.canaries?.[label]?.version !== version) throw notRunning(target, history);
   return async (options) => {
     const receipt = await call(options);
     // It can end between the two calls.

@@ -30,12 +30,12 @@ export async function loadSelected({ client, prompts, hasStore }, { name, at }) 
     // A node serves from memory while its database is down, so this may fail alone.
     const { value, error } = await attempt(client.history(name));
     Object.assign(selected, { history: value, historyError: error });
-    if (!at && value && !value.labels.production) selected.at = "latest";
+    if (!at && value && !value.labels?.production) selected.at = "latest";
     if (isArchived(selected)) return selected;
   }
   const { value, error } = await attempt(client.source(`${name}@${selected.at}`));
   if (error && isTemporary(error)) throw error;
-  return { ...selected, ...value, sourceError: error };
+  return { ...selected, .../** @type {Json} */ (value), sourceError: error };
 }
 
 /** @param {Selected} selected */
