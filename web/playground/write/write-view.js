@@ -109,10 +109,11 @@ export function writeView(workspace, selected) {
     const text = edited()?.text;
     return text === undefined || whyReadOnly() ? undefined : { text, origin: origin() };
   });
-  /** @type {() => import("../../dist/client.js").Problem[]} */
+  /** @param {number} line @returns {import("../../dist/client.js").Problem} */
+  const markerProblem = (line) => ({ file: file(), line, severity: "error", message: MARKER });
   const problems = derived(() => [
     ...preview.problems(),
-    ...markers().map((line) => ({ file: file(), line, severity: "error", message: MARKER })),
+    ...markers().map(markerProblem),
   ]);
 
   const editor = new CodeEditor((text) => {
