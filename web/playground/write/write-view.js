@@ -111,10 +111,7 @@ export function writeView(workspace, selected) {
   });
   /** @param {number} line @returns {import("../../dist/client.js").Problem} */
   const markerProblem = (line) => ({ file: file(), line, severity: "error", message: MARKER });
-  const problems = derived(() => [
-    ...preview.problems(),
-    ...markers().map(markerProblem),
-  ]);
+  const problems = derived(() => [...preview.problems(), ...markers().map(markerProblem)]);
 
   const editor = new CodeEditor((text) => {
     const before = edited();
