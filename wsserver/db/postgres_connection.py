@@ -103,7 +103,11 @@ class Connection:
 
     async def for_each(self, sql: str, rows: Iterable[Row]) -> None:
         def execute(some: list[Row]) -> None:
-            self._driver.cursor().executemany(_numbered(sql), map(_untyped, some))
+            # `executemany` sets up a pipeline, which costs more than one row does.
+            if len(some) == 1:
+                self._driver.execute(_numbered(sql), _untyped(some[0]))
+            else:
+                self._driver.cursor().executemany(_numbered(sql), map(_untyped, some))
 
         for some in in_batches(rows, size_of_row):
             await self._in_thread(partial(execute, some), STATEMENT_SECONDS)
