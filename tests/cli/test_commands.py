@@ -206,3 +206,11 @@ async def test_the_log_shows_what_reorders_or_breaks_a_line(folder, format):
         line = (await server.stderr.readline()).decode()
     assert "\\u202e" in line
     assert set(line).isdisjoint(REORDERING)
+
+
+@pytest.mark.slow
+async def test_serve_and_watch_can_print_json(folder):
+    async with process(*WSSERVER, "serve", folder, "--port", 0, "--log-format", "json") as server:
+        url = orjson.loads(await server.stdout.readline())["url"]
+        async with process(*WSSERVER, "watch", "--json", "--url", url) as watching:
+            assert orjson.loads(await watching.stdout.readline())["revision"] == 1

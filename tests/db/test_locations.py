@@ -290,6 +290,11 @@ async def test_a_mistaken_location_is_refused_unprinted_and_makes_no_file(store,
     assert ("hunter2" in message, [*tmp_path.iterdir()]) == (False, before)
 
 
+@pytest.mark.parametrize("value", ["false", "require"])
+async def test_another_drivers_word_for_tls_is_named(value):
+    assert "sslmode" in await refusal(f"postgresql://127.0.0.1/prompts?ssl={value}")
+
+
 @pytest.mark.parametrize("path", ["postgres.db", "me@home.db", "user=1/prompts.db", "12:00.db"])
 async def test_an_unusual_path_is_still_a_file(path, tmp_path):
     (tmp_path / "user=1").mkdir()

@@ -147,6 +147,25 @@ async def test_a_folder_and_clients_with_no_name(start, stack, folder, agent, by
     assert (found["nameless"], len(found["nodes"])) == (2, 1)
 
 
+async def test_the_commands_say_when_a_replica_confirms_and_reports_nothing(
+    node, tmp_path, by_hand
+):
+    client = await node(tmp_path / "store.db")
+    await by_hand(client.server)
+    work = write(tmp_path / "work", {"p.toml": 'prompt = "Hi"'})
+    for arguments in (["import", work, "--wait"], ["stats"]):
+        done = await command(*arguments, "--url", client.server.url)
+        assert (done.returncode, "1 unnamed replica" in done.stderr) == (0, True), done
+
+
+async def test_a_registry_that_is_entered_and_served_is_one_node(stack, tmp_path):
+    registry = await stack.enter_async_context(wsserver.Registry(store=tmp_path / "store.db"))
+    async with wsserver.serve(registry, port=0) as server, wsserver.connect(server.url) as client:
+        await client.publish("p", "Hi")
+        assert len((await client.clients())["nodes"]) == 1
+    assert (await registry.get("p")).text == "Hi"
+
+
 async def test_a_reader_of_changes_is_current_once_it_has_taken_them(node, tmp_path):
     client = await node(tmp_path / "store.db")
     changes = client.changes()

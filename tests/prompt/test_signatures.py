@@ -194,7 +194,8 @@ async def test_a_value_arrives_as_its_annotation_says(hint, kind, value):
         (set[Any], [[1]], "unhashable"),
         (Visit, {"day": 1}, "must be str"),
         (list[Tree], [1], "a Tree is given as an object"),
-        (timedelta, "soon", "valid timedelta"),
+        (timedelta, "Pause", "valid timedelta"),
+        *[(timedelta, text, "no months or years") for text in ("soon", "P1M", "P1YT1H", "1:30")],
         (Image, "https://pictures.invalid/a.png", "never fetched"),
     ],
 )
@@ -208,6 +209,8 @@ async def test_a_value_that_does_not_fit_is_the_callers_error(hint, value, reaso
     [
         (Aliased, WITH_ALIASES, Aliased(**WITH_ALIASES)),
         (datetime, "20300102", datetime(2030, 1, 2)),
+        (timedelta, " pt1h30m", timedelta(minutes=90)),
+        (Decimal, "Infinity", Decimal("Infinity")),
         (timedelta, 90, timedelta(seconds=90)),
         (list[int], ["unchecked", None], ["unchecked", None]),
         (Tree | int, '{"planted": "2030-01-02"}', Tree(DAY)),

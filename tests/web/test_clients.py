@@ -201,13 +201,13 @@ async def test_progress_names_a_silent_node(visit, client, node, tmp_path, monke
 
 def silence(node, monkeypatch):
     """From now on, it tells the other nodes nothing."""
-    share = fleet.Fleet._share
+    share = fleet.Fleet._update_row
 
     async def share_unless_silenced(self, *arguments, **options):
         if self.port != node.server.port:
             await share(self, *arguments, **options)
 
-    monkeypatch.setattr(fleet.Fleet, "_share", share_unless_silenced)
+    monkeypatch.setattr(fleet.Fleet, "_update_row", share_unless_silenced)
 
 
 @pytest.mark.slow

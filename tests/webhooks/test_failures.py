@@ -120,7 +120,7 @@ async def test_a_post_times_out(node, file, receiver, monkeypatch, caplog):
     receiver.replies = [receiver.hang]
     await (await node(file, receiver.url)).publish("p", "a")
     await settled(file, 1)
-    assert "no answer in 0.5 s" in caplog.text
+    assert f"no answer in {seconds(0.5):g} s" in caplog.text
 
 
 async def test_a_redirect_is_not_followed(node, file, receiver, caplog):

@@ -36,6 +36,10 @@ class Conninfo:
         for_libpq, settings = [], {}
         for pair in filter(None, query.split("&")):
             key, *values = map(unquote, pair.split("="))
+            if key == "ssl" and values != ["true"]:
+                raise SetupError(
+                    "--store: write sslmode=require or sslmode=disable in place of ssl"
+                )
             if key in _LIBPQ_KEYS or len(values) != 1:
                 for_libpq.append(pair)
             elif key not in _IGNORED_KEYS:

@@ -1,6 +1,7 @@
 """What a Python annotation means for an argument: its type, and how pydantic is to read it."""
 
 import dataclasses
+import re
 import typing
 from collections import abc
 from collections.abc import Callable
@@ -142,7 +143,9 @@ def _readable(hint: Any, enclosing: tuple[type, ...]) -> Any:
         # pydantic would take "20300102" for a number of seconds since 1970.
         return _read_by(kind.fromisoformat)
     if kind is timedelta:
-        return Annotated[timedelta, BeforeValidator(_as_seconds)]
+        return Annotated[timedelta, BeforeValidator(_as_duration)]
+    if kind is Decimal:
+        return Annotated[Decimal, Field(allow_inf_nan=True)]
     if kind in _SENT_AS_TEXT:
         return kind
     if _is_subclass(kind, (Enum, *_SCALARS, *_SENT_AS_TEXT)):
@@ -339,10 +342,14 @@ def _decoded(value: Any) -> Any:
     return orjson.loads(value) if isinstance(value, str) else value
 
 
-def _as_seconds(value: Any) -> Any:
+def _as_duration(value: Any) -> Any:
     with suppress(ValueError):
         return to_number(value)
-    return value
+    text = as_text(value).strip().upper()
+    # pydantic would guess the length of a month or a year, and whether "1:30" has hours.
+    if not re.fullmatch(r"-?P[^YM]*(T.*)?", text):
+        raise ValueError("give seconds, or an ISO 8601 duration with no months or years")
+    return text
 
 
 def _as_media(kind: type, value: Any) -> Any:
