@@ -152,8 +152,8 @@ async def test_the_commands_say_when_a_replica_confirms_and_reports_nothing(
 ):
     client = await node(tmp_path / "store.db")
     await by_hand(client.server)
-    work = write(tmp_path / "work", {"p.toml": 'prompt = "Hi"'})
-    for arguments in (["import", work, "--wait"], ["stats"]):
+    work = write(tmp_path / "work", {"p.md": "Hi"})
+    for arguments in (["push", work, "--wait"], ["stats"]):
         done = await command(*arguments, "--url", client.server.url)
         assert (done.returncode, "1 unnamed replica" in done.stderr) == (0, True), done
 
