@@ -178,7 +178,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_manual_lists_exactly_the_methods_and_their_scopes():
-    assert TEXT["methods.md"] == reference.current_page(), "run: python -m tests.reference"
+    assert TEXT["methods.md"] == reference.current_page(), "run: make generate"
     listed = dict(re.findall(r"^\| \[`(.+)`]\S+ \| (\w+) \|", TEXT["methods.md"], re.MULTILINE))
     assert listed == {name: str(method.scope) for name, method in METHODS.items()}
 

@@ -178,7 +178,7 @@ function sleep(milliseconds, signal) {
 }
 
 // client/generated/methods.ts
-var RELEASE = "0.2.0";
+var RELEASE = "0.3.0";
 var MAX_ROLLOUT_LABELS = 1e3;
 var METHOD_NOT_FOUND = -32601;
 var ERROR_CODES = {

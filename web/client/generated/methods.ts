@@ -2,7 +2,7 @@
 
 import type * as results from "./results.js";
 
-export const RELEASE = "0.2.0";
+export const RELEASE = "0.3.0";
 export const MAX_ROLLOUT_LABELS = 1000;
 export const METHOD_NOT_FOUND = -32601;
 export const ERROR_CODES = {

@@ -1,5 +1,5 @@
 import type * as results from "./results.js";
-export declare const RELEASE = "0.2.0";
+export declare const RELEASE = "0.3.0";
 export declare const MAX_ROLLOUT_LABELS = 1000;
 export declare const METHOD_NOT_FOUND = -32601;
 export declare const ERROR_CODES: {
