@@ -43,9 +43,11 @@ class Node:
         return await Writer(self.catalog.writable_store(), options, rules).end_canary(split)
 
     def _collect_renders(self) -> None:
+        served = []
         for rendered, count in self.catalog.take_rendered():
             if isinstance(rendered, Arm):
                 split = rendered.split
                 self.guard.add_renders(split.salt, split.since, rendered.side, count)
                 rendered = rendered.prompt
-            self.fleet.counts.add_served(rendered, count)
+            served.append((rendered, count))
+        self.fleet.counts.add_served(served)

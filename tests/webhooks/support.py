@@ -11,7 +11,7 @@ import psycopg
 from aiohttp import web
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support import eventually, free_port
+from tests.support import eventually, free_port, until
 
 HIDDEN = "T0-hush-hush"
 
@@ -77,8 +77,7 @@ async def metrics(server, position=1):
 
 
 async def until_metrics(server, position=1, **expected):
-    while not expected.items() <= (await metrics(server, position)).items():
-        await asyncio.sleep(0.005)
+    await until(lambda: metrics(server, position), lambda found: expected.items() <= found.items())
 
 
 async def sql(store, statement):
@@ -98,8 +97,7 @@ def _in_sqlite(store, statement):
 
 
 async def until_sql(store, condition):
-    while not await sql(store, f"SELECT 1 FROM wsserver_webhooks WHERE {condition}"):
-        await asyncio.sleep(0.005)
+    await until(lambda: sql(store, f"SELECT 1 FROM wsserver_webhooks WHERE {condition}"), bool)
 
 
 async def settled(store, revision):

@@ -43,10 +43,12 @@ class Counts:
         for prompt in prompts:
             self._tally(prompt.name, prompt.digest)
 
-    def add_served(self, prompt: Prompt, count: int) -> None:
-        tally = self._tally(prompt.name, prompt.digest)
-        tally.servers += count
-        tally.last = timestamp()
+    def add_served(self, served: Iterable[tuple[Prompt, int]]) -> None:
+        now = timestamp()
+        for prompt, count in served:
+            tally = self._tally(prompt.name, prompt.digest)
+            tally.servers += count
+            tally.last = now
 
     def add_reported(self, reported: Iterable[tuple[str, str, int]]) -> None:
         now = timestamp()
