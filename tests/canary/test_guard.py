@@ -13,9 +13,9 @@ from tests.canary.conftest import KEYS, canary_of, chosen, chosen_by
 from tests.canary.simulation import SKEWED, calls_until_ended
 from tests.client import drivers
 from tests.support import eventually, free_port, request, until
-from tests.timing import NEVER
+from tests.timing import NEVER, seconds
 from wsserver.canary import evidence
-from wsserver.canary.outcomes import no_figures
+from wsserver.canary.outcomes import OutcomeTable, no_figures
 from wsserver.client import reporting
 from wsserver.prompt.canary import Split
 
@@ -150,6 +150,23 @@ async def test_the_guard_ends_only_the_canary_that_it_judged(client, node, store
         for percent in (20, 100):
             await client.promote("a@3", "production", percent=percent)
             assert (await guarding.end_canary(judged, "Late"))["changes"] == []
+
+
+async def test_a_node_that_stops_during_a_save_adds_no_figure_twice(client, store, monkeypatch):
+    await client.promote("a@staging", "production", percent=10)
+    committed, stopping, add = asyncio.Event(), asyncio.Event(), OutcomeTable.add
+
+    async def add_and_linger(table, split, unsaved):
+        await add(table, split, unsaved)
+        committed.set()
+        await stopping.wait()
+
+    monkeypatch.setattr(OutcomeTable, "add", add_and_linger)
+    async with wsserver.Registry(store=store) as embedded:
+        await embedded.get("a")
+        await committed.wait()
+        asyncio.get_running_loop().call_later(seconds(0.05), stopping.set)
+    assert (await canary_of(client))["keylessRenders"] == 1
 
 
 async def test_strangers_cannot_report(client, node, store, caplog):

@@ -145,14 +145,23 @@ class Guard:
             return
         if self._splits:
             self._collect_renders()
+        # Shielded, since after a cancellation during the commit it would all be added again.
+        if failure := await asyncio.shield(self._save(self._table)):
+            raise failure
+
+    async def _save(self, table: OutcomeTable) -> Unavailable | None:
+        """The failure is returned, since a cancelled caller is not there to catch it."""
         async with self._saving:
             for split in [*self._unsaved]:
                 unsaved = self._unsaved.pop(split)
                 try:
-                    await self._table.add(split, unsaved)
-                except BaseException:
+                    await table.add(split, unsaved)
+                except BaseException as error:
                     self._put_back(split, unsaved)
+                    if isinstance(error, Unavailable):
+                        return error
                     raise
+        return None
 
     def _put_back(self, split: Split, taken: Unsaved) -> None:
         unsaved = self._unsaved[split]
@@ -166,8 +175,7 @@ class Guard:
         """By name, for those that have any."""
         if self._table is None:
             return {}
-        # Shielded, since a caller that gave up during the commit would have it all added again.
-        await asyncio.shield(self._try_saving())
+        await self._try_saving()
         last_steps = await self._table.last_steps(names)
         totals = await self._table.totals({each.step.split for each in last_steps})
         found = defaultdict(list)
