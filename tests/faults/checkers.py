@@ -40,9 +40,13 @@ class Timeline:
         worst, places = 0.0, self.places(span)
         returns = [self.states[place].at for place in places[1:]]
         for place, returned in zip(places, [*returns, inf], strict=False):
-            if place + 1 < len(self.states) and returned >= span.since:
-                worst = max(worst, min(span.until, returned) - self.states[place + 1].at)
+            if returned >= span.since:
+                worst = max(worst, min(span.until, returned) - self._left_at(place))
         return worst
+
+    def _left_at(self, place):
+        later = (self.states[each] for each in range(place + 1, len(self.states)))
+        return next((each.at for each in later if each.is_restore or each.moves_production), inf)
 
 
 def check_converges(history):

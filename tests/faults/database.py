@@ -17,6 +17,10 @@ CREATE FUNCTION audit.note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
         'revision', head.revision,
         'stamp', head.stamp,
         'is_restore', TG_TABLE_NAME = 'restores',
+        'moves_production', EXISTS (
+            SELECT FROM public.wsserver_labels
+            WHERE label = 'production' AND revision = head.revision
+        ),
         'prompts', (
             SELECT json_object_agg(name, version || ':' || left(digest, 12) || {candidates})
             FROM public.wsserver_labels JOIN public.wsserver_versions USING (name, version)

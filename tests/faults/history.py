@@ -14,6 +14,8 @@ class StoreState:
     # The version and the start of the digest, and the keys that get a candidate, by name.
     prompts: dict
     is_restore: bool = False
+    # A replica is sent nothing for a write to another label, and so keeps its revision.
+    moves_production: bool = True
 
 
 @dataclass

@@ -61,6 +61,15 @@ def test_a_replica_that_ends_absent_behind_or_not_live(history, spans):
     assert broken(history) == {"converges"}
 
 
+def test_a_write_to_another_label_leaves_no_replica_behind(history):
+    history.store.append(StoreState(61, 3, "staged", prompts(4), moves_production=False))
+    timeline = checkers.Timeline(history)
+    assert timeline.seconds_behind(span(61, 99, 60)) == 0
+    # Such as a canary's step that changes the side of none of the keys that are checked.
+    history.store.append(StoreState(80, 4, "stepped", prompts(4)))
+    assert timeline.seconds_behind(span(61, 99, 60)) == 19
+
+
 def test_half_of_a_revision(history):
     history.lives["x"] = [Span(11, 12, 2, {"a": "2:a", "b": "1:b"}, False, "cut off")]
     assert broken(history) == {"atomic_per_revision"}

@@ -17,6 +17,7 @@ def own_cluster():
 async def test_every_guarantee_holds_through_one_episode_of_faults(own_cluster, tmp_path):
     history = await run(own_cluster, tmp_path, faults=100, seed=1)
     assert checkers.violations(history) == {}
+    assert {state.moves_production for state in history.store} == {True, False}
     assert history.injected.total() >= 100
     assert {kind for _, kind in history.injected} >= {
         *("partition", "black hole", "slow link", "cut in an update", "kill", "freeze"),
