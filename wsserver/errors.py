@@ -6,7 +6,7 @@ WsserverError
 ├── InvalidPrompt      a file or a draft that does not compile
 ├── Unauthorized       no token, or one that the server does not know
 ├── Forbidden          the caller's scope, or the server's mode, does not allow it
-├── Conflict           the write would undo someone else's
+├── Conflict           the write would undo or discard other work, or meets a canary
 ├── BreakingChange     the write would break a label's callers
 ├── Untested           the write would ship a version that has not passed its cases
 ├── ModelError         a model's provider refused a call, or broke off
@@ -49,6 +49,7 @@ _FLAG = re.compile(
     r"model|no-guard|percent|(?:require|skip)-tests|"
     r"(?P<limit>max(?:-[a-z]+)+|rate-limit|(?:call|model|stall|drain)-seconds))(?![\w-])"
 )
+_ACCEPTS = re.compile(r"(?<![\w-])--accept [a-z-]+(?: --accept [a-z-]+)*")
 
 
 def _as_keyword(flag: re.Match[str]) -> str:
@@ -72,7 +73,13 @@ class WsserverError(Exception):
             self.code = code
 
     def __str__(self) -> str:
-        return _FLAG.sub(_as_keyword, super().__str__())
+        text = _FLAG.sub(_as_keyword, super().__str__())
+        return _ACCEPTS.sub(lambda flags: f"accept={flags[0].split()[1::2]}", text)
+
+    @property
+    def findings(self) -> list[dict[str, str]]:
+        """If it refuses a write, all that the checks found."""
+        return self.data.get("findings", []) if isinstance(self.data, dict) else []
 
 
 class NotFound(WsserverError):
@@ -133,6 +140,17 @@ class InternalError(WsserverError):
 
 class SetupError(WsserverError):
     pass
+
+
+def in_doubt(cause: WsserverError) -> Unavailable:
+    """For a write that may or may not have been made."""
+    doubt = "; the history will show if this write was made" * (not is_in_doubt(cause))
+    kind = TimedOut if isinstance(cause, TimedOut) else Unavailable
+    return kind(cause.message + doubt, data={"inDoubt": True})
+
+
+def is_in_doubt(error: WsserverError) -> bool:
+    return isinstance(error.data, dict) and "inDoubt" in error.data
 
 
 _KINDS: dict[str, type[WsserverError]] = {

@@ -10,9 +10,9 @@ from wsserver.fleet.census import Viewer
 from wsserver.fleet.fleet import Fleet
 from wsserver.prompt.canary import GUARD, Arm, Split
 from wsserver.results import Receipt
-from wsserver.sources.store.commit import WriteOptions
+from wsserver.sources.store.moves import WriteOptions
 from wsserver.sources.store.store import Store
-from wsserver.writes.rules import rules_for
+from wsserver.writes.checks import checks_for
 from wsserver.writes.writer import Writer
 
 
@@ -39,8 +39,8 @@ class Node:
     async def end_canary(self, split: Split, reason: str) -> Receipt:
         """As the guard."""
         options = WriteOptions(author=GUARD, message=reason)
-        rules = rules_for(self.fleet, Viewer(), gate=None)
-        return await Writer(self.catalog.writable_store(), options, rules).end_canary(split)
+        checks = checks_for(self.fleet, Viewer(), gate=None)
+        return await Writer(self.catalog.writable_store(), options, checks).end_canary(split)
 
     def _collect_renders(self) -> None:
         served = []

@@ -71,7 +71,7 @@ class Move(_FromVersion):
         Annotated[int, "In a receipt: the version that a removed label had, as it is put back"]
     ]
     breaks: NotRequired[Annotated[list[str], "In a receipt: how callers could break"]]
-    untested: NotRequired[Annotated[str, "In a receipt: why it took `skipTests`"]]
+    untested: NotRequired[Annotated[str, "In a receipt: why it is `untested`"]]
     diff: NotRequired[
         Annotated[
             list[FileDiff],
@@ -89,11 +89,37 @@ class KeptLabel(TypedDict):
     version: Annotated[int, "The version that it holds"]
 
 
+FindingCode = Literal[
+    "breaking",
+    "untested",
+    "undone",
+    "discards",
+    "further-back",
+    "forbidden",
+    "conflict",
+    "canary",
+    "damaged",
+    "invalid-path",
+    "advice",
+]
+
+
+class Finding(TypedDict):
+    """Something that a check on a write found."""
+
+    code: Annotated[FindingCode, "[What each means](../guides/versions.md#findings)"]
+    name: Annotated[str, "The prompt. Empty if it is about the whole write"]
+    label: Annotated[str, "The label. Empty if it is about none"]
+    message: Annotated[str, "For people. It does not repeat the prompt and the label"]
+
+
 class Receipt(TypedDict):
     """What a write did, or in a dry run would do."""
 
     revision: Annotated[int, "The store's revision after the write"]
     changes: Annotated[list[Move], "Empty if there was nothing to change"]
+    findings: NotRequired[Annotated[list[Finding], "Those accepted. A dry run always has the key"]]
+    target: NotRequired[Annotated[int, "For a revert: the revision that it undoes"]]
     repaired: NotRequired[
         Annotated[list[str], "The damaged versions that it wrote again, as `NAME@VERSION`"]
     ]
@@ -113,6 +139,7 @@ class HistoryEntry(Move):
     author: Annotated[str, "The name of the token"]
     action: Annotated[str, "The method, such as `push` or `rollback`"]
     message: NotRequired[Annotated[str, "The author's reason"]]
+    accepted: NotRequired[Annotated[list[FindingCode], "The codes of the findings that it had"]]
 
 
 class History(TypedDict):
@@ -129,11 +156,12 @@ class History(TypedDict):
     rejected: NotRequired[
         Annotated[
             dict[str, list[int]],
-            "For one prompt: the versions that each label was rolled back from, since its last "
-            "move of another kind",
+            "For one prompt: the versions that each label was taken back from, and has not "
+            "been given again",
         ]
     ]
     changes: Annotated[list[HistoryEntry], "The newest first"]
+    filtered: NotRequired[Annotated[bool, "If `label`, `author` or `since` was given"]]
     nextCursor: NotRequired[Annotated[str, "If there are more"]]
 
 
@@ -145,6 +173,7 @@ class Revision(TypedDict):
     author: Annotated[str, "The name of the token"]
     action: Annotated[str, "The method, such as `push` or `revert`"]
     message: NotRequired[Annotated[str, "The author's reason"]]
+    accepted: NotRequired[Annotated[list[FindingCode], "The codes of the findings that it had"]]
     count: Annotated[int, "How many labels it moved"]
     changes: Annotated[list[Move], "The first 20 of those moves"]
 

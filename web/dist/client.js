@@ -224,7 +224,14 @@ var REPEATABLE = /* @__PURE__ */ new Set([
   "wsserver/missing",
   "wsserver/preview",
   "wsserver/suites",
-  "wsserver/upload"
+  "wsserver/upload",
+  "wsserver/push",
+  "wsserver/publish",
+  "wsserver/promote",
+  "wsserver/rollback",
+  "wsserver/revert",
+  "wsserver/unlabel",
+  "wsserver/archive"
 ]);
 
 // client/errors.js

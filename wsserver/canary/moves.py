@@ -7,10 +7,13 @@ from typing import NamedTuple
 from wsserver.canary import evidence, outcomes
 from wsserver.db.database import rows_for
 from wsserver.errors import Conflict, Forbidden, InvalidArguments
-from wsserver.prompt.canary import GUARD, WHOLE, Split, percent_of
+from wsserver.findings import finding
+from wsserver.prompt.canary import WHOLE, Split, percent_of
 from wsserver.prompt.problems import summary
-from wsserver.sources.store import queries, undoing
-from wsserver.sources.store.commit import Commit, Move
+from wsserver.results import Finding
+from wsserver.sources.store import queries
+from wsserver.sources.store.commit import Commit, Findings
+from wsserver.sources.store.moves import Move
 from wsserver.sources.store.steps import Step
 from wsserver.sources.store.version import Version
 from wsserver.tasks import paced
@@ -44,20 +47,25 @@ async def promote(
         if to and (step := commit.label(name, label).canary) and step.candidate == to.number
     }
     members = {each.name: each for each in await _members(commit, splits)}
-    if odd := [m for m in members.values() if targets.get(m.name, m.candidate) != m.candidate]:
-        raise in_the_way((m.name, label, m.step) for m in odd)
+    if not all(name.startswith(commit.options.prefixes) for name in members):
+        raise Forbidden(
+            f"Forbidden: this canary also has prompts outside "
+            f"{', '.join(commit.options.prefixes)}, and all its prompts move together"
+        )
+    odd = [m for m in members.values() if targets.get(m.name, m.candidate) != m.candidate]
+    commit.findings += [in_the_way(each.name, label, each.step) for each in odd]
     commit.kept = [each for each in commit.kept if each["name"] not in members]
     others = {name: to for name, to in targets.items() if name not in members}
     await _warn_of_verdicts(commit, splits)
     if portion.share < WHOLE:
         await _start_or_resize(commit, label, splits, members.values(), others, portion)
         return
-    if members and commit.promotes_all_of:
+    if members and (others or len(members) > 1):
         commit.warnings.append(f"this completes the canary of {summary([*members])}")
     await _forget_failed_keys(commit, splits)
     async for name, _, step, candidate, _ in paced(members.values()):
         before, completed = commit.label(name, label), step._replace(event="completed")
-        commit.add(Move(name, label, before, candidate, before.last_move, (), completed))
+        commit.add(Move(name, label, before, candidate, before.last_move, completed))
     async for name, to in paced(others.items()):
         commit.move(name, label, to)
 
@@ -106,10 +114,10 @@ async def _start_or_resize(
     backs = await _backs(commit, [commit.label(name, label).last_move for name in joining])
     async for name, _, _, candidate, back in paced(members):
         before, step = commit.label(name, label), Step("changed", candidate.number, split)
-        commit.add(Move(name, label, before, candidate, back, before.rejected, step))
+        commit.add(Move(name, label, before, candidate, back, step))
     async for name, to in paced(joining.items()):
         before, step = commit.label(name, label), Step("started", to.number, split)
-        commit.add(Move(name, label, before, to, backs[before.last_move], before.rejected, step))
+        commit.add(Move(name, label, before, to, backs[before.last_move], step))
 
 
 async def _joining(
@@ -126,7 +134,7 @@ async def _joining(
         else:
             joining[name] = to
     lack = f"{summary(baseless)}: no version has {label} yet, so there is no base for a canary"
-    if baseless and (not commit.promotes_all_of or (is_first and len(baseless) == len(targets))):
+    if baseless and is_first and len(baseless) == len(targets):
         raise InvalidArguments(f"Cannot start a canary of {lack}; promote it whole")
     if baseless:
         commit.warnings.append(f"{lack}; left out until a whole promotion")
@@ -134,13 +142,15 @@ async def _joining(
 
 
 async def end(commit: Commit, splits: Collection[Split]) -> None:
-    """Return every key to the base. A split that is no longer running is passed over."""
+    """Return every key to the base. A split that is no longer running is passed over.
+
+    Whoever may undo one of a canary's prompts ends it for them all.
+    """
     members = await _members(commit, splits)
     await _forget_failed_keys(commit, {each.step.split for each in members})
     async for name, label, step, _, back in paced(members):
         before, ended = commit.label(name, label), step._replace(event="ended")
-        rejected = (*before.rejected, step.candidate)
-        commit.add(Move(name, label, before, before.version, back, rejected, ended))
+        commit.add(Move(name, label, before, before.version, back, ended))
 
 
 async def _forget_failed_keys(commit: Commit, splits: Collection[Split]) -> None:
@@ -149,48 +159,16 @@ async def _forget_failed_keys(commit: Commit, splits: Collection[Split]) -> None
         await outcomes.forget_keys(commit.transaction, {split.salt for split in splits})
 
 
-async def check_second_rollback(commit: Commit, name: str, label: str) -> None:
-    """Someone who means to end a canary that has just ended must not undo its base too."""
-    revision = commit.label(name, label).revision
-    ending = (await undoing.writes(commit.transaction, [revision]))[revision]
-    is_own = ending.author == commit.options.author != GUARD
-    is_alone = is_own and len(await undoing.reversals(commit.transaction, revision)) == 1
-    if not (is_alone or commit.options.overwrite):
-        who = "the guard" if ending.author == GUARD else ending.author
-        raise Conflict(
-            f"Conflict: {who} has already ended the canary of {name}@{label}, in revision "
-            f"{revision}, and everyone has its base. To go back to the version before that, "
-            f"pass --overwrite. Nothing was changed",
-            data={"changes": [], "revision": commit.head},
-        )
-    commit.warnings.append(
-        f"{name}@{label}: its canary had already ended, in revision {revision}, "
-        f"so this goes back to the version before its base"
-    )
-
-
-async def check_left_alone(commit: Commit, moves: list[Move]) -> None:
+async def check_left_alone(commit: Commit, moves: list[Move]) -> Findings:
     """Only a step of its own moves a label that is running a canary."""
-    blocked = [
-        (move.name, move.label, move.before.canary)
-        async for move in paced(moves)
-        if move.before.canary and not move.step
-    ]
-    if blocked:
-        raise in_the_way(blocked)
+    async for move in paced(moves):
+        if move.before.canary and not move.step:
+            yield in_the_way(*move.key, move.before.canary)
 
 
-def in_the_way(canaries: Iterable[tuple[str, str, Step]]) -> Conflict:
-    reasons = [
-        f"{name}@{label} is running a canary of version {step.candidate}, "
-        f"at {percent_of(step.split.share):g}%"
-        for name, label, step in canaries
-    ]
-    return Conflict(
-        f"Conflict: {summary(reasons)}. First roll it back, or complete it by promoting that "
-        f"version. Nothing was changed",
-        data={"changes": [], "canaries": reasons[:1000]},
-    )
+def in_the_way(name: str, label: str, step: Step) -> Finding:
+    what = f"a canary of version {step.candidate}, at {percent_of(step.split.share):g}%"
+    return finding("canary", name, label, f"it is running {what}")
 
 
 async def _members(commit: Commit, splits: Collection[Split]) -> list[_Member]:
@@ -202,12 +180,6 @@ async def _members(commit: Commit, splits: Collection[Split]) -> list[_Member]:
     keys = [(split.salt, split.since) for split in splits]
     found = rows_for(commit.transaction, keys, {"salt": "TEXT", "since": "BIGINT"}, query)
     rows = sorted([tuple(row) async for row in found])
-    prefixes = commit.options.prefixes
-    if not all(name.startswith(prefixes) for name, _, _ in rows):
-        raise Forbidden(
-            f"Forbidden: this canary also has prompts outside {', '.join(prefixes)}, "
-            f"and all its prompts move together"
-        )
     await commit.load(name for name, _, _ in rows)
     running = [
         (name, label, step, back)

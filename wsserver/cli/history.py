@@ -1,6 +1,7 @@
 """The commands that show what changed: over time, and between versions or labels."""
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import groupby
 from typing import Annotated
 
@@ -9,18 +10,27 @@ import typer
 from wsserver.cli.options import AsJson, Token, Url
 from wsserver.cli.output import count, echo, warn, write_json
 from wsserver.cli.receipts import describe_move, warn_of_canaries
-from wsserver.cli.remote import with_client, with_connection
+from wsserver.cli.remote import with_client
 from wsserver.client.client import Client
 from wsserver.client.connection import DEFAULT_URL
 from wsserver.errors import InvalidPrompt, LimitExceeded
-from wsserver.protocol import spec
-from wsserver.results import FileDiff, Json
+from wsserver.results import FileDiff, History, Json
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def history(
     name: Annotated[str | None, typer.Argument(metavar="NAME", help="Only this prompt.")] = None,
+    label: Annotated[
+        str | None, typer.Option("--label", metavar="LABEL", help="Only this label.")
+    ] = None,
+    since: Annotated[
+        str | None,
+        typer.Option("--since", metavar="WHEN", help="Such as 2h, 3d, 2026-01-31, or a revision."),
+    ] = None,
+    author: Annotated[
+        str | None, typer.Option("--author", metavar="NAME", help="Only this token's writes.")
+    ] = None,
     limit: Annotated[
         int, typer.Option("--limit", "-n", metavar="N", min=1, help="How many moves to show.")
     ] = 50,
@@ -29,12 +39,16 @@ def history(
     as_json: AsJson = False,
 ) -> None:
     """Show who moved which label, when and why, the newest first."""
-    params: spec.HistoryParams = {"limit": limit}
-    if name is not None:
-        params["name"] = name
-    found = with_connection(
-        url, token, lambda connection: connection.call_paged(spec.HISTORY, params, "changes")
-    )
+
+    async def read(client: Client) -> History:
+        page = partial(client.history, name, label=label, since=since, author=author)
+        found = await page(limit=limit)
+        while "nextCursor" in found and (left := limit - len(found["changes"])):
+            more = await page(limit=left, cursor=found["nextCursor"])
+            found = more | {"changes": found["changes"] + more["changes"]}
+        return found
+
+    found = with_client(url, token, read)
     if as_json:
         write_json(found)
         return
@@ -50,12 +64,13 @@ def history(
         echo(
             (f"Revision {revision}", "yellow"),
             f"  {first['time']}  {first['action']} by {first['author']}",
+            (f", accepting {', '.join(first['accepted'])}", "red") if "accepted" in first else "",
             f": {first['message']}" if "message" in first else "",
         )
         for change in (first, *others):
             echo("    ", *describe_move(change))
     if not found["changes"]:
-        echo("Nothing has been published yet")
+        echo("No move matches" if "filtered" in found else "Nothing has been published yet")
     if "nextCursor" in found:
         echo(("There is more; raise --limit to see it", "dim"))
 

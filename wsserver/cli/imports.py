@@ -13,10 +13,11 @@ from rich.progress import track
 
 from wsserver.cli.options import Token, with_limits
 from wsserver.cli.output import console, count, echo, warn
-from wsserver.cli.receipts import Timeout, Wait, WriteOptions
+from wsserver.cli.receipts import Accept, Timeout, Wait, WriteOptions
 from wsserver.cli.remote import with_client
 from wsserver.client.client import Client
-from wsserver.errors import BreakingChange, InvalidArguments, InvalidPrompt, NotFound, SetupError
+from wsserver.errors import InvalidArguments, InvalidPrompt, NotFound, SetupError, WsserverError
+from wsserver.findings import ACCEPTABLE
 from wsserver.formats import importer, numbering
 from wsserver.formats.detection import may_be_prompt
 from wsserver.formats.importer import Item
@@ -59,6 +60,7 @@ def import_prompts(
     url: Annotated[
         str | None, typer.Option("--url", metavar="URL", help="Publish a Langfuse export here.")
     ] = None,
+    accept: Accept = None,
     token: Token = None,
     wait: Wait = False,
     timeout: Timeout = None,
@@ -67,9 +69,13 @@ def import_prompts(
     _restart_if_names_are_ascii()
     if (folder is None) == (url is None):
         raise SetupError("Say where the prompts go: a folder, or --url, and not both")
-    options = WriteOptions(url=url or "", token=token, wait=wait, timeout=timeout)
+    options = WriteOptions(
+        url=url or "", token=token, wait=wait, timeout=timeout, accept=accept, overwrite=overwrite
+    )
     if options.waits and not url:
         raise SetupError("--wait is for --url; a folder has no clients")
+    if accept and not url:
+        raise SetupError("--accept is for --url; in a folder, --overwrite replaces a file")
     export = importer.export_format(source, format)
     if url and export != "langfuse":
         raise SetupError("--url is for a Langfuse export; import into a folder, and push that")
@@ -80,7 +86,7 @@ def import_prompts(
     try:
         if url:
             with_client(
-                url, token, lambda client: _publish(client, records, limits, overwrite, outcomes)
+                url, token, lambda client: _publish(client, records, limits, options, outcomes)
             )
         elif folder and export:
             for record in _with_progress(list(importer.one_version_each(records))):
@@ -149,16 +155,22 @@ def _save(item: Item, folder: Path, overwrite: bool) -> Outcome:
 
 
 async def _publish(
-    client: Client, records: list[Record], limits: Limits, overwrite: bool, outcomes: list[Outcome]
+    client: Client,
+    records: list[Record],
+    limits: Limits,
+    options: WriteOptions,
+    outcomes: list[Outcome],
 ) -> None:
     for name, group in groupby(_with_progress(records), lambda record: record.name):
         versions = list(group)
         newest = await _newest_number(client, name)
-        if newest is not None and not overwrite:
+        if newest is not None and not options.overwrite:
             reason = f"the store already has {name}; --overwrite adds to it, and moves its labels"
             outcomes += [Outcome("skipped", record.origin, [reason]) for record in versions]
             continue
-        async for outcome in _publish_versions(client, versions, limits, newest or 0):
+        async for outcome in _publish_versions(
+            client, versions, limits, newest or 0, options.accepted
+        ):
             outcomes.append(outcome)
 
 
@@ -171,7 +183,7 @@ async def _newest_number(client: Client, name: str) -> int | None:
 
 
 async def _publish_versions(
-    client: Client, versions: list[Record], limits: Limits, newest: int
+    client: Client, versions: list[Record], limits: Limits, newest: int, accept: list[str]
 ) -> AsyncIterator[Outcome]:
     items = [importer.item_of(record, limits) for record in versions]
     is_any_usable = any(item.prompt for item in items)
@@ -192,8 +204,11 @@ async def _publish_versions(
             text = numbering.made_distinct(text, record.version)
         digests.add(item.prompt.digest)
         try:
-            number = await _publish_one(client, record, text)
-        except (BreakingChange, InvalidArguments, InvalidPrompt) as error:
+            number = await _publish_one(client, record, text, accept)
+        except WsserverError as error:
+            is_acceptable = any(each["code"] in ACCEPTABLE for each in error.findings)
+            if not (is_acceptable or isinstance(error, InvalidArguments | InvalidPrompt)):
+                raise
             yield Outcome("skipped", item.origin, [error.message])
             continue
         if number not in (None, record.version):
@@ -220,14 +235,16 @@ async def _publish_stand_ins(client: Client, name: str, numbers: range) -> tuple
     return newest, [f"to keep the numbers, a stand-in that refuses calls is stored as {span}"]
 
 
-async def _publish_one(client: Client, record: Record, text: str) -> int | None:
+async def _publish_one(client: Client, record: Record, text: str, accept: list[str]) -> int | None:
     """Its number in the store, or None if nothing changed."""
     credit = f" ({record.credit})" if record.credit else ""
     message = (record.message or "Imported from Langfuse")[: MAX_MESSAGE_LENGTH - len(credit)]
     message = (message + credit).replace("\0", "")
     changes = []
     for label in record.labels or [LATEST]:
-        receipt = await client.publish(record.name, text, label=label, message=message)
+        receipt = await client.publish(
+            record.name, text, label=label, message=message, accept=accept
+        )
         changes += receipt["changes"]
     return changes[0]["to"] if changes else None
 

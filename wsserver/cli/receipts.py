@@ -1,21 +1,24 @@
-"""What a write prints: its receipt, and with --wait, who has applied it."""
+"""How a command writes: its options, its receipt, and with --wait, who has applied it."""
 
 import asyncio
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from time import monotonic
-from typing import Annotated
+from typing import Annotated, TypedDict, TypeVar
 
 import typer
 
 from wsserver.cli.options import AsJson, Token, Url
 from wsserver.cli.output import Cell, console, count, echo, print_error, warn, write_json
-from wsserver.client.client import connect
+from wsserver.cli.refusals import is_accepted_by_a_person, show_findings
+from wsserver.cli.remote import with_client
+from wsserver.client.client import Client, connect
 from wsserver.client.connection import DEFAULT_URL
 from wsserver.client.waiting import WAIT_SECONDS
 from wsserver.errors import InvalidArguments, WsserverError
+from wsserver.findings import ACCEPTABLE, WEIGHTS, codes_of, describe, way_out
 from wsserver.prompt.diff import describe_step
 from wsserver.prompt.names import LATEST
 from wsserver.prompt.problems import summary
@@ -36,10 +39,39 @@ Timeout = Annotated[
 ]
 
 
+Accept = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--accept", metavar="CODE", help=f"Go ahead with a finding: {', '.join(ACCEPTABLE)}."
+    ),
+]
+_Value = TypeVar("_Value")
+
+
+class Common(TypedDict):
+    """The keywords that each of the client's writes takes."""
+
+    message: str | None
+    accept: list[str]
+    plan: str | None
+    dry_run: bool
+
+
 @dataclass(frozen=True, kw_only=True)
 class WriteOptions:
     """The options that every command that writes has, and what they ask for after the write."""
 
+    message: Annotated[
+        str | None, typer.Option("--message", "-m", metavar="TEXT", help="Why, for the history.")
+    ] = None
+    accept: Accept = None
+    allow_breaking: Annotated[bool, typer.Option("--allow-breaking", help="Accept breaking.")] = (
+        False
+    )
+    skip_tests: Annotated[bool, typer.Option("--skip-tests", help="Accept untested.")] = False
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Accept undone, discards and further-back.")
+    ] = False
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would change, and stop.")
     ] = False
@@ -58,6 +90,37 @@ class WriteOptions:
     @property
     def waits(self) -> bool:
         return self.wait or self.timeout is not None
+
+    @property
+    def accepted(self) -> list[str]:
+        flags = {
+            "allowBreaking": self.allow_breaking,
+            "skipTests": self.skip_tests,
+            "overwrite": self.overwrite,
+        }
+        return [*(self.accept or ()), *(c for c in ACCEPTABLE if flags[WEIGHTS[c].flag or ""])]
+
+    def make(self, write: Callable[[Client, Common], Awaitable[_Value]]) -> _Value:
+        """Exits with 1 if findings refuse the write, unless a person accepts them."""
+        common = Common(message=self.message, accept=self.accepted, plan=None, dry_run=self.dry_run)
+        while True:
+            try:
+                return with_client(self.url, self.token, lambda client: write(client, common))
+            except WsserverError as error:
+                if not error.findings:
+                    raise
+                refusal = error
+            refused = [f for f in refusal.data["findings"] if f["code"] not in common["accept"]]
+            show_findings(refused)
+            codes = codes_of(refused)
+            if self.as_json or self.dry_run or not is_accepted_by_a_person(codes):
+                echo(way_out(codes), stderr=True)
+                if self.as_json:
+                    write_json({**refusal.data, "error": refusal.message})
+                raise typer.Exit(1)
+            # With the plan, so that what is accepted is what was shown.
+            common["accept"] += codes
+            common["plan"] = refusal.data["plan"]
 
     def finish(self, receipt: Receipt, label: str | None = None) -> None:
         """`label` is the one to wait on if nothing moved, as when a job is run again."""
@@ -162,8 +225,9 @@ def _warn_about(receipt: Receipt) -> None:
     for change in receipt["changes"]:
         for reason in change.get("breaks", ()):
             warn(f"{change['name']}@{change['label']} may break callers: {reason}")
-        if "untested" in change:
-            warn(f"{change['name']}@{change['label']}: {change['untested']}")
+    for each in receipt.get("findings", ()):
+        if each["code"] != "breaking":
+            warn(describe(each))
     for warning in receipt.get("warnings", ()):
         warn(warning)
 
@@ -178,12 +242,18 @@ def _show(receipt: Receipt, dry_run: bool) -> None:
     repaired = receipt.get("repaired", [])
     for version in repaired:
         echo((version, "bold"), "  ", ("would be repaired" if dry_run else "repaired", "green"))
-    if not changes:
+    target = receipt.get("target")
+    purpose = f", to undo revision {target}" if target else ""
+    if target and not changes:
+        is_new = any(kept["label"] != LATEST for kept in receipt.get("kept", ()))
+        why = "is left with only the labels that it created" if is_new else "is already undone"
+        echo(f"Nothing to change: revision {target} {why}")
+    elif not changes:
         echo("No label to move" if repaired else "Nothing to change")
     elif dry_run:
-        echo(f"Dry run: {count(len(changes), 'label')} would move")
+        echo(f"Dry run: {count(len(changes), 'label')} would move{purpose}")
     else:
-        echo(f"Revision {receipt['revision']}: {count(len(changes), 'label')} moved")
+        echo(f"Revision {receipt['revision']}: {count(len(changes), 'label')} moved{purpose}")
 
 
 def warn_of_canaries(running: Sequence[RunningCanary]) -> None:

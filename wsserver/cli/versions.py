@@ -20,7 +20,7 @@ from wsserver.cli.options import (
     with_options,
 )
 from wsserver.cli.output import count, echo, show_problems, warn, write_json
-from wsserver.cli.receipts import WriteOptions
+from wsserver.cli.receipts import Common, WriteOptions
 from wsserver.cli.remote import with_client
 from wsserver.client.client import Client
 from wsserver.client.connection import DEFAULT_URL
@@ -28,20 +28,8 @@ from wsserver.errors import InvalidArguments, InvalidPrompt, NotFound
 from wsserver.prompt.names import PRODUCTION
 from wsserver.results import Receipt, Revision
 
-Message = Annotated[
-    str | None, typer.Option("--message", "-m", metavar="TEXT", help="Why, for the history.")
-]
-AllowBreaking = Annotated[
-    bool, typer.Option("--allow-breaking", help="Go ahead though callers could break.")
-]
-SkipTests = Annotated[
-    bool, typer.Option("--skip-tests", help="Go ahead though a version has not passed its cases.")
-]
-
-_OPTIONS = [*signature(WriteOptions).parameters.values()]
-_with_write_options = with_options("options", WriteOptions, _OPTIONS)
-_with_no_dry_run = with_options(
-    "options", WriteOptions, [each for each in _OPTIONS if each.name != "dry_run"]
+_with_write_options = with_options(
+    "options", WriteOptions, [*signature(WriteOptions).parameters.values()]
 )
 
 
@@ -52,33 +40,16 @@ def push(
     label: Label = PRODUCTION,
     format: Format = None,
     prefixes: Prefixes = None,
-    message: Message = None,
     prune: Annotated[
         bool, typer.Option("--prune", help="Take the label from prompts that DIR lacks.")
     ] = False,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Go ahead though it undoes a rollback or an edit.")
-    ] = False,
-    allow_breaking: AllowBreaking = False,
-    skip_tests: SkipTests = False,
 ) -> None:
     """Publish what changed in a folder, as one revision."""
     try:
-        receipt = with_client(
-            options.url,
-            options.token,
-            lambda client: client.push(
-                folder,
-                label=label,
-                message=message,
-                format=format,
-                prefixes=prefixes or None,
-                prune=prune,
-                overwrite=overwrite,
-                allow_breaking=allow_breaking,
-                skip_tests=skip_tests,
-                dry_run=options.dry_run,
-            ),
+        receipt = options.make(
+            lambda client, common: client.push(
+                folder, label=label, format=format, prefixes=prefixes or None, prune=prune, **common
+            )
         )
     except InvalidPrompt as error:
         if not error.data:
@@ -143,12 +114,6 @@ def promote(
     prune: Annotated[
         bool, typer.Option("--prune", help="With --all: take LABEL from the other prompts.")
     ] = False,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="With --all: bring back what was rolled back.")
-    ] = False,
-    message: Message = None,
-    allow_breaking: AllowBreaking = False,
-    skip_tests: SkipTests = False,
 ) -> None:
     """Move a label to a version."""
     if not everything and "@" not in what:
@@ -156,22 +121,13 @@ def promote(
     if prune and not everything:
         raise InvalidArguments("--prune is for --all")
 
-    def write(client: Client, revision: int) -> Awaitable[Receipt]:
+    def write(client: Client, revision: int, common: Common) -> Awaitable[Receipt]:
         # A revision that does not exist yet would conflict with no change.
         if seen_revision is not None and seen_revision > revision:
             raise NotFound(f"Unknown revision: {seen_revision}; the newest is {revision}")
-        promote_all = partial(client.promote_all, prune=prune, overwrite=overwrite)
-        return (promote_all if everything else client.promote)(
-            what,
-            label,
-            percent=percent,
-            guard=not no_guard,
-            message=message,
-            revision=revision if seen_revision is None else seen_revision,
-            allow_breaking=allow_breaking,
-            skip_tests=skip_tests,
-            dry_run=options.dry_run,
-        )
+        seen = revision if seen_revision is None else seen_revision
+        move = partial(client.promote_all, prune=prune) if everything else client.promote
+        return move(what, label, percent=percent, guard=not no_guard, revision=seen, **common)
 
     _write_at_current_revision(options, write, label)
 
@@ -181,22 +137,11 @@ def rollback(
     options: WriteOptions,
     name: Name,
     label: Label = PRODUCTION,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Go further back after the guard ended a canary.")
-    ] = False,
-    message: Message = None,
 ) -> None:
-    """Return a label to where it was before, or end its canary. Repeat it to go further back."""
+    """Return a label to where it was before, or end its canary."""
 
-    def write(client: Client, revision: int) -> Awaitable[Receipt]:
-        return client.rollback(
-            name,
-            label=label,
-            message=message,
-            revision=revision,
-            dry_run=options.dry_run,
-            overwrite=overwrite,
-        )
+    def write(client: Client, revision: int, common: Common) -> Awaitable[Receipt]:
+        return client.rollback(name, label=label, revision=revision, **common)
 
     _write_at_current_revision(options, write, label)
 
@@ -205,64 +150,67 @@ def rollback(
 def revert(
     options: WriteOptions,
     revision: Annotated[
-        int, typer.Argument(metavar="REVISION", min=1, help="From a receipt, or the history.")
-    ],
+        int | None,
+        typer.Argument(metavar="[REVISION]", min=1, help="From a receipt, or the history."),
+    ] = None,
+    label: Annotated[
+        str | None,
+        typer.Option(
+            "--label", metavar="LABEL", help="With no REVISION: the label. By default production."
+        ),
+    ] = None,
     prune: Annotated[
         bool, typer.Option("--prune", help="Also remove the labels that it created.")
     ] = False,
-    message: Message = None,
 ) -> None:
-    """Undo all the moves of one revision, as one write."""
+    """Undo a label's last change, or all the moves of one revision."""
 
-    async def write(client: Client) -> tuple[Receipt, Revision | None]:
-        receipt = await client.revert(
-            revision, prune=prune, message=message, dry_run=options.dry_run
-        )
+    async def write(client: Client, common: Common) -> tuple[Receipt, Revision | None]:
+        receipt = await client.revert(revision, label=label, prune=prune, **common)
         if receipt["changes"]:
             return receipt, None
-        return receipt, (await client.revisions(before=revision + 1, limit=1))[0]
+        return receipt, (await client.revisions(before=receipt["target"] + 1, limit=1))[0]
 
-    receipt, target = with_client(options.url, options.token, write)
+    receipt, target = options.make(write)
     if target and len(receipt.get("kept", ())) == target["count"]:
-        warn(f"nothing was reverted, since revision {revision} only created labels")
+        warn(f"nothing was reverted, since revision {target['revision']} only created labels")
         replace(options, wait=False, timeout=None).finish(receipt)
     else:
-        options.finish(receipt, target["changes"][0]["label"] if target else None)
+        options.finish(receipt, label or (target["changes"][0]["label"] if target else None))
 
 
-@_with_no_dry_run
+@_with_write_options
 def unlabel(
     options: WriteOptions,
     name: Name,
     label: Annotated[str, typer.Argument(metavar="LABEL", help="The label to remove.")],
-    message: Message = None,
 ) -> None:
     """Take a label from a prompt. Its versions stay."""
 
-    def write(client: Client, revision: int) -> Awaitable[Receipt]:
-        return client.unlabel(name, label, message=message, revision=revision)
+    def write(client: Client, revision: int, common: Common) -> Awaitable[Receipt]:
+        return client.unlabel(name, label, revision=revision, **common)
 
     _write_at_current_revision(options, write)
 
 
-@_with_no_dry_run
-def archive(options: WriteOptions, name: Name, message: Message = None) -> None:
+@_with_write_options
+def archive(options: WriteOptions, name: Name) -> None:
     """Stop serving a prompt under any label or version. Its history stays."""
 
-    def write(client: Client, revision: int) -> Awaitable[Receipt]:
-        return client.archive(name, message=message, revision=revision)
+    def write(client: Client, revision: int, common: Common) -> Awaitable[Receipt]:
+        return client.archive(name, revision=revision, **common)
 
     _write_at_current_revision(options, write)
 
 
 def _write_at_current_revision(
     options: WriteOptions,
-    write: Callable[[Client, int], Awaitable[Receipt]],
+    write: Callable[[Client, int, Common], Awaitable[Receipt]],
     label: str | None = None,
 ) -> None:
-    """Pass the current revision, so that two people who roll back at once go back one step."""
+    """So that a label that another write moves at the same moment is a conflict."""
 
-    async def work(client: Client) -> Receipt:
-        return await write(client, (await client.status())["revision"])
+    async def work(client: Client, common: Common) -> Receipt:
+        return await write(client, (await client.status())["revision"], common)
 
-    options.finish(with_client(options.url, options.token, work), label)
+    options.finish(options.make(work), label)

@@ -1,7 +1,7 @@
 """The client as programs use it.
 
-`cache` and `push_pull` bring the code for folders and other tools' formats with them, so they are
-imported where they are used, and a program that only renders starts sooner.
+`cache` brings the code for folders and other tools' formats with it, so it is imported where it is
+used, and a program that only renders starts sooner.
 """
 
 import asyncio
@@ -10,9 +10,10 @@ import os
 import warnings
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
 from contextlib import suppress
+from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self
 from weakref import WeakSet
 
 from wsserver import results
@@ -30,16 +31,18 @@ from wsserver.client.state import Change, State, change_between
 from wsserver.client.typos import warn_about_typos
 from wsserver.client.waiting import WAIT_SECONDS, wait_for_rollout
 from wsserver.client.watch import Watch
+from wsserver.client.writes import Writes, as_list
 from wsserver.errors import (
     Forbidden,
     InvalidArguments,
     NotFound,
+    ProtocolError,
     TimedOut,
     Unavailable,
     WsserverError,
     from_wire,
 )
-from wsserver.prompt.canary import WHOLE, Key, as_key, share_of
+from wsserver.prompt.canary import Key, as_key
 from wsserver.prompt.model import Prompt, Result
 from wsserver.prompt.names import LATEST, PRODUCTION
 from wsserver.prompt.packing import without_none
@@ -51,7 +54,6 @@ from wsserver.results import Json
 from wsserver.tasks import restarting
 
 Arguments = Mapping[str, Any] | None
-_Result = TypeVar("_Result")
 
 
 def connect(
@@ -78,14 +80,11 @@ def connect(
     return Client(Connection(url, token=token, timeout=timeout, heartbeat=heartbeat, name=name))
 
 
-class Client:
-    """Made by `connect`. Any number of tasks may share it, and one socket carries their calls.
-
-    A write is sent once. If it raises Unavailable, the history says whether it was made.
-    """
+class Client(Writes):
+    """Made by `connect`. Any number of tasks may share it, and one socket carries their calls."""
 
     def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+        super().__init__(connection)
         self._tasks: set[asyncio.Task[None]] = set()
         # The watch of each open replica, and its cache.
         self._replicas: dict[Watch, Path | None] = {}
@@ -253,9 +252,25 @@ class Client:
         return await self._call(spec.STATUS)
 
     async def history(
-        self, name: str | None = None, *, limit: int | None = None, cursor: str | None = None
+        self,
+        name: str | None = None,
+        *,
+        label: str | None = None,
+        author: str | None = None,
+        since: str | int | datetime | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
     ) -> results.History:
-        return await self._call(spec.HISTORY, name=name, limit=limit, cursor=cursor)
+        """`since` is a revision, a time, or a span such as `2h`."""
+        if isinstance(since, datetime):
+            since = since.astimezone().isoformat()
+        only = without_none(label=label, author=author, since=None if since is None else str(since))
+        page = await self._call(spec.HISTORY, name=name, limit=limit, cursor=cursor, **only)
+        if only and "filtered" not in page:
+            raise ProtocolError(
+                f"{self._connection.url} is too old to filter the history; upgrade it"
+            )
+        return page
 
     async def archived(self) -> builtins.list[results.ArchivedPrompt]:
         found = await self._connection.call_paged(spec.ARCHIVED, spec.ListParams(), "prompts")
@@ -338,149 +353,13 @@ class Client:
 
         `on_progress` is given how many runs are done, and how many there are.
         """
-        return await run_label(self._connection, label, _as_list(only), model, repeat, on_progress)
+        return await run_label(self._connection, label, as_list(only), model, repeat, on_progress)
 
     async def diff(self, before: str, after: str) -> results.Diff:
         return await self._call(spec.DIFF, **{"from": before, "to": after})
 
     async def source(self, name: str) -> results.PromptSource:
         return await self._call(spec.SOURCE, name=name)
-
-    async def push(
-        self,
-        folder: str | os.PathLike[str],
-        *,
-        label: str = PRODUCTION,
-        message: str | None = None,
-        format: str | None = None,
-        prefixes: Iterable[str] | None = None,
-        prune: bool = False,
-        overwrite: bool = False,
-        allow_breaking: bool = False,
-        skip_tests: bool = False,
-        dry_run: bool = False,
-    ) -> results.PushReceipt:
-        from wsserver.client import push_pull
-
-        common = _write_params(message, None, allow_breaking, dry_run, skip_tests)
-        params = cast(spec.PushParams, common)
-        params |= {"label": label, "prune": prune, "overwrite": overwrite}
-        if prefixes is not None:
-            params["prefixes"] = _as_list(prefixes)
-        return await push_pull.push(self._connection, Path(folder), format, params)
-
-    async def pull(
-        self,
-        folder: str | os.PathLike[str],
-        *,
-        label: str = PRODUCTION,
-        prefixes: Iterable[str] | None = None,
-        overwrite: bool = False,
-    ) -> results.PullReport:
-        from wsserver.client import push_pull
-
-        params: spec.PullParams = {"label": label}
-        if prefixes is not None:
-            params["prefixes"] = _as_list(prefixes)
-        return await push_pull.pull(self._connection, Path(folder), params, overwrite)
-
-    async def publish(
-        self,
-        name: str,
-        text: str,
-        *,
-        label: str = PRODUCTION,
-        base: str | None = None,
-        based_on: int | None = None,
-        message: str | None = None,
-        revision: int | None = None,
-        allow_breaking: bool = False,
-        skip_tests: bool = False,
-        dry_run: bool = False,
-    ) -> results.Receipt:
-        common = _write_params(message, revision, allow_breaking, dry_run, skip_tests)
-        return await self._call(
-            spec.PUBLISH, name=name, text=text, label=label, base=base, basedOn=based_on, **common
-        )
-
-    async def promote(
-        self,
-        name: str,
-        label: str,
-        *,
-        percent: float | None = None,
-        guard: bool = True,
-        message: str | None = None,
-        revision: int | None = None,
-        allow_breaking: bool = False,
-        skip_tests: bool = False,
-        dry_run: bool = False,
-    ) -> results.Receipt:
-        common = _write_params(message, revision, allow_breaking, dry_run, skip_tests)
-        return await self._call(
-            spec.PROMOTE, name=name, label=label, **_canary_params(percent, guard), **common
-        )
-
-    async def promote_all(
-        self,
-        origin: str,
-        label: str,
-        *,
-        percent: float | None = None,
-        guard: bool = True,
-        message: str | None = None,
-        revision: int | None = None,
-        allow_breaking: bool = False,
-        skip_tests: bool = False,
-        dry_run: bool = False,
-        prune: bool = False,
-        overwrite: bool = False,
-    ) -> results.Receipt:
-        common = _write_params(message, revision, allow_breaking, dry_run, skip_tests)
-        own = {"from": origin, "label": label, "prune": prune, "overwrite": overwrite}
-        return await self._call(spec.PROMOTE, **own, **_canary_params(percent, guard), **common)
-
-    async def revert(
-        self,
-        revision: int,
-        *,
-        prune: bool = False,
-        message: str | None = None,
-        dry_run: bool = False,
-    ) -> results.Receipt:
-        """Undo all the moves of a revision. Doing so twice changes nothing more."""
-        common = _write_params(message, None, dry_run=dry_run)
-        return await self._call(spec.REVERT, target=revision, prune=prune, **common)
-
-    async def rollback(
-        self,
-        name: str,
-        *,
-        label: str = PRODUCTION,
-        message: str | None = None,
-        revision: int | None = None,
-        dry_run: bool = False,
-        overwrite: bool = False,
-    ) -> results.Receipt:
-        common = _write_params(message, revision, dry_run=dry_run)
-        return await self._call(
-            spec.ROLLBACK, name=name, label=label, overwrite=overwrite, **common
-        )
-
-    async def unlabel(
-        self, name: str, label: str, *, message: str | None = None, revision: int | None = None
-    ) -> results.Receipt:
-        common = _write_params(message, revision)
-        return await self._call(spec.UNLABEL, name=name, label=label, **common)
-
-    async def archive(
-        self, name: str, *, message: str | None = None, revision: int | None = None
-    ) -> results.Receipt:
-        return await self._call(spec.ARCHIVE, name=name, **_write_params(message, revision))
-
-    async def _call(self, method: spec.Method[Any, _Result], /, **params: object) -> _Result:
-        assert params.keys() <= method.params.__annotations__.keys(), method.name
-        return await self._connection.call(method, params)
 
     async def _first_update(self, watch: Watch) -> None:
         try:
@@ -547,31 +426,3 @@ async def send_last_messages(client: Client) -> None:
 def _meta_for(key: str | None) -> Json:
     """A get names MCP's newest version, since older versions turn some content into text."""
     return MODERN_META if key is None else {**MODERN_META, OUR_KEY: {"key": key}}
-
-
-def _canary_params(percent: float | None, guard: bool) -> Json:
-    share = WHOLE if percent is None else share_of(percent)
-    if share == WHOLE and not guard:
-        raise InvalidArguments("--no-guard is for a canary, so it needs a --percent below 100")
-    return {} if share == WHOLE else {"share": share, "guard": guard}
-
-
-def _as_list(texts: Iterable[str]) -> list[str]:
-    """One text is taken for a list of one, and not for a list of its letters."""
-    return [texts] if isinstance(texts, str) else [*texts]
-
-
-def _write_params(
-    message: str | None,
-    revision: int | None,
-    allow_breaking: bool = False,
-    dry_run: bool = False,
-    skip_tests: bool = False,
-) -> Json:
-    return without_none(
-        message=message,
-        revision=revision,
-        allowBreaking=allow_breaking,
-        dryRun=dry_run,
-        skipTests=skip_tests,
-    )

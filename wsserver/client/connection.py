@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import random
+import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Self, TypeVar, cast
@@ -12,16 +13,19 @@ from wsserver.client import introduction
 from wsserver.client.channel import Channel, Disconnected
 from wsserver.client.dialing import MAX_REPLY_BYTES, OPEN_SECONDS, dial, websocket_urls
 from wsserver.errors import (
+    LimitExceeded,
     ProtocolError,
     SetupError,
     TimedOut,
     Unauthorized,
     Unavailable,
     WsserverError,
+    in_doubt,
+    is_in_doubt,
 )
 from wsserver.prompt.packing import without_none
 from wsserver.protocol.spec import LIST_PROMPTS, ListParams, Method
-from wsserver.results import Json
+from wsserver.results import Json, Receipt
 from wsserver.tasks import Signal, restarting
 
 _Value = TypeVar("_Value")
@@ -42,6 +46,8 @@ LONGEST_RETRY_SECONDS = 2.0
 HEARTBEAT_SECONDS = 5.0
 # While every node has a problem, the pause between searches for a healthy one grows to this.
 LONGEST_SEARCH_SECONDS = 20.0
+# How long a write whose reply was lost goes on asking, if the client's timeout is longer.
+RESEND_SECONDS = 35.0
 
 
 class Connection:
@@ -57,7 +63,7 @@ class Connection:
         retries: bool = True,
         name: str | None = None,
     ) -> None:
-        """Without `retries`, a call fails as soon as each URL has failed once."""
+        """Without `retries`, a call fails as soon as each URL has failed once, unless it writes."""
         self._urls = websocket_urls(urls)
         # The URL in use, or last used.
         self.url = self._urls[0]
@@ -77,6 +83,7 @@ class Connection:
         self._has_connected = False
         self._avoided_revision: int | None = None
         self._unrepeatable_calls = 0
+        self._writes_sent = 0
         self._retries = retries
         self._channel: Channel | None = None
         self._has_stopped = True
@@ -142,10 +149,7 @@ class Connection:
                     return await work(await self._open_channel())
                 except Disconnected:
                     if not is_repeatable:
-                        raise Unavailable(
-                            f"The connection to {self.url} was lost during a write; "
-                            f"the history will show if it was made"
-                        ) from None
+                        raise Unavailable(f"The connection to {self.url} was lost") from None
 
         self._unrepeatable_calls += not is_repeatable
         try:
@@ -158,10 +162,44 @@ class Connection:
     ) -> _Value:
         """Keys whose value is None are left out."""
         sent = without_none(**params, _meta=meta)
+        if method.result is Receipt and not sent.get("dryRun"):
+            return cast(_Value, await self._write(method.name, sent))
         sending = self.run(
             lambda channel: channel.call(method.name, sent), is_repeatable=method.is_repeatable
         )
         return cast(_Value, await sending)
+
+    async def _write(self, method: str, params: Json) -> object:
+        """After a lost reply it is sent again, and its id keeps it from being made twice."""
+        params = {"writeId": secrets.token_hex(16), **params}
+        channel = await self.within_timeout(self._open_channel())
+        doubt: WsserverError | None = None
+        self._writes_sent += 1
+        try:
+            async with asyncio.timeout(self.timeout) as deadline:
+                while True:
+                    try:
+                        return await channel.call(method, params)
+                    except Unavailable as error:
+                        if not (doubt or isinstance(error, Disconnected) or is_in_doubt(error)):
+                            raise
+                        if doubt is None:
+                            logger.warning("No reply to a write; asking %s again", self.url)
+                            soon = asyncio.get_running_loop().time() + RESEND_SECONDS
+                            deadline.reschedule(min(deadline.when() or soon, soon))
+                        doubt = error
+                    await asyncio.sleep(
+                        random.uniform(FIRST_RETRY_SECONDS, 3 * FIRST_RETRY_SECONDS)
+                    )
+                    channel = await self._open_channel()
+        except TimeoutError:
+            late = TimedOut(f"{self.url} did not answer within {self.timeout:g} s")
+            raise in_doubt(self.failure or doubt or late) from None
+        except (Unavailable, Unauthorized, LimitExceeded) as error:
+            # These come before the server looks for the first try.
+            raise (in_doubt(error) if doubt else error) from None
+        finally:
+            self._writes_sent -= 1
 
     async def stream(
         self,
@@ -280,7 +318,8 @@ class Connection:
                     ceiling = FIRST_RETRY_SECONDS
             except WsserverError as error:
                 failure = error
-            self._set(None, failure, stop=not (self._retries and isinstance(failure, Unavailable)))
+            goes_on = (self._retries or self._writes_sent) and isinstance(failure, Unavailable)
+            self._set(None, failure, stop=not goes_on)
             if self._has_stopped:
                 return
             # Jitter, so that the clients of a restarted server do not all return at once.

@@ -13,7 +13,7 @@ from wsserver.db import eviction
 from wsserver.db.conninfo import Conninfo
 from wsserver.db.database import WAIT_SECONDS, Lane, Transaction, incomplete, turn_at, unavailable
 from wsserver.db.postgres_connection import STATEMENT_SECONDS, Connection, Locked
-from wsserver.errors import Unavailable
+from wsserver.errors import Unavailable, in_doubt
 
 _Value = TypeVar("_Value")
 
@@ -127,8 +127,7 @@ class Postgres:
             try:
                 await connection.run("COMMIT", STATEMENT_SECONDS)
             except Unavailable as error:
-                doubt = "; the history will show if this write was made" * (begin == _BEGIN_WRITING)
-                raise Unavailable(error.message + doubt) from None
+                raise in_doubt(error) if begin == _BEGIN_WRITING else error from None
         except Exception:
             with suppress(Unavailable):
                 await connection.run("ROLLBACK", ANSWER_SECONDS)

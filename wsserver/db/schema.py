@@ -52,7 +52,7 @@ CREATE TABLE wsserver_labels (
     version INTEGER,
     revision BIGINT NOT NULL,
     last_move BIGINT,
-    -- A JSON list of the versions rolled back from, since the last move of another kind.
+    -- Unused since schema 3. Nodes of schema 2 read it while they serve on.
     rejected TEXT NOT NULL,
     PRIMARY KEY (name, label)
 );
@@ -153,7 +153,30 @@ CREATE TABLE IF NOT EXISTS wsserver_failed_keys (
     PRIMARY KEY (salt, since, hash)
 );
 """
-MIGRATIONS = [_FIRST, _SECOND]
+
+_THIRD = """
+-- The codes of the findings that the author accepted, with spaces between them.
+ALTER TABLE wsserver_writes ADD COLUMN accepted TEXT;
+-- With a write id: a hash of what was asked for.
+ALTER TABLE wsserver_writes ADD COLUMN request TEXT;
+CREATE INDEX wsserver_writes_by_write_id ON wsserver_writes (SUBSTR(stamp, 1, 16));
+
+-- 1 if it ended a canary, or took its label back. Reverting an undoing goes forward again.
+ALTER TABLE wsserver_moves ADD COLUMN is_undoing INTEGER NOT NULL DEFAULT 0;
+UPDATE wsserver_moves SET is_undoing = 1
+WHERE revision IN (SELECT revision FROM wsserver_writes WHERE action IN ('rollback', 'revert'))
+AND (
+    id IN (SELECT id FROM wsserver_steps WHERE event = 'ended')
+    OR (COALESCE(back, 0), to_version IS NOT NULL) < (
+        SELECT COALESCE(back, 0), to_version IS NOT NULL FROM wsserver_moves AS earlier
+        WHERE earlier.name = wsserver_moves.name AND earlier.label = wsserver_moves.label
+            AND earlier.id < wsserver_moves.id
+        ORDER BY earlier.id DESC LIMIT 1
+    )
+);
+CREATE INDEX wsserver_undoings ON wsserver_moves (label, name) WHERE is_undoing = 1;
+"""
+MIGRATIONS = [_FIRST, _SECOND, _THIRD]
 
 
 async def version_in(transaction: Transaction) -> int:

@@ -1,4 +1,4 @@
-"""The rules on moving a label that concern a version's cases."""
+"""The checks on a write that concern a version's cases."""
 
 import asyncio
 from collections.abc import Callable, Collection, Sequence
@@ -6,15 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from wsserver.db.database import Transaction
-from wsserver.errors import Untested
 from wsserver.evaluation import verdicts
 from wsserver.evaluation.verdicts import Tested
 from wsserver.prompt.files import File
-from wsserver.prompt.names import LATEST
 from wsserver.prompt.packing import Entry, may_have_cases, unpack
 from wsserver.prompt.problems import BrokenFile, summary
-from wsserver.sources.store import contents, undoing
-from wsserver.sources.store.commit import Commit, Move
+from wsserver.sources.store import contents
+from wsserver.sources.store.commit import Commit, Findings
+from wsserver.sources.store.moves import Move
 from wsserver.sources.store.version import Key, Version, outline_of
 from wsserver.tasks import paced
 
@@ -28,25 +27,29 @@ class Gate:
     model_for: Callable[[Sequence[str]], str | None]
 
 
-async def check_tested(gate: Gate | None, commit: Commit, moves: list[Move]) -> None:
-    """A gated label moves to a version that has cases only if they have passed."""
-    if gate is None or commit.action in undoing.ACTIONS:
+async def check_tested(gate: Gate | None, commit: Commit, moves: list[Move]) -> Findings:
+    """A gated label moves to a version whose cases have passed, or neither version has any."""
+    if gate is None:
         return
-    gated = {
-        index: move.to
-        async for index, move in paced(enumerate(moves))
-        if move.to and gate.covers(move.label) and not _reaches_no_one_new(move)
-    }
-    outlines = await _outlines(commit.transaction, gated.values())
-    wanted: dict[int, Tested] = {}
-    async for index, version in paced(gated.items()):
-        if outline := outlines.get(version.key):
+    gated = [
+        (move, move.to)
+        async for move in paced(moves)
+        if move.to and gate.covers(move.label) and not move.is_excused("untested")
+    ]
+    outlines = await _outlines(commit.transaction, [to for _, to in gated])
+    held = [commit.version_before(move) for move, to in gated if to.key not in outlines]
+    had_cases = {name for name, _ in await _outlines(commit.transaction, [*filter(None, held)])}
+    wanted: list[tuple[Move, Version, Tested]] = []
+    async for move, to in paced(gated):
+        if outline := outlines.get(to.key):
             # A model's name has a colon, so no verdict is ever recorded under "none".
             model = "" if outline["models"] is None else gate.model_for(outline["models"]) or "none"
-            wanted[index] = Tested(version.name, version.digest, model)
-    found = await verdicts.recorded(commit.transaction, set(wanted.values()))
-    reasons = []
-    async for index, tested in paced(wanted.items()):
+            wanted.append((move, to, Tested(to.name, to.digest, model)))
+        elif to.name in had_cases:
+            why = "has no cases, and the version that it replaces has some"
+            yield move.finding("untested", f"{commit.name_of(to)} {why}")
+    found = await verdicts.recorded(commit.transaction, {tested for _, _, tested in wanted})
+    async for move, to, tested in paced(wanted):
         verdict, on_model = found.get(tested), f" on {tested.model}" * bool(tested.model)
         if verdict and verdict["passed"]:
             continue
@@ -56,30 +59,15 @@ async def check_tested(gate: Gate | None, commit: Commit, moves: list[Move]) -> 
             why = "has cases that need a model, and the server lists none"
         else:
             why = f"has not passed its cases{on_model}"
-        what = "the new text" if tested.name in commit.created else f"version {gated[index].number}"
-        commit.changes[index]["untested"] = f"{what} {why}"
-        reasons.append(f"{tested.name}@{moves[index].label}: {what} {why}")
-    if reasons and not commit.options.skip_tests:
-        raise Untested(
-            f"This would ship what is untested: {summary(reasons)}. Run 'wsserver test' on a "
-            f"label that has it, such as staging, or pass --skip-tests",
-            data={"changes": [change for change in commit.changes if "untested" in change]},
-        )
-    if reasons:
-        commit.notes.append("tests skipped")
+        yield move.finding("untested", f"{commit.name_of(to)} {why}")
 
 
-def _reaches_no_one_new(move: Move) -> bool:
-    step, running = move.step, move.before.canary
-    return bool(step and running and step.is_running and step.split.share <= running.split.share)
-
-
-async def warn_of_weakened_cases(commit: Commit, moves: list[Move]) -> None:
+async def check_cases_kept(commit: Commit, moves: list[Move]) -> Findings:
     """The easiest way to pass a case is to drop it."""
     pairs = [
         (move, before, move.to)
         async for move in paced(moves)
-        if move.to and move.label != LATEST and (before := commit.version_before(move))
+        if move.to and (before := commit.version_before(move))
     ]
     old = await _outlines(commit.transaction, [before for _, before, _ in pairs])
     new = await _outlines(commit.transaction, [to for _, before, to in pairs if before.key in old])
@@ -92,7 +80,7 @@ async def warn_of_weakened_cases(commit: Commit, moves: list[Move]) -> None:
             if digest not in digests
         ]
         if lost:
-            commit.warnings.append(f"{move.name}@{move.label}: {summary(lost)}")
+            yield move.finding("advice", summary(lost))
 
 
 async def _outlines(transaction: Transaction, versions: Collection[Version]) -> dict[Key, Entry]:

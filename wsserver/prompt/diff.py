@@ -108,9 +108,18 @@ _WIDENINGS = {("integer", "number"), ("messages", "list"), ("image", "file")}
 
 
 def breaking_changes(before: Sequence[Argument], after: Sequence[Argument]) -> list[str]:
-    """Each way in which a call that `before` accepts could be refused by `after`."""
+    """Each way in which a call that `before` accepts could be refused or misread by `after`."""
     known = {argument.name: argument for argument in before}
-    return [reason for new in after for reason in _breaking_changes(known.get(new.name), new)]
+    reasons = [reason for new in after for reason in _breaking_changes(known.get(new.name), new)]
+    match _only_in(before, after), _only_in(after, before):
+        case [old], [new] if not new.required:
+            reasons.append(f"'{old.name}' becomes '{new.name}', so callers would get its default")
+    return reasons
+
+
+def _only_in(arguments: Sequence[Argument], others: Sequence[Argument]) -> list[Argument]:
+    names = {argument.name for argument in others}
+    return [argument for argument in arguments if argument.name not in names]
 
 
 def _breaking_changes(old: Argument | None, new: Argument) -> Iterator[str]:
@@ -132,10 +141,11 @@ def _breaking_changes(old: Argument | None, new: Argument) -> Iterator[str]:
 
 def dropped_arguments(before: Sequence[Argument], after: Sequence[Argument]) -> list[str]:
     """A warning for each argument that callers may still give, and that would be ignored."""
-    old, new = ([argument.name for argument in each] for each in (before, after))
-    dropped, added = [n for n in old if n not in new], [n for n in new if n not in old]
-    what = f"renamed to '{added[0]}'" if len(dropped) == len(added) == 1 else "dropped"
-    return [f"'{name}' was {what}, so callers' values for it will be ignored" for name in dropped]
+    dropped, added = _only_in(before, after), _only_in(after, before)
+    what = f"renamed to '{added[0].name}'" if len(dropped) == len(added) == 1 else "dropped"
+    return [
+        f"'{old.name}' was {what}, so callers' values for it will be ignored" for old in dropped
+    ]
 
 
 def describe_step(move: Move) -> str:

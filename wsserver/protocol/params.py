@@ -18,6 +18,7 @@ from typing import (
 )
 
 from wsserver.errors import InvalidArguments
+from wsserver.prompt.problems import did_you_mean
 from wsserver.results import Json
 
 JSON_TYPES: dict[type, str] = {
@@ -63,8 +64,11 @@ def _checks_of(field: Field) -> tuple[Callable[[Any], None], ...]:
     return (*field.checks, checker_of(field.hint)) if is_typeddict(field.hint) else field.checks
 
 
-def checker_of(shape: type) -> Callable[[Json], None]:
-    """A function that raises InvalidArguments, and removes each null given for an optional key."""
+def checker_of(shape: type, *, is_closed: bool = False) -> Callable[[Json], None]:
+    """A function that raises InvalidArguments, and removes each null given for an optional key.
+
+    With `is_closed`, it also refuses a key that the shape lacks.
+    """
     fields = [
         (each.key, each.json_type, each.is_required, _checks_of(each)) for each in fields_of(shape)
     ]
@@ -84,7 +88,15 @@ def checker_of(shape: type) -> Callable[[Json], None]:
             elif json_type is not object:
                 raise InvalidArguments(f'Invalid params: "{key}" must be {JSON_TYPES[json_type]}')
 
-    return check
+    def check_closed(params: Json) -> None:
+        known = [key for key, *_ in fields]
+        for key in params:
+            if key not in known and key != "_meta":
+                hint = did_you_mean(key, known) or f"; it takes {', '.join(known)}"
+                raise InvalidArguments(f'Invalid params: this write has no "{key[:80]}"{hint}')
+        check(params)
+
+    return check_closed if is_closed else check
 
 
 def marked_values(shape: type, mark: object, params: Json) -> Iterator[Any]:

@@ -95,7 +95,8 @@ def handles(
             return partial(handler, call, params)
 
         is_async = inspect.iscoroutinefunction(handler)
-        return Route(method, checker_of(method.params), deferred if is_async else handler)
+        check = checker_of(method.params, is_closed=method.is_write)
+        return Route(method, check, deferred if is_async else handler)
 
     return route
 

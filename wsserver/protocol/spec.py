@@ -10,9 +10,11 @@ from typing import Annotated, Any, Generic, NotRequired, TypedDict, TypeVar
 from wsserver import results
 from wsserver.access.identity import Scope, check_prefixes
 from wsserver.errors import InvalidArguments, Unavailable
+from wsserver.findings import ACCEPTABLE
 from wsserver.prompt.canary import SIDES, WHOLE, as_key
 from wsserver.prompt.files import is_digest
 from wsserver.prompt.names import LATEST, is_label, is_version
+from wsserver.prompt.problems import did_you_mean
 from wsserver.results import Json
 
 MAX_MESSAGE_LENGTH = 2000
@@ -46,7 +48,8 @@ class Method(Generic[_Params, _Result]):
     _: KW_ONLY
     # A write that turns out to change what production serves also takes PROMOTE.
     scope: Scope = Scope.READ
-    # Whether a client sends it again when the connection is lost before the reply.
+    # Whether a client sends it again when the connection is lost before the reply. A write that
+    # moves labels has a `writeId` for that.
     is_repeatable: bool = True
     # Whether it changes a store. One connection's writes run in the order that they were sent.
     is_write: bool = False
@@ -65,20 +68,12 @@ class Method(Generic[_Params, _Result]):
         gives_receipt = self.result is results.Receipt
         if (self.is_write or gives_receipt) and self.scope < Scope.WRITE:
             raise TypeError(f"{self.name} changes the store, so it needs the scope write")
-        if gives_receipt and (self.is_repeatable or not self.is_write):
+        if gives_receipt and not self.is_write:
             raise TypeError(f"{self.name} moves labels, so declare it with _write")
 
 
 def _write(name: str, params: type[_Params], summary: str) -> Method[_Params, results.Receipt]:
-    return Method(
-        name,
-        params,
-        results.Receipt,
-        summary,
-        scope=Scope.WRITE,
-        is_write=True,
-        is_repeatable=False,
-    )
+    return Method(name, params, results.Receipt, summary, scope=Scope.WRITE, is_write=True)
 
 
 def _read(
@@ -134,6 +129,18 @@ def _check_digests(values: list[object]) -> None:
 def _check_write_id(write_id: str) -> None:
     if not 0 < len(write_id) <= MAX_WRITE_ID_LENGTH:
         raise InvalidArguments(f"Invalid writeId: it has 1 to {MAX_WRITE_ID_LENGTH} characters")
+
+
+def _check_accept(codes: list[object]) -> None:
+    for code in codes:
+        if code not in ACCEPTABLE:
+            hint = did_you_mean(str(code), ACCEPTABLE) or f"; only {', '.join(ACCEPTABLE)} can be"
+            raise InvalidArguments(f"Invalid params: {str(code)[:80]!r} cannot be accepted{hint}")
+
+
+def _check_text(text: str) -> None:
+    if not 0 < len(text) <= 200 or "\0" in text:
+        raise InvalidArguments("Invalid params: a filter has 1 to 200 characters, and no NUL")
 
 
 def _check_version(number: object) -> None:
@@ -435,6 +442,16 @@ class PullParams(TypedDict):
 
 class HistoryParams(TypedDict):
     name: NotRequired[_OnlyPrompt]
+    label: NotRequired[_OnlyLabel]
+    author: NotRequired[Annotated[str, "Only the writes of this token", _check_text]]
+    since: NotRequired[
+        Annotated[
+            str,
+            "Only those after a revision (`12`), in the last `30m`, `2h`, `3d` or `1w`, or from "
+            "an ISO 8601 date or time, which is in UTC unless it says",
+            _check_text,
+        ]
+    ]
     limit: NotRequired[Annotated[int, f"By default {HISTORY_PAGE}, at most {MAX_HISTORY_PAGE}"]]
     cursor: NotRequired[_Cursor]
 
@@ -600,7 +617,7 @@ class UploadParams(TypedDict):
 
 
 class WriteParams(TypedDict):
-    """What every write takes."""
+    """What every write takes. A write refuses a param that it does not know."""
 
     message: NotRequired[
         Annotated[str, f"Why, in up to {MAX_MESSAGE_LENGTH:,} characters", _check_message]
@@ -608,8 +625,16 @@ class WriteParams(TypedDict):
     revision: NotRequired[
         Annotated[int, "It is a conflict if a label involved has moved since this revision"]
     ]
-    allowBreaking: NotRequired[Annotated[bool, "Go ahead though callers could break"]]
-    skipTests: NotRequired[Annotated[bool, "Go ahead though a version has not passed its cases"]]
+    accept: NotRequired[
+        Annotated[
+            list[str],
+            "The codes of the [findings](../guides/versions.md#findings) to go ahead with",
+            _check_accept,
+        ]
+    ]
+    allowBreaking: NotRequired[Annotated[bool, "Accepts `breaking`"]]
+    skipTests: NotRequired[Annotated[bool, "Accepts `untested`"]]
+    overwrite: NotRequired[Annotated[bool, "Accepts `undone`, `discards` and `further-back`"]]
     dryRun: NotRequired[Annotated[bool, "Check it and give the receipt, but change nothing"]]
     diff: NotRequired[
         Annotated[bool, f"In a dry run: give the `diff` of the first {MAX_DIFFED_MOVES} moves"]
@@ -618,8 +643,8 @@ class WriteParams(TypedDict):
     writeId: NotRequired[
         Annotated[
             str,
-            "A random string. If this token has written with it after `revision`, the answer is "
-            "that write's receipt",
+            "A random string. If this token has written with it, the answer is that write's "
+            "receipt, so a write whose reply was lost can be sent again",
             _check_write_id,
         ]
     ]
@@ -636,7 +661,6 @@ class PushParams(WriteParams):
         Annotated[list[str], "Push and prune only the prompts whose names start so", check_prefixes]
     ]
     prune: NotRequired[Annotated[bool, "Take the label from prompts that the folder lacks"]]
-    overwrite: NotRequired[Annotated[bool, "Go ahead though it undoes a rollback or an edit"]]
     pulled: NotRequired[
         Annotated[list[str], "The `unpushed` digests of the folder's pulls", _check_digests]
     ]
@@ -665,20 +689,21 @@ class PromoteParams(WriteParams, _FromLabel):
     ]
     guard: NotRequired[Annotated[bool, "With `share`: `false` keeps the guard from ending it"]]
     prune: NotRequired[Annotated[bool, "With `from`: take the label from prompts that lack that"]]
-    overwrite: NotRequired[
-        Annotated[bool, "With `from`: go ahead though it brings back what was rolled back"]
-    ]
 
 
 class RevertParams(WriteParams):
-    target: Annotated[int, "The revision to undo", _check_revision]
+    target: NotRequired[Annotated[int, "The revision to undo", _check_revision]]
+    label: NotRequired[
+        Annotated[
+            str, "Or the label whose last change to undo, by default `production`", _check_movable
+        ]
+    ]
     prune: NotRequired[Annotated[bool, "Also remove the labels that it created"]]
 
 
 class RollbackParams(WriteParams):
     name: _BareName
     label: NotRequired[_MovableLabel]
-    overwrite: NotRequired[Annotated[bool, "Go back further, though the guard has ended a canary"]]
 
 
 class UnlabelParams(WriteParams):
@@ -706,7 +731,7 @@ PUBLISH = _write(
 )
 PROMOTE = _write("wsserver/promote", PromoteParams, "Moves a label to existing versions.")
 ROLLBACK = _write("wsserver/rollback", RollbackParams, "Returns a label to where it was before.")
-REVERT = _write("wsserver/revert", RevertParams, "Undoes all the moves of one revision.")
+REVERT = _write("wsserver/revert", RevertParams, "Undoes one revision, or a label's last change.")
 UNLABEL = _write("wsserver/unlabel", UnlabelParams, "Removes one label from a prompt.")
 ARCHIVE = _write("wsserver/archive", ArchiveParams, "Removes every label from a prompt.")
 

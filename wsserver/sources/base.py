@@ -56,6 +56,16 @@ class Freshness:
     problem: str | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class HistoryFilter:
+    prefixes: Prefixes = EVERYTHING
+    name: str | None = None
+    label: str | None = None
+    author: str | None = None
+    # After this revision, or from this timestamp on.
+    since: int | str | None = None
+
+
 class Source:
     """A folder or a store. This base class is the source of a server that has neither."""
 
@@ -98,9 +108,7 @@ class Source:
         """What a reference selects, archived or not. None if only served prompts are kept."""
         return None
 
-    async def history(
-        self, name: str | None, before: int | None, limit: int, prefixes: Prefixes
-    ) -> History:
+    async def history(self, only: HistoryFilter, before: int | None, limit: int) -> History:
         """The newest moves whose id is below `before`."""
         raise self.needs_store("keeps no history")
 

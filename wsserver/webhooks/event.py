@@ -29,6 +29,7 @@ def event_of(entry: Entry) -> Event:
         "author": entry.author,
         "action": entry.action,
         "message": entry.message,
+        **({"accepted": entry.accepted} if entry.accepted else {}),
         "moves": moves,
         "omittedMoves": entry.move_count - len(moves),
     }

@@ -41,6 +41,7 @@ class Entry:
     author: str
     action: str
     message: str | None
+    accepted: list[str]
     # The first MOST_MOVES of `move_count`.
     moves: list[Move]
     move_count: int
@@ -200,14 +201,15 @@ async def _last_before(transaction: Transaction, time: str) -> Cursor:
 
 async def _entry_after(transaction: Transaction, after: int) -> Entry | None:
     found = await transaction.rows(
-        "SELECT revision, stamp, time, author, action, message FROM wsserver_writes "
+        "SELECT revision, stamp, time, author, action, message, accepted FROM wsserver_writes "
         "WHERE revision > ? ORDER BY revision LIMIT 1",
         after,
     )
     if not found:
         return None
-    [(revision, stamp, time, author, action, message)] = found
+    [(revision, stamp, time, author, action, message, accepted)] = found
     query = "SELECT COUNT(*) FROM wsserver_moves WHERE revision = ?"
     [(count,)] = await transaction.rows(query, revision)
     moves = await queries.moves_of(transaction, revision, MOST_MOVES)
-    return Entry(Cursor(revision, stamp, time), author, action, message, moves, count)
+    cursor = Cursor(revision, stamp, time)
+    return Entry(cursor, author, action, message, (accepted or "").split(), moves, count)

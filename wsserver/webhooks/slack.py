@@ -27,6 +27,8 @@ _ZERO_WIDTH_SPACE = "\u200b"
 
 def message_of(entry: Entry) -> dict[str, object]:
     heading = f"Revision {entry.cursor.revision}: {entry.action} by {entry.author}"
+    if entry.accepted:
+        heading += f", who accepted {', '.join(entry.accepted)}"
     # On one line, so that no part of it can pass for a move.
     if message := " ".join((entry.message or "").split()):
         is_cut = len(message) > MESSAGE_CHARACTERS_SHOWN

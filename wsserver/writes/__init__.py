@@ -1,1 +1,1 @@
-"""Each kind of write, and the rules that its moves must pass. It joins the store and features."""
+"""Each kind of write, and the checks on its moves. It joins the store and features."""

@@ -1,32 +1,39 @@
 """The moves that each kind of write asks for."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 
 from wsserver.canary import moves as canary
 from wsserver.canary.moves import Portion
 from wsserver.db.database import Lane, unavailable
-from wsserver.errors import Forbidden, InvalidArguments, NotFound
+from wsserver.errors import InvalidArguments, NotFound
 from wsserver.prompt.canary import Split
 from wsserver.prompt.model import FilePrompt
-from wsserver.prompt.names import LATEST, PRODUCTION, is_label
+from wsserver.prompt.names import LATEST, PRODUCTION
 from wsserver.results import Receipt
-from wsserver.sources.store import queries, undoing
-from wsserver.sources.store.commit import Commit, Rule, WriteOptions
+from wsserver.sources.store import past, queries
+from wsserver.sources.store.commit import Check, Commit
+from wsserver.sources.store.moves import WriteOptions
 from wsserver.sources.store.pushes import PushedFolder
 from wsserver.sources.store.store import Store
 from wsserver.tasks import paced
+from wsserver.writes.revert import revert
 
 
 class Writer:
     """Writes to a store for one author. Each method is one transaction."""
 
-    def __init__(self, store: Store, options: WriteOptions, rules: Sequence[Rule]) -> None:
+    def __init__(self, store: Store, options: WriteOptions, checks: Sequence[Check]) -> None:
         self._store = store
         self._options = options
-        self._rules = rules
+        self._checks = checks
 
-    async def push(self, folder: PushedFolder, label: str, *, prune: bool) -> Receipt:
-        """Make `label` serve the folder. With `prune`, other prompts lose the label."""
+    async def push(
+        self, folder: PushedFolder, label: str, *, prune: bool, pulled: Collection[str] = ()
+    ) -> Receipt:
+        """Make `label` serve the folder. With `prune`, other prompts lose the label.
+
+        `pulled` has the digests of the versions that the folder has pulled, and so builds on.
+        """
 
         async def operation(commit: Commit) -> None:
             served = []
@@ -39,11 +46,17 @@ class Writer:
             known = await commit.find_and_repair(folder.digests, folder.new)
             commit.mark_pushed(known.values())
             async for name in paced(names):
-                to = known.get(name)
+                to, held = known.get(name), commit.label(name, label).version
+                if held and held.digest in pulled:
+                    commit.knowingly_replaced.add((name, label))
                 if to is None and name in folder.digests:
                     if name not in folder.new:
                         raise unavailable("it was restored during this push; push again")
-                    to = commit.create(folder.new[name], is_unpushed=False)
+                    labelled = [each.version for each in commit.labels[name].values()]
+                    parents = {
+                        v.number for v in labelled if v and (v.digest in pulled or v == held)
+                    }
+                    to = commit.create(folder.new[name], is_unpushed=False, parents=parents)
                 commit.move(name, label, to)
 
         return await self._write("push", operation)
@@ -56,6 +69,10 @@ class Writer:
             known = await commit.find_and_repair(
                 {prompt.name: prompt.digest}, {prompt.name: prompt}
             )
+            held = commit.label(prompt.name, label).version
+            # With no base, the text is meant for whatever the label holds.
+            if not (held and parents) or held.number in (*parents, self._options.based_on):
+                commit.knowingly_replaced.add((prompt.name, label))
             if label != LATEST or not known:
                 version = known.get(prompt.name) or commit.create(
                     prompt, is_unpushed=True, parents=set(parents)
@@ -68,8 +85,9 @@ class Writer:
         async def operation(commit: Commit) -> None:
             version = await queries.resolve(commit.transaction, reference)
             await commit.load([version.name])
-            if is_label(origin := reference.partition("@")[2] or PRODUCTION):
-                commit.origins.append((version.name, origin))
+            commit.origins[version.name] = reference.partition("@")[2] or PRODUCTION
+            if commit.label(version.name, label).version is None:
+                commit.knowingly_replaced.add((version.name, label))
             await canary.promote(commit, label, {version.name: version}, portion)
 
         return await self._write("promote", operation)
@@ -87,9 +105,9 @@ class Writer:
             await commit.load(names)
             if not any(commit.label(name, origin).version for name in tested):
                 raise NotFound(f"Unknown label: no prompt has {origin}")
-            commit.promotes_all_of, targets = origin, {}
+            targets = {}
             async for name in paced(names):
-                commit.origins.append((name, origin))
+                commit.origins[name] = origin
                 if (version := commit.label(name, origin).version) or prune:
                     targets[name] = version
                 else:
@@ -107,12 +125,11 @@ class Writer:
             if current.canary:
                 await canary.end(commit, [current.canary.split])
                 return
-            if current.step and current.step.event == "ended":
-                await canary.check_second_rollback(commit, name, label)
             earlier = await queries.earlier_version(commit.transaction, name, current)
             if earlier is None:
                 raise InvalidArguments(f"Cannot roll back: {name}@{label} has no earlier version")
-            commit.move_back(name, label, *earlier)
+            last = (await past.by_id(commit.transaction, [current.last_move]))[current.last_move]
+            commit.move_back(name, label, *earlier, undoes=last)
 
         return await self._write("rollback", operation, Lane.ROLLBACKS)
 
@@ -122,57 +139,22 @@ class Writer:
             "rollback", lambda commit: canary.end(commit, [split]), Lane.ROLLBACKS
         )
 
-    async def revert(self, revision: int, *, prune: bool) -> Receipt:
-        """Undo each move of a revision. One that has been undone already is passed over."""
+    async def revert(self, target: int | str, *, prune: bool) -> Receipt:
+        """Undo a revision, or a label's last change. What is undone already is passed over."""
+        revisions = []
 
         async def operation(commit: Commit) -> None:
-            reversals = await undoing.reversals(commit.transaction, revision)
-            if not reversals:
-                raise NotFound(f"Unknown revision: {revision}; the newest is {commit.head}")
-            if not all(each.name.startswith(self._options.prefixes) for each in reversals):
-                raise Forbidden(
-                    f"Forbidden: revision {revision} moved prompts outside "
-                    f"{', '.join(self._options.prefixes)}, and a revert undoes all of it or nothing"
-                )
-            await commit.load({each.name for each in reversals})
-            keys = [(each.name, each.origin) for each in reversals if each.origin]
-            origins = {v.key: v for v in await queries.versions(commit.transaction, keys)}
-            moved, running = [], set()
-            async for reversal in paced(reversals):
-                name, label, origin, to, is_standing, back, event, salt, shipped = reversal
-                holds, step = commit.label(name, label).version, commit.label(name, label).canary
-                if event == "ended":
-                    # Undoing that move would give the candidate to everyone, with no check.
-                    raise InvalidArguments(
-                        f"Cannot revert revision {revision}, which ended a canary; "
-                        f"start it again by promoting {name}@{origin} with --percent"
-                    )
-                if step and step.split.salt == salt:
-                    running.add(step.split)
-                elif step and step.candidate == shipped:
-                    # What the revision shipped is live again, so it has not been undone.
-                    raise canary.in_the_way([(name, label, step)])
-                if (holds and holds.number) == origin:
-                    continue
-                # `latest` follows the newest version, so only its removal can be undone.
-                if (label == LATEST and (to or holds)) or not (origin or prune):
-                    commit.keep(name, label)
-                elif is_standing or label == LATEST:
-                    commit.move_back(name, label, origins.get((name, origin or 0)), back)
-                else:
-                    moved.append((name, label))
-            if moved:
-                raise await commit.conflict(revision, moved)
-            await canary.end(commit, running)
+            revisions.append(await revert(commit, target, prune=prune))
 
-        return await self._write("revert", operation, Lane.ROLLBACKS)
+        receipt = await self._write("revert", operation, Lane.ROLLBACKS)
+        return receipt | {"target": revisions[-1]} if revisions else receipt
 
     async def unlabel(self, name: str, label: str) -> Receipt:
         async def operation(commit: Commit) -> None:
             await _load_existing(commit, name)
             if commit.label(name, label).version is None:
                 raise NotFound(f"Unknown label: {name}@{label}")
-            commit.move(name, label, None)
+            _remove(commit, name, label)
 
         return await self._write("unlabel", operation)
 
@@ -180,17 +162,22 @@ class Writer:
         async def operation(commit: Commit) -> None:
             await _load_existing(commit, name)
             for label in sorted(commit.labels[name]):
-                commit.move(name, label, None)
+                _remove(commit, name, label)
 
         return await self._write("archive", operation)
 
     async def _write(
         self, action: str, operation: Callable[[Commit], Awaitable[None]], lane: Lane = Lane.WRITES
     ) -> Receipt:
-        return await self._store.write(action, self._options, operation, self._rules, lane)
+        return await self._store.write(action, self._options, operation, self._checks, lane)
 
 
 async def _load_existing(commit: Commit, name: str) -> None:
     await commit.load([name])
     if not commit.labels[name]:
         raise NotFound(f"Unknown prompt: {name}")
+
+
+def _remove(commit: Commit, name: str, label: str) -> None:
+    commit.knowingly_replaced.add((name, label))
+    commit.move(name, label, None)

@@ -15,7 +15,7 @@ from wsserver.prompt.files import File
 from wsserver.prompt.names import EVERYTHING
 from wsserver.prompt.packing import Part
 from wsserver.sources.store import manifest, pushes
-from wsserver.sources.store.commit import WriteOptions
+from wsserver.sources.store.moves import WriteOptions
 from wsserver.writes.writer import Writer
 
 UNHOLDABLE = [
@@ -34,7 +34,7 @@ async def local(node, tmp_path):
 
 async def push_unchecked(client, files):
     folder = await source_of(client).read_files(files, lambda name: True, Limits())
-    await Writer(source_of(client), WriteOptions(author="test"), rules=[]).push(
+    await Writer(source_of(client), WriteOptions(author="test"), checks=[]).push(
         folder, "production", prune=False
     )
 

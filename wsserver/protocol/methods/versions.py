@@ -1,35 +1,31 @@
-"""The methods that read versions and their history, and that move labels."""
+"""The methods that read versions and their history."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import replace
-from functools import partial
+import re
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import cast
 
 from wsserver import results
-from wsserver.access.identity import Scope
-from wsserver.canary.moves import Portion
 from wsserver.errors import InvalidArguments, NotFound, WsserverError, to_wire
-from wsserver.prompt.canary import WHOLE, percent_of
+from wsserver.formatting import timestamp
+from wsserver.prompt.canary import percent_of
 from wsserver.prompt.compiler import CompiledPrompt
 from wsserver.prompt.diff import breaking_changes, diff_files
 from wsserver.prompt.model import Prompt
-from wsserver.prompt.names import LATEST, PRODUCTION, as_prefixes, is_name, is_one_slip, within
-from wsserver.prompt.packing import pack, pack_description, read_part, without_none
+from wsserver.prompt.names import PRODUCTION, is_name, within
+from wsserver.prompt.packing import pack, pack_description, without_none
 from wsserver.protocol import jsonrpc, spec
 from wsserver.protocol.feeds import MAX_PROBLEMS
 from wsserver.protocol.mcp_objects import slow_prompt_result
 from wsserver.protocol.methods.drafts import base_of, draft_compiler
-from wsserver.protocol.methods.fleet import viewer_of
 from wsserver.protocol.session import Call, handles
-from wsserver.sources.store.commit import Diffs, WriteOptions
-from wsserver.sources.store.store import Store
+from wsserver.sources.base import HistoryFilter
 from wsserver.tasks import in_reader_thread, paced
-from wsserver.writes.rules import rules_for
-from wsserver.writes.writer import Writer
 
 # About what a history entry takes on the wire, besides its message.
 _ENTRY_BYTES = 200
+_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
 @handles(spec.HISTORY)
@@ -38,11 +34,34 @@ async def history(call: Call, params: spec.HistoryParams) -> results.History:
     cursor = params.get("cursor") or "0"
     if limit < 1 or not (cursor.isascii() and cursor.isdigit() and len(cursor) < 18):
         raise InvalidArguments('Invalid params: "limit" is positive, and "cursor" a nextCursor')
-    page = await call.service.catalog.source.history(
-        params.get("name"), int(cursor), limit, call.session.identity.prefixes
+    only = HistoryFilter(
+        prefixes=call.session.identity.prefixes,
+        name=params.get("name"),
+        label=params.get("label"),
+        author=params.get("author"),
+        since=_since(params["since"].strip()) if "since" in params else None,
     )
+    page = await call.service.catalog.source.history(only, int(cursor) or None, limit)
+    if params.keys() & {"label", "author", "since"}:
+        page["filtered"] = True
     call.budget.spend_bytes(sum(_ENTRY_BYTES + len(c.get("message", "")) for c in page["changes"]))
     return page
+
+
+def _since(text: str) -> int | str:
+    """A revision, or a timestamp."""
+    if span := re.fullmatch(r"([0-9]{1,7}) ?([smhdw]?)", text):
+        if not span[2]:
+            return int(span[1])
+        return timestamp(max(time.time() - int(span[1]) * _SECONDS_IN[span[2]], 0))
+    try:
+        moment = datetime.fromisoformat(text)
+        return timestamp(max(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), 0))
+    except (ValueError, OverflowError):
+        raise InvalidArguments(
+            f"Invalid since: {text!r}; give a span such as 30m, 2h, 3d or 1w, a time such as "
+            f"2026-01-31 or 2026-01-31T12:00+01:00, or a revision"
+        ) from None
 
 
 @handles(spec.REVISIONS)
@@ -170,145 +189,3 @@ async def missing(call: Call, params: spec.MissingParams) -> results.Missing:
             params["digests"], call.session.identity.prefixes
         )
     }
-
-
-@handles(spec.UPLOAD)
-async def upload(call: Call, params: spec.UploadParams) -> spec.Empty:
-    parts = [read_part(each) async for each in paced(params["parts"])]
-    await _store(call).upload(parts, call.session.identity.prefixes, call.service.limits)
-    return {}
-
-
-@handles(spec.PUSH)
-async def push(call: Call, params: spec.PushParams) -> results.Receipt:
-    store, limits, label = _store(call), call.service.limits, params.get("label", PRODUCTION)
-    identity, asked = call.session.identity, as_prefixes(params.get("prefixes", [""]))
-    options = replace(
-        _options(call, params),
-        prefixes=identity.narrowed_to(asked),
-        overwrite=params.get("overwrite", False),
-        pulled=set(params.get("pulled", ())),
-    )
-    # Refused before the folder is compiled, and even if nothing would move.
-    options.check_may_move(label)
-
-    def is_wanted(name: str) -> bool:
-        if name.startswith(asked) and not name.startswith(identity.prefixes):
-            raise identity.confinement(name, "; pass --prefix to push only those")
-        return name.startswith(asked)
-
-    if "files" in params:
-        folder = await store.read_files(params["files"], is_wanted, limits)
-    else:
-        manifest = params.get("manifest") or params.get("prompts")
-        folder = await store.read_manifest(manifest, is_wanted, identity.prefixes, limits)
-    _check_not_functions(call, folder.digests)
-    write = partial(_writer(call, options).push, folder, label, prune=params.get("prune", False))
-    return await _warning_of_typos(call, label, write)
-
-
-@handles(spec.PUBLISH)
-async def publish(call: Call, params: spec.PublishParams) -> results.Receipt:
-    base = await base_of(call, params)
-    prompt = await asyncio.to_thread(draft_compiler(call, params, base))
-    label = params.get("label", PRODUCTION)
-    _check_not_functions(call, [prompt.name])
-    parents = [base.version] if base and base.version and base.name == prompt.name else []
-    options = replace(_options(call, params), based_on=params.get("basedOn"))
-    write = partial(
-        _writer(call, options).publish, prompt, label, parents + params.get("merged", [])
-    )
-    return await _warning_of_typos(call, label, write)
-
-
-@handles(spec.PROMOTE)
-async def promote(call: Call, params: spec.PromoteParams) -> results.Receipt:
-    if ("name" in params) == ("from" in params):
-        raise InvalidArguments('Invalid params: give "name" for one prompt, or "from" for a label')
-    label, prune = params["label"], params.get("prune", False)
-    options = replace(_options(call, params), overwrite=params.get("overwrite", False))
-    writer = _writer(call, options)
-    portion = Portion(params.get("share", WHOLE), params.get("guard", True))
-    if prune and portion.share < WHOLE:
-        raise InvalidArguments('Invalid params: a canary removes nothing, so it takes no "prune"')
-    if "from" in params:
-        write = partial(writer.promote_all, params["from"], label, portion, prune=prune)
-    elif prune:
-        raise InvalidArguments('Invalid params: "prune" is for promoting all of a label')
-    else:
-        write = partial(writer.promote, params["name"], label, portion)
-    return await _warning_of_typos(call, label, write)
-
-
-@handles(spec.REVERT)
-async def revert(call: Call, params: spec.RevertParams) -> results.Receipt:
-    prune = params.get("prune", False)
-    return await _writer(call, _options(call, params)).revert(params["target"], prune=prune)
-
-
-@handles(spec.ROLLBACK)
-async def rollback(call: Call, params: spec.RollbackParams) -> results.Receipt:
-    label = params.get("label", PRODUCTION)
-    options = replace(_options(call, params), overwrite=params.get("overwrite", False))
-    return await _writer(call, options).rollback(params["name"], label)
-
-
-@handles(spec.UNLABEL)
-async def unlabel(call: Call, params: spec.UnlabelParams) -> results.Receipt:
-    return await _writer(call, _options(call, params)).unlabel(params["name"], params["label"])
-
-
-@handles(spec.ARCHIVE)
-async def archive(call: Call, params: spec.ArchiveParams) -> results.Receipt:
-    return await _writer(call, _options(call, params)).archive(params["name"])
-
-
-def _store(call: Call) -> Store:
-    return call.service.catalog.writable_store()
-
-
-def _writer(call: Call, options: WriteOptions) -> Writer:
-    rules = rules_for(call.service.node.fleet, viewer_of(call.session.identity), call.service.gate)
-    return Writer(_store(call), options, rules)
-
-
-def _options(call: Call, params: spec.WriteParams) -> WriteOptions:
-    identity, dry_run = call.session.identity, params.get("dryRun", False)
-
-    def check_may_move(label: str) -> None:
-        if identity.scope < Scope.PROMOTE and not dry_run and label in call.service.protected:
-            raise identity.refusal(f"changing {label}", Scope.PROMOTE)
-
-    return WriteOptions(
-        author=identity.name,
-        message=params.get("message", "").strip() or None,
-        check_may_move=check_may_move,
-        prefixes=identity.prefixes,
-        revision=params.get("revision"),
-        allow_breaking=params.get("allowBreaking", False),
-        skip_tests=params.get("skipTests", False),
-        dry_run=dry_run,
-        plan=params.get("plan"),
-        write_id=params.get("writeId"),
-        diffs=Diffs(spec.MAX_DIFFED_MOVES, call.budget) if dry_run and params.get("diff") else None,
-    )
-
-
-async def _warning_of_typos(
-    call: Call, label: str, write: Callable[[], Awaitable[results.Receipt]]
-) -> results.Receipt:
-    """Make a write to `label`, and warn if that is new and looks like a mistyping of another."""
-    snapshot, near = call.service.catalog.snapshot, []
-    if label not in (PRODUCTION, LATEST) and not snapshot.under(label):
-        known = {PRODUCTION, *snapshot.labels_within(call.session.identity.prefixes)}
-        near = sorted(each for each in known if is_one_slip(label, each))
-    receipt = await write()
-    if near and receipt["changes"]:
-        warning = f"{label} is a new label; did you mean '{near[0]}'?"
-        receipt["warnings"] = [warning, *receipt.get("warnings", [])]
-    return receipt
-
-
-def _check_not_functions(call: Call, names: Iterable[str]) -> None:
-    if taken := call.service.catalog.functions.keys() & names:
-        raise InvalidArguments(f"Invalid name: {min(taken)} is a Python function on this server")

@@ -1,90 +1,31 @@
 """One write: the label moves that an operation asks for, their receipt, and their saving."""
 
-import hashlib
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Self, cast
-
-import orjson
 
 from wsserver import results
 from wsserver.db import schema
 from wsserver.db.database import Row, Transaction
-from wsserver.errors import (
-    Conflict,
-    NotFound,
-)
+from wsserver.errors import NotFound, WsserverError
+from wsserver.findings import ACCEPTABLE, codes_of, describe, finding, refusal
 from wsserver.formatting import timestamp
-from wsserver.limits import Budget
-from wsserver.prompt.arguments import Argument
-from wsserver.prompt.diff import breaking_changes
 from wsserver.prompt.model import FilePrompt
-from wsserver.prompt.names import EVERYTHING, LATEST, Prefixes
-from wsserver.prompt.packing import files_of, unpack_arguments, without_none
-from wsserver.prompt.problems import MOST_REASONS_SHOWN, summary
-from wsserver.sources.store import contents, queries, steps, write_ids
+from wsserver.prompt.names import LATEST
+from wsserver.prompt.packing import files_of, without_none
+from wsserver.prompt.problems import MOST_REASONS_SHOWN
+from wsserver.results import Finding, Json
+from wsserver.sources.base import HistoryFilter
+from wsserver.sources.store import contents, past, queries, steps, write_ids
+from wsserver.sources.store.moves import Move, WriteOptions, plan_of
+from wsserver.sources.store.past import NameAndLabel, PastMove
 from wsserver.sources.store.queries import Label
-from wsserver.sources.store.steps import Step
 from wsserver.sources.store.version import Version, damage_in, encode_entry
 from wsserver.tasks import paced
 
-
-@dataclass(frozen=True)
-class Diffs:
-    """Asks a dry run for the diffs of its first moves."""
-
-    count: int
-    budget: Budget
-
-
-@dataclass(frozen=True, kw_only=True)
-class WriteOptions:
-    """Who is writing and why, and which rules they have waived."""
-
-    author: str
-    message: str | None = None
-    # Raises for a label that this author may not move.
-    check_may_move: Callable[[str], None] = lambda label: None
-    # The prompts that a write about a whole label, or a whole revision, may touch.
-    prefixes: Prefixes = EVERYTHING
-    # The newest revision that the author has seen. A label that moved after it is a conflict.
-    revision: int | None = None
-    allow_breaking: bool = False
-    skip_tests: bool = False
-    dry_run: bool = False
-    diffs: Diffs | None = None
-    # From the receipt of a dry run, whose moves are then the only ones allowed.
-    plan: str | None = None
-    write_id: str | None = None
-    # For a publish: the version that the label must hold, or 0 for none.
-    based_on: int | None = None
-    # Whether it may undo a rollback or, for a push, a published edit.
-    overwrite: bool = False
-    # For a push: the digests of the published edits that its folder has pulled, and so builds on.
-    pulled: Collection[str] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Move:
-    name: str
-    label: str
-    before: Label
-    to: Version | None
-    # The move that a rollback from here starts looking at.
-    back: int | None
-    rejected: tuple[int, ...]
-    # While a canary runs, `to` is its candidate, so that every rule checks that.
-    step: Step | None = None
-
-    @property
-    def ends(self) -> tuple[int | None, int | None]:
-        """The versions that the history gives as `from` and `to`."""
-        before = self.before.version.number if self.before.version else None
-        to = self.to.number if self.to else None
-        if self.step is None or self.step.event == "completed":
-            return before, to
-        return (before if self.step.is_running else self.step.candidate), before
+Findings = AsyncIterator[Finding]
+Check = Callable[["Commit", list[Move]], Findings]
 
 
 class Commit:
@@ -98,8 +39,10 @@ class Commit:
         self.options = options
         self.head = head
         self.labels: dict[str, dict[str, Label]] = defaultdict(dict)
-        # The labels that the operation took versions from, by name and label.
-        self.origins: list[tuple[str, str]] = []
+        # By name: the label, or the number, that the operation took its version from.
+        self.origins: dict[str, str] = {}
+        # The labels whose present version the author has pulled, edited, or asked to be rid of.
+        self.knowingly_replaced: set[NameAndLabel] = set()
         # By name: the versions that this write makes, and those that it writes again.
         self.created: dict[str, tuple[Version, FilePrompt]] = {}
         self.repaired: dict[str, tuple[Version, FilePrompt]] = {}
@@ -107,11 +50,9 @@ class Commit:
         self.changes: list[results.Move] = []
         # For a dry run that asks for diffs: the prompts that it would make, by name.
         self.drafts: dict[str, FilePrompt] = {}
-        # If it promotes all that a label serves, that label.
-        self.promotes_all_of: str | None = None
+        # What stands in the operation's way. The checks add theirs.
+        self.findings: list[Finding] = []
         self.warnings: list[str] = []
-        # What the history must say of this write, after its author's message.
-        self.notes: list[str] = []
         self.kept: list[results.KeptLabel] = []
         self._last_versions: dict[int | None, Version] = {}
         self._newest: dict[str, int] = {}
@@ -163,7 +104,7 @@ class Commit:
     def move(self, name: str, label: str, to: Version | None) -> None:
         before = self.label(name, label)
         if (before.version and before.version.number) != (to and to.number):
-            self._moves.append(Move(name, label, before, to, before.last_move, ()))
+            self._moves.append(Move(name, label, before, to, before.last_move))
         elif before.canary:
             self.warnings.append(
                 f"{name}@{label}: its canary of version {before.canary.candidate} runs on"
@@ -172,54 +113,43 @@ class Commit:
     def add(self, move: Move) -> None:
         self._moves.append(move)
 
-    def move_back(self, name: str, label: str, to: Version | None, back: int | None) -> None:
-        before = self.label(name, label)
-        rejected = (*before.rejected, before.version.number) if before.version else ()
-        rejected = tuple(number for number in rejected if number != (to and to.number))
-        self._moves.append(Move(name, label, before, to, back, rejected))
+    def move_back(
+        self, name: str, label: str, to: Version | None, back: int | None, undoes: PastMove | None
+    ) -> None:
+        """With no `undoes`, it does again what an undoing took back."""
+        self.knowingly_replaced.add((name, label))
+        self._moves.append(Move(name, label, self.label(name, label), to, back, undoes=undoes))
 
     def keep(self, name: str, label: str) -> None:
         """Say in the receipt that a label stays as it is."""
         if version := self.label(name, label).version:
             self.kept.append({"name": name, "label": label, "version": version.number})
 
-    async def conflict(self, seen: int, moved: Sequence[tuple[str, str]]) -> Conflict:
-        """The error for these names and labels having moved since a revision. It says who did."""
-        reasons, changes = [], []
-        for name, label in moved[:MOST_REASONS_SHOWN]:
-            last_move = self.label(name, label).last_move
-            before = last_move and last_move + 1
-            [(_, change)] = await queries.history(self.transaction, name, before, 1)
-            where = f"moved to version {change['to']}" if "to" in change else "was removed"
-            if step := change.get("canary"):
-                where = f"had its canary of version {step['version']} {step['event']}"
-            why = f" ({change['message']})" if "message" in change else ""
-            reasons.append(
-                f"{name}@{label} {where}, in a {change['action']} by {change['author']}{why}"
-            )
-            changes.append(change)
-        reasons += [""] * (len(moved) - len(reasons))
-        return Conflict(
-            f"Conflict: since revision {seen}, {summary(reasons)}. Nothing was changed",
-            data={"changes": changes, "revision": self.head},
-        )
+    async def conflicts(self, seen: int, moved: Sequence[NameAndLabel]) -> list[Finding]:
+        """For labels that have moved since a revision. Each says who moved it."""
+        lasts = await past.by_id(self.transaction, (self.label(*key).last_move for key in moved))
+        found = []
+        async for key in paced(moved):
+            what = "moved"
+            if last := lasts.get(self.label(*key).last_move):
+                what = f"moved to version {last.to}" if last.to else "was removed"
+                if last.step:
+                    what = f"had its canary of version {last.step.candidate} {last.step.event}"
+                what += f", in a {last.action} by {last.author}"
+                what += f" ({last.message})" * bool(last.message)
+            found.append(finding("conflict", *key, f"since revision {seen}, it {what}"))
+        return found
+
+    def name_of(self, version: Version) -> str:
+        """A version that this write makes has no number unless the write goes through."""
+        return "the new text" if version.name in self.created else f"version {version.number}"
 
     def version_before(self, move: Move) -> Version | None:
         """The callers of a removed label were written for the last version that it had."""
         return move.before.version or self._last_versions.get(move.before.last_move)
 
-    def arguments_around(self, move: Move) -> tuple[Sequence[Argument], Sequence[Argument]] | None:
-        """Those that the label's callers were written for, and the new ones, if they differ."""
-        known = self.version_before(move)
-        old, new = known and known.entry, move.to and move.to.entry
-        if old and new and old["arguments"] != new["arguments"]:
-            return unpack_arguments(old), unpack_arguments(new)
-        return None
-
     def _describe(self, move: Move) -> results.Move:
         (origin, to), last = move.ends, self._last_versions.get(move.before.last_move)
-        arguments = self.arguments_around(move)
-        breaks = breaking_changes(*arguments) if arguments else []
         described = without_none(
             name=move.name,
             label=move.label,
@@ -228,20 +158,22 @@ class Commit:
             created=move.name in self.created,
             canary=move.step and move.step.as_json(),
             last=last and last.number,
-            breaks=breaks or None,
         )
         return cast(results.Move, described)
 
-    async def finish(self, rules: Iterable["Rule"]) -> results.Receipt:
-        """Check the moves against every rule, and save them unless this is a dry run."""
+    async def finish(self, checks: Iterable[Check]) -> results.Receipt:
+        """Refuse the moves for what the checks find, or save them unless this is a dry run."""
         # `latest` is left out of the history and the receipt, unless nothing else moves.
         logged = [move for move in self._moves if move.label != LATEST] or self._moves
         self._last_versions = await queries.last_versions(
             self.transaction, (move.before for move in logged)
         )
-        self.changes = [self._describe(move) async for move in paced(logged)]
-        for rule in rules:
-            await rule(self, logged)
+        for check in checks:
+            self.findings += [each async for each in check(self, logged)]
+        findings = await self._weigh(logged)
+        accepted = set(self.options.accept).intersection(ACCEPTABLE)
+        if refused := [each for each in findings if each["code"] not in accepted]:
+            raise await self._refusal(refused, findings, logged)
         revision = self.head
         if not self.options.dry_run:
             await self.transaction.for_each(
@@ -251,9 +183,11 @@ class Commit:
             await self._save_versions()
             if logged:
                 revision += 1
-                await self._save_revision(revision)
+                await self._save_revision(revision, codes_of(findings))
                 await self._save_moves(revision, logged)
         receipt: results.Receipt = {"revision": revision, "changes": self.changes}
+        if findings or self.options.dry_run:
+            receipt["findings"] = findings
         if self.warnings:
             receipt["warnings"] = self.warnings
         if self.kept:
@@ -269,6 +203,49 @@ class Commit:
         await self._release()
         return receipt
 
+    async def _weigh(self, moves: list[Move]) -> list[Finding]:
+        """The findings that count. It fills in `changes` and `warnings` from them all."""
+        described = {move.key: (move, self._describe(move)) async for move in paced(moves)}
+        counted = []
+        async for each in paced(self.findings):
+            code, message = each["code"], each["message"]
+            # Ending a canary can move another team's prompts too.
+            if each["name"] and not each["name"].startswith(self.options.prefixes):
+                if code in ACCEPTABLE or code == "advice":
+                    continue
+                each = finding(code, "", each["label"], "another team's prompt is in the way")
+            move, change = described.get((each["name"], each["label"]), (None, None))
+            if change and code == "breaking":
+                change.setdefault("breaks", []).append(message)
+            if change and code == "untested":
+                change["untested"] = message
+            if code == "advice":
+                self.warnings += [describe(each)] * (each["label"] != LATEST)
+            elif not (move and code in ACCEPTABLE and move.is_excused(code)):
+                counted.append(each)
+        prefixes = self.options.prefixes
+        self.changes = [each for _, each in described.values() if each["name"].startswith(prefixes)]
+        return counted
+
+    async def _refusal(
+        self, refused: list[Finding], findings: list[Finding], moves: list[Move]
+    ) -> WsserverError:
+        code = codes_of(refused)[0]
+        keys = {(each["name"], each["label"]): None for each in refused if each["code"] == code}
+        changes: list[results.Move] = [c for c in self.changes if (c["name"], c["label"]) in keys]
+        if code == "conflict":
+            changes = [
+                entry
+                for name, label in [*keys][:MOST_REASONS_SHOWN]
+                for _, entry in await queries.history(
+                    self.transaction, HistoryFilter(name=name, label=label), None, 1
+                )
+            ]
+        data: Json = {"findings": findings, "changes": changes, "revision": self.head}
+        if code == "forbidden":
+            data["scope"] = "promote"
+        return refusal(refused, data | {"plan": await plan_of(moves)})
+
     async def _release(self) -> None:
         """Freed all at once, the state of 10,000 prompts holds the event loop for 50 ms."""
         async for _ in paced(range(len(self._moves))):
@@ -277,15 +254,17 @@ class Commit:
             async for _ in paced(range(len(held))):
                 held.popitem()
 
-    async def _save_revision(self, revision: int) -> None:
-        run, options = self.transaction.rows, self.options
-        stamp = write_ids.new_stamp(options.author, options.write_id)
-        message = " ".join([options.message or "", *(f"[{note}]" for note in self.notes)]).strip()
+    async def _save_revision(self, revision: int, accepted: Sequence[str]) -> None:
+        run, options, write_id = self.transaction.rows, self.options, self.options.write_id
+        stamp = write_ids.new_stamp(write_id)
+        message = ((options.message or "") + " [tests skipped]" * ("untested" in accepted)).strip()
         await run("UPDATE wsserver_head SET revision = ?, stamp = ?", revision, stamp)
         await run(
-            "INSERT INTO wsserver_writes (revision, stamp, time, author, action, message) "
-            "VALUES (?, ?, ?, ?, ?, ?)",
+            "INSERT INTO wsserver_writes "
+            "(revision, stamp, time, author, action, message, accepted, request) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             *(revision, stamp, timestamp(), options.author, self.action, message or None),
+            *(" ".join(accepted) or None, write_id and write_id.request),
         )
 
     async def _save_versions(self) -> None:
@@ -310,32 +289,33 @@ class Commit:
         transaction = self.transaction
         [(last_id,)] = await transaction.rows("SELECT COALESCE(MAX(id), 0) FROM wsserver_moves")
         moves, stepped = [], []
-        # The version, last move and rejected versions of each label to set.
-        labels: dict[tuple[str, str], tuple[int | None, int | None, str]] = {
-            (move.name, LATEST): (None, None, "[]") for move in self._moves if move.label == LATEST
+        # The version and last move of each label to set.
+        labels: dict[NameAndLabel, tuple[int | None, int | None]] = {
+            (move.name, LATEST): (None, None) for move in self._moves if move.label == LATEST
         }
         async for move_id, move in paced(enumerate(logged, last_id + 1)):
             name, (origin, to) = move.name, move.ends
             if move.step:
                 stepped.append((move_id, *move.step.as_row()))
             is_new = int(name in self.created)
-            moves.append((move_id, revision, name, move.label, origin, to, is_new, move.back))
-            labels[name, move.label] = to, move_id, orjson.dumps(move.rejected).decode()
+            kind = is_new, int(move.is_undoing)
+            moves.append((move_id, revision, name, move.label, origin, to, move.back, *kind))
+            labels[move.key] = to, move_id
             # Setting any label brings a prompt back from the archive.
             if to and (is_new or not self.label(name, LATEST).version):
-                labels[name, LATEST] = self._newest[name], None, "[]"
+                labels[name, LATEST] = self._newest[name], None
         await transaction.for_each(
             "INSERT INTO wsserver_moves "
-            "(id, revision, name, label, from_version, to_version, is_new_version, back) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "(id, revision, name, label, from_version, to_version, back, is_new_version, "
+            "is_undoing) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             moves,
         )
         await self._save_steps(last_id, stepped)
         await transaction.for_each(
-            "INSERT INTO wsserver_labels (name, label, version, last_move, rejected, revision) "
-            "VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (name, label) DO UPDATE SET "
+            "INSERT INTO wsserver_labels (name, label, version, last_move, revision, rejected) "
+            "VALUES (?, ?, ?, ?, ?, '[]') ON CONFLICT (name, label) DO UPDATE SET "
             "version = excluded.version, last_move = excluded.last_move, "
-            "rejected = excluded.rejected, revision = excluded.revision",
+            "revision = excluded.revision",
             ((*key, *state, revision) for key, state in labels.items()),
         )
 
@@ -345,17 +325,3 @@ class Commit:
         await self.transaction.for_each(
             f"INSERT INTO wsserver_steps (id, {steps.COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)", rows
         )
-
-
-async def plan_of(moves: list[Move]) -> str:
-    """With digests, since a restored store can give the same number to another text."""
-    plan = hashlib.sha256()
-    async for move in paced(moves):
-        ends = [end and (end.number, end.digest) for end in (move.before.version, move.to)]
-        plan.update(orjson.dumps([move.name, move.label, move.before.revision, ends]))
-        if move.step:
-            plan.update(orjson.dumps(move.step.as_json()))
-    return plan.hexdigest()[:32]
-
-
-Rule = Callable[[Commit, list[Move]], Awaitable[None]]

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import cast
 
-import orjson
-
 from wsserver.db.database import (
     ROWS_PER_STATEMENT,
     Row,
@@ -25,7 +23,9 @@ from wsserver.prompt.names import (
     is_version,
 )
 from wsserver.prompt.packing import without_none
+from wsserver.prompt.problems import did_you_mean
 from wsserver.results import ArchivedPrompt, HistoryEntry, Json, Move, Revision
+from wsserver.sources.base import HistoryFilter
 from wsserver.sources.store import steps
 from wsserver.sources.store.steps import Step, step_in
 from wsserver.sources.store.version import Key, Version
@@ -40,8 +40,6 @@ class Label:
     # The revision at which it last moved.
     revision: int = 0
     last_move: int | None = None
-    # The versions that it was rolled back from, since its last move of another kind.
-    rejected: tuple[int, ...] = ()
     # If its last move was one.
     step: Step | None = None
 
@@ -63,7 +61,7 @@ async def head(transaction: Transaction) -> tuple[int, str]:
     return found[0][0], found[0][1]
 
 
-def _name_within(prefixes: Prefixes) -> str:
+def name_within(prefixes: Prefixes) -> str:
     """A condition, which takes the prefixes as its parameters. SQLite's LIKE ignores case."""
     return f"({' OR '.join(f'SUBSTR(name, 1, {len(prefix)}) = ?' for prefix in prefixes)})"
 
@@ -105,7 +103,7 @@ async def newest_numbers(transaction: Transaction, names: Iterable[str]) -> dict
 async def labels(transaction: Transaction, names: Iterable[str]) -> dict[str, dict[str, Label]]:
     """Each prompt's labels, the removed ones too."""
     query = (
-        f"SELECT label, revision, last_move, rejected, {_VERSION_COLUMNS}, {steps.COLUMNS} "
+        f"SELECT label, revision, last_move, {_VERSION_COLUMNS}, {steps.COLUMNS} "
         "FROM wanted JOIN wsserver_labels USING (name) "
         "LEFT JOIN wsserver_versions USING (name, version) "
         "LEFT JOIN wsserver_steps ON id = last_move"
@@ -113,10 +111,9 @@ async def labels(transaction: Transaction, names: Iterable[str]) -> dict[str, di
     found: dict[str, dict[str, Label]] = defaultdict(dict)
     keys = ((name,) for name in names if is_name(name))
     async for row in rows_for(transaction, keys, {"name": "TEXT"}, query):
-        label, revision, last_move, rejected, name, number, *rest = row
+        label, revision, last_move, name, number, *rest = row
         version = None if number is None else _version(name, number, *rest[:3])
-        numbers, step = tuple(orjson.loads(rejected)), step_in(rest[3:])
-        found[name][label] = Label(version, revision, last_move, numbers, step)
+        found[name][label] = Label(version, revision, last_move, step_in(rest[3:]))
     return found
 
 
@@ -146,7 +143,7 @@ async def archived(
     query = (
         "SELECT name, (SELECT MAX(version) FROM wsserver_versions WHERE name = labels.name) "
         "FROM wsserver_labels AS labels WHERE label = ? AND version IS NULL AND name > ? "
-        f"AND {_name_within(prefixes)} ORDER BY name LIMIT ?"
+        f"AND {name_within(prefixes)} ORDER BY name LIMIT ?"
     )
     found = await transaction.rows(query, LATEST, after, *prefixes, limit)
     return [{"name": name, "version": number or 0} for name, number in found]
@@ -155,15 +152,22 @@ async def archived(
 async def names_under(
     transaction: Transaction, label: str, prefixes: Prefixes, *, or_removed: bool = False
 ) -> list[str]:
-    query = f"SELECT name FROM wsserver_labels WHERE label = ? AND {_name_within(prefixes)}"
+    query = f"SELECT name FROM wsserver_labels WHERE label = ? AND {name_within(prefixes)}"
     query += "" if or_removed else " AND version IS NOT NULL"
     return sorted(name for (name,) in await transaction.rows(query, label, *prefixes))
+
+
+async def check_label_known(transaction: Transaction, label: str, prefixes: Prefixes) -> None:
+    query = f"SELECT DISTINCT label FROM wsserver_labels WHERE {name_within(prefixes)}"
+    known = [each for (each,) in await transaction.rows(query, *prefixes)]
+    if label not in known:
+        raise NotFound(f"Unknown label: no prompt has had {label}{did_you_mean(label, known)}")
 
 
 async def digests_within(transaction: Transaction, prefixes: Prefixes) -> set[str]:
     """Of every file that any version of these prompts has."""
     query = (
-        f"SELECT {_VERSION_COLUMNS} FROM wsserver_versions WHERE {_name_within(prefixes)} "
+        f"SELECT {_VERSION_COLUMNS} FROM wsserver_versions WHERE {name_within(prefixes)} "
         f"AND (name, version) > (?, ?) ORDER BY name, version LIMIT {ROWS_PER_STATEMENT}"
     )
     digests: set[str] = set()
@@ -201,7 +205,7 @@ async def resolve(transaction: Transaction, reference: str) -> Version:
 
 _MOVE_COLUMNS = f"name, label, from_version, to_version, is_new_version, {steps.COLUMNS}"
 _MOVES = "wsserver_moves LEFT JOIN wsserver_steps USING (id)"
-_WRITE_KEYS = ("revision", "time", "author", "action", "message")
+_WRITE_KEYS = ("revision", "time", "author", "action", "message", "accepted")
 _WRITE_COLUMNS = ", ".join(_WRITE_KEYS)
 MOVES_SHOWN_PER_REVISION = 20
 
@@ -215,25 +219,30 @@ def _move(columns: Row) -> Move:
 
 
 def _write(values: Iterable[object]) -> Json:
-    return without_none(**dict(zip(_WRITE_KEYS, values, strict=True)))
+    write = without_none(**dict(zip(_WRITE_KEYS, values, strict=True)))
+    return write | {"accepted": write["accepted"].split()} if "accepted" in write else write
 
 
 async def history(
-    transaction: Transaction,
-    name: str | None,
-    before: int | None,
-    limit: int,
-    prefixes: Prefixes = EVERYTHING,
+    transaction: Transaction, only: HistoryFilter, before: int | None, limit: int
 ) -> list[tuple[int, HistoryEntry]]:
     """The newest moves whose id is below `before`, each with that id."""
-    only, values = (_name_within(prefixes), prefixes) if name is None else ("name = ?", (name,))
+    conditions = {
+        "id < ?": before,
+        "name = ?": only.name,
+        "label = ?": only.label,
+        "author = ?": only.author,
+        "revision > ?" if isinstance(only.since, int) else "time >= ?": only.since,
+    }
+    given = {sql: value for sql, value in conditions.items() if value is not None}
     query = (
         f"SELECT id, {_WRITE_COLUMNS}, {_MOVE_COLUMNS} FROM {_MOVES} "
-        f"JOIN wsserver_writes USING (revision) WHERE id < ? AND {only} ORDER BY id DESC LIMIT ?"
+        f"JOIN wsserver_writes USING (revision) "
+        f"WHERE {' AND '.join([name_within(only.prefixes), *given])} ORDER BY id DESC LIMIT ?"
     )
     return [
-        (row[0], cast(HistoryEntry, {**_move(row[6:]), **_write(row[1:6])}))
-        for row in await transaction.rows(query, before or 2**62, *values, limit)
+        (row[0], cast(HistoryEntry, {**_move(row[7:]), **_write(row[1:7])}))
+        for row in await transaction.rows(query, *only.prefixes, *given.values(), limit)
     ]
 
 
@@ -242,7 +251,7 @@ async def moves_of(
 ) -> list[Move]:
     query = (
         f"SELECT {_MOVE_COLUMNS} FROM {_MOVES} "
-        f"WHERE revision = ? AND {_name_within(prefixes)} ORDER BY id LIMIT ?"
+        f"WHERE revision = ? AND {name_within(prefixes)} ORDER BY id LIMIT ?"
     )
     found = await transaction.rows(query, revision, *prefixes, limit)
     return [_move(row) async for row in paced(found)]
@@ -252,7 +261,7 @@ async def revisions(
     transaction: Transaction, label: str | None, before: int, limit: int, prefixes: Prefixes
 ) -> list[Revision]:
     """The newest below `before` that moved any of these prompts, and with `label`, that label."""
-    moves = f"FROM wsserver_moves WHERE revision = writes.revision AND {_name_within(prefixes)}"
+    moves = f"FROM wsserver_moves WHERE revision = writes.revision AND {name_within(prefixes)}"
     only = [] if label is None else [label]
     query = (
         f"SELECT (SELECT COUNT(*) {moves}), {_WRITE_COLUMNS} FROM wsserver_writes AS writes "
@@ -286,6 +295,6 @@ async def earlier_version(
 async def unpushed(transaction: Transaction, label: str, prefixes: Prefixes) -> list[str]:
     query = (
         "SELECT digest FROM wsserver_labels JOIN wsserver_versions USING (name, version) "
-        f"WHERE label = ? AND is_unpushed = 1 AND {_name_within(prefixes)}"
+        f"WHERE label = ? AND is_unpushed = 1 AND {name_within(prefixes)}"
     )
     return sorted(digest for (digest,) in await transaction.rows(query, label, *prefixes))

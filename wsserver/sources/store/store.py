@@ -30,10 +30,20 @@ from wsserver.prompt.names import EVERYTHING, LATEST, Prefixes
 from wsserver.prompt.packing import Part
 from wsserver.prompt.problems import summary
 from wsserver.results import ArchivedPage, History, Move, Receipt, Revision
-from wsserver.sources.base import Freshness, Snapshot, Source
-from wsserver.sources.store import contents, lineage, pushes, queries, undoing, uploads, write_ids
-from wsserver.sources.store.commit import Commit, Rule, WriteOptions
+from wsserver.sources.base import Freshness, HistoryFilter, Snapshot, Source
+from wsserver.sources.store import (
+    contents,
+    lineage,
+    pushes,
+    queries,
+    undoing,
+    undone,
+    uploads,
+    write_ids,
+)
+from wsserver.sources.store.commit import Check, Commit
 from wsserver.sources.store.follower import Follower
+from wsserver.sources.store.moves import WriteOptions
 from wsserver.sources.store.pushes import PushedFolder, Selector
 from wsserver.sources.store.uploads import Reach
 from wsserver.tasks import in_reader_thread
@@ -101,14 +111,14 @@ class Store(Source):
             version = await queries.resolve(transaction, reference)
         return await self.load_version(version.name, version.number)
 
-    async def history(
-        self, name: str | None, before: int | None, limit: int, prefixes: Prefixes
-    ) -> History:
+    async def history(self, only: HistoryFilter, before: int | None, limit: int) -> History:
         async with self.reading() as transaction:
             page: History = {"changes": []}
-            if name is not None:
-                page = await _empty_page_of(transaction, name)
-            moves = await queries.history(transaction, name, before, limit + 1, prefixes)
+            if only.name is not None:
+                page = await _empty_page_of(transaction, only.name)
+            moves = await queries.history(transaction, only, before, limit + 1)
+            if only.label is not None and not moves:
+                await queries.check_label_known(transaction, only.label, only.prefixes)
         page["changes"] = [entry for _, entry in moves[:limit]]
         if len(moves) > limit:
             page["nextCursor"] = str(moves[limit - 1][0])
@@ -193,7 +203,7 @@ class Store(Source):
         action: str,
         options: WriteOptions,
         operation: Callable[[Commit], Awaitable[None]],
-        rules: Iterable[Rule],
+        checks: Iterable[Check],
         lane: Lane,
     ) -> Receipt:
         """Run an operation in one transaction.
@@ -203,17 +213,14 @@ class Store(Source):
 
         async def work(transaction: Transaction) -> tuple[Receipt, dict[str, FilePrompt]]:
             commit = await Commit.begin(transaction, action, options)
-            if options.write_id is not None:
-                earlier = await write_ids.earlier_receipt(
-                    transaction,
-                    options.author,
-                    options.write_id,
-                    min(max(options.revision or 0, 0), commit.head),
+            if options.write_id and (
+                earlier := await write_ids.earlier_receipt(
+                    transaction, options.write_id, options.prefixes
                 )
-                if earlier:
-                    return earlier, {}
+            ):
+                return earlier, {}
             await operation(commit)
-            receipt = await commit.finish(rules)
+            receipt = await commit.finish(checks)
             if (commit.changes or commit.repaired) and not options.dry_run:
                 await self.database.announce(transaction)
             return receipt, commit.drafts
@@ -257,6 +264,12 @@ async def _empty_page_of(transaction: Transaction, name: str) -> History:
     """What a page of one prompt's history says besides its moves."""
     labels = await queries.labels_of(transaction, name)
     last = await queries.last_versions(transaction, labels.values())
+    rejected = {
+        label: [int(n) for path, n in pieces if path == undone.VERSION and n.isdigit()]
+        for (_, label), pieces in (
+            await undone.of_labels(transaction, [(name, label) for label in labels])
+        ).items()
+    }
     return {
         "changes": [],
         "labels": {key: at.version.number for key, at in labels.items() if at.version},
@@ -267,5 +280,5 @@ async def _empty_page_of(transaction: Transaction, name: str) -> History:
             for key, at in labels.items()
             if at.last_move in last and key != LATEST
         },
-        "rejected": {key: list(at.rejected) for key, at in labels.items() if at.rejected},
+        "rejected": {label: numbers for label, numbers in rejected.items() if numbers},
     }

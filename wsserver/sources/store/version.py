@@ -86,9 +86,10 @@ def encode_entry(prompt: FilePrompt, parents: Collection[int] = ()) -> str:
 
 
 def outline_of(suite: Suite) -> Entry:
-    """What the rules on moving labels need, so that they compile nothing under the lock."""
+    """What the checks on a write need, so that they compile nothing under the lock."""
     return {
         "cases": [[case.title[:80], case.digest] for case in suite.cases],
+        "files": sorted({case.location.file for case in suite.cases}),
         "models": list(suite.named_models) if suite.needs_model else None,
     }
 

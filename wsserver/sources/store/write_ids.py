@@ -6,29 +6,46 @@ the write.
 
 import hashlib
 import secrets
+from typing import NamedTuple
 
 import orjson
 
 from wsserver import results
 from wsserver.db.database import Transaction
+from wsserver.errors import InvalidArguments
+from wsserver.prompt.names import Prefixes
 from wsserver.sources.store import queries
 
 
-def new_stamp(author: str, write_id: str | None) -> str:
-    return ("" if write_id is None else _prefix(author, write_id)) + secrets.token_hex(8)
+class WriteId(NamedTuple):
+    """Two hashes: of the author and the id, and of what the write asks for."""
+
+    prefix: str
+    request: str
 
 
-def _prefix(author: str, write_id: str) -> str:
-    return hashlib.sha256(orjson.dumps([author, write_id])).hexdigest()[:16]
+def write_id_of(author: str, given: str, request: object) -> WriteId:
+    prefix, asked = (
+        hashlib.sha256(orjson.dumps(each, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
+        for each in ([author, given], request)
+    )
+    return WriteId(prefix, asked)
+
+
+def new_stamp(write_id: WriteId | None) -> str:
+    return (write_id.prefix if write_id else "") + secrets.token_hex(8)
 
 
 async def earlier_receipt(
-    transaction: Transaction, author: str, write_id: str, after_revision: int
+    transaction: Transaction, write_id: WriteId, prefixes: Prefixes
 ) -> results.Receipt | None:
-    query = "SELECT revision FROM wsserver_writes WHERE revision > ? AND stamp LIKE ? LIMIT 1"
-    found = await transaction.rows(query, after_revision, _prefix(author, write_id) + "%")
-    if not found:
+    query = "SELECT revision, request FROM wsserver_writes WHERE SUBSTR(stamp, 1, 16) = ?"
+    if not (found := await transaction.rows(query, write_id.prefix)):
         return None
-    [(revision,)] = found
-    changes = await queries.moves_of(transaction, revision)
+    revision, request = found[0]
+    if request not in (None, write_id.request):
+        raise InvalidArguments(
+            f"Invalid writeId: revision {revision}, another write, has it. Give each write its own"
+        )
+    changes = await queries.moves_of(transaction, revision, prefixes=prefixes)
     return {"revision": revision, "changes": changes, "replayed": True}

@@ -62,23 +62,27 @@ export type ResultOf = {
     "wsserver/unlabel": results.Receipt;
     "wsserver/archive": results.Receipt;
 };
-/** What every write takes. */
+/** What every write takes. A write refuses a param that it does not know. */
 export type WriteParams = {
     /** Why, in up to 2,000 characters */
     message?: string;
     /** It is a conflict if a label involved has moved since this revision */
     revision?: number;
-    /** Go ahead though callers could break */
+    /** The codes of the findings to go ahead with */
+    accept?: Array<string>;
+    /** Accepts `breaking` */
     allowBreaking?: boolean;
-    /** Go ahead though a version has not passed its cases */
+    /** Accepts `untested` */
     skipTests?: boolean;
+    /** Accepts `undone`, `discards` and `further-back` */
+    overwrite?: boolean;
     /** Check it and give the receipt, but change nothing */
     dryRun?: boolean;
     /** In a dry run: give the `diff` of the first 20 moves */
     diff?: boolean;
     /** From a dry run. It is a conflict to do anything else */
     plan?: string;
-    /** A random string. If this token has written with it after `revision`, the answer is that write's receipt */
+    /** A random string. If this token has written with it, the answer is that write's receipt, so a write whose reply was lost can be sent again */
     writeId?: string;
 };
 export type Draft = {

@@ -74,7 +74,7 @@ export type Move = {
     last?: number;
     /** In a receipt: how callers could break */
     breaks?: Array<string>;
-    /** In a receipt: why it took `skipTests` */
+    /** In a receipt: why it is `untested` */
     untested?: string;
     /** If asked for: from `from`, `last` or nothing, to `to`. Absent for a removal, or if a version is damaged or the diff too large */
     diff?: Array<FileDiff>;
@@ -88,12 +88,28 @@ export type KeptLabel = {
     /** The version that it holds */
     version: number;
 };
+export type FindingCode = "breaking" | "untested" | "undone" | "discards" | "further-back" | "forbidden" | "conflict" | "canary" | "damaged" | "invalid-path" | "advice";
+/** Something that a check on a write found. */
+export type Finding = {
+    /** What each means */
+    code: "breaking" | "untested" | "undone" | "discards" | "further-back" | "forbidden" | "conflict" | "canary" | "damaged" | "invalid-path" | "advice";
+    /** The prompt. Empty if it is about the whole write */
+    name: string;
+    /** The label. Empty if it is about none */
+    label: string;
+    /** For people. It does not repeat the prompt and the label */
+    message: string;
+};
 /** What a write did, or in a dry run would do. */
 export type Receipt = {
     /** The store's revision after the write */
     revision: number;
     /** Empty if there was nothing to change */
     changes: Array<Move>;
+    /** Those accepted. A dry run always has the key */
+    findings?: Array<Finding>;
+    /** For a revert: the revision that it undoes */
+    target?: number;
     /** The damaged versions that it wrote again, as `NAME@VERSION` */
     repaired?: Array<string>;
     /** What its author may not have meant */
@@ -123,7 +139,7 @@ export type HistoryEntry = {
     last?: number;
     /** In a receipt: how callers could break */
     breaks?: Array<string>;
-    /** In a receipt: why it took `skipTests` */
+    /** In a receipt: why it is `untested` */
     untested?: string;
     /** If asked for: from `from`, `last` or nothing, to `to`. Absent for a removal, or if a version is damaged or the diff too large */
     diff?: Array<FileDiff>;
@@ -137,6 +153,8 @@ export type HistoryEntry = {
     action: string;
     /** The author's reason */
     message?: string;
+    /** The codes of the findings that it had */
+    accepted?: Array<"breaking" | "untested" | "undone" | "discards" | "further-back" | "forbidden" | "conflict" | "canary" | "damaged" | "invalid-path" | "advice">;
 };
 /** A page of the history. */
 export type History = {
@@ -148,10 +166,12 @@ export type History = {
     newest?: number;
     /** For one prompt: the last version of each label that it lost */
     removed?: Record<string, number>;
-    /** For one prompt: the versions that each label was rolled back from, since its last move of another kind */
+    /** For one prompt: the versions that each label was taken back from, and has not been given again */
     rejected?: Record<string, Array<number>>;
     /** The newest first */
     changes: Array<HistoryEntry>;
+    /** If `label`, `author` or `since` was given */
+    filtered?: boolean;
     /** If there are more */
     nextCursor?: string;
 };
@@ -167,6 +187,8 @@ export type Revision = {
     action: string;
     /** The author's reason */
     message?: string;
+    /** The codes of the findings that it had */
+    accepted?: Array<"breaking" | "untested" | "undone" | "discards" | "further-back" | "forbidden" | "conflict" | "canary" | "damaged" | "invalid-path" | "advice">;
     /** How many labels it moved */
     count: number;
     /** The first 20 of those moves */

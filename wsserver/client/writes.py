@@ -1,0 +1,250 @@
+"""The client's methods that change a store, and the pull that brings a label back to a folder.
+
+`push_pull` brings the code for folders with it, so it is imported where it is used.
+"""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from wsserver import results
+from wsserver.client.connection import Connection
+from wsserver.errors import InvalidArguments
+from wsserver.prompt.canary import WHOLE, share_of
+from wsserver.prompt.names import PRODUCTION
+from wsserver.protocol import spec
+from wsserver.results import Json
+
+_Result = TypeVar("_Result")
+
+
+class Writes:
+    """`accept` has the codes of the findings to go ahead with; `overwrite`, `allow_breaking` and
+    `skip_tests` are other names for some. A write whose reply is lost is made at most once.
+    """
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    async def push(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        label: str = PRODUCTION,
+        format: str | None = None,
+        prefixes: Iterable[str] | None = None,
+        prune: bool = False,
+        message: str | None = None,
+        accept: Iterable[str] = (),
+        revision: int | None = None,
+        plan: str | None = None,
+        dry_run: bool = False,
+        overwrite: bool = False,
+        allow_breaking: bool = False,
+        skip_tests: bool = False,
+    ) -> results.PushReceipt:
+        from wsserver.client import push_pull
+
+        common = _common(
+            message, accept, revision, plan, dry_run, overwrite, allow_breaking, skip_tests
+        )
+        params = cast(spec.PushParams, {**common, "label": label, "prune": prune})
+        if prefixes is not None:
+            params["prefixes"] = as_list(prefixes)
+        return await push_pull.push(self._connection, Path(folder), format, params)
+
+    async def pull(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        label: str = PRODUCTION,
+        prefixes: Iterable[str] | None = None,
+        overwrite: bool = False,
+    ) -> results.PullReport:
+        from wsserver.client import push_pull
+
+        params: spec.PullParams = {"label": label}
+        if prefixes is not None:
+            params["prefixes"] = as_list(prefixes)
+        return await push_pull.pull(self._connection, Path(folder), params, overwrite)
+
+    async def publish(
+        self,
+        name: str,
+        text: str,
+        *,
+        label: str = PRODUCTION,
+        base: str | None = None,
+        based_on: int | None = None,
+        message: str | None = None,
+        accept: Iterable[str] = (),
+        revision: int | None = None,
+        plan: str | None = None,
+        dry_run: bool = False,
+        overwrite: bool = False,
+        allow_breaking: bool = False,
+        skip_tests: bool = False,
+    ) -> results.Receipt:
+        common = _common(
+            message, accept, revision, plan, dry_run, overwrite, allow_breaking, skip_tests
+        )
+        return await self._call(
+            spec.PUBLISH, name=name, text=text, label=label, base=base, basedOn=based_on, **common
+        )
+
+    async def promote(
+        self,
+        name: str,
+        label: str,
+        *,
+        percent: float | None = None,
+        guard: bool = True,
+        message: str | None = None,
+        accept: Iterable[str] = (),
+        revision: int | None = None,
+        plan: str | None = None,
+        dry_run: bool = False,
+        overwrite: bool = False,
+        allow_breaking: bool = False,
+        skip_tests: bool = False,
+    ) -> results.Receipt:
+        common = _common(
+            message, accept, revision, plan, dry_run, overwrite, allow_breaking, skip_tests
+        )
+        return await self._call(
+            spec.PROMOTE, name=name, label=label, **_canary_params(percent, guard), **common
+        )
+
+    async def promote_all(
+        self,
+        origin: str,
+        label: str,
+        *,
+        percent: float | None = None,
+        guard: bool = True,
+        prune: bool = False,
+        message: str | None = None,
+        accept: Iterable[str] = (),
+        revision: int | None = None,
+        plan: str | None = None,
+        dry_run: bool = False,
+        overwrite: bool = False,
+        allow_breaking: bool = False,
+        skip_tests: bool = False,
+    ) -> results.Receipt:
+        common = _common(
+            message, accept, revision, plan, dry_run, overwrite, allow_breaking, skip_tests
+        )
+        own = {"from": origin, "label": label, "prune": prune}
+        return await self._call(spec.PROMOTE, **own, **_canary_params(percent, guard), **common)
+
+    async def revert(
+        self,
+        revision: int | None = None,
+        *,
+        label: str | None = None,
+        prune: bool = False,
+        message: str | None = None,
+        accept: Iterable[str] = (),
+        plan: str | None = None,
+        dry_run: bool = False,
+        overwrite: bool = False,
+        allow_breaking: bool = False,
+        skip_tests: bool = False,
+    ) -> results.Receipt:
+        """Undo a revision, or else the last change to `label`, by default `production`.
+
+        Doing so twice changes nothing more.
+        """
+        common = _common(
+            message, accept, None, plan, dry_run, overwrite, allow_breaking, skip_tests
+        )
+        return await self._call(spec.REVERT, target=revision, label=label, prune=prune, **common)
+
+    async def rollback(
+        self,
+        name: str,
+        *,
+        label: str = PRODUCTION,
+        message: str | None = None,
+        accept: Iterable[str] = (),
+        revision: int | None = None,
+        plan: str | None = None,
+        dry_run: bool = False,
+        overwrite: bool = False,
+        allow_breaking: bool = False,
+        skip_tests: bool = False,
+    ) -> results.Receipt:
+        common = _common(
+            message, accept, revision, plan, dry_run, overwrite, allow_breaking, skip_tests
+        )
+        return await self._call(spec.ROLLBACK, name=name, label=label, **common)
+
+    async def unlabel(
+        self,
+        name: str,
+        label: str,
+        *,
+        message: str | None = None,
+        accept: Iterable[str] = (),
+        revision: int | None = None,
+        plan: str | None = None,
+        dry_run: bool = False,
+        overwrite: bool = False,
+    ) -> results.Receipt:
+        common = _common(message, accept, revision, plan, dry_run, overwrite)
+        return await self._call(spec.UNLABEL, name=name, label=label, **common)
+
+    async def archive(
+        self,
+        name: str,
+        *,
+        message: str | None = None,
+        accept: Iterable[str] = (),
+        revision: int | None = None,
+        plan: str | None = None,
+        dry_run: bool = False,
+        overwrite: bool = False,
+    ) -> results.Receipt:
+        common = _common(message, accept, revision, plan, dry_run, overwrite)
+        return await self._call(spec.ARCHIVE, name=name, **common)
+
+    async def _call(self, method: spec.Method[Any, _Result], /, **params: object) -> _Result:
+        assert params.keys() <= method.params.__annotations__.keys(), method.name
+        return await self._connection.call(method, params)
+
+
+def as_list(texts: Iterable[str]) -> list[str]:
+    """One text is taken for a list of one, and not for a list of its letters."""
+    return [texts] if isinstance(texts, str) else [*texts]
+
+
+def _canary_params(percent: float | None, guard: bool) -> Json:
+    share = WHOLE if percent is None else share_of(percent)
+    if share == WHOLE and not guard:
+        raise InvalidArguments("--no-guard is for a canary, so it needs a --percent below 100")
+    return {} if share == WHOLE else {"share": share, "guard": guard}
+
+
+def _common(
+    message: str | None,
+    accept: Iterable[str],
+    revision: int | None,
+    plan: str | None,
+    dry_run: bool,
+    overwrite: bool,
+    allow_breaking: bool = False,
+    skip_tests: bool = False,
+) -> Json:
+    given = {
+        "message": message,
+        "accept": as_list(accept),
+        "revision": revision,
+        "plan": plan,
+        "dryRun": dry_run,
+        "overwrite": overwrite,
+        "allowBreaking": allow_breaking,
+        "skipTests": skip_tests,
+    }
+    return {key: value for key, value in given.items() if value is not None}

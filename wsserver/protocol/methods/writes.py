@@ -1,0 +1,185 @@
+"""The methods that change a store."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from wsserver import results
+from wsserver.access.identity import Scope
+from wsserver.canary.moves import Portion
+from wsserver.errors import InvalidArguments
+from wsserver.findings import ACCEPTABLE, WEIGHTS, finding, refusal
+from wsserver.prompt.canary import WHOLE
+from wsserver.prompt.names import LATEST, PRODUCTION, as_prefixes, is_one_slip
+from wsserver.prompt.packing import read_part
+from wsserver.protocol import spec
+from wsserver.protocol.methods.drafts import base_of, draft_compiler
+from wsserver.protocol.methods.fleet import viewer_of
+from wsserver.protocol.session import Call, handles
+from wsserver.sources.store.moves import Diffs, WriteOptions
+from wsserver.sources.store.store import Store
+from wsserver.sources.store.write_ids import write_id_of
+from wsserver.tasks import paced
+from wsserver.writes.checks import checks_for
+from wsserver.writes.writer import Writer
+
+_COMMON_KEYS = {"_meta", *spec.WriteParams.__annotations__}
+
+
+@handles(spec.UPLOAD)
+async def upload(call: Call, params: spec.UploadParams) -> spec.Empty:
+    parts = [read_part(each) async for each in paced(params["parts"])]
+    await _store(call).upload(parts, call.session.identity.prefixes, call.service.limits)
+    return {}
+
+
+@handles(spec.PUSH)
+async def push(call: Call, params: spec.PushParams) -> results.Receipt:
+    store, limits, label = _store(call), call.service.limits, params.get("label", PRODUCTION)
+    identity, asked = call.session.identity, as_prefixes(params.get("prefixes", [""]))
+    options = replace(_options(call, spec.PUSH, params), prefixes=identity.narrowed_to(asked))
+    # Refused before the folder is compiled, and even if nothing would move.
+    if reason := options.why_forbidden(label):
+        found = [finding("forbidden", "", label, reason)]
+        raise refusal(found, {"findings": found, "scope": str(Scope.PROMOTE)})
+
+    def is_wanted(name: str) -> bool:
+        if name.startswith(asked) and not name.startswith(identity.prefixes):
+            raise identity.confinement(name, "; pass --prefix to push only those")
+        return name.startswith(asked)
+
+    if "files" in params:
+        folder = await store.read_files(params["files"], is_wanted, limits)
+    else:
+        manifest = params.get("manifest") or params.get("prompts")
+        folder = await store.read_manifest(manifest, is_wanted, identity.prefixes, limits)
+    _check_not_functions(call, folder.digests)
+    prune, pulled = params.get("prune", False), set(params.get("pulled", ()))
+    write = partial(_writer(call, options).push, folder, label, prune=prune, pulled=pulled)
+    return await _warning_of_typos(call, label, write)
+
+
+@handles(spec.PUBLISH)
+async def publish(call: Call, params: spec.PublishParams) -> results.Receipt:
+    base = await base_of(call, params)
+    prompt = await asyncio.to_thread(draft_compiler(call, params, base))
+    label = params.get("label", PRODUCTION)
+    _check_not_functions(call, [prompt.name])
+    parents = [base.version] if base and base.version and base.name == prompt.name else []
+    options = replace(_options(call, spec.PUBLISH, params), based_on=params.get("basedOn"))
+    write = partial(
+        _writer(call, options).publish, prompt, label, parents + params.get("merged", [])
+    )
+    return await _warning_of_typos(call, label, write)
+
+
+@handles(spec.PROMOTE)
+async def promote(call: Call, params: spec.PromoteParams) -> results.Receipt:
+    if ("name" in params) == ("from" in params):
+        raise InvalidArguments('Invalid params: give "name" for one prompt, or "from" for a label')
+    label, prune = params["label"], params.get("prune", False)
+    writer = _writer(call, _options(call, spec.PROMOTE, params))
+    portion = Portion(params.get("share", WHOLE), params.get("guard", True))
+    if not (portion.is_guarded or "share" in params):
+        raise InvalidArguments('Invalid params: "guard" is for a canary, so it needs a "share"')
+    if prune and portion.share < WHOLE:
+        raise InvalidArguments('Invalid params: a canary removes nothing, so it takes no "prune"')
+    if "from" in params:
+        write = partial(writer.promote_all, params["from"], label, portion, prune=prune)
+    elif prune:
+        raise InvalidArguments('Invalid params: "prune" is for promoting all of a label')
+    else:
+        write = partial(writer.promote, params["name"], label, portion)
+    return await _warning_of_typos(call, label, write)
+
+
+@handles(spec.REVERT)
+async def revert(call: Call, params: spec.RevertParams) -> results.Receipt:
+    if "target" in params and "label" in params:
+        raise InvalidArguments("Give a revision to revert, or a label, and not both")
+    target = params.get("target", params.get("label", PRODUCTION))
+    prune = params.get("prune", False)
+    return await _writer(call, _options(call, spec.REVERT, params)).revert(target, prune=prune)
+
+
+@handles(spec.ROLLBACK)
+async def rollback(call: Call, params: spec.RollbackParams) -> results.Receipt:
+    label = params.get("label", PRODUCTION)
+    return await _writer(call, _options(call, spec.ROLLBACK, params)).rollback(
+        params["name"], label
+    )
+
+
+@handles(spec.UNLABEL)
+async def unlabel(call: Call, params: spec.UnlabelParams) -> results.Receipt:
+    return await _writer(call, _options(call, spec.UNLABEL, params)).unlabel(
+        params["name"], params["label"]
+    )
+
+
+@handles(spec.ARCHIVE)
+async def archive(call: Call, params: spec.ArchiveParams) -> results.Receipt:
+    return await _writer(call, _options(call, spec.ARCHIVE, params)).archive(params["name"])
+
+
+def _store(call: Call) -> Store:
+    return call.service.catalog.writable_store()
+
+
+def _writer(call: Call, options: WriteOptions) -> Writer:
+    checks = checks_for(
+        call.service.node.fleet, viewer_of(call.session.identity), call.service.gate
+    )
+    return Writer(_store(call), options, checks)
+
+
+def _options(call: Call, method: spec.Method[Any, Any], params: spec.WriteParams) -> WriteOptions:
+    identity, dry_run = call.session.identity, params.get("dryRun", False)
+
+    given: Mapping[str, object] = params
+
+    def why_forbidden(label: str) -> str | None:
+        if identity.scope < Scope.PROMOTE and not dry_run and label in call.service.protected:
+            return f"changing {label} takes the scope {Scope.PROMOTE}, and {identity.why}"
+        return None
+
+    write_id = None
+    if "writeId" in params:
+        # A second try may come with another message, plan or `accept`, and is the same write.
+        asked = {key: value for key, value in given.items() if key not in _COMMON_KEYS}
+        write_id = write_id_of(identity.name, params["writeId"], [method.name, asked])
+    flagged = [code for code in ACCEPTABLE if given.get(WEIGHTS[code].flag or "")]
+    return WriteOptions(
+        author=identity.name,
+        message=params.get("message", "").strip() or None,
+        why_forbidden=why_forbidden,
+        prefixes=identity.prefixes,
+        accept={*params.get("accept", ()), *flagged},
+        revision=params.get("revision"),
+        dry_run=dry_run,
+        plan=params.get("plan"),
+        write_id=write_id,
+        diffs=Diffs(spec.MAX_DIFFED_MOVES, call.budget) if dry_run and params.get("diff") else None,
+    )
+
+
+async def _warning_of_typos(
+    call: Call, label: str, write: Callable[[], Awaitable[results.Receipt]]
+) -> results.Receipt:
+    """Make a write to `label`, and warn if that is new and looks like a mistyping of another."""
+    snapshot, near = call.service.catalog.snapshot, []
+    if label not in (PRODUCTION, LATEST) and not snapshot.under(label):
+        known = {PRODUCTION, *snapshot.labels_within(call.session.identity.prefixes)}
+        near = sorted(each for each in known if is_one_slip(label, each))
+    receipt = await write()
+    if near and receipt["changes"]:
+        warning = f"{label} is a new label; did you mean '{near[0]}'?"
+        receipt["warnings"] = [warning, *receipt.get("warnings", [])]
+    return receipt
+
+
+def _check_not_functions(call: Call, names: Iterable[str]) -> None:
+    if taken := call.service.catalog.functions.keys() & names:
+        raise InvalidArguments(f"Invalid name: {min(taken)} is a Python function on this server")

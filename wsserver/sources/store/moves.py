@@ -1,0 +1,106 @@
+"""A move that a write asks for, and the options of that write."""
+
+import hashlib
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+import orjson
+
+from wsserver.findings import finding
+from wsserver.limits import Budget
+from wsserver.prompt.names import EVERYTHING, LATEST, Prefixes
+from wsserver.results import Finding, FindingCode
+from wsserver.sources.store.past import NameAndLabel, PastMove
+from wsserver.sources.store.queries import Label
+from wsserver.sources.store.steps import Step
+from wsserver.sources.store.version import Version
+from wsserver.sources.store.write_ids import WriteId
+from wsserver.tasks import paced
+
+
+@dataclass(frozen=True)
+class Diffs:
+    """Asks a dry run for the diffs of its first moves."""
+
+    count: int
+    budget: Budget
+
+
+@dataclass(frozen=True, kw_only=True)
+class WriteOptions:
+    """Who is writing and why, what they have seen, and what they accept."""
+
+    author: str
+    message: str | None = None
+    # For a label that this author may not move, the reason.
+    why_forbidden: Callable[[str], str | None] = lambda label: None
+    # The prompts that a write about a whole label, or a whole revision, may touch and tell of.
+    prefixes: Prefixes = EVERYTHING
+    accept: Collection[str] = ()
+    dry_run: bool = False
+    diffs: Diffs | None = None
+    write_id: WriteId | None = None
+    # The newest revision that the author has seen. A label that moved after it is a conflict.
+    revision: int | None = None
+    # From the receipt of a dry run, whose moves are then the only ones allowed.
+    plan: str | None = None
+    # For a publish: the version that the label must hold, or 0 for none.
+    based_on: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    name: str
+    label: str
+    before: Label
+    to: Version | None
+    # The move that a rollback from here starts looking at.
+    back: int | None
+    # While a canary runs, `to` is its candidate, so that every check reads that.
+    step: Step | None = None
+    # The move that it takes the label back from.
+    undoes: PastMove | None = None
+
+    @property
+    def key(self) -> NameAndLabel:
+        return self.name, self.label
+
+    @property
+    def ends(self) -> tuple[int | None, int | None]:
+        """The versions that the history gives as `from` and `to`."""
+        before = self.before.version.number if self.before.version else None
+        to = self.to.number if self.to else None
+        if self.step is None or self.step.event == "completed":
+            return before, to
+        return (before if self.step.is_running else self.step.candidate), before
+
+    @property
+    def is_undoing(self) -> bool:
+        return bool(self.undoes or (self.step and self.step.event == "ended"))
+
+    def is_excused(self, code: FindingCode) -> bool:
+        """A first undoing must always go through, as must ending or narrowing a canary."""
+        if self.label == LATEST:
+            return True
+        if self.undoes:
+            # Behind a later undoing, the way back can lead to what that one took away.
+            is_last = self.undoes.id == self.before.last_move
+            return not self.undoes.is_undoing and (is_last or code != "undone")
+        step, running = self.step, self.before.canary
+        if step is None or running is None or step.event == "completed":
+            return False
+        return step.split.share <= running.split.share
+
+    def finding(self, code: FindingCode, message: str) -> Finding:
+        return finding(code, self.name, self.label, message)
+
+
+async def plan_of(moves: list[Move]) -> str:
+    """With digests, since a restored store can give the same number to another text."""
+    plan = hashlib.sha256()
+    async for move in paced(moves):
+        ends = [end and (end.number, end.digest) for end in (move.before.version, move.to)]
+        plan.update(orjson.dumps([move.name, move.label, move.before.revision, ends]))
+        if move.step:
+            plan.update(orjson.dumps(move.step.as_json()))
+    return plan.hexdigest()[:32]

@@ -1,0 +1,99 @@
+"""The moves that labels have made, each with the write that made it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from wsserver.db.database import Row, Transaction, rows_for
+from wsserver.sources.store import steps
+from wsserver.sources.store.steps import Step, step_in
+from wsserver.tasks import paced
+
+NameAndLabel = tuple[str, str]
+
+_COLUMNS = (
+    "name, label, id, revision, action, author, message, from_version, to_version, back, "
+    f"is_new_version = 1, is_undoing = 1, {steps.COLUMNS}"
+)
+_DETAILS = "JOIN wsserver_writes USING (revision) LEFT JOIN wsserver_steps USING (id)"
+
+
+class PastMove(NamedTuple):
+    name: str
+    label: str
+    id: int
+    revision: int
+    action: str
+    author: str
+    message: str | None
+    origin: int | None
+    to: int | None
+    # The move that a rollback from here starts looking at.
+    back: int | None
+    is_new_version: bool
+    is_undoing: bool
+    step: Step | None
+
+    @property
+    def shipped(self) -> int | None:
+        """The version that it gave to everyone, or to a canary's share."""
+        return self.step.candidate if self.step and self.step.is_running else self.to
+
+    @property
+    def height(self) -> tuple[int, bool]:
+        """A forward move rises. An undoing takes the height of the move that it returns to."""
+        return self.back or 0, self.to is not None
+
+    @property
+    def credit(self) -> str:
+        return f"by {self.author} in revision {self.revision}"
+
+    @property
+    def as_undoing(self) -> str:
+        verb = "reverted" if self.action == "revert" else "rolled back"
+        return f"{'ended as a canary' if self.step else verb} {self.credit}"
+
+
+def _move(row: Row) -> PastMove:
+    fields: Row = [*row[:12], step_in(row[12:])]
+    return PastMove(*fields)
+
+
+async def by_id(transaction: Transaction, ids: Iterable[int | None]) -> dict[int | None, PastMove]:
+    query = f"SELECT {_COLUMNS} FROM wanted JOIN wsserver_moves USING (id) {_DETAILS}"
+    found = rows_for(transaction, ((each,) for each in ids if each), {"id": "BIGINT"}, query)
+    return {row[2]: _move(row) async for row in found}
+
+
+async def of_prompts(transaction: Transaction, names: Iterable[str]) -> dict[str, list[PastMove]]:
+    """Of all their labels, the oldest first."""
+    query = f"SELECT {_COLUMNS} FROM wanted JOIN wsserver_moves USING (name) {_DETAILS} ORDER BY id"
+    found = defaultdict(list)
+    async for row in rows_for(transaction, ((name,) for name in names), {"name": "TEXT"}, query):
+        found[row[0]].append(_move(row))
+    return found
+
+
+async def since_first_undoing(
+    transaction: Transaction, labels: Iterable[NameAndLabel]
+) -> list[PastMove]:
+    """Each label's oldest first. Most labels have had no undoing, and cost one look at an index."""
+    columns = {"name": "TEXT", "label": "TEXT"}
+    query = (
+        "SELECT name, label, MIN(id) FROM wanted JOIN wsserver_moves USING (name, label) "
+        "WHERE is_undoing = 1 GROUP BY name, label"
+    )
+    firsts = [row async for row in rows_for(transaction, labels, columns, query)]
+    query = (
+        f"SELECT {_COLUMNS} FROM wanted JOIN wsserver_moves USING (name, label) {_DETAILS} "
+        "WHERE id >= first_id ORDER BY id"
+    )
+    found = rows_for(transaction, firsts, {**columns, "first_id": "BIGINT"}, query)
+    return [_move(row) async for row in found]
+
+
+async def undoings_under(transaction: Transaction, label: str) -> list[PastMove]:
+    """The oldest first."""
+    query = f"SELECT {_COLUMNS} FROM wsserver_moves {_DETAILS} WHERE is_undoing = 1 AND label = ?"
+    found = await transaction.rows(f"{query} ORDER BY id", label)
+    return [_move(row) async for row in paced(found)]

@@ -1,0 +1,143 @@
+"""The checks on every write. Each reads its moves and yields findings, whatever the command."""
+
+import asyncio
+from functools import partial
+
+from wsserver.canary.moves import check_left_alone
+from wsserver.evaluation.gate import Gate, check_cases_kept, check_tested
+from wsserver.findings import finding
+from wsserver.fleet.census import Viewer
+from wsserver.fleet.compilers import check_all_can_compile
+from wsserver.fleet.fleet import Fleet
+from wsserver.prompt.diff import breaking_changes, dropped_arguments
+from wsserver.prompt.files import folders_of, why_no_folder_holds
+from wsserver.prompt.names import LATEST, SUFFIX
+from wsserver.prompt.packing import files_of, unpack_arguments
+from wsserver.sources.store import contents, queries, undone
+from wsserver.sources.store.commit import Check, Commit, Findings
+from wsserver.sources.store.moves import Move, plan_of
+from wsserver.sources.store.queries import Label
+from wsserver.sources.store.undone import OWN_FILE, REMOVAL, VERSION, pieces_of
+from wsserver.sources.store.version import damage_in
+from wsserver.tasks import paced
+from wsserver.writes.discards import check_discards
+
+
+async def _check_scope(commit: Commit, moves: list[Move]) -> Findings:
+    for label in sorted({move.label for move in moves}):
+        if reason := commit.options.why_forbidden(label):
+            yield finding("forbidden", "", label, reason)
+
+
+async def _check_paths(commit: Commit, moves: list[Move]) -> Findings:
+    """A folder can hold the files of each new version, so that it can be pulled."""
+    created = commit.created.values()
+    new = {file.path async for _, prompt in paced(created) for file in files_of(prompt)}
+    if not new:
+        return
+    # The other prompts whose file could be a folder of these, or could lie under one of these.
+    names = {
+        folder[: -len(SUFFIX)]
+        async for name in paced(commit.created)
+        for folder in folders_of(name)
+        if folder.lower().endswith(SUFFIX)
+    }
+    names.update(await queries.names_in_folders_like_files(commit.transaction))
+    stored = await queries.labels(commit.transaction, names - commit.created.keys())
+    newest = (labels.get(LATEST, Label()).version for labels in stored.values())
+    others = {path async for each in paced(newest) if each for path, _ in each.files()}
+    for reason in await asyncio.to_thread(why_no_folder_holds, new, others):
+        yield finding("invalid-path", "", moves[0].label, reason)
+
+
+async def _check_not_damaged(commit: Commit, moves: list[Move]) -> Findings:
+    sound = commit.created.keys() | commit.repaired.keys()
+    versions = [move.to for move in moves if move.to and move.name not in sound]
+    if problems := await damage_in(commit.transaction, versions):
+        async for move in paced(moves):
+            if move.to and move.to.key in problems:
+                yield move.finding("damaged", problems[move.to.key])
+
+
+async def _check_as_seen(commit: Commit, moves: list[Move]) -> Findings:
+    """The labels are as the author saw them: at a revision, in a plan, or holding a version."""
+    seen, plan, based_on = commit.options.revision, commit.options.plan, commit.options.based_on
+    if seen is not None:
+        # Compare-and-set, on revisions: version numbers repeat after a rollback.
+        involved = dict.fromkeys([*commit.origins.items(), *(move.key for move in moves)])
+        moved = [key async for key in paced(involved) if commit.label(*key).revision > max(seen, 0)]
+        for each in await commit.conflicts(seen, moved):
+            yield each
+    for move in moves if based_on is not None else ():
+        if (holds := move.ends[0] or 0) != based_on:
+            found, wanted = (f"version {each}" if each else "nothing" for each in (holds, based_on))
+            yield move.finding("conflict", f"it holds {found}, and this edit is based on {wanted}")
+    if plan is not None and plan != await plan_of(moves):
+        yield finding("conflict", "", "", "this write would no longer do what its dry run showed")
+
+
+async def _check_further_back(commit: Commit, moves: list[Move]) -> Findings:
+    async for move in paced(moves):
+        if (last := move.undoes) and last.is_undoing:
+            what = f"version {last.origin}" if last.origin else "its removal"
+            goal = f"this goes on back to version {move.ends[1]}"
+            yield move.finding("further-back", f"{what} was already {last.as_undoing}, and {goal}")
+
+
+async def _check_undone(commit: Commit, moves: list[Move]) -> Findings:
+    moves = [move async for move in paced(moves) if not move.is_excused("undone")]
+    own = await undone.of_labels(commit.transaction, (move.key for move in moves))
+    gained = {m.key: pieces_of(m.to) - pieces_of(m.before.version) async for m in paced(moves)}
+    # Another prompt's undoing can have taken a shared file, unless its content is new.
+    unexplained = [key for key, pieces in gained.items() if pieces.isdisjoint(own.get(key, ()))]
+    files = {p for key in unexplained for p in gained[key] if p[0] not in (OWN_FILE, VERSION)}
+    stored = await contents.intact(commit.transaction, {digest for _, digest in files})
+    files = {file for file in files if file[1] in stored}
+    shared = {
+        label: await undone.of_shared_files(commit.transaction, label, files)
+        for label in {label for _, label in unexplained}
+    }
+    async for move in paced(moves):
+        what = commit.name_of(move.to) if move.to else "its removal"
+        taken = own.get(move.key, {})
+        if undoing := taken.get((VERSION, str(move.to.number)) if move.to else REMOVAL):
+            yield move.finding("undone", f"{what} was {undoing.as_undoing}")
+        elif pieces := gained[move.key] & taken.keys():
+            path, undoing = min(pieces)[0] or "its own file", taken[min(pieces)]
+            where = f"as in version {undoing.origin}, which was {undoing.as_undoing}"
+            yield move.finding("undone", f"{what} has {path} {where}")
+        elif pieces := gained[move.key] & shared.get(move.label, {}).keys():
+            # The other prompt and its author may be another team's, so neither is named.
+            where = f"as it was undone in revision {shared[move.label][min(pieces)].revision}"
+            yield move.finding("undone", f"{what} has {min(pieces)[0]} {where}")
+
+
+async def _check_callers(commit: Commit, moves: list[Move]) -> Findings:
+    """Every call that a label accepts now, or last accepted, it accepts afterwards."""
+    async for move in paced(moves):
+        known = commit.version_before(move)
+        old, new = known and known.entry, move.to and move.to.entry
+        if old and new and old["arguments"] != new["arguments"]:
+            arguments = unpack_arguments(old), unpack_arguments(new)
+            for reason in breaking_changes(*arguments):
+                yield move.finding("breaking", reason)
+            for reason in dropped_arguments(*arguments):
+                yield move.finding("advice", reason)
+
+
+def checks_for(fleet: Fleet, viewer: Viewer, gate: Gate | None) -> list[Check]:
+    """`viewer` is how much of the fleet a finding may name."""
+    return [
+        _check_scope,
+        check_left_alone,
+        _check_paths,
+        _check_as_seen,
+        _check_not_damaged,
+        _check_undone,
+        check_discards,
+        _check_further_back,
+        _check_callers,
+        partial(check_all_can_compile, fleet, viewer),
+        partial(check_tested, gate),
+        check_cases_kept,
+    ]

@@ -1,0 +1,77 @@
+"""The check that a move replaces no work that its version was made without."""
+
+from wsserver.prompt.names import is_label
+from wsserver.sources.store import lineage, past
+from wsserver.sources.store.commit import Commit, Findings
+from wsserver.sources.store.moves import Move
+from wsserver.sources.store.past import PastMove
+from wsserver.tasks import paced
+
+
+async def check_discards(commit: Commit, moves: list[Move]) -> Findings:
+    # A running canary's candidate was checked when it started.
+    moves = [
+        move
+        async for move in paced(moves)
+        if not (move.key in commit.knowingly_replaced or move.before.canary)
+    ]
+    lasts = await past.by_id(commit.transaction, (move.before.last_move for move in moves))
+    suspects = [
+        (move, last)
+        async for move in paced(moves)
+        if (last := lasts.get(move.before.last_move)) and not _is_plainly_newer(move, last)
+    ]
+    pasts = await past.of_prompts(commit.transaction, {move.name for move, _ in suspects})
+    pairs = [(m.to, m.before.version) for m, _ in suspects if m.to and m.before.version]
+    descendants = await lineage.descending(commit.transaction, pairs, pasts)
+    async for move, last in paced(suspects):
+        held, made = move.before.version, pasts[move.name]
+        if move.to is None:
+            if _prunes_work(commit, move):
+                yield move.finding("discards", f"this removes {_credit(move, made)}")
+        elif held and move.name not in descendants:
+            if held.is_unpushed or not _is_meant(commit, move, last, made):
+                lacks = f"{commit.name_of(move.to)} does not build on {_credit(move, made)}"
+                yield move.finding("discards", lacks)
+        elif _takes_back(move, last) and not _is_meant(commit, move, last, made):
+            yield move.finding("discards", f"this takes back the {last.action} {last.credit}")
+
+
+def _is_plainly_newer(move: Move, last: PastMove) -> bool:
+    """As in nearly every push and promotion, which so read no history."""
+    held, to = move.before.version, move.to
+    if not (held and to) or held.is_unpushed or to.is_unpushed:
+        return False
+    return to.number > held.number and not _takes_back(move, last)
+
+
+def _takes_back(move: Move, last: PastMove) -> bool:
+    """What an undoing took away is found as `undone` instead."""
+    return bool(move.to and move.to.number == last.origin and not last.is_undoing)
+
+
+def _is_meant(commit: Commit, move: Move, last: PastMove, made: list[PastMove]) -> bool:
+    """Whether an older version was chosen after the label's own, as by a revert in git."""
+    held, to = move.before.version, move.to
+    origin = commit.origins.get(move.name)
+    if origin and is_label(origin):
+        has_had_it = held and any(m.label == origin and m.to == held.number for m in made)
+        return bool(has_had_it) and commit.label(move.name, origin).revision > last.revision
+    was_served = to and any(m.label == move.label and m.to == to.number for m in made)
+    return bool(was_served and (origin or last.author == commit.options.author))
+
+
+def _prunes_work(commit: Commit, move: Move) -> bool:
+    """An edit that the source never had, or a version set after the source lost the prompt."""
+    origin = commit.origins.get(move.name)
+    if lost_at := origin and commit.label(move.name, origin).revision:
+        return move.before.revision > lost_at
+    return bool(move.before.version and move.before.version.is_unpushed)
+
+
+def _credit(move: Move, made: list[PastMove]) -> str:
+    number = move.ends[0]
+    how = next(
+        (f", {m.action}ed {m.credit}" for m in made if m.is_new_version and m.to == number), ""
+    )
+    return f"version {number}{how}"
