@@ -45,8 +45,8 @@ PARAMETERS = {
     "connect_blocking": "url token timeout heartbeat name",
 }
 # Typed dictionaries.
-RESULTS = """Clients Comparison Diff History HistoryEntry Move PromptSource PullReport PushReceipt
-    Receipt Revision Rollout Stats Status Answer Verdict"""
+RESULTS = """Clients Comparison Diff Finding History HistoryEntry Move PromptSource PullReport
+    PushReceipt Receipt Revision Rollout Stats Status Answer Verdict"""
 # Made only by the library, so their constructors are not public.
 HANDLES = ["BlockingClient", "Client", "Replica"]
 CLIENT = """archive archived batch changes complete diff get history is_connected list promote

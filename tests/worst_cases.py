@@ -214,6 +214,11 @@ CASES = [
     same("wsserver/compare", "all", lambda: {"from": "production", "to": "latest"}),
     same("wsserver/source", "500 of 1 MiB", lambda: {"name": "lines"}, size=BATCH),
     same(
+        "wsserver/changed",
+        "the most files",
+        lambda: {"files": [["lines", 1, "lines.md", digest(number)] for number in range(1000)]},
+    ),
+    same(
         "wsserver/missing",
         "the most digests",
         lambda: {"digests": [digest(number) for number in range(LARGE // 67)]},

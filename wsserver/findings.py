@@ -37,7 +37,10 @@ WEIGHTS: dict[FindingCode, Weight] = {
     "damaged": Weight(InvalidPrompt, "This would serve a damaged version"),
     "undone": Weight(Conflict, "This would bring back what was undone", flag="overwrite"),
     "discards": Weight(
-        Conflict, "This would discard other work", "To keep it, pull or merge it first", "overwrite"
+        Conflict,
+        "This would discard other work",
+        "To keep that work, build on it first",
+        "overwrite",
     ),
     "further-back": Weight(Conflict, "This would go further back", flag="overwrite"),
     "breaking": Weight(BreakingChange, "This would break callers", flag="allowBreaking"),

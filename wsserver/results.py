@@ -299,6 +299,15 @@ class PullPage(TypedDict):
     ]
 
 
+ChangedSide = Literal["local", "server", "both"]
+
+
+class Changed(TypedDict):
+    """Who has changed each file that a folder and a label disagree on."""
+
+    sides: Annotated[list[ChangedSide], "In the order of `files`"]
+
+
 class Missing(TypedDict):
     """What a push must upload."""
 
@@ -520,3 +529,5 @@ class PullReport(TypedDict):
     created: list[str]
     updated: list[str]
     unchanged: list[str]
+    # Those that only the folder has changed or deleted.
+    kept: list[str]

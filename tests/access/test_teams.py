@@ -103,7 +103,11 @@ ATTEMPTS = {
         ({"prefixes": ["b"]}, None),
         ({"prefixes": ["other/"]}, FORBIDDEN),
     ],
-    "wsserver/history": [({}, None), (THEM, FORBIDDEN)],
+    "wsserver/history": [
+        ({}, None),
+        ({"label": "production", "since": "1h"}, None),
+        (THEM, FORBIDDEN),
+    ],
     "wsserver/diff": [
         ({"from": "billing/a", "to": "other/secret"}, FORBIDDEN),
         ({"from": "other/secret", "to": "billing/a"}, FORBIDDEN),
@@ -112,6 +116,10 @@ ATTEMPTS = {
     "wsserver/archived": [({}, None)],
     "wsserver/source": [(THEM, FORBIDDEN)],
     "wsserver/missing": [({"digests": [PARTIAL_DIGEST]}, None)],
+    "wsserver/changed": [
+        ({"files": [["billing/a", 1, "_other/voice.md", PARTIAL_DIGEST]]}, None),
+        ({"files": [["other/secret", 1, "other/secret.md", None]]}, FORBIDDEN),
+    ],
     "wsserver/preview": [
         ({**THEM, "text": "x"}, FORBIDDEN),
         ({"name": "billing/a", "text": THEFT}, 4022),
@@ -146,10 +154,11 @@ ATTEMPTS = {
     "wsserver/promote": [
         ({"name": "other/secret@1", "label": "mine"}, FORBIDDEN),
         ({"from": "mine", "label": "production", "prune": True}, None),
-        ({"from": "latest", "label": "production"}, None),
+        ({"from": "latest", "label": "production", "accept": ["discards"]}, None),
     ],
     "wsserver/rollback": [(THEM, FORBIDDEN)],
-    "wsserver/revert": [({"target": n, "prune": True}, FORBIDDEN) for n in (1, 3, 4)],
+    "wsserver/revert": [({"target": n, "prune": True}, FORBIDDEN) for n in (1, 3, 4)]
+    + [({}, None)],
     "wsserver/unlabel": [({**THEM, "label": "production"}, FORBIDDEN)],
     "wsserver/archive": [(THEM, FORBIDDEN)],
 }

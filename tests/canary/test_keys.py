@@ -83,7 +83,7 @@ async def test_live_follows_its_keys_side(client):
         assert ((await theirs())["version"], (await others())["version"]) == (3, 2)
         await client.rollback("a")
         assert (await theirs())["version"] == 2
-        await driver.call("promote", "a@1", "production")
+        await client.promote("a@1", "production", accept=["discards"])
         # The end of the canary changed nothing for it, so this is the next that it gets.
         assert (await others())["version"] == 1
 

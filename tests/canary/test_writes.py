@@ -31,7 +31,7 @@ async def test_it_starts_widens_with_its_users_and_completes(client):
     assert events(await client.promote("a@3", "production")) == [("a", "completed")]
     assert await chosen(client) == set(KEYS)
     for version in (2, 1):
-        await client.rollback("a")
+        await client.rollback("a", accept=["further-back"] * (version == 1))
         assert (await client.get("a", key=min(few))).version == version
 
 
@@ -42,22 +42,24 @@ async def test_a_rollback_ends_it_and_what_it_undid_stays_undone(client, tmp_pat
     assert events(ending) == [("a", "ended")]
     assert (await chosen(client), (await client.get("a")).version) == (set(), 2)
     assert (await client.wait(start))["replacedBy"]["revision"] == ending["revision"]
-    with pytest.raises(Conflict, match="version 3 was rolled back"):
+    with pytest.raises(Conflict, match="version 3 was ended as a canary"):
         await client.promote_all("staging", "production")
-    with pytest.raises(Conflict, match="rolled back from version 3"):
+    with pytest.raises(Conflict, match="version 3 was ended as a canary"):
         await client.push(write(tmp_path / "work", {"a.md": "New"}))
     with pytest.raises(InvalidArguments, match="ended a canary"):
         await client.revert(ending["revision"])
     assert events(await client.revert(start["revision"])) == []
 
-    again = await client.promote("a@staging", "production", percent=50)
-    assert "was rolled back" in again["warnings"][0]
+    with pytest.raises(Conflict, match="version 3 was ended as a canary"):
+        await client.promote("a@staging", "production", percent=50)
+    again = await client.promote("a@staging", "production", percent=50, accept=["undone"])
+    assert "findings" not in await client.promote("a@3", "production", percent=60, guard=True)
     assert await chosen(client) != first
     with pytest.raises(Conflict, match="is running a canary of version 3"):
         await client.revert(start["revision"])
     assert events(await client.revert(again["revision"])) == [("a", "ended")]
-    further = await client.rollback("a", dry_run=True)
-    assert (further["changes"][0]["to"], "already ended" in further["warnings"][0]) == (1, True)
+    further = await client.rollback("a", dry_run=True, accept=["further-back"])
+    assert further["changes"][0]["to"] == 1
     # The release before it can still be reverted.
     assert (await client.revert(3))["changes"][0]["to"] == 1
 
@@ -108,7 +110,7 @@ async def test_a_release_keeps_a_user_on_one_side_and_moves_as_one(client):
 async def test_rolling_back_each_prompt_of_a_release_stops_at_the_base(client):
     await client.promote_all("staging", "production", percent=30)
     await client.rollback("a")
-    with pytest.raises(Conflict, match="local has already ended the canary of b@production"):
+    with pytest.raises(Conflict, match="b@production: version 3 was already ended"):
         await client.rollback("b")
     assert (await client.rollback("b", overwrite=True))["changes"][0]["to"] == 1
 
@@ -118,7 +120,7 @@ async def test_the_second_of_two_people_to_roll_back_is_stopped(client, node, st
     file = tmp_path / "tokens.json"
     other = await node(store, tokens.create(file, "other", "promote"), tokens=file)
     await client.rollback("a")
-    with pytest.raises(Conflict, match="local has already ended"):
+    with pytest.raises(Conflict, match="already ended as a canary by local"):
         await other.rollback("a")
 
 
@@ -151,12 +153,17 @@ async def test_it_takes_the_checks_of_any_promotion(client):
         await client.promote_all("other", "production", percent=10)
 
 
-async def test_a_team_cannot_move_a_canary_that_has_anothers_prompts(client, node, store, tmp_path):
+@pytest.mark.parametrize("undo", [("rollback", "a"), ("revert",)])
+async def test_a_team_can_end_a_shared_canary_and_not_advance_it(
+    client, node, store, tmp_path, undo
+):
     await client.promote_all("staging", "production", percent=30)
     file = tmp_path / "tokens.json"
     team = await node(store, tokens.create(file, "team", "promote", ["a"]), tokens=file)
     with pytest.raises(Forbidden, match="move together"):
         await team.promote("a@3", "production")
+    assert events(await getattr(team, undo[0])(*undo[1:])) == [("a", "ended")]
+    assert (await client.history("b"))["canaries"] == {}
 
 
 async def test_the_commands(client):

@@ -51,9 +51,9 @@ async def test_history_reads_pages_until_it_has_its_limit(command, client, monke
 
 
 @pytest.mark.parametrize("write", [["unlabel", "p", "production"], ["archive", "p"]])
-async def test_a_removal_takes_the_options_of_a_write_but_no_dry_run(command, client, write):
+async def test_a_removal_takes_the_options_of_a_write(command, client, write):
     await client.publish("p", "one")
-    assert (await command(*write, "--dry-run")).returncode == 2
+    assert "Dry run: 1 label would move" in (await command(*write, "--dry-run")).stdout
     receipt = orjson.loads((await command(*write, "--wait", "--json")).stdout)
     assert (receipt["revision"], receipt["rollout"]["complete"]) == (2, True)
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.formats.loading import Loaded
 from tests.support import write, wsserver
-from wsserver import Conflict, InvalidArguments, Limits
+from wsserver import InvalidArguments, Limits
 from wsserver.limits import Budget
 from wsserver.sources.folder import Folder
 
@@ -118,5 +118,4 @@ async def test_a_pull_gives_back_the_files_that_were_pushed(node, tmp_path, endi
     await client.push(write(copy, {kid: "New"}), format=format)
     assert (await client.pull(work))["updated"] == [kid]
     write(work, {kid: "Unpushed"})
-    with pytest.raises(Conflict, match="local edits"):
-        await client.pull(work)
+    assert (await client.pull(work))["kept"] == [kid]

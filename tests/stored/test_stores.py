@@ -110,7 +110,7 @@ async def test_the_same_files_make_no_new_version(client, dump):
 async def test_a_push_does_not_undo_its_rollback_or_its_edit(client, dump, tmp_path):
     folder = shutil.copytree(dump.parent / "folders/native", tmp_path / "folder")
     with pytest.raises(wsserver.Conflict, match=r"greet@production.*media@production"):
-        await client.push(write(folder, {"_tone.md": "Tone 4"}))
+        await client.push(write(folder, {"_tone.md": "Tone 4", "media.md": "Changed here too"}))
 
 
 @for_each_dump("store.*.sql")

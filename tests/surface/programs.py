@@ -243,8 +243,7 @@ async def commands(work):
         for line, status in COMMANDS:
             done = await command(*line.split(), *where, cwd=work)
             assert done.returncode == status, (line, done.stderr)
-            is_json = "--json" in line and status == 0
-            seen[line] = json.loads(done.stdout) if is_json else done.stdout
+            seen[line] = json.loads(done.stdout or "{}") if "--json" in line else done.stdout
     return seen
 
 

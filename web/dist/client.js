@@ -222,6 +222,7 @@ var REPEATABLE = /* @__PURE__ */ new Set([
   "wsserver/archived",
   "wsserver/source",
   "wsserver/missing",
+  "wsserver/changed",
   "wsserver/preview",
   "wsserver/suites",
   "wsserver/upload",

@@ -48,7 +48,13 @@ def push(
     try:
         receipt = options.make(
             lambda client, common: client.push(
-                folder, label=label, format=format, prefixes=prefixes or None, prune=prune, **common
+                folder,
+                label=label,
+                format=format,
+                prefixes=prefixes or None,
+                prune=prune,
+                overwrite=options.overwrite,
+                **common,
             )
         )
     except InvalidPrompt as error:
@@ -63,18 +69,30 @@ def push(
 def pull(
     folder: FolderArgument,
     label: Label = PRODUCTION,
+    format: Format = None,
     prefixes: Prefixes = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace local edits.")] = False,
+    accept: Annotated[
+        list[str] | None,
+        typer.Option("--accept", metavar="discards", help="Replace what both sides changed."),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace all local edits.")
+    ] = False,
     url: Url = DEFAULT_URL,
     token: Token = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write what a label serves into a folder."""
+    """Bring a label's changes into a folder, and keep the folder's own."""
     report = with_client(
         url,
         token,
         lambda client: client.pull(
-            folder, label=label, prefixes=prefixes or None, overwrite=overwrite
+            folder,
+            label=label,
+            format=format,
+            prefixes=prefixes or None,
+            accept=accept or (),
+            overwrite=overwrite,
         ),
     )
     if as_json:
@@ -84,6 +102,8 @@ def pull(
         echo(("created  ", "green"), str(folder / path))
     for path in report["updated"]:
         echo(("updated  ", "yellow"), str(folder / path))
+    for path in report["kept"]:
+        echo(("kept     ", "cyan"), str(folder / path), ", which only this folder has changed")
     written = len(report["created"]) + len(report["updated"])
     echo(f"{count(written, 'file')} written, {len(report['unchanged']):,} unchanged")
 

@@ -1,6 +1,6 @@
 """The client's methods that change a store, and the pull that brings a label back to a folder.
 
-`push_pull` brings the code for folders with it, so it is imported where it is used.
+`push` and `pull` bring the code for folders with them, so they are imported where they are used.
 """
 
 import os
@@ -44,7 +44,7 @@ class Writes:
         allow_breaking: bool = False,
         skip_tests: bool = False,
     ) -> results.PushReceipt:
-        from wsserver.client import push_pull
+        from wsserver.client.push import push
 
         common = _common(
             message, accept, revision, plan, dry_run, overwrite, allow_breaking, skip_tests
@@ -52,22 +52,30 @@ class Writes:
         params = cast(spec.PushParams, {**common, "label": label, "prune": prune})
         if prefixes is not None:
             params["prefixes"] = as_list(prefixes)
-        return await push_pull.push(self._connection, Path(folder), format, params)
+        return await push(self._connection, Path(folder), format, params)
 
     async def pull(
         self,
         folder: str | os.PathLike[str],
         *,
         label: str = PRODUCTION,
+        format: str | None = None,
         prefixes: Iterable[str] | None = None,
+        accept: Iterable[str] = (),
         overwrite: bool = False,
     ) -> results.PullReport:
-        from wsserver.client import push_pull
+        """Accepting `discards` replaces what both sides changed; `overwrite`, every local edit."""
+        from wsserver.client.pull import pull
 
+        replaced: set[results.ChangedSide] = {"server"}
+        if not set(accepted := as_list(accept)) <= {"discards"}:
+            raise InvalidArguments("A pull can accept only discards")
+        if accepted or overwrite:
+            replaced |= {"both", "local"} if overwrite else {"both"}
         params: spec.PullParams = {"label": label}
         if prefixes is not None:
             params["prefixes"] = as_list(prefixes)
-        return await push_pull.pull(self._connection, Path(folder), params, overwrite)
+        return await pull(self._connection, Path(folder), format, params, replaced)
 
     async def publish(
         self,

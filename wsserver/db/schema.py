@@ -159,6 +159,8 @@ _THIRD = """
 ALTER TABLE wsserver_writes ADD COLUMN accepted TEXT;
 -- With a write id: a hash of what was asked for.
 ALTER TABLE wsserver_writes ADD COLUMN request TEXT;
+-- For a push: the id in its folder's pull record.
+ALTER TABLE wsserver_writes ADD COLUMN folder TEXT;
 CREATE INDEX wsserver_writes_by_write_id ON wsserver_writes (SUBSTR(stamp, 1, 16));
 
 -- 1 if it ended a canary, or took its label back. Reverting an undoing goes forward again.

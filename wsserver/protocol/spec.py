@@ -13,7 +13,7 @@ from wsserver.errors import InvalidArguments, Unavailable
 from wsserver.findings import ACCEPTABLE
 from wsserver.prompt.canary import SIDES, WHOLE, as_key
 from wsserver.prompt.files import is_digest
-from wsserver.prompt.names import LATEST, is_label, is_version
+from wsserver.prompt.names import LATEST, is_label, is_name, is_version
 from wsserver.prompt.problems import did_you_mean
 from wsserver.results import Json
 
@@ -140,7 +140,9 @@ def _check_accept(codes: list[object]) -> None:
 
 def _check_text(text: str) -> None:
     if not 0 < len(text) <= 200 or "\0" in text:
-        raise InvalidArguments("Invalid params: a filter has 1 to 200 characters, and no NUL")
+        raise InvalidArguments(
+            "Invalid params: a filter or an id has 1 to 200 characters, and no NUL"
+        )
 
 
 def _check_version(number: object) -> None:
@@ -202,6 +204,18 @@ def _check_renders(renders: list[object]) -> None:
             case [str(), str(), int(count)] if 0 < count < 2**32:
                 continue
         raise InvalidArguments('Invalid params: an entry of "renders" is [name, digest, count]')
+
+
+def _check_local_files(files: list[object]) -> None:
+    for entry in _entries("files", files):
+        match entry:
+            case [str(name), int(), str(), copy] if is_name(name) and (
+                copy is None or is_digest(copy)
+            ):
+                continue
+        raise InvalidArguments(
+            'Invalid params: an entry of "files" is [name, version, path, digest]'
+        )
 
 
 def _check_sides(sides: list[object]) -> None:
@@ -473,6 +487,30 @@ class MissingParams(TypedDict):
     digests: Annotated[list[str], "Of files' contents", _check_digests]
 
 
+class FolderId(TypedDict):
+    id: Annotated[str, _check_text]
+    since: Annotated[int, _check_revision]
+
+
+class FromFolder(TypedDict):
+    pulled: NotRequired[
+        Annotated[list[str], "The digests of the versions that it has pulled", _check_digests]
+    ]
+    folder: NotRequired[
+        Annotated[FolderId, "Its random `id`, and as `since` the revision of its first pull"]
+    ]
+
+
+class ChangedParams(FromFolder):
+    label: NotRequired[_Label]
+    files: Annotated[
+        list[Any],
+        f"Up to {MAX_REPORTED:,}, each `[name, version, path, digest]`: a file of a version, "
+        "and the digest of the folder's copy, or null",
+        _check_local_files,
+    ]
+
+
 class Draft(TypedDict):
     name: Annotated[str, "The prompt", NAMES_A_PROMPT]
     text: Annotated[str, "Its whole file"]
@@ -552,6 +590,9 @@ ARCHIVED = _long_read(
 SOURCE = _read("wsserver/source", SourceParams, results.PromptSource, "Gives a prompt's own file.")
 MISSING = _read(
     "wsserver/missing", MissingParams, results.Missing, "Says which contents a push must upload."
+)
+CHANGED = _long_read(
+    "wsserver/changed", ChangedParams, results.Changed, "Says which files a pull should replace."
 )
 PREVIEW = _read(
     "wsserver/preview",
@@ -650,10 +691,14 @@ class WriteParams(TypedDict):
     ]
 
 
-class PushParams(WriteParams):
+class PushParams(WriteParams, FromFolder):
     files: NotRequired[Annotated[Json, 'The whole folder: text, or `{"base64": …}`, by path']]
     prompts: NotRequired[
-        Annotated[list[Json], "Or, after uploading: each prompt's `path`, `source` and `files`"]
+        Annotated[
+            list[Json],
+            "Or, after uploading: each prompt's `path`, `source` and `files`, with "
+            "`pulled: true` if it is just as it was pulled",
+        ]
     ]
     manifest: NotRequired[Annotated[str, "Or the digest of that list as JSON, itself uploaded"]]
     label: NotRequired[_MovableLabel]
@@ -661,9 +706,6 @@ class PushParams(WriteParams):
         Annotated[list[str], "Push and prune only the prompts whose names start so", check_prefixes]
     ]
     prune: NotRequired[Annotated[bool, "Take the label from prompts that the folder lacks"]]
-    pulled: NotRequired[
-        Annotated[list[str], "The `unpushed` digests of the folder's pulls", _check_digests]
-    ]
 
 
 class PublishParams(WriteParams, Draft):

@@ -3,13 +3,14 @@
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from wsserver.errors import Forbidden, NotFound
 from wsserver.prompt.canary import Candidate
 from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.names import EVERYTHING, Prefixes, within
 from wsserver.prompt.problems import Problem
-from wsserver.results import ArchivedPage, ForeignFile, History, Revision, SourceKind
+from wsserver.results import ArchivedPage, ChangedSide, ForeignFile, History, Revision, SourceKind
 
 Prompts = Mapping[str, FilePrompt]
 
@@ -64,6 +65,28 @@ class HistoryFilter:
     author: str | None = None
     # After this revision, or from this timestamp on.
     since: int | str | None = None
+
+
+class PullRecord(NamedTuple):
+    """What a pusher's or puller's folder says of itself. Its clones in git say the same."""
+
+    id: str | None = None
+    # The revision at which it got its id. Until then it pushed with none.
+    since: int = 2**62
+    # The digests of the versions that it has pulled.
+    pulled: Collection[str] = ()
+
+
+NEVER_PULLED = PullRecord()
+
+
+class LocalFile(NamedTuple):
+    """A folder's copy of a file of a version. An absent one has no digest."""
+
+    name: str
+    version: int
+    path: str
+    digest: str | None
 
 
 class Source:
@@ -142,6 +165,12 @@ class Source:
     async def unpushed(self, label: str, prefixes: Prefixes) -> list[str]:
         """The digests of what `label` serves that was published, and never pushed."""
         return []
+
+    async def changed_sides(
+        self, label: str, record: PullRecord, files: Sequence[LocalFile]
+    ) -> list[ChangedSide]:
+        """For copies that differ from the label's. With no history, either may have changed."""
+        return ["both" if file.digest else "server" for file in files]
 
     def needs_store(self, lack: str) -> Forbidden:
         return Forbidden(

@@ -1,6 +1,7 @@
 """The checks on every write. Each reads its moves and yields findings, whatever the command."""
 
 import asyncio
+from collections import defaultdict
 from functools import partial
 
 from wsserver.canary.moves import check_left_alone
@@ -13,6 +14,7 @@ from wsserver.prompt.diff import breaking_changes, dropped_arguments
 from wsserver.prompt.files import folders_of, why_no_folder_holds
 from wsserver.prompt.names import LATEST, SUFFIX
 from wsserver.prompt.packing import files_of, unpack_arguments
+from wsserver.prompt.problems import summary
 from wsserver.sources.store import contents, queries, undone
 from wsserver.sources.store.commit import Check, Commit, Findings
 from wsserver.sources.store.moves import Move, plan_of
@@ -85,7 +87,7 @@ async def _check_further_back(commit: Commit, moves: list[Move]) -> Findings:
 
 
 async def _check_undone(commit: Commit, moves: list[Move]) -> Findings:
-    moves = [move async for move in paced(moves) if not move.is_excused("undone")]
+    moves = [move async for move in paced(moves) if not move.is_excused]
     own = await undone.of_labels(commit.transaction, (move.key for move in moves))
     gained = {m.key: pieces_of(m.to) - pieces_of(m.before.version) async for m in paced(moves)}
     # Another prompt's undoing can have taken a shared file, unless its content is new.
@@ -125,6 +127,28 @@ async def _check_callers(commit: Commit, moves: list[Move]) -> Findings:
                 yield move.finding("advice", reason)
 
 
+async def _check_one_copy(commit: Commit, moves: list[Move]) -> Findings:
+    """A folder holds one copy of a shared file, so a label that has two cannot be pulled whole."""
+    brought: dict[str, dict[str, str]] = defaultdict(dict)
+    async for move in paced(moves):
+        if move.to and move.label != LATEST:
+            held = move.before.version.files() if move.before.version else []
+            brought[move.label].update(set(move.to.files()[1:]).difference(held))
+    moved = {move.key for move in moves}
+    for label, files in brought.items():
+        holders = defaultdict(set)
+        served = await queries.served_with(commit.transaction, label, files) if files else []
+        async for version in paced(v for v in served if (v.name, label) not in moved):
+            # Another team's prompts are not named.
+            is_own = version.name.startswith(commit.options.prefixes)
+            for path, digest in version.files():
+                if files.get(path, digest) != digest:
+                    holders[path].add(version.name if is_own else "prompts outside this write")
+        for path, names in sorted(holders.items()):
+            others = f"another stays in {summary(sorted(names))}"
+            yield finding("advice", "", label, f"{label} now has two copies of {path}: {others}")
+
+
 def checks_for(fleet: Fleet, viewer: Viewer, gate: Gate | None) -> list[Check]:
     """`viewer` is how much of the fleet a finding may name."""
     return [
@@ -140,4 +164,5 @@ def checks_for(fleet: Fleet, viewer: Viewer, gate: Gate | None) -> list[Check]:
         partial(check_all_can_compile, fleet, viewer),
         partial(check_tested, gate),
         check_cases_kept,
+        _check_one_copy,
     ]

@@ -5,6 +5,7 @@ from wsserver.sources.store import lineage, past
 from wsserver.sources.store.commit import Commit, Findings
 from wsserver.sources.store.moves import Move
 from wsserver.sources.store.past import PastMove
+from wsserver.sources.store.version import Version
 from wsserver.tasks import paced
 
 
@@ -21,28 +22,27 @@ async def check_discards(commit: Commit, moves: list[Move]) -> Findings:
         async for move in paced(moves)
         if (last := lasts.get(move.before.last_move)) and not _is_plainly_newer(move, last)
     ]
-    pasts = await past.of_prompts(commit.transaction, {move.name for move, _ in suspects})
-    pairs = [(m.to, m.before.version) for m, _ in suspects if m.to and m.before.version]
-    descendants = await lineage.descending(commit.transaction, pairs, pasts)
+    lineages = await lineage.of_prompts(commit.transaction, {move.name for move, _ in suspects})
     async for move, last in paced(suspects):
-        held, made = move.before.version, pasts[move.name]
+        held, known = move.before.version, lineages[move.name]
         if move.to is None:
-            if _prunes_work(commit, move):
-                yield move.finding("discards", f"this removes {_credit(move, made)}")
-        elif held and move.name not in descendants:
-            if held.is_unpushed or not _is_meant(commit, move, last, made):
-                lacks = f"{commit.name_of(move.to)} does not build on {_credit(move, made)}"
+            if held and _prunes_work(commit, move, held):
+                yield move.finding("discards", f"this removes {known.credit(held)}")
+        elif held and not known.builds_on(move.to, held):
+            if held.is_unpushed or not _is_meant(commit, move, last, known.moves):
+                lacks = f"{commit.name_of(move.to)} does not build on {known.credit(held)}"
                 yield move.finding("discards", lacks)
-        elif _takes_back(move, last) and not _is_meant(commit, move, last, made):
+        elif _takes_back(move, last) and not _is_meant(commit, move, last, known.moves):
             yield move.finding("discards", f"this takes back the {last.action} {last.credit}")
 
 
 def _is_plainly_newer(move: Move, last: PastMove) -> bool:
-    """As in nearly every push and promotion, which so read no history."""
+    """As in nearly every write, which then reads no more of the history."""
     held, to = move.before.version, move.to
-    if not (held and to) or held.is_unpushed or to.is_unpushed:
+    if not (held and to) or to.number < held.number or _takes_back(move, last):
         return False
-    return to.number > held.number and not _takes_back(move, last)
+    is_child = held.number in (to.entry or {}).get("parents", ())
+    return is_child or not (held.is_unpushed or to.is_unpushed)
 
 
 def _takes_back(move: Move, last: PastMove) -> bool:
@@ -61,17 +61,9 @@ def _is_meant(commit: Commit, move: Move, last: PastMove, made: list[PastMove]) 
     return bool(was_served and (origin or last.author == commit.options.author))
 
 
-def _prunes_work(commit: Commit, move: Move) -> bool:
+def _prunes_work(commit: Commit, move: Move, held: Version) -> bool:
     """An edit that the source never had, or a version set after the source lost the prompt."""
     origin = commit.origins.get(move.name)
     if lost_at := origin and commit.label(move.name, origin).revision:
         return move.before.revision > lost_at
-    return bool(move.before.version and move.before.version.is_unpushed)
-
-
-def _credit(move: Move, made: list[PastMove]) -> str:
-    number = move.ends[0]
-    how = next(
-        (f", {m.action}ed {m.credit}" for m in made if m.is_new_version and m.to == number), ""
-    )
-    return f"version {number}{how}"
+    return held.is_unpushed

@@ -1,10 +1,10 @@
 """The moves that each kind of write asks for."""
 
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from wsserver.canary import moves as canary
 from wsserver.canary.moves import Portion
-from wsserver.db.database import Lane, unavailable
+from wsserver.db.database import Lane
 from wsserver.errors import InvalidArguments, NotFound
 from wsserver.prompt.canary import Split
 from wsserver.prompt.model import FilePrompt
@@ -16,6 +16,7 @@ from wsserver.sources.store.moves import WriteOptions
 from wsserver.sources.store.pushes import PushedFolder
 from wsserver.sources.store.store import Store
 from wsserver.tasks import paced
+from wsserver.writes.push import push
 from wsserver.writes.revert import revert
 
 
@@ -28,38 +29,9 @@ class Writer:
         self._checks = checks
 
     async def push(
-        self, folder: PushedFolder, label: str, *, prune: bool, pulled: Collection[str] = ()
+        self, folder: PushedFolder, label: str, *, prune: bool, merge: bool = True
     ) -> Receipt:
-        """Make `label` serve the folder. With `prune`, other prompts lose the label.
-
-        `pulled` has the digests of the versions that the folder has pulled, and so builds on.
-        """
-
-        async def operation(commit: Commit) -> None:
-            served = []
-            if prune:
-                served = await queries.names_under(
-                    commit.transaction, label, self._options.prefixes
-                )
-            names = sorted({*folder.digests, *served})
-            await commit.load(names)
-            known = await commit.find_and_repair(folder.digests, folder.new)
-            commit.mark_pushed(known.values())
-            async for name in paced(names):
-                to, held = known.get(name), commit.label(name, label).version
-                if held and held.digest in pulled:
-                    commit.knowingly_replaced.add((name, label))
-                if to is None and name in folder.digests:
-                    if name not in folder.new:
-                        raise unavailable("it was restored during this push; push again")
-                    labelled = [each.version for each in commit.labels[name].values()]
-                    parents = {
-                        v.number for v in labelled if v and (v.digest in pulled or v == held)
-                    }
-                    to = commit.create(folder.new[name], is_unpushed=False, parents=parents)
-                commit.move(name, label, to)
-
-        return await self._write("push", operation)
+        return await self._write("push", lambda commit: push(commit, folder, label, prune, merge))
 
     async def publish(self, prompt: FilePrompt, label: str, parents: Sequence[int] = ()) -> Receipt:
         """Make a version, unless one has the same content, and move `label` to it."""
@@ -74,8 +46,9 @@ class Writer:
             if not (held and parents) or held.number in (*parents, self._options.based_on):
                 commit.knowingly_replaced.add((prompt.name, label))
             if label != LATEST or not known:
+                builds_on = {*parents} or ({held.number} if held and label != LATEST else ())
                 version = known.get(prompt.name) or commit.create(
-                    prompt, is_unpushed=True, parents=set(parents)
+                    prompt, is_unpushed=True, parents=builds_on
                 )
                 commit.move(prompt.name, label, version)
 

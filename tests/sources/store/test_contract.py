@@ -81,7 +81,7 @@ async def test_a_push_does_not_undo_a_rollback_but_may_bring_a_fix(client, work)
     await client.push(work)
     await client.rollback("team/thank")
     write(work, {"greet.md": "Unrelated"})
-    with pytest.raises(Conflict, match="team/thank@production was rolled back from version 2"):
+    with pytest.raises(Conflict, match="team/thank@production: version 2 was rolled back"):
         await client.push(work)
     assert (await client.get("greet", {"name": "x"})).version == 1
     assert len(moves(await client.push(work, overwrite=True, dry_run=True))) == 2
@@ -93,8 +93,7 @@ async def test_a_push_does_not_undo_a_rollback_but_may_bring_a_fix(client, work)
 async def test_a_push_does_not_undo_an_edit_until_it_has_been_pulled(client, work):
     await client.push(work)
     await client.publish("team/thank", "Edited")
-    with pytest.raises(Conflict, match="edited in the playground"):
-        await client.push(work)
+    assert moves(await client.push(work)) == []
     assert (await client.pull(work))["updated"] == ["team/thank.md"]
     write(work, {"team/thank.md": "Edited, and more"})
     assert moves(await client.push(work)) == [("team/thank", "production", 2, 3)]
@@ -120,8 +119,7 @@ async def test_uploads_are_bounded(node, store, tmp_path):
 async def test_a_pull_keeps_local_edits_and_refuses_two_copies_of_a_partial(client, work):
     await client.push(work)
     write(work, {"greet.md": "Mine"})
-    with pytest.raises(Conflict, match=r"local edits: greet\.md"):
-        await client.pull(work)
+    assert (await client.pull(work))["kept"] == ["greet.md"]
     assert (work / "greet.md").read_text() == "Mine"
     assert (await client.pull(work, overwrite=True))["updated"] == ["greet.md"]
     write(work, {"_voice.md": "Other"})
@@ -158,7 +156,7 @@ async def test_rollback_walks_back_and_a_new_move_starts_from_there(client):
     assert moves(await client.rollback("p")) == [("p", "production", 3, 2)]
     await client.publish("p", "four")
     for expected in ("two", "one"):
-        await client.rollback("p")
+        await client.rollback("p", accept="further-back")
         assert await text(client, "p") == expected
     with pytest.raises(InvalidArguments, match="no earlier version"):
         await client.rollback("p")
@@ -180,7 +178,7 @@ async def test_a_breaking_move_is_refused_but_a_rollback_only_warns(client, befo
     with pytest.raises(BreakingChange, match=reason):
         await client.publish("p", taking(after))
     await client.publish("p", taking(after), allow_breaking=True)
-    await client.promote("p@1", "production")
+    await client.promote("p@1", "production", accept=["discards"])
     assert (await client.rollback("p"))["changes"][0]["breaks"] == [reason]
 
 
@@ -238,7 +236,7 @@ async def test_of_two_racing_edits_one_wins_and_the_other_learns_what_changed(cl
         return_exceptions=True,
     )
     [conflict] = [each for each in outcomes if isinstance(each, Conflict)]
-    assert "p@production moved to version 2, in a publish by local (mine)" in conflict.message
+    assert "it moved to version 2, in a publish by local (mine)" in conflict.message
     await client.rollback("p")
     with pytest.raises(Conflict):
         await client.publish("p", "the version is the same again, but it moved", revision=seen)

@@ -73,7 +73,7 @@ async def test_a_label_can_leave_a_damaged_version_but_not_return_to_it(
     with pytest.raises(InvalidPrompt, match="p@1 is damaged"):
         await late.rollback("p")
     assert (await late.publish("p", "one", label="latest"))["repaired"] == ["p@1"]
-    await late.rollback("p")
+    await late.rollback("p", accept=["further-back"])
     assert (await late.get("p")).text == "one"
 
 

@@ -44,7 +44,7 @@ async def test_a_plan_is_refused_once_made_and_when_the_label_is_back_where_it_w
     plan = (await send(client, "rollback", name="p", dryRun=True))["plan"]
     await send(client, "rollback", name="p", plan=plan)
     assert (await send(client, "rollback", name="p", plan=plan))["code"] == 4009
-    await client.promote("p@3", "production")
+    await client.promote("p@3", "production", accept=["undone"])
     assert (await send(client, "rollback", name="p", plan=plan))["code"] == 4009
     assert (await client.get("p")).text == "3"
 
@@ -78,7 +78,7 @@ async def test_a_write_sent_twice_at_once_to_two_nodes_is_made_once(client, node
 async def test_a_dry_run_shows_the_diff_against_the_label_with_its_partials(client, work):
     await client.push(work)
     await client.push(write(work, {"_voice.md": "Be kind.\n"}), label="staging")
-    look = {"dryRun": True, "diff": True}
+    look = {"dryRun": True, "diff": True, "accept": ["discards"]}
     [move] = (await send(client, "promote", name="greet@staging", label="production", **look))[
         "changes"
     ]
@@ -111,7 +111,7 @@ async def test_a_removed_label_is_checked_against_its_last_version(client):
     assert (history["labels"], history["newest"]) == ({}, 2)
     assert history["removed"] == {"production": 1}
     with pytest.raises(BreakingChange, match="'b' is a new required argument"):
-        await client.promote("p@2", "production")
+        await client.promote("p@2", "production", accept=["undone"])
     [move] = (await client.promote("p@1", "production"))["changes"]
     assert (move["last"], "from" in move) == (1, False)
     await client.promote("p@2", "never-used")
@@ -121,9 +121,8 @@ async def test_a_publish_can_insist_on_what_the_label_holds(client):
     await client.publish("p", "Base", based_on=0)
     await client.publish("p", "First author", label="staging", based_on=0)
     for stale in (0, 1):
-        with pytest.raises(Conflict, match="p@staging holds version 2") as raised:
+        with pytest.raises(Conflict, match="p@staging: it holds version 2"):
             await client.publish("p", "Second author", label="staging", based_on=stale)
-        assert raised.value.data["holds"] == 2
     await client.publish("p", "Both", label="staging", based_on=2)
     assert (await client.publish("p", "Both", label="staging", based_on=2))["changes"] == []
 
@@ -136,7 +135,7 @@ async def test_a_draft_can_take_its_partials_from_the_label_that_it_goes_to(clie
     for prefers, voice in ((False, "Be brief."), (True, "Be kind.")):
         preview = await send(client, "preview", **draft, preferLabel=prefers)
         assert voice in preview["result"]["messages"][0]["content"]["text"]
-    await send(client, "publish", **draft, preferLabel=True)
+    await send(client, "publish", **draft, preferLabel=True, accept=["discards"])
     assert "Be kind." in (await client.get("greet@staging")).text
     assert (await client.pull(work.parent / "pulled", label="staging"))["created"]
 
@@ -147,7 +146,8 @@ async def test_the_ancestor_is_the_newest_that_both_descend_from(client):
     descent = {1: {1}}
     for number in range(2, 14):
         base, *merged = choices.sample(sorted(descent), choices.choice([1, 1, min(2, number - 1)]))
-        await send(client, "publish", name="p", text=str(number), base=f"p@{base}", merged=merged)
+        draft = {"name": "p", "text": str(number), "base": f"p@{base}", "merged": merged}
+        await send(client, "publish", **draft, accept=["discards"])
         descent[number] = {number}.union(*(descent[each] for each in (base, *merged)))
     for a in descent:
         for b in choices.sample(sorted(descent), 4):

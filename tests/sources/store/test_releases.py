@@ -1,12 +1,14 @@
 """A release as a unit: reverting it, and keeping it undone."""
 
 import asyncio
+import re
 
 import pytest
 
 import wsserver
 from tests.sources.store.support import execute
 from tests.support import write
+from wsserver.db.schema import MIGRATIONS
 from wsserver.prompt.names import is_one_slip
 
 
@@ -38,7 +40,7 @@ async def test_a_revert_undoes_every_move_once_and_can_be_reverted(client, ship)
     pruning = await client.revert(bad, prune=True)
     assert await versions(client) == {"greet": 1, "team/thank": 1}
     for revision in (pruning["revision"], receipt["revision"]):
-        await client.revert(revision)
+        await client.revert(revision, accept=["undone"])
     assert await versions(client) == {"greet": 2, "team/thank": 2, "new": 1}
     with pytest.raises(wsserver.NotFound, match="the newest is 8"):
         await client.revert(9)
@@ -55,11 +57,11 @@ async def test_a_later_move_is_a_conflict_until_it_too_is_undone(client, ship):
     await ship({})
     bad = (await ship({"_voice.md": "Be rude."}))["revision"]
     later = await client.publish("greet", "Hotfix {{ name }}", message="By hand")
-    with pytest.raises(wsserver.Conflict, match=r"greet@production moved to version 3.*By hand"):
+    with pytest.raises(wsserver.Conflict, match=r"greet@production: .* to version 3.*By hand"):
         await client.revert(bad)
     assert await versions(client) == {"greet": 3, "team/thank": 2}
     # The same version by a new decision is not the old move.
-    again = await client.promote("greet@2", "production")
+    again = await client.promote("greet@2", "production", accept=["discards"])
     with pytest.raises(wsserver.Conflict):
         await client.revert(bad)
     await client.revert(again["revision"])
@@ -93,22 +95,20 @@ async def test_what_was_undone_does_not_ship_with_the_next_merge(client, ship, w
         ({"other.md": "Unrelated"}, "greet@production: version 2 was"),
         ({"greet.md": '{% include "_voice.md" %}Hi {{ name }}'}, "_voice.md as in version 2"),
     ]:
-        with pytest.raises(wsserver.Conflict, match=f"{reason}.*overwrite=True"):
+        with pytest.raises(wsserver.Conflict, match=f"{reason}.*accept="):
             await ship(merge)
-    [warning] = (await client.promote("greet@2", "production", dry_run=True))["warnings"]
-    assert warning.endswith("by local in revision 5")
-    fixed = await ship({"_voice.md": "Be kind."})
-    assert fixed["warnings"] == [
-        "greet@production: this replaces the publish by local in revision 6"
-    ]
+    with pytest.raises(wsserver.Conflict, match=r"version 2 was .* by local in revision 5"):
+        await client.promote("greet@2", "production", dry_run=True)
+    fixed = await ship({"_voice.md": "Be kind."}, accept=["discards"])
+    assert [each["code"] for each in fixed["findings"]] == ["discards"]
 
 
 async def test_what_is_brought_back_on_purpose_is_not_refused_again(client, ship):
     await ship({})
     await client.revert((await ship({"_voice.md": "Be terse."}))["revision"])
-    assert len((await ship({}, overwrite=True))["warnings"]) == 2
+    assert len((await ship({}, overwrite=True))["findings"]) == 2
     await ship({"_voice.md": "Be long."})
-    assert "warnings" not in await ship({"_voice.md": "Be terse."})
+    assert "findings" not in await ship({"_voice.md": "Be terse."})
 
 
 async def test_a_pruned_prompt_stays_out(client, ship, work):
@@ -116,14 +116,14 @@ async def test_a_pruned_prompt_stays_out(client, ship, work):
     await client.revert((await ship({"new.md": "New"}))["revision"], prune=True)
     with pytest.raises(wsserver.Conflict, match="new@production: version 1 was reverted"):
         await ship({})
-    with pytest.raises(wsserver.Conflict, match="new@production was rolled back"):
+    with pytest.raises(wsserver.Conflict, match="new@production: version 1 was reverted"):
         await client.push(work)
 
 
 async def test_promoting_all_is_of_what_was_tested_and_says_what_it_leaves(client, ship, work):
     tested = (await ship({}))["revision"]
     await client.unlabel("greet", "staging")
-    with pytest.raises(wsserver.Conflict, match="greet@staging was removed"):
+    with pytest.raises(wsserver.Conflict, match=r"greet@staging: .* it was removed"):
         await client.promote_all("staging", "production", revision=tested)
     receipt = await client.promote_all("staging", "production")
     assert receipt["kept"] == [{"name": "greet", "label": "production", "version": 1}]
@@ -166,17 +166,22 @@ async def test_a_store_of_a_later_release_is_read_and_not_written(client, store,
 
 
 async def test_a_restore_of_the_first_schema_is_migrated_again(client, store, request):
-    script = "DROP TABLE wsserver_nodes; UPDATE wsserver_schema SET version = 1"
+    tables = re.findall(r"CREATE TABLE (\w+)", MIGRATIONS[0])
+    first = MIGRATIONS[0].format(bytes="BLOB")
+    dropped = "".join(f"DROP TABLE {table};" for table in (*tables, "wsserver_nodes"))
+    script = f"BEGIN; {dropped} {first} UPDATE wsserver_schema SET version = 1; COMMIT;"
     await execute(store, request, script)
-    await client.publish("p", "one")
     while isinstance(
         (await asyncio.gather(client.clients(), return_exceptions=True))[0], Exception
     ):
         await asyncio.sleep(0.05)
     assert len((await client.clients())["nodes"]) == 1
+    assert (await client.publish("p", "one"))["revision"] == 1
 
 
-async def test_a_reverted_removal_is_not_made_again_until_it_is_decided_again(client, ship, work):
+async def test_a_reverted_removal_is_not_made_again_until_the_prompt_has_moved_on(
+    client, ship, work
+):
     await ship({})
     text = (work / "greet.md").read_text()
     (work / "greet.md").unlink()
@@ -184,9 +189,9 @@ async def test_a_reverted_removal_is_not_made_again_until_it_is_decided_again(cl
     for again in (ship({"other.md": "Unrelated"}, prune=True), client.push(work, prune=True)):
         with pytest.raises(wsserver.Conflict, match="greet@production: its removal was reverted"):
             await again
-    await ship({"greet.md": text}, prune=True)
+    await ship({"greet.md": text + " Again."}, prune=True)
     (work / "greet.md").unlink()
-    assert "warnings" not in await ship({}, prune=True)
+    assert "findings" not in await ship({}, prune=True)
 
 
 async def test_a_push_does_not_repeat_a_removal_that_was_rolled_back(client, work):
@@ -207,12 +212,11 @@ async def test_a_push_does_not_repeat_a_removal_that_was_rolled_back(client, wor
         ("archive", ("greet",)),
     ],
 )
-async def test_promoting_all_says_what_was_done_by_hand_and_is_replaced(
+async def test_promoting_all_does_not_replace_what_was_done_by_hand(
     client, ship, action, arguments
 ):
     await ship({})
     await ship({"_voice.md": "Be rude."})
     await getattr(client, action)(*arguments)
-    assert (await ship({"other.md": "Unrelated"}))["warnings"] == [
-        f"greet@production: this replaces the {action} by local in revision 5"
-    ]
+    with pytest.raises(wsserver.Conflict, match=f"discard.*{action}.* by local in revision 5"):
+        await ship({"other.md": "Unrelated"})

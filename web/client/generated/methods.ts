@@ -48,6 +48,7 @@ export const REPEATABLE = new Set([
   "wsserver/archived",
   "wsserver/source",
   "wsserver/missing",
+  "wsserver/changed",
   "wsserver/preview",
   "wsserver/suites",
   "wsserver/upload",
@@ -90,6 +91,7 @@ export type ResultOf = {
   "wsserver/archived": results.ArchivedPage;
   "wsserver/source": results.PromptSource;
   "wsserver/missing": results.Missing;
+  "wsserver/changed": results.Changed;
   "wsserver/preview": results.Preview;
   "wsserver/run": results.Answer;
   "wsserver/test": results.Verdict;

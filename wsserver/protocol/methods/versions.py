@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from typing import cast
 
@@ -20,7 +20,7 @@ from wsserver.protocol.feeds import MAX_PROBLEMS
 from wsserver.protocol.mcp_objects import slow_prompt_result
 from wsserver.protocol.methods.drafts import base_of, draft_compiler
 from wsserver.protocol.session import Call, handles
-from wsserver.sources.base import HistoryFilter
+from wsserver.sources.base import HistoryFilter, LocalFile, PullRecord
 from wsserver.tasks import in_reader_thread, paced
 
 # About what a history entry takes on the wire, besides its message.
@@ -189,3 +189,21 @@ async def missing(call: Call, params: spec.MissingParams) -> results.Missing:
             params["digests"], call.session.identity.prefixes
         )
     }
+
+
+@handles(spec.CHANGED)
+async def changed(call: Call, params: spec.ChangedParams) -> results.Changed:
+    files = [LocalFile(*each) for each in params["files"]]
+    for file in files:
+        call.session.identity.check_reaches(file.name)
+    source, label = call.service.catalog.source, params.get("label", PRODUCTION)
+    return {"sides": await source.changed_sides(label, pull_record_in(params), files)}
+
+
+def pull_record_in(params: spec.FromFolder, also_pulled: Iterable[str] = ()) -> PullRecord:
+    record = PullRecord(pulled={*params.get("pulled", ()), *also_pulled})
+    return (
+        PullRecord(given["id"], given["since"], record.pulled)
+        if (given := params.get("folder"))
+        else record
+    )

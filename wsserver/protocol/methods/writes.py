@@ -17,6 +17,7 @@ from wsserver.prompt.packing import read_part
 from wsserver.protocol import spec
 from wsserver.protocol.methods.drafts import base_of, draft_compiler
 from wsserver.protocol.methods.fleet import viewer_of
+from wsserver.protocol.methods.versions import pull_record_in
 from wsserver.protocol.session import Call, handles
 from wsserver.sources.store.moves import Diffs, WriteOptions
 from wsserver.sources.store.store import Store
@@ -56,8 +57,9 @@ async def push(call: Call, params: spec.PushParams) -> results.Receipt:
         manifest = params.get("manifest") or params.get("prompts")
         folder = await store.read_manifest(manifest, is_wanted, identity.prefixes, limits)
     _check_not_functions(call, folder.digests)
-    prune, pulled = params.get("prune", False), set(params.get("pulled", ()))
-    write = partial(_writer(call, options).push, folder, label, prune=prune, pulled=pulled)
+    writer = _writer(call, replace(options, folder=pull_record_in(params, folder.as_pulled)))
+    prune, merge = params.get("prune", False), not params.get("overwrite")
+    write = partial(writer.push, folder, label, prune=prune, merge=merge)
     return await _warning_of_typos(call, label, write)
 
 

@@ -221,7 +221,7 @@ class Commit:
                 change["untested"] = message
             if code == "advice":
                 self.warnings += [describe(each)] * (each["label"] != LATEST)
-            elif not (move and code in ACCEPTABLE and move.is_excused(code)):
+            elif not (move and code in ACCEPTABLE and move.is_excused):
                 counted.append(each)
         prefixes = self.options.prefixes
         self.changes = [each for _, each in described.values() if each["name"].startswith(prefixes)]
@@ -261,10 +261,10 @@ class Commit:
         await run("UPDATE wsserver_head SET revision = ?, stamp = ?", revision, stamp)
         await run(
             "INSERT INTO wsserver_writes "
-            "(revision, stamp, time, author, action, message, accepted, request) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "(revision, stamp, time, author, action, message, accepted, request, folder) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(revision, stamp, timestamp(), options.author, self.action, message or None),
-            *(" ".join(accepted) or None, write_id and write_id.request),
+            *(" ".join(accepted) or None, write_id and write_id.request, options.folder.id),
         )
 
     async def _save_versions(self) -> None:

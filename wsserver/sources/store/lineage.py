@@ -1,11 +1,13 @@
 """Which versions a version descends from."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
 
 from wsserver.db.database import Transaction
-from wsserver.sources.store import queries
+from wsserver.sources.store import past, queries
 from wsserver.sources.store.past import PastMove
-from wsserver.sources.store.version import Key, Version
+from wsserver.sources.store.version import Version
 from wsserver.tasks import paced
 
 # Past this many, no ancestor is known, and a person chooses between the two texts.
@@ -42,38 +44,54 @@ async def common_ancestor(
     return None
 
 
-async def descending(
-    transaction: Transaction,
-    pairs: Collection[tuple[Version, Version]],
-    pasts: Mapping[str, list[PastMove]],
-) -> set[str]:
-    """The names of the pairs whose first version descends from the second.
+@dataclass(frozen=True)
+class Lineage:
+    """All that the history holds of one prompt."""
 
-    Pushed versions were merged in git, so each descends from those that were pushed before it.
-    """
-    goals = {goal.name: goal for _, goal in pairs}
-    replaced = {
-        (name, move.to): move.origin
-        async for name in paced(goals)
-        for move in pasts[name]
-        if move.is_new_version and move.origin
-    }
-    found: set[str] = set()
-    seen: set[Key] = set()
-    frontier = [version for version, _ in pairs]
-    while frontier:
-        keys: set[Key] = set()
-        async for version in paced(frontier):
-            name, goal = version.name, goals[version.name]
-            if version.number < goal.number:
-                continue
-            parents = (version.entry or {}).get("parents") or [replaced.get(version.key)]
-            # A text that was published with no base, to a label with no version, is its own start.
-            is_built_on = parents == [None] if version.is_unpushed else not goal.is_unpushed
-            if is_built_on or goal.number in (version.number, *parents):
-                found.add(name)
-            keys.update((name, parent) for parent in parents if parent)
-        keys = {key for key in keys - seen if key[0] not in found}
-        seen |= keys
-        frontier = await queries.versions(transaction, keys)
+    # The oldest first.
+    moves: list[PastMove]
+    versions: dict[int, Version]
+
+    @cached_property
+    def makings(self) -> dict[int | None, PastMove]:
+        return {move.to: move for move in self.moves if move.is_new_version}
+
+    def credit(self, version: Version) -> str:
+        move = self.makings.get(version.number)
+        return f"version {version.number}" + (f", {move.action}ed {move.credit}" if move else "")
+
+    def parents(self, version: Version) -> list[Version]:
+        """One that names none descends from the version that it replaced."""
+        move = self.makings.get(version.number)
+        numbers = (version.entry or {}).get("parents") or [move and move.origin]
+        return [self.versions[number] for number in numbers if number in self.versions]
+
+    def ancestors(self, versions: Iterable[Version]) -> dict[int, Version]:
+        """With the versions themselves."""
+        found, waiting = {}, [*versions]
+        while waiting:
+            if (version := waiting.pop()).number not in found:
+                found[version.number] = version
+                waiting += self.parents(version)
+        return found
+
+    def builds_on(self, version: Version, other: Version) -> bool:
+        """Pushed versions were merged in git, so each builds on those pushed before it.
+
+        A text that was published with no base, to a label with no version, is a new start.
+        """
+        return any(
+            number == other.number
+            or (not self.parents(each) if each.is_unpushed else not other.is_unpushed)
+            for number, each in self.ancestors([version]).items()
+            if number >= other.number
+        )
+
+
+async def of_prompts(transaction: Transaction, names: Collection[str]) -> dict[str, Lineage]:
+    moves = await past.of_prompts(transaction, names)
+    found = {name: Lineage(moves[name], {}) async for name in paced(names)}
+    keys = {(name, m.shipped) async for name in paced(names) for m in moves[name] if m.shipped}
+    async for version in paced(await queries.versions(transaction, keys)):
+        found[version.name].versions[version.number] = version
     return found

@@ -10,6 +10,7 @@ from wsserver.findings import finding
 from wsserver.limits import Budget
 from wsserver.prompt.names import EVERYTHING, LATEST, Prefixes
 from wsserver.results import Finding, FindingCode
+from wsserver.sources.base import NEVER_PULLED, PullRecord
 from wsserver.sources.store.past import NameAndLabel, PastMove
 from wsserver.sources.store.queries import Label
 from wsserver.sources.store.steps import Step
@@ -46,6 +47,8 @@ class WriteOptions:
     plan: str | None = None
     # For a publish: the version that the label must hold, or 0 for none.
     based_on: int | None = None
+    # For a push.
+    folder: PullRecord = NEVER_PULLED
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,14 +81,13 @@ class Move:
     def is_undoing(self) -> bool:
         return bool(self.undoes or (self.step and self.step.event == "ended"))
 
-    def is_excused(self, code: FindingCode) -> bool:
-        """A first undoing must always go through, as must ending or narrowing a canary."""
+    @property
+    def is_excused(self) -> bool:
+        """It needs nothing accepted. A first undoing, or a canary's retreat, must go through."""
         if self.label == LATEST:
             return True
         if self.undoes:
-            # Behind a later undoing, the way back can lead to what that one took away.
-            is_last = self.undoes.id == self.before.last_move
-            return not self.undoes.is_undoing and (is_last or code != "undone")
+            return not self.undoes.is_undoing
         step, running = self.step, self.before.canary
         if step is None or running is None or step.event == "completed":
             return False

@@ -12,8 +12,8 @@ from wsserver.tasks import paced
 NameAndLabel = tuple[str, str]
 
 _COLUMNS = (
-    "name, label, id, revision, action, author, message, from_version, to_version, back, "
-    f"is_new_version = 1, is_undoing = 1, {steps.COLUMNS}"
+    "name, label, id, revision, action, author, message, folder, from_version, to_version, "
+    f"back, is_new_version = 1, is_undoing = 1, {steps.COLUMNS}"
 )
 _DETAILS = "JOIN wsserver_writes USING (revision) LEFT JOIN wsserver_steps USING (id)"
 
@@ -26,6 +26,8 @@ class PastMove(NamedTuple):
     action: str
     author: str
     message: str | None
+    # For a push: the id of its folder, if that has one.
+    folder: str | None
     origin: int | None
     to: int | None
     # The move that a rollback from here starts looking at.
@@ -55,7 +57,7 @@ class PastMove(NamedTuple):
 
 
 def _move(row: Row) -> PastMove:
-    fields: Row = [*row[:12], step_in(row[12:])]
+    fields: Row = [*row[:13], step_in(row[13:])]
     return PastMove(*fields)
 
 

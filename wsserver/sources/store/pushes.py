@@ -48,6 +48,8 @@ class PushedFolder:
     digests: Mapping[str, str]
     # It has at least those that the store lacks, or holds damaged.
     new: Mapping[str, FilePrompt]
+    # The digests of those that are just as the folder pulled them.
+    as_pulled: frozenset[str] = frozenset()
 
 
 class _Compiler:
@@ -108,7 +110,8 @@ async def read_manifest(
     size = sum(len(files[each["path"], each["source"]].data) for each in new.values())
     if size > limits.max_upload_bytes:
         raise exceeded(limits, "max_upload_bytes", "The new prompts of this push are too large")
-    return PushedFolder(digests, await _compile(new, files, limits))
+    as_pulled = frozenset(each["digest"] for each in entries.values() if each.get("pulled"))
+    return PushedFolder(digests, await _compile(new, files, limits), as_pulled)
 
 
 async def read_files(

@@ -1,7 +1,8 @@
 """Reads the head, versions, labels and the history."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import cast
 
@@ -298,3 +299,25 @@ async def unpushed(transaction: Transaction, label: str, prefixes: Prefixes) -> 
         f"WHERE label = ? AND is_unpushed = 1 AND {name_within(prefixes)}"
     )
     return sorted(digest for (digest,) in await transaction.rows(query, label, *prefixes))
+
+
+async def serves_content(transaction: Transaction, label: str, digest: str) -> bool:
+    query = (
+        "SELECT 1 FROM wsserver_labels JOIN wsserver_versions USING (name, version) "
+        "WHERE label = ? AND entry LIKE ? LIMIT 1"
+    )
+    return bool(await transaction.rows(query, label, f"%{digest}%"))
+
+
+async def served_with(
+    transaction: Transaction, label: str, paths: Collection[str]
+) -> list[Version]:
+    """Of what a label serves: at least each version that has a file at one of these paths."""
+    patterns = [re.sub("[^A-Za-z0-9]+", "%", f" {path} ") for path in paths]
+    patterns = patterns if len(patterns) <= 20 else ["%"]
+    has_any = " OR ".join(["entry LIKE ?"] * len(patterns))
+    query = (
+        f"SELECT {_VERSION_COLUMNS} FROM wsserver_labels JOIN wsserver_versions "
+        f"USING (name, version) WHERE label = ? AND ({has_any})"
+    )
+    return [_version(*row) async for row in paced(await transaction.rows(query, label, *patterns))]

@@ -29,11 +29,12 @@ from wsserver.prompt.model import DamagedPrompt, FilePrompt
 from wsserver.prompt.names import EVERYTHING, LATEST, Prefixes
 from wsserver.prompt.packing import Part
 from wsserver.prompt.problems import summary
-from wsserver.results import ArchivedPage, History, Move, Receipt, Revision
-from wsserver.sources.base import Freshness, HistoryFilter, Snapshot, Source
+from wsserver.results import ArchivedPage, ChangedSide, History, Move, Receipt, Revision
+from wsserver.sources.base import Freshness, HistoryFilter, LocalFile, PullRecord, Snapshot, Source
 from wsserver.sources.store import (
     contents,
     lineage,
+    merging,
     pushes,
     queries,
     undoing,
@@ -164,6 +165,12 @@ class Store(Source):
     async def unpushed(self, label: str, prefixes: Prefixes) -> list[str]:
         async with self.reading() as transaction:
             return await queries.unpushed(transaction, label, prefixes)
+
+    async def changed_sides(
+        self, label: str, record: PullRecord, files: Sequence[LocalFile]
+    ) -> list[ChangedSide]:
+        async with self.reading() as transaction:
+            return await merging.changed_sides(transaction, label, record, files)
 
     async def upload(self, parts: Sequence[Part], prefixes: Prefixes, limits: Limits) -> None:
         """Keep contents for a push to come."""

@@ -67,8 +67,11 @@ async def of_shared_files(
     taken = {file: u async for u in paced(undoings) for file in _taken(u, versions) & files}
     query = (
         "SELECT 1 FROM wsserver_moves AS moves JOIN wsserver_labels USING (name, label) "
-        "JOIN wsserver_versions AS v ON v.name = moves.name AND v.version = to_version "
-        "WHERE label = ? AND (id > ? OR id = last_move) AND entry LIKE ? LIMIT 1"
+        "LEFT JOIN wsserver_steps AS step ON step.id = moves.id AND event = 'started' "
+        "JOIN wsserver_versions AS v ON v.name = moves.name "
+        "AND v.version IN (to_version, candidate) WHERE label = ? "
+        "AND (moves.id > ? OR moves.id = last_move AND v.version = to_version) "
+        "AND entry LIKE ? LIMIT 1"
     )
     return {
         file: undoing

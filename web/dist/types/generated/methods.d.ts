@@ -49,6 +49,7 @@ export type ResultOf = {
     "wsserver/archived": results.ArchivedPage;
     "wsserver/source": results.PromptSource;
     "wsserver/missing": results.Missing;
+    "wsserver/changed": results.Changed;
     "wsserver/preview": results.Preview;
     "wsserver/run": results.Answer;
     "wsserver/test": results.Verdict;

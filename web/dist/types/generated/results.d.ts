@@ -322,6 +322,12 @@ export type PullPage = {
     /** On the last page: the digests of versions published, not pushed */
     unpushed?: Array<string>;
 };
+export type ChangedSide = "local" | "server" | "both";
+/** Who has changed each file that a folder and a label disagree on. */
+export type Changed = {
+    /** In the order of `files` */
+    sides: Array<"local" | "server" | "both">;
+};
 /** What a push must upload. */
 export type Missing = {
     /** The digests whose content the store lacks, or holds damaged */

@@ -1,0 +1,267 @@
+"""Pull and push merge file by file."""
+
+import random
+import shutil
+
+import pytest
+
+from tests.support import write, wsserver
+from wsserver import Conflict, connect
+
+USES = '{% include "_legal.md" %}\n'
+
+
+@pytest.fixture
+async def client(node, store):
+    return await node(store)
+
+
+@pytest.fixture
+async def work(client, tmp_path):
+    folder = write(tmp_path / "work", {"a.md": "A", "b.md": "B"})
+    await client.push(folder)
+    return folder
+
+
+async def served(client):
+    return {prompt.name: (await client.get(prompt.name)).text for prompt in await client.list()}
+
+
+def files_in(folder):
+    return {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("[!.]*.*")}
+
+
+@pytest.mark.parametrize("order", [("pull", "push"), ("push", "pull")])
+async def test_what_changed_on_one_side_is_kept(client, work, order):
+    await client.publish("a", "Theirs", base="a")
+    write(work, {"b.md": "Mine"})
+    for command in order:
+        await getattr(client, command)(work)
+    assert await served(client) == {"a": "Theirs", "b": "Mine"}
+    assert files_in(work) == {"a.md": "Theirs", "b.md": "Mine"}
+
+
+async def test_the_commands_say_what_they_kept(client, work):
+    await client.publish("a", "Theirs", base="a")
+    write(work, {"b.md": "Mine"})
+    url = "--url", client.server.url
+    pushed = await wsserver("push", work, "--dry-run", *url)
+    assert "a@production: this keeps version 2, published by local in revision 2" in pushed.stderr
+    assert f"kept     {work}/b.md" in (await wsserver("pull", work, *url)).stdout
+
+
+@pytest.mark.parametrize(("command", "winner"), [("pull", "Theirs"), ("push", "Mine")])
+async def test_only_what_changed_on_both_is_a_conflict(client, work, command, winner):
+    await client.push(write(work, {"c.md": "C"}))
+    for name in "ab":
+        await client.publish(name, "Theirs", base=name)
+    before = files_in(write(work, {"a.md": "Mine", "c.md": "Mine"}))
+    for attempt in (client.pull, client.push):
+        with pytest.raises(Conflict, match=r"a\.md") as raised:
+            await attempt(work)
+        assert not any(other in raised.value.message for other in ("b.md", "c.md", "b@", "c@"))
+    assert files_in(work) == before
+    await getattr(client, command)(work, accept=["discards"])
+    await client.pull(work)
+    await client.push(work)
+    assert await served(client) == {"a": winner, "b": "Theirs", "c": "Mine"}
+
+
+async def test_overwrite_makes_one_side_match_the_other(client, work):
+    await client.publish("a", "Theirs", base="a")
+    assert [each["code"] for each in (await client.push(work, overwrite=True))["findings"]] == [
+        "discards"
+    ]
+    await client.pull(write(work, {"b.md": "Mine"}), overwrite=True)
+    assert (await served(client), files_in(work)) == (
+        {"a": "A", "b": "B"},
+        {"a.md": "A", "b.md": "B"},
+    )
+
+
+async def test_a_prune_keeps_a_prompt_that_the_folder_never_had(client, work):
+    await client.publish("new", "Theirs")
+    assert (await client.push(work, prune=True))["changes"] == []
+    await client.pull(work)
+    (work / "new.md").unlink()
+    assert (await client.pull(work))["kept"] == ["new.md"]
+    assert len((await client.push(work, prune=True))["changes"]) == 1
+
+
+async def test_a_pulled_edit_is_built_on_through_staging(client, work):
+    await client.publish("a", "Hotfix", base="a")
+    await client.pull(work)
+    await client.push(write(work, {"a.md": "Hotfix, and more"}), label="staging")
+    assert "findings" not in await client.promote_all("staging", "production")
+
+
+async def test_a_clone_pushes_and_reverts_with_an_old_record(client, work, tmp_path):
+    await client.publish("a", "Hotfix", base="a")
+    await client.pull(work)
+    for number, each in enumerate(["Second", "Third", "Hotfix"]):
+        await client.push(write(shutil.copytree(work, tmp_path / str(number)), {"a.md": each}))
+        assert (await served(client))["a"] == each
+
+
+async def test_a_pull_never_takes_an_older_copy_of_a_partial(client, tmp_path):
+    files = {"_legal.md": "Old", "support/a.md": USES, "billing/b.md": USES}
+    work = write(tmp_path / "work", files)
+    await client.push(work)
+    stale = shutil.copytree(work, tmp_path / "stale")
+    receipt = await client.push(write(work, {"_legal.md": "New"}), prefixes="support/")
+    assert "two copies of _legal.md" in receipt["warnings"][0]
+    for prefixes in ("billing/", None):
+        assert (await client.pull(work, prefixes=prefixes))["kept"] == ["_legal.md"]
+    assert (await client.pull(stale))["updated"] == ["_legal.md"]
+    assert "warnings" not in await client.push(work)
+    assert set((await served(client)).values()) == {"New"}
+
+
+async def test_a_pull_takes_a_rollback_and_leaves_what_is_only_staged(client, work):
+    await client.push(write(work, {"a.md": "Bad"}))
+    await client.push(write(work, {"b.md": "Staged"}), label="staging")
+    await client.rollback("a")
+    report = await client.pull(work)
+    assert (report["updated"], report["kept"]) == (["a.md"], ["b.md"])
+
+
+async def test_a_pull_that_brings_nothing_writes_nothing(client, work):
+    await client.pull(work)
+    assert sorted(path.name for path in work.iterdir()) == ["a.md", "b.md"]
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "name"),
+    [
+        ("fix.toml", 'prompt = "Fix {{args}}"', "fix"),
+        ("fix.prompt.md", "Fix ${input:what}", "fix"),
+        ("fix.prompty", "---\nname: Fix\n---\nuser:\nFix {{what}}", "fix"),
+        (".claude/commands/fix.md", "Fix $ARGUMENTS", "fix"),
+        ("fix/SKILL.md", "---\nname: fix\ndescription: Fix\n---\nFix it", "fix"),
+    ],
+)
+async def test_another_tools_file_is_left_or_refused(client, tmp_path, path, content, name):
+    file = write(tmp_path / "work", {path: content}) / path
+    work = file.parent if path.startswith(".") else tmp_path / "work"
+    await client.push(work)
+    before = files_in(work)
+    assert (await client.pull(work))["unchanged"] == [str(file.relative_to(work))]
+    await client.publish(name, (await client.source(name))["text"] + "Edited", base=name)
+    for overwrite in (False, True):
+        with pytest.raises(Conflict, match=f"{file.name}.*delete the file and pull again"):
+            await client.pull(work, overwrite=overwrite)
+    assert files_in(work) == before
+    file.unlink()
+    assert (await client.pull(work))["created"] == ["fix.md"]
+    assert (await client.push(work))["changes"] == []
+
+
+async def test_a_pull_writes_no_file_that_the_folder_would_read_otherwise(client, tmp_path):
+    await client.publish("greet", "Greet {{ name }}")
+    with pytest.raises(Conflict, match=r"greet\.md as claude"):
+        await client.pull(tmp_path / ".claude/commands")
+
+
+async def test_a_pull_from_a_folder_server_overwrites_nothing(server, tmp_path):
+    async with connect(server.url) as client:
+        await client.pull(tmp_path / "copy")
+        with pytest.raises(Conflict, match=r"summarize\.md"):
+            await client.pull(write(tmp_path / "copy", {"summarize.md": "Mine"}))
+
+
+class Story:
+    """Everyone only adds lines, each of them new, so a side has changed if it has one more."""
+
+    NAMES = "a", "b", "c"
+
+    def __init__(self, client, root, seed):
+        self.client, self.root, self.random = client, root, random.Random(seed)
+        self.prefix = f"s{seed}/"
+        self.paths = [f"{self.prefix}{name}.md" for name in (*self.NAMES, "_shared")]
+        self.written = {path: set() for path in self.paths}
+        self.conflicts = 0
+
+    async def on_server(self):
+        copy = self.root / "copy"
+        shutil.rmtree(copy, ignore_errors=True)
+        await self.client.pull(copy, prefixes=self.prefix)
+        return self.lines_in(copy)
+
+    def lines_in(self, folder):
+        return {path: set((folder / path).read_text().splitlines()) for path in self.paths}
+
+    def with_new_line(self, path, text):
+        # It sorts last, so the same lines always make the same file.
+        line = f"~{sum(map(len, self.written.values())):04}"
+        self.written[path].add(line)
+        return f"{text}{line}\n"
+
+    async def edit(self, folder):
+        path = self.random.choice(self.paths)
+        write(folder, {path: self.with_new_line(path, (folder / path).read_text())})
+
+    async def publish(self, _):
+        path = self.random.choice(self.paths[:-1])
+        name = path.removesuffix(".md")
+        text = self.with_new_line(path, (await self.client.source(name))["text"])
+        await self.client.publish(name, text, base=name)
+
+    async def pull(self, folder):
+        mine, theirs = self.lines_in(folder), await self.on_server()
+        both = [p for p in self.paths if mine[p] - theirs[p] and theirs[p] - mine[p]]
+        if not both:
+            await self.client.pull(folder, prefixes=self.prefix)
+            assert self.lines_in(folder) == {path: mine[path] | theirs[path] for path in self.paths}
+            return
+        with pytest.raises(Conflict) as raised:
+            await self.client.pull(folder, prefixes=self.prefix)
+        assert (raised.value.data["files"], self.lines_in(folder)) == (sorted(both), mine)
+        # As the refusal advises. A person who accepts that has merged every file of those prompts.
+        self.conflicts += 1
+        merged = {
+            p: "".join(f"{line}\n" for line in sorted(mine[p] | theirs[p])) for p in self.paths
+        }
+        await self.client.push(write(folder, merged), accept=["discards"])
+
+    async def push(self, folder):
+        mine, theirs = self.lines_in(folder), await self.on_server()
+        prompts = [(path, self.paths[-1]) for path in self.paths[:2]] + [(self.paths[2],)]
+        is_behind = any(
+            any(mine[p] - theirs[p] for p in files) and any(theirs[p] - mine[p] for p in files)
+            for files in prompts
+        )
+        if is_behind:
+            with pytest.raises(Conflict, match="discard"):
+                await self.client.push(folder)
+            assert await self.on_server() == theirs
+        else:
+            await self.client.push(folder)
+            assert await self.on_server() == {
+                path: mine[path] | theirs[path] for path in self.paths
+            }
+
+    async def run(self, steps):
+        uses = f'{{% include "{self.paths[-1]}" %}}\n'
+        first = write(
+            self.root / "first", dict(zip(self.paths, [uses, uses, "C\n", "S\n"], strict=True))
+        )
+        await self.client.push(first)
+        await self.client.pull(self.root / "second", prefixes=self.prefix)
+        folders = first, self.root / "second"
+        for _ in range(steps):
+            step = self.random.choice([self.edit, self.edit, self.publish, self.pull, self.push])
+            await step(self.random.choice(folders))
+        for folder in (*folders, first):
+            await self.pull(folder)
+            await self.push(folder)
+        for lines in (await self.on_server(), *map(self.lines_in, folders)):
+            assert all(self.written[path] <= lines[path] for path in self.paths)
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(120)
+async def test_no_line_is_lost(client, tmp_path):
+    stories = [Story(client, tmp_path / str(seed), seed) for seed in range(10)]
+    for story in stories:
+        await story.run(steps=30)
+    assert sum(story.conflicts for story in stories) > 5

@@ -1,0 +1,223 @@
+"""Brings what a label serves into a folder, file by file, and keeps the folder's own changes."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from wsserver import results
+from wsserver.client.connection import Connection
+from wsserver.client.pull_record import Record, read_record
+from wsserver.client.push import limits_of, message_size, split_by_size
+from wsserver.client.state import State, apply
+from wsserver.errors import Conflict
+from wsserver.formats import jinja
+from wsserver.formats.detection import NATIVE, Detector, owners_among
+from wsserver.limits import Limits
+from wsserver.prompt.files import File, why_no_folder_holds
+from wsserver.prompt.model import Prompt
+from wsserver.prompt.packing import files_of, with_version
+from wsserver.prompt.problems import summary
+from wsserver.protocol import spec
+from wsserver.results import ChangedSide
+from wsserver.sources import disk
+from wsserver.sources.folder import Folder
+
+PULL_ATTEMPTS = 5
+# Stands for the content of another tool's file that does not translate.
+_UNREADABLE = "0" * 64
+
+
+class _Use(NamedTuple):
+    """One file of one served prompt."""
+
+    prompt: Prompt
+    stored: File
+    # As a folder has it: a Jinja file has its own name there, and no front matter.
+    on_disk: File
+    # The digest that the folder's copy would have in the store.
+    local: str | None = None
+    # If the folder has the prompt as another tool's file, which a pull cannot write.
+    foreign: str | None = None
+
+
+async def pull(
+    connection: Connection,
+    root: Path,
+    format: str | None,
+    params: spec.PullParams,
+    replaced: set[ChangedSide],
+) -> results.PullReport:
+    """`replaced` says which of the files that differ to write, by who changed them."""
+    limits = limits_of(await connection.call(spec.STATUS, spec.Empty()))
+    served, label = await _download(connection, params), params["label"]
+    update = {**served, "put": served["prompts"], "delete": [], "stamp": ""}
+    prompts = apply(State(), [update], contents=True).prompts
+    record = await asyncio.to_thread(read_record, root)
+    uses = await asyncio.to_thread(_compare, prompts, root, format, limits)
+    differing = [use for use in uses if use.local != use.stored.digest]
+    sides = await _changed_sides(connection, label, record, differing, message_size(limits))
+    written = _files_to_write(uses, differing, sides, replaced)
+    _check_read_back(written, root, format)
+    await asyncio.to_thread(disk.save_files, root, [use.on_disk for use in written])
+    # A pull that brings nothing leaves a checkout clean.
+    if written or not record.digests.issuperset(served["unpushed"]):
+        digests = {name: prompt.digest for name, prompt in prompts.items()}
+        new_record = record.after_pull(label, digests, served["revision"])
+        await asyncio.to_thread(disk.save_files, root, [new_record])
+    paths, changed, new = (
+        {use.foreign or use.on_disk.path for use in some} for some in (uses, differing, written)
+    )
+    created = {use.on_disk.path for use in written if use.local is None}
+    return {
+        "revision": served["revision"],
+        "created": sorted(created),
+        "updated": sorted(new - created),
+        "unchanged": sorted(paths - changed),
+        "kept": sorted(changed - new),
+    }
+
+
+async def _download(connection: Connection, params: spec.PullParams) -> results.PullPage:
+    for _ in range(PULL_ATTEMPTS - 1):
+        with suppress(Conflict):  # the label moved between two pages
+            return await connection.call_paged(spec.PULL, params, "prompts", "contents")
+    return await connection.call_paged(spec.PULL, params, "prompts", "contents")
+
+
+def _compare(
+    prompts: Mapping[str, Prompt], root: Path, format: str | None, limits: Limits
+) -> list[_Use]:
+    uses = []
+    for _, prompt in sorted(prompts.items()):
+        for index, file in enumerate(files_of(prompt)):
+            original = jinja.original_of(file) if index == 0 else None
+            uses.append(_Use(prompt, file, original[1] if original else file))
+    paths = {use.on_disk.path for use in uses}
+    if reasons := why_no_folder_holds(paths):
+        raise Conflict(
+            f"No folder can hold these prompts: {summary(reasons)}. "
+            f"Publish them under other names, and archive these. Nothing was written"
+        )
+    there = disk.read_existing(root, paths)
+    uses = [use._replace(local=_as_stored(use, there.get(use.on_disk.path))) for use in uses]
+    if not root.is_dir() or all(use.local == use.stored.digest for use in uses):
+        return uses
+    folder = Folder(root, limits, format)
+    broken = folder.load().broken
+
+    def as_the_folder_reads_it(use: _Use) -> _Use:
+        name, origin = use.prompt.name, folder.origins.get(use.prompt.name)
+        if use.stored is not files_of(use.prompt)[0] or use.local == use.stored.digest:
+            return use
+        if origin and (
+            origin.format not in (NATIVE, jinja.NAME) or origin.path != use.on_disk.path
+        ):
+            return use._replace(local=origin.prompt.source.digest, foreign=origin.path)
+        if name in broken and use.local is None:
+            return use._replace(local=_UNREADABLE, foreign=f"the file of {name}")
+        return use
+
+    return [*map(as_the_folder_reads_it, uses)]
+
+
+def _as_stored(use: _Use, local: File | None) -> str | None:
+    if local is None or use.on_disk is use.stored:
+        return local.digest if local else None
+    header = use.stored.data.removesuffix(use.on_disk.data)
+    return File(local.path, header + local.data).digest
+
+
+async def _changed_sides(
+    connection: Connection, label: str, record: Record, uses: list[_Use], max_bytes: int
+) -> list[ChangedSide]:
+    if not record.pulled and all(use.local is None for use in uses):
+        return ["server"] * len(uses)
+    files = [[use.prompt.name, use.prompt.version or 0, use.stored.path, use.local] for use in uses]
+    sides: list[ChangedSide] = []
+    for some in split_by_size(files, max_bytes // 4):
+        for start in range(0, len(some), spec.MAX_REPORTED):
+            asked = some[start : start + spec.MAX_REPORTED]
+            pulled = record.digests_of({str(name) for name, *_ in asked})
+            params: spec.ChangedParams = {
+                **record.as_params(pulled),
+                "label": label,
+                "files": asked,
+            }
+            sides += (await connection.call(spec.CHANGED, params))["sides"]
+    return sides
+
+
+def _files_to_write(
+    uses: list[_Use], differing: list[_Use], sides: list[ChangedSide], replaced: set[ChangedSide]
+) -> list[_Use]:
+    """Raises Conflict, which names every file that stands in the way."""
+    # The prompts that share a file each know a part of its past, so the best informed decides.
+    copies: dict[str, dict[str, tuple[ChangedSide, _Use]]] = defaultdict(dict)
+    order = ("both", "local", "server")
+    for side, use in sorted(zip(sides, differing, strict=True), key=lambda at: order.index(at[0])):
+        copies[use.on_disk.path][use.on_disk.digest] = side, use
+    matching = {use.on_disk.path: use for use in uses if use.local == use.stored.digest}
+    written, conflicts, disputes = [], [], []
+    for path, found in sorted(copies.items()):
+        conflicts += [
+            use for side, use in found.values() if side == "both" and side not in replaced
+        ]
+        wanted = [use for side, use in found.values() if side in replaced]
+        # With --overwrite, a copy that the folder has is still not replaced by an older one.
+        if path in matching:
+            wanted = [use for side, use in found.values() if use in wanted and side != "local"]
+        if len(wanted) > 1:
+            disputes.append(f"{wanted[0].prompt.name} and {wanted[1].prompt.name} differ on {path}")
+        written += wanted
+    if disputes:
+        raise Conflict(
+            f"One folder cannot hold these prompts: {summary(disputes)}. "
+            f"Promote or roll back until they agree. Nothing was written"
+        )
+    foreign = [use for use in (*conflicts, *written) if use.foreign]
+    if conflicts or foreign:
+        raise _conflict([use for use in conflicts if not use.foreign], foreign)
+    return written
+
+
+def _conflict(both: list[_Use], foreign: list[_Use]) -> Conflict:
+    def listed(uses: list[_Use]) -> str:
+        return summary([f"{u.foreign or u.on_disk.path} ({with_version(u.prompt)})" for u in uses])
+
+    sentences = []
+    if both:
+        sentences.append(
+            f"This pull would overwrite local edits that the server has also changed: "
+            f"{listed(both)}. To keep both, merge by hand and then push with --accept discards. "
+            f"To take the server's, pull with --accept discards"
+        )
+    if foreign:
+        sentences.append(
+            f"The server has changed prompts that a pull cannot write in their format: "
+            f"{listed(foreign)}. Make the change by hand and then push with --accept discards, "
+            f"or delete the file and pull again"
+        )
+    files = sorted(use.foreign or use.on_disk.path for use in (*both, *foreign))
+    return Conflict(". ".join([*sentences, "Nothing was written"]), data={"files": files})
+
+
+def _check_read_back(written: list[_Use], root: Path, format: str | None) -> None:
+    """A file that the folder took for another tool's would be pushed with another meaning."""
+    detector, owners = Detector(root, format), owners_among([use.on_disk.path for use in written])
+    misread = [
+        f"{use.on_disk.path} as {found.format}"
+        for use in written
+        if use.on_disk is files_of(use.prompt)[0]
+        and (found := detector.detect(use.on_disk, owners))
+        and found.format != NATIVE
+        and not found.is_ambiguous
+    ]
+    if misread:
+        raise Conflict(
+            f"This folder would read {summary(misread)}, though the server does not. Publish it "
+            f"with 'format: native' in its front matter, or pass --format native. "
+            f"Nothing was written"
+        )

@@ -1,0 +1,84 @@
+"""The moves that make a label serve a folder, and keep what only the server has changed."""
+
+from collections.abc import Mapping
+
+from wsserver.db.database import unavailable
+from wsserver.findings import finding
+from wsserver.prompt.model import FilePrompt
+from wsserver.prompt.packing import files_of
+from wsserver.prompt.problems import summary
+from wsserver.sources.store import lineage, past, queries
+from wsserver.sources.store.commit import Commit
+from wsserver.sources.store.lineage import Lineage
+from wsserver.sources.store.merging import Acquaintance, copy_in, is_own_push
+from wsserver.sources.store.pushes import PushedFolder
+from wsserver.sources.store.version import Version
+from wsserver.tasks import paced
+
+
+async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, merge: bool) -> None:
+    """With `prune`, other prompts lose the label. Without `merge`, nothing else is kept either."""
+    record, served = commit.options.folder, []
+    if prune:
+        served = await queries.names_under(commit.transaction, label, commit.options.prefixes)
+    names = sorted({*folder.digests, *served})
+    await commit.load(names)
+    known = await commit.find_and_repair(folder.digests, folder.new)
+    lineages = await _where_others_wrote(commit, label, names, folder.digests)
+    async for name in paced(names):
+        to, held = known.get(name), commit.label(name, label).version
+        if to is None and name in folder.digests and name not in folder.new:
+            raise unavailable("it was restored during this push; push again")
+        if held and name in lineages:
+            base = Acquaintance(lineages[name], record).base_of(held)
+            if merge and base != held and (base and base.digest) == folder.digests.get(name):
+                kept = f"this keeps {lineages[name].credit(held)}; pull to get it"
+                commit.findings.append(finding("advice", name, label, kept))
+                continue
+            # An edit that the folder has had, or a version that the finding here is about.
+            if base != held or held.is_unpushed:
+                commit.knowingly_replaced.add((name, label))
+            if base != held and not (to and held.number in lineages[name].ancestors([to])):
+                why = _why_not_merged(lineages[name], base, held, to or folder.new.get(name))
+                commit.findings.append(finding("discards", name, label, why))
+        if held and held.digest in record.pulled and not (to and to.number > held.number):
+            commit.knowingly_replaced.add((name, label))
+        if to is None and name in folder.new:
+            labelled = [each.version for each in commit.labels[name].values()]
+            parents = {v.number for v in labelled if v and (v == held or v.digest in record.pulled)}
+            to = commit.create(folder.new[name], is_unpushed=False, parents=parents)
+        elif to and (to != held or record.id is None):
+            # With no move, nothing would say which folder has the edit, so it stays an edit.
+            commit.mark_pushed([to])
+        commit.move(name, label, to)
+
+
+async def _where_others_wrote(
+    commit: Commit, label: str, names: list[str], digests: Mapping[str, str]
+) -> dict[str, Lineage]:
+    """Of the prompts that differ, those whose label was not last moved by this folder."""
+    differing = {
+        name: at.last_move
+        async for name in paced(names)
+        if (at := commit.label(name, label)).version and at.version.digest != digests.get(name)
+    }
+    lasts = await past.by_id(commit.transaction, differing.values())
+    own = {last.name for last in lasts.values() if is_own_push(last, commit.options.folder)}
+    return await lineage.of_prompts(commit.transaction, differing.keys() - own)
+
+
+def _why_not_merged(
+    known: Lineage, base: Version | None, held: Version, local: Version | FilePrompt | None
+) -> str:
+    if local is None:
+        return f"the folder lacks it, and has not pulled {known.credit(held)}"
+    files = (
+        local.files()
+        if isinstance(local, Version)
+        else [(f.path, f.digest) for f in files_of(local)]
+    )
+    changed = [(path, digest) for path, digest in files if digest != copy_in(base, path)]
+    both = [p for p, digest in changed if copy_in(held, p) not in (digest, copy_in(base, p))]
+    if both:
+        return f"{summary(both)} changed both in the folder and in {known.credit(held)}"
+    return f"the folder has changed it, and has not pulled {known.credit(held)}"
