@@ -26,7 +26,7 @@ async def check_discards(commit: Commit, moves: list[Move]) -> Findings:
     async for move, last in paced(suspects):
         held, known = move.before.version, lineages[move.name]
         if move.to is None:
-            if held and _prunes_work(commit, move, held):
+            if held and _prunes_work(commit, move, held, known.moves):
                 yield move.finding("discards", f"this removes {known.credit(held)}")
         elif held and not known.builds_on(move.to, held):
             if held.is_unpushed or not _is_meant(commit, move, last, known.moves):
@@ -53,6 +53,9 @@ def _takes_back(move: Move, last: PastMove) -> bool:
 def _is_meant(commit: Commit, move: Move, last: PastMove, made: list[PastMove]) -> bool:
     """Whether an older version was chosen after the label's own, as by a revert in git."""
     held, to = move.before.version, move.to
+    # A rollback to the label's version, or a canary beside it, is not what chose it.
+    forward = (m for m in reversed(made) if m.label == move.label and not m.is_undoing)
+    last = next((m for m in forward if m.to == move.ends[0] != m.origin), last)
     origin = commit.origins.get(move.name)
     if origin and is_label(origin):
         has_had_it = held and any(m.label == origin and m.to == held.number for m in made)
@@ -61,9 +64,9 @@ def _is_meant(commit: Commit, move: Move, last: PastMove, made: list[PastMove]) 
     return bool(was_served and (origin or last.author == commit.options.author))
 
 
-def _prunes_work(commit: Commit, move: Move, held: Version) -> bool:
+def _prunes_work(commit: Commit, move: Move, held: Version, made: list[PastMove]) -> bool:
     """An edit that the source never had, or a version set after the source lost the prompt."""
     origin = commit.origins.get(move.name)
-    if lost_at := origin and commit.label(move.name, origin).revision:
-        return move.before.revision > lost_at
-    return held.is_unpushed
+    if held.is_unpushed and not any((m.label, m.to) == (origin, held.number) for m in made):
+        return True
+    return bool(origin and move.before.revision > commit.label(move.name, origin).revision > 0)

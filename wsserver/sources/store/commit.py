@@ -135,7 +135,9 @@ class Commit:
                 what = f"moved to version {last.to}" if last.to else "was removed"
                 if last.step:
                     what = f"had its canary of version {last.step.candidate} {last.step.event}"
-                what += f", in a {last.action} by {last.author}"
+                what += (
+                    f", in {'an' if last.action[0] in 'au' else 'a'} {last.action} by {last.author}"
+                )
                 what += f" ({last.message})" * bool(last.message)
             found.append(finding("conflict", *key, f"since revision {seen}, it {what}"))
         return found

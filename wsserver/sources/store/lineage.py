@@ -76,16 +76,15 @@ class Lineage:
         return found
 
     def builds_on(self, version: Version, other: Version) -> bool:
-        """Pushed versions were merged in git, so each builds on those pushed before it.
+        later = (each for n, each in self.ancestors([version]).items() if n > other.number)
+        return any(other in self.parents(each) or self._knew_of(each, other) for each in later)
 
-        A text that was published with no base, to a label with no version, is a new start.
-        """
-        return any(
-            number == other.number
-            or (not self.parents(each) if each.is_unpushed else not other.is_unpushed)
-            for number, each in self.ancestors([version]).items()
-            if number >= other.number
-        )
+    def _knew_of(self, version: Version, earlier: Version) -> bool:
+        """Pushed versions were merged in git. An author who gives no base knows their own edits."""
+        if not version.is_unpushed:
+            return not earlier.is_unpushed
+        authors = {m.author for each in (version, earlier) if (m := self.makings.get(each.number))}
+        return not self.parents(version) and (len(authors) == 1 or not earlier.is_unpushed)
 
 
 async def of_prompts(transaction: Transaction, names: Collection[str]) -> dict[str, Lineage]:
