@@ -1,0 +1,122 @@
+"""What must be found in each move, and what must not.
+
+A rule gives MUST where a promise needs a refusal, and MAY where the promises leave it open.
+Every other move has to go through.
+"""
+
+from tests.writes.state import LABELS, PRODUCTION
+
+MUST, MAY = "must", "may"
+ACCEPTABLE = {"breaking", "untested", "undone", "discards", "further-back"}
+# The author whose token may not move production.
+INTERN = "intern"
+
+
+def is_first_undoing(move):
+    if move.kind == "undo":
+        return not move.undoes.is_undoing
+    return move.kind in ("end", "narrow")
+
+
+def breaking(model, write, move):
+    old, new = move.at.last_served, move.ships
+    if old and new and new.text.source.has_argument and not old.text.source.has_argument:
+        return None if is_first_undoing(move) else MUST
+    return None
+
+
+def untested(model, write, move):
+    old, new = move.at.last_served, move.ships
+    if not (model.is_gated and move.at.label == PRODUCTION and new) or is_first_undoing(move):
+        return None
+    if new.text.source.cases:
+        return None if new.has_passed else MUST
+    return MUST if old and old.text.source.cases else None
+
+
+def undone(model, write, move):
+    at, new = move.at, move.ships
+    # The undoing of a label's last change goes through, wherever it leads.
+    if is_first_undoing(move) and move.undoes in (None, at.moves[-1]):
+        return None
+    if new is None:
+        return MUST if None in at.undone else None
+    gained = {new, *new.text} - {None, *(at.held.text if at.held else ())}
+    if gained & at.undone:
+        return MUST
+    if gained & model.undone_tones[at.label]:
+        live = [each for other in model.under(at.label) for each in (other.held, other.candidate)]
+        # If other prompts go on with the partial, the undoing may have been about something else.
+        in_use = {each.text.tone for each in live if each} | model.kept_tones[at.label]
+        return MAY if new.text.tone in in_use else MUST
+    return MAY if gained & at.dropped else None
+
+
+def further_back(model, write, move):
+    return MUST if move.kind == "undo" and move.undoes.is_undoing else None
+
+
+def discards(model, write, move):
+    at, held, new = move.at, move.at.held, move.ships
+    names_it = write.action in ("unlabel", "archive")
+    if names_it or move.kind not in ("forward", "start") or at.canary:
+        return None
+    if held is None:
+        # It puts back just what someone took away.
+        return MAY if new is at.last_served else None
+    origin = model.labels[at.name, write.origin] if write.origin in LABELS else None
+    # The label that it is promoted from had this version too, and has moved on from it since.
+    has_moved_on = origin and held in origin.served and origin.revision > at.revision
+    if new is None:
+        if held.is_edit:
+            return MAY if has_moved_on else MUST
+        return MAY if origin and origin.revision < at.revision else None
+    if write.action == "publish" and write.origin in (None, held.number):
+        return None
+    if held.is_edit and held not in new.follows:
+        return MAY if new.is_rootless and new.number > held.number else MUST
+    if new.number > held.number and new not in at.served:
+        return None if held in new.builds_on or not (held.is_edit or new.is_edit) else MAY
+    if held.is_edit or (new.is_edit and new.number > held.number):
+        return MAY
+    if has_moved_on:
+        return None
+    if new not in at.served:
+        return MUST
+    placed = next(each for each in at.moves if each.after is at.stop)
+    is_own_revert_in_git = write.action == "push" and write.author == placed.write.author
+    return None if is_own_revert_in_git else MAY
+
+
+def canary(model, write, move):
+    return MUST if move.at.canary and not move.canary else None
+
+
+def conflict(model, write, move):
+    return MUST if write.seen is not None and move.at.revision > write.seen else None
+
+
+def damaged(model, write, move):
+    return MUST if write.damaged and move.ships is write.damaged else None
+
+
+RULES = [breaking, untested, undone, further_back, discards, canary, conflict, damaged]
+
+
+def expected(model, write, plan):
+    """The pairs of a code and a name that must be found, and all that may be."""
+    found = {MUST: set(plan.obstacles), MAY: set(plan.possible_obstacles), None: set()}
+    for move in plan.moves:
+        for rule in RULES:
+            code = rule.__name__.replace("_", "-")
+            found[rule(model, write, move)].add((code, move.at.name))
+        if write.author == INTERN and move.at.label == PRODUCTION:
+            found[MUST].add(("forbidden", ""))
+    if write.author == INTERN and write.action == "push" and write.label == PRODUCTION:
+        # It is refused before the folder is read.
+        return {("forbidden", "")}, {("forbidden", "")}
+    if write.seen is not None and write.origin in LABELS:
+        for at in model.under(write.origin):
+            if at.revision > write.seen and write.name in (None, at.name):
+                found[MUST].add(("conflict", at.name))
+    return found[MUST], found[MUST] | found[MAY]

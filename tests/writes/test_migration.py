@@ -1,0 +1,36 @@
+"""Schema 3 works out which moves of an older history were undoings."""
+
+import pytest
+
+from tests.writes.deployment import Deployment, run_sql
+from tests.writes.run import Run
+from wsserver.db.location import database_at
+
+UNDOINGS = ["SELECT revision, name, label FROM wsserver_moves WHERE is_undoing = 1 ORDER BY id"]
+BACK_TO_SCHEMA_2 = [
+    "DROP INDEX wsserver_undoings",
+    "DROP INDEX wsserver_writes_by_write_id",
+    "ALTER TABLE wsserver_moves DROP COLUMN is_undoing",
+    "ALTER TABLE wsserver_writes DROP COLUMN accepted",
+    "ALTER TABLE wsserver_writes DROP COLUMN request",
+    "UPDATE wsserver_schema SET version = 2",
+]
+
+
+@pytest.mark.slow
+async def test_the_migration_finds_the_undoings_that_the_writes_recorded(store, tmp_path):
+    async with Deployment(store, tmp_path) as deployment:
+        run = Run(deployment, seed=100)
+        await run.play(100)
+        moves = [move for plan in run.model.log for move in plan.moves]
+        assert {move.kind for move in moves} >= {"undo", "redo", "end"}
+        [recorded] = await deployment.sql(UNDOINGS)
+        undoings = {(m.revision, m.at.name, m.at.label) for m in moves if m.is_undoing}
+        assert {each for each in recorded if each[2] != "latest"} == undoings
+
+    database = database_at(store)
+    async with database.opened():
+        await run_sql(database, *([statement] for statement in BACK_TO_SCHEMA_2))
+    async with Deployment(store, tmp_path) as deployment:
+        await deployment.restart(is_gated=False)
+        assert await deployment.sql(UNDOINGS) == [recorded]
