@@ -71,6 +71,7 @@ class Model:
             self.archived.discard(at.name)
             if version not in self.versions[at.name]:
                 self.versions[at.name].append(version)
+                version.author = move.write.author
             at.undone -= {version, *version.text}
             at.dropped.discard(version.text.tone)
             if not at.held or at.held.text.tone != version.text.tone:
@@ -109,7 +110,6 @@ class Model:
         parent = base or replaces
         if parent:
             version.follows = {parent, *parent.follows}
-        version.is_rootless = parent.is_rootless if parent else is_edit
         return version
 
     def _set(self, at, version, plan):

@@ -66,7 +66,7 @@ def discards(model, write, move):
         return MAY if new is at.last_served else None
     origin = model.labels[at.name, write.origin] if write.origin in LABELS else None
     # The label that it is promoted from had this version too, and has moved on from it since.
-    has_moved_on = origin and held in origin.served and origin.revision > at.revision
+    has_moved_on = origin and held in origin.served and origin.revision > at.chosen.revision
     if new is None:
         if held.is_edit:
             return MAY if has_moved_on else MUST
@@ -74,7 +74,10 @@ def discards(model, write, move):
     if write.action == "publish" and write.origin in (None, held.number):
         return None
     if held.is_edit and held not in new.follows:
-        return MAY if new.is_rootless and new.number > held.number else MUST
+        # Someone who starts afresh, with no base, may be taken to know their own earlier edit.
+        root = new.root
+        is_own = root.is_edit and (root.author or write.author) == held.author
+        return MAY if is_own and root.number > held.number else MUST
     if new.number > held.number and new not in at.served:
         return None if held in new.builds_on or not (held.is_edit or new.is_edit) else MAY
     if held.is_edit or (new.is_edit and new.number > held.number):
@@ -83,8 +86,7 @@ def discards(model, write, move):
         return None
     if new not in at.served:
         return MUST
-    placed = next(each for each in at.moves if each.after is at.stop)
-    is_own_revert_in_git = write.action == "push" and write.author == placed.write.author
+    is_own_revert_in_git = write.action == "push" and write.author == at.chosen.write.author
     return None if is_own_revert_in_git else MAY
 
 

@@ -61,9 +61,12 @@ class Version:
     builds_on: set = field(default_factory=set)
     # Those, and the ones that it only took the place of.
     follows: set = field(default_factory=set)
-    # It was published with no base to an empty label, so nobody knows what its author had seen.
-    is_rootless: bool = False
+    author: str | None = None
     has_passed: bool = False
+
+    @property
+    def root(self):
+        return min({self, *self.follows}, key=lambda version: version.number)
 
     def __repr__(self):
         return f"v{self.number}{self.text}"
@@ -116,6 +119,12 @@ class Label:
     @property
     def last_served(self):
         return self.served[-1] if self.served else None
+
+    @property
+    def chosen(self):
+        """The last move forward to the version that it holds."""
+        forward = [move for move in self.moves if move.kind in ("forward", "redo", "complete")]
+        return [move for move in forward if move.after.version is self.held][-1]
 
     @property
     def revision(self):
