@@ -75,6 +75,10 @@ class Choices:
             _, tone = self.chance.choice(self.commits[-6:])
         elif change == "copy" and held:
             sources[name], tone = held.text.source, held.text.tone or tone
+        if (undone := sorted(self.model.undone_tones[PRODUCTION])) and self.odds(0.3):
+            # A prompt that may never have had it now includes a partial that was undone.
+            sources["c"] = self._edited(Source(""))._replace(includes=True)
+            tone = self.chance.choice(undone)
         self.commits.append((sources, tone))
 
     def _push(self, write):

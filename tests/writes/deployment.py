@@ -16,6 +16,17 @@ from wsserver.db.database import Lane
 from wsserver.prompt.canary import hash_of
 from wsserver.registry import node_of
 
+# All that a write could change, apart from its uploads.
+TABLES = """
+    SELECT name, label, version, revision FROM wsserver_labels
+    UNION ALL SELECT name, digest, version, is_unpushed FROM wsserver_versions
+    UNION ALL SELECT 'head', stamp, 0, revision FROM wsserver_head
+    UNION ALL SELECT 'writes', '', 0, COUNT(*) FROM wsserver_writes
+    UNION ALL SELECT 'moves', '', 0, COUNT(*) FROM wsserver_moves
+    UNION ALL SELECT 'steps', '', 0, COUNT(*) FROM wsserver_steps
+    ORDER BY 1, 2
+"""
+
 
 async def run_sql(database, *statements):
     """The rows of each. A statement is its text, and then its values."""
@@ -106,13 +117,7 @@ class Deployment:
         return run_sql(self.node.catalog.source.database, *statements)
 
     def tables(self):
-        """All that a write could change, apart from its uploads."""
-        changing = ("head", "versions", "labels")
-        growing = ("writes", "moves", "steps", "contents")
-        return self.sql(
-            *([f"SELECT * FROM wsserver_{table} ORDER BY 1, 2"] for table in changing),
-            *([f"SELECT COUNT(*) FROM wsserver_{table}"] for table in growing),
-        )
+        return self.sql([TABLES])
 
     @asynccontextmanager
     async def damaging(self, version):

@@ -5,7 +5,7 @@ from collections import Counter
 
 import wsserver
 from tests.writes import rules
-from tests.writes.choices import Choices
+from tests.writes.choices import AUTHORS, Choices
 from tests.writes.model import Model
 from tests.writes.state import LABELS, NAMES, STAGING
 
@@ -145,7 +145,8 @@ class Run:
         revisions = {entry["revision"] for entry in entries}
         assert revisions == ({head + 1} if plan.makes_revision else set()), "it is made once"
         assert receipt["revision"] == len(self.model.log)
-        assert ends_in(receipt["changes"]) == ends_in(entries) == Counter(map(ends, plan.moves))
+        assert ends_in(entries) == Counter(map(ends, plan.moves)), "it makes the model's moves"
+        assert ends_in(receipt["changes"]) == ends_in(entries), "its receipt says what it did"
         for entry in entries:
             assert entry["author"] == write.author
             assert set(entry.get("accepted", ())) == accepted, "the history has what was accepted"
@@ -153,7 +154,7 @@ class Run:
         self.met.update({kind_of(write, move) for move in plan.moves})
 
     async def check_second_revert(self, write, first):
-        again = write._replace(author=self.choices.chance.choice([*self.deployment.clients][:2]))
+        again = write._replace(author=self.choices.chance.choice(AUTHORS))
         receipt = await self.deployment.send(again)
         assert isinstance(receipt, dict), f"a second revert does nothing: {receipt}"
         assert (receipt["revision"], receipt["changes"]) == (len(self.model.log), [])

@@ -18,12 +18,14 @@ BACK_TO_SCHEMA_2 = [
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(300)
 async def test_the_migration_finds_the_undoings_that_the_writes_recorded(store, tmp_path):
     async with Deployment(store, tmp_path) as deployment:
-        run = Run(deployment, seed=100)
-        await run.play(100)
-        moves = [move for plan in run.model.log for move in plan.moves]
-        assert {move.kind for move in moves} >= {"undo", "redo", "end"}
+        run = Run(deployment, seed=6)
+        moves = []
+        while not {move.kind for move in moves} >= {"undo", "redo", "end", "complete"}:
+            await run.play(40)
+            moves = [move for plan in run.model.log for move in plan.moves]
         [recorded] = await deployment.sql(UNDOINGS)
         undoings = {(m.revision, m.at.name, m.at.label) for m in moves if m.is_undoing}
         assert {each for each in recorded if each[2] != "latest"} == undoings

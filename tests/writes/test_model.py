@@ -15,7 +15,9 @@ from tests.writes.run import Run
 from wsserver.findings import WEIGHTS
 
 FIRST_SEED = int(os.environ.get("MODEL_SEED", 0))
-HISTORIES = int(os.environ.get("MODEL_HISTORIES", 8))
+HISTORIES = int(os.environ.get("MODEL_HISTORIES", 6))
+# More are played only while some code or kind of write has not come up.
+MOST_HISTORIES = HISTORIES + 20
 STEPS = 60
 EVERYTHING = {
     *WEIGHTS,
@@ -30,11 +32,13 @@ EVERYTHING = {
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(20 * HISTORIES)
+@pytest.mark.timeout(20 * MOST_HISTORIES)
 @pytest.mark.parametrize("database", ["sqlite", "postgres"])
 async def test_every_write_agrees_with_the_model(database, request, tmp_path):
     met = Counter()
-    for seed in range(FIRST_SEED, FIRST_SEED + HISTORIES):
+    for played, seed in enumerate(range(FIRST_SEED, FIRST_SEED + MOST_HISTORIES)):
+        if played >= HISTORIES and met.keys() >= EVERYTHING:
+            break
         empty = nullcontext(str(tmp_path / f"{seed}.db"))
         if database == "postgres":
             empty = request.getfixturevalue("cluster").borrowed_database()
