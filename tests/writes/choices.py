@@ -23,6 +23,7 @@ WEIGHTS = {
 class Choices:
     def __init__(self, chance, model):
         self.chance, self.model = chance, model
+        self.weights = WEIGHTS
         self.numbers = count(1)
         # Each commit in git: the sources by name, and the partial.
         first = {name: self._edited(Source("", includes=name != "c")) for name in NAMES}
@@ -34,7 +35,7 @@ class Choices:
     def write(self):
         write = None
         while write is None:
-            [action] = self.chance.choices([*WEIGHTS], [*WEIGHTS.values()])
+            [action] = self.chance.choices([*self.weights], [*self.weights.values()])
             action = action if self.model.log else "push"
             author = INTERN if self.odds(0.02) else self.chance.choice(AUTHORS)
             label = PRODUCTION if self.odds(0.7) else STAGING

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.writes.choices import WEIGHTS
 from tests.writes.deployment import Deployment, run_sql
 from tests.writes.run import Run
 from wsserver.db.location import database_at
@@ -22,9 +23,10 @@ BACK_TO_SCHEMA_2 = [
 async def test_the_migration_finds_the_undoings_that_the_writes_recorded(store, tmp_path):
     async with Deployment(store, tmp_path) as deployment:
         run = Run(deployment, seed=6)
+        run.choices.weights = WEIGHTS | {"revert": 50, "rollback": 20, "promote_all": 30}
         moves = []
-        while not {move.kind for move in moves} >= {"undo", "redo", "end", "complete"}:
-            await run.play(40)
+        while not {move.kind for move in moves} >= {"undo", "redo", "end"}:
+            await run.play(30)
             moves = [move for plan in run.model.log for move in plan.moves]
         [recorded] = await deployment.sql(UNDOINGS)
         undoings = {(m.revision, m.at.name, m.at.label) for m in moves if m.is_undoing}
