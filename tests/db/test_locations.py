@@ -72,7 +72,8 @@ async def test_a_hosted_url_works(hosted, node, query, monkeypatch, caplog):
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
     client = await node(f"{url}?{query.format(certificate=certificate)}")
     await client.publish("p", query.partition("{")[0])
-    assert "WARNING" not in caplog.text
+    warnings = [each.message for each in caplog.records if each.levelname == "WARNING"]
+    assert all(each.startswith("Created a new, empty store") for each in warnings)
 
 
 @pytest.mark.slow

@@ -16,6 +16,7 @@ from tests.timing import DEADLINE
 from wsserver import Unavailable
 from wsserver.db import sqlite
 from wsserver.db.database import Lane
+from wsserver.db.sqlite_log import Log
 
 
 @pytest.fixture
@@ -139,3 +140,35 @@ async def test_a_stuck_writer_is_named_as_the_cause(path, node, monkeypatch):
         with pytest.raises(Unavailable, match="another process has locked its file"):
             await client.publish("p", "x")
     await client.publish("p", "x")
+
+
+@pytest.mark.parametrize("begins_before", ["BEGIN IMMEDIATE", "PRAGMA wal_checkpoint(TRUNCATE)"])
+def test_nothing_is_copied_from_the_log_while_another_connection_writes(path, begins_before):
+    """That is when a checkpoint can lose commits, before SQLite 3.51.3."""
+    written_at = []
+
+    def commit_and_begin_again(statement):
+        if statement == begins_before:
+            other.execute("INSERT INTO t VALUES (zeroblob(50000))")
+            other.execute("BEGIN IMMEDIATE")
+            written_at.append((path.stat().st_size, path.stat().st_mtime_ns))
+
+    with closing(sqlite3.connect(path, isolation_level=None)) as other:
+        other.executescript("PRAGMA journal_mode = WAL; CREATE TABLE t (x)")
+        with closing(Log(path)) as log:
+            log._writer.set_trace_callback(commit_and_begin_again)
+            assert not log.try_to_empty()
+            assert written_at == [(path.stat().st_size, path.stat().st_mtime_ns)]
+            other.commit()
+            log._writer.set_trace_callback(None)
+            assert log.try_to_empty()
+            assert path.with_name("prompts.db-wal").stat().st_size == 0
+    assert run_sql(path, "SELECT LENGTH(x) FROM t") == [(50000,)]
+
+
+async def test_a_large_commit_starts_no_checkpoint_of_its_own(path, node, monkeypatch):
+    client = await node(path)
+    monkeypatch.setattr(Log, "try_to_empty", lambda _: False)
+    large = "CREATE TABLE large AS SELECT zeroblob(5000000)"
+    await source_of(client).database.write(Lane.WRITES, lambda each: each.rows(large))
+    assert path.stat().st_size < 5_000_000 < path.with_name("prompts.db-wal").stat().st_size

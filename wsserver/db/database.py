@@ -1,6 +1,7 @@
 """What the store needs of a database."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from enum import Enum, auto
@@ -8,8 +9,11 @@ from itertools import islice
 from typing import Any, Protocol, TypeVar
 
 from wsserver.errors import Unavailable
+from wsserver.formatting import one_line
 
 _Value = TypeVar("_Value")
+
+logger = logging.getLogger("wsserver")
 
 Row = Sequence[Any]
 # Within the fewest parameters that a build of SQLite allows.
@@ -72,6 +76,11 @@ class Database(Protocol):
 
     async def run_upkeep(self, on_announcement: Callable[[], None]) -> None:
         """Runs until cancelled. Announcements only shorten the wait: any may be lost."""
+
+
+def log_creation(name: str) -> None:
+    """A warning, since a mistyped location or a volume that is not mounted also leads here."""
+    logger.warning("Created a new, empty store, as there was none at %s", one_line(name))
 
 
 def unavailable(cause: str) -> Unavailable:

@@ -11,7 +11,15 @@ from typing import TypeVar
 
 from wsserver.db import eviction
 from wsserver.db.conninfo import Conninfo
-from wsserver.db.database import WAIT_SECONDS, Lane, Transaction, incomplete, turn_at, unavailable
+from wsserver.db.database import (
+    WAIT_SECONDS,
+    Lane,
+    Transaction,
+    incomplete,
+    log_creation,
+    turn_at,
+    unavailable,
+)
 from wsserver.db.postgres_connection import STATEMENT_SECONDS, Connection, Locked
 from wsserver.errors import Unavailable, in_doubt
 
@@ -63,11 +71,14 @@ class Postgres:
             "SELECT 1 FROM pg_class WHERE relname = 'wsserver_schema' AND pg_table_is_visible(oid)"
         )
 
-        async def locked(transaction: Transaction) -> None:
+        async def locked(transaction: Transaction) -> bool:
             await transaction.rows("SELECT pg_advisory_xact_lock(?)", eviction.SCHEMA_LOCK)
-            await work(transaction, bool(await transaction.rows(query)))
+            has_tables = bool(await transaction.rows(query))
+            await work(transaction, has_tables)
+            return has_tables
 
-        await self._write(Lane.WRITES, locked, needs_tables=False)
+        if not await self._write(Lane.WRITES, locked, needs_tables=False):
+            log_creation(self.name)
 
     @asynccontextmanager
     async def reading(self, lane: Lane) -> AsyncIterator[Transaction]:

@@ -15,18 +15,19 @@ from wsserver.db.database import (
     Row,
     Transaction,
     in_batches,
+    log_creation,
     size_of_row,
     turn_at,
     unavailable,
 )
 from wsserver.db.sqlite_guard import FileGuard, replaced
+from wsserver.db.sqlite_log import Log
 from wsserver.errors import SetupError, Unavailable
 
 _Value = TypeVar("_Value")
 
 BUSY_SECONDS = 10.0
-# How long emptying the log waits for readers, and how soon it is tried again if they outlast that.
-CHECKPOINT_WAIT_SECONDS = 0.02
+# How soon emptying the log is tried again, if other connections were in the way.
 CHECKPOINT_RETRY_SECONDS = 0.25
 
 
@@ -88,6 +89,8 @@ class _Connection:
             self._sqlite.text_factory = lambda data: data.decode(errors="replace")
             self._sqlite.create_function("sha256", 1, lambda data: hashlib.sha256(data).digest())
             self._sqlite.execute("PRAGMA synchronous = FULL")
+            # SQLite's own checkpoints take no write lock; see sqlite_log.py.
+            self._sqlite.execute("PRAGMA wal_autocheckpoint = 0")
         return self._sqlite
 
     def _if_connected(self, work: Callable[[sqlite3.Connection], None]) -> None:
@@ -108,6 +111,7 @@ class Sqlite:
         # SQLite has one writer at a time and cannot evict it, so a rollback queues with the rest.
         self._writer = _Connection(self._path)
         self._guard: FileGuard | None = None
+        self._log: Log | None = None
         self._is_log_empty = True
         try:
             yield
@@ -116,6 +120,8 @@ class Sqlite:
                 await reader.close()
             if self._guard:
                 await self._writer.run(self._guard.close)
+            if self._log:
+                await self._writer.run(self._log.close)
             await self._writer.close()
 
     async def change_schema(self, work: Callable[[Transaction, bool], Awaitable[None]]) -> None:
@@ -129,6 +135,8 @@ class Sqlite:
             await work(self._writer, not is_empty)
             await self._writer.rows("COMMIT")
             await self._writer.run(self._take_over)
+        if is_empty:
+            log_creation(str(self._path))
 
     @asynccontextmanager
     async def reading(self, lane: Lane) -> AsyncIterator[Transaction]:
@@ -164,6 +172,7 @@ class Sqlite:
         """Apply our settings, now that the file is known to be ours."""
         _use_write_ahead_log(self._writer.connected())
         self._guard = FileGuard(self._path)
+        self._log = Log(self._path)
         self._empty_log()
 
     def _check_file(self) -> None:
@@ -196,14 +205,8 @@ class Sqlite:
 
     def _empty_log(self) -> None:
         """SQLite would apply what is in the log to any file that is put in this one's place."""
-        sqlite = self._writer.connected()
-        self._is_log_empty = False
-        sqlite.execute(f"PRAGMA busy_timeout = {CHECKPOINT_WAIT_SECONDS * 1000:.0f}")
-        # The write is safe in the log if this fails, as on a full disk.
-        with suppress(sqlite3.DatabaseError):
-            [(is_busy, _, _)] = sqlite.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
-            self._is_log_empty = not is_busy
-        sqlite.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000:.0f}")
+        assert self._log
+        self._is_log_empty = self._log.try_to_empty()
 
 
 def _is_busy(error: sqlite3.Error) -> bool:
