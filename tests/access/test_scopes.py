@@ -191,3 +191,11 @@ async def test_the_servers_own_page_writes(node, tmp_path):
 async def test_binding_beyond_loopback_must_be_meant(start):
     with pytest.raises(wsserver.SetupError, match=r"tokens=.*public=True"):
         await start(host="0.0.0.0")
+
+
+async def test_a_proxy_that_adds_no_header_is_known_by_its_version_of_http(node, tmp_path):
+    server = (await node(tmp_path / "store.db")).server
+    async with aiohttp.ClientSession(version=aiohttp.HttpVersion10) as session:
+        write = request("wsserver/publish", {"name": "p", "text": "x"})
+        async with session.post(server.http_url, json=write) as response:
+            assert "HTTP/1.0, as from a proxy" in (await response.json())["error"]["message"]

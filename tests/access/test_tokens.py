@@ -35,6 +35,8 @@ def test_racing_commands_lose_no_token(tmp_path):
         (b'{"name": "a package"}', "not a file that"),
         (b'{"format": 3}', "newer wsserver"),
         (b'{"format": 1, "tokens": [{}]}', "token 1 needs"),
+        (b'{"format": 2, "tokens": [], "prefixes": ["a/"]}', "it has the unknown key 'prefixes'"),
+        (b'{"format": 2, "tokens": [{"Scope": "read"}]}', "token 1 has the unknown key 'Scope'"),
         (b"\xff\xfe", "not UTF-8"),
     ],
 )
@@ -43,3 +45,28 @@ def test_a_file_that_is_not_ours_is_left_alone(tmp_path, content, cause):
     with pytest.raises(SetupError, match=cause):
         tokens.create(tmp_path / "t", "ci", "read")
     assert (tmp_path / "t").read_bytes() == content
+
+
+def test_a_misspelt_restriction_admits_no_one(tmp_path):
+    tokens.create(file := tmp_path / "t", "billing", "read", ["billing/"])
+    file.write_text(file.read_text().replace('"prefixes"', '"prefix"'))
+    with pytest.raises(SetupError, match=r"unknown key 'prefix'; the keys are .*prefixes"):
+        Keyring(file)
+
+
+@pytest.mark.parametrize("name", ["guard", "Guard", "LOCAL", "Anonymous", "\uff47uard"])
+async def test_a_token_is_never_taken_for_one_of_the_servers_own_names(node, tmp_path, name):
+    file, store = tmp_path / "t", tmp_path / "store.db"
+    with pytest.raises(SetupError, match="the server itself uses"):
+        tokens.create(file, name, "promote")
+    # Earlier releases let such a token be made.
+    secret = tokens.create(file, "old", "promote")
+    file.write_bytes(file.read_bytes().replace(b'"old"', orjson.dumps(name)))
+    tokens.create(file, "another", "read")
+    client = await node(store, secret, tokens=file)
+    await client.publish("p", "x")
+    [change] = (await client.history(author=f"token:{name}"))["changes"]
+    assert change["author"] == (await client.status())["name"] == f"token:{name}"
+    assert (await client.history(author=name))["changes"] == []
+    tokens.revoke(file, name)
+    assert [token.name for token in tokens.read(file)] == ["another"]

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import urlsplit
 
-from aiohttp import web
+from aiohttp import HttpVersion11, web
 
 from wsserver.access.identity import ANONYMOUS, LOCAL, Identity, Scope
 from wsserver.access.tokens import Keyring
@@ -176,6 +176,9 @@ class Authenticator:
         for name in _FORWARDING_HEADERS:
             if name in headers:
                 return f"this request came through a proxy ({name})"
+        # By default nginx adds no header, but it speaks HTTP/1.0, unlike browsers and curl.
+        if request.version < HttpVersion11:
+            return "this request is in HTTP/1.0, as from a proxy"
         origin = headers.get("Origin")
         if origin is not None and not self._host_policy.is_own_page(headers.get("Host"), origin):
             return "this page is not the server's own"

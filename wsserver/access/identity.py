@@ -1,12 +1,14 @@
 """A caller, their scope, and the prompts and labels that it covers."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from fnmatch import fnmatchcase
 
 from wsserver.errors import Forbidden, InvalidArguments, SetupError, Unauthorized, WsserverError
+from wsserver.prompt.canary import GUARD
 from wsserver.prompt.names import (
     EVERYTHING,
     LATEST,
@@ -82,6 +84,12 @@ ANONYMOUS = Identity(
     "this server needs a token; pass --token, send 'Authorization: Bearer', "
     "or make wsserver/authenticate the first message",
 )
+# The server gives these names to callers that have no token.
+SERVERS_NAMES = (LOCAL.name, ANONYMOUS.name, GUARD)
+
+
+def is_servers_name(name: str) -> bool:
+    return unicodedata.normalize("NFKC", name).casefold() in SERVERS_NAMES
 
 
 def check_prefixes(prefixes: list[object]) -> None:

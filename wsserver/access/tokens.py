@@ -14,7 +14,7 @@ from pathlib import Path
 
 import orjson
 
-from wsserver.access.identity import ANONYMOUS, LOCAL, Identity, Scope, check_prefixes
+from wsserver.access.identity import SERVERS_NAMES, Identity, Scope, check_prefixes, is_servers_name
 from wsserver.errors import InvalidArguments, SetupError, Unauthorized
 from wsserver.formatting import timestamp
 from wsserver.prompt.files import is_digest
@@ -30,6 +30,8 @@ FORMAT = 2
 MAX_FILE_BYTES = 16 * 1024 * 1024
 SCOPES = {str(scope): scope for scope in Scope if scope is not Scope.NONE}
 _NAME = re.compile(r"\w[\w.@+-]{0,63}")
+_FILE_KEYS = ("format", "tokens")
+_TOKEN_KEYS = ("name", "scope", "sha256", "created", "prefixes")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,13 @@ class Token:
     sha256: str
     created: str
     prefixes: Prefixes = EVERYTHING
+
+    @property
+    def identity(self) -> Identity:
+        # An older file may have such a name. No token's own name has a colon.
+        name = f"token:{self.name}" if is_servers_name(self.name) else self.name
+        why = f"the token {self.name} has the scope {self.scope}"
+        return Identity(name, SCOPES[self.scope], self.sha256, why, self.prefixes)
 
     def as_json(self) -> Json:
         confined = {} if self.prefixes == EVERYTHING else {"prefixes": self.prefixes}
@@ -72,10 +81,11 @@ def read(path: Path) -> list[Token]:
 
 def create(path: Path, name: str, scope: str, prefixes: list[str] | None = None) -> str:
     """Add a token, and return its secret, which is kept nowhere."""
-    if not _NAME.fullmatch(name) or name in (LOCAL.name, ANONYMOUS.name):
+    if not _NAME.fullmatch(name):
+        raise SetupError("A token's name has up to 64 letters, digits and '._@+-'")
+    if is_servers_name(name):
         raise SetupError(
-            "A token's name has up to 64 letters, digits and '._@+-', "
-            f"and is not '{LOCAL.name}' or '{ANONYMOUS.name}'"
+            f"A token cannot be named {name}: the server itself uses {', '.join(SERVERS_NAMES)}"
         )
     confined_to = _prefixes(prefixes)
     secret = f"wss_{secrets.token_urlsafe(32)}"
@@ -98,11 +108,13 @@ def _tokens_in(document: object) -> list[Token]:
         case {"format": int(number)} if number > FORMAT:
             raise ValueError("a newer wsserver wrote it; upgrade")
         case {"format": int(), "tokens": list(entries)}:
+            _check_keys(document, _FILE_KEYS, "it")
             return [_token(entry, number) for number, entry in enumerate(entries, 1)]
     raise ValueError("it is not a file that 'wsserver token create' made")
 
 
 def _token(entry: object, number: int) -> Token:
+    _check_keys(entry, _TOKEN_KEYS, f"token {number}")
     match entry:
         case {
             "name": str(name),
@@ -117,6 +129,15 @@ def _token(entry: object, number: int) -> Token:
                 prefixes = _prefixes(rest.get("prefixes"))
                 return Token(name, scope.lower(), sha256.lower(), time, prefixes)
     raise ValueError(f"token {number} needs a valid name, scope, sha256 and created")
+
+
+def _check_keys(written: object, known: tuple[str, ...], what: str) -> None:
+    """A misspelt restriction must not leave a token without it."""
+    for key in written if isinstance(written, dict) else ():
+        if key not in known:
+            raise ValueError(
+                f"{what} has the unknown key {key[:80]!r}; the keys are {', '.join(known)}"
+            )
 
 
 def _prefixes(written: object) -> Prefixes:
@@ -191,7 +212,7 @@ class Keyring:
             self._identities = self._read()
             self._has_changed = True
         except SetupError as error:
-            # Clients stop for good on a rejected token, so a bad save must not reject them all.
+            # A bad save must not shut every client out.
             logger.error("%s. The tokens read before stay in force.", error.message)
 
     def _stat(self) -> Hashable:
@@ -202,13 +223,4 @@ class Keyring:
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
     def _read(self) -> dict[Hashable, Identity]:
-        return {
-            token.sha256: Identity(
-                token.name,
-                SCOPES[token.scope],
-                token.sha256,
-                f"the token {token.name} has the scope {token.scope}",
-                token.prefixes,
-            )
-            for token in read(self._path)
-        }
+        return {token.sha256: token.identity for token in read(self._path)}
