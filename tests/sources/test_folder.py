@@ -187,7 +187,7 @@ def test_a_scan_of_settled_files_reads_none(tmp_path, monkeypatch):
     assert folder.load() is before
 
 
-def test_each_folder_of_installed_packages_is_served_with_one_warning(tmp_path):
+def test_each_folder_of_installed_packages_is_skipped_with_one_warning(tmp_path):
     paths = [
         "node_modules/x/CHANGELOG.md",
         "node_modules/x/node_modules/y/HISTORY.md",
@@ -197,7 +197,8 @@ def test_each_folder_of_installed_packages_is_served_with_one_warning(tmp_path):
     ]
     others = ["env/pyvenv.cfg", "web/node_modules/x/README.md", "lost+found/a.md"]
     snapshot = load(write(tmp_path, dict.fromkeys(paths + others, "Hi")))
-    assert set(snapshot.prompts) == {path.removesuffix(".md") for path in paths}
+    assert set(snapshot.prompts) == {"modules/mine"}
     assert [(problem.file, problem.severity) for problem in snapshot.problems] == [
-        (folder, "warning") for folder in ("env/", "lib/site-packages/", "node_modules/")
+        (folder, "warning")
+        for folder in ("env/", "lib/site-packages/", "node_modules/", "web/node_modules/")
     ]

@@ -82,6 +82,7 @@ async def save_beside_unreadable_folders():
         (folder.root / "team").chmod(0)
         assert list(folder.load().prompts) == ["team/a"]
         assert "cannot list it: Permission denied" in folder.load().problems[0].message
+        assert folder.is_partial
 
 
 async def test_an_unreadable_folder_hides_no_save_and_loses_no_prompt():

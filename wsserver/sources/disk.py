@@ -15,6 +15,7 @@ from wsserver.formats.detection import may_be_prompt
 from wsserver.limits import Limits, describe_limit
 from wsserver.prompt.files import File, Missing, Unreadable, inside_path
 from wsserver.prompt.problems import Problem
+from wsserver.sources.mounts import Identity, Site, identity_of, site_at
 
 # The coarsest file times in use, FAT's, count in steps of two seconds.
 TICK_SECONDS = 2.1
@@ -22,8 +23,6 @@ TICK_SECONDS = 2.1
 _DATA = "..data"
 _PACKAGE_FOLDERS = {"node_modules", "bower_components", "site-packages", "dist-packages"}
 _SIGNS_OF_AN_ENVIRONMENT = {"pyvenv.cfg", "conda-meta"}
-
-Identity = tuple[int, int, str]
 
 
 class _Reading(NamedTuple):
@@ -48,25 +47,30 @@ class Disk:
         before: "Disk | None" = None,
         touched: Iterable[str] | None = None,
     ) -> None:
-        self.identity = _identity_of(root)
+        self.identity = identity_of(root)
         self.root = os.path.realpath(root)
         self.problems: list[Problem] = []
-        # Each of these ends with a slash.
+        # In these two, a subfolder's path ends with a slash.
         self.unlisted_folders: list[str] = []
-        self.package_folders: list[str] = []
+        self.sites: dict[str, Site] = {}
         # The files whose names are not those of prompts.
         self.other_paths: list[str] = []
         self._limits = limits
         self._touched = None if touched is None else set(touched)
         self._known: dict[str, _Reading] = before._files if before else {}
+        self._known_sites: dict[str, Site] = before.sites if before else {}
         self._files: dict[str, _Reading] = {}
         self._followed: set[str] = set()
         self._places: dict[str, tuple[str, frozenset[str]]] = {}
         self._links = {str(root): self.identity}
 
     def is_torn(self) -> bool:
-        """Whether the folder or a link was swapped during this pass, so that it saw two states."""
-        return any(_identity_of(path) != before for path, before in self._links.items())
+        """Whether a folder or a link was swapped during this pass, so that it saw two states."""
+        return any(identity_of(path) != before for path, before in self._links.items()) or any(
+            identity_of(self._places[folder[:-1]][0]) not in (site.identity, None)
+            for folder, site in self.sites.items()
+            if site.identity
+        )
 
     def folders_read(self) -> dict[str, Identity | None]:
         """The real path of each readable folder where a change could matter, the root's first."""
@@ -75,7 +79,7 @@ class Disk:
         places.update(os.path.dirname(os.path.realpath(place)) for place in linked)
         inside = os.path.join(self.root, "")
         usable = [p for p in places if p.startswith(inside) and os.access(f"{p}/", os.R_OK)]
-        return {place: _identity_of(place) for place in (self.root, *usable)}
+        return {place: identity_of(place) for place in (self.root, *usable)}
 
     def prompt_paths(self, format: str | None) -> Iterator[str]:
         """Raises OSError if the folder itself cannot be listed."""
@@ -91,11 +95,17 @@ class Disk:
                     self.unlisted_folders.append(folder)
                     self.problems.append(Problem(folder, 1, f"cannot list it: {error.strerror}"))
                 continue
-            self._note_packages(folder, entries)
+            if folder and _holds_packages(folder, entries):
+                message = "this folder is skipped: it holds installed packages"
+                self.problems.append(Problem(folder, 1, message, "warning"))
+                continue
             for name, entry in entries.items():
                 if name.startswith((".", "_")) or name == "lost+found":
                     continue
                 path = folder + name
+                if entry.is_symlink() and not os.path.exists(entry.path):
+                    # It may lead into a volume that is not mounted.
+                    self.sites[path + "/"] = Site(None, is_mount=False)
                 if entry.is_symlink() and os.path.isdir(entry.path):
                     if self._may_follow(path):
                         folders.append(path + "/")
@@ -118,8 +128,10 @@ class Disk:
 
     def _list(self, folder: str) -> dict[str, os.DirEntry[str]]:
         place, mounted = self._place(folder[:-1])
+        site = site_at(place, self._known_sites.get(folder))
         with os.scandir(place) as listing:
             entries = {entry.name: entry for entry in listing}
+        self.sites[folder] = site._replace(is_empty=not entries)
         if _DATA in entries:
             # The links to a ConfigMap's files are added and removed only after the swap.
             entries = {name: entry for name, entry in entries.items() if not _is_mounted(entry)}
@@ -134,9 +146,9 @@ class Disk:
             place = self._locate(folder) if folder else self.root
             data, mounted = f"{place}/{_DATA}", frozenset[str]()
             if os.path.islink(place):
-                self._links[place] = _identity_of(place)
+                self._links[place] = identity_of(place)
             if os.path.islink(data):
-                self._links[data] = _identity_of(data)
+                self._links[data] = identity_of(data)
                 with suppress(OSError, Unreadable):
                     mounted = frozenset(os.listdir(self._resolve(data)))
             self._places[folder] = place, mounted
@@ -146,12 +158,6 @@ class Disk:
         folder, _, name = path.rpartition("/")
         place, mounted = self._place(folder)
         return f"{place}/{_DATA}/{name}" if name in mounted else f"{place}/{name}"
-
-    def _note_packages(self, folder: str, names: Iterable[str]) -> None:
-        is_installed = folder[:-1].rpartition("/")[2] in _PACKAGE_FOLDERS
-        is_installed = is_installed or not _SIGNS_OF_AN_ENVIRONMENT.isdisjoint(names)
-        if folder and is_installed and not folder.startswith(tuple(self.package_folders)):
-            self.package_folders.append(folder)
 
     def _read(self, path: str) -> _Reading:
         place, known = self._locate(path), self._known.get(path)
@@ -209,19 +215,14 @@ class Disk:
         return True
 
 
+def _holds_packages(folder: str, names: Iterable[str]) -> bool:
+    is_named_so = folder[:-1].rpartition("/")[2] in _PACKAGE_FOLDERS
+    return is_named_so or not _SIGNS_OF_AN_ENVIRONMENT.isdisjoint(names)
+
+
 def _is_out_of_reach(name: str) -> bool:
     """Whether no prompt can use this file or folder. A ConfigMap's own start with two dots."""
     return name.startswith(".") and not name.startswith("..")
-
-
-def _identity_of(path: str | Path) -> Identity | None:
-    """It changes when a path is made to lead to another file or folder."""
-    try:
-        status = os.stat(path)
-        # A freed inode's number is soon used again, so a link's text counts too.
-        return status.st_dev, status.st_ino, os.readlink(path) if os.path.islink(path) else ""
-    except OSError:
-        return None
 
 
 def _is_mounted(entry: os.DirEntry[str]) -> bool:

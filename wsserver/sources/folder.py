@@ -16,9 +16,14 @@ from wsserver.prompt.names import PRODUCTION, SUFFIX, Prefixes, name_of, shared_
 from wsserver.prompt.problems import BrokenFile, Location, Problem
 from wsserver.prompt.template.dialect import NATIVE
 from wsserver.sources.base import Snapshot
-from wsserver.sources.disk import Disk, Identity
+from wsserver.sources.disk import Disk
+from wsserver.sources.mounts import Identity, Site, folders_of, is_unmounted
 
 MOST_PASSES = 10
+_UNMOUNTED = (
+    "this folder was replaced by one with no prompts, so its last ones are still served; "
+    "mount its volume again, add a prompt to it, or delete it"
+)
 
 
 class UnusableFolder(SetupError):
@@ -64,7 +69,11 @@ class Folder:
         self._owners: frozenset[str] = frozenset()
         self._entries: dict[str, _Entry] = {}
         self._snapshot = Snapshot(stamp=secrets.token_hex(8))
+        # Of each folder that has prompts, as it was when it last held their files.
+        self._sites: dict[str, Site] = {}
         self.origins: dict[str, Origin] = {}
+        # Whether some prompts are served from memory, since their folder is out of reach.
+        self.is_partial = False
 
     def load(self, touched: Collection[str] | None = None, only: str | None = None) -> Snapshot:
         """The folder as it is now: the same object if nothing changed. This blocks.
@@ -79,11 +88,8 @@ class Folder:
                 self.root,
                 "it was replaced by one with no prompts; mount its volume again, or add a prompt",
             )
-        is_same = (
-            last is not None
-            and (last.problems, last.package_folders) == (disk.problems, disk.package_folders)
-            and entries == self._entries
-        )
+        self._keep_unmounted(disk, entries)
+        is_same = last is not None and last.problems == disk.problems and entries == self._entries
         self._disk, self._owners, self._entries = disk, owners, entries
         if not is_same:
             self._snapshot = self._next_snapshot(disk)
@@ -134,8 +140,23 @@ class Folder:
             if not disk.is_torn():
                 return disk, owners, entries
         raise UnusableFolder(
-            self.root, f"it or a link in it was swapped during each of {MOST_PASSES} readings"
+            self.root, f"it or something in it was swapped during each of {MOST_PASSES} readings"
         )
+
+    def _keep_unmounted(self, disk: Disk, entries: dict[str, _Entry]) -> None:
+        """Add the last entries of each subfolder that has lost its volume."""
+        served = folders_of(path for path, entry in entries.items() if entry.origin)
+        emptied = sorted(self._sites.keys() - served - {""})
+        unmounted = tuple(each for each in emptied if is_unmounted(each, self._sites, disk.sites))
+        kept = {path: entry for path, entry in self._entries.items() if path.startswith(unmounted)}
+        entries.update(kept)
+        disk.problems += [Problem(folder, 1, _UNMOUNTED) for folder in unmounted]
+        out_of_reach = (*unmounted, *served.intersection(disk.unlisted_folders))
+        self.is_partial = bool(out_of_reach)
+        held = {"", *served, *folders_of(unmounted)}
+        self._sites = {folder: disk.sites[folder] for folder in held & disk.sites.keys()} | {
+            folder: site for folder, site in self._sites.items() if folder.startswith(out_of_reach)
+        }
 
     def _next_snapshot(self, disk: Disk) -> Snapshot:
         self.origins, clashes = self._by_name()
@@ -145,7 +166,7 @@ class Folder:
         changed = prompts.keys() != before.prompts.keys() or any(
             prompt.digest != before.prompts[name].digest for name, prompt in prompts.items()
         )
-        problems.update(clashes, disk.problems, self._package_warnings(disk))
+        problems.update(clashes, disk.problems)
         revision, broken = before.revision + changed, frozenset(self._broken()).difference(prompts)
         return Snapshot(prompts, tuple(sorted(problems)), revision, before.stamp, broken=broken)
 
@@ -154,16 +175,6 @@ class Folder:
             if entry.origin is None and entry.problems and not entry.is_shadowed:
                 with suppress(ValueError):
                     yield name_of(entry.detection.path if entry.detection else path)
-
-    def _package_warnings(self, disk: Disk) -> Iterator[Problem]:
-        message = (
-            "this folder holds installed packages, whose files are taken for prompts; "
-            "move it, or keep the prompts in a folder of their own"
-        )
-        for folder in disk.package_folders:
-            inside = (entry for path, entry in self._entries.items() if path.startswith(folder))
-            if any(entry.origin or entry.problems for entry in inside):
-                yield Problem(folder, 1, message, "warning")
 
     def _entry(self, path: str, disk: Disk, owners: frozenset[str]) -> _Entry:
         known = self._entries.get(path)

@@ -15,8 +15,8 @@ from wsserver.formatting import one_line
 from wsserver.limits import Limits
 from wsserver.results import ForeignFile
 from wsserver.sources.base import Freshness, Snapshot, Source
-from wsserver.sources.disk import Identity
 from wsserver.sources.folder import Folder, UnusableFolder
+from wsserver.sources.mounts import Identity
 from wsserver.tasks import in_background, restarting
 
 logger = logging.getLogger("wsserver")
@@ -32,6 +32,8 @@ QUIET_MS = 20
 LONGEST_WAIT_MS = 100
 # For when watchfiles polls, as WATCHFILES_FORCE_POLLING tells it to.
 POLLING_MS = 200
+# Any client may be shown it, so it does not name the subfolder.
+_PARTIAL = "a subfolder of the server's folder is unmounted or unreadable; its log says which"
 
 
 class WatchedFolder(Source):
@@ -121,7 +123,7 @@ class WatchedFolder(Source):
     async def _keep_scanning(self) -> None:
         rescanned_at, took = self._scanned_at, 0.0
         while True:
-            period = RETRY_SECONDS if self._problem else RESCAN_SECONDS
+            period = RESCAN_SECONDS if self._problem in (None, _PARTIAL) else RETRY_SECONDS
             # A folder that is slow to scan still leaves a pause.
             due = rescanned_at + max(period, took * 1.25)
             with suppress(TimeoutError):
@@ -138,7 +140,7 @@ class WatchedFolder(Source):
                 if self._problem != logged:
                     logger.error("%s. The last prompts are still served", one_line(error.message))
             else:
-                if logged:
+                if logged and not self._problem:
                     logger.info("The folder can be read again")
             if is_rescan:
                 rescanned_at, took = started, monotonic() - started
@@ -157,7 +159,11 @@ class WatchedFolder(Source):
         except Exception:
             self._problem = "the server failed to scan its folder; its log has the cause"
             raise
-        self._snapshot, self._scanned_at, self._problem = snapshot, started, None
+        self._snapshot = snapshot
+        if self._folder.is_partial:
+            self._problem = _PARTIAL
+        else:
+            self._scanned_at, self._problem = started, None
         if folders != self._to_watch:
             self._to_watch = folders
             self._end_watch.set()
