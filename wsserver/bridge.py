@@ -87,8 +87,10 @@ async def _listen(connection: Connection, catalog: Catalog) -> None:
             catalog.mark_changed()
 
     wanted = {"notifications": {"promptsListChanged": True}, "_meta": MODERN_META}
+    channel = None
     with suppress(WsserverError):
-        async for channel in connection.channels():
+        while True:
+            channel = await connection.next_channel(channel, outlasts_rejection=True)
             with suppress(WsserverError):
                 await channel.call(spec.LISTEN.name, wanted, on_notification)
             may_have_missed = True

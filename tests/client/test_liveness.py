@@ -216,7 +216,7 @@ async def test_a_prompt_that_it_is_sent_and_cannot_compile_is_held_back(
         await wire.ask(request("wsserver/push", {"files": files, "label": "staging"}))
         monkeypatch.delitem(filters.FILTERS, "shout")
         replica = await writer.replica()
-        await writer.promote("p@staging", "production")
+        await writer.promote("p@staging", "production", accept=["discards"])
         await eventually(lambda: replica.revision == 3)
         assert replica.render("p").text == "one"
         assert "cannot compile p@2" in replica.stale_reason
@@ -225,6 +225,16 @@ async def test_a_prompt_that_it_is_sent_and_cannot_compile_is_held_back(
         await wire.ask(request("wsserver/push", {"files": files}))
     await eventually(lambda: replica.is_live)
     assert replica.render("p").text == "three!"
+
+
+async def test_a_new_store_and_a_replica_of_nothing_both_say_so(node, store, tmp_path, caplog):
+    client = await node(store)
+    for _ in range(2):  # the second starts from the cache
+        (await client.replica(cache=tmp_path / "cache")).close()
+    await client.publish("p", "one")
+    await (await node(store)).replica()
+    assert caplog.text.count("Created a new, empty store") == 1
+    assert caplog.text.count("has no prompt under the label production") == 2
 
 
 @pytest.mark.parametrize("lists_its_prompts", [True, False])

@@ -11,7 +11,7 @@ from wsserver.cli.output import count, echo, write_json
 from wsserver.cli.process import run_until_stopped
 from wsserver.cli.receipts import describe_move
 from wsserver.cli.remote import OPTIONAL_CALL_SECONDS
-from wsserver.client.client import Client, connect
+from wsserver.client.client import Client, connect, lasting_changes
 from wsserver.client.connection import DEFAULT_URL
 from wsserver.client.state import Change
 from wsserver.errors import WsserverError
@@ -31,7 +31,7 @@ def watch(
 
     async def follow() -> None:
         async with connect(url, token=token, name="wsserver watch") as client:
-            changes = client.changes(label)
+            changes = lasting_changes(client, label)
             first = await anext(changes)
             if as_json:
                 _write_change(first, await _last_write(client, first, label))

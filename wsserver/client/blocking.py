@@ -127,14 +127,14 @@ class BlockingClient:
             self._loop.call_soon_threadsafe(self._closing.set)
         self._thread.join()
 
-    def _start(self, client: Client, is_child: bool = False) -> Future[None]:
+    def _start(self, client: Client) -> Future[None]:
         """The result is that of entering the client. Calls can be made before there is one."""
         self._client = client
         self._closing = asyncio.Event()
         self._loop = loop = asyncio.new_event_loop()
         entered: Future[None] = Future()
         # Made now, so that it runs before any call.
-        running = loop.create_task(self._run(entered, is_child))
+        running = loop.create_task(self._run(entered))
 
         def run() -> None:
             # Not `Runner.run`, which would add a task of its own for `_run` to wait for.
@@ -145,16 +145,13 @@ class BlockingClient:
         self._thread.start()
         return entered
 
-    async def _run(self, entered: Future[None], is_child: bool) -> None:
+    async def _run(self, entered: Future[None]) -> None:
         try:
             async with self._client:
                 entered.set_result(None)
                 await self._closing.wait()
         except Exception as error:
             entered.set_exception(error)
-            if is_child:
-                # Nothing reads `entered` in a child, so the loop runs on and each call raises.
-                await self._closing.wait()
         # Calls from other threads end with the client's own error, not with a cancellation.
         if others := asyncio.all_tasks() - {asyncio.current_task()}:
             await asyncio.wait(others, timeout=LAST_CALLS_SECONDS)
@@ -164,7 +161,7 @@ class BlockingClient:
         if not self._is_closed:
             # Never freed: the clean-up of the parent's tasks must not run in this process.
             _INHERITED.append((self._client, self._loop))
-            self._start(for_child_process(self._client), is_child=True)
+            self._start(for_child_process(self._client))
 
     def _wait(self, work: Coroutine[Any, Any, _Value]) -> _Value:
         with self._lock:

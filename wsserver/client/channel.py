@@ -64,7 +64,7 @@ class Channel:
         self.beat: spec.Heartbeat | None = None
         # Every update up to this time has been received, going by the heartbeats.
         self.confirmed_at = 0.0
-        # Why connecting again would not help: the token was rejected, or the server is too old.
+        # Why the server will not do: it rejected the token, or it is too old.
         self.rejection: WsserverError | None = None
         # The size of the message that the server closed the connection for, if it did.
         self.refused_bytes: int | None = None

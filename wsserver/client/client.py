@@ -93,13 +93,11 @@ class Client(Writes):
         self._reporting: asyncio.Task[None] | None = None
 
     async def __aenter__(self) -> Self:
-        try:
-            await self._connection.__aenter__()
-        finally:
-            # In a forked child, these are the replicas taken over from the parent.
-            for watch, path in self._replicas.items():
-                self._follow(watch)
-                self._track_replica(watch, path)
+        await self._connection.__aenter__()
+        # In a forked child, these are the replicas taken over from the parent.
+        for watch, path in self._replicas.items():
+            self._follow(watch)
+            self._track_replica(watch, path)
         report = partial(self._reporter.keep_reporting, self._connection)
         self._reporting = self._start(asyncio.create_task(restarting("Reporting", report)))
         return self
@@ -198,12 +196,15 @@ class Client(Writes):
         answer = await self._connection.call(spec.COMPLETE, params)
         return [*answer["completion"]["values"]]
 
-    async def changes(self, label: str = PRODUCTION) -> AsyncGenerator[Change, None]:
+    def changes(self, label: str = PRODUCTION) -> AsyncGenerator[Change, None]:
         """All that `label` serves, and then each change. A slow reader gets several as one."""
+        return self._changes(label, outlasts_rejection=False)
+
+    async def _changes(self, label: str, outlasts_rejection: bool) -> AsyncGenerator[Change, None]:
         watch = Watch(self._connection, label, contents=False)
         following = self._follow(watch)
         try:
-            await self._first_update(watch)
+            await self._first_update(watch, outlasts_rejection)
             seen = watch.state
             watch.acknowledge()
             yield change_between(State(), seen)
@@ -235,7 +236,7 @@ class Client(Writes):
         following = self._follow(watch)
         try:
             if not cached:
-                await self._first_update(watch)
+                await self._first_update(watch, outlasts_rejection=True)
             elif self.is_connected:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(OPEN_SECONDS):
@@ -361,13 +362,14 @@ class Client(Writes):
     async def source(self, name: str) -> results.PromptSource:
         return await self._call(spec.SOURCE, name=name)
 
-    async def _first_update(self, watch: Watch) -> None:
+    async def _first_update(self, watch: Watch, outlasts_rejection: bool = False) -> None:
         try:
             await self._connection.within_timeout(watch.wait_until(lambda: watch.updates))
         except TimedOut:
             if watch.refusal:
                 raise watch.refusal from None
             raise
+        watch.outlasts_rejection = outlasts_rejection
         if not watch.state.prompts and watch.state.revision:
             await self._warn_if_mistyped(watch.label)
 
@@ -414,6 +416,11 @@ def for_child_process(client: Client) -> Client:
     child._reporter = client._reporter
     child._reporter.reset()
     return child
+
+
+def lasting_changes(client: Client, label: str) -> AsyncGenerator[Change, None]:
+    """Like `changes`, but after the first it waits out a rejection, which is only logged."""
+    return client._changes(label, outlasts_rejection=True)
 
 
 async def send_last_messages(client: Client) -> None:

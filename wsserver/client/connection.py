@@ -5,7 +5,7 @@ import logging
 import os
 import random
 import secrets
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Self, TypeVar, cast
 
@@ -43,6 +43,8 @@ DEFAULT_URL = "ws://localhost:8080"
 TIMEOUT_SECONDS = 35.0
 FIRST_RETRY_SECONDS = 0.1
 LONGEST_RETRY_SECONDS = 2.0
+# After a rejection, which lasts until someone mends the token file or upgrades the server.
+REJECTED_RETRY_SECONDS = 10.0
 HEARTBEAT_SECONDS = 5.0
 # While every node has a problem, the pause between searches for a healthy one grows to this.
 LONGEST_SEARCH_SECONDS = 20.0
@@ -86,7 +88,9 @@ class Connection:
         self._writes_sent = 0
         self._retries = retries
         self._channel: Channel | None = None
-        self._has_stopped = True
+        # Whether calls fail at once with `failure`, in place of waiting for a channel.
+        self._fails_calls = True
+        self._is_childs_copy = False
         self._changed = Signal()
         self._process_id = os.getpid()
 
@@ -98,7 +102,7 @@ class Connection:
             heartbeat=self._heartbeat,
             name=self.name,
         )
-        copy._has_connected = self._has_connected
+        copy._has_connected, copy._is_childs_copy = self._has_connected, True
         return copy
 
     async def __aenter__(self) -> Self:
@@ -107,19 +111,18 @@ class Connection:
         self._connecting = asyncio.create_task(restarting("Connecting", self._stay_connected))
         try:
             await self._changed.wait_until(lambda: self._channel or self.failure)
+            # With no token, entering succeeds and the first call is refused.
+            fatal = (ProtocolError, Unauthorized) if self._token else ProtocolError
+            if isinstance(self.failure, fatal) and not self._is_childs_copy:
+                raise self.failure
         except BaseException:
             self._connecting.cancel()
             raise
-        if isinstance(self.failure, ProtocolError):
-            raise self.failure
-        # With no token, entering succeeds and the first call is refused.
-        if isinstance(self.failure, Unauthorized) and self._token:
-            raise self.failure
         return self
 
     async def __aexit__(self, *_: object) -> None:
         self.is_closed = True
-        self._set(None, Unavailable("The client is closed"), stop=True)
+        self._set(None, Unavailable("The client is closed"), fails_calls=True)
         self._connecting.cancel()
         await asyncio.wait([self._connecting])
 
@@ -271,12 +274,13 @@ class Connection:
                 raise Unavailable(self.failure.message) from None
             raise TimedOut(f"{self.url} did not answer within {self.timeout:g} s") from None
 
-    async def channels(self) -> AsyncIterator[Channel]:
-        """Each connection in turn, once."""
-        channel = None
-        while True:
-            channel = await self._open_channel(other_than=channel)
-            yield channel
+    async def next_channel(self, last: Channel | None, *, outlasts_rejection: bool) -> Channel:
+        """For a subscription, which is made once on each connection."""
+        if outlasts_rejection:
+            await self._changed.wait_until(
+                lambda: self.is_closed or (self.is_connected and self._channel is not last)
+            )
+        return await self._open_channel(other_than=last)
 
     def _expire_if_never_connected(self, deadline: asyncio.Timeout) -> None:
         if not self._has_connected:
@@ -290,20 +294,20 @@ class Connection:
         if not is_ready():
             if self.is_inherited:
                 raise Unavailable(FORKED_MESSAGE)
-            await self._changed.wait_until(lambda: is_ready() or self._has_stopped)
+            await self._changed.wait_until(lambda: is_ready() or self._fails_calls)
         if self._channel is None:
             assert self.failure
             raise self.failure.with_traceback(None)
         return self._channel
 
     def _set(
-        self, channel: Channel | None, failure: WsserverError | None, stop: bool = False
+        self, channel: Channel | None, failure: WsserverError | None, fails_calls: bool = False
     ) -> None:
-        self._channel, self.failure, self._has_stopped = channel, failure, stop
+        self._channel, self.failure, self._fails_calls = channel, failure, fails_calls
         self._changed.notify()
 
     async def _stay_connected(self) -> None:
-        """The one place that decides whether to try again: only a channel's rejection is final."""
+        """The one place that decides whether to try again, and how soon."""
         loop = asyncio.get_running_loop()
         ceiling, urls = FIRST_RETRY_SECONDS, self._urls
         failure: WsserverError
@@ -318,12 +322,16 @@ class Connection:
                     ceiling = FIRST_RETRY_SECONDS
             except WsserverError as error:
                 failure = error
-            goes_on = (self._retries or self._writes_sent) and isinstance(failure, Unavailable)
-            self._set(None, failure, stop=not goes_on)
-            if self._has_stopped:
+            is_rejected = not isinstance(failure, Unavailable)
+            goes_on = self._retries or (self._writes_sent and not is_rejected)
+            if is_rejected and goes_on and self._has_connected and not self._fails_calls:
+                logger.warning("%s. The client will keep trying.", failure.message)
+            self._set(None, failure, fails_calls=is_rejected or not goes_on)
+            if not goes_on:
                 return
+            pause = REJECTED_RETRY_SECONDS if is_rejected else ceiling
             # Jitter, so that the clients of a restarted server do not all return at once.
-            await asyncio.sleep(random.uniform(ceiling / 2, ceiling))
+            await asyncio.sleep(random.uniform(pause / 2, pause))
             ceiling = min(ceiling * 2, LONGEST_RETRY_SECONDS)
 
     def _others_first(self) -> list[str]:

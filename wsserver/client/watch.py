@@ -19,6 +19,7 @@ from wsserver.client.state import State, apply
 from wsserver.errors import (
     InternalError,
     LimitExceeded,
+    Unauthorized,
     Unavailable,
     WsserverError,
 )
@@ -62,6 +63,8 @@ class Watch:
         self.failure: WsserverError | None = None
         # Why the server last refused it, until it next sends an update.
         self.refusal: WsserverError | None = None
+        # Whether a rejection of the client leaves it waiting to be let in again, or ends it.
+        self.outlasts_rejection = False
         self._connection = connection
         self._contents = contents
         self._is_listed = is_listed
@@ -80,6 +83,7 @@ class Watch:
 
     def start_from(self, state: State, saved_at: float) -> None:
         self.state, self._following = state, saved_at
+        self.outlasts_rejection = True
 
     def start(self) -> asyncio.Task[None]:
         self._task = asyncio.create_task(self._run())
@@ -152,8 +156,12 @@ class Watch:
             raise self.failure.with_traceback(None)
 
     async def _run(self) -> None:
+        channel = None
         try:
-            async for channel in self._connection.channels():
+            while True:
+                channel = await self._connection.next_channel(
+                    channel, outlasts_rejection=self.outlasts_rejection
+                )
                 while channel.is_open:
                     await self._try_following(channel)
                     await channel.wait_closed(random.uniform(0.1, LONGEST_RETRY_SECONDS / 2))
@@ -180,6 +188,10 @@ class Watch:
             self._omits_have |= limit == "max_message_values"
             refusal = error
             self._send_acknowledgement(error=error.message[:MAX_ERROR_LENGTH])
+        except WsserverError as error:
+            is_rejection = channel.rejection or isinstance(error, Unauthorized)
+            if not (is_rejection and self.outlasts_rejection):
+                raise
         finally:
             self._mark_not_following()
         if refusal and not (self.refusal and self.refusal.message == refusal.message):
@@ -283,6 +295,12 @@ class Watch:
         }
         for reason in {*state.held_back.values()} - {*before.held_back.values()}:
             logger.warning("%s. The replica keeps the version that it had, if any.", reason)
+        holds_nothing = not (state.held_back or any(map(files_of, state.prompts.values())))
+        if self._contents and not self.updates and holds_nothing:
+            logger.warning(
+                "%s has no prompt under the label %s, so the replica is empty until it has one",
+                *(self._connection.url, self.label),
+            )
         is_held_back = state.held_back or self._failed_renders
         self._held_back_since = (self._held_back_since or time.time()) if is_held_back else 0
         self.state, self._omits_have = state, False
