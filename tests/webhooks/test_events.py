@@ -19,7 +19,7 @@ GAP = "\u200b"
 
 def entry(message=None, author="ada", name="p", label="production", stamp="ab"):
     moves = [{"name": name, "label": label, "to": 1, "created": True}]
-    return Entry(Cursor(1, stamp, "2026-01-31T12:00:00Z"), author, "push", message, moves, 1)
+    return Entry(Cursor(1, stamp, "2026-01-31T12:00:00Z"), author, "push", message, [], moves, 1)
 
 
 async def test_each_revision_is_one_event_with_the_moves_of_its_receipt(
@@ -51,6 +51,16 @@ async def test_each_revision_is_one_event_with_the_moves_of_its_receipt(
     ]
     assert receiver.posts[0].headers["Content-Type"] == "application/json"
     assert len({post.id for post in receiver.posts}) == 4
+
+
+async def test_an_event_has_the_findings_that_its_author_accepted(node, file, receiver):
+    client = await node(file, receiver.url)
+    await client.publish("p", "Hello", accept=["breaking"])
+    await client.publish("p", "Hello {{ name }}", accept=["breaking", "undone"])
+    plain, breaking = (post.event for post in await receiver.has(2))
+    assert "accepted" not in plain["data"]
+    assert breaking["data"]["accepted"] == ["breaking"]
+    assert breaking["text"].startswith("Revision 2: publish by local, who accepted breaking\n")
 
 
 @pytest.mark.parametrize(
