@@ -131,7 +131,7 @@ class Disk:
         site = site_at(place, self._known_sites.get(folder))
         with os.scandir(place) as listing:
             entries = {entry.name: entry for entry in listing}
-        self.sites[folder] = site._replace(is_empty=not entries)
+        self.sites[folder] = site._replace(is_empty=entries.keys() <= {"lost+found"})
         if _DATA in entries:
             # The links to a ConfigMap's files are added and removed only after the swap.
             entries = {name: entry for name, entry in entries.items() if not _is_mounted(entry)}

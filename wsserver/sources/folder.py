@@ -74,6 +74,8 @@ class Folder:
         self.origins: dict[str, Origin] = {}
         # Whether some prompts are served from memory, since their folder is out of reach.
         self.is_partial = False
+        # The subfolders that have been empty since the first load. Each may await a volume.
+        self.vacant: tuple[str, ...] = ()
 
     def load(self, touched: Collection[str] | None = None, only: str | None = None) -> Snapshot:
         """The folder as it is now: the same object if nothing changed. This blocks.
@@ -89,6 +91,8 @@ class Folder:
                 "it was replaced by one with no prompts; mount its volume again, or add a prompt",
             )
         self._keep_unmounted(disk, entries)
+        empty = (folder for folder, site in disk.sites.items() if folder and site.is_empty)
+        self.vacant = tuple(sorted(empty if last is None else set(self.vacant).intersection(empty)))
         is_same = last is not None and last.problems == disk.problems and entries == self._entries
         self._disk, self._owners, self._entries = disk, owners, entries
         if not is_same:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import os
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection, Iterable
 from contextlib import aclosing, asynccontextmanager, suppress
 from pathlib import Path
 from time import monotonic
@@ -13,10 +13,11 @@ from watchfiles import Change, awatch
 from wsserver.formats.detection import NATIVE
 from wsserver.formatting import one_line
 from wsserver.limits import Limits
+from wsserver.prompt.names import SUFFIX, name_of
 from wsserver.results import ForeignFile
 from wsserver.sources.base import Freshness, Snapshot, Source
 from wsserver.sources.folder import Folder, UnusableFolder
-from wsserver.sources.mounts import Identity
+from wsserver.sources.mounts import Identity, folders_of
 from wsserver.tasks import in_background, restarting
 
 logger = logging.getLogger("wsserver")
@@ -73,6 +74,16 @@ class WatchedFolder(Source):
     def descends_from(self, revision: int, stamp: str) -> bool:
         # A folder's revisions count from the start of this process, which the stamp stands for.
         return self._snapshot is not None and stamp == self._snapshot.stamp
+
+    def unmounted_subfolder(self, names: Iterable[str]) -> str | None:
+        vacant = self._folder.vacant
+        held = folders_of(names) if vacant else ()
+        for folder in vacant:
+            # Names are spelt differently from paths, as with a hyphen for a blank.
+            with suppress(ValueError):
+                if name_of(f"{folder}x{SUFFIX}").removesuffix("x") in held:
+                    return folder
+        return None
 
     def translated_from(self, name: str) -> ForeignFile | None:
         origin = self._folder.origins.get(name)
