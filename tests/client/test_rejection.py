@@ -123,4 +123,7 @@ async def test_the_bridge_refuses_calls_and_then_tells_its_host_to_list_again(si
         assert (await host.ask(get("p")))["error"]["code"] == wsserver.Unauthorized.code
         site.mend()
         assert (await host.receive())["method"] == "notifications/prompts/list_changed"
-        assert "result" in await host.ask(get("p"))
+        reply = await host.ask(get("p"))
+        while "method" in reply:  # the edit of the prompt may bring a second notification
+            reply = await host.receive()
+        assert "result" in reply
