@@ -157,3 +157,24 @@ async def test_a_replica_keeps_them_and_is_not_live_meanwhile(
         assert ({prompt.name for prompt in replica.list()}, replica.is_live) == (ALL, False)
         mount()
         await eventually(lambda: replica.is_live)
+
+
+@pytest.mark.parametrize("way_out", ["mounting", "deleting"])
+async def test_a_server_that_starts_without_the_volume_empties_no_cache(
+    start, root, team, tmp_path, way_out
+):
+    cache, team = tmp_path / "cache", team.rename(root / "my team")
+    async with wsserver.connect((await start(wsserver.Registry(root))).url) as client:
+        await client.replica(cache=cache)
+    swap(team, tmp_path / "away")
+    async with wsserver.connect((await start(wsserver.Registry(root))).url) as client:
+        replica = await client.replica(cache=cache)
+        assert replica.render("my-team/a").text == "A"
+        assert "started with my team/ empty" in replica.stale_reason
+        assert (await client.replica()).is_live
+        if way_out == "mounting":
+            (tmp_path / "away").replace(team)
+        else:
+            team.rmdir()
+        await eventually(lambda: replica.is_live)
+        assert len(replica.list()) == (3 if way_out == "mounting" else 1)

@@ -1,6 +1,6 @@
 """What folders and stores have in common: a source yields snapshots."""
 
-from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -153,6 +153,10 @@ class Source:
     async def archived(self, after: str, prefixes: Prefixes) -> ArchivedPage:
         """A page of those whose names sort after this one."""
         return {"prompts": []}
+
+    def unmounted_subfolder(self, names: Iterable[str]) -> str | None:
+        """One that would hold some of these prompts, and has been empty since the start."""
+        return None
 
     def translated_from(self, name: str) -> ForeignFile | None:
         """None if the prompt's file is in our own format."""

@@ -4,7 +4,7 @@ import orjson
 
 from wsserver import results
 from wsserver.catalog import Catalog
-from wsserver.errors import Conflict, InvalidArguments, InvalidPrompt, NotFound
+from wsserver.errors import Conflict, InvalidArguments, InvalidPrompt, NotFound, Unavailable
 from wsserver.fleet.watchers import Watcher
 from wsserver.prompt.names import EVERYTHING, PRODUCTION
 from wsserver.prompt.problems import summary
@@ -44,6 +44,11 @@ async def _feed(
     have = params.pop("have", {})
     if is_replica and reset and _would_lose_prompts(service.catalog, view, have):
         raise spec.empty_source(view.label, view.snapshot.revision)
+    if is_replica and reset and (subfolder := service.catalog.source.unmounted_subfolder(have)):
+        raise Unavailable(
+            f"The server started with {subfolder} empty, as when a volume is not mounted; the "
+            f"replica keeps its prompts until that folder has some, or is deleted"
+        )
     if reset or not have:
         first = view.since(None, reset=reset)
     elif len(have) > _QUICK_NAMES:
