@@ -188,6 +188,7 @@ async def test_other_tools_files_have_cases_too(tmp_path, path, variable, body):
     case = "  - {provider: echo, vars: {NAME: 3.10}, assert: [{type: equals, value: %s}]}"
     case = case.replace("NAME", variable)
     front = ["description: D", "tests:", case % "3.10", case % "No", "  - more.csv", "mode: agent"]
+    front += ["inputs: {q: {type: string}}"]
     more = f"{variable},__provider,__expected\nx,echo,x\n"
     write(tmp_path, {path: "\n".join(["---", *front, "---", body]), "more.csv": more})
     done = await wsserver("test", tmp_path)
@@ -217,8 +218,7 @@ async def test_the_command_says_what_it_passes_over(provider, tmp_path):
     own = with_tests([{"vars": {"q": "x"}}]).replace("tests:", "config: {model: big}\ntests:")
     write(tmp_path / "p", {"a.md": own, "b.md": with_tests("cases.yam")})
     done = await wsserver("test", tmp_path / "p", "--model", "openai:a")
-    assert done.returncode == 0
-    assert "b.md:3: warning: 'tests' is ignored" in done.stderr
+    assert (done.returncode, "cannot read 'cases.yam'" in done.stdout) == (1, True)
     assert "a ran on openai:a: its config names big, which is not listed" in done.stderr
 
 
@@ -272,10 +272,9 @@ async def test_a_name_in_another_letter_case_is_named_beside_the_one_that_is_mis
 
 
 @pytest.mark.parametrize("tests", ["true", "see the wiki", "[unit, manual]", "{owner: qa}"])
-def test_tests_of_another_shape_are_only_warned_of(tests):
+def test_tests_of_another_shape_fail_and_the_prompt_is_served(tests):
     prompt = compiled(with_tests(tests))
-    assert prompt.suite is None
-    assert "'tests' is ignored" in prompt.warnings[0].message
+    assert {case.problem.line for case in prompt.suite.cases} == {3}
 
 
 def test_values_stay_as_written_and_a_list_is_one_value():

@@ -33,21 +33,19 @@ async def test_no_way_of_moving_a_protected_label_skips_the_gate(gated, tmp_path
     attempts = [
         lambda: client.push(folder, overwrite=True),
         lambda: client.publish("p", text("Yes")),
-        lambda: client.promote("p@staging", "production", percent=5),
+        lambda: client.promote("p@staging", "production", percent=5, overwrite=True),
         lambda: client.promote("p@2", "prod-eu"),
-        lambda: client.promote_all("staging", "production", dry_run=True),
+        lambda: client.promote_all("staging", "production", dry_run=True, overwrite=True),
     ]
     for attempt in attempts:
-        with pytest.raises(
-            Untested, match=r"has not passed its cases on openai:a.*skip_tests=True"
-        ):
+        with pytest.raises(Untested, match=r"has not passed its cases on openai:a.*accept"):
             await attempt()
     await client.promote("plain@staging", "production")
 
     # On another node.
     [verdict] = await (await gated()).test("staging")
     assert (verdict["status"], verdict["recorded"], verdict["version"]) == ("passed", True, 2)
-    await client.promote("p@staging", "production")
+    await client.promote("p@staging", "production", overwrite=True)
     with pytest.raises(Untested, match="the new text"):
         await client.publish("p", text("Yes!"))
 
@@ -148,12 +146,50 @@ async def test_a_changed_partial_or_file_of_cases_needs_a_new_pass(gated, tmp_pa
     assert (await client.pull(tmp_path / "copy"))["created"] == sorted(files)
 
 
-async def test_a_case_that_cannot_be_read_never_opens_the_gate(gated):
+UNREAD = [
+    *("tests: [{asert: []}]", "tests: cases.txt", "tests: cases/c", "tests: true", "tests: a note"),
+    *(f"test: [{CASE}]", "test: cases.yaml", "Test-Cases: cases/c", f"checks: [{CASE}]"),
+    *(f"config:\n  tests: [{CASE}]", f"Tests: [{CASE}]\ntests: [{CASE}]", "tets: c.csv"),
+]
+
+
+async def test_cases_that_were_not_read_never_open_the_gate(gated, tmp_path):
     client = await gated()
-    await client.publish("p", text("Yes", "[{asert: []}]"), label="staging")
-    assert (await client.test("staging"))[0]["status"] == "failed"
-    with pytest.raises(Untested, match="failed its cases"):
-        await client.promote("p@staging", "production")
+    files = {
+        f"{kind}{number}{ending}": f"---\n{front}\n---\nYes"
+        for kind, ending in (("own", ".md"), ("other", ".prompt.md"))
+        for number, front in enumerate(UNREAD)
+        if kind == "own" or "config" not in front  # which makes any file ours
+    } | {"gemini.toml": "prompt = 'Yes'\ntests = 'cases.yaml'"}
+    names = {path.partition(".")[0] for path in files}
+    others = {"plain.md": "---\ntest: true\nnotes: a.txt\ntexts: b\ntests: []\n---\nYes"}
+    await client.push(folder := write(tmp_path / "work", files | others), label="staging")
+    assert {
+        each["name"] for each in await client.test("staging") if each["status"] == "failed"
+    } == names
+    done = await command("test", folder)
+    assert (done.returncode, f"\n{done.stdout}".count("\nFAIL")) == (1, len(names))
+    with pytest.raises(Untested, match="has cases that were not read") as refused:
+        await client.push(folder)
+    assert {each["name"] for each in refused.value.data["findings"]} == names
+
+
+async def test_a_file_that_only_cases_use_is_never_undone(gated, tmp_path):
+    client = await gated()
+    cases = "[{provider: echo, vars: {a: 'file://_doc.txt', b: 'file://_both.md'}}]"
+    files = {"_doc.txt": "1", "_both.md": "1"}
+
+    async def push(body, changed=None):
+        source = text(body + '{{ a }}{{ b }}{% include "_both.md" %}', cases)
+        folder = write(tmp_path / "work", files | {"p.md": source} | (changed or {}))
+        return await client.push(folder, label="staging")
+
+    await push("Good")
+    await push("Bad", {"_doc.txt": "2", "_both.md": "2"})
+    await client.rollback("p", label="staging")
+    assert (await push("Mended", {"_doc.txt": "2"}))["changes"]
+    with pytest.raises(wsserver.WsserverError, match=r"has _both\.md as in version 2"):
+        await push("Mended", {"_both.md": "2"})
 
 
 async def test_skipping_is_in_the_history_and_undoing_is_never_gated(gated):
@@ -165,8 +201,10 @@ async def test_skipping_is_in_the_history_and_undoing_is_never_gated(gated):
     messages = [each.get("message") for each in await client.revisions()]
     assert messages == ["[tests skipped]", "Urgent [tests skipped]", None]
     await client.revert(second["revision"])
-    dropping = await client.publish("p", "No cases")
-    assert dropping["warnings"] == ["p@production: the case 'Says yes' was dropped"]
+    with pytest.raises(Untested, match="has no cases"):
+        await client.publish("p", "No cases")
+    dropping = await client.publish("p", "No cases", accept=["untested"])
+    assert "p@production: the case 'Says yes' was dropped" in dropping["warnings"]
     await client.rollback("p")
     assert (await client.get("p")).text == "One"
 

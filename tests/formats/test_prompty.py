@@ -92,13 +92,10 @@ def test_a_declared_text_can_be_empty(load):
     assert loaded.render("p", a="").text == "[True]"
 
 
-def test_what_both_dialects_read_alike_is_served_to_every_replica(load):
-    loaded = load(
-        "{% block a %}{{ a | d('x') ~ b | safe }}{% endblock %}{% if a is defined %}{% endif %}"
-        "{% for doc in docs %}{{ loop.index }}{{ doc.id if doc.id is not none }}{% endfor %}",
-        "inputs: {a: {type: string}, b: {type: string}}",
-    )
-    assert loaded.prompts["p"].level == 1
+@pytest.mark.parametrize("more", ["", "{% set unused = 1 %}"])
+def test_every_file_is_read_as_jinja_reads_it(load, more):
+    loaded = load(more + "{{ a.ok }} {{ a.tags }} {{ b }}", "inputs: {a: {type: object}}")
+    assert loaded.render("p", a={"ok": True, "tags": ["x"]}, b=False).text == "True ['x'] False"
 
 
 @pytest.mark.parametrize("more", ["", "{% set unused = 1 %}"])

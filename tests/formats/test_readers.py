@@ -149,7 +149,7 @@ def test_prompty(tmp_path):
         ("assistant", "user:\nHi"),
         ("user", "Why? user:\nC"),
     ]
-    config = loaded.render("one").config
+    config = loaded.render("one", **given).config
     assert (config["model"], config["temperature"]) == ("big", 0.2)
     assert config["configuration"] == {"azure_deployment": "big", "endpoint": "${env:HOME}"}
     assert [problem[:34] for problem in loaded.problems] == [
@@ -228,6 +228,26 @@ def test_one_folder_holds_every_format_and_ours_stay_ours(tmp_path):
 )
 def test_format_settles_it_and_reads_nothing_else(tmp_path, format, names):
     assert Loaded(tmp_path, MIXED, format).formats == dict.fromkeys(names.split(), format.lower())
+
+
+@pytest.mark.parametrize("filters", ["", " | upper", " | title | replace('|', ')')", " | our_own"])
+@pytest.mark.parametrize(
+    ("text", "format"),
+    [
+        ("{{ name }} {{ name@ }}", "native"),
+        ("{{ name }}\n{% set a = name@ %}", "native"),
+        ("```\n{{ name }} {{ name@ }}\n```", "native"),
+        ("---\narguments: [name]\n---\n{{ name@ }}", "native"),
+        ("Keep ${{ secrets.TOKEN@ }} and `{{ name }}`", "claude"),
+        ("Write `{{ user.name@ }}`", "claude"),
+    ],
+)
+def test_a_commands_format_does_not_depend_on_its_filters(tmp_path, text, format, filters):
+    loaded = Loaded(tmp_path, {"commands/a.md": text.replace("@", filters)})
+    if format == "native" and "our_own" in filters:
+        assert (loaded.formats, "unknown filter" in loaded.problems[0]) == ({}, True)
+    else:
+        assert loaded.formats == {"commands/a": format}
 
 
 def test_two_files_with_one_name_are_both_named(tmp_path):

@@ -128,6 +128,12 @@ REFUSED = [
     (lambda: io.StringIO("text"), "an open file"),
     (count, "over 1,000,000 items"),
     (lambda: 10**30, "64-bit"),
+    (lambda: float("inf"), "in x, inf is not a number that JSON has"),
+    (lambda: {"a": [Point(1, float("nan"))]}, "in x, nan is not"),
+    (lambda: numpy.array([1, -numpy.inf], "float32"), "in x, -inf is not"),
+    (lambda: pydantic.create_model("M", a=float)(a="inf"), "in x, inf is not"),
+    (lambda: {float("nan"): 1}, "in x, nan is not"),
+    (lambda: {1: "a", "1": "b"}, "two keys of a mapping have the same text"),
     (lambda: "\ud800", "surrogate"),
     (lambda: b"\xff", "'type: image' or 'type: file'"),
     (lambda: wsserver.Image(b"png", "image/png"), "'type: image' or 'type: file'"),
@@ -138,6 +144,8 @@ REFUSED = [
 async def ways(tmp_path, start, stack):
     """Each way to render, as an async function."""
     files = {"p.md": "{{ x }}", "typo.md": taking("Hi {{ customer.nmae }}!", customer="object")}
+    files["bill.j2"] = "{{ price * 2 }} {{ all | max }} {{ 'due' if due }} {{ 1 in names }}"
+    files["own.md"] = "{{ price }} {{ price * 2 }}"
     registry = wsserver.Registry(write(tmp_path / "work", files))
     client = await stack.enter_async_context(wsserver.connect((await start(registry)).url))
     replica = await client.replica()
@@ -164,6 +172,17 @@ async def test_what_is_not_data_is_refused_with_the_reason(ways):
         for way in ways:
             with pytest.raises(wsserver.InvalidArguments, match=reason):
                 await way("p", {"x": make()})
+
+
+async def test_a_value_acts_as_what_it_was(ways):
+    price, numbers = Decimal("19.90"), [Decimal(9), Decimal(10)]
+    given = {"price": price, "all": numbers, "due": Decimal(0), "names": {1: "a"}}
+    for way in ways:
+        result = await way("bill", given)
+        assert (result.text, result.ignored) == ("39.80 10  True", ())
+        assert (await way("own", {"price": price})).text == "19.90 39.80"
+        with pytest.raises(wsserver.InvalidArguments, match="Invalid argument: price holds"):
+            await way("bill", given | {"price": timedelta(1)})
 
 
 async def test_a_record_can_hold_all_the_arguments(ways):

@@ -11,6 +11,10 @@ const SIGNATURES = [
   [/^JVBERi/, "application/pdf"],
 ];
 
+// Beside the arguments: what each value was, where JSON has made text of it.
+const SHAPES_KEY = "wsserver/shapes";
+const DECIMAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
+
 /** A copy of a call's arguments that JSON can hold. Throws TypeError for a value with no such form. */
 export class ArgumentData {
   /** @type {Json} */
@@ -22,7 +26,8 @@ export class ArgumentData {
 
   /** @param {unknown} args */
   constructor(args) {
-    this.#put(this.#root, "args", args, []);
+    const shapes = this.#put(this.#root, "args", args, [])?.values;
+    if (shapes) this.#root.args[SHAPES_KEY] = shapes;
   }
 
   /** @returns {Json} Whole once `reading` has settled. */
@@ -35,7 +40,10 @@ export class ArgumentData {
     return this.#reads.length ? Promise.all(this.#reads) : undefined;
   }
 
-  /** @param {Json} holder @param {string | number} key @param {any} value @param {string[]} path */
+  /**
+   * @param {Json} holder @param {string | number} key @param {any} value @param {string[]} path
+   * @returns {any} Its shape, if JSON does not say it all.
+   */
   #put(holder, key, value, path) {
     const kind = kindOf(value);
     const bytes = bytesOf(value, kind);
@@ -51,37 +59,67 @@ export class ArgumentData {
       this.#reads.push(read);
     } else {
       const isWrapped = typeof value === "object" && typeof value?.toJSON === "function";
-      holder[key] = this.#copy(isWrapped ? value.toJSON() : value, path);
+      if (kind === "Date" && Number.isNaN(value.getTime()))
+        throw refusal(path, "a Date is invalid");
+      const [data, shape] = this.#copy(isWrapped ? value.toJSON() : value, path);
+      holder[key] = data;
+      if (!isWrapped || typeof data !== "string") return shape;
+      return kind === "Date" ? "datetime" : DECIMAL.test(data) ? "decimal" : "object";
     }
   }
 
-  /** @param {any} value @param {string[]} path @returns {unknown} */
+  /** @param {any} value @param {string[]} path @returns {[data: unknown, shape?: unknown]} */
   #copy(value, path) {
     if (typeof value === "bigint") {
-      return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+      return Number.isSafeInteger(Number(value)) ? [Number(value)] : [String(value), "number"];
     }
-    if (typeof value !== "object" || value === null) return value;
+    if (typeof value === "number" && !Number.isFinite(value)) {
+      throw refusal(path, `${value} is not a number that JSON has; pass null, or text`);
+    }
+    if (typeof value !== "object" || value === null) return [value];
     const kind = kindOf(value);
-    if (["String", "Number", "Boolean"].includes(kind)) return value.valueOf();
-    /** @param {string} problem */
-    const refusal = (problem) =>
-      new TypeError(`In ${path.join(".") || "the arguments"}, ${problem}`);
-    if (this.#ancestors.has(value)) throw refusal("a value contains itself");
+    if (["String", "Number", "Boolean"].includes(kind)) return this.#copy(value.valueOf(), path);
+    if (this.#ancestors.has(value)) throw refusal(path, "a value contains itself");
     const isList = Array.isArray(value) || kind === "Set" || ArrayBuffer.isView(value);
     const entries = isList ? [...value].entries() : kind === "Map" ? value : Object.entries(value);
     if (Array.isArray(entries) && hidesItsData(value, kind, entries.length)) {
       const name = (kind === "Object" && value.constructor?.name) || kind;
-      throw refusal(`this ${name} has no JSON form; pass its data`);
+      throw refusal(path, `this ${name} has no JSON form; pass its data`);
     }
     const copy = isList ? [] : Object.create(null);
     this.#ancestors.add(value);
+    /** @type {[Json, Json]} */
+    const [values, keys] = [Object.create(null), Object.create(null)];
     for (const [key, item] of entries) {
-      if (Object(key) === key) throw refusal("a Map has an object as a key");
-      this.#put(copy, key, item, [...path, String(key)]);
+      if (Object(key) === key) throw refusal(path, "a Map has an object as a key");
+      if (key in copy) throw refusal(path, "two keys of a Map have the same text");
+      const shape = this.#put(copy, key, item, [...path, String(key)]);
+      if (shape) values[key] = shape;
+      if (!isList && typeof key !== "string") keys[key] = "json";
     }
     this.#ancestors.delete(value);
-    return copy;
+    if (Object.keys(keys).length) return [copy, { values, keys }];
+    if (!Object.keys(values).length) return [copy];
+    return [copy, isList ? shapeOfList(values, copy.length) : { values }];
   }
+}
+
+/** @param {string[]} path @param {string} problem */
+function refusal(path, problem) {
+  return new TypeError(`In ${path.join(".") || "the arguments"}, ${problem}`);
+}
+
+/** Rows mostly have one shape, which is then sent once. @param {Json} shapes @param {number} length */
+function shapeOfList(shapes, length) {
+  /** @type {Map<string, number>} */
+  const indexes = new Map();
+  const of = Array.from({ length }, (_, at) => {
+    const text = JSON.stringify(shapes[at] ?? null);
+    if (!indexes.has(text)) indexes.set(text, indexes.size);
+    return indexes.get(text);
+  });
+  const items = [...indexes.keys()].map((text) => JSON.parse(text));
+  return items.length > 1 ? { items, of } : { items };
 }
 
 /**

@@ -17,7 +17,6 @@ from wsserver.errors import InvalidArguments, InvalidPrompt
 from wsserver.evaluation.models import Models
 from wsserver.evaluation.runner import Runner
 from wsserver.limits import Limits
-from wsserver.prompt.cases.reader import NOT_CASES
 from wsserver.protocol import spec
 from wsserver.results import Outcome, Verdict
 from wsserver.sources.folder import Folder
@@ -99,8 +98,6 @@ async def _test_folder(
     if errors := [each.as_json() for each in snapshot.problems if each.severity == "error"]:
         show_problems(folder, errors, stderr=True)
         raise InvalidPrompt(f"{folder} has errors, so nothing was tested")
-    skipped = [each.as_json() for each in snapshot.problems if each.message == NOT_CASES]
-    show_problems(folder, skipped, stderr=True)
     suites = {name: each.suite for name, each in snapshot.prompts.items() if each.suite}
     names = names_to_test(suites, only, f"in {folder}")
     runner = Runner(Models(models, limits, is_shared=False), limits)

@@ -41,7 +41,11 @@ async def check_tested(gate: Gate | None, commit: Commit, moves: list[Move]) -> 
     had_cases = {name for name, _ in await _outlines(commit.transaction, [*filter(None, held)])}
     wanted: list[tuple[Move, Version, Tested]] = []
     async for move, to in paced(gated):
-        if outline := outlines.get(to.key):
+        outline = outlines.get(to.key)
+        if outline and outline.get("unread"):
+            why = f"has cases that were not read ({outline['unread']})"
+            yield move.finding("untested", f"{commit.name_of(to)} {why}")
+        elif outline:
             # A model's name has a colon, so no verdict is ever recorded under "none".
             model = "" if outline["models"] is None else gate.model_for(outline["models"]) or "none"
             wanted.append((move, to, Tested(to.name, to.digest, model)))

@@ -2,17 +2,17 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
 import orjson
 
 from wsserver.formats.translation import Tests, Translation
-from wsserver.prompt import yaml_tree
-from wsserver.prompt.cases.reader import NOT_CASES, holds_cases
+from wsserver.prompt import unread_cases, yaml_tree
 from wsserver.prompt.front_matter import CLOSING, OPENING
-from wsserver.prompt.problems import BrokenFile, Location
+from wsserver.prompt.problems import BrokenFile, Location, Problem
+from wsserver.prompt.reading import Reading
 from wsserver.prompt.yaml_tree import Node
 
 _KEY = re.compile(r"^([\w-]++)[^\S\n]*+:(?!//)", re.MULTILINE)
@@ -30,6 +30,7 @@ class FrontMatter:
     body_line: int
     # The lines of `tests`, as they were typed.
     tests: str = ""
+    doubts: list[Problem] = field(default_factory=list)
 
     def take_text(self, key: str) -> str | None:
         """`[a] | [b]` is text here, whatever YAML makes of it."""
@@ -45,19 +46,22 @@ class FrontMatter:
             items = tags.value if isinstance(tags.value, list) else [tags]
             texts = [item.value for item in items if isinstance(item.value, str)]
             translation.tags = [t for text in texts for t in map(str.strip, text.split(",")) if t]
-        if tests := self.fields.get("tests"):
-            self._take_cases(tests, translation)
+        translation.warnings += self.doubts
+        self._take_cases(translation)
 
-    def _take_cases(self, node: Node, translation: Translation) -> None:
-        if not holds_cases(node):
-            translation.warn(node.location.line, NOT_CASES)
-            return
-        del self.fields["tests"]
-        is_valid = bool(self.tests and _mapping(self.tests, node.location))
-        text = self.tests if is_valid else f"tests: {orjson.dumps(node.data()).decode()}\n"
-        if "defaulttest" in self.fields:
-            text += "defaultTest: unread\n"
-        translation.tests = Tests(text, node.location.line)
+    def _take_cases(self, translation: Translation) -> None:
+        node = self.fields.get("tests")
+        node = None if node is None or node.is_null else self.fields.pop("tests")
+        unread = unread_cases.cases_among(self.fields, node)
+        text = ""
+        if node:
+            is_valid = bool(self.tests and _mapping(self.tests, node.location, Reading()))
+            text = self.tests if is_valid else f"tests: {orjson.dumps(node.data()).decode()}\n"
+        # Under the same keys, and in a shape for which our own reader fails them.
+        for key in unread:
+            text += "defaultTest: unread\n" if key == "defaulttest" else Tests.unread(key)
+        if first := node or next(iter(unread.values()), None):
+            translation.tests = Tests(text, first.location.line)
 
     def start_body(self, translation: Translation) -> str:
         """The body less its empty lines at either end. `translation` moves to its first line."""
@@ -79,7 +83,8 @@ def read(text: str, file: str) -> FrontMatter:
     front = FrontMatter(
         {}, {}, source, text[closing.end() :], text.count("\n", 0, closing.end()) + 1
     )
-    whole = _mapping(source, start)
+    reading = Reading(doubts=front.doubts)
+    whole = _mapping(source, start, reading)
     line, position = start.line, 0
     for key, following in pairwise([*_KEY.finditer(source), None]):
         assert key
@@ -87,7 +92,8 @@ def read(text: str, file: str) -> FrontMatter:
         position, end = key.start(), following.start() if following else len(source)
         typed = source[key.end() : end].strip()
         location = Location(file, line)
-        found = whole or _mapping(source[position:end], location) or {key[1]: Node(location, typed)}
+        found = whole or _mapping(source[position:end], location, reading)
+        found = found or {key[1]: Node(location, typed)}
         if key[1] in found:
             front.fields[key[1].lower()] = found[key[1]]
             front.typed[key[1].lower()] = key[1], typed
@@ -102,9 +108,9 @@ def read(text: str, file: str) -> FrontMatter:
     return front
 
 
-def _mapping(source: str, start: Location) -> dict[str, Node]:
+def _mapping(source: str, start: Location, reading: Reading) -> dict[str, Node]:
     with suppress(BrokenFile):
-        tree = yaml_tree.parse(source, start)
+        tree = yaml_tree.parse(source, start, reading)
         if tree and isinstance(tree.value, dict):
             return tree.value
     return {}

@@ -3,7 +3,7 @@
 import re
 import tomllib
 
-from wsserver.formats.translation import Translation
+from wsserver.formats.translation import Tests, Translation
 from wsserver.prompt.problems import Location
 from wsserver.prompt.values import as_json_data
 
@@ -36,8 +36,9 @@ def translate(text: str, file: str) -> Translation | None:
         raise Location(file, line).error("'prompt' and 'description' must be text")
 
     translation = Translation(file, description=description.strip(), config=fields)
-    if "tests" in fields:
-        translation.warn(1, "'tests' is ignored: cases are read only from YAML front matter")
+    if fields.get("tests") or isinstance(fields.get("test"), list | dict):
+        # Cases are read only from YAML front matter, so these fail.
+        translation.tests = Tests(Tests.unread("tests, in TOML"), 1)
     for pattern, why in _LEFT_AS_TEXT.items():
         translation.warn_of(pattern, prompt, line, why)
     for _ in translation.placeholders(_ARGS, prompt.strip("\n")):

@@ -1,16 +1,12 @@
-"""Writes the nodes of a parsed Jinja template as source again, in either of our dialects."""
+"""Writes the nodes of a parsed Jinja template as source again."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import orjson
 from jinja2 import nodes
 
-from wsserver.prompt.template.dialect import Dialect
-
 # Nunjucks calls `tojson` `dump`.
 FILTER_ALIASES = {"d": "default", "count": "length", "dump": "tojson"}
-# Language level 1 has no tests, so these are written as comparisons.
-NATIVE_TESTS = {"defined": '!= ""', "undefined": '== ""', "none": "== none"}
 _COMPARISONS = {
     "eq": "==",
     "ne": "!=",
@@ -25,10 +21,8 @@ _ATOMS = (nodes.Name, nodes.Literal, nodes.Getattr, nodes.Getitem, nodes.Call)
 
 
 class Writer:
-    def __init__(self, name_of: Callable[[nodes.Name], str], dialect: Dialect) -> None:
+    def __init__(self, name_of: Callable[[nodes.Name], str]) -> None:
         self._name_of = name_of
-        self._has_tuples = dialect.has_tuples
-        self.keeps_to_level_1 = dialect.lowest_level == 1
 
     def statement(self, node: nodes.Node) -> Iterator[str | Sequence[nodes.Node]]:
         """What stands inside each of its tags, and between them the bodies, for the caller."""
@@ -48,10 +42,8 @@ class Writer:
                 yield f"for {source(node.target)} in {collection}{test}{recursive}"
                 yield node.body
                 yield from ("else", node.else_, "endfor") if node.else_ else ("endfor",)
-            case nodes.Block() if not self.keeps_to_level_1:
-                yield from (f"block {node.name}{' scoped' * node.scoped}", node.body, "endblock")
             case nodes.Block():
-                yield node.body
+                yield from (f"block {node.name}{' scoped' * node.scoped}", node.body, "endblock")
             case nodes.Assign():
                 yield f"set {source(node.target)} = {source(node.node)}"
             case nodes.AssignBlock():
@@ -84,9 +76,9 @@ class Writer:
                 return f"{node.name}.{node.attr}"
             case nodes.Const():
                 return "none" if node.value is None else orjson.dumps(node.value).decode()
-            case nodes.Tuple() if self._has_tuples:
+            case nodes.Tuple():
                 return f"({self._list(node.items)}{',' * (len(node.items) == 1)})"
-            case nodes.List() | nodes.Tuple():
+            case nodes.List():
                 return f"[{self._list(node.items)}]"
             case nodes.Dict():
                 pairs = (f"{source(pair.key)}: {source(pair.value)}" for pair in node.items)
@@ -112,12 +104,8 @@ class Writer:
             case nodes.Compare():
                 chain = [f"{_COMPARISONS[each.op]} {operand(each.expr)}" for each in node.ops]
                 return " ".join([operand(node.expr), *chain])
-            case nodes.Test() if not self.keeps_to_level_1:
-                return f"{operand(node.node)} is {node.name}{self._arguments(node)}"
             case nodes.Test():
-                return f"{operand(node.node)} {NATIVE_TESTS[node.name]}"
-            case nodes.Filter(name="safe", node=nodes.Expr() as value) if self.keeps_to_level_1:
-                return source(value)
+                return f"{operand(node.node)} is {node.name}{self._arguments(node)}"
             case nodes.Filter():
                 return self._filter(node)
             case nodes.Call():
@@ -129,7 +117,7 @@ class Writer:
         # The first filter of a block has no value, and so the chain can have no brackets.
         if node.node is None:
             return call
-        is_chain = not self.keeps_to_level_1 and isinstance(node.node, nodes.Filter)
+        is_chain = isinstance(node.node, nodes.Filter)
         return f"{self.expression(node.node) if is_chain else self.operand(node.node)} | {call}"
 
     def _list(self, items: Iterable[nodes.Node]) -> str:

@@ -2,15 +2,16 @@
 
 from dataclasses import replace
 
-from wsserver.formats import jinja
+from wsserver.formats import commands, jinja
 from wsserver.formats.detection import NATIVE, READERS, Detection
 from wsserver.formats.translation import Translation
 from wsserver.limits import Limits, describe_limit
 from wsserver.prompt.cases.model import Case
-from wsserver.prompt.compiler import NO_TEXT, CompiledPrompt, compile_prompt
+from wsserver.prompt.compiler import NO_TEXT, CompiledPrompt, compile_despite_doubts
 from wsserver.prompt.files import File, Reader, reader_of
 from wsserver.prompt.names import name_of
 from wsserver.prompt.problems import BrokenFile, Location
+from wsserver.prompt.reading import Reading
 
 _AMBIGUOUS = (
     "this is read as a template of ours, though Claude Code's commands lie in such folders; "
@@ -28,11 +29,11 @@ def load(
     except ValueError as reason:
         raise top.error(f"{reason}; rename the file") from None
     if detection.format == NATIVE:
-        return compile_prompt(name, file, read, limits), NATIVE
-    if detection.is_ambiguous and (ours := _as_template(name, file, read, limits)):
-        return replace(ours, warnings=(top.warning(_AMBIGUOUS), *ours.warnings)), NATIVE
+        return compile_despite_doubts(name, file, read, limits, Reading()), NATIVE
     if len(file.data) > limits.max_file_bytes:
         raise top.error(f"the file is too large: {describe_limit(limits, 'max_file_bytes')}")
+    if detection.is_ambiguous and commands.is_template(file, read, limits):
+        return _as_template(name, file, read, limits), NATIVE
     if detection.format == jinja.NAME:
         return jinja.load(file, detection.path, read, limits), jinja.NAME
     if not file.text().strip():
@@ -50,12 +51,15 @@ def compile_translation(
     top = Location(translation.file)
     try:
         source = File(path, translation.source().encode())
-        prompt = compile_prompt(name_of(path), source, read or reader_of({}), limits)
+        read = read or reader_of({})
+        prompt = compile_despite_doubts(name_of(path), source, read, limits, Reading())
     except BrokenFile as broken:
         raise top.error(f"in its translation, {broken.problem.message}") from None
     except (TypeError, UnicodeEncodeError):
         raise top.error("it holds data that nests too deeply, or is not valid Unicode") from None
-    warnings = set(translation.warnings)
+    # Those of a file of cases. The reader has placed the others.
+    doubts = (each for each in prompt.warnings if each.severity == "error" and each.file != path)
+    warnings = {*translation.warnings, *doubts}
     if prompt.suite and translation.tests:
         # They start on the translation's second line.
         start = Location(translation.file, translation.tests.line - 2)
@@ -73,12 +77,10 @@ def _in_own_file(case: Case, path: str, start: Location) -> Case:
     return replace(case, location=location, problem=problem)
 
 
-def _as_template(name: str, file: File, read: Reader, limits: Limits) -> CompiledPrompt | None:
+def _as_template(name: str, file: File, read: Reader, limits: Limits) -> CompiledPrompt:
     try:
-        prompt = compile_prompt(name, file, read, limits)
-    except BrokenFile:
-        return None
-    # Syntax above level 1 is no sign of our format: a command may quote it as text.
-    if prompt.level > 1:
-        return None
-    return prompt if prompt.dependencies or (prompt.arguments and b"{{" in file.data) else None
+        prompt = compile_despite_doubts(name, file, read, limits, Reading())
+    except BrokenFile as broken:
+        message = f"{broken.problem.message} ({_AMBIGUOUS})"
+        raise BrokenFile(replace(broken.problem, message=message)) from None
+    return replace(prompt, warnings=(Location(file.path).warning(_AMBIGUOUS), *prompt.warnings))

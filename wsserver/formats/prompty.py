@@ -12,7 +12,7 @@ from wsserver.formats.translation import Translation
 from wsserver.prompt.arguments import MEDIA_TYPES, Argument, as_text, convert
 from wsserver.prompt.front_matter import RESERVED_NAMES
 from wsserver.prompt.problems import Location
-from wsserver.prompt.template.dialect import JINJA, NATIVE
+from wsserver.prompt.template.dialect import JINJA
 from wsserver.prompt.yaml_tree import Node
 
 _TYPES = {
@@ -71,7 +71,7 @@ class _Input:
 
 
 def translate(text: str, file: str) -> Translation:
-    front, translation = front_matter.read(text, file), Translation(file)
+    front, translation = front_matter.read(text, file), Translation(file, dialect=JINJA)
     start = front.body_line - front.source.count("\n") - 1
     translation.warn_of(_REFERENCE, front.source, start, "nothing is ever resolved")
     front.describe(translation)
@@ -93,12 +93,9 @@ def translate(text: str, file: str) -> Translation:
     translation.keep_names([*inputs, *usage.names])
     names = [*dict.fromkeys([*inputs, *usage.inputs])]
     described = {name: _Input(name, inputs.get(name, {}), samples.get(name)) for name in names}
-    types = {name: _type_of(each, body) for name, each in described.items()}
-    needs_jinja = usage.needs_jinja(types, declared=inputs)
-    translation.dialect = JINJA if needs_jinja else NATIVE
 
     for name, each in described.items():
-        kind = _type_in_jinja(each, types[name]) if needs_jinja else types[name]
+        kind = _type_in_jinja(each, _type_of(each, body))
         # An argument that is left undeclared takes null and "" as Jinja does.
         if kind == "any" and not (name in inputs or each.example or name in RESERVED_NAMES):
             continue

@@ -36,10 +36,9 @@ class Body:
     def write(self, translation: Translation) -> None:
         """Its arguments have been declared."""
         self._out = translation
-        self._writer = Writer(self._name, translation.dialect)
+        self._writer = Writer(self._name)
         translation.warn_of(_IMAGE, self._source, self._start.line, "no image is ever fetched")
-        if translation.dialect.takes_undeclared_arguments:
-            self._restore_empty_texts()
+        self._restore_empty_texts()
         if not _ROLE_LINE.match(self._source.lstrip()):
             translation.marker("role", "system")
         with self._refusing_bad_templates():
@@ -105,18 +104,13 @@ class Body:
             elif self.usage.is_input(part) and part.name in self.attached:
                 self._out.marker("attach", f"{{{{ {self._writer.expression(part)} }}}}")
             else:
-                self._print(part)
+                self._out.syntax(f"{{{{ {self._writer.expression(part)} }}}}")
                 if is_speaker_line(parts, index):
                     self._out.warn(
                         self._location(part.lineno).line,
                         "this line stays as text, even if its value is a role; "
                         "to start a message, call the value 'role'",
                     )
-
-    def _print(self, node: nodes.Node) -> None:
-        is_split = isinstance(node, nodes.Concat) and self._writer.keeps_to_level_1
-        for each in node.iter_child_nodes() if is_split else [node]:
-            self._out.syntax(f"{{{{ {self._writer.expression(each)} }}}}")
 
     def _data(self, node: nodes.TemplateData, skip: int, is_mid_line: bool, trim: bool) -> None:
         text = node.data[skip:]
@@ -131,7 +125,7 @@ class Body:
                 self._out.text(found[0])
                 self._out.warn(line, f"'{found[0].strip()}' stays as text: we have no such role")
             else:
-                # Providers take `system` for `developer`, which would need language level 2.
+                # Every provider takes `system`, and not all take `developer`.
                 self._out.marker("role", "system" if role == "developer" else role)
                 if role == "developer":
                     self._out.warn(line, f"'{found[0].strip()[:60]}' becomes the role system")

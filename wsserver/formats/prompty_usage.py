@@ -1,17 +1,16 @@
-"""How a Prompty template uses its inputs, and whether it needs Jinja's own semantics."""
+"""How a Prompty template uses its inputs."""
 
 import re
 from collections import ChainMap
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from itertools import permutations
 from typing import TypeGuard
 
 from jinja2 import nodes
 
-from wsserver.formats.jinja_source import FILTER_ALIASES, NATIVE_TESTS
+from wsserver.formats.jinja_source import FILTER_ALIASES
 from wsserver.prompt.problems import Location
 from wsserver.prompt.template import library, methods
-from wsserver.prompt.template.expressions import LOOP_KEYS
 
 _BEFORE_SPEAKER = re.compile(r"(?:\A|\n)[^\S\n]*+#?[^\S\n]*+\Z")
 _AFTER_SPEAKER = re.compile(r"[^\S\n]*+:[^\S\n]*+\n")
@@ -22,18 +21,11 @@ _REFUSED: dict[type[nodes.Node], str] = {
     nodes.FromImport: "{% import %}",
     nodes.Scope: "{% autoescape %}",
 }
-# What language level 1 has, with the meaning that it has in Jinja.
-_SHARED_NODES = (
-    *(nodes.Template, nodes.Output, nodes.TemplateData, nodes.If, nodes.Block, nodes.Name),
-    *(nodes.Const, nodes.Getitem, nodes.Not, nodes.And, nodes.Or, nodes.CondExpr, nodes.Compare),
-    *(nodes.Operand, nodes.Keyword),
-)
-_SHARED_FILTERS = ("default", "indent", "join", "length", "lower", "trim", "upper")
 
 
 class Usage:
     def __init__(self, tree: nodes.Template, start: Location) -> None:
-        """Raises BrokenFile for what neither dialect can carry over."""
+        """Raises BrokenFile for what cannot be carried over."""
         self._start = start
         self.names = {node.name for node in tree.find_all(nodes.Name)}
         # Each variable that the template has not surely set, with the line of its first use.
@@ -48,9 +40,7 @@ class Usage:
         self.tested_for_none: dict[str, int] = {}
         # Those that are compared with a fixed value, each with that value.
         self.compared: dict[str, object] = {}
-        self._tested: set[str] = set()
         self._in_expressions: set[str] = set()
-        self._is_shared = True
         self._input_nodes: set[int] = set()
         self._visit(tree, tree, ChainMap())
 
@@ -61,16 +51,6 @@ class Usage:
 
     def is_input(self, node: nodes.Node | None) -> TypeGuard[nodes.Name]:
         return id(node) in self._input_nodes
-
-    def needs_jinja(self, types: Mapping[str, str], declared: Collection[str]) -> bool:
-        """Our own dialect is preferred where it means the same, as every replica can compile it."""
-        return (
-            not self._is_shared
-            or not self._tested.issubset(declared)
-            or "any" in types.values()
-            # Jinja prints `True` and `['a']`, where our own dialect prints JSON.
-            or any(types[name] in ("boolean", "list", "object") for name in self.printed)
-        )
 
     def _location(self, node: nodes.Node) -> Location:
         return Location(self._start.file, self._start.line + node.lineno - 1)
@@ -97,7 +77,6 @@ class Usage:
         if isinstance(node, nodes.Assign | nodes.AssignBlock):
             self._visit(node.target, node, bound)
         self._note_use(node, parent)
-        self._is_shared &= self._has_shared_meaning(node, parent)
 
     def _note_input(self, node: nodes.Name, parent: nodes.Node) -> None:
         self._input_nodes.add(id(node))
@@ -122,7 +101,6 @@ class Usage:
                 self.probed.add(node.node.name)
             case nodes.Test() if self.is_input(node.node):
                 self.probed.add(node.node.name)
-                self._tested.add(node.node.name)
                 if node.name == "none":
                     self.tested_for_none.setdefault(node.node.name, self._location(node).line)
             case nodes.Compare(ops=[nodes.Operand(op=op, expr=right), *_]) if "in" not in op:
@@ -133,35 +111,6 @@ class Usage:
     def _note_type(self, node: nodes.Node | None, kind: str) -> None:
         if self.is_input(node):
             self.types.setdefault(node.name, kind)
-
-    def _has_shared_meaning(self, node: nodes.Node, parent: nodes.Node) -> bool:
-        match node:
-            case nodes.For():
-                is_simple = isinstance(node.target, nodes.Name) and not node.test
-                return is_simple and not node.recursive
-            case nodes.Getattr(node=nodes.Name(name="loop") as loop) if not self.is_input(loop):
-                return node.attr in LOOP_KEYS
-            case nodes.Getattr():
-                return True
-            case nodes.Neg():
-                return isinstance(node.node, nodes.Const)
-            case nodes.List() | nodes.Tuple():
-                is_constant = all(isinstance(item, nodes.Const) for item in node.items)
-                return is_constant and not isinstance(parent, nodes.Output)
-            case nodes.Concat():
-                return isinstance(parent, nodes.Output)
-            case nodes.Test(name="none"):
-                return True
-            case nodes.Test():
-                # A key that holds "" is defined, but an argument that does counts as not given.
-                return node.name in NATIVE_TESTS and self.is_input(node.node)
-            case nodes.Filter(name="safe"):
-                return True
-            case nodes.Filter(dyn_args=None, dyn_kwargs=None):
-                name = FILTER_ALIASES.get(node.name, node.name)
-                keywords = tuple(str(pair.key) for pair in node.kwargs)
-                return name in _SHARED_FILTERS and library.fits_ours(name, len(node.args), keywords)
-        return isinstance(node, _SHARED_NODES)
 
 
 def _refused(node: nodes.Node) -> str | None:

@@ -47,6 +47,10 @@ class Tests(NamedTuple):
     text: str
     line: int
 
+    @staticmethod
+    def unread(key: str) -> str:
+        return f"{orjson.dumps(key).decode()}: [{{assert: unread}}]\n"
+
 
 @dataclass
 class Translation:

@@ -13,6 +13,7 @@ from wsserver.errors import InvalidArguments
 from wsserver.limits import BYTES_PER_STEP, VALUES_PER_STEP, Budget
 from wsserver.prompt import media
 from wsserver.prompt.conversations import is_conversation
+from wsserver.prompt.shapes import SHAPES_KEY
 
 
 class _Absent(str):
@@ -33,7 +34,13 @@ _INTEGERS = range(-(2**63), 2**64)
 
 
 def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else orjson.dumps(value).decode()
+    if isinstance(value, str):
+        return value
+    try:
+        return orjson.dumps(value).decode()
+    except TypeError:
+        # Not at first, as it is slower.
+        return orjson.dumps(value, option=orjson.OPT_NON_STR_KEYS).decode()
 
 
 def to_number(value: Any) -> int | float:
@@ -196,7 +203,7 @@ def bind(
         values[argument.name] = value
     if found == len(given):
         return values, ()
-    return values, tuple(name for name in given if name not in values)
+    return values, tuple(name for name in given if name not in values and name != SHAPES_KEY)
 
 
 def _charge(argument: Argument, value: Any, budget: Budget) -> None:

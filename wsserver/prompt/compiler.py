@@ -18,9 +18,12 @@ from wsserver.prompt.messages import Message
 from wsserver.prompt.model import FilePrompt, Result
 from wsserver.prompt.names import SUFFIX, check_name
 from wsserver.prompt.problems import BrokenFile, Location, Problem, did_you_mean
+from wsserver.prompt.reading import FIRST_READING, NEWEST_READING, Reading
+from wsserver.prompt.shapes import SHAPES_KEY
 from wsserver.prompt.template.calls import check_calls
-from wsserver.prompt.template.context import Context
+from wsserver.prompt.template.context import SECOND_READING_LEVEL, Context
 from wsserver.prompt.template.dialect import FULL_LANGUAGE, NATIVE, Dialect
+from wsserver.prompt.template.originals import Origin, restored
 from wsserver.prompt.template.rendering import FullRendering, Rendering, Step, too_deep
 from wsserver.prompt.template.runtime import copy_of, decoded
 from wsserver.prompt.template.statements import compile_template, text_step
@@ -57,6 +60,7 @@ class _FullLanguage:
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class CompiledPrompt(FilePrompt):
+    # With the errors that do not keep a folder from serving it.
     warnings: tuple[Problem, ...]
     argument_locations: Mapping[str, Location]
     # As JSON, so that no caller can change the config that the next one gets.
@@ -79,6 +83,8 @@ class CompiledPrompt(FilePrompt):
         rendering = (
             self.full.begin(values, given, budget) if self.full else Rendering(values, budget)
         )
+        if SHAPES_KEY in given:
+            self._restore(rendering, given)
         description = self.description
         try:
             if self.result_description:
@@ -88,6 +94,7 @@ class CompiledPrompt(FilePrompt):
                 if self.full:
                     missing, rendering = rendering.missing, self.full.begin(values, given, budget)
                     rendering.missing = missing
+                    self._restore(rendering, given)
             for step in self.body:
                 step(rendering)
         except RecursionError:
@@ -111,15 +118,48 @@ class CompiledPrompt(FilePrompt):
             rendering.missing,
         )
 
+    def _restore(self, rendering: Rendering, given: Mapping[str, Any]) -> None:
+        """Let the values that became text act as what they were."""
+        if type(shapes := given.get(SHAPES_KEY)) is not dict:
+            return
+        values = rendering.values
+        for argument in self.arguments:
+            name, is_text = argument.name, argument.type == "string"
+            took_default = given.get(name) in (None, "") and values.get(name) is not given.get(name)
+            if name not in shapes or name not in values or took_default:
+                continue
+            # Any other type has made a value of its own from it.
+            if (
+                type(given.get(name)) is str
+                if is_text
+                else argument.type in ("list", "object", "any")
+            ):
+                origin = Origin(name, is_text or self.dialect.values_equal_their_json)
+                values[name] = restored(values[name], shapes[name], origin, rendering.budget)
 
-def compile_prompt(name: str, source: File, read: Reader, limits: Limits) -> CompiledPrompt:
+
+def compile_prompt(
+    name: str, source: File, read: Reader, limits: Limits, reading: int = NEWEST_READING
+) -> CompiledPrompt:
     """Raises BrokenFile at the first error in `source` or in a file that it reaches."""
+    prompt = compile_despite_doubts(name, source, read, limits, Reading(reading))
+    for problem in prompt.warnings:
+        if problem.severity == "error":
+            raise BrokenFile(problem)
+    return prompt
+
+
+def compile_despite_doubts(
+    name: str, source: File, read: Reader, limits: Limits, reading: Reading
+) -> CompiledPrompt:
+    """For a folder, which serves a file that is only in doubt, and lists the doubts as errors."""
     if len(source.data) > limits.max_file_bytes:
         raise Location(source.path).error(
             f"the file is too large: {describe_limit(limits, 'max_file_bytes')}"
         )
-    tree, text, start = front_matter.split(source.text(), source.path)
-    front = front_matter.read(tree)
+    tree, text, start = front_matter.split(source.text(), source.path, reading)
+    front = front_matter.read(tree, reading)
+    is_rendered_anew = reading.has_changed_text and not _renders_as_at_first(front, source)
     if front.ending is not None:
         # So that problems are placed in the file that its author has.
         start = Location(source.path[: -len(SUFFIX)] + front.ending)
@@ -153,19 +193,22 @@ def compile_prompt(name: str, source: File, read: Reader, limits: Limits) -> Com
     arguments = _arguments(front, context)
     dependencies, suite = context.dependencies, None
     warnings = front.warnings + context.warnings + _unused(front, context)
-    if front.tests:
+    if front.tests or front.unread_cases:
         # Imported late, since most prompts have no cases.
         from wsserver.prompt.cases.model import Suite, models_named_in
         from wsserver.prompt.cases.reader import CaseReader
 
-        case_reader = CaseReader(arguments, read, limits)
-        cases = case_reader.cases_in(front.tests, front.default_test)
-        suite = Suite(cases, models_named_in(front.config)) if cases else None
+        case_reader = CaseReader(arguments, read, limits, reading)
+        cases = case_reader.cases_in(front.tests, front.unread_cases)
+        own_files = tuple(sorted(case_reader.dependencies.keys() - dependencies.keys()))
+        suite = Suite(cases, models_named_in(front.config), own_files) if cases else None
         dependencies |= case_reader.dependencies
         warnings += [replace(case.problem, severity="warning") for case in cases if case.problem]
+    digests = {path: file.digest for path, file in dependencies.items()}
+    level = max([context.level, *(TYPES[each.type].level for each in arguments)])
     return CompiledPrompt(
         name=name,
-        digest=digest_of(source.digest, {path: f.digest for path, f in dependencies.items()}),
+        digest=digest_of(source.digest, digests, reading.has_changed_text),
         title=front.title,
         description=front.description,
         tags=front.tags,
@@ -174,9 +217,10 @@ def compile_prompt(name: str, source: File, read: Reader, limits: Limits) -> Com
         dependencies=dependencies,
         suite=suite,
         argument_locations=front.argument_locations,
-        warnings=tuple(dict.fromkeys(warnings)),
+        warnings=tuple(dict.fromkeys(reading.doubts + warnings)),
         config=bytes(memoryview(orjson.dumps(front.config))) if front.config else None,
-        level=max([context.level, *(TYPES[each.type].level for each in arguments)]),
+        level=SECOND_READING_LEVEL if is_rendered_anew else level,
+        reading=reading.number,
         partials=context.partials,
         body=body,
         result_description=result_description,
@@ -185,15 +229,37 @@ def compile_prompt(name: str, source: File, read: Reader, limits: Limits) -> Com
     )
 
 
+def _renders_as_at_first(front: FrontMatter, source: File) -> bool:
+    """Whether a replica that knows only the first reading gives the same results."""
+
+    def rendered(front: FrontMatter) -> object:
+        arguments = [
+            replace(each, description=None, suggestions=())
+            for each in (front.arguments or {}).values()
+        ]
+        settings_file = front.settings_file and front.settings_file.value
+        return arguments, front.description, front.result_description, front.config, settings_file
+
+    try:
+        tree, _, _ = front_matter.split(source.text(), source.path)
+        return rendered(front_matter.read(tree, Reading(FIRST_READING))) == rendered(front)
+    except BrokenFile:
+        return False
+
+
 def _without_blank_end(text: str) -> str:
     """Every rendering would trim these lines, so that is done once."""
     end = text.find("\n", len(text.rstrip()))
     return text if end < 0 else text[:end]
 
 
-def digest_of(source: str, dependencies: Mapping[str, str]) -> str:
-    """One digest over those of a prompt's files. Its name is left out, so a rename keeps it."""
-    return hashlib.sha256(orjson.dumps([source, sorted(dependencies.items())])).hexdigest()
+def digest_of(source: str, dependencies: Mapping[str, str], has_changed_text: bool = False) -> str:
+    """One digest over those of a prompt's files. Its name is left out, so a rename keeps it.
+
+    Files that no longer say what the first reading made of them are another version.
+    """
+    covered = [source, sorted(dependencies.items()), *["reading 2"] * has_changed_text]
+    return hashlib.sha256(orjson.dumps(covered)).hexdigest()
 
 
 def _arguments(front: FrontMatter, context: Context) -> tuple[Argument, ...]:

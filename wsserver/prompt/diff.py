@@ -7,7 +7,7 @@ from difflib import Match, SequenceMatcher
 from wsserver.limits import Budget
 from wsserver.prompt.arguments import Argument, as_text
 from wsserver.prompt.files import File
-from wsserver.prompt.model import FilePrompt
+from wsserver.prompt.model import FilePrompt, Prompt
 from wsserver.results import Move
 
 # difflib's time can grow with the cube of the lines. Once this many have been compared, what is
@@ -107,8 +107,21 @@ def _common(left: list[bytes], right: list[bytes]) -> int:
 _WIDENINGS = {("integer", "number"), ("messages", "list"), ("image", "file")}
 
 
-def breaking_changes(before: Sequence[Argument], after: Sequence[Argument]) -> list[str]:
-    """Each way in which a call that `before` accepts could be refused or misread by `after`."""
+def breaking_changes(before: Prompt, after: Prompt) -> list[str]:
+    """Each way in which a call that `before` accepts could be refused or misread by `after`.
+
+    It may compile both, so call it in a thread.
+    """
+    # Imported late, so that a command that only describes moves loads no Jinja.
+    from wsserver.prompt.trials import refused_call
+
+    reasons = _of_arguments(before.arguments, after.arguments)
+    if reasons or not (isinstance(before, FilePrompt) and isinstance(after, FilePrompt)):
+        return reasons
+    return [reason] if (reason := refused_call(before, after)) else []
+
+
+def _of_arguments(before: Sequence[Argument], after: Sequence[Argument]) -> list[str]:
     known = {argument.name: argument for argument in before}
     reasons = [reason for new in after for reason in _breaking_changes(known.get(new.name), new)]
     match _only_in(before, after), _only_in(after, before):

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 from wsserver.errors import InvalidArguments
-from wsserver.prompt import yaml_tree
+from wsserver.prompt import unread_cases, yaml_tree
 from wsserver.prompt.arguments import MEDIA_TYPES, TYPES, Argument, convert, to_boolean
 from wsserver.prompt.problems import Location, Problem, did_you_mean
+from wsserver.prompt.reading import Reading
 from wsserver.prompt.template.dialect import JINJA, NATIVE, WHITE_SPACE_SETTINGS, Dialect, Settings
 from wsserver.prompt.yaml_tree import Node
 
@@ -43,7 +44,8 @@ class FrontMatter:
     argument_locations: dict[str, Location] = field(default_factory=dict)
     config: dict[str, Any] = field(default_factory=dict)
     tests: Node | None = None
-    default_test: Node | None = None
+    # By their keys: the cases that stand where they are not read.
+    unread_cases: dict[str, Node] = field(default_factory=dict)
     is_template: bool = True
     dialect: Dialect = NATIVE
     # The path of a file of Jinja's settings, and those of its own, which come before them.
@@ -54,7 +56,9 @@ class FrontMatter:
     warnings: list[Problem] = field(default_factory=list)
 
 
-def split(text: str, file: str) -> tuple[Node | None, str, Location]:
+def split(
+    text: str, file: str, reading: Reading | None = None
+) -> tuple[Node | None, str, Location]:
     """The front matter's tree, the body, and where the body starts."""
     opening = OPENING.match(text)
     if not opening:
@@ -65,11 +69,12 @@ def split(text: str, file: str) -> tuple[Node | None, str, Location]:
         raise Location(file, first_line).error(
             "the front matter is never closed; end it with '---'"
         )
-    tree = yaml_tree.parse(text[opening.end() : closing.start()], Location(file, first_line + 1))
+    source = text[opening.end() : closing.start()]
+    tree = yaml_tree.parse(source, Location(file, first_line + 1), reading)
     return tree, text[closing.end() :], Location(file, text.count("\n", 0, closing.end()) + 1)
 
 
-def read(tree: Node | None) -> FrontMatter:
+def read(tree: Node | None, reading: Reading) -> FrontMatter:
     front = FrontMatter()
     if tree is None:
         return front
@@ -91,8 +96,8 @@ def read(tree: Node | None) -> FrontMatter:
                 if not isinstance(node.value, dict):
                     raise node.location.error("'config' must be 'key: value' pairs")
                 front.config = node.data()
-            case "tests":
-                _read_tests(node, tree, front)
+            case "tests" if reading.fails_unread_cases or unread_cases.is_read_as_cases(node):
+                front.tests = node
             case _ if key in Settings._fields:
                 front.own_settings[key] = _boolean(node, key)
             case "settings":
@@ -106,18 +111,12 @@ def read(tree: Node | None) -> FrontMatter:
             case "format":
                 if _text(node, key).lower() != "native":
                     raise node.location.error("'format' can only be 'native'")
+    pairs = cast(dict[str, Node], tree.value)
+    if reading.fails_unread_cases:
+        front.unread_cases = unread_cases.cases_among(pairs, front.tests)
+    elif front.tests and "defaultTest" in pairs:
+        front.unread_cases = {"defaultTest": pairs["defaultTest"]}
     return front
-
-
-def _read_tests(node: Node, tree: Node, front: FrontMatter) -> None:
-    # Imported late, since most prompts have no cases.
-    from wsserver.prompt.cases.reader import NOT_CASES, holds_cases
-
-    if holds_cases(node):
-        front.tests = node
-        front.default_test = cast(dict[str, Node], tree.value).get("defaultTest")
-    else:
-        front.warnings.append(node.location.warning(NOT_CASES))
 
 
 def _says_jinja(tree: Node) -> bool:
@@ -144,7 +143,7 @@ def _fields(
     fields: dict[str, Node] = {}
     for written, child in node.value.items():
         key = written.lower().replace("-", "_")
-        # Stored versions can have `tests` beside `Tests`, as notes, and must still load.
+        # A prompt is served whatever is wrong with its cases.
         if key in fields and key != "tests":
             raise child.location.error(f"'{key}' is given twice")
         if key not in known:

@@ -10,6 +10,7 @@ from wsserver.prompt.arguments import Argument
 from wsserver.prompt.files import File
 from wsserver.prompt.messages import Message
 from wsserver.prompt.names import PRODUCTION
+from wsserver.prompt.reading import FIRST_READING
 
 if TYPE_CHECKING:
     from wsserver.prompt.cases.model import Suite
@@ -94,6 +95,8 @@ class FilePrompt(Prompt):
     dependencies: Mapping[str, File]
     # The lowest level of the template language that can compile it.
     level: int = 1
+    # Of the file format: the one that it was written under.
+    reading: int = FIRST_READING
     # Known only once it has been compiled.
     suite: "Suite | None" = None
 

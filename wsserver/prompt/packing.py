@@ -18,6 +18,7 @@ from wsserver.prompt.canary import Candidate, Split
 from wsserver.prompt.files import File, is_digest, reader_of
 from wsserver.prompt.model import DamagedPrompt, FilePrompt, Prompt, Result
 from wsserver.prompt.problems import BrokenFile
+from wsserver.prompt.reading import FIRST_READING
 
 if TYPE_CHECKING:
     from wsserver.prompt.cases.model import Suite
@@ -38,6 +39,8 @@ class PackedPrompt(FilePrompt):
     # Not a cached_property: in Python 3.11 that has one lock for all instances, so a slow
     # compilation in a thread would hold up the event loop.
     compiled: "CompiledPrompt | None" = None
+    # Whether a store lists cases for it. The earliest entries list none.
+    has_outline: bool = False
 
     def compile(self) -> "CompiledPrompt":
         """Raises BrokenFile if it needs a later release."""
@@ -46,8 +49,9 @@ class PackedPrompt(FilePrompt):
         # Imported late, so that a client with no replica loads neither Jinja nor YAML.
         from wsserver.prompt.compiler import compile_prompt
 
-        prompt = compile_prompt(self.name, self.source, reader_of(self.dependencies), _ANY_SIZE)
-        prompt = replace(prompt, version=self.version)
+        read = reader_of(self.dependencies)
+        prompt = compile_prompt(self.name, self.source, read, _ANY_SIZE, self.reading)
+        prompt = replace(prompt, version=self.version, digest=self.digest)
         object.__setattr__(self, "compiled", prompt)
         return prompt
 
@@ -80,8 +84,10 @@ def suite_of(prompt: Prompt) -> "Suite | None":
         raise InvalidPrompt(prompt.problem)
     if not isinstance(prompt, PackedPrompt):
         return prompt.suite if isinstance(prompt, FilePrompt) else None
+    if not (prompt.has_outline or may_have_cases(prompt.source.data)):
+        return None
     try:
-        return prompt.compile().suite if may_have_cases(prompt.source.data) else None
+        return prompt.compile().suite
     except BrokenFile as broken:
         raise InvalidPrompt(prompt.why_uncompilable(broken)) from None
 
@@ -121,6 +127,7 @@ def pack_description(prompt: Prompt) -> Entry:
 
 def pack_files(prompt: FilePrompt) -> Entry:
     return {
+        "digest": prompt.digest,
         "path": prompt.source.path,
         "source": prompt.source.digest,
         "files": {path: file.digest for path, file in prompt.dependencies.items()},
@@ -132,6 +139,8 @@ def pack(prompt: Prompt) -> Entry:
     files = pack_files(prompt) if isinstance(prompt, FilePrompt) else {}
     if isinstance(prompt, FilePrompt) and prompt.level > 1:
         files["level"] = prompt.level
+    if isinstance(prompt, FilePrompt) and prompt.reading > FIRST_READING:
+        files["reading"] = prompt.reading
     return pack_description(prompt) | files
 
 
@@ -177,6 +186,8 @@ def unpack(entry: Entry, find: FileFinder) -> PackedPrompt:
     return PackedPrompt(
         **_described(entry),
         level=entry.get("level", 1),
+        reading=entry.get("reading", FIRST_READING),
+        has_outline="suite" in entry,
         source=find(entry["path"], entry["source"]),
         dependencies={path: find(path, digest) for path, digest in entry["files"].items()},
     )

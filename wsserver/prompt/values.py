@@ -6,6 +6,7 @@ Other packages' types are known by their methods, so that none of them has to be
 import copy
 import io
 import ipaddress
+import marshal
 import os
 from collections import UserString, deque
 from collections.abc import Iterable, Iterator, Mapping, MappingView, Sequence, Set
@@ -24,6 +25,7 @@ import orjson
 from wsserver.errors import InvalidArguments
 from wsserver.prompt import media
 from wsserver.prompt.messages import Audio, Image, Resource, to_block
+from wsserver.prompt.shapes import SHAPES_KEY, ShapeFinder
 
 # An iterator may have no end. No server takes this many values.
 MAX_ITEMS = 1_000_000
@@ -39,10 +41,32 @@ _PROVIDERS = ("openai.", "anthropic.")
 
 def as_json_data(value: Any) -> Any:
     """A copy made only of what JSON has, with no part shared. Raises TypeError."""
+    return _data_and_shape(value)[0]
+
+
+def _data_and_shape(value: Any) -> tuple[Any, Any]:
+    steps: dict[int, tuple[Any, Any]] = {}
+
+    def step(part: Any) -> Any:
+        # With the part itself, so that no other gets its id.
+        steps[id(part)] = part, (simpler := _simpler(part))
+        return simpler
+
     try:
-        return orjson.loads(orjson.dumps(value, default=_simpler, option=_OPTIONS))
+        data = orjson.loads(orjson.dumps(value, default=step, option=_OPTIONS))
     except TypeError as error:
         raise TypeError(str(error.__cause__ or error)) from None
+    if not steps and _is_built_in(value) and data == value:
+        return data, None
+    return data, ShapeFinder(steps, _in_order).shape_of(value, data)
+
+
+def _is_built_in(value: Any) -> bool:
+    """Whether it holds no subclass, such as an enum that equals its value. This is quick."""
+    try:
+        return bool(marshal.dumps(value))
+    except ValueError:
+        return False
 
 
 def as_json_arguments(given: Any) -> Mapping[str, Any]:
@@ -52,8 +76,18 @@ def as_json_arguments(given: Any) -> Mapping[str, Any]:
     for key, value in given.items():
         # Other text may hold half of a surrogate pair, which cannot be sent.
         if type(value) is not str or type(key) is not str or not value.isascii():
-            return {_as_name(key): _as_argument(key, value) for key, value in given.items()}
+            return _converted(given)
     return given  # type: ignore[no-any-return]
+
+
+def _converted(given: Mapping[Any, Any]) -> dict[str, Any]:
+    arguments, shapes = {}, {}
+    for key, value in given.items():
+        name = _as_name(key)
+        arguments[name], shape = _as_argument(name, value)
+        if shape:
+            shapes[name] = shape
+    return arguments | {SHAPES_KEY: shapes} if shapes else arguments
 
 
 def not_json(error: Exception) -> InvalidArguments:
@@ -63,18 +97,21 @@ def not_json(error: Exception) -> InvalidArguments:
 def _as_name(key: object) -> str:
     if not isinstance(key, str):
         raise not_json(TypeError(f"the name {key!r} is not a string"))
-    return str(_as_argument("a name", key))
+    return str(_as_argument("a name", key)[0])
 
 
-def _as_argument(name: str, value: Any) -> Any:
-    if type(value) is str and value.isascii():
-        return value
+def _as_argument(name: str, value: Any) -> tuple[Any, Any]:
+    """Its JSON and its shape."""
+    if type(value) is bool or (type(value) is str and value.isascii()):
+        return value, None
     try:
         if type(value) is str:
             value.encode()
-            return value
-        # Only the prompt knows whether these are a file or text.
-        return media.bytes_block(bytes(value)) if isinstance(value, _BYTES) else as_json_data(value)
+            return value, None
+        if isinstance(value, _BYTES):
+            # Only the prompt knows whether these are a file or text.
+            return media.bytes_block(bytes(value)), None
+        return _data_and_shape(value)
     except UnicodeEncodeError:
         raise not_json(TypeError(f"in {name}, text has half of a surrogate pair")) from None
     except TypeError as error:

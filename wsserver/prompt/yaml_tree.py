@@ -12,11 +12,13 @@ from typing import Any
 
 import yaml
 
+from wsserver.prompt import yaml_hashes
 from wsserver.prompt.arguments import to_number
-from wsserver.prompt.problems import Location
+from wsserver.prompt.problems import BrokenFile, Location, Problem
+from wsserver.prompt.reading import Reading
 
 MAX_DEPTH = 32
-_QUOTE_HINT = "quote text that holds ': ' or starts with a symbol, and indent with spaces"
+_QUOTE_HINT = "quote text that holds ': ' or ' #', or starts with a symbol, and indent with spaces"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,17 +47,50 @@ class Node:
         return self.value
 
 
-def parse(text: str, start: Location) -> Node | None:
-    """The document in `text`, which begins at `start`, or None if there is none."""
+def parse(text: str, start: Location, reading: Reading | None = None) -> Node | None:
+    """The document in `text`, which begins at `start`, or None if there is none.
+
+    With no `reading`, every comment is one, as YAML has it.
+    """
+    if not (reading and reading.keeps_hashes):
+        return _parse(text, start, is_hiding=False)[0]
+    for hidden in yaml_hashes.with_hashes_hidden(text):
+        with suppress(BrokenFile):
+            tree, doubts, has_kept = _parse(hidden, start, is_hiding=True)
+            break
+    else:
+        tree, doubts, has_kept = _parse(text, start, is_hiding=False)
+    reading.doubts += doubts
+    reading.has_changed_text |= has_kept
+    return tree
+
+
+def _parse(text: str, start: Location, is_hiding: bool) -> tuple[Node | None, list[Problem], bool]:
+    """The tree, its doubtful comments, and whether unquoted text held a hidden `#`."""
     events: Iterator[Any] = yaml.parse(text, Loader=yaml.CBaseLoader)
+    doubts: list[Problem] = []
+    has_kept, has_hash = False, is_hiding or "#" in text
 
     def at(mark: Any) -> Location:
         return Location(start.file, start.line + (mark.line if mark else 0))
 
+    def scalar(event: Any, location: Location) -> Node:
+        nonlocal has_kept
+        value = event.value
+        if has_hash and not event.style:
+            before, kept, _ = value.partition(yaml_hashes.HASH) if is_hiding else (value, "", "")
+            is_text = not isinstance(Node(location, before.strip(), True).data(), int | float)
+            if kept and not (before and is_text):
+                raise location.error("this '#' does not follow text")
+            has_kept |= bool(kept)
+            if doubt := yaml_hashes.doubt_after(text, event.end_mark.index, is_text):
+                doubts.append(at(event.end_mark).error(doubt).problem)
+        return Node(location, yaml_hashes.restored(value) if is_hiding else value, not event.style)
+
     def build(event: Any, depth: int) -> Node:
         location = at(event.start_mark)
         if isinstance(event, yaml.ScalarEvent):
-            return Node(location, event.value, plain=not event.style)
+            return scalar(event, location)
         if isinstance(event, yaml.AliasEvent):
             raise location.error(
                 "YAML aliases are not supported; repeat the value, or quote the '*'"
@@ -82,7 +117,7 @@ def parse(text: str, start: Location) -> Node | None:
         raise start.error(f"invalid YAML: {str(error).splitlines()[0]}") from None
     if len(documents) > 1:
         raise documents[1].location.error("there is more than one YAML document; remove the ---")
-    return documents[0] if documents else None
+    return documents[0] if documents else None, doubts, has_kept
 
 
 def _pairs(children: list[Node]) -> dict[str, Node]:

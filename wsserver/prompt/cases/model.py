@@ -82,6 +82,8 @@ class Suite:
     cases: tuple[Case, ...]
     # What its `config` calls for, which decides its default model.
     named_models: tuple[str, ...]
+    # The paths that the cases need, and the template does not.
+    own_files: tuple[str, ...] = ()
 
     @property
     def needs_model(self) -> bool:

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 from wsserver.limits import Limits, describe_limit
 from wsserver.prompt import media, yaml_tree
@@ -22,56 +22,32 @@ from wsserver.prompt.cases.model import (
 )
 from wsserver.prompt.files import File, Missing, Reader, Unreadable, inside_path
 from wsserver.prompt.problems import BrokenFile, Location, did_you_mean
+from wsserver.prompt.reading import Reading
+from wsserver.prompt.unread_cases import FILE, SUFFIXES, TABLES, is_unread_yaml
 from wsserver.prompt.yaml_tree import Node
 
-_FILE = "file://"
-_TABLES = (".csv", ".tsv")
-_SUFFIXES = (*_TABLES, ".yaml", ".yml", ".json")
-# promptfoo reads these too. They fail as cases, so that they cannot be skipped unseen.
-_OTHER_SUFFIXES = (".jsonl", ".xlsx", ".xls")
-NOT_CASES = "'tests' is ignored: it is a list of cases, or a YAML or CSV file's path"
 # The last of each is a note for promptfoo's reports, and changes no outcome.
 _CASE_KEYS = ("description", "vars", "assert", "provider", "metadata")
 _ASSERTION_KEYS = ("type", "value", "threshold", "metric")
 
 
-def holds_cases(node: Node) -> bool:
-    """A file may use `tests` for something else, such as a note. That is no failing case."""
-    if isinstance(node.value, dict):
-        return any(_has_key(each, "vars", "assert") for each in (node, *node.value.values()))
-    if isinstance(node.value, list):
-        return not node.value or any(isinstance(e.value, dict) or _is_path(e) for e in node.value)
-    return _is_path(node) or _is_unread_yaml(node)
-
-
-def _is_unread_yaml(node: Node) -> bool:
-    return isinstance(node.value, str) and "assert:" in node.value.lower()
-
-
-def _has_key(node: Node, *wanted: str) -> bool:
-    return isinstance(node.value, dict) and any(key.lower() in wanted for key in node.value)
-
-
-def _is_path(node: Node) -> bool:
-    text = node.value.strip().lower() if isinstance(node.value, str) else ""
-    return text.startswith(_FILE) or text.endswith(_SUFFIXES + _OTHER_SUFFIXES)
-
-
 class CaseReader:
     """It never raises, since a prompt is served whatever is wrong with its cases."""
 
-    def __init__(self, arguments: Collection[Argument], read: Reader, limits: Limits) -> None:
+    def __init__(
+        self, arguments: Collection[Argument], read: Reader, limits: Limits, reading: Reading
+    ) -> None:
         self.dependencies: dict[str, File] = {}
         self._types = {each.name: each.type for each in arguments}
         self._read = read
         self._limits = limits
+        self._reading = reading
         self._bytes_left = limits.max_render_bytes
 
-    def cases_in(self, node: Node, shared: Node | None) -> tuple[Case, ...]:
-        """`shared` is promptfoo's `defaultTest`, without which its cases would pass too easily."""
-        if shared:
-            unread = shared.location.error("'defaultTest' is not read; put it in each case")
-            return (Case(shared.location, problem=unread.problem),)
+    def cases_in(self, node: Node | None, unread: Mapping[str, Node]) -> tuple[Case, ...]:
+        """Without the `unread`, such as promptfoo's `defaultTest`, the rest pass too easily."""
+        if unread or node is None:
+            return tuple(_unread(key, each.location) for key, each in unread.items())
         cases = tuple(islice(self._each_in(node, may_name_files=True), MAX_CASES + 1))
         if len(cases) <= MAX_CASES:
             return cases
@@ -81,7 +57,7 @@ class CaseReader:
     def _each_in(self, node: Node, may_name_files: bool) -> Iterator[Case]:
         for item in node.value if isinstance(node.value, list) else [node]:
             try:
-                if _is_unread_yaml(item):
+                if is_unread_yaml(item):
                     raise item.location.error(
                         "these cases are only text: their YAML is invalid, quoted, after a '|', "
                         "or given twice"
@@ -96,14 +72,14 @@ class CaseReader:
                 yield Case(item.location, title, problem=broken.problem)
 
     def _from_file(self, written: str, at: Location) -> Iterator[Case]:
-        if not written.strip().lower().endswith(_SUFFIXES):
-            raise at.error(f"cannot read '{written}': a file of cases is YAML, JSON or CSV")
+        if not written.strip().lower().endswith(SUFFIXES):
+            raise at.error(f"cannot read '{written[:200]}': a file of cases is YAML, JSON or CSV")
         file = self._file(written, at)
         top = Location(file.path)
-        if file.suffix in _TABLES:
+        if file.suffix in TABLES:
             cases = table.cases_in(file.text(), file.path)
         else:
-            tree = yaml_tree.parse(file.text(), top)
+            tree = yaml_tree.parse(file.text(), top, self._reading)
             if tree and isinstance(tree.value, dict) and [*tree.value] == ["tests"]:
                 tree = tree.value["tests"]
             cases = self._each_in(tree or Node(top, []), may_name_files=False)
@@ -114,7 +90,7 @@ class CaseReader:
 
     def _file(self, written: str, at: Location) -> File:
         """From the folder's root, as every path is, or else beside the file that names it."""
-        written = written.strip().removeprefix(_FILE)
+        written = written.strip().removeprefix(FILE)
         try:
             file = self._first_of(written, at.file)
             limit = "max_file_bytes" if file.is_text else "max_attachment_bytes"
@@ -148,7 +124,7 @@ class CaseReader:
             raise provider.location.error(
                 "'provider' can only be 'echo'; choose a model with --model, or in 'config'"
             )
-        if "assert" not in fields and _has_key(node, "assert"):
+        if "assert" not in fields and "assert" in map(str.lower, cast(dict[str, Node], node.value)):
             raise node.location.error("'assert' is empty; indent its assertions, or remove it")
         listed = fields.get("assert", Node(node.location, []))
         items = listed.value if isinstance(listed.value, list) else [listed]
@@ -168,13 +144,20 @@ class CaseReader:
         kind = self._types.get(name)
         if not isinstance(node.value, str) or node.is_null:
             return node.data()
-        if not node.value.startswith(_FILE):
+        if not node.value.startswith(FILE):
             # As it was written, so that 3.10 does not become 3.1.
             return node.value if kind == "string" else node.data()
         file = self._file(node.value, node.location)
         if file.is_text and kind != "file":
             return file.text()
         return media.bytes_block(file.data, posixpath.basename(file.path))
+
+
+def _unread(key: str, at: Location) -> Case:
+    advice = "cases go under one unindented 'tests' in YAML front matter"
+    if key.lower() == "defaulttest":
+        advice = "put it in each case"
+    return Case(at, problem=at.error(f"'{key[:80]}' is not read; {advice}").problem)
 
 
 def _assertion(node: Node, variables: Mapping[str, Any]) -> Assertion:

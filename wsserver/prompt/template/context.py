@@ -22,7 +22,8 @@ MAX_NODES = 50_000
 
 # The highest level of the language. New syntax gets a new level, and calls `Context.need_level`
 # where it is used, so that no replica is sent what it cannot compile.
-LANGUAGE_LEVEL = FULL_LANGUAGE
+# The last is that of a prompt which the first reading of the file format renders differently.
+LANGUAGE_LEVEL = SECOND_READING_LEVEL = FULL_LANGUAGE + 1
 
 # Takes the context, an argument's name and where it is used. Raises BrokenFile.
 Requirement = Callable[["Context", str, Location], None]

@@ -59,6 +59,8 @@ class Dialect:
         self.has_undefined = row(ours=False, jinja=True)
         # `true` and `["a"]`, and not Python's `True` and `['a']`.
         self.prints_json = row(ours=True, jinja=False)
+        # An enum or a date equals the text that it prints as. Otherwise asking that is an error.
+        self.values_equal_their_json = row(ours=True, jinja=False)
         # Otherwise `(1, 2)` is a list.
         self.has_tuples = row(ours=False, jinja=True)
         # An argument that is JSON text is decoded where a loop or a key needs a list or an object.

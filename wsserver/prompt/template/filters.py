@@ -22,7 +22,7 @@ _BACKTICKS = re.compile("```+")
 
 
 def _read(budget: Budget, value: Any) -> str:
-    text = value if type(value) is str else as_json_text(value)
+    text = value if type(value) is str else str(as_json_text(value))
     if len(text) >= BYTES_PER_STEP:
         budget.spend_steps(len(text) // BYTES_PER_STEP)
     return text

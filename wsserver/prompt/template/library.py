@@ -20,6 +20,7 @@ from wsserver.prompt.template.operators import (
     pay_for_comparison,
     percent_format,
 )
+from wsserver.prompt.template.originals import Original, is_plain_member
 from wsserver.prompt.template.rendering import FullRendering
 from wsserver.prompt.template.runtime import (
     ITEM_BYTES,
@@ -68,6 +69,8 @@ FILTER_NAMES = {*_QUICK, *_SHALLOW, *_SELECTING, *_SLOWNESS, "map", "fence"}
 STRUCTURED_FILTERS = {*_SELECTING, "map", "items", "dictsort", "groupby", "sort", "sum", "join"}
 # These give one of their items, and make no text from the others.
 _PICKING = {"first", "last", "max", "min"}
+# These would hand on a value that only prints as text, where Jinja's give text.
+_MAKING_TEXT = {"string", "lower", "truncate"}
 _ALIASES = {"d": "default", "count": "length"}
 
 
@@ -109,6 +112,8 @@ def _apply_filter(
     name = _ALIASES.get(name, name)
     if name in STRUCTURED_FILTERS:
         value = rendering.as_data(value)
+    elif type(value) is Original and name in _MAKING_TEXT:
+        value = str(value)
     if name == "map" or name in _SELECTING:
         each_of = _mapped if name == "map" else _selected
         outcome: Any = each_of(rendering, name, items_of(budget, value or ()), args, kwargs)
@@ -152,6 +157,8 @@ def _call_jinja_filter(
         if args and kwargs:
             raise TypeMismatch("'format' takes values by position or by name, and not both")
         return percent_format(budget, rendering.text_of(value), kwargs or tuple(args))
+    if name == "int" and type(value) is Original and value.kind in ("decimal", "number"):
+        return int(value)
     if name == "items" and is_absent(value):
         return []
     if name not in _QUICK:
@@ -315,6 +322,10 @@ def apply_test(rendering: FullRendering, name: Any, value: Any, args: Arguments)
             pay_for_comparison(budget, value, other, is_search=name == "in")
             return bool(COMPARISONS[_COMPARING_TESTS[name]](value, other))
         case str() if name in _TYPE_TESTS:
+            if type(value) is Original:
+                return name == "number" and value.kind in ("decimal", "number")
+            if is_plain_member(value):
+                return False
             # In our own dialect, what is absent only acts as text. A namespace is no mapping.
             if is_absent(value) or type(value) is Namespace:
                 return name == "none" and is_absent(value)

@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import Undefined
 
 from wsserver.prompt.template.operators import brace_format, size_of
+from wsserver.prompt.template.originals import Keyed
 from wsserver.prompt.template.rendering import FullRendering
 from wsserver.prompt.template.runtime import (
     ITEM_BYTES,
@@ -52,7 +53,7 @@ METHODS = set[str]().union(*_METHODS_BY_TYPE.values(), ("cycle", "changed", "nex
 
 
 def has_method(value: Any, name: str) -> bool:
-    kind = str if isinstance(value, str) else type(value)
+    kind = str if isinstance(value, str) else dict if type(value) is Keyed else type(value)
     return name in _METHODS_BY_TYPE.get(kind, ())
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from wsserver.errors import LimitExceeded
 from wsserver.limits import Budget
 from wsserver.prompt.template.dialect import Dialect
+from wsserver.prompt.template.originals import Original
 from wsserver.prompt.template.runtime import (
     ITEM_BYTES,
     TypeMismatch,
@@ -47,7 +48,8 @@ def _add(budget: Budget, left: Any, right: Any) -> Any:
 
 def _multiply(budget: Budget, left: Any, right: Any) -> Any:
     for sequence, count in ((left, right), (right, left)):
-        if isinstance(sequence, _SEQUENCES) and isinstance(count, int):
+        is_repeated = isinstance(sequence, _SEQUENCES) and type(sequence) is not Original
+        if is_repeated and isinstance(count, int):
             budget.scan(size_of(sequence) * count)
     return _bounded(budget, left * right)
 
@@ -59,7 +61,8 @@ def _power(budget: Budget, left: Any, right: Any) -> Any:
 
 
 def _modulo(budget: Budget, left: Any, right: Any) -> Any:
-    return percent_format(budget, left, right) if isinstance(left, str) else left % right
+    is_pattern = isinstance(left, str) and type(left) is not Original
+    return percent_format(budget, left, right) if is_pattern else left % right
 
 
 def _bounded(budget: Budget, value: Any) -> Any:

@@ -16,6 +16,7 @@ from wsserver.limits import Budget
 from wsserver.prompt.arguments import ABSENT
 from wsserver.prompt.problems import Location
 from wsserver.prompt.template.dialect import Dialect
+from wsserver.prompt.template.originals import HAVE_ATTRIBUTES
 
 # Handling one item or line in Python costs about as much as scanning this many bytes.
 ITEM_BYTES = 32
@@ -147,6 +148,8 @@ def look_up(data: Any, key: Any, dialect: Dialect) -> Any:
             return data[key]
         if isinstance(data, tuple) and type(data) is not tuple:
             return data[_GROUP_KEYS[key]]
+        if isinstance(data, HAVE_ATTRIBUTES) and isinstance(key, str):
+            return data.attribute(key)
     except (LookupError, TypeError):
         pass
     if not dialect.has_undefined:

@@ -1,9 +1,11 @@
 """Versions in memory. Each is loaded and checked once, and a file that several use is shared."""
 
+import asyncio
 import logging
 from collections import OrderedDict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from weakref import WeakValueDictionary
 
 from wsserver.db.database import Transaction
@@ -124,3 +126,21 @@ class VersionCache:
             dependencies={},
             problem=version.problem(path),
         )
+
+
+async def load_sound(
+    transaction: Transaction, versions: Collection[Version]
+) -> dict[Key, PackedPrompt]:
+    """For a check on a write, which reads inside its transaction. The damaged are left out."""
+    needed = {digest for version in versions for _, digest in version.files()}
+    data = await contents.unchecked(transaction, needed)
+
+    def build() -> dict[Key, PackedPrompt]:
+        find = cache(lambda path, digest: File(path, data.get(digest) or b""))
+        return {
+            version.key: unpack(version.entry, find)
+            for version in versions
+            if version.entry and all(find(*file).digest == file[1] for file in version.files())
+        }
+
+    return await asyncio.to_thread(build)

@@ -87,9 +87,11 @@ def encode_entry(prompt: FilePrompt, parents: Collection[int] = ()) -> str:
 
 def outline_of(suite: Suite) -> Entry:
     """What the checks on a write need, so that they compile nothing under the lock."""
+    problem = next((case.problem for case in suite.cases if case.problem), None)
     return {
         "cases": [[case.title[:80], case.digest] for case in suite.cases],
-        "files": sorted({case.location.file for case in suite.cases}),
+        "files": list(suite.own_files),
+        "unread": problem and f"{problem.file}:{problem.line}: {problem.message}"[:300],
         "models": list(suite.named_models) if suite.needs_model else None,
     }
 

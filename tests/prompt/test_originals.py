@@ -1,0 +1,140 @@
+"""A value that travels as text gives Jinja's answer, or an error that names its argument."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta, timezone
+from decimal import Decimal
+from enum import Enum, IntEnum, StrEnum
+from fractions import Fraction
+from ipaddress import ip_address, ip_network
+from pathlib import PurePosixPath
+from uuid import UUID
+
+import jinja2
+import pydantic
+import pytest
+
+from tests.prompt.compiling import DEFAULT_LIMITS, compiled, jinja, rendered, taking
+from wsserver import InvalidArguments
+from wsserver.limits import Budget
+from wsserver.prompt.shapes import SHAPES_KEY
+from wsserver.prompt.values import as_json_arguments
+
+Tone = Enum("Tone", {"WARM": "warm", "NONE": ""})
+Rank = Enum("Rank", {"LOW": 0, "HIGH": 1})
+Word = StrEnum("Word", {"YES": "yes", "NO": ""})
+Level = IntEnum("Level", {"OFF": 0, "ON": 1})
+EAST = timezone(timedelta(hours=9))
+
+PAIRS = [
+    (Decimal(9), Decimal(10)),
+    (Decimal("0.00"), Decimal(0)),
+    (Decimal("19.90"), Decimal("-2.5")),
+    (Decimal("1E+2"), 100),
+    (Fraction(0), Fraction(1, 3)),
+    (1j, 0j),
+    (date(2030, 1, 2), date(2029, 12, 31)),
+    (datetime(2030, 1, 2, 8, tzinfo=EAST), datetime(2030, 1, 2, 1, tzinfo=UTC)),
+    (datetime(2030, 1, 2, 9, tzinfo=EAST), datetime(2030, 1, 2, 0, tzinfo=UTC)),
+    (time(0), time(9, 30)),
+    (timedelta(0), timedelta(days=400)),
+    (timedelta(hours=9), timedelta(hours=10)),
+    (UUID(int=0), UUID(int=10)),
+    (PurePosixPath("a/b.txt"), PurePosixPath("a-b")),
+    (ip_address("10.0.0.9"), ip_address("10.0.0.10")),
+    (ip_address("10.0.0.9"), ip_network("10.0.0.0/24")),
+    *[tuple(kind) for kind in (Tone, Rank, Word, Level)],
+    (Tone.WARM, "warm"),
+    (Rank.LOW, 0),
+    (date(2030, 1, 2), "2030-01-02"),
+    (1, {1: "a", 10: "b", 9: "c"}),
+    ("1", {1: "a"}),
+    (True, {True: "a", None: "b", 1.5: "c"}),
+    *[(key, {key: "a"}) for key in (date(2030, 1, 2), UUID(int=1), Tone.WARM, Rank.LOW, Level.ON)],
+]
+# None prints a value whole, since that gives its JSON form by design.
+EXPRESSIONS = [
+    *(f"a {operator} b" for operator in ("==", "!=", "<", ">=", "in", "+", "-", "*", "/", "%")),
+    *("not a", "not b", "a * 2", "2 * a", "a + 1", "-a", "a ** 2", "a // 2", "a > 5", "a == 0"),
+    *("[a, b] | max == a", "[a, b] | min == a", "([a, b] | sort)[0] == a", "[a, b] | sum"),
+    *("[a, b] | unique | list | length", "[a, b] | select | list | length", "a in [b]"),
+    *("a | int", "a | float", "a | abs", "a | round(1)", "a | round(0, 'ceil')"),
+    *("'%.2f' | format(a)", "'%d' % a", "'{:.1f}'.format(a)", "'{:%Y}'.format(a)"),
+    *("a is string", "a is number", "a is sequence", "a is odd", "a | string is string"),
+    *("a.year", "b.days", "a.name", "a.value", "a.suffix", "a.hex", "b[a]", "b.get(a)"),
+    *("[a] | map(attribute='name') | join", "b | dictsort | map('last') | join"),
+]
+
+
+@pytest.mark.parametrize("expression", EXPRESSIONS)
+def test_it_is_jinjas_answer_or_an_error_that_names_the_argument(expression):
+    body = f"<{{{{ {expression} }}}}>"
+    ours, theirs = compiled(jinja(body)), jinja2.Template(body)
+    wrong, compared = [], 0
+    for a, b in PAIRS:
+        try:
+            expected = theirs.render(a=a, b=b)
+        except (TypeError, ValueError, ArithmeticError, AttributeError, jinja2.TemplateError):
+            continue
+        try:
+            got = ours.render(as_json_arguments({"a": a, "b": b}), Budget(DEFAULT_LIMITS)).text
+        except InvalidArguments as error:
+            got = expected if (error.data or {}).get("argument") in ("a", "b") else error.message
+        compared += 1
+        wrong += [(a, b, got, expected)] * (got != expected)
+    assert (wrong, compared > 0) == ([], True)
+
+
+@dataclass
+class Line:
+    price: Decimal | None
+
+
+class Order(pydantic.BaseModel, serialize_by_alias=True):
+    lines: list[Line] = pydantic.Field(serialization_alias="rows")
+    sizes: set[Decimal]
+    by_id: dict[int, date]
+
+
+def text_of(source, **arguments):
+    return rendered(source, as_json_arguments(arguments)).text
+
+
+def test_it_holds_at_any_depth():
+    lines = [Line(Decimal("1.10")), Line(None), Line(Decimal("2.20"))]
+    order = Order(lines=lines, sizes={9, 10}, by_id={7: date(2030, 1, 2)})
+    body = (
+        "{{ o.rows | map(attribute='price') | select | sum }} {{ o.sizes | max }} "
+        "{{ o.by_id[7].year }} {{ more[0].price * 2 }}{% do o.rows.clear() %}"
+    )
+    assert text_of(jinja(body), o=order, more=iter(lines)) == "3.30 10 2030 2.20"
+
+
+def test_what_the_manual_calls_text_still_works_as_text():
+    body = (
+        "{{ o.day[:4] }} {{ o.day < '2031' }} {{ o.tone == 'warm' }} {{ '$' + o.price }} "
+        "{{ {'warm': 1}[o.tone] }} {{ o.ids[id] }} {{ o.tone | upper }} {{ o.ids }} {{ o.rank }}"
+    )
+    given = {"day": date(2030, 1, 2), "tone": Tone.WARM, "price": Decimal("1.50"), "ids": {7: "x"}}
+    assert (
+        text_of(taking(body, o="object", id="string"), o=given | {"rank": Rank.HIGH}, id=7)
+        == '2030 true true $1.50 1 x WARM {"7":"x"} 1'
+    )
+
+
+@pytest.mark.parametrize("body", ["{{ a ** 999999 }}", "{{ (a ** 900) ** 900 }}", "{{ a * 1.5 }}"])
+def test_costly_or_inexact_arithmetic_is_refused(body):
+    with pytest.raises(InvalidArguments, match="Invalid argument: a "):
+        text_of(jinja(body), a=Decimal(10))
+
+
+@pytest.mark.parametrize(
+    "shapes",
+    [
+        *(5, {"a": 5}, {"a": {"items": ["decimal"], "of": [9, {}]}}, {"a": {"items": ["date"]}}),
+        *({"a": {"items": [{"values": {}, "keys": {"[": "json"}}]}}, {"a": {"items": ["decimal"]}}),
+    ],
+)
+def test_a_shape_that_does_not_fit_changes_no_text(shapes):
+    given = {"a": ["sNaN", {"[": 1}], SHAPES_KEY: shapes}
+    result = rendered(taking("{{ a }}", a="list"), given)
+    assert (result.text, result.ignored) == ('["sNaN",{"[":1}]', ())
