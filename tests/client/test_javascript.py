@@ -406,7 +406,7 @@ async def test_values_that_json_lacks_are_sent_as_data(writer):
         return [...all.slice(0, 3), all[3].bytes.resource.blob === bytes.toString("base64")];
         """,
     )
-    assert got == {
+    assert {name: value for name, value in got.items() if name != "wsserver/shapes"} == {
         **dict.fromkeys(["view", "buffer", "foreign", "blob"], resource("wsserver:bytes", "aGk=")),
         "file": resource("wsserver:///a%20b.txt", "aGk=", mimeType="text/plain"),
         "nested": [
@@ -444,6 +444,26 @@ async def test_a_value_with_no_json_form_is_named(writer):
         "TypeError: In x, this Writable has no JSON form; pass its data",
         "TypeError: In x, this ReadableStream has no JSON form; pass its data",
         "TypeError: In x.0, this Savings has no JSON form; pass its data",
+    ]
+
+
+async def test_a_value_acts_as_what_it_was_or_is_refused(writer):
+    body = "{{ price * 2 }} {{ rows[1].at.year }} {{ 1 in names }} {{ big > 5 if big is defined }}"
+    await writer.publish("p", f"---\ntemplate: jinja\n---\n{body}")
+    text, *refusals = await script(
+        writer.server.url,
+        """
+        const rows = [{}, {at: new Date(0)}];
+        const given = {price: {toJSON: () => "19.90"}, rows, names: new Map([[1, "a"]])};
+        const values = [undefined, 2n ** 64n, Infinity, [NaN], new Date("x")];
+        const gets = values.map((big) => client.get("p", {...given, big}));
+        return Promise.all(gets.map((get) => get.then((r) => r.text, (e) => e.message)));
+        """,
+    )
+    assert text == "39.80 1970 True "
+    assert [each[:28] for each in refusals] == [
+        *("Invalid argument: big holds ", "In big, Infinity is not a nu"),
+        *("In big.0, NaN is not a numbe", "In big, a Date is invalid"),
     ]
 
 

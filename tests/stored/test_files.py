@@ -10,13 +10,17 @@ from tests.stored.answers import answers_of, assert_keeps, assert_same_answers, 
 from tests.stored.support import offline_replica
 from tests.support import wsserver as command
 
+# Every Prompty file is now translated to Jinja's dialect.
+PROMPTY = r"/(list/0|get answer .*)/digest"
 # What a later release reads differently on purpose, by folder. CHANGELOG.md must tell of each.
 CHANGED = {
     # The argument `input` gained advice in its description, which is part of the digest.
     "release-1/folders/other-tools": [
         r"/list/[1235]/(digest|arguments/\d/description)",
         r"/get (commands/fix|git/log|patterns/wisdom|skills/tidy) .*/digest",
+        PROMPTY,
     ],
+    "release-2/folders/other-tools": [PROMPTY],
 }
 
 

@@ -40,6 +40,10 @@ class Model:
     def under(self, label):
         return [self.labels[name, label] for name in NAMES]
 
+    def had_by_git(self, name):
+        pushed = [version for version in self.versions[name] if not version.is_edit]
+        return {each for version in pushed for each in (version, *version.follows)}
+
     def plan(self, write):
         plan = Plan()
         try:
@@ -118,7 +122,12 @@ class Model:
 
     def _push(self, write, plan):
         for at in self.under(write.label):
-            if text := write.texts.get(at.name):
+            text = write.texts.get(at.name)
+            if at.held and at.held not in (had := self.had_by_git(at.name)):
+                base = max(at.held.follows & had, key=lambda each: each.number, default=None)
+                if (base and base.text) == text:
+                    continue  # only the server has changed it
+            if text:
                 self._set(at, self._version(at.name, text, replaces=at.held), plan)
             elif write.prune:
                 self._set(at, None, plan)

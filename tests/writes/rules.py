@@ -36,8 +36,8 @@ def untested(model, write, move):
 
 def undone(model, write, move):
     at, new = move.at, move.ships
-    # The undoing of a label's last change goes through, wherever it leads.
-    if is_first_undoing(move) and move.undoes in (None, at.moves[-1]):
+    # A first undoing goes through, wherever it leads.
+    if is_first_undoing(move):
         return None
     if new is None:
         return MUST if None in at.undone else None
@@ -73,6 +73,9 @@ def discards(model, write, move):
         return MAY if origin and origin.revision < at.revision else None
     if write.action == "publish" and write.origin in (None, held.number):
         return None
+    is_new_push = write.action == "push" and new not in model.versions[at.name]
+    if is_new_push and held not in model.had_by_git(at.name):
+        return MUST
     if held.is_edit and held not in new.follows:
         # Someone who starts afresh, with no base, may be taken to know their own earlier edit.
         root = new.root

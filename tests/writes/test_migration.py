@@ -14,6 +14,7 @@ BACK_TO_SCHEMA_2 = [
     "ALTER TABLE wsserver_moves DROP COLUMN is_undoing",
     "ALTER TABLE wsserver_writes DROP COLUMN accepted",
     "ALTER TABLE wsserver_writes DROP COLUMN request",
+    "ALTER TABLE wsserver_writes DROP COLUMN folder",
     "UPDATE wsserver_schema SET version = 2",
 ]
 

@@ -9,6 +9,8 @@ var SIGNATURES = [
   [/^UklGR.{6}XRUJQ/, "image/webp"],
   [/^JVBERi/, "application/pdf"]
 ];
+var SHAPES_KEY = "wsserver/shapes";
+var DECIMAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 var ArgumentData = class {
   /** @type {Json} */
   #root = {};
@@ -18,7 +20,8 @@ var ArgumentData = class {
   #ancestors = /* @__PURE__ */ new Set();
   /** @param {unknown} args */
   constructor(args) {
-    this.#put(this.#root, "args", args, []);
+    const shapes = this.#put(this.#root, "args", args, [])?.values;
+    if (shapes) this.#root.args[SHAPES_KEY] = shapes;
   }
   /** @returns {Json} Whole once `reading` has settled. */
   get value() {
@@ -28,7 +31,10 @@ var ArgumentData = class {
   get reading() {
     return this.#reads.length ? Promise.all(this.#reads) : void 0;
   }
-  /** @param {Json} holder @param {string | number} key @param {any} value @param {string[]} path */
+  /**
+   * @param {Json} holder @param {string | number} key @param {any} value @param {string[]} path
+   * @returns {any} Its shape, if JSON does not say it all.
+   */
   #put(holder, key, value, path) {
     const kind = kindOf(value);
     const bytes = bytesOf(value, kind);
@@ -47,35 +53,61 @@ var ArgumentData = class {
       this.#reads.push(read);
     } else {
       const isWrapped = typeof value === "object" && typeof value?.toJSON === "function";
-      holder[key] = this.#copy(isWrapped ? value.toJSON() : value, path);
+      if (kind === "Date" && Number.isNaN(value.getTime()))
+        throw refusal(path, "a Date is invalid");
+      const [data, shape] = this.#copy(isWrapped ? value.toJSON() : value, path);
+      holder[key] = data;
+      if (!isWrapped || typeof data !== "string") return shape;
+      return kind === "Date" ? "datetime" : DECIMAL.test(data) ? "decimal" : "object";
     }
   }
-  /** @param {any} value @param {string[]} path @returns {unknown} */
+  /** @param {any} value @param {string[]} path @returns {[data: unknown, shape?: unknown]} */
   #copy(value, path) {
     if (typeof value === "bigint") {
-      return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+      return Number.isSafeInteger(Number(value)) ? [Number(value)] : [String(value), "number"];
     }
-    if (typeof value !== "object" || value === null) return value;
+    if (typeof value === "number" && !Number.isFinite(value)) {
+      throw refusal(path, `${value} is not a number that JSON has; pass null, or text`);
+    }
+    if (typeof value !== "object" || value === null) return [value];
     const kind = kindOf(value);
-    if (["String", "Number", "Boolean"].includes(kind)) return value.valueOf();
-    const refusal = (problem) => new TypeError(`In ${path.join(".") || "the arguments"}, ${problem}`);
-    if (this.#ancestors.has(value)) throw refusal("a value contains itself");
+    if (["String", "Number", "Boolean"].includes(kind)) return this.#copy(value.valueOf(), path);
+    if (this.#ancestors.has(value)) throw refusal(path, "a value contains itself");
     const isList = Array.isArray(value) || kind === "Set" || ArrayBuffer.isView(value);
     const entries = isList ? [...value].entries() : kind === "Map" ? value : Object.entries(value);
     if (Array.isArray(entries) && hidesItsData(value, kind, entries.length)) {
       const name = kind === "Object" && value.constructor?.name || kind;
-      throw refusal(`this ${name} has no JSON form; pass its data`);
+      throw refusal(path, `this ${name} has no JSON form; pass its data`);
     }
     const copy = isList ? [] : /* @__PURE__ */ Object.create(null);
     this.#ancestors.add(value);
+    const [values, keys] = [/* @__PURE__ */ Object.create(null), /* @__PURE__ */ Object.create(null)];
     for (const [key, item] of entries) {
-      if (Object(key) === key) throw refusal("a Map has an object as a key");
-      this.#put(copy, key, item, [...path, String(key)]);
+      if (Object(key) === key) throw refusal(path, "a Map has an object as a key");
+      if (key in copy) throw refusal(path, "two keys of a Map have the same text");
+      const shape = this.#put(copy, key, item, [...path, String(key)]);
+      if (shape) values[key] = shape;
+      if (!isList && typeof key !== "string") keys[key] = "json";
     }
     this.#ancestors.delete(value);
-    return copy;
+    if (Object.keys(keys).length) return [copy, { values, keys }];
+    if (!Object.keys(values).length) return [copy];
+    return [copy, isList ? shapeOfList(values, copy.length) : { values }];
   }
 };
+function refusal(path, problem) {
+  return new TypeError(`In ${path.join(".") || "the arguments"}, ${problem}`);
+}
+function shapeOfList(shapes, length) {
+  const indexes = /* @__PURE__ */ new Map();
+  const of = Array.from({ length }, (_, at) => {
+    const text = JSON.stringify(shapes[at] ?? null);
+    if (!indexes.has(text)) indexes.set(text, indexes.size);
+    return indexes.get(text);
+  });
+  const items = [...indexes.keys()].map((text) => JSON.parse(text));
+  return items.length > 1 ? { items, of } : { items };
+}
 function hidesItsData(value, kind, fieldCount) {
   const isStream = Symbol.asyncIterator in value || typeof value.pipe === "function";
   if (isStream || kind === "Promise") return true;
@@ -336,7 +368,7 @@ function readEntry(entry, dropReasoning) {
   return ["assistant", []];
 }
 function* readMessage(entry, dropReasoning) {
-  const { role, content, refusal } = entry;
+  const { role, content, refusal: refusal2 } = entry;
   if (REASONING_KEYS.some((key) => !isEmpty(entry[key]))) checkReasoning(dropReasoning);
   const more = role === "assistant" ? ["tool_calls", "refusal"] : role === "user" ? [] : ["name"];
   checkKeys(entry, "role", "content", ...more, ...REASONING_KEYS);
@@ -353,7 +385,7 @@ function* readMessage(entry, dropReasoning) {
       yield readToolResult(block);
     } else yield* readBlock(block);
   }
-  if (isString(refusal)) yield textPart(refusal);
+  if (isString(refusal2)) yield textPart(refusal2);
   for (const call of blocksOf(entry.tool_calls)) {
     const fields = [call?.function, call?.custom].find(isRecord);
     if (fields) checkKeys(call, "function", "custom");
@@ -1814,12 +1846,12 @@ var Connection = class _Connection {
   }
   #open() {
     handshake(this.#url, this.#options, this.#handshakes.signal).then((outcome) => {
-      const { socket, problem, refusal } = outcome;
+      const { socket, problem, refusal: refusal2 } = outcome;
       const nodes = this.#urls.length;
       const isPassedOver = problem && nodes > 1 && ++this.#passedOver <= nodes;
       if (socket && !isPassedOver && !this.ending) return this.#use(socket, problem);
       socket?.close();
-      if (refusal) this.#onRefusal(refusal);
+      if (refusal2) this.#onRefusal(refusal2);
       else this.#lose();
     });
   }
@@ -1882,11 +1914,11 @@ var Connection = class _Connection {
    * or be the last to be upgraded.
    * @param {WsserverError} refusal
    */
-  #onRefusal(refusal) {
+  #onRefusal(refusal2) {
     this.#refusing.add(this.#url);
     const hasOthers = this.#urls.some((url) => !this.#refusing.has(url));
     if (hasOthers && this.state !== "open") this.#lose();
-    else this.#stop(refusal);
+    else this.#stop(refusal2);
   }
   /** @param {CloseEvent} [event] */
   #lose(event) {

@@ -122,6 +122,8 @@ def _items_in(source: Path, format: str | None, limits: Limits) -> list[Item]:
     snapshot = folder.load(only=source.name if is_file else None)
     items = []
     for origin in folder.origins.values():
+        if any(each.severity == "error" for each in origin.prompt.warnings):
+            continue
         notes = [f"line {each.line}: {each.message}" for each in origin.prompt.warnings]
         items.append(Item(str(root / origin.path), origin.prompt, notes))
     errors = [problem for problem in snapshot.problems if problem.severity == "error"]

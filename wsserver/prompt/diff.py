@@ -107,7 +107,11 @@ def _common(left: list[bytes], right: list[bytes]) -> int:
 _WIDENINGS = {("integer", "number"), ("messages", "list"), ("image", "file")}
 
 
-def breaking_changes(before: Prompt, after: Prompt) -> list[str]:
+# What trying calls has shown of each change of logic. One edit to a partial makes the same in many.
+Trials = dict[str, str | None]
+
+
+def breaking_changes(before: Prompt, after: Prompt, trials: Trials | None = None) -> list[str]:
     """Each way in which a call that `before` accepts could be refused or misread by `after`.
 
     It may compile both, so call it in a thread.
@@ -118,7 +122,11 @@ def breaking_changes(before: Prompt, after: Prompt) -> list[str]:
     reasons = _of_arguments(before.arguments, after.arguments)
     if reasons or not (isinstance(before, FilePrompt) and isinstance(after, FilePrompt)):
         return reasons
-    return [reason] if (reason := refused_call(before, after)) else []
+    return (
+        [reason]
+        if (reason := refused_call(before, after, {} if trials is None else trials))
+        else []
+    )
 
 
 def _of_arguments(before: Sequence[Argument], after: Sequence[Argument]) -> list[str]:

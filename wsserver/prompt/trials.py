@@ -3,6 +3,7 @@
 The calls are made of what the earlier version reads, since its callers need have nothing else.
 """
 
+import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -34,16 +35,20 @@ _PRINTED_NAME = re.compile(
 _MAY_REFUSE = re.compile(rb"\A\{.*(?:[<>]|\b(?:in|join|length|indent|tojson)\b)|\A<.*\{", re.DOTALL)
 
 
-def refused_call(before: FilePrompt, after: FilePrompt) -> str | None:
+def refused_call(before: FilePrompt, after: FilePrompt, known: dict[str, str | None]) -> str | None:
     """The reason for one. It may compile both, so call it in a thread."""
     tags = _tags_in(after)
     if after.level < FULL_LANGUAGE and not any(map(_MAY_REFUSE.search, tags)):
         return None
-    if (_logic_of(before), _tags_in(before)) == (_logic_of(after), tags):
+    old, new = (_logic_of(before), _tags_in(before)), (_logic_of(after), tags)
+    if old == new:
         return None
-    with suppress(BrokenFile, LimitExceeded, RecursionError):
-        return _first_refusal(_compiled(before), _compiled(after))
-    return None
+    key = hashlib.sha256(repr((old, new)).encode()).hexdigest()
+    if key not in known:
+        known[key] = None
+        with suppress(BrokenFile, LimitExceeded, RecursionError):
+            known[key] = _first_refusal(_compiled(before), _compiled(after))
+    return known[key]
 
 
 def _tags_in(prompt: FilePrompt) -> list[bytes]:
@@ -54,7 +59,7 @@ def _tags_in(prompt: FilePrompt) -> list[bytes]:
 def _logic_of(prompt: FilePrompt) -> object:
     """With its tags, this decides which calls it refuses. Most edits change neither."""
     is_jinja = b"jinja" in prompt.source.data.lower()
-    return is_jinja, [(a.name, a.type, a.required, a.default) for a in prompt.arguments]
+    return is_jinja, [(a.name, a.type, a.required, a.default, a.choices) for a in prompt.arguments]
 
 
 def _compiled(prompt: FilePrompt) -> CompiledPrompt:

@@ -10,10 +10,9 @@ from wsserver.findings import finding
 from wsserver.fleet.census import Viewer
 from wsserver.fleet.compilers import check_all_can_compile
 from wsserver.fleet.fleet import Fleet
-from wsserver.prompt.diff import breaking_changes, dropped_arguments
 from wsserver.prompt.files import folders_of, why_no_folder_holds
 from wsserver.prompt.names import LATEST, SUFFIX
-from wsserver.prompt.packing import files_of, unpack_arguments
+from wsserver.prompt.packing import files_of
 from wsserver.prompt.problems import summary
 from wsserver.sources.store import contents, queries, undone
 from wsserver.sources.store.commit import Check, Commit, Findings
@@ -22,6 +21,7 @@ from wsserver.sources.store.queries import Label
 from wsserver.sources.store.undone import OWN_FILE, REMOVAL, VERSION, pieces_of
 from wsserver.sources.store.version import damage_in
 from wsserver.tasks import paced
+from wsserver.writes.callers import check_callers
 from wsserver.writes.discards import check_discards
 
 
@@ -114,19 +114,6 @@ async def _check_undone(commit: Commit, moves: list[Move]) -> Findings:
             yield move.finding("undone", f"{what} has {min(pieces)[0]} {where}")
 
 
-async def _check_callers(commit: Commit, moves: list[Move]) -> Findings:
-    """Every call that a label accepts now, or last accepted, it accepts afterwards."""
-    async for move in paced(moves):
-        known = commit.version_before(move)
-        old, new = known and known.entry, move.to and move.to.entry
-        if old and new and old["arguments"] != new["arguments"]:
-            arguments = unpack_arguments(old), unpack_arguments(new)
-            for reason in breaking_changes(*arguments):
-                yield move.finding("breaking", reason)
-            for reason in dropped_arguments(*arguments):
-                yield move.finding("advice", reason)
-
-
 async def _check_one_copy(commit: Commit, moves: list[Move]) -> Findings:
     """A folder holds one copy of a shared file, so a label that has two cannot be pulled whole."""
     brought: dict[str, dict[str, str]] = defaultdict(dict)
@@ -160,7 +147,7 @@ def checks_for(fleet: Fleet, viewer: Viewer, gate: Gate | None) -> list[Check]:
         _check_undone,
         check_discards,
         _check_further_back,
-        _check_callers,
+        check_callers,
         partial(check_all_can_compile, fleet, viewer),
         partial(check_tested, gate),
         check_cases_kept,

@@ -29,27 +29,26 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
         to, held = known.get(name), commit.label(name, label).version
         if to is None and name in folder.digests and name not in folder.new:
             raise unavailable("it was restored during this push; push again")
-        if held and name in lineages:
-            base = Acquaintance(lineages[name], record).base_of(held)
-            if merge and base != held and (base and base.digest) == folder.digests.get(name):
-                kept = f"this keeps {lineages[name].credit(held)}; pull to get it"
+        # With no move, nothing would say which folder has an edit, so for the others it stays one.
+        if to and (to != held or record.id is None):
+            commit.mark_pushed([to])
+        is_pulled = held and held.digest in record.pulled
+        if held and is_pulled and (held.is_unpushed or not to or to.number < held.number):
+            commit.knowingly_replaced.add((name, label))
+        past_of = lineages.get(name)
+        if held and past_of and (base := Acquaintance(past_of, record).base_of(held)) != held:
+            if merge and (base and base.digest) == folder.digests.get(name):
+                kept = f"this keeps {past_of.credit(held)}; pull to get it"
                 commit.findings.append(finding("advice", name, label, kept))
                 continue
-            # An edit that the folder has had, or a version that the finding here is about.
-            if base != held or held.is_unpushed:
-                commit.knowingly_replaced.add((name, label))
-            if base != held and not (to and held.number in lineages[name].ancestors([to])):
-                why = _why_not_merged(lineages[name], base, held, to or folder.new.get(name))
-                commit.findings.append(finding("discards", name, label, why))
-        if held and held.digest in record.pulled and not (to and to.number > held.number):
             commit.knowingly_replaced.add((name, label))
+            if not (to and held.number in past_of.ancestors([to])):
+                why = _why_not_merged(past_of, base, held, to or folder.new.get(name))
+                commit.findings.append(finding("discards", name, label, why))
         if to is None and name in folder.new:
             labelled = [each.version for each in commit.labels[name].values()]
             parents = {v.number for v in labelled if v and (v == held or v.digest in record.pulled)}
             to = commit.create(folder.new[name], is_unpushed=False, parents=parents)
-        elif to and (to != held or record.id is None):
-            # With no move, nothing would say which folder has the edit, so it stays an edit.
-            commit.mark_pushed([to])
         commit.move(name, label, to)
 
 

@@ -147,7 +147,7 @@ async def diff(call: Call, params: spec.DiffParams) -> results.Diff:
         "from": _diff_side(before),
         "to": _diff_side(after),
         "files": [{"path": path, "diff": hunks} for path, hunks in files.items()],
-        "breaks": breaking_changes(before.arguments, after.arguments),
+        "breaks": await in_reader_thread(breaking_changes, before, after),
     }
 
 

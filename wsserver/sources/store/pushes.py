@@ -111,7 +111,9 @@ async def read_manifest(
     if size > limits.max_upload_bytes:
         raise exceeded(limits, "max_upload_bytes", "The new prompts of this push are too large")
     as_pulled = frozenset(each["digest"] for each in entries.values() if each.get("pulled"))
-    return PushedFolder(digests, await _compile(new, files, limits), as_pulled)
+    prompts = await _compile(new, files, limits)
+    digests |= {name: prompt.digest async for name, prompt in paced(prompts.items())}
+    return PushedFolder(digests, prompts, as_pulled)
 
 
 async def read_files(
@@ -211,7 +213,7 @@ async def _compile(
         except BrokenFile as broken:
             problems.append(broken.problem)
             return
-        if prompts[name].digest != entry["digest"]:
+        if prompts[name].dependencies.keys() != entry["files"].keys():
             raise InvalidArguments(f"Invalid push: {name} lists a file that it does not use")
 
     await _each_in_thread(entries, compile_one)
@@ -247,7 +249,9 @@ def _by_name(manifest: list[Any], is_wanted: Selector) -> dict[str, Entry]:
                 raise InvalidArguments('Invalid push: a prompt needs "path", "source" and "files"')
         if name in entries:
             raise _same_name(entries[name]["path"], path)
-        entries[name] = {**item, "digest": digest_of(source, files)}
+        # Only compiling tells which of the two it is, so the client's word spares that.
+        is_changed = item.get("digest") == (changed := digest_of(source, files, True))
+        entries[name] = {**item, "digest": changed if is_changed else digest_of(source, files)}
     return {name: entries[name] for name in sorted(entries) if is_wanted(name)}
 
 
