@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager
 from functools import partial
@@ -13,7 +13,7 @@ from wsserver.deferred import Deferred, InThread, resolved, then
 from wsserver.errors import InvalidArguments, InvalidPrompt, NotFound, SetupError
 from wsserver.limits import QUICK_STEPS, UNLIMITED, Budget, Limits, TooSlow
 from wsserver.prompt.arguments import complete
-from wsserver.prompt.canary import Arm, Canary
+from wsserver.prompt.canary import Arm, Canary, hash_of
 from wsserver.prompt.compiler import CompiledPrompt, compile_draft
 from wsserver.prompt.functions import FunctionPrompt
 from wsserver.prompt.model import DamagedPrompt, FilePrompt, Prompt, Result
@@ -24,6 +24,9 @@ from wsserver.sources.watched_folder import WatchedFolder
 from wsserver.tasks import in_reader_thread
 
 logger = logging.getLogger("wsserver")
+
+# Of renders that raised, between two looks by the guard.
+MAX_RAISED = 100_000
 
 Served = FilePrompt | FunctionPrompt
 # What a render is counted under.
@@ -55,6 +58,8 @@ class Catalog:
         self.on_snapshot: list[Callable[[Snapshot], None]] = []
         # Since `take_rendered`. It is a plain increment, since every get pays for it.
         self.rendered: defaultdict[Rendered, int] = defaultdict(int)
+        # The side and the hash of each key whose render in a canary raised. Any thread adds to it.
+        self.raised: deque[tuple[Arm[Served], int]] = deque(maxlen=MAX_RAISED)
         # By each reference that selects one.
         self._canaries: dict[str, Canary[Served]] = {}
 
@@ -168,8 +173,12 @@ class Catalog:
         budget: Budget,
         is_counted: bool = True,
         key: str | None = None,
+        may_report: bool = True,
     ) -> Result | Deferred[Result]:
-        """A file in memory renders at once, unless that would hold up the event loop."""
+        """A file in memory renders at once, unless that would hold up the event loop.
+
+        With `may_report`, a render that raises is a failure of the key's side of a canary.
+        """
         prompt = self._prompts.get(reference) if isinstance(reference, str) else reference
         counted: Rendered | None = prompt
         if self._canaries and type(reference) is str and (canary := self._canaries.get(reference)):
@@ -178,6 +187,7 @@ class Catalog:
         if prompt is None or counted is None:
             render = partial(self.render, given=given, budget=budget, is_counted=is_counted)
             return then(self.find(str(reference)), render)
+        reported_key = key if may_report and is_counted else None
         if not budget.has_many_values:
             size, steps, values = budget.bytes, budget.steps, budget.values
             budget.quick_steps = QUICK_STEPS
@@ -185,12 +195,22 @@ class Catalog:
                 rendered = prompt.render(given, budget)
             except TooSlow:
                 budget.bytes, budget.steps, budget.values = size, steps, values
+            except Exception:
+                self._count_raised(counted, reported_key)
+                raise
             else:
                 self.rendered[counted] += is_counted
                 return rendered
             finally:
                 budget.quick_steps = UNLIMITED
-        return _render_in_thread(prompt, given, budget, partial(self._count, counted, is_counted))
+        count = partial(self._count, counted, is_counted)
+        count_raised = partial(self._count_raised, counted, reported_key)
+        return _render_in_thread(prompt, given, budget, count, count_raised)
+
+    def _count_raised(self, rendered: Rendered, key: str | None) -> None:
+        if key is not None and isinstance(rendered, Arm):
+            self.rendered[rendered] += 1
+            self.raised.append((rendered, hash_of(rendered.split.salt, key)))
 
     def _count(self, rendered: Rendered, count: int) -> None:
         self.rendered[rendered] += count
@@ -257,11 +277,19 @@ class Catalog:
 
 
 def _render_in_thread(
-    prompt: Served, given: Mapping[str, Any], budget: Budget, count: Callable[[], None]
+    prompt: Served,
+    given: Mapping[str, Any],
+    budget: Budget,
+    count: Callable[[], None],
+    count_raised: Callable[[], None],
 ) -> Deferred[Result]:
     def render() -> Any:
-        with budget.for_thread() as own:
-            rendered = prompt.render(given, own)
+        try:
+            with budget.for_thread() as own:
+                rendered = prompt.render(given, own)
+        except Exception:
+            count_raised()
+            raise
         count()
         return rendered
 

@@ -19,7 +19,7 @@ from wsserver.writes.writer import Writer
 class Node:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
-        self.fleet = Fleet(self._collect_renders)
+        self.fleet = Fleet(self._collect_renders, self.why_unsaved)
         self.guard = Guard(self._collect_renders)
         catalog.on_snapshot += [self.fleet.use_snapshot, self.guard.use_snapshot]
 
@@ -42,6 +42,10 @@ class Node:
         checks = checks_for(self.fleet, Viewer(), gate=None)
         return await Writer(self.catalog.writable_store(), options, checks).end_canary(split)
 
+    def why_unsaved(self) -> str | None:
+        """If the store did not take this node's last counts of renders, or figures of canaries."""
+        return self.fleet.counts.why_unsaved or self.guard.why_unsaved
+
     def _collect_renders(self) -> None:
         served = []
         for rendered, count in self.catalog.take_rendered():
@@ -51,3 +55,6 @@ class Node:
                 rendered = rendered.prompt
             served.append((rendered, count))
         self.fleet.counts.add_served(served)
+        for _ in range(len(self.catalog.raised)):
+            arm, hashed = self.catalog.raised.popleft()
+            self.guard.add_raised(arm.split, arm.side, hashed)

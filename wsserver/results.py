@@ -325,7 +325,9 @@ class ListedClient(TypedDict):
     label: Annotated[str, "The label that it watches"]
     revision: NotRequired[Annotated[int, "The newest that it is known to hold"]]
     error: NotRequired[Annotated[str, "What it could not apply"]]
-    closed: NotRequired[Annotated[bool, "If it is gone: whether it stopped on purpose"]]
+    closed: NotRequired[
+        Annotated[bool, "If it is gone: whether it stopped on purpose. If not, it is lost"]
+    ]
     host: NotRequired[Annotated[str, "Its machine's name, or else its address"]]
     pid: NotRequired[Annotated[int, "Its process"]]
     release: NotRequired[Annotated[str, "Its release of wsserver"]]
@@ -348,6 +350,7 @@ class Clients(TypedDict):
     revision: Annotated[int, "The newest revision"]
     clients: Annotated[list[ListedClient], "Those in trouble first, then by name"]
     counts: Annotated[dict[str, int], "How many are in each state, whatever the `limit`"]
+    lost: Annotated[int, "How many of those that are gone may still serve old prompts"]
     nameless: Annotated[int, "How many more watch with no name, as browsers do"]
     nodes: Annotated[list[ListedNode], "By name"]
 
@@ -367,6 +370,7 @@ class Rollout(TypedDict):
     unconfirmed: Annotated[int, "How many replicas gave no name, and so confirm nothing"]
     nameless: Annotated[int, "How many watch with no name"]
     lost: Annotated[int, "How many named clients had lost their connection before it was made"]
+    lostClients: Annotated[list[ListedClient], "The first 100 of those"]
 
 
 class Renders(TypedDict):
@@ -388,7 +392,7 @@ class CanarySide(TypedDict):
 
     version: Annotated[int, "Of this prompt"]
     renders: Annotated[int, "By servers and replicas"]
-    reports: Annotated[int, "Outcomes reported, good and bad"]
+    reports: Annotated[int, "Outcomes reported, good and bad, and renders that raised"]
     failures: Annotated[int, "The bad ones"]
     failedKeys: Annotated[int, "How many different keys of this side failed, with either version"]
     rate: NotRequired[
@@ -398,7 +402,7 @@ class CanarySide(TypedDict):
     high: NotRequired[Annotated[float, "The end"]]
 
 
-GuardVerdict = Literal["no reports", "not worse", "worse", "full"]
+GuardVerdict = Literal["no reports", "not worse", "worse"]
 
 
 class CanaryStats(TypedDict):
@@ -415,8 +419,8 @@ class CanaryStats(TypedDict):
     candidate: Annotated[CanarySide, "Its keys"]
     keylessRenders: Annotated[int, "Calls that had no key, and so got the base"]
     keylessReports: Annotated[int, "Outcomes that had no key, and so do not count"]
-    evidence: Annotated[float, "That the candidate is worse. It starts at 1, and 20 decides"]
-    verdict: Annotated[GuardVerdict, "`full` if the guard can count no more keys"]
+    evidence: Annotated[float, "That the candidate is worse, from all its shares. It starts at 1"]
+    verdict: Annotated[GuardVerdict, "`worse` if the evidence has reached 20"]
     summary: Annotated[str, "The verdict, for people"]
 
 
@@ -434,7 +438,10 @@ class Stats(TypedDict):
     """How often prompts were rendered."""
 
     since: Annotated[str, "When counting began, in UTC"]
-    prompts: Annotated[list[PromptStats], "By name"]
+    prompts: Annotated[
+        list[PromptStats], "By name. One with over 2,000 versions goes on in the next page"
+    ]
+    unsaved: NotRequired[Annotated[str, "If some figures are not saved, and so are missing: why"]]
     uncounted: Annotated[int, "How many replicas gave no name, and may not report their renders"]
     nextCursor: NotRequired[Annotated[str, "If there are more"]]
 

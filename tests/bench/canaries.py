@@ -12,12 +12,12 @@ import wsserver
 from tests import postgres
 from tests.bench.changes import report_time
 from tests.bench.fleet import ARGUMENTS, two_nodes
-from tests.canary.simulation import SKEWED, calls_until_ended
+from tests.canary.simulation import FIVE_STEPS, SKEWED, keys_needed_after, until_ended
 from tests.support import ROOT
 
 SUMMARIZE = (ROOT / "prompts/summarize.md").read_text()
-# With a share of 10% and no failure on the base, the third key that fails decides.
-DECIDING_KEYS = 3
+# With a share of 10% and no failure on the base, the fourth key that fails decides.
+DECIDING_KEYS = 4
 
 
 async def canaries(report, settings):
@@ -87,10 +87,24 @@ async def _cost_of_a_key(report, writer, replica, settings):
 
 async def _simulating(report, settings):
     seeds, calls = range(settings.simulations), settings.renders
-    for name, weights in [("harmless", None), ("harmless, a few keys making most calls", SKEWED)]:
-        runs = [await calls_until_ended(seed, 0.02, calls, weights=weights) for seed in seeds]
+    for name, rate, options in [
+        ("harmless", 0.02, {}),
+        ("harmless, a few keys making most calls", 0.02, {"weights": SKEWED}),
+        ("harmless, across five steps", 0.02, {"shares": FIVE_STEPS}),
+        ("better, and every key fails in time", 0.005, {"users": range(100)}),
+    ]:
+        runs = [await until_ended(seed, rate, calls, **options) for seed in seeds]
         ended = sum(each is not None for each in runs) / len(runs)
         report.target(f"ended, if {name}", f"{ended:.1%}", "at most 5%", ended <= 0.05)
-    runs = [await calls_until_ended(seed, 0.5, calls) or calls for seed in seeds]
-    middle = median(runs)
+    runs = [await until_ended(seed, 0.5, calls) for seed in seeds]
+    middle = median(each.calls if each else calls for each in runs)
     report.target("calls until ended, if half fail", f"{middle:g}", "at most 100", middle <= 100)
+    for harmless, runs in [
+        (0, len(seeds)),
+        (calls, len(seeds) // 10),
+        (5 * calls, len(seeds) // 20),
+    ]:
+        needed = [await keys_needed_after(seed, harmless) for seed in range(max(runs, 1))]
+        name = f"its keys until ended, after {harmless:,} harmless failed keys"
+        figure = f"{median(needed):g} (at most {max(needed):g})"
+        report.target(name, figure, "at most 30", median(needed) <= 30)

@@ -2,22 +2,17 @@
 
 import asyncio
 import logging
-import math
-from statistics import median
 
 import pytest
 
 import wsserver
 from tests import wires
 from tests.canary.conftest import KEYS, canary_of, chosen, chosen_by
-from tests.canary.simulation import SKEWED, calls_until_ended
 from tests.client import drivers
 from tests.support import eventually, free_port, request, until
 from tests.timing import NEVER, seconds
-from wsserver.canary import evidence
-from wsserver.canary.outcomes import OutcomeTable, no_figures
+from wsserver.canary.outcomes import OutcomeTable
 from wsserver.client import reporting
-from wsserver.prompt.canary import Split
 
 
 def figures(canary, side):
@@ -45,7 +40,7 @@ async def test_a_worse_candidate_is_ended_once_whatever_node_hears(client, node,
     assert "user-" not in caplog.text
 
 
-async def test_one_key_counts_once_and_each_share_counts_afresh(client, node, store, connect):
+async def test_one_key_counts_once_and_each_share_has_its_own_figures(client, node, store, connect):
     await client.wait(await client.promote("a@staging", "production", percent=10))
     other, inside = await node(store), await chosen(client)
     key, outside = min(inside), min(set(KEYS) - inside)
@@ -109,7 +104,7 @@ async def test_after_the_guard_has_ended_it(client, monkeypatch):
 
     with pytest.raises(wsserver.Conflict, match="rollback by guard"):
         await client.promote("a@3", "production", percent=50, revision=start["revision"])
-    with pytest.raises(wsserver.Conflict, match="the guard has already ended"):
+    with pytest.raises(wsserver.Conflict, match="already ended as a canary by guard"):
         await client.rollback("a")
     assert (await client.rollback("a", overwrite=True))["changes"][0]["to"] == 1
 
@@ -202,23 +197,3 @@ async def test_a_malformed_outcome_is_refused(server, entry):
     async with wires.websocket(server) as wire:
         reply = await wire.ask(request("wsserver/report", {"outcomes": [entry]}))
     assert reply["error"]["code"] == -32602
-
-
-@pytest.mark.parametrize("share", [1, 500, 5000, 9999])
-def test_one_key_never_decides_and_no_count_overflows(share):
-    sides, split = no_figures(), Split("salt", share, 1, True)
-    sides["candidate"].failed_keys = 1
-    assert evidence.evidence_in(split, sides) < evidence.ENOUGH / 5
-    sides["candidate"].failed_keys = 100_000
-    assert math.isfinite(evidence.evidence_in(split, sides))
-
-
-@pytest.mark.parametrize("weights", [None, SKEWED], ids=["even", "skewed"])
-@pytest.mark.slow
-async def test_in_simulation_a_harmless_canary_is_seldom_ended(weights):
-    runs = [await calls_until_ended(seed, 0.02, 2500, weights=weights) for seed in range(200)]
-    assert sum(each is not None for each in runs) <= 0.05 * len(runs)
-
-
-async def test_in_simulation_a_bad_canary_is_ended_soon():
-    assert median([await calls_until_ended(seed, 0.5, 2000) for seed in range(200)]) <= 100

@@ -3,6 +3,7 @@ import pytest
 import wsserver
 from tests import wires
 from tests.support import request, until
+from wsserver.registry import node_of
 
 
 @pytest.fixture
@@ -28,6 +29,16 @@ def by_hand(stack):
         return wire
 
     return by_hand
+
+
+async def rows_of_others(client):
+    return [node for _, node in await node_of(client.registry).fleet._rows()]
+
+
+async def given_up(client):
+    """Whether there are other nodes, and no new write waits for any."""
+    others = await rows_of_others(client)
+    return others and all(node.about.given_up_at is not None for node in others)
 
 
 async def states_become(client, expected):

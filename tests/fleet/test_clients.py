@@ -10,11 +10,11 @@ import pytest
 
 import wsserver
 from tests import wires
-from tests.fleet.conftest import states_become
+from tests.fleet.conftest import given_up, states_become
 from tests.proxy import Proxy
 from tests.support import WSSERVER, notification, process, request, server_process, until, write
 from tests.support import wsserver as command
-from wsserver.fleet import census, nodes, watchers
+from wsserver.fleet import nodes, sightings, watchers
 
 
 def acknowledgement(**params):
@@ -85,7 +85,7 @@ async def test_a_client_that_leaves_blocks_only_the_write_that_it_missed(
     assert (later["complete"], later["clients"], later["lost"]) == (True, 0, 1)
 
 
-async def test_the_gone_are_forgotten(node, tmp_path, agent, monkeypatch):
+async def test_the_closed_are_forgotten(node, tmp_path, agent, monkeypatch):
     client = await node(tmp_path / "store.db")
     (await agent(client.server.url, "brief")).close()
     await states_become(client, [("brief", "gone")])
@@ -131,8 +131,11 @@ async def test_a_silent_node_is_named_until_it_is_restarted(node, store, agent, 
     # It stopped on purpose, but its client may be on its way to another node.
     rollout = await client.wait(receipt := await client.publish("p", "three"), timeout=0)
     assert (rollout["nodes"], rollout["complete"]) == (1, False)
-    monkeypatch.setattr(census, "SILENT_SECONDS", 0)
-    assert (await client.wait(receipt))["lost"] == 1
+    monkeypatch.setattr(sightings, "SILENT_SECONDS", 0.5)
+    await until(lambda: given_up(client), bool)
+    assert not (await client.wait(receipt, timeout=0))["complete"]
+    later = await client.wait(await client.publish("p", "four"))
+    assert (later["complete"], later["lostClients"][0]["name"]) == (True, "stranded")
 
 
 async def test_a_folder_and_clients_with_no_name(start, stack, folder, agent, by_hand):

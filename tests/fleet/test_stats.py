@@ -7,9 +7,14 @@ import pytest
 
 import wsserver
 from tests import wires
+from tests.client import drivers
+from tests.production.test_operating import samples
 from tests.proxy import Proxy
 from tests.support import eventually, request, until, write
+from tests.support import wsserver as command
 from tests.timing import seconds
+from wsserver.canary.outcomes import OutcomeTable
+from wsserver.db.database import unavailable
 from wsserver.fleet.render_table import RenderTable
 
 
@@ -101,7 +106,7 @@ async def test_a_report_of_what_does_not_exist_is_dropped(node, store):
 async def test_a_folder_its_functions_and_its_old_replicas(
     start, tmp_path, agent, by_hand, monkeypatch
 ):
-    monkeypatch.setattr("wsserver.protocol.methods.fleet.STATS_PAGE", 1)
+    monkeypatch.setattr("wsserver.fleet.usage.PROMPTS_PER_PAGE", 1)
     folder = write(tmp_path / "work", {"p.md": "one"})
     registry = wsserver.Registry(folder)
     registry.prompt(name="f")(lambda: "From Python")
@@ -121,3 +126,58 @@ async def test_a_folder_its_functions_and_its_old_replicas(
         *((["production"], 0), ([], 1))
     ]
     assert file["versions"][1]["digest"] == old
+
+
+async def test_a_prompt_with_many_versions_comes_in_pages(node, store, monkeypatch):
+    client = await node(store)
+    for name, versions in [("a", 2), ("many", 8), ("z", 2)]:
+        for version in range(1, versions + 1):
+            await client.publish(name, f"Version {version}")
+            await client.get(name)
+    await client.promote("many@2", "old")
+    whole = await client.stats()
+    monkeypatch.setattr("wsserver.fleet.usage.VERSIONS_PER_PAGE", 3)
+
+    def versions_in(stats):
+        return [[each["version"] for each in prompt["versions"]] for prompt in stats["prompts"]]
+
+    pages, params = [], {}
+    async with wires.websocket(client.server) as wire:
+        while params.get("cursor", "") is not None:
+            page = (await wire.ask(request("wsserver/stats", params)))["result"]
+            pages.append(versions_in(page))
+            params = {"cursor": page.get("nextCursor")}
+        assert "error" in await wire.ask(request("wsserver/stats", {"cursor": "many@x"}))
+    assert pages == [[[2, 1]], [[8, 7, 6, 2]], [[5, 4, 3]], [[1]], [[2, 1]]]
+    assert await client.stats() == whole
+    async with drivers.javascript(client.server.url) as driver:
+        assert await driver.call("stats") == whole
+        few = await driver.call("stats", "many", {"versions": 2})
+    assert (versions_in(few), few["prompts"][0]["servers"]) == ([[8, 7, 2]], 8)
+
+
+@pytest.mark.parametrize("table", [RenderTable, OutcomeTable])
+async def test_figures_that_are_not_saved_are_said_to_be(node, tmp_path, stack, table):
+    client, other = await node(tmp_path / "store.db"), await node(tmp_path / "store.db")
+    http = await stack.enter_async_context(wires.http(client.server))
+    await client.publish("p", "one")
+    await client.publish("p", "two", label="staging")
+    await client.promote("p@staging", "production", percent=10)
+    await client.replica()
+
+    async def fail(*_):
+        raise unavailable("database or disk is full")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(table, "add", fail)
+        await client.get("p")
+        stats = await client.stats()
+        assert "disk is full" in stats["unsaved"]
+        assert "not saved" in stats["prompts"][0]["canaries"][0]["summary"]
+        assert (await samples(http))["wsserver_figures_saved",] == 0
+        done = await command("stats", "--url", client.server.url)
+        assert ("not saved" in done.stderr, "unused" in done.stdout) == (True, False)
+        await until(other.stats, lambda stats: "cannot write" in stats.get("unsaved", ""))
+    stats = await client.stats()
+    assert ("unsaved" in stats, stats["prompts"][0]["servers"]) == (False, 1)
+    assert (await samples(http))["wsserver_figures_saved",] == 1

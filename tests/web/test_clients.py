@@ -55,7 +55,21 @@ async def test_clients_come_fail_and_go(visit, client, python_agent, node_agent)
     await expect(rows).to_contain_text(["worker"])
     await expect(rows).to_have_count(1)
     await worker.call("close")
-    await expect(rows).to_contain_text(["gone"])
+    await expect(rows).to_contain_text(["closed"])
+
+
+@pytest.mark.slow
+async def test_a_lost_client_is_marked_and_named(visit, client, mute_watcher):
+    await client.publish("p", "One")
+    wire = await mute_watcher(client.server, contents=False, client={"id": "1", "name": "billing"})
+    await wire.socket.close()
+    page = await visit(client.server, WRITE)
+    await field(page, "Source").fill("Two")
+    await publish(page, "production")
+    await expect(progress(page)).to_contain_text("may still serve old prompts: billing")
+    await link(page, "Clients").click()
+    await expect(table_rows(page, "Clients")).to_contain_text(["lost May still serve old prompts"])
+    await expect(page.locator(".counts .tag")).to_have_text(["1 lost"])
 
 
 @pytest.mark.slow

@@ -35,8 +35,7 @@ export class Reporter {
 
   /** @param {ResultData | string} result @param {GetOptions & {ok?: boolean}} options */
   add(result, options) {
-    if (typeof options !== "object") throw new TypeError("Give a report's outcome as { ok }");
-    const { ok = true, key } = options;
+    const { ok, key } = checked(options);
     const [, name, number] =
       typeof result === "string" ? (/^([^@]{1,255})@(\d{1,9})$/.exec(result) ?? []) : [];
     /** @type {Partial<ResultData>} */
@@ -49,7 +48,7 @@ export class Reporter {
     if (key === undefined && typeof result === "object" && !("key" in result)) {
       this.#warnOnce("A copy of a result has no key, so give `key` to report()");
     }
-    const outcome = [rendered.name, rendered.version, rendered.label ?? null, given, !!ok];
+    const outcome = [rendered.name, rendered.version, rendered.label ?? null, given, ok];
     if (this.#connection.ending) return this.#warnOnce("The client is closed, so reports are lost");
     this.#keep(ok ? this.#successes : this.#failures, JSON.stringify(outcome), 1);
     this.#sendWithin(ok ? REPORT_MS : FAILURE_REPORT_MS);
@@ -122,6 +121,21 @@ export class Reporter {
     if (!this.#warnings.has(message)) console.warn(`wsserver: ${message}`);
     this.#warnings.add(message);
   }
+}
+
+/** Whatever else it is given must not pass for a success. @param {GetOptions & {ok?: boolean}} options */
+function checked(options) {
+  const isObject = typeof options === "object" && options !== null;
+  const isPlain = Object.prototype.toString.call(options) === "[object Object]";
+  if (!(isPlain || (isObject && "ok" in options)))
+    throw new TypeError("Give a report's outcome as { ok }");
+  const unknown = Object.keys(options).find((name) => name !== "ok" && name !== "key");
+  if (unknown !== undefined)
+    throw new TypeError(`A report has no option "${unknown}"; it takes ok and key`);
+  const ok = "ok" in options ? options.ok : true;
+  if (typeof ok !== "boolean")
+    throw new TypeError(`A report's ok is true or false, not ${ok === null ? ok : typeof ok}`);
+  return { ok, key: options.key };
 }
 
 /** Removes as many as one report holds. @param {Map<string, number>} unsent */

@@ -1,120 +1,109 @@
-"""Whether a candidate is worse, and the figures that people are shown. No I/O.
+"""The evidence that a candidate is worse, over a whole canary. No I/O.
 
-Keys are assigned at random. So if the candidate is no worse, each distinct key that fails is the
-candidate's with a probability of at most its share. The evidence is how much likelier the keys seen
-are if the candidate fails several times as often. It may be read after every report, and for a
-harmless candidate still reaches ENOUGH at most one time in that many (Ville's inequality).
+Keys are assigned at random. So if the candidate is no worse, each different key that fails is the
+candidate's with a probability of at most its share. A *round* counts the different keys that have
+failed since it began, and asks how much likelier they are if the candidate fails several times as
+often. For a harmless candidate, that ever reaches x at most one time in x (Ville's inequality).
+
+New rounds keep beginning, so that harmless failures cannot bury a late fault. Their weights add up
+to 1, so that together they have one allowance. Each round counts a key for itself. If a key counted
+once for them all, the guard would go blind once every user had failed, and the last users to fail,
+who are those of a better candidate, would condemn it.
 """
 
 import math
-from typing import cast
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from wsserver.canary.outcomes import MAX_FAILED_KEYS, Figures, LastStep, Sides
-from wsserver.prompt.canary import WHOLE, Split, percent_of
-from wsserver.results import CanarySide, CanaryStats, GuardVerdict
+import orjson
+
+from wsserver.prompt.canary import WHOLE
 
 ENOUGH = 20
 TIMES_AS_OFTEN = (1.5, 2, 4, 8)
+# The next round begins when the newest has counted this many.
+KEYS_PER_ROUND = 16
+# No round lasts longer, so no key that last failed before then is needed.
+ROUNDS_KEPT = 6250
 # It keeps the evidence a number that JSON can hold.
 _MOST_LOGARITHM = math.log(1e12)
-_Z_95 = 1.96
 
 
-def evidence_in(split: Split, sides: Sides) -> float:
-    share, own = split.share / WHOLE, sides["candidate"].failed_keys
-    failed = own + sides["base"].failed_keys
-    logarithms = [own * math.log(k) - failed * math.log1p(share * (k - 1)) for k in TIMES_AS_OFTEN]
+class Failed(NamedTuple):
+    """How many different keys failed."""
+
+    base: int = 0
+    candidate: int = 0
+
+
+@dataclass(slots=True)
+class Round:
+    number: int
+    # By the share that the candidate had when they did.
+    failed: dict[int, Failed] = field(default_factory=dict)
+
+    @property
+    def keys(self) -> int:
+        return sum(map(sum, self.failed.values()))
+
+    @property
+    def weight(self) -> float:
+        if self.number == 0:
+            return 0.5
+        return math.log(2) / 2 * (1 / math.log(self.number + 1) - 1 / math.log(self.number + 2))
+
+    def lasts_until(self, newest: int) -> bool:
+        """Every other round lasts twice as long, so that a few dozen cover all lengths of time."""
+        rounds = 4 * (self.number & -self.number) or ROUNDS_KEPT
+        return newest - self.number < min(rounds, ROUNDS_KEPT)
+
+
+def likelihood_ratio(failed: Mapping[int, Failed]) -> float:
+    """`failed` is by share."""
+    logarithms = [
+        sum(
+            keys.candidate * math.log(k) - sum(keys) * math.log1p(share / WHOLE * (k - 1))
+            for share, keys in failed.items()
+        )
+        for k in TIMES_AS_OFTEN
+    ]
     return sum(math.exp(min(each, _MOST_LOGARITHM)) for each in logarithms) / len(logarithms)
 
 
-def verdict_on(split: Split, sides: Sides) -> GuardVerdict:
-    base, candidate = sides["base"], sides["candidate"]
-    if not any(side.reports or side.failed_keys for side in (base, candidate)):
-        return "no reports"
-    if evidence_in(split, sides) >= ENOUGH:
-        return "worse"
-    return "full" if base.failed_keys + candidate.failed_keys >= MAX_FAILED_KEYS else "not worse"
+class Evidence:
+    def __init__(self, rounds: Iterable[Round] = ()) -> None:
+        # The oldest first.
+        self._rounds = [*rounds] or [Round(0)]
 
+    @staticmethod
+    def decode(text: str) -> "Evidence":
+        return Evidence(
+            Round(number, {share: Failed(*keys) for share, *keys in failed})
+            for number, failed in orjson.loads(text)
+        )
 
-def describe(split: Split, sides: Sides) -> str:
-    base, candidate = sides["base"], sides["candidate"]
-    figures = (
-        f"it has {percent_of(split.share):g}% of the keys, and {candidate.failed_keys:,} of the "
-        f"{base.failed_keys + candidate.failed_keys:,} that failed "
-        f"(failures reported: {_tally(candidate)}, against {_tally(base)})"
-    )
-    match verdict_on(split, sides):
-        case "no reports":
-            return "No verdict: no outcome has been reported with a key and one of its versions"
-        case "worse":
-            return f"The candidate is worse: {figures}"
-        case "full":
-            return "No more verdicts: too many keys have failed; change the share to count afresh"
-    if not (candidate.renders or candidate.reports or candidate.failed_keys):
-        return "No verdict: the candidate has had no calls"
-    return f"The candidate has not been shown to be worse: {figures}"
+    def encode(self) -> str:
+        rounds = [(r.number, [(s, *keys) for s, keys in r.failed.items()]) for r in self._rounds]
+        return orjson.dumps(rounds).decode()
 
+    @property
+    def oldest_round(self) -> int:
+        return self._rounds[0].number
 
-def why_worse(split: Split, sides: Sides) -> str | None:
-    return describe(split, sides) if verdict_on(split, sides) == "worse" else None
+    def add(self, share: int, is_candidates: bool, last_round: int | None) -> int:
+        """Count a key that failed. Returns its `last_round` for the next time that it does."""
+        if self._rounds[-1].keys >= KEYS_PER_ROUND:
+            newest = self._rounds[-1].number + 1
+            self._rounds = [each for each in self._rounds if each.lasts_until(newest)]
+            self._rounds.append(Round(newest))
+        for each in reversed(self._rounds):
+            if last_round is not None and each.number <= last_round:
+                break
+            base, candidate = each.failed.get(share, (0, 0))
+            each.failed[share] = Failed(base + (not is_candidates), candidate + is_candidates)
+        return self._rounds[-1].number
 
-
-def stats_of(last: LastStep, sides: Sides) -> CanaryStats:
-    step, split = last.step, last.step.split
-    return {
-        "label": last.label,
-        "state": "running"
-        if step.is_running
-        else "ended"
-        if step.event == "ended"
-        else "completed",
-        "percent": percent_of(split.share),
-        "guard": split.is_guarded,
-        "prompts": last.prompts,
-        "revision": last.revision,
-        "author": last.author,
-        "base": _side(last.base, sides["base"]),
-        "candidate": _side(step.candidate, sides["candidate"]),
-        "keylessRenders": sides["keyless"].renders,
-        "keylessReports": sides["keyless"].reports,
-        "evidence": round(evidence_in(split, sides), 3),
-        "verdict": verdict_on(split, sides),
-        "summary": describe(split, sides),
-    }
-
-
-def _calls(figures: Figures) -> int | None:
-    """None if an app reports only failures, and of more renders than have been counted."""
-    is_unknown = figures.renders < figures.failures == figures.reports
-    return None if is_unknown else max(figures.renders, figures.reports)
-
-
-def _tally(figures: Figures) -> str:
-    calls = _calls(figures)
-    return f"{figures.failures:,}" + ("" if calls is None else f" in {calls:,} calls")
-
-
-def _side(version: int, figures: Figures) -> CanarySide:
-    side: dict[str, float] = {
-        "version": version,
-        "renders": figures.renders,
-        "reports": figures.reports,
-        "failures": figures.failures,
-        "failedKeys": figures.failed_keys,
-    }
-    if figures.reports and (calls := _calls(figures)):
-        side |= _with_interval(figures.failures, calls)
-    return cast(CanarySide, side)
-
-
-def _with_interval(failures: int, calls: int) -> dict[str, float]:
-    """Wilson's, which holds for few calls and for none that failed."""
-    square = _Z_95**2
-    middle = (failures + square / 2) / (calls + square)
-    half = _Z_95 * math.sqrt(failures * (calls - failures) / calls + square / 4) / (calls + square)
-    ends = {
-        "rate": failures / calls,
-        "low": max(middle - half, 0.0),
-        "high": min(middle + half, 1.0),
-    }
-    return {key: round(value, 6) for key, value in ends.items()}
+    def strongest(self) -> tuple[float, Round]:
+        weighed = [(each.weight * likelihood_ratio(each.failed), each) for each in self._rounds]
+        return max(weighed, key=lambda pair: pair[0])

@@ -10,8 +10,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 
-from wsserver.canary import evidence
-from wsserver.canary.outcomes import MAX_FAILED_KEYS, OutcomeTable, Unsaved
+from wsserver.canary import verdicts
+from wsserver.canary.outcomes import OutcomeTable, Unsaved
 from wsserver.errors import Unavailable, WsserverError
 from wsserver.prompt.canary import Side, Split, hash_of
 from wsserver.results import CanaryStats, Receipt
@@ -23,8 +23,10 @@ logger = logging.getLogger("wsserver")
 CHECK_SECONDS = 1.0
 # The shortest time between two checks, while failures keep coming.
 FAST_CHECK_SECONDS = 0.1
-LAST_SAVE_SECONDS = 1.0
+BRIEF_SAVE_SECONDS = 1.0
 MAX_FINISHED = 100
+# Of keys that failed. Past it, the older half is dropped.
+MAX_UNSAVED_KEYS = 100_000
 
 # Takes the canary, and the reason for the history.
 End = Callable[[Split, str], Awaitable[Receipt]]
@@ -39,7 +41,7 @@ class _Running(NamedTuple):
 
 class Guard:
     def __init__(self, collect_renders: Callable[[], None]) -> None:
-        """`collect_renders` has this node's own renders passed to `add_renders`."""
+        """`collect_renders` has this node's own passed to `add_renders` and `add_raised`."""
         self._collect_renders = collect_renders
         self._table: OutcomeTable | None = None
         self._by_name: dict[str, list[_Running]] = {}
@@ -50,11 +52,14 @@ class Guard:
         self._has_failures = asyncio.Event()
         self._saving = asyncio.Lock()
         self._problem: str | None = None
+        # Why the last save failed, if it did.
+        self.why_unsaved: str | None = None
+        self._has_inherited = False
 
     def start(self, table: OutcomeTable, end: End) -> None:
         # New ones, since a registry can be entered again in another event loop.
         self._has_failures, self._saving = asyncio.Event(), asyncio.Lock()
-        self._table, self._end = table, end
+        self._table, self._end, self._has_inherited = table, end, False
 
     def use_snapshot(self, snapshot: Snapshot) -> None:
         # While the canaries that they belong to are still known.
@@ -73,6 +78,13 @@ class Guard:
     def add_renders(self, salt: str, since: int, side: Side, count: int) -> None:
         if split := self._splits.get((salt, since)) or self._finished.get((salt, since)):
             self._unsaved[split].sides[side].renders += count
+
+    def add_raised(self, split: Split, side: Side, hashed: int) -> None:
+        """For a render that raised, of the key with this hash."""
+        figures = self._unsaved[split].sides[side]
+        figures.reports += 1
+        figures.failures += 1
+        self._add_failed_key(split, side, hashed)
 
     def add_outcomes(
         self, name: str, version: int, label: str | None, key: str | None, ok: bool, count: int
@@ -96,10 +108,16 @@ class Guard:
             if version == given or key is None:
                 unsaved.sides[side].reports += count
                 unsaved.sides[side].failures += 0 if ok else count
-            if not ok and key is not None and len(unsaved.failed) < MAX_FAILED_KEYS:
-                # A database's integers are signed.
-                unsaved.failed[hashed >> 1] = side
-                self._has_failures.set()
+            if not ok and key is not None:
+                self._add_failed_key(split, side, hashed)
+
+    def _add_failed_key(self, split: Split, side: Side, hashed: int) -> None:
+        unsaved = self._unsaved[split]
+        if len(unsaved.failed) >= MAX_UNSAVED_KEYS:
+            unsaved.failed = dict([*unsaved.failed.items()][-MAX_UNSAVED_KEYS // 2 :])
+        # A database's integers are signed.
+        unsaved.failed[hashed >> 1] = side
+        self._has_failures.set()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -107,9 +125,7 @@ class Guard:
             async with in_background("Guarding the canaries", self._keep_watch):
                 yield
         finally:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(LAST_SAVE_SECONDS):
-                    await self._try_saving()
+            await self.save_briefly()
 
     async def _keep_watch(self) -> None:
         while True:
@@ -129,15 +145,24 @@ class Guard:
 
     async def check(self) -> None:
         """It reads all nodes' figures, so a node that dies after saving its own delays nothing."""
+        await self._inherit()
         await self.save()
         guarded = [split for split in self._splits.values() if split.is_guarded]
         if not (guarded and self._table):
             return
-        for split, sides in (await self._table.totals(guarded)).items():
-            if reason := evidence.why_worse(split, sides):
+        for split, standing in (await self._table.standings(guarded)).items():
+            if reason := verdicts.why_worse(split, standing):
                 receipt = await self._end(split, reason)
                 if receipt["changes"]:
                     logger.warning("Revision %d ended a canary. %s", receipt["revision"], reason)
+
+    async def _inherit(self) -> None:
+        """The next save weighs the keys that nodes of schema 2 have stored, or forgets them."""
+        if self._table and (self._splits or self._finished or not self._has_inherited):
+            for split in await self._table.left_by_schema_2():
+                known = self._splits.get((split.salt, split.since), split)
+                self._unsaved[known].has_inherited = True
+            self._has_inherited = True
 
     async def save(self) -> None:
         """Raises Unavailable, and keeps what was not saved for the next time."""
@@ -159,8 +184,10 @@ class Guard:
                 except BaseException as error:
                     self._put_back(split, unsaved)
                     if isinstance(error, Unavailable):
+                        self.why_unsaved = error.message
                         return error
                     raise
+            self.why_unsaved = None
         return None
 
     def _put_back(self, split: Split, taken: Unsaved) -> None:
@@ -169,20 +196,25 @@ class Guard:
             unsaved.sides[side].renders += figures.renders
             unsaved.sides[side].reports += figures.reports
             unsaved.sides[side].failures += figures.failures
-        unsaved.failed = dict([*(taken.failed | unsaved.failed).items()][:MAX_FAILED_KEYS])
+        unsaved.failed = dict([*(taken.failed | unsaved.failed).items()][-MAX_UNSAVED_KEYS:])
 
-    async def stats(self, names: Iterable[str]) -> dict[str, list[CanaryStats]]:
+    async def stats(self, names: Iterable[str], is_saved: bool) -> dict[str, list[CanaryStats]]:
         """By name, for those that have any."""
         if self._table is None:
             return {}
-        await self._try_saving()
         last_steps = await self._table.last_steps(names)
-        totals = await self._table.totals({each.step.split for each in last_steps})
+        standings = await self._table.standings({each.step.split for each in last_steps})
         found = defaultdict(list)
         for each in sorted(last_steps, key=lambda each: each.label):
-            found[each.name].append(evidence.stats_of(each, totals[each.step.split]))
+            found[each.name].append(verdicts.stats_of(each, standings[each.step.split], is_saved))
         return found
 
-    async def _try_saving(self) -> None:
+    async def save_briefly(self) -> None:
+        """For a caller that must not be held up."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(BRIEF_SAVE_SECONDS):
+                await self.try_saving()
+
+    async def try_saving(self) -> None:
         with suppress(Unavailable):
             await self.save()

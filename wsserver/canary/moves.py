@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from wsserver.canary import evidence, outcomes
+from wsserver.canary import failures, outcomes, verdicts
 from wsserver.db.database import rows_for
 from wsserver.errors import Conflict, Forbidden, InvalidArguments
 from wsserver.findings import finding
@@ -56,7 +56,7 @@ async def promote(
     commit.findings += [in_the_way(each.name, label, each.step) for each in odd]
     commit.kept = [each for each in commit.kept if each["name"] not in members]
     others = {name: to for name, to in targets.items() if name not in members}
-    await _warn_of_verdicts(commit, splits)
+    await _heed_verdicts(commit, splits, members.values(), portion)
     if portion.share < WHOLE:
         await _start_or_resize(commit, label, splits, members.values(), others, portion)
         return
@@ -70,10 +70,17 @@ async def promote(
         commit.move(name, label, to)
 
 
-async def _warn_of_verdicts(commit: Commit, splits: Collection[Split]) -> None:
-    """With no guard, a canary that is known to be worse runs on."""
-    for split, sides in (await outcomes.totals(commit.transaction, splits)).items():
-        if reason := evidence.why_worse(split, sides):
+async def _heed_verdicts(
+    commit: Commit, splits: Collection[Split], members: Collection[_Member], portion: Portion
+) -> None:
+    """A write that comes just before the guard's gets the answer that it would get just after."""
+    for split, standing in (await outcomes.standings(commit.transaction, splits)).items():
+        reason = verdicts.why_worse(split, standing)
+        if reason and split.is_guarded and portion.share > split.share:
+            message = f"the guard is about to end its canary. {reason}"
+            own = [each for each in members if each.step.split == split]
+            commit.findings += [finding("undone", each.name, each.label, message) for each in own]
+        elif reason:
             commit.warnings.append(reason)
 
 
@@ -97,8 +104,7 @@ async def _start_or_resize(
         return
     if running and portion.share <= running.share:
         commit.warnings.append(
-            f"the canary was at {percent_of(running.share):g}%, so this does not widen it; "
-            f"its figures start afresh"
+            f"the canary was at {percent_of(running.share):g}%, so this does not widen it"
         )
     if running and joining:
         commit.warnings.append(
@@ -110,7 +116,6 @@ async def _start_or_resize(
         commit.warnings.append(f"this turns the guard {'on' if portion.is_guarded else 'off'}")
     salt = running.salt if running else secrets.token_hex(8)
     split = Split(salt, portion.share, commit.head + 1, portion.is_guarded)
-    await _forget_failed_keys(commit, splits)
     backs = await _backs(commit, [commit.label(name, label).last_move for name in joining])
     async for name, _, _, candidate, back in paced(members):
         before, step = commit.label(name, label), Step("changed", candidate.number, split)
@@ -154,9 +159,8 @@ async def end(commit: Commit, splits: Collection[Split]) -> None:
 
 
 async def _forget_failed_keys(commit: Commit, splits: Collection[Split]) -> None:
-    """Each step of a canary begins a new count, or ends the last."""
     if not commit.options.dry_run:
-        await outcomes.forget_keys(commit.transaction, {split.salt for split in splits})
+        await failures.forget(commit.transaction, {split.salt for split in splits})
 
 
 async def check_left_alone(commit: Commit, moves: list[Move]) -> Findings:

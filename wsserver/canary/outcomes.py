@@ -1,16 +1,16 @@
 """How each side of a canary fares, summed over all nodes. It is outside the head's lock."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from wsserver.canary import failures
+from wsserver.canary.evidence import Failed, Round, likelihood_ratio
 from wsserver.db.database import Database, Lane, Transaction, rows_for
 from wsserver.prompt.canary import SIDES, Side, Split
 from wsserver.sources.store import steps
 from wsserver.sources.store.steps import Step, step_in
 
-# For one share of one canary. It bounds the table, and the time that ending a canary takes.
-MAX_FAILED_KEYS = 100_000
 # So that no caller's word can make a sum overflow.
 MAX_ADDED = 2**32
 _SPLIT_COLUMNS = {"salt": "TEXT", "since": "BIGINT"}
@@ -45,8 +45,19 @@ class Unsaved:
     """What one node has learned of one canary, and has not yet saved."""
 
     sides: Sides = field(default_factory=no_figures)
-    # The side of each key that failed, by its salted hash.
+    # The side of each key that failed, by its salted hash, in the order that they did.
     failed: dict[int, Side] = field(default_factory=dict)
+    # Whether a node of schema 2 has left keys for it in the store.
+    has_inherited: bool = False
+
+
+class Standing(NamedTuple):
+    """The figures of one share of a canary, and the evidence from all its shares."""
+
+    sides: Sides
+    evidence: float
+    # The round that the evidence is from.
+    round: Round
 
 
 class LastStep(NamedTuple):
@@ -69,10 +80,14 @@ class OutcomeTable:
     async def add(self, split: Split, unsaved: Unsaved) -> None:
         await self._database.write(Lane.UPKEEP, lambda writing: _add(writing, split, unsaved))
 
-    async def totals(self, splits: Collection[Split]) -> dict[Split, Sides]:
+    async def left_by_schema_2(self) -> list[Split]:
+        async with self._database.reading(Lane.UPKEEP) as transaction:
+            return await failures.left_by_schema_2(transaction)
+
+    async def standings(self, splits: Collection[Split]) -> dict[Split, Standing]:
         # Not the readers' lane, where a client's long read could hold up the guard.
         async with self._database.reading(Lane.UPKEEP) as transaction:
-            return await totals(transaction, splits)
+            return await standings(transaction, splits)
 
     async def last_steps(self, names: Iterable[str]) -> list[LastStep]:
         query = f"""
@@ -102,13 +117,8 @@ class OutcomeTable:
         ]
 
 
-async def forget_keys(transaction: Transaction, salts: Iterable[str]) -> None:
-    query = "DELETE FROM wsserver_failed_keys WHERE salt = ?"
-    await transaction.for_each(query, ((salt,) for salt in salts))
-
-
 async def _add(transaction: Transaction, split: Split, unsaved: Unsaved) -> None:
-    # First, and always in one order: these rows' locks keep two nodes from counting one key.
+    # First, and always in one order: these rows' locks keep out the other nodes, of any schema.
     rows = [
         (
             split.salt,
@@ -120,29 +130,14 @@ async def _add(transaction: Transaction, split: Split, unsaved: Unsaved) -> None
         for side, f in unsaved.sides.items()
     ]
     await transaction.for_each(_ADD, rows)
-    if unsaved.failed:
-        await _add_keys(transaction, split, unsaved.failed)
+    if unsaved.failed or unsaved.has_inherited:
+        new = await failures.add(transaction, split, unsaved.failed)
+        await transaction.for_each(
+            _ADD, ((split.salt, split.since, side, 0, 0, 0, n) for side, n in new.items() if n)
+        )
 
 
-async def _add_keys(transaction: Transaction, split: Split, failed: Mapping[int, Side]) -> None:
-    which = split.salt, split.since
-    query = "SELECT hash FROM wanted JOIN wsserver_failed_keys USING (salt, since, hash)"
-    keys = [(*which, hashed) for hashed in failed]
-    found = rows_for(transaction, keys, {**_SPLIT_COLUMNS, "hash": "BIGINT"}, query)
-    known = {hashed async for (hashed,) in found}
-    held = sum(each.failed_keys for each in (await totals(transaction, [split]))[split].values())
-    new = [hashed for hashed in failed if hashed not in known][: max(MAX_FAILED_KEYS - held, 0)]
-    await transaction.for_each(
-        "INSERT INTO wsserver_failed_keys (salt, since, hash) VALUES (?, ?, ?)",
-        ((*which, hashed) for hashed in new),
-    )
-    counts = {side: sum(failed[hashed] == side for hashed in new) for side in SIDES}
-    await transaction.for_each(
-        _ADD, ((*which, side, 0, 0, 0, n) for side, n in counts.items() if n)
-    )
-
-
-async def totals(transaction: Transaction, splits: Collection[Split]) -> dict[Split, Sides]:
+async def standings(transaction: Transaction, splits: Collection[Split]) -> dict[Split, Standing]:
     query = (
         "SELECT salt, since, side, renders, reports, failures, failed_keys FROM wanted "
         "JOIN wsserver_sides USING (salt, since)"
@@ -150,4 +145,13 @@ async def totals(transaction: Transaction, splits: Collection[Split]) -> dict[Sp
     found = {(split.salt, split.since): no_figures() for split in splits}
     async for salt, since, side, *figures in rows_for(transaction, [*found], _SPLIT_COLUMNS, query):
         found[salt, since][side] = Figures(*figures)
-    return {split: found[split.salt, split.since] for split in splits}
+    evidence = await failures.evidence_of(transaction, {split.salt for split in splits})
+
+    def standing(split: Split, sides: Sides) -> Standing:
+        if split.salt in evidence:
+            return Standing(sides, *evidence[split.salt].strongest())
+        # No key has failed, or schema 2 counted them: in one round, with the whole allowance.
+        failed = {split.share: Failed(sides["base"].failed_keys, sides["candidate"].failed_keys)}
+        return Standing(sides, likelihood_ratio(failed), Round(0, failed))
+
+    return {split: standing(split, found[split.salt, split.since]) for split in splits}

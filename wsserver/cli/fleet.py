@@ -42,19 +42,26 @@ def clients(
     for node in found["nodes"]:
         state = node["state"], _COLOURS[node["state"]]
         echo("Node ", (node["name"], "bold"), " is ", state, f", at revision {node['revision']}")
-    totals = [f"{number:,} {state}" for state, number in found["counts"].items()]
+    counts = {**found["counts"], "lost": found["lost"]}
+    counts["closed"] = counts.pop("gone", 0) - found["lost"]
+    totals = [f"{number:,} {state}" for state, number in counts.items() if number]
     totals += [f"{found['nameless']:,} with no name"] * bool(found["nameless"])
     echo(f"Clients: {', '.join(totals)}" if totals else "No client is watching")
 
 
 def _row_of(client: ListedClient) -> list[Cell]:
     keys = ("host", "pid", "token", "label", "revision", "release")
-    state = client["state"] + " (closed)" * client.get("closed", False)
+    state: str = client["state"]
+    colour = _COLOURS.get(state, "dim")
+    if client.get("closed"):
+        state += " (closed)"
+    elif state == "gone":
+        state, colour = "gone (lost, and may still serve old prompts)", "yellow"
     state += f": {client['error']}" if "error" in client else ""
     return [
         (client["name"], "bold"),
         *(str(client.get(key, "-")) for key in keys),
-        (state, _COLOURS.get(client["state"], "dim")),
+        (state, colour),
     ]
 
 
@@ -69,14 +76,25 @@ def stats(
     if found["uncounted"]:
         replicas = count(found["uncounted"], "unnamed replica")
         warn(f"the renders of {replicas} are not reported, and so are not counted")
+    if unsaved := found.get("unsaved"):
+        warn(f"some figures are not saved, so these are too low. {unsaved}")
     if as_json:
         write_json(found)
         return
-    rows = [row for prompt in found["prompts"] for row in _rows_of(prompt)]
+    rows = [
+        row
+        for prompt in found["prompts"]
+        for row in _rows_of(prompt, "unknown" if unsaved else "never")
+    ]
     if rows:
         show_table(["NAME", "VERSION", "LABELS", "SERVERS", "REPLICAS", "LAST"], rows)
     unused = sum("last" not in prompt for prompt in found["prompts"])
-    echo(f"{count(len(found['prompts']), 'prompt')}, {unused:,} unused since {found['since']}")
+    use = (
+        "with figures that are not saved"
+        if unsaved
+        else f"{unused:,} unused since {found['since']}"
+    )
+    echo(f"{count(len(found['prompts']), 'prompt')}, {use}")
     # The prompts of a release share one canary, and its figures.
     shown = set()
     for prompt in found["prompts"]:
@@ -110,7 +128,9 @@ def _show_canary(name: str, canary: CanaryStats) -> None:
     )
     keyless = count(canary["keylessRenders"], "render"), count(canary["keylessReports"], "report")
     echo(f"With no key: {' and '.join(keyless)}")
-    colour = {"worse": "red", "not worse": "green"}.get(canary["verdict"], "yellow")
+    colour = "red" if canary["verdict"] == "worse" else "green"
+    if canary["summary"].startswith("No verdict"):
+        colour = "yellow"
     echo("Guard: " if canary["guard"] else "Guard (off): ", (canary["summary"], colour))
 
 
@@ -122,18 +142,18 @@ def _side_row(title: str, side: CanarySide) -> list[Cell]:
     return [title, f"v{side['version']}", *(f"{each:,}" for each in figures), rate]
 
 
-def _rows_of(prompt: PromptStats) -> list[list[Cell]]:
+def _rows_of(prompt: PromptStats, if_unused: str) -> list[list[Cell]]:
     return [
         [
             (prompt["name"], "bold"),
             f"v{each['version']}" if "version" in each else each["digest"][:8],
             ",".join(each["labels"]) or "-",
-            *_figures(each),
+            *_figures(each, if_unused),
         ]
         for each in prompt["versions"]
     ]
 
 
-def _figures(renders: Renders) -> list[Cell]:
-    last = renders.get("last") or ("never", "yellow")
+def _figures(renders: Renders, if_unused: str) -> list[Cell]:
+    last = renders.get("last") or (if_unused, "yellow")
     return [f"{renders['servers']:,}", f"{renders['replicas']:,}", last]

@@ -66,7 +66,12 @@ class Replica:
         if state.canaries and label and (canary := state.canaries.get(prompt.name)):
             counted = arm = canary.pick(key)
             prompt = arm.prompt
-        result = (prompt.compiled or self._compile(prompt)).render(given, Budget(state.limits))
+        try:
+            result = (prompt.compiled or self._compile(prompt)).render(given, Budget(state.limits))
+        except Exception:
+            if key is not None and isinstance(counted, Arm):
+                self._reporter.add_raised(counted, self.label, key)
+            raise
         self._reporter.rendered[counted] += 1
         result.label = label
         result.key = key

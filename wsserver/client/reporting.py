@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sys
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Generator
@@ -41,6 +42,8 @@ class Outcome(NamedTuple):
 
 def outcome_of(rendered: Result | str, ok: bool, key: Key | None) -> Outcome | None:
     """None for a prompt that has no versions, and so no canary."""
+    if not _is_boolean(ok):
+        raise InvalidArguments(f"A report's ok is True or False, not {type(ok).__name__}")
     if isinstance(rendered, Result):
         given = as_key(rendered.key if key is None else key)
         name, version, label = rendered.name, rendered.version, rendered.label
@@ -49,6 +52,12 @@ def outcome_of(rendered: Result | str, ok: bool, key: Key | None) -> Outcome | N
     if not (is_name(name) and is_version(number)):
         raise InvalidArguments("A report takes a result, or a version that was rendered: greet@7")
     return Outcome(name, int(number), None, as_key(key), bool(ok))
+
+
+def _is_boolean(value: object) -> bool:
+    """A comparison of numpy's numbers, such as `score > 0.5`, gives a type of its own."""
+    numpy = sys.modules.get("numpy")
+    return isinstance(value, (bool, getattr(numpy, "bool_", bool)))
 
 
 class OptionalAwait:
@@ -93,6 +102,12 @@ class Reporter:
         elif is_first and not outcome.ok and self._loop:
             with suppress(RuntimeError):  # the loop has closed
                 self._loop.call_soon_threadsafe(self._is_due.set)
+
+    def add_raised(self, arm: Arm[Prompt], label: str, key: str) -> None:
+        """A render in a canary that raised is a call that failed."""
+        self.rendered[arm] += 1
+        if (version := arm.prompt.version) is not None:
+            self.add(Outcome(arm.prompt.name, version, label, key, False), is_closed=False)
 
     async def keep_reporting(self, connection: Connection) -> None:
         self._loop, self._is_due = asyncio.get_running_loop(), asyncio.Event()

@@ -177,6 +177,27 @@ AND (
     )
 );
 CREATE INDEX wsserver_undoings ON wsserver_moves (label, name) WHERE is_undoing = 1;
+
+-- The guard's evidence on each canary, as JSON. It is null until a key has failed.
+CREATE TABLE IF NOT EXISTS wsserver_evidence (salt TEXT PRIMARY KEY, rounds TEXT);
+-- The salted hash of each key that has failed in a running canary, with the share and the round in
+-- which it last did. The guard moves here what nodes of schema 2 put in wsserver_failed_keys.
+CREATE TABLE IF NOT EXISTS wsserver_failures (
+    salt TEXT NOT NULL,
+    hash BIGINT NOT NULL,
+    since BIGINT NOT NULL,
+    round BIGINT NOT NULL,
+    PRIMARY KEY (salt, hash)
+);
+CREATE INDEX IF NOT EXISTS wsserver_failures_by_round ON wsserver_failures (salt, round);
+-- Any that are here belong to the history that a restore has replaced.
+DELETE FROM wsserver_evidence;
+DELETE FROM wsserver_failures;
+-- Schema 2 kept those that came after their canary had finished.
+DELETE FROM wsserver_failed_keys WHERE salt NOT IN (
+    SELECT salt FROM wsserver_steps JOIN wsserver_labels ON last_move = id
+    WHERE event IN ('started', 'changed')
+);
 """
 MIGRATIONS = [_FIRST, _SECOND, _THIRD]
 

@@ -1,12 +1,12 @@
 """What the nodes' records add up to: who runs what, and who has applied a revision. No I/O."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple, cast
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import cast
 
-from wsserver.fleet.nodes import SILENT_SECONDS, Node
-from wsserver.fleet.watchers import REMEMBERED_SECONDS, RETRY_SECONDS, Introduction, Progress
+from wsserver.fleet.nodes import Node
+from wsserver.fleet.sightings import LISTED_SECONDS, Sighting, newest_of_each, with_restarts_noted
 from wsserver.prompt.names import EVERYTHING, Prefixes, shared_prefixes
 from wsserver.prompt.packing import without_none
 from wsserver.results import Clients, ClientState, ListedClient, ListedNode, Rollout
@@ -38,47 +38,6 @@ class Compilers:
     prefixes: Prefixes
 
 
-class _Client(NamedTuple):
-    who: Introduction
-    progress: Progress
-    node: Node
-
-    @property
-    def seconds_gone(self) -> float | None:
-        node, left = self.node, self.progress.left
-        if left:
-            return node.age + node.about.uptime - left[1]
-        return node.age if node.is_silent or node.about.is_stopped else None
-
-    @property
-    def is_gone(self) -> bool:
-        seconds = self.seconds_gone
-        if seconds is None:
-            return False
-        is_retrying = self.progress.error and not self.progress.is_closed
-        return not (is_retrying and seconds < RETRY_SECONDS)
-
-    def holds(self, revision: int) -> bool:
-        held = self.progress.revision
-        return self.node.shares_history and held is not None and held >= revision
-
-    def state(self, revision: int) -> ClientState:
-        if self.is_gone:
-            return "gone"
-        if self.who.name is None:
-            return "unconfirmed"
-        if self.progress.error:
-            return "failed"
-        return "current" if self.holds(revision) else "behind"
-
-    def was_cut_off_from(self, revision: int) -> bool:
-        """For one that is gone: whether it may have been due this revision when it went."""
-        if self.node.is_silent or (self.progress.left and self.progress.left[0] >= revision):
-            return True
-        # The clients of a node that has just stopped are on their way to another.
-        return self.node.about.is_stopped and (self.seconds_gone or 0) < SILENT_SECONDS
-
-
 class Census:
     """Of the clients of some labels, or with None, of all."""
 
@@ -86,13 +45,13 @@ class Census:
         self, nodes: Sequence[Node], viewer: Viewer, labels: Collection[str] | None
     ) -> None:
         self._viewer = viewer
-        nodes = [_stopped(node) if _was_restarted(node, nodes) else node for node in nodes]
+        nodes = with_restarts_noted(nodes)
         self._nodes = sorted(
             (node for node in nodes if not node.about.is_stopped), key=lambda node: node.about.name
         )
         self._clients = [
             client
-            for client in _newest_of_each(nodes)
+            for client in newest_of_each(nodes)
             if (labels is None or client.who.label in labels) and self._is_shown(client)
         ]
         self._nameless = sum(
@@ -103,40 +62,35 @@ class Census:
         )
 
     def clients(self, revision: int, limit: int | None) -> Clients:
-        found = [(client.state(revision), client) for client in self._clients]
-        found.sort(key=_order)
+        found = [(client.state(revision), client) for client in self._clients if client.is_listed]
+        nodes = [node for node in self._nodes if node.age <= LISTED_SECONDS]
         return {
             "revision": revision,
-            "clients": [self._listed(client, state) for state, client in found[:limit]],
+            "clients": self._first(found, limit),
             "counts": dict(Counter(state for state, _ in found)),
+            "lost": sum(state == "gone" and not each.progress.is_closed for state, each in found),
             "nameless": self._nameless,
-            "nodes": [_listed_node(node, revision) for node in self._nodes],
+            "nodes": [_listed_node(node, revision) for node in nodes],
         }
 
     def rollout(self, revision: int) -> Rollout:
         counts: Counter[str] = Counter()
-        waiting: list[tuple[ClientState, _Client]] = []
+        waiting: list[tuple[ClientState, Sighting]] = []
+        lost: list[tuple[ClientState, Sighting]] = []
         for client in self._clients:
-            state, progress = client.state(revision), client.progress
+            state = client.state(revision)
             if state in ("current", "unconfirmed"):
                 counts[state] += 1
             elif state != "gone":
                 counts["failed"] += state == "failed" and client.holds(revision)
                 waiting.append((state, client))
-            elif progress.is_closed or (client.holds(revision) and not progress.error):
-                continue
-            elif client.was_cut_off_from(revision):
+            elif client.lacks(revision) and revision <= client.last_due:
                 waiting.append((state, client))
-            else:
-                counts["lost"] += 1
-        waiting.sort(key=_order)
-        nodes = [_listed_node(node, revision) for node in self._nodes]
+            elif client.lacks(revision) and client.is_listed:
+                lost.append((state, client))
+        nodes = [node for node in self._nodes if revision <= node.last_due]
         # A node that served the revision before it fell silent has applied it.
-        late = [
-            listed
-            for listed, node in zip(nodes, self._nodes, strict=True)
-            if not _serves(node, revision)
-        ]
+        late = [_listed_node(node, revision) for node in nodes if not node.serves(revision)]
         return {
             "revision": revision,
             "complete": not (waiting or late),
@@ -145,21 +99,31 @@ class Census:
             "clients": counts["current"] + len(waiting),
             "applied": counts["current"],
             "failed": counts["failed"],
-            "waiting": [self._listed(each, state) for state, each in waiting[:MOST_WAITING_LISTED]],
+            "waiting": self._first(waiting, MOST_WAITING_LISTED),
             "unconfirmed": counts["unconfirmed"],
             "nameless": self._nameless,
-            "lost": counts["lost"],
+            "lost": len(lost),
+            "lostClients": self._first(lost, MOST_WAITING_LISTED),
         }
 
     def uncounted(self) -> int:
         """How many replicas render without reporting it."""
-        return sum(each.who.name is None and bool(each.who.level) for each in self._clients)
+        unnamed = [each for each in self._clients if each.who.name is None and each.is_listed]
+        return sum(bool(each.who.level) for each in unnamed)
+
+    def why_unsaved(self) -> str | None:
+        """If some node may hold figures that the store lacks."""
+        for node in self._nodes:
+            if node.about.given_up_at is None and (node.is_silent or node.about.has_unsaved):
+                what = "is silent" if node.is_silent else "cannot write to the store"
+                return f"The node {node.about.name} {what}"
+        return None
 
     def compilers(self) -> list[Compilers]:
         names: dict[tuple[int, str, Prefixes], list[str]] = defaultdict(list)
         for client in self._clients:
             who = client.who
-            if who.level and not client.is_gone:
+            if who.level and client.is_listed and not client.is_gone:
                 name = who.name or f"an unnamed replica with the token {who.token}"
                 where = f" on {who.host}" if who.host and self._viewer.sees_hosts else ""
                 names[who.level, who.label, who.prefixes].append(name + where)
@@ -170,18 +134,24 @@ class Census:
         return found + [
             Compilers(f"the node {node.about.name}", node.about.level, None, EVERYTHING)
             for node in self._nodes
+            if node.about.given_up_at is None
         ]
 
-    def _is_own(self, client: _Client) -> bool:
+    def _first(
+        self, found: list[tuple[ClientState, Sighting]], limit: int | None
+    ) -> list[ListedClient]:
+        return [self._listed(each, state) for state, each in sorted(found, key=_order)[:limit]]
+
+    def _is_own(self, client: Sighting) -> bool:
         return all(each.startswith(self._viewer.prefixes) for each in client.who.prefixes)
 
-    def _is_shown(self, client: _Client) -> bool:
+    def _is_shown(self, client: Sighting) -> bool:
         viewer = self._viewer
         if viewer.prefixes == EVERYTHING or self._is_own(client):
             return True
         return viewer.sees_shared and bool(shared_prefixes(viewer.prefixes, client.who.prefixes))
 
-    def _listed(self, client: _Client, state: ClientState) -> ListedClient:
+    def _listed(self, client: Sighting, state: ClientState) -> ListedClient:
         who, progress, node = client
         error = progress.error
         if error and not self._is_own(client):
@@ -202,50 +172,16 @@ class Census:
         return cast(ListedClient, listed)
 
 
-def _order(found: tuple[ClientState, _Client]) -> tuple[object, ...]:
+def _order(found: tuple[ClientState, Sighting]) -> tuple[object, ...]:
     state, (who, progress, _) = found
     rank = progress.is_closed, _WORST_FIRST.index(state)
     return rank, who.name or "", who.host or "", who.pid or 0, who.label
 
 
-def _serves(node: Node, revision: int) -> bool:
-    return node.shares_history and node.about.revision >= revision
-
-
 def _listed_node(node: Node, revision: int) -> ListedNode:
     return {
         "name": node.about.name,
-        "state": "silent" if node.is_silent else "current" if _serves(node, revision) else "behind",
+        "state": "silent" if node.is_silent else "current" if node.serves(revision) else "behind",
         "revision": node.about.revision,
         "release": node.about.release,
     }
-
-
-def _was_restarted(node: Node, nodes: Sequence[Node]) -> bool:
-    """Whether another process took its address after it was last heard, so it cannot be running."""
-    return not node.about.is_stopped and any(
-        other.about.name == node.about.name
-        and other is not node
-        # Ages are in whole seconds.
-        and other.age + other.about.uptime <= node.age + 1
-        and other.about.uptime + other.age < node.about.uptime + node.age
-        for other in nodes
-    )
-
-
-def _stopped(node: Node) -> Node:
-    return replace(node, about=replace(node.about, is_stopped=True))
-
-
-def _newest_of_each(nodes: Sequence[Node]) -> Iterator[_Client]:
-    """A client that has moved to another node is still in the records of the first."""
-    newest: dict[tuple[str, str], _Client] = {}
-    for node in nodes:
-        for who, progress in node.records:
-            known = newest.get((who.token, who.id))
-            if known is None or known.who.attempt < who.attempt:
-                newest[who.token, who.id] = _Client(who, progress, node)
-    for client in newest.values():
-        seconds = client.seconds_gone
-        if seconds is None or (client.who.name is not None and seconds <= REMEMBERED_SECONDS):
-            yield client

@@ -3,16 +3,14 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import islice
-from typing import cast
 
 from wsserver.errors import Unavailable
-from wsserver.fleet.render_table import RenderTable, Tally
+from wsserver.fleet.render_table import Part, RenderTable, Tally, Total
 from wsserver.formatting import timestamp
 from wsserver.prompt.model import Prompt
-from wsserver.prompt.packing import without_none
-from wsserver.results import PromptStats, Renders, VersionStats
 
 logger = logging.getLogger("wsserver")
 
@@ -32,6 +30,8 @@ class Counts:
         self._started = time.time()
         self._tallies: dict[tuple[str, str], Tally] = {}
         self._has_overflowed = False
+        # Why the last save failed, if it did.
+        self.why_unsaved: str | None = None
         self._saving = asyncio.Lock()
 
     def start(self, table: RenderTable) -> None:
@@ -74,20 +74,45 @@ class Counts:
                 ]
                 try:
                     await table.add(some)
-                except Unavailable:
+                except Unavailable as error:
+                    self.why_unsaved = error.message
                     return
                 for saved in some:
                     self._subtract(saved)
+            self.why_unsaved = None
 
-    async def of_prompts(self, names: Collection[str]) -> tuple[str, list[Tally]]:
-        """Since when renders have been counted, and the tallies of these prompts."""
-        await self.save()
-        if self._table is None:
-            wanted = set(names)
-            tallies = [each for each in self._tallies.values() if each.name in wanted and each.last]
-            return timestamp(self._started), tallies
-        since, tallies = await self._table.of_prompts(names)
-        return timestamp(since), tallies
+    async def totals(self, names: Collection[str]) -> tuple[str, dict[str, Total]]:
+        """Since when renders have been counted, and the totals of those prompts that have any."""
+        if self._table:
+            since, totals = await self._table.totals(names)
+            return timestamp(since), totals
+        return timestamp(self._started), {
+            name: Total(
+                len(all_),
+                sum(each.servers for each in all_),
+                sum(each.replicas for each in all_),
+                max(each.last for each in all_),
+            )
+            for name, all_ in self._in_memory(names).items()
+        }
+
+    async def tallies(
+        self, parts: Sequence[Part], also: Collection[tuple[str, str]]
+    ) -> list[Tally]:
+        """Those in `parts`, and those with the names and digests in `also`."""
+        if self._table:
+            return await self._table.tallies(parts, also)
+        found = self._in_memory([part.name for part in parts])
+        sliced = [each for name, start, stop in parts for each in found[name][start:stop]]
+        return sliced + [self._tallies[key] for key in also if key in self._tallies]
+
+    def _in_memory(self, names: Collection[str]) -> defaultdict[str, list[Tally]]:
+        """By name, the newest first."""
+        wanted, found = set(names), defaultdict(list)
+        for tally in reversed(self._tallies.values()):
+            if tally.name in wanted and tally.last:
+                found[tally.name].append(tally)
+        return found
 
     def _tally(self, name: str, digest: str) -> Tally:
         if (tally := self._tallies.get((name, digest))) is None:
@@ -105,27 +130,3 @@ class Counts:
             tally.replicas -= saved.replicas
             if tally.servers > 0 or tally.replicas > 0:
                 self._tallies[saved.name, saved.digest] = tally
-
-
-def stats_of(name: str, tallies: Iterable[Tally], served: Mapping[str, Prompt]) -> PromptStats:
-    """`served` has what each label of the prompt points to."""
-    by_digest = {each.digest: each for each in tallies}
-    for prompt in served.values():
-        by_digest.setdefault(prompt.digest, Tally(name, prompt.digest, version=prompt.version))
-    versions = []
-    for tally in by_digest.values():
-        labels = sorted(label for label, prompt in served.items() if prompt.digest == tally.digest)
-        known = without_none(version=tally.version, digest=tally.digest, labels=labels)
-        versions.append(cast(VersionStats, {**known, **_sum([tally])}))
-    versions.sort(key=lambda v: (v.get("version", 0), v["labels"], v.get("last", "")), reverse=True)
-    return cast(PromptStats, {"name": name, **_sum(by_digest.values()), "versions": versions})
-
-
-def _sum(tallies: Collection[Tally]) -> Renders:
-    total: Renders = {
-        "servers": sum(each.servers for each in tallies),
-        "replicas": sum(each.replicas for each in tallies),
-    }
-    if last := max((each.last for each in tallies), default=""):
-        total["last"] = last
-    return total

@@ -1,7 +1,8 @@
 """The table through which nodes tell each other of themselves. It is outside the head's lock."""
 
 import logging
-from collections.abc import Mapping
+import secrets
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from wsserver.db import schema
@@ -21,7 +22,7 @@ class NodeRow(NamedTuple):
 
 
 class NodeTable:
-    """One node's view of it. A row that is older than `life_seconds` no longer counts."""
+    """One node's view of it. A node whose row is older than `life_seconds` is not counted on."""
 
     def __init__(self, database: Database, node_id: str, life_seconds: int) -> None:
         self._database = database
@@ -31,23 +32,17 @@ class NodeTable:
     async def update(self, node: str, edition: int, clients: bytes) -> bool:
         """Write this node's row. Returns whether there are others."""
 
-        async def work(transaction: Transaction) -> tuple[int, int] | None:
+        async def work(transaction: Transaction) -> int | None:
             if await schema.version_in(transaction) < len(schema.MIGRATIONS):
                 return None
             await self._save(transaction, node, edition, clients)
-            query = (
-                f"SELECT COUNT(CASE WHEN heard >= {transaction.now} - ? THEN 1 END), COUNT(*) "
-                f"FROM wsserver_nodes"
-            )
-            [(recent, total)] = await transaction.rows(query, self._life)
-            return recent, total
+            query = f"SELECT COUNT(*) FROM wsserver_nodes WHERE heard >= {transaction.now} - ?"
+            [(recent,)] = await transaction.rows(query, self._life)
+            return int(recent)
 
-        while (counted := await self._database.write(Lane.PRESENCE, work)) is None:
+        while (recent := await self._database.write(Lane.PRESENCE, work)) is None:
             logger.warning("The store has an older schema again, as after a restore. Migrating it.")
             await schema.migrate(self._database)
-        recent, total = counted
-        if total > recent:
-            await self._database.write(Lane.PRESENCE, self._forget)
         return recent > 1
 
     async def others(
@@ -58,6 +53,28 @@ class NodeTable:
             return await self._others(inside, editions)
         async with self._database.reading(Lane.READERS) as transaction:
             return await self._others(transaction, editions)
+
+    async def descriptions(self) -> list[tuple[str, int]]:
+        """Each other node's, with its age."""
+        async with self._database.reading(Lane.UPKEEP) as transaction:
+            query = f"SELECT node, {transaction.now} - heard FROM wsserver_nodes WHERE id <> ?"
+            return [(node, age) for node, age in await transaction.rows(query, self._id)]
+
+    async def rewrite(self, rows: Sequence[tuple[NodeRow, tuple[str, bytes] | None]]) -> None:
+        """Replace or delete absent nodes' rows. One that has changed since it was read is left."""
+
+        async def work(transaction: Transaction) -> None:
+            for row, new in sorted(rows, key=lambda pair: pair[0].id):
+                where = "WHERE id = ? AND node = ? AND edition = ?"
+                read = row.id, row.node, row.edition
+                if new is None:
+                    await transaction.rows(f"DELETE FROM wsserver_nodes {where}", *read)
+                    continue
+                query = f"UPDATE wsserver_nodes SET node = ?, clients = ?, edition = ? {where}"
+                # No edition of the node's own, so that it writes its row whole if it returns.
+                await transaction.rows(query, *new, -1 - secrets.randbits(62), *read)
+
+        await self._database.write(Lane.UPKEEP, work)
 
     async def _save(
         self, transaction: Transaction, node: str, edition: int, clients: bytes
@@ -76,17 +93,12 @@ class NodeTable:
             *(self._id, node, edition, clients),
         )
 
-    async def _forget(self, transaction: Transaction) -> None:
-        query = f"DELETE FROM wsserver_nodes WHERE heard < {transaction.now} - ?"
-        await transaction.rows(query, self._life)
-
     async def _others(self, transaction: Transaction, editions: Mapping[str, int]) -> list[NodeRow]:
         query = (
-            f"SELECT id, {transaction.now} - heard, node, edition FROM wsserver_nodes "
-            f"WHERE id <> ? AND heard >= {transaction.now} - ?"
+            f"SELECT id, {transaction.now} - heard, node, edition FROM wsserver_nodes WHERE id <> ?"
         )
         found = []
-        for node_id, age, node, edition in await transaction.rows(query, self._id, self._life):
+        for node_id, age, node, edition in await transaction.rows(query, self._id):
             clients = None
             if editions.get(node_id) != edition:
                 # All three again, since inside a write each statement sees a later state.

@@ -1,5 +1,6 @@
 """A node as the others see it, and its form in the store."""
 
+import math
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -28,6 +29,10 @@ class Description:
     is_stopped: bool
     # How many watch each label with no name.
     nameless: Mapping[str, int]
+    # Whether the store did not take its last figures.
+    has_unsaved: bool = False
+    # Set by another node, once this one has long been absent: the newest revision at that time.
+    given_up_at: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +48,20 @@ class Node:
     def is_silent(self) -> bool:
         return self.age > SILENT_SECONDS and not self.about.is_stopped
 
+    @property
+    def is_absent(self) -> bool:
+        return self.is_silent or self.about.is_stopped
+
+    @property
+    def last_due(self) -> float:
+        """The newest revision that waits for it, and for the clients that it had."""
+        if self.about.given_up_at is None:
+            return math.inf
+        return self.about.given_up_at if self.shares_history else 0
+
+    def serves(self, revision: float) -> bool:
+        return self.shares_history and self.about.revision >= revision
+
 
 def encode_description(about: Description) -> str:
     return orjson.dumps(about).decode()
@@ -50,7 +69,7 @@ def encode_description(about: Description) -> str:
 
 def decode_description(text: str) -> Description:
     found = orjson.loads(text)
-    return Description(*(found[each.name] for each in fields(Description)))
+    return Description(**{f.name: found[f.name] for f in fields(Description) if f.name in found})
 
 
 def encode_records(records: Sequence[Record]) -> bytes:

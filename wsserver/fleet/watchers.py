@@ -2,17 +2,18 @@
 
 import secrets
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from time import monotonic
 from typing import NamedTuple
 
 from wsserver.prompt.names import Prefixes
 
-# How long a client, or a node, is still listed after it has gone.
+# How long a client that was closed is still listed, and new writes wait for a silent node.
 REMEMBERED_SECONDS = 180
 # A client whose watch has failed tries again within this time, and until then it is not gone.
 RETRY_SECONDS = 3.0
-# Past these, a connected client is only counted, and the client that went first is forgotten.
+# Past these, a connected client is only counted, and some that have gone are forgotten.
 MAX_CONNECTED = 25_000
 MAX_GONE = 10_000
 MAX_NAMELESS_LABELS = 1000
@@ -100,6 +101,10 @@ class Watchers:
     def has_any(self) -> bool:
         return bool(self._connected or self.nameless)
 
+    @property
+    def has_lost(self) -> bool:
+        return not all(each.is_closed for each in self._gone.values())
+
     def join(self, who: Introduction) -> Watcher | None:
         """None if there is no room, so that it can only be counted."""
         if len(self._connected) >= MAX_CONNECTED:
@@ -127,7 +132,16 @@ class Watchers:
             watcher.left = revision, self.uptime
             self._gone[key] = watcher
             if len(self._gone) > MAX_GONE:
-                del self._gone[next(iter(self._gone))]
+                self._make_room()
+
+    def _make_room(self) -> None:
+        """Those that a write still waits for are the last to be forgotten."""
+
+        def need(watcher: Watcher) -> tuple[bool, bool]:
+            is_behind = watcher.left and (watcher.revision or 0) < watcher.left[0]
+            return not watcher.is_closed, bool(is_behind or watcher.error)
+
+        self.forget(each.who for each in sorted(self._gone.values(), key=need)[: MAX_GONE // 10])
 
     def join_nameless(self, label: str) -> str:
         """Returns what to give `leave_nameless`."""
@@ -154,11 +168,17 @@ class Watchers:
         watcher.is_closed |= is_closed
         self.edition += 1
 
-    def forget_old(self) -> None:
+    def forget_closed(self) -> None:
         limit = self.uptime - REMEMBERED_SECONDS
-        for key in [key for key, each in self._gone.items() if each.left and each.left[1] < limit]:
-            del self._gone[key]
-            self.edition += 1
+        closed = [each for each in self._gone.values() if each.is_closed]
+        self.forget(each.who for each in closed if each.left and each.left[1] < limit)
+
+    def forget(self, clients: Iterable[Introduction]) -> None:
+        """Those of them that have gone, and have not been back since."""
+        for who in clients:
+            if (gone := self._gone.get((who.token, who.id))) and gone.who == who:
+                del self._gone[who.token, who.id]
+                self.edition += 1
 
     def records(self) -> list[Record]:
         return [

@@ -198,6 +198,11 @@ def _entries(key: str, entries: list[object]) -> list[object]:
     return entries
 
 
+def _check_versions(versions: int) -> None:
+    if versions < 0:
+        raise InvalidArguments('Invalid params: "versions" is 0 or more')
+
+
 def _check_renders(renders: list[object]) -> None:
     for entry in _entries("renders", renders):
         match entry:
@@ -433,6 +438,9 @@ class RolloutParams(TypedDict):
 
 class StatsParams(TypedDict):
     name: NotRequired[_BareName]
+    versions: NotRequired[
+        Annotated[int, "Of each prompt, only this many, and those with a label", _check_versions]
+    ]
     cursor: NotRequired[_Cursor]
 
 

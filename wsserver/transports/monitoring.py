@@ -66,6 +66,9 @@ class Monitoring(Collector):
         yield GaugeMetricFamily("wsserver_file_errors", "Errors in the folder.", errors)
         if (is_up := catalog.source.is_reachable) is not None:
             yield GaugeMetricFamily("wsserver_store_up", "1 if it answers.", is_up)
+            is_saved = self._service.node.why_unsaved() is None
+            meaning = "1 if the store took this node's last counts and outcomes."
+            yield GaugeMetricFamily("wsserver_figures_saved", meaning, is_saved)
         if self._service.webhooks.senders:
             yield from self._webhooks(snapshot.revision)
 

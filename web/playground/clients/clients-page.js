@@ -32,9 +32,10 @@ const STATES = {
   failed: { tone: "bad", meaning: "It received an update, and could not apply it" },
   silent: { tone: "bad", meaning: "It has not been heard from, so what it serves is not known" },
   behind: { tone: "warn", meaning: "It has not yet applied the newest update" },
+  lost: { tone: "warn", meaning: "It went without a word, and may still serve old prompts" },
   unconfirmed: { tone: "", meaning: "It watches without saying who it is, so it confirms nothing" },
   current: { tone: "good", meaning: "It has applied the newest update" },
-  gone: { tone: "", meaning: "It stopped, or lost its connection, in the last few minutes" },
+  closed: { tone: "", meaning: "It stopped on purpose, in the last few minutes" },
 };
 
 /** @param {Workspace} workspace */
@@ -61,8 +62,10 @@ export function clientsPage(workspace) {
   }
 
   function counts() {
-    const { counts, nameless } = listing.shown() ?? {};
-    const tags = Object.keys(STATES).map((each) => counts?.[each] && stateTag(each, counts[each]));
+    const { counts: byState, lost = 0, nameless } = listing.shown() ?? {};
+    /** @type {Record<string, number>} */
+    const counts = { ...byState, lost, closed: (byState?.gone ?? 0) - lost };
+    const tags = Object.keys(STATES).map((each) => counts[each] && stateTag(each, counts[each]));
     return [...tags, nameless && muted(`${figure(nameless)} with no name`)];
   }
 
@@ -107,6 +110,11 @@ function stateTag(state, number) {
   return badge(number ? `${figure(number)} ${state}` : state, tone, meaning);
 }
 
+/** @param {boolean} [isClosed] */
+function goneView(isClosed) {
+  return isClosed ? stateTag("closed") : [stateTag("lost"), muted(" May still serve old prompts")];
+}
+
 /** A client's own words, whose direction must not reorder the text around them. @param {string} [text] */
 function ownWords(text) {
   return h("bdi", {}, text ?? "unknown");
@@ -115,9 +123,9 @@ function ownWords(text) {
 /** @param {ListedClient[]} clients */
 function clientTable(clients) {
   const rows = clients.map(
-    ({ name, state, error, host, pid, token, label, revision, release, node }) => [
+    ({ name, state, closed, error, host, pid, token, label, revision, release, node }) => [
       [ownWords(name), error && h("p", { class: "failure" }, ownWords(error))],
-      stateTag(state),
+      state === "gone" ? goneView(closed) : stateTag(state),
       label,
       String(revision ?? "unknown"),
       [ownWords(host), pid !== undefined && muted(` pid\u00a0${pid}`)],

@@ -89,9 +89,9 @@ function report(rollout, labels, isLate) {
     nodes.length &&
       `Waiting for ${count(nodes.length, "node")}: ${someOf(nodes.map(({ name, state }) => `${name} (${state})`))}.`,
     unconfirmed && `${count(unconfirmed, "client")} cannot confirm.`,
-    lost && `${count(lost, "client")} had lost the connection before this write.`,
+    lost && describeLost(rollout),
   ];
-  const tone = failed ? "bad" : !complete ? "warn" : clients ? "good" : "";
+  const tone = failed ? "bad" : !complete || lost ? "warn" : clients ? "good" : "";
   return [
     h("strong", { class: `tag ${tone}` }, headline(rollout, labels)),
     ...remarks.map((words) => words && h("p", {}, words)),
@@ -110,9 +110,19 @@ function headline({ clients, applied, unconfirmed, nameless, waitingNodes }, lab
   return `${who} ${watches} ${moved?.length ? someOf(moved) : "these labels"}`;
 }
 
+/** @param {Rollout} rollout */
+function describeLost({ lost, lostClients }) {
+  const named = lostClients.slice(0, CLIENTS_NAMED);
+  return [
+    `${count(lost, "client")} had lost the connection before this write, and may still serve old prompts`,
+    ...named.flatMap(({ name }, index) => [index ? ", " : ": ", h("bdi", {}, name)]),
+    lost > named.length ? ` and ${figure(lost - named.length)} more.` : ".",
+  ];
+}
+
 /** @param {ListedClient} client */
 function describeClient({ name, host, state, error }) {
-  const what = state === "failed" ? " failed" : ` is ${state}`;
+  const what = state === "failed" ? " failed" : ` is ${state === "gone" ? "lost" : state}`;
   return [
     h("bdi", {}, name),
     host && " on ",

@@ -1,18 +1,17 @@
 """The methods by which clients say what they hold and render, and by which people ask."""
 
-from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 from wsserver import results
 from wsserver.access.identity import ANONYMOUS, Identity, Scope
 from wsserver.catalog import Catalog
 from wsserver.errors import Forbidden, NotFound, WsserverError
+from wsserver.fleet import usage
 from wsserver.fleet.census import Viewer
-from wsserver.fleet.counts import stats_of
 from wsserver.fleet.watchers import Introduction, Watcher
 from wsserver.prompt.canary import as_key
 from wsserver.prompt.files import is_digest
@@ -21,9 +20,7 @@ from wsserver.prompt.names import LATEST, PRODUCTION, within
 from wsserver.protocol import spec
 from wsserver.protocol.mcp_objects import encoded_list
 from wsserver.protocol.session import Call, handles
-from wsserver.tasks import in_reader_thread, paced
-
-STATS_PAGE = 500
+from wsserver.tasks import in_reader_thread
 
 
 @contextmanager
@@ -75,6 +72,11 @@ def viewer_of(identity: Identity) -> Viewer:
     )
 
 
+def may_report(call: Call) -> bool:
+    """Not a stranger to a server with no tokens, or anyone could end any canary."""
+    return bool(call.service.keyring) or call.session.identity.scope >= Scope.WRITE
+
+
 @handles(spec.ACKNOWLEDGE)
 def acknowledge(call: Call, params: spec.AcknowledgeParams) -> spec.Empty:
     call.service.node.fleet.watchers.acknowledge(
@@ -99,8 +101,7 @@ def report(call: Call, params: spec.ReportParams) -> spec.Empty:
     for salt, since, side, count in params.get("sides", ()):
         call.service.node.guard.add_renders(salt, since, side, count)
     outcomes = params.get("outcomes", ())
-    if outcomes and not call.service.keyring and call.session.identity.scope < Scope.WRITE:
-        # Anyone could end any canary.
+    if outcomes and not may_report(call):
         raise Forbidden(
             "Forbidden: outcomes from a caller with no token count only in local use; "
             "start the server with --tokens"
@@ -146,30 +147,30 @@ async def rollout(call: Call, params: spec.RolloutParams) -> results.Rollout:
 
 @handles(spec.STATS)
 async def stats(call: Call, params: spec.StatsParams) -> results.Stats:
-    catalog, identity = call.service.catalog, call.session.identity
+    catalog, node, identity = call.service.catalog, call.service.node, call.session.identity
     await catalog.source.catch_up()
     names = await _names_for_stats(catalog, identity, params)
-    since, tallies = await call.service.node.fleet.counts.of_prompts(names[:STATS_PAGE])
-    by_name = defaultdict(list)
-    async for tally in paced(tallies):
-        by_name[tally.name].append(tally)
-    census = await call.service.node.fleet.census(
-        replace(viewer_of(identity), sees_shared=True), None
+    await node.fleet.counts.save()
+    await node.guard.try_saving()
+    census = await node.fleet.census(replace(viewer_of(identity), sees_shared=True), None)
+    # A node that cannot write its own row has no other way to know that others cannot write.
+    unsaved = node.why_unsaved() or node.fleet.problem or census.why_unsaved()
+    since, prompts, next_cursor = await usage.page_of(
+        node.fleet.counts,
+        names,
+        params.get("cursor", ""),
+        params.get("versions"),
+        partial(_served_as, catalog),
     )
-    page: results.Stats = {
-        "since": since,
-        "prompts": [
-            stats_of(name, by_name[name], _served_as(catalog, name))
-            async for name in paced(names[:STATS_PAGE])
-        ],
-        "uncounted": census.uncounted(),
-    }
-    canaries = await call.service.node.guard.stats(names[:STATS_PAGE])
-    for prompt in page["prompts"]:
+    canaries = await node.guard.stats((each["name"] for each in prompts), is_saved=not unsaved)
+    for prompt in prompts:
         if prompt["name"] in canaries:
             prompt["canaries"] = canaries[prompt["name"]]
-    if len(names) > STATS_PAGE:
-        page["nextCursor"] = names[STATS_PAGE - 1]
+    page: results.Stats = {"since": since, "prompts": prompts, "uncounted": census.uncounted()}
+    if unsaved:
+        page["unsaved"] = unsaved
+    if next_cursor:
+        page["nextCursor"] = next_cursor
     return page
 
 
@@ -182,8 +183,7 @@ async def _names_for_stats(
         if name not in served and not await catalog.source.look_up(f"{name}@1"):
             raise NotFound(f"Unknown prompt: {name}")
         return [name]
-    names = sorted(within(identity.prefixes, served))
-    return names[bisect_right(names, params.get("cursor", "")) :]
+    return sorted(within(identity.prefixes, served))
 
 
 def _served_as(catalog: Catalog, name: str) -> dict[str, Prompt]:

@@ -17,6 +17,7 @@ from wsserver.protocol.mcp_versions import (
     SUPPORTED_VERSIONS,
     ProtocolVersion,
 )
+from wsserver.protocol.methods.fleet import may_report
 from wsserver.protocol.session import Call, handles
 from wsserver.results import Json
 
@@ -37,7 +38,9 @@ def _get_as_asked(call: Call, params: spec.GetParams, ours: Json) -> Json | Defe
     catalog, key = call.service.catalog, as_key(ours.get("key"))
     revision, is_counted = catalog.snapshot.revision, ours.get("counted") is not False
     arguments = params.get("arguments", {})
-    rendered = catalog.render(params["name"], arguments, call.budget, is_counted, key)
+    rendered = catalog.render(
+        params["name"], arguments, call.budget, is_counted, key, may_report(call)
+    )
 
     def shaped(result: Result) -> Json:
         shape = slow_prompt_result if callable(rendered) else prompt_result

@@ -23,6 +23,7 @@ from wsserver.prompt.names import EVERYTHING
 from wsserver.prompt.packing import pack_argument, without_none
 from wsserver.protocol import spec
 from wsserver.protocol.mcp_objects import content_block, encode_long_text, encoded_list, our_meta
+from wsserver.protocol.methods.fleet import may_report
 from wsserver.protocol.params import checker_of
 from wsserver.protocol.session import Call, handles
 from wsserver.results import Json
@@ -165,7 +166,9 @@ def _get_prompt(call: Call, arguments: Json) -> Json | Deferred[Json]:
     name, given = arguments["name"], arguments.get("arguments", {})
     call.session.identity.check_reaches(name)
     key = as_key(our_meta(call.params).get("key"))
-    rendered = call.service.catalog.render(name, given, call.budget, key=key)
+    rendered = call.service.catalog.render(
+        name, given, call.budget, key=key, may_report=may_report(call)
+    )
     return then(rendered, partial(_as_content, call=call))
 
 

@@ -104,11 +104,9 @@ function titleOf({ names, stats: { label, state, percent, candidate, author, rev
 }
 
 /** @param {CanaryStats} stats @returns {[headline: string, tone: string]} */
-function verdictOf({ verdict, candidate }) {
+function verdictOf({ verdict, summary }) {
   if (verdict === "worse") return ["Worse", "bad"];
-  if (verdict === "full") return ["No more verdicts", "warn"];
-  const isKnown = verdict === "not worse" && (candidate.renders || candidate.reports);
-  return isKnown ? ["Not proved worse", ""] : ["No verdict", "warn"];
+  return summary.startsWith("No verdict") ? ["No verdict", "warn"] : ["Not proved worse", ""];
 }
 
 function howToReport() {

@@ -1,0 +1,121 @@
+"""What the guard makes of a canary, and the figures that people are shown. No I/O."""
+
+import math
+from typing import cast
+
+from wsserver.canary.evidence import ENOUGH, Round
+from wsserver.canary.outcomes import Figures, LastStep, Standing
+from wsserver.prompt.canary import Split, percent_of
+from wsserver.results import CanarySide, CanaryStats, GuardVerdict
+
+_Z_95 = 1.96
+
+
+def verdict_on(standing: Standing) -> GuardVerdict:
+    if standing.evidence >= ENOUGH:
+        return "worse"
+    base, candidate = standing.sides["base"], standing.sides["candidate"]
+    has_any = any(side.reports or side.failed_keys for side in (base, candidate))
+    return "not worse" if has_any else "no reports"
+
+
+def why_worse(split: Split, standing: Standing) -> str | None:
+    if verdict_on(standing) != "worse":
+        return None
+    return f"The candidate is worse: {_failed_in(standing.round, split)}{_failures(standing)}"
+
+
+def _summary(split: Split, standing: Standing, is_saved: bool) -> str:
+    base, candidate = standing.sides["base"], standing.sides["candidate"]
+    if reason := why_worse(split, standing):
+        return reason
+    if not is_saved:
+        return "No verdict: some of its figures are not saved"
+    if verdict_on(standing) == "no reports":
+        return "No verdict: no outcome has been reported with a key and one of its versions"
+    if not (candidate.renders or candidate.reports or candidate.failed_keys):
+        return "No verdict: the candidate has had no calls"
+    return (
+        f"The candidate has not been shown to be worse: it has {percent_of(split.share):g}% of "
+        f"the keys, and {candidate.failed_keys:,} of the "
+        f"{base.failed_keys + candidate.failed_keys:,} that failed{_failures(standing)}"
+    )
+
+
+def _failed_in(counted: Round, split: Split) -> str:
+    percents = " and then ".join(f"{percent_of(share):g}%" for share in counted.failed)
+    verb = "has" if [*counted.failed] == [split.share] else "had"
+    own, last = (
+        sum(keys.candidate for keys in counted.failed.values()),
+        "last " * bool(counted.number),
+    )
+    return (
+        f"it {verb} {percents} of the keys, and {own:,} of the {last}{counted.keys:,} that failed"
+    )
+
+
+def _failures(standing: Standing) -> str:
+    base, candidate = standing.sides["base"], standing.sides["candidate"]
+    figures = f" (failures reported: {_tally(candidate)}, against {_tally(base)})"
+    return figures if base.failures or candidate.failures else ""
+
+
+def stats_of(last: LastStep, standing: Standing, is_saved: bool) -> CanaryStats:
+    step, split, sides = last.step, last.step.split, standing.sides
+    return {
+        "label": last.label,
+        "state": "running"
+        if step.is_running
+        else "ended"
+        if step.event == "ended"
+        else "completed",
+        "percent": percent_of(split.share),
+        "guard": split.is_guarded,
+        "prompts": last.prompts,
+        "revision": last.revision,
+        "author": last.author,
+        "base": _side(last.base, sides["base"]),
+        "candidate": _side(step.candidate, sides["candidate"]),
+        "keylessRenders": sides["keyless"].renders,
+        "keylessReports": sides["keyless"].reports,
+        "evidence": round(standing.evidence, 3),
+        "verdict": verdict_on(standing),
+        "summary": _summary(split, standing, is_saved or not step.is_running),
+    }
+
+
+def _calls(figures: Figures) -> int | None:
+    """None if an app reports only failures, and of more renders than have been counted."""
+    is_unknown = figures.renders < figures.failures == figures.reports
+    return None if is_unknown else max(figures.renders, figures.reports)
+
+
+def _tally(figures: Figures) -> str:
+    calls = _calls(figures)
+    return f"{figures.failures:,}" + ("" if calls is None else f" in {calls:,} calls")
+
+
+def _side(version: int, figures: Figures) -> CanarySide:
+    side: dict[str, float] = {
+        "version": version,
+        "renders": figures.renders,
+        "reports": figures.reports,
+        "failures": figures.failures,
+        "failedKeys": figures.failed_keys,
+    }
+    if figures.reports and (calls := _calls(figures)):
+        side |= _with_interval(figures.failures, calls)
+    return cast(CanarySide, side)
+
+
+def _with_interval(failures: int, calls: int) -> dict[str, float]:
+    """Wilson's, which holds for few calls and for none that failed."""
+    square = _Z_95**2
+    middle = (failures + square / 2) / (calls + square)
+    half = _Z_95 * math.sqrt(failures * (calls - failures) / calls + square / 4) / (calls + square)
+    ends = {
+        "rate": failures / calls,
+        "low": max(middle - half, 0.0),
+        "high": min(middle + half, 1.0),
+    }
+    return {key: round(value, 6) for key, value in ends.items()}
