@@ -68,7 +68,7 @@ async def test_a_lost_client_is_marked_and_named(visit, client, mute_watcher):
     await publish(page, "production")
     await expect(progress(page)).to_contain_text("may still serve old prompts: billing")
     await link(page, "Clients").click()
-    await expect(table_rows(page, "Clients")).to_contain_text(["lost May still serve old prompts"])
+    await expect(table_rows(page, "Clients")).to_contain_text(["May still serve old promptslost"])
     await expect(page.locator(".counts .tag")).to_have_text(["1 lost"])
 
 

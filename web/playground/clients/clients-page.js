@@ -110,11 +110,6 @@ function stateTag(state, number) {
   return badge(number ? `${figure(number)} ${state}` : state, tone, meaning);
 }
 
-/** @param {boolean} [isClosed] */
-function goneView(isClosed) {
-  return isClosed ? stateTag("closed") : [stateTag("lost"), muted(" May still serve old prompts")];
-}
-
 /** A client's own words, whose direction must not reorder the text around them. @param {string} [text] */
 function ownWords(text) {
   return h("bdi", {}, text ?? "unknown");
@@ -124,8 +119,12 @@ function ownWords(text) {
 function clientTable(clients) {
   const rows = clients.map(
     ({ name, state, closed, error, host, pid, token, label, revision, release, node }) => [
-      [ownWords(name), error && h("p", { class: "failure" }, ownWords(error))],
-      state === "gone" ? goneView(closed) : stateTag(state),
+      [
+        ownWords(name),
+        closed === false && div("muted", "May still serve old prompts"),
+        error && h("p", { class: "failure" }, ownWords(error)),
+      ],
+      stateTag(state !== "gone" ? state : closed ? "closed" : "lost"),
       label,
       String(revision ?? "unknown"),
       [ownWords(host), pid !== undefined && muted(` pid\u00a0${pid}`)],

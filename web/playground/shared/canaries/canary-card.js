@@ -62,8 +62,9 @@ export function canaryCard(workspace, canary) {
   }
 
   const figures = h("div", { class: "figures", hidden: () => !view.isOpen }, () => {
-    const { guard, verdict, summary } = stats();
-    const isSilent = verdict === "no reports";
+    const { guard, verdict, summary, evidence } = stats();
+    // Evidence can come from an earlier share, and reports can be waiting to be saved.
+    const isSilent = verdict === "no reports" && evidence === 1 && !summary.includes("not saved");
     const headline = [
       h("strong", {}, guard ? "Guard" : "The guard is off"),
       badge(...verdictOf(stats())),
