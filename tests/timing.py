@@ -16,6 +16,7 @@ PERIODS = [
     "wsserver.canary.guard.FAST_CHECK_SECONDS",
     "wsserver.client.reporting.REPORT_SECONDS",
     "wsserver.fleet.fleet.FAST_UPDATE_SECONDS",
+    "wsserver.fleet.fleet.GIVE_UP_SECONDS",
     "wsserver.fleet.fleet.UPDATE_SECONDS",
     "wsserver.sources.store.follower.POLL_SECONDS",
     "wsserver.tasks.RESTART_SECONDS",

@@ -16,7 +16,6 @@ from tests.support import ROOT, run, until
 from tests.support import node as node_command
 from tests.timing import NEVER
 from wsserver.prompt.media import DOCUMENT_ENDINGS
-from wsserver.protocol.methods import fleet
 from wsserver.sources.store import follower
 
 
@@ -285,7 +284,7 @@ async def test_a_release_is_compared_promoted_and_reverted(js, monkeypatch):
         await js.call("promoteAll", "staging", "production")
     await js.call("promoteAll", "staging", "production", {"overwrite": True})
     assert await js.text("a/p") == "Two"
-    monkeypatch.setattr(fleet, "STATS_PAGE", 2)
+    monkeypatch.setattr("wsserver.fleet.usage.PROMPTS_PER_PAGE", 2)
     stats = await js.call("stats")
     assert [each["name"] for each in stats["prompts"]] == ["a/old", "a/p", "b/q"]
 

@@ -7,6 +7,7 @@ import { followPrompt } from "./live.js";
 import { Reporter } from "./reports.js";
 import { getCall, keyOf, labelIn, META_KEY, toResult } from "./result.js";
 import { waitForRollout } from "./rollout.js";
+import { joinStats } from "./stats.js";
 import { Watch } from "./watch.js";
 
 /** @import { Connection } from "./connection.js" */
@@ -267,11 +268,13 @@ export class Client {
     return waitForRollout(this.#connection, receipt, options);
   }
 
-  /** How often each version was rendered. @param {string} [name] @returns {Promise<Stats>} */
-  async stats(name) {
-    const pages = await this.#pages("wsserver/stats", { name });
-    const [{ since, uncounted }] = pages;
-    return { since, uncounted, prompts: pages.flatMap((page) => page.prompts) };
+  /**
+   * How often each version was rendered.
+   * @param {string} [name]
+   * @param {{versions?: number}} [options] Of each prompt, only this many, and those with a label.
+   */
+  async stats(name, { versions } = {}) {
+    return joinStats(await this.#pages("wsserver/stats", { name, versions }));
   }
 
   /** @param {string} name */

@@ -1235,8 +1235,7 @@ var Reporter = class {
   }
   /** @param {ResultData | string} result @param {GetOptions & {ok?: boolean}} options */
   add(result, options) {
-    if (typeof options !== "object") throw new TypeError("Give a report's outcome as { ok }");
-    const { ok = true, key } = options;
+    const { ok, key } = checked(options);
     const [, name, number] = typeof result === "string" ? /^([^@]{1,255})@(\d{1,9})$/.exec(result) ?? [] : [];
     const rendered = typeof result === "string" ? { name, version: Number(number) } : result ?? {};
     if (!rendered.name) throw new TypeError("A report takes a result, or a version, as greet@7");
@@ -1245,7 +1244,7 @@ var Reporter = class {
     if (key === void 0 && typeof result === "object" && !("key" in result)) {
       this.#warnOnce("A copy of a result has no key, so give `key` to report()");
     }
-    const outcome = [rendered.name, rendered.version, rendered.label ?? null, given, !!ok];
+    const outcome = [rendered.name, rendered.version, rendered.label ?? null, given, ok];
     if (this.#connection.ending) return this.#warnOnce("The client is closed, so reports are lost");
     this.#keep(ok ? this.#successes : this.#failures, JSON.stringify(outcome), 1);
     this.#sendWithin(ok ? REPORT_MS : FAILURE_REPORT_MS);
@@ -1318,6 +1317,19 @@ var Reporter = class {
     this.#warnings.add(message);
   }
 };
+function checked(options) {
+  const isObject = typeof options === "object" && options !== null;
+  const isPlain = Object.prototype.toString.call(options) === "[object Object]";
+  if (!(isPlain || isObject && "ok" in options))
+    throw new TypeError("Give a report's outcome as { ok }");
+  const unknown = Object.keys(options).find((name) => name !== "ok" && name !== "key");
+  if (unknown !== void 0)
+    throw new TypeError(`A report has no option "${unknown}"; it takes ok and key`);
+  const ok = "ok" in options ? options.ok : true;
+  if (typeof ok !== "boolean")
+    throw new TypeError(`A report's ok is true or false, not ${ok === null ? ok : typeof ok}`);
+  return { ok, key: options.key };
+}
 function take(unsent) {
   const some = [];
   for (const entry of unsent) {
@@ -1366,6 +1378,21 @@ function labelsOf({ changes }) {
 function isSettled({ complete, replacedBy, waitingNodes, clients, applied, failed }) {
   if (replacedBy) return true;
   return complete || failed > 0 && applied + failed >= clients && !waitingNodes.length;
+}
+
+// client/stats.js
+function joinStats(pages) {
+  const whole = /* @__PURE__ */ new Map();
+  for (const part of pages.flatMap((page) => page.prompts)) {
+    const first = whole.get(part.name);
+    if (first) first.versions.push(...part.versions);
+    else whole.set(part.name, part);
+  }
+  for (const prompt of whole.values()) {
+    const versions = new Map(prompt.versions.map((each) => [each.digest, each])).values();
+    prompt.versions = [...versions].sort((a, b) => (b.version ?? 0) - (a.version ?? 0));
+  }
+  return { ...pages[pages.length - 1], prompts: [...whole.values()] };
 }
 
 // client/client.js
@@ -1587,11 +1614,13 @@ var Client = class {
   wait(receipt, options) {
     return waitForRollout(this.#connection, receipt, options);
   }
-  /** How often each version was rendered. @param {string} [name] @returns {Promise<Stats>} */
-  async stats(name) {
-    const pages = await this.#pages("wsserver/stats", { name });
-    const [{ since, uncounted }] = pages;
-    return { since, uncounted, prompts: pages.flatMap((page) => page.prompts) };
+  /**
+   * How often each version was rendered.
+   * @param {string} [name]
+   * @param {{versions?: number}} [options] Of each prompt, only this many, and those with a label.
+   */
+  async stats(name, { versions } = {}) {
+    return joinStats(await this.#pages("wsserver/stats", { name, versions }));
   }
   /** @param {string} name */
   source(name) {

@@ -187,7 +187,8 @@ def _show_rollout(rollout: Rollout, label: str | None, stderr: bool) -> None:
     if rollout["lost"]:
         warn(
             f"{count(rollout['lost'], 'client')} had lost the connection earlier, and may still "
-            f"be running; see 'wsserver clients'"
+            f"be running: {summary([each['name'] for each in rollout['lostClients']])}; "
+            f"see 'wsserver clients'"
         )
     if later := rollout.get("replacedBy"):
         why = f": {later['message']}" if "message" in later else ""

@@ -28,6 +28,7 @@ from wsserver.client.dialing import OPEN_SECONDS
 from wsserver.client.replica import Replica
 from wsserver.client.reporting import OptionalAwait, Reporter, outcome_of
 from wsserver.client.state import Change, State, change_between
+from wsserver.client.stats import read_stats
 from wsserver.client.typos import warn_about_typos
 from wsserver.client.waiting import WAIT_SECONDS, wait_for_rollout
 from wsserver.client.watch import Watch
@@ -292,8 +293,7 @@ class Client(Writes):
         return await self._call(spec.CLIENTS, label=label)
 
     async def stats(self, name: str | None = None) -> results.Stats:
-        params = spec.StatsParams() if name is None else spec.StatsParams(name=name)
-        return await self._connection.call_paged(spec.STATS, params, "prompts")
+        return await read_stats(self._connection, name)
 
     async def wait(
         self,

@@ -166,7 +166,8 @@ class Watch:
                     await self._try_following(channel)
                     await channel.wait_closed(random.uniform(0.1, LONGEST_RETRY_SECONDS / 2))
         except WsserverError as error:
-            self.failure = error
+            # It was not closed on purpose, and its replica still renders.
+            self.failure, self._channel = error, None
 
     def _end(self, _: object) -> None:
         self.failure = self.failure or Unavailable("The replica is closed")

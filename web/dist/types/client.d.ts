@@ -144,8 +144,14 @@ export declare class Client {
      * @param {Receipt} receipt @param {WaitOptions} [options]
      */
     wait(receipt: Receipt, options?: WaitOptions): Promise<import("./index.js").Rollout>;
-    /** How often each version was rendered. @param {string} [name] @returns {Promise<Stats>} */
-    stats(name?: string): Promise<Stats>;
+    /**
+     * How often each version was rendered.
+     * @param {string} [name]
+     * @param {{versions?: number}} [options] Of each prompt, only this many, and those with a label.
+     */
+    stats(name?: string, { versions }?: {
+        versions?: number;
+    }): Promise<Stats>;
     /** @param {string} name */
     source(name: string): Promise<import("./index.js").PromptSource>;
     /**

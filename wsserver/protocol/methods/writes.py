@@ -94,6 +94,8 @@ async def promote(call: Call, params: spec.PromoteParams) -> results.Receipt:
         raise InvalidArguments('Invalid params: "prune" is for promoting all of a label')
     else:
         write = partial(writer.promote, params["name"], label, portion)
+    # So that failures which this node has only just heard of can stop the step.
+    await call.service.node.guard.save_briefly()
     return await _warning_of_typos(call, label, write)
 
 

@@ -346,7 +346,7 @@ export type ListedClient = {
     revision?: number;
     /** What it could not apply */
     error?: string;
-    /** If it is gone: whether it stopped on purpose */
+    /** If it is gone: whether it stopped on purpose. If not, it is lost */
     closed?: boolean;
     /** Its machine's name, or else its address */
     host?: string;
@@ -378,6 +378,8 @@ export type Clients = {
     clients: Array<ListedClient>;
     /** How many are in each state, whatever the `limit` */
     counts: Record<string, number>;
+    /** How many of those that are gone may still serve old prompts */
+    lost: number;
     /** How many more watch with no name, as browsers do */
     nameless: number;
     /** By name */
@@ -409,6 +411,8 @@ export type Rollout = {
     nameless: number;
     /** How many named clients had lost their connection before it was made */
     lost: number;
+    /** The first 100 of those */
+    lostClients: Array<ListedClient>;
 };
 export type Renders = {
     /** How often a server rendered it */
@@ -439,7 +443,7 @@ export type CanarySide = {
     version: number;
     /** By servers and replicas */
     renders: number;
-    /** Outcomes reported, good and bad */
+    /** Outcomes reported, good and bad, and renders that raised */
     reports: number;
     /** The bad ones */
     failures: number;
@@ -452,7 +456,7 @@ export type CanarySide = {
     /** The end */
     high?: number;
 };
-export type GuardVerdict = "no reports" | "not worse" | "worse" | "full";
+export type GuardVerdict = "no reports" | "not worse" | "worse";
 /** The canary that a label runs, or that its last move ended or completed. */
 export type CanaryStats = {
     /** The label */
@@ -477,10 +481,10 @@ export type CanaryStats = {
     keylessRenders: number;
     /** Outcomes that had no key, and so do not count */
     keylessReports: number;
-    /** That the candidate is worse. It starts at 1, and 20 decides */
+    /** That the candidate is worse, from all its shares. It starts at 1 */
     evidence: number;
-    /** `full` if the guard can count no more keys */
-    verdict: "no reports" | "not worse" | "worse" | "full";
+    /** `worse` if the evidence has reached 20 */
+    verdict: "no reports" | "not worse" | "worse";
     /** The verdict, for people */
     summary: string;
 };
@@ -503,8 +507,10 @@ export type PromptStats = {
 export type Stats = {
     /** When counting began, in UTC */
     since: string;
-    /** By name */
+    /** By name. One with over 2,000 versions goes on in the next page */
     prompts: Array<PromptStats>;
+    /** If some figures are not saved, and so are missing: why */
+    unsaved?: string;
     /** How many replicas gave no name, and may not report their renders */
     uncounted: number;
     /** If there are more */

@@ -7,7 +7,7 @@ import { isCanaryRunning, MOST_CHARTED } from "./canary-list.js";
 
 /** @param {Workspace} workspace @param {string} name @returns {Promise<Canary[]>} */
 export async function canariesOf({ client }, name) {
-  const { prompts } = await client.stats(name);
+  const { prompts } = await client.stats(name, { versions: 0 });
   return runningFirst((prompts[0]?.canaries ?? []).map((stats) => ({ names: [name], stats })));
 }
 
@@ -33,10 +33,11 @@ export function labelSearch(workspace) {
 
 /** @param {Workspace} workspace @param {string} label @param {Set<string>} seen */
 async function search({ client }, label, seen) {
-  const members = (await client.stats()).prompts.flatMap(({ name, canaries = [] }) =>
-    canaries
-      .filter((stats) => stats.label === label && (stats.state === "running" || seen.has(name)))
-      .map((stats) => ({ name, stats })),
+  const members = (await client.stats(undefined, { versions: 0 })).prompts.flatMap(
+    ({ name, canaries = [] }) =>
+      canaries
+        .filter((stats) => stats.label === label && (stats.state === "running" || seen.has(name)))
+        .map((stats) => ({ name, stats })),
   );
   // A revision sets the share of one canary only, but can finish several, whose figures differ.
   const groups = Map.groupBy(members, ({ stats: { state, revision, percent, base, candidate } }) =>

@@ -52,7 +52,7 @@ export function remarksOn(changes) {
   return [
     steps.length > 1 && `The prompts of a canary move together: ${names}.`,
     events.has("changed")
-      ? "Its figures and the guard's evidence start afresh."
+      ? "Its figures start afresh, and the guard keeps its evidence."
       : events.has("started") && "Calls with no key keep getting the base.",
     events.has("completed") && "Every call will get the candidate, with no guard watching.",
     events.has("ended") && "Every key goes back to the base, which stays.",
