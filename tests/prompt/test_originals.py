@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from uuid import UUID
 
 import jinja2
+import orjson
 import pydantic
 import pytest
 
@@ -138,3 +139,37 @@ def test_a_shape_that_does_not_fit_changes_no_text(shapes):
     given = {"a": ["sNaN", {"[": 1}], SHAPES_KEY: shapes}
     result = rendered(taking("{{ a }}", a="list"), given)
     assert (result.text, result.ignored) == ('["sNaN",{"[":1}]', ())
+
+
+@pytest.mark.parametrize("value", [False, True, 0, 0.0, 5, [], ["x"], {}])
+def test_data_for_a_string_is_tested_as_data_and_never_computed_with_as_text(value):
+    def text(body):
+        return rendered(taking(body, a="string", b="string"), {"a": value, "b": value}).text
+
+    assert text("{% if a %}yes{% else %}no{% endif %}") == ("yes" if value else "no")
+    assert text("{% if true %}{{ '<' + a | upper }}{% endif %}") == "<" + text("{{ a }}").upper()
+    for body in ("{{ a * 2 }}", "{{ a + b }}", "{% if a < b %}less{% endif %}"):
+        with pytest.raises(InvalidArguments, match="a is declared as a string"):
+            text(body)
+
+
+@pytest.mark.parametrize("dialect", ["", "template: jinja\n"])
+@pytest.mark.parametrize("value", [False, 0, 12, 1.5, [], ["x"], {"k": "v"}])
+def test_in_all_else_it_acts_as_its_text(dialect, value):
+    def outcome(expression, given):
+        head = f"---\n{dialect}arguments: [a]\n---\n"
+        try:
+            return rendered(f"{head}{{% set x = {expression} %}}<{{{{ x }}}}>", {"a": given}).text
+        except InvalidArguments:
+            return None
+
+    filters = (
+        "length upper trim tojson int float string first list title indent wordcount"
+    )
+    expressions = [f"a | {name}" for name in filters.split()] + [
+        *("a", "a ~ 1", "a + '!'", "'!' + a", "a == '12'", "a in ['0']", "'x' in a", "a[:1]"),
+        *("{'12': 'found'}[a]", "a.split('.')", "[a, a] | join('-')", "a | replace('1', '2')"),
+        *("a is string", "a | default('none')", "'%s' % a", "[a] | unique | list", "a.zfill(5)"),
+    ]
+    text = orjson.dumps(value).decode()
+    assert {e: outcome(e, value) for e in expressions} == {e: outcome(e, text) for e in expressions}

@@ -59,8 +59,11 @@ def further_back(model, write, move):
 def discards(model, write, move):
     at, held, new = move.at, move.at.held, move.ships
     names_it = write.action in ("unlabel", "archive")
-    if names_it or move.kind not in ("forward", "start") or at.canary:
+    if names_it or move.kind not in ("forward", "start"):
         return None
+    if at.canary:
+        # The canary refuses it anyway.
+        return MAY if move.kind == "forward" else None
     if held is None:
         # It puts back just what someone took away.
         return MAY if new is at.last_served else None

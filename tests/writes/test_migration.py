@@ -6,6 +6,7 @@ from tests.writes.choices import WEIGHTS
 from tests.writes.deployment import Deployment, run_sql
 from tests.writes.run import Run
 from wsserver.db.location import database_at
+from wsserver.db.schema import migrate
 
 UNDOINGS = ["SELECT revision, name, label FROM wsserver_moves WHERE is_undoing = 1 ORDER BY id"]
 BACK_TO_SCHEMA_2 = [
@@ -35,6 +36,7 @@ async def test_the_migration_finds_the_undoings_that_the_writes_recorded(store, 
 
     database = database_at(store)
     async with database.opened():
+        await migrate(database)
         await run_sql(database, *([statement] for statement in BACK_TO_SCHEMA_2))
     async with Deployment(store, tmp_path) as deployment:
         await deployment.restart(is_gated=False)

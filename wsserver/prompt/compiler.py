@@ -22,6 +22,7 @@ from wsserver.prompt.reading import FIRST_READING, NEWEST_READING, Reading
 from wsserver.prompt.shapes import SHAPES_KEY
 from wsserver.prompt.template.calls import check_calls
 from wsserver.prompt.template.context import SECOND_READING_LEVEL, Context
+from wsserver.prompt.template.data_as_text import DataAsText
 from wsserver.prompt.template.dialect import FULL_LANGUAGE, NATIVE, Dialect
 from wsserver.prompt.template.originals import Origin, restored
 from wsserver.prompt.template.rendering import FullRendering, Rendering, Step, too_deep
@@ -71,6 +72,8 @@ class CompiledPrompt(FilePrompt):
     full: _FullLanguage | None = None
     # Held so that other prompts can share them.
     partials: Collection[object] = ()
+    # The string arguments, if the template does more than print.
+    used_as_values: tuple[str, ...] = ()
 
     @property
     def dialect(self) -> Dialect:
@@ -83,7 +86,7 @@ class CompiledPrompt(FilePrompt):
         rendering = (
             self.full.begin(values, given, budget) if self.full else Rendering(values, budget)
         )
-        if SHAPES_KEY in given:
+        if self.used_as_values or SHAPES_KEY in given:
             self._restore(rendering, given)
         description = self.description
         try:
@@ -120,9 +123,12 @@ class CompiledPrompt(FilePrompt):
 
     def _restore(self, rendering: Rendering, given: Mapping[str, Any]) -> None:
         """Let the values that became text act as what they were."""
+        values = rendering.values
+        for name in self.used_as_values:
+            if type(data := given.get(name)) is not str and data is not None:
+                values[name] = DataAsText.of(values[name], name, data)
         if type(shapes := given.get(SHAPES_KEY)) is not dict:
             return
-        values = rendering.values
         for argument in self.arguments:
             name, is_text = argument.name, argument.type == "string"
             took_default = given.get(name) in (None, "") and values.get(name) is not given.get(name)
@@ -206,6 +212,8 @@ def compile_despite_doubts(
         warnings += [replace(case.problem, severity="warning") for case in cases if case.problem]
     digests = {path: file.digest for path, file in dependencies.items()}
     level = max([context.level, *(TYPES[each.type].level for each in arguments)])
+    texts = (file.data for file in (source, *context.dependencies.values()) if file.is_text)
+    has_logic = reading.keeps_data and (level > 1 or any(b"{%" in text for text in texts))
     return CompiledPrompt(
         name=name,
         digest=digest_of(source.digest, digests, reading.has_changed_text),
@@ -222,6 +230,7 @@ def compile_despite_doubts(
         level=SECOND_READING_LEVEL if is_rendered_anew else level,
         reading=reading.number,
         partials=context.partials,
+        used_as_values=tuple(a.name for a in arguments if has_logic and a.type == "string"),
         body=body,
         result_description=result_description,
         full=_full_language(front, context, arguments),

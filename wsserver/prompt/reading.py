@@ -31,3 +31,8 @@ class Reading:
     def fails_unread_cases(self) -> bool:
         """Otherwise a `tests` of another shape, or a misspelt one, is ignored."""
         return self.number >= 2
+
+    @property
+    def keeps_data(self) -> bool:
+        """`false` or 0, given for a string, fails an `if`. Otherwise it passes, as text does."""
+        return self.number >= 2

@@ -11,6 +11,7 @@ from wsserver.prompt.problems import Location
 from wsserver.prompt.template import calls
 from wsserver.prompt.template.calls import fixed
 from wsserver.prompt.template.context import Context
+from wsserver.prompt.template.data_as_text import GIVEN_TEXT
 from wsserver.prompt.template.methods import has_method
 from wsserver.prompt.template.operators import (
     ARITHMETIC,
@@ -265,7 +266,11 @@ def _item(
 def _key_of(
     rendering: Any, holder: Any, key: Any, path: str | None, is_printed: bool, location: Location
 ) -> Any:
-    if type(holder) is str and rendering.dialect.decodes_json_text and not isinstance(key, int):
+    if (
+        type(holder) in GIVEN_TEXT
+        and rendering.dialect.decodes_json_text
+        and not isinstance(key, int)
+    ):
         holder = rendering.as_data(holder)
     try:
         value = look_up(holder, key, rendering.dialect)

@@ -19,6 +19,7 @@ import orjson
 
 from wsserver.errors import InvalidArguments
 from wsserver.limits import Budget
+from wsserver.prompt.template.data_as_text import GIVEN_TEXT
 
 # Python's defaults, whatever a program has set, but with a range that is cheap to print.
 _MAX_EXPONENT = 999
@@ -286,7 +287,7 @@ class Keyed(dict[Any, Any]):
         self._origin = origin
 
     def _own(self, key: Any) -> Any:
-        if type(key) is not str or key not in self._by_text or super().__contains__(key):
+        if type(key) not in GIVEN_TEXT or key not in self._by_text or super().__contains__(key):
             return key
         self._origin.check_may_equal_json("a key that is not text")
         return self._by_text[key]

@@ -10,6 +10,7 @@ from wsserver.errors import LimitExceeded
 from wsserver.limits import Budget
 from wsserver.prompt.arguments import ABSENT, as_text
 from wsserver.prompt.messages import Message
+from wsserver.prompt.template.data_as_text import GIVEN_TEXT
 from wsserver.prompt.template.dialect import NATIVE, Dialect
 from wsserver.prompt.template.runtime import (
     AbsentKey,
@@ -162,7 +163,7 @@ class FullRendering(Rendering):
         self.blocks: dict[str, list[list[Step]]] = {}
         # How deep it is in macros, and others whose output becomes a value.
         self.captures = 0
-        self._given_texts = {id(each): each for each in values.values() if type(each) is str}
+        self._given_texts = {id(each): each for each in values.values() if type(each) in GIVEN_TEXT}
 
     def text_of(self, value: Any) -> str:
         # It may have been meant as text, so it prints as it was given.

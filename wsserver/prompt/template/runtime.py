@@ -15,6 +15,7 @@ from wsserver.errors import InvalidArguments, LimitExceeded
 from wsserver.limits import Budget
 from wsserver.prompt.arguments import ABSENT
 from wsserver.prompt.problems import Location
+from wsserver.prompt.template.data_as_text import GIVEN_TEXT
 from wsserver.prompt.template.dialect import Dialect
 from wsserver.prompt.template.originals import HAVE_ATTRIBUTES
 
@@ -230,7 +231,7 @@ def copy_of(value: Any) -> Any:
 
 def decoded(budget: Budget, value: Any) -> Any:
     """The list or object in a host's JSON text. Any other value is returned as it is."""
-    if type(value) is not str or value.lstrip()[:1] not in ("[", "{"):
+    if type(value) not in GIVEN_TEXT or value.lstrip()[:1] not in ("[", "{"):
         return value
     budget.scan(len(value))
     budget.spend_values(value.encode())
