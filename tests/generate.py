@@ -100,6 +100,14 @@ def methods_module():
         *(f'  "{name}",' for name in repeatable),
         "]);",
         "",
+        "export const WRITE_PARAMS = {",
+        *(
+            f'  "{name}": {json.dumps([field.key for field in fields_of(method.params)])},'
+            for name, method in spec.METHODS.items()
+            if method.result is results.Receipt
+        ),
+        "};",
+        "",
         "export type ResultOf = {",
     ]
     for name, method in spec.METHODS.items():

@@ -25,6 +25,9 @@ class Python:
     async def publish(self, name, text):
         return await self.client.publish(name, text)
 
+    async def rollback(self, name):
+        return await self.client.rollback(name)
+
     def changes(self, label="production"):
         changes = self.client.changes(label)
 
@@ -73,6 +76,9 @@ class JavaScript:
 
     async def publish(self, name, text):
         return await self.call("publish", name, text)
+
+    async def rollback(self, name):
+        return await self.call("rollback", name)
 
     def changes(self, label="production"):
         next_value = self.begin("watch", label)

@@ -524,10 +524,3 @@ async def test_the_environments_token_goes_only_to_the_environments_server(write
         """,
     )
     assert outcome == [["from-the-environment"], [], ["mine"]]
-
-
-async def test_advice_to_pass_a_flag_names_the_option(js, writer):
-    await writer.publish("p", "x")
-    with pytest.raises(wsserver.BreakingChange) as caught:
-        await js.call("publish", "p", "{{ needed }}")
-    assert caught.value.message.endswith("--allow-breaking (in JavaScript, allowBreaking: true)")

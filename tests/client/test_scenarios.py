@@ -40,15 +40,33 @@ async def test_calls_share_a_socket_and_errors_have_their_kinds(connect, writer,
     assert proxy.accepted == 1
 
 
-async def test_a_read_that_is_cut_off_is_sent_again_and_a_write_is_not(connect, writer, proxy):
+async def test_a_read_that_is_cut_off_is_sent_again(connect, proxy):
     client = await connect(proxy.url)
     proxy.cuts_at = lambda data: b"messages" in data
     assert await client.text("p") == "one"
     assert proxy.accepted == 2
+
+
+async def test_a_write_that_is_cut_off_is_made_once_and_gives_its_receipt(connect, writer, proxy):
+    client = await connect(proxy.url)
+    await writer.publish("p", "two")
     proxy.cuts_at = lambda data: b"changes" in data
-    with pytest.raises(wsserver.Unavailable, match="history will show"):
+    receipt = await client.publish("p", "three")
+    assert (receipt["revision"], receipt["changes"][0]["to"], proxy.accepted) == (3, 3, 2)
+    # Unlike a publish, a rollback that was made twice would move the label twice.
+    proxy.cuts_at = lambda data: b"changes" in data
+    receipt = await client.rollback("p")
+    assert (receipt["revision"], receipt["changes"][0]["to"], proxy.accepted) == (4, 2, 3)
+    assert ((await writer.status())["revision"], await client.text("p")) == (4, "two")
+
+
+async def test_a_write_whose_outcome_cannot_be_learned_is_in_doubt(connect, writer, proxy):
+    client = await connect(proxy.url, timeout=seconds(1))
+    await client.text("p")
+    proxy.is_down, proxy.cuts_at = True, lambda data: b"changes" in data
+    with pytest.raises(wsserver.Unavailable, match="history will show") as caught:
         await client.publish("p", "two")
-    assert await client.text("p") == "two"
+    assert (caught.value.data, (await writer.get("p")).text) == ({"inDoubt": True}, "two")
 
 
 async def test_a_watch_comes_back_with_what_it_missed_as_one_change(connect, writer, proxy):
@@ -119,7 +137,7 @@ async def test_what_is_too_large_fails_alone_and_is_not_sent_again(connect, star
     assert await next_change() == ([], ["many/p1"], False)
 
 
-async def test_a_rejected_token_stops_the_client(connect, start, stack, tmp_path):
+async def test_a_rejected_token_fails_every_call(connect, start, stack, tmp_path):
     file = tmp_path / "tokens.json"
     token = tokens.create(file, "agent", "read")
     proxy = await stack.enter_async_context(Proxy((await start(tokens=file)).port))
@@ -130,6 +148,7 @@ async def test_a_rejected_token_stops_the_client(connect, start, stack, tmp_path
     for rejected in ("wrong", None):
         with pytest.raises(wsserver.Unauthorized):
             await use(rejected)
+    assert proxy.accepted == 2
     client = await connect(proxy.url, token=token)
     next_change = client.changes()
     await next_change()
@@ -138,7 +157,6 @@ async def test_a_rejected_token_stops_the_client(connect, start, stack, tmp_path
         await next_change()
     with pytest.raises(wsserver.Unauthorized):
         await client.text("summarize")
-    assert proxy.accepted == 3
 
 
 async def test_a_watch_on_what_is_no_label_fails(connect, writer):

@@ -163,7 +163,7 @@ def test_the_calls_above_cover_both_clients():
         .partition("\n}")[0]
     )
     defined = re.findall(r"^  (?:async )?(\w+)\(", source, re.MULTILINE)
-    methods = {*defined, *(name for name in vars(wsserver.Client) if name[0] != "_")}
+    methods = {*defined, *(name for name in dir(wsserver.Client) if name[0] != "_")}
     subscriptions = {"changes", "replica", "watch", "live", "wait"}
     local = {"constructor", "close", "onState", "onStale", "is_connected", "report"}
     covered = {call[0] for call in CALLS} | {"promoteAll", "push", "pull", "preview", "ancestor"}

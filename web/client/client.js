@@ -9,14 +9,16 @@ import { getCall, keyOf, labelIn, META_KEY, toResult } from "./result.js";
 import { waitForRollout } from "./rollout.js";
 import { joinStats } from "./stats.js";
 import { Watch } from "./watch.js";
+import { write } from "./writes.js";
 
 /** @import { Connection } from "./connection.js" */
 /** @import { ResultOf } from "./generated/methods.js" */
 /** @import { Outcome, Receipt, Stats } from "./generated/results.js" */
 /** @import { WaitOptions } from "./rollout.js" */
 /**
- * @import { CanaryOptions, Change, DraftOptions, GetOptions, Json, ModelOptions, OnError, Options,
- *   Problem, Prompt, Result, ResultData, State, Suite, WriteOptions } from "./types.js"
+ * @import { CanaryOptions, Change, DraftOptions, GetOptions, HistoryOptions, Json, ModelOptions,
+ *   OnError, Options, Problem, Prompt, Result, ResultData, RevertOptions, State, Suite,
+ *   WriteOptions } from "./types.js"
  */
 
 export class Client {
@@ -212,9 +214,16 @@ export class Client {
     return this.#connection.call("wsserver/status", {});
   }
 
-  /** @param {string} [name] @param {{limit?: number, cursor?: string}} [options] */
-  history(name, options) {
-    return this.#connection.call("wsserver/history", { name, ...options });
+  /** @param {string | HistoryOptions} [name] Or the options alone. @param {HistoryOptions} [options] */
+  async history(name, options) {
+    const params = typeof name === "object" ? { ...name, ...options } : { name, ...options };
+    const { label, author, since } = params;
+    const from = since instanceof Date ? since.toISOString() : since?.toString();
+    const page = await this.#connection.call("wsserver/history", { ...params, since: from });
+    if ((label ?? author ?? since) != null && !page.filtered) {
+      throw clientError("ProtocolError", "The server is too old to filter the history; upgrade it");
+    }
+    return page;
   }
 
   /**
@@ -301,10 +310,10 @@ export class Client {
 
   /**
    * @param {Record<string, string | {base64: string}>} files By path. They must fit one message.
-   * @param {WriteOptions & {prune?: boolean, overwrite?: boolean, prefixes?: string[]}} [options]
+   * @param {WriteOptions & {prune?: boolean, prefixes?: string[]}} [options]
    */
   push(files, options) {
-    return this.#write("wsserver/push", { files, ...options });
+    return write(this.#connection, "wsserver/push", { files }, options);
   }
 
   /**
@@ -339,48 +348,55 @@ export class Client {
    * @param {WriteOptions & DraftOptions & {basedOn?: number, merged?: number[]}} [options]
    */
   publish(name, text, options) {
-    return this.#write("wsserver/publish", { name, text, ...options });
+    return write(this.#connection, "wsserver/publish", { name, text }, options);
   }
 
   /** @param {string} name As `name@staging`. @param {string} label @param {WriteOptions & CanaryOptions} [options] */
-  async promote(name, label, options) {
-    return this.#write("wsserver/promote", { ...withShare(options), name, label });
+  promote(name, label, options) {
+    return write(this.#connection, "wsserver/promote", { name, from: undefined, label }, options);
   }
 
   /**
    * @param {string} from @param {string} label
-   * @param {WriteOptions & CanaryOptions & {prune?: boolean, overwrite?: boolean}} [options]
+   * @param {WriteOptions & CanaryOptions & {prune?: boolean}} [options]
    */
-  async promoteAll(from, label, options) {
-    return this.#write("wsserver/promote", { ...withShare(options), from, label });
+  promoteAll(from, label, options) {
+    return write(this.#connection, "wsserver/promote", { name: undefined, from, label }, options);
   }
 
-  /** @param {string} name @param {WriteOptions & {overwrite?: boolean}} [options] */
+  /** @param {string} name @param {WriteOptions} [options] */
   rollback(name, options) {
-    return this.#write("wsserver/rollback", { ...options, name });
+    return write(this.#connection, "wsserver/rollback", { name }, options);
   }
 
   /**
-   * Undoes all the moves of a revision, as one write.
-   * @param {number} revision @param {WriteOptions & {prune?: boolean}} [options]
+   * Undoes all the moves of a revision, as one write. With no revision, it undoes the last change
+   * to `label`, by default `production`. Doing so twice changes nothing more.
+   * @param {[revision: number, options?: RevertOptions] | [options?: RevertOptions]} given
    */
-  revert(revision, options) {
-    return this.#write("wsserver/revert", { ...options, target: revision });
+  async revert(...given) {
+    const hasRevision = given.length > 0 && !(given[0] && typeof given[0] === "object");
+    const [target, options] = /** @type {[unknown, Json?]} */ (
+      hasRevision ? given : [undefined, ...given]
+    );
+    // A revision that is missing by mistake must not turn into production's last change.
+    const isSlip = hasRevision
+      ? !Number.isInteger(target) && !(target == null && options?.label)
+      : options?.revision != null;
+    if (isSlip) {
+      throw new TypeError("Give a revision's number, as revert(12); or else revert({ label })");
+    }
+    return write(this.#connection, "wsserver/revert", { target }, options);
   }
 
   /** @param {string} name @param {string} label @param {WriteOptions} [options] */
   unlabel(name, label, options) {
-    return this.#write("wsserver/unlabel", { ...options, name, label });
+    return write(this.#connection, "wsserver/unlabel", { name, label }, options);
   }
 
   /** @param {string} name @param {WriteOptions} [options] */
   archive(name, options) {
-    return this.#write("wsserver/archive", { ...options, name });
-  }
-
-  /** @template {keyof ResultOf} Method @param {Method} method @param {Json} params */
-  #write(method, { queue, ...params }) {
-    return this.#connection.call(method, params, { mayQueue: queue !== false });
+    return write(this.#connection, "wsserver/archive", { name }, options);
   }
 
   /** @template {keyof ResultOf} Method @param {Method} method @param {Json} params */
@@ -394,16 +410,4 @@ export class Client {
     } while (cursor);
     return pages;
   }
-}
-
-/** The wire counts in ten thousandths. @param {CanaryOptions} [options] */
-function withShare({ percent = 100, ...options } = {}) {
-  // The server would ignore it, and give the version to everyone.
-  const typo = Object.keys(options).find((each) => /^(perc|pct|canary)/i.test(each));
-  if (typo) throw new TypeError(`There is no option ${typo}; a canary's share is percent`);
-  const share = typeof percent === "number" ? Math.round(percent * 100) : 0;
-  if (!(share > 0 && percent <= 100 && Math.abs(share / 100 - percent) < 1e-9)) {
-    throw new TypeError("percent is a number from 0.01 to 100, with up to two decimals");
-  }
-  return percent === 100 ? options : { ...options, share };
 }

@@ -14,17 +14,17 @@ import { CLOSE_CODES, encode, HEARTBEAT, HEARTBEAT_ID, handshake, request } from
  * @property {string} text
  * @property {boolean} isRepeatable
  * @property {boolean} isSent
- * @property {boolean} mayQueue Whether it may wait for another connection.
  * @property {(replies: Json[]) => void} resolve
  * @property {(error: WsserverError) => void} reject
  * @property {(frame: Json) => void} [onUpdate] Makes it a subscription, good for one socket.
  * @property {(frame: Json) => void} [onProgress] Makes it a run, which has no deadline once sent.
+ * @property {() => void} [onSent] Called for each try.
  *
  * @typedef {object} CallOptions
- * @property {boolean} [mayQueue]
  * @property {number} [within] Milliseconds, if fewer than the client's timeout.
  * @property {AbortSignal} [signal]
  * @property {Exchange["onProgress"]} [onProgress]
+ * @property {Exchange["onSent"]} [onSent]
  */
 
 const FIRST_RETRY_MS = 100;
@@ -47,6 +47,9 @@ export class Connection {
   #unanswered = new Map();
   /** @type {WsserverError | undefined} Why the connection has stopped for good. */
   ending;
+  /** @type {WsserverError | undefined} Why a client that was once let in is now kept out. */
+  refusal;
+  #wasLetIn = false;
   /** Whether it was the program that stopped it. */
   isClosed = false;
   /** @type {string} The one in use, or being tried. */
@@ -77,17 +80,20 @@ export class Connection {
     this.#open();
   }
 
+  get timeout() {
+    return this.#options.timeout;
+  }
+
   /**
-   * The response to each call. A read that is cut off is sent again; a write never is.
+   * The response to each call. Any but a run or a subscription is sent again if it is cut off.
    * @param {[string, Json][]} calls
    * @param {boolean} asBatch
    * @param {CallOptions} [options]
    * @returns {Promise<Json[]>}
    */
-  async exchange(calls, asBatch, { mayQueue = true, within = Infinity, signal, onProgress } = {}) {
+  async exchange(calls, asBatch, { within = Infinity, signal, onProgress, onSent } = {}) {
     signal?.throwIfAborted();
-    if (!mayQueue && this.state === "connecting") throw notSent();
-    const { replies, cancel } = this.#begin(calls, asBatch, { mayQueue, onProgress });
+    const { replies, cancel } = this.#begin(calls, asBatch, { onProgress, onSent });
     const abort = () => cancel(signal?.reason);
     signal?.addEventListener("abort", abort);
     const timer = setTimeout(
@@ -97,7 +103,7 @@ export class Connection {
         if (isOpen) cancel(clientError("TimedOut", `${this.#url} did not answer in time`));
         else cancel(clientError("Unavailable", `Cannot reach ${this.#url}`));
       },
-      Math.min(this.#options.timeout, within),
+      Math.min(this.timeout, within),
     );
     try {
       return await replies;
@@ -147,10 +153,10 @@ export class Connection {
 
   /**
    * @param {[string, Json][]} calls @param {boolean} asBatch
-   * @param {CallOptions & Pick<Exchange, "onUpdate">} options
+   * @param {Pick<Exchange, "onUpdate" | "onProgress" | "onSent">} listeners
    */
-  #begin(calls, asBatch, { mayQueue = true, onUpdate, onProgress }) {
-    if (this.ending) throw this.ending;
+  #begin(calls, asBatch, listeners) {
+    if (this.ending || this.refusal) throw this.ending ?? this.refusal;
     const requests = calls.map(([method, params]) =>
       request(++this.#lastId, method, { ...params, _meta: { ...params._meta, ...ERROR_KIND } }),
     );
@@ -159,8 +165,7 @@ export class Connection {
     const isRepeatable = calls.every(([method]) => REPEATABLE.has(method));
     /** @type {Promise<Json[]>} */
     const replies = new Promise((resolve, reject) => {
-      const rules = { isRepeatable, mayQueue, onUpdate, onProgress };
-      const exchange = { ids, text, ...rules, isSent: false, resolve, reject };
+      const exchange = { ids, text, isRepeatable, ...listeners, isSent: false, resolve, reject };
       this.#unanswered.set(ids[0], exchange);
       this.#send(exchange);
     });
@@ -197,6 +202,7 @@ export class Connection {
     this.#isPingUnanswered = false;
     this.#after(this.#options.heartbeat, () => this.#beat());
     this.#refusing.clear();
+    [this.refusal, this.#wasLetIn] = [undefined, true];
     this.#passedOver = 0;
     this.#enter("open");
     for (const exchange of this.#unanswered.values()) this.#send(exchange);
@@ -230,9 +236,9 @@ export class Connection {
     for (const url of this.#othersFirst()) {
       const { token } = this.#options;
       const { socket, problem } = await handshake(url, { token }, this.#handshakes.signal);
-      // A write is left to get its own answer.
-      const isWriting = [...this.#unanswered.values()].some((e) => !e.isRepeatable && !e.onUpdate);
-      if (problem || this.#socket !== current || isWriting) socket?.close();
+      // Moving would end a run.
+      const isRunning = [...this.#unanswered.values()].some(({ onProgress }) => onProgress);
+      if (problem || this.#socket !== current || isRunning) socket?.close();
       else if (socket) {
         this.#lose();
         this.#url = url;
@@ -250,43 +256,43 @@ export class Connection {
   }
 
   /**
-   * Stops for good once every node has refused. One node alone may have an old copy of the tokens,
-   * or be the last to be upgraded.
+   * One node alone may have an old copy of the tokens, or be the last to be upgraded. And a token
+   * that has worked may work again, as when its file is restored.
    * @param {WsserverError} refusal
    */
   #onRefusal(refusal) {
     this.#refusing.add(this.#url);
-    const hasOthers = this.#urls.some((url) => !this.#refusing.has(url));
-    if (hasOthers && this.state !== "open") this.#lose();
-    else this.#stop(refusal);
+    if (this.#urls.every((url) => this.#refusing.has(url)) || this.state === "open") {
+      if (!this.#wasLetIn || refusal.name !== "Unauthorized") return this.#stop(refusal);
+      this.refusal = refusal;
+      this.#fail(() => true, refusal);
+    }
+    this.#lose();
   }
 
   /** @param {CloseEvent} [event] */
   #lose(event) {
     if (this.ending) return;
     if (event?.code === CLOSE_CODES.unauthorized) {
-      return this.#stop(clientError("Unauthorized", event.reason));
+      return this.#onRefusal(clientError("Unauthorized", event.reason));
     }
     this.#abandonSocket();
     if (event?.code === CLOSE_CODES.tooLarge) {
       const sent = [...this.#unanswered.values()].filter(({ isSent }) => isSent);
       const longest = sent.reduce((most, { text }) => Math.max(most, text.length), 0);
       this.maxMessageLength = Math.min(this.maxMessageLength, longest / 2);
-      const tooLarge = clientError("LimitExceeded", event.reason);
-      this.#fail(({ isSent, text }) => isSent && text.length === longest, tooLarge);
+      const error = { code: ERROR_CODES.LimitExceeded, message: event.reason };
+      for (const { ids, text } of sent) if (text.length === longest) this.#refuse(ids, error);
     }
     const cutOff = clientError("Unavailable", "The connection was lost, which ended the run");
-    this.#fail(({ isSent, onProgress }) => isSent && !!onProgress, cutOff);
-    const message = "The connection was lost during a write; the history will show if it was made";
-    const lost = clientError("Unavailable", message);
-    this.#fail(({ isSent, isRepeatable }) => isSent && !isRepeatable, lost);
-    this.#fail(({ mayQueue }) => !mayQueue, notSent());
+    this.#fail(({ isSent, isRepeatable }) => isSent && !isRepeatable, cutOff);
     for (const exchange of this.#unanswered.values()) exchange.isSent = false;
     [this.#url] = this.#othersFirst();
     // Jitter, so that the clients of a restarted server do not all return at once.
-    this.#after(this.#retryMs * (0.5 + Math.random() / 2), () => this.#open());
+    const pause = this.refusal ? 2 * this.#options.heartbeat : this.#retryMs;
+    this.#after(pause * (0.5 + Math.random() / 2), () => this.#open());
     this.#retryMs = Math.min(this.#retryMs * 2, LONGEST_RETRY_MS);
-    this.#enter("connecting");
+    this.#enter(this.refusal ? "unauthorized" : "connecting");
   }
 
   #abandonSocket() {
@@ -312,7 +318,8 @@ export class Connection {
       const exchange = this.#unanswered.get(params?._meta?.[SUBSCRIPTION]);
       (exchange?.onUpdate ?? exchange?.onProgress)?.(params);
     } else if (error?.code === ERROR_CODES.Unauthorized) {
-      this.#stop(new WsserverError(error));
+      this.#refuse(this.#unanswered.get(id)?.ids ?? [], error);
+      this.#onRefusal(new WsserverError(error));
     } else if (id == null && error?.data?.limit === "max_batch_calls") {
       this.#fail(({ ids }) => ids.length > error.data.value, new WsserverError(error));
     } else if (id == null && error?.data?.firstId) {
@@ -327,6 +334,7 @@ export class Connection {
   #send(exchange) {
     if (this.state !== "open" || exchange.isSent) return;
     exchange.isSent = true;
+    exchange.onSent?.();
     this.#write(exchange.text);
   }
 
@@ -334,6 +342,15 @@ export class Connection {
   #write(text) {
     this.#socket?.send(text);
     this.#options.onFrame?.("sent", text);
+  }
+
+  /** For a message that the server certainly did not act on. @param {number[]} ids @param {ConstructorParameters<typeof WsserverError>[0]} error */
+  #refuse(ids, error) {
+    const exchange = this.#unanswered.get(ids[0]);
+    this.#unanswered.delete(ids[0]);
+    // As an answer, since a write whose call fails with none is in doubt.
+    if (exchange?.onSent) exchange.resolve([{ error }]);
+    else exchange?.reject(new WsserverError(error));
   }
 
   /** @param {(exchange: Exchange) => boolean} isHit @param {WsserverError} error */
@@ -357,8 +374,4 @@ export class Connection {
     this.state = state;
     for (const listener of [...this.listeners]) notify(listener, state);
   }
-}
-
-function notSent() {
-  return clientError("Unavailable", "There is no connection, so the write was not sent");
 }

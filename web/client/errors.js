@@ -2,21 +2,24 @@
 
 import { ERROR_CODES } from "./generated/methods.js";
 
+/** @import { Finding } from "./generated/results.js" */
 /** @import { Json } from "./types.js" */
 
 /** @type {Record<string, string>} The server's messages advise the command line's flags. */
 const OPTION_OF_FLAG = {
-  "--allow-breaking": "allowBreaking: true",
-  "--overwrite": "overwrite: true",
   "--prefix": "prefixes: […]",
-  "--skip-tests": "skipTests: true",
   "--token": "connect(url, { token })",
 };
 
 /** The flag stays, for programs that look for it in a message. @param {string} message */
 function withOptions(message) {
-  return message.replace(/\bpass (--[\w-]+)/g, (advice, flag) =>
-    OPTION_OF_FLAG[flag] ? `${advice} (in JavaScript, ${OPTION_OF_FLAG[flag]})` : advice,
+  return message.replace(
+    /\bpass (?:((?: ?--accept [\w-]+)+)|(--[\w-]+))/g,
+    (advice, accepts, flag) => {
+      const codes = accepts?.match(/(?<=--accept )[\w-]+/g);
+      const option = codes ? `accept: ["${codes.join('", "')}"]` : OPTION_OF_FLAG[flag];
+      return option ? `${advice} (in JavaScript, ${option})` : advice;
+    },
   );
 }
 
@@ -27,6 +30,8 @@ export class WsserverError extends Error {
     super(message && withOptions(message));
     this.code = code;
     this.data = data;
+    /** @type {Finding[]} If it refuses a write, all that the checks found. */
+    this.findings = data?.findings ?? [];
     // An error has no kind if the server refused a message without reading it.
     const [ofCode] = Object.entries(ERROR_CODES).find(([, each]) => each === code) ?? [];
     this.name = kind ?? ofCode ?? "ProtocolError";
@@ -36,6 +41,14 @@ export class WsserverError extends Error {
 /** An error that the client itself finds. @param {keyof typeof ERROR_CODES} kind @param {string} message */
 export function clientError(kind, message) {
   return new WsserverError({ code: ERROR_CODES[kind], message });
+}
+
+/** For a write that may or may not have been made. @param {WsserverError} cause */
+export function inDoubt(cause) {
+  if (cause.data?.inDoubt) return cause;
+  const code = cause.name === "TimedOut" ? cause.code : ERROR_CODES.Unavailable;
+  const message = `${cause.message}; the history will show if this write was made`;
+  return new WsserverError({ code, message, data: { inDoubt: true } });
 }
 
 /** A reply's result. Throws its error. @param {Json} reply */

@@ -84,5 +84,6 @@ export function followPrompt(name, { key, hasEnded, watchOf, get, callback, onEr
 function matchesWatch(got, watched, isVersion) {
   if (!(got instanceof Error)) return isVersion || watched.split(",").includes(identify(got));
   if (got.name === "NotFound") return isVersion || watched === "absent";
-  return !isTemporary(got);
+  // The watch reports a refusal, and the result is still wanted once that ends.
+  return !isTemporary(got) && got.name !== "Unauthorized";
 }

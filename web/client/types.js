@@ -87,8 +87,17 @@
  *
  * @typedef {WriteParams & WriteExtras} WriteOptions
  * @typedef {object} WriteExtras
- * @property {string} [label]
+ * @property {string} [label] For a write that does not take it as an argument.
  * @property {boolean} [queue] If false, fail with Unavailable rather than wait for a connection.
+ *
+ * @typedef {WriteOptions & {prune?: boolean}} RevertOptions
+ *
+ * @typedef {object} HistoryOptions
+ * @property {string} [label]
+ * @property {string} [author]
+ * @property {number | string | Date} [since] A revision, a time, or a span such as "2h".
+ * @property {number} [limit]
+ * @property {string} [cursor]
  *
  * @typedef {object} CanaryOptions
  * @property {number} [percent] Below 100, it starts a canary, or changes the share of one.

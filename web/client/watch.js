@@ -3,6 +3,7 @@
 import { notify } from "./callbacks.js";
 import { clientError, unwrap } from "./errors.js";
 import { RELEASE } from "./generated/methods.js";
+import { randomId } from "./wire.js";
 
 /** @import { Connection } from "./connection.js" */
 /** @import { WsserverError } from "./errors.js" */
@@ -63,6 +64,7 @@ export class Watch {
     queueMicrotask(() => {
       if (!known || !this.#listeners.has(listener)) return;
       listener.onChange({ ...known, put: [...known.prompts.values()], deleted: [], reset: false });
+      if (this.#connection.refusal) notify(listener.onError, this.#connection.refusal);
     });
     return () => {
       this.#listeners.delete(listener);
@@ -127,14 +129,16 @@ export class Watch {
       const error = /** @type {WsserverError} */ (caught);
       const mayRetry = ["Unavailable", "LimitExceeded", "InternalError"].includes(error.name);
       const isOneTooMany = error.data?.limit === "max_suspended_calls" && !this.last;
-      if (connection.ending || !mayRetry || isOneTooMany) {
+      if (connection.ending || connection.refusal || !mayRetry || isOneTooMany) {
         this.#cancel = undefined;
-        this.stop();
+        // It goes on if the client is let in again.
+        if (connection.ending || !connection.refusal) this.stop();
         if (!connection.isClosed) for (const each of this.#listeners) notify(each.onError, error);
       }
     }
     this.#cancel = this.#received = undefined;
-    if (!this.#isStopped) this.#retry = setTimeout(this.#follow, 100 + Math.random() * 900);
+    if (this.#isStopped || connection.refusal) return;
+    this.#retry = setTimeout(this.#follow, 100 + Math.random() * 900);
   };
 
   /** @param {Json[]} frames @param {boolean} isWhole @param {boolean} isFirst */
@@ -189,11 +193,6 @@ export function identify(prompt) {
 /** It differs after each step of a canary. @param {Candidate | undefined} candidate */
 export function stepOf(candidate) {
   return candidate && JSON.stringify(Object.values(candidate.canary));
-}
-
-/** Browsers give `randomUUID` only to pages on HTTPS or localhost. */
-function randomId() {
-  return [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join("-");
 }
 
 /** @returns {{pid?: number, host?: string}} Empty in a browser. */

@@ -24,7 +24,7 @@ export function encode(message) {
 
 /**
  * Opens a socket, gives the token, and asks for a heartbeat. The outcome has the `socket` and its
- * node's `problem`; or a `refusal` that trying again would not cure; or, with no answer, nothing.
+ * node's `problem`; or the node's `refusal` of this client; or, with no answer, nothing.
  * @param {string} url @param {Options} options @param {AbortSignal} signal
  * @returns {Promise<{socket?: WebSocket, problem?: string, refusal?: WsserverError}>}
  */
@@ -66,6 +66,11 @@ export function handshake(url, { token, onFrame }, signal) {
       else socket.send(HEARTBEAT);
     };
   });
+}
+
+/** Browsers give `randomUUID` only to pages on HTTPS or localhost. */
+export function randomId() {
+  return [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join("-");
 }
 
 /** @param {string} token */
