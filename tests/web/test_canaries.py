@@ -12,6 +12,7 @@ from tests.web.parts import (
     field,
     link,
     progress,
+    publish,
     sign_in,
     table_rows,
 )
@@ -197,11 +198,9 @@ async def test_going_back_past_an_ended_canary_takes_a_tick(visit, running):
     await expect(card(page)).to_contain_text("endedby local")
     await expect(page.locator(".label-rows li").first).not_to_contain_text("10%")
     await button(page, "Roll back production").click()
-    await expect(dialog(page)).to_contain_text("its canary had already ended")
-    await button(page, "Roll back").click()
-    await expect(field(page, "Take the base back too")).to_be_focused()
-    assert await standing(running) == (2, None)
-    await field(page, "Take the base back too").check()
+    await expect(dialog(page)).to_contain_text("this goes on back to version 1")
+    await expect(button(page, "Roll back")).to_be_disabled()
+    await field(page, "Go further back").check()
     await confirm(page, "Roll back")
     assert await standing(running) == (1, None)
     await expect(page.locator("canary-list")).to_be_hidden()
@@ -218,7 +217,7 @@ async def test_an_end_whose_reply_is_lost_is_found(visit, running, behind_proxy)
     await expect(dialog(page)).to_contain_text("Finding out whether the change was made")
     await expect(page.locator("canary-list .mark")).to_have_text("May be out of date")
     proxy.is_down = False
-    await expect(dialog(page)).to_contain_text("was made: production is v2, and its canary has")
+    await expect(page.get_by_text("production is v2, and its canary has ended")).to_be_visible()
     assert await standing(running) == (2, None)
 
 
@@ -277,12 +276,12 @@ async def test_a_canary_in_the_way_is_no_edit_conflict(visit, running):
 
 
 @pytest.mark.slow
-async def test_a_draft_of_an_ended_candidate_says_what_became_of_it(visit, running):
+async def test_a_fix_of_an_ended_candidate_needs_no_tick(visit, running):
     await running.rollback("p", message="Too curt")
     page = await visit(running.server, "prompt=p&view=write&at=staging")
     await field(page, "Source").fill("Candidate, edited")
-    await field(page, "Draft for").select_option("production")
-    await expect(page.get_by_text("Its canary of v3 ended in a rollback by local")).to_be_visible()
+    await publish(page, label="production")
+    assert await standing(running) == (4, None)
 
 
 @pytest.mark.slow

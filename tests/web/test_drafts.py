@@ -4,7 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support import write
-from tests.web.parts import another_tab, button, field, link, messages, publish
+from tests.web.parts import another_tab, button, confirm, field, link, messages, publish
 
 pytestmark = pytest.mark.slow
 WRITE = "prompt=p&view=write"
@@ -173,5 +173,8 @@ async def test_a_draft_from_another_store_is_published(
     else:
         await expect(page.get_by_text("is not in this store")).to_be_visible()
     await expect(messages(page)).to_have_text("Two")
-    await publish(page)
+    await button(page, "Publish…").click()
+    if has_namesake:
+        await field(page, "Discard that work").check()
+    await confirm(page, "Publish")
     assert (await other.get("p")).text == "Two"

@@ -35,9 +35,8 @@ async def test_a_failure_is_shown_and_skipping_takes_a_tick(visit, gated):
     await gated.publish("p", CASES + "Now", label="staging")
     page = await visit(gated.server, SHIP)
     await button(page, "Promote…").click()
-    await expect(dialog(page)).to_contain_text("p: version 2 has not passed its cases")
-    await button(page, "Promote").click()
-    await expect(field(page, SKIP)).to_be_focused()
+    await expect(dialog(page)).to_contain_text("p@production: version 2 has not passed its cases")
+    await expect(button(page, "Promote")).to_be_disabled()
     await field(page, SKIP).check()
     await button(page, RUN).click()
     await expect(dialog(page)).to_contain_text("“It is polite” failed")
@@ -91,7 +90,7 @@ async def test_a_release_says_which_prompts_are_untested(visit, gated):
     await button(page, RUN).click()
     await expect(untested).to_have_text(["q"])
     await expect(dialog(page)).to_contain_text("The cases of 1 prompt passed")
-    await expect(dialog(page)).to_contain_text("q: version 1 failed its cases")
+    await expect(dialog(page)).to_contain_text("q@production: version 1 failed its cases")
     await expect(field(page, SKIP)).to_be_visible()
 
 
@@ -105,6 +104,8 @@ async def test_a_pass_that_is_lost_after_the_plan_stops_the_write(visit, gated, 
     with closing(sqlite3.connect(tmp_path / "store.db")) as database, database:
         database.execute("UPDATE wsserver_verdicts SET passed = 0")
     await button(page, "Promote").click()
-    await expect(dialog(page)).to_contain_text("its cases no longer have a pass")
+    await expect(dialog(page)).to_contain_text(
+        "Nothing was changed: p@production: version 2 failed"
+    )
     await expect(field(page, SKIP)).not_to_be_checked()
     assert (await gated.get("p")).version == 1

@@ -28,7 +28,9 @@ async def test_a_draft_begun_after_anothers_publish_does_not_replace_it(visit, c
     await field(page, "Source").fill("A\nB\nmine")
     await button(page, "Publish…").click()
     await field(page, "Label").fill("staging")
-    await expect(dialog(page)).to_contain_text("p@staging has changes that your draft lacks")
+    await expect(dialog(page)).to_contain_text(
+        "p@staging: the new text does not build on version 2"
+    )
     await expect(button(page, "Publish")).to_be_disabled()
     await button(page, "Review their change").click()
     await expect(page.locator(".aside :is(del, ins)")).to_have_text(["-A", "+theirs"])
@@ -74,6 +76,11 @@ async def test_a_draft_does_not_quietly_undo_a_rollback(visit, client):
     await field(page, "Source").fill("bad\nB\nmine")
     await client.rollback("p")
     await expect(page.get_by_text("p@production has gone back from v2")).to_be_visible()
+    await button(page, "Publish…").click()
+    await expect(dialog(page)).to_contain_text(
+        "holds version 1, and this edit is based on version 2"
+    )
+    await button(page, "Review their change").click()
     await button(page, MERGE).click()
     await expect(field(page, "Source")).to_have_value("A\nB\nmine")
 
@@ -170,12 +177,12 @@ async def test_a_rollback_whose_reply_is_lost_is_found_and_not_repeated(
     await expect(dialog(page)).to_contain_text("Finding out whether the change was made")
     await expect(button(page, "Roll back")).to_be_disabled()
     proxy.is_down = False
-    await expect(page.get_by_text("the change was made: production is v2")).to_be_in_viewport()
-    await expect(button(page, "Roll back")).to_be_hidden()
+    await expect(page.get_by_text("p: production is v2")).to_be_in_viewport()
+    await expect(dialog(page)).to_have_count(0)
     assert (await labels(client))["production"] == 2
 
 
-async def test_a_write_that_never_arrived_can_be_sent_again(visit, client, behind_proxy):
+async def test_a_write_that_never_arrived_is_sent_again(visit, client, behind_proxy):
     await versions(client, "One", "Two", "Three")
     proxy = await behind_proxy(client.server)
     page = await visit(proxy, SHIP, may_lose_server=True)
@@ -185,9 +192,6 @@ async def test_a_write_that_never_arrived_can_be_sent_again(visit, client, behin
     await button(page, "Roll back").click()
     await expect(dialog(page)).to_contain_text("Waiting for the reply")
     proxy.cut()
-    await expect(dialog(page)).to_contain_text("the server has not made the change")
-    assert (await labels(client))["production"] == 3
-    await button(page, "Roll back").click()
     await expect(link(page, "production v2")).to_be_visible()
 
 
@@ -203,9 +207,9 @@ async def test_after_anothers_rollback_a_tap_does_not_go_back_again(visit, clien
     for text in ("this is a new plan", "v2 → v1"):
         await expect(dialog(page).get_by_text(text)).to_be_in_viewport(ratio=1)
     await expect(button(page, "Roll back")).to_be_in_viewport(ratio=1)
-    await button(page, "Roll back").tap()
-    await expect(field(page, "I have read the new plan")).to_be_focused()
-    assert (await labels(client))["production"] == 2
+    await field(page, "I have read the new plan").tap()
+    await expect(field(page, "Go further back")).to_be_in_viewport(ratio=1)
+    await expect(button(page, "Roll back")).to_be_disabled()
 
 
 async def test_a_refused_publish_stays_open_and_says_why(visit, client, behind_proxy):
@@ -279,7 +283,7 @@ async def test_restore_offers_what_was_served_and_checks_any_other(visit, client
 async def test_a_removed_label_rolls_back_and_no_version_goes_missing(visit, client):
     await versions(client, "One", "Two", "Three")
     for number in range(52):
-        await client.promote(f"p@{number % 2 + 1}", "production")
+        await client.promote(f"p@{number % 2 + 1}", "production", accept=["discards"])
     await client.archive("p")
     page = await visit(client.server, SHIP)
     await expect(field(page, "To").locator("option")).to_have_count(3)

@@ -88,6 +88,8 @@ class Run:
         fate = self.random.choice(["send", "send", "cancel", "lose reply", "lose request", "race"])
         message = f"step {self.step}"
         await field(tab, "Message").fill(message)
+        if fate != "cancel" and await field(tab, "Go further back").count():
+            await field(tab, "Go further back").check()
         if fate == "cancel" or await button(tab, verb).is_disabled():
             await button(tab, "Cancel").click()
             return False
@@ -101,7 +103,7 @@ class Run:
             await self.client.publish("p", f"rival {self.step}\n{text}", label=label)
             # Where the button was, whatever the page has made of the other write by now.
             await button(tab, verb).dispatch_event("click")
-            await expect(dialog(tab)).to_contain_text(re.compile("new plan|your draft lacks"))
+            await expect(dialog(tab)).to_contain_text(re.compile("new plan|Nothing was changed"))
             await tab.keyboard.press("Escape")
             return False
         if fate == "lose reply":
@@ -111,16 +113,9 @@ class Run:
         await button(tab, verb).click()
         if fate == "lose request":
             author.proxy.cut()
-            await expect(dialog(tab)).to_contain_text("the server has not made the change")
-            await button(tab, "Cancel").click()
-            return False
-        waiting = tab.locator("dialog:is([data-state=sending], [data-state=checking])")
-        await expect(waiting).to_have_count(0)
-        is_made = not await tab.get_by_text("has not made the change").count()
-        await tab.keyboard.press("Escape")
-        if is_made:
-            self.confirmed[message] = shown
-        return is_made
+        await expect(dialog(tab)).to_have_count(0)
+        self.confirmed[message] = shown
+        return True
 
     async def show(self, tab, view):
         await tab.get_by_role("link", name=view, exact=True).click()

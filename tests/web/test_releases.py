@@ -21,7 +21,7 @@ from wsserver.access import tokens
 
 pytestmark = pytest.mark.slow
 RELEASE = "page=release"
-BRING_BACK = "Bring back what was rolled back"
+BRING_BACK = "Bring back what was undone"
 SHARED = {"a.md": 'A {% include "_tone.md" %}', "b.md": 'B {% include "_tone.md" %}', "c.md": "C"}
 BEFORE = {"a": 1, "b": 1, "c": 1, "old": 1}
 AFTER = {"a": 2, "b": 2, "c": 1, "new": 1, "old": 1}
@@ -79,9 +79,7 @@ async def test_ship_undo_and_stay_undone(visit, staged, python_agent):
 
     await button(page, "Promote all…").click()
     await expect(dialog(page).get_by_text("a@production: version 2 was reverted")).to_have_count(1)
-    await button(page, "Promote all").click()
-    await expect(field(page, BRING_BACK)).to_be_focused()
-    assert await served(staged) == BEFORE
+    await expect(button(page, "Promote all")).to_be_disabled()
     await field(page, BRING_BACK).check()
     # A tick does not carry over to another plan.
     await field(page, "Remove production from prompts that lack staging").check()
@@ -101,9 +99,8 @@ async def test_what_would_break_comes_first_and_takes_a_tick(visit, staged):
     await expect(differences(page).first).to_contain_text("'needed' is a new required argument")
     await button(page, "Promote all…").click()
     await expect(dialog(page)).to_contain_text("c@production: 'gone' was")
-    await button(page, "Promote all").click()
-    await expect(field(page, "Go ahead anyway")).to_be_focused()
-    await page.keyboard.press("Space")
+    await expect(button(page, "Promote all")).to_be_disabled()
+    await field(page, "Break callers").press("Space")
     await confirm(page, "Promote all")
     assert (await served(staged))["c"] == 3
 
@@ -116,9 +113,8 @@ async def test_two_tabs_promote_once_and_a_push_meanwhile_is_a_new_plan(visit, s
         await expect(button(each, "Promote all")).to_be_enabled()
     await staged.publish("c", "Untested", label="staging")
     await expect(dialog(page)).to_contain_text("changes for 4 prompts")
-    await button(page, "Promote all").click()
-    await expect(field(page, "I have read the new plan")).to_be_focused()
-    await page.keyboard.press("Space")
+    await expect(button(page, "Promote all")).to_be_disabled()
+    await field(page, "I have read the new plan").check()
     await confirm(page, "Promote all")
     await expect(dialog(tab)).to_contain_text("This would change nothing")
     await expect(button(tab, "Promote all")).to_be_disabled()
@@ -131,7 +127,9 @@ async def test_a_revert_does_not_undo_anothers_later_change(visit, staged):
     await button(page, "Revert revision 3").click()
     await expect(button(page, "Revert")).to_be_enabled()
     await staged.publish("a", "Hotfix", message="Urgent")
-    await expect(dialog(page)).to_contain_text("a@production moved to version 3")
+    await expect(dialog(page)).to_contain_text(
+        "a@production: since revision 3, it moved to version 3"
+    )
     await expect(button(page, "Revert")).to_be_disabled()
 
 
@@ -148,8 +146,7 @@ async def test_a_lost_reply_is_found_and_not_repeated(visit, staged, behind_prox
     await button(page, verb).click()
     await expect(dialog(page)).to_contain_text("Finding out whether the change was made")
     proxy.is_down = False
-    await expect(dialog(page)).to_contain_text("The reply was lost, but the change was made")
-    await button(page, "Close").click()
+    await expect(dialog(page)).to_have_count(0)
     await expect(progress(page)).to_contain_text(f"Revision {revision + 1}")
     assert (await staged.status())["revision"] == revision + 1
 

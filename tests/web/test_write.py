@@ -69,6 +69,7 @@ async def test_two_tabs_edit_one_prompt_and_neither_loses_text(visit, client):
     await expect(field(right, "Source")).to_be_focused()
 
     await button(right, "Publish…").click()
+    await expect(field(right, "Discard that work")).to_be_visible()
     await expect(button(right, "Publish")).to_be_disabled()
     await button(right, "Review their change").click()
     await expect(right.get_by_text("in a publish by local (Mine)")).to_be_visible()
@@ -88,8 +89,7 @@ async def test_a_breaking_draft_must_be_accepted(visit, client):
     await field(page, "Source").fill("{{ other }}")
     await page.keyboard.press("Control+s")
     await expect(page.get_by_role("dialog")).to_contain_text("'other' is a new required argument")
-    await button(page, "Publish").click()
-    await field(page, "Go ahead anyway").check()
-    assert (await client.status())["revision"] == 1
+    await expect(button(page, "Publish")).to_be_disabled()
+    await field(page, "Break callers").check()
     await button(page, "Publish").click()
     await expect(page.get_by_role("link", name="production v2")).to_be_visible()

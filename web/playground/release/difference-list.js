@@ -1,4 +1,4 @@
-// The prompts that two labels disagree on, and what promoting each would break.
+// The prompts that two labels disagree on, and what the server finds in promoting each.
 
 import { h, madeForEach } from "../shared/drawing/draw.js";
 import { observed } from "../shared/drawing/reactive.js";
@@ -6,20 +6,23 @@ import { button, count, div, figure, notice, remark } from "../shared/parts/elem
 import { fetchedView } from "../shared/parts/fetched-view.js";
 import { Fetched } from "../shared/state/fetched.js";
 import { attempt } from "../shared/state/tasks.js";
+import { DRY_RUN } from "../shared/writes/findings.js";
 import { differenceRow } from "./difference-row.js";
 
-/** @import { Difference, Move } from "../../dist/client.js" */
+/** @import { Difference, Finding, Move } from "../../dist/client.js" */
 /** @import { Workspace } from "../shared/state/workspace.js" */
 
 /**
- * @typedef {Difference & Pick<Move, "breaks" | "untested" | "canary">} Checked
+ * @typedef {Difference & Pick<Move, "canary"> & {findings?: Finding[]}} Checked
  * @typedef {object} Differences
- * @property {Checked[]} changes Those that break callers first.
+ * @property {Checked[]} changes Those with findings first.
  * @property {number} unchanged
- * @property {string} [caveat] Why `breaks` are missing, if they are.
+ * @property {string} [caveat] Why `findings` are missing, if they are.
  */
 
 const ROWS_AT_A_TIME = 100;
+const READER_CAVEAT =
+  "Open a prompt to see what it would break. Checking all at once takes the scope write.";
 
 /** @param {Workspace} workspace @param {() => string} from @param {() => string} to */
 export function differenceList(workspace, from, to) {
@@ -67,44 +70,23 @@ function summarize(changed, unchanged, from, to) {
 /** @param {Workspace} workspace @param {string} from @param {string} to @returns {Promise<Differences>} */
 async function load(workspace, from, to) {
   const { client } = workspace;
-  const dryRun = () =>
-    client.promoteAll(from, to, {
-      dryRun: true,
-      allowBreaking: true,
-      overwrite: true,
-      skipTests: true,
-      queue: false,
-    });
   const { value: compared, error: refusal } = await attempt(client.compare(from, to));
-  if (refusal) {
-    // The server compares only labels that are in use, but it can promote to any.
-    if (refusal.name !== "NotFound" || workspace.whyNot("write")) throw refusal;
-    const { changes } = await dryRun();
-    return {
-      changes: changes.map(({ name, to, breaks, untested }) => ({
-        name,
-        from: to,
-        breaks,
-        untested,
-      })),
-      unchanged: 0,
-    };
-  }
-  if (!compared.changes.some((change) => change.from)) return compared;
-  if (workspace.whyNot("write")) {
-    return {
-      ...compared,
-      caveat:
-        "Open a prompt to see what it would break. Checking all at once takes the scope write.",
-    };
-  }
-  const { value, error } = await attempt(dryRun());
-  if (error) return { ...compared, caveat: `What would break is not known. ${error.message}` };
-  const moves = new Map(value.changes.map((move) => [move.name, move]));
-  const changes = compared.changes.map((change) => {
-    const { breaks, untested, canary } = moves.get(change.name) ?? {};
-    return { ...change, breaks, untested, canary };
-  });
-  changes.sort((a, b) => Number(!a.breaks) - Number(!b.breaks));
-  return { ...compared, changes };
+  // The server compares only labels that are in use, but it can promote to any.
+  if (refusal && (refusal.name !== "NotFound" || workspace.whyNot("write"))) throw refusal;
+  if (compared && !compared.changes.some((change) => change.from)) return compared;
+  if (compared && workspace.whyNot("write")) return { ...compared, caveat: READER_CAVEAT };
+  const { value: plan, error } = await attempt(client.promoteAll(from, to, DRY_RUN));
+  if (error && !compared) throw error;
+  const moves = new Map(plan?.changes.map((move) => [move.name, move]));
+  const found = Map.groupBy(plan?.findings ?? error?.findings ?? [], ({ name }) => name);
+  const listed = compared?.changes ?? [...moves].map(([name, move]) => ({ name, from: move.to }));
+  const changes = listed
+    .map((each) => ({
+      ...each,
+      findings: found.get(each.name),
+      canary: moves.get(each.name)?.canary,
+    }))
+    .sort((a, b) => Number(!a.findings) - Number(!b.findings));
+  const caveat = error && !found.size ? `The findings are not known. ${error.message}` : undefined;
+  return { changes, unchanged: compared?.unchanged ?? 0, caveat };
 }

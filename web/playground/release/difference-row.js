@@ -30,22 +30,22 @@ export function differenceRow(workspace, change, source, target) {
     load: (versions) => load(workspace, versions),
   });
   const summary = h("summary", { "data-key": name }, () => {
-    const { from, to, breaks, untested, canary } = change();
+    const { from, to, findings = [], canary } = change();
     return [
       h("strong", {}, name),
       from ? describeVersions(to, from) : h("span", { class: "versions" }, `v${to}`),
       !to && badge(`new to ${target()}`),
       !from && badge(`not in ${source()}`, "", "It stays, unless you prune"),
       canary && badge(`canary at ${canary.percent}%`, "warn"),
-      untested && badge("untested", "warn", untested),
-      breaks && badge("breaks callers", "bad"),
-      breaks && h("span", { class: "failure" }, breaks.join("; ")),
+      ...[...new Set(findings.map(({ code }) => code))].map((code) => badge(code, "bad")),
+      findings.length &&
+        h("span", { class: "failure" }, findings.map(({ message }) => message).join("; ")),
     ];
   });
   const content = div("effects", () => {
-    const [{ from, breaks }, shown] = [change(), diff.shown()];
+    const [{ from, findings }, shown] = [change(), diff.shown()];
     return [
-      !breaks && breakageView(shown?.breaks),
+      !findings?.some(({ code }) => code === "breaking") && breakageView(shown?.breaks),
       shown && !from && remark("It stays as it is, unless you prune."),
       shown && diffView(shown.files),
       h("a", { href: linkTo({ name, view: "ship", at: "" }) }, `Open ${name}`),

@@ -35,7 +35,6 @@ export function askToRevert(workspace, revision) {
     verb: "Revert",
     name: `revision ${revision}`,
     isRelease: true,
-    onlyWarns: true,
     fields: [checkbox("Remove the labels that it created", { name: "prune" })],
     prepare:
       ({ prune }) =>

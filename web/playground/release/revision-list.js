@@ -5,6 +5,7 @@ import { observed } from "../shared/drawing/reactive.js";
 import { button, count, div, remark, timeView } from "../shared/parts/elements.js";
 import { fetchedView } from "../shared/parts/fetched-view.js";
 import { Fetched } from "../shared/state/fetched.js";
+import { acceptedBadges } from "../shared/writes/findings.js";
 import { describeMove } from "../shared/writes/plan-view.js";
 import { askToRevert } from "./release-dialogs.js";
 
@@ -48,7 +49,7 @@ export function revisionList(workspace, label) {
   }
 
   /** @param {Revision} entry */
-  function entry({ revision, time, author, action, message, count: total, changes }) {
+  function entry({ revision, time, author, action, message, accepted, count: total, changes }) {
     const hasEndedCanary = changes.some(({ canary }) => canary?.event === "ended");
     const revert = button("Revert…", () => askToRevert(workspace, revision), {
       disabled: !!workspace.whyNotMove(label) || hasEndedCanary,
@@ -73,6 +74,7 @@ export function revisionList(workspace, label) {
       div("tools", h("strong", {}, `Revision ${revision}`), revert),
       message && h("p", { class: "message" }, message),
       remark(`${action} by ${author} · `, timeView(time)),
+      acceptedBadges({ accepted }),
       moves.map((move) => h("p", { class: "move" }, h("span", {}, move.name), describeMove(move))),
       hasEndedCanary && remark(NO_REVERT),
       changes.length > MOVES_SHOWN &&

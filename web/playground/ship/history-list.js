@@ -6,6 +6,7 @@ import { derived, isSame, observed } from "../shared/drawing/reactive.js";
 import { button, remark, timeView } from "../shared/parts/elements.js";
 import { toast } from "../shared/parts/toast.js";
 import { attempt } from "../shared/state/tasks.js";
+import { acceptedBadges } from "../shared/writes/findings.js";
 import { describeMove } from "../shared/writes/plan-view.js";
 
 /** @import { Json } from "../../dist/client.js" */
@@ -46,6 +47,7 @@ export function historyList(workspace, name, firstPage, compare) {
       h("p", { class: "move" }, describeMove(entry), diff),
       message && h("p", { class: "message" }, message),
       remark(`${action} by ${author} · `, timeView(time)),
+      acceptedBadges(entry),
     );
   }
 

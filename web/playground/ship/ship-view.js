@@ -116,11 +116,7 @@ function labelRow(workspace, name, label, { labels, removed, canaries }) {
     confirmMove(workspace, {
       verb: "Roll back",
       name,
-      onlyWarns: true,
-      isRollback: true,
-      // The dialog has its own tick for going past a canary.
-      prepare: () => (options) =>
-        workspace.client.rollback(name, { ...options, label, overwrite: true }),
+      prepare: () => (options) => workspace.client.rollback(name, { ...options, label }),
     });
   const endCanary = () => askToEnd(workspace, { name, label, version: canary.version });
   /** @param {string} verb @param {() => void} ask @param {string} [look] */

@@ -26,6 +26,10 @@ export function conflictNotice(name, file, open) {
   const settle = (cause) => {
     const mine = loadDraft(name);
     if (!mine) return;
+    // A draft that leaves their version out does not build on it, and must not tell a store so.
+    if (cause === "kept" && theirs.version) {
+      return replaceDraft(name, { ...mine, passedOver: theirs.digest }, cause);
+    }
     const text = cause === "merged" ? merge(ancestor, mine.text, theirs.text) : mine.text;
     const mayHaveMarkers = mine.mayHaveMarkers || cause === "merged";
     const merged = parents.slice(0, MAX_MERGED);
@@ -36,14 +40,11 @@ export function conflictNotice(name, file, open) {
     if (theirs.version) replaceRoute({ at: theirs.label });
   };
   const why = change?.message ? ` (${change.message})` : "";
-  const what =
-    change?.canary?.event === "ended"
-      ? `Its canary of v${change.canary.version} ended`
-      : `It moved to v${theirs.version}`;
   return notice(
     "warning",
     h("p", {}, h("strong", {}, headline(name, open.base, theirs, conflict)), " Your text is safe."),
-    change && h("p", {}, `${what} in a ${change.action} by ${change.author}${why}.`),
+    change &&
+      h("p", {}, `It moved to v${theirs.version} in a ${change.action} by ${change.author}${why}.`),
     div(
       "tools",
       button("Merge their change into my draft", () => settle("merged")),
@@ -56,10 +57,11 @@ export function conflictNotice(name, file, open) {
 }
 
 /** @param {string} name @param {Base | undefined} base @param {Base} theirs @param {Conflict} conflict */
-function headline(name, base, { version, label }, { ancestor, rejected }) {
+function headline(name, base, { version, label }, { ancestor, hasGoneBack }) {
   const where = version ? `${name}@${label}` : "The file";
   if (!base) return `Someone else has also written a prompt named ${name}.`;
-  if (rejected) return `${where} has gone back from v${rejected}, which your draft builds on.`;
+  if (hasGoneBack)
+    return `${where} has gone back from v${base.version}, which your draft builds on.`;
   if (ancestor === undefined) return `${where} shares no earlier version with your draft.`;
   if (!version || base.label === label) return `${where} changed while you were editing.`;
   return `${where} has changes that your draft lacks.`;

@@ -1,6 +1,5 @@
 // The dialog that publishes a draft.
 
-import { WsserverError } from "../../dist/client.js";
 import { partialsFrom, statusInStore } from "../shared/drafts/draft-status.js";
 import { finishDraft, loadDraft, saveDraft } from "../shared/drafts/drafts.js";
 import { replaceRoute, route } from "../shared/state/route.js";
@@ -23,18 +22,13 @@ export function askToPublish(workspace, name, draft) {
       const doubt = rival ? ` This draft is for ${target}, but ${rival} is selected.` : "";
       throw invalidChoice(`Choose a label.${doubt}`);
     }
-    const { parents, theirs, isRemoved, conflict } = await statusInStore(workspace, name, {
+    const { parents, isRemoved, conflict } = await statusInStore(workspace, name, {
       ...draft,
       label,
     });
-    if (conflict && theirs?.text !== draft.text) {
-      const message = `${name}@${label} has changes that your draft lacks, and publishing would undo them.`;
-      throw new WsserverError({ code: 4009, message });
-    }
-    const [base] = parents;
-    const replaced = theirs?.version ?? 0;
-    const basedOn = isRemoved ? 0 : replaced;
-    const merged = [...new Set([...parents, replaced])].filter((each) => each && each !== base);
+    const [base, ...merged] = parents;
+    // Parents cannot show that a label went back or was removed while the draft was being written.
+    const basedOn = conflict && (conflict.hasGoneBack || isRemoved) ? base : undefined;
     const lineage = { ...partialsFrom(name, label, base), basedOn, merged };
     /** @type {Call} */
     const call = (options) =>
@@ -78,7 +72,7 @@ export function otherSelectedLabel(workspace, draft) {
 /** @param {Workspace} workspace @param {string} name @param {string} label */
 export function retarget(workspace, name, label) {
   const draft = loadDraft(name);
-  if (draft) saveDraft(name, { ...draft, label });
+  if (draft) saveDraft(name, { ...draft, label, passedOver: undefined });
   const labels = workspace.selection.shown()?.history?.labels ?? {};
   replaceRoute({ at: Object.hasOwn(labels, label) ? label : "" });
 }

@@ -74,7 +74,8 @@ export function writeView(workspace, selected) {
 
   const inStore = new Fetched(workspace, {
     ask: () => {
-      const inputs = { base: draft()?.base, merged: draft()?.merged, label: target() };
+      const { base, merged, passedOver } = draft() ?? {};
+      const inputs = { base, merged, passedOver, label: target() };
       return !!inputs.label && { inputs, epoch: workspace.revision };
     },
     load: (lineage) => statusInStore(workspace, name, lineage),

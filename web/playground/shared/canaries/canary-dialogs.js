@@ -64,7 +64,6 @@ export function askToEnd(workspace, target) {
     verb: "Roll back",
     name: `the canary of ${name}`,
     prompt: name,
-    onlyWarns: true,
     prepare: () =>
       onlyAsStep(workspace, target, "ended", (options) =>
         workspace.client.rollback(name, { ...options, label }),

@@ -10,21 +10,18 @@ import { baseOf } from "./drafts.js";
 
 /**
  * @typedef {object} DraftStatus
- * @property {number[]} parents The versions in this store that the draft descends from, its base first.
+ * @property {number[]} parents The versions in this store that the draft builds on, its base first.
  * @property {Base} [theirs] What the draft would replace.
  * @property {boolean} [isRemoved] Whether the label no longer serves that, or anything.
- * @property {Conflict} [conflict] Set if that has changes which the draft lacks.
+ * @property {Conflict} [conflict] Set if that has changes which the draft lacks, and has not passed over.
  *
  * @typedef {object} Conflict
  * @property {string} [ancestor] The text that both come from, if there is one.
- * @property {number} [rejected] The version in the draft's past that the label has gone back from.
+ * @property {boolean} [hasGoneBack] Whether the label has gone back from the draft's base.
  * @property {Json} [change] The history's entry for the label's last move.
  *
  * @typedef {Omit<Draft, "text">} Lineage
  */
-
-// Each costs a few calls, and only recent ones are likely to have drafts.
-const MAX_REJECTED = 5;
 
 /** @param {Lineage} draft @param {Base | undefined} theirs @returns {DraftStatus} */
 export function statusInFolder({ base }, theirs) {
@@ -33,7 +30,7 @@ export function statusInFolder({ base }, theirs) {
 }
 
 /** @param {Workspace} workspace @param {string} name @param {Lineage} draft @returns {Promise<DraftStatus>} */
-export async function statusInStore({ client }, name, { base, merged = [], label }) {
+export async function statusInStore({ client }, name, { base, merged = [], passedOver, label }) {
   /** @param {number} version */
   const read = async (version) => {
     const source = await ifPresent(client.source(`${name}@${version}`));
@@ -61,31 +58,27 @@ export async function statusInStore({ client }, name, { base, merged = [], label
   const theirs = holds === parents[0] ? stored : await read(holds);
   // A damaged version has no text to lose, and publishing is how it is replaced.
   if (!theirs) return { ...known, theirs: { text: "", label, version: holds } };
-  if (theirs.text === base?.text) return { ...known, theirs };
+  const builtOn = { ...known, parents: [...new Set([...parents, holds])], theirs };
+  if (theirs.text === base?.text) return builtOn;
 
-  let common = await nearest(parents, holds);
-  // Going back is a change too: it takes away what the draft's base had added.
-  let rejected = common === holds && base?.label === label ? parents[0] : undefined;
-  /** @type {number[]} */
-  const rolledBack = Object.hasOwn(history.rejected, label) ? history.rejected[label] : [];
-  for (const version of rolledBack.slice(0, MAX_REJECTED)) {
-    const isOnlyOurs =
-      version > Math.max(common, rejected ?? 0) && (await nearest(parents, version)) === version;
-    if (isOnlyOurs) rejected = version;
-  }
-  common = rejected ?? common;
+  const shared = await nearest(parents, holds);
+  // All that the label has done since the draft left it is a change, even going back.
+  const isOwnLabel = base?.label === label && parents.length > 0;
+  const common = isOwnLabel ? parents[0] : shared;
   const ancestor = common ? (await read(common))?.text : undefined;
-  if (ancestor === theirs.text) return { ...known, theirs };
+  if (ancestor === theirs.text) return builtOn;
+  if (passedOver === theirs.digest) return { ...known, theirs };
   // Most steps of a canary leave the label's version as it is.
   /** @param {Move} move */
-  const isCause = ({ canary }) =>
-    !canary ||
-    canary.event === "completed" ||
-    (canary.event === "ended" && canary.version === rejected);
+  const isCause = ({ canary }) => !canary || canary.event === "completed";
   const change = history.changes.find(
     (/** @type {Move} */ each) => each.label === label && each.to && isCause(each),
   );
-  return { ...known, theirs, conflict: { ancestor, rejected, change } };
+  return {
+    ...known,
+    theirs,
+    conflict: { ancestor, hasGoneBack: isOwnLabel && shared === holds, change },
+  };
 }
 
 /** Undefined if the server says that it is missing or damaged. @param {Promise<Json>} asking */

@@ -21,6 +21,7 @@ import { dismiss, setAside, setAsideFor } from "./set-aside.js";
  * @property {string} label The label to publish to.
  * @property {Base} [base] A new prompt has none.
  * @property {number[]} [merged] The other versions that it descends from.
+ * @property {string} [passedOver] The digest of a version whose change its author chose to leave out.
  * @property {boolean} [mayHaveMarkers] Whether a merge may have written into it.
  *
  * @typedef {Draft & {id: string, after?: string}} Saved `after` is the id that it replaced.

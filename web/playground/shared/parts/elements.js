@@ -6,6 +6,8 @@ import { h } from "../drawing/draw.js";
 
 const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const NAMES_SHOWN = 5;
+// A release can move every prompt, and each list in its plan stops here.
+export const MOST_LISTED = 100;
 
 /** @param {string} kind Its class. @param {Contents} content */
 export function div(kind, ...content) {
@@ -26,6 +28,12 @@ export function checkbox(text, attributes) {
 export function bulletList(items) {
   const lines = items.map((item) => item && h("li", {}, item));
   return h("ul", {}, lines);
+}
+
+/** @param {string[]} lines */
+export function boundedList(lines) {
+  const more = lines.length - MOST_LISTED;
+  return bulletList([...lines.slice(0, MOST_LISTED), more > 0 && `and ${figure(more)} more`]);
 }
 
 /** @param {string} text @param {(event: MouseEvent) => unknown} onclick @param {Attributes} [more] */

@@ -10,7 +10,7 @@ import { button, notice } from "./elements.js";
 /**
  * @param {Fetched<any, any>} fetched @param {Content} content
  * @param {object} [more]
- * @param {() => string | false} [more.why] In place of the error's words.
+ * @param {() => Content} [more.why] In place of the error's words.
  * @param {() => boolean} [more.hidden]
  */
 export function fetchedView(fetched, content, { why, hidden } = {}) {

@@ -43,6 +43,7 @@ export class Workspace {
   lastWrite;
   selection = this.#newSelection();
   connections = 0;
+  isRefused = false;
   /** @type {string | undefined} */
   watchFailure;
   client = this.#connect();
@@ -53,7 +54,7 @@ export class Workspace {
   }
 
   get state() {
-    return tracked(() => this.client.state);
+    return this.isRefused ? "unauthorized" : tracked(() => this.client.state);
   }
 
   get hasStore() {
@@ -126,7 +127,7 @@ export class Workspace {
   #use(token) {
     this.#clear();
     this.client.close();
-    this.token = token;
+    [this.token, this.isRefused] = [token, false];
     this.client = this.#connect();
   }
 
@@ -163,6 +164,9 @@ export class Workspace {
         this.connections++;
         this.#loadStatus();
       } else if (state === "unauthorized") {
+        // The client would go on trying a token that the page must forget.
+        client.close();
+        this.isRefused = true;
         forgetToken(this.token);
         this.#clear();
       }

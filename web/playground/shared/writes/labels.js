@@ -32,20 +32,9 @@ export function labelField(workspace, value) {
   return h("div", {}, labelled("Label", input), h("datalist", { id: "known-labels" }, choices));
 }
 
-/** The labels that were rolled back from it, and have not returned. @param {Json} history @param {number} version */
-export function labelsThatRejected({ labels, rejected, changes, canaries }, version) {
-  // `rejected` ends at a label's next move of another kind, so the recent moves count too.
-  const rollbacks = /** @type {Json[]} */ (changes).filter(
-    ({ action, from, label }, index, all) =>
-      action === "rollback" &&
-      from === version &&
-      !all.slice(0, index).some((later) => later.label === label && later.to === version),
-  );
-  const recorded = Object.keys(rejected).filter((label) => rejected[label].includes(version));
-  const all = new Set([...recorded, ...rollbacks.map(({ label }) => label)]);
-  return [...all].filter(
-    (label) => labels[label] !== version && canaries[label]?.version !== version,
-  );
+/** Whether the server says that some label was taken back from it. @param {Json} history @param {number} version */
+export function isUndone({ rejected }, version) {
+  return Object.values(rejected).some((versions) => versions.includes(version));
 }
 
 /** The newest first. @param {Json} history @returns {[string, string][]} */
@@ -59,7 +48,7 @@ export function versionChoices(history) {
     const tried = Object.keys(canaries)
       .filter((label) => canaries[label].version === version)
       .map((label) => `${canaries[label].percent}% of ${label}`);
-    const notes = labelsThatRejected(history, version).length ? ["rolled back"] : [];
+    const notes = isUndone(history, version) ? ["undone"] : [];
     return [
       String(version),
       [`v${version}`, ...here.sort(), ...tried.sort(), ...notes].join(" · "),

@@ -1,10 +1,11 @@
-// Asks before a write, showing what a dry run says it would change and break.
+// Asks before a write, showing what a dry run says it would change, and what the server finds.
 
 import { describeEvent, describeResult } from "../canaries/canary-steps.js";
 import { h, madeFor } from "../drawing/draw.js";
-import { derived, effect, tracked, untracked } from "../drawing/reactive.js";
+import { derived, effect, observed, tracked, untracked } from "../drawing/reactive.js";
 import { openDialog } from "../parts/dialog.js";
 import {
+  boundedList,
   button,
   checkbox,
   count,
@@ -17,16 +18,22 @@ import {
 import { fetchedView } from "../parts/fetched-view.js";
 import { toast } from "../parts/toast.js";
 import {
+  ACCEPTABLE,
+  acceptableIn,
+  describeFinding,
+  findingNotice,
+  obstaclesIn,
+} from "./findings.js";
+import {
   describeMove,
   detailsOf,
   distinctSteps,
-  goesPastCanary,
   releaseDetailsOf,
   releaseSummaryOf,
   remarksOn,
   warningsOf,
 } from "./plan-view.js";
-import { PlannedWrite } from "./planned-write.js";
+import { identityOf, PlannedWrite } from "./planned-write.js";
 import { untestedNotice } from "./untested-notice.js";
 
 /** @import { Json, Move, Receipt } from "../../../dist/client.js" */
@@ -41,19 +48,14 @@ import { untestedNotice } from "./untested-notice.js";
  * @property {boolean} [isRelease] Whether it is about any number of prompts.
  * @property {Prepare} prepare Makes the call, which nothing afterwards can alter.
  * @property {HTMLElement[]} [fields] Each control with a `name` gives one of the choices.
- * @property {boolean} [onlyWarns] Whether it may break callers without a tick.
- * @property {boolean} [isRollback] Whether it takes a label back, as opposed to ending a canary.
  * @property {(history: Json) => void} [onHistory] Keeps the fields as current as the plan.
  * @property {(receipt: Receipt) => void} [onDone]
  * @property {(choices: Choices) => void} [onConflict] Shows the change that is in the way.
  */
 
 const MOVED = "Something else changed first, so this is a new plan. It has not been sent.";
-const LOST = "The reply was lost, but the change was made";
-const PROGRESS = {
-  sending: "Sent. Waiting for the reply…",
-  checking: "No reply came. Finding out whether the change was made…",
-};
+const SENT = "Sent. Waiting for the reply…";
+const CUT_OFF = "No reply came. Finding out whether the change was made…";
 
 /** @type {Map<string, string>} By title, the messages of dialogs that were left to settle a conflict. */
 const interrupted = new Map();
@@ -84,51 +86,59 @@ export function confirmMove(workspace, proposal) {
     onConflict?.(write.choices);
   }
 
-  const outcome = h("div", { class: "outcome", role: "alert" }, () => {
-    const { state, failure, receipt } = write;
-    return [
-      failure && notice("error", failure),
-      state === "moved" && notice("warning", MOVED),
-      (state === "sending" || state === "checking") && notice("info", PROGRESS[state]),
-      receipt && notice("info", `${LOST}: ${endingOf(proposal, receipt)}.`),
-    ];
-  });
+  const outcome = h("div", { class: "outcome", role: "alert" }, () => [
+    write.failure && notice("error", write.failure),
+    write.state === "moved" && notice("warning", MOVED),
+    write.state === "sending" && notice("info", workspace.isConnected ? SENT : CUT_OFF),
+  ]);
   const moves = h("div", { class: "moves", "aria-live": "polite" }, () => {
-    const [now, error] = [shown(), plan.error()];
-    if (now) return summaryOf(workspace, now, isOfMany(proposal, changes()), refusal());
-    // No merge gets past a canary that is in the way.
-    const mayMerge = onConflict && error?.name === "Conflict" && !error.data?.canaries;
-    return write.state === "refused" && mayMerge && button("Review their change", review);
+    const now = shown();
+    return now && summaryOf(workspace, now, isOfMany(proposal, changes()), refusal());
   });
+  const obstacles = () => {
+    const lines = obstaclesIn(write.findings).map(describeFinding);
+    return lines.length > 0 && [h("strong", {}, "This cannot go ahead"), boundedList(lines)];
+  };
+  const findings = div("effects", () =>
+    acceptableIn(write.findings)
+      .filter((code) => code !== "untested")
+      .map((code) => findingNotice(code, write.findings)),
+  );
   // Without the revision, so that a change to another prompt leaves a long diff as it is.
   const effects = derived(() => {
     const now = shown();
     if (!now) return undefined;
-    const { changes, kept, warnings } = now.receipt;
-    return { receipt: { changes, kept, warnings }, undone: now.undone };
+    const { changes, kept, warnings, findings } = now.receipt;
+    return { changes, kept, warnings, findings };
   });
   const details = div("effects", () => {
     const now = effects();
-    return now && (isOfMany(proposal, now.receipt.changes) ? releaseDetailsOf : detailsOf)(now);
+    return now && (isOfMany(proposal, now.changes) ? releaseDetailsOf : detailsOf)(now);
   });
-  // Made anew for each plan, so that a tick never carries over to another.
-  const ticks = div(
-    "checks",
-    madeFor(() => isShown() && toAccept(proposal, write), ticksFor),
+  // Made anew whenever the plan or a finding changes, so that a tick never carries over.
+  const ticks = madeFor(
+    () => ({
+      codes: isShown() ? acceptableIn(write.findings) : [],
+      isNewPlan: write.state === "moved" && changes().length > 0,
+      subject: [identityOf(plan.value()), write.findings],
+    }),
+    ticksFor,
   );
 
-  const hidden = () => write.phase === "done";
-  const isReady = () => isShown() && changes().length && !refusal() && workspace.isConnected;
-  const dialog = openDialog(title, [inputs, untestedNotice(workspace, shown), details], {
-    submit: submitButton(verb, { hidden, disabled: () => !isReady() }),
+  const isReady = () =>
+    isShown() && changes().length && !refusal() && workspace.isConnected && ticks().isComplete();
+  const mayMerge = () => write.findings.some(({ code }) => ["discards", "conflict"].includes(code));
+  const content = [inputs, findings, untestedNotice(workspace, write, shown), details];
+  const dialog = openDialog(title, content, {
+    submit: submitButton(verb, { disabled: () => !isReady() }),
     cancel: h("button", { type: "button" }, () => (disabled() ? "Close" : "Cancel")),
-    summary: [outcome, fetchedView(plan, moves, { hidden }), ticks],
-    onSubmit: () => {
-      const [allowBreaking, overwrite, skipTests] = ["breaking", "overwrite", "untested"].map(
-        (kind) => (ticks.querySelector(`.${kind}:checked`) ? true : undefined),
-      );
-      write.send({ message: message.value, allowBreaking: !!allowBreaking, overwrite, skipTests });
-    },
+    summary: [
+      outcome,
+      fetchedView(plan, moves, { why: obstacles }),
+      div("tools", () => onConflict && mayMerge() && button("Review their change", review)),
+      div("checks", () => ticks().boxes),
+    ],
+    onSubmit: () => isReady() && write.send(message.value, ticks().codes),
   });
   choose();
   effect(dialog, () => dialog.setAttribute("data-state", write.state));
@@ -148,22 +158,20 @@ function seeThrough(workspace, proposal, write, dialog) {
   const [{ verb, name, prompt = name, isRelease }, { signOuts }] = [proposal, workspace];
   const say = (/** @type {string} */ news) =>
     toast(`${isRelease ? `${verb} ${name}` : prompt}: ${news}`);
-  let [wasUnderWay, hasSaidChecking] = [false, false];
+  let wasUnderWay = false;
 
   /** @param {Receipt} receipt */
   function finish(receipt) {
-    if (!write.wasReplyLost) dialog.close();
-    if (!dialog.open) say(endingOf(proposal, receipt));
+    dialog.close();
+    say(endingOf(proposal, receipt));
     if (receipt.changes.length) workspace.lastWrite = receipt;
     proposal.onDone?.(receipt);
   }
 
   const stop = effect(document, () => {
-    const { phase, receipt, failure, isUnderWay } = write;
+    const [{ receipt, failure }, isUnderWay] = [write, write.phase === "sending"];
     const isOpen = tracked(() => dialog.open);
     const isSignedOut = signOuts !== workspace.signOuts;
-    // Reading the plan keeps it being asked for, which is how a lost reply is looked into.
-    write.plan.state();
     if (isSignedOut || receipt || !(isOpen || isUnderWay)) {
       write.isCancelled = true;
       stop();
@@ -171,10 +179,7 @@ function seeThrough(workspace, proposal, write, dialog) {
     if (isSignedOut) return;
     if (receipt) untracked(() => finish(receipt));
     else if (!isOpen && wasUnderWay && failure) say(failure);
-    else if (!isOpen && phase === "checking" && !hasSaidChecking) {
-      hasSaidChecking = true;
-      say(PROGRESS.checking);
-    }
+    else if (!isOpen && isUnderWay && !workspace.isConnected) say(CUT_OFF);
     wasUnderWay = isUnderWay;
   });
 }
@@ -190,7 +195,7 @@ function choicesIn(fields) {
 /** @param {Workspace} workspace @param {Plan} plan @param {boolean} isOfMany @param {string | undefined} refusal */
 function summaryOf(workspace, plan, isOfMany, refusal) {
   const { changes } = plan.receipt;
-  const warnings = warningsOf(plan, workspace.status?.labels ?? [], isOfMany);
+  const warnings = warningsOf(plan.receipt, workspace.status?.labels ?? [], isOfMany);
   return [
     ...(isOfMany
       ? releaseSummaryOf(changes)
@@ -225,30 +230,16 @@ function endingOf(proposal, { changes }) {
   return `${count(changes.length, "label")} moved${steps && `, with a ${steps}`}`;
 }
 
-/** All that the user would agree to by ticking. @param {Proposal} proposal @param {PlannedWrite} write */
-function toAccept({ onlyWarns, isRollback }, write) {
-  const plan = write.plan.value();
-  const changes = plan?.receipt.changes ?? [];
-  return {
-    id: plan?.receipt.plan,
-    isNewPlan: write.hasMoved && changes.length > 0,
-    breaks: onlyWarns ? [] : changes.flatMap((move) => move.breaks ?? []),
-    untested: changes.flatMap((move) => move.untested ?? []),
-    undone: plan?.undone,
-    goesFurther: isRollback && plan && goesPastCanary(plan),
-  };
-}
-
-/** @param {ReturnType<typeof toAccept> | false} reasons */
-function ticksFor(reasons) {
-  if (!reasons) return undefined;
-  /** @param {string} text @param {string} [kind] */
-  const tick = (text, kind) => checkbox(text, { required: true, class: kind });
-  return [
-    reasons.isNewPlan && tick("I have read the new plan"),
-    reasons.breaks.length && tick("Go ahead anyway", "breaking"),
-    reasons.undone && tick("Bring back what was rolled back", "overwrite"),
-    reasons.untested.length && tick("Skip the tests", "untested"),
-    reasons.goesFurther && tick("Take the base back too"),
-  ];
+/** @param {{codes: string[], isNewPlan: boolean}} asked */
+function ticksFor({ codes, isNewPlan }) {
+  const texts = codes.map((code) => ACCEPTABLE[code].tick);
+  if (isNewPlan) texts.unshift("I have read the new plan");
+  const ticked = observed(Object.fromEntries(texts.map((text) => [text, false])));
+  const boxes = texts.map((text) => {
+    const oninput = (/** @type {{target: HTMLInputElement}} */ { target }) => {
+      ticked[text] = target.checked;
+    };
+    return checkbox(text, { oninput });
+  });
+  return { boxes, codes, isComplete: () => texts.every((text) => ticked[text]) };
 }

@@ -5,10 +5,10 @@ import { h } from "../drawing/draw.js";
 import { diffView } from "../parts/diff-view.js";
 import {
   badge,
-  bulletList,
+  boundedList,
   count,
-  figure,
   labelBadge,
+  MOST_LISTED,
   muted,
   notice,
   remark,
@@ -16,11 +16,8 @@ import {
 } from "../parts/elements.js";
 
 /** @import { CanaryStep, Move, Receipt } from "../../../dist/client.js" */
-/** @import { Plan } from "./planned-write.js" */
-/** @typedef {{receipt: Pick<Receipt, "changes" | "kept" | "warnings">, undone?: string[]}} PlanDetails */
+/** @typedef {Pick<Receipt, "changes" | "kept" | "warnings" | "findings">} PlanDetails */
 
-// A release can move every prompt, and each list in its plan stops here.
-const MOST_LISTED = 100;
 // The server gives the diffs of this many moves.
 const DIFFED_MOVES = 20;
 
@@ -59,19 +56,6 @@ export function remarksOn(changes) {
   ].filter((each) => typeof each === "string");
 }
 
-/**
- * Whether it is a rollback from where a canary's end left the label. Whoever asks for that may have
- * meant to end the canary, and been a moment behind the guard.
- * @param {Plan} plan
- */
-export function goesPastCanary({ receipt: { changes }, history }) {
-  /** @type {Move[]} */
-  const past = history?.changes ?? [];
-  return changes.some(
-    ({ label }) => past.find((each) => each.label === label)?.canary?.event === "ended",
-  );
-}
-
 /** @param {number | undefined} from @param {number | undefined} to */
 export function describeVersions(from, to) {
   const after = h("b", {}, to ? `v${to}` : "none");
@@ -80,12 +64,9 @@ export function describeVersions(from, to) {
 
 /**
  * One line each, to stay beside the button. A release's details list the server's warnings.
- * @param {Plan} plan @param {string[]} labelsInUse @param {boolean} [isRelease]
+ * @param {PlanDetails} plan @param {string[]} labelsInUse @param {boolean} [isRelease]
  */
-export function warningsOf(plan, labelsInUse, isRelease) {
-  const { receipt, undone } = plan;
-  const { changes, kept } = receipt;
-  const warnings = serverWarningsOf(plan);
+export function warningsOf({ changes, kept, warnings = [] }, labelsInUse, isRelease) {
   const counted = warnings.length ? [`See ${count(warnings.length, "warning")} above.`] : [];
   const callers = changes.filter(({ to }) => !to).map(referenceTo);
   const newLabels = changes
@@ -93,20 +74,11 @@ export function warningsOf(plan, labelsInUse, isRelease) {
     .filter(({ label }) => !warnings.some((each) => each.startsWith(`${label} is a new label`)))
     .map(({ label }) => `The label ${label} is new: no prompt has it yet.`);
   return [
-    undone && "This would bring back what was rolled back.",
-    changes.some(({ breaks }) => breaks) && "This may break running callers.",
-    changes.some(({ untested }) => untested) && "This would ship what has not passed its cases.",
     callers.length && `Callers of ${someOf(callers)} will fail.`,
     ...new Set(newLabels),
     ...(isRelease ? counted : warnings),
     kept?.length && `This leaves ${someOf(kept.map(referenceTo))} in place.`,
   ].filter((each) => typeof each === "string");
-}
-
-/** The dry run repeats the reasons of `undone`, which have a list of their own. @param {PlanDetails} plan */
-function serverWarningsOf({ receipt: { warnings = [] }, undone }) {
-  const listed = new Set(undone);
-  return warnings.filter((each) => !listed.has(each));
 }
 
 /** @param {{name: string, label: string}} move */
@@ -115,8 +87,19 @@ function referenceTo({ name, label }) {
 }
 
 /** @param {PlanDetails} plan */
-export function detailsOf({ receipt }) {
-  return receipt.changes.flatMap((move) => [breakageView(move.breaks), ...changeOf(move)]);
+export function detailsOf(plan) {
+  return [excusedBreakage(plan), ...plan.changes.flatMap(changeOf)];
+}
+
+/** A first undoing takes no tick, even if it breaks callers. @param {PlanDetails} plan */
+function excusedBreakage({ changes, findings = [] }) {
+  const found = new Set(findings.filter(({ code }) => code === "breaking").map(referenceTo));
+  const excused = changes.filter((move) => !found.has(referenceTo(move)));
+  return breakageView(
+    excused.flatMap(({ name, label, breaks = [] }) =>
+      breaks.map((why) => `${name}@${label}: ${why}`),
+    ),
+  );
 }
 
 /** @param {Move[]} changes */
@@ -142,8 +125,7 @@ export function distinctSteps(moves) {
 
 /** @param {PlanDetails} plan */
 export function releaseDetailsOf(plan) {
-  const { changes, kept = [] } = plan.receipt;
-  const breaks = changes.flatMap(({ name, breaks = [] }) => breaks.map((why) => `${name}: ${why}`));
+  const { changes, kept = [], warnings } = plan;
   const left = kept.map(({ name, label, version }) => `${name}@${label} stays at v${version}`);
   const moves = changes
     .slice(0, MOST_LISTED)
@@ -153,9 +135,8 @@ export function releaseDetailsOf(plan) {
     ]);
   const unlisted = changes.length - MOST_LISTED;
   return [
-    listNotice("warning", "What was rolled back", plan.undone),
-    breakageView(breaks),
-    listNotice("warning", "Warnings", serverWarningsOf(plan)),
+    excusedBreakage(plan),
+    listNotice("warning", "Warnings", warnings),
     listNotice("info", "What it leaves behind", left),
     ...moves,
     unlisted > 0 && remark(`And ${count(unlisted, "more move")}.`),
@@ -172,12 +153,6 @@ export function breakageView(breaks) {
 /** @param {"info" | "warning"} tone @param {string} title @param {string[]} [lines] */
 function listNotice(tone, title, lines = []) {
   return lines.length > 0 && notice(tone, h("strong", {}, title), boundedList(lines));
-}
-
-/** @param {string[]} lines */
-export function boundedList(lines) {
-  const more = lines.length - MOST_LISTED;
-  return bulletList([...lines.slice(0, MOST_LISTED), more > 0 && `and ${figure(more)} more`]);
 }
 
 /** @param {Move} move */

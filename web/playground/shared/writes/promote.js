@@ -2,7 +2,7 @@
 
 import { fill, h } from "../drawing/draw.js";
 import { labelled, options } from "../parts/elements.js";
-import { labelField, labelsThatRejected, targetFor, versionChoices } from "./labels.js";
+import { isUndone, labelField, targetFor, versionChoices } from "./labels.js";
 import { confirmMove } from "./move-dialog.js";
 import { shareFields, shareOf } from "./share-fields.js";
 
@@ -10,7 +10,7 @@ import { shareFields, shareOf } from "./share-fields.js";
 /** @import { Workspace } from "../state/workspace.js" */
 
 /**
- * It offers the version that is being compared, or else the newest, but none that was rolled back.
+ * It offers the version that is being compared, or else the newest, but none that was undone.
  * @param {Workspace} workspace @param {string} name @param {Json} history @param {number} [compared]
  */
 export function askToPromote(workspace, name, history, compared) {
@@ -32,8 +32,7 @@ function versionToOffer(history, preferred) {
   const { newest, labels } = history;
   const all = Array.from({ length: newest }, (_, index) => newest - index);
   /** @param {number} version */
-  const isSound = (version) =>
-    version === labels.production || !labelsThatRejected(history, version).length;
+  const isSound = (version) => version === labels.production || !isUndone(history, version);
   return [preferred ?? newest, ...all].find(isSound) ?? newest;
 }
 

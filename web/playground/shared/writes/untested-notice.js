@@ -3,17 +3,17 @@
 import { targetOf } from "../canaries/canary-steps.js";
 import { h } from "../drawing/draw.js";
 import { derived, drawNow, effect, observed, untracked, whenRemoved } from "../drawing/reactive.js";
-import { button, count, div, notice, remark } from "../parts/elements.js";
+import { boundedList, button, count, notice, remark } from "../parts/elements.js";
 import { attempt } from "../state/tasks.js";
-import { boundedList } from "./plan-view.js";
+import { findingNotice } from "./findings.js";
 
 /** @import { Move, Verdict } from "../../../dist/client.js" */
 /** @import { Workspace } from "../state/workspace.js" */
-/** @import { Call, Plan } from "./planned-write.js" */
+/** @import { Call, Plan, PlannedWrite } from "./planned-write.js" */
 /** @typedef {{stopper: AbortController, isRunning: boolean, progress: string, passed: number, problems: string[]}} GateRun */
 
-/** @param {Workspace} workspace @param {() => Plan | undefined} plan */
-export function untestedNotice(workspace, plan) {
+/** @param {Workspace} workspace @param {PlannedWrite} write @param {() => Plan | undefined} plan */
+export function untestedNotice(workspace, write, plan) {
   /** @type {{run?: GateRun}} */
   const state = observed({ run: undefined });
   const untested = () => plan()?.receipt.changes.filter(({ untested }) => untested) ?? [];
@@ -46,13 +46,11 @@ export function untestedNotice(workspace, plan) {
     results.scrollIntoView({ block: "nearest" });
   }
 
-  const reasons = h("div", { class: "notice warning", hidden: () => !untested().length }, () => {
-    const lines = untested().map(({ name, untested }) => `${name}: ${untested}`);
+  const isFound = () => write.findings.some(({ code }) => code === "untested");
+  const reasons = h("div", {}, () => {
     const [text, act] = state.run?.isRunning ? ["Stop", stop] : ["Run the cases", runAll];
-    return [
-      h("div", {}, h("strong", {}, "What is untested"), boundedList(lines)),
-      div("tools", button(text, act, { "data-key": "run" })),
-    ];
+    const run = plan() && button(text, act, { "data-key": "run" });
+    return isFound() && findingNotice("untested", write.findings, run);
   });
   const results = h("div", { class: "effects", role: "status" }, () => {
     const { progress, passed, problems } = state.run ?? {};
@@ -71,7 +69,7 @@ export function untestedNotice(workspace, plan) {
   effect(results, forgetRun);
   whenRemoved(results, stop);
   const hidden = () =>
-    !plan() || !(untested().length || state.run?.passed || state.run?.problems.length);
+    !(isFound() || (plan() && (state.run?.passed || state.run?.problems.length)));
   return h("untested-notice", { hidden }, reasons, results);
 }
 
