@@ -227,7 +227,7 @@ async def test_a_release_moves_together(visit, node, tmp_path):
     changed = {"p.md": "Candidate", "q.md": "Q2", "r.md": "R2"}
     await client.push(write(tmp_path / "own", changed), label="staging")
     await client.promote("r@2", "production", percent=1)
-    await client.promote("r@1", "staging")
+    await client.promote("r@1", "staging", accept=["discards"])
     page = await visit(client.server, RELEASE)
     await expect(card(page)).to_contain_text(["r v2 for 1% of keys"])
     await client.rollback("r")

@@ -175,6 +175,6 @@ async def test_a_draft_from_another_store_is_published(
     await expect(messages(page)).to_have_text("Two")
     await button(page, "Publish…").click()
     if has_namesake:
-        await field(page, "Discard that work").check()
+        await field(page, "Discard other work").check()
     await confirm(page, "Publish")
     assert (await other.get("p")).text == "Two"

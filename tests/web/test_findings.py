@@ -9,11 +9,11 @@ from tests.web.parts import button, confirm, dialog, field, link
 
 pytestmark = pytest.mark.slow
 WRITE, SHIP = "prompt=p&view=write", "prompt=p&view=ship"
-BREAK, DISCARD = "Break callers", "Discard that work"
+BREAK, DISCARD = "Break callers", "Discard other work"
 
 
 def ticks(page):
-    return dialog(page).locator(".checks label")
+    return dialog(page).locator(".findings label")
 
 
 async def accepted(client):
@@ -35,7 +35,7 @@ async def test_every_finding_takes_its_tick_and_is_in_the_history(visit, node, t
     await page.reload()
     await button(page, "Promote…").click()
     await field(page, "Version").select_option("2")
-    texts = [BREAK, "Skip the tests", "Bring back what was undone", DISCARD]
+    texts = [BREAK, "Bring back what was undone", DISCARD, "Skip the tests"]
     await expect(ticks(page)).to_have_text(texts)
     for words in ("'x' is a new required", "has not passed", "was rolled back", "does not build"):
         await expect(dialog(page)).to_contain_text(words)
@@ -46,7 +46,7 @@ async def test_every_finding_takes_its_tick_and_is_in_the_history(visit, node, t
     await client.publish("other", "This changes nothing that was ticked")
     await confirm(page, "Promote")
 
-    codes = ["breaking", "untested", "undone", "discards"]
+    codes = ["breaking", "undone", "discards", "untested"]
     [params] = [json.loads(each)["params"] for each in sent if "writeId" in each]
     assert (params["accept"], "plan" in params) == (codes, True)
     assert not params.keys() & {"overwrite", "allowBreaking", "skipTests"}

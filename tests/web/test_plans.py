@@ -208,7 +208,7 @@ async def test_after_anothers_rollback_a_tap_does_not_go_back_again(visit, clien
         await expect(dialog(page).get_by_text(text)).to_be_in_viewport(ratio=1)
     await expect(button(page, "Roll back")).to_be_in_viewport(ratio=1)
     await field(page, "I have read the new plan").tap()
-    await expect(field(page, "Go further back")).to_be_in_viewport(ratio=1)
+    await expect(page.get_by_text("to tick, above: further-back")).to_be_in_viewport(ratio=1)
     await expect(button(page, "Roll back")).to_be_disabled()
 
 

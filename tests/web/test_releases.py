@@ -101,6 +101,7 @@ async def test_what_would_break_comes_first_and_takes_a_tick(visit, staged):
     await expect(dialog(page)).to_contain_text("c@production: 'gone' was")
     await expect(button(page, "Promote all")).to_be_disabled()
     await field(page, "Break callers").press("Space")
+    await field(page, "Discard other work").check()
     await confirm(page, "Promote all")
     assert (await served(staged))["c"] == 3
 
@@ -230,6 +231,6 @@ async def test_everyone_can_use_it_and_text_stays_text(visit, staged, theme, wid
         await expect(page.locator(part)).to_contain_text(MARKUP)
     await check(page)
     await button(page, "Promote all…").click()
-    for control in (field(page, BRING_BACK), button(page, "Promote all")):
+    for control in (page.get_by_text("Still to tick, above: undone"), button(page, "Promote all")):
         await expect(control).to_be_in_viewport(ratio=1)
     await check(page)

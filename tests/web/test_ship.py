@@ -40,6 +40,7 @@ async def test_compare_promote_roll_back_and_archive(visit, client):
     await expect(other.get_by_text("This prompt is archived")).to_be_visible()
     await button(page, "Restore…").click()
     await field(page, "Version").select_option("3")
+    await field(page, "Bring back what was undone").check()
     await button(page, "Restore").click()
     await expect(messages(other)).to_have_text("Newest")
 

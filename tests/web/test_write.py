@@ -69,7 +69,7 @@ async def test_two_tabs_edit_one_prompt_and_neither_loses_text(visit, client):
     await expect(field(right, "Source")).to_be_focused()
 
     await button(right, "Publish…").click()
-    await expect(field(right, "Discard that work")).to_be_visible()
+    await expect(field(right, "Discard other work")).to_be_visible()
     await expect(button(right, "Publish")).to_be_disabled()
     await button(right, "Review their change").click()
     await expect(right.get_by_text("in a publish by local (Mine)")).to_be_visible()

@@ -74,7 +74,7 @@ export function revisionList(workspace, label) {
       div("tools", h("strong", {}, `Revision ${revision}`), revert),
       message && h("p", { class: "message" }, message),
       remark(`${action} by ${author} · `, timeView(time)),
-      acceptedBadges({ accepted }),
+      acceptedBadges(accepted),
       moves.map((move) => h("p", { class: "move" }, h("span", {}, move.name), describeMove(move))),
       hasEndedCanary && remark(NO_REVERT),
       changes.length > MOVES_SHOWN &&

@@ -47,7 +47,7 @@ export function historyList(workspace, name, firstPage, compare) {
       h("p", { class: "move" }, describeMove(entry), diff),
       message && h("p", { class: "message" }, message),
       remark(`${action} by ${author} · `, timeView(time)),
-      acceptedBadges(entry),
+      acceptedBadges(entry.accepted),
     );
   }
 

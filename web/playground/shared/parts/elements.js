@@ -1,6 +1,7 @@
 // The small elements and phrases that every page uses.
 
 import { h } from "../drawing/draw.js";
+import { changed, tracked } from "../drawing/reactive.js";
 
 /** @import { Attributes, Child, Content, Contents } from "../drawing/draw.js" */
 
@@ -22,6 +23,12 @@ export function submitButton(text, more = {}) {
 /** @param {string} text @param {Attributes} attributes */
 export function checkbox(text, attributes) {
   return h("label", { class: "check" }, h("input", { type: "checkbox", ...attributes }), text);
+}
+
+/** A checkbox whose state is observed. @param {string} text @param {Attributes} [more] */
+export function tick(text, more = {}) {
+  const element = checkbox(text, { oninput: changed, ...more });
+  return { element, isTicked: () => tracked(() => !!element.querySelector(":checked")) };
 }
 
 /** @param {Content[]} items */

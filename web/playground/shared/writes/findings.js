@@ -1,53 +1,49 @@
-// The words for what the server's checks find in a write.
+// What the server's checks find in a write, and the ticks that accept it.
 
 import { h } from "../drawing/draw.js";
-import { badge, boundedList, div, notice } from "../parts/elements.js";
+import { badge, boundedList, div, notice, tick } from "../parts/elements.js";
 
 /** @import { Finding } from "../../../dist/client.js" */
-/** @import { Content } from "../drawing/draw.js" */
 
-/** @type {Record<string, {title: string, tick: string}>} The codes that can be accepted. */
-export const ACCEPTABLE = {
-  breaking: { title: "What would break", tick: "Break callers" },
-  untested: { title: "What is untested", tick: "Skip the tests" },
-  undone: { title: "What was undone", tick: "Bring back what was undone" },
-  discards: { title: "What would be discarded", tick: "Discard that work" },
-  "further-back": { title: "What was already undone", tick: "Go further back" },
+/** @type {Record<string, string>} By the codes that can be accepted. */
+const TICKS = {
+  breaking: "Break callers",
+  undone: "Bring back what was undone",
+  discards: "Discard other work",
+  "further-back": "Go further back",
+  // Last, so that it is next to the button that runs the cases.
+  untested: "Skip the tests",
 };
 
 /** A dry run that accepts all it can gives the moves as well as the findings. */
-export const DRY_RUN = { dryRun: true, accept: Object.keys(ACCEPTABLE), queue: false };
+export const DRY_RUN = { dryRun: true, accept: Object.keys(TICKS), queue: false };
 
 /** @param {Finding} finding */
 export function describeFinding({ name, label, message }) {
   return name ? `${name}@${label}: ${message}` : message;
 }
 
-/** @param {Finding[]} findings */
-export function acceptableIn(findings) {
-  return Object.keys(ACCEPTABLE).filter((code) => findings.some((each) => each.code === code));
+/** Each tick heads the findings that it accepts. @param {Finding[]} findings @param {() => boolean} disabled */
+export function ticksFor(findings, disabled) {
+  const codes = Object.keys(TICKS).filter((code) => findings.some((each) => each.code === code));
+  const ticks = codes.map((code) => tick(TICKS[code], { disabled }));
+  const boxes = codes.map((code, at) => {
+    const lines = findings.filter((each) => each.code === code).map(describeFinding);
+    return notice("warning", div("tools", ticks[at].element, badge(code)), boundedList(lines));
+  });
+  return { boxes, codes, unticked: () => codes.filter((_, at) => !ticks[at].isTicked()) };
 }
 
 /** Those that cannot be accepted. @param {Finding[]} findings */
 export function obstaclesIn(findings) {
-  return findings.filter(({ code }) => !ACCEPTABLE[code]);
+  const lines = findings.filter(({ code }) => !TICKS[code]).map(describeFinding);
+  const isCanary = findings.some(({ code }) => code === "canary");
+  const title = isCanary ? "First roll the canary back, or complete it" : "This cannot go ahead";
+  return lines.length > 0 && [h("strong", {}, title), boundedList(lines)];
 }
 
-/** @param {string} code One that can be accepted. @param {Finding[]} findings @param {Content} [tools] */
-export function findingNotice(code, findings, tools) {
-  const lines = findings.filter((each) => each.code === code).map(describeFinding);
-  const title = div("tools", h("strong", {}, ACCEPTABLE[code].title), badge(code));
-  return notice("warning", title, boundedList(lines), tools && div("tools", tools));
-}
-
-/** @param {{accepted?: string[]}} write From the history. */
-export function acceptedBadges({ accepted }) {
-  return (
-    accepted &&
-    h(
-      "p",
-      { class: "tools" },
-      accepted.map((code) => badge(`accepted ${code}`, "warn")),
-    )
-  );
+/** @param {string[]} [codes] Of a write in the history. */
+export function acceptedBadges(codes) {
+  const badges = codes?.map((code) => badge(`accepted ${code}`, "warn"));
+  return badges && h("p", { class: "tools" }, badges);
 }

@@ -2,28 +2,21 @@
 
 import { describeEvent, describeResult } from "../canaries/canary-steps.js";
 import { h, madeFor } from "../drawing/draw.js";
-import { derived, effect, observed, tracked, untracked } from "../drawing/reactive.js";
+import { derived, effect, tracked, untracked } from "../drawing/reactive.js";
 import { openDialog } from "../parts/dialog.js";
 import {
-  boundedList,
   button,
-  checkbox,
   count,
   div,
   labelled,
   notice,
   remark,
   submitButton,
+  tick,
 } from "../parts/elements.js";
 import { fetchedView } from "../parts/fetched-view.js";
 import { toast } from "../parts/toast.js";
-import {
-  ACCEPTABLE,
-  acceptableIn,
-  describeFinding,
-  findingNotice,
-  obstaclesIn,
-} from "./findings.js";
+import { obstaclesIn, ticksFor } from "./findings.js";
 import {
   describeMove,
   detailsOf,
@@ -95,15 +88,6 @@ export function confirmMove(workspace, proposal) {
     const now = shown();
     return now && summaryOf(workspace, now, isOfMany(proposal, changes()), refusal());
   });
-  const obstacles = () => {
-    const lines = obstaclesIn(write.findings).map(describeFinding);
-    return lines.length > 0 && [h("strong", {}, "This cannot go ahead"), boundedList(lines)];
-  };
-  const findings = div("effects", () =>
-    acceptableIn(write.findings)
-      .filter((code) => code !== "untested")
-      .map((code) => findingNotice(code, write.findings)),
-  );
   // Without the revision, so that a change to another prompt leaves a long diff as it is.
   const effects = derived(() => {
     const now = shown();
@@ -117,26 +101,35 @@ export function confirmMove(workspace, proposal) {
   });
   // Made anew whenever the plan or a finding changes, so that a tick never carries over.
   const ticks = madeFor(
-    () => ({
-      codes: isShown() ? acceptableIn(write.findings) : [],
-      isNewPlan: write.state === "moved" && changes().length > 0,
-      subject: [identityOf(plan.value()), write.findings],
-    }),
-    ticksFor,
+    () => ({ plan: identityOf(plan.value()), findings: write.findings }),
+    ({ findings }) => ticksFor(findings, () => !isShown()),
   );
+  const read = madeFor(
+    () => write.state === "moved" && changes().length > 0 && identityOf(plan.value()),
+    (isNew) => (isNew ? tick("I have read the new plan") : undefined),
+  );
+  const toTick = () => {
+    const codes = isShown() ? ticks().unticked() : [];
+    return codes.length > 0 && remark(`Still to tick, above: ${codes.join(", ")}.`);
+  };
 
+  const isAccepted = () => read()?.isTicked() !== false && !ticks().unticked().length;
   const isReady = () =>
-    isShown() && changes().length && !refusal() && workspace.isConnected && ticks().isComplete();
+    isShown() && changes().length && !refusal() && workspace.isConnected && isAccepted();
   const mayMerge = () => write.findings.some(({ code }) => ["discards", "conflict"].includes(code));
-  const content = [inputs, findings, untestedNotice(workspace, write, shown), details];
+  const findings = div("effects findings", () => ticks().boxes);
+  const content = [inputs, findings, untestedNotice(workspace, shown), details];
   const dialog = openDialog(title, content, {
     submit: submitButton(verb, { disabled: () => !isReady() }),
     cancel: h("button", { type: "button" }, () => (disabled() ? "Close" : "Cancel")),
     summary: [
       outcome,
-      fetchedView(plan, moves, { why: obstacles }),
-      div("tools", () => onConflict && mayMerge() && button("Review their change", review)),
-      div("checks", () => ticks().boxes),
+      fetchedView(plan, moves, { why: () => obstaclesIn(write.findings) }),
+      div("checks", () => [
+        read()?.element,
+        toTick(),
+        onConflict && mayMerge() && button("Review their change", review),
+      ]),
     ],
     onSubmit: () => isReady() && write.send(message.value, ticks().codes),
   });
@@ -228,18 +221,4 @@ function endingOf(proposal, { changes }) {
   if (changes.every(({ canary }) => canary))
     return `${steps}, for ${count(changes.length, "prompt")}`;
   return `${count(changes.length, "label")} moved${steps && `, with a ${steps}`}`;
-}
-
-/** @param {{codes: string[], isNewPlan: boolean}} asked */
-function ticksFor({ codes, isNewPlan }) {
-  const texts = codes.map((code) => ACCEPTABLE[code].tick);
-  if (isNewPlan) texts.unshift("I have read the new plan");
-  const ticked = observed(Object.fromEntries(texts.map((text) => [text, false])));
-  const boxes = texts.map((text) => {
-    const oninput = (/** @type {{target: HTMLInputElement}} */ { target }) => {
-      ticked[text] = target.checked;
-    };
-    return checkbox(text, { oninput });
-  });
-  return { boxes, codes, isComplete: () => texts.every((text) => ticked[text]) };
 }

@@ -1,19 +1,18 @@
-// The moves of a plan that have not passed their cases, and a button that runs those.
+// A button that runs the cases of a plan's untested moves, and how they went.
 
 import { targetOf } from "../canaries/canary-steps.js";
 import { h } from "../drawing/draw.js";
 import { derived, drawNow, effect, observed, untracked, whenRemoved } from "../drawing/reactive.js";
-import { boundedList, button, count, notice, remark } from "../parts/elements.js";
+import { boundedList, button, count, div, notice, remark } from "../parts/elements.js";
 import { attempt } from "../state/tasks.js";
-import { findingNotice } from "./findings.js";
 
 /** @import { Move, Verdict } from "../../../dist/client.js" */
 /** @import { Workspace } from "../state/workspace.js" */
-/** @import { Call, Plan, PlannedWrite } from "./planned-write.js" */
+/** @import { Call, Plan } from "./planned-write.js" */
 /** @typedef {{stopper: AbortController, isRunning: boolean, progress: string, passed: number, problems: string[]}} GateRun */
 
-/** @param {Workspace} workspace @param {PlannedWrite} write @param {() => Plan | undefined} plan */
-export function untestedNotice(workspace, write, plan) {
+/** @param {Workspace} workspace @param {() => Plan | undefined} plan */
+export function untestedNotice(workspace, plan) {
   /** @type {{run?: GateRun}} */
   const state = observed({ run: undefined });
   const untested = () => plan()?.receipt.changes.filter(({ untested }) => untested) ?? [];
@@ -46,11 +45,9 @@ export function untestedNotice(workspace, write, plan) {
     results.scrollIntoView({ block: "nearest" });
   }
 
-  const isFound = () => write.findings.some(({ code }) => code === "untested");
-  const reasons = h("div", {}, () => {
+  const tools = div("tools", () => {
     const [text, act] = state.run?.isRunning ? ["Stop", stop] : ["Run the cases", runAll];
-    const run = plan() && button(text, act, { "data-key": "run" });
-    return isFound() && findingNotice("untested", write.findings, run);
+    return untested().length && button(text, act, { "data-key": "run" });
   });
   const results = h("div", { class: "effects", role: "status" }, () => {
     const { progress, passed, problems } = state.run ?? {};
@@ -69,8 +66,8 @@ export function untestedNotice(workspace, write, plan) {
   effect(results, forgetRun);
   whenRemoved(results, stop);
   const hidden = () =>
-    !(isFound() || (plan() && (state.run?.passed || state.run?.problems.length)));
-  return h("untested-notice", { hidden }, reasons, results);
+    !plan() || !(untested().length || state.run?.passed || state.run?.problems.length);
+  return h("untested-notice", { hidden }, tools, results);
 }
 
 /** @param {Workspace} workspace @param {Move} move @param {Call["draft"]} draft @param {GateRun} run */
