@@ -83,7 +83,7 @@ async def test_changing_production_takes_promote_by_whatever_means(owner, keys, 
     await owner.publish("p", "one")
     await owner.publish("p", "two")
     async with wsserver.connect(owner.server.url, token=keys["write"]) as writer:
-        await writer.publish("p", "three", label="staging")
+        await writer.publish("p", "three", label="staging", base="p@2")
         for attempt in (
             writer.push(folder),
             writer.publish("p", "four"),

@@ -163,9 +163,7 @@ def test_in_all_else_it_acts_as_its_text(dialect, value):
         except InvalidArguments:
             return None
 
-    filters = (
-        "length upper trim tojson int float string first list title indent wordcount"
-    )
+    filters = "length upper trim tojson int float string first list title indent wordcount"
     expressions = [f"a | {name}" for name in filters.split()] + [
         *("a", "a ~ 1", "a + '!'", "'!' + a", "a == '12'", "a in ['0']", "'x' in a", "a[:1]"),
         *("{'12': 'found'}[a]", "a.split('.')", "[a, a] | join('-')", "a | replace('1', '2')"),

@@ -82,7 +82,7 @@ def discards(model, write, move):
     if held.is_edit and held not in new.follows:
         # Someone who starts afresh, with no base, may be taken to know their own earlier edit.
         root = new.root
-        is_own = root.is_edit and (root.author or write.author) == held.author
+        is_own = root.is_edit and ((root.author or write.author) == held.author or held.number == 1)
         return MAY if is_own and root.number > held.number else MUST
     if new.number > held.number and new not in at.served:
         return None if held in new.builds_on or not (held.is_edit or new.is_edit) else MAY

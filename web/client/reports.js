@@ -61,7 +61,7 @@ export class Reporter {
     for (const unsent of [this.#successes, this.#failures]) {
       while (unsent.size) reports.push(reportOf(take(unsent)));
     }
-    if (this.#connection.state !== "connecting" || !reports.length) {
+    if (this.#connection.state === "open" || this.#connection.ending || !reports.length) {
       for (const report of reports) this.#connection.tell("wsserver/report", report);
       return;
     }

@@ -266,19 +266,29 @@ var REPEATABLE = /* @__PURE__ */ new Set([
   "wsserver/unlabel",
   "wsserver/archive"
 ]);
+var WRITE_PARAMS = {
+  "wsserver/push": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "pulled", "folder", "files", "prompts", "manifest", "label", "prefixes", "prune"],
+  "wsserver/publish": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "text", "label", "base", "preferLabel", "basedOn", "merged"],
+  "wsserver/promote": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "from", "name", "label", "share", "guard", "prune"],
+  "wsserver/rollback": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "label"],
+  "wsserver/revert": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "target", "label", "prune"],
+  "wsserver/unlabel": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "label"],
+  "wsserver/archive": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name"]
+};
 
 // client/errors.js
 var OPTION_OF_FLAG = {
-  "--allow-breaking": "allowBreaking: true",
-  "--overwrite": "overwrite: true",
   "--prefix": "prefixes: [\u2026]",
-  "--skip-tests": "skipTests: true",
   "--token": "connect(url, { token })"
 };
 function withOptions(message) {
   return message.replace(
-    /\bpass (--[\w-]+)/g,
-    (advice, flag) => OPTION_OF_FLAG[flag] ? `${advice} (in JavaScript, ${OPTION_OF_FLAG[flag]})` : advice
+    /\bpass (?:((?: ?--accept [\w-]+)+)|(--[\w-]+))/g,
+    (advice, accepts, flag) => {
+      const codes = accepts?.match(/(?<=--accept )[\w-]+/g);
+      const option = codes ? `accept: ["${codes.join('", "')}"]` : OPTION_OF_FLAG[flag];
+      return option ? `${advice} (in JavaScript, ${option})` : advice;
+    }
   );
 }
 var WsserverError = class extends Error {
@@ -287,12 +297,19 @@ var WsserverError = class extends Error {
     super(message && withOptions(message));
     this.code = code;
     this.data = data;
+    this.findings = data?.findings ?? [];
     const [ofCode] = Object.entries(ERROR_CODES).find(([, each]) => each === code) ?? [];
     this.name = kind ?? ofCode ?? "ProtocolError";
   }
 };
 function clientError(kind, message) {
   return new WsserverError({ code: ERROR_CODES[kind], message });
+}
+function inDoubt(cause) {
+  if (cause.data?.inDoubt) return cause;
+  const code = cause.name === "TimedOut" ? cause.code : ERROR_CODES.Unavailable;
+  const message = `${cause.message}; the history will show if this write was made`;
+  return new WsserverError({ code, message, data: { inDoubt: true } });
 }
 function unwrap({ result, error }) {
   if (error) throw new WsserverError(error);
@@ -846,8 +863,8 @@ function responsesItems({ index, role, parts }) {
   });
 }
 function responsesContent(parts, role, index) {
-  const write = () => parts.map((part) => responsesPart(part, role));
-  return onlyText(parts) ?? atMessage(RESPONSES, index, write);
+  const write2 = () => parts.map((part) => responsesPart(part, role));
+  return onlyText(parts) ?? atMessage(RESPONSES, index, write2);
 }
 function responsesPart(part, role) {
   const { kind, text, mimeType, base64, url, openAIFileId, filename } = part;
@@ -931,6 +948,61 @@ function traceAttributesOf({ name, version, label, digest }) {
   };
 }
 
+// client/wire.js
+var OPEN_MS = 3e3;
+var CLOSE_CODES = { unauthorized: 1008, tooLarge: 1009 };
+var HEARTBEAT_ID = -1;
+var HEARTBEAT = encode(request(HEARTBEAT_ID, "wsserver/heartbeat", {}));
+function request(id, method, params) {
+  return { jsonrpc: "2.0", id, method, params };
+}
+function encode(message) {
+  const escapes = /\\(?:\\|ud[89a-f]..)/g;
+  return JSON.stringify(message).replace(escapes, (found) => found.length > 2 ? "\uFFFD" : found);
+}
+function handshake(url, { token, onFrame }, signal) {
+  const socket = new WebSocket(url);
+  return new Promise((resolve) => {
+    const finish = (outcome) => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", giveUp);
+      socket.onopen = socket.onmessage = socket.onclose = socket.onerror = null;
+      if (!outcome.socket) socket.close();
+      resolve(outcome);
+    };
+    const giveUp = () => finish({});
+    let timer = setTimeout(giveUp, OPEN_MS);
+    signal.addEventListener("abort", giveUp);
+    socket.onerror = giveUp;
+    socket.onclose = ({ code, reason }) => finish(
+      code === CLOSE_CODES.unauthorized ? { refusal: clientError("Unauthorized", reason) } : {}
+    );
+    socket.onopen = () => {
+      clearTimeout(timer);
+      timer = setTimeout(giveUp, OPEN_MS);
+      socket.send(token ? authentication(token) : HEARTBEAT);
+      if (token) onFrame?.("sent", authentication("(hidden)"));
+    };
+    socket.onmessage = ({ data }) => {
+      const { id, result, error } = JSON.parse(data);
+      if (id !== HEARTBEAT_ID) onFrame?.("received", data);
+      if (error?.code === ERROR_CODES.Unauthorized) finish({ refusal: new WsserverError(error) });
+      else if (error?.code === METHOD_NOT_FOUND) {
+        const message = `${url} runs a release that is too old for this client; upgrade the server`;
+        finish({ refusal: new WsserverError({ code: error.code, message }) });
+      } else if (error) giveUp();
+      else if (id === HEARTBEAT_ID) finish({ socket, problem: result.problem });
+      else socket.send(HEARTBEAT);
+    };
+  });
+}
+function randomId() {
+  return [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join("-");
+}
+function authentication(token) {
+  return encode(request(0, "wsserver/authenticate", { token }));
+}
+
 // client/watch.js
 var MAX_HAVE_LENGTH = 1e6;
 var Watch = class {
@@ -975,6 +1047,7 @@ var Watch = class {
     queueMicrotask(() => {
       if (!known || !this.#listeners.has(listener)) return;
       listener.onChange({ ...known, put: [...known.prompts.values()], deleted: [], reset: false });
+      if (this.#connection.refusal) notify(listener.onError, this.#connection.refusal);
     });
     return () => {
       this.#listeners.delete(listener);
@@ -1036,14 +1109,15 @@ var Watch = class {
       );
       const mayRetry = ["Unavailable", "LimitExceeded", "InternalError"].includes(error.name);
       const isOneTooMany = error.data?.limit === "max_suspended_calls" && !this.last;
-      if (connection.ending || !mayRetry || isOneTooMany) {
+      if (connection.ending || connection.refusal || !mayRetry || isOneTooMany) {
         this.#cancel = void 0;
-        this.stop();
+        if (connection.ending || !connection.refusal) this.stop();
         if (!connection.isClosed) for (const each of this.#listeners) notify(each.onError, error);
       }
     }
     this.#cancel = this.#received = void 0;
-    if (!this.#isStopped) this.#retry = setTimeout(this.#follow, 100 + Math.random() * 900);
+    if (this.#isStopped || connection.refusal) return;
+    this.#retry = setTimeout(this.#follow, 100 + Math.random() * 900);
   };
   /** @param {Json[]} frames @param {boolean} isWhole @param {boolean} isFirst */
   #apply(frames, isWhole, isFirst) {
@@ -1085,9 +1159,6 @@ function identify(prompt) {
 }
 function stepOf(candidate) {
   return candidate && JSON.stringify(Object.values(candidate.canary));
-}
-function randomId() {
-  return [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join("-");
 }
 function describeProcess() {
   const { process } = (
@@ -1158,59 +1229,7 @@ function followPrompt(name, { key, hasEnded, watchOf, get, callback, onError }) 
 function matchesWatch(got, watched, isVersion) {
   if (!(got instanceof Error)) return isVersion || watched.split(",").includes(identify(got));
   if (got.name === "NotFound") return isVersion || watched === "absent";
-  return !isTemporary(got);
-}
-
-// client/wire.js
-var OPEN_MS = 3e3;
-var CLOSE_CODES = { unauthorized: 1008, tooLarge: 1009 };
-var HEARTBEAT_ID = -1;
-var HEARTBEAT = encode(request(HEARTBEAT_ID, "wsserver/heartbeat", {}));
-function request(id, method, params) {
-  return { jsonrpc: "2.0", id, method, params };
-}
-function encode(message) {
-  const escapes = /\\(?:\\|ud[89a-f]..)/g;
-  return JSON.stringify(message).replace(escapes, (found) => found.length > 2 ? "\uFFFD" : found);
-}
-function handshake(url, { token, onFrame }, signal) {
-  const socket = new WebSocket(url);
-  return new Promise((resolve) => {
-    const finish = (outcome) => {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", giveUp);
-      socket.onopen = socket.onmessage = socket.onclose = socket.onerror = null;
-      if (!outcome.socket) socket.close();
-      resolve(outcome);
-    };
-    const giveUp = () => finish({});
-    let timer = setTimeout(giveUp, OPEN_MS);
-    signal.addEventListener("abort", giveUp);
-    socket.onerror = giveUp;
-    socket.onclose = ({ code, reason }) => finish(
-      code === CLOSE_CODES.unauthorized ? { refusal: clientError("Unauthorized", reason) } : {}
-    );
-    socket.onopen = () => {
-      clearTimeout(timer);
-      timer = setTimeout(giveUp, OPEN_MS);
-      socket.send(token ? authentication(token) : HEARTBEAT);
-      if (token) onFrame?.("sent", authentication("(hidden)"));
-    };
-    socket.onmessage = ({ data }) => {
-      const { id, result, error } = JSON.parse(data);
-      if (id !== HEARTBEAT_ID) onFrame?.("received", data);
-      if (error?.code === ERROR_CODES.Unauthorized) finish({ refusal: new WsserverError(error) });
-      else if (error?.code === METHOD_NOT_FOUND) {
-        const message = `${url} runs a release that is too old for this client; upgrade the server`;
-        finish({ refusal: new WsserverError({ code: error.code, message }) });
-      } else if (error) giveUp();
-      else if (id === HEARTBEAT_ID) finish({ socket, problem: result.problem });
-      else socket.send(HEARTBEAT);
-    };
-  });
-}
-function authentication(token) {
-  return encode(request(0, "wsserver/authenticate", { token }));
+  return !isTemporary(got) && got.name !== "Unauthorized";
 }
 
 // client/reports.js
@@ -1256,7 +1275,7 @@ var Reporter = class {
     for (const unsent of [this.#successes, this.#failures]) {
       while (unsent.size) reports.push(reportOf(take(unsent)));
     }
-    if (this.#connection.state !== "connecting" || !reports.length) {
+    if (this.#connection.state === "open" || this.#connection.ending || !reports.length) {
       for (const report of reports) this.#connection.tell("wsserver/report", report);
       return;
     }
@@ -1393,6 +1412,81 @@ function joinStats(pages) {
     prompt.versions = [...versions].sort((a, b) => (b.version ?? 0) - (a.version ?? 0));
   }
   return { ...pages[pages.length - 1], prompts: [...whole.values()] };
+}
+
+// client/writes.js
+var RESEND_MS = 200;
+var INCONCLUSIVE = ["Unauthorized", "LimitExceeded", "InternalError", "ProtocolError"];
+async function write(connection, method, given, options) {
+  const names = WRITE_PARAMS[method].filter((name) => !(name in given));
+  const known = ["queue", ...names.map((name) => name === "share" ? "percent" : name)];
+  const { queue, percent, ...chosen } = checked2(options ?? {}, known);
+  const params = { ...chosen, ...given, share: shareOf(percent) };
+  if (queue === false && connection.state === "connecting") {
+    throw clientError("Unavailable", "There is no connection, so the write was not sent");
+  }
+  if (chosen.dryRun) return connection.call(method, params);
+  return sendUntilKnown(connection, method, { ...params, writeId: chosen.writeId ?? randomId() });
+}
+async function sendUntilKnown(connection, method, params) {
+  const deadline = performance.now() + connection.timeout;
+  let doubts = 0;
+  for (; ; ) {
+    try {
+      const options = { within: deadline - performance.now(), onSent: () => doubts++ };
+      const [reply] = await connection.exchange([[method, params]], false, options);
+      if (!reply.error?.data?.inDoubt) doubts--;
+      return unwrap(reply);
+    } catch (caught) {
+      const error = (
+        /** @type {WsserverError} */
+        caught
+      );
+      if (!doubts || !(isTemporary(error) || INCONCLUSIVE.includes(error.name))) throw error;
+      const isLate = deadline - performance.now() < 2 * RESEND_MS;
+      if (!isTemporary(error) || connection.ending || isLate) throw inDoubt(error);
+    }
+    await sleep(RESEND_MS * (0.5 + Math.random()));
+  }
+}
+function checked2(options, known) {
+  const kind = Object.prototype.toString.call(options).slice("[object ".length, -1);
+  if (kind !== "Object") {
+    const isShare = kind === "Number" && known.includes("percent");
+    const likely = isShare ? "percent" : known.includes("label") ? "label" : "message";
+    throw new TypeError(`A write's options are an object, such as { ${likely}: \u2026 }, not a ${kind}`);
+  }
+  for (const name of Object.keys(options).filter((each) => !known.includes(each))) {
+    const likely = nearest(/^(share|pct|canary)/i.test(name) ? "percent" : name, known);
+    const hint = likely ? `did you mean ${likely}?` : `it takes ${known.join(", ")}`;
+    throw new TypeError(`This write has no option ${name}; ${hint}`);
+  }
+  const entries = known.map((name) => [name, options[name]]);
+  for (const [name, value] of entries.filter(([, value2]) => value2 != null)) {
+    const isLost = (JSON.stringify(value) ?? "null") === "null";
+    if (isLost || name === "queue" && typeof value !== "boolean") {
+      throw new TypeError(`The option ${name} cannot be ${String(value)}`);
+    }
+  }
+  return Object.fromEntries(entries);
+}
+function nearest(word, known) {
+  const pairsOf = (text) => {
+    const letters = ` ${text.toLowerCase().replace(/[_-]/g, "")} `;
+    return Array.from(letters.slice(1), (letter, at) => letters[at] + letter);
+  };
+  const wanted = pairsOf(word);
+  const scores = known.map(pairsOf).map((pairs) => {
+    const shared = pairs.filter((pair) => wanted.includes(pair));
+    return 2 * shared.length / (pairs.length + wanted.length);
+  });
+  return known[scores.indexOf(Math.max(0.5, ...scores))];
+}
+function shareOf(percent) {
+  if (percent === void 0 || percent === 100) return void 0;
+  const share = typeof percent === "number" ? Math.round(percent * 100) : 0;
+  if (share > 0 && share < 1e4 && Math.abs(share / 100 - Number(percent)) < 1e-9) return share;
+  throw new TypeError("percent is a number from 0.01 to 100, with up to two decimals");
 }
 
 // client/client.js
@@ -1567,9 +1661,16 @@ var Client = class {
   status() {
     return this.#connection.call("wsserver/status", {});
   }
-  /** @param {string} [name] @param {{limit?: number, cursor?: string}} [options] */
-  history(name, options) {
-    return this.#connection.call("wsserver/history", { name, ...options });
+  /** @param {string | HistoryOptions} [name] Or the options alone. @param {HistoryOptions} [options] */
+  async history(name, options) {
+    const params = typeof name === "object" ? { ...name, ...options } : { name, ...options };
+    const { label, author, since } = params;
+    const from = since instanceof Date ? since.toISOString() : since?.toString();
+    const page = await this.#connection.call("wsserver/history", { ...params, since: from });
+    if ((label ?? author ?? since) != null && !page.filtered) {
+      throw clientError("ProtocolError", "The server is too old to filter the history; upgrade it");
+    }
+    return page;
   }
   /**
    * The newest version that two others descend from, if one is known.
@@ -1643,10 +1744,10 @@ var Client = class {
   }
   /**
    * @param {Record<string, string | {base64: string}>} files By path. They must fit one message.
-   * @param {WriteOptions & {prune?: boolean, overwrite?: boolean, prefixes?: string[]}} [options]
+   * @param {WriteOptions & {prune?: boolean, prefixes?: string[]}} [options]
    */
   push(files, options) {
-    return this.#write("wsserver/push", { files, ...options });
+    return write(this.#connection, "wsserver/push", { files }, options);
   }
   /**
    * @param {{label?: string, prefixes?: string[]}} [options]
@@ -1681,41 +1782,47 @@ var Client = class {
    * @param {WriteOptions & DraftOptions & {basedOn?: number, merged?: number[]}} [options]
    */
   publish(name, text, options) {
-    return this.#write("wsserver/publish", { name, text, ...options });
+    return write(this.#connection, "wsserver/publish", { name, text }, options);
   }
   /** @param {string} name As `name@staging`. @param {string} label @param {WriteOptions & CanaryOptions} [options] */
-  async promote(name, label, options) {
-    return this.#write("wsserver/promote", { ...withShare(options), name, label });
+  promote(name, label, options) {
+    return write(this.#connection, "wsserver/promote", { name, from: void 0, label }, options);
   }
   /**
    * @param {string} from @param {string} label
-   * @param {WriteOptions & CanaryOptions & {prune?: boolean, overwrite?: boolean}} [options]
+   * @param {WriteOptions & CanaryOptions & {prune?: boolean}} [options]
    */
-  async promoteAll(from, label, options) {
-    return this.#write("wsserver/promote", { ...withShare(options), from, label });
+  promoteAll(from, label, options) {
+    return write(this.#connection, "wsserver/promote", { name: void 0, from, label }, options);
   }
-  /** @param {string} name @param {WriteOptions & {overwrite?: boolean}} [options] */
+  /** @param {string} name @param {WriteOptions} [options] */
   rollback(name, options) {
-    return this.#write("wsserver/rollback", { ...options, name });
+    return write(this.#connection, "wsserver/rollback", { name }, options);
   }
   /**
-   * Undoes all the moves of a revision, as one write.
-   * @param {number} revision @param {WriteOptions & {prune?: boolean}} [options]
+   * Undoes all the moves of a revision, as one write. With no revision, it undoes the last change
+   * to `label`, by default `production`. Doing so twice changes nothing more.
+   * @param {[revision: number, options?: RevertOptions] | [options?: RevertOptions]} given
    */
-  revert(revision, options) {
-    return this.#write("wsserver/revert", { ...options, target: revision });
+  async revert(...given) {
+    const hasRevision = given.length > 0 && !(given[0] && typeof given[0] === "object");
+    const [target, options] = (
+      /** @type {[unknown, Json?]} */
+      hasRevision ? given : [void 0, ...given]
+    );
+    const isSlip = hasRevision ? !Number.isInteger(target) && !(target == null && options?.label) : options?.revision != null;
+    if (isSlip) {
+      throw new TypeError("Give a revision's number, as revert(12); or else revert({ label })");
+    }
+    return write(this.#connection, "wsserver/revert", { target }, options);
   }
   /** @param {string} name @param {string} label @param {WriteOptions} [options] */
   unlabel(name, label, options) {
-    return this.#write("wsserver/unlabel", { ...options, name, label });
+    return write(this.#connection, "wsserver/unlabel", { name, label }, options);
   }
   /** @param {string} name @param {WriteOptions} [options] */
   archive(name, options) {
-    return this.#write("wsserver/archive", { ...options, name });
-  }
-  /** @template {keyof ResultOf} Method @param {Method} method @param {Json} params */
-  #write(method, { queue, ...params }) {
-    return this.#connection.call(method, params, { mayQueue: queue !== false });
+    return write(this.#connection, "wsserver/archive", { name }, options);
   }
   /** @template {keyof ResultOf} Method @param {Method} method @param {Json} params */
   async #pages(method, params) {
@@ -1729,15 +1836,6 @@ var Client = class {
     return pages;
   }
 };
-function withShare({ percent = 100, ...options } = {}) {
-  const typo = Object.keys(options).find((each) => /^(perc|pct|canary)/i.test(each));
-  if (typo) throw new TypeError(`There is no option ${typo}; a canary's share is percent`);
-  const share = typeof percent === "number" ? Math.round(percent * 100) : 0;
-  if (!(share > 0 && percent <= 100 && Math.abs(share / 100 - percent) < 1e-9)) {
-    throw new TypeError("percent is a number from 0.01 to 100, with up to two decimals");
-  }
-  return percent === 100 ? options : { ...options, share };
-}
 
 // client/connection.js
 var FIRST_RETRY_MS = 100;
@@ -1758,6 +1856,9 @@ var Connection = class _Connection {
   #unanswered = /* @__PURE__ */ new Map();
   /** @type {WsserverError | undefined} Why the connection has stopped for good. */
   ending;
+  /** @type {WsserverError | undefined} Why a client that was once let in is now kept out. */
+  refusal;
+  #wasLetIn = false;
   /** Whether it was the program that stopped it. */
   isClosed = false;
   /** @type {string} The one in use, or being tried. */
@@ -1786,17 +1887,19 @@ var Connection = class _Connection {
     this.#options = { timeout, heartbeat, ...rest };
     this.#open();
   }
+  get timeout() {
+    return this.#options.timeout;
+  }
   /**
-   * The response to each call. A read that is cut off is sent again; a write never is.
+   * The response to each call. Any but a run or a subscription is sent again if it is cut off.
    * @param {[string, Json][]} calls
    * @param {boolean} asBatch
    * @param {CallOptions} [options]
    * @returns {Promise<Json[]>}
    */
-  async exchange(calls, asBatch, { mayQueue = true, within = Infinity, signal, onProgress } = {}) {
+  async exchange(calls, asBatch, { within = Infinity, signal, onProgress, onSent } = {}) {
     signal?.throwIfAborted();
-    if (!mayQueue && this.state === "connecting") throw notSent();
-    const { replies, cancel } = this.#begin(calls, asBatch, { mayQueue, onProgress });
+    const { replies, cancel } = this.#begin(calls, asBatch, { onProgress, onSent });
     const abort = () => cancel(signal?.reason);
     signal?.addEventListener("abort", abort);
     const timer = setTimeout(
@@ -1806,7 +1909,7 @@ var Connection = class _Connection {
         if (isOpen) cancel(clientError("TimedOut", `${this.#url} did not answer in time`));
         else cancel(clientError("Unavailable", `Cannot reach ${this.#url}`));
       },
-      Math.min(this.#options.timeout, within)
+      Math.min(this.timeout, within)
     );
     try {
       return await replies;
@@ -1849,10 +1952,10 @@ var Connection = class _Connection {
   }
   /**
    * @param {[string, Json][]} calls @param {boolean} asBatch
-   * @param {CallOptions & Pick<Exchange, "onUpdate">} options
+   * @param {Pick<Exchange, "onUpdate" | "onProgress" | "onSent">} listeners
    */
-  #begin(calls, asBatch, { mayQueue = true, onUpdate, onProgress }) {
-    if (this.ending) throw this.ending;
+  #begin(calls, asBatch, listeners) {
+    if (this.ending || this.refusal) throw this.ending ?? this.refusal;
     const requests = calls.map(
       ([method, params]) => request(++this.#lastId, method, { ...params, _meta: { ...params._meta, ...ERROR_KIND } })
     );
@@ -1860,8 +1963,7 @@ var Connection = class _Connection {
     const text = encode(asBatch ? requests : requests[0]);
     const isRepeatable = calls.every(([method]) => REPEATABLE.has(method));
     const replies = new Promise((resolve, reject) => {
-      const rules = { isRepeatable, mayQueue, onUpdate, onProgress };
-      const exchange = { ids, text, ...rules, isSent: false, resolve, reject };
+      const exchange = { ids, text, isRepeatable, ...listeners, isSent: false, resolve, reject };
       this.#unanswered.set(ids[0], exchange);
       this.#send(exchange);
     });
@@ -1893,6 +1995,7 @@ var Connection = class _Connection {
     this.#isPingUnanswered = false;
     this.#after(this.#options.heartbeat, () => this.#beat());
     this.#refusing.clear();
+    [this.refusal, this.#wasLetIn] = [void 0, true];
     this.#passedOver = 0;
     this.#enter("open");
     for (const exchange of this.#unanswered.values()) this.#send(exchange);
@@ -1922,8 +2025,8 @@ var Connection = class _Connection {
     for (const url of this.#othersFirst()) {
       const { token } = this.#options;
       const { socket, problem } = await handshake(url, { token }, this.#handshakes.signal);
-      const isWriting = [...this.#unanswered.values()].some((e) => !e.isRepeatable && !e.onUpdate);
-      if (problem || this.#socket !== current || isWriting) socket?.close();
+      const isRunning = [...this.#unanswered.values()].some(({ onProgress }) => onProgress);
+      if (problem || this.#socket !== current || isRunning) socket?.close();
       else if (socket) {
         this.#lose();
         this.#url = url;
@@ -1939,41 +2042,41 @@ var Connection = class _Connection {
     return [...this.#urls.slice(after), ...this.#urls.slice(0, after)];
   }
   /**
-   * Stops for good once every node has refused. One node alone may have an old copy of the tokens,
-   * or be the last to be upgraded.
+   * One node alone may have an old copy of the tokens, or be the last to be upgraded. And a token
+   * that has worked may work again, as when its file is restored.
    * @param {WsserverError} refusal
    */
   #onRefusal(refusal2) {
     this.#refusing.add(this.#url);
-    const hasOthers = this.#urls.some((url) => !this.#refusing.has(url));
-    if (hasOthers && this.state !== "open") this.#lose();
-    else this.#stop(refusal2);
+    if (this.#urls.every((url) => this.#refusing.has(url)) || this.state === "open") {
+      if (!this.#wasLetIn || refusal2.name !== "Unauthorized") return this.#stop(refusal2);
+      this.refusal = refusal2;
+      this.#fail(() => true, refusal2);
+    }
+    this.#lose();
   }
   /** @param {CloseEvent} [event] */
   #lose(event) {
     if (this.ending) return;
     if (event?.code === CLOSE_CODES.unauthorized) {
-      return this.#stop(clientError("Unauthorized", event.reason));
+      return this.#onRefusal(clientError("Unauthorized", event.reason));
     }
     this.#abandonSocket();
     if (event?.code === CLOSE_CODES.tooLarge) {
       const sent = [...this.#unanswered.values()].filter(({ isSent }) => isSent);
       const longest = sent.reduce((most, { text }) => Math.max(most, text.length), 0);
       this.maxMessageLength = Math.min(this.maxMessageLength, longest / 2);
-      const tooLarge = clientError("LimitExceeded", event.reason);
-      this.#fail(({ isSent, text }) => isSent && text.length === longest, tooLarge);
+      const error = { code: ERROR_CODES.LimitExceeded, message: event.reason };
+      for (const { ids, text } of sent) if (text.length === longest) this.#refuse(ids, error);
     }
     const cutOff = clientError("Unavailable", "The connection was lost, which ended the run");
-    this.#fail(({ isSent, onProgress }) => isSent && !!onProgress, cutOff);
-    const message = "The connection was lost during a write; the history will show if it was made";
-    const lost = clientError("Unavailable", message);
-    this.#fail(({ isSent, isRepeatable }) => isSent && !isRepeatable, lost);
-    this.#fail(({ mayQueue }) => !mayQueue, notSent());
+    this.#fail(({ isSent, isRepeatable }) => isSent && !isRepeatable, cutOff);
     for (const exchange of this.#unanswered.values()) exchange.isSent = false;
     [this.#url] = this.#othersFirst();
-    this.#after(this.#retryMs * (0.5 + Math.random() / 2), () => this.#open());
+    const pause = this.refusal ? 2 * this.#options.heartbeat : this.#retryMs;
+    this.#after(pause * (0.5 + Math.random() / 2), () => this.#open());
     this.#retryMs = Math.min(this.#retryMs * 2, LONGEST_RETRY_MS);
-    this.#enter("connecting");
+    this.#enter(this.refusal ? "unauthorized" : "connecting");
   }
   #abandonSocket() {
     clearTimeout(this.#timer);
@@ -1997,7 +2100,8 @@ var Connection = class _Connection {
       const exchange = this.#unanswered.get(params?._meta?.[SUBSCRIPTION]);
       (exchange?.onUpdate ?? exchange?.onProgress)?.(params);
     } else if (error?.code === ERROR_CODES.Unauthorized) {
-      this.#stop(new WsserverError(error));
+      this.#refuse(this.#unanswered.get(id)?.ids ?? [], error);
+      this.#onRefusal(new WsserverError(error));
     } else if (id == null && error?.data?.limit === "max_batch_calls") {
       this.#fail(({ ids }) => ids.length > error.data.value, new WsserverError(error));
     } else if (id == null && error?.data?.firstId) {
@@ -2011,12 +2115,20 @@ var Connection = class _Connection {
   #send(exchange) {
     if (this.state !== "open" || exchange.isSent) return;
     exchange.isSent = true;
+    exchange.onSent?.();
     this.#write(exchange.text);
   }
   /** @param {string} text */
   #write(text) {
     this.#socket?.send(text);
     this.#options.onFrame?.("sent", text);
+  }
+  /** For a message that the server certainly did not act on. @param {number[]} ids @param {ConstructorParameters<typeof WsserverError>[0]} error */
+  #refuse(ids, error) {
+    const exchange = this.#unanswered.get(ids[0]);
+    this.#unanswered.delete(ids[0]);
+    if (exchange?.onSent) exchange.resolve([{ error }]);
+    else exchange?.reject(new WsserverError(error));
   }
   /** @param {(exchange: Exchange) => boolean} isHit @param {WsserverError} error */
   #fail(isHit, error) {
@@ -2038,9 +2150,6 @@ var Connection = class _Connection {
     for (const listener of [...this.listeners]) notify(listener, state);
   }
 };
-function notSent() {
-  return clientError("Unavailable", "There is no connection, so the write was not sent");
-}
 
 // client/index.js
 function connect(url, options = {}) {

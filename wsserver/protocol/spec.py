@@ -721,7 +721,12 @@ class PublishParams(WriteParams, Draft):
         Annotated[int, "It is a conflict unless the label holds this version, or with 0, none"]
     ]
     merged: NotRequired[
-        Annotated[list[int], "The versions that the text builds on besides `base`", _check_merged]
+        Annotated[
+            list[int],
+            "The versions that the text builds on besides `base`. With neither, it builds on the "
+            "label's version",
+            _check_merged,
+        ]
     ]
 
 

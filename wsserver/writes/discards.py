@@ -28,12 +28,16 @@ async def check_discards(commit: Commit, moves: list[Move]) -> Findings:
         if move.to is None:
             if held and _prunes_work(commit, move, held, known.moves):
                 yield move.finding("discards", f"this removes {known.credit(held)}")
-        elif held and not known.builds_on(move.to, held):
+        elif held and (_is_baseless(commit, move.to) or not known.builds_on(move.to, held)):
             if held.is_unpushed or not _is_meant(commit, move, last, known.moves):
                 lacks = f"{commit.name_of(move.to)} does not build on {known.credit(held)}"
                 yield move.finding("discards", lacks)
         elif _takes_back(move, last) and not _is_meant(commit, move, last, known.moves):
             yield move.finding("discards", f"this takes back the {last.action} {last.credit}")
+
+
+def _is_baseless(commit: Commit, version: Version) -> bool:
+    return version.name in commit.created and not (version.entry or {}).get("parents")
 
 
 def _is_plainly_newer(move: Move, last: PastMove) -> bool:

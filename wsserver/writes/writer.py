@@ -33,7 +33,9 @@ class Writer:
     ) -> Receipt:
         return await self._write("push", lambda commit: push(commit, folder, label, prune, merge))
 
-    async def publish(self, prompt: FilePrompt, label: str, parents: Sequence[int] = ()) -> Receipt:
+    async def publish(
+        self, prompt: FilePrompt, label: str, parents: Sequence[int] | None
+    ) -> Receipt:
         """Make a version, unless one has the same content, and move `label` to it."""
 
         async def operation(commit: Commit) -> None:
@@ -42,11 +44,12 @@ class Writer:
                 {prompt.name: prompt.digest}, {prompt.name: prompt}
             )
             held = commit.label(prompt.name, label).version
-            # With no base, the text is meant for whatever the label holds.
-            if not (held and parents) or held.number in (*parents, self._options.based_on):
+            # If its author names no lineage, the text is meant for whatever the label holds.
+            if not held or parents is None or held.number in (*parents, self._options.based_on):
                 commit.knowingly_replaced.add((prompt.name, label))
             if label != LATEST or not known:
-                builds_on = {*parents} or ({held.number} if held and label != LATEST else ())
+                is_meant = (prompt.name, label) in commit.knowingly_replaced and label != LATEST
+                builds_on = {*(parents or ())} or ({held.number} if held and is_meant else ())
                 version = known.get(prompt.name) or commit.create(
                     prompt, is_unpushed=True, parents=builds_on
                 )

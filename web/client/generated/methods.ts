@@ -61,6 +61,16 @@ export const REPEATABLE = new Set([
   "wsserver/archive",
 ]);
 
+export const WRITE_PARAMS = {
+  "wsserver/push": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "pulled", "folder", "files", "prompts", "manifest", "label", "prefixes", "prune"],
+  "wsserver/publish": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "text", "label", "base", "preferLabel", "basedOn", "merged"],
+  "wsserver/promote": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "from", "name", "label", "share", "guard", "prune"],
+  "wsserver/rollback": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "label"],
+  "wsserver/revert": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "target", "label", "prune"],
+  "wsserver/unlabel": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "label"],
+  "wsserver/archive": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name"],
+};
+
 export type ResultOf = {
   "prompts/get": Record<string, any>;
   "prompts/list": Record<string, any>;

@@ -2,14 +2,15 @@ import { WsserverError } from "./errors.js";
 import type { Connection } from "./connection.js";
 import type { Outcome, Receipt, Stats } from "./generated/results.js";
 import type { WaitOptions } from "./rollout.js";
-import type { CanaryOptions, Change, DraftOptions, GetOptions, Json, ModelOptions, OnError, Options, Problem, Prompt, Result, ResultData, State, Suite, WriteOptions } from "./types.js";
+import type { CanaryOptions, Change, DraftOptions, GetOptions, HistoryOptions, Json, ModelOptions, OnError, Options, Problem, Prompt, Result, ResultData, RevertOptions, State, Suite, WriteOptions } from "./types.js";
 /** @import { Connection } from "./connection.js" */
 /** @import { ResultOf } from "./generated/methods.js" */
 /** @import { Outcome, Receipt, Stats } from "./generated/results.js" */
 /** @import { WaitOptions } from "./rollout.js" */
 /**
- * @import { CanaryOptions, Change, DraftOptions, GetOptions, Json, ModelOptions, OnError, Options,
- *   Problem, Prompt, Result, ResultData, State, Suite, WriteOptions } from "./types.js"
+ * @import { CanaryOptions, Change, DraftOptions, GetOptions, HistoryOptions, Json, ModelOptions,
+ *   OnError, Options, Problem, Prompt, Result, ResultData, RevertOptions, State, Suite,
+ *   WriteOptions } from "./types.js"
  */
 export declare class Client {
     #private;
@@ -103,11 +104,8 @@ export declare class Client {
         onError?: OnError;
     })): () => void;
     status(): Promise<import("./index.js").Status>;
-    /** @param {string} [name] @param {{limit?: number, cursor?: string}} [options] */
-    history(name?: string, options?: {
-        limit?: number;
-        cursor?: string;
-    }): Promise<import("./index.js").History>;
+    /** @param {string | HistoryOptions} [name] Or the options alone. @param {HistoryOptions} [options] */
+    history(name?: string | HistoryOptions, options?: HistoryOptions): Promise<import("./index.js").History>;
     /**
      * The newest version that two others descend from, if one is known.
      * @param {string} name @param {number} a @param {number} b
@@ -168,13 +166,12 @@ export declare class Client {
     }>;
     /**
      * @param {Record<string, string | {base64: string}>} files By path. They must fit one message.
-     * @param {WriteOptions & {prune?: boolean, overwrite?: boolean, prefixes?: string[]}} [options]
+     * @param {WriteOptions & {prune?: boolean, prefixes?: string[]}} [options]
      */
     push(files: Record<string, string | {
         base64: string;
     }>, options?: WriteOptions & {
         prune?: boolean;
-        overwrite?: boolean;
         prefixes?: string[];
     }): Promise<Receipt>;
     /**
@@ -199,23 +196,19 @@ export declare class Client {
     promote(name: string, label: string, options?: WriteOptions & CanaryOptions): Promise<Receipt>;
     /**
      * @param {string} from @param {string} label
-     * @param {WriteOptions & CanaryOptions & {prune?: boolean, overwrite?: boolean}} [options]
+     * @param {WriteOptions & CanaryOptions & {prune?: boolean}} [options]
      */
     promoteAll(from: string, label: string, options?: WriteOptions & CanaryOptions & {
         prune?: boolean;
-        overwrite?: boolean;
     }): Promise<Receipt>;
-    /** @param {string} name @param {WriteOptions & {overwrite?: boolean}} [options] */
-    rollback(name: string, options?: WriteOptions & {
-        overwrite?: boolean;
-    }): Promise<Receipt>;
+    /** @param {string} name @param {WriteOptions} [options] */
+    rollback(name: string, options?: WriteOptions): Promise<Receipt>;
     /**
-     * Undoes all the moves of a revision, as one write.
-     * @param {number} revision @param {WriteOptions & {prune?: boolean}} [options]
+     * Undoes all the moves of a revision, as one write. With no revision, it undoes the last change
+     * to `label`, by default `production`. Doing so twice changes nothing more.
+     * @param {[revision: number, options?: RevertOptions] | [options?: RevertOptions]} given
      */
-    revert(revision: number, options?: WriteOptions & {
-        prune?: boolean;
-    }): Promise<Receipt>;
+    revert(...given: [revision: number, options?: RevertOptions] | [options?: RevertOptions]): Promise<Receipt>;
     /** @param {string} name @param {string} label @param {WriteOptions} [options] */
     unlabel(name: string, label: string, options?: WriteOptions): Promise<Receipt>;
     /** @param {string} name @param {WriteOptions} [options] */

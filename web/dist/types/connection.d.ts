@@ -6,10 +6,6 @@ export type Exchange = {
     text: string;
     isRepeatable: boolean;
     isSent: boolean;
-    /**
-     * Whether it may wait for another connection.
-     */
-    mayQueue: boolean;
     resolve: (replies: Json[]) => void;
     reject: (error: WsserverError) => void;
     /**
@@ -20,15 +16,19 @@ export type Exchange = {
      * Makes it a run, which has no deadline once sent.
      */
     onProgress?: (frame: Json) => void;
+    /**
+     * Called for each try.
+     */
+    onSent?: () => void;
 };
 export type CallOptions = {
-    mayQueue?: boolean;
     /**
      * Milliseconds, if fewer than the client's timeout.
      */
     within?: number;
     signal?: AbortSignal;
     onProgress?: Exchange["onProgress"];
+    onSent?: Exchange["onSent"];
 };
 /** JSON-RPC over a socket that is opened again whenever it is lost. */
 export declare class Connection {
@@ -41,6 +41,8 @@ export declare class Connection {
     maxMessageLength: number;
     /** @type {WsserverError | undefined} Why the connection has stopped for good. */
     ending: WsserverError | undefined;
+    /** @type {WsserverError | undefined} Why a client that was once let in is now kept out. */
+    refusal: WsserverError | undefined;
     /** Whether it was the program that stopped it. */
     isClosed: boolean;
     /** @type {string | undefined} */
@@ -49,14 +51,15 @@ export declare class Connection {
     staleListeners: Set<(reason: string | undefined) => void>;
     /** @param {string[]} urls @param {Options} options */
     constructor(urls: string[], { timeout, heartbeat, ...rest }: Options);
+    get timeout(): number;
     /**
-     * The response to each call. A read that is cut off is sent again; a write never is.
+     * The response to each call. Any but a run or a subscription is sent again if it is cut off.
      * @param {[string, Json][]} calls
      * @param {boolean} asBatch
      * @param {CallOptions} [options]
      * @returns {Promise<Json[]>}
      */
-    exchange(calls: [string, Json][], asBatch: boolean, { mayQueue, within, signal, onProgress }?: CallOptions): Promise<Json[]>;
+    exchange(calls: [string, Json][], asBatch: boolean, { within, signal, onProgress, onSent }?: CallOptions): Promise<Json[]>;
     /**
      * @template {keyof ResultOf} Method
      * @param {Method} method @param {Json} params @param {CallOptions} [options]

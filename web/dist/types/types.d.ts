@@ -141,11 +141,27 @@ export type Candidate = Prompt & {
 };
 export type WriteOptions = WriteParams & WriteExtras;
 export type WriteExtras = {
+    /**
+     * For a write that does not take it as an argument.
+     */
     label?: string;
     /**
      * If false, fail with Unavailable rather than wait for a connection.
      */
     queue?: boolean;
+};
+export type RevertOptions = WriteOptions & {
+    prune?: boolean;
+};
+export type HistoryOptions = {
+    label?: string;
+    author?: string;
+    /**
+     * A revision, a time, or a span such as "2h".
+     */
+    since?: number | string | Date;
+    limit?: number;
+    cursor?: string;
 };
 export type CanaryOptions = {
     /**
@@ -402,8 +418,17 @@ export type AnthropicParams = {
  *
  * @typedef {WriteParams & WriteExtras} WriteOptions
  * @typedef {object} WriteExtras
- * @property {string} [label]
+ * @property {string} [label] For a write that does not take it as an argument.
  * @property {boolean} [queue] If false, fail with Unavailable rather than wait for a connection.
+ *
+ * @typedef {WriteOptions & {prune?: boolean}} RevertOptions
+ *
+ * @typedef {object} HistoryOptions
+ * @property {string} [label]
+ * @property {string} [author]
+ * @property {number | string | Date} [since] A revision, a time, or a span such as "2h".
+ * @property {number} [limit]
+ * @property {string} [cursor]
  *
  * @typedef {object} CanaryOptions
  * @property {number} [percent] Below 100, it starts a canary, or changes the share of one.

@@ -19,7 +19,7 @@ export declare function request<Id>(id: Id, method: string, params: Json): {
 export declare function encode(message: unknown): string;
 /**
  * Opens a socket, gives the token, and asks for a heartbeat. The outcome has the `socket` and its
- * node's `problem`; or a `refusal` that trying again would not cure; or, with no answer, nothing.
+ * node's `problem`; or the node's `refusal` of this client; or, with no answer, nothing.
  * @param {string} url @param {Options} options @param {AbortSignal} signal
  * @returns {Promise<{socket?: WebSocket, problem?: string, refusal?: WsserverError}>}
  */
@@ -28,3 +28,5 @@ export declare function handshake(url: string, { token, onFrame }: Options, sign
     problem?: string;
     refusal?: WsserverError;
 }>;
+/** Browsers give `randomUUID` only to pages on HTTPS or localhost. */
+export declare function randomId(): string;

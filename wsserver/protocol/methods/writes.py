@@ -71,9 +71,8 @@ async def publish(call: Call, params: spec.PublishParams) -> results.Receipt:
     _check_not_functions(call, [prompt.name])
     parents = [base.version] if base and base.version and base.name == prompt.name else []
     options = replace(_options(call, spec.PUBLISH, params), based_on=params.get("basedOn"))
-    write = partial(
-        _writer(call, options).publish, prompt, label, parents + params.get("merged", [])
-    )
+    lineage = parents + params["merged"] if "merged" in params else parents or None
+    write = partial(_writer(call, options).publish, prompt, label, lineage)
     return await _warning_of_typos(call, label, write)
 
 

@@ -80,11 +80,14 @@ class Lineage:
         return any(other in self.parents(each) or self._knew_of(each, other) for each in later)
 
     def _knew_of(self, version: Version, earlier: Version) -> bool:
-        """Pushed versions were merged in git. An author who gives no base knows their own edits."""
+        """Pushed versions were merged in git. A text with no base is written over the first
+        version, and over its author's own edits.
+        """
         if not version.is_unpushed:
             return not earlier.is_unpushed
         authors = {m.author for each in (version, earlier) if (m := self.makings.get(each.number))}
-        return not self.parents(version) and (len(authors) == 1 or not earlier.is_unpushed)
+        is_known = len(authors) == 1 or earlier.number == 1 or not earlier.is_unpushed
+        return is_known and not self.parents(version)
 
 
 async def of_prompts(transaction: Transaction, names: Collection[str]) -> dict[str, Lineage]:

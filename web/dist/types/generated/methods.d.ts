@@ -19,6 +19,15 @@ export declare const ERROR_CODES: {
 };
 /** The calls that are sent again when the connection is lost before their reply. */
 export declare const REPEATABLE: Set<string>;
+export declare const WRITE_PARAMS: {
+    "wsserver/push": string[];
+    "wsserver/publish": string[];
+    "wsserver/promote": string[];
+    "wsserver/rollback": string[];
+    "wsserver/revert": string[];
+    "wsserver/unlabel": string[];
+    "wsserver/archive": string[];
+};
 export type ResultOf = {
     "prompts/get": Record<string, any>;
     "prompts/list": Record<string, any>;
