@@ -32,6 +32,7 @@ _KEYWORDS = {
     "--allow-breaking": "allow_breaking=True",
     "--allow-host": "allow_hosts=",
     "--allow-origin": "allow_origins=",
+    "--merged FILE": "merged=[FILE]",
     "--model": "models=",
     "--no-guard": "guard=False",
     "--overwrite": "overwrite=True",
@@ -44,9 +45,9 @@ _KEYWORDS = {
     "--tokens FILE": "tokens=FILE",
 }
 _FLAG = re.compile(
-    r"(?<![\w-])--(?:tokens FILE|allow-(?:breaking|host|origin)|overwrite|prefix|public|tools|"
-    r"webhook(?:-secret)?|format|port|protect|store|tls-cert|tls-key|tokens?|url|"
-    r"model|no-guard|percent|(?:require|skip)-tests|"
+    r"(?<![\w-])--(?:(?:tokens|merged) FILE|allow-(?:breaking|host|origin)|overwrite|"
+    r"prefix|public|tools|webhook(?:-secret)?|format|port|protect|store|tls-cert|tls-key|tokens?|url|"
+    r"merged|model|no-guard|percent|(?:require|skip)-tests|"
     r"(?P<limit>max(?:-[a-z]+)+|rate-limit|(?:call|model|stall|drain)-seconds))(?![\w-])"
 )
 _ACCEPTS = re.compile(r"(?<![\w-])--accept [a-z-]+(?: --accept [a-z-]+)*")
@@ -144,9 +145,9 @@ class SetupError(WsserverError):
 
 def in_doubt(cause: WsserverError) -> Unavailable:
     """For a write that may or may not have been made."""
-    doubt = "; the history will show if this write was made" * (not is_in_doubt(cause))
+    doubt = "In doubt: the history will show if this write was made. " * (not is_in_doubt(cause))
     kind = TimedOut if isinstance(cause, TimedOut) else Unavailable
-    return kind(cause.message + doubt, data={"inDoubt": True})
+    return kind(doubt + cause.message, data={"inDoubt": True})
 
 
 def is_in_doubt(error: WsserverError) -> bool:

@@ -47,7 +47,7 @@ WEIGHTS: dict[FindingCode, Weight] = {
     "untested": Weight(
         Untested,
         "This would ship what is untested",
-        "Run 'wsserver test' on a label that has it, such as staging",
+        "It needs cases that pass: run 'wsserver test' on a label that has it, such as staging",
         "skipTests",
     ),
 }

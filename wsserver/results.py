@@ -538,3 +538,5 @@ class PullReport(TypedDict):
     unchanged: list[str]
     # Those that only the folder has changed or deleted.
     kept: list[str]
+    # Those of prompts that it once pulled, and that the label no longer has. They are not deleted.
+    removed: list[str]

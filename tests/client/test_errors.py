@@ -54,5 +54,6 @@ def test_every_flag_that_the_library_names_has_a_keyword():
     library = [path for path in ROOT.glob("wsserver/**/*.py") if "cli" not in path.parts]
     flags = {each for path in library for each in re.findall(r"--[a-z][a-z-]+\b", path.read_text())}
     flags |= {flag(limit.name) for limit in fields(wsserver.Limits)}
+    flags = flags - {"--accept"} | {"--accept undone"}
     error = wsserver.SetupError(" ".join(flags))
     assert (len(flags) > 30, "--" in str(error), error.message) == (True, False, " ".join(flags))

@@ -148,7 +148,7 @@ def test_data_for_a_string_is_tested_as_data_and_never_computed_with_as_text(val
 
     assert text("{% if a %}yes{% else %}no{% endif %}") == ("yes" if value else "no")
     assert text("{% if true %}{{ '<' + a | upper }}{% endif %}") == "<" + text("{{ a }}").upper()
-    for body in ("{{ a * 2 }}", "{{ a + b }}", "{% if a < b %}less{% endif %}"):
+    for body in ("{{ a * 2 }}", "{{ a + b }}", "{{ a < '5' }}"):
         with pytest.raises(InvalidArguments, match="a is declared as a string"):
             text(body)
 
@@ -171,3 +171,22 @@ def test_in_all_else_it_acts_as_its_text(dialect, value):
     ]
     text = orjson.dumps(value).decode()
     assert {e: outcome(e, value) for e in expressions} == {e: outcome(e, text) for e in expressions}
+
+
+@pytest.mark.parametrize("dialect", ["", "template: jinja\n"])
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "[x, y] | max",
+        "[y, x] | sort | first",
+        "x > y",
+        "x < 10",
+        "x == 9",
+        "x != 9",
+        "y in [9, 10]",
+    ],
+)
+def test_numbers_for_strings_compare_as_numbers(dialect, expression):
+    file = f"---\n{dialect}arguments: [x, y]\n---\n{{{{ {expression} }}}}"
+    expected = jinja2.Template(f"{{{{ {expression} }}}}").render(x=9, y=10)
+    assert rendered(file, {"x": 9, "y": 10}).text.lower() == expected.lower()

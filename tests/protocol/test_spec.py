@@ -152,7 +152,11 @@ async def test_clients_send_again_exactly_the_repeatable_calls(relay, calls):
 def test_the_javascript_client_names_no_other_method():
     source = (ROOT / "web/dist/client.js").read_text()
     named = set(re.findall(r'"((?:wsserver|prompts|completion|notifications)/\w+)"', source))
-    assert named - spec.METHODS.keys() == {"wsserver/prompt", "wsserver/errorKind"}
+    assert named - spec.METHODS.keys() == {
+        "wsserver/prompt",
+        "wsserver/errorKind",
+        "wsserver/shapes",
+    }
 
 
 def test_the_calls_above_cover_both_clients():

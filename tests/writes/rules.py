@@ -36,8 +36,8 @@ def untested(model, write, move):
 
 def undone(model, write, move):
     at, new = move.at, move.ships
-    # A first undoing goes through, wherever it leads.
-    if is_first_undoing(move):
+    # The undoing of a label's last change goes through, wherever it leads.
+    if is_first_undoing(move) and move.undoes in (None, at.moves[-1]):
         return None
     if new is None:
         return MUST if None in at.undone else None
@@ -86,7 +86,7 @@ def discards(model, write, move):
         return MAY if is_own and root.number > held.number else MUST
     if new.number > held.number and new not in at.served:
         return None if held in new.builds_on or not (held.is_edit or new.is_edit) else MAY
-    if held.is_edit or (new.is_edit and new.number > held.number):
+    if held.is_edit or (new.is_edit and (new.number > held.number or write.action == "push")):
         return MAY
     if has_moved_on:
         return None

@@ -63,6 +63,46 @@ async def test_a_fix_does_not_make_it_forget_the_bad_version(client, push):
         assert await refused(call) == ["undone"]
 
 
+@pytest.mark.parametrize("again", ["Bad\nnews", "Bad\nnews\n\n", "Bad \nnews\t\n"])
+async def test_white_space_at_the_ends_of_lines_is_no_fix(client, push, again):
+    for each in ("Good", "Bad\nnews\n"):
+        await push({"p.md": each})
+    await client.rollback("p")
+    assert await refused(push({"p.md": again})) == ["undone"]
+
+
+async def test_reverting_an_older_revision_does_not_lead_to_what_was_undone(client, push):
+    for each in ("Good", "Bad", "Good", "Bad"):
+        await push({"p.md": each})
+    await client.rollback("p")
+    assert await refused(client.revert(3)) == ["undone"]
+
+
+async def test_a_revert_that_had_nothing_to_do_does_nothing_when_it_is_sent_again(client):
+    for each in ("Good", "Bad"):
+        await client.publish("p", each)
+    await client.revert()
+    async with wires.websocket(client.server) as wire:
+        first = await wire.ask(request("wsserver/revert", {"writeId": "late"}))
+        await client.publish("p", "Fixed")
+        again = await wire.ask(request("wsserver/revert", {"writeId": "late"}))
+        slip = await wire.ask(request("wsserver/revert", {"revision": 2}))
+    assert again["result"] == first["result"] | {"replayed": True}
+    assert 'is "target"' in slip["error"]["message"]
+    assert await text(client) == "Fixed"
+
+
+async def test_a_revision_that_does_not_exist_is_no_precondition(client):
+    with pytest.raises(NotFound, match="the newest is 0"):
+        await client.publish("p", "One", revision=7)
+
+
+async def test_a_bare_revert_that_leaves_the_change_standing_fails(client, command):
+    await client.publish("p", "One")
+    done = await command("revert")
+    assert (done.returncode, "--prune would remove it" in done.stdout) == (1, True)
+
+
 async def test_a_revert_of_a_revert_is_undone_and_can_itself_be_undone(client, push):
     for each in ("Good", "Bad"):
         await push({"p.md": each})
@@ -204,7 +244,7 @@ async def test_a_write_id_is_for_one_write(client):
         again = await wire.ask(request("wsserver/publish", first | {"message": "Again"}))
         another = await wire.ask(request("wsserver/publish", first | {"text": "Two"}))
     assert again["result"]["replayed"]
-    assert "another write, has it" in another["error"]["message"]
+    assert "another write has it" in another["error"]["message"]
 
 
 async def test_a_command_finds_out_what_happened_after_a_lost_reply(client):

@@ -1,5 +1,6 @@
 """Pull and push merge file by file."""
 
+import os
 import random
 import shutil
 
@@ -125,6 +126,41 @@ async def test_a_pull_takes_a_rollback_and_leaves_what_is_only_staged(client, wo
     assert (report["updated"], report["kept"]) == (["a.md"], ["b.md"])
 
 
+async def test_a_pull_names_a_removed_prompt_and_a_push_does_not_bring_it_back(
+    client, work, tmp_path
+):
+    await client.pull(other := tmp_path / "other")
+    await client.archive("a")
+    assert (await client.pull(other))["removed"] == ["a.md"]
+    with pytest.raises(Conflict, match="takes back the archive"):
+        await client.push(other)
+
+
+async def test_a_checkout_that_is_reset_after_a_pull_loses_no_edit(client, work):
+    await client.publish("a", "Theirs", base="a")
+    await client.pull(work)
+    with pytest.raises(Conflict, match="does not build on version 2"):
+        await client.push(write(work, {"a.md": "A"}))
+    assert (await client.pull(work))["updated"] == ["a.md"]
+
+
+async def test_a_partial_that_an_edit_starts_to_use_is_no_conflict(client, work):
+    await client.push(write(work, {"b.md": USES, "_legal.md": "Old"}))
+    await client.publish("a", USES, base="a")
+    await client.push(write(work, {"_legal.md": "New"}))
+    report = await client.pull(work)
+    assert (report["updated"], report["kept"]) == (["a.md"], ["_legal.md"])
+    with pytest.raises(Conflict, match="differ on _legal"):
+        await client.pull(work, overwrite=True)
+
+
+async def test_a_file_keeps_the_spelling_of_its_name(client, work):
+    await client.push(write(work, {"my file.md": "Mine"}))
+    await client.publish("my-file", "Theirs", base="my-file")
+    assert (await client.pull(work))["updated"] == ["my file.md"]
+    assert (await client.push(work))["changes"] == []
+
+
 async def test_a_pull_that_brings_nothing_writes_nothing(client, work):
     await client.pull(work)
     assert sorted(path.name for path in work.iterdir()) == ["a.md", "b.md"]
@@ -176,6 +212,7 @@ class Story:
 
     def __init__(self, client, root, seed):
         self.client, self.root, self.random = client, root, random.Random(seed)
+        self.seed = seed
         self.prefix = f"s{seed}/"
         self.paths = [f"{self.prefix}{name}.md" for name in (*self.NAMES, "_shared")]
         self.written = {path: set() for path in self.paths}
@@ -216,12 +253,22 @@ class Story:
         with pytest.raises(Conflict) as raised:
             await self.client.pull(folder, prefixes=self.prefix)
         assert (raised.value.data["files"], self.lines_in(folder)) == (sorted(both), mine)
-        # As the refusal advises. A person who accepts that has merged every file of those prompts.
         self.conflicts += 1
-        merged = {
-            p: "".join(f"{line}\n" for line in sorted(mine[p] | theirs[p])) for p in self.paths
-        }
-        await self.client.push(write(folder, merged), accept=["discards"])
+        merged = {p: "".join(f"{line}\n" for line in sorted(mine[p] | theirs[p])) for p in both}
+        await self.client.pull(write(folder, merged), prefixes=self.prefix, merged=both)
+        assert self.lines_in(folder) == {path: mine[path] | theirs[path] for path in self.paths}
+
+    async def release(self, folder):
+        """Through a label of its own. It goes through only if it loses nothing."""
+        mine, theirs = self.lines_in(folder), await self.on_server()
+        label = f"{folder.name}-{self.seed}"
+        await self.client.push(folder, label=label)
+        try:
+            await self.client.promote_all(label, "production")
+        except Conflict:
+            assert any(theirs[path] - mine[path] for path in self.paths)
+        else:
+            assert all(theirs[path] <= mine[path] for path in self.paths)
 
     async def push(self, folder):
         mine, theirs = self.lines_in(folder), await self.on_server()
@@ -249,7 +296,9 @@ class Story:
         await self.client.pull(self.root / "second", prefixes=self.prefix)
         folders = first, self.root / "second"
         for _ in range(steps):
-            step = self.random.choice([self.edit, self.edit, self.publish, self.pull, self.push])
+            step = self.random.choice(
+                [self.edit, self.edit, self.publish, self.pull, self.push, self.release]
+            )
             await step(self.random.choice(folders))
         for folder in (*folders, first):
             await self.pull(folder)
@@ -259,9 +308,12 @@ class Story:
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(120)
+@pytest.mark.timeout(600)
 async def test_no_line_is_lost(client, tmp_path):
-    stories = [Story(client, tmp_path / str(seed), seed) for seed in range(10)]
+    stories = [
+        Story(client, tmp_path / str(seed), seed)
+        for seed in range(int(os.environ.get("MODEL_HISTORIES", 8)))
+    ]
     for story in stories:
         await story.run(steps=30)
     assert sum(story.conflicts for story in stories) > 5

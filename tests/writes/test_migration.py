@@ -16,6 +16,7 @@ BACK_TO_SCHEMA_2 = [
     "ALTER TABLE wsserver_writes DROP COLUMN accepted",
     "ALTER TABLE wsserver_writes DROP COLUMN request",
     "ALTER TABLE wsserver_writes DROP COLUMN folder",
+    "ALTER TABLE wsserver_writes DROP COLUMN folder_since",
     "UPDATE wsserver_schema SET version = 2",
 ]
 

@@ -47,7 +47,7 @@ export function clientError(kind, message) {
 export function inDoubt(cause) {
   if (cause.data?.inDoubt) return cause;
   const code = cause.name === "TimedOut" ? cause.code : ERROR_CODES.Unavailable;
-  const message = `${cause.message}; the history will show if this write was made`;
+  const message = `In doubt: the history will show if this write was made. ${cause.message}`;
   return new WsserverError({ code, message, data: { inDoubt: true } });
 }
 

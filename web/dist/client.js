@@ -308,7 +308,7 @@ function clientError(kind, message) {
 function inDoubt(cause) {
   if (cause.data?.inDoubt) return cause;
   const code = cause.name === "TimedOut" ? cause.code : ERROR_CODES.Unavailable;
-  const message = `${cause.message}; the history will show if this write was made`;
+  const message = `In doubt: the history will show if this write was made. ${cause.message}`;
   return new WsserverError({ code, message, data: { inDoubt: true } });
 }
 function unwrap({ result, error }) {

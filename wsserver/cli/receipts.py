@@ -98,7 +98,8 @@ class WriteOptions:
             "skipTests": self.skip_tests,
             "overwrite": self.overwrite,
         }
-        return [*(self.accept or ()), *(c for c in ACCEPTABLE if flags[WEIGHTS[c].flag or ""])]
+        named = [code.strip() for each in self.accept or () for code in each.split(",")]
+        return [*named, *(c for c in ACCEPTABLE if flags[WEIGHTS[c].flag or ""])]
 
     def make(self, write: Callable[[Client, Common], Awaitable[_Value]]) -> _Value:
         """Exits with 1 if findings refuse the write, unless a person accepts them."""

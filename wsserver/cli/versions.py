@@ -24,7 +24,7 @@ from wsserver.cli.receipts import Common, WriteOptions
 from wsserver.cli.remote import with_client
 from wsserver.client.client import Client
 from wsserver.client.connection import DEFAULT_URL
-from wsserver.errors import InvalidArguments, InvalidPrompt, NotFound
+from wsserver.errors import InvalidArguments, InvalidPrompt
 from wsserver.prompt.names import PRODUCTION
 from wsserver.results import Receipt, Revision
 
@@ -71,6 +71,10 @@ def pull(
     label: Label = PRODUCTION,
     format: Format = None,
     prefixes: Prefixes = None,
+    merged: Annotated[
+        list[str] | None,
+        typer.Option("--merged", metavar="FILE", help="Keep a file that you have merged by hand."),
+    ] = None,
     accept: Annotated[
         list[str] | None,
         typer.Option("--accept", metavar="discards", help="Replace what both sides changed."),
@@ -91,6 +95,7 @@ def pull(
             label=label,
             format=format,
             prefixes=prefixes or None,
+            merged=merged or (),
             accept=accept or (),
             overwrite=overwrite,
         ),
@@ -103,7 +108,9 @@ def pull(
     for path in report["updated"]:
         echo(("updated  ", "yellow"), str(folder / path))
     for path in report["kept"]:
-        echo(("kept     ", "cyan"), str(folder / path), ", which only this folder has changed")
+        echo(("kept     ", "cyan"), str(folder / path), ", with this folder's changes")
+    for path in report["removed"]:
+        warn(f"{label} no longer has the prompt of {folder / path}; delete the file to agree")
     written = len(report["created"]) + len(report["updated"])
     echo(f"{count(written, 'file')} written, {len(report['unchanged']):,} unchanged")
 
@@ -142,9 +149,6 @@ def promote(
         raise InvalidArguments("--prune is for --all")
 
     def write(client: Client, revision: int, common: Common) -> Awaitable[Receipt]:
-        # A revision that does not exist yet would conflict with no change.
-        if seen_revision is not None and seen_revision > revision:
-            raise NotFound(f"Unknown revision: {seen_revision}; the newest is {revision}")
         seen = revision if seen_revision is None else seen_revision
         move = partial(client.promote_all, prune=prune) if everything else client.promote
         return move(what, label, percent=percent, guard=not no_guard, revision=seen, **common)
@@ -195,6 +199,9 @@ def revert(
     if target and len(receipt.get("kept", ())) == target["count"]:
         warn(f"nothing was reverted, since revision {target['revision']} only created labels")
         replace(options, wait=False, timeout=None).finish(receipt)
+        if revision is None:
+            # The label's last change still stands, which a script must not take for success.
+            raise typer.Exit(1)
     else:
         options.finish(receipt, label or (target["changes"][0]["label"] if target else None))
 

@@ -1,8 +1,9 @@
 """Brings what a label serves into a folder, file by file, and keeps the folder's own changes."""
 
 import asyncio
+import os
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -12,12 +13,13 @@ from wsserver.client.connection import Connection
 from wsserver.client.pull_record import Record, read_record
 from wsserver.client.push import limits_of, message_size, split_by_size
 from wsserver.client.state import State, apply
-from wsserver.errors import Conflict
+from wsserver.errors import Conflict, InvalidArguments
 from wsserver.formats import jinja
 from wsserver.formats.detection import NATIVE, Detector, owners_among
 from wsserver.limits import Limits
 from wsserver.prompt.files import File, why_no_folder_holds
 from wsserver.prompt.model import Prompt
+from wsserver.prompt.names import EVERYTHING
 from wsserver.prompt.packing import files_of, with_version
 from wsserver.prompt.problems import summary
 from wsserver.protocol import spec
@@ -42,6 +44,10 @@ class _Use(NamedTuple):
     # If the folder has the prompt as another tool's file, which a pull cannot write.
     foreign: str | None = None
 
+    @property
+    def path(self) -> str:
+        return self.foreign or self.on_disk.path
+
 
 async def pull(
     connection: Connection,
@@ -49,8 +55,9 @@ async def pull(
     format: str | None,
     params: spec.PullParams,
     replaced: set[ChangedSide],
+    merged: Collection[str],
 ) -> results.PullReport:
-    """`replaced` says which of the files that differ to write, by who changed them."""
+    """`replaced` says which files to write, by who changed them. `merged` ones have both sides."""
     limits = limits_of(await connection.call(spec.STATUS, spec.Empty()))
     served, label = await _download(connection, params), params["label"]
     update = {**served, "put": served["prompts"], "delete": [], "stamp": ""}
@@ -59,17 +66,23 @@ async def pull(
     uses = await asyncio.to_thread(_compare, prompts, root, format, limits)
     differing = [use for use in uses if use.local != use.stored.digest]
     sides = await _changed_sides(connection, label, record, differing, message_size(limits))
+    settled = _merged_paths(root, merged, uses)
+    sides = [
+        "local" if use.path in settled else side for use, side in zip(differing, sides, strict=True)
+    ]
     written = _files_to_write(uses, differing, sides, replaced)
     _check_read_back(written, root, format)
     await asyncio.to_thread(disk.save_files, root, [use.on_disk for use in written])
     # A pull that brings nothing leaves a checkout clean.
-    if written or not record.digests.issuperset(served["unpushed"]):
+    if written or settled or not record.digests.issuperset(served["unpushed"]):
         digests = {name: prompt.digest for name, prompt in prompts.items()}
         new_record = record.after_pull(label, digests, served["revision"])
         await asyncio.to_thread(disk.save_files, root, [new_record])
-    paths, changed, new = (
-        {use.foreign or use.on_disk.path for use in some} for some in (uses, differing, written)
-    )
+    paths, changed, new = ({use.path for use in some} for some in (uses, differing, written))
+    prefixes = tuple(params.get("prefixes", EVERYTHING))
+    gone = {
+        name for name in record.names_under(label) - prompts.keys() if name.startswith(prefixes)
+    }
     created = {use.on_disk.path for use in written if use.local is None}
     return {
         "revision": served["revision"],
@@ -77,7 +90,25 @@ async def pull(
         "updated": sorted(new - created),
         "unchanged": sorted(paths - changed),
         "kept": sorted(changed - new),
+        "removed": await asyncio.to_thread(_files_of, gone, Folder(root, limits, format)),
     }
+
+
+def _merged_paths(root: Path, given: Collection[str], uses: list[_Use]) -> set[str]:
+    """Each can be given from the folder's root, or as the shell finds it."""
+    known, found = {use.path for use in uses if use.local}, set()
+    for each in given:
+        spellings = Path(each).as_posix(), Path(os.path.relpath(each, root)).as_posix()
+        if not (matches := known.intersection(spellings)):
+            raise InvalidArguments(f"{each} is not a file of these prompts in {root}")
+        found |= matches
+    return found
+
+
+def _files_of(names: set[str], folder: Folder) -> list[str]:
+    if names:
+        folder.load()
+    return sorted(origin.path for name, origin in folder.origins.items() if name in names)
 
 
 async def _download(connection: Connection, params: spec.PullParams) -> results.PullPage:
@@ -112,6 +143,10 @@ def _compare(
         name, origin = use.prompt.name, folder.origins.get(use.prompt.name)
         if use.stored is not files_of(use.prompt)[0] or use.local == use.stored.digest:
             return use
+        if origin and origin.format == NATIVE and use.on_disk is use.stored:
+            # Its name can be spelt otherwise here, as with a blank.
+            on_disk = use.stored if origin.path == use.stored.path else use.stored.at(origin.path)
+            return use._replace(on_disk=on_disk, local=origin.prompt.source.digest)
         if origin and (
             origin.format not in (NATIVE, jinja.NAME) or origin.path != use.on_disk.path
         ):
@@ -166,9 +201,8 @@ def _files_to_write(
             use for side, use in found.values() if side == "both" and side not in replaced
         ]
         wanted = [use for side, use in found.values() if side in replaced]
-        # With --overwrite, a copy that the folder has is still not replaced by an older one.
-        if path in matching:
-            wanted = [use for side, use in found.values() if use in wanted and side != "local"]
+        if "local" in replaced and wanted and path in matching:
+            wanted.append(matching[path])
         if len(wanted) > 1:
             disputes.append(f"{wanted[0].prompt.name} and {wanted[1].prompt.name} differ on {path}")
         written += wanted
@@ -185,22 +219,23 @@ def _files_to_write(
 
 def _conflict(both: list[_Use], foreign: list[_Use]) -> Conflict:
     def listed(uses: list[_Use]) -> str:
-        return summary([f"{u.foreign or u.on_disk.path} ({with_version(u.prompt)})" for u in uses])
+        return summary([f"{u.path} ({with_version(u.prompt)})" for u in uses])
 
     sentences = []
     if both:
         sentences.append(
             f"This pull would overwrite local edits that the server has also changed: "
-            f"{listed(both)}. To keep both, merge by hand and then push with --accept discards. "
-            f"To take the server's, pull with --accept discards"
+            f"{listed(both)}. To keep both, see the server's by pulling into an empty folder, "
+            f"merge by hand, and pull with --merged FILE. To take the server's, pull with "
+            f"--accept discards"
         )
     if foreign:
         sentences.append(
             f"The server has changed prompts that a pull cannot write in their format: "
-            f"{listed(foreign)}. Make the change by hand and then push with --accept discards, "
+            f"{listed(foreign)}. Make the change by hand and pull with --merged FILE, "
             f"or delete the file and pull again"
         )
-    files = sorted(use.foreign or use.on_disk.path for use in (*both, *foreign))
+    files = sorted(use.path for use in (*both, *foreign))
     return Conflict(". ".join([*sentences, "Nothing was written"]), data={"files": files})
 
 

@@ -61,6 +61,7 @@ class Writes:
         label: str = PRODUCTION,
         format: str | None = None,
         prefixes: Iterable[str] | None = None,
+        merged: Iterable[str] = (),
         accept: Iterable[str] = (),
         overwrite: bool = False,
     ) -> results.PullReport:
@@ -75,7 +76,7 @@ class Writes:
         params: spec.PullParams = {"label": label}
         if prefixes is not None:
             params["prefixes"] = as_list(prefixes)
-        return await pull(self._connection, Path(folder), format, params, replaced)
+        return await pull(self._connection, Path(folder), format, params, replaced, as_list(merged))
 
     async def publish(
         self,

@@ -159,9 +159,20 @@ _THIRD = """
 ALTER TABLE wsserver_writes ADD COLUMN accepted TEXT;
 -- With a write id: a hash of what was asked for.
 ALTER TABLE wsserver_writes ADD COLUMN request TEXT;
--- For a push: the id in its folder's pull record.
+-- For a push: the id in its folder's pull record, and the revision at which the folder got it.
 ALTER TABLE wsserver_writes ADD COLUMN folder TEXT;
+ALTER TABLE wsserver_writes ADD COLUMN folder_since BIGINT;
 CREATE INDEX wsserver_writes_by_write_id ON wsserver_writes (SUBSTR(stamp, 1, 16));
+-- For a day, the writes with an id that had nothing to change. Sent again, they change nothing.
+CREATE TABLE IF NOT EXISTS wsserver_idle_writes (
+    id TEXT PRIMARY KEY,
+    request TEXT NOT NULL,
+    revision BIGINT NOT NULL,
+    target BIGINT,
+    expires BIGINT NOT NULL
+);
+CREATE INDEX IF NOT EXISTS wsserver_idle_writes_by_expiry ON wsserver_idle_writes (expires);
+DELETE FROM wsserver_idle_writes;
 
 -- 1 if it ended a canary, or took its label back. Reverting an undoing goes forward again.
 ALTER TABLE wsserver_moves ADD COLUMN is_undoing INTEGER NOT NULL DEFAULT 0;

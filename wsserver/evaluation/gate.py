@@ -34,7 +34,7 @@ async def check_tested(gate: Gate | None, commit: Commit, moves: list[Move]) -> 
     gated = [
         (move, move.to)
         async for move in paced(moves)
-        if move.to and gate.covers(move.label) and not move.is_excused
+        if move.to and gate.covers(move.label) and not move.excuses("untested")
     ]
     outlines = await _outlines(commit.transaction, [to for _, to in gated])
     held = [commit.version_before(move) for move, to in gated if to.key not in outlines]

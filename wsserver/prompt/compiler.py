@@ -1,6 +1,7 @@
 """Compiles a prompt's file, or a draft, into a prompt that can be rendered."""
 
 import hashlib
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -31,6 +32,8 @@ from wsserver.prompt.template.statements import compile_template, text_step
 from wsserver.prompt.template.syntax import parse, plain_text_hint
 
 NO_TEXT = "the prompt has no text"
+
+_MORE_THAN_PRINTING = re.compile(rb"\{%|\{\{(?!-?\s*+\w++\s*+-?\}\})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -213,7 +216,7 @@ def compile_despite_doubts(
     digests = {path: file.digest for path, file in dependencies.items()}
     level = max([context.level, *(TYPES[each.type].level for each in arguments)])
     texts = (file.data for file in (source, *context.dependencies.values()) if file.is_text)
-    has_logic = reading.keeps_data and (level > 1 or any(b"{%" in text for text in texts))
+    has_logic = reading.keeps_data and any(map(_MORE_THAN_PRINTING.search, texts))
     return CompiledPrompt(
         name=name,
         digest=digest_of(source.digest, digests, reading.has_changed_text),

@@ -61,7 +61,9 @@ def check_name(name: str) -> None:
                 f"a prompt name cannot hold {character!r}; use letters, digits, '-', '_' and '.'"
             )
     if "" in name.split("/") or not is_prompt_path(name + SUFFIX):
-        raise ValueError("no part of a prompt name can be empty, or start with '.' or '_'")
+        raise ValueError(
+            "no part of a prompt name can be empty, start with '.' or '_', or be README"
+        )
 
 
 def is_name(text: str) -> bool:

@@ -29,7 +29,7 @@ async def check_callers(commit: Commit, moves: list[Move]) -> Findings:
     for start in range(0, len(changes), _COMPARED_AT_ONCE):
         some = changes[start : start + _COMPARED_AT_ONCE]
         # An undoing must be quick, so only its arguments are compared.
-        tried = [each for move, *ends in some if not move.is_excused for each in ends]
+        tried = [each for move, *ends in some if not move.excuses("breaking") for each in ends]
         new = [commit.created[each.name] for each in tried if each.name in commit.created]
         prompts: dict[Key, Prompt] = {version.key: prompt for version, prompt in new}
         prompts |= await load_sound(commit.transaction, [v for v in tried if v.key not in prompts])

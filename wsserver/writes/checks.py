@@ -14,15 +14,15 @@ from wsserver.prompt.files import folders_of, why_no_folder_holds
 from wsserver.prompt.names import LATEST, SUFFIX
 from wsserver.prompt.packing import files_of
 from wsserver.prompt.problems import summary
-from wsserver.sources.store import contents, queries, undone
+from wsserver.sources.store import queries
 from wsserver.sources.store.commit import Check, Commit, Findings
 from wsserver.sources.store.moves import Move, plan_of
 from wsserver.sources.store.queries import Label
-from wsserver.sources.store.undone import OWN_FILE, REMOVAL, VERSION, pieces_of
 from wsserver.sources.store.version import damage_in
 from wsserver.tasks import paced
 from wsserver.writes.callers import check_callers
 from wsserver.writes.discards import check_discards
+from wsserver.writes.undone import check_undone
 
 
 async def _check_scope(commit: Commit, moves: list[Move]) -> Findings:
@@ -86,34 +86,6 @@ async def _check_further_back(commit: Commit, moves: list[Move]) -> Findings:
             yield move.finding("further-back", f"{what} was already {last.as_undoing}, and {goal}")
 
 
-async def _check_undone(commit: Commit, moves: list[Move]) -> Findings:
-    moves = [move async for move in paced(moves) if not move.is_excused]
-    own = await undone.of_labels(commit.transaction, (move.key for move in moves))
-    gained = {m.key: pieces_of(m.to) - pieces_of(m.before.version) async for m in paced(moves)}
-    # Another prompt's undoing can have taken a shared file, unless its content is new.
-    unexplained = [key for key, pieces in gained.items() if pieces.isdisjoint(own.get(key, ()))]
-    files = {p for key in unexplained for p in gained[key] if p[0] not in (OWN_FILE, VERSION)}
-    stored = await contents.intact(commit.transaction, {digest for _, digest in files})
-    files = {file for file in files if file[1] in stored}
-    shared = {
-        label: await undone.of_shared_files(commit.transaction, label, files)
-        for label in {label for _, label in unexplained}
-    }
-    async for move in paced(moves):
-        what = commit.name_of(move.to) if move.to else "its removal"
-        taken = own.get(move.key, {})
-        if undoing := taken.get((VERSION, str(move.to.number)) if move.to else REMOVAL):
-            yield move.finding("undone", f"{what} was {undoing.as_undoing}")
-        elif pieces := gained[move.key] & taken.keys():
-            path, undoing = min(pieces)[0] or "its own file", taken[min(pieces)]
-            where = f"as in version {undoing.origin}, which was {undoing.as_undoing}"
-            yield move.finding("undone", f"{what} has {path} {where}")
-        elif pieces := gained[move.key] & shared.get(move.label, {}).keys():
-            # The other prompt and its author may be another team's, so neither is named.
-            where = f"as it was undone in revision {shared[move.label][min(pieces)].revision}"
-            yield move.finding("undone", f"{what} has {min(pieces)[0]} {where}")
-
-
 async def _check_one_copy(commit: Commit, moves: list[Move]) -> Findings:
     """A folder holds one copy of a shared file, so a label that has two cannot be pulled whole."""
     brought: dict[str, dict[str, str]] = defaultdict(dict)
@@ -124,7 +96,7 @@ async def _check_one_copy(commit: Commit, moves: list[Move]) -> Findings:
     moved = {move.key for move in moves}
     for label, files in brought.items():
         holders = defaultdict(set)
-        served = await queries.served_with(commit.transaction, label, files) if files else []
+        served = await queries.with_other_copies(commit.transaction, label, files) if files else []
         async for version in paced(v for v in served if (v.name, label) not in moved):
             # Another team's prompts are not named.
             is_own = version.name.startswith(commit.options.prefixes)
@@ -144,7 +116,7 @@ def checks_for(fleet: Fleet, viewer: Viewer, gate: Gate | None) -> list[Check]:
         _check_paths,
         _check_as_seen,
         _check_not_damaged,
-        _check_undone,
+        check_undone,
         check_discards,
         _check_further_back,
         check_callers,

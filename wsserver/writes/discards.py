@@ -43,10 +43,8 @@ def _is_baseless(commit: Commit, version: Version) -> bool:
 def _is_plainly_newer(move: Move, last: PastMove) -> bool:
     """As in nearly every write, which then reads no more of the history."""
     held, to = move.before.version, move.to
-    if not (held and to) or to.number < held.number or _takes_back(move, last):
-        return False
-    is_child = held.number in (to.entry or {}).get("parents", ())
-    return is_child or not (held.is_unpushed or to.is_unpushed)
+    is_child = held and to and held.number in (to.entry or {}).get("parents", ())
+    return bool(is_child) and not _takes_back(move, last)
 
 
 def _takes_back(move: Move, last: PastMove) -> bool:
@@ -65,7 +63,11 @@ def _is_meant(commit: Commit, move: Move, last: PastMove, made: list[PastMove]) 
         has_had_it = held and any(m.label == origin and m.to == held.number for m in made)
         return bool(has_had_it) and commit.label(move.name, origin).revision > last.revision
     was_served = to and any(m.label == move.label and m.to == to.number for m in made)
-    return bool(was_served and (origin or last.author == commit.options.author))
+    folder = commit.options.folder
+    is_own = last.author == commit.options.author and (
+        not folder.id or last.is_push_from(*folder[:2])
+    )
+    return bool(was_served and (origin or is_own))
 
 
 def _prunes_work(commit: Commit, move: Move, held: Version, made: list[PastMove]) -> bool:

@@ -7,10 +7,11 @@ from wsserver.findings import finding
 from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.packing import files_of
 from wsserver.prompt.problems import summary
+from wsserver.sources.base import PullRecord
 from wsserver.sources.store import lineage, past, queries
 from wsserver.sources.store.commit import Commit
 from wsserver.sources.store.lineage import Lineage
-from wsserver.sources.store.merging import Acquaintance, copy_in, is_own_push
+from wsserver.sources.store.merging import Acquaintance, copy_in
 from wsserver.sources.store.pushes import PushedFolder
 from wsserver.sources.store.version import Version
 from wsserver.tasks import paced
@@ -32,8 +33,7 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
         # With no move, nothing would say which folder has an edit, so for the others it stays one.
         if to and (to != held or record.id is None):
             commit.mark_pushed([to])
-        is_pulled = held and held.digest in record.pulled
-        if held and is_pulled and (held.is_unpushed or not to or to.number < held.number):
+        if held and _is_merged(held, to, record):
             commit.knowingly_replaced.add((name, label))
         past_of = lineages.get(name)
         if held and past_of and (base := Acquaintance(past_of, record).base_of(held)) != held:
@@ -52,6 +52,15 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
         commit.move(name, label, to)
 
 
+def _is_merged(held: Version, to: Version | None, record: PullRecord) -> bool:
+    """An older text is not, even after a pull: resetting a checkout can bring one back."""
+    if to and to.is_unpushed and not held.is_unpushed:
+        # An edit that was copied into the folder.
+        return True
+    is_later = to is None or (held.is_unpushed and to.number > held.number)
+    return is_later and held.digest in record.pulled
+
+
 async def _where_others_wrote(
     commit: Commit, label: str, names: list[str], digests: Mapping[str, str]
 ) -> dict[str, Lineage]:
@@ -62,7 +71,7 @@ async def _where_others_wrote(
         if (at := commit.label(name, label)).version and at.version.digest != digests.get(name)
     }
     lasts = await past.by_id(commit.transaction, differing.values())
-    own = {last.name for last in lasts.values() if is_own_push(last, commit.options.folder)}
+    own = {last.name for last in lasts.values() if last.is_push_from(*commit.options.folder[:2])}
     return await lineage.of_prompts(commit.transaction, differing.keys() - own)
 
 

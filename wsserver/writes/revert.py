@@ -9,10 +9,10 @@ from wsserver.sources.store.undoing import Reversal
 from wsserver.tasks import paced
 
 
-async def revert(commit: Commit, target: int | str, *, prune: bool) -> int:
-    """`target` is a revision, or a label whose last change is meant. Returns the revision."""
+async def revert(commit: Commit, target: int | str, *, prune: bool) -> None:
+    """`target` is a revision, or a label whose last change is meant."""
     reversals = await _reversals_of(commit, target)
-    revision = reversals[0].move.revision
+    revision = commit.target = reversals[0].move.revision
     await commit.load({each.move.name for each in reversals})
     keys = [(move.name, move.origin) for move, _, _ in reversals if move.origin]
     origins = {each.key: each for each in await queries.versions(commit.transaction, keys)}
@@ -46,7 +46,6 @@ async def revert(commit: Commit, target: int | str, *, prune: bool) -> int:
             moved.append((name, label))
     commit.findings += await commit.conflicts(revision, moved)
     await canary.end(commit, running)
-    return revision
 
 
 async def _reversals_of(commit: Commit, target: int | str) -> list[Reversal]:

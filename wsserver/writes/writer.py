@@ -117,13 +117,9 @@ class Writer:
 
     async def revert(self, target: int | str, *, prune: bool) -> Receipt:
         """Undo a revision, or a label's last change. What is undone already is passed over."""
-        revisions = []
-
-        async def operation(commit: Commit) -> None:
-            revisions.append(await revert(commit, target, prune=prune))
-
-        receipt = await self._write("revert", operation, Lane.ROLLBACKS)
-        return receipt | {"target": revisions[-1]} if revisions else receipt
+        return await self._write(
+            "revert", lambda commit: revert(commit, target, prune=prune), Lane.ROLLBACKS
+        )
 
     async def unlabel(self, name: str, label: str) -> Receipt:
         async def operation(commit: Commit) -> None:

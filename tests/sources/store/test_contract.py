@@ -236,7 +236,7 @@ async def test_of_two_racing_edits_one_wins_and_the_other_learns_what_changed(cl
         return_exceptions=True,
     )
     [conflict] = [each for each in outcomes if isinstance(each, Conflict)]
-    assert "it moved to version 2, in a publish by local (mine)" in conflict.message
+    assert "it moved to version 2, in a publish by local in revision 2 (mine)" in conflict.message
     await client.rollback("p")
     with pytest.raises(Conflict):
         await client.publish("p", "the version is the same again, but it moved", revision=seen)

@@ -65,7 +65,7 @@ async def test_a_later_move_is_a_conflict_until_it_too_is_undone(client, ship):
     with pytest.raises(wsserver.Conflict):
         await client.revert(bad)
     await client.revert(again["revision"])
-    await client.revert(later["revision"])
+    await client.revert(later["revision"], accept=["undone"])
     await client.rollback("team/thank")
     assert [move["name"] for move in (await client.revert(bad))["changes"]] == ["greet"]
     with pytest.raises(wsserver.InvalidArguments, match="no earlier version"):

@@ -102,6 +102,11 @@ async def promote(call: Call, params: spec.PromoteParams) -> results.Receipt:
 async def revert(call: Call, params: spec.RevertParams) -> results.Receipt:
     if "target" in params and "label" in params:
         raise InvalidArguments("Give a revision to revert, or a label, and not both")
+    if "revision" in params and not params.keys() & {"target", "label"}:
+        raise InvalidArguments(
+            'Invalid params: the revision to undo is "target". To give the "revision" that you '
+            'have seen, also give "label"'
+        )
     target = params.get("target", params.get("label", PRODUCTION))
     prune = params.get("prune", False)
     return await _writer(call, _options(call, spec.REVERT, params)).revert(target, prune=prune)

@@ -53,6 +53,8 @@ class Commit:
         # What stands in the operation's way. The checks add theirs.
         self.findings: list[Finding] = []
         self.warnings: list[str] = []
+        # For a revert: the revision that it undoes.
+        self.target: int | None = None
         self.kept: list[results.KeptLabel] = []
         self._last_versions: dict[int | None, Version] = {}
         self._newest: dict[str, int] = {}
@@ -136,7 +138,7 @@ class Commit:
                 if last.step:
                     what = f"had its canary of version {last.step.candidate} {last.step.event}"
                 what += (
-                    f", in {'an' if last.action[0] in 'au' else 'a'} {last.action} by {last.author}"
+                    f", in {'an' if last.action[0] in 'au' else 'a'} {last.action} {last.credit}"
                 )
                 what += f" ({last.message})" * bool(last.message)
             found.append(finding("conflict", *key, f"since revision {seen}, it {what}"))
@@ -190,6 +192,8 @@ class Commit:
         receipt: results.Receipt = {"revision": revision, "changes": self.changes}
         if findings or self.options.dry_run:
             receipt["findings"] = findings
+        if self.target:
+            receipt["target"] = self.target
         if self.warnings:
             receipt["warnings"] = self.warnings
         if self.kept:
@@ -223,7 +227,7 @@ class Commit:
                 change["untested"] = message
             if code == "advice":
                 self.warnings += [describe(each)] * (each["label"] != LATEST)
-            elif not (move and code in ACCEPTABLE and move.is_excused):
+            elif not (move and code in ACCEPTABLE and move.excuses(code)):
                 counted.append(each)
         prefixes = self.options.prefixes
         self.changes = [each for _, each in described.values() if each["name"].startswith(prefixes)]
@@ -263,10 +267,11 @@ class Commit:
         await run("UPDATE wsserver_head SET revision = ?, stamp = ?", revision, stamp)
         await run(
             "INSERT INTO wsserver_writes "
-            "(revision, stamp, time, author, action, message, accepted, request, folder) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "(revision, stamp, time, author, action, message, accepted, request, folder, "
+            "folder_since) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(revision, stamp, timestamp(), options.author, self.action, message or None),
-            *(" ".join(accepted) or None, write_id and write_id.request, options.folder.id),
+            *(" ".join(accepted) or None, write_id and write_id.request),
+            *(options.folder[:2] if options.folder.id else (None, None)),
         )
 
     async def _save_versions(self) -> None:

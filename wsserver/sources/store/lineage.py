@@ -1,5 +1,6 @@
 """Which versions a version descends from."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -56,6 +57,14 @@ class Lineage:
     def makings(self) -> dict[int | None, PastMove]:
         return {move.to: move for move in self.moves if move.is_new_version}
 
+    @cached_property
+    def pushes(self) -> dict[int | None, list[PastMove]]:
+        found = defaultdict(list)
+        for move in self.moves:
+            if move.action == "push":
+                found[move.to].append(move)
+        return found
+
     def credit(self, version: Version) -> str:
         move = self.makings.get(version.number)
         return f"version {version.number}" + (f", {move.action}ed {move.credit}" if move else "")
@@ -80,14 +89,16 @@ class Lineage:
         return any(other in self.parents(each) or self._knew_of(each, other) for each in later)
 
     def _knew_of(self, version: Version, earlier: Version) -> bool:
-        """Pushed versions were merged in git. A text with no base is written over the first
-        version, and over its author's own edits.
-        """
-        if not version.is_unpushed:
+        if version.is_unpushed:
+            # A text with no base is written over what git has, and over its author's own edits.
+            authors = {m.author for v in (version, earlier) if (m := self.makings.get(v.number))}
+            is_known = len(authors) == 1 or earlier.number == 1 or not earlier.is_unpushed
+            return is_known and not self.parents(version)
+        # What one folder and its clones have pushed was merged in git.
+        new, old = (self.pushes.get(each.number) for each in (version, earlier))
+        if not (new and old):
             return not earlier.is_unpushed
-        authors = {m.author for each in (version, earlier) if (m := self.makings.get(each.number))}
-        is_known = len(authors) == 1 or earlier.number == 1 or not earlier.is_unpushed
-        return is_known and not self.parents(version)
+        return any(move.is_push_from(new[0].folder, new[0].folder_since) for move in old)
 
 
 async def of_prompts(transaction: Transaction, names: Collection[str]) -> dict[str, Lineage]:

@@ -1,91 +1,105 @@
 """What a folder has had of a prompt, and so which side has changed a file since then."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 from wsserver.db.database import Transaction
+from wsserver.prompt.names import name_of
 from wsserver.results import ChangedSide
 from wsserver.sources.base import LocalFile, PullRecord
 from wsserver.sources.store import lineage, queries
 from wsserver.sources.store.lineage import Lineage
-from wsserver.sources.store.past import PastMove
 from wsserver.sources.store.version import Version
 from wsserver.tasks import paced
-
-
-def is_own_push(move: PastMove, record: PullRecord) -> bool:
-    """Folders that have never pulled have no id, and are taken for clones of one repository."""
-    is_own = move.folder == record.id or (move.folder is None and move.revision <= record.since)
-    return move.action == "push" and is_own
 
 
 class Acquaintance:
     """The versions of one prompt that a folder has had."""
 
     def __init__(self, known: Lineage, record: PullRecord) -> None:
-        self._lineage = known
-        pushes = [move for move in known.moves if move.action == "push"]
-        pulled = {n for n, version in known.versions.items() if version.digest in record.pulled}
-        # Those that this very folder had, and not just some clone.
-        self.surely_had = pulled | {
-            m.to for m in pushes if m.to and m.folder and m.folder == record.id
-        }
-        had = pulled | {move.to for move in pushes if move.to and is_own_push(move, record)}
+        self.lineage = known
+        pushes = [
+            m for moves in known.pushes.values() for m in moves if m.is_push_from(*record[:2])
+        ]
+        self.pulled = {n for n, each in known.versions.items() if each.digest in record.pulled}
+        # Under its own id, and so not from just any folder that has never pulled.
+        self.pushed = {move.to for move in pushes if move.folder}
+        had = self.pulled | {move.to for move in pushes if move.to}
         if record.id is None:
             # A push that brings the same text as an edit makes no move.
-            moved = {move.to for move in pushes}
-            had |= {n for n, v in known.versions.items() if not (v.is_unpushed or n in moved)}
+            had |= {
+                n for n, v in known.versions.items() if not (v.is_unpushed or n in known.pushes)
+            }
         self.had = known.ancestors(known.versions[number] for number in had)
 
     def base_of(self, version: Version) -> Version | None:
         """Its newest ancestor that the folder has had."""
-        shared = self._lineage.ancestors([version]).keys() & self.had.keys()
+        shared = self.lineage.ancestors([version]).keys() & self.had.keys()
         return self.had[max(shared)] if shared else None
+
+    def has_had(self, path: str, digest: str | None) -> bool:
+        return any(copy_in(version, path) == digest for version in self.had.values())
 
 
 def copy_in(version: Version | None, path: str) -> str | None:
-    return dict(version.files()).get(path) if version else None
+    """A prompt's own file is the same file under any spelling of its name."""
+    if not (version and version.entry):
+        return None
+    is_own = False
+    with suppress(ValueError):
+        is_own = name_of(path) == version.name
+    return version.entry["source"] if is_own else dict(version.files()).get(path)
 
 
 async def changed_sides(
     transaction: Transaction, label: str, record: PullRecord, files: Sequence[LocalFile]
 ) -> list[ChangedSide]:
-    lineages = await lineage.of_prompts(transaction, {file.name for file in files})
-    folders = {name: Acquaintance(known, record) async for name, known in paced(lineages.items())}
-    return [
-        await _changed_side(
-            transaction, label, record, file, lineages[file.name], folders[file.name]
-        )
-        async for file in paced(files)
-    ]
+    async def acquaintances(names: Collection[str]) -> dict[str, Acquaintance]:
+        lineages = await lineage.of_prompts(transaction, names)
+        return {name: Acquaintance(known, record) async for name, known in paced(lineages.items())}
+
+    folders, sides = await acquaintances({file.name for file in files}), []
+    # A shared file has a past in other prompts too. Each of its copies is looked up once.
+    settled: dict[tuple[ChangedSide, str, str | None, str], bool] = {}
+    async for file in paced(files):
+        folder = folders[file.name]
+        side, went_back = _changed_side(folder, label, record, file)
+        served = folder.lineage.versions.get(file.version)
+        theirs = served and served.entry and served.entry["files"].get(file.path)
+        if theirs and file.digest and (went_back or side == "both"):
+            key = side, file.path, file.digest, theirs
+            if key not in settled and went_back:
+                settled[key] = await queries.serves_content(transaction, label, file.digest)
+            elif key not in settled:
+                others = await acquaintances(await queries.names_with_content(transaction, theirs))
+                settled[key] = any(each.has_had(file.path, theirs) for each in others.values())
+            side = "local" if settled[key] else side
+        sides.append(side)
+    return sides
 
 
-async def _changed_side(
-    transaction: Transaction,
-    label: str,
-    record: PullRecord,
-    file: LocalFile,
-    known: Lineage,
-    folder: Acquaintance,
-) -> ChangedSide:
+def _changed_side(
+    folder: Acquaintance, label: str, record: PullRecord, file: LocalFile
+) -> tuple[ChangedSide, bool]:
+    """Also whether the label has gone back from the folder's copy."""
+    known = folder.lineage
     served, moves = known.versions.get(file.version), [m for m in known.moves if m.label == label]
     if file.digest is None:
-        return "local" if file.version in folder.surely_had else "server"
+        is_restored = bool(moves) and moves[-1].is_undoing and not moves[-1].origin
+        is_deleted = file.version in folder.pulled | folder.pushed and not is_restored
+        return "local" if is_deleted else "server", False
     if served is None:
-        return "both"
+        return "both", False
     theirs = copy_in(served, file.path)
     left_behind = known.ancestors([served]).keys() | {move.to for move in moves if move.to}
     matches = [n for n in left_behind if copy_in(known.versions[n], file.path) == file.digest]
     if not matches:
-        is_had = any(copy_in(version, file.path) == theirs for version in folder.had.values())
-        return "local" if is_had else "both"
+        return "local" if folder.has_had(file.path, theirs) else "both", False
     if max(matches) > served.number:
-        # The label went back from the folder's copy.
-        is_own = bool(record.id and moves and moves[-1].folder == record.id)
-        is_shared = file.path != served.files()[0][0]
-        is_in_use = is_shared and await queries.serves_content(transaction, label, file.digest)
-        return "local" if is_own or is_in_use else "server"
+        is_own = record.id and moves and moves[-1].folder == record.id
+        return ("local", False) if is_own else ("server", True)
     base = folder.base_of(served)
-    if base and base.number in folder.surely_had and base.number > max(matches):
-        # The folder went back to an earlier text.
-        return "local" if copy_in(base, file.path) == theirs else "both"
-    return "server"
+    if base and base.number in folder.pushed and base.number > max(matches):
+        # The folder has gone back to an earlier text of its own.
+        return "local" if copy_in(base, file.path) == theirs else "both", False
+    return "server", False

@@ -81,13 +81,14 @@ class Move:
     def is_undoing(self) -> bool:
         return bool(self.undoes or (self.step and self.step.event == "ended"))
 
-    @property
-    def is_excused(self) -> bool:
-        """It needs nothing accepted. A first undoing, or a canary's retreat, must go through."""
+    def excuses(self, code: FindingCode) -> bool:
+        """A first undoing must go through, as must ending or narrowing a canary."""
         if self.label == LATEST:
             return True
         if self.undoes:
-            return not self.undoes.is_undoing
+            # Behind a later undoing, the way back can lead to just what that one took away.
+            is_last = self.undoes.id == self.before.last_move
+            return not self.undoes.is_undoing and (is_last or code != "undone")
         step, running = self.step, self.before.canary
         if step is None or running is None or step.event == "completed":
             return False

@@ -12,8 +12,8 @@ from wsserver.tasks import paced
 NameAndLabel = tuple[str, str]
 
 _COLUMNS = (
-    "name, label, id, revision, action, author, message, folder, from_version, to_version, "
-    f"back, is_new_version = 1, is_undoing = 1, {steps.COLUMNS}"
+    "name, label, id, revision, action, author, message, folder, folder_since, from_version, "
+    f"to_version, back, is_new_version = 1, is_undoing = 1, {steps.COLUMNS}"
 )
 _DETAILS = "JOIN wsserver_writes USING (revision) LEFT JOIN wsserver_steps USING (id)"
 
@@ -26,8 +26,9 @@ class PastMove(NamedTuple):
     action: str
     author: str
     message: str | None
-    # For a push: the id of its folder, if that has one.
+    # For a push: the id of its folder, if that has one, and since which revision.
     folder: str | None
+    folder_since: int | None
     origin: int | None
     to: int | None
     # The move that a rollback from here starts looking at.
@@ -46,6 +47,11 @@ class PastMove(NamedTuple):
         """A forward move rises. An undoing takes the height of the move that it returns to."""
         return self.back or 0, self.to is not None
 
+    def is_push_from(self, folder: str | None, since: int | None) -> bool:
+        """Folders that have never pulled have no id, and are taken for clones of one repository."""
+        had_no_id = self.folder is None and self.revision <= (since or 0)
+        return self.action == "push" and (self.folder == folder or had_no_id)
+
     @property
     def credit(self) -> str:
         return f"by {self.author} in revision {self.revision}"
@@ -57,7 +63,7 @@ class PastMove(NamedTuple):
 
 
 def _move(row: Row) -> PastMove:
-    fields: Row = [*row[:13], step_in(row[13:])]
+    fields: Row = [*row[:14], step_in(row[14:])]
     return PastMove(*fields)
 
 

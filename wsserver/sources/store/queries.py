@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import cast
 
@@ -309,15 +309,25 @@ async def serves_content(transaction: Transaction, label: str, digest: str) -> b
     return bool(await transaction.rows(query, label, f"%{digest}%"))
 
 
-async def served_with(
-    transaction: Transaction, label: str, paths: Collection[str]
+async def with_other_copies(
+    transaction: Transaction, label: str, files: Mapping[str, str]
 ) -> list[Version]:
-    """Of what a label serves: at least each version that has a file at one of these paths."""
-    patterns = [re.sub("[^A-Za-z0-9]+", "%", f" {path} ") for path in paths]
-    patterns = patterns if len(patterns) <= 20 else ["%"]
-    has_any = " OR ".join(["entry LIKE ?"] * len(patterns))
+    """Of what a label serves: at least each version with another digest at one of these paths."""
+    patterns = [
+        pattern
+        for path, digest in files.items()
+        for pattern in (re.sub("[^A-Za-z0-9]+", "%", f" {path} "), f"%{digest}%")
+    ]
+    patterns = patterns if len(files) <= 20 else ["%", ""]
+    has_any = " OR ".join(["entry LIKE ? AND entry NOT LIKE ?"] * (len(patterns) // 2))
     query = (
         f"SELECT {_VERSION_COLUMNS} FROM wsserver_labels JOIN wsserver_versions "
         f"USING (name, version) WHERE label = ? AND ({has_any})"
     )
     return [_version(*row) async for row in paced(await transaction.rows(query, label, *patterns))]
+
+
+async def names_with_content(transaction: Transaction, digest: str) -> list[str]:
+    """Some of the prompts that have ever had it."""
+    query = "SELECT DISTINCT name FROM wsserver_versions WHERE entry LIKE ? ORDER BY name LIMIT 100"
+    return [name for (name,) in await transaction.rows(query, f"%{digest}%")]

@@ -226,8 +226,13 @@ class Store(Source):
                 )
             ):
                 return earlier, {}
+            if (options.revision or 0) > commit.head:
+                # It would conflict with nothing.
+                raise NotFound(f"Unknown revision: {options.revision}; the newest is {commit.head}")
             await operation(commit)
             receipt = await commit.finish(checks)
+            if options.write_id and not options.dry_run and receipt["revision"] == commit.head:
+                await write_ids.remember_idle(transaction, options.write_id, receipt)
             if (commit.changes or commit.repaired) and not options.dry_run:
                 await self.database.announce(transaction)
             return receipt, commit.drafts

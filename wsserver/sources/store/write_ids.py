@@ -1,7 +1,7 @@
 """Finds a write by the id that its author gave it, so that sending it again does nothing.
 
 The id's hash starts the revision's stamp. It is therefore committed, backed up and restored with
-the write.
+the write. A write that made no revision is remembered apart, for a day.
 """
 
 import hashlib
@@ -15,6 +15,8 @@ from wsserver.db.database import Transaction
 from wsserver.errors import InvalidArguments
 from wsserver.prompt.names import Prefixes
 from wsserver.sources.store import queries
+
+IDLE_SECONDS = 86_400
 
 
 class WriteId(NamedTuple):
@@ -39,13 +41,26 @@ def new_stamp(write_id: WriteId | None) -> str:
 async def earlier_receipt(
     transaction: Transaction, write_id: WriteId, prefixes: Prefixes
 ) -> results.Receipt | None:
-    query = "SELECT revision, request FROM wsserver_writes WHERE SUBSTR(stamp, 1, 16) = ?"
-    if not (found := await transaction.rows(query, write_id.prefix)):
+    made = "SELECT revision, request, NULL FROM wsserver_writes WHERE SUBSTR(stamp, 1, 16) = ?"
+    idle = "SELECT revision, request, target FROM wsserver_idle_writes WHERE id = ?"
+    revisions = await transaction.rows(made, write_id.prefix)
+    if not (found := revisions or await transaction.rows(idle, write_id.prefix)):
         return None
-    revision, request = found[0]
+    revision, request, target = found[0]
     if request not in (None, write_id.request):
-        raise InvalidArguments(
-            f"Invalid writeId: revision {revision}, another write, has it. Give each write its own"
-        )
-    changes = await queries.moves_of(transaction, revision, prefixes=prefixes)
-    return {"revision": revision, "changes": changes, "replayed": True}
+        raise InvalidArguments("Invalid writeId: another write has it. Give each write its own")
+    changes = await queries.moves_of(transaction, revision, prefixes=prefixes) if revisions else []
+    receipt: results.Receipt = {"revision": revision, "changes": changes, "replayed": True}
+    return receipt | {"target": target} if target else receipt
+
+
+async def remember_idle(
+    transaction: Transaction, write_id: WriteId, receipt: results.Receipt
+) -> None:
+    """Otherwise a revert that found all undone would, when sent again, undo someone's fix."""
+    now = transaction.now
+    await transaction.rows(f"DELETE FROM wsserver_idle_writes WHERE expires < {now}")
+    await transaction.rows(
+        f"INSERT INTO wsserver_idle_writes VALUES (?, ?, ?, ?, {now} + {IDLE_SECONDS})",
+        *(*write_id, receipt["revision"], receipt.get("target")),
+    )

@@ -1,0 +1,65 @@
+"""The check that a move brings back nothing that was undone."""
+
+from collections.abc import Collection, Mapping
+
+from wsserver.prompt.packing import files_of
+from wsserver.sources.store import contents, undone
+from wsserver.sources.store.commit import Commit, Findings
+from wsserver.sources.store.moves import Move
+from wsserver.sources.store.past import NameAndLabel
+from wsserver.sources.store.undone import OWN_FILE, REMOVAL, VERSION, Piece, pieces_of
+from wsserver.tasks import paced
+
+
+async def check_undone(commit: Commit, moves: list[Move]) -> Findings:
+    moves = [move async for move in paced(moves) if not move.excuses("undone")]
+    own = await undone.of_labels(commit.transaction, (move.key for move in moves))
+    gained = {m.key: pieces_of(m.to) - pieces_of(m.before.version) async for m in paced(moves)}
+    await _add_lookalikes(commit, gained, own)
+    # Another prompt's undoing can have taken a shared file, unless its content is new.
+    unexplained = [key for key, pieces in gained.items() if pieces.isdisjoint(own.get(key, ()))]
+    files = {p for key in unexplained for p in gained[key] if p[0] not in (OWN_FILE, VERSION)}
+    stored = await contents.intact(commit.transaction, {digest for _, digest in files})
+    files = {file for file in files if file[1] in stored}
+    shared = {
+        label: await undone.of_shared_files(commit.transaction, label, files)
+        for label in {label for _, label in unexplained}
+    }
+    async for move in paced(moves):
+        what, taken = commit.name_of(move.to) if move.to else "its removal", own.get(move.key, {})
+        if undoing := taken.get((VERSION, str(move.to.number)) if move.to else REMOVAL):
+            yield move.finding("undone", f"{what} was {undoing.as_undoing}")
+        elif pieces := gained[move.key] & taken.keys():
+            path, undoing = min(pieces)[0] or "its own file", taken[min(pieces)]
+            where = f"as in version {undoing.origin}, which was {undoing.as_undoing}"
+            yield move.finding("undone", f"{what} has {path} {where}")
+        elif pieces := gained[move.key] & shared.get(move.label, {}).keys():
+            # The other prompt and its author may be another team's, so neither is named.
+            where = f"as it was undone in revision {shared[move.label][min(pieces)].revision}"
+            yield move.finding("undone", f"{what} has {min(pieces)[0]} {where}")
+
+
+async def _add_lookalikes(
+    commit: Commit,
+    gained: dict[NameAndLabel, set[Piece]],
+    taken: Mapping[NameAndLabel, Collection[Piece]],
+) -> None:
+    """An editor that trims the ends of lines, or adds a last line break, has fixed nothing."""
+    pairs = [
+        (key, new[1], old)
+        async for key, pieces in paced(taken.items())
+        for old in pieces
+        for new in gained[key]
+        if new[0] == old[0] != VERSION and new != old
+    ]
+    digests = {digest for _, new, (_, old) in pairs for digest in (new, old)}
+    data = await contents.unchecked(commit.transaction, digests)
+    created = (commit.created[name][1] for name, _ in taken if name in commit.created)
+    data |= {file.digest: file.data for prompt in created for file in files_of(prompt)}
+    trimmed = {
+        digest: b"\n".join(map(bytes.rstrip, data.get(digest, b"").rstrip().splitlines()))
+        async for digest in paced(digests)
+    }
+    for key, new, old in pairs:
+        if trimmed[new] == trimmed[old[1]]:
+            gained[key].add(old)
