@@ -39,7 +39,7 @@ WEIGHTS: dict[FindingCode, Weight] = {
     "discards": Weight(
         Conflict,
         "This would discard other work",
-        "To keep that work, build on it first",
+        "Merge that work in first, unless this already has it",
         "overwrite",
     ),
     "further-back": Weight(Conflict, "This would go further back", flag="overwrite"),

@@ -63,12 +63,61 @@ async def test_a_fix_does_not_make_it_forget_the_bad_version(client, push):
         assert await refused(call) == ["undone"]
 
 
-@pytest.mark.parametrize("again", ["Bad\nnews", "Bad\nnews\n\n", "Bad \nnews\t\n"])
-async def test_white_space_at_the_ends_of_lines_is_no_fix(client, push, again):
+@pytest.mark.parametrize(
+    "again",
+    [
+        "Bad\nnews",
+        "Bad\nnews\n\n",
+        "Bad \nnews\t\n",
+        "---\ndescription: New\ntests:\n- assert: [{type: contains, value: a}]\n---\nBad\nnews\n",
+    ],
+)
+async def test_what_no_model_sees_is_no_fix(client, push, again):
     for each in ("Good", "Bad\nnews\n"):
         await push({"p.md": each})
     await client.rollback("p")
     assert await refused(push({"p.md": again})) == ["undone"]
+    await push({"p.md": "---\nconfig: {temperature: 0}\n---\nBad\nnews\n"})
+
+
+async def test_an_undone_description_can_be_written_anew(client, push):
+    for each in ("Good", "Bad"):
+        await push({"p.md": f"---\ndescription: {each}\n---\nText"})
+    await client.rollback("p")
+    await push({"p.md": "---\ndescription: Better\n---\nText"})
+
+
+@pytest.mark.parametrize("through_staging", [False, True])
+@pytest.mark.parametrize("edit", [{"q.md": "Other"}, {"_tone.md": "Kinder"}])
+@pytest.mark.parametrize(
+    "by_hand", [("promote", "p@1", "production"), ("unlabel", "p", "production")]
+)
+async def test_no_other_edit_takes_back_a_move_made_by_hand(
+    client, push, by_hand, edit, through_staging
+):
+    async def release(files):
+        await push(files, label="staging" if through_staging else "production")
+        if through_staging:
+            await client.promote_all("staging", "production")
+
+    for each in ("Good", "Bad"):
+        await release({"p.md": each + '{% include "_tone.md" %}', "_tone.md": "Kind"})
+    await getattr(client, by_hand[0])(*by_hand[1:])
+    assert await refused(release(edit)) == ["discards"]
+    await release({"p.md": "Fixed"})
+
+
+async def test_a_prompt_is_pruned_and_added_again_through_staging(client, push, tmp_path):
+    async def release(files, **options):
+        await push(files, label="staging", prune=True)
+        return await client.promote_all("staging", "production", prune=True, **options)
+
+    for _ in range(2):
+        await release({"p.md": "P", "q.md": "Q"})
+        (tmp_path / "work/q.md").unlink()
+        await release({})
+    await client.revert()
+    assert await refused(release({})) == ["undone"]
 
 
 async def test_reverting_an_older_revision_does_not_lead_to_what_was_undone(client, push):

@@ -33,7 +33,7 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
         # With no move, nothing would say which folder has an edit, so for the others it stays one.
         if to and (to != held or record.id is None):
             commit.mark_pushed([to])
-        if held and _is_merged(held, to, record):
+        if held and (to or name not in folder.digests) and _is_merged(held, to, record):
             commit.knowingly_replaced.add((name, label))
         past_of = lineages.get(name)
         if held and past_of and (base := Acquaintance(past_of, record).base_of(held)) != held:
@@ -53,7 +53,7 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
 
 
 def _is_merged(held: Version, to: Version | None, record: PullRecord) -> bool:
-    """An older text is not, even after a pull: resetting a checkout can bring one back."""
+    """For a stored version or a removal. An older text is not, as a reset checkout can have one."""
     if to and to.is_unpushed and not held.is_unpushed:
         # An edit that was copied into the folder.
         return True

@@ -1,5 +1,6 @@
 """The check that a move brings back nothing that was undone."""
 
+import re
 from collections.abc import Collection, Mapping
 
 from wsserver.prompt.packing import files_of
@@ -9,6 +10,8 @@ from wsserver.sources.store.moves import Move
 from wsserver.sources.store.past import NameAndLabel
 from wsserver.sources.store.undone import OWN_FILE, REMOVAL, VERSION, Piece, pieces_of
 from wsserver.tasks import paced
+
+_ABOUT = re.compile(rb"\n(?:tests|title|description|tags):.*+(?:\n(?:[ #-].*+|(?=\n)))*+")
 
 
 async def check_undone(commit: Commit, moves: list[Move]) -> Findings:
@@ -44,22 +47,27 @@ async def _add_lookalikes(
     gained: dict[NameAndLabel, set[Piece]],
     taken: Mapping[NameAndLabel, Collection[Piece]],
 ) -> None:
-    """An editor that trims the ends of lines, or adds a last line break, has fixed nothing."""
-    pairs = [
-        (key, new[1], old)
+    """A file that differs from an undone one only where no model sees it has fixed nothing."""
+    alike = [
+        (key, old, new[1], dict(pieces_of(commit.label(*key).version)).get(old[0], ""))
         async for key, pieces in paced(taken.items())
         for old in pieces
         for new in gained[key]
         if new[0] == old[0] != VERSION and new != old
     ]
-    digests = {digest for _, new, (_, old) in pairs for digest in (new, old)}
+    digests = {digest for _, old, *others in alike for digest in (old[1], *others)}
     data = await contents.unchecked(commit.transaction, digests)
     created = (commit.created[name][1] for name, _ in taken if name in commit.created)
     data |= {file.digest: file.data for prompt in created for file in files_of(prompt)}
-    trimmed = {
-        digest: b"\n".join(map(bytes.rstrip, data.get(digest, b"").rstrip().splitlines()))
-        async for digest in paced(digests)
-    }
-    for key, new, old in pairs:
-        if trimmed[new] == trimmed[old[1]]:
+    gists = {digest: _gist(data.get(digest, b"")) async for digest in paced(digests)}
+    for key, old, new, held in alike:
+        if gists[new] == gists[old[1]] != gists[held]:
             gained[key].add(old)
+
+
+def _gist(file: bytes) -> tuple[bytes, bytes]:
+    """Its front matter less what describes or tests it, and its text less blanks at line ends."""
+    text, front = b"\n".join(map(bytes.rstrip, file.rstrip().splitlines())), b""
+    if text.startswith(b"---\n"):
+        front, _, text = text[3:].partition(b"\n---\n")
+    return _ABOUT.sub(b"", front).strip(), text.lstrip(b"\n")

@@ -118,6 +118,8 @@ class Store(Source):
             if only.name is not None:
                 page = await _empty_page_of(transaction, only.name)
             moves = await queries.history(transaction, only, before, limit + 1)
+            if isinstance(only.since, int) and only.since > (await queries.head(transaction))[0]:
+                raise NotFound(f"Unknown revision: {only.since}; a date looks like 2026-01-31")
             if only.label is not None and not moves:
                 await queries.check_label_known(transaction, only.label, only.prefixes)
         page["changes"] = [entry for _, entry in moves[:limit]]

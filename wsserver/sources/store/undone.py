@@ -29,11 +29,14 @@ def pieces_of(version: Version | None) -> set[Piece]:
     return pieces
 
 
-def _taken(undoing: PastMove, versions: dict[Key, Version]) -> set[Piece]:
-    """If one of these comes back as it was, so may the fault. A fix differs."""
-    origin, to = (versions.get((undoing.name, end or 0)) for end in (undoing.origin, undoing.to))
+def taken_from(origin: Version | None, to: Version | None) -> set[Piece]:
+    """What a move took away. If one of these comes back as it was, so may the fault."""
     paths = {OWN_FILE, *(path for path, _ in pieces_of(to))}
     return {piece for piece in pieces_of(origin) - pieces_of(to) if piece[0] in paths}
+
+
+def _taken(undoing: PastMove, versions: dict[Key, Version]) -> set[Piece]:
+    return taken_from(*(versions.get((undoing.name, n or 0)) for n in (undoing.origin, undoing.to)))
 
 
 async def _versions(transaction: Transaction, moves: Collection[PastMove]) -> dict[Key, Version]:
