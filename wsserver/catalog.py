@@ -163,6 +163,7 @@ class Catalog:
     ) -> Callable[[], CompiledPrompt]:
         """The function that compiles a draft, with the partials of these prompts. For a thread."""
         served = [self.snapshot.under(each, prefixes) for each in (label, PRODUCTION, LATEST)]
+        base = base or served[0].get(name)
         preferred = served[0] if prefers_label else {}
         return partial(compile_draft, name, text, base, preferred, served, self.limits)
 

@@ -32,7 +32,6 @@ _KEYWORDS = {
     "--allow-breaking": "allow_breaking=True",
     "--allow-host": "allow_hosts=",
     "--allow-origin": "allow_origins=",
-    "--merged FILE": "merged=[FILE]",
     "--model": "models=",
     "--no-guard": "guard=False",
     "--overwrite": "overwrite=True",
@@ -45,7 +44,7 @@ _KEYWORDS = {
     "--tokens FILE": "tokens=FILE",
 }
 _FLAG = re.compile(
-    r"(?<![\w-])--(?:(?:tokens|merged) FILE|allow-(?:breaking|host|origin)|overwrite|"
+    r"(?<![\w-])--(?:tokens FILE|allow-(?:breaking|host|origin)|overwrite|"
     r"prefix|public|tools|webhook(?:-secret)?|format|port|protect|store|tls-cert|tls-key|tokens?|url|"
     r"merged|model|no-guard|percent|(?:require|skip)-tests|"
     r"(?P<limit>max(?:-[a-z]+)+|rate-limit|(?:call|model|stall|drain)-seconds))(?![\w-])"

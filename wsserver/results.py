@@ -297,15 +297,19 @@ class PullPage(TypedDict):
     unpushed: NotRequired[
         Annotated[list[str], "On the last page: the digests of versions published, not pushed"]
     ]
+    removed: NotRequired[Annotated[list[str], "On the last page: the prompts that lost the label"]]
 
 
-ChangedSide = Literal["local", "server", "both"]
+ChangedSide = Literal["local", "earlier", "server", "both"]
 
 
 class Changed(TypedDict):
     """Who has changed each file that a folder and a label disagree on."""
 
-    sides: Annotated[list[ChangedSide], "In the order of `files`"]
+    sides: Annotated[
+        list[ChangedSide],
+        "In the order of `files`. `earlier` is a text that the folder has since replaced",
+    ]
 
 
 class Missing(TypedDict):
@@ -538,5 +542,5 @@ class PullReport(TypedDict):
     unchanged: list[str]
     # Those that only the folder has changed or deleted.
     kept: list[str]
-    # Those of prompts that it once pulled, and that the label no longer has. They are not deleted.
+    # Those of prompts that have lost the label. They are not deleted.
     removed: list[str]

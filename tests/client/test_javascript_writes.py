@@ -76,6 +76,8 @@ async def test_a_slip_is_named_and_nothing_is_sent(writer):
         'rollback("p", new Map([["dryRun", true]]))': "not a Map",
         'unlabel("p", "production", true)': "not a Boolean",
         'archive("p", {label: "staging"})': "no option label",
+        'rollback("p", {label: "production"}, {dryRun: true})': "in one object",
+        'revert({label: "production"}, {dryRun: true})': "in one object",
         "revert(undefined)": "Give a revision's number",
         'revert(NaN, {message: "Why"})': "Give a revision's number",
         'revert("staging")': "revert({ label })",

@@ -66,10 +66,15 @@ def discards(model, write, move):
         return MAY if move.kind == "forward" else None
     if held is None:
         # It puts back just what someone took away.
-        return MAY if new is at.last_served else None
+        return MAY if at.last_served and new.text.source == at.last_served.text.source else None
     origin = model.labels[at.name, write.origin] if write.origin in LABELS else None
     # The label that it is promoted from had this version too, and has moved on from it since.
-    has_moved_on = origin and held in origin.served and origin.revision > at.chosen.revision
+    left = (
+        [m.revision for m in origin.moves if m.before.version is held is not m.after.version]
+        if origin
+        else []
+    )
+    has_moved_on = bool(left) and left[-1] > at.chosen.revision
     if new is None:
         if held.is_edit:
             return MAY if has_moved_on else MUST
@@ -84,6 +89,17 @@ def discards(model, write, move):
         root = new.root
         is_own = root.is_edit and ((root.author or write.author) == held.author or held.number == 1)
         return MAY if is_own and root.number > held.number else MUST
+    replaced = at.chosen.before.version
+    is_by_hand = replaced and replaced.number > held.number and at.chosen.write.action == "promote"
+    # It has a file again that the label's own version took the place of.
+    takes_back = replaced and ({*replaced.text} - {*held.text, None}) & {*new.text}
+    if takes_back and is_by_hand and new.text.source == replaced.text.source != held.text.source:
+        return MUST if write.action in ("push", "promote_all") and not has_moved_on else MAY
+    is_own = write.action == "push" and write.author == at.chosen.write.author
+    passes_an_edit = any(v.was_published and v.number > new.number for v in held.follows | {held})
+    is_own_push = is_own and at.chosen.write.action == "push"
+    if (passes_an_edit or (takes_back and not is_own_push)) and not has_moved_on:
+        return MAY if new in at.served or new.number > held.number or new.is_edit else MUST
     if new.number > held.number and new not in at.served:
         return None if held in new.builds_on or not (held.is_edit or new.is_edit) else MAY
     if held.is_edit or (new.is_edit and (new.number > held.number or write.action == "push")):
@@ -92,8 +108,7 @@ def discards(model, write, move):
         return None
     if new not in at.served:
         return MUST
-    is_own_revert_in_git = write.action == "push" and write.author == at.chosen.write.author
-    return None if is_own_revert_in_git else MAY
+    return None if is_own and not is_by_hand else MAY
 
 
 def canary(model, write, move):

@@ -64,6 +64,9 @@ class Version:
     author: str | None = None
     has_passed: bool = False
 
+    def __post_init__(self):
+        self.was_published = self.is_edit
+
     @property
     def root(self):
         return min({self, *self.follows}, key=lambda version: version.number)

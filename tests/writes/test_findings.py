@@ -201,6 +201,14 @@ async def test_an_edit_of_an_older_version_does_not_replace_a_hotfix(client, oth
     await other.promote("p@merged", "production")
 
 
+async def test_a_text_that_builds_on_nothing_does_not_replace_its_namesake(client):
+    await client.publish("p", "First")
+    async with wires.websocket(client.server) as wire:
+        draft = {"name": "p", "text": "Second", "label": "staging", "merged": []}
+        await wire.ask(request("wsserver/publish", draft))
+    assert await refused(client.promote("p@staging", "production")) == ["discards"]
+
+
 async def test_what_was_staged_before_a_hotfix_does_not_replace_it(client, push):
     await push({"p.md": "Base"})
     await push({"p.md": "Staged"}, label="staging")

@@ -161,7 +161,69 @@ async def test_a_file_keeps_the_spelling_of_its_name(client, work):
     assert (await client.push(work))["changes"] == []
 
 
-async def test_a_pull_that_brings_nothing_writes_nothing(client, work):
+async def test_two_copies_that_each_begin_with_a_pull_are_two_folders(client, work, tmp_path):
+    other = shutil.copytree(work, tmp_path / "other")
+    for folder in (work, other):
+        await client.pull(folder)
+    await client.push(write(work, {"a.md": "Mine"}))
+    with pytest.raises(Conflict, match="changed both"):
+        await client.push(write(other, {"a.md": "Yours"}))
+
+
+@pytest.mark.parametrize(("is_in_git", "outcome"), [(True, "updated"), (False, "kept")])
+async def test_an_earlier_text_is_a_stale_clone_in_git_and_a_change_elsewhere(
+    client, work, is_in_git, outcome
+):
+    await client.pull(work)
+    if is_in_git:
+        (work / ".git").mkdir()
+    await client.push(write(work, {"a.md": "Later"}))
+    assert (await client.pull(write(work, {"a.md": "A"})))[outcome] == ["a.md"]
+
+
+async def test_an_old_checkout_does_not_go_back_past_an_edit(client, work, tmp_path):
+    await client.pull(work)
+    old = shutil.copytree(work, tmp_path / "old")
+    await client.publish("a", "Edit", base="a")
+    await client.pull(work)
+    for each in ("Edit, and more", "Edit, and still more"):
+        await client.push(write(work, {"a.md": each}))
+    with pytest.raises(Conflict, match="discard"):
+        await client.push(old)
+
+
+async def test_a_merge_by_hand_covers_no_later_edit(client, work):
+    await client.publish("a", "Theirs", base="a")
+    with pytest.raises(Conflict) as first:
+        await client.pull(write(work, {"a.md": "Mine"}))
+    await client.publish("a", "Theirs, and more", base="a")
+    with pytest.raises(Conflict, match="a@3") as second:
+        await client.pull(work, merged=first.value.data["merged"])
+    [mark] = second.value.data["merged"]
+    done = await wsserver("pull", work, "--merged", work / mark, "--url", client.server.url)
+    assert done.returncode == 0
+    assert "findings" not in await client.push(work)
+
+
+async def test_a_partial_that_was_pulled_with_one_prefix_can_be_built_on(client, tmp_path):
+    work = write(tmp_path / "work", {"_legal.md": "Old", "s/a.md": USES, "t/b.md": USES})
+    await client.push(work)
+    await client.pull(other := tmp_path / "other")
+    await client.push(write(work, {"_legal.md": "New"}))
+    await client.pull(other, prefixes="s/")
+    await client.pull(write(other, {"_legal.md": "New, and more"}))
+    assert len((await client.push(other))["changes"]) == 2
+    await client.rollback("s/a")
+    await client.publish("s/a", USES + "With its own copy")
+
+
+async def test_a_first_draft_on_a_label_is_no_conflict(client, work):
+    await client.publish("a", "Draft", label="staging")
+    assert (await client.pull(work, label="staging"))["updated"] == ["a.md"]
+
+
+async def test_in_git_a_pull_that_brings_nothing_writes_nothing(client, work):
+    (work.parent / ".git").mkdir()
     await client.pull(work)
     assert sorted(path.name for path in work.iterdir()) == ["a.md", "b.md"]
 
@@ -255,7 +317,9 @@ class Story:
         assert (raised.value.data["files"], self.lines_in(folder)) == (sorted(both), mine)
         self.conflicts += 1
         merged = {p: "".join(f"{line}\n" for line in sorted(mine[p] | theirs[p])) for p in both}
-        await self.client.pull(write(folder, merged), prefixes=self.prefix, merged=both)
+        await self.client.pull(
+            write(folder, merged), prefixes=self.prefix, merged=raised.value.data["merged"]
+        )
         assert self.lines_in(folder) == {path: mine[path] | theirs[path] for path in self.paths}
 
     async def release(self, folder):

@@ -311,9 +311,10 @@ export class Client {
   /**
    * @param {Record<string, string | {base64: string}>} files By path. They must fit one message.
    * @param {WriteOptions & {prune?: boolean, prefixes?: string[]}} [options]
+   * @param {...never} extra
    */
-  push(files, options) {
-    return write(this.#connection, "wsserver/push", { files }, options);
+  push(files, options, ...extra) {
+    return write(this.#connection, "wsserver/push", { files }, options, extra);
   }
 
   /**
@@ -346,27 +347,41 @@ export class Client {
   /**
    * @param {string} name @param {string} text
    * @param {WriteOptions & DraftOptions & {basedOn?: number, merged?: number[]}} [options]
+   * @param {...never} extra
    */
-  publish(name, text, options) {
-    return write(this.#connection, "wsserver/publish", { name, text }, options);
+  publish(name, text, options, ...extra) {
+    return write(this.#connection, "wsserver/publish", { name, text }, options, extra);
   }
 
-  /** @param {string} name As `name@staging`. @param {string} label @param {WriteOptions & CanaryOptions} [options] */
-  promote(name, label, options) {
-    return write(this.#connection, "wsserver/promote", { name, from: undefined, label }, options);
+  /** @param {string} name As `name@staging`. @param {string} label @param {WriteOptions & CanaryOptions} [options] @param {...never} extra */
+  promote(name, label, options, ...extra) {
+    return write(
+      this.#connection,
+      "wsserver/promote",
+      { name, from: undefined, label },
+      options,
+      extra,
+    );
   }
 
   /**
    * @param {string} from @param {string} label
    * @param {WriteOptions & CanaryOptions & {prune?: boolean}} [options]
+   * @param {...never} extra
    */
-  promoteAll(from, label, options) {
-    return write(this.#connection, "wsserver/promote", { name: undefined, from, label }, options);
+  promoteAll(from, label, options, ...extra) {
+    return write(
+      this.#connection,
+      "wsserver/promote",
+      { name: undefined, from, label },
+      options,
+      extra,
+    );
   }
 
-  /** @param {string} name @param {WriteOptions} [options] */
-  rollback(name, options) {
-    return write(this.#connection, "wsserver/rollback", { name }, options);
+  /** @param {string} name @param {WriteOptions} [options] @param {...never} extra */
+  rollback(name, options, ...extra) {
+    return write(this.#connection, "wsserver/rollback", { name }, options, extra);
   }
 
   /**
@@ -376,7 +391,7 @@ export class Client {
    */
   async revert(...given) {
     const hasRevision = given.length > 0 && !(given[0] && typeof given[0] === "object");
-    const [target, options] = /** @type {[unknown, Json?]} */ (
+    const [target, options, ...extra] = /** @type {[unknown, Json?, ...unknown[]]} */ (
       hasRevision ? given : [undefined, ...given]
     );
     // A revision that is missing by mistake must not turn into production's last change.
@@ -386,17 +401,17 @@ export class Client {
     if (isSlip) {
       throw new TypeError("Give a revision's number, as revert(12); or else revert({ label })");
     }
-    return write(this.#connection, "wsserver/revert", { target }, options);
+    return write(this.#connection, "wsserver/revert", { target }, options, extra);
   }
 
-  /** @param {string} name @param {string} label @param {WriteOptions} [options] */
-  unlabel(name, label, options) {
-    return write(this.#connection, "wsserver/unlabel", { name, label }, options);
+  /** @param {string} name @param {string} label @param {WriteOptions} [options] @param {...never} extra */
+  unlabel(name, label, options, ...extra) {
+    return write(this.#connection, "wsserver/unlabel", { name, label }, options, extra);
   }
 
-  /** @param {string} name @param {WriteOptions} [options] */
-  archive(name, options) {
-    return write(this.#connection, "wsserver/archive", { name }, options);
+  /** @param {string} name @param {WriteOptions} [options] @param {...never} extra */
+  archive(name, options, ...extra) {
+    return write(this.#connection, "wsserver/archive", { name }, options, extra);
   }
 
   /** @template {keyof ResultOf} Method @param {Method} method @param {Json} params */

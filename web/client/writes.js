@@ -18,10 +18,13 @@ const INCONCLUSIVE = ["Unauthorized", "LimitExceeded", "InternalError", "Protoco
 /**
  * @param {Connection} connection @param {Method} method
  * @param {Json} given The params that are arguments of the client's method, and so not options.
- * @param {unknown} options
+ * @param {unknown} options @param {unknown[]} extra Any arguments after the options.
  * @returns {Promise<Receipt>}
  */
-export async function write(connection, method, given, options) {
+export async function write(connection, method, given, options, extra) {
+  if (extra.some((each) => each !== undefined)) {
+    throw new TypeError("A write takes all its options in one object, and nothing after that");
+  }
   const names = WRITE_PARAMS[method].filter((name) => !(name in given));
   const known = ["queue", ...names.map((name) => (name === "share" ? "percent" : name))];
   const { queue, percent, ...chosen } = checked(options ?? {}, known);

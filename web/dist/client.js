@@ -1417,7 +1417,10 @@ function joinStats(pages) {
 // client/writes.js
 var RESEND_MS = 200;
 var INCONCLUSIVE = ["Unauthorized", "LimitExceeded", "InternalError", "ProtocolError"];
-async function write(connection, method, given, options) {
+async function write(connection, method, given, options, extra) {
+  if (extra.some((each) => each !== void 0)) {
+    throw new TypeError("A write takes all its options in one object, and nothing after that");
+  }
   const names = WRITE_PARAMS[method].filter((name) => !(name in given));
   const known = ["queue", ...names.map((name) => name === "share" ? "percent" : name)];
   const { queue, percent, ...chosen } = checked2(options ?? {}, known);
@@ -1745,9 +1748,10 @@ var Client = class {
   /**
    * @param {Record<string, string | {base64: string}>} files By path. They must fit one message.
    * @param {WriteOptions & {prune?: boolean, prefixes?: string[]}} [options]
+   * @param {...never} extra
    */
-  push(files, options) {
-    return write(this.#connection, "wsserver/push", { files }, options);
+  push(files, options, ...extra) {
+    return write(this.#connection, "wsserver/push", { files }, options, extra);
   }
   /**
    * @param {{label?: string, prefixes?: string[]}} [options]
@@ -1780,24 +1784,38 @@ var Client = class {
   /**
    * @param {string} name @param {string} text
    * @param {WriteOptions & DraftOptions & {basedOn?: number, merged?: number[]}} [options]
+   * @param {...never} extra
    */
-  publish(name, text, options) {
-    return write(this.#connection, "wsserver/publish", { name, text }, options);
+  publish(name, text, options, ...extra) {
+    return write(this.#connection, "wsserver/publish", { name, text }, options, extra);
   }
-  /** @param {string} name As `name@staging`. @param {string} label @param {WriteOptions & CanaryOptions} [options] */
-  promote(name, label, options) {
-    return write(this.#connection, "wsserver/promote", { name, from: void 0, label }, options);
+  /** @param {string} name As `name@staging`. @param {string} label @param {WriteOptions & CanaryOptions} [options] @param {...never} extra */
+  promote(name, label, options, ...extra) {
+    return write(
+      this.#connection,
+      "wsserver/promote",
+      { name, from: void 0, label },
+      options,
+      extra
+    );
   }
   /**
    * @param {string} from @param {string} label
    * @param {WriteOptions & CanaryOptions & {prune?: boolean}} [options]
+   * @param {...never} extra
    */
-  promoteAll(from, label, options) {
-    return write(this.#connection, "wsserver/promote", { name: void 0, from, label }, options);
+  promoteAll(from, label, options, ...extra) {
+    return write(
+      this.#connection,
+      "wsserver/promote",
+      { name: void 0, from, label },
+      options,
+      extra
+    );
   }
-  /** @param {string} name @param {WriteOptions} [options] */
-  rollback(name, options) {
-    return write(this.#connection, "wsserver/rollback", { name }, options);
+  /** @param {string} name @param {WriteOptions} [options] @param {...never} extra */
+  rollback(name, options, ...extra) {
+    return write(this.#connection, "wsserver/rollback", { name }, options, extra);
   }
   /**
    * Undoes all the moves of a revision, as one write. With no revision, it undoes the last change
@@ -1806,23 +1824,23 @@ var Client = class {
    */
   async revert(...given) {
     const hasRevision = given.length > 0 && !(given[0] && typeof given[0] === "object");
-    const [target, options] = (
-      /** @type {[unknown, Json?]} */
+    const [target, options, ...extra] = (
+      /** @type {[unknown, Json?, ...unknown[]]} */
       hasRevision ? given : [void 0, ...given]
     );
     const isSlip = hasRevision ? !Number.isInteger(target) && !(target == null && options?.label) : options?.revision != null;
     if (isSlip) {
       throw new TypeError("Give a revision's number, as revert(12); or else revert({ label })");
     }
-    return write(this.#connection, "wsserver/revert", { target }, options);
+    return write(this.#connection, "wsserver/revert", { target }, options, extra);
   }
-  /** @param {string} name @param {string} label @param {WriteOptions} [options] */
-  unlabel(name, label, options) {
-    return write(this.#connection, "wsserver/unlabel", { name, label }, options);
+  /** @param {string} name @param {string} label @param {WriteOptions} [options] @param {...never} extra */
+  unlabel(name, label, options, ...extra) {
+    return write(this.#connection, "wsserver/unlabel", { name, label }, options, extra);
   }
-  /** @param {string} name @param {WriteOptions} [options] */
-  archive(name, options) {
-    return write(this.#connection, "wsserver/archive", { name }, options);
+  /** @param {string} name @param {WriteOptions} [options] @param {...never} extra */
+  archive(name, options, ...extra) {
+    return write(this.#connection, "wsserver/archive", { name }, options, extra);
   }
   /** @template {keyof ResultOf} Method @param {Method} method @param {Json} params */
   async #pages(method, params) {

@@ -126,7 +126,7 @@ def _token(entry: object, number: int) -> Token:
             if scope.lower() not in SCOPES:
                 raise ValueError(f"the scope of token {number} is not one of {', '.join(SCOPES)}")
             if _NAME.fullmatch(name) and is_digest(sha256.lower()):
-                prefixes = _prefixes(rest.get("prefixes"))
+                prefixes = _prefixes(rest["prefixes"] or []) if "prefixes" in rest else EVERYTHING
                 return Token(name, scope.lower(), sha256.lower(), time, prefixes)
     raise ValueError(f"token {number} needs a valid name, scope, sha256 and created")
 

@@ -32,7 +32,7 @@ def _summary(split: Split, standing: Standing, is_saved: bool) -> str:
     if not is_saved:
         return "No verdict: some of its figures are not saved"
     if verdict_on(standing) == "no reports":
-        return "No verdict: no outcome has been reported with a key and one of its versions"
+        return "No verdict: no outcome has been reported with a key since its share was set"
     if not (candidate.renders or candidate.reports or candidate.failed_keys):
         return "No verdict: the candidate has had no calls"
     return (

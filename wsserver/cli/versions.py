@@ -73,7 +73,9 @@ def pull(
     prefixes: Prefixes = None,
     merged: Annotated[
         list[str] | None,
-        typer.Option("--merged", metavar="FILE", help="Keep a file that you have merged by hand."),
+        typer.Option(
+            "--merged", metavar="FILE@MARK", help="Keep a file that you merged after a conflict."
+        ),
     ] = None,
     accept: Annotated[
         list[str] | None,
@@ -110,7 +112,7 @@ def pull(
     for path in report["kept"]:
         echo(("kept     ", "cyan"), str(folder / path), ", with this folder's changes")
     for path in report["removed"]:
-        warn(f"{label} no longer has the prompt of {folder / path}; delete the file to agree")
+        warn(f"{label} no longer has the prompt of {folder / path}, which is left as it is")
     written = len(report["created"]) + len(report["updated"])
     echo(f"{count(written, 'file')} written, {len(report['unchanged']):,} unchanged")
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shlex
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -19,9 +20,8 @@ from wsserver.formats.detection import NATIVE, Detector, owners_among
 from wsserver.limits import Limits
 from wsserver.prompt.files import File, why_no_folder_holds
 from wsserver.prompt.model import Prompt
-from wsserver.prompt.names import EVERYTHING
 from wsserver.prompt.packing import files_of, with_version
-from wsserver.prompt.problems import summary
+from wsserver.prompt.problems import MOST_REASONS_SHOWN, summary
 from wsserver.protocol import spec
 from wsserver.results import ChangedSide
 from wsserver.sources import disk
@@ -48,6 +48,11 @@ class _Use(NamedTuple):
     def path(self) -> str:
         return self.foreign or self.on_disk.path
 
+    @property
+    def mark(self) -> str:
+        """Names the server's copy too, so that a merge is not taken for one of a later edit."""
+        return f"{self.path}@{self.stored.digest[:7]}"
+
 
 async def pull(
     connection: Connection,
@@ -58,7 +63,8 @@ async def pull(
     merged: Collection[str],
 ) -> results.PullReport:
     """`replaced` says which files to write, by who changed them. `merged` ones have both sides."""
-    limits = limits_of(await connection.call(spec.STATUS, spec.Empty()))
+    status = await connection.call(spec.STATUS, spec.Empty())
+    limits = limits_of(status)
     served, label = await _download(connection, params), params["label"]
     update = {**served, "put": served["prompts"], "delete": [], "stamp": ""}
     prompts = apply(State(), [update], contents=True).prompts
@@ -66,23 +72,25 @@ async def pull(
     uses = await asyncio.to_thread(_compare, prompts, root, format, limits)
     differing = [use for use in uses if use.local != use.stored.digest]
     sides = await _changed_sides(connection, label, record, differing, message_size(limits))
-    settled = _merged_paths(root, merged, uses)
+    settled = _merged_copies(root, merged, uses)
+    is_in_git = any(
+        (each / ".git").exists() for each in (root.absolute(), *root.absolute().parents)
+    )
+    # In git, an earlier text is most likely a clone that is behind, and git still has it if not.
+    earlier: ChangedSide = "server" if is_in_git else "local"
     sides = [
-        "local" if use.path in settled else side for use, side in zip(differing, sides, strict=True)
+        "local" if use.mark in settled else earlier if side == "earlier" else side
+        for use, side in zip(differing, sides, strict=True)
     ]
     written = _files_to_write(uses, differing, sides, replaced)
     _check_read_back(written, root, format)
     await asyncio.to_thread(disk.save_files, root, [use.on_disk for use in written])
     # A pull that brings nothing leaves a checkout clean.
-    if written or settled or not record.digests.issuperset(served["unpushed"]):
+    if differing or not is_in_git or not record.digests.issuperset(served["unpushed"]):
         digests = {name: prompt.digest for name, prompt in prompts.items()}
-        new_record = record.after_pull(label, digests, served["revision"])
+        new_record = record.after_pull(label, digests, status["revision"])
         await asyncio.to_thread(disk.save_files, root, [new_record])
     paths, changed, new = ({use.path for use in some} for some in (uses, differing, written))
-    prefixes = tuple(params.get("prefixes", EVERYTHING))
-    gone = {
-        name for name in record.names_under(label) - prompts.keys() if name.startswith(prefixes)
-    }
     created = {use.on_disk.path for use in written if use.local is None}
     return {
         "revision": served["revision"],
@@ -90,18 +98,23 @@ async def pull(
         "updated": sorted(new - created),
         "unchanged": sorted(paths - changed),
         "kept": sorted(changed - new),
-        "removed": await asyncio.to_thread(_files_of, gone, Folder(root, limits, format)),
+        "removed": await asyncio.to_thread(
+            _files_of, {*served.get("removed", ())}, Folder(root, limits, format)
+        ),
     }
 
 
-def _merged_paths(root: Path, given: Collection[str], uses: list[_Use]) -> set[str]:
-    """Each can be given from the folder's root, or as the shell finds it."""
+def _merged_copies(root: Path, given: Collection[str], uses: list[_Use]) -> set[str]:
+    """Each path can be given from the folder's root, or as the shell finds it."""
     known, found = {use.path for use in uses if use.local}, set()
     for each in given:
-        spellings = Path(each).as_posix(), Path(os.path.relpath(each, root)).as_posix()
+        path, _, copy = each.rpartition("@")
+        spellings = Path(path).as_posix(), Path(os.path.relpath(path or ".", root)).as_posix()
         if not (matches := known.intersection(spellings)):
-            raise InvalidArguments(f"{each} is not a file of these prompts in {root}")
-        found |= matches
+            raise InvalidArguments(
+                f"{each} is not a file of these prompts with its mark, as a conflict gives it"
+            )
+        found |= {f"{match}@{copy}" for match in matches}
     return found
 
 
@@ -221,22 +234,26 @@ def _conflict(both: list[_Use], foreign: list[_Use]) -> Conflict:
     def listed(uses: list[_Use]) -> str:
         return summary([f"{u.path} ({with_version(u.prompt)})" for u in uses])
 
+    def flags(uses: list[_Use]) -> str:
+        return " ".join(f"--merged {shlex.quote(use.mark)}" for use in uses[:MOST_REASONS_SHOWN])
+
     sentences = []
     if both:
         sentences.append(
             f"This pull would overwrite local edits that the server has also changed: "
             f"{listed(both)}. To keep both, see the server's by pulling into an empty folder, "
-            f"merge by hand, and pull with --merged FILE. To take the server's, pull with "
+            f"merge by hand, and pull with {flags(both)}. To take the server's, pull with "
             f"--accept discards"
         )
     if foreign:
         sentences.append(
             f"The server has changed prompts that a pull cannot write in their format: "
-            f"{listed(foreign)}. Make the change by hand and pull with --merged FILE, "
+            f"{listed(foreign)}. Make the change by hand and pull with {flags(foreign)}, "
             f"or delete the file and pull again"
         )
-    files = sorted(use.path for use in (*both, *foreign))
-    return Conflict(". ".join([*sentences, "Nothing was written"]), data={"files": files})
+    uses = sorted((*both, *foreign), key=lambda use: use.path)
+    data = {"files": [use.path for use in uses], "merged": [use.mark for use in uses]}
+    return Conflict(". ".join([*sentences, "Nothing was written"]), data=data)
 
 
 def _check_read_back(written: list[_Use], root: Path, format: str | None) -> None:

@@ -27,11 +27,6 @@ class Record:
     def digests(self) -> set[str]:
         return {digest for digest, _ in self.pulled}
 
-    def names_under(self, label: str) -> set[str]:
-        return {
-            where.partition(" ")[2] for _, where in self.pulled if where.startswith(f"{label} ")
-        }
-
     def digests_of(self, names: set[str]) -> set[str]:
         """With those whose prompt is not noted."""
         return {d for d, where in self.pulled if not where or where.partition(" ")[2] in names}

@@ -170,6 +170,10 @@ class Source:
         """The digests of what `label` serves that was published, and never pushed."""
         return []
 
+    async def removed(self, label: str, prefixes: Prefixes) -> list[str]:
+        """The prompts that have had `label`, and have it no more."""
+        return []
+
     async def changed_sides(
         self, label: str, record: PullRecord, files: Sequence[LocalFile]
     ) -> list[ChangedSide]:

@@ -22,7 +22,7 @@ async def check_discards(commit: Commit, moves: list[Move]) -> Findings:
         if to is None:
             if held and _prunes_work(commit, move, held, choice, known):
                 yield move.finding("discards", f"this removes {known.credit(held)}")
-        elif held and (_is_baseless(commit, to) or not known.builds_on(to, held)):
+        elif held and not known.builds_on(to, held):
             if held.is_unpushed or not _is_meant(commit, move, choice, known):
                 lacks = f"{commit.name_of(to)} does not build on {known.credit(held)}"
                 yield move.finding("discards", lacks)
@@ -57,10 +57,6 @@ def _choice_in(known: Lineage, move: Move) -> PastMove | None:
     return next((m for m in forward if m.to == move.ends[0] != m.origin), None)
 
 
-def _is_baseless(commit: Commit, version: Version) -> bool:
-    return version.name in commit.created and not (version.entry or {}).get("parents")
-
-
 def _takes_back(move: Move, replaced: Version | None) -> bool:
     """Whether it has a file again that the label's own version took the place of."""
     taken = taken_from(replaced, move.before.version) if replaced else set()
@@ -71,15 +67,24 @@ def _is_meant(commit: Commit, move: Move, choice: PastMove, known: Lineage) -> b
     """Whether older text was chosen after the label's own, as by a revert in git."""
     origin, folder, held = commit.origins.get(move.name), commit.options.folder[:2], move.ends[0]
     if origin and is_label(origin):
-        has_had_it = any((m.label, m.to) == (origin, held) for m in known.moves)
-        return has_had_it and commit.label(move.name, origin).revision > choice.revision
+        # That label had it too, by another write, and has moved on from it since.
+        moves = [m for m in known.moves if m.label == origin and m.origin != m.to]
+        came = [m.revision for m in moves if m.to == held]
+        left = [m.revision for m in moves if m.origin == held]
+        return bool(came and left) and came[-1] != choice.revision and left[-1] > choice.revision
     served = {m.to for m in known.moves if m.label == move.label}
-    if not (move.name in commit.created or (move.to and move.to.number in served)):
+    if not (move.to and (move.name in commit.created or move.to.number in served)):
+        return False
+    if origin:
+        return True
+    # Git knows nothing of edits, so a revert there cannot be meant to take one back.
+    passed = known.ancestors(filter(None, [move.before.version]))
+    makings = [m for n, m in known.makings.items() if n in passed and (n or 0) > move.to.number]
+    if any(making.action == "publish" for making in makings):
         return False
     # A promotion of the folder's next version is as good as a push of it.
     pushes = known.pushes.get(held, []) if (held or 0) > (choice.origin or 0) else [choice]
-    is_own = choice.author == commit.options.author and any(m.is_push_from(*folder) for m in pushes)
-    return bool(origin) or is_own
+    return choice.author == commit.options.author and any(m.is_push_from(*folder) for m in pushes)
 
 
 def _prunes_work(

@@ -48,7 +48,7 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
         if to is None and name in folder.new:
             labelled = [each.version for each in commit.labels[name].values()]
             parents = {v.number for v in labelled if v and (v == held or v.digest in record.pulled)}
-            to = commit.create(folder.new[name], is_unpushed=False, parents=parents)
+            to = commit.create(folder.new[name], is_unpushed=False, parents=parents or None)
         commit.move(name, label, to)
 
 

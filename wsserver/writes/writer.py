@@ -45,11 +45,15 @@ class Writer:
             )
             held = commit.label(prompt.name, label).version
             # If its author names no lineage, the text is meant for whatever the label holds.
-            if not held or parents is None or held.number in (*parents, self._options.based_on):
+            is_meant = (
+                not held or parents is None or held.number in (*parents, self._options.based_on)
+            )
+            if is_meant:
                 commit.knowingly_replaced.add((prompt.name, label))
             if label != LATEST or not known:
-                is_meant = (prompt.name, label) in commit.knowingly_replaced and label != LATEST
-                builds_on = {*(parents or ())} or ({held.number} if held and is_meant else ())
+                builds_on = None if parents is None else {*parents}
+                if held and label != LATEST and is_meant and not parents:
+                    builds_on = {held.number}
                 version = known.get(prompt.name) or commit.create(
                     prompt, is_unpushed=True, parents=builds_on
                 )

@@ -167,13 +167,14 @@ export declare class Client {
     /**
      * @param {Record<string, string | {base64: string}>} files By path. They must fit one message.
      * @param {WriteOptions & {prune?: boolean, prefixes?: string[]}} [options]
+     * @param {...never} extra
      */
     push(files: Record<string, string | {
         base64: string;
     }>, options?: WriteOptions & {
         prune?: boolean;
         prefixes?: string[];
-    }): Promise<Receipt>;
+    }, ...extra: never[]): Promise<Receipt>;
     /**
      * @param {{label?: string, prefixes?: string[]}} [options]
      * @returns {Promise<Record<string, string | {base64: string}>>} Every file, by path.
@@ -187,30 +188,32 @@ export declare class Client {
     /**
      * @param {string} name @param {string} text
      * @param {WriteOptions & DraftOptions & {basedOn?: number, merged?: number[]}} [options]
+     * @param {...never} extra
      */
     publish(name: string, text: string, options?: WriteOptions & DraftOptions & {
         basedOn?: number;
         merged?: number[];
-    }): Promise<Receipt>;
-    /** @param {string} name As `name@staging`. @param {string} label @param {WriteOptions & CanaryOptions} [options] */
-    promote(name: string, label: string, options?: WriteOptions & CanaryOptions): Promise<Receipt>;
+    }, ...extra: never[]): Promise<Receipt>;
+    /** @param {string} name As `name@staging`. @param {string} label @param {WriteOptions & CanaryOptions} [options] @param {...never} extra */
+    promote(name: string, label: string, options?: WriteOptions & CanaryOptions, ...extra: never[]): Promise<Receipt>;
     /**
      * @param {string} from @param {string} label
      * @param {WriteOptions & CanaryOptions & {prune?: boolean}} [options]
+     * @param {...never} extra
      */
     promoteAll(from: string, label: string, options?: WriteOptions & CanaryOptions & {
         prune?: boolean;
-    }): Promise<Receipt>;
-    /** @param {string} name @param {WriteOptions} [options] */
-    rollback(name: string, options?: WriteOptions): Promise<Receipt>;
+    }, ...extra: never[]): Promise<Receipt>;
+    /** @param {string} name @param {WriteOptions} [options] @param {...never} extra */
+    rollback(name: string, options?: WriteOptions, ...extra: never[]): Promise<Receipt>;
     /**
      * Undoes all the moves of a revision, as one write. With no revision, it undoes the last change
      * to `label`, by default `production`. Doing so twice changes nothing more.
      * @param {[revision: number, options?: RevertOptions] | [options?: RevertOptions]} given
      */
     revert(...given: [revision: number, options?: RevertOptions] | [options?: RevertOptions]): Promise<Receipt>;
-    /** @param {string} name @param {string} label @param {WriteOptions} [options] */
-    unlabel(name: string, label: string, options?: WriteOptions): Promise<Receipt>;
-    /** @param {string} name @param {WriteOptions} [options] */
-    archive(name: string, options?: WriteOptions): Promise<Receipt>;
+    /** @param {string} name @param {string} label @param {WriteOptions} [options] @param {...never} extra */
+    unlabel(name: string, label: string, options?: WriteOptions, ...extra: never[]): Promise<Receipt>;
+    /** @param {string} name @param {WriteOptions} [options] @param {...never} extra */
+    archive(name: string, options?: WriteOptions, ...extra: never[]): Promise<Receipt>;
 }

@@ -45,7 +45,9 @@ export function comparison(workspace, name, history, choice) {
       ask: () => {
         const [reference, { resets }] = [referenceOf(side), workspace];
         const inputs = { reference, values: form.values(), resets };
-        return { inputs, subject: `${reference} ${resets}`, epoch: isArchived() };
+        // The history can have a version a moment before this node serves it.
+        const epoch = [isArchived(), workspace.revision];
+        return { inputs, subject: `${reference} ${resets}`, epoch };
       },
       load: ({ reference, values }) => workspace.client.get(reference, values),
     });

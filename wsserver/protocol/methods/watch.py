@@ -124,4 +124,6 @@ async def pull(call: Call, params: spec.PullParams) -> results.PullPage:
     else:
         page["revision"] = found["revision"]
         page["unpushed"] = await source.unpushed(label, prefixes)
+        if removed := await source.removed(label, prefixes):
+            page["removed"] = removed
     return page

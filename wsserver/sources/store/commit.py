@@ -78,7 +78,7 @@ class Commit:
         return self.labels[name].get(label, Label())
 
     def create(
-        self, prompt: FilePrompt, *, is_unpushed: bool, parents: Collection[int] = ()
+        self, prompt: FilePrompt, *, is_unpushed: bool, parents: Collection[int] | None
     ) -> Version:
         number = self._newest[prompt.name] = self._newest.get(prompt.name, 0) + 1
         if parents and max(parents) >= number:

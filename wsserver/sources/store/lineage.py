@@ -72,8 +72,13 @@ class Lineage:
     def parents(self, version: Version) -> list[Version]:
         """One that names none descends from the version that it replaced."""
         move = self.makings.get(version.number)
-        numbers = (version.entry or {}).get("parents") or [move and move.origin]
+        numbers = (version.entry or {}).get("parents", [move and move.origin])
         return [self.versions[number] for number in numbers if number in self.versions]
+
+    def has_no_base(self, version: Version) -> bool:
+        """Whether it was published with no word on what it builds on, and replaced nothing."""
+        is_said = "parents" in (version.entry or {})
+        return version.is_unpushed and not (is_said or self.parents(version))
 
     def ancestors(self, versions: Iterable[Version]) -> dict[int, Version]:
         """With the versions themselves."""
@@ -93,7 +98,7 @@ class Lineage:
             # A text with no base is written over what git has, and over its author's own edits.
             authors = {m.author for v in (version, earlier) if (m := self.makings.get(v.number))}
             is_known = len(authors) == 1 or earlier.number == 1 or not earlier.is_unpushed
-            return is_known and not self.parents(version)
+            return is_known and self.has_no_base(version)
         # What one folder and its clones have pushed was merged in git.
         new, old = (self.pushes.get(each.number) for each in (version, earlier))
         if not (new and old):

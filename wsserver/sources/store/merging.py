@@ -91,15 +91,18 @@ def _changed_side(
     if served is None:
         return "both", False
     theirs = copy_in(served, file.path)
-    left_behind = known.ancestors([served]).keys() | {move.to for move in moves if move.to}
+    ancestors = known.ancestors([served])
+    left_behind = ancestors.keys() | {move.to for move in moves if move.to}
+    if known.has_no_base(ancestors[min(ancestors)]):
+        left_behind.update(n for n in folder.had if n < min(ancestors))
     matches = [n for n in left_behind if copy_in(known.versions[n], file.path) == file.digest]
     if not matches:
         return "local" if folder.has_had(file.path, theirs) else "both", False
     if max(matches) > served.number:
         is_own = record.id and moves and moves[-1].folder == record.id
-        return ("local", False) if is_own else ("server", True)
+        return ("earlier", False) if is_own else ("server", True)
     base = folder.base_of(served)
     if base and base.number in folder.pushed and base.number > max(matches):
         # The folder has gone back to an earlier text of its own.
-        return "local" if copy_in(base, file.path) == theirs else "both", False
+        return "earlier" if copy_in(base, file.path) == theirs else "both", False
     return "server", False

@@ -168,6 +168,13 @@ class Store(Source):
         async with self.reading() as transaction:
             return await queries.unpushed(transaction, label, prefixes)
 
+    async def removed(self, label: str, prefixes: Prefixes) -> list[str]:
+        async with self.reading() as transaction:
+            ever = await queries.names_under(transaction, label, prefixes, or_removed=True)
+            return sorted(
+                {*ever}.difference(await queries.names_under(transaction, label, prefixes))
+            )
+
     async def changed_sides(
         self, label: str, record: PullRecord, files: Sequence[LocalFile]
     ) -> list[ChangedSide]:

@@ -73,11 +73,11 @@ async def of_shared_files(
         "LEFT JOIN wsserver_steps AS step ON step.id = moves.id AND event = 'started' "
         "JOIN wsserver_versions AS v ON v.name = moves.name "
         "AND v.version IN (to_version, candidate) WHERE label = ? "
-        "AND (moves.id > ? OR moves.id = last_move AND v.version = to_version) "
+        "AND (moves.revision > ? OR moves.id = last_move AND v.version = to_version) "
         "AND entry LIKE ? LIMIT 1"
     )
     return {
         file: undoing
         for file, undoing in taken.items()
-        if not await transaction.rows(query, label, undoing.id, f"%{file[1]}%")
+        if not await transaction.rows(query, label, undoing.revision, f"%{file[1]}%")
     }

@@ -77,9 +77,9 @@ class Version:
         )
 
 
-def encode_entry(prompt: FilePrompt, parents: Collection[int] = ()) -> str:
+def encode_entry(prompt: FilePrompt, parents: Collection[int] | None = None) -> str:
     """With a checksum, since the digest covers the files and not their description."""
-    entry = pack(prompt) | ({"parents": sorted(parents)} if parents else {})
+    entry = pack(prompt) | ({} if parents is None else {"parents": sorted(parents)})
     if prompt.suite:
         entry["suite"] = outline_of(prompt.suite)
     return _sealed(orjson.dumps(entry).decode().removesuffix("}"))

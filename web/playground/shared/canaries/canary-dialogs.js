@@ -99,6 +99,10 @@ function notRunning({ name, label, version }, { changes }) {
     last?.canary && !isRunning(last.canary)
       ? `was ${last.canary.event} by ${last.author}, in revision ${last.revision}`
       : "is no longer running";
-  const message = `The canary of v${version} under ${name}@${label} ${what}. Nothing is left to do here.`;
+  const next =
+    last?.canary?.event === "completed"
+      ? `Everyone was given v${version}; to undo that, roll back the label.`
+      : "Nothing is left to do here.";
+  const message = `The canary of v${version} under ${name}@${label} ${what}. ${next}`;
   return new WsserverError({ code: 4009, message });
 }
