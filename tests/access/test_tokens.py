@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import orjson
@@ -51,6 +52,9 @@ def test_a_misspelt_restriction_admits_no_one(tmp_path):
     tokens.create(file := tmp_path / "t", "billing", "read", ["billing/"])
     file.write_text(file.read_text().replace('"prefixes"', '"prefix"'))
     with pytest.raises(SetupError, match=r"unknown key 'prefix'; the keys are .*prefixes"):
+        Keyring(file)
+    file.write_text(re.sub(r'"prefix": \[[^]]*]', '"prefixes": null', file.read_text()))
+    with pytest.raises(SetupError, match="prefixes"):
         Keyring(file)
 
 
