@@ -30,7 +30,7 @@ def as_csv(rows, **options):
 async def test_a_folder_becomes_files_that_render_the_same(tmp_path):
     before = Loaded(tmp_path / "theirs", MIXED)
     done = await wsserver("import", "theirs", "ours", cwd=tmp_path)
-    assert done.stdout.endswith("13 prompts: 12 imported, 1 changed, 0 unchanged, 0 skipped\n")
+    assert done.stdout.endswith("13 prompts: 11 imported, 2 changed, 0 unchanged, 0 skipped\n")
     after = Loaded(tmp_path / "ours", {})
     assert set(after.formats.values()) == {"native"}
     assert {n: p.digest for n, p in after.prompts.items()} == {

@@ -209,7 +209,8 @@ def test_one_folder_holds_every_format_and_ours_stay_ours(tmp_path):
         "ask": "gemini",
         "chat": "prompty",
     }
-    [doubt] = loaded.problems
+    unfilled, doubt = loaded.problems
+    assert unfilled.startswith("commands/ship.md:1: warning: this is read as a command")
     assert doubt.startswith("commands/template.md:1: warning: this is read as a template of ours")
 
 
@@ -248,6 +249,19 @@ def test_a_commands_format_does_not_depend_on_its_filters(tmp_path, text, format
         assert (loaded.formats, "unknown filter" in loaded.problems[0]) == ({}, True)
     else:
         assert loaded.formats == {"commands/a": format}
+
+
+@pytest.mark.parametrize("filters", ["", " | title"])
+@pytest.mark.parametrize(
+    "tag", ['"%s" | format(name)', '(name ~ "x")', "name.upper()", "user.name"]
+)
+def test_a_command_whose_tags_stay_unfilled_says_so(tmp_path, tag, filters):
+    code, text = "```\n{{ a.b }}\n```\n${{ a.b }}", f"Hi {{{{ {tag}{filters} }}}}"
+    loaded = Loaded(tmp_path, {"commands/a.md": f"{code}\n{text}", "commands/b.md": code})
+    [warning] = loaded.problems
+    assert warning.startswith("commands/a.md:5: warning")
+    assert "'format: native'" in warning
+    assert loaded.render("commands/a").text.endswith(text)
 
 
 def test_two_files_with_one_name_are_both_named(tmp_path):

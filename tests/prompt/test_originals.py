@@ -190,3 +190,28 @@ def test_numbers_for_strings_compare_as_numbers(dialect, expression):
     file = f"---\n{dialect}arguments: [x, y]\n---\n{{{{ {expression} }}}}"
     expected = jinja2.Template(f"{{{{ {expression} }}}}").render(x=9, y=10)
     assert rendered(file, {"x": 9, "y": 10}).text.lower() == expected.lower()
+
+
+@pytest.mark.parametrize("digits", ["19.90", "12345678901234567.89", "-7", "0.00", "1E+2"])
+def test_a_decimal_for_a_number_keeps_its_digits_and_computes_exactly(digits):
+    expressions = [
+        *("x", "x * 3", "1 - x", "x / 3", "x // 2", "x % 2", "x ** 2", "-x", "x | abs", "x ~ ''"),
+        *("[x, x, x] | sum", "[x, 5] | max", "x | round(1)", "x | int", "x | float", "x + y"),
+        *("'%.2f' % x", "'{:,.2f}'.format(x)", "1 if x > y and x is number else 0", "y * x"),
+    ]
+    body, given = " ".join(f"{{{{ {each} }}}}" for each in expressions), Decimal(digits)
+    expected = jinja2.Template(body).render(x=given, y=Decimal("0.1"))
+    for file in (taking(body, x="number", y="any"), taking(body, x="number", y="number")):
+        for source in (file, file.replace("---\n", "---\ntemplate: jinja\n", 1)):
+            assert text_of(source, x=given, y=Decimal("0.1")) == expected
+
+
+def test_a_decimal_for_a_number_still_works_with_floats_and_as_json():
+    body = (
+        "{{ x * 1.5 }} {{ 0.1 + x }} {{ x == 19.9 }} {{ {'a': x} | tojson }} {{ n ** 0.5 }} "
+        "{{ 'ab' * n }} {{ range(n) | length }} {{ '{:d}'.format(n) }}"
+    )
+    assert (
+        text_of(taking(body, x="number", n="number"), x=Decimal("19.90"), n=Decimal(4))
+        == '29.850 20.00 true {"a":19.90} 2.0 abababab 4 4'
+    )

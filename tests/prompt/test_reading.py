@@ -7,6 +7,7 @@ from tests.prompt.compiling import DEFAULT_LIMITS, compiled, problem
 from tests.support import write
 from tests.support import wsserver as command
 from wsserver import InvalidPrompt
+from wsserver.client.state import State, apply
 from wsserver.limits import Budget
 from wsserver.prompt.compiler import compile_prompt
 from wsserver.prompt.files import File, reader_of
@@ -38,7 +39,7 @@ def at_first(source):
         ("|\n    text #1 #a", "text #1 #a\n"),
         ("#1 a note\n    - a", ["a"]),
         ("0.2 #low", 0.2),
-        ("C# ## a note", "C#"),
+        ("C# # a note", "C#"),
     ],
 )
 def test_a_hash_and_a_digit_after_text_is_text(written, value):
@@ -46,11 +47,35 @@ def test_a_hash_and_a_digit_after_text_is_text(written, value):
 
 
 @pytest.mark.parametrize(
-    "written", ["é😀 see #notes", "order #{{ id }}", "#general", "#1", "300 #1 cap", "a\n    #12 b"]
+    "written",
+    [
+        *("é😀 see #notes", "order #{{ id }}", "#general", "#1", "300 #1 cap"),
+        *("a\n    #12 b", "Use ## headings", "a ##"),
+    ],
 )
 def test_any_other_hash_that_touches_a_word_is_refused(written):
     found = problem(f"---\nconfig:\n  a: {written}\n---\nHi")
     assert (found.line, "start of a comment" in found.message) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("other", "errors"),
+    [("a: 0.2 #1 cap", 1), ("a.b: 'x' #1 note", 0), ("a: [x,\n   y, #1 note\n  ]", 0)],
+)
+def test_a_comment_on_one_line_does_not_cut_another(tmp_path, other, errors):
+    loaded = Loaded(tmp_path, {"p.md": f"---\nconfig:\n  stop: END #1\n  {other}\n---\nHi"})
+    assert (loaded.render("p").config["stop"], len(loaded.problems)) == ("END #1", errors)
+
+
+@pytest.mark.parametrize("line", ["description: Post to #general", "config:\n  color: #ff0000"])
+def test_a_replica_compiles_what_a_folder_serves(tmp_path, line):
+    loaded = Loaded(tmp_path, {"p.md": f"---\n{line}\n---\nHi"})
+    served = loaded.prompts["p"]
+    contents = [{"digest": served.source.digest, "start": 0, "text": served.source.text()}]
+    frame = {"put": [pack(served)], "delete": [], "contents": contents, "revision": 1, "stamp": ""}
+    state = apply(State(), [frame], contents=True, compiles=True)
+    assert state.held_back == {}
+    assert state.prompts["p"].render({}, Budget(DEFAULT_LIMITS)) == loaded.render("p")
 
 
 def test_files_of_cases_and_of_other_tools_are_read_alike(tmp_path):

@@ -5,7 +5,7 @@ import re
 from wsserver.limits import Limits
 from wsserver.prompt.compiler import compile_despite_doubts
 from wsserver.prompt.files import File, Reader
-from wsserver.prompt.problems import BrokenFile
+from wsserver.prompt.problems import BrokenFile, Location, Problem
 from wsserver.prompt.reading import Reading
 from wsserver.prompt.template.dialect import FULL_LANGUAGE
 
@@ -20,6 +20,11 @@ _CODE = re.compile(r"^ *+(```|~~~).*?(?:^ *+\1|\Z)|`[^`\n]++`", re.MULTILINE | r
 # Not GitHub's `${{ name }}`, nor JSX's `style={{ color }}`.
 _VARIABLE_OR_INCLUDE = re.compile(
     r"""(?<![$=])\{\{-?\s*+[^\W\d]\w*+\s*+-?\}\}|\{%-?\s*+(?:include|extends|import|from)\s++["']"""
+)
+_ANY_TAG = re.compile(r"(?<![$=])\{\{|\{%")
+_UNFILLED = (
+    "this is read as a command of Claude Code's, so its template tags are served unfilled; "
+    "settle it with 'format: native', or with --format claude"
 )
 
 
@@ -38,3 +43,11 @@ def is_template(file: File, read: Reader, limits: Limits) -> bool:
         # A command may quote a template, and one with logic and no declaration is more likely that.
         return bool(prompt.argument_locations) or prompt.level != FULL_LANGUAGE
     return bool(prompt.dependencies)
+
+
+def unfilled_tags(file: File) -> list[Problem]:
+    """For a file that is not taken for a template: a warning at the first tag outside its code."""
+    prose = _CODE.sub(lambda code: "\n" * code[0].count("\n"), file.text())
+    if not (tag := _ANY_TAG.search(prose)):
+        return []
+    return [Location(file.path, prose.count("\n", 0, tag.start()) + 1).warning(_UNFILLED)]

@@ -41,6 +41,8 @@ def load(
     translation = READERS[detection.format](file.text(), file.path)
     if translation is None:
         return None
+    if detection.is_ambiguous:
+        translation.warnings += commands.unfilled_tags(file)
     return compile_translation(translation, detection.path, limits, read), detection.format
 
 

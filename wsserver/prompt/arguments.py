@@ -40,7 +40,14 @@ def as_text(value: Any) -> str:
         return orjson.dumps(value).decode()
     except TypeError:
         # Not at first, as it is slower.
-        return orjson.dumps(value, option=orjson.OPT_NON_STR_KEYS).decode()
+        return orjson.dumps(value, default=own_digits, option=orjson.OPT_NON_STR_KEYS).decode()
+
+
+def own_digits(value: Any) -> orjson.Fragment:
+    """For orjson, which writes no subclass of float."""
+    if not isinstance(value, float):
+        raise TypeError
+    return orjson.Fragment(str(value))
 
 
 def to_number(value: Any) -> int | float:

@@ -25,8 +25,10 @@ from wsserver.prompt.template.calls import check_calls
 from wsserver.prompt.template.context import SECOND_READING_LEVEL, Context
 from wsserver.prompt.template.data_as_text import DataAsText
 from wsserver.prompt.template.dialect import FULL_LANGUAGE, NATIVE, Dialect
-from wsserver.prompt.template.originals import Origin, restored
+from wsserver.prompt.template.exact_numbers import exact_number
+from wsserver.prompt.template.originals import Origin, original_of
 from wsserver.prompt.template.rendering import FullRendering, Rendering, Step, too_deep
+from wsserver.prompt.template.restoring import restored
 from wsserver.prompt.template.runtime import copy_of, decoded
 from wsserver.prompt.template.statements import compile_template, text_step
 from wsserver.prompt.template.syntax import parse, plain_text_hint
@@ -137,13 +139,16 @@ class CompiledPrompt(FilePrompt):
             took_default = given.get(name) in (None, "") and values.get(name) is not given.get(name)
             if name not in shapes or name not in values or took_default:
                 continue
+            origin = Origin(name, is_text or self.dialect.values_equal_their_json)
+            if argument.type == "number" and shapes[name] == "decimal":
+                digits = original_of(str(given.get(name)), "decimal", origin).value
+                values[name] = values[name] if digits is None else exact_number(digits, origin)
             # Any other type has made a value of its own from it.
-            if (
+            elif (
                 type(given.get(name)) is str
                 if is_text
                 else argument.type in ("list", "object", "any")
             ):
-                origin = Origin(name, is_text or self.dialect.values_equal_their_json)
                 values[name] = restored(values[name], shapes[name], origin, rendering.budget)
 
 

@@ -18,7 +18,7 @@ from wsserver.prompt.canary import Candidate, Split
 from wsserver.prompt.files import File, is_digest, reader_of
 from wsserver.prompt.model import DamagedPrompt, FilePrompt, Prompt, Result
 from wsserver.prompt.problems import BrokenFile
-from wsserver.prompt.reading import FIRST_READING
+from wsserver.prompt.reading import FIRST_READING, Reading
 
 if TYPE_CHECKING:
     from wsserver.prompt.cases.model import Suite
@@ -47,10 +47,11 @@ class PackedPrompt(FilePrompt):
         if self.compiled is not None:
             return self.compiled
         # Imported late, so that a client with no replica loads neither Jinja nor YAML.
-        from wsserver.prompt.compiler import compile_prompt
+        from wsserver.prompt.compiler import compile_despite_doubts
 
-        read = reader_of(self.dependencies)
-        prompt = compile_prompt(self.name, self.source, read, _ANY_SIZE, self.reading)
+        # Doubts are refused where a prompt is written. One that a folder serves must compile here.
+        read, reading = reader_of(self.dependencies), Reading(self.reading)
+        prompt = compile_despite_doubts(self.name, self.source, read, _ANY_SIZE, reading)
         prompt = replace(prompt, version=self.version, digest=self.digest)
         object.__setattr__(self, "compiled", prompt)
         return prompt

@@ -6,12 +6,16 @@ A shape is one of these, and is left out wherever JSON says it all:
     {"enum": NAME, "plain": BOOL}          a member; a plain one does not equal its value
     {"items": [SHAPE], "of": [INDEX]}      a list; with no "of", every item has the first shape
     {"values": {KEY: SHAPE}, "keys": {KEY: SHAPE}}    an object; a key's shape can be "json"
+
+A list or an object can also have a "kind", which is "tuple", "set", "row" (of a database) or
+"partial row" (whose columns share a name), or else "missing": a list of what a key that it lacks
+gives, which is empty if that is not known.
 """
 
 import ipaddress
 import math
 import os
-from collections import UserString
+from collections import ChainMap, Counter, UserString, defaultdict
 from collections.abc import Callable, Mapping, MappingView, Sequence, Set
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -54,6 +58,10 @@ class ShapeFinder:
     def shape_of(self, value: Any, data: Any) -> Any:
         if type(value) in _PLAIN:
             return None
+        shape, own = self._of_contents(value, data), _of_container(value, data)
+        return (shape or {}) | own if own else shape
+
+    def _of_contents(self, value: Any, data: Any) -> Any:
         if isinstance(value, Enum):
             if type(data) not in (str, int):
                 return self.shape_of(value.value, data)
@@ -110,6 +118,23 @@ class ShapeFinder:
             return self.shape_of(key, text)
         shape = self.shape_of(key, None if text == "null" else number)
         return shape | {"json": True} if shape else "json"
+
+
+def _of_container(value: Any, data: Any) -> dict[str, Any] | None:
+    if type(value) in (list, dict) or type(data) not in (list, dict):
+        return None
+    if isinstance(value, tuple | Set):
+        return {"kind": "tuple" if isinstance(value, tuple) else "set"}
+    if type(data) is list or isinstance(value, ChainMap):
+        return None
+    if isinstance(value, Sequence) and not isinstance(value, Mapping):
+        return {"kind": "row" if len(value) == len(data) else "partial row"}
+    # Any other factory is the program's own code, which may have effects.
+    make: Any = value.default_factory if isinstance(value, defaultdict) else None
+    if isinstance(value, Counter) or make in (int, float, bool, str, list, dict):
+        return {"missing": [(make or int)()]}
+    has_missing = make if isinstance(value, defaultdict) else hasattr(type(value), "__missing__")
+    return {"missing": []} if has_missing else None
 
 
 def _field(record: Any, key: str) -> Any:

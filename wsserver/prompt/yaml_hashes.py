@@ -1,7 +1,7 @@
 """YAML ends unquoted text at ` #`, which people who write `order #123` do not expect."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 # Stand-ins that YAML takes as text.
 HASH, _COLON = "\U0010fffc", "\U0010fffd"
@@ -10,15 +10,17 @@ _BEFORE_DIGIT = re.compile(r"(?<=\S)([ \t]++)#(?=\d)")
 _BEFORE_VALUE = re.compile(r"[ \t]*+(?:-[ \t]++)*+(?:[\w-]++:[ \t]++)?")
 _NEXT_KEY = re.compile(r",[ \t]*+[\w-]++:")
 # A comment with no blank after its `#`: beside the value, or indented under it.
-_GLUED = re.compile(r"[ \t]*+(#++[^\s#]\S{0,40})")
+_GLUED = re.compile(r"[ \t]*+(#\S{1,40})")
 _WRAPPED = re.compile(r"[ \t]*+\n[ \t]++(#\d\S{0,40})")
 
 
-def with_hashes_hidden(text: str) -> Iterator[str]:
-    """The ways to keep each `#` before a digit, best first. `restored` undoes them."""
+def with_hashes_hidden(text: str, skipped: Collection[int]) -> Iterator[str]:
+    """The ways to keep each `#` before a digit, but on those lines. `restored` undoes them."""
     if not _BEFORE_DIGIT.search(text) or _STAND_IN.search(text):
         return
-    lines = [*map(_hidden_in, text.split("\n"))]
+    lines = [
+        line if at in skipped else _hidden_in(line) for at, line in enumerate(text.split("\n"))
+    ]
     yield "\n".join(lines)
     # What followed the `#` was free to hold ": ".
     yield "\n".join(map(_with_colons_hidden, lines))

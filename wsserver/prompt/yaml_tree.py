@@ -18,6 +18,7 @@ from wsserver.prompt.problems import BrokenFile, Location, Problem
 from wsserver.prompt.reading import Reading
 
 MAX_DEPTH = 32
+_MAX_TRIES = 4
 _QUOTE_HINT = "quote text that holds ': ' or ' #', or starts with a symbol, and indent with spaces"
 
 
@@ -47,6 +48,10 @@ class Node:
         return self.value
 
 
+# The tree, its doubtful comments, and whether unquoted text held a hidden `#`.
+_Parsed = tuple[Node | None, list[Problem], bool]
+
+
 def parse(text: str, start: Location, reading: Reading | None = None) -> Node | None:
     """The document in `text`, which begins at `start`, or None if there is none.
 
@@ -54,19 +59,29 @@ def parse(text: str, start: Location, reading: Reading | None = None) -> Node | 
     """
     if not (reading and reading.keeps_hashes):
         return _parse(text, start, is_hiding=False)[0]
-    for hidden in yaml_hashes.with_hashes_hidden(text):
-        with suppress(BrokenFile):
-            tree, doubts, has_kept = _parse(hidden, start, is_hiding=True)
-            break
-    else:
-        tree, doubts, has_kept = _parse(text, start, is_hiding=False)
+    tree, doubts, has_kept = _keeping_hashes(text, start) or _parse(text, start, is_hiding=False)
     reading.doubts += doubts
     reading.has_changed_text |= has_kept
     return tree
 
 
-def _parse(text: str, start: Location, is_hiding: bool) -> tuple[Node | None, list[Problem], bool]:
-    """The tree, its doubtful comments, and whether unquoted text held a hidden `#`."""
+def _keeping_hashes(text: str, start: Location) -> _Parsed | None:
+    """A line whose `#` cannot be text is read as YAML has it, and the other lines keep theirs."""
+    skipped: set[int] = set()
+    while len(skipped) < _MAX_TRIES:
+        failed = None
+        for hidden in yaml_hashes.with_hashes_hidden(text, skipped):
+            try:
+                return _parse(hidden, start, is_hiding=True)
+            except BrokenFile as broken:
+                failed = broken.problem.line - start.line
+        if failed is None or failed in skipped:
+            break
+        skipped.add(failed)
+    return None
+
+
+def _parse(text: str, start: Location, is_hiding: bool) -> _Parsed:
     events: Iterator[Any] = yaml.parse(text, Loader=yaml.CBaseLoader)
     doubts: list[Problem] = []
     has_kept, has_hash = False, is_hiding or "#" in text

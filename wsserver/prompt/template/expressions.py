@@ -10,6 +10,7 @@ from wsserver.prompt.arguments import ABSENT, as_text
 from wsserver.prompt.problems import Location
 from wsserver.prompt.template import calls
 from wsserver.prompt.template.calls import fixed
+from wsserver.prompt.template.containers import Row
 from wsserver.prompt.template.context import Context
 from wsserver.prompt.template.data_as_text import GIVEN_TEXT
 from wsserver.prompt.template.methods import has_method
@@ -168,6 +169,7 @@ def _object(rendering: FullRendering, *keys_and_values: Any) -> dict[Any, Any]:
 
 
 def _slice(rendering: FullRendering, value: Any, *ends: Any) -> Any:
+    value = value.in_order if type(value) is Row else value
     if not isinstance(value, str | list | tuple | range):
         if not rendering.dialect.has_undefined:
             return ABSENT

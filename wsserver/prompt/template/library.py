@@ -11,6 +11,7 @@ from jinja2.nodes import EvalContext
 from wsserver.limits import Budget
 from wsserver.prompt.arguments import ABSENT
 from wsserver.prompt.template import filters
+from wsserver.prompt.template.containers import Row
 from wsserver.prompt.template.dialect import JINJA
 from wsserver.prompt.template.methods import Arguments, Keywords, pay_for_text_method
 from wsserver.prompt.template.operators import (
@@ -324,7 +325,7 @@ def apply_test(rendering: FullRendering, name: Any, value: Any, args: Arguments)
         case str() if name in _TYPE_TESTS:
             if type(value) is Original:
                 return name == "number" and value.kind in ("decimal", "number")
-            if is_plain_member(value):
+            if is_plain_member(value) or (type(value) is Row and name == "mapping"):
                 return False
             # In our own dialect, what is absent only acts as text. A namespace is no mapping.
             if is_absent(value) or type(value) is Namespace:

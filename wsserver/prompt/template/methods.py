@@ -6,8 +6,8 @@ from typing import Any
 
 from jinja2 import Undefined
 
+from wsserver.prompt.template.containers import Defaulting, Keyed, Listed, Row
 from wsserver.prompt.template.operators import brace_format, size_of
-from wsserver.prompt.template.originals import Keyed
 from wsserver.prompt.template.rendering import FullRendering
 from wsserver.prompt.template.runtime import (
     ITEM_BYTES,
@@ -48,12 +48,13 @@ _METHODS_BY_TYPE: dict[type, set[str]] = {
     dict: OBJECT_METHODS | {"pop", "clear", "update", "setdefault", "popitem"},
     tuple: {"count", "index"},
 }
+_PRINTED_AS: dict[type, type] = {Keyed: dict, Defaulting: dict, Row: dict, Listed: list}
 # Those of `loop` and of a cycler are keys that hold a Function.
 METHODS = set[str]().union(*_METHODS_BY_TYPE.values(), ("cycle", "changed", "next", "reset"))
 
 
 def has_method(value: Any, name: str) -> bool:
-    kind = str if isinstance(value, str) else dict if type(value) is Keyed else type(value)
+    kind = str if isinstance(value, str) else _PRINTED_AS.get(type(value), type(value))
     return name in _METHODS_BY_TYPE.get(kind, ())
 
 
@@ -66,6 +67,8 @@ def call_method(
         return function.call(args, kwargs)
     if name not in METHODS:
         raise TypeMismatch(f"unknown method '{name}'. {OWN_CODE_HINT}")
+    if type(value) is Row and name in _METHODS_BY_TYPE[tuple]:
+        value = value.in_order
     if not has_method(value, name):
         value = {} if is_absent(value) else rendering.as_data(value)
     if isinstance(value, Undefined):
@@ -85,7 +88,7 @@ def _call_text_method(
 ) -> Any:
     if name == "format":
         return brace_format(rendering.budget, text, args, kwargs, rendering.dialect)
-    if name in ("startswith", "endswith") and args and type(args[0]) is list:
+    if name in ("startswith", "endswith") and args and isinstance(args[0], list | Row):
         args[0] = tuple(args[0])
     pay_for_text_method(rendering, text, name, [*args, *kwargs.values()])
     return getattr(text, name)(*args, **kwargs)
@@ -130,7 +133,9 @@ def _pay_for_container_method(
     if name in ("count", "index", "remove", "sort"):
         # A sort compares each item about as often as the length has bits.
         budget.scan(weigh(budget, value) * (len(value).bit_length() // 4 if name == "sort" else 0))
-    elif name in ("copy", "reverse", "insert") or (name == "pop" and args and type(value) is list):
+    elif name in ("copy", "reverse", "insert") or (
+        name == "pop" and args and isinstance(value, list)
+    ):
         budget.scan(len(value) * 4)
     if name == "extend" and args:
         args[0] = items_of(budget, args[0])

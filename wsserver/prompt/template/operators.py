@@ -8,6 +8,7 @@ from typing import Any
 
 from wsserver.errors import LimitExceeded
 from wsserver.limits import Budget
+from wsserver.prompt.template.containers import Listed, Row
 from wsserver.prompt.template.dialect import Dialect
 from wsserver.prompt.template.originals import Original
 from wsserver.prompt.template.runtime import (
@@ -91,6 +92,9 @@ ARITHMETIC: dict[str, Operator] = {
 
 
 def percent_format(budget: Budget, pattern: str, values: Any) -> str:
+    if isinstance(values, Listed | Row) and values.kind == "tuple" and "%(" not in pattern:
+        # With one field for several items, it is printed whole.
+        values = tuple(values) if len(values) <= pattern.count("%") else values
     values = tuple(map(materialized, values)) if isinstance(values, tuple) else materialized(values)
     budget.scan(len(pattern) + pattern.count("%") * ITEM_BYTES * 8)
     fields = _PERCENT_FIELD.findall(pattern)
@@ -160,7 +164,7 @@ def pay_for_comparison(budget: Budget, left: Any, right: Any, is_search: bool) -
     """In the full language, where a value can be far larger than the memory that it takes."""
     if isinstance(right, str):
         budget.scan(len(right) * (search_factor(left, right) if is_search else 1))
-    elif is_search and isinstance(right, dict):
+    elif is_search and isinstance(right, dict) and type(right) is not Row:
         weigh(budget, left)
     elif is_search and isinstance(right, list | tuple) and isinstance(left, str | int):
         budget.scan(len(right) * (4 + (len(left) if isinstance(left, str) else 0) // 4))

@@ -15,23 +15,19 @@ from decimal import Decimal
 from typing import Any, NamedTuple, NoReturn
 from uuid import UUID
 
-import orjson
-
 from wsserver.errors import InvalidArguments
-from wsserver.limits import Budget
-from wsserver.prompt.template.data_as_text import GIVEN_TEXT
 
 # Python's defaults, whatever a program has set, but with a range that is cheap to print.
-_MAX_EXPONENT = 999
-_ARITHMETIC = decimal.Context(
+MAX_EXPONENT = 999
+DECIMALS = decimal.Context(
     prec=28,
     rounding=decimal.ROUND_HALF_EVEN,
-    Emin=-_MAX_EXPONENT,
-    Emax=_MAX_EXPONENT,
+    Emin=-MAX_EXPONENT,
+    Emax=MAX_EXPONENT,
     capitals=1,
     traps=[decimal.InvalidOperation, decimal.DivisionByZero, decimal.Overflow],
 )
-_MAX_LENGTH = 400
+MAX_LENGTH = 400
 _DURATION = re.compile(r"(-?)P(?:(\d+)Y)?(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?)?")
 _TIMES = ("datetime", "date", "time")
 _NUMBERS = ("decimal", "number")
@@ -42,8 +38,8 @@ _ATTRIBUTES = {
 
 
 def _decimal(text: str) -> Decimal:
-    value = Decimal(text, _ARITHMETIC)
-    if value.is_snan() or abs(value.adjusted()) > _MAX_EXPONENT:
+    value = Decimal(text, DECIMALS)
+    if value.is_snan() or abs(value.adjusted()) > MAX_EXPONENT:
         raise ValueError
     return value
 
@@ -98,7 +94,7 @@ def _arithmetic(apply: Callable[[Any, Any], Any], is_reflected: bool = False) ->
         if is_text and apply is operator.mod and is_reflected:
             return NotImplemented
         operands = (other, self) if is_reflected else (self, other)
-        if apply is operator.pow and abs(value_of(operands[1])) not in range(_MAX_EXPONENT):
+        if apply is operator.pow and abs(value_of(operands[1])) not in range(MAX_EXPONENT):
             self.refuse("raise to this power")
         return self.computed(apply, *operands)
 
@@ -137,7 +133,7 @@ class Original(str):
         self.origin.refuse(self.kind, what)
 
     def computed(self, apply: Callable[..., Any], *operands: Any) -> Any:
-        with suppress(TypeError, ValueError, ArithmeticError), decimal.localcontext(_ARITHMETIC):
+        with suppress(TypeError, ValueError, ArithmeticError), decimal.localcontext(DECIMALS):
             values = [*map(value_of, operands)]
             if self.kind == "decimal" and all(isinstance(v, Decimal | int) for v in values):
                 outcome = apply(*values)
@@ -171,7 +167,7 @@ class Original(str):
             return is_same
         if self.kind == "number" and isinstance(other, int | float):
             self.refuse("compare with a number")
-        return self.kind == "decimal" and not self.value.is_nan() and bool(self.value == other)
+        return self.kind == "decimal" and not self.value.is_nan() and self.value == value_of(other)
 
     def __ne__(self, other: object) -> bool:
         return not self == other
@@ -194,7 +190,7 @@ class Original(str):
             return format(str(self), spec)
         if self.kind == "number" or "%Z" in spec:
             self.refuse("format in this way")
-        with decimal.localcontext(_ARITHMETIC):
+        with decimal.localcontext(DECIMALS):
             return format(self.value, spec)
 
     def lower(self) -> str:
@@ -278,77 +274,24 @@ class _PlainNumberMember(_NumberMember):
 HAVE_ATTRIBUTES = (Original, _Member)
 
 
-class Keyed(dict[Any, Any]):
-    """An object with keys that are not text. JSON made text of them, so that finds them too."""
-
-    def __init__(self, items: Any, by_text: dict[str, Any], origin: Origin) -> None:
-        super().__init__(items)
-        self._by_text = by_text
-        self._origin = origin
-
-    def _own(self, key: Any) -> Any:
-        if type(key) not in GIVEN_TEXT or key not in self._by_text or super().__contains__(key):
-            return key
-        self._origin.check_may_equal_json("a key that is not text")
-        return self._by_text[key]
-
-    def __getitem__(self, key: Any) -> Any:
-        return super().__getitem__(self._own(key))
-
-    def __contains__(self, key: object) -> bool:
-        return super().__contains__(self._own(key))
-
-    def get(self, key: Any, default: Any = None) -> Any:
-        return super().get(self._own(key), default)
-
-
 def is_plain_member(value: Any) -> bool:
     return type(value) is _PlainNumberMember
 
 
 def value_of(value: Any) -> Any:
-    return value.value if type(value) is Original else value
+    return value.value if type(value) is Original else getattr(value, "exact", value)
 
 
-def restored(data: Any, shape: Any, origin: Origin, budget: Budget) -> Any:
-    """A copy of `data` whose parts act as `shape` says. One that does not fit is ignored."""
-    budget.take_time(2)
-    match shape, data:
-        case str(), str():
-            return _original(data, shape, origin)
-        case {"enum": str() | None as name, "plain": bool(is_plain)}, str() | int():
-            return _member(_Enumerated(name, data, is_plain), origin)
-        case {"items": [*shapes]}, list() if shapes:
-            order = shape.get("of", [0] * len(data))
-            if type(order) is list and len(order) == len(data):
-                return [
-                    restored(item, shapes[at], origin, budget)
-                    if type(at) is int and 0 <= at < len(shapes)
-                    else item
-                    for item, at in zip(data, order, strict=True)
-                ]
-        case {"values": dict(shapes)}, dict():
-            budget.take_time(len(data))
-            values = {
-                key: restored(item, shapes[key], origin, budget) if key in shapes else item
-                for key, item in data.items()
-            }
-            if type(keys := shape.get("keys")) is not dict:
-                return values
-            own = {key: _key(key, keys[key], origin, budget) for key in data if key in keys}
-            return Keyed(((own.get(key, key), item) for key, item in values.items()), own, origin)
-    return data
-
-
-def _original(text: str, kind: str, origin: Origin) -> Original:
+def original_of(text: str, kind: str, origin: Origin) -> Original:
     with suppress(LookupError, ValueError, ArithmeticError):
-        if len(text) <= _MAX_LENGTH:
+        if len(text) <= MAX_LENGTH:
             return Original.of(text, kind, _READERS[kind](text), origin)
     unread = "number" if kind in (*_NUMBERS, "duration") else "path" if kind == "path" else "object"
     return Original.of(text, unread, None, origin)
 
 
-def _member(member: _Enumerated, origin: Origin) -> Any:
+def member_of(name: str | None, value: Any, is_plain: bool, origin: Origin) -> Any:
+    member = _Enumerated(name, value, is_plain)
     made: _Member
     if not isinstance(member.value, str):
         made = (_PlainNumberMember if member.is_plain else _NumberMember)(member.value)
@@ -358,12 +301,3 @@ def _member(member: _Enumerated, origin: Origin) -> Any:
         made = _TextMember(member.value)
     made.member, made.origin = member, origin
     return made
-
-
-def _key(text: str, shape: Any, origin: Origin, budget: Budget) -> Any:
-    key: Any = text
-    if shape == "json" or (type(shape) is dict and "json" in shape):
-        with suppress(ValueError):
-            if len(text) <= _MAX_LENGTH and not text.lstrip().startswith(("[", "{")):
-                key = orjson.loads(text)
-    return key if shape == "json" else restored(key, shape, origin, budget)

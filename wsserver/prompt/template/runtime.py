@@ -13,7 +13,7 @@ from jinja2 import TemplateError, Undefined
 
 from wsserver.errors import InvalidArguments, LimitExceeded
 from wsserver.limits import Budget
-from wsserver.prompt.arguments import ABSENT
+from wsserver.prompt.arguments import ABSENT, own_digits
 from wsserver.prompt.problems import Location
 from wsserver.prompt.template.data_as_text import GIVEN_TEXT
 from wsserver.prompt.template.dialect import Dialect
@@ -198,7 +198,7 @@ def measure(budget: Budget, value: Any) -> tuple[int, int]:
 
 
 def _held_by(container: Any) -> tuple[Collection[Any], ...]:
-    return (container, container.values()) if isinstance(container, dict) else (container,)
+    return (container.keys(), container.values()) if isinstance(container, dict) else (container,)
 
 
 def items_of(budget: Budget, value: Any) -> list[Any]:
@@ -217,16 +217,19 @@ def as_json_text(value: Any) -> str:
     """How our own dialect prints. Raises TypeError."""
     if isinstance(value, str):
         return value
-    return orjson.dumps(value, default=_as_list, option=orjson.OPT_NON_STR_KEYS).decode()
+    return orjson.dumps(value, default=_as_json, option=orjson.OPT_NON_STR_KEYS).decode()
 
 
-def _as_list(value: Any) -> Any:
+def _as_json(value: Any) -> Any:
+    if isinstance(value, float):
+        return own_digits(value)
     return None if isinstance(value, Undefined) else list(value)
 
 
 def copy_of(value: Any) -> Any:
     """Of a caller's value, for a template that changes lists or objects."""
-    return orjson.loads(orjson.dumps(value)) if isinstance(value, list | dict) else value
+    is_changeable = isinstance(value, list | dict)
+    return orjson.loads(orjson.dumps(value, default=own_digits)) if is_changeable else value
 
 
 def decoded(budget: Budget, value: Any) -> Any:
