@@ -300,16 +300,13 @@ class PullPage(TypedDict):
     removed: NotRequired[Annotated[list[str], "On the last page: the prompts that lost the label"]]
 
 
-ChangedSide = Literal["local", "earlier", "server", "both"]
+ChangedSide = Literal["local", "server", "both"]
 
 
 class Changed(TypedDict):
     """Who has changed each file that a folder and a label disagree on."""
 
-    sides: Annotated[
-        list[ChangedSide],
-        "In the order of `files`. `earlier` is a text that the folder has since replaced",
-    ]
+    sides: Annotated[list[ChangedSide], "In the order of `files`"]
 
 
 class Missing(TypedDict):

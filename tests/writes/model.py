@@ -122,13 +122,16 @@ class Model:
 
     def _push(self, write, plan):
         for at in self.under(write.label):
-            text = write.texts.get(at.name)
+            text, base = write.texts.get(at.name), at.held
             if at.held and at.held not in (had := self.had_by_git(at.name)):
-                base = max(at.held.follows & had, key=lambda each: each.number, default=None)
+                earlier = {each for each in had if each.number < at.held.root.number}
+                base = max(
+                    at.held.follows & had or earlier, key=lambda each: each.number, default=None
+                )
                 if (base and base.text) == text:
                     continue  # only the server has changed it
             if text:
-                self._set(at, self._version(at.name, text, replaces=at.held), plan)
+                self._set(at, self._version(at.name, text, replaces=base), plan)
             elif write.prune:
                 self._set(at, None, plan)
 

@@ -66,7 +66,7 @@ def discards(model, write, move):
         return MAY if move.kind == "forward" else None
     if held is None:
         # It puts back just what someone took away.
-        return MAY if at.last_served and new.text.source == at.last_served.text.source else None
+        return MAY if new.text.source in {each.text.source for each in at.served} else None
     origin = model.labels[at.name, write.origin] if write.origin in LABELS else None
     # The label that it is promoted from had this version too, and has moved on from it since.
     left = (
@@ -89,7 +89,7 @@ def discards(model, write, move):
         root = new.root
         is_own = root.is_edit and ((root.author or write.author) == held.author or held.number == 1)
         return MAY if is_own and root.number > held.number else MUST
-    replaced = at.chosen.before.version
+    replaced, is_live = at.chosen.before.version, new is model.labels[at.name, PRODUCTION].held
     is_by_hand = replaced and replaced.number > held.number and at.chosen.write.action == "promote"
     # It has a file again that the label's own version took the place of.
     takes_back = replaced and ({*replaced.text} - {*held.text, None}) & {*new.text}
@@ -99,15 +99,20 @@ def discards(model, write, move):
     passes_an_edit = any(v.was_published and v.number > new.number for v in held.follows | {held})
     is_own_push = is_own and at.chosen.write.action == "push"
     if (passes_an_edit or (takes_back and not is_own_push)) and not has_moved_on:
-        return MAY if new in at.served or new.number > held.number or new.is_edit else MUST
+        return (
+            MAY if new in at.served or new.number > held.number or new.is_edit or is_live else MUST
+        )
     if new.number > held.number and new not in at.served:
-        return None if held in new.builds_on or not (held.is_edit or new.is_edit) else MAY
+        if held in new.builds_on or (held in new.follows and not (held.is_edit or new.is_edit)):
+            return None
+        is_one_authors = held.author == (new.author or write.author)
+        return None if is_one_authors and not (held.was_published or new.was_published) else MAY
     if held.is_edit or (new.is_edit and (new.number > held.number or write.action == "push")):
         return MAY
     if has_moved_on:
         return None
     if new not in at.served:
-        return MUST
+        return MAY if is_live else MUST
     return None if is_own and not is_by_hand else MAY
 
 

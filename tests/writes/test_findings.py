@@ -116,6 +116,8 @@ async def test_a_prompt_is_pruned_and_added_again_through_staging(client, push, 
         await release({"p.md": "P", "q.md": "Q"})
         (tmp_path / "work/q.md").unlink()
         await release({})
+    assert (await push({"q.md": "Q"}, dry_run=True))["findings"] == []
+    (tmp_path / "work/q.md").unlink()
     await client.revert()
     assert await refused(release({})) == ["undone"]
 
@@ -207,6 +209,35 @@ async def test_a_text_that_builds_on_nothing_does_not_replace_its_namesake(clien
         draft = {"name": "p", "text": "Second", "label": "staging", "merged": []}
         await wire.ask(request("wsserver/publish", draft))
     assert await refused(client.promote("p@staging", "production")) == ["discards"]
+
+
+async def test_a_colleagues_pushed_hotfix_outlasts_the_next_release(client, other, push, tmp_path):
+    await push({"p.md": "Base"}, label="staging")
+    await client.promote_all("staging", "production")
+    await other.push(write(tmp_path / "branch", {"p.md": "Hotfix"}))
+    await push({"p.md": "Next"}, label="staging")
+    assert await refused(client.promote_all("staging", "production")) == ["discards"]
+    for each in ("Hotfix", "Hotfix, and next"):
+        await push({"p.md": each}, label="staging")
+    await client.promote_all("staging", "production")
+
+
+async def test_a_prune_through_staging_keeps_another_folders_prompt(client, push, tmp_path):
+    await push({"p.md": "P", "old.md": "Old"})
+    await client.pull(theirs := tmp_path / "theirs")
+    await client.push(write(theirs, {"new.md": "Theirs"}))
+    (tmp_path / "work/old.md").unlink()
+    await push({}, label="staging")
+    with pytest.raises(Conflict) as raised:
+        await client.promote_all("staging", "production", prune=True)
+    assert [each["name"] for each in raised.value.findings] == ["new"]
+
+
+async def test_renaming_an_undone_partial_is_no_fix(client, push):
+    for each in ("Polite", "Rude"):
+        await push({"p.md": '{% include "_a.md" %}', "_a.md": each})
+    await client.revert()
+    assert await refused(push({"p.md": '{% include "_b.md" %}', "_b.md": "Rude"})) == ["undone"]
 
 
 async def test_what_was_staged_before_a_hotfix_does_not_replace_it(client, push):

@@ -132,16 +132,57 @@ async def test_a_pull_names_a_removed_prompt_and_a_push_does_not_bring_it_back(
     await client.pull(other := tmp_path / "other")
     await client.archive("a")
     assert (await client.pull(other))["removed"] == ["a.md"]
-    with pytest.raises(Conflict, match="takes back the archive"):
-        await client.push(other)
+    for edit in ({}, {"a.md": "Edited"}):
+        with pytest.raises(Conflict, match="takes back the archive"):
+            await client.push(write(other, edit))
 
 
 async def test_a_checkout_that_is_reset_after_a_pull_loses_no_edit(client, work):
+    (work / ".git").mkdir()
     await client.publish("a", "Theirs", base="a")
     await client.pull(work)
     with pytest.raises(Conflict, match="does not build on version 2"):
         await client.push(write(work, {"a.md": "A"}))
     assert (await client.pull(work))["updated"] == ["a.md"]
+
+
+async def test_outside_git_a_pulled_line_can_be_taken_out_again(client, work):
+    await client.publish("a", "A\nTheirs", base="a")
+    await client.pull(work)
+    assert (await client.pull(write(work, {"a.md": "A"})))["kept"] == ["a.md"]
+    assert "findings" not in await client.push(work)
+
+
+async def test_an_edit_back_to_a_pulled_text_is_not_pushed_over(client, work):
+    await client.publish("a", "Theirs", base="a")
+    await client.pull(work)
+    await client.push(write(work, {"a.md": "Theirs, and mine"}))
+    await client.publish("a", "Theirs", base="a")
+    with pytest.raises(Conflict, match="takes back the publish"):
+        await client.push(work)
+
+
+async def test_a_hotfix_that_a_revert_restored_is_protected_again(client, work):
+    await client.publish("a", "Hotfix", base="a")
+    await client.push(write(work, {"a.md": "Mine"}), accept=["discards"])
+    await client.revert()
+    with pytest.raises(Conflict, match="changed both"):
+        await client.push(write(work, {"a.md": "Mine again"}))
+
+
+async def test_pulling_a_text_is_not_pulling_another_prompt_that_has_it(client, work):
+    await client.publish("a", "Closed", base="a")
+    await client.pull(work)
+    await client.publish("b", "Closed", base="b")
+    with pytest.raises(Conflict, match=r"b\.md changed both"):
+        await client.push(write(work, {"b.md": "Mine"}))
+
+
+async def test_two_folders_that_push_the_same_text_can_both_go_on(client, work, tmp_path):
+    await client.pull(other := tmp_path / "other")
+    for folder in (work, other):
+        await client.push(write(folder, {"a.md": "Same"}))
+    await client.push(write(other, {"a.md": "Same, and more"}))
 
 
 async def test_a_partial_that_an_edit_starts_to_use_is_no_conflict(client, work):
@@ -190,6 +231,7 @@ async def test_an_old_checkout_does_not_go_back_past_an_edit(client, work, tmp_p
         await client.push(write(work, {"a.md": each}))
     with pytest.raises(Conflict, match="discard"):
         await client.push(old)
+    await client.push(write(work, {"a.md": "A"}))
 
 
 async def test_a_merge_by_hand_covers_no_later_edit(client, work):

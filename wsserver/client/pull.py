@@ -73,22 +73,16 @@ async def pull(
     differing = [use for use in uses if use.local != use.stored.digest]
     sides = await _changed_sides(connection, label, record, differing, message_size(limits))
     settled = _merged_copies(root, merged, uses)
-    is_in_git = any(
-        (each / ".git").exists() for each in (root.absolute(), *root.absolute().parents)
-    )
-    # In git, an earlier text is most likely a clone that is behind, and git still has it if not.
-    earlier: ChangedSide = "server" if is_in_git else "local"
     sides = [
-        "local" if use.mark in settled else earlier if side == "earlier" else side
-        for use, side in zip(differing, sides, strict=True)
+        "local" if use.mark in settled else side for use, side in zip(differing, sides, strict=True)
     ]
     written = _files_to_write(uses, differing, sides, replaced)
     _check_read_back(written, root, format)
     await asyncio.to_thread(disk.save_files, root, [use.on_disk for use in written])
     # A pull that brings nothing leaves a checkout clean.
-    if differing or not is_in_git or not record.digests.issuperset(served["unpushed"]):
+    if differing or not record.is_in_git or not record.digests.issuperset(served["unpushed"]):
         digests = {name: prompt.digest for name, prompt in prompts.items()}
-        new_record = record.after_pull(label, digests, status["revision"])
+        new_record = record.noting(label, digests, status["revision"])
         await asyncio.to_thread(disk.save_files, root, [new_record])
     paths, changed, new = ({use.path for use in some} for some in (uses, differing, written))
     created = {use.on_disk.path for use in written if use.local is None}
@@ -188,7 +182,8 @@ async def _changed_sides(
     for some in split_by_size(files, max_bytes // 4):
         for start in range(0, len(some), spec.MAX_REPORTED):
             asked = some[start : start + spec.MAX_REPORTED]
-            pulled = record.digests_of({str(name) for name, *_ in asked})
+            names = {"", *(name for name, *_ in asked)}
+            pulled = [version for version in record.versions if version[1] in names]
             params: spec.ChangedParams = {
                 **record.as_params(pulled),
                 "label": label,

@@ -2,7 +2,9 @@
 
 import re
 import secrets
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from wsserver.errors import SetupError
@@ -19,24 +21,28 @@ _PULLED = re.compile(r"\b([0-9a-f]{64})\b(?: ([a-z]\S* .*\S))?", re.IGNORECASE)
 
 @dataclass
 class Record:
+    is_in_git: bool = False
     folder: spec.FolderId | None = None
-    # Each digest, with its label and name. Either can be absent, or be there twice after a merge.
+    # Each digest, with its label and name. Those can be absent, or be there twice after a merge.
     pulled: set[tuple[str, str]] = field(default_factory=set)
 
     @property
     def digests(self) -> set[str]:
         return {digest for digest, _ in self.pulled}
 
-    def digests_of(self, names: set[str]) -> set[str]:
-        """With those whose prompt is not noted."""
-        return {d for d, where in self.pulled if not where or where.partition(" ")[2] in names}
+    @cached_property
+    def versions(self) -> set[tuple[str, str]]:
+        """Each digest and its prompt's name, which is empty if it was not noted."""
+        return {(digest, where.partition(" ")[2]) for digest, where in self.pulled}
 
-    def as_params(self, digests: set[str]) -> spec.FromFolder:
-        params = spec.FromFolder(pulled=sorted(digests))
-        return params | {"folder": self.folder} if self.folder else params
+    def as_params(self, versions: Iterable[tuple[str, str]]) -> spec.FromFolder:
+        params = spec.FromFolder(pulled=sorted(" ".join(each).strip() for each in versions))
+        if self.folder:
+            params["folder"] = {**self.folder, "inGit": self.is_in_git}
+        return params
 
-    def after_pull(self, label: str, digests: dict[str, str], revision: int) -> File:
-        """`digests` has each pulled prompt's, by name."""
+    def noting(self, label: str, digests: dict[str, str], revision: int) -> File:
+        """The file, once the folder has had these prompts of a label. `digests` is by name."""
         folder = self.folder or {"id": secrets.token_hex(8), "since": revision}
         new = {f"{label} {name}": digest for name, digest in digests.items()}
         pulled = {(where, digest) for digest, where in self.pulled if where not in new}
@@ -47,14 +53,15 @@ class Record:
 
 def read_record(root: Path) -> Record:
     path = root / PULL_RECORD
+    is_in_git = any((folder / ".git").exists() for folder in path.absolute().parents)
     if path.is_symlink():
         raise SetupError(f"{path} must not be a link")
     try:
         text = path.read_text("utf-8-sig", "replace")
     except (FileNotFoundError, NotADirectoryError):
-        return Record()
+        return Record(is_in_git)
     except OSError as error:
         raise SetupError(f"Cannot read {path}: {error.strerror}") from None
     pulled = {(digest.lower(), where) for digest, where in _PULLED.findall(text)}
     found = _FOLDER.search(text)
-    return Record(found and {"id": found[1].lower(), "since": int(found[2])}, pulled)
+    return Record(is_in_git, found and {"id": found[1].lower(), "since": int(found[2])}, pulled)

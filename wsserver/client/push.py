@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from wsserver import results
 from wsserver.access.identity import check_prefixes
 from wsserver.client.connection import Connection
 from wsserver.client.pull_record import read_record
-from wsserver.errors import InvalidArguments
+from wsserver.errors import InvalidArguments, SetupError
 from wsserver.limits import Limits
 from wsserver.prompt.compiler import invalid_prompts
 from wsserver.prompt.files import File
@@ -19,6 +20,7 @@ from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.names import EVERYTHING, as_prefixes
 from wsserver.prompt.packing import PART_BYTES, files_of, pack_files, split_into_parts
 from wsserver.protocol import spec
+from wsserver.sources import disk
 from wsserver.sources.folder import Folder
 
 MAX_MESSAGE_BYTES = 1024 * 1024
@@ -42,16 +44,25 @@ async def push(
         where = "" if prefixes == EVERYTHING else f" whose names start with {' or '.join(prefixes)}"
         raise InvalidArguments(f"There are no prompts in {root}{where}")
     record = await asyncio.to_thread(read_record, root)
-    listed = await _upload(connection, snapshot.prompts.values(), record.digests, limits)
+    listed = await _upload(connection, snapshot.prompts.values(), record.versions, limits)
     # The list marks the prompts that are as they were pulled, which keeps this message small.
-    others = record.digests - {prompt.digest for prompt in snapshot.prompts.values()}
+    digests = {name: prompt.digest for name, prompt in snapshot.prompts.items()}
+    others = record.versions - {(digest, name) for name, digest in digests.items()}
     params = {"revision": status["revision"], **record.as_params(others), **params, **listed}
     receipt = await connection.call(spec.PUSH, params)
+    if record.folder and not (record.is_in_git or params.get("dryRun")):
+        # Text that the label already had made no move, so only the folder can note that it has it.
+        noted = record.noting(params["label"], digests, receipt["revision"])
+        with suppress(SetupError):
+            await asyncio.to_thread(disk.save_files, root, [noted])
     return {**receipt, "problems": [problem.as_json() for problem in snapshot.problems]}
 
 
 async def _upload(
-    connection: Connection, prompts: Iterable[FilePrompt], pulled: set[str], limits: Limits
+    connection: Connection,
+    prompts: Iterable[FilePrompt],
+    pulled: set[tuple[str, str]],
+    limits: Limits,
 ) -> spec.PushParams:
     """Upload the contents that the store lacks. Returns the params that list the prompts."""
     prompts = list(prompts)
@@ -59,7 +70,8 @@ async def _upload(
     files = {file.digest: file for prompt in prompts for file in files_of(prompt)}
     uploads = [files[digest] for digest in await _missing(connection, files, max_bytes)]
     entries = [
-        pack_files(each) | ({"pulled": True} if each.digest in pulled else {}) for each in prompts
+        pack_files(each) | ({"pulled": True} if (each.digest, each.name) in pulled else {})
+        for each in prompts
     ]
     manifest = File("manifest.json", orjson.dumps(entries))
     listed: spec.PushParams = {"prompts": entries}

@@ -126,6 +126,10 @@ def _check_digests(values: list[object]) -> None:
         raise InvalidArguments("Invalid params: a digest is a SHA-256, in lower-case hexadecimal")
 
 
+def _check_pulled(values: list[object]) -> None:
+    _check_digests([each.partition(" ")[0] if isinstance(each, str) else each for each in values])
+
+
 def _check_write_id(write_id: str) -> None:
     if not 0 < len(write_id) <= MAX_WRITE_ID_LENGTH:
         raise InvalidArguments(f"Invalid writeId: it has 1 to {MAX_WRITE_ID_LENGTH} characters")
@@ -498,14 +502,19 @@ class MissingParams(TypedDict):
 class FolderId(TypedDict):
     id: Annotated[str, _check_text]
     since: Annotated[int, _check_revision]
+    inGit: NotRequired[bool]
 
 
 class FromFolder(TypedDict):
     pulled: NotRequired[
-        Annotated[list[str], "The digests of the versions that it has pulled", _check_digests]
+        Annotated[
+            list[str],
+            "The versions that it has pulled, each as `DIGEST NAME` or `DIGEST`",
+            _check_pulled,
+        ]
     ]
     folder: NotRequired[
-        Annotated[FolderId, "Its random `id`, and as `since` the revision of its first pull"]
+        Annotated[FolderId, "Its random `id`, the revision `since` which it has that, and `inGit`"]
     ]
 
 

@@ -73,8 +73,13 @@ class PullRecord(NamedTuple):
     id: str | None = None
     # The revision at which it got its id. Until then it pushed with none.
     since: int = 2**62
-    # The digests of the versions that it has pulled.
+    # The versions that it has pulled, each as `DIGEST NAME` or `DIGEST`.
     pulled: Collection[str] = ()
+    # A checkout can go back to an earlier text with no one meaning it to.
+    is_in_git: bool = False
+
+    def has_pulled(self, name: str, digest: str) -> bool:
+        return digest in self.pulled or f"{digest} {name}" in self.pulled
 
 
 NEVER_PULLED = PullRecord()

@@ -1,6 +1,6 @@
 """The check that a move replaces no work that its version was made without."""
 
-from wsserver.prompt.names import is_label
+from wsserver.prompt.names import PRODUCTION, is_label
 from wsserver.sources.store import lineage, past, queries
 from wsserver.sources.store.commit import Commit, Findings
 from wsserver.sources.store.lineage import Lineage
@@ -14,20 +14,27 @@ from wsserver.tasks import paced
 async def check_discards(commit: Commit, moves: list[Move]) -> Findings:
     suspects = await _suspects(commit, moves)
     lineages = await lineage.of_prompts(commit.transaction, {move.name for move in suspects})
+    pruned_from = {commit.origins.get(move.name) for move in suspects if move.to is None}
+    sources = {o: await past.last_push_to(commit.transaction, o) for o in pruned_from if o}
     async for move in paced(suspects):
         held, to, known = move.before.version, move.to, lineages[move.name]
         if not (choice := _choice_in(known, move)):
             continue
         replaced = known.versions.get(choice.origin or 0)
+        # For a folder that merges, an edit against a removal is a conflict too.
+        takes_back = _takes_back(move, replaced) or (held is None and commit.options.folder.id)
         if to is None:
-            if held and _prunes_work(commit, move, held, choice, known):
+            source = sources.get(commit.origins.get(move.name, ""))
+            if held and _prunes_work(commit, held, choice, known, source):
                 yield move.finding("discards", f"this removes {known.credit(held)}")
         elif held and not known.builds_on(to, held):
             if held.is_unpushed or not _is_meant(commit, move, choice, known):
                 lacks = f"{commit.name_of(to)} does not build on {known.credit(held)}"
                 yield move.finding("discards", lacks)
-        elif _takes_back(move, replaced) and not _is_meant(commit, move, choice, known):
-            yield move.finding("discards", f"this takes back the {choice.action} {choice.credit}")
+        elif takes_back and not _is_meant(commit, move, choice, known):
+            way = "" if held else "; to keep it removed, delete its file"
+            what = f"the {choice.action} {choice.credit}{way}"
+            yield move.finding("discards", f"this takes back {what}")
 
 
 async def _suspects(commit: Commit, moves: list[Move]) -> list[Move]:
@@ -65,33 +72,43 @@ def _takes_back(move: Move, replaced: Version | None) -> bool:
 
 def _is_meant(commit: Commit, move: Move, choice: PastMove, known: Lineage) -> bool:
     """Whether older text was chosen after the label's own, as by a revert in git."""
-    origin, folder, held = commit.origins.get(move.name), commit.options.folder[:2], move.ends[0]
+    origin, record, held = commit.origins.get(move.name), commit.options.folder, move.ends[0]
     if origin and is_label(origin):
         # That label had it too, by another write, and has moved on from it since.
         moves = [m for m in known.moves if m.label == origin and m.origin != m.to]
         came = [m.revision for m in moves if m.to == held]
         left = [m.revision for m in moves if m.origin == held]
         return bool(came and left) and came[-1] != choice.revision and left[-1] > choice.revision
+    # What production serves may go to any label, as when a hotfix is merged back.
     served = {m.to for m in known.moves if m.label == move.label}
+    if live := commit.label(move.name, PRODUCTION).version:
+        served.add(live.number)
     if not (move.to and (move.name in commit.created or move.to.number in served)):
         return False
     if origin:
         return True
-    # Git knows nothing of edits, so a revert there cannot be meant to take one back.
-    passed = known.ancestors(filter(None, [move.before.version]))
-    makings = [m for n, m in known.makings.items() if n in passed and (n or 0) > move.to.number]
-    if any(making.action == "publish" for making in makings):
+    # A revert in git cannot be meant to take back an edit that the folder has not pulled.
+    pulled = (v for v in known.versions.values() if record.has_pulled(v.name, v.digest))
+    unseen = known.ancestors(filter(None, [move.before.version])).keys() - known.ancestors(pulled)
+    makings = (known.makings.get(number) for number in unseen if number > move.to.number)
+    if any(making and making.action == "publish" for making in makings):
         return False
-    # A promotion of the folder's next version is as good as a push of it.
-    pushes = known.pushes.get(held, []) if (held or 0) > (choice.origin or 0) else [choice]
-    return choice.author == commit.options.author and any(m.is_push_from(*folder) for m in pushes)
+    # Promoting the folder's next version, or its removal, is as good as pushing that.
+    is_release = held > (choice.origin or 0) if held else choice.action == "promote"
+    pushes = known.pushes.get(held, []) if is_release else [choice]
+    is_own_folders = any(m.is_push_from(*record[:2]) for m in pushes)
+    return is_own_folders and choice.author == commit.options.author
 
 
 def _prunes_work(
-    commit: Commit, move: Move, held: Version, choice: PastMove, known: Lineage
+    commit: Commit, held: Version, choice: PastMove, known: Lineage, source: PastMove | None
 ) -> bool:
-    """An edit that the source never had, or a version chosen after the source lost the prompt."""
-    origin = commit.origins.get(move.name)
-    if held.is_unpushed and not any((m.label, m.to) == (origin, held.number) for m in known.moves):
-        return True
-    return bool(origin and choice.revision > commit.label(move.name, origin).revision > 0)
+    """What its origin never had, or lost before it was chosen. `source` last pushed to that."""
+    origin = commit.origins.get(held.name)
+    if not any((m.label, m.to) == (origin, held.number) for m in known.moves):
+        pushes = known.pushes.get(held.number)
+        if held.is_unpushed:
+            return True
+        if source and pushes and not any(m.is_push_from(*source.pusher) for m in pushes):
+            return True
+    return bool(origin and choice.revision > commit.label(held.name, origin).revision > 0)

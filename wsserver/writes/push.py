@@ -25,7 +25,8 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
     names = sorted({*folder.digests, *served})
     await commit.load(names)
     known = await commit.find_and_repair(folder.digests, folder.new)
-    lineages = await _where_others_wrote(commit, label, names, folder.digests)
+    others = await _moved_by_others(commit, label, names, folder.digests)
+    lineages = await lineage.of_prompts(commit.transaction, others)
     async for name in paced(names):
         to, held = known.get(name), commit.label(name, label).version
         if to is None and name in folder.digests and name not in folder.new:
@@ -35,7 +36,7 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
             commit.mark_pushed([to])
         if held and (to or name not in folder.digests) and _is_merged(held, to, record):
             commit.knowingly_replaced.add((name, label))
-        past_of = lineages.get(name)
+        base, past_of = held, lineages.get(name)
         if held and past_of and (base := Acquaintance(past_of, record).base_of(held)) != held:
             if merge and (base and base.digest) == folder.digests.get(name):
                 kept = f"this keeps {past_of.credit(held)}; pull to get it"
@@ -46,24 +47,27 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
                 why = _why_not_merged(past_of, base, held, to or folder.new.get(name))
                 commit.findings.append(finding("discards", name, label, why))
         if to is None and name in folder.new:
-            labelled = [each.version for each in commit.labels[name].values()]
-            parents = {v.number for v in labelled if v and (v == held or v.digest in record.pulled)}
-            to = commit.create(folder.new[name], is_unpushed=False, parents=parents or None)
+            labelled = [each.version for each in commit.labels[name].values() if each.version]
+            parents = {v.number for v in labelled if record.has_pulled(name, v.digest)}
+            parents |= {base.number} if base else set()
+            to = commit.create(
+                folder.new[name], is_unpushed=False, parents=parents if held or parents else None
+            )
         commit.move(name, label, to)
 
 
 def _is_merged(held: Version, to: Version | None, record: PullRecord) -> bool:
-    """For a stored version or a removal. An older text is not, as a reset checkout can have one."""
+    """For a stored version, or a removal."""
     if to and to.is_unpushed and not held.is_unpushed:
         # An edit that was copied into the folder.
         return True
-    is_later = to is None or (held.is_unpushed and to.number > held.number)
-    return is_later and held.digest in record.pulled
+    is_meant = to is None or (to.number < held.number and not record.is_in_git)
+    return is_meant and record.has_pulled(held.name, held.digest)
 
 
-async def _where_others_wrote(
+async def _moved_by_others(
     commit: Commit, label: str, names: list[str], digests: Mapping[str, str]
-) -> dict[str, Lineage]:
+) -> set[str]:
     """Of the prompts that differ, those whose label was not last moved by this folder."""
     differing = {
         name: at.last_move
@@ -72,7 +76,7 @@ async def _where_others_wrote(
     }
     lasts = await past.by_id(commit.transaction, differing.values())
     own = {last.name for last in lasts.values() if last.is_push_from(*commit.options.folder[:2])}
-    return await lineage.of_prompts(commit.transaction, differing.keys() - own)
+    return differing.keys() - own
 
 
 def _why_not_merged(

@@ -53,7 +53,7 @@ async def _add_lookalikes(
         async for key, pieces in paced(taken.items())
         for old in pieces
         for new in gained[key]
-        if new[0] == old[0] != VERSION and new != old
+        if (new[0] == old[0] or new[1] == old[1]) and old[0] != VERSION and new != old
     ]
     digests = {digest for _, old, *others in alike for digest in (old[1], *others)}
     data = await contents.unchecked(commit.transaction, digests)

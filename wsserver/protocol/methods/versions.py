@@ -201,9 +201,7 @@ async def changed(call: Call, params: spec.ChangedParams) -> results.Changed:
 
 
 def pull_record_in(params: spec.FromFolder, also_pulled: Iterable[str] = ()) -> PullRecord:
-    record = PullRecord(pulled={*params.get("pulled", ()), *also_pulled})
-    return (
-        PullRecord(given["id"], given["since"], record.pulled)
-        if (given := params.get("folder"))
-        else record
-    )
+    pulled = {*params.get("pulled", ()), *also_pulled}
+    if folder := params.get("folder"):
+        return PullRecord(folder["id"], folder["since"], pulled, folder.get("inGit", False))
+    return PullRecord(pulled=pulled)

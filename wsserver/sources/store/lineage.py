@@ -103,7 +103,9 @@ class Lineage:
         new, old = (self.pushes.get(each.number) for each in (version, earlier))
         if not (new and old):
             return not earlier.is_unpushed
-        return any(move.is_push_from(new[0].folder, new[0].folder_since) for move in old)
+        # Someone else's push that went round this line of versions was a hotfix, from a branch.
+        is_hotfix = self.parents(version) and all(move.author != new[0].author for move in old)
+        return not is_hotfix and any(move.is_push_from(*new[0].pusher) for move in old)
 
 
 async def of_prompts(transaction: Transaction, names: Collection[str]) -> dict[str, Lineage]:

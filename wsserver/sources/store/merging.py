@@ -21,7 +21,9 @@ class Acquaintance:
         pushes = [
             m for moves in known.pushes.values() for m in moves if m.is_push_from(*record[:2])
         ]
-        self.pulled = {n for n, each in known.versions.items() if each.digest in record.pulled}
+        self.pulled = {
+            n for n, each in known.versions.items() if record.has_pulled(each.name, each.digest)
+        }
         # Under its own id, and so not from just any folder that has never pulled.
         self.pushed = {move.to for move in pushes if move.folder}
         had = self.pulled | {move.to for move in pushes if move.to}
@@ -33,8 +35,10 @@ class Acquaintance:
         self.had = known.ancestors(known.versions[number] for number in had)
 
     def base_of(self, version: Version) -> Version | None:
-        """Its newest ancestor that the folder has had."""
-        shared = self.lineage.ancestors([version]).keys() & self.had.keys()
+        """Its newest ancestor that the folder has had, or else the newest before them all."""
+        ancestors = self.lineage.ancestors([version]).keys()
+        # The first version under a label has no parent, and yet was made from something.
+        shared = ancestors & self.had.keys() or {n for n in self.had if n < min(ancestors)}
         return self.had[max(shared)] if shared else None
 
     def has_had(self, path: str, digest: str | None) -> bool:
@@ -69,9 +73,11 @@ async def changed_sides(
         if theirs and file.digest and (went_back or side == "both"):
             key = side, file.path, file.digest, theirs
             if key not in settled and went_back:
-                settled[key] = await queries.serves_content(transaction, label, file.digest)
+                settled[key] = await queries.serves_file(transaction, label, file.path, file.digest)
             elif key not in settled:
-                others = await acquaintances(await queries.names_with_content(transaction, theirs))
+                others = await acquaintances(
+                    await queries.names_with_file(transaction, file.path, theirs)
+                )
                 settled[key] = any(each.has_had(file.path, theirs) for each in others.values())
             side = "local" if settled[key] else side
         sides.append(side)
@@ -99,10 +105,13 @@ def _changed_side(
     if not matches:
         return "local" if folder.has_had(file.path, theirs) else "both", False
     if max(matches) > served.number:
-        is_own = record.id and moves and moves[-1].folder == record.id
-        return ("earlier", False) if is_own else ("server", True)
+        is_own = record.id and moves and moves[-1].folder == record.id and not record.is_in_git
+        return ("local", False) if is_own else ("server", True)
     base = folder.base_of(served)
-    if base and base.number in folder.pushed and base.number > max(matches):
-        # The folder has gone back to an earlier text of its own.
-        return "earlier" if copy_in(base, file.path) == theirs else "both", False
+    if base and base.number in folder.pushed | folder.pulled and base.number > max(matches):
+        # The folder has gone back to an earlier text. In git, that is most likely a clone that is
+        # behind, and git still has the text if not.
+        if record.is_in_git:
+            return "server", False
+        return "local" if copy_in(base, file.path) == theirs else "both", False
     return "server", False

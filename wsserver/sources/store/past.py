@@ -47,6 +47,10 @@ class PastMove(NamedTuple):
         """A forward move rises. An undoing takes the height of the move that it returns to."""
         return self.back or 0, self.to is not None
 
+    @property
+    def pusher(self) -> tuple[str | None, int | None]:
+        return self.folder, self.folder_since
+
     def is_push_from(self, folder: str | None, since: int | None) -> bool:
         """Folders that have never pulled have no id, and are taken for clones of one repository."""
         had_no_id = self.folder is None and self.revision <= (since or 0)
@@ -105,3 +109,9 @@ async def undoings_under(transaction: Transaction, label: str) -> list[PastMove]
     query = f"SELECT {_COLUMNS} FROM wsserver_moves {_DETAILS} WHERE is_undoing = 1 AND label = ?"
     found = await transaction.rows(f"{query} ORDER BY id", label)
     return [_move(row) async for row in paced(found)]
+
+
+async def last_push_to(transaction: Transaction, label: str) -> PastMove | None:
+    query = f"SELECT {_COLUMNS} FROM wsserver_moves {_DETAILS} WHERE label = ? AND action = 'push'"
+    found = await transaction.rows(f"{query} ORDER BY id DESC LIMIT 1", label)
+    return _move(found[0]) if found else None

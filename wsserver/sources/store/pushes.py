@@ -48,7 +48,7 @@ class PushedFolder:
     digests: Mapping[str, str]
     # It has at least those that the store lacks, or holds damaged.
     new: Mapping[str, FilePrompt]
-    # The digests of those that are just as the folder pulled them.
+    # Those that are just as the folder pulled them, as a pull record has them.
     as_pulled: frozenset[str] = frozenset()
 
 
@@ -110,7 +110,7 @@ async def read_manifest(
     size = sum(len(files[each["path"], each["source"]].data) for each in new.values())
     if size > limits.max_upload_bytes:
         raise exceeded(limits, "max_upload_bytes", "The new prompts of this push are too large")
-    as_pulled = frozenset(each["digest"] for each in entries.values() if each.get("pulled"))
+    as_pulled = frozenset(f"{e['digest']} {n}" for n, e in entries.items() if e.get("pulled"))
     prompts = await _compile(new, files, limits)
     digests |= {name: prompt.digest async for name, prompt in paced(prompts.items())}
     return PushedFolder(digests, prompts, as_pulled)

@@ -301,12 +301,17 @@ async def unpushed(transaction: Transaction, label: str, prefixes: Prefixes) -> 
     return sorted(digest for (digest,) in await transaction.rows(query, label, *prefixes))
 
 
-async def serves_content(transaction: Transaction, label: str, digest: str) -> bool:
+def like_file(path: str, digest: str = "") -> str:
+    """A pattern for LIKE that finds at least the entries that have this file."""
+    return f'%"{re.sub("[^A-Za-z0-9]+", "%", path)}":"{digest}%'
+
+
+async def serves_file(transaction: Transaction, label: str, path: str, digest: str) -> bool:
     query = (
         "SELECT 1 FROM wsserver_labels JOIN wsserver_versions USING (name, version) "
         "WHERE label = ? AND entry LIKE ? LIMIT 1"
     )
-    return bool(await transaction.rows(query, label, f"%{digest}%"))
+    return bool(await transaction.rows(query, label, like_file(path, digest)))
 
 
 async def with_other_copies(
@@ -316,7 +321,7 @@ async def with_other_copies(
     patterns = [
         pattern
         for path, digest in files.items()
-        for pattern in (re.sub("[^A-Za-z0-9]+", "%", f" {path} "), f"%{digest}%")
+        for pattern in (like_file(path), like_file(path, digest))
     ]
     patterns = patterns if len(files) <= 20 else ["%", ""]
     has_any = " OR ".join(["entry LIKE ? AND entry NOT LIKE ?"] * (len(patterns) // 2))
@@ -327,7 +332,7 @@ async def with_other_copies(
     return [_version(*row) async for row in paced(await transaction.rows(query, label, *patterns))]
 
 
-async def names_with_content(transaction: Transaction, digest: str) -> list[str]:
+async def names_with_file(transaction: Transaction, path: str, digest: str) -> list[str]:
     """Some of the prompts that have ever had it."""
     query = "SELECT DISTINCT name FROM wsserver_versions WHERE entry LIKE ? ORDER BY name LIMIT 100"
-    return [name for (name,) in await transaction.rows(query, f"%{digest}%")]
+    return [name for (name,) in await transaction.rows(query, like_file(path, digest))]

@@ -79,5 +79,5 @@ async def of_shared_files(
     return {
         file: undoing
         for file, undoing in taken.items()
-        if not await transaction.rows(query, label, undoing.revision, f"%{file[1]}%")
+        if not await transaction.rows(query, label, undoing.revision, queries.like_file(*file))
     }

@@ -324,11 +324,11 @@ export type PullPage = {
     /** On the last page: the prompts that lost the label */
     removed?: Array<string>;
 };
-export type ChangedSide = "local" | "earlier" | "server" | "both";
+export type ChangedSide = "local" | "server" | "both";
 /** Who has changed each file that a folder and a label disagree on. */
 export type Changed = {
-    /** In the order of `files`. `earlier` is a text that the folder has since replaced */
-    sides: Array<"local" | "earlier" | "server" | "both">;
+    /** In the order of `files` */
+    sides: Array<"local" | "server" | "both">;
 };
 /** What a push must upload. */
 export type Missing = {
