@@ -300,13 +300,16 @@ class PullPage(TypedDict):
     removed: NotRequired[Annotated[list[str], "On the last page: the prompts that lost the label"]]
 
 
-ChangedSide = Literal["local", "server", "both"]
+ChangedSide = Literal["local", "server", "both", "earlier"]
 
 
 class Changed(TypedDict):
     """Who has changed each file that a folder and a label disagree on."""
 
-    sides: Annotated[list[ChangedSide], "In the order of `files`"]
+    sides: Annotated[
+        list[ChangedSide], "In order. `earlier` is a text that the folder or a clone has replaced"
+    ]
+    own: Annotated[list[str], "The prompts whose version the folder or a clone has pushed"]
 
 
 class Missing(TypedDict):

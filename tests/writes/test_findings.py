@@ -240,6 +240,12 @@ async def test_renaming_an_undone_partial_is_no_fix(client, push):
     assert await refused(push({"p.md": '{% include "_b.md" %}', "_b.md": "Rude"})) == ["undone"]
 
 
+async def test_a_base_that_is_another_prompt_builds_on_nothing(client):
+    for name in "pq":
+        await client.publish(name, "First")
+    assert await refused(client.publish("p", "Second", base="q@1")) == ["discards"]
+
+
 async def test_what_was_staged_before_a_hotfix_does_not_replace_it(client, push):
     await push({"p.md": "Base"})
     await push({"p.md": "Staged"}, label="staging")

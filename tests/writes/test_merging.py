@@ -6,8 +6,9 @@ import shutil
 
 import pytest
 
-from tests.support import write, wsserver
+from tests.support import program, run, until, write, wsserver
 from wsserver import Conflict, connect
+from wsserver.access import tokens
 
 USES = '{% include "_legal.md" %}\n'
 
@@ -220,6 +221,36 @@ async def test_an_earlier_text_is_a_stale_clone_in_git_and_a_change_elsewhere(
         (work / ".git").mkdir()
     await client.push(write(work, {"a.md": "Later"}))
     assert (await client.pull(write(work, {"a.md": "A"})))[outcome] == ["a.md"]
+
+
+async def test_a_pull_keeps_a_revert_that_git_has(client, work):
+    async def commit(text):
+        write(work, {"a.md": text})
+        for words in (["init"], ["add", "."], ["commit", "--message", "Edit"]):
+            identity = "-c", "user.name=test", "-c", "user.email=test@example.com"
+            assert (await run(program("git"), *identity, *words, cwd=work)).returncode == 0
+
+    for each in ("A", "Bad"):
+        await commit(each)
+        await client.push(work)
+    await commit("A")
+    assert (await client.pull(work))["kept"] == ["a.md"]
+    await client.push(work)
+    assert (await served(client))["a"] == "A"
+
+
+async def test_a_pull_that_keeps_a_file_has_not_merged_a_clones_hotfix(
+    client, work, node, store, tmp_path
+):
+    file = tmp_path / "tokens.json"
+    other = await node(store, tokens.create(file, "other", "promote"), tokens=file)
+    await client.push(work, label="staging")
+    await other.push(write(tmp_path / "branch", {"a.md": "Hotfix"}))
+    await until(lambda: served(client), lambda texts: texts["a"] == "Hotfix")
+    await client.pull(write(work, {"a.md": "Next"}))
+    await client.push(work, label="staging")
+    with pytest.raises(Conflict, match="pushed by other"):
+        await client.promote_all("staging", "production")
 
 
 async def test_an_old_checkout_does_not_go_back_past_an_edit(client, work, tmp_path):

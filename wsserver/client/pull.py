@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wsserver import results
+from wsserver.client.checkout import has_committed
 from wsserver.client.connection import Connection
 from wsserver.client.pull_record import Record, read_record
 from wsserver.client.push import limits_of, message_size, split_by_size
@@ -71,17 +72,24 @@ async def pull(
     record = await asyncio.to_thread(read_record, root)
     uses = await asyncio.to_thread(_compare, prompts, root, format, limits)
     differing = [use for use in uses if use.local != use.stored.digest]
-    sides = await _changed_sides(connection, label, record, differing, message_size(limits))
+    sides, own = await _changed_sides(connection, label, record, differing, message_size(limits))
     settled = _merged_copies(root, merged, uses)
-    sides = [
-        "local" if use.mark in settled else side for use, side in zip(differing, sides, strict=True)
-    ]
+
+    def decided(use: _Use, side: ChangedSide) -> ChangedSide:
+        if side == "earlier":
+            side = "local" if record.is_in_git and has_committed(root, use.on_disk) else "server"
+        return "local" if use.mark in settled else side
+
+    sides = await asyncio.to_thread(lambda: [*map(decided, differing, sides)])
     written = _files_to_write(uses, differing, sides, replaced)
     _check_read_back(written, root, format)
     await asyncio.to_thread(disk.save_files, root, [use.on_disk for use in written])
     # A pull that brings nothing leaves a checkout clean.
     if differing or not record.is_in_git or not record.digests.issuperset(served["unpushed"]):
-        digests = {name: prompt.digest for name, prompt in prompts.items()}
+        # A clone's hotfix looks like the folder's own push, and keeping a file does not merge it.
+        brought = settled | {use.mark for use in written}
+        unmerged = own & {use.prompt.name for use in differing if use.mark not in brought}
+        digests = {name: each.digest for name, each in prompts.items() if name not in unmerged}
         new_record = record.noting(label, digests, status["revision"])
         await asyncio.to_thread(disk.save_files, root, [new_record])
     paths, changed, new = ({use.path for use in some} for some in (uses, differing, written))
@@ -174,11 +182,13 @@ def _as_stored(use: _Use, local: File | None) -> str | None:
 
 async def _changed_sides(
     connection: Connection, label: str, record: Record, uses: list[_Use], max_bytes: int
-) -> list[ChangedSide]:
+) -> tuple[list[ChangedSide], set[str]]:
+    """Also the prompts whose served version was pushed by this folder, or by a clone."""
     if not record.pulled and all(use.local is None for use in uses):
-        return ["server"] * len(uses)
+        return ["server"] * len(uses), set()
     files = [[use.prompt.name, use.prompt.version or 0, use.stored.path, use.local] for use in uses]
     sides: list[ChangedSide] = []
+    own: set[str] = set()
     for some in split_by_size(files, max_bytes // 4):
         for start in range(0, len(some), spec.MAX_REPORTED):
             asked = some[start : start + spec.MAX_REPORTED]
@@ -189,8 +199,10 @@ async def _changed_sides(
                 "label": label,
                 "files": asked,
             }
-            sides += (await connection.call(spec.CHANGED, params))["sides"]
-    return sides
+            changed = await connection.call(spec.CHANGED, params)
+            sides += changed["sides"]
+            own.update(changed["own"])
+    return sides, own
 
 
 def _files_to_write(

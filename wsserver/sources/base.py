@@ -10,7 +10,7 @@ from wsserver.prompt.canary import Candidate
 from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.names import EVERYTHING, Prefixes, within
 from wsserver.prompt.problems import Problem
-from wsserver.results import ArchivedPage, ChangedSide, ForeignFile, History, Revision, SourceKind
+from wsserver.results import ArchivedPage, Changed, ForeignFile, History, Revision, SourceKind
 
 Prompts = Mapping[str, FilePrompt]
 
@@ -181,9 +181,9 @@ class Source:
 
     async def changed_sides(
         self, label: str, record: PullRecord, files: Sequence[LocalFile]
-    ) -> list[ChangedSide]:
+    ) -> Changed:
         """For copies that differ from the label's. With no history, either may have changed."""
-        return ["both" if file.digest else "server" for file in files]
+        return {"sides": ["both" if file.digest else "server" for file in files], "own": []}
 
     def needs_store(self, lack: str) -> Forbidden:
         return Forbidden(

@@ -197,7 +197,7 @@ async def changed(call: Call, params: spec.ChangedParams) -> results.Changed:
     for file in files:
         call.session.identity.check_reaches(file.name)
     source, label = call.service.catalog.source, params.get("label", PRODUCTION)
-    return {"sides": await source.changed_sides(label, pull_record_in(params), files)}
+    return await source.changed_sides(label, pull_record_in(params), files)
 
 
 def pull_record_in(params: spec.FromFolder, also_pulled: Iterable[str] = ()) -> PullRecord:

@@ -71,7 +71,8 @@ async def publish(call: Call, params: spec.PublishParams) -> results.Receipt:
     _check_not_functions(call, [prompt.name])
     parents = [base.version] if base and base.version and base.name == prompt.name else []
     options = replace(_options(call, spec.PUBLISH, params), based_on=params.get("basedOn"))
-    lineage = parents + params["merged"] if "merged" in params else parents or None
+    is_said = "merged" in params or (base and base.version)
+    lineage = parents + params.get("merged", []) if is_said else None
     write = partial(_writer(call, options).publish, prompt, label, lineage)
     return await _warning_of_typos(call, label, write)
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from wsserver.db.database import Transaction
 from wsserver.prompt.names import name_of
-from wsserver.results import ChangedSide
+from wsserver.results import Changed, ChangedSide
 from wsserver.sources.base import LocalFile, PullRecord
 from wsserver.sources.store import lineage, queries
 from wsserver.sources.store.lineage import Lineage
@@ -26,7 +26,8 @@ class Acquaintance:
         }
         # Under its own id, and so not from just any folder that has never pulled.
         self.pushed = {move.to for move in pushes if move.folder}
-        had = self.pulled | {move.to for move in pushes if move.to}
+        self.pushed_by_clones = {move.to for move in pushes if move.to}
+        had = self.pulled | self.pushed_by_clones
         if record.id is None:
             # A push that brings the same text as an edit makes no move.
             had |= {
@@ -57,7 +58,7 @@ def copy_in(version: Version | None, path: str) -> str | None:
 
 async def changed_sides(
     transaction: Transaction, label: str, record: PullRecord, files: Sequence[LocalFile]
-) -> list[ChangedSide]:
+) -> Changed:
     async def acquaintances(names: Collection[str]) -> dict[str, Acquaintance]:
         lineages = await lineage.of_prompts(transaction, names)
         return {name: Acquaintance(known, record) async for name, known in paced(lineages.items())}
@@ -81,7 +82,8 @@ async def changed_sides(
                 settled[key] = any(each.has_had(file.path, theirs) for each in others.values())
             side = "local" if settled[key] else side
         sides.append(side)
-    return sides
+    own = {file.name for file in files if file.version in folders[file.name].pushed_by_clones}
+    return {"sides": sides, "own": sorted(own)}
 
 
 def _changed_side(
@@ -108,10 +110,10 @@ def _changed_side(
         is_own = record.id and moves and moves[-1].folder == record.id and not record.is_in_git
         return ("local", False) if is_own else ("server", True)
     base = folder.base_of(served)
-    if base and base.number in folder.pushed | folder.pulled and base.number > max(matches):
-        # The folder has gone back to an earlier text. In git, that is most likely a clone that is
-        # behind, and git still has the text if not.
-        if record.is_in_git:
-            return "server", False
-        return "local" if copy_in(base, file.path) == theirs else "both", False
-    return "server", False
+    if not (base and base.number > max(matches)):
+        return "server", False
+    # The folder has gone back to an earlier text, or it is a clone that is behind.
+    is_unchanged = copy_in(base, file.path) == theirs
+    if base.number in folder.pushed | folder.pulled and not record.is_in_git:
+        return "local" if is_unchanged else "both", False
+    return "earlier" if is_unchanged else "server", False

@@ -29,7 +29,7 @@ from wsserver.prompt.model import DamagedPrompt, FilePrompt
 from wsserver.prompt.names import EVERYTHING, LATEST, Prefixes
 from wsserver.prompt.packing import Part
 from wsserver.prompt.problems import summary
-from wsserver.results import ArchivedPage, ChangedSide, History, Move, Receipt, Revision
+from wsserver.results import ArchivedPage, Changed, History, Move, Receipt, Revision
 from wsserver.sources.base import Freshness, HistoryFilter, LocalFile, PullRecord, Snapshot, Source
 from wsserver.sources.store import (
     contents,
@@ -177,7 +177,7 @@ class Store(Source):
 
     async def changed_sides(
         self, label: str, record: PullRecord, files: Sequence[LocalFile]
-    ) -> list[ChangedSide]:
+    ) -> Changed:
         async with self.reading() as transaction:
             return await merging.changed_sides(transaction, label, record, files)
 

@@ -324,11 +324,13 @@ export type PullPage = {
     /** On the last page: the prompts that lost the label */
     removed?: Array<string>;
 };
-export type ChangedSide = "local" | "server" | "both";
+export type ChangedSide = "local" | "server" | "both" | "earlier";
 /** Who has changed each file that a folder and a label disagree on. */
 export type Changed = {
-    /** In the order of `files` */
-    sides: Array<"local" | "server" | "both">;
+    /** In order. `earlier` is a text that the folder or a clone has replaced */
+    sides: Array<"local" | "server" | "both" | "earlier">;
+    /** The prompts whose version the folder or a clone has pushed */
+    own: Array<string>;
 };
 /** What a push must upload. */
 export type Missing = {
