@@ -92,7 +92,8 @@ class Callers:
         while True:
             with suppress(wsserver.Unavailable):
                 async with wsserver.connect(node.door.url) as client:
-                    return await client.rollback(name, message=WRITE_MARKER)
+                    # It often follows another, and so goes further back.
+                    return await client.rollback(name, message=WRITE_MARKER, overwrite=True)
             await asyncio.sleep(0.25)
 
     async def _goes_on(self):
