@@ -127,7 +127,9 @@ class Receipt(TypedDict):
     kept: NotRequired[Annotated[list[KeptLabel], "What a promotion of all, or a revert, leaves"]]
     plan: NotRequired[Annotated[str, "In a dry run: names these moves, for the write to give"]]
     replayed: NotRequired[
-        Annotated[bool, "The write with this `writeId` was made earlier, and these are its moves"]
+        Annotated[
+            bool, "The write with this `writeId` was made earlier. Its moves have no `breaks`"
+        ]
     ]
 
 

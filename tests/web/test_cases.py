@@ -202,8 +202,8 @@ async def test_a_case_joins_the_draft_that_another_tab_has(visit, server, folder
     await save_case(page, "Hi")
     await expect(dialog(page)).to_contain_text("Fix the draft's error in Write first")
 
-    await field(tab, "Source").fill(note := "---\ntests: see the wiki\n---\nMine {{ text }}")
-    await expect(tab.locator(".diagnostics")).to_contain_text("cannot read 'see the wiki'")
+    await field(tab, "Source").fill(note := "---\n{descripton: Mine}\n---\nMine {{ text }}")
+    await expect(tab.locator(".diagnostics")).to_contain_text("descripton")
     await button(page, "Save").click()
     await expect(dialog(page)).to_contain_text("cannot be added to this front matter")
     await expect(field(tab, "Source")).to_have_value(note)

@@ -351,6 +351,19 @@ async def test_a_command_finds_out_what_happened_after_a_lost_reply(client):
     assert "v3 -> v2" in done.stdout
 
 
+async def test_a_receipt_that_is_sent_again_says_all_that_it_said(client, push):
+    await push({"p.md": "Good"})
+    await push({"p.md": "Bad", "new.md": "New"})
+    async with wires.websocket(client.server) as wire:
+        for method, params, key in [
+            ("revert", {}, "kept"),
+            ("promote", {"name": "p@1", "label": "prodution"}, "warnings"),
+        ]:
+            asked = request(f"wsserver/{method}", {**params, "writeId": method})
+            first, again = [(await wire.ask(asked))["result"] for _ in range(2)]
+            assert (key in first, again) == (True, first | {"replayed": True})
+
+
 async def test_a_write_that_cannot_find_out_says_so(client, monkeypatch):
     monkeypatch.setattr(connection, "RESEND_SECONDS", 0.3)
     async with Proxy(client.server.port) as proxy, connect(proxy.url) as far:

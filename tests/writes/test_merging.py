@@ -237,6 +237,8 @@ async def test_a_pull_keeps_a_revert_that_git_has(client, work):
     assert (await client.pull(work))["kept"] == ["a.md"]
     await client.push(work)
     assert (await served(client))["a"] == "A"
+    (work / "b.md").unlink()
+    assert (await client.pull(work))["kept"] == ["b.md"]
 
 
 async def test_a_pull_that_keeps_a_file_has_not_merged_a_clones_hotfix(
@@ -251,6 +253,11 @@ async def test_a_pull_that_keeps_a_file_has_not_merged_a_clones_hotfix(
     await client.push(work, label="staging")
     with pytest.raises(Conflict, match="pushed by other"):
         await client.promote_all("staging", "production")
+    with pytest.raises(Conflict, match="merge by hand") as raised:
+        await client.pull(work)
+    await client.pull(write(work, {"a.md": "Hotfix, and next"}), merged=raised.value.data["merged"])
+    await client.push(work, label="staging")
+    await client.promote_all("staging", "production")
 
 
 async def test_an_old_checkout_does_not_go_back_past_an_edit(client, work, tmp_path):

@@ -228,7 +228,7 @@ def _warn_about(receipt: Receipt) -> None:
         for reason in change.get("breaks", ()):
             warn(f"{change['name']}@{change['label']} may break callers: {reason}")
     for each in receipt.get("findings", ()):
-        if each["code"] != "breaking":
+        if each["code"] != "breaking" or "replayed" in receipt:
             warn(describe(each))
     for warning in receipt.get("warnings", ()):
         warn(warning)

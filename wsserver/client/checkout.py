@@ -1,24 +1,36 @@
 """What only git can tell: whether a checkout has moved on from a text, or has yet to get it."""
 
+import hashlib
+import os
+import re
 import subprocess
+from functools import cached_property
 from pathlib import Path
 
 from wsserver.prompt.files import File
 
-GIT_SECONDS = 10
+GIT_SECONDS = 30
+_LOG = ["git", "log", "--raw", "--no-abbrev", "--no-renames", "--relative", "--format=", "-z", "."]
+# Two modes, the blobs before and after, a letter, and the path.
+_CHANGE = re.compile(rb":\d+ \d+ \w+ (\w+) \w+\0([^\0]+)")
 
 
-def has_committed(root: Path, file: File) -> bool:
-    """Whether the checkout's own history has had this content at this path."""
+class Checkout:
+    def __init__(self, root: Path) -> None:
+        self._root = root
 
-    def git(*arguments: str, given: bytes = b"") -> bytes:
-        command = ["git", "--literal-pathspecs", *arguments]
-        return subprocess.check_output(
-            command, cwd=root, input=given, stderr=subprocess.DEVNULL, timeout=GIT_SECONDS
-        ).strip()
+    def has_committed(self, file: File) -> bool:
+        """Whether its own history has had this content at this path."""
+        blob = b"blob %d\0%b" % (len(file.data), file.data)
+        ids = (hashlib.new(name, blob).hexdigest() for name in ("sha1", "sha256"))
+        return any((each, file.path) in self._files for each in ids)
 
-    try:
-        blob = git("hash-object", "--stdin", given=file.data).decode()
-        return bool(git("log", "-1", "--format=%H", f"--find-object={blob}", "--", file.path))
-    except (OSError, subprocess.SubprocessError):
-        return False
+    @cached_property
+    def _files(self) -> set[tuple[str, str]]:
+        try:
+            log = subprocess.check_output(
+                _LOG, cwd=self._root, stderr=subprocess.DEVNULL, timeout=GIT_SECONDS
+            )
+        except (OSError, subprocess.SubprocessError):
+            return set()
+        return {(blob.decode(), os.fsdecode(path)) for blob, path in _CHANGE.findall(log)}

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wsserver import results
-from wsserver.client.checkout import has_committed
+from wsserver.client.checkout import Checkout
 from wsserver.client.connection import Connection
 from wsserver.client.pull_record import Record, read_record
 from wsserver.client.push import limits_of, message_size, split_by_size
@@ -73,11 +73,14 @@ async def pull(
     uses = await asyncio.to_thread(_compare, prompts, root, format, limits)
     differing = [use for use in uses if use.local != use.stored.digest]
     sides, own = await _changed_sides(connection, label, record, differing, message_size(limits))
-    settled = _merged_copies(root, merged, uses)
+    has_files = any(use.local for use in uses)
+    settled, checkout = _merged_copies(root, merged, uses), Checkout(root)
 
     def decided(use: _Use, side: ChangedSide) -> ChangedSide:
         if side == "earlier":
-            side = "local" if record.is_in_git and has_committed(root, use.on_disk) else "server"
+            # An empty folder is one to fill, whatever it once held.
+            is_asked = record.is_in_git and has_files
+            side = "local" if is_asked and checkout.has_committed(use.on_disk) else "server"
         return "local" if use.mark in settled else side
 
     sides = await asyncio.to_thread(lambda: [*map(decided, differing, sides)])
@@ -184,7 +187,7 @@ async def _changed_sides(
     connection: Connection, label: str, record: Record, uses: list[_Use], max_bytes: int
 ) -> tuple[list[ChangedSide], set[str]]:
     """Also the prompts whose served version was pushed by this folder, or by a clone."""
-    if not record.pulled and all(use.local is None for use in uses):
+    if not (record.pulled or record.is_in_git or any(use.local for use in uses)):
         return ["server"] * len(uses), set()
     files = [[use.prompt.name, use.prompt.version or 0, use.stored.path, use.local] for use in uses]
     sides: list[ChangedSide] = []

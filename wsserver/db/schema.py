@@ -163,16 +163,15 @@ ALTER TABLE wsserver_writes ADD COLUMN request TEXT;
 ALTER TABLE wsserver_writes ADD COLUMN folder TEXT;
 ALTER TABLE wsserver_writes ADD COLUMN folder_since BIGINT;
 CREATE INDEX wsserver_writes_by_write_id ON wsserver_writes (SUBSTR(stamp, 1, 16));
--- For a day, the writes with an id that had nothing to change. Sent again, they change nothing.
-CREATE TABLE IF NOT EXISTS wsserver_idle_writes (
+-- For a day, the receipts of writes with an id that say more than the history does, as JSON.
+CREATE TABLE IF NOT EXISTS wsserver_receipts (
     id TEXT PRIMARY KEY,
     request TEXT NOT NULL,
-    revision BIGINT NOT NULL,
-    target BIGINT,
+    receipt TEXT NOT NULL,
     expires BIGINT NOT NULL
 );
-CREATE INDEX IF NOT EXISTS wsserver_idle_writes_by_expiry ON wsserver_idle_writes (expires);
-DELETE FROM wsserver_idle_writes;
+CREATE INDEX IF NOT EXISTS wsserver_receipts_by_expiry ON wsserver_receipts (expires);
+DELETE FROM wsserver_receipts;
 
 -- 1 if it ended a canary, or took its label back. Reverting an undoing goes forward again.
 ALTER TABLE wsserver_moves ADD COLUMN is_undoing INTEGER NOT NULL DEFAULT 0;

@@ -130,7 +130,7 @@ export type Receipt = {
   kept?: Array<KeptLabel>;
   /** In a dry run: names these moves, for the write to give */
   plan?: string;
-  /** The write with this `writeId` was made earlier, and these are its moves */
+  /** The write with this `writeId` was made earlier. Its moves have no `breaks` */
   replayed?: boolean;
 };
 

@@ -1,7 +1,7 @@
 """The methods that change a store."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -19,7 +19,8 @@ from wsserver.protocol.methods.drafts import base_of, draft_compiler
 from wsserver.protocol.methods.fleet import viewer_of
 from wsserver.protocol.methods.versions import pull_record_in
 from wsserver.protocol.session import Call, handles
-from wsserver.sources.store.moves import Diffs, WriteOptions
+from wsserver.sources.store.commit import Commit, Findings
+from wsserver.sources.store.moves import Diffs, Move, WriteOptions
 from wsserver.sources.store.store import Store
 from wsserver.sources.store.write_ids import write_id_of
 from wsserver.tasks import paced
@@ -59,8 +60,7 @@ async def push(call: Call, params: spec.PushParams) -> results.Receipt:
     _check_not_functions(call, folder.digests)
     writer = _writer(call, replace(options, folder=pull_record_in(params, folder.as_pulled)))
     prune, merge = params.get("prune", False), not params.get("overwrite")
-    write = partial(writer.push, folder, label, prune=prune, merge=merge)
-    return await _warning_of_typos(call, label, write)
+    return await writer.push(folder, label, prune=prune, merge=merge)
 
 
 @handles(spec.PUBLISH)
@@ -73,8 +73,7 @@ async def publish(call: Call, params: spec.PublishParams) -> results.Receipt:
     options = replace(_options(call, spec.PUBLISH, params), based_on=params.get("basedOn"))
     is_said = "merged" in params or (base and base.version)
     lineage = parents + params.get("merged", []) if is_said else None
-    write = partial(_writer(call, options).publish, prompt, label, lineage)
-    return await _warning_of_typos(call, label, write)
+    return await _writer(call, options).publish(prompt, label, lineage)
 
 
 @handles(spec.PROMOTE)
@@ -89,14 +88,10 @@ async def promote(call: Call, params: spec.PromoteParams) -> results.Receipt:
     if prune and portion.share < WHOLE:
         raise InvalidArguments('Invalid params: a canary removes nothing, so it takes no "prune"')
     if "from" in params:
-        write = partial(writer.promote_all, params["from"], label, portion, prune=prune)
-    elif prune:
+        return await writer.promote_all(params["from"], label, portion, prune=prune)
+    if prune:
         raise InvalidArguments('Invalid params: "prune" is for promoting all of a label')
-    else:
-        write = partial(writer.promote, params["name"], label, portion)
-    # So that failures which this node has only just heard of can stop the step.
-    await call.service.node.guard.save_briefly()
-    return await _warning_of_typos(call, label, write)
+    return await writer.promote(params["name"], label, portion)
 
 
 @handles(spec.REVERT)
@@ -141,7 +136,7 @@ def _writer(call: Call, options: WriteOptions) -> Writer:
     checks = checks_for(
         call.service.node.fleet, viewer_of(call.session.identity), call.service.gate
     )
-    return Writer(_store(call), options, checks)
+    return Writer(_store(call), options, [partial(_check_spelling, call), *checks])
 
 
 def _options(call: Call, method: spec.Method[Any, Any], params: spec.WriteParams) -> WriteOptions:
@@ -174,19 +169,15 @@ def _options(call: Call, method: spec.Method[Any, Any], params: spec.WriteParams
     )
 
 
-async def _warning_of_typos(
-    call: Call, label: str, write: Callable[[], Awaitable[results.Receipt]]
-) -> results.Receipt:
-    """Make a write to `label`, and warn if that is new and looks like a mistyping of another."""
-    snapshot, near = call.service.catalog.snapshot, []
-    if label not in (PRODUCTION, LATEST) and not snapshot.under(label):
-        known = {PRODUCTION, *snapshot.labels_within(call.session.identity.prefixes)}
-        near = sorted(each for each in known if is_one_slip(label, each))
-    receipt = await write()
-    if near and receipt["changes"]:
-        warning = f"{label} is a new label; did you mean '{near[0]}'?"
-        receipt["warnings"] = [warning, *receipt.get("warnings", [])]
-    return receipt
+async def _check_spelling(call: Call, commit: Commit, moves: list[Move]) -> Findings:
+    """Advice on a label that is new, and looks like a mistyping of another."""
+    snapshot = call.service.catalog.snapshot
+    for label in {move.label for move in moves if move.to} - {PRODUCTION, LATEST}:
+        if not snapshot.under(label):
+            known = {PRODUCTION, *snapshot.labels_within(call.session.identity.prefixes)}
+            if near := sorted(each for each in known if is_one_slip(label, each)):
+                advice = f"{label} is a new label; did you mean '{near[0]}'?"
+                yield finding("advice", "", label, advice)
 
 
 def _check_not_functions(call: Call, names: Iterable[str]) -> None:

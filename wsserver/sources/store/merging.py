@@ -94,8 +94,10 @@ def _changed_side(
     served, moves = known.versions.get(file.version), [m for m in known.moves if m.label == label]
     if file.digest is None:
         is_restored = bool(moves) and moves[-1].is_undoing and not moves[-1].origin
-        is_deleted = file.version in folder.pulled | folder.pushed and not is_restored
-        return "local" if is_deleted else "server", False
+        if is_restored or file.version not in folder.pulled | folder.pushed_by_clones:
+            return "server", False
+        is_sure = file.version in folder.pulled | (set() if record.is_in_git else folder.pushed)
+        return "local" if is_sure else "earlier", False
     if served is None:
         return "both", False
     theirs = copy_in(served, file.path)
@@ -105,7 +107,8 @@ def _changed_side(
         left_behind.update(n for n in folder.had if n < min(ancestors))
     matches = [n for n in left_behind if copy_in(known.versions[n], file.path) == file.digest]
     if not matches:
-        return "local" if folder.has_had(file.path, theirs) else "both", False
+        is_behind = served.number not in folder.pulled and _was_staged_without(known, served, file)
+        return "local" if folder.has_had(file.path, theirs) and not is_behind else "both", False
     if max(matches) > served.number:
         is_own = record.id and moves and moves[-1].folder == record.id and not record.is_in_git
         return ("local", False) if is_own else ("server", True)
@@ -117,3 +120,12 @@ def _changed_side(
     if base.number in folder.pushed | folder.pulled and not record.is_in_git:
         return "local" if is_unchanged else "both", False
     return "earlier" if is_unchanged else "server", False
+
+
+def _was_staged_without(known: Lineage, served: Version, file: LocalFile) -> bool:
+    """Whether the folder's copy is already in versions that went round the served one, a hotfix."""
+    later = [each for number, each in known.versions.items() if number > served.number]
+    staged = [each for each in later if copy_in(each, file.path) == file.digest]
+    theirs = copy_in(served, file.path)
+    is_changed = all(copy_in(parent, file.path) != theirs for parent in known.parents(served))
+    return bool(staged) and is_changed and not any(known.builds_on(each, served) for each in staged)

@@ -240,8 +240,8 @@ class Store(Source):
                 raise NotFound(f"Unknown revision: {options.revision}; the newest is {commit.head}")
             await operation(commit)
             receipt = await commit.finish(checks)
-            if options.write_id and not options.dry_run and receipt["revision"] == commit.head:
-                await write_ids.remember_idle(transaction, options.write_id, receipt)
+            if options.write_id and not options.dry_run:
+                await write_ids.keep_receipt(transaction, options.write_id, receipt)
             if (commit.changes or commit.repaired) and not options.dry_run:
                 await self.database.announce(transaction)
             return receipt, commit.drafts

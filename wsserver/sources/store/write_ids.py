@@ -1,7 +1,7 @@
 """Finds a write by the id that its author gave it, so that sending it again does nothing.
 
 The id's hash starts the revision's stamp. It is therefore committed, backed up and restored with
-the write. A write that made no revision is remembered apart, for a day.
+the write. What the history lacks of its receipt is kept apart, for a day.
 """
 
 import hashlib
@@ -16,7 +16,7 @@ from wsserver.errors import InvalidArguments
 from wsserver.prompt.names import Prefixes
 from wsserver.sources.store import queries
 
-IDLE_SECONDS = 86_400
+KEPT_SECONDS = 86_400
 
 
 class WriteId(NamedTuple):
@@ -41,26 +41,30 @@ def new_stamp(write_id: WriteId | None) -> str:
 async def earlier_receipt(
     transaction: Transaction, write_id: WriteId, prefixes: Prefixes
 ) -> results.Receipt | None:
-    made = "SELECT revision, request, NULL FROM wsserver_writes WHERE SUBSTR(stamp, 1, 16) = ?"
-    idle = "SELECT revision, request, target FROM wsserver_idle_writes WHERE id = ?"
-    revisions = await transaction.rows(made, write_id.prefix)
-    if not (found := revisions or await transaction.rows(idle, write_id.prefix)):
+    made = "SELECT request, revision FROM wsserver_writes WHERE SUBSTR(stamp, 1, 16) = ?"
+    kept = "SELECT request, receipt FROM wsserver_receipts WHERE id = ?"
+    revisions, receipts = [await transaction.rows(each, write_id.prefix) for each in (made, kept)]
+    if not (found := receipts or revisions):
         return None
-    revision, request, target = found[0]
-    if request not in (None, write_id.request):
+    if found[0][0] not in (None, write_id.request):
         raise InvalidArguments("Invalid writeId: another write has it. Give each write its own")
-    changes = await queries.moves_of(transaction, revision, prefixes=prefixes) if revisions else []
-    receipt: results.Receipt = {"revision": revision, "changes": changes, "replayed": True}
-    return receipt | {"target": target} if target else receipt
+    receipt: results.Receipt = {"revision": 0, "changes": [], "replayed": True}
+    for _, revision in revisions:
+        changes = await queries.moves_of(transaction, revision, prefixes=prefixes)
+        receipt |= {"revision": revision, "changes": changes}
+    return receipt | orjson.loads(receipts[0][1]) if receipts else receipt
 
 
-async def remember_idle(
+async def keep_receipt(
     transaction: Transaction, write_id: WriteId, receipt: results.Receipt
 ) -> None:
-    """Otherwise a revert that found all undone would, when sent again, undo someone's fix."""
+    """Also if it changed nothing, or a revert that is sent again could undo someone's fix."""
+    rest = {key: value for key, value in receipt.items() if key != "changes"}
+    if receipt["changes"] and len(rest) == 1:
+        return
     now = transaction.now
-    await transaction.rows(f"DELETE FROM wsserver_idle_writes WHERE expires < {now}")
+    await transaction.rows(f"DELETE FROM wsserver_receipts WHERE expires < {now}")
     await transaction.rows(
-        f"INSERT INTO wsserver_idle_writes VALUES (?, ?, ?, ?, {now} + {IDLE_SECONDS})",
-        *(*write_id, receipt["revision"], receipt.get("target")),
+        f"INSERT INTO wsserver_receipts VALUES (?, ?, ?, {now} + {KEPT_SECONDS})",
+        *(*write_id, orjson.dumps(rest).decode()),
     )
