@@ -42,7 +42,11 @@ class Model:
 
     def had_by_git(self, name):
         pushed = [version for version in self.versions[name] if not version.is_edit]
-        return {each for version in pushed for each in (version, *version.follows)}
+        had = {each for version in pushed for each in (version, *version.follows)}
+        moves = [move for label in LABELS for move in self.labels[name, label].moves]
+        moves = [move for move in moves if move.is_edit_back or move.write.action == "push"]
+        last = {move.ships: move for move in sorted(moves, key=lambda move: move.revision)}
+        return had - {version for version, move in last.items() if move.is_edit_back}
 
     def plan(self, write):
         plan = Plan()

@@ -76,6 +76,8 @@ def discards(model, write, move):
     )
     has_moved_on = bool(left) and left[-1] > at.chosen.revision
     if new is None:
+        if write.action == "push" and held not in model.had_by_git(at.name):
+            return MUST
         if held.is_edit:
             return MAY if has_moved_on else MUST
         return MAY if origin and origin.revision < at.revision else None
@@ -84,6 +86,8 @@ def discards(model, write, move):
     is_new_push = write.action == "push" and new not in model.versions[at.name]
     if is_new_push and held not in model.had_by_git(at.name):
         return MUST
+    if at.chosen.is_edit_back or (write.action == "push" and held not in model.had_by_git(at.name)):
+        return MUST if held.is_edit and held not in new.follows and write.action == "push" else MAY
     if held.is_edit and held not in new.follows:
         # Someone who starts afresh, with no base, may be taken to know their own earlier edit.
         root = new.root

@@ -157,6 +157,11 @@ class Move:
         return self.candidate if self.kind in ("start", "widen", "narrow") else self.after.version
 
     @property
+    def is_edit_back(self):
+        old, new = self.before.version, self.ships
+        return self.write.action == "publish" and old and old.number > new.number
+
+    @property
     def is_undoing(self):
         return self.kind in ("undo", "end")
 

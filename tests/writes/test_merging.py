@@ -163,6 +163,21 @@ async def test_an_edit_back_to_a_pulled_text_is_not_pushed_over(client, work):
         await client.push(work)
 
 
+async def test_an_edit_back_to_a_pushed_text_is_a_change_on_the_server(client, work):
+    await client.push(write(work, {"a.md": "A\nFree refunds"}))
+    await client.push(work, label="staging")
+    await client.publish("a", "A", base="a@2")
+    await client.push(write(work, {"a.md": "B\nFree refunds"}), label="staging")
+    for attempt in (client.push(work), client.promote_all("staging", "production")):
+        with pytest.raises(Conflict, match="discard"):
+            await attempt
+    with pytest.raises(Conflict, match=r"a\.md") as raised:
+        await client.pull(work)
+    await client.pull(write(work, {"a.md": "B"}), merged=raised.value.data["merged"])
+    await client.push(work, label="staging")
+    await client.promote_all("staging", "production")
+
+
 async def test_a_hotfix_that_a_revert_restored_is_protected_again(client, work):
     await client.publish("a", "Hotfix", base="a")
     await client.push(write(work, {"a.md": "Mine"}), accept=["discards"])

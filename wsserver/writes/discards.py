@@ -23,6 +23,8 @@ async def check_discards(commit: Commit, moves: list[Move]) -> Findings:
         replaced = known.versions.get(choice.origin or 0)
         # For a folder that merges, an edit against a removal is a conflict too.
         takes_back = _takes_back(move, replaced) or (held is None and commit.options.folder.id)
+        if to and choice.is_edit_back and move.name not in commit.created:
+            takes_back = takes_back or not known.builds_on_edit(to, choice)
         if to is None:
             source = sources.get(commit.origins.get(move.name, ""))
             if held and _prunes_work(commit, held, choice, known, source):
@@ -47,7 +49,7 @@ async def _suspects(commit: Commit, moves: list[Move]) -> list[Move]:
 
     def is_plain(move: Move, last: PastMove) -> bool:
         parents = (move.to.entry or {}).get("parents", ()) if move.to else ()
-        if last.is_undoing or move.ends[0] not in parents:
+        if last.is_undoing or last.is_edit_back or move.ends[0] not in parents:
             return False
         return not _takes_back(move, replaced.get((move.name, last.origin or 0)))
 

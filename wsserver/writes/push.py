@@ -43,7 +43,11 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
                 commit.findings.append(finding("advice", name, label, kept))
                 continue
             commit.knowingly_replaced.add((name, label))
-            if not (to and held.number in past_of.ancestors([to])):
+            last = next(move for move in reversed(past_of.moves) if move.label == label)
+            if last.is_edit_back and not (to and past_of.builds_on_edit(to, last)):
+                why = f"this takes back the publish {last.credit}"
+                commit.findings.append(finding("discards", name, label, why))
+            elif not (to and held.number in past_of.ancestors([to])):
                 why = _why_not_merged(past_of, base, held, to or folder.new.get(name))
                 commit.findings.append(finding("discards", name, label, why))
         if to is None and name in folder.new:

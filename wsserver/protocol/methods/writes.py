@@ -87,10 +87,12 @@ async def promote(call: Call, params: spec.PromoteParams) -> results.Receipt:
         raise InvalidArguments('Invalid params: "guard" is for a canary, so it needs a "share"')
     if prune and portion.share < WHOLE:
         raise InvalidArguments('Invalid params: a canary removes nothing, so it takes no "prune"')
+    if prune and "from" not in params:
+        raise InvalidArguments('Invalid params: "prune" is for promoting all of a label')
+    # So that failures which this node has only just heard of can stop the step.
+    await call.service.node.guard.save_briefly()
     if "from" in params:
         return await writer.promote_all(params["from"], label, portion, prune=prune)
-    if prune:
-        raise InvalidArguments('Invalid params: "prune" is for promoting all of a label')
     return await writer.promote(params["name"], label, portion)
 
 

@@ -93,6 +93,14 @@ class Lineage:
         later = (each for n, each in self.ancestors([version]).items() if n > other.number)
         return any(other in self.parents(each) or self._knew_of(each, other) for each in later)
 
+    def builds_on_edit(self, version: Version, edit: PastMove) -> bool:
+        """For an edit that went back to a version, which older work descends from too."""
+        return any(
+            number in self.makings and self.makings[number].revision > edit.revision
+            for number, each in self.ancestors([version]).items()
+            if any(parent.number == edit.to for parent in self.parents(each))
+        )
+
     def _knew_of(self, version: Version, earlier: Version) -> bool:
         if version.is_unpushed:
             # A text with no base is written over what git has, and over its author's own edits.

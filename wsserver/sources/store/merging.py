@@ -34,6 +34,11 @@ class Acquaintance:
                 n for n, v in known.versions.items() if not (v.is_unpushed or n in known.pushes)
             }
         self.had = known.ancestors(known.versions[number] for number in had)
+        # To have had the text once is not to have had an edit that went back to it.
+        chosen = {m.to: m for m in known.moves if m.is_edit_back or m.is_push_from(*record[:2])}
+        for number, move in chosen.items():
+            if number and move.is_edit_back and number not in self.pulled:
+                self.had.pop(number, None)
 
     def base_of(self, version: Version) -> Version | None:
         """Its newest ancestor that the folder has had, or else the newest before them all."""

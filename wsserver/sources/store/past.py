@@ -48,6 +48,11 @@ class PastMove(NamedTuple):
         return self.back or 0, self.to is not None
 
     @property
+    def is_edit_back(self) -> bool:
+        """An edit that gave an earlier text again, and so made no version of its own."""
+        return self.action == "publish" and (self.origin or 0) > (self.to or 0)
+
+    @property
     def pusher(self) -> tuple[str | None, int | None]:
         return self.folder, self.folder_since
 
