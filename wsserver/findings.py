@@ -1,6 +1,6 @@
 """What the checks on a write can find, and the one table that says what follows from each."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from wsserver.errors import (
@@ -52,6 +52,10 @@ WEIGHTS: dict[FindingCode, Weight] = {
     ),
 }
 ACCEPTABLE = [code for code, weight in WEIGHTS.items() if weight.flag]
+
+
+def accepted_by(flags: Mapping[str, object]) -> list[FindingCode]:
+    return [code for code, weight in WEIGHTS.items() if weight.flag and flags.get(weight.flag)]
 
 
 def finding(code: FindingCode, name: str, label: str, message: str) -> Finding:

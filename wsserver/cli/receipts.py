@@ -18,7 +18,7 @@ from wsserver.client.client import Client, connect
 from wsserver.client.connection import DEFAULT_URL
 from wsserver.client.waiting import WAIT_SECONDS
 from wsserver.errors import InvalidArguments, WsserverError
-from wsserver.findings import ACCEPTABLE, WEIGHTS, codes_of, describe, way_out
+from wsserver.findings import ACCEPTABLE, accepted_by, codes_of, describe, way_out
 from wsserver.prompt.diff import describe_step
 from wsserver.prompt.names import LATEST
 from wsserver.prompt.problems import summary
@@ -99,7 +99,7 @@ class WriteOptions:
             "overwrite": self.overwrite,
         }
         named = [code.strip() for each in self.accept or () for code in each.split(",")]
-        return [*named, *(c for c in ACCEPTABLE if flags[WEIGHTS[c].flag or ""])]
+        return [*named, *accepted_by(flags)]
 
     def make(self, write: Callable[[Client, Common], Awaitable[_Value]]) -> _Value:
         """Exits with 1 if findings refuse the write, unless a person accepts them."""

@@ -78,6 +78,10 @@ class PullRecord(NamedTuple):
     # A checkout can go back to an earlier text with no one meaning it to.
     is_in_git: bool = False
 
+    @property
+    def pusher(self) -> tuple[str | None, int]:
+        return self.id, self.since
+
     def has_pulled(self, name: str, digest: str) -> bool:
         return digest in self.pulled or f"{digest} {name}" in self.pulled
 

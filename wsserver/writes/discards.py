@@ -98,7 +98,7 @@ def _is_meant(commit: Commit, move: Move, choice: PastMove, known: Lineage) -> b
     # Promoting the folder's next version, or its removal, is as good as pushing that.
     is_release = held > (choice.origin or 0) if held else choice.action == "promote"
     pushes = known.pushes.get(held, []) if is_release else [choice]
-    is_own_folders = any(m.is_push_from(*record[:2]) for m in pushes)
+    is_own_folders = any(m.is_push_from(*record.pusher) for m in pushes)
     return is_own_folders and choice.author == commit.options.author
 
 

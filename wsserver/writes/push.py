@@ -79,7 +79,7 @@ async def _moved_by_others(
         if (at := commit.label(name, label)).version and at.version.digest != digests.get(name)
     }
     lasts = await past.by_id(commit.transaction, differing.values())
-    own = {last.name for last in lasts.values() if last.is_push_from(*commit.options.folder[:2])}
+    own = {last.name for last in lasts.values() if last.is_push_from(*commit.options.folder.pusher)}
     return differing.keys() - own
 
 

@@ -10,7 +10,7 @@ from wsserver import results
 from wsserver.access.identity import Scope
 from wsserver.canary.moves import Portion
 from wsserver.errors import InvalidArguments
-from wsserver.findings import ACCEPTABLE, WEIGHTS, finding, refusal
+from wsserver.findings import accepted_by, finding, refusal
 from wsserver.prompt.canary import WHOLE
 from wsserver.prompt.names import LATEST, PRODUCTION, as_prefixes, is_one_slip
 from wsserver.prompt.packing import read_part
@@ -156,13 +156,12 @@ def _options(call: Call, method: spec.Method[Any, Any], params: spec.WriteParams
         # A second try may come with another message, plan or `accept`, and is the same write.
         asked = {key: value for key, value in given.items() if key not in _COMMON_KEYS}
         write_id = write_id_of(identity.name, params["writeId"], [method.name, asked])
-    flagged = [code for code in ACCEPTABLE if given.get(WEIGHTS[code].flag or "")]
     return WriteOptions(
         author=identity.name,
         message=params.get("message", "").strip() or None,
         why_forbidden=why_forbidden,
         prefixes=identity.prefixes,
-        accept={*params.get("accept", ()), *flagged},
+        accept={*params.get("accept", ()), *accepted_by(given)},
         revision=params.get("revision"),
         dry_run=dry_run,
         plan=params.get("plan"),

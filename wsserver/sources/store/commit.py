@@ -271,7 +271,7 @@ class Commit:
             "folder_since) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(revision, stamp, timestamp(), options.author, self.action, message or None),
             *(" ".join(accepted) or None, write_id and write_id.request),
-            *(options.folder[:2] if options.folder.id else (None, None)),
+            *(options.folder.pusher if options.folder.id else (None, None)),
         )
 
     async def _save_versions(self) -> None:

@@ -19,7 +19,7 @@ class Acquaintance:
     def __init__(self, known: Lineage, record: PullRecord) -> None:
         self.lineage = known
         pushes = [
-            m for moves in known.pushes.values() for m in moves if m.is_push_from(*record[:2])
+            m for moves in known.pushes.values() for m in moves if m.is_push_from(*record.pusher)
         ]
         self.pulled = {
             n for n, each in known.versions.items() if record.has_pulled(each.name, each.digest)
@@ -35,7 +35,7 @@ class Acquaintance:
             }
         self.had = known.ancestors(known.versions[number] for number in had)
         # To have had the text once is not to have had an edit that went back to it.
-        chosen = {m.to: m for m in known.moves if m.is_edit_back or m.is_push_from(*record[:2])}
+        chosen = {m.to: m for m in known.moves if m.is_edit_back or m.is_push_from(*record.pusher)}
         for number, move in chosen.items():
             if number and move.is_edit_back and number not in self.pulled:
                 self.had.pop(number, None)

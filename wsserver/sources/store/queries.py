@@ -158,6 +158,12 @@ async def names_under(
     return sorted(name for (name,) in await transaction.rows(query, label, *prefixes))
 
 
+async def names_removed_from(transaction: Transaction, label: str, prefixes: Prefixes) -> list[str]:
+    query = f"SELECT name FROM wsserver_labels WHERE label = ? AND {name_within(prefixes)}"
+    rows = await transaction.rows(f"{query} AND version IS NULL", label, *prefixes)
+    return sorted(name for (name,) in rows)
+
+
 async def check_label_known(transaction: Transaction, label: str, prefixes: Prefixes) -> None:
     query = f"SELECT DISTINCT label FROM wsserver_labels WHERE {name_within(prefixes)}"
     known = [each for (each,) in await transaction.rows(query, *prefixes)]

@@ -170,10 +170,7 @@ class Store(Source):
 
     async def removed(self, label: str, prefixes: Prefixes) -> list[str]:
         async with self.reading() as transaction:
-            ever = await queries.names_under(transaction, label, prefixes, or_removed=True)
-            return sorted(
-                {*ever}.difference(await queries.names_under(transaction, label, prefixes))
-            )
+            return await queries.names_removed_from(transaction, label, prefixes)
 
     async def changed_sides(
         self, label: str, record: PullRecord, files: Sequence[LocalFile]

@@ -86,7 +86,7 @@ def encode_entry(prompt: FilePrompt, parents: Collection[int] | None = None) -> 
 
 
 def outline_of(suite: Suite) -> Entry:
-    """What the checks on a write need, so that they compile nothing under the lock."""
+    """What the checks on a write need of the cases, so that they parse none under the lock."""
     problem = next((case.problem for case in suite.cases if case.problem), None)
     return {
         "cases": [[case.title[:80], case.digest] for case in suite.cases],
