@@ -452,15 +452,27 @@ class Stats(TypedDict):
     nextCursor: NotRequired[Annotated[str, "If there are more"]]
 
 
+class ToolCall(TypedDict):
+    """A model's call to a tool."""
+
+    id: Annotated[str, "For its result"]
+    name: Annotated[str, "The tool"]
+    args: Annotated[Any, "An object; or the model's text, if that is no JSON object"]
+
+
 class Answer(TypedDict):
     """What a model said to a prompt."""
 
-    text: Annotated[str, "All of it. A tool call is a line with the tool's name and its JSON"]
+    text: Annotated[str, "All of it, with no reasoning and no tool call"]
+    toolCalls: Annotated[list[ToolCall], "In the order made"]
     model: Annotated[str, "As `PROVIDER:NAME`"]
-    stop: Annotated[str, "`end`, `length` if it was cut short, or the provider's own word"]
+    stop: Annotated[
+        str, "`end`, `tool_calls`, `length` if it was cut short, or the provider's own word"
+    ]
     seconds: Annotated[float, "From the request to the end of the answer"]
     inputTokens: NotRequired[Annotated[int, "If the provider says"]]
     outputTokens: NotRequired[Annotated[int, "If the provider says"]]
+    cost: NotRequired[Annotated[float, "In US dollars, if the model's price is known"]]
     name: Annotated[str, "The prompt"]
     version: NotRequired[Annotated[int, "In a store"]]
     digest: Annotated[str, "Its digest"]
@@ -488,7 +500,14 @@ class Outcome(TypedDict):
     status: Annotated[CaseStatus, "`error` if it could not be judged, as when a provider fails"]
     reasons: Annotated[list[str], "Why it did not pass"]
     answer: NotRequired[Annotated[str, "The first 4,000 characters of what was checked"]]
-    seconds: NotRequired[Annotated[float, "How long the model took"]]
+    toolCalls: NotRequired[Annotated[list[ToolCall], "If it made any; long ones are cut short"]]
+    stop: NotRequired[Annotated[str, "As in an answer, for the model's last turn"]]
+    seconds: NotRequired[Annotated[float, "How long the model took, in all its turns"]]
+    inputTokens: NotRequired[
+        Annotated[int, "Likewise, if the provider says. A judge's are not in it"]
+    ]
+    outputTokens: NotRequired[Annotated[int, "Likewise"]]
+    cost: NotRequired[Annotated[float, "Of those tokens, in US dollars, if the price is known"]]
 
 
 class RecordedVerdict(TypedDict):

@@ -11,8 +11,9 @@ from tests.support import write, wsserver
 from tests.timing import seconds
 from wsserver import Limits
 from wsserver.evaluation import matcher
+from wsserver.evaluation.case_run import problems_of_cases
 from wsserver.evaluation.models import Models
-from wsserver.evaluation.runner import Runner, problems_of_cases
+from wsserver.evaluation.runner import Runner
 
 
 def with_tests(tests, body="{{ q }}"):
@@ -219,7 +220,7 @@ async def test_the_command_says_what_it_passes_over(provider, tmp_path):
     write(tmp_path / "p", {"a.md": own, "b.md": with_tests("cases.yam")})
     done = await wsserver("test", tmp_path / "p", "--model", "openai:a")
     assert (done.returncode, "cannot read 'cases.yam'" in done.stdout) == (1, True)
-    assert "a ran on openai:a: its config names big, which is not listed" in done.stderr
+    assert "config names big, which is not among the listed models" in done.stdout
 
 
 @pytest.mark.parametrize(

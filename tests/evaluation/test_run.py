@@ -66,7 +66,7 @@ async def test_the_model_is_the_one_asked_for_or_named_or_first(connect):
     assert (await client.run("hi"))["model"] == "openai:a"
     assert (await client.run("tuned", {"name": "x"}))["model"] == "anthropic:b"
     assert (await client.run("tuned", {"name": "x"}, model="a"))["model"] == "openai:a"
-    with pytest.raises(wsserver.NotFound, match="the server has openai:a, anthropic:b"):
+    with pytest.raises(wsserver.NotFound, match="the listed ones are openai:a, anthropic:b"):
         await client.run("hi", model="openai:costly")
 
 

@@ -12,7 +12,7 @@ from tests.support import ROOT, encode, get, modern, request
 from wsserver import Limits, WsserverError
 from wsserver.access.identity import LOCAL
 from wsserver.catalog import Catalog
-from wsserver.evaluation.runner import problems_of_cases
+from wsserver.evaluation.case_run import problems_of_cases
 from wsserver.formats import langfuse, loading, prompts_csv
 from wsserver.formats.detection import Detector
 from wsserver.formats.importer import item_of

@@ -10,7 +10,7 @@ from wsserver.bundled import STARTER_LIBRARY
 from wsserver.cli.options import LOCAL_FOLDER, FolderArgument, Format, with_limits
 from wsserver.cli.output import count, echo, show_problems
 from wsserver.errors import SetupError
-from wsserver.evaluation.runner import problems_of_cases
+from wsserver.evaluation.case_run import problems_of_cases
 from wsserver.formats import jinja
 from wsserver.formats.detection import NATIVE
 from wsserver.limits import Limits

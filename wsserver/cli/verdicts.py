@@ -52,7 +52,7 @@ def show(verdicts: Sequence[Verdict], folder: Path, repeat: int) -> None:
         about += [(", recorded", "dim")] if verdict["recorded"] else []
         echo(_WORDS[verdict["status"]], "  ", (_name_of(verdict), "bold"), *about)
         if "warning" in verdict:
-            warn(f"{_name_of(verdict)} ran on {verdict['model']}: {verdict['warning']}")
+            warn(f"{_name_of(verdict)}: {verdict['warning']}")
         if "version" in verdict and verdict["status"] == "passed" and not verdict["recorded"]:
             warn(f"this pass of {_name_of(verdict)} is not recorded: another run failed meanwhile")
         for outcome in outcomes:

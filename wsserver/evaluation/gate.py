@@ -60,7 +60,7 @@ async def check_tested(gate: Gate | None, commit: Commit, moves: list[Move]) -> 
         if verdict:
             why = f"failed its cases{on_model} at {verdict['time']}"
         elif tested.model == "none":
-            why = "has cases that need a model, and the server lists none"
+            why = "has cases that need a model which the server does not list"
         else:
             why = f"has not passed its cases{on_model}"
         yield move.finding("untested", f"{commit.name_of(to)} {why}")

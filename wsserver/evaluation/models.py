@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from time import monotonic
 from typing import Any
 
@@ -15,6 +14,7 @@ from wsserver.errors import (
     WsserverError,
 )
 from wsserver.evaluation import providers
+from wsserver.evaluation.answers import Reply, Turn
 from wsserver.evaluation.providers import Ending, Provider, Write
 from wsserver.evaluation.redaction import AnswerRedactor, without_secrets
 from wsserver.formatting import one_line
@@ -25,17 +25,6 @@ from wsserver.prompt.model import Result
 CHARACTERS_PER_TOKEN = 32
 MAX_DETAIL_LENGTH = 300
 NO_MODEL = "No model is listed; give --model openai:NAME or --model anthropic:NAME"
-
-
-@dataclass(frozen=True, slots=True)
-class Reply:
-    text: str
-    stop: str
-    seconds: float
-    input_tokens: int | None
-    output_tokens: int | None
-    # Whether it was our limit that cut it short, and not the prompt's own.
-    is_cut_by_limit: bool
 
 
 class Models:
@@ -55,22 +44,29 @@ class Models:
             await provider.client.close()
 
     def default_for(self, named: Sequence[str]) -> str | None:
-        """The listed one that a prompt's `config` names, or else the first."""
-        return self.called_any_of(named) or next(iter(self.listed), None)
-
-    def called_any_of(self, named: Sequence[str]) -> str | None:
+        """The listed one that a prompt's `config` names. If it names none, the first."""
         found = (model for name in named for model in self.listed if _is_called(model, name))
-        return next(found, None)
+        return next(found if named else iter(self.listed), None)
+
+    def why_none(self, named: Sequence[str]) -> str:
+        """Why a prompt that names these has no default model, if it has none."""
+        if not (self.listed and named):
+            return NO_MODEL
+        return (
+            f"The prompt's config names {named[0][:100]}, which is not among the listed models "
+            f"({', '.join(self.listed)}); list it with --model, or change the config"
+        )
 
     def choose(self, asked: str | None, named: Sequence[str]) -> str:
-        if (default := self.default_for(named)) is None:
+        if not self.listed:
             raise Forbidden(f"{NO_MODEL} to the server")
+        if model := self.default_for(named if asked is None else [asked]):
+            return model
         if asked is None:
-            return default
-        for model in self.listed:
-            if _is_called(model, asked):
-                return model
-        raise NotFound(f"Unknown model: {asked[:100]}; the server has {', '.join(self.listed)}")
+            raise NotFound(self.why_none(named))
+        raise NotFound(
+            f"Unknown model: {asked[:100]}; the listed ones are {', '.join(self.listed)}"
+        )
 
     async def run(self, model: str, prompt: Result, write: Write | None = None) -> Reply:
         """For someone who is waiting, so it is refused if there is no room."""
@@ -79,7 +75,7 @@ class Models:
         async with self._calls:
             return await self._call(model, prompt, write)
 
-    async def run_in_turn(self, model: str, prompt: Result) -> Reply:
+    async def run_in_turn(self, model: str, prompt: Result, earlier: Sequence[Turn] = ()) -> Reply:
         async with self._calls_of_cases, self._calls:
             return await self._call(model, prompt, None)
 

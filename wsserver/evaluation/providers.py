@@ -35,8 +35,6 @@ _LENGTH_KEYS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 NO_KEY = "not-needed"
 _ENDS = ("stop", "end_turn", "stop_sequence", "eos", "eos_token")
 _STOPS = {**dict.fromkeys(_ENDS, "end"), "max_tokens": "length"}
-# After any other, such as a refusal or a filter's, the text is not the model's answer.
-STOPS_OF_ANSWERS = ("end", "length", "tool_calls", "tool_use")
 
 Write = Callable[[str], Awaitable[None]]
 

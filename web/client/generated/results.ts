@@ -565,13 +565,25 @@ export type Stats = {
   nextCursor?: string;
 };
 
+/** A model's call to a tool. */
+export type ToolCall = {
+  /** For its result */
+  id: string;
+  /** The tool */
+  name: string;
+  /** An object; or the model's text, if that is no JSON object */
+  args: any;
+};
+
 /** What a model said to a prompt. */
 export type Answer = {
-  /** All of it. A tool call is a line with the tool's name and its JSON */
+  /** All of it, with no reasoning and no tool call */
   text: string;
+  /** In the order made */
+  toolCalls: Array<ToolCall>;
   /** As `PROVIDER:NAME` */
   model: string;
-  /** `end`, `length` if it was cut short, or the provider's own word */
+  /** `end`, `tool_calls`, `length` if it was cut short, or the provider's own word */
   stop: string;
   /** From the request to the end of the answer */
   seconds: number;
@@ -579,6 +591,8 @@ export type Answer = {
   inputTokens?: number;
   /** If the provider says */
   outputTokens?: number;
+  /** In US dollars, if the model's price is known */
+  cost?: number;
   /** The prompt */
   name: string;
   /** In a store */
@@ -617,8 +631,18 @@ export type Outcome = {
   reasons: Array<string>;
   /** The first 4,000 characters of what was checked */
   answer?: string;
-  /** How long the model took */
+  /** If it made any; long ones are cut short */
+  toolCalls?: Array<ToolCall>;
+  /** As in an answer, for the model's last turn */
+  stop?: string;
+  /** How long the model took, in all its turns */
   seconds?: number;
+  /** Likewise, if the provider says. A judge's are not in it */
+  inputTokens?: number;
+  /** Likewise */
+  outputTokens?: number;
+  /** Of those tokens, in US dollars, if the price is known */
+  cost?: number;
 };
 
 /** How the last run of a version's cases on its default model went. */

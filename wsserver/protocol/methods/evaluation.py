@@ -39,11 +39,13 @@ async def run(call: Call, params: spec.RunParams) -> results.Answer:
         reply = await models.run(model, rendered, lambda text: send({"text": text}))
     answer = without_none(
         text=reply.text,
+        toolCalls=[call.as_json() for call in reply.tool_calls],
         model=model,
         stop=reply.stop,
         seconds=reply.seconds,
         inputTokens=reply.input_tokens,
         outputTokens=reply.output_tokens,
+        cost=reply.cost,
         name=rendered.name,
         version=rendered.version,
         digest=rendered.digest,
