@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.support import program, run, until, write, wsserver
+from tests.support import until, write, wsserver
 from wsserver import Conflict, connect
 from wsserver.access import tokens
 
@@ -236,24 +236,6 @@ async def test_an_earlier_text_is_a_stale_clone_in_git_and_a_change_elsewhere(
         (work / ".git").mkdir()
     await client.push(write(work, {"a.md": "Later"}))
     assert (await client.pull(write(work, {"a.md": "A"})))[outcome] == ["a.md"]
-
-
-async def test_a_pull_keeps_a_revert_that_git_has(client, work):
-    async def commit(text):
-        write(work, {"a.md": text})
-        for words in (["init"], ["add", "."], ["commit", "--message", "Edit"]):
-            identity = "-c", "user.name=test", "-c", "user.email=test@example.com"
-            assert (await run(program("git"), *identity, *words, cwd=work)).returncode == 0
-
-    for each in ("A", "Bad"):
-        await commit(each)
-        await client.push(work)
-    await commit("A")
-    assert (await client.pull(work))["kept"] == ["a.md"]
-    await client.push(work)
-    assert (await served(client))["a"] == "A"
-    (work / "b.md").unlink()
-    assert (await client.pull(work))["kept"] == ["b.md"]
 
 
 async def test_a_pull_that_keeps_a_file_has_not_merged_a_clones_hotfix(

@@ -4,33 +4,97 @@ import hashlib
 import os
 import re
 import subprocess
+from codecs import BOM_UTF8
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from wsserver.prompt.files import File
 
 GIT_SECONDS = 30
-_LOG = ["git", "log", "--raw", "--no-abbrev", "--no-renames", "--relative", "--format=", "-z", "."]
+# In git's own folder, since it is about this clone alone.
+PUSHED = "wsserver-pushed"
+# With -m, a merge's own result is listed too.
+_LOG = "log --raw -m --full-history --no-abbrev --no-renames --relative --format= -z"
 # Two modes, the blobs before and after, a letter, and the path.
 _CHANGE = re.compile(rb":\d+ \d+ \w+ (\w+) \w+\0([^\0]+)")
 
+# Each blob's id and path.
+_History = set[tuple[str, str]]
+
 
 class Checkout:
+    """Every method can wait for git."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
 
+    @cached_property
+    def knows_its_past(self) -> bool:
+        """Not so outside git, in a shallow clone, or for a folder that git ignores."""
+        return self._git("rev-parse --is-shallow-repository") == b"false\n" and bool(self._own)
+
     def has_committed(self, file: File) -> bool:
         """Whether its own history has had this content at this path."""
-        blob = b"blob %d\0%b" % (len(file.data), file.data)
-        ids = (hashlib.new(name, blob).hexdigest() for name in ("sha1", "sha256"))
-        return any((each, file.path) in self._files for each in ids)
+        return not self._own.isdisjoint(_blobs_of(file))
+
+    def has_had(self, digest: str, files: Iterable[File]) -> bool:
+        """Whether a version's files are in its history, or were pushed from here uncommitted."""
+        absent = [file for file in files if not self.has_committed(file)]
+        if absent and digest in self._pushed:
+            return all(self._of_any_branch.isdisjoint(_blobs_of(file)) for file in absent)
+        return not absent
+
+    def has_had_file_of(self, name: str) -> bool:
+        return name in self._stems
+
+    def note_pushed(self, digests: Iterable[str]) -> None:
+        if new := set(digests) - self._pushed:
+            with suppress(OSError), self._record.open("a") as record:
+                record.writelines(f"{digest}\n" for digest in sorted(new))
 
     @cached_property
-    def _files(self) -> set[tuple[str, str]]:
-        try:
-            log = subprocess.check_output(
-                _LOG, cwd=self._root, stderr=subprocess.DEVNULL, timeout=GIT_SECONDS
-            )
-        except (OSError, subprocess.SubprocessError):
-            return set()
+    def _record(self) -> Path:
+        return self._root / os.fsdecode(self._git(f"rev-parse --git-path {PUSHED}")).strip()
+
+    @cached_property
+    def _pushed(self) -> set[str]:
+        with suppress(OSError):
+            return set(self._record.read_text(errors="replace").split())
+        return set()
+
+    @cached_property
+    def _own(self) -> _History:
+        return self._history("HEAD")
+
+    @cached_property
+    def _of_any_branch(self) -> _History:
+        return self._history("--branches --remotes --tags")
+
+    @cached_property
+    def _stems(self) -> set[str]:
+        return {re.sub(r"(/SKILL|/system|\.prompt)?\.\w+$", "", path) for _, path in self._own}
+
+    def _history(self, commits: str) -> _History:
+        log = self._git(f"{_LOG} {commits} -- .")
         return {(blob.decode(), os.fsdecode(path)) for blob, path in _CHANGE.findall(log)}
+
+    def _git(self, words: str) -> bytes:
+        command = ["git", *words.split()]
+        with suppress(OSError, subprocess.SubprocessError):
+            return subprocess.check_output(
+                command, cwd=self._root, stderr=subprocess.DEVNULL, timeout=GIT_SECONDS
+            )
+        return b""
+
+
+def _blobs_of(file: File) -> Iterable[tuple[str, str]]:
+    """A text can be committed with a BOM or with CRLF, which a File has lost."""
+    forms = [file.data]
+    if file.is_text:
+        forms.append(file.data.replace(b"\n", b"\r\n"))
+        forms += [BOM_UTF8 + form for form in forms]
+    for form in forms:
+        for name in ("sha1", "sha256"):
+            yield hashlib.new(name, b"blob %d\0%b" % (len(form), form)).hexdigest(), file.path

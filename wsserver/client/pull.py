@@ -5,7 +5,6 @@ import os
 import shlex
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from wsserver.client.checkout import Checkout
 from wsserver.client.connection import Connection
 from wsserver.client.pull_record import Record, read_record
 from wsserver.client.push import limits_of, message_size, split_by_size
-from wsserver.client.state import State, apply
+from wsserver.client.served import download, files_on_disk
 from wsserver.errors import Conflict, InvalidArguments
 from wsserver.formats import jinja
 from wsserver.formats.detection import NATIVE, Detector, owners_among
@@ -28,7 +27,6 @@ from wsserver.results import ChangedSide
 from wsserver.sources import disk
 from wsserver.sources.folder import Folder
 
-PULL_ATTEMPTS = 5
 # Stands for the content of another tool's file that does not translate.
 _UNREADABLE = "0" * 64
 
@@ -66,9 +64,7 @@ async def pull(
     """`replaced` says which files to write, by who changed them. `merged` ones have both sides."""
     status = await connection.call(spec.STATUS, spec.Empty())
     limits = limits_of(status)
-    served, label = await _download(connection, params), params["label"]
-    update = {**served, "put": served["prompts"], "delete": [], "stamp": ""}
-    prompts = apply(State(), [update], contents=True).prompts
+    (served, prompts), label = await download(connection, params), params["label"]
     record = await asyncio.to_thread(read_record, root)
     uses = await asyncio.to_thread(_compare, prompts, root, format, limits)
     differing = [use for use in uses if use.local != use.stored.digest]
@@ -81,7 +77,16 @@ async def pull(
             # An empty folder is one to fill, whatever it once held.
             is_asked = record.is_in_git and has_files
             side = "local" if is_asked and checkout.has_committed(use.on_disk) else "server"
+        elif side == "local" and is_another_clones(use):
+            side = "server" if use.local is None else "both"
         return "local" if use.mark in settled else side
+
+    def is_another_clones(use: _Use) -> bool:
+        prompt = use.prompt
+        if prompt.name not in own or use.foreign or (prompt.digest, prompt.name) in record.versions:
+            return False
+        is_known = record.is_in_git and use.on_disk.is_text and checkout.knows_its_past
+        return is_known and not checkout.has_had(prompt.digest, [use.on_disk])
 
     sides = await asyncio.to_thread(lambda: [*map(decided, differing, sides)])
     written = _files_to_write(uses, differing, sides, replaced)
@@ -129,21 +134,14 @@ def _files_of(names: set[str], folder: Folder) -> list[str]:
     return sorted(origin.path for name, origin in folder.origins.items() if name in names)
 
 
-async def _download(connection: Connection, params: spec.PullParams) -> results.PullPage:
-    for _ in range(PULL_ATTEMPTS - 1):
-        with suppress(Conflict):  # the label moved between two pages
-            return await connection.call_paged(spec.PULL, params, "prompts", "contents")
-    return await connection.call_paged(spec.PULL, params, "prompts", "contents")
-
-
 def _compare(
     prompts: Mapping[str, Prompt], root: Path, format: str | None, limits: Limits
 ) -> list[_Use]:
-    uses = []
-    for _, prompt in sorted(prompts.items()):
-        for index, file in enumerate(files_of(prompt)):
-            original = jinja.original_of(file) if index == 0 else None
-            uses.append(_Use(prompt, file, original[1] if original else file))
+    uses = [
+        _Use(prompt, *copies)
+        for _, prompt in sorted(prompts.items())
+        for copies in zip(files_of(prompt), files_on_disk(prompt), strict=True)
+    ]
     paths = {use.on_disk.path for use in uses}
     if reasons := why_no_folder_holds(paths):
         raise Conflict(

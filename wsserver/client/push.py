@@ -10,14 +10,16 @@ import orjson
 
 from wsserver import results
 from wsserver.access.identity import check_prefixes
+from wsserver.client.checkout import Checkout
 from wsserver.client.connection import Connection
 from wsserver.client.pull_record import read_record
-from wsserver.errors import InvalidArguments, SetupError
+from wsserver.client.served import download, sorted_by_git
+from wsserver.errors import InvalidArguments, NotFound, SetupError
 from wsserver.limits import Limits
 from wsserver.prompt.compiler import invalid_prompts
 from wsserver.prompt.files import File
-from wsserver.prompt.model import FilePrompt
-from wsserver.prompt.names import EVERYTHING, as_prefixes
+from wsserver.prompt.model import FilePrompt, Prompt
+from wsserver.prompt.names import EVERYTHING, PRODUCTION, as_prefixes
 from wsserver.prompt.packing import PART_BYTES, files_of, pack_files, split_into_parts
 from wsserver.protocol import spec
 from wsserver.sources import disk
@@ -49,6 +51,13 @@ async def push(
     digests = {name: prompt.digest for name, prompt in snapshot.prompts.items()}
     others = record.versions - {(digest, name) for name, digest in digests.items()}
     params = {"revision": status["revision"], **record.as_params(others), **params, **listed}
+    checkout = Checkout(root)
+    if record.is_in_git and await asyncio.to_thread(lambda: checkout.knows_its_past):
+        served = await _served(connection, params)
+        params["git"] = await asyncio.to_thread(sorted_by_git, checkout, served, folder.origins)
+        if not params.get("dryRun"):
+            # Before the push, whose reply may be lost.
+            await asyncio.to_thread(checkout.note_pushed, digests.values())
     receipt = await connection.call(spec.PUSH, params)
     if record.folder and not (record.is_in_git or params.get("dryRun")):
         # Text that the label already had made no move, so only the folder can note that it has it.
@@ -56,6 +65,18 @@ async def push(
         with suppress(SetupError):
             await asyncio.to_thread(disk.save_files, root, [noted])
     return {**receipt, "problems": [problem.as_json() for problem in snapshot.problems]}
+
+
+async def _served(connection: Connection, params: spec.PushParams) -> list[Prompt]:
+    """With production, where a hotfix can be that a staged version is later promoted over."""
+    found: list[Prompt] = []
+    for label in {params["label"], PRODUCTION}:
+        asked = spec.PullParams(label=label)
+        if "prefixes" in params:
+            asked["prefixes"] = params["prefixes"]
+        with suppress(NotFound):
+            found += (await download(connection, asked))[1].values()
+    return found
 
 
 async def _upload(

@@ -505,6 +505,11 @@ class FolderId(TypedDict):
     inGit: NotRequired[bool]
 
 
+class Ancestry(TypedDict):
+    has: Annotated[list[str], _check_pulled]
+    lacks: Annotated[list[str], _check_pulled]
+
+
 class FromFolder(TypedDict):
     pulled: NotRequired[
         Annotated[
@@ -723,6 +728,9 @@ class PushParams(WriteParams, FromFolder):
         Annotated[list[str], "Push and prune only the prompts whose names start so", check_prefixes]
     ]
     prune: NotRequired[Annotated[bool, "Take the label from prompts that the folder lacks"]]
+    git: NotRequired[
+        Annotated[Ancestry, "Which versions its history `has` and `lacks`, each as `DIGEST NAME`"]
+    ]
 
 
 class PublishParams(WriteParams, Draft):

@@ -77,6 +77,8 @@ class PullRecord(NamedTuple):
     pulled: Collection[str] = ()
     # A checkout can go back to an earlier text with no one meaning it to.
     is_in_git: bool = False
+    # Whether this checkout's history has a version, by `DIGEST NAME`, where git can tell.
+    in_history: Mapping[str, bool] = {}
 
     @property
     def pusher(self) -> tuple[str | None, int]:
@@ -84,6 +86,9 @@ class PullRecord(NamedTuple):
 
     def has_pulled(self, name: str, digest: str) -> bool:
         return digest in self.pulled or f"{digest} {name}" in self.pulled
+
+    def has_merged(self, name: str, digest: str) -> bool | None:
+        return self.has_pulled(name, digest) or self.in_history.get(f"{digest} {name}")
 
 
 NEVER_PULLED = PullRecord()

@@ -1,6 +1,6 @@
 """The moves that make a label serve a folder, and keep what only the server has changed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from wsserver.db.database import unavailable
 from wsserver.findings import finding
@@ -13,7 +13,7 @@ from wsserver.sources.store.commit import Commit
 from wsserver.sources.store.lineage import Lineage
 from wsserver.sources.store.merging import Acquaintance, copy_in
 from wsserver.sources.store.pushes import PushedFolder
-from wsserver.sources.store.version import Version
+from wsserver.sources.store.version import Key, Version
 from wsserver.tasks import paced
 
 
@@ -27,6 +27,7 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
     known = await commit.find_and_repair(folder.digests, folder.new)
     others = await _moved_by_others(commit, label, names, folder.digests)
     lineages = await lineage.of_prompts(commit.transaction, others)
+    edits_back = await _edits_back(commit, folder.new) if record.in_history else set()
     async for name in paced(names):
         to, held = known.get(name), commit.label(name, label).version
         if to is None and name in folder.digests and name not in folder.new:
@@ -50,14 +51,48 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
             elif not (to and held.number in past_of.ancestors([to])):
                 why = _why_not_merged(past_of, base, held, to or folder.new.get(name))
                 commit.findings.append(finding("discards", name, label, why))
+        elif held and held != to and _is_from_elsewhere(held, record):
+            commit.knowingly_replaced.add((name, label))
+            why = f"this branch does not have {lineages[name].credit(held)}"
+            commit.findings.append(finding("discards", name, label, why))
         if to is None and name in folder.new:
-            labelled = [each.version for each in commit.labels[name].values() if each.version]
-            parents = {v.number for v in labelled if record.has_pulled(name, v.digest)}
-            parents |= {base.number} if base else set()
-            to = commit.create(
-                folder.new[name], is_unpushed=False, parents=parents if held or parents else None
-            )
+            to = _create(commit, folder.new[name], held, base, edits_back)
         commit.move(name, label, to)
+
+
+def _is_from_elsewhere(version: Version, record: PullRecord) -> bool:
+    return record.has_merged(version.name, version.digest) is False
+
+
+def _create(
+    commit: Commit,
+    prompt: FilePrompt,
+    held: Version | None,
+    base: Version | None,
+    edits_back: set[Key],
+) -> Version:
+    record = commit.options.folder
+    labelled = [each.version for each in commit.labels[prompt.name].values() if each.version]
+    parents = {v.number for v in labelled if record.has_pulled(v.name, v.digest)}
+    parents |= {
+        v.number
+        for v in labelled
+        if record.has_merged(v.name, v.digest) and v.key not in edits_back
+    }
+    parents |= {base.number} if base else set()
+    return commit.create(
+        prompt,
+        is_unpushed=False,
+        parents=parents if held or parents else None,
+        lacks={v.number for v in labelled if _is_from_elsewhere(v, record)},
+    )
+
+
+async def _edits_back(commit: Commit, names: Iterable[str]) -> set[Key]:
+    """Git has had their text, and yet not the edit that went back to it."""
+    labels = (each for name in names for each in commit.labels[name].values())
+    lasts = await past.by_id(commit.transaction, (each.last_move for each in labels))
+    return {(last.name, last.to or 0) for last in lasts.values() if last.is_edit_back}
 
 
 def _is_merged(held: Version, to: Version | None, record: PullRecord) -> bool:
@@ -72,15 +107,17 @@ def _is_merged(held: Version, to: Version | None, record: PullRecord) -> bool:
 async def _moved_by_others(
     commit: Commit, label: str, names: list[str], digests: Mapping[str, str]
 ) -> set[str]:
-    """Of the prompts that differ, those whose label was not last moved by this folder."""
+    """Of the prompts that differ, those whose label this checkout may not have moved last."""
+    record = commit.options.folder
     differing = {
         name: at.last_move
         async for name in paced(names)
         if (at := commit.label(name, label)).version and at.version.digest != digests.get(name)
     }
     lasts = await past.by_id(commit.transaction, differing.values())
-    own = {last.name for last in lasts.values() if last.is_push_from(*commit.options.folder.pusher)}
-    return differing.keys() - own
+    own = {last.name for last in lasts.values() if last.is_push_from(*record.pusher)}
+    lacked = {key.partition(" ")[2] for key, is_had in record.in_history.items() if not is_had}
+    return differing.keys() - (own - lacked)
 
 
 def _why_not_merged(

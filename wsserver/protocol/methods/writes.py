@@ -58,7 +58,11 @@ async def push(call: Call, params: spec.PushParams) -> results.Receipt:
         manifest = params.get("manifest") or params.get("prompts")
         folder = await store.read_manifest(manifest, is_wanted, identity.prefixes, limits)
     _check_not_functions(call, folder.digests)
-    writer = _writer(call, replace(options, folder=pull_record_in(params, folder.as_pulled)))
+    record = pull_record_in(params, folder.as_pulled)
+    if git := params.get("git"):
+        in_history = dict.fromkeys(git["has"], True) | dict.fromkeys(git["lacks"], False)
+        record = record._replace(in_history=in_history)
+    writer = _writer(call, replace(options, folder=record))
     prune, merge = params.get("prune", False), not params.get("overwrite")
     return await writer.push(folder, label, prune=prune, merge=merge)
 

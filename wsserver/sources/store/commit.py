@@ -78,12 +78,17 @@ class Commit:
         return self.labels[name].get(label, Label())
 
     def create(
-        self, prompt: FilePrompt, *, is_unpushed: bool, parents: Collection[int] | None
+        self,
+        prompt: FilePrompt,
+        *,
+        is_unpushed: bool,
+        parents: Collection[int] | None,
+        lacks: Collection[int] = (),
     ) -> Version:
         number = self._newest[prompt.name] = self._newest.get(prompt.name, 0) + 1
         if parents and max(parents) >= number:
             raise NotFound(f"Unknown version: {prompt.name}@{max(parents)}")
-        entry = encode_entry(prompt, parents)
+        entry = encode_entry(prompt, parents, lacks)
         version = Version(prompt.name, number, prompt.digest, entry, is_unpushed)
         self.created[prompt.name] = version, prompt
         return version

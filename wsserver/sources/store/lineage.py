@@ -90,8 +90,12 @@ class Lineage:
         return found
 
     def builds_on(self, version: Version, other: Version) -> bool:
-        later = (each for n, each in self.ancestors([version]).items() if n > other.number)
-        return any(other in self.parents(each) or self._knew_of(each, other) for each in later)
+        later = [each for n, each in self.ancestors([version]).items() if n > other.number]
+        if any(other in self.parents(each) for each in later):
+            return True
+        if any(other.number in (each.entry or {}).get("lacks", ()) for each in later):
+            return False
+        return any(self._knew_of(each, other) for each in later)
 
     def builds_on_edit(self, version: Version, edit: PastMove) -> bool:
         """For an edit that went back to a version, which older work descends from too."""

@@ -1,0 +1,135 @@
+"""Pulls and pushes from real git checkouts, all by one author."""
+
+import pytest
+
+from tests.support import program, run, write
+from wsserver import Conflict
+
+LINES = "One\n\n\n\n\nTwo\n"
+
+
+async def git(folder, *words):
+    settings = "user.name=test", "user.email=test@example.com", "core.autocrlf=false"
+    done = await run(
+        program("git"), *(w for each in settings for w in ("-c", each)), *words, cwd=folder
+    )
+    assert done.returncode == 0, done.stderr
+
+
+async def commit(folder, files):
+    await git(write(folder, files), "add", ".")
+    await git(folder, "commit", "--message", "Edit")
+    return folder
+
+
+@pytest.fixture
+async def client(node, store):
+    return await node(store)
+
+
+@pytest.fixture
+async def work(client, tmp_path):
+    await git(tmp_path, "init", "--initial-branch", "main", "work")
+    folder = await commit(tmp_path / "work", {"a.md": LINES, "b.md": "B"})
+    await client.push(folder)
+    return folder
+
+
+@pytest.fixture
+async def clone(work, tmp_path):
+    await git(tmp_path, "clone", "work", "clone")
+    return tmp_path / "clone"
+
+
+async def text(client, name="a"):
+    return (await client.get(name)).text
+
+
+async def test_a_pull_keeps_a_revert_that_git_has(client, work):
+    await client.push(await commit(work, {"b.md": "Bad"}))
+    await commit(work, {"b.md": "B"})
+    assert (await client.pull(work))["kept"] == ["b.md"]
+    await client.push(work)
+    assert await text(client, "b") == "B"
+    (work / "b.md").unlink()
+    assert (await client.pull(work))["kept"] == ["b.md"]
+
+
+@pytest.mark.parametrize("edit", [{"a.md": "Mine"}, {"b.md": "Mine"}])
+@pytest.mark.parametrize("is_committed", [True, False])
+async def test_a_clone_does_not_push_over_anothers_work(client, work, clone, edit, is_committed):
+    await client.push(write(work, {"a.md": "Hotfix"}))
+    if is_committed:
+        await commit(work, {})
+    with pytest.raises(Conflict, match="a@production: this branch does not have version 2"):
+        await client.push(write(clone, edit))
+    if "a.md" in edit:
+        with pytest.raises(Conflict, match="merge by hand") as raised:
+            await client.pull(clone)
+        await client.pull(
+            write(clone, {"a.md": "Hotfix, mine"}), merged=raised.value.data["merged"]
+        )
+    else:
+        await client.pull(clone)
+    await client.push(clone)
+    assert "Hotfix" in await text(client)
+
+
+async def test_a_clone_does_not_prune_anothers_prompt(client, work, clone):
+    await client.push(await commit(work, {"c.md": "C"}))
+    with pytest.raises(Conflict, match="c@production"):
+        await client.push(clone, prune=True)
+    await git(clone, "pull")
+    (clone / "c.md").unlink()
+    await client.push(clone, prune=True)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+async def test_a_release_waits_for_the_hotfixs_branch_to_be_merged(client, work, newline):
+    def edited(old, new):
+        return {"a.md": LINES.replace(old, new).replace("\n", newline).encode()}
+
+    await commit(work, edited("", "") | {"b.md": "B2"})
+    await client.push(work, label="staging")
+    await git(work, "switch", "--create", "hotfix")
+    await client.push(await commit(work, edited("One", "Fixed")))
+    await git(work, "switch", "main")
+    await client.push(await commit(work, edited("Two", "Next")), label="staging")
+    for attempt in (client.push(work), client.promote_all("staging", "production")):
+        with pytest.raises(Conflict, match="version 2, pushed by local"):
+            await attempt
+    await git(work, "merge", "hotfix", "--no-edit")
+    await client.push(work, label="staging")
+    await client.promote_all("staging", "production")
+    assert (await text(client)).split() == ["Fixed", "Next"]
+    await git(work.parent, "clone", "work", "ci")
+    await client.push(write(work.parent / "ci", {"a.md": "After the merge"}))
+
+
+async def test_a_text_in_the_history_is_not_the_edit_that_went_back_to_it(client, work):
+    await client.push(await commit(work, {"b.md": "B\nFree refunds"}))
+    await client.push(work, label="staging")
+    await client.publish("b", "B", base="b@2")
+    await client.push(await commit(work, {"b.md": "C\nFree refunds"}), label="staging")
+    with pytest.raises(Conflict, match="discard"):
+        await client.promote_all("staging", "production")
+
+
+async def test_one_checkout_pushes_again_and_again_with_no_commit(client, work):
+    for number in range(3):
+        await client.push(write(work, {"a.md": f"Try {number}"}))
+        await git(work, "switch", "--create", f"branch-{number}")
+    await git(work, "restore", ".")
+    await client.push(work)
+    assert (await text(client)).split() == ["One", "Two"]
+
+
+@pytest.mark.parametrize("options", [[], ["--depth", "1"]])
+@pytest.mark.parametrize("path", ["c.md", "c.j2", "c.prompt.md", "commands/c.md"])
+async def test_ci_pushes_from_a_new_clone_each_time(client, work, tmp_path, options, path):
+    for number in range(4):
+        if number == 3:
+            (work / path).unlink()
+        await commit(work, {path: f"Fix $ARGUMENTS {number}"} if number < 3 else {})
+        await git(tmp_path, "clone", *options, work.as_uri(), str(number))
+        assert (await client.push(tmp_path / str(number), prune=True))["changes"]
