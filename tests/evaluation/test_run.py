@@ -13,7 +13,7 @@ from tests.client import drivers
 from tests.evaluation.streaming import KEY, hanging
 from tests.support import WSSERVER, eventually, free_port, process, request, write
 from tests.support import wsserver as command
-from wsserver.evaluation.providers import settings_for
+from wsserver.evaluation.providers.settings import settings_for
 from wsserver.evaluation.redaction import without_secrets
 
 MODELS = ["openai:a", "anthropic:b"]
@@ -131,7 +131,7 @@ async def test_a_providers_failure_is_clear_and_shows_no_key(
     assert model in caught.value.message
     assert KEY not in caught.value.message + caplog.text
     assert "\x1b" not in caught.value.message
-    assert len(provider.bodies) == 1
+    assert len(provider.bodies) == (3 if words in ("is limiting calls", "failed") else 1)
 
 
 @pytest.mark.parametrize("model", MODELS)

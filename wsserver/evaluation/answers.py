@@ -1,13 +1,31 @@
 """What a model said, whichever provider it came from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import orjson
 
 from wsserver import results
 from wsserver.errors import ModelError
+
+# Of a call's arguments. orjson reads deeper JSON than it can write into a reply.
+MAX_DEPTH = 100
+
+
+def object_in(text: str) -> results.Json | None:
+    try:
+        value = orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return None
+    return value if isinstance(value, dict) and _is_within(value, MAX_DEPTH) else None
+
+
+def _is_within(value: object, depth: int) -> bool:
+    if not isinstance(value, dict | list):
+        return True
+    inner = value.values() if isinstance(value, dict) else value
+    return depth > 0 and all(_is_within(each, depth - 1) for each in inner)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,15 +36,11 @@ class ToolCall:
     arguments: str
 
     def as_json(self) -> results.ToolCall:
-        try:
-            arguments = orjson.loads(self.arguments)
-        except orjson.JSONDecodeError:
-            arguments = None
-        is_object = isinstance(arguments, dict)
+        arguments = object_in(self.arguments)
         return {
             "id": self.id,
             "name": self.name,
-            "args": arguments if is_object else self.arguments,
+            "args": self.arguments if arguments is None else arguments,
         }
 
 
@@ -44,6 +58,8 @@ class Reply:
     tool_calls: tuple[ToolCall, ...] = ()
     # Whether it was our limit that cut it short, and not the prompt's own.
     is_cut_by_limit: bool = False
+    # As the provider wants it back in a later turn, with its reasoning. It is never shown.
+    message: results.Json = field(default_factory=dict, repr=False, compare=False)
 
 
 class Turn(NamedTuple):

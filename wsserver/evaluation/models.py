@@ -1,29 +1,17 @@
-"""The models that may be called, the limits on calling them, and their failures in plain words."""
+"""The models that may be called, and the limits on calling them."""
 
 import asyncio
 from collections.abc import Iterable, Sequence
-from time import monotonic
-from typing import Any
 
-from wsserver.errors import (
-    Forbidden,
-    ModelError,
-    NotFound,
-    SetupError,
-    TimedOut,
-    WsserverError,
-)
-from wsserver.evaluation import providers
+from wsserver.errors import Forbidden, NotFound, SetupError
 from wsserver.evaluation.answers import Reply, Turn
-from wsserver.evaluation.providers import Ending, Provider, Write
-from wsserver.evaluation.redaction import AnswerRedactor, without_secrets
-from wsserver.formatting import one_line
-from wsserver.limits import Limits, describe_limit, exceeded
+from wsserver.evaluation.exchange import Exchange, Write
+from wsserver.evaluation.providers.anthropic_messages import Anthropic
+from wsserver.evaluation.providers.openai_chat import OpenAI
+from wsserver.limits import Limits, exceeded
 from wsserver.prompt.model import Result
 
-# Far above any real text, for a provider that ignores the limit on tokens.
-CHARACTERS_PER_TOKEN = 32
-MAX_DETAIL_LENGTH = 300
+_PROVIDERS = {kind.name: kind for kind in (OpenAI, Anthropic)}
 NO_MODEL = "No model is listed; give --model openai:NAME or --model anthropic:NAME"
 
 
@@ -34,7 +22,7 @@ class Models:
         self.listed = [*dict.fromkeys(map(_checked, written))]
         self._limits = limits
         names = {model.partition(":")[0] for model in self.listed}
-        self._providers = {name: providers.BY_NAME[name]() for name in sorted(names)}
+        self._providers = {name: _PROVIDERS[name]() for name in sorted(names)}
         self._calls = asyncio.Semaphore(limits.max_model_calls)
         self.cases_at_once = max(limits.max_model_calls // (2 if is_shared else 1), 1)
         self._calls_of_cases = asyncio.Semaphore(self.cases_at_once)
@@ -73,69 +61,24 @@ class Models:
         if self._calls.locked():
             raise exceeded(self._limits, "max_model_calls", "Too many models are answering")
         async with self._calls:
-            return await self._call(model, prompt, write)
+            return await self._call(model, prompt, (), write)
 
     async def run_in_turn(self, model: str, prompt: Result, earlier: Sequence[Turn] = ()) -> Reply:
+        """It waits for room. The conversation goes on from the `earlier` turns."""
         async with self._calls_of_cases, self._calls:
-            return await self._call(model, prompt, None)
+            return await self._call(model, prompt, earlier, None)
 
-    async def _call(self, model: str, prompt: Result, write: Write | None) -> Reply:
-        limits, (kind, _, name) = self._limits, model.partition(":")
-        provider = self._providers[kind]
-        asked = providers.length_in(providers.settings_for(kind, prompt.config))
-        length = min(asked or limits.max_answer_tokens, limits.max_answer_tokens)
-        request = await asyncio.to_thread(provider.request, prompt, name, length)
-        pieces: list[str] = []
-        room, redactor = limits.max_answer_tokens * CHARACTERS_PER_TOKEN, AnswerRedactor()
-
-        async def show(text: str) -> None:
-            if text:
-                pieces.append(_whole(text))
-                if write:
-                    await write(pieces[-1])
-
-        async def collect(piece: str) -> None:
-            nonlocal room
-            if (room := room - len(piece)) < 0:
-                raise exceeded(limits, "max_answer_tokens", f"The answer of {model} is too long")
-            await show(redactor.passed(piece))
-            # A provider that is faster than we are must not keep the event loop.
-            await asyncio.sleep(0)
-
-        began = monotonic()
-        ending = await self._stream(model, provider, request, collect)
-        if not isinstance(ending.stop, str):
-            raise ModelError(f"{model} broke off its answer, or is not a streaming API")
-        seconds = round(monotonic() - began, 3)
-        await show(redactor.held)
-        return Reply(
-            "".join(pieces),
-            _whole(ending.stop[:40]),
-            seconds,
-            _count(ending.input_tokens),
-            _count(ending.output_tokens),
-            is_cut_by_limit=ending.stop == "length" and length != asked,
-        )
-
-    async def _stream(
-        self, model: str, provider: Provider, request: dict[str, Any], write: Write
-    ) -> Ending:
-        try:
-            async with asyncio.timeout(self._limits.model_seconds):
-                return await provider.stream(request, write)
-        except TimeoutError:
-            limit = describe_limit(self._limits, "model_seconds")
-            raise TimedOut(f"{model} did not finish its answer in time: {limit}") from None
-        except WsserverError:
-            raise
-        except Exception as error:
-            # Not chained: the SDK's error holds the request, and so the key.
-            raise _failure(model, error) from None
+    async def _call(
+        self, model: str, prompt: Result, earlier: Sequence[Turn], write: Write | None
+    ) -> Reply:
+        provider = self._providers[model.partition(":")[0]]
+        exchange = await asyncio.to_thread(Exchange, model, provider, prompt, earlier, self._limits)
+        return await exchange.reply(write)
 
 
 def _checked(written: str) -> str:
     provider, _, name = written.strip().partition(":")
-    if provider.lower() not in providers.BY_NAME or not name or not name.isprintable():
+    if provider.lower() not in _PROVIDERS or not name or not name.isprintable():
         raise SetupError(
             f"--model takes openai:NAME or anthropic:NAME, not {written!r}; for Ollama, vLLM or "
             f"llama.cpp, use openai:NAME and set OPENAI_BASE_URL"
@@ -145,38 +88,3 @@ def _checked(written: str) -> str:
 
 def _is_called(model: str, name: str) -> bool:
     return name in (model, model.partition(":")[2], model.replace(":", "/", 1))
-
-
-def _whole(text: str) -> str:
-    """JSON can escape half of a surrogate pair, which no reply can carry."""
-    return text.encode(errors="replace").decode()
-
-
-def _count(tokens: object) -> int | None:
-    return tokens if type(tokens) is int and 0 <= tokens < 2**53 else None
-
-
-def _failure(model: str, error: Exception) -> ModelError:
-    status, prefix = getattr(error, "status_code", None), model.partition(":")[0].upper()
-    if status in (401, 403):
-        # Its own words may quote a part of the key.
-        what = f"refused the key (HTTP {status}); check {prefix}_API_KEY where wsserver runs"
-    elif status == 429:
-        what = f"is limiting calls (HTTP 429){_detail(error)}"
-    elif isinstance(status, int) and status >= 400:
-        what = f"{'refused the call' if status < 500 else 'failed'} (HTTP {status}){_detail(error)}"
-    elif type(error).__name__ == "APIConnectionError":
-        what = f"cannot be reached, or hung up; check {prefix}_BASE_URL where wsserver runs"
-    else:
-        what = f"broke off its answer{_detail(error) or f' ({type(error).__name__})'}"
-    return ModelError(f"{model} {what}", data={"status": status} if status else None)
-
-
-def _detail(error: Exception) -> str:
-    """What the provider said, with none of our secrets in it."""
-    match getattr(error, "body", None):
-        case {"error": {"message": str(said)}} | {"message": str(said)} | str(said):
-            pass
-        case _:
-            return ""
-    return f": {one_line(' '.join(without_secrets(said).split()))[:MAX_DETAIL_LENGTH]}"

@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 
 HIDDEN = "(hidden)"
 # A shorter key is a local server's stand-in, such as "ollama", which an answer may well hold.
@@ -25,6 +26,10 @@ def without_secrets(error: str) -> str:
         parts = re.findall(r"[\w.~+=-]{8,}", value) if kind != "KEY" else []
         for secret in (value, *parts):
             error = error.replace(secret, HIDDEN)
+        if kind != "URL" and len(value) >= MIN_KEY_LENGTH:
+            # Providers quote the ends of a key, with stars or dots between.
+            ends = rf"{re.escape(value[:8])}[\w*.-]*|[*.]{{3,80}}{re.escape(value[-4:])}"
+            error = re.sub(ends, HIDDEN, error)
     # The password of a URL is sent in base64.
     return _BASIC.sub(HIDDEN, error)
 
@@ -41,6 +46,12 @@ class AnswerRedactor:
         # The end of the text so far, if the next piece could make a key of it.
         self.held = ""
 
+    def hidden(self, whole: str) -> str:
+        """For a text that comes at once. It may be JSON, which can escape a key's characters."""
+        for key in self._keys:
+            whole = _in_any_spelling(key).sub(HIDDEN, whole)
+        return whole
+
     def passed(self, piece: str) -> str:
         """What can be shown now. After the last piece, `held` is the rest."""
         text = self.held + piece
@@ -49,6 +60,11 @@ class AnswerRedactor:
         cut = min((_start_of(key, text) for key in self._keys), default=len(text))
         self.held = text[cut:]
         return text[:cut]
+
+
+@cache
+def _in_any_spelling(key: str) -> re.Pattern[str]:
+    return re.compile("".join(rf"(?:\\?{re.escape(c)}|\\u(?i:{ord(c):04x}))" for c in key))
 
 
 def _start_of(key: str, text: str) -> int:

@@ -1,0 +1,183 @@
+"""One request to a model, with its retries, and the reply that comes of it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import aclosing
+from time import monotonic
+
+from wsserver.errors import InvalidArguments, ModelError, TimedOut, WsserverError
+from wsserver.evaluation.answers import Reply, ToolCall, Turn
+from wsserver.evaluation.providers.base import Provider, Reader
+from wsserver.evaluation.providers.events import Events
+from wsserver.evaluation.providers.failures import Failure, failure_of
+from wsserver.evaluation.providers.prices import price_of
+from wsserver.evaluation.providers.settings import (
+    LENGTH_KEYS,
+    length_in,
+    settings_for,
+    thinking_budget_in,
+)
+from wsserver.evaluation.providers.thinking import ThinkingFilter
+from wsserver.evaluation.redaction import AnswerRedactor
+from wsserver.limits import MIB, Limits, describe_limit, exceeded
+from wsserver.prompt.model import Result
+from wsserver.results import Json
+
+# Far above any real answer, for a provider that ignores the limit on tokens.
+CHARACTERS_PER_TOKEN = 32
+STREAMED_BYTES_PER_TOKEN = 1024
+# For what no token counts, such as the pages that a web search has found.
+OTHER_STREAMED_BYTES = 4 * MIB
+# One for each thing that `Provider.mended` can change.
+MAX_MENDS = 3
+_STOPS = {
+    **dict.fromkeys(("stop", "end_turn", "stop_sequence", "eos", "eos_token"), "end"),
+    **dict.fromkeys(("max_tokens", "model_length", "model_context_window_exceeded"), "length"),
+    **dict.fromkeys(("tool_use", "tool_call", "function_call"), "tool_calls"),
+}
+
+Write = Callable[[str], Awaitable[None]]
+
+
+class Exchange:
+    def __init__(
+        self,
+        model: str,
+        provider: Provider,
+        prompt: Result,
+        earlier: Sequence[Turn],
+        limits: Limits,
+    ) -> None:
+        """It can be too slow for the event loop. Raises WsserverError."""
+        self._model, self._provider, self._limits = model, provider, limits
+        name = model.partition(":")[2]
+        settings = settings_for(provider.name, prompt.config)
+        asked = length_in(settings)
+        self._length = min(asked or limits.max_answer_tokens, limits.max_answer_tokens)
+        self._is_length_asked = self._length == asked
+        if not self._is_length_asked and (budget := thinking_budget_in(settings)) >= self._length:
+            what = f"A thinking budget of {budget:,} tokens leaves no room for an answer"
+            raise exceeded(limits, "max_answer_tokens", what)
+        try:
+            conversation = provider.conversation(prompt, earlier)
+        except ValueError as reason:
+            raise InvalidArguments(f"Cannot send {prompt.name} to {name}: {reason}") from None
+        others = {key: value for key, value in settings.items() if key not in LENGTH_KEYS}
+        self._request = provider.request(name, others, self._length)
+        self._request |= {**conversation, "model": name}
+        self._price = price_of(name, str(provider.client.base_url))
+        self._redactor = AnswerRedactor()
+        self._characters = 0
+
+    async def reply(self, write: Write | None) -> Reply:
+        """Cancelling it closes the provider's connection. Raises WsserverError."""
+        retries, mends, time_to_wait = 0, 0, self._limits.model_seconds
+        while True:
+            try:
+                return await self._try(write)
+            except Failure as caught:
+                failure = caught
+            # Outside the handler, so that no error is chained to one that may hold a key.
+            mended = self._provider.mended(self._request, failure, self._is_length_asked)
+            wait = failure.wait_before_retry(retries)
+            if mended and mends < MAX_MENDS and not self._characters:
+                self._request, mends = mended, mends + 1
+            elif wait is not None and wait <= time_to_wait and not self._characters:
+                retries, time_to_wait = retries + 1, time_to_wait - wait
+                await asyncio.sleep(wait)
+            else:
+                raise failure.error(self._model, self._limits.model_seconds)
+
+    async def _try(self, write: Write | None) -> Reply:
+        reader, events, thinking = self._provider.reader(), Events(), ThinkingFilter()
+        body = {key: value for key, value in self._request.items() if value is not None}
+        room = self._limits.max_answer_tokens * STREAMED_BYTES_PER_TOKEN + OTHER_STREAMED_BYTES
+
+        async def show(text: str, *, is_last: bool = False) -> None:
+            if (shown := thinking.passed(_encodable(text), is_last=is_last)) and write:
+                await write(shown)
+
+        async def read(arrived: Iterable[Json]) -> None:
+            for event in arrived:
+                if text := reader.read(event):
+                    self._spend(len(text))
+                    await show(self._redactor.passed(text))
+                # A provider that is faster than we are must not keep the event loop.
+                await asyncio.sleep(0)
+
+        began = monotonic()
+        try:
+            async with asyncio.timeout(self._limits.model_seconds):
+                async with self._provider.open(body) as got, aclosing(got.iter_bytes()) as chunks:
+                    async for chunk in chunks:
+                        if (room := room - len(chunk)) < 0:
+                            raise self._too_long()
+                        await read(events.feed(chunk))
+                await read(events.end())
+                seconds = round(monotonic() - began, 3)
+                if reader.stop is None and not (events.is_done and reader.usage.output_tokens):
+                    unsaid = Failure("unreadable", "it has no finish reason, so it may be cut off")
+                    raise unsaid if events.is_done else Failure("closed")
+                await show(self._redactor.held, is_last=True)
+            return self._finished(reader, thinking, seconds)
+        except TimeoutError:
+            limit = describe_limit(self._limits, "model_seconds")
+            raise TimedOut(f"{self._model} did not finish its answer in time: {limit}") from None
+        except (WsserverError, Failure):
+            raise
+        except Exception as error:
+            raise failure_of(error) from None
+
+    def _spend(self, characters: int) -> None:
+        self._characters += characters
+        if self._characters > self._limits.max_answer_tokens * CHARACTERS_PER_TOKEN:
+            raise self._too_long()
+
+    def _too_long(self) -> WsserverError:
+        what = f"The answer of {self._model} is too long"
+        return exceeded(self._limits, "max_answer_tokens", what)
+
+    def _finished(self, reader: Reader, thinking: ThinkingFilter, seconds: float) -> Reply:
+        calls, message = reader.finish()
+        self._spend(sum(len(call.id) + len(call.name) + len(call.arguments) for call in calls))
+        text, usage, model = thinking.answer(), reader.usage, self._model
+        unsaid = "length" if (usage.output_tokens or 0) >= self._length else "end"
+        stop = self._hidden(reader.stop or unsaid)[:40].lower()
+        stop = _STOPS.get(stop, stop)
+        if calls and stop == "end":
+            stop = "tool_calls"
+        if stop == "tool_calls" and not (calls and all(call.name for call in calls)):
+            raise ModelError(f"{model} called a tool, but its server did not say which")
+        if not (calls or text.strip()):
+            if stop == "length":
+                raise self._spent_on_reasoning()
+            if thinking.is_thinking:
+                raise ModelError(f"{model} gave no answer: it never closed its <think>")
+        return Reply(
+            text,
+            stop,
+            seconds,
+            usage.input_tokens,
+            usage.output_tokens,
+            self._price.of(usage) if self._price else None,
+            tuple(ToolCall(*map(self._hidden, (c.id, c.name, c.arguments))) for c in calls),
+            is_cut_by_limit=stop == "length" and not self._is_length_asked,
+            message=message,
+        )
+
+    def _hidden(self, text: str) -> str:
+        return _encodable(self._redactor.hidden(text))
+
+    def _spent_on_reasoning(self) -> WsserverError:
+        what = f"{self._model} used up its tokens on reasoning, before it began to answer"
+        if not self._is_length_asked:
+            return exceeded(self._limits, "max_answer_tokens", what)
+        return ModelError(
+            f"{what}: the prompt's max_tokens is {self._length:,}; raise it, or ask for less "
+            f"reasoning"
+        )
+
+
+def _encodable(text: str) -> str:
+    """JSON can escape half of a surrogate pair, which no reply can carry."""
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,1 @@
+"""The models' APIs, as they are documented and as other servers imitate them."""

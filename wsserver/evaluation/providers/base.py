@@ -1,0 +1,106 @@
+"""One streamed call to a provider's API, through its own SDK.
+
+A request is given as `extra_body`, so a prompt's `config` can never choose a URL, a header or a
+key. Replies are read as plain JSON: other servers' do not fit the SDKs' types.
+"""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from wsserver.errors import SetupError
+from wsserver.evaluation.answers import ToolCall, Turn
+from wsserver.evaluation.providers.failures import Failure
+from wsserver.prompt.model import Result
+from wsserver.results import Json
+
+# The SDKs need a key, and a local server needs none.
+NO_KEY = "not-needed"
+CONNECT_SECONDS = 10
+
+
+@dataclass(slots=True)
+class Usage:
+    """Named as in genai-prices. What was cached is also part of `input_tokens`."""
+
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    cache_write_1h_tokens: int | None = None
+    web_searches: int | None = None
+
+
+def count_at(value: Any, *path: str) -> int | None:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if type(value) is int and 0 <= value < 2**48 else None
+
+
+class Reader:
+    """Puts one reply together from its events."""
+
+    def __init__(self) -> None:
+        # The provider's word. None if the stream broke off.
+        self.stop: str | None = None
+        self.usage = Usage()
+
+    def read(self, event: Json) -> str:
+        """Gives the text that the event adds."""
+        raise NotImplementedError
+
+    def finish(self) -> tuple[list[ToolCall], Json]:
+        """The calls, and the message that the provider expects back before their results."""
+        raise NotImplementedError
+
+
+class Provider:
+    name: str
+    client_class: str
+    reader: type[Reader]
+
+    def __init__(self) -> None:
+        """Raises SetupError."""
+        try:
+            sdk = import_module(self.name)
+        except ImportError:
+            raise SetupError(
+                f"--model needs the package {self.name}; install wsserver with its extra "
+                f"'models', as in: pip install '.[models]'"
+            ) from None
+        prefix = self.name.upper()
+        has_key = os.environ.get(f"{prefix}_API_KEY") or os.environ.get(f"{prefix}_AUTH_TOKEN")
+        if not (has_key or os.environ.get(f"{prefix}_BASE_URL")):
+            raise SetupError(
+                f"--model {self.name}:... needs {prefix}_API_KEY, "
+                f"or {prefix}_BASE_URL for a server of your own"
+            )
+        # The caller sets the deadline, and tries again: the SDK's waits would count as latency.
+        options = {"max_retries": 0, "timeout": sdk.Timeout(None, connect=CONNECT_SECONDS)}
+        if not has_key:
+            options["api_key"] = NO_KEY
+        try:
+            self.client: Any = getattr(sdk, self.client_class)(**options)
+        except Exception as error:
+            # Its text may hold a key.
+            raise SetupError(
+                f"The {self.name} SDK refuses its {prefix}_ variables ({type(error).__name__})"
+            ) from None
+
+    def conversation(self, prompt: Result, earlier: Sequence[Turn]) -> Json:
+        """The part of a request that holds the messages. Raises ValueError."""
+        raise NotImplementedError
+
+    def request(self, model: str, settings: Json, length: int) -> Json:
+        """The rest of it. A key whose value is None is not sent."""
+        raise NotImplementedError
+
+    def mended(self, request: Json, failure: Failure, is_length_asked: bool) -> Json | None:
+        """Another request to try, if the server has refused something that we chose to send."""
+        return None
+
+    def open(self, request: Json) -> Any:
+        """The SDK's streaming response, to be entered. Leaving it closes the connection."""
+        raise NotImplementedError

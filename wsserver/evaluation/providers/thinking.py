@@ -1,0 +1,56 @@
+"""Tells an answer from the reasoning that some servers leave before it, in `<think>` tags."""
+
+import re
+
+OPENING, CLOSING = "<think>", "</think>"
+# A closing tag that is quoted, or is a word of a sentence, is only being spoken of.
+_MENTION = r"""(["'`])</think>\1|\w </think>(?!\n)"""
+_TAGS = re.compile(rf"{_MENTION}|(?P<opening>{OPENING})|(?P<closing>{CLOSING})")
+
+
+class ThinkingFilter:
+    def __init__(self) -> None:
+        self.is_thinking = False
+        self._has_thought = False
+        self._is_answering = False
+        self._held = ""
+        self._blank: list[str] = []
+        self._shown: list[str] = []
+
+    def passed(self, piece: str, *, is_last: bool = False) -> str:
+        """What can be shown now."""
+        shown = piece if self._is_answering else self._after_thinking(piece, is_last)
+        self._shown.append(shown)
+        return shown
+
+    def _after_thinking(self, piece: str, is_last: bool) -> str:
+        text, self._held = self._held + piece, ""
+        while True:
+            if self.is_thinking:
+                _, closing, rest = text.partition(CLOSING)
+                if not closing:
+                    self._held = text[-len(CLOSING) :]
+                    return ""
+                text, self.is_thinking = rest, False
+            start = text.lstrip()
+            self._blank.append(text[: len(text) - len(start)])
+            if start.startswith((OPENING, CLOSING)):
+                text, self.is_thinking, self._has_thought = start, True, True
+            elif not is_last and (OPENING.startswith(start) or CLOSING.startswith(start)):
+                self._held = start
+                return ""
+            else:
+                self._is_answering = True
+                return start if self._has_thought else "".join(self._blank) + start
+
+    def answer(self) -> str:
+        """What was shown, less any reasoning whose opening tag the server put in the prompt.
+
+        Such reasoning cannot be told from an answer until it ends.
+        """
+        text = "".join(self._shown)
+        if not self._has_thought and CLOSING in text:
+            tag = next((found for found in _TAGS.finditer(text) if found.lastgroup), None)
+            if tag and tag.lastgroup == "closing":
+                return text[tag.end() :].lstrip()
+        return text
