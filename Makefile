@@ -7,7 +7,7 @@ PIP := -m pip install --quiet --disable-pip-version-check
 # With no bytecode, each process that a test starts would compile the whole package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run example test test-all test-lowest test-tools lint generate bench fuzz
+.PHONY: run example test test-all test-lowest test-tools lint generate bench fuzz record-promptfoo
 
 run: .venv/installed
 	@$(BIN)/wsserver serve $(ARGS)
@@ -49,6 +49,11 @@ bench: .venv/installed-bench .tools/mcp1/installed .tools/mcp2/installed node-to
 fuzz: .venv/installed-fuzz
 	$(BIN)/python -m tests.fuzz $(ARGS)
 
+# What it writes is committed, so that the tests need no promptfoo. It takes Node 22.22 or later.
+PROMPTFOO_VERSION := 0.126.0
+record-promptfoo: .venv/installed-test,lint .tools/promptfoo/installed-$(PROMPTFOO_VERSION)
+	$(BIN)/python -m tests.promptfoo.record .tools/promptfoo/node_modules/promptfoo
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
@@ -76,6 +81,12 @@ $(BIN)/python:
 .tools/mcp2/installed:
 	$(PYTHON) -m venv .tools/mcp2
 	.tools/mcp2/bin/python $(PIP) 'mcp>=2.4.1,<3' 'uvloop>=0.24,<1' 'httptools>=0.6,<1' 'websockets>=17.4,<17.5'
+	@touch $@
+
+.tools/promptfoo/installed-%:
+	rm -f $(@D)/installed-*
+	npm install --prefix $(@D) --omit=optional --ignore-scripts --no-package-lock --no-audit \
+		--no-fund --loglevel=error promptfoo@$*
 	@touch $@
 
 # Without npm, the tests that need Node skip.
