@@ -508,6 +508,18 @@ class Outcome(TypedDict):
     ]
     outputTokens: NotRequired[Annotated[int, "Likewise"]]
     cost: NotRequired[Annotated[float, "Of those tokens, in US dollars, if the price is known"]]
+    storedAt: NotRequired[Annotated[str, "If it is from an earlier run: when, in UTC"]]
+
+
+StoredOutcomes = dict[str, list[Outcome]]
+
+
+class Outcomes(TypedDict):
+    """What the store has of the runs of one content on one model."""
+
+    cases: Annotated[
+        StoredOutcomes, "Each case's outcomes, by its digest, and a blank and its judge if any"
+    ]
 
 
 class RecordedVerdict(TypedDict):
@@ -546,6 +558,7 @@ class Verdict(SuiteHead):
     status: Annotated[CaseStatus, "`failed` if any did, else `error` if any is, else `passed`"]
     outcomes: Annotated[list[Outcome], "By case, and then by attempt"]
     recorded: Annotated[bool, "Whether the store now has this as the verdict on this content"]
+    halt: NotRequired[Annotated[str, "Why its model was asked no more, such as a wrong key"]]
 
 
 class PushReceipt(Receipt):

@@ -257,6 +257,7 @@ var REPEATABLE = /* @__PURE__ */ new Set([
   "wsserver/changed",
   "wsserver/preview",
   "wsserver/suites",
+  "wsserver/outcomes",
   "wsserver/upload",
   "wsserver/push",
   "wsserver/publish",

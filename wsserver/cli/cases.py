@@ -1,25 +1,26 @@
 """The command that runs prompts' cases."""
 
 import asyncio
-from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from wsserver.cli import verdicts as reports
+from wsserver.cli import comparisons, verdicts
+from wsserver.cli.comparisons import Sides
+from wsserver.cli.folder_cases import run_folder
+from wsserver.cli.junit import write_junit, write_unfinished_junit
+from wsserver.cli.markdown import markdown_of
 from wsserver.cli.options import LOCAL_FOLDER, AsJson, Format, Token, Url, with_limits
-from wsserver.cli.output import show_problems, write_json
-from wsserver.cli.remote import with_client
-from wsserver.client.cases import names_to_test, run_concurrently
+from wsserver.cli.output import warn, write_json, write_text
+from wsserver.cli.remote import with_connection
+from wsserver.client.cases import Report, Request, run_label
 from wsserver.client.connection import DEFAULT_URL
-from wsserver.errors import InvalidArguments, InvalidPrompt
-from wsserver.evaluation.models import Models
-from wsserver.evaluation.runner import Runner
+from wsserver.errors import InvalidArguments
 from wsserver.limits import Limits
 from wsserver.protocol import spec
-from wsserver.results import Outcome, Verdict
-from wsserver.sources.folder import Folder
+from wsserver.results import Json
 
 
 @with_limits("max_model_calls", "max_answer_tokens", "model_seconds")
@@ -32,6 +33,16 @@ def run_cases(
         str | None,
         typer.Option("--label", metavar="LABEL", help="Test this label on the server instead."),
     ] = None,
+    against: Annotated[
+        str | None,
+        typer.Option("--against", metavar="LABEL", help="Compare with what this label serves."),
+    ] = None,
+    rerun: Annotated[
+        bool, typer.Option("--rerun", help="With --against: take no stored outcomes.")
+    ] = False,
+    each_model: Annotated[
+        bool, typer.Option("--each-model", help="Test on every listed model.")
+    ] = False,
     models: Annotated[
         list[str] | None,
         typer.Option("--model", metavar="MODEL", help="As for serve; with --label, one of its."),
@@ -48,6 +59,9 @@ def run_cases(
     junit: Annotated[
         Path | None, typer.Option("--junit", metavar="FILE", help="Also write JUnit XML.")
     ] = None,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="Print a comment for a pull request.")
+    ] = False,
     format: Format = None,
     url: Url = DEFAULT_URL,
     token: Token = None,
@@ -56,63 +70,49 @@ def run_cases(
     """Run the cases of a folder's prompts, or of a label's. Exits with 1 unless all pass."""
     if label is not None and folder is not None:
         raise InvalidArguments("Give a folder to test here, or --label to test on the server")
-    if label is not None and len(models or ()) > 1:
-        raise InvalidArguments("With --label, --model chooses one of the server's models")
+    if label is not None and len(models or ()) + each_model > 1:
+        raise InvalidArguments(
+            "With --label, give one --model of the server's, or --each-model for them all"
+        )
+    if against is not None and against in (label, ""):
+        raise InvalidArguments("--against takes another label to compare with, such as production")
+    if markdown and as_json:
+        raise InvalidArguments("Give --json or --markdown, and not both")
+    request = Request(
+        only=only or (),
+        model=models[0] if models and label is not None else None,
+        each_model=each_model,
+        repeat=repeat,
+        against=against,
+        rerun=rerun,
+    )
+    root = Path() if label is not None else folder or LOCAL_FOLDER
     if junit:
-        reports.write_unfinished_junit(junit)
-    with reports.progress_bar() as advance:
-        if label is None:
-            folder = folder or LOCAL_FOLDER
-            local = _test_folder(folder, format, models or (), only or (), repeat, limits, advance)
-            found = asyncio.run(local)
+        write_unfinished_junit(junit)
+    with verdicts.progress_bar() as advance:
+        if label is not None:
+            report = with_connection(url, token, lambda to: run_label(to, label, request, advance))
         else:
-            model = models[0] if models else None
-            found = with_client(
-                url,
-                token,
-                lambda client: client.test(
-                    label, only=only or (), model=model, repeat=repeat, on_progress=advance
-                ),
-            )
+            here = partial(run_folder, root, format, models or (), request, limits, advance)
+            report = with_connection(url, token, here) if against else asyncio.run(here(None))
     if junit:
-        reports.write_junit(junit, found)
-    passed = all(verdict["status"] == "passed" for verdict in found)
+        write_junit(junit, report.verdicts, root)
+    sides = Sides(against, label or str(root)) if against else None
     if as_json:
-        write_json({"passed": passed, "prompts": found})
+        write_json(_as_json(report))
+    elif markdown:
+        write_text(markdown_of(report, sides))
     else:
-        reports.show(found, folder or Path(), repeat)
-    if not passed:
+        verdicts.show(report, root)
+        if sides:
+            comparisons.show(report.comparisons, sides)
+    for warning in verdicts.warnings_in(report):
+        warn(warning)
+    if not report.has_passed:
         raise typer.Exit(1)
 
 
-async def _test_folder(
-    folder: Path,
-    format: str | None,
-    models: Sequence[str],
-    only: Collection[str],
-    repeat: int,
-    limits: Limits,
-    on_progress: Callable[[int, int], None],
-) -> list[Verdict]:
-    snapshot = Folder(folder, limits, format).load()
-    if errors := [each.as_json() for each in snapshot.problems if each.severity == "error"]:
-        show_problems(folder, errors, stderr=True)
-        raise InvalidPrompt(f"{folder} has errors, so nothing was tested")
-    suites = {name: each.suite for name, each in snapshot.prompts.items() if each.suite}
-    names = names_to_test(suites, only, f"in {folder}")
-    runner = Runner(Models(models, limits, is_shared=False), limits)
-    done, total = 0, sum(len(suites[name].cases) for name in names) * repeat
-
-    async def note(_: Outcome) -> None:
-        nonlocal done
-        on_progress(done := done + 1, total)
-
-    async def test_one(name: str) -> Verdict:
-        prompt, suite = snapshot.prompts[name], suites[name]
-        return await runner.run(prompt, suite, runner.head_of(prompt, suite), repeat, note)
-
-    on_progress(done, total)
-    try:
-        return await run_concurrently(names, test_one)
-    finally:
-        await runner.close()
+def _as_json(report: Report) -> Json:
+    optional = {"comparisons": report.comparisons, "unusedModels": report.unused_models}
+    given = {key: value for key, value in optional.items() if value}
+    return {"passed": report.has_passed, "prompts": report.verdicts, **given}

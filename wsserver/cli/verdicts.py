@@ -1,4 +1,4 @@
-"""What `test` prints and writes: its progress, its verdicts, and JUnit XML."""
+"""What `test` prints: its progress and its verdicts."""
 
 import sys
 from collections import Counter
@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic
-from xml.etree.ElementTree import Element, SubElement, tostring
 
+import orjson
 from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
-from wsserver.cli.output import Cell, console, count, echo, warn
+from wsserver.cli.output import Cell, console, count, echo
 from wsserver.cli.receipts import SECONDS_BETWEEN_LINES
-from wsserver.errors import SetupError
-from wsserver.formatting import printable
+from wsserver.client.cases import Report
 from wsserver.results import Outcome, Verdict
 
+ERRORS_SHOWN = 3
 _WORDS = {
     "passed": ("pass ", "green"),
     "failed": ("FAIL ", "bold red"),
@@ -43,93 +43,71 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
     yield advance
 
 
-def show(verdicts: Sequence[Verdict], folder: Path, repeat: int) -> None:
-    for verdict in verdicts:
-        outcomes = verdict["outcomes"]
-        passed = sum(each["status"] == "passed" for each in outcomes)
-        about: list[Cell] = [f"  {passed:,} of {len(outcomes):,}"]
+def show(report: Report, folder: Path) -> None:
+    for verdict in report.verdicts:
+        about: list[Cell] = [f"  {passes_in(verdict)}"]
         about += [f" on {verdict['model']}"] if "model" in verdict else []
         about += [(", recorded", "dim")] if verdict["recorded"] else []
-        echo(_WORDS[verdict["status"]], "  ", (_name_of(verdict), "bold"), *about)
-        if "warning" in verdict:
-            warn(f"{_name_of(verdict)}: {verdict['warning']}")
-        if "version" in verdict and verdict["status"] == "passed" and not verdict["recorded"]:
-            warn(f"this pass of {_name_of(verdict)} is not recorded: another run failed meanwhile")
-        for outcome in outcomes:
+        echo(_WORDS[verdict["status"]], "  ", (name_of(verdict), "bold"), *about)
+        errors = Counter[str]()
+        for outcome in verdict["outcomes"]:
+            # One cause, such as a wrong key, can be that of a thousand cases.
+            if outcome["status"] == "error" and "answer" not in outcome:
+                errors[reason := outcome["reasons"][0]] += 1
+                if errors[reason] > ERRORS_SHOWN:
+                    continue
             if outcome["status"] != "passed":
-                _show_outcome(verdict, outcome, folder, repeat)
+                _show_outcome(verdict, outcome, folder)
+        for reason, number in errors.items():
+            if number > ERRORS_SHOWN:
+                echo("  ", _WORDS["error"], f"  {number - ERRORS_SHOWN:,} more: {reason}")
+    echo(totals_of(report.verdicts))
+
+
+def warnings_in(report: Report) -> Iterator[str]:
+    for verdict in report.verdicts:
+        if "warning" in verdict:
+            model = f" on {verdict['model']}" if "model" in verdict else ""
+            yield f"{name_of(verdict)}{model}: {verdict['warning']}"
+        if "version" in verdict and verdict["status"] == "passed" and not verdict["recorded"]:
+            yield f"this pass of {name_of(verdict)} is not recorded: another run failed meanwhile"
+    for model in report.unused_models:
+        yield f"{model} was not used; --each-model tests every prompt on every listed model"
+
+
+def passes_in(verdict: Verdict) -> str:
+    passed = sum(each["status"] == "passed" for each in verdict["outcomes"])
+    return f"{passed:,} of {len(verdict['outcomes']):,}"
+
+
+def totals_of(verdicts: Sequence[Verdict]) -> str:
     totals = Counter(each["status"] for verdict in verdicts for each in verdict["outcomes"])
     errors = count(totals["error"], "error")
-    echo(f"{totals['passed']:,} passed, {totals['failed']:,} failed, {errors}")
+    return f"{totals['passed']:,} passed, {totals['failed']:,} failed, {errors}"
 
 
-def _show_outcome(verdict: Verdict, outcome: Outcome, folder: Path, repeat: int) -> None:
+def _show_outcome(verdict: Verdict, outcome: Outcome, folder: Path) -> None:
     case = verdict["cases"][outcome["case"]]
     where = f"  {folder / case['file']}:{case['line']}"
-    echo("  ", _WORDS[outcome["status"]], "  ", _title_of(verdict, outcome, repeat), (where, "dim"))
+    echo("  ", _WORDS[outcome["status"]], "  ", title_of(verdict, outcome), (where, "dim"))
     for reason in outcome["reasons"]:
         echo(f"    {reason}")
-    for line in outcome["answer"].split("\n") if "answer" in outcome else ():
+    for line in lines_of_answer(outcome):
         echo(("    | ", "dim"), line)
 
 
-def _name_of(verdict: Verdict) -> str:
+def lines_of_answer(outcome: Outcome) -> list[str]:
+    calls = [
+        f"calls {call['name']} {orjson.dumps(call['args']).decode()}"
+        for call in outcome.get("toolCalls", ())
+    ]
+    return calls + (outcome["answer"].split("\n") if outcome.get("answer") else [])
+
+
+def name_of(verdict: Verdict) -> str:
     return f"{verdict['name']}@{verdict['version']}" if "version" in verdict else verdict["name"]
 
 
-def _title_of(verdict: Verdict, outcome: Outcome, repeat: int) -> str:
-    return verdict["cases"][outcome["case"]]["title"] + f" (run {outcome['attempt']})" * (
-        repeat > 1
-    )
-
-
-def write_unfinished_junit(path: Path) -> None:
-    """Before any model is paid, and so that a run that breaks off leaves no old report."""
-    totals = _totals([{"case": 0, "attempt": 1, "status": "error", "reasons": []}])
-    root = Element("testsuites", totals)
-    suite = SubElement(root, "testsuite", totals, name="wsserver")
-    case = SubElement(suite, "testcase", name="run")
-    SubElement(case, "error", message="The run did not finish")
-    _write(path, root)
-
-
-def write_junit(path: Path, verdicts: Sequence[Verdict]) -> None:
-    root = Element("testsuites", _totals([each for v in verdicts for each in v["outcomes"]]))
-    for verdict in verdicts:
-        outcomes = verdict["outcomes"]
-        suite = SubElement(root, "testsuite", _totals(outcomes), name=verdict["name"])
-        for outcome in outcomes:
-            case = verdict["cases"][outcome["case"]]
-            element = SubElement(
-                suite,
-                "testcase",
-                classname=verdict["name"],
-                name=_for_xml(_title_of(verdict, outcome, outcomes[-1]["attempt"])),
-                file=_for_xml(case["file"]),
-                line=str(case["line"]),
-                time=str(outcome.get("seconds", 0)),
-            )
-            if outcome["status"] != "passed":
-                tag = "failure" if outcome["status"] == "failed" else "error"
-                problem = SubElement(element, tag, message=_for_xml(outcome["reasons"][0]))
-                problem.text = _for_xml("\n".join([*outcome["reasons"], outcome.get("answer", "")]))
-    _write(path, root)
-
-
-def _totals(outcomes: Sequence[Outcome]) -> dict[str, str]:
-    totals = Counter(each["status"] for each in outcomes)
-    found = {"tests": len(outcomes), "failures": totals["failed"], "errors": totals["error"]}
-    return {key: str(number) for key, number in found.items()}
-
-
-def _for_xml(text: str) -> str:
-    """XML cannot hold most control characters, nor these two."""
-    return printable(text).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
-
-
-def _write(path: Path, root: Element) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(tostring(root, encoding="utf-8", xml_declaration=True))
-    except OSError as error:
-        raise SetupError(f"Cannot write {path}: {error.strerror}") from None
+def title_of(verdict: Verdict, outcome: Outcome) -> str:
+    is_repeated = len(verdict["outcomes"]) > len(verdict["cases"])
+    return verdict["cases"][outcome["case"]]["title"] + f" (run {outcome['attempt']})" * is_repeated

@@ -1,53 +1,169 @@
-"""Has the server run the cases of a label's prompts."""
+"""Runs the cases of many prompts, and of the versions that they would replace."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Iterable
-from typing import TypeVar
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from wsserver.client.connection import Connection
 from wsserver.errors import NotFound
+from wsserver.evaluation.comparison import Comparison, compare, of_lost_cases
 from wsserver.prompt.problems import did_you_mean
 from wsserver.protocol import spec
-from wsserver.results import Json, ListedSuite, Verdict
+from wsserver.results import Json, Outcome, SuiteHead, Verdict
 
 # The server bounds the calls to models. This keeps it busy when prompts have few cases each.
 PROMPTS_AT_ONCE = 8
 
-_Suite = TypeVar("_Suite")
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    only: Collection[str] = ()
+    # In place of each prompt's default model.
+    model: str | None = None
+    each_model: bool = False
+    repeat: int = 1
+    # The label to compare with.
+    against: str | None = None
+    rerun: bool = False
+
+    @property
+    def reuses(self) -> bool:
+        return self.against is not None and not self.rerun
+
+
+class Job(NamedTuple):
+    name: str
+    model: str | None
+    # Whether to run the prompt's cases on the version that it would replace.
+    is_baseline: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tester:
+    """A folder, or a label of a server."""
+
+    where: str
+    models: Sequence[str]
+    # The prompts that have cases: its own, and those of the label to compare with.
+    suites: Mapping[str, SuiteHead]
+    baselines: Mapping[str, SuiteHead]
+    # Calls its second argument for each outcome. Raises NotFound for an absent baseline.
+    test: Callable[[Job, Callable[[], None]], Awaitable[Verdict]]
+
+
+@dataclass
+class Report:
+    verdicts: list[Verdict] = field(default_factory=list)
+    comparisons: list[Comparison] = field(default_factory=list)
+    unused_models: list[str] = field(default_factory=list)
+
+    @property
+    def has_passed(self) -> bool:
+        return all(verdict["status"] == "passed" for verdict in self.verdicts)
 
 
 async def run_label(
     connection: Connection,
     label: str,
-    only: Collection[str],
-    model: str | None,
-    repeat: int,
+    request: Request,
     on_progress: Callable[[int, int], object] | None,
-) -> list[Verdict]:
-    found = await connection.call_paged(spec.SUITES, spec.SuitesParams(label=label), "suites")
-    listed = {suite["name"]: suite for suite in found["suites"]}
-    suites = [listed[name] for name in names_to_test(listed, only, f"under {label}")]
-    done, total = 0, sum(len(suite["cases"]) for suite in suites) * repeat
+) -> Report:
+    async def suites_under(label: str) -> dict[str, SuiteHead]:
+        found = await connection.call_paged(spec.SUITES, spec.SuitesParams(label=label), "suites")
+        return {suite["name"]: suite for suite in found["suites"]}
 
-    def note(progress: Json) -> None:
-        nonlocal done
-        done += "outcome" in progress
-        if on_progress:
-            on_progress(done, total)
+    suites = await suites_under(label)
+    baselines = await suites_under(request.against) if request.against else {}
+    status = await connection.call(spec.STATUS, spec.Empty()) if request.each_model else None
 
-    async def test(suite: ListedSuite) -> Verdict:
+    async def test(job: Job, on_outcome: Callable[[], None]) -> Verdict:
         # By number, so that a label that moves meanwhile cannot mix two states.
-        name = f"{suite['name']}@{suite.get('version', label)}"
-        params: spec.CasesParams = {"name": name, "repeat": repeat, "stream": True}
-        if model is not None:
-            params["model"] = model
+        name = f"{job.name}@{suites[job.name].get('version', label)}"
+        params: spec.CasesParams = {"name": name, "repeat": request.repeat, "stream": True}
+        if job.is_baseline:
+            version = baselines[job.name].get("version") if job.name in baselines else None
+            params |= {"name": f"{job.name}@{version or request.against}", "casesOf": name}
+        if job.model is not None:
+            params["model"] = job.model
+        if request.reuses:
+            params["reuse"] = True
+
+        def note(progress: Json) -> None:
+            if "outcome" in progress:
+                on_outcome()
+
         return await connection.stream(spec.TEST, params, note)
 
-    return await run_concurrently(suites, test)
+    models = status["models"] if status else []
+    tester = Tester(
+        where=f"under {label}", models=models, suites=suites, baselines=baselines, test=test
+    )
+    return await run_all(tester, request, on_progress)
 
 
-def names_to_test(names: Collection[str], only: Collection[str], where: str) -> list[str]:
-    """`names` are the prompts that have cases. Raises NotFound if nothing would be tested."""
+async def run_all(
+    tester: Tester, request: Request, on_progress: Callable[[int, int], object] | None
+) -> Report:
+    """If one test raises, the others are cancelled."""
+    jobs = [
+        Job(name, model, is_baseline=False)
+        for name in _names_to_test(tester, request.only)
+        for model in _models_for(tester.suites[name], tester.models, request)
+    ]
+    sides = 2 if request.against else 1
+    total = sum(len(tester.suites[job.name]["cases"]) for job in jobs) * request.repeat * sides
+    done, waiting = 0, iter(jobs)
+    verdicts: dict[Job, Verdict] = {}
+    halts: dict[str | None, str] = {}
+
+    async def verdict_of(job: Job) -> Verdict:
+        head = tester.suites[job.name]
+        left = len(head["cases"]) * request.repeat
+
+        def advance(runs: int = 1) -> None:
+            nonlocal done, left
+            done, left = done + min(runs, left), max(left - runs, 0)
+            if on_progress:
+                on_progress(done, total)
+
+        model = job.model or head.get("model")
+        try:
+            if job.is_baseline and _is_unchanged(tester, job.name):
+                return verdicts[job._replace(is_baseline=False)]
+            if model in halts and not job.is_baseline:
+                return _halted(head, str(model), halts[model], request.repeat)
+            verdict = await tester.test(job, advance)
+        finally:
+            if left:
+                advance(left)
+        if "halt" in verdict:
+            halts[verdict["model"]] = verdict["halt"]
+        return verdict
+
+    async def work() -> None:
+        for job in waiting:
+            verdicts[job] = await verdict_of(job)
+            if request.against:
+                baseline = job._replace(is_baseline=True)
+                with suppress(NotFound):
+                    verdicts[baseline] = await verdict_of(baseline)
+
+    try:
+        async with asyncio.TaskGroup() as workers:
+            for _ in range(PROMPTS_AT_ONCE):
+                workers.create_task(work())
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+    report = Report([verdicts[job] for job in jobs])
+    if request.against:
+        report.comparisons = _comparisons(tester, request, jobs, verdicts)
+    return report
+
+
+def _names_to_test(tester: Tester, only: Collection[str]) -> list[str]:
+    names, where = tester.suites, tester.where
     for name in only:
         if name not in names:
             raise NotFound(f"No prompt {name} has cases {where}{did_you_mean(name, names)}")
@@ -56,20 +172,43 @@ def names_to_test(names: Collection[str], only: Collection[str], where: str) -> 
     return sorted(set(only) or names)
 
 
-async def run_concurrently(
-    suites: Iterable[_Suite], test: Callable[[_Suite], Awaitable[Verdict]]
-) -> list[Verdict]:
-    """The verdicts, by name. If one test raises, the others are cancelled."""
-    waiting, verdicts = iter(suites), list[Verdict]()
+def _models_for(head: SuiteHead, listed: Sequence[str], request: Request) -> Sequence[str | None]:
+    if not request.each_model:
+        return [request.model]
+    if "model" in head:
+        return listed
+    # With a warning, its own model is not listed, and passing on the others is not enough.
+    return [None, *listed] if "warning" in head else [None]
 
-    async def work() -> None:
-        for suite in waiting:
-            verdicts.append(await test(suite))
 
-    try:
-        async with asyncio.TaskGroup() as workers:
-            for _ in range(PROMPTS_AT_ONCE):
-                workers.create_task(work())
-    except ExceptionGroup as failures:
-        raise failures.exceptions[0] from None
-    return sorted(verdicts, key=lambda verdict: verdict["name"])
+def _is_unchanged(tester: Tester, name: str) -> bool:
+    baseline = tester.baselines.get(name)
+    return baseline is not None and baseline["digest"] == tester.suites[name]["digest"]
+
+
+def _halted(head: SuiteHead, model: str, halt: str, repeat: int) -> Verdict:
+    outcomes: list[Outcome] = [
+        {"case": index, "attempt": attempt + 1, "status": "error", "reasons": [halt]}
+        for index in range(len(head["cases"]))
+        for attempt in range(repeat)
+    ]
+    return {
+        **head,
+        "model": model,
+        "status": "error",
+        "outcomes": outcomes,
+        "recorded": False,
+        "halt": halt,
+    }
+
+
+def _comparisons(
+    tester: Tester, request: Request, jobs: list[Job], verdicts: Mapping[Job, Verdict]
+) -> list[Comparison]:
+    found = []
+    for job in jobs:
+        earlier_cases = tester.baselines[job.name]["cases"] if job.name in tester.baselines else []
+        before = verdicts.get(job._replace(is_baseline=True))
+        found.append(compare(before, verdicts[job], earlier_cases))
+    lost = () if request.only else sorted(tester.baselines.keys() - tester.suites.keys())
+    return found + [of_lost_cases(tester.baselines[name]) for name in lost]

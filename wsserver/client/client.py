@@ -17,7 +17,6 @@ from typing import Any, Self
 from weakref import WeakSet
 
 from wsserver import results
-from wsserver.client.cases import run_label
 from wsserver.client.connection import (
     DEFAULT_URL,
     HEARTBEAT_SECONDS,
@@ -354,7 +353,10 @@ class Client(Writes):
 
         `on_progress` is given how many runs are done, and how many there are.
         """
-        return await run_label(self._connection, label, as_list(only), model, repeat, on_progress)
+        from wsserver.client.cases import Request, run_label
+
+        request = Request(only=as_list(only), model=model, repeat=repeat)
+        return (await run_label(self._connection, label, request, on_progress)).verdicts
 
     async def diff(self, before: str, after: str) -> results.Diff:
         return await self._call(spec.DIFF, **{"from": before, "to": after})

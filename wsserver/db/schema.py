@@ -188,6 +188,19 @@ AND (
 );
 CREATE INDEX wsserver_undoings ON wsserver_moves (label, name) WHERE is_undoing = 1;
 
+-- The outcomes of each content's cases, as JSON. `failures` is that of its verdict at the time,
+-- and `serial` orders the rows of one name.
+CREATE TABLE IF NOT EXISTS wsserver_outcomes (
+    name TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    model TEXT NOT NULL,
+    failures BIGINT NOT NULL,
+    serial BIGINT NOT NULL,
+    outcomes TEXT NOT NULL,
+    PRIMARY KEY (name, digest, model)
+);
+DELETE FROM wsserver_outcomes;
+
 -- The guard's evidence on each canary, as JSON. It is null until a key has failed.
 CREATE TABLE IF NOT EXISTS wsserver_evidence (salt TEXT PRIMARY KEY, rounds TEXT);
 -- The salted hash of each key that has failed in a running canary, with the share and the round in

@@ -1,28 +1,47 @@
 """Runs a prompt's cases side by side, and gives the verdict."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from itertools import product
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import cast
 
+import orjson
+
 from wsserver.errors import LimitExceeded
-from wsserver.evaluation.caller import Caller
-from wsserver.evaluation.case_run import run_case, worst_of
+from wsserver.evaluation.caller import Caller, Callers
+from wsserver.evaluation.case_run import render_case, run_case, worst_of
 from wsserver.evaluation.matcher import Matcher
 from wsserver.evaluation.models import Models
 from wsserver.limits import Limits
-from wsserver.prompt.cases.model import Case, Suite
+from wsserver.prompt.cases.model import RUBRIC, Case, Suite, models_named_in
+from wsserver.prompt.compiler import CompiledPrompt
 from wsserver.prompt.model import FilePrompt
-from wsserver.prompt.packing import without_none
-from wsserver.results import ListedCase, Outcome, SuiteHead, Verdict
+from wsserver.prompt.packing import PackedPrompt, suite_of, without_none
+from wsserver.results import ListedCase, Outcome, StoredOutcomes, SuiteHead, Verdict
 
 # Of one prompt's cases, with their repeats. It bounds a verdict's size.
 MAX_RUNS = 2000
 
 
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """Cases to run on a prompt."""
+
+    prompt: FilePrompt
+    suite: Suite
+    head: SuiteHead
+    # What each case's outcomes are stored under, or None if it calls no model.
+    keys: list[str | None]
+    # Whether they are all the prompt's own cases, and no others.
+    is_own: bool
+    # Outcomes to take in place of asking a model.
+    stored: StoredOutcomes = field(default_factory=dict)
+
+
 class Runner:
     def __init__(self, models: Models, limits: Limits) -> None:
         self.models = models
+        self.callers = Callers(models)
         self._limits = limits
         self._matcher = Matcher()
 
@@ -50,45 +69,82 @@ class Runner:
         )
         return cast(SuiteHead, head)
 
+    def trial_of(self, prompt: FilePrompt, suite: Suite, asked: str | None = None) -> Trial:
+        """The suite can be another version's. It may compile the prompt, so call it in a thread."""
+        own, is_own = suite_of(prompt), True
+        if own is None or own.cases != suite.cases:
+            digests = [case.digest for case in own.cases] if own else []
+            # A case that was written for other arguments says nothing about this version.
+            cases = [
+                case
+                for case in suite.cases
+                if case.digest in digests or not render_case(prompt, case, self._limits)[1]
+            ]
+            named = own.named_models if own else _models_named_by(prompt)
+            suite = replace(suite, cases=tuple(cases), named_models=named)
+            is_own = bool(own) and sorted(digests) == sorted(case.digest for case in cases)
+        keys = [self._key_of(case) for case in suite.cases]
+        return Trial(prompt, suite, self.head_of(prompt, suite, asked), keys, is_own)
+
+    def _key_of(self, case: Case) -> str | None:
+        """Another judge could decide otherwise."""
+        is_graded = any(each.type == RUBRIC for each in case.assertions)
+        judge = self.models.listed[:1] if is_graded else []
+        return " ".join([case.digest, *judge]) if case.needs_model else None
+
     async def run(
-        self,
-        prompt: FilePrompt,
-        suite: Suite,
-        head: SuiteHead,
-        repeat: int,
-        on_outcome: Callable[[Outcome], Awaitable[None]],
+        self, trial: Trial, repeat: int, on_outcome: Callable[[Outcome], Awaitable[None]]
     ) -> Verdict:
         """Each repeat asks the model again."""
-        if len(suite.cases) * repeat > MAX_RUNS:
+        prompt, cases, model = trial.prompt, trial.suite.cases, trial.head.get("model")
+        if len(cases) * repeat > MAX_RUNS:
             raise LimitExceeded(
                 f"Too many runs of {prompt.name}: its cases times the repeats can be {MAX_RUNS:,}"
             )
-        waiting = product(range(len(suite.cases)), range(1, repeat + 1))
+        waiting = _starting_outcomes(trial, repeat)
         outcomes: list[Outcome] = []
-        caller = Caller(
-            self.models, head.get("model"), self.models.why_none(suite.named_models), {}
-        )
+        caller = Caller(self.callers, model, self.models.why_none(trial.suite.named_models))
 
         async def work() -> None:
-            for index, attempt in waiting:
-                outcome: Outcome = {
-                    "case": index,
-                    "attempt": attempt,
-                    "status": "passed",
-                    "reasons": [],
-                }
-                await run_case(
-                    prompt, suite.cases[index], outcome, caller, self._matcher, self._limits
-                )
+            for outcome in waiting:
+                if "storedAt" not in outcome:
+                    case = cases[outcome["case"]]
+                    await run_case(prompt, case, outcome, caller, self._matcher, self._limits)
                 outcomes.append(outcome)
                 await on_outcome(outcome)
+                await asyncio.sleep(0)
 
-        async with asyncio.TaskGroup() as workers:
-            for _ in range(min(self.models.cases_at_once, len(suite.cases) * repeat)):
-                workers.create_task(work())
+        self.callers.running.add(caller)
+        try:
+            async with asyncio.TaskGroup() as workers:
+                for _ in range(min(self.models.cases_at_once, len(cases) * repeat)):
+                    workers.create_task(work())
+        finally:
+            self.callers.running.remove(caller)
         outcomes.sort(key=lambda each: (each["case"], each["attempt"]))
         status = worst_of(each["status"] for each in outcomes)
-        return {**head, "status": status, "outcomes": outcomes, "recorded": False}
+        ending = {"status": status, "outcomes": outcomes, "recorded": False}
+        verdict = cast(Verdict, {**trial.head, **ending})
+        if caller.halt and caller.is_halted_by(model):
+            verdict["halt"] = caller.halt
+        return verdict
+
+
+def _models_named_by(prompt: FilePrompt) -> tuple[str, ...]:
+    compiled = prompt.compile() if isinstance(prompt, PackedPrompt) else prompt
+    config = compiled.config if isinstance(compiled, CompiledPrompt) else None
+    return models_named_in(orjson.loads(config)) if config else ()
+
+
+def _starting_outcomes(trial: Trial, repeat: int) -> Iterator[Outcome]:
+    for index, key in enumerate(trial.keys):
+        # All of them, since taking only the first few could leave a failure out.
+        if len(stored := trial.stored.get(key or "", ())) >= repeat:
+            for outcome in stored:
+                yield {**outcome, "case": index}
+            continue
+        for attempt in range(1, repeat + 1):
+            yield {"case": index, "attempt": attempt, "status": "passed", "reasons": []}
 
 
 def _listed(case: Case) -> ListedCase:

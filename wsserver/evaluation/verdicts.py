@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from wsserver.db.database import Lane, Transaction, rows_for
 from wsserver.formatting import timestamp
-from wsserver.results import RecordedVerdict
+from wsserver.results import RecordedVerdict, SuiteHead
 from wsserver.sources.store.store import Store
 
 
@@ -14,6 +14,10 @@ class Tested(NamedTuple):
     digest: str
     # Empty for cases that need none.
     model: str
+
+
+def tested_by(head: SuiteHead) -> Tested:
+    return Tested(head["name"], head["digest"], head.get("model", ""))
 
 
 _RECORD = (

@@ -646,6 +646,21 @@ class CasesParams(Subject):
     repeat: NotRequired[
         Annotated[int, "How often to run each case, by default once", _check_repeat]
     ]
+    casesOf: NotRequired[
+        Annotated[
+            str,
+            "A reference, to run those of its cases that fit in place of the prompt's own. No "
+            "verdict is recorded unless they are the same",
+            NAMES_A_PROMPT,
+        ]
+    ]
+    reuse: NotRequired[Annotated[bool, "Take the stored outcomes of a case that has enough"]]
+
+
+class OutcomesParams(TypedDict):
+    name: Annotated[str, "The prompt", NAMES_A_PROMPT]
+    digest: Annotated[str, "Of its content", _check_text]
+    model: Annotated[str, "As `PROVIDER:NAME`", _check_text]
 
 
 class SuitesParams(TypedDict):
@@ -670,6 +685,9 @@ TEST = _calling_models(
     "wsserver/test", CasesParams, results.Verdict, "Runs a prompt's cases, and records the verdict."
 )
 SUITES = _long_read("wsserver/suites", SuitesParams, results.Suites, "Lists the cases of prompts.")
+OUTCOMES = _long_read(
+    "wsserver/outcomes", OutcomesParams, results.Outcomes, "Gives the stored outcomes of cases."
+)
 
 
 # Our methods that write

@@ -51,6 +51,7 @@ export const REPEATABLE = new Set([
   "wsserver/changed",
   "wsserver/preview",
   "wsserver/suites",
+  "wsserver/outcomes",
   "wsserver/upload",
   "wsserver/push",
   "wsserver/publish",
@@ -106,6 +107,7 @@ export type ResultOf = {
   "wsserver/run": results.Answer;
   "wsserver/test": results.Verdict;
   "wsserver/suites": results.Suites;
+  "wsserver/outcomes": results.Outcomes;
   "wsserver/upload": Record<string, any>;
   "wsserver/push": results.Receipt;
   "wsserver/publish": results.Receipt;

@@ -1,15 +1,16 @@
 """The methods that run a prompt on a model, and that list and run its cases."""
 
-import asyncio
 from bisect import bisect_right
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import cast
 
 from wsserver import results
 from wsserver.deferred import resolved
-from wsserver.errors import NotFound, WsserverError
-from wsserver.evaluation.verdicts import Tested, VerdictTable
+from wsserver.errors import NotFound
+from wsserver.evaluation import outcomes
+from wsserver.evaluation.recording import run_and_record
+from wsserver.evaluation.verdicts import Tested, VerdictTable, tested_by
 from wsserver.prompt.cases.model import models_named_in
 from wsserver.prompt.model import FilePrompt, Result
 from wsserver.prompt.names import PRODUCTION
@@ -63,38 +64,28 @@ async def test(call: Call, params: spec.CasesParams) -> results.Verdict:
     else:
         await catalog.source.catch_up()
         prompt = await catalog.find_file(params["name"])
-    if (suite := await in_reader_thread(suite_of, prompt)) is None:
-        raise NotFound(f"Unknown cases: {with_version(prompt)} has none under 'tests'")
-    head = await in_reader_thread(runner.head_of, prompt, suite, params.get("model"))
-    table = _verdict_table(call)
-    tested, author = _tested(head), call.session.identity.name
-    failures_before, has_failed = await table.failures_of(tested) if table else 0, False
-
+    owner = await catalog.find_file(params["casesOf"]) if "casesOf" in params else prompt
+    if (suite := await in_reader_thread(suite_of, owner)) is None:
+        raise NotFound(f"Unknown cases: {with_version(owner)} has none under 'tests'")
+    trial = await in_reader_thread(runner.trial_of, prompt, suite, params.get("model"))
     with _progress(call, params) as send:
 
         async def note(outcome: results.Outcome) -> None:
-            nonlocal has_failed
-            # At once, so that cancelling a run that is going badly leaves no pass.
-            if table and outcome["status"] == "failed" and not has_failed:
-                has_failed = True
-                await asyncio.shield(_try_recording_failure(table, tested, author))
             await send({"outcome": outcome})
 
-        await send({"suite": head})
-        verdict = await runner.run(prompt, suite, head, params.get("repeat", 1), note)
-    # A provider's error says nothing about the prompt, so after one the last verdict stands.
-    if table and verdict["status"] == "passed":
-        verdict["recorded"] = await table.record_pass(tested, author, failures_before)
-    elif table and verdict["status"] == "failed":
-        await table.record_failure(tested, author)
-        verdict["recorded"] = True
-    return verdict
+        await send({"suite": trial.head})
+        store, repeat = catalog.source, params.get("repeat", 1)
+        if not isinstance(store, Store):
+            return await runner.run(trial, repeat, note)
+        author, reuse = call.session.identity.name, params.get("reuse", False)
+        return await run_and_record(runner, store, trial, repeat, note, author=author, reuse=reuse)
 
 
-async def _try_recording_failure(table: VerdictTable, tested: Tested, author: str) -> None:
-    """The end of the run tries again, and says so if it cannot."""
-    with suppress(WsserverError):
-        await table.record_failure(tested, author)
+@handles(spec.OUTCOMES)
+async def stored_outcomes(call: Call, params: spec.OutcomesParams) -> results.Outcomes:
+    store = call.service.catalog.source
+    tested = Tested(params["name"], params["digest"], params["model"])
+    return {"cases": await outcomes.load(store, tested) if isinstance(store, Store) else {}}
 
 
 @handles(spec.SUITES)
@@ -109,10 +100,10 @@ async def suites(call: Call, params: spec.SuitesParams) -> results.Suites:
     else:
         raise NotFound(f"Unknown label: no prompt has {label}")
     page = await in_reader_thread(_page_of, call, prompts)
-    if table := _verdict_table(call):
-        recorded = await table.on([*map(_tested, page["suites"])])
+    if isinstance(store := catalog.source, Store):
+        recorded = await VerdictTable(store).on([*map(tested_by, page["suites"])])
         for suite in page["suites"]:
-            if verdict := recorded.get(_tested(suite)):
+            if verdict := recorded.get(tested_by(suite)):
                 suite["verdict"] = verdict
     return page
 
@@ -129,15 +120,6 @@ def _page_of(call: Call, prompts: Sequence[FilePrompt]) -> results.Suites:
             page["nextCursor"] = prompt.name
             break
     return page
-
-
-def _verdict_table(call: Call) -> VerdictTable | None:
-    source = call.service.catalog.source
-    return VerdictTable(source) if isinstance(source, Store) else None
-
-
-def _tested(head: results.SuiteHead) -> Tested:
-    return Tested(head["name"], head["digest"], head.get("model", ""))
 
 
 async def _draft(call: Call, params: spec.Subject) -> FilePrompt:

@@ -63,6 +63,7 @@ export type ResultOf = {
     "wsserver/run": results.Answer;
     "wsserver/test": results.Verdict;
     "wsserver/suites": results.Suites;
+    "wsserver/outcomes": results.Outcomes;
     "wsserver/upload": Record<string, any>;
     "wsserver/push": results.Receipt;
     "wsserver/publish": results.Receipt;

@@ -594,6 +594,13 @@ export type Outcome = {
     outputTokens?: number;
     /** Of those tokens, in US dollars, if the price is known */
     cost?: number;
+    /** If it is from an earlier run: when, in UTC */
+    storedAt?: string;
+};
+/** What the store has of the runs of one content on one model. */
+export type Outcomes = {
+    /** Each case's outcomes, by its digest, and a blank and its judge if any */
+    cases: Record<string, Array<Outcome>>;
 };
 /** How the last run of a version's cases on its default model went. */
 export type RecordedVerdict = {
@@ -662,4 +669,6 @@ export type Verdict = {
     outcomes: Array<Outcome>;
     /** Whether the store now has this as the verdict on this content */
     recorded: boolean;
+    /** Why its model was asked no more, such as a wrong key */
+    halt?: string;
 };

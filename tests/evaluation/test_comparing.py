@@ -1,0 +1,251 @@
+"""`wsserver test --against`, the outcomes that it reuses, and its reports."""
+
+import json
+import random
+from itertools import cycle
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.evaluation.streaming import last_text
+from tests.support import write, wsserver
+from wsserver.client.connection import Connection
+from wsserver.evaluation import noise, outcomes
+from wsserver.protocol import spec
+
+MODELS = "openai:gpt-5-mini", "openai:local"
+
+
+def case(title, word=None, **more):
+    check = {"type": "contains", "value": word or title}
+    return {"description": title, "vars": {"q": "?"}, "assert": [check], **more}
+
+
+def text(says, cases=("red", "green", "blue"), config=None):
+    """The stand-in answers with the prompt."""
+    listed = [case(each) if isinstance(each, str) else each for each in cases]
+    tests = f"tests: {json.dumps(listed)}\n" * bool(listed)
+    return f"---\nconfig: {json.dumps(config or {})}\n{tests}---\n{says} {{{{ q }}}}"
+
+
+@pytest.fixture
+async def client(node, store, provider):
+    provider.answer = last_text
+    client = await node(store, models=MODELS, require_tests=True)
+    await client.publish("p", text("red green"), accept=["untested"])
+    return client
+
+
+@pytest.fixture
+def test(client):
+    async def test(*words):
+        return await wsserver("test", *words, "--against", "production", "--url", client.server.url)
+
+    return test
+
+
+async def call(client, method, params):
+    async with Connection(client.server.url) as connection:
+        return await connection.call(method, params)
+
+
+async def compared(test, *words):
+    done = await test(*words, "--json")
+    assert done.stdout, done.stderr
+    return json.loads(done.stdout)["comparisons"]
+
+
+def changes(comparison):
+    return {each["title"]: each["change"] for each in comparison["cases"]}
+
+
+async def test_it_says_what_got_worse_and_better_and_what_it_costs(client, test):
+    await client.publish("p", text("green blue"), label="staging")
+    done = await test("--label", "staging")
+    lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
+    assert done.returncode == 1
+    assert "worse red passed -> failed" in lines
+    assert "better blue failed -> passed" in lines
+    assert "pass rate 66.7% 66.7%" in lines
+    assert any(line.startswith("cost $0.0") for line in lines)
+    assert lines[-1] == "Against production: 1 case worse, 1 better, 1 the same"
+
+
+async def test_each_model_is_compared_and_an_unknown_price_is_not_zero(client, test):
+    await client.publish("p", text("red green blue"), label="staging")
+    priced, local = await compared(test, "--label", "staging", "--each-model")
+    assert [each[side]["model"] for each in (priced, local) for side in ("before", "after")] == [
+        model for model in MODELS for _ in "ab"
+    ]
+    assert priced["figures"]["cost"]["after"] > 0
+    assert local["figures"]["cost"] == {"before": None, "after": None}
+    assert local["figures"]["outputTokens"]["after"] > 0
+
+
+async def test_an_unchanged_side_is_paid_for_once_on_any_node(client, test, provider, tmp_path):
+    async def calls_of(*words):
+        provider.bodies.clear()
+        await test(*words)
+        return len(provider.bodies)
+
+    await client.test("production")
+    await client.publish("p", text("red green blue"), label="staging")
+    assert await calls_of("--label", "staging") == 3
+    assert await calls_of("--label", "staging") == 0
+    assert await calls_of("--label", "staging", "--rerun") == 6
+    assert await calls_of("--label", "staging", "--repeat", "2") == 12
+    folder = write(tmp_path / "work", {"p.md": text("red", ["red", "green", "blue", "pink"])})
+    assert await calls_of(folder, "--model", MODELS[0]) == 4 + 1
+    await client.promote("p@staging", "production")
+    assert await calls_of("--label", "staging", "--rerun") == 3
+
+
+async def test_both_sides_are_judged_on_the_new_cases(client, test):
+    toned = case("toned", "green", vars={"q": "?", "tone": "dry"})
+    source = text("green pink {{ tone }}", ["green", "pink", toned])
+    arguments = "arguments: {q: {}, tone: {default: warm}}\nconfig:"
+    await client.publish("p", source.replace("config:", arguments), label="staging")
+    [found] = await compared(test, "--label", "staging")
+    assert changes(found) == {
+        "green": "same",
+        "pink": "better",
+        "toned": "new",
+        "red": "dropped",
+        "blue": "dropped",
+    }
+    assert found["figures"]["passRate"] == {"before": 0.5, "after": 1}
+    [suite] = (await call(client, spec.SUITES, {}))["suites"]
+    assert "verdict" not in suite
+
+
+async def test_prompts_that_come_go_or_get_their_first_cases(client, test, tmp_path):
+    await client.publish("first", text("red", [], {"model": "local"}))
+    files = {"first.md": text("red green blue"), "fresh.md": text("red green blue")}
+    folder = write(tmp_path / "work", files)
+    await client.push(folder, label="staging")
+    for words in (["--label", "staging"], [folder, "--model", MODELS[0], "--model", MODELS[1]]):
+        first, fresh, gone = await compared(test, *words)
+        assert changes(first) == {"red": "same", "green": "better", "blue": "better"}
+        assert (first["before"]["model"], first["after"]["model"]) == MODELS[::-1]
+        assert ("before" in fresh, "after" in gone) == (False, False)
+        assert "has cases in production, and none in" in (await test(*words)).stdout
+
+
+async def test_an_error_is_neither_worse_nor_better_nor_stored(client, test, provider):
+    await client.publish("p", text("red green blue"), label="staging")
+    provider.answer = lambda body: last_text(body) if "blue" in last_text(body) else 400
+    [found] = await compared(test, "--label", "staging")
+    assert (set(changes(found).values()), found["figures"]) == ({"unjudged"}, {})
+    provider.answer = last_text
+    [found] = await compared(test, "--label", "staging")
+    assert changes(found)["blue"] == "better"
+
+
+async def test_stored_passes_do_not_undo_a_later_failure(client, provider):
+    await client.publish("p", text("red", ["red"]), label="staging")
+    asked = {"name": "p@staging", "reuse": True}
+    assert (await call(client, spec.TEST, asked))["recorded"]
+    for answers in map(iter, (["red", "no"], [400, "no"])):
+        provider.answer = lambda _, each=answers: next(each, "no")
+        await client.test("staging", repeat=2)
+        assert (await call(client, spec.TEST, asked))["status"] == "failed"
+        provider.answer = last_text
+        await client.test("staging")
+
+
+async def test_a_difference_within_the_noise_is_called_so(client, test, provider):
+    await client.publish("p", text("new", ["red"]), label="staging")
+    flaky = {False: cycle(["red", "red", "no"]), True: cycle(["red", "no"])}
+    provider.answer = lambda body: next(flaky["new" in last_text(body)])
+    done = await test("--label", "staging", "--repeat", "6")
+    assert "4 of 6 -> 3 of 6, within the noise" in done.stdout
+    provider.answer = last_text
+    done = await test("--label", "staging", "--repeat", "3", "--rerun")
+    assert "3 of 3 -> 0 of 3\n" in done.stdout
+    assert "-100 points\n" in done.stdout
+
+
+@pytest.mark.parametrize(("cases", "repeat"), [(1, 3), (1, 10), (5, 2), (20, 3)])
+def test_noise_is_taken_for_a_difference_one_time_in_twenty(cases, repeat):
+    chance = random.Random(1)
+
+    def share(differ, draw, shift):
+        def pairs():
+            return [[[draw(by) for _ in range(repeat)] for by in (0, shift)] for _ in range(cases)]
+
+        return sum(differ(pairs()) for _ in range(600)) / 600
+
+    for differ, draw, shift in (
+        (noise.passes_differ, lambda by: chance.random() < 0.5 + by, 0.5),
+        (noise.means_differ, lambda by: chance.gauss(by, 1), 5),
+    ):
+        assert share(differ, draw, 0) < 0.07
+        assert share(differ, draw, shift) > (0.7 if cases * repeat > 3 else 0.1)
+
+
+async def test_what_is_stored_is_bounded(client, provider, monkeypatch):
+    async def stored(version):
+        digest = (await client.get(f"p@{version}", {"q": "?"})).digest
+        asked = {"name": "p", "digest": digest, "model": MODELS[0]}
+        return (await call(client, spec.OUTCOMES, asked))["cases"]
+
+    monkeypatch.setattr(outcomes, "MAX_STORED_BYTES", 2000)
+    provider.answer = lambda _: "red " * 500
+    await client.test("production")
+    assert [len(each["answer"]) for [each] in (await stored(1)).values()] == [203] * 3
+    for number in range(outcomes.MOST_KEPT + 2):
+        await client.publish("p", text(number, ["red"]), label="staging")
+        await client.test("staging")
+    assert [bool(await stored(version)) for version in (1, 2, 3)] == [True, False, True]
+
+
+async def test_markdown_keeps_users_text_as_text(client, test):
+    title = "@all <img src=x> `a` | b"
+    await client.publish("p", text("blue", [case(title, "red")]), label="staging")
+    done = await test("--label", "staging", "--markdown")
+    assert done.stdout.startswith("### The prompts' cases do not pass")
+    assert f"- **worse** `` {title} `` passed -> failed" in done.stdout
+    assert "| pass rate | 100% | 0% | -100 points |" in done.stdout
+
+
+async def test_a_mistyped_label_costs_nothing(client, provider, tmp_path):
+    folder = write(tmp_path / "work", {"p.md": text("red")})
+    for words in (["--label", "production"], [folder, "--model", MODELS[0]]):
+        done = await wsserver("test", *words, "--against", "stagin", "--url", client.server.url)
+        assert (done.returncode, "Unknown label" in done.stderr) == (1, True)
+    assert provider.bodies == []
+
+
+async def test_a_wrong_key_stops_the_run(client, provider, tmp_path):
+    many = text("x", [f"case {number}" for number in range(10)])
+    folder = write(tmp_path / "work", {f"p{number}.md": many for number in range(20)})
+    await client.push(folder, label="staging")
+    provider.answer = lambda _: 401
+    for words in (
+        ["--label", "staging", "--url", client.server.url],
+        [folder, "--model", "openai:a"],
+    ):
+        provider.bodies.clear()
+        done = await wsserver("test", *words)
+        assert done.stdout.endswith("0 passed, 0 failed, 200 errors\n")
+        assert len(provider.bodies) <= 16
+
+
+async def test_a_model_that_went_unused_is_named(provider, tmp_path):
+    provider.answer = last_text
+    folder = write(tmp_path / "work", {"p.md": text("red", ["red"])})
+    words = "test", folder, "--model", "openai:a", "--model", "openai:b"
+    assert "openai:b was not used" in (await wsserver(*words)).stderr
+    assert "was not used" not in (await wsserver(*words, "--each-model")).stderr
+    write(folder, {"p.md": text("red", ["red"], {"model": "big"})})
+    assert (await wsserver(*words, "--each-model")).returncode == 1
+
+
+async def test_junit_names_are_distinct_and_paths_are_as_printed(provider, tmp_path):
+    twins = [case("twin", word) for word in ("a", "b")] + [case("twin (2)")]
+    folder = write(tmp_path / "work", {"p.md": text("red", twins)})
+    models = "--model", "openai:a", "--model", "openai:b", "--each-model"
+    await wsserver("test", folder, *models, "--junit", tmp_path / "junit.xml")
+    found = [each.attrib for each in ElementTree.parse(tmp_path / "junit.xml").iter("testcase")]
+    assert len({(each["classname"], each["name"]) for each in found}) == 6
+    assert {each["file"] for each in found} == {str(folder / "p.md")}

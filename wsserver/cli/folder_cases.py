@@ -1,0 +1,78 @@
+"""Runs a folder's cases in this process. A server gives only what to compare them with."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from wsserver.cli.output import show_problems
+from wsserver.client.cases import Job, Report, Request, Tester, run_all
+from wsserver.client.connection import Connection
+from wsserver.client.served import download
+from wsserver.errors import InvalidPrompt, NotFound
+from wsserver.evaluation.models import Models
+from wsserver.evaluation.runner import Runner
+from wsserver.limits import Limits
+from wsserver.prompt.model import FilePrompt, Prompt
+from wsserver.prompt.packing import suite_of
+from wsserver.protocol import spec
+from wsserver.results import Outcome, SuiteHead, Verdict
+from wsserver.sources.folder import Folder
+from wsserver.tasks import in_reader_thread
+
+
+async def run_folder(
+    folder: Path,
+    format: str | None,
+    models: Sequence[str],
+    request: Request,
+    limits: Limits,
+    on_progress: Callable[[int, int], None],
+    connection: Connection | None,
+) -> Report:
+    snapshot = Folder(folder, limits, format).load()
+    if errors := [each.as_json() for each in snapshot.problems if each.severity == "error"]:
+        show_problems(folder, errors, stderr=True)
+        raise InvalidPrompt(f"{folder} has errors, so nothing was tested")
+    served: Mapping[str, Prompt] = {}
+    if connection and request.against:
+        _, served = await download(connection, {"label": request.against})
+    runner = Runner(Models(models, limits, is_shared=False), limits)
+
+    def heads_of(prompts: Mapping[str, Prompt]) -> dict[str, SuiteHead]:
+        return {
+            name: runner.head_of(prompt, suite)
+            for name, prompt in prompts.items()
+            if isinstance(prompt, FilePrompt) and (suite := suite_of(prompt))
+        }
+
+    async def test(job: Job, on_outcome: Callable[[], None]) -> Verdict:
+        own = snapshot.prompts[job.name]
+        prompt = served.get(job.name) if job.is_baseline else own
+        if not (isinstance(prompt, FilePrompt) and own.suite):
+            raise NotFound(f"Unknown prompt: {job.name}")
+        trial = await in_reader_thread(runner.trial_of, prompt, own.suite, job.model)
+        if connection and request.reuses and job.name in served and "model" in trial.head:
+            model = trial.head["model"]
+            asked = spec.OutcomesParams(name=job.name, digest=prompt.digest, model=model)
+            trial = replace(trial, stored=(await connection.call(spec.OUTCOMES, asked))["cases"])
+
+        async def note(_: Outcome) -> None:
+            on_outcome()
+
+        return await runner.run(trial, request.repeat, note)
+
+    try:
+        tester = Tester(
+            where=f"in {folder}",
+            models=runner.models.listed,
+            suites=heads_of(snapshot.prompts),
+            baselines=heads_of(served),
+            test=test,
+        )
+        report = await run_all(tester, request, on_progress)
+    finally:
+        await runner.close()
+    sides = [*report.verdicts, *(each["before"] for each in report.comparisons if "before" in each)]
+    used = runner.callers.asked | {side.get("model") for side in sides}
+    report.unused_models = [model for model in runner.models.listed if model not in used]
+    return report
