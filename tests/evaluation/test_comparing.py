@@ -45,7 +45,7 @@ def test(client):
 
 
 async def call(client, method, params):
-    async with Connection(client.server.url) as connection:
+    async with Connection(client.server.url, token=None, timeout=60) as connection:
         return await connection.call(method, params)
 
 
