@@ -74,6 +74,10 @@ the second call is not valid:
   assert: [{type: is-valid-openai-tools-call}]
   config: {tools: [{type: function, function: {name: track, parameters: {properties: {id: {type: string}}}}}]}
   calls: [[track, '{"id": "A1"}'], [track, '{"id": 2}']]
+a call that breaks a definition in the tool's schema:
+  assert: [{type: (not-)is-valid-openai-tools-call}]
+  config: {tools: [{type: function, function: {name: ship, parameters: {properties: {by: {$ref: "#/$defs/Way"}}, $defs: {Way: {enum: [air, sea]}}}}}]}
+  calls: [[ship, '{"by": "rail"}']]
 a call of an unknown tool:
   assert: [{type: (not-)is-valid-openai-tools-call}]
   config: {tools: [{type: function, function: {name: track, parameters: {type: object}}}]}
