@@ -35,8 +35,7 @@ def outcomes_of():
     async def run(row):
         stand_in.script = row.script
         prompt = compiled(source_of(row), row.files)
-        head = runner.head_of(prompt, prompt.suite)
-        return (await runner.run(prompt, prompt.suite, head, 1, ignore))["outcomes"]
+        return (await runner.run(runner.trial_of(prompt, prompt.suite), 1, ignore))["outcomes"]
 
     stack = AsyncExitStack()
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as loop:

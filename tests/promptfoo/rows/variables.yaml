@@ -178,9 +178,8 @@ a list of texts that only an assertion uses:
   assert: [{type: (not-)contains-any, value: "{{ trees }}"}]
   answer: elm
 a key of an object:
-  vars: {q: {city: Oslo}}
-  prompt: "<{{ q.city }}>"
-  assert: [{type: equals, value: "<{{ q.city }}>"}]
+  vars: {q: Oslo, order: {to: [{city: Oslo}]}}
+  assert: [{type: equals, value: "<{{ order.to[0].city }}>"}]
 a variable in a variable:
   vars: {q: "on {{t}}", t: rain}
   assert: [{type: (not-)equals, value: <on rain>}]
