@@ -103,7 +103,7 @@ async def test_an_unchanged_side_is_paid_for_once_on_any_node(client, test, prov
 async def test_both_sides_are_judged_on_the_new_cases(client, test):
     toned = case("toned", "green", vars={"q": "?", "tone": "dry"})
     source = text("green pink {{ tone }}", ["green", "pink", toned])
-    arguments = "arguments: {q: {}, tone: {default: warm}}\nconfig:"
+    arguments = "arguments: [q, {name: tone, default: warm}]\nconfig:"
     await client.publish("p", source.replace("config:", arguments), label="staging")
     [found] = await compared(test, "--label", "staging")
     assert changes(found) == {
