@@ -263,7 +263,7 @@ class ForeignFile(TypedDict):
 
 
 class PromptSource(TypedDict):
-    """A prompt's own file."""
+    """A file of a prompt."""
 
     prompt: Annotated[Json, "A [packed prompt](#packed-prompts-and-parts)"]
     text: Annotated[str, "Its text"]

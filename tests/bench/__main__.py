@@ -11,6 +11,7 @@ import uvloop
 from tests.bench import servers
 from tests.bench.abuse import abuse
 from tests.bench.canaries import canaries
+from tests.bench.cases import cases
 from tests.bench.changes import reload, replicas, store
 from tests.bench.fleet import fleet
 from tests.bench.idle import idle
@@ -31,6 +32,7 @@ SUITES = {
     "replicas": replicas,
     "fleet": fleet,
     "canaries": canaries,
+    "cases": cases,
     "abuse": abuse,
     "messages": messages,
     "startup": startup,

@@ -25,6 +25,7 @@ class Settings:
     idle_turns: int = 3
     fleet_seconds: float = 20
     simulations: int = 400
+    cases: int = 1000
     abuse_seconds: float = 4
     # An abuser's number of files or connections is divided by this.
     abuse_divisor: int = 1
@@ -45,6 +46,7 @@ SMOKE = Settings(
     idle_turns=1,
     fleet_seconds=1,
     simulations=2,
+    cases=10,
     abuse_seconds=0.3,
     abuse_divisor=50,
     soak_seconds=1,

@@ -115,10 +115,76 @@ async def test_a_text_in_the_history_is_not_the_edit_that_went_back_to_it(client
         await client.promote_all("staging", "production")
 
 
+@pytest.mark.parametrize("depth", [[], ["--depth", "1"]])
+async def test_a_pull_that_git_has_thrown_away_is_no_merge(client, work, tmp_path, depth):
+    await client.push(work, label="staging")
+    await client.publish("a", LINES.replace("One", "Theirs"), base="a")
+    await client.pull(work)
+    await git(work, "restore", "a.md")
+    await commit(work, {"a.md": LINES.replace("Two", "Mine")})
+    await git(tmp_path, "clone", *depth, work.as_uri(), "ci")
+    await client.push(tmp_path / "ci", label="staging")
+    for attempt in (
+        client.push(work),
+        client.promote_all("staging", "production"),
+        client.pull(work),
+    ):
+        with pytest.raises(Conflict):
+            await attempt
+
+
+async def test_a_pulled_edit_can_be_rewritten_at_once_or_reverted_in_git(client, work):
+    for mine in ("Reworded", "One"):
+        await client.publish("a", LINES.replace("One", f"Not {mine}"), base="a")
+        await client.pull(work, overwrite=True)
+        if mine == "One":
+            await commit(work, {})
+        await client.push(await commit(work, {"a.md": LINES.replace("One", mine)}))
+        assert (await text(client)).startswith(mine)
+
+
+async def test_a_stashed_hotfix_is_not_pushed_over_from_another_branch(client, work):
+    await git(work, "switch", "--create", "hotfix")
+    await client.push(write(work, {"a.md": LINES.replace("One", "Fixed")}))
+    await git(work, "stash")
+    await git(work, "switch", "main")
+    with pytest.raises(Conflict, match="does not have version 2"):
+        await client.push(write(work, {"c.md": "C"}))
+
+
+@pytest.mark.parametrize("path", ["a.md", "_part.md"])
+async def test_a_rebase_is_a_merge(client, work, clone, path):
+    await client.push(await commit(work, {"b.md": '{% include "_part.md" %}', "_part.md": LINES}))
+    await git(clone, "pull")
+    await client.push(await commit(clone, {path: LINES.replace("One", "First")}))
+    await commit(work, {path: LINES.replace("Two", "Second")})
+    await git(clone, "pull", "--rebase")
+    await git(work, "pull", "--ff-only", clone, "main")
+    assert (await client.pull(work))["kept"] == [path]
+    assert len((await client.push(work))["changes"]) == 1
+
+
+async def test_a_shallow_clone_does_not_release_over_a_hotfix(client, work, clone, tmp_path):
+    await client.push(await commit(clone, {"a.md": LINES.replace("One", "Fixed")}))
+    await commit(work, {"a.md": LINES.replace("Two", "Next")})
+    await git(tmp_path, "clone", "--depth", "1", work.as_uri(), "ci")
+    await client.push(tmp_path / "ci", label="staging")
+    with pytest.raises(Conflict, match="version 2"):
+        await client.promote_all("staging", "production")
+
+
+async def test_a_new_name_does_not_bring_back_what_was_undone(client, work):
+    await client.push(await commit(work, {"b.md": "Bad"}))
+    await client.revert()
+    await git(work, "mv", "b.md", "c.md")
+    with pytest.raises(Conflict, match=r"c@production: .* as it was undone"):
+        await client.push(work, prune=True)
+
+
 async def test_one_checkout_pushes_again_and_again_with_no_commit(client, work):
     for number in range(3):
-        await client.push(write(work, {"a.md": f"Try {number}"}))
         await git(work, "switch", "--create", f"branch-{number}")
+        await client.push(write(work, {"a.md": f"Try {number}"}))
     await git(work, "restore", ".")
     await client.push(work)
     assert (await text(client)).split() == ["One", "Two"]

@@ -46,7 +46,10 @@ def show_table(heading: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
 
     table = [[(title, "dim") for title in heading], *([*map(_styled, row)] for row in rows)]
     widths = [max(cell_len(text) for text, _ in column) for column in zip(*table, strict=True)]
-    for *cells, last in table:
+    for row in table:
+        while len(row) > 1 and not row[-1][0]:
+            row.pop()
+        *cells, last = row
         padded = zip(cells, widths, strict=False)
         echo(*((t + " " * (width + 2 - cell_len(t)), style) for (t, style), width in padded), last)
 

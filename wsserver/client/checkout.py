@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 from codecs import BOM_UTF8
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -25,44 +26,52 @@ _History = set[tuple[str, str]]
 
 
 class Checkout:
-    """Every method can wait for git."""
+    """It runs git, at the first question of each kind."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
+        self.is_shallow = False
+        self._branch = ""
 
-    @cached_property
-    def knows_its_past(self) -> bool:
-        """Not so outside git, in a shallow clone, or for a folder that git ignores."""
-        return self._git("rev-parse --is-shallow-repository") == b"false\n" and bool(self._own)
+    def open(self) -> bool:
+        """Asks the common questions, and says whether git tracks the folder."""
+        self.is_shallow = self._git("rev-parse --is-shallow-repository") == b"true\n"
+        self._branch = (
+            self._git("symbolic-ref --quiet --short HEAD").decode(errors="replace").strip()
+        )
+        return bool(self._own)
 
     def has_committed(self, file: File) -> bool:
         """Whether its own history has had this content at this path."""
         return not self._own.isdisjoint(_blobs_of(file))
 
-    def has_had(self, digest: str, files: Iterable[File]) -> bool:
-        """Whether a version's files are in its history, or were pushed from here uncommitted."""
-        absent = [file for file in files if not self.has_committed(file)]
-        if absent and digest in self._pushed:
-            return all(self._of_any_branch.isdisjoint(_blobs_of(file)) for file in absent)
-        return not absent
+    def has_pushed_from_this_branch(self, digest: str) -> bool:
+        return bool(self._branch) and self._branch in self._pushed.get(digest, ())
+
+    def has_pushed_only(self, digest: str, file: File) -> bool:
+        """Whether this clone has pushed a version, and committed its file on no branch."""
+        return digest in self._pushed and self._of_any_branch.isdisjoint(_blobs_of(file))
 
     def has_had_file_of(self, name: str) -> bool:
         return name in self._stems
 
     def note_pushed(self, digests: Iterable[str]) -> None:
-        if new := set(digests) - self._pushed:
-            with suppress(OSError), self._record.open("a") as record:
-                record.writelines(f"{digest}\n" for digest in sorted(new))
+        if new := [each for each in digests if self._branch not in self._pushed.get(each, ())]:
+            with suppress(OSError), self._record.open("a", encoding="utf-8") as record:
+                record.writelines(f"{digest} {self._branch}\n" for digest in new)
 
     @cached_property
     def _record(self) -> Path:
         return self._root / os.fsdecode(self._git(f"rev-parse --git-path {PUSHED}")).strip()
 
     @cached_property
-    def _pushed(self) -> set[str]:
+    def _pushed(self) -> dict[str, set[str]]:
+        """The branches from which each digest was pushed."""
+        found = defaultdict(set)
         with suppress(OSError):
-            return set(self._record.read_text(errors="replace").split())
-        return set()
+            for line in self._record.read_text("utf-8", "replace").splitlines():
+                found[line[:64]].add(line[65:])
+        return found
 
     @cached_property
     def _own(self) -> _History:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wsserver import results
+from wsserver.client.ancestry import Ancestry
 from wsserver.client.checkout import Checkout
 from wsserver.client.connection import Connection
 from wsserver.client.pull_record import Record, read_record
@@ -68,25 +69,23 @@ async def pull(
     record = await asyncio.to_thread(read_record, root)
     uses = await asyncio.to_thread(_compare, prompts, root, format, limits)
     differing = [use for use in uses if use.local != use.stored.digest]
+    checkout, lacked = Checkout(root), set[tuple[str, str]]()
+    if differing and record.is_in_git and await asyncio.to_thread(checkout.open):
+        lacked = await _lacked(Ancestry(connection, checkout, record, label), root, differing)
+        # The record can outlast the files that it speaks of, as after `git stash`.
+        record = record.without({prompts[name].digest for name, _ in lacked})
     sides, own = await _changed_sides(connection, label, record, differing, message_size(limits))
     has_files = any(use.local for use in uses)
-    settled, checkout = _merged_copies(root, merged, uses), Checkout(root)
+    settled = _merged_copies(root, merged, uses)
 
     def decided(use: _Use, side: ChangedSide) -> ChangedSide:
         if side == "earlier":
             # An empty folder is one to fill, whatever it once held.
             is_asked = record.is_in_git and has_files
             side = "local" if is_asked and checkout.has_committed(use.on_disk) else "server"
-        elif side == "local" and is_another_clones(use):
+        elif side == "local" and (use.prompt.name, use.path) in lacked:
             side = "server" if use.local is None else "both"
         return "local" if use.mark in settled else side
-
-    def is_another_clones(use: _Use) -> bool:
-        prompt = use.prompt
-        if prompt.name not in own or use.foreign or (prompt.digest, prompt.name) in record.versions:
-            return False
-        is_known = record.is_in_git and use.on_disk.is_text and checkout.knows_its_past
-        return is_known and not checkout.has_had(prompt.digest, [use.on_disk])
 
     sides = await asyncio.to_thread(lambda: [*map(decided, differing, sides)])
     written = _files_to_write(uses, differing, sides, replaced)
@@ -112,6 +111,17 @@ async def pull(
             _files_of, {*served.get("removed", ())}, Folder(root, limits, format)
         ),
     }
+
+
+async def _lacked(ancestry: Ancestry, root: Path, uses: list[_Use]) -> set[tuple[str, str]]:
+    """Each prompt's name and a path, where the checkout lacks the server's change to that file."""
+    local = await asyncio.to_thread(disk.read_existing, root, {use.on_disk.path for use in uses})
+    lacked = set()
+    for prompt in {use.prompt: None for use in uses if not use.foreign}:
+        copies = [local.get(file.path, file) for file in files_on_disk(prompt)]
+        found = await ancestry.has_files(prompt, ancestry.label, copies)
+        lacked |= {(prompt.name, path) for path, has in found.items() if has is False}
+    return lacked
 
 
 def _merged_copies(root: Path, given: Collection[str], uses: list[_Use]) -> set[str]:

@@ -3,7 +3,7 @@
 import re
 import secrets
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -34,6 +34,9 @@ class Record:
     def versions(self) -> set[tuple[str, str]]:
         """Each digest and its prompt's name, which is empty if it was not noted."""
         return {(digest, where.partition(" ")[2]) for digest, where in self.pulled}
+
+    def without(self, digests: set[str]) -> "Record":
+        return replace(self, pulled={each for each in self.pulled if each[0] not in digests})
 
     def as_params(self, versions: Iterable[tuple[str, str]]) -> spec.FromFolder:
         params = spec.FromFolder(pulled=sorted(" ".join(each).strip() for each in versions))

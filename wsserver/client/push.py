@@ -10,15 +10,18 @@ import orjson
 
 from wsserver import results
 from wsserver.access.identity import check_prefixes
+from wsserver.client.ancestry import Ancestry
 from wsserver.client.checkout import Checkout
 from wsserver.client.connection import Connection
 from wsserver.client.pull_record import read_record
-from wsserver.client.served import download, sorted_by_git
-from wsserver.errors import InvalidArguments, NotFound, SetupError
+from wsserver.client.served import download, files_on_disk
+from wsserver.errors import InvalidArguments, InvalidPrompt, NotFound, SetupError
+from wsserver.formats import jinja
+from wsserver.formats.detection import NATIVE
 from wsserver.limits import Limits
 from wsserver.prompt.compiler import invalid_prompts
 from wsserver.prompt.files import File
-from wsserver.prompt.model import FilePrompt, Prompt
+from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.names import EVERYTHING, PRODUCTION, as_prefixes
 from wsserver.prompt.packing import PART_BYTES, files_of, pack_files, split_into_parts
 from wsserver.protocol import spec
@@ -52,9 +55,9 @@ async def push(
     others = record.versions - {(digest, name) for name, digest in digests.items()}
     params = {"revision": status["revision"], **record.as_params(others), **params, **listed}
     checkout = Checkout(root)
-    if record.is_in_git and await asyncio.to_thread(lambda: checkout.knows_its_past):
-        served = await _served(connection, params)
-        params["git"] = await asyncio.to_thread(sorted_by_git, checkout, served, folder.origins)
+    if record.is_in_git and await asyncio.to_thread(checkout.open):
+        ancestry = Ancestry(connection, checkout, record, params["label"])
+        params["git"] = await _sorted_by_git(ancestry, params, folder)
         if not params.get("dryRun"):
             # Before the push, whose reply may be lost.
             await asyncio.to_thread(checkout.note_pushed, digests.values())
@@ -67,15 +70,32 @@ async def push(
     return {**receipt, "problems": [problem.as_json() for problem in snapshot.problems]}
 
 
-async def _served(connection: Connection, params: spec.PushParams) -> list[Prompt]:
-    """With production, where a hotfix can be that a staged version is later promoted over."""
-    found: list[Prompt] = []
+async def _sorted_by_git(
+    ancestry: Ancestry, params: spec.PushParams, folder: Folder
+) -> spec.Ancestry:
+    found: spec.Ancestry = {"has": [], "lacks": []}
+    # Production can have a hotfix that what is staged now would later be promoted over.
     for label in {params["label"], PRODUCTION}:
         asked = spec.PullParams(label=label)
         if "prefixes" in params:
             asked["prefixes"] = params["prefixes"]
-        with suppress(NotFound):
-            found += (await download(connection, asked))[1].values()
+        try:
+            _, served = await download(ancestry.connection, asked)
+        except (NotFound, InvalidPrompt):
+            # A damaged version is not sent, and a push is what repairs it.
+            continue
+        for name, prompt in served.items():
+            origin = folder.origins.get(name)
+            # Another tool's file is stored in translation, which git has never seen.
+            if origin and origin.format not in (NATIVE, jinja.NAME):
+                continue
+            if origin and origin.prompt.digest == prompt.digest:
+                continue
+            has = await ancestry.has(prompt, label, files_on_disk(origin.prompt) if origin else [])
+            if has:
+                found["has"].append(f"{prompt.digest} {name}")
+            elif has is False and (origin or not ancestry.checkout.has_had_file_of(name)):
+                found["lacks"].append(f"{prompt.digest} {name}")
     return found
 
 

@@ -493,6 +493,9 @@ class AncestorParams(TypedDict):
 
 class SourceParams(TypedDict):
     name: _Reference
+    path: NotRequired[
+        Annotated[str, "A text file that it includes, to get that in place of its own"]
+    ]
 
 
 class MissingParams(TypedDict):

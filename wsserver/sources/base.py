@@ -85,10 +85,8 @@ class PullRecord(NamedTuple):
         return self.id, self.since
 
     def has_pulled(self, name: str, digest: str) -> bool:
-        return digest in self.pulled or f"{digest} {name}" in self.pulled
-
-    def has_merged(self, name: str, digest: str) -> bool | None:
-        return self.has_pulled(name, digest) or self.in_history.get(f"{digest} {name}")
+        version = f"{digest} {name}"
+        return self.in_history.get(version, digest in self.pulled or version in self.pulled)
 
 
 NEVER_PULLED = PullRecord()

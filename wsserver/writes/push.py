@@ -1,6 +1,7 @@
 """The moves that make a label serve a folder, and keep what only the server has changed."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 
 from wsserver.db.database import unavailable
 from wsserver.findings import finding
@@ -13,21 +14,22 @@ from wsserver.sources.store.commit import Commit
 from wsserver.sources.store.lineage import Lineage
 from wsserver.sources.store.merging import Acquaintance, copy_in
 from wsserver.sources.store.pushes import PushedFolder
-from wsserver.sources.store.version import Key, Version
+from wsserver.sources.store.version import Version
 from wsserver.tasks import paced
 
 
 async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, merge: bool) -> None:
     """With `prune`, other prompts lose the label. Without `merge`, nothing else is kept either."""
-    record, served = commit.options.folder, []
+    served = []
     if prune:
         served = await queries.names_under(commit.transaction, label, commit.options.prefixes)
     names = sorted({*folder.digests, *served})
     await commit.load(names)
+    record = await _as_far_as_git_knows(commit)
+    commit.options = replace(commit.options, folder=record)
     known = await commit.find_and_repair(folder.digests, folder.new)
     others = await _moved_by_others(commit, label, names, folder.digests)
     lineages = await lineage.of_prompts(commit.transaction, others)
-    edits_back = await _edits_back(commit, folder.new) if record.in_history else set()
     async for name in paced(names):
         to, held = known.get(name), commit.label(name, label).version
         if to is None and name in folder.digests and name not in folder.new:
@@ -56,29 +58,20 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
             why = f"this branch does not have {lineages[name].credit(held)}"
             commit.findings.append(finding("discards", name, label, why))
         if to is None and name in folder.new:
-            to = _create(commit, folder.new[name], held, base, edits_back)
+            to = _create(commit, folder.new[name], held, base)
         commit.move(name, label, to)
 
 
 def _is_from_elsewhere(version: Version, record: PullRecord) -> bool:
-    return record.has_merged(version.name, version.digest) is False
+    return record.in_history.get(f"{version.digest} {version.name}") is False
 
 
 def _create(
-    commit: Commit,
-    prompt: FilePrompt,
-    held: Version | None,
-    base: Version | None,
-    edits_back: set[Key],
+    commit: Commit, prompt: FilePrompt, held: Version | None, base: Version | None
 ) -> Version:
     record = commit.options.folder
     labelled = [each.version for each in commit.labels[prompt.name].values() if each.version]
     parents = {v.number for v in labelled if record.has_pulled(v.name, v.digest)}
-    parents |= {
-        v.number
-        for v in labelled
-        if record.has_merged(v.name, v.digest) and v.key not in edits_back
-    }
     parents |= {base.number} if base else set()
     return commit.create(
         prompt,
@@ -88,11 +81,25 @@ def _create(
     )
 
 
-async def _edits_back(commit: Commit, names: Iterable[str]) -> set[Key]:
-    """Git has had their text, and yet not the edit that went back to it."""
-    labels = (each for name in names for each in commit.labels[name].values())
+async def _as_far_as_git_knows(commit: Commit) -> PullRecord:
+    """To have had a text is not to have had the move that went back to it, or restored it."""
+    record = commit.options.folder
+    names = {version.partition(" ")[2] for version in record.in_history}
+    labels = [each for name in names for each in commit.labels.get(name, {}).values()]
     lasts = await past.by_id(commit.transaction, (each.last_move for each in labels))
-    return {(last.name, last.to or 0) for last in lasts.values() if last.is_edit_back}
+    returned_to = {
+        f"{each.version.digest} {last.name}"
+        for each in labels
+        if each.version
+        and (last := lasts.get(each.last_move))
+        and (
+            last.origin > each.version.number
+            if last.origin
+            else last.action != "push" and last.back
+        )
+    }
+    known = {v: has for v, has in record.in_history.items() if not (has and v in returned_to)}
+    return record._replace(in_history=known)
 
 
 def _is_merged(held: Version, to: Version | None, record: PullRecord) -> bool:
@@ -100,7 +107,8 @@ def _is_merged(held: Version, to: Version | None, record: PullRecord) -> bool:
     if to and to.is_unpushed and not held.is_unpushed:
         # An edit that was copied into the folder.
         return True
-    is_meant = to is None or (to.number < held.number and not record.is_in_git)
+    is_sure = not record.is_in_git or f"{held.digest} {held.name}" in record.in_history
+    is_meant = to is None or (to.number < held.number and is_sure)
     return is_meant and record.has_pulled(held.name, held.digest)
 
 

@@ -22,6 +22,9 @@ async def check_undone(commit: Commit, moves: list[Move]) -> Findings:
     # Another prompt's undoing can have taken a shared file, unless its content is new.
     unexplained = [key for key, pieces in gained.items() if pieces.isdisjoint(own.get(key, ()))]
     files = {p for key in unexplained for p in gained[key] if p[0] not in (OWN_FILE, VERSION)}
+    # A prompt that is new to the label may be an undone one under another name.
+    renamed = [key for key in unexplained if commit.label(*key).last_move is None]
+    files |= {piece for key in renamed for piece in gained[key] if piece[0] == OWN_FILE}
     stored = await contents.intact(commit.transaction, {digest for _, digest in files})
     files = {file for file in files if file[1] in stored}
     shared = {
@@ -39,7 +42,7 @@ async def check_undone(commit: Commit, moves: list[Move]) -> Findings:
         elif pieces := gained[move.key] & shared.get(move.label, {}).keys():
             # The other prompt and its author may be another team's, so neither is named.
             where = f"as it was undone in revision {shared[move.label][min(pieces)].revision}"
-            yield move.finding("undone", f"{what} has {min(pieces)[0]} {where}")
+            yield move.finding("undone", f"{what} has {min(pieces)[0] or 'its own file'} {where}")
 
 
 async def _add_lookalikes(

@@ -302,7 +302,7 @@ export type ForeignFile = {
   format: string;
 };
 
-/** A prompt's own file. */
+/** A file of a prompt. */
 export type PromptSource = {
   /** A packed prompt */
   prompt: Record<string, any>;

@@ -127,13 +127,16 @@ async def source(call: Call, params: spec.SourceParams) -> results.PromptSource:
     # Taken first: a write that names this revision must not be able to miss a later move.
     revision = catalog.snapshot.revision
     prompt = await catalog.find_file(params["name"])
-    call.budget.spend_bytes(len(prompt.source.data))
+    file = prompt.dependencies.get(params["path"]) if "path" in params else prompt.source
+    if not (file and file.is_text):
+        raise NotFound(f"Unknown file: {prompt.name} includes no text at that path")
+    call.budget.spend_bytes(len(file.data))
     answer: results.PromptSource = {
         "prompt": pack(prompt),
-        "text": prompt.source.text(),
+        "text": file.text(),
         "revision": revision,
     }
-    if original := catalog.source.translated_from(prompt.name):
+    if file is prompt.source and (original := catalog.source.translated_from(prompt.name)):
         answer["translatedFrom"] = original
     return answer
 

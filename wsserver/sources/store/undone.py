@@ -67,7 +67,7 @@ async def of_shared_files(
     """Those that an undoing took from any prompt of the label, and that none has had since."""
     undoings = await past.undoings_under(transaction, label) if files else []
     versions = await _versions(transaction, undoings)
-    taken = {file: u async for u in paced(undoings) for file in _taken(u, versions) & files}
+    taken = {file: u async for u in paced(undoings) if u.to for file in _taken(u, versions) & files}
     query = (
         "SELECT 1 FROM wsserver_moves AS moves JOIN wsserver_labels USING (name, label) "
         "LEFT JOIN wsserver_steps AS step ON step.id = moves.id AND event = 'started' "
@@ -79,5 +79,7 @@ async def of_shared_files(
     return {
         file: undoing
         for file, undoing in taken.items()
-        if not await transaction.rows(query, label, undoing.revision, queries.like_file(*file))
+        if not await transaction.rows(
+            query, label, undoing.revision, queries.like_file(file[0] or "source", file[1])
+        )
     }

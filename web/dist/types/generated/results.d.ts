@@ -276,7 +276,7 @@ export type ForeignFile = {
     /** As for `--format` */
     format: string;
 };
-/** A prompt's own file. */
+/** A file of a prompt. */
 export type PromptSource = {
     /** A packed prompt */
     prompt: Record<string, any>;

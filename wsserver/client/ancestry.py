@@ -1,0 +1,144 @@
+"""Whether a git checkout has the work that a label serves.
+
+Its history says so for a text that was committed. After a rebase, a stash or a pull that was never
+committed, only the lines can.
+"""
+
+import asyncio
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from typing import Literal
+
+from wsserver.client.checkout import Checkout
+from wsserver.client.connection import Connection
+from wsserver.client.pull_record import Record
+from wsserver.client.served import files_on_disk, on_disk
+from wsserver.errors import NotFound
+from wsserver.prompt.files import File
+from wsserver.prompt.model import Prompt
+from wsserver.prompt.names import PRODUCTION
+from wsserver.prompt.packing import files_of
+from wsserver.protocol import spec
+from wsserver.results import HistoryEntry
+
+MOST_MOVES_FOLLOWED = 20
+
+# What a local file has made of a change: it has it all, has the earlier lines in the place of some
+# of it, or has written something else there.
+Presence = Literal["whole", "missing", "edited"]
+
+
+@dataclass
+class Ancestry:
+    """Each answer is None where git cannot tell."""
+
+    connection: Connection
+    checkout: Checkout
+    record: Record
+    # The one that is pushed to, or pulled.
+    label: str
+    # A shared file is looked into once.
+    _known: dict[tuple[str, str, bool], bool | None] = field(default_factory=dict)
+
+    async def has(self, prompt: Prompt, label: str, local: Iterable[File]) -> bool | None:
+        answers = (await self.has_files(prompt, label, local)).values()
+        return False if False in answers else None if None in answers else True
+
+    async def has_files(
+        self, prompt: Prompt, label: str, local: Iterable[File]
+    ) -> dict[str, bool | None]:
+        """By path, for those of the prompt's texts that differ from the `local` ones."""
+        copies, found = {file.path: file for file in local}, {}
+        same = {file.digest for file in copies.values()}
+        is_pulled = not self.record.versions.isdisjoint(
+            (prompt.digest, n) for n in (prompt.name, "")
+        )
+        for stored, file in zip(files_of(prompt), files_on_disk(prompt), strict=True):
+            # Git may keep a picture elsewhere, and hold only a pointer to it.
+            if file.is_text and file.digest not in same:
+                if (key := (file.path, file.digest, is_pulled)) not in self._known:
+                    copy = copies.get(file.path)
+                    self._known[key] = await self._has(prompt, label, stored, file, copy, is_pulled)
+                found[file.path] = self._known[key]
+        return found
+
+    async def _has(
+        self,
+        prompt: Prompt,
+        label: str,
+        stored: File,
+        file: File,
+        copy: File | None,
+        is_pulled: bool,
+    ) -> bool | None:
+        checkout = self.checkout
+        if checkout.has_committed(file) or checkout.has_pushed_from_this_branch(prompt.digest):
+            return True
+        is_seen = is_pulled or await asyncio.to_thread(
+            checkout.has_pushed_only, prompt.digest, file
+        )
+        asked = spec.HistoryParams(name=prompt.name, label=label, limit=MOST_MOVES_FOLLOWED)
+        moves = (await self.connection.call(spec.HISTORY, asked))["changes"] if copy else []
+        base = await self._base_of(prompt, stored, moves)
+        presence: Presence = "edited"
+        if base and copy:
+            presence = await asyncio.to_thread(presence_of, base, file, copy)
+        if is_seen:
+            return presence != "missing"
+        if base and presence == "whole" and checkout.has_committed(base):
+            return True
+        if not checkout.is_shallow:
+            return False
+        # With no history, a revert looks like a branch that is behind. But only a hotfix goes
+        # straight to production while releases are staged.
+        is_hotfix = label == PRODUCTION != self.label and moves and moves[0]["action"] == "push"
+        return False if is_hotfix and presence == "missing" else None
+
+    async def _base_of(
+        self, prompt: Prompt, stored: File, moves: Collection[HistoryEntry]
+    ) -> File | None:
+        """The label's last copy of the file that git has, or else the one before this."""
+        before, is_own = None, stored is files_of(prompt)[0]
+        for version in dict.fromkeys(move["from"] for move in moves if "from" in move):
+            asked = spec.SourceParams(name=f"{prompt.name}@{version}")
+            if not is_own:
+                asked["path"] = stored.path
+            with suppress(NotFound):
+                text = (await self.connection.call(spec.SOURCE, asked))["text"]
+                earlier = File(stored.path, text.encode())
+                if earlier.digest != stored.digest:
+                    earlier = on_disk(earlier) if is_own else earlier
+                    if self.checkout.has_committed(earlier):
+                        return earlier
+                    before = before or earlier
+        return before
+
+
+def presence_of(base: File, changed: File, local: File) -> Presence:
+    old, theirs, ours = (file.data.splitlines() for file in (base, changed, local))
+    own_changes = _changes(old, ours)
+    found: Presence = "whole"
+    for start, end, lines in _changes(old, theirs):
+        meeting = [(a, b, new) for a, b, new in own_changes if a <= end and start <= b]
+        kept = set(range(start, end)).difference(*(range(a, b) for a, b, _ in meeting))
+        written = [line for _, _, new in meeting for line in new]
+        if not kept and set(lines) <= set(written):
+            continue
+        # Lines that were only added have no earlier ones to look for.
+        if len(kept) == end - start and (kept or not _is_rewording(lines, written)):
+            return "missing"
+        found = "edited"
+    return found
+
+
+def _is_rewording(lines: list[bytes], written: list[bytes]) -> bool:
+    old, new = (set(b" ".join(each).lower().split()) for each in (lines, written))
+    return len(old & new) * 2 >= len(old)
+
+
+def _changes(old: list[bytes], new: list[bytes]) -> list[tuple[int, int, list[bytes]]]:
+    """Each range of the old lines that is replaced, and what takes its place."""
+    steps = SequenceMatcher(None, old, new).get_opcodes()
+    return [(a, b, new[c:d]) for kind, a, b, c, d in steps if kind != "equal"]
