@@ -66,8 +66,9 @@ class Streaming:
     """`answer` takes a request's body, and gives an HTTP status, an aiohttp response, `Events`,
     a piece, or a list or an async iterator of pieces.
 
-    A piece is text, a `Call` or `Thinking`. None hangs up, and a dict gives each API's reason for
-    stopping. A request that the real API refuses goes into `refused`, and not into `bodies`.
+    A piece is text, a `Call` or `Thinking`. None ends the stream early, a
+    `ConnectionResetError` cuts the connection, and a dict gives each API's reason for stopping.
+    A request that the real API refuses goes into `refused`, and not into `bodies`.
     """
 
     def __init__(self):
@@ -106,12 +107,18 @@ class Streaming:
                 async for event in events(self._with_ids(pieces_of(answer)), body):
                     await response.write(event if isinstance(event, bytes) else encoded(event))
             return response
+        except ConnectionResetError:
+            if request.transport:
+                request.transport.abort()
+            return response
         finally:
             self.open_calls -= 1
 
     async def _with_ids(self, pieces):
         thought = None
         async for piece in pieces:
+            if isinstance(piece, ConnectionResetError):
+                raise piece
             call_id = next(self._ids) if isinstance(piece, Call) else None
             thought = piece.text if isinstance(piece, Thinking) else thought
             if call_id and thought:

@@ -1,14 +1,15 @@
 """One request to a model, with its retries, and the reply that comes of it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
+from dataclasses import astuple
 from time import monotonic
 
 from wsserver.errors import InvalidArguments, ModelError, TimedOut, WsserverError
 from wsserver.evaluation.answers import Reply, ToolCall, Turn
 from wsserver.evaluation.providers.base import Provider, Reader
-from wsserver.evaluation.providers.events import Events
+from wsserver.evaluation.providers.events import Events, TooLong
 from wsserver.evaluation.providers.failures import Failure, failure_of
 from wsserver.evaluation.providers.prices import price_of
 from wsserver.evaluation.providers.settings import (
@@ -28,8 +29,7 @@ CHARACTERS_PER_TOKEN = 32
 STREAMED_BYTES_PER_TOKEN = 1024
 # For what no token counts, such as the pages that a web search has found.
 OTHER_STREAMED_BYTES = 4 * MIB
-# One for each thing that `Provider.mended` can change.
-MAX_MENDS = 3
+_OURS = (*LENGTH_KEYS, "stream_options")
 _STOPS = {
     **dict.fromkeys(("stop", "end_turn", "stop_sequence", "eos", "eos_token"), "end"),
     **dict.fromkeys(("max_tokens", "model_length", "model_context_window_exceeded"), "length"),
@@ -62,84 +62,89 @@ class Exchange:
             conversation = provider.conversation(prompt, earlier)
         except ValueError as reason:
             raise InvalidArguments(f"Cannot send {prompt.name} to {name}: {reason}") from None
-        others = {key: value for key, value in settings.items() if key not in LENGTH_KEYS}
-        self._request = provider.request(name, others, self._length)
-        self._request |= {**conversation, "model": name}
+        sent = {k: v for k, v in settings.items() if v is not None and k not in _OURS}
+        self._settings, self._request = settings, {**sent, **conversation, "model": name}
         self._price = price_of(name, str(provider.client.base_url))
         self._redactor = AnswerRedactor()
         self._characters = 0
 
     async def reply(self, write: Write | None) -> Reply:
         """Cancelling it closes the provider's connection. Raises WsserverError."""
-        retries, mends, time_to_wait = 0, 0, self._limits.model_seconds
+        provider, limits = self._provider, self._limits
+        refused = provider.refused_keys.get(self._model, frozenset())
+        too_high: frozenset[str] = frozenset()
+        retries, time_to_wait = 0, limits.model_seconds
         while True:
+            own = provider.own_keys(self._settings, self._length, refused | too_high)
             try:
-                return await self._try(write)
+                reply = await self._try(self._request | own, write)
             except Failure as caught:
                 failure = caught
-            # Outside the handler, so that no error is chained to one that may hold a key.
-            mended = self._provider.mended(self._request, failure, self._is_length_asked)
-            wait = failure.wait_before_retry(retries)
-            if mended and mends < MAX_MENDS and not self._characters:
-                self._request, mends = mended, mends + 1
-            elif wait is not None and wait <= time_to_wait and not self._characters:
-                retries, time_to_wait = retries + 1, time_to_wait - wait
-                await asyncio.sleep(wait)
             else:
-                raise failure.error(self._model, self._limits.model_seconds)
+                provider.refused_keys[self._model] = refused
+                return reply
+            # Outside the handler, so that no error is chained to one that may hold a key.
+            if self._characters:
+                break
+            wait = failure.wait_before_retry(retries)
+            refused |= failure.unknown_among(own)
+            if not self._is_length_asked and failure.is_length_too_high:
+                # The model's own limit is lower than ours, as with a small context on vLLM.
+                too_high = frozenset(LENGTH_KEYS)
+            if own != provider.own_keys(self._settings, self._length, refused | too_high):
+                continue
+            if wait is None or wait > time_to_wait:
+                break
+            retries, time_to_wait = retries + 1, time_to_wait - wait
+            await asyncio.sleep(wait)
+        raise failure.error(self._model, limits.model_seconds)
 
-    async def _try(self, write: Write | None) -> Reply:
-        reader, events, thinking = self._provider.reader(), Events(), ThinkingFilter()
-        body = {key: value for key, value in self._request.items() if value is not None}
-        room = self._limits.max_answer_tokens * STREAMED_BYTES_PER_TOKEN + OTHER_STREAMED_BYTES
+    async def _try(self, body: Json, write: Write | None) -> Reply:
+        reader, thinking = self._provider.reader(), ThinkingFilter()
+        most_tokens = self._limits.max_answer_tokens
+        events = Events(most_tokens * STREAMED_BYTES_PER_TOKEN + OTHER_STREAMED_BYTES)
 
         async def show(text: str, *, is_last: bool = False) -> None:
             if (shown := thinking.passed(_encodable(text), is_last=is_last)) and write:
                 await write(shown)
 
-        async def read(arrived: Iterable[Json]) -> None:
-            for event in arrived:
-                if text := reader.read(event):
-                    self._spend(len(text))
-                    await show(self._redactor.passed(text))
-                # A provider that is faster than we are must not keep the event loop.
-                await asyncio.sleep(0)
-
         began = monotonic()
         try:
-            async with asyncio.timeout(self._limits.model_seconds):
-                async with self._provider.open(body) as got, aclosing(got.iter_bytes()) as chunks:
-                    async for chunk in chunks:
-                        if (room := room - len(chunk)) < 0:
-                            raise self._too_long()
-                        await read(events.feed(chunk))
-                await read(events.end())
-                seconds = round(monotonic() - began, 3)
-                if reader.stop is None and not (events.is_done and reader.usage.output_tokens):
-                    unsaid = Failure("unreadable", "it has no finish reason, so it may be cut off")
-                    raise unsaid if events.is_done else Failure("closed")
+            async with (
+                asyncio.timeout(self._limits.model_seconds),
+                self._provider.open(body) as response,
+                aclosing(events.of(response)) as arriving,
+            ):
+                async for event in arriving:
+                    text = reader.read(event)
+                    self._characters += len(text)
+                    if (
+                        self._characters + reader.call_characters
+                        > most_tokens * CHARACTERS_PER_TOKEN
+                    ):
+                        raise TooLong
+                    await show(self._redactor.passed(text))
+                    # A provider that is faster than we are must not keep the event loop.
+                    await asyncio.sleep(0)
                 await show(self._redactor.held, is_last=True)
-            return self._finished(reader, thinking, seconds)
+            # With no finish reason, only the count of tokens can say whether it was cut short.
+            if reader.stop is None and not (events.is_done and reader.usage.output_tokens):
+                unsaid = Failure("unreadable", "it has no finish reason, so it may be cut off")
+                raise unsaid if events.is_done else Failure("closed")
+            return self._finished(reader, thinking, round(events.ended_at - began, 3))
         except TimeoutError:
             limit = describe_limit(self._limits, "model_seconds")
             raise TimedOut(f"{self._model} did not finish its answer in time: {limit}") from None
+        except TooLong:
+            what = f"The answer of {self._model} is too long"
+            raise exceeded(self._limits, "max_answer_tokens", what) from None
         except (WsserverError, Failure):
             raise
         except Exception as error:
             raise failure_of(error) from None
 
-    def _spend(self, characters: int) -> None:
-        self._characters += characters
-        if self._characters > self._limits.max_answer_tokens * CHARACTERS_PER_TOKEN:
-            raise self._too_long()
-
-    def _too_long(self) -> WsserverError:
-        what = f"The answer of {self._model} is too long"
-        return exceeded(self._limits, "max_answer_tokens", what)
-
     def _finished(self, reader: Reader, thinking: ThinkingFilter, seconds: float) -> Reply:
         calls, message = reader.finish()
-        self._spend(sum(len(call.id) + len(call.name) + len(call.arguments) for call in calls))
         text, usage, model = thinking.answer(), reader.usage, self._model
         unsaid = "length" if (usage.output_tokens or 0) >= self._length else "end"
         stop = self._hidden(reader.stop or unsaid)[:40].lower()
@@ -159,8 +164,8 @@ class Exchange:
             seconds,
             usage.input_tokens,
             usage.output_tokens,
-            self._price.of(usage) if self._price else None,
-            tuple(ToolCall(*map(self._hidden, (c.id, c.name, c.arguments))) for c in calls),
+            self._price.of(usage, self._request) if self._price else None,
+            tuple(ToolCall(*map(self._hidden, astuple(call))) for call in calls),
             is_cut_by_limit=stop == "length" and not self._is_length_asked,
             message=message,
         )

@@ -69,5 +69,7 @@ def _in_any_spelling(key: str) -> re.Pattern[str]:
 
 def _start_of(key: str, text: str) -> int:
     """Where the text's end is the key's beginning, or else its length."""
-    positions = range(max(len(text) - len(key), 0), len(text))
-    return next((at for at in positions if key.startswith(text[at:])), len(text))
+    at = text.find(key[0], max(len(text) - len(key), 0))
+    while at >= 0 and not key.startswith(text[at:]):
+        at = text.find(key[0], at + 1)
+    return at if at >= 0 else len(text)

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import Any
 
 from wsserver.evaluation.answers import ToolCall, Turn, object_in
@@ -41,6 +41,8 @@ class MessageReader(Reader):
     def _start(self, index: Any, block: Json) -> str:
         self._positions[index] = len(self._blocks)
         self._blocks.append(block)
+        if block["type"] == "tool_use":
+            self.call_characters += len(str(block))
         return str(block.get("text") or "") if block["type"] == "text" else ""
 
     def _add(self, index: Any, delta: Json) -> str:
@@ -49,6 +51,7 @@ class MessageReader(Reader):
         position = self._positions[index]
         for key in delta.keys() & {"text", "thinking", "signature", "partial_json"}:
             self._pieces[position][key].append(delta[key] or "")
+        self.call_characters += len(delta.get("partial_json") or "")
         if "citation" in delta:
             block = self._blocks[position]
             block["citations"] = [*(block.get("citations") or ()), delta["citation"]]
@@ -102,8 +105,8 @@ class Anthropic(Provider):
             conversation["messages"] += [reply.message, {"role": "user", "content": blocks}]
         return conversation
 
-    def request(self, model: str, settings: Json, length: int) -> Json:
-        return settings | {"max_tokens": length, "stream_options": None}
+    def own_keys(self, settings: Json, length: int, refused: Set[str]) -> Json:
+        return {"max_tokens": length}
 
     def open(self, request: Json) -> Any:
         create = self.client.messages.with_streaming_response.create

@@ -5,14 +5,13 @@ key. Replies are read as plain JSON: other servers' do not fit the SDKs' types.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
 from wsserver.errors import SetupError
 from wsserver.evaluation.answers import ToolCall, Turn
-from wsserver.evaluation.providers.failures import Failure
 from wsserver.prompt.model import Result
 from wsserver.results import Json
 
@@ -46,6 +45,8 @@ class Reader:
         # The provider's word. None if the stream broke off.
         self.stop: str | None = None
         self.usage = Usage()
+        # The length of its tool calls so far.
+        self.call_characters = 0
 
     def read(self, event: Json) -> str:
         """Gives the text that the event adds."""
@@ -70,6 +71,8 @@ class Provider:
                 f"--model needs the package {self.name}; install wsserver with its extra "
                 f"'models', as in: pip install '.[models]'"
             ) from None
+        # By model, those of our own keys that its server does not take.
+        self.refused_keys: dict[str, frozenset[str]] = {}
         prefix = self.name.upper()
         has_key = os.environ.get(f"{prefix}_API_KEY") or os.environ.get(f"{prefix}_AUTH_TOKEN")
         if not (has_key or os.environ.get(f"{prefix}_BASE_URL")):
@@ -93,13 +96,9 @@ class Provider:
         """The part of a request that holds the messages. Raises ValueError."""
         raise NotImplementedError
 
-    def request(self, model: str, settings: Json, length: int) -> Json:
-        """The rest of it. A key whose value is None is not sent."""
+    def own_keys(self, settings: Json, length: int, refused: Set[str]) -> Json:
+        """What we add to a request, with none of the keys that the server has refused."""
         raise NotImplementedError
-
-    def mended(self, request: Json, failure: Failure, is_length_asked: bool) -> Json | None:
-        """Another request to try, if the server has refused something that we chose to send."""
-        return None
 
     def open(self, request: Json) -> Any:
         """The SDK's streaming response, to be entered. Leaving it closes the connection."""

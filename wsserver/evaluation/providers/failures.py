@@ -3,10 +3,11 @@
 import random
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
+from functools import cached_property
 from typing import Any, Literal
 
 from wsserver.errors import ModelError
@@ -22,6 +23,9 @@ MAX_RETRIES = 2
 FIRST_WAIT_SECONDS = 0.5
 _PASSING_STATUSES = (408, 409, 429)
 
+# The keys under which servers explain an error.
+_WORDS = ("error", "errors", "message", "msg", "detail", "metadata", "raw")
+_CODES = ("type", "code", "param")
 # The types of the errors that come inside a stream, whose own status is 200.
 _STATUS_OF_TYPE = {
     "overloaded_error": 529,
@@ -33,9 +37,17 @@ _STATUS_OF_TYPE = {
 _NOT_CONNECTED = ("ConnectError", "ConnectTimeout", "ProxyError", "UnsupportedProtocol")
 # Gemini and xAI give 400 for a bad key, Anthropic for no credit, and DeepSeek for no such model.
 _BAD_KEY = re.compile(r"api.key.(not valid|invalid|expired)|(valid|incorrect) api.key", re.I)
-_NO_CREDIT = re.compile(r"insufficient.(quota|balance|credit)|credit balance|usage limits", re.I)
+_NO_CREDIT = re.compile(r"insufficient.(quota|balance|credit)|credit balance|api usage limit", re.I)
 _NO_MODEL = re.compile(
     r"model.not.(found|exist)|(invalid|unknown|not a valid).model\b|model.decommissioned", re.I
+)
+_UNKNOWN_KEY = re.compile(
+    r"unsupported|not supported|unrecogni|unknown|unexpected|extra|not (permitted|allowed)"
+    r"|instead|additional prop",
+    re.I,
+)
+_TOO_HIGH = re.compile(
+    r"max_\w*tokens.{0,60}(too large|less than|exceed|at most|range|<=)|\d in the completion", re.I
 )
 # OpenRouter gives 403 for a flagged input, and 404 if no host supports a request's tools.
 _OF_THIS_REQUEST = re.compile(r"flagged|moderation|guardrail|endpoints found that", re.I)
@@ -50,10 +62,23 @@ class Failure(Exception):
     status: int = 0
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
-    @property
+    @cached_property
     def said(self) -> str:
-        """With the codes and the names of fields."""
-        return str(self.body)[:MAX_SAID_LENGTH]
+        """With its codes, and without the request, which some servers quote."""
+        return " ".join(_reasons(self.body, (*_WORDS, *_CODES)))[:MAX_SAID_LENGTH]
+
+    def unknown_among(self, keys: Iterable[str]) -> set[str]:
+        """Those of a request's keys that the server says it does not take."""
+        said = self.said.replace("include_usage", "stream_options")
+        if self.status not in (400, 422):
+            return set()
+        # A length can also be refused for its value.
+        is_unknown = _UNKNOWN_KEY.search(said)
+        return {key for key in keys if key in said and (is_unknown or key == "stream_options")}
+
+    @property
+    def is_length_too_high(self) -> bool:
+        return self.status in (400, 422) and bool(_TOO_HIGH.search(self.said))
 
     def wait_before_retry(self, retries: int) -> float | None:
         """None if trying again is of no use."""
@@ -134,12 +159,12 @@ def failure_in(event: Any) -> Failure:
 
 def _detail(body: Any) -> str:
     """What the provider said, with none of our secrets in it."""
-    reasons = "; ".join(dict.fromkeys(_reasons(body)))[:MAX_SAID_LENGTH]
+    reasons = "; ".join(dict.fromkeys(_reasons(body, _WORDS)))[:MAX_SAID_LENGTH]
     shown = one_line(" ".join(without_secrets(reasons).split()))[:MAX_DETAIL_LENGTH]
     return f": {shown.encode(errors='replace').decode()}" if shown else ""
 
 
-def _reasons(body: Any, depth: int = 0) -> Iterator[str]:
+def _reasons(body: Any, keys: Iterable[str], depth: int = 0) -> Iterator[str]:
     match body if depth < 8 else None:
         case str(text) if text.strip():
             title = re.search(r"<title>([^<]+)</title>", text[:MAX_SAID_LENGTH], re.I)
@@ -148,7 +173,7 @@ def _reasons(body: Any, depth: int = 0) -> Iterator[str]:
             yield f"{'.'.join(map(str, path))}: {text}"
         case list():
             for each in body[:10]:
-                yield from _reasons(each, depth + 1)
+                yield from _reasons(each, keys, depth + 1)
         case dict():
-            for key in ("error", "errors", "message", "msg", "detail", "metadata", "raw"):
-                yield from _reasons(body.get(key), depth + 1)
+            for key in keys:
+                yield from _reasons(body.get(key), keys, depth + 1)

@@ -1,24 +1,18 @@
 """OpenAI's chat completions, and the servers that call themselves compatible."""
 
 import json
-import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any
 
 from wsserver.evaluation.answers import ToolCall, Turn, object_in
 from wsserver.evaluation.providers.base import Provider, Reader, Usage, count_at
-from wsserver.evaluation.providers.failures import Failure, failure_in
+from wsserver.evaluation.providers.failures import failure_in
 from wsserver.prompt.model import Result
 from wsserver.results import Json
 
-_OTHER_LENGTH_KEY = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
-_UNKNOWN_KEY = re.compile(
-    r"unsupported|not supported|unrecogni|unknown|unexpected|extra|not (permitted|allowed)"
-    r"|instead|additional prop|deprecated",
-    re.I,
-)
+_LENGTH_KEYS = ("max_tokens", "max_completion_tokens")
 
 
 @dataclass
@@ -61,7 +55,8 @@ class ChatReader(Reader):
         self._calls: list[_Call] = []
         self._at_index: dict[Any, _Call] = {}
         self._texts: dict[str, list[str]] = {}
-        self._reasoning_details: list[Json] = []
+        # Each is in pieces.
+        self._reasoning_details: list[list[Json]] = []
         self._has_refused = False
 
     def read(self, event: Json) -> str:
@@ -73,9 +68,9 @@ class ChatReader(Reader):
             # `message` is from a server that does not stream.
             delta = choice.get("delta") if "delta" in choice else choice.get("message")
             text = self._read_delta(delta or {})
-            if stop := choice.get("finish_reason"):
-                # A later "stop" does not take back a "length".
-                self.stop = self.stop if self.stop not in (None, "stop") else str(stop)
+            # A later "stop" does not take back a "length".
+            if (stop := choice.get("finish_reason")) and not (self.stop and stop == "stop"):
+                self.stop = str(stop)
         if self._has_refused and self.stop:
             self.stop = "refusal"
         # Groq's and Moonshot's are not where OpenAI's is.
@@ -100,17 +95,15 @@ class ChatReader(Reader):
             calls = [{"function": delta["function_call"]}]
         for call in calls:
             self._add_call(call)
-        return "" + text
+        return str(text)
 
     def _add_reasoning_detail(self, detail: Json) -> None:
-        """OpenRouter's. A signature is of a whole text, so the pieces are joined."""
-        last = self._reasoning_details[-1] if self._reasoning_details else {}
+        """OpenRouter's."""
+        last = self._reasoning_details[-1][0] if self._reasoning_details else {}
         is_text = detail.get("type") == last.get("type") == "reasoning.text"
-        if is_text and detail.get("index") == last.get("index"):
-            text = (last.get("text") or "") + (detail.get("text") or "")
-            last.update({key: value for key, value in detail.items() if value}, text=text)
-        else:
-            self._reasoning_details.append(detail)
+        if not (is_text and detail.get("index") == last.get("index")):
+            self._reasoning_details.append([])
+        self._reasoning_details[-1].append(detail)
 
     def _add_call(self, delta: Json) -> None:
         function = delta.get("function") or delta.get("custom") or {}
@@ -119,6 +112,7 @@ class ChatReader(Reader):
         arguments = function.get("arguments", function.get("input"))
         if not isinstance(arguments, str):
             arguments = "" if arguments is None else json.dumps(arguments, ensure_ascii=False)
+        self.call_characters += len(arguments)
         call = self._at_index.get(index)
         if call_id and (call is None or call.id != call_id):
             known = (each for each in self._calls if (each.id, each.index) == (call_id, index))
@@ -131,6 +125,8 @@ class ChatReader(Reader):
         if call is None or call.is_followed_by(call_id, name, arguments):
             self._calls.append(call := _Call(index))
         self._at_index[index] = call
+        if (name and name != call.name) or not call.arguments:
+            self.call_characters += len(name) + len(call_id)
         call.add(call_id, name, arguments)
         if delta.get("extra_content"):
             call.extras["extra_content"] = delta["extra_content"]
@@ -149,8 +145,16 @@ class ChatReader(Reader):
         message: Json = {key: "".join(pieces) for key, pieces in self._texts.items()}
         message |= {"role": "assistant", "content": message.get("content") or None}
         if self._reasoning_details:
-            message["reasoning_details"] = self._reasoning_details
+            message["reasoning_details"] = [*map(_joined, self._reasoning_details)]
         return [*calls.values()], message | {"tool_calls": sent_back}
+
+
+def _joined(pieces: list[Json]) -> Json:
+    """A signature is of the whole text."""
+    whole = pieces[0] | {key: value for each in pieces for key, value in each.items() if value}
+    if len(pieces) > 1:
+        whole["text"] = "".join(each.get("text") or "" for each in pieces)
+    return whole
 
 
 def _usage(usage: Json) -> Usage:
@@ -175,10 +179,7 @@ class OpenAI(Provider):
         super().__init__()
         # Some servers ignore the new key in silence, while those that need it refuse the old one.
         is_openai = self.client.base_url.host.endswith("api.openai.com")
-        self._first_length_key = "max_completion_tokens" if is_openai else "max_tokens"
-        # Learnt from refusals, by model.
-        self._length_keys: dict[str, str] = {}
-        self._without_usage: set[str] = set()
+        self._length_keys = _LENGTH_KEYS[::-1] if is_openai else _LENGTH_KEYS
 
     def conversation(self, prompt: Result, earlier: Sequence[Turn]) -> Json:
         messages = prompt.to_openai()
@@ -188,30 +189,13 @@ class OpenAI(Provider):
                 messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
         return {"messages": messages}
 
-    def request(self, model: str, settings: Json, length: int) -> Json:
-        has_usage = settings.get("stream_options", True) and model not in self._without_usage
-        return settings | {
-            self._length_keys.get(model, self._first_length_key): length,
-            "stream_options": {"include_usage": True} if has_usage else None,
-        }
-
-    def mended(self, request: Json, failure: Failure, is_length_asked: bool) -> Json | None:
-        if failure.status not in (400, 422):
-            return None
-        model, said = request["model"], failure.said
-        if request["stream_options"] and re.search("stream_options|include_usage", said):
-            self._without_usage.add(model)
-            return request | {"stream_options": None}
-        for key, other in _OTHER_LENGTH_KEY.items():
-            if (length := request.get(key)) is None:
-                continue
-            if key in said and _UNKNOWN_KEY.search(said):
-                self._length_keys[model] = other
-                return request | {key: None, other: length}
-            # vLLM refuses a length that its context has no room for, and so needs none from us.
-            if not is_length_asked and "token" in said and re.search(rf"\b{length}\b", said):
-                return request | {key: None}
-        return None
+    def own_keys(self, settings: Json, length: int, refused: Set[str]) -> Json:
+        own: Json = dict.fromkeys(
+            [key for key in self._length_keys if key not in refused][:1], length
+        )
+        if settings.get("stream_options", True) and "stream_options" not in refused:
+            own["stream_options"] = {"include_usage": True}
+        return own
 
     def open(self, request: Json) -> Any:
         create = self.client.chat.completions.with_streaming_response.create

@@ -6,6 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from wsserver.evaluation.providers.base import Usage
+from wsserver.results import Json
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, Provider
@@ -18,6 +19,8 @@ _MAKERS = {
     "google": "gemini-",
     "x-ai": "grok-",
 }
+# The keys of a request that can change its price.
+_TERMS = ("service_tier", "speed")
 _RELEASE = re.compile(r"[-@](latest|\d{8}|\d{4}-\d\d-\d\d)$")
 
 
@@ -25,15 +28,17 @@ class Price:
     def __init__(self, host: "Provider", model: "ModelInfo") -> None:
         self._host, self._model = host, model
 
-    def of(self, usage: Usage) -> float | None:
+    def of(self, usage: Usage, request: Json) -> float | None:
         """In US dollars."""
         import genai_prices
 
         if usage.input_tokens is None or usage.output_tokens is None:
             return None
         counts = {name: count for name, count in asdict(usage).items() if count is not None}
+        terms = {key: request[key] for key in _TERMS if isinstance(request.get(key), str)}
         try:
-            price = self._model.calc_price(genai_prices.Usage(**counts), self._host)
+            used = genai_prices.Usage(**counts)
+            price = self._model.calc_price(used, self._host, price_context=terms)
         except ValueError:
             # The counts contradict each other.
             return None
