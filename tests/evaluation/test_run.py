@@ -10,7 +10,7 @@ import pytest
 import wsserver
 from tests import wires
 from tests.client import drivers
-from tests.evaluation.streaming import KEY, hanging
+from tests.evaluation.streaming import KEY, Call, hanging
 from tests.support import WSSERVER, eventually, free_port, process, request, write
 from tests.support import wsserver as command
 from wsserver.evaluation.providers.settings import settings_for
@@ -242,7 +242,7 @@ async def test_the_command_prints_the_answer_and_then_its_cost(connect, provider
     url = (await connect()).server.url
     done = await command("run", "tuned", "-a", "name=Ada", "--url", url)
     assert (done.returncode, done.stdout) == (0, "b heard: Hi Ada\n")
-    assert done.stderr.startswith("anthropic:b: 11 tokens in, 7 out, ")
+    assert done.stderr.startswith("anthropic:b: 11 tokens in, 7 out, cost unknown, ")
 
     # A shell's background job ignores Ctrl-C, and its children would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -252,3 +252,27 @@ async def test_the_command_prints_the_answer_and_then_its_cost(connect, provider
         child.send_signal(signal.SIGINT)
         assert await child.wait() != 0
     await eventually(lambda: provider.open_calls == 0)
+
+
+async def test_the_command_and_javascript_give_calls_as_calls(connect, provider):
+    provider.answer = lambda body: ["One moment.", Call("track", {"id": 7})]
+    url = (await connect(models=["openai:gpt-5-mini"])).server.url
+    done = await command("run", "hi", "--url", url)
+    assert done.stdout == 'One moment.\n[tool call] track {"id":7}\n'
+    assert done.stderr.startswith("openai:gpt-5-mini: 11 tokens in, 7 out, $0.0000")
+    printed = json.loads((await command("run", "hi", "--json", "--url", url)).stdout)
+    async with drivers.javascript(url) as driver:
+        for answer in (printed, await driver.call("run", "hi")):
+            [call] = answer["toolCalls"]
+            assert (call["name"], call["args"], answer["stop"]) == (
+                "track",
+                {"id": 7},
+                "tool_calls",
+            )
+            assert answer["cost"] == pytest.approx((11 * 0.25 + 7 * 2) / 1e6)
+
+
+async def test_the_command_says_when_it_has_printed_reasoning(connect, provider):
+    provider.answer = lambda body: "Is it shipping?\n</think>\nBilling"
+    done = await command("run", "hi", "--url", (await connect()).server.url)
+    assert "the text up to </think> was the model's reasoning" in done.stderr

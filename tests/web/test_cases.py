@@ -6,7 +6,7 @@ import pytest
 import yaml
 from playwright.async_api import expect
 
-from tests.evaluation.streaming import last_text
+from tests.evaluation.streaming import Call, last_text
 from tests.support import write
 from tests.web.parts import (
     another_tab,
@@ -121,7 +121,8 @@ async def test_verdicts_of_errors_other_models_and_other_tabs(visit, provider, s
     provider.answer = usual
     await field(page, "Model").select_option("anthropic:b")
     await button(page, "Run all").click()
-    await expect(summaries(page)).to_contain_text("recorded for anthropic:b. None on openai:a")
+    await expect(summaries(page)).to_contain_text("This run is recorded only for anthropic:b")
+    await expect(summaries(page)).to_contain_text("not its default model, openai:a")
 
     await field(page, "Add a version").select_option("1")
     await expect(summaries(page).last).to_contain_text("No verdict is recorded")
@@ -153,6 +154,36 @@ async def test_a_folders_draft_is_compared_with_its_file(visit, provider, start,
     await expect(cells(page, "one").first).to_have_text("PassedOut of date")
     await expect(cells(page, "two").first).to_have_text("Not run")
     assert len(provider.bodies) == 2
+
+
+@pytest.mark.slow
+async def test_the_grid_says_when_a_pass_does_not_count(visit, provider, store):
+    text = prompt("Say", only="heard")
+    await store.publish("p", text.replace("tests:", "config: {model: big}\ntests:"))
+    page = await visit(store.server, "prompt=p&view=write")
+    await field(page, "Source").fill(text)
+    await link(page, "Test").click()
+    await expect(summaries(page).first).to_contain_text("names big, which is not listed")
+    await field(page, "Model").select_option("anthropic:b")
+    await button(page, "Run all").click()
+    await expect(summaries(page)).to_contain_text(["recorded only for anthropic:b"] * 2)
+    await expect(summaries(page).first).to_contain_text("so no pass counts")
+    await expect(summaries(page).last).to_contain_text("not its default model, openai:a")
+    await expect(page.get_by_text("Recorded", exact=False).filter(has_text="passed")).to_have_count(
+        0
+    )
+
+
+@pytest.mark.slow
+async def test_an_outcome_shows_its_tool_calls(visit, provider, store):
+    provider.answer = lambda _: ["One moment.", Call("track", {"id": 7})]
+    await store.publish("p", prompt("Say", only="Oslo"))
+    page = await visit(store.server, "prompt=p&view=test")
+    await button(page, "Run all").click()
+    await cells(page, "only").get_by_role("button").click()
+    calls = dialog(page).get_by_role("list", name="Tool calls")
+    await expect(calls).to_have_text('Calls track{ "id": 7 }')
+    await expect(dialog(page)).to_contain_text("7 tokens out · cost unknown")
 
 
 async def save_case(page, text, kind="icontains"):

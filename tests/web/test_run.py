@@ -5,9 +5,19 @@ import asyncio
 import pytest
 from playwright.async_api import expect
 
-from tests.evaluation.streaming import KEY
+from tests.evaluation.streaming import KEY, Call
 from tests.support import eventually, write
-from tests.web.parts import async_fixture, button, clipboard, field, link, messages, rows, sign_in
+from tests.web.parts import (
+    another_tab,
+    async_fixture,
+    button,
+    clipboard,
+    field,
+    link,
+    messages,
+    rows,
+    sign_in,
+)
 from wsserver.access import tokens
 
 pytestmark = pytest.mark.slow
@@ -95,7 +105,7 @@ async def test_stopping_or_leaving_ends_the_providers_call(visit, provider, stor
         await way.click()
         await hung_up(provider)
         if way is ways[0]:
-            await expect(answers(page)).to_have_text("Partial answerv1WellStopped.")
+            await expect(answers(page)).to_have_text("Partial answerv1 · openai:aWellStopped.")
 
 
 async def test_an_answer_that_fails_is_marked_and_not_asked_again(
@@ -120,7 +130,7 @@ async def test_an_answer_that_fails_is_marked_and_not_asked_again(
     asked = len(provider.bodies)
     proxy.is_down = True
     proxy.cut()
-    await expect(answers(page)).to_contain_text("Partial answerv1WellThe connection was lost")
+    await expect(answers(page)).to_contain_text("v1 · openai:aWellThe connection was lost")
     await expect(button(page, "Run")).to_be_disabled()
     proxy.is_down = False
     await expect(button(page, "Run")).to_be_enabled()
@@ -188,3 +198,37 @@ async def test_the_button_says_what_is_lacking(visit, provider, start, tmp_path)
     await link(page, "Test").click()
     await expect(page.get_by_role("rowheader")).to_have_text("One sentence is singular")
     await expect(button(page, "Run all")).to_be_disabled()
+
+
+async def test_tool_calls_are_shown_as_calls_with_the_cost(visit, provider, start, folder):
+    write(folder, {"p.md": "Where is my parcel?"})
+    provider.answer = lambda _: [Call("track", {"id": "<b>7</b>"}), Call("notify", "{oops")]
+    page = await visit(await start(models=["openai:gpt-5-mini"]), "prompt=p")
+    await button(page, "Run").click()
+    await expect(answers(page).get_by_role("listitem")).to_have_text(
+        ['Calls track{ "id": "<b>7</b>" }', "Calls notify, with arguments that are not JSON{oops"]
+    )
+    await expect(answers(page).get_by_role("status")).to_contain_text("7 tokens out · $0.0000168")
+    await expect(answers(page).get_by_role("status").locator("> *")).to_have_count(1)
+
+
+async def test_each_tab_runs_the_model_that_its_picker_shows(visit, provider, store):
+    page = await visit(store.server, "prompt=other")
+    await expect(field(page, "Model")).to_have_value("")
+    await field(await another_tab(page), "Model").select_option("anthropic:b")
+    provider.answer = Held()
+    await button(page, "Run").click()
+    await expect(answers(page)).to_contain_text("v1 · openai:aWellAnswering…")
+    await expect(field(page, "Model")).to_have_value("")
+
+
+async def test_a_prompt_that_names_an_unlisted_model_runs_only_on_a_chosen_one(
+    visit, provider, start, folder
+):
+    write(folder, {"p.md": "---\nconfig: {model: big}\n---\nHi"})
+    page = await visit(await start(models=MODELS[:1]), "prompt=p")
+    await button(page, "Run").click()
+    await expect(answers(page)).to_contain_text("names big, which is not among the listed")
+    await field(page, "Model").select_option("openai:a")
+    await button(page, "Run").click()
+    await expect(answers(page)).to_contain_text("a heard: Hi")

@@ -1,7 +1,9 @@
 """The commands that have a server render a prompt: to print it, or for a model to answer."""
 
+from decimal import Decimal
 from typing import Annotated
 
+import orjson
 import typer
 
 from wsserver.cli.arguments import Files, GivenArguments, Values, warn_of_typos
@@ -10,6 +12,7 @@ from wsserver.cli.output import echo, warn, write_json, write_text
 from wsserver.cli.remote import with_connection
 from wsserver.client.connection import DEFAULT_URL, Connection
 from wsserver.errors import NotFound
+from wsserver.formatting import one_line
 from wsserver.prompt.messages import Audio, Content, Image, Resource
 from wsserver.prompt.problems import did_you_mean
 from wsserver.protocol import spec
@@ -81,12 +84,12 @@ def run(
 ) -> None:
     """Have one of the server's models answer a prompt."""
     given = GivenArguments(values, files)
-    last_piece = "\n"
+    pieces: list[str] = []
 
     def show(progress: Json) -> None:
-        nonlocal last_piece
         if "text" in progress:
-            write_text(last_piece := progress["text"], end="")
+            pieces.append(progress["text"])
+            write_text(pieces[-1], end="")
 
     async def ask(connection: Connection) -> Answer:
         arguments = await given.for_prompt(connection, name)
@@ -98,19 +101,28 @@ def run(
     try:
         answer = with_connection(url, token, ask)
     finally:
-        if not last_piece.endswith("\n"):
+        if pieces and not pieces[-1].endswith("\n"):
             write_text("")
     warn_of_typos(answer["name"], answer["ignored"], answer["missing"])
-    if not answer["text"].strip():
+    if not (answer["text"].strip() or answer["toolCalls"]):
         warn("the answer is empty")
+    if pieces and "".join(pieces) != answer["text"]:
+        warn("the text up to </think> was the model's reasoning; --json gives only the answer")
     if answer["stop"] == "length":
         warn("the answer was cut short, by the prompt's config or by --max-answer-tokens")
-    elif answer["stop"] != "end":
+    elif answer["stop"] not in ("end", "tool_calls"):
         warn(f"the model stopped with '{answer['stop']}'")
     if as_json:
         write_json(answer)
         return
-    used = "tokens not reported"
+    for call in answer["toolCalls"]:
+        write_text(f"[tool call] {one_line(call['name'])} {orjson.dumps(call['args']).decode()}")
+    echo((f"{answer['model']}: {_usage(answer)}", "dim"), stderr=True)
+
+
+def _usage(answer: Answer) -> str:
+    tokens = "tokens not reported"
     if "inputTokens" in answer and "outputTokens" in answer:
-        used = f"{answer['inputTokens']:,} tokens in, {answer['outputTokens']:,} out"
-    echo((f"{answer['model']}: {used}, {answer['seconds']:.2f} s", "dim"), stderr=True)
+        tokens = f"{answer['inputTokens']:,} tokens in, {answer['outputTokens']:,} out"
+    cost = f"${Decimal(format(answer['cost'], '.3g')):f}" if "cost" in answer else "cost unknown"
+    return f"{tokens}, {cost}, {answer['seconds']:.2f} s"

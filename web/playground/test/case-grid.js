@@ -56,11 +56,12 @@ export function caseGrid(workspace, columns, rows, actions) {
   /** @param {CaseColumn} column @param {number} at */
   function summary(column, at) {
     const cells = rows().map((row) => row.cells[at]);
-    const verdict = column.listing.value()?.suite?.verdict;
+    const { verdict, model } = column.listing.value()?.suite ?? {};
     const [word, look] = verdict?.passed ? ["passed", "good"] : ["failed", "bad"];
     const lines = [
       ...progressOf(column, cells),
       ...comparisonOf(column, cells, columns()[0]),
+      ...warningOf(column),
       ...(workspace.hasStore ? recordOf(column) : []),
     ];
     return h(
@@ -71,6 +72,7 @@ export function caseGrid(workspace, columns, rows, actions) {
         remark(
           "Recorded: ",
           h("b", { class: look }, word),
+          model && model !== column.run?.suite?.model && ` on ${model}`,
           `, by ${verdict.author}, `,
           timeView(verdict.time),
         ),
@@ -179,6 +181,12 @@ function comparisonOf({ run, isStale }, cells, baseline) {
   return [[`Against ${against}${other}: ${parts.join(", ")}`, tone]];
 }
 
+/** Why a pass may not count. @param {CaseColumn} column @returns {Line[]} */
+function warningOf({ run, listing, isStale }) {
+  const { warning } = (!isStale && run?.suite) || listing.value()?.suite || {};
+  return warning ? [[`${warning[0].toUpperCase()}${warning.slice(1)}.`, "warn"]] : [];
+}
+
 /** What the listing's own verdict does not say. @param {CaseColumn} column @returns {Line[]} */
 function recordOf({ run, listing, subject, isStale }) {
   const [verdict, listed] = [!isStale && run?.call.value, listing.value()?.suite];
@@ -187,8 +195,6 @@ function recordOf({ run, listing, subject, isStale }) {
     const why = verdict.status === "passed" ? "another failed meanwhile" : "of its errors";
     return [[`This run is not recorded, because ${why}`]];
   }
-  if (subject.draft) return [[`Recorded for this exact text: ${verdict.status}`]];
-  if (!listed || listed.model === verdict.model) return [];
-  const usual = listed.verdict ? `On its default, ${listed.model}:` : `None on ${listed.model}.`;
-  return [[`This run is recorded for ${verdict.model}. ${usual}`]];
+  if (verdict.warning) return [[`This run is recorded only for ${verdict.model}`]];
+  return subject.draft ? [[`Recorded for this exact text: ${verdict.status}`]] : [];
 }

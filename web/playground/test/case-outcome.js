@@ -1,6 +1,7 @@
 // How one case went. Its reasons may quote a model, so like the answer they are only text.
 
 import { h } from "../shared/drawing/draw.js";
+import { factsView, stopNotice, toolCallsView } from "../shared/models/answer-parts.js";
 import { badge, bulletList, div, muted, remark } from "../shared/parts/elements.js";
 
 /** @import { CaseStatus } from "../../dist/client.js" */
@@ -16,11 +17,11 @@ export const STATUSES = {
 /** @param {CaseEntry} entry @param {string} column Its title. @param {boolean} isStale */
 export function outcomeView({ title, file, line, outcome }, column, isStale) {
   if (!outcome) return undefined;
-  const { status, reasons, answer, seconds } = outcome;
+  const { status, reasons, answer, toolCalls, seconds } = outcome;
   const [word, tone] = STATUSES[status];
   // Only a model's answer is timed.
   const isEcho = seconds === undefined;
-  const caption = isEcho ? "The rendered prompt" : `The answer, in ${seconds.toFixed(2)} s`;
+  const caption = isEcho ? "The rendered prompt" : "The answer";
   return h(
     "article",
     { class: "case-outcome", "data-status": status },
@@ -32,7 +33,9 @@ export function outcomeView({ title, file, line, outcome }, column, isStale) {
       isStale && badge("Out of date", "warn"),
     ),
     reasons.length && bulletList(reasons),
-    answer !== undefined && remark(answer ? `${caption}:` : `${caption}, is empty.`),
-    answer && h("pre", { tabindex: 0 }, answer),
+    toolCallsView(toolCalls),
+    answer && [remark(`${caption}:`), h("pre", { tabindex: 0 }, answer)],
+    answer === "" && !toolCalls?.length && remark(`${caption} is empty.`),
+    !isEcho && [stopNotice(outcome.stop), factsView(outcome)],
   );
 }

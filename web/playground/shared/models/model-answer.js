@@ -3,7 +3,8 @@
 import { h } from "../drawing/draw.js";
 import { derived, isSame, observed } from "../drawing/reactive.js";
 import { copy } from "../parts/clipboard.js";
-import { badge, button, count, div, muted, notice, remark } from "../parts/elements.js";
+import { badge, button, div, muted, notice, remark } from "../parts/elements.js";
+import { factsView, stopNotice, toolCallsView } from "./answer-parts.js";
 import { ModelCall, throttled } from "./model-call.js";
 
 /** @import { Answer, DraftOptions, Json } from "../../../dist/client.js" */
@@ -51,9 +52,12 @@ export function modelAnswer(workspace, question, onGrowth) {
       received += piece;
       showSoon();
     };
+    const onModel = (/** @type {string} */ chosen) => {
+      if (state.call === call) state.model = chosen;
+    };
     /** @param {AbortSignal} signal */
     const send = (signal) =>
-      workspace.client.run(name, values, { ...origin, text, model, signal, onText });
+      workspace.client.run(name, values, { ...origin, text, model, signal, onText, onModel });
     const call = new ModelCall(workspace, asked, send, show);
     Object.assign(state, { call, asked, model, received });
   }
@@ -92,6 +96,7 @@ export function modelAnswer(workspace, question, onGrowth) {
     },
     div("tools", () => state.call && head()),
     h("pre", {}, text),
+    h("div", { class: "calls" }, () => toolCallsView(state.call?.value?.toolCalls)),
     h("div", { class: "ending", role: "status" }, foot),
   );
   return {
@@ -116,22 +121,10 @@ function whatChanged(asked, now, answer) {
 
 /** @param {Answer} answer */
 function endingOf(answer) {
-  const { stop, text } = answer;
-  const why = stop === "length" ? "it reached the limit on tokens" : `the provider said "${stop}"`;
+  const { stop, text, toolCalls } = answer;
   return [
-    stop !== "end" && notice("warning", `The answer ended because ${why}.`),
-    !text && remark("The answer is empty."),
-    h("p", { class: "facts muted" }, factsOf(answer)),
+    stopNotice(stop),
+    !text && !toolCalls.length && remark("The answer is empty."),
+    factsView(answer),
   ];
-}
-
-/** @param {Answer} answer */
-function factsOf({ inputTokens, outputTokens, seconds }) {
-  const facts = [
-    inputTokens !== undefined && `${count(inputTokens, "token")} in`,
-    outputTokens !== undefined && `${count(outputTokens, "token")} out`,
-    (inputTokens ?? outputTokens) === undefined && "tokens not reported",
-    `${seconds.toFixed(2)} s`,
-  ];
-  return facts.filter(Boolean).join("  ·  ");
 }

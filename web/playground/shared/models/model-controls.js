@@ -2,7 +2,7 @@
 
 import { h } from "../drawing/draw.js";
 import { observed } from "../drawing/reactive.js";
-import { button, labelled, muted, options, select } from "../parts/elements.js";
+import { button, labelled, options, select } from "../parts/elements.js";
 import { recall, remember } from "../state/storage.js";
 
 /** @import { Attributes, Child } from "../drawing/draw.js" */
@@ -17,14 +17,14 @@ export function modelsOf({ status }) {
 
 /** Undefined leaves it to the server. @param {Workspace} workspace */
 export function chosenModel(workspace) {
-  const models = modelsOf(workspace);
-  return models.length > 1 ? models.find((each) => each === choice.model) : undefined;
+  return modelsOf(workspace).find((each) => each === choice.model);
 }
 
 /** @param {Workspace} workspace */
 export function modelPicker(workspace) {
   const models = modelsOf(workspace);
-  if (models.length < 2) return models[0] && muted(models[0]);
+  // Even one is a choice, since a prompt may name another.
+  if (!models.length) return undefined;
   const choices = options([["", "The prompt's default"], ...models], chosenModel(workspace) ?? "");
   const choose = (/** @type {string} */ model) => {
     choice.model = model;
