@@ -56,7 +56,6 @@ ASSERTIONS = [
     ({"type": "contains-any", "value": ["x", 3.1]}, "3.1", "abc"),
     ({"type": "contains-all", "value": "a, c"}, "abc", "ab"),
     ({"type": "contains-any", "value": '"a, b", "c"'}, "a, b", "ab"),
-    ({"type": "contains-any", "value": '["a", "c"]'}, "c", "b"),
     ({"type": "contains", "value": "\n"}, "a\nb", "ab"),
     ({"type": "starts-with", "value": "a"}, "abc", "bac"),
     ({"type": "regex", "value": "b+c"}, "abbcd", "acb"),
@@ -95,7 +94,15 @@ async def test_latency_and_repeats_ask_the_model_each_time(judge, provider):
         ('Well: {"reason": "It has a } in it", "pass": true}', "passed", "failed"),
         ('```json\n{"pass": false, "reason": "Rude"}\n```', "failed", "passed"),
         ('{"reason": "Fine"}', "error", "error"),
-        ('{"pass": "false"}', "error", "error"),
+        ('{"pass": "false"}', "failed", "passed"),
+        ('{"pass": "partly"}', "error", "error"),
+        ("{'pass': True, 'reason': 'Warm',}", "passed", "failed"),
+        ('{"pass": true, "reason": "Warm"}\nI hope that helps.', "passed", "failed"),
+        ('{"reason": "<one sentence>", "pass": true} It is rude.', "error", "error"),
+        ('{"pass": true, "reason": "It is', "error", "error"),
+        ('{"score": 0.1}', "error", "error"),
+        ('{"score": 8}', "error", "error"),
+        ('{"score": 1}', "passed", "failed"),
         ('{"pass": true} or {"pass": false}', "error", "error"),
         ('<think>Or {"pass": true}</think>I cannot tell.', "error", "error"),
         ('<think>Or {"pass": true}</think>{"pass": false}', "failed", "passed"),
@@ -133,16 +140,24 @@ async def test_no_pattern_hangs_and_no_schema_is_fetched(judge, provider, monkey
     assert "Unresolvable" in outcomes[2]["reasons"][0]
 
 
-async def test_an_answer_that_our_limit_cut_short_is_no_pass(judge, provider):
+async def test_an_answer_that_was_cut_short_is_an_error_unless_only_that_is_asked(judge, provider):
     async def cut():
         yield "Well"
         yield {"openai": "length"}
 
     provider.answer = lambda body: cut()
-    source = with_tests([{"vars": {"q": "x"}}])
-    assert (await judge(source))[0]["status"] == "error"
+    is_cut, is_kind = (
+        {"type": "finish-reason", "value": "length"},
+        {"type": "not-contains", "value": "z"},
+    )
+    asked = [[], [is_kind], [is_cut, is_kind], [is_cut], [is_cut | {"value": "stop"}]]
+    source = with_tests([{"vars": {"q": "x"}, "assert": each} for each in asked])
+    assert [each["status"] for each in await judge(source)] == ["error"] * 5
     own = source.replace("tests:", "config: {max_tokens: 5}\ntests:")
-    assert (await judge(own))[0]["status"] == "passed"
+    outcomes = await judge(own)
+    assert [each["status"] for each in outcomes] == [*["error"] * 3, "passed", "failed"]
+    paid = outcomes[0]
+    assert (paid["answer"], paid["stop"], paid["outputTokens"]) == ("Well", "length", 7)
 
 
 @pytest.mark.parametrize(
@@ -166,14 +181,16 @@ async def test_what_is_no_answer_is_no_pass(judge, provider, text, stop, words):
     [
         ("cases.jsonl", "YAML, JSON or CSV"),
         ("{first: {vars: {q: x}}}", "cannot have 'first'"),
-        ("[{vars: {q: x}}]\ndefaultTest: {assert: []}", "'defaultTest' is not read"),
+        ("[{vars: {q: x}}]\ndefault_test: {assert: []}", "'default_test' is not read"),
+        ("\ndefaultTest: {assert: []}", "beside a 'tests'"),
+        ("[{vars: {q: x}}]\ndefaultTest: {asert: []}", "did you mean 'assert'"),
         ("short.csv", "fewer cells"),
         ("|\n  - assert: []", "only text"),
     ],
 )
-async def test_assertions_that_would_be_lost_fail(judge, tests, words):
+async def test_assertions_that_would_be_lost_are_an_error(judge, tests, words):
     [outcome] = await judge(with_tests(tests), {"short.csv": "q,__expected\nx\n"})
-    assert outcome["status"] == "failed"
+    assert outcome["status"] == "error"
     assert words in outcome["reasons"][0]
 
 
@@ -227,16 +244,16 @@ async def test_the_command_says_what_it_passes_over(provider, tmp_path):
     ("case", "words"),
     [
         (echo("x", {"type": "not-contains", "value": "{{ qq }}"}), "not one of the case's vars"),
-        (echo("x", {"type": "not-contains", "value": "{{ q | upper }}"}), "not one of the case's"),
+        (echo("x", {"type": "not-contains", "value": "{{ q | urlencode }}"}), "differently"),
         (echo("x", {"type": "not-regex", "value": "/X/i"}), "no /slashes/"),
         (echo("x", {"type": "not-regex", "value": "\bx\b"}), "single quotes"),
-        (echo("x", {"type": "not-contains-any", "value": ["file://a.txt"]}), "from a file"),
+        (echo("x", {"type": "not-contains-any", "value": ["file://a.txt"]}), "cannot read 'a.txt'"),
         (echo("x", {"type": "not-contains-any", "value": '"x" y, z'}), "as a list"),
         (echo("x", {"type": "not-contains", "value": "x\n"}), "ends with a line break"),
         (echo("", {"type": "contains", "value": "{{ q }}"}), "would look for nothing"),
         ({"vars": {"q": "x"}, "assert": None}, "'assert' is empty"),
         (echo("x", {"type": "icontain", "value": "x"}), "did you mean 'icontains'"),
-        (echo("x", {"type": "not-javascript", "value": "x"}), "unknown assertion type"),
+        (echo("x", {"type": "not-javascript", "value": "x"}), "type: expression"),
         (echo("x", {"type": "contains"}), "needs text"),
         (echo("x", {"type": "contains-all", "value": []}), "needs a list"),
         (echo("x", {"type": "regex", "value": "("}), "cannot read"),
@@ -247,18 +264,18 @@ async def test_the_command_says_what_it_passes_over(provider, tmp_path):
         ),
         ({"vars": {"q": "x"}, "asert": []}, "did you mean 'assert'"),
         ({"vars": {"q": "x"}, "provider": "openai:a"}, "can only be 'echo'"),
-        ({"vars": {"q": "x", "typo": 1}}, "no argument 'typo'"),
+        ({"vars": {"q": "x", "C": {}}}, "no argument 'C'"),
         ({"vars": {"q": "x", "c": {"nmae": "x"}}}, "prints c.name"),
         ({"vars": {}}, "Missing required argument: q"),
         ("absent.csv", "cannot read 'absent.csv'"),
         ("file://../outside.yaml", "outside"),
     ],
 )
-async def test_a_faulty_case_fails_and_is_found_with_no_model(judge, provider, case, words):
+async def test_a_faulty_case_is_an_error_and_is_found_with_no_model(judge, provider, case, words):
     arguments = "arguments: [q, {name: c, type: object, required: false}]\ntests:"
     source = with_tests([case], "{{ q }}{{ c.name }}").replace("tests:", arguments)
     [outcome] = await judge(source)
-    assert (outcome["status"], provider.bodies) == ("failed", [])
+    assert (outcome["status"], provider.bodies) == ("error", [])
     [problem] = problems_of_cases(compiled(source), Limits())
     assert words in outcome["reasons"][0]
     assert words in problem.message
@@ -278,7 +295,7 @@ def test_tests_of_another_shape_fail_and_the_prompt_is_served(tests):
     assert {case.problem.line for case in prompt.suite.cases} == {3}
 
 
-def test_values_stay_as_written_and_a_list_is_one_value():
+def test_a_number_that_loses_digits_is_warned_of_and_a_list_argument_is_one_value():
     source = (
         "---\narguments: [q, {name: l, type: list}, doc]\n"
         "tests: [{vars: {q: 3.10, l: [a, b], doc: 'file://_doc.txt'}}]\n"
@@ -286,7 +303,8 @@ def test_values_stay_as_written_and_a_list_is_one_value():
     )
     prompt = compiled(source, {"_doc.txt": "Text"})
     [case] = prompt.suite.cases
-    assert case.arguments == {"q": "3.10", "l": ["a", "b"], "doc": "Text"}
+    assert case.arguments == {"q": "3.1", "l": ["a", "b"], "doc": "Text"}
+    assert ["3.10 is read as the number 3.1" in each.message for each in prompt.warnings] == [True]
     assert [*prompt.dependencies] == ["_doc.txt"]
 
 
@@ -305,8 +323,8 @@ YAML = """
         CSV,
         "\ufeff" + CSV.replace("\n", "\r\n"),
         "Our cases,,\n\n" + CSV + ",,\n",
-        "sep=;\nq; __Expected; __EXPECTED1\na, b; ICONTAINS: A; not-is-json\n"
-        "c;Answer: c;latency: 500",
+        "sep=;\nq; __Expected; __EXPECTED1\na, b; icontains: A; not-is-json\n"
+        "c;Answer: c;latency(500)",
         "q\t__expected\t__expected1\t\na, b\ticontains:A\tnot-is-json\t\n"
         "c\tAnswer: c\tlatency(500)",
     ],

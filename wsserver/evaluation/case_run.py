@@ -1,25 +1,30 @@
 """Runs one case once: renders the prompt, gets an answer, and judges it."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
 from itertools import islice
 
+from wsserver import results
 from wsserver.errors import InvalidArguments, LimitExceeded, ModelError, WsserverError
-from wsserver.evaluation.answers import Reply
+from wsserver.evaluation.answers import Reply, ToolCall, Turn
 from wsserver.evaluation.assertions import Judge
 from wsserver.evaluation.caller import Caller
-from wsserver.evaluation.matcher import Matcher, Undecided
+from wsserver.evaluation.judging import Finding, Judged, Undecided
+from wsserver.evaluation.matcher import Matcher
+from wsserver.evaluation.tool_checks import tools_in, why_never_called
 from wsserver.limits import Budget, Limits, describe_limit
-from wsserver.prompt.cases.model import Case
+from wsserver.prompt.cases.model import RUBRIC, Assertion, Case
 from wsserver.prompt.model import FilePrompt, Result
-from wsserver.prompt.problems import Problem, did_you_mean
+from wsserver.prompt.problems import Problem
 from wsserver.results import CaseStatus, Outcome
 from wsserver.tasks import in_reader_thread
 
 MAX_ANSWER_SHOWN = 4000
+MAX_CALLS_SHOWN = 20
 MAX_REASONS = 10
-# After any other, such as a refusal or a filter's, the text is not the model's answer.
-_STOPS_OF_ANSWERS = ("end", "length", "tool_calls", "tool_use")
+MAX_TURNS = 8
+_FINISH_REASONS = ("stop", "length", "tool_calls", "content_filter")
 
 
 async def run_case(
@@ -31,58 +36,128 @@ async def run_case(
     limits: Limits,
 ) -> None:
     """Fills in the outcome, which starts as a pass."""
-
-    def note(status: CaseStatus, reason: str) -> None:
-        outcome["status"] = worst_of([outcome["status"], status])
-        outcome["reasons"] = [*outcome["reasons"], reason][:MAX_REASONS]
-
-    async def grade(grading: Result) -> str:
-        return _whole(await caller.grade(grading), "The judge", limits).text
-
     rendered, faults = await in_reader_thread(render_case, prompt, case, limits)
-    for fault in faults:
-        note("failed", fault)
-    if rendered is None or faults:
-        return
-    text, seconds = rendered.text, 0.0
-    if not case.is_echo:
+    notes: list[tuple[CaseStatus, str]] = [("error", fault) for fault in faults]
+    if rendered and not faults:
         try:
-            reply = _whole(await caller.answer(rendered), str(caller.model), limits)
+            answer = await _answer(rendered, case, outcome, caller, limits)
         except WsserverError as error:
-            note("error", error.message)
-            return
-        text, seconds = reply.text, reply.seconds
-        outcome["seconds"] = seconds
-        if reply.input_tokens is not None and reply.output_tokens is not None:
-            outcome["inputTokens"], outcome["outputTokens"] = (
-                reply.input_tokens,
-                reply.output_tokens,
-            )
-        if reply.cost is not None:
-            outcome["cost"] = reply.cost
-    outcome["answer"] = text[:MAX_ANSWER_SHOWN] + "..." * (len(text) > MAX_ANSWER_SHOWN)
-    for assertion in case.assertions:
-        try:
-            if failure := await Judge(matcher, grade).failure(assertion, text, seconds):
-                note("failed", failure)
-        except Undecided as reason:
-            note("error", f"{assertion}: {reason}")
-        except WsserverError as error:
-            note("error", f"{assertion}: {error.message}")
-        await asyncio.sleep(0)
+            notes = [("error", error.message)]
+        else:
+            notes = await _notes_on(case, Judge(answer, case.arguments, caller, matcher, limits))
+    outcome["status"] = worst_of(status for status, _ in notes)
+    outcome["reasons"] = [reason for _, reason in notes[:MAX_REASONS]]
 
 
-def _whole(reply: Reply, model: str, limits: Limits) -> Reply:
+async def _answer(
+    prompt: Result, case: Case, outcome: Outcome, caller: Caller, limits: Limits
+) -> Judged:
+    """Each turn goes into the outcome at once, as it is paid for even if the next one fails."""
+    if case.is_echo:
+        outcome["answer"] = _shown(prompt.text, MAX_ANSWER_SHOWN)
+        return Judged(prompt.text)
+    turns: list[Turn] = []
+    while len(turns) < MAX_TURNS:
+        reply = await caller.answer(prompt, turns)
+        replies = [*(turn.reply for turn in turns), reply]
+        _record(replies, outcome)
+        _check_whole(reply, case, str(caller.model), limits)
+        names = [call.name for call in reply.tool_calls]
+        if reply.stop != "tool_calls" or not case.tool_results.keys() >= set(names):
+            calls = tuple(call for each in replies for call in each.tool_calls)
+            seconds, cost = outcome["seconds"], outcome.get("cost")
+            tools = tools_in(prompt.config, caller.model)
+            return Judged(reply.text, reply.stop, reply.tool_calls, calls, seconds, cost, tools)
+        turns.append(Turn(reply, [case.tool_results[name] for name in names]))
+    raise ModelError(f"{caller.model} was still calling tools after {MAX_TURNS} turns")
+
+
+def _record(replies: Sequence[Reply], outcome: Outcome) -> None:
+    last = replies[-1]
+    outcome["answer"], outcome["stop"] = _shown(last.text, MAX_ANSWER_SHOWN), last.stop
+    outcome["seconds"] = round(sum(each.seconds for each in replies), 3)
+    if calls := [call for each in replies for call in each.tool_calls][:MAX_CALLS_SHOWN]:
+        outcome["toolCalls"] = [_shown_call(call, MAX_ANSWER_SHOWN // len(calls)) for call in calls]
+    if None in (each.input_tokens for each in replies):
+        outcome.pop("inputTokens", None)
+    else:
+        outcome["inputTokens"] = sum(each.input_tokens or 0 for each in replies)
+    if None in (each.output_tokens for each in replies):
+        outcome.pop("outputTokens", None)
+    else:
+        outcome["outputTokens"] = sum(each.output_tokens or 0 for each in replies)
+    if None in (each.cost for each in replies):
+        outcome.pop("cost", None)
+    else:
+        outcome["cost"] = sum(each.cost or 0 for each in replies)
+
+
+def _shown(text: str, length: int) -> str:
+    return text[:length] + "..." * (len(text) > length)
+
+
+def _shown_call(call: ToolCall, length: int) -> results.ToolCall:
+    return ToolCall(call.id[:100], call.name[:100], _shown(call.arguments, length)).as_json()
+
+
+def _check_whole(reply: Reply, case: Case, model: str, limits: Limits) -> None:
     """Anything less would satisfy most negated assertions."""
     if reply.is_cut_by_limit:
         raise LimitExceeded(
             f"The answer was cut short: {describe_limit(limits, 'max_answer_tokens')}"
         )
-    if reply.stop not in _STOPS_OF_ANSWERS:
+    if case.assertions and all(
+        each.type == "finish-reason" and each.value.lower() in _FINISH_REASONS
+        for each in case.assertions
+    ):
+        return
+    if reply.stop == "length":
+        raise ModelError(
+            f"The answer was cut short, by the prompt's max_tokens or the context of {model}"
+        )
+    if reply.stop not in ("end", "tool_calls"):
         raise ModelError(f"{model} stopped with '{reply.stop}', after {reply.text[:200]!r}")
-    if not reply.text.strip():
+    if not (reply.text.strip() or reply.tool_calls):
         raise ModelError(f"{model} gave an empty answer")
-    return reply
+
+
+async def _notes_on(case: Case, judge: Judge) -> list[tuple[CaseStatus, str]]:
+    """Why the case did not pass. With a threshold, only the mean score can fail it."""
+    failures, errors, total = [], [], 0.0
+    for assertion in case.assertions:
+        try:
+            finding = await judge.finding(assertion)
+            if case.threshold is not None:
+                total += _score_of(assertion, finding) * assertion.weight
+        except Undecided as reason:
+            errors.append(f"{assertion}: {reason}")
+        except WsserverError as error:
+            errors.append(f"{assertion}: {error.message}")
+        else:
+            if finding.holds == assertion.is_negated and assertion.weight:
+                failures.append(
+                    f"expected {assertion}" + f": {finding.detail}" * bool(finding.detail)
+                )
+        await asyncio.sleep(0)
+    if case.threshold is not None and case.assertions:
+        weights = 0.0
+        # Not `sum`, which rounds more exactly than promptfoo does.
+        for assertion in case.assertions:
+            weights += assertion.weight
+        score = total / weights if weights else 0
+        below = f"the score is {score:.3g}, below the threshold of {case.threshold:g}"
+        failures = [] if errors or score >= case.threshold else [below, *failures]
+    return [*(("failed", each) for each in failures), *(("error", each) for each in errors)]
+
+
+def _score_of(assertion: Assertion, finding: Finding) -> float:
+    if finding.score is None:
+        return finding.holds != assertion.is_negated
+    if not 0 <= finding.score <= 1:
+        raise Undecided(f"the judge's score, {finding.score:g}, is not from 0 to 1")
+    # promptfoo leaves the score of `not-tool-call-f1` as it is.
+    is_inverted = assertion.is_negated and assertion.type == RUBRIC
+    return 1 - finding.score if is_inverted else finding.score
 
 
 def worst_of(statuses: Iterable[CaseStatus]) -> CaseStatus:
@@ -91,29 +166,37 @@ def worst_of(statuses: Iterable[CaseStatus]) -> CaseStatus:
 
 
 def render_case(prompt: FilePrompt, case: Case, limits: Limits) -> tuple[Result | None, list[str]]:
-    """The prompt with the case's arguments, and what fails the case before any model is asked."""
+    """The prompt with the case's arguments, and why the case cannot be run, if it cannot."""
     if case.problem:
         return None, [case.problem.message]
-    known = [argument.name for argument in prompt.arguments]
-
-    def unknown(names: Iterable[str]) -> list[str]:
-        return [
-            f"the prompt has no argument '{name[:100]}'{did_you_mean(name.lower(), known)}"
-            for name in islice(names, MAX_REASONS)
-        ]
-
+    faults = [*islice(_misspelt(prompt, case), MAX_REASONS)]
     try:
         result = prompt.render(case.arguments, Budget(limits))
     except (InvalidArguments, LimitExceeded) as error:
-        # A misspelt name is the usual cause of a missing one.
-        return None, [error.message, *unknown(name for name in case.arguments if name not in known)]
-    faults = unknown(result.ignored)
+        return None, [error.message, *faults]
     faults += [f"the prompt prints {path}, which the case lacks" for path in result.missing]
+    if case.tool_results and (tools := tools_in(result.config)):
+        unknown = (why_never_called({"name": name}, tools) for name in case.tool_results)
+        faults += islice(filter(None, unknown), MAX_REASONS)
     return result, faults
+
+
+def _misspelt(prompt: FilePrompt, case: Case) -> Iterator[str]:
+    """A var that nothing reads is a note, unless it is nearly an argument that is not given."""
+    known = {argument.name for argument in prompt.arguments}
+    lacking = sorted(known - case.arguments.keys())
+    spare = (name for name in case.arguments if name not in known and name not in case.used)
+    for name in islice(spare, 100 if lacking else 0):
+        for meant in get_close_matches(name[:100].lower(), lacking, n=1, cutoff=0.75):
+            yield f"the prompt has no argument '{name[:100]}'; did you mean '{meant}'?"
 
 
 def problems_of_cases(prompt: FilePrompt, limits: Limits) -> Iterator[Problem]:
     """What can be found with no model."""
     for case in prompt.suite.cases if prompt.suite else ():
-        for fault in render_case(prompt, case, limits)[1]:
+        result, faults = render_case(prompt, case, limits)
+        for each in case.assertions:
+            if result and each.type == "tool-call":
+                faults += filter(None, [why_never_called(each.value, tools_in(result.config))])
+        for fault in faults:
             yield case.problem or case.location.error(f"in this case, {fault}").problem

@@ -1,19 +1,16 @@
-"""Asks a process of its own whether a text fits a regular expression or a JSON Schema."""
+"""Asks a process of its own about a text, where the answer could take for ever."""
 
 import asyncio
 import json
+import os
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from contextlib import suppress
 from typing import Any
 
-from wsserver.evaluation import matching_process
+from wsserver.evaluation.judging import Undecided
 
 MATCH_SECONDS = 3.0
-
-
-class Undecided(Exception):
-    """An assertion could not be judged. That is no pass, with `not-` or without."""
 
 
 class Matcher:
@@ -23,31 +20,32 @@ class Matcher:
         self._process: Process | None = None
         self._turn = asyncio.Lock()
 
-    async def mismatch(self, kind: str, rule: Any, text: str) -> str | None:
-        """How the text does not fit, or None if it does. Raises Undecided."""
+    async def ask(self, kind: str, rule: Any, text: str) -> Any:
+        """What `matching_process.answer` gives. Raises Undecided."""
         question = json.dumps([kind, rule, text, MATCH_SECONDS]).encode() + b"\n"
         async with self._turn:
             line = b""
             try:
                 with suppress(ConnectionError):
-                    line = await self._ask(question)
+                    line = await self._exchange(question)
             finally:
                 # Also if it was cancelled, since the answer would go to the next question.
                 if not line:
                     await self.close()
         if not line:
             raise Undecided(f"matching took over {MATCH_SECONDS:g} s, and was stopped")
-        reply: dict[str, str] = json.loads(line)
+        reply = json.loads(line)
         if "error" in reply:
-            raise Undecided(reply["error"].encode(errors="replace").decode())
-        return reply["mismatch"] and reply["mismatch"].encode(errors="replace").decode()
+            raise Undecided(reply["error"])
+        return reply["answer"]
 
-    async def _ask(self, question: bytes) -> bytes:
+    async def _exchange(self, question: bytes) -> bytes:
         if self._process is None:
-            # -P keeps the script's folder, with our own modules' names, off its path.
-            command = sys.executable, "-P", matching_process.__file__
+            # With our path and no other, so that it finds this very package.
+            command = sys.executable, "-P", "-m", f"{__package__}.matching_process"
+            environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
             self._process = await asyncio.create_subprocess_exec(
-                *command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL
+                *command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment
             )
         assert self._process.stdin
         assert self._process.stdout

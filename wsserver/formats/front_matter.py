@@ -16,6 +16,7 @@ from wsserver.prompt.reading import Reading
 from wsserver.prompt.yaml_tree import Node
 
 _KEY = re.compile(r"^([\w-]++)[^\S\n]*+:(?!//)", re.MULTILINE)
+_OF_CASES = ("tests", "defaulttest")
 
 
 @dataclass
@@ -28,8 +29,8 @@ class FrontMatter:
     source: str
     body: str
     body_line: int
-    # The lines of `tests`, as they were typed.
-    tests: str = ""
+    # The lines of `tests` and of `defaultTest`, as they were typed.
+    cases: dict[str, str] = field(default_factory=dict)
     doubts: list[Problem] = field(default_factory=list)
 
     def take_text(self, key: str) -> str | None:
@@ -50,18 +51,20 @@ class FrontMatter:
         self._take_cases(translation)
 
     def _take_cases(self, translation: Translation) -> None:
-        node = self.fields.get("tests")
-        node = None if node is None or node.is_null else self.fields.pop("tests")
-        unread = unread_cases.cases_among(self.fields, node)
-        text = ""
-        if node:
-            is_valid = bool(self.tests and _mapping(self.tests, node.location, Reading()))
-            text = self.tests if is_valid else f"tests: {orjson.dumps(node.data()).decode()}\n"
+        given = (key for key in _OF_CASES if key in self.fields and not self.fields[key].is_null)
+        nodes = {key: self.fields.pop(key) for key in [*given]}
+        unread = unread_cases.cases_among(self.fields)
+        if not (nodes or unread):
+            return
+        text, start = "", min(each.location.line for each in (nodes or unread).values())
+        for key, node in sorted(nodes.items(), key=lambda pair: pair[1].location.line):
+            lines = self.cases.get(key)
+            if not (lines and _mapping(lines, node.location, Reading())):
+                lines = f"{key}: {orjson.dumps(node.data()).decode()}\n"
+            # Each keeps its line, so that its problems can be placed.
+            text += "\n" * (node.location.line - start - text.count("\n")) + lines
         # Under the same keys, and in a shape for which our own reader fails them.
-        for key in unread:
-            text += "defaultTest: unread\n" if key == "defaulttest" else Tests.unread(key)
-        if first := node or next(iter(unread.values()), None):
-            translation.tests = Tests(text, first.location.line)
+        translation.tests = Tests(text + "".join(map(Tests.unread, unread)), start)
 
     def start_body(self, translation: Translation) -> str:
         """The body less its empty lines at either end. `translation` moves to its first line."""
@@ -97,11 +100,12 @@ def read(text: str, file: str) -> FrontMatter:
         if key[1] in found:
             front.fields[key[1].lower()] = found[key[1]]
             front.typed[key[1].lower()] = key[1], typed
-        if key[1].lower() == "tests":
-            if front.tests:
+        if (name := key[1].lower()) in _OF_CASES:
+            lines = front.cases.get(name, "") + source[position:end]
+            if name in front.cases:
                 # As text, so that they fail. Otherwise the first set would be lost.
-                front.fields["tests"] = Node(location, front.tests + source[position:end])
-            front.tests += source[position:end]
+                front.fields[name] = Node(location, lines)
+            front.cases[name] = lines
     for written in whole:  # such as quoted keys
         front.fields.setdefault(written.lower(), whole[written])
         front.typed.setdefault(written.lower(), (written, ""))

@@ -212,8 +212,10 @@ def compile_despite_doubts(
         from wsserver.prompt.cases.model import Suite, models_named_in
         from wsserver.prompt.cases.reader import CaseReader
 
-        case_reader = CaseReader(arguments, read, limits, reading)
-        cases = case_reader.cases_in(front.tests, front.unread_cases)
+        printed = context.bare.keys() - context.traits.structured_at_source()
+        case_reader = CaseReader(arguments, printed, read, limits, reading)
+        cases = case_reader.cases_in(front.tests, front.default_test, front.unread_cases)
+        warnings += case_reader.warnings
         own_files = tuple(sorted(case_reader.dependencies.keys() - dependencies.keys()))
         suite = Suite(cases, models_named_in(front.config), own_files) if cases else None
         dependencies |= case_reader.dependencies

@@ -10,11 +10,16 @@ DELIMITERS = ",;\t|"
 MAX_LINES_ABOVE_HEADING = 100
 
 
-def rows_in(text: str, delimiter: str, start: Location) -> Iterator[tuple[int, list[str]]]:
+def rows_in(
+    text: str, delimiter: str, start: Location, skips_spaces: bool = True
+) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not blank, each with the line where it starts."""
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
+        io.StringIO(text, newline=""),
+        delimiter=delimiter,
+        skipinitialspace=skips_spaces,
+        strict=True,
     )
     line = start.line
     try:

@@ -21,6 +21,7 @@ KEYS = (
     "arguments",
     "config",
     "tests",
+    unread_cases.DEFAULTS,
     "template",
     "format",
 )
@@ -44,6 +45,7 @@ class FrontMatter:
     argument_locations: dict[str, Location] = field(default_factory=dict)
     config: dict[str, Any] = field(default_factory=dict)
     tests: Node | None = None
+    default_test: Node | None = None
     # By their keys: the cases that stand where they are not read.
     unread_cases: dict[str, Node] = field(default_factory=dict)
     is_template: bool = True
@@ -111,11 +113,10 @@ def read(tree: Node | None, reading: Reading) -> FrontMatter:
             case "format":
                 if _text(node, key).lower() != "native":
                     raise node.location.error("'format' can only be 'native'")
+    front.default_test = front.tests and fields.get(unread_cases.DEFAULTS)
     pairs = cast(dict[str, Node], tree.value)
     if reading.fails_unread_cases:
-        front.unread_cases = unread_cases.cases_among(pairs, front.tests)
-    elif front.tests and "defaultTest" in pairs:
-        front.unread_cases = {"defaultTest": pairs["defaultTest"]}
+        front.unread_cases = unread_cases.cases_among(pairs, front.tests, front.default_test)
     return front
 
 
@@ -143,8 +144,9 @@ def _fields(
     fields: dict[str, Node] = {}
     for written, child in node.value.items():
         key = written.lower().replace("-", "_")
+        key = unread_cases.DEFAULTS if key == unread_cases.DEFAULTS.lower() else key
         # A prompt is served whatever is wrong with its cases.
-        if key in fields and key != "tests":
+        if key in fields and key not in ("tests", unread_cases.DEFAULTS):
             raise child.location.error(f"'{key}' is given twice")
         if key not in known:
             hint = did_you_mean(key, known) or f"; the keys are {', '.join(known)}"

@@ -76,7 +76,7 @@ class PackedPrompt(FilePrompt):
 
 def may_have_cases(text: bytes) -> bool:
     """A quick look at a prompt's own file, which spares compiling most."""
-    return b"tests" in text.lower()
+    return b"tests" in (lowered := text.lower()) or b"defaulttest" in lowered
 
 
 def suite_of(prompt: Prompt) -> "Suite | None":

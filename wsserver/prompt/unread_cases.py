@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from wsserver.prompt.yaml_tree import Node
 
 FILE = "file://"
+DEFAULTS = "defaultTest"
 TABLES = (".csv", ".tsv")
 SUFFIXES = (*TABLES, ".yaml", ".yml", ".json")
 # promptfoo reads these too.
@@ -14,22 +15,19 @@ _OTHER_NAME = re.compile(r"(?:test|eval)s?(?:cases?|files?|suites?)?|cases")
 _LIKE_A_PATH = re.compile(r"[^\s./]*+[./]\S++")
 
 
-def cases_among(pairs: Mapping[str, Node], read: Node | None) -> dict[str, Node]:
-    """Of a front matter, by their keys. `read` is the value that is read as its cases."""
+def cases_among(pairs: Mapping[str, Node], *read: Node | None) -> dict[str, Node]:
+    """Of a front matter, by their keys. `read` are the values that are read."""
     found: dict[str, Node] = {}
     for written, node in pairs.items():
         key = re.sub(r"[\W_]", "", written.lower())
-        if node is read or node.is_null:
+        if node.is_null or any(node is each for each in read):
             continue
         if key in ("config", "arguments"):
             # Indented by mistake. Any other key of theirs is free data.
             found |= {f"{written}.tests": each for each in _tests_inside(node)}
         elif (
-            key in ("tests", "assert")
-            or (key == "defaulttest" and read)
-            or (
-                key != "defaulttest" and any(_has_key(each, "assert") for each in _with_items(node))
-            )
+            key in ("tests", "assert", "defaulttest", "defaulttests")
+            or any(_has_key(each, "assert") for each in _with_items(node))
             or (_could_be_cases(node) and _is_like_tests(key))
         ):
             found[written] = node

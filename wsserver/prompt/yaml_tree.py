@@ -5,9 +5,10 @@ PyYAML's own loaders guess types by YAML 1.1, where `no` is false, `12:30` is 75
 small file into gigabytes. Only its event parser is used here.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import yaml
@@ -18,6 +19,9 @@ from wsserver.prompt.problems import BrokenFile, Location, Problem
 from wsserver.prompt.reading import Reading
 
 MAX_DEPTH = 32
+# What one value is taken to weigh beside its text, and how much a file's aliases may add.
+NODE_BYTES = 16
+MAX_REPEATED = 4 * 1024 * 1024
 _MAX_TRIES = 4
 _QUOTE_HINT = "quote text that holds ': ' or ' #', or starts with a symbol, and indent with spaces"
 
@@ -52,27 +56,30 @@ class Node:
 _Parsed = tuple[Node | None, list[Problem], bool]
 
 
-def parse(text: str, start: Location, reading: Reading | None = None) -> Node | None:
+def parse(
+    text: str, start: Location, reading: Reading | None = None, *, takes_aliases: bool = False
+) -> Node | None:
     """The document in `text`, which begins at `start`, or None if there is none.
 
     With no `reading`, every comment is one, as YAML has it.
     """
+    read = partial(_parse, start=start, takes_aliases=takes_aliases)
     if not (reading and reading.keeps_hashes):
-        return _parse(text, start, is_hiding=False)[0]
-    tree, doubts, has_kept = _keeping_hashes(text, start) or _parse(text, start, is_hiding=False)
+        return read(text, is_hiding=False)[0]
+    tree, doubts, has_kept = _keeping_hashes(text, start, read) or read(text, is_hiding=False)
     reading.doubts += doubts
     reading.has_changed_text |= has_kept
     return tree
 
 
-def _keeping_hashes(text: str, start: Location) -> _Parsed | None:
+def _keeping_hashes(text: str, start: Location, read: Callable[..., _Parsed]) -> _Parsed | None:
     """A line whose `#` cannot be text is read as YAML has it, and the other lines keep theirs."""
     skipped: set[int] = set()
     while len(skipped) < _MAX_TRIES:
         failed = None
         for hidden in yaml_hashes.with_hashes_hidden(text, skipped):
             try:
-                return _parse(hidden, start, is_hiding=True)
+                return read(hidden, is_hiding=True)
             except BrokenFile as broken:
                 failed = broken.problem.line - start.line
         if failed is None or failed in skipped:
@@ -81,10 +88,13 @@ def _keeping_hashes(text: str, start: Location) -> _Parsed | None:
     return None
 
 
-def _parse(text: str, start: Location, is_hiding: bool) -> _Parsed:
+def _parse(text: str, start: Location, is_hiding: bool, takes_aliases: bool) -> _Parsed:
     events: Iterator[Any] = yaml.parse(text, Loader=yaml.CBaseLoader)
     doubts: list[Problem] = []
     has_kept, has_hash = False, is_hiding or "#" in text
+
+    anchored: dict[str, Node] = {}
+    room = MAX_REPEATED
 
     def at(mark: Any) -> Location:
         return Location(start.file, start.line + (mark.line if mark else 0))
@@ -102,14 +112,32 @@ def _parse(text: str, start: Location, is_hiding: bool) -> _Parsed:
                 doubts.append(at(event.end_mark).error(doubt).problem)
         return Node(location, yaml_hashes.restored(value) if is_hiding else value, not event.style)
 
+    def repeat(node: Node, depth: int, location: Location) -> None:
+        nonlocal room
+        texts = node.value if isinstance(node.value, dict) else [node.value]
+        room -= NODE_BYTES + sum(map(len, texts))
+        if room < 0 or depth > MAX_DEPTH + 1:
+            raise location.error("the YAML's aliases repeat too much, or nest too deeply")
+        if not isinstance(node.value, str):
+            for each in node.value.values() if isinstance(node.value, dict) else node.value:
+                repeat(each, depth + 1, location)
+
     def build(event: Any, depth: int) -> Node:
         location = at(event.start_mark)
+        if not isinstance(event, yaml.AliasEvent):
+            node = written(event, depth, location)
+            if event.anchor and takes_aliases:
+                anchored[event.anchor] = node
+            return node
+        if event.anchor not in anchored:
+            what = "this alias has no anchor" if takes_aliases else "YAML aliases are not supported"
+            raise location.error(f"{what}; repeat the value, or quote the '*'")
+        repeat(anchored[event.anchor], depth, location)
+        return anchored[event.anchor]
+
+    def written(event: Any, depth: int, location: Location) -> Node:
         if isinstance(event, yaml.ScalarEvent):
             return scalar(event, location)
-        if isinstance(event, yaml.AliasEvent):
-            raise location.error(
-                "YAML aliases are not supported; repeat the value, or quote the '*'"
-            )
         if depth > MAX_DEPTH:
             raise location.error(f"the front matter is nested more than {MAX_DEPTH} levels deep")
         children = []
@@ -117,7 +145,7 @@ def _parse(text: str, start: Location, is_hiding: bool) -> _Parsed:
             children.append(build(child, depth + 1))
         if isinstance(event, yaml.SequenceStartEvent):
             return Node(location, children)
-        return Node(location, _pairs(children))
+        return Node(location, _merged(_pairs(children)) if anchored else _pairs(children))
 
     try:
         documents = [build(event, 1) for event in events if isinstance(event, yaml.NodeEvent)]
@@ -144,4 +172,14 @@ def _pairs(children: list[Node]) -> dict[str, Node]:
             raise key.location.error(f"'{key.value}' is given twice")
         # A problem with a value is easiest to find at its key.
         pairs[key.value] = Node(key.location, node.value, node.plain)
+    return pairs
+
+
+def _merged(pairs: dict[str, Node]) -> dict[str, Node]:
+    """With the pairs that `<<` brings in. Its own count first, and then the earlier ones."""
+    if merging := pairs.pop("<<", None):
+        for each in merging.value if isinstance(merging.value, list) else [merging]:
+            if not isinstance(each.value, dict):
+                raise merging.location.error("'<<' takes an alias of 'key: value' pairs")
+            pairs |= {key: node for key, node in each.value.items() if key not in pairs}
     return pairs

@@ -1,44 +1,46 @@
 """Cases and their assertions. A case that cannot be read is kept, so that it can never pass."""
 
-import csv
 import hashlib
-import re
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from os.path import commonprefix
 from typing import Any
 
 import orjson
 
 from wsserver.prompt.arguments import as_text
-from wsserver.prompt.problems import Location, Problem, did_you_mean
+from wsserver.prompt.problems import Location, Problem
 
 PROVIDERS = ("openai", "anthropic")
 ECHO = "echo"
 RUBRIC = "llm-rubric"
 MAX_CASES = 1000
 MAX_ASSERTIONS = 100
-MAX_PATTERN_LENGTH = 2000
 LITERAL_TYPES = ("equals", "contains", "icontains", "starts-with", "regex")
-LIST_TYPES = ("contains-any", "contains-all")
-TYPES = (*LITERAL_TYPES, RUBRIC, *LIST_TYPES, "is-json", "latency")
-# In one value. It bounds how much that can grow.
-MAX_VARIABLES = 20
-_VARIABLE = re.compile(r"\{\{([^{}]*+)\}\}")
-_RAW = re.compile(r"\{% ?raw ?%\}((?:(?!\{% ?(?:end)?raw ?%\}).)*+)\{% ?endraw ?%\}", re.DOTALL)
-_JAVASCRIPT_PATTERN = re.compile(r"/.+/(?:g?i?m?s?u?|ig)(?<!/)")
+LIST_TYPES = ("contains-any", "contains-all", "icontains-any", "icontains-all")
+JSON_TYPES = ("is-json", "contains-json")
+TEXT_TYPES = (*LITERAL_TYPES, *LIST_TYPES, *JSON_TYPES, RUBRIC, "expression")
+TOOL_TYPES = ("tool-call", "tool-call-f1", "is-valid-openai-tools-call")
+TYPES = (*TEXT_TYPES, *TOOL_TYPES, "finish-reason", "latency", "cost")
 
 
 @dataclass(frozen=True, slots=True)
 class Assertion:
     type: str
-    # Text; a list of texts; for `is-json` a schema or None; for `latency`, milliseconds.
+    # Text; a list of texts; a schema or None; a call; for `latency` and `cost`, the most allowed.
     value: Any
     is_negated: bool = False
+    weight: float = 1
+    # The least score that a rubric or `tool-call-f1` needs.
+    threshold: float | None = None
+    # A rubric's own model, and what is asked of it, as in a prompt's `config`.
+    judge: str | None = None
+    judge_config: Mapping[str, Any] | None = None
 
     def __str__(self) -> str:
         name = f"not-{self.type}" if self.is_negated else self.type
-        if self.type == "is-json":
+        if self.type in (*JSON_TYPES, "is-valid-openai-tools-call"):
             return name
         value = orjson.dumps(self.value).decode()
         return f"{name} {value[:200]}{'...' * (len(value) > 200)}"
@@ -48,31 +50,55 @@ class Assertion:
 class Case:
     location: Location
     description: str | None = None
+    # Its vars, as the prompt gets them. The prompt need not take them all.
     arguments: Mapping[str, Any] = field(default_factory=dict)
     assertions: tuple[Assertion, ...] = ()
     # Whether it checks the rendered prompt, and not a model's answer.
     is_echo: bool = False
     problem: Problem | None = None
+    # The least weighted mean of its assertions' scores. With none, each assertion must hold.
+    threshold: float | None = None
+    # What each tool answers, by its name.
+    tool_results: Mapping[str, str] = field(default_factory=dict)
+    # The vars that its own assertions and vars read.
+    used: frozenset[str] = frozenset()
+    # The vars that were written with one more line break at their end.
+    trimmed: frozenset[str] = frozenset()
+    # What tells it from other cases of the same title.
+    mark: str = ""
 
     @property
     def title(self) -> str:
         """The same when cases are reordered, so that two versions' cases can be matched."""
-        if self.description:
-            return self.description[:200]
         given = ", ".join(f"{key}={_short(value)}" for key, value in self.arguments.items())
-        return given[:200] or ("(unreadable)" if self.problem else "(no arguments)")
+        title = self.description or given or ("(unreadable)" if self.problem else "(no arguments)")
+        return title[:200] + f" [{self.mark}]" * bool(self.mark)
 
     @property
     def digest(self) -> str:
-        """Of what it checks, whatever it is called."""
-        checked = [self.arguments, self.assertions, self.is_echo, self.problem is None]
-        return hashlib.sha256(orjson.dumps(checked, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
+        """Of what it checks, whatever it is called. Stores hold these, so defaults are left out."""
+        written = {
+            name: value + "\n" if name in self.trimmed or _ends_a_line(value) else value
+            for name, value in self.arguments.items()
+        }
+        assertions = [
+            {"type": each.type, "value": _sorted(each.value), "is_negated": each.is_negated}
+            for each in self.assertions
+        ]
+        checked = [_sorted(written), assertions, self.is_echo, self.problem is None]
+        grading = [(a.weight, a.threshold, a.judge, a.judge_config) for a in self.assertions]
+        if self.threshold is not None or self.tool_results or any(g != _USUAL for g in grading):
+            checked.append(_sorted([self.threshold, self.tool_results, grading]))
+        return hashlib.sha256(orjson.dumps(checked)).hexdigest()[:16]
 
     @property
     def needs_model(self) -> bool:
         return not self.problem and (
             not self.is_echo or any(each.type == RUBRIC for each in self.assertions)
         )
+
+
+_USUAL = (1, None, None, None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +114,11 @@ class Suite:
     @property
     def needs_model(self) -> bool:
         return any(case.needs_model for case in self.cases)
+
+    @property
+    def judges(self) -> set[str | None]:
+        """The models that its rubrics name. None stands for the first one listed."""
+        return {a.judge for case in self.cases for a in case.assertions if a.type == RUBRIC}
 
 
 def models_named_in(config: Mapping[str, Any]) -> tuple[str, ...]:
@@ -105,94 +136,27 @@ def _short(value: Any) -> str:
     return text if len(text) <= 60 else text[:57] + "..."
 
 
-def assertion_of(written: str, value: Any, variables: Mapping[str, Any], at: Location) -> Assertion:
-    """`value` is text, data or None. For `latency` it is the threshold. Raises BrokenFile."""
-    name = written.strip().lower()
-    kind = name.removeprefix("not-")
-    if kind not in TYPES:
-        hint = did_you_mean(kind, TYPES) or f"; the types are {', '.join(TYPES)}"
-        raise at.error(f"unknown assertion type '{written[:80]}'{hint}")
-    try:
-        return Assertion(kind, _checked(kind, value, variables), is_negated=name != kind)
-    except ValueError as reason:
-        raise at.error(f"'{name}' {reason}") from None
+def _sorted(value: Any) -> orjson.Fragment:
+    return orjson.Fragment(orjson.dumps(value, option=orjson.OPT_SORT_KEYS))
 
 
-def _checked(kind: str, value: Any, variables: Mapping[str, Any]) -> Any:
-    if isinstance(value, str) and value.startswith("file://"):
-        raise ValueError("cannot read its value from a file; write the value here")
-    if kind == "latency":
-        if not (isinstance(value, str) and re.fullmatch(r"[0-9]{1,9}(\.[0-9]{1,9})?", value)):
-            raise ValueError("needs a 'threshold', in milliseconds")
-        return float(value) if "." in value else int(value)
-    if kind == "is-json":
-        return _schema(value)
-    if kind in LIST_TYPES:
-        items = _items_in(value) if isinstance(value, str) else value
-        if not (isinstance(items, list) and items and all(isinstance(e, str) and e for e in items)):
-            raise ValueError("needs a list of texts as its 'value', none of them empty")
-        return [_checked("contains", each, variables) for each in items]
-    if kind == "equals" and isinstance(value, list | dict):
-        return value
-    if not isinstance(value, str) or not (value or kind == "equals"):
-        raise ValueError("needs text as its 'value'")
-    if not (filled := _filled(value, variables)) and kind != "equals":
-        raise ValueError(f"would look for nothing, since {value[:80]} is empty")
-    return _pattern(filled) if kind == "regex" else filled
+def _ends_a_line(value: Any) -> bool:
+    return isinstance(value, str) and value.endswith("\n")
 
 
-def _items_in(text: str) -> Any:
-    """Of a JSON list, or of values between commas, which may be in double quotes."""
-    with suppress(orjson.JSONDecodeError):
-        if isinstance(items := orjson.loads(text), list):
-            return [*map(as_text, items)]
-    try:
-        rows = [*csv.reader([text.strip()], skipinitialspace=True, strict=True)]
-    except csv.Error:
-        raise ValueError("cannot be split at its commas; write its values as a list") from None
-    return [each.strip() for row in rows for each in row]
-
-
-def _filled(text: str, variables: Mapping[str, Any]) -> str:
-    """With each `{{ name }}` replaced. Were any other left as text, `not-` would always hold."""
-    pieces = _RAW.split(text)
-    templates = pieces[::2]
-    if sum(each.count("{{") for each in templates) > MAX_VARIABLES:
-        raise ValueError(f"can use at most {MAX_VARIABLES} variables in a value")
-
-    def value_of(found: re.Match[str]) -> str:
-        if (name := found[1].strip()) not in variables:
-            raise ValueError(
-                f"has {found[0][:80]}, which is not one of the case's vars; "
-                f"to look for that very text, put it between {{% raw %}} and {{% endraw %}}"
-            )
-        return as_text(variables[name])
-
-    pieces[::2] = [_VARIABLE.sub(value_of, each) for each in templates]
-    return "".join(pieces)
-
-
-def _schema(value: Any) -> Any:
-    try:
-        schema = orjson.loads(value) if isinstance(value, str) and value else value
-    except orjson.JSONDecodeError:
-        schema = value
-    if not (schema in (None, "") or isinstance(schema, dict)):
-        raise ValueError("takes a JSON Schema as its 'value', or none")
-    return schema or None
-
-
-def _pattern(pattern: str) -> str:
-    if len(pattern) > MAX_PATTERN_LENGTH:
-        raise ValueError(f"takes a pattern of up to {MAX_PATTERN_LENGTH:,} characters")
-    if "\b" in pattern:
-        raise ValueError("has a backspace; to keep \\b, put the pattern in single quotes")
-    if _JAVASCRIPT_PATTERN.fullmatch(pattern):
-        raise ValueError(
-            "takes no /slashes/ and flags: write (?i)text, or to match a slash, start with [/]"
-        )
-    try:
-        re.compile(pattern)
-    except (re.error, OverflowError, RecursionError, Warning) as error:
-        raise ValueError(f"has a pattern that Python cannot read: {error}") from None
-    return pattern
+def with_distinct_titles(cases: Sequence[Case]) -> tuple[Case, ...]:
+    """Cases of one title are marked by where their vars start to differ, or else by digest."""
+    marked, alike = [*cases], defaultdict(list)
+    for at, case in enumerate(cases):
+        alike[case.title].append(at)
+    for group in (each for each in alike.values() if len(each) > 1):
+        texts = [", ".join(map(as_text, cases[at].arguments.values())) for at in group]
+        shared = commonprefix(texts)  # noqa: RUF071 (these are not paths)
+        start = max(shared.rfind(" ") + 1, len(shared) - 15)
+        marks = [" ".join(text[start : start + 40].split()) for text in texts]
+        if len(set(marks)) < len(group) or not all(marks):
+            marks = [cases[at].digest[:6] for at in group]
+        if len(set(marks)) > 1:
+            for at, mark in zip(group, marks, strict=True):
+                marked[at] = replace(cases[at], mark=mark)
+    return tuple(marked)

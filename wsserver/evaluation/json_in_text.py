@@ -1,0 +1,99 @@
+"""Finds JSON objects in a model's words, and among them a judge's verdict. It can be slow."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, TypedDict
+
+from wsserver.prompt import yaml_tree
+from wsserver.prompt.arguments import to_number
+from wsserver.prompt.cases.javascript import DECODER, data_of
+from wsserver.prompt.problems import BrokenFile, Location
+
+_BRACE = re.compile(r"[{}]")
+_COMMENT = re.compile(r"""("(?:[^"\\\n]|\\.)*+"?|(?<![a-zA-Z])'[^'\n]*+'?|://\S*+)|//""")
+_WORDS = dict.fromkeys(("true", "yes", "pass", "y"), True)
+_WORDS |= dict.fromkeys(("false", "no", "fail", "n"), False)
+# What a model writes for a reason when it only repeats the format.
+_NO_REASON = re.compile(
+    r"\W*(?:<.*>|string|(?:your |the )?reason(?: here)?|one sentence)?\W*", re.I
+)
+_OF_A_FORMAT = re.compile(r"\b(?:format|example|template|structure|schema)\b", re.IGNORECASE)
+
+
+class Graded(TypedDict):
+    # None if the judge gave only a score.
+    holds: bool | None
+    score: float | None
+    reason: str
+
+
+def objects_in(text: str) -> Iterator[dict[str, Any]]:
+    return (found for found, _, _ in _placed_objects(text))
+
+
+def _placed_objects(text: str) -> Iterator[tuple[dict[str, Any], int, int]]:
+    """As promptfoo finds them: whatever YAML can read counts too, even if it is left open."""
+    start = text.find("{")
+    while start >= 0:
+        try:
+            found, end = DECODER.raw_decode(text, start)
+        except ValueError:
+            found, end = _loose_object(text, start)
+        if found is not None:
+            yield found, start, end
+        start = text.find("{", start + 1 if found is None else end)
+
+
+def _loose_object(text: str, start: int) -> tuple[Any, int]:
+    depth, end = 0, len(text)
+    for brace in _BRACE.finditer(text, start):
+        depth += 1 if brace[0] == "{" else -1
+        if depth == 0:
+            end = brace.end()
+            break
+    source = _COMMENT.sub(lambda found: found[1] or "#", text[start:end] + "}" * depth)
+    try:
+        tree = yaml_tree.parse(source, Location(""))
+    except BrokenFile as broken:
+        if broken.problem.message.endswith("is given twice"):
+            raise ValueError(f"in what looks like JSON, {broken.problem.message}") from None
+        return None, end
+    return tree and data_of(tree), end
+
+
+def verdict_in(reply: str, graded: str) -> Graded | None:
+    """A judge that gives none, or two that differ, has decided nothing.
+
+    `graded` is the answer, which may hold a verdict of its own for the judge to quote.
+    """
+    verdicts: list[Graded] = []
+    for found, start, end in _placed_objects(reply):
+        if found.get("pass") is None and found.get("score") is None:
+            continue
+        holds, score = _WORDS.get(str(found.get("pass")).lower()), None
+        with suppress(ValueError):
+            score = 0 if found.get("score", "") is None else to_number(found.get("score"))
+        is_unread = score is None if found.get("pass") is None else holds is None
+        if is_unread or _has_a_key_twice(reply[start:end]):
+            return None
+        reason, written = str(found.get("reason") or ""), reply[start:end]
+        has_words_before = any(map(str.isalnum, reply[:start].replace("```json", "")))
+        has_words_after = any(map(str.isalnum, reply[end:]))
+        is_format = (reason and _NO_REASON.fullmatch(reason) and has_words_after) or (
+            has_words_after and _OF_A_FORMAT.search(reply, max(start - 60, 0), start)
+        )
+        is_quoted = (has_words_before or has_words_after) and written in graded
+        if is_format or is_quoted or not written.rstrip("` \n").endswith("}"):
+            return None
+        verdicts.append({"holds": holds, "score": score, "reason": reason[:300]})
+    is_clear = len({(each["holds"], each["score"]) for each in verdicts}) == 1
+    return verdicts[0] if is_clear else None
+
+
+def _has_a_key_twice(written: str) -> bool:
+    with suppress(ValueError):
+        pairs = json.loads(written, object_pairs_hook=list)
+        return len(pairs) > len(dict(pairs))
+    return False

@@ -1,0 +1,94 @@
+"""Judges a model's calls to tools."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from wsserver.evaluation.answers import object_in
+from wsserver.evaluation.judging import Finding, Judged, Undecided
+from wsserver.evaluation.matcher import Matcher
+from wsserver.evaluation.providers.settings import settings_for
+from wsserver.prompt.cases.javascript import is_same
+from wsserver.prompt.cases.model import PROVIDERS, Assertion
+from wsserver.prompt.problems import did_you_mean
+
+_NO_ARGUMENTS = {"type": "object", "additionalProperties": False}
+_NAME_KEY = re.compile(r'"name"\s*+:')
+_CALL_IN_TEXT = re.compile(r'"(?:tool_calls|tool_use|function_call|functionCall)"|\[\s*+\{')
+
+
+def tools_in(config: Mapping[str, Any], model: str | None = None) -> dict[str, Any]:
+    """The schema of each one's arguments, by name. With no model, those of any provider."""
+    tools: dict[str, Any] = {}
+    for provider in [model.partition(":")[0]] if model else PROVIDERS:
+        for tool in settings_for(provider, config).get("tools") or ():
+            match tool.get("function", tool):
+                case {"name": str(name), **rest}:
+                    is_built_in = rest.get("type", "function") not in ("function", "custom")
+                    schema = rest.get("parameters", rest.get("input_schema"))
+                    tools[name] = (
+                        None if is_built_in else _NO_ARGUMENTS if schema is None else schema
+                    )
+    return tools
+
+
+def why_never_called(call: Mapping[str, Any], tools: Mapping[str, Any]) -> str | None:
+    """If the call names a tool, or an argument, that the prompt does not have."""
+    if (name := call["name"]) not in tools:
+        return f"the prompt's config has no tool '{name[:100]}'{did_you_mean(name, tools)}"
+    match tools[name]:
+        case {"properties": dict(known)}:
+            for key in (key for key in call.get("args", ()) if key not in known):
+                return f"the tool '{name}' has no argument '{key[:100]}'{did_you_mean(key, known)}"
+    return None
+
+
+def called(assertion: Assertion, answer: Judged) -> Finding:
+    wanted, is_unreadable = assertion.value, False
+    for call in (each for each in answer.calls if each.name == wanted["name"]):
+        arguments = object_in(call.arguments.strip() or "{}")
+        if not wanted.get("args") or is_same(wanted["args"], arguments, in_part=True):
+            return Finding(True)
+        is_unreadable |= arguments is None
+    if assertion.is_negated and is_unreadable:
+        raise Undecided(f"the arguments of a call to '{wanted['name']}' are not a JSON object")
+    if assertion.is_negated and (reason := why_never_called(wanted, answer.tools or {})):
+        raise Undecided(reason)
+    if assertion.is_negated and not answer.calls and _writes_a_call(answer.text, wanted["name"]):
+        raise Undecided("the answer writes the call as text; check that the server can call tools")
+    made = ", ".join(f"{each.name} {each.arguments[:100]}" for each in answer.calls[:5])
+    return Finding(False, f"it called {made or 'no tool'}")
+
+
+def _writes_a_call(text: str, name: str) -> bool:
+    return bool(re.search(rf'"name"\s*+:\s*+"{re.escape(name)}"', text))
+
+
+def f1_of(assertion: Assertion, answer: Judged) -> Finding:
+    if _NAME_KEY.search(answer.text) and _CALL_IN_TEXT.search(answer.text):
+        raise Undecided("the answer has JSON that promptfoo may take for a call to a tool")
+    wanted, made = set(assertion.value), {each.name for each in answer.calls}
+    score = 0.0
+    if shared := len(wanted & made):
+        # In promptfoo's steps, so that a score at the threshold is rounded the same way.
+        precision, recall = shared / len(made), shared / len(wanted)
+        score = 2 * precision * recall / (precision + recall)
+    least = 1 if assertion.threshold is None else assertion.threshold
+    detail = f"the score is {score:.2f}, as it called {', '.join(sorted(made))[:300] or 'no tool'}"
+    return Finding(score >= least, detail, score)
+
+
+async def are_valid(assertion: Assertion, answer: Judged, matcher: Matcher) -> Finding:
+    if not answer.calls:
+        return Finding(False, "it called no tool")
+    if not answer.tools:
+        # It fails with `not-` too.
+        return Finding(assertion.is_negated, "the prompt's config has no tools")
+    for call in answer.calls:
+        if call.name not in answer.tools:
+            return Finding(False, f"the prompt's config has no tool '{call.name[:100]}'")
+        if (schema := answer.tools[call.name]) is None:
+            raise Undecided(f"'{call.name}' is the provider's own tool, and has no schema here")
+        if (mismatch := await matcher.ask("is-json", schema, call.arguments)) is not None:
+            return Finding(False, f"in the call to '{call.name}', {mismatch or 'there is no JSON'}")
+    return Finding(True)
