@@ -31,8 +31,7 @@ async def judge(provider):
 
     async def judge(source, files=None, repeat=1):
         prompt = compiled(source, files)
-        head = runner.head_of(prompt, prompt.suite)
-        return (await runner.run(prompt, prompt.suite, head, repeat, ignore))["outcomes"]
+        return (await runner.run(runner.trial_of(prompt, prompt.suite), repeat, ignore))["outcomes"]
 
     yield judge
     await runner.close()
