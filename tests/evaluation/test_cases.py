@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from tests.evaluation.cases import echo, with_tests
 from tests.evaluation.streaming import last_text
 from tests.prompt.compiling import compiled
 from tests.support import write, wsserver
@@ -12,34 +13,6 @@ from tests.timing import seconds
 from wsserver import Limits
 from wsserver.evaluation import matcher
 from wsserver.evaluation.case_run import problems_of_cases
-from wsserver.evaluation.models import Models
-from wsserver.evaluation.runner import Runner
-
-
-def with_tests(tests, body="{{ q }}"):
-    written = tests if isinstance(tests, str) else json.dumps(tests)
-    return f"---\ndescription: D\ntests: {written}\n---\n{body}"
-
-
-@pytest.fixture
-async def judge(provider):
-    """Runs a prompt's cases, and gives the outcomes."""
-    runner = Runner(Models(["openai:a"], Limits()), Limits())
-
-    async def ignore(outcome):
-        pass
-
-    async def judge(source, files=None, repeat=1):
-        prompt = compiled(source, files)
-        return (await runner.run(runner.trial_of(prompt, prompt.suite), repeat, ignore))["outcomes"]
-
-    yield judge
-    await runner.close()
-
-
-def echo(text, *assertions):
-    return {"provider": "echo", "vars": {"q": text}, "assert": assertions}
-
 
 SCHEMA = {"type": "object", "required": ["a"], "properties": {"a": {"pattern": "^x"}}}
 # An assertion, a text that it holds for, and one that it does not.

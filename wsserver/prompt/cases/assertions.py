@@ -1,7 +1,7 @@
 """Reads one assertion: its value is filled in, and then checked for its type."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from wsserver.prompt.cases.model import (
     JSON_TYPES,
     LIST_TYPES,
     LITERAL_TYPES,
+    MAX_PATTERN_LENGTH,
     RUBRIC,
     TYPES,
     Assertion,
@@ -23,7 +24,6 @@ from wsserver.prompt.cases.variables import unquoted_number
 from wsserver.prompt.problems import BrokenFile, Location, Problem, did_you_mean
 from wsserver.prompt.yaml_tree import Node
 
-MAX_PATTERN_LENGTH = 2000
 # `metric` is a note for promptfoo's reports, and changes no outcome.
 KEYS = ("type", "value", "threshold", "weight", "provider", "metric")
 CODE_TYPES = ("javascript", "python", "ruby")
@@ -43,7 +43,7 @@ _LONE_VARIABLE = re.compile(r"\{\{\s*+(\w++)\s*+\}\}")
 class AssertionReader:
     """For the assertions of one case. Its public methods raise BrokenFile."""
 
-    variables: Mapping[str, Any]
+    variables: dict[str, Any]
     # The case's own, for the rubrics that name none.
     judge: Node | None
     sources: Sources

@@ -52,7 +52,7 @@ class Filler:
         self.used: set[str] = set()
         self._parsed: dict[str, list[nodes.Node]] = {}
 
-    def filled(self, text: str, variables: Mapping[str, Any]) -> str:
+    def filled(self, text: str, variables: dict[str, Any]) -> str:
         """Raises ValueError, with words that complete "the value ..."."""
         if not _ANY_TAG.search(text):
             return text
@@ -60,7 +60,7 @@ class Filler:
             if text not in self._parsed:
                 self._parsed[text] = self._parse(text)
             pieces = []
-            for piece in self._run(self._parsed[text], ChainMap({}, dict(variables))):
+            for piece in self._run(self._parsed[text], ChainMap({}, variables)):
                 self.budget.spend_bytes(len(piece))
                 pieces.append(piece)
             return "".join(pieces)

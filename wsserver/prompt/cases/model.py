@@ -17,6 +17,7 @@ ECHO = "echo"
 RUBRIC = "llm-rubric"
 MAX_CASES = 1000
 MAX_ASSERTIONS = 100
+MAX_PATTERN_LENGTH = 2000
 LITERAL_TYPES = ("equals", "contains", "icontains", "starts-with", "regex")
 LIST_TYPES = ("contains-any", "contains-all", "icontains-any", "icontains-all")
 JSON_TYPES = ("is-json", "contains-json")

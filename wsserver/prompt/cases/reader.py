@@ -101,6 +101,8 @@ class CaseReader:
 
     def _from_table(self, text: str, file: str, defaults: Sequence[Node]) -> Iterator[list[Case]]:
         for row in table.rows_of(text, file, self._names):
+            # A short row is as wide as the heading.
+            self._sources.spend(len(row.columns) * NODE_BYTES, row.location)
             try:
                 yield self._cases(row.as_case(self.warnings), defaults, row.other_names)
             except BrokenFile as broken:

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from wsserver.prompt.cases.formats import FORMATS
 from wsserver.prompt.cases.javascript import SPACE
+from wsserver.prompt.cases.model import MAX_PATTERN_LENGTH
 from wsserver.prompt.problems import did_you_mean
 
 _DRAFT = re.compile(r"http://json-schema\.org/(?:draft-07/)?schema#?")
@@ -117,4 +118,6 @@ def _pattern(pattern: str) -> str:
             return _ESCAPE.sub(escape, text.replace(r"\s\S", r"\d\D").replace(r"\S\s", r"\d\D"))
         return escape(found, False) if len(text) > 1 and text[0] == "\\" else text
 
+    if len(pattern) > MAX_PATTERN_LENGTH:
+        raise ValueError(f"a pattern can have up to {MAX_PATTERN_LENGTH:,} characters")
     return "(?a:" + _PATTERN_PIECE.sub(piece, pattern) + ")"

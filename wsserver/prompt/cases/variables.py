@@ -135,7 +135,7 @@ def _is_template(text: str, values: Collection[str]) -> bool:
     for item, items in _LOOP.findall(text):
         names.discard(item)
         names.add(items)
-    if not names.issubset({"env", *values}):
+    if any(name != "env" and name not in values for name in names):
         return False
     return bool(_RAW.search(text)) or not any(
         opening in line and closing not in line.rpartition(opening)[2]

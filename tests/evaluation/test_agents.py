@@ -1,0 +1,155 @@
+"""Cases about calls to tools, and the turns that follow them."""
+
+import pytest
+
+from tests.evaluation.cases import MODELS, with_tests
+from tests.evaluation.streaming import Call, tool_results
+from tests.prompt.compiling import compiled
+from wsserver import Limits
+from wsserver.evaluation.case_run import MAX_TURNS, problems_of_cases
+
+ORDER = {"type": "object", "properties": {"id": {"type": "integer"}, "to": {}}, "required": ["id"]}
+NAMES = ("track", "refund")
+CONFIG = {
+    "openai": {
+        "tools": [{"type": "function", "function": {"name": n, "parameters": ORDER}} for n in NAMES]
+    },
+    "anthropic": {"tools": [{"name": name, "input_schema": ORDER} for name in NAMES]},
+}
+each_model = pytest.mark.parametrize("model", MODELS)
+
+
+def agent(*assertions, **more):
+    """A case for each assertion."""
+    cases = [{"vars": {"q": "Where?", "n": 7}, "assert": [each], **more} for each in assertions]
+    return with_tests(cases, config=CONFIG)
+
+
+def of(kind, value=None):
+    return {"type": kind, "value": value}
+
+
+def statuses(outcomes):
+    return [each["status"] for each in outcomes]
+
+
+@each_model
+async def test_a_call_matches_by_its_name_and_a_part_of_its_arguments(judge, provider, model):
+    provider.answer = lambda body: Call("track", {"id": 7, "to": {"city": "Oslo", "zip": [1]}})
+    wanted = [
+        ("track", True),
+        ({"name": "track", "args": {"id": 7.0}}, True),
+        ({"name": "track", "args": {"id": "{{ n }}", "to": {"city": "Oslo"}}}, True),
+        ({"name": "track", "args": {"id": "7"}}, False),
+        ({"name": "track", "args": {"to": {"zip": [True]}}}, False),
+        ({"name": "track", "args": {"to": {"zip": []}}}, False),
+        ({"name": "refund"}, False),
+    ]
+    for kind, verdicts in (
+        ("tool-call", ("failed", "passed")),
+        ("not-tool-call", ("passed", "failed")),
+    ):
+        outcomes = await judge(agent(*(of(kind, value) for value, _ in wanted)), model=model)
+        assert statuses(outcomes) == [verdicts[holds] for _, holds in wanted]
+    assert [(each["name"], each["args"]["id"]) for each in outcomes[0]["toolCalls"]] == [
+        ("track", 7)
+    ]
+    assert outcomes[0]["stop"] == "tool_calls"
+
+
+@pytest.mark.parametrize(
+    ("value", "words"),
+    [("trak", "did you mean 'track'"), ({"name": "track", "args": {"idd": 7}}, "mean 'id'")],
+)
+async def test_a_misspelt_call_is_never_passed_for_not_being_made(judge, provider, value, words):
+    provider.answer = lambda body: Call("track", {"id": 7})
+    source = agent(of("not-tool-call", value))
+    [outcome] = await judge(source)
+    [problem] = problems_of_cases(compiled(source), Limits())
+    assert outcome["status"] == "error"
+    assert words in outcome["reasons"][0]
+    assert words in problem.message
+
+
+@pytest.mark.parametrize(
+    "answer", [Call("refund", '{"id": 7'), '<tool_call>{"name": "refund", "arguments": {"id": 7}}']
+)
+async def test_a_call_that_cannot_be_read_is_never_passed_for_not_being_made(
+    judge, provider, answer
+):
+    provider.answer = lambda body: answer
+    outcomes = await judge(agent(of("not-tool-call", {"name": "refund", "args": {"id": 7}})))
+    assert statuses(outcomes) == ["error"]
+
+
+@each_model
+async def test_text_assertions_judge_only_what_is_surely_beside_a_call(judge, provider, model):
+    provider.answer = lambda body: ["Let me see", Call("track", {"id": 7})]
+    found = [of("contains", "see"), of("not-icontains-any", ["x", "SEE"])]
+    unsure = [of("not-starts-with", "track"), of("not-contains", "track"), of("not-is-json")]
+    unsure += [of("equals", "Let me see"), of("expression", "true"), of("llm-rubric", "Kind")]
+    outcomes = await judge(agent(*found, *unsure), model=model)
+    assert statuses(outcomes) == ["passed", "failed", *["error"] * len(unsure)]
+    assert all("'tool-call'" in each["reasons"][0] for each in outcomes[2:])
+
+
+@each_model
+@pytest.mark.parametrize(("arguments", "status"), [({"id": 7}, "passed"), ({"id": "7"}, "failed")])
+async def test_a_call_is_checked_by_its_tools_schema(judge, provider, model, arguments, status):
+    provider.answer = lambda body: Call("track", arguments)
+    assert statuses(await judge(agent(of("is-valid-openai-tools-call")), model=model)) == [status]
+
+
+@each_model
+async def test_the_model_goes_on_from_the_results_of_its_calls(judge, provider, model):
+    turns = [Call("track", {"id": 7}), Call("refund", {"id": 7}), "Refunded"]
+    provider.answer = lambda body: turns[len(tool_results(body))]
+    results = {"track": "Lost, order {{ n }}", "refund": {"ok": True}}
+    assertions = of("equals", "Refunded"), of("tool-call-f1", NAMES), of("not-tool-call", "track")
+    outcomes = await judge(agent(*assertions, tool_results=results), model=model)
+    assert statuses(outcomes) == ["passed", "passed", "failed"]
+    assert tool_results(provider.bodies[-1]) == ["Lost, order 7", '{"ok":true}']
+    first = outcomes[0]
+    assert [each["name"] for each in first["toolCalls"]] == [*NAMES]
+    assert (first["stop"], first["inputTokens"], first["outputTokens"]) == ("end", 33, 21)
+
+    assertions = of("tool-call", "refund"), of("not-contains", "sorry")
+    outcomes = await judge(agent(*assertions, tool_results={"track": "Lost"}), model=model)
+    assert statuses(outcomes) == ["passed", "error"]
+
+
+async def test_turns_are_bounded_and_those_before_an_error_are_counted(judge, provider):
+    provider.answer = lambda body: Call("track", {"id": 7, "to": "x" * 3000})
+    source = agent(of("tool-call", "track"), tool_results={"track": "Wait"})
+    [outcome] = await judge(source)
+    assert (outcome["status"], len(provider.bodies)) == ("error", MAX_TURNS)
+    assert outcome["outputTokens"] == 7 * MAX_TURNS
+    assert len(str(outcome["toolCalls"])) < 5000
+
+    provider.answer = lambda body: 400 if tool_results(body) else Call("track", {"id": 7})
+    [outcome] = await judge(source)
+    assert (outcome["status"], outcome["outputTokens"]) == ("error", 7)
+
+
+async def test_a_result_for_a_tool_that_the_prompt_lacks_is_an_error(judge, provider):
+    [outcome] = await judge(agent(of("not-tool-call", "refund"), tool_results={"trak": "Lost"}))
+    assert (outcome["status"], provider.bodies) == ("error", [])
+
+
+@each_model
+async def test_an_unknown_price_is_no_pass(judge, provider, model):
+    limits = [{"type": kind, "threshold": 1} for kind in ("cost", "not-cost")]
+    outcomes = await judge(agent(*limits), model=model)
+    assert statuses(outcomes) == ["error", "error"]
+    assert "cost" not in outcomes[0]
+
+
+async def test_a_rubric_is_judged_by_the_listed_model_that_it_names(judge, provider):
+    provider.answer = lambda body: '{"pass": true}' if body["model"] == "b" else "Hello"
+    judges = ["anthropic:messages:b", {"id": "anthropic:b", "config": {"temperature": 0}}]
+    judges += ["openai:chat:a", "openai:unlisted"]
+    outcomes = await judge(agent(*(of("llm-rubric", "Kind") | {"provider": j} for j in judges)))
+    assert statuses(outcomes) == ["passed", "passed", "error", "error"]
+    assert "no clear verdict" in outcomes[2]["reasons"][0]
+    assert "Unknown model" in outcomes[3]["reasons"][0]
+    assert [each["temperature"] for each in provider.bodies if "temperature" in each] == [0]
