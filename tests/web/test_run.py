@@ -206,7 +206,7 @@ async def test_tool_calls_are_shown_as_calls_with_the_cost(visit, provider, star
     page = await visit(await start(models=["openai:gpt-5-mini"]), "prompt=p")
     await button(page, "Run").click()
     await expect(answers(page).get_by_role("listitem")).to_have_text(
-        ['Calls track{ "id": "<b>7</b>" }', "Calls notify, with arguments that are not JSON{oops"]
+        ['Calls track{ "id": "<b>7</b>" }', "Calls notify, with broken or shortened arguments{oops"]
     )
     await expect(answers(page).get_by_role("status")).to_contain_text("7 tokens out · $0.0000168")
     await expect(answers(page).get_by_role("status").locator("> *")).to_have_count(1)

@@ -19,7 +19,13 @@ export function toolCallsView(calls) {
     return h(
       "li",
       {},
-      h("p", {}, "Calls ", h("code", {}, name), !isObject && ", with arguments that are not JSON"),
+      h(
+        "p",
+        {},
+        "Calls ",
+        h("code", {}, name),
+        !isObject && ", with broken or shortened arguments",
+      ),
       h("pre", {}, isObject ? JSON.stringify(args, null, 2) : args),
     );
   });
