@@ -1,11 +1,14 @@
 """The command that turns other tools' prompts into ours."""
 
 import os
+import shlex
 import sys
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Literal, NamedTuple, TypeVar
 
 import typer
@@ -21,6 +24,7 @@ from wsserver.findings import ACCEPTABLE
 from wsserver.formats import importer, numbering
 from wsserver.formats.detection import may_be_prompt
 from wsserver.formats.importer import Item
+from wsserver.formats.promptfoo import config as promptfoo
 from wsserver.formats.records import Record
 from wsserver.limits import Limits
 from wsserver.prompt.names import LATEST
@@ -37,6 +41,7 @@ _SAME_TEXT_NOTE = (
     "--overwrite replaces it"
 )
 PROGRESS_EVERY = 250
+IMPORTED = "imported"
 
 
 class Outcome(NamedTuple):
@@ -50,22 +55,27 @@ class Outcome(NamedTuple):
 def import_prompts(
     limits: Limits,
     source: Annotated[
-        Path, typer.Argument(metavar="SOURCE", help="A folder, a file, a CSV or a Langfuse export.")
+        Path,
+        typer.Argument(
+            metavar="SOURCE",
+            help="A folder, a file, a CSV, a Langfuse export or a promptfoo config.",
+        ),
     ],
     folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="Where to write.")] = None,
     format: Annotated[
-        str | None, typer.Option("--format", metavar="NAME", help="As for serve; or csv, langfuse.")
+        str | None,
+        typer.Option("--format", metavar="NAME", help="As for serve; or csv, langfuse, promptfoo."),
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace what is there.")] = False,
     url: Annotated[
-        str | None, typer.Option("--url", metavar="URL", help="Publish a Langfuse export here.")
+        str | None, typer.Option("--url", metavar="URL", help="Publish an export or a config here.")
     ] = None,
     accept: Accept = None,
     token: Token = None,
     wait: Wait = False,
     timeout: Timeout = None,
 ) -> None:
-    """Write other tools' prompts as files of ours. Exits with 1 if any is skipped."""
+    """Write other tools' prompts as files of ours. Exits with 1 if anything is left out."""
     _restart_if_names_are_ascii()
     if (folder is None) == (url is None):
         raise SetupError("Say where the prompts go: a folder, or --url, and not both")
@@ -76,9 +86,15 @@ def import_prompts(
         raise SetupError("--wait is for --url; a folder has no clients")
     if accept and not url:
         raise SetupError("--accept is for --url; in a folder, --overwrite replaces a file")
+    if config := promptfoo.find(source, format):
+        _import_promptfoo(config, folder, limits, options)
+        return
     export = importer.export_format(source, format)
     if url and export != "langfuse":
-        raise SetupError("--url is for a Langfuse export; import into a folder, and push that")
+        raise SetupError(
+            "--url is for a Langfuse export or a promptfoo config; "
+            "import into a folder, and push that"
+        )
     records, notes = importer.read_export(source, export, limits) if export else ([], [])
     for note in notes:
         warn(note)
@@ -98,11 +114,81 @@ def import_prompts(
         _report(outcomes)
     if not outcomes:
         raise SetupError(f"There are no prompts in {source}")
-    if url and options.waits:
+    _finish(outcomes, options, is_partial=False)
+
+
+def _import_promptfoo(
+    config: Path, folder: Path | None, limits: Limits, options: WriteOptions
+) -> None:
+    from wsserver.evaluation.case_run import render_case  # late, since only this import needs it
+
+    # With --url, a file from elsewhere would be published before its user saw that it was read.
+    project = Path.cwd() if folder and config.resolve().is_relative_to(Path.cwd()) else None
+    found = promptfoo.read(
+        config, project, limits, lambda prompt, case: render_case(prompt, case, limits)[1]
+    )
+    for note in found.notes:
+        warn(note)
+    if not found.items:
+        raise SetupError(f"There are no prompts in {config}")
+    outcomes: list[Outcome] = []
+
+    async def push_each(client: Client) -> None:
+        for item in found.items:
+            outcomes.append(await _push(client, item, options))
+
+    try:
+        if folder:
+            outcomes += (_save(item, folder, options.overwrite) for item in found.items)
+        else:
+            with_client(options.url, options.token, push_each)
+    finally:
+        _report(outcomes)
+    written = (i.prompt for i, o in zip(found.items, outcomes, strict=True) if o.kind != "skipped")
+    if any(prompt and prompt.suite for prompt in written):
+        models = [word for model in found.models for word in ("--model", model)]
+        command = shlex.join([str(folder), *models] if folder else ["--label", IMPORTED])
+        served = f", on a server with {shlex.join(models)}" if models and not folder else ""
+        echo(f"To run the cases{served}: wsserver test {command}")
+    _finish(outcomes, options, any(item.is_partial for item in found.items))
+
+
+async def _push(client: Client, item: Item, options: WriteOptions) -> Outcome:
+    """To a label of its own, since its cases have not been run."""
+    if item.prompt is None:
+        return Outcome("skipped", item.origin, item.notes)
+    name = item.prompt.name
+    is_new = await _newest_number(client, name) is None
+    with TemporaryDirectory() as folder:
+        disk.save_files(Path(folder), files_of(item.prompt))
+        push = partial(client.push, folder, label=IMPORTED, message="Imported from promptfoo")
+        try:
+            may_add = is_new or options.overwrite
+            if not may_add and (await push(accept=ACCEPTABLE, dry_run=True))["changes"]:
+                reason = f"the store already has {name}; --overwrite adds a version to it"
+                return Outcome("skipped", item.origin, [reason])
+            changes = (await push(accept=options.accepted))["changes"]
+        except WsserverError as error:
+            if not _is_about_one_prompt(error):
+                raise
+            return Outcome("skipped", item.origin, [error.message])
+    if not changes:
+        return Outcome("unchanged", f"{name}, from {item.origin}", item.notes * item.is_partial)
+    what = f"{name}@{changes[0]['to']}, from {item.origin}"
+    return Outcome("changed" if item.notes else "imported", what, item.notes)
+
+
+def _is_about_one_prompt(error: WsserverError) -> bool:
+    is_acceptable = any(each["code"] in ACCEPTABLE for each in error.findings)
+    return is_acceptable or isinstance(error, InvalidArguments | InvalidPrompt)
+
+
+def _finish(outcomes: list[Outcome], options: WriteOptions, is_partial: bool) -> None:
+    if options.url and options.waits:
         # An import makes many writes, to many labels, so wait for every client to have the last.
-        revision = with_client(url, token, Client.status)["revision"]
+        revision = with_client(options.url, options.token, Client.status)["revision"]
         options.confirm({"revision": revision, "changes": []}, label=None, printed={})
-    if any(outcome.kind == "skipped" for outcome in outcomes):
+    if is_partial or any(outcome.kind == "skipped" for outcome in outcomes):
         raise typer.Exit(1)
 
 
@@ -147,7 +233,7 @@ def _save(item: Item, folder: Path, overwrite: bool) -> Outcome:
                 return Outcome("unchanged", target, [_SAME_TEXT_NOTE])
             raise SetupError(f"{folder / differing[0]} is in the way; --overwrite replaces it")
         if len(there) == len(files) and not differing:
-            return Outcome("unchanged", target, [])
+            return Outcome("unchanged", target, item.notes * item.is_partial)
         disk.save_files(
             folder, [files[path] for path in (*differing, *files.keys() - there.keys())]
         )
@@ -208,8 +294,7 @@ async def _publish_versions(
         try:
             number = await _publish_one(client, record, text, accept)
         except WsserverError as error:
-            is_acceptable = any(each["code"] in ACCEPTABLE for each in error.findings)
-            if not (is_acceptable or isinstance(error, InvalidArguments | InvalidPrompt)):
+            if not _is_about_one_prompt(error):
                 raise
             yield Outcome("skipped", item.origin, [error.message])
             continue

@@ -26,6 +26,8 @@ class Item:
     # None if it cannot be carried over, and then the notes say why.
     prompt: CompiledPrompt | None
     notes: list[str] = field(default_factory=list)
+    # Whether a part of it, such as a case, was left out or cannot be used.
+    is_partial: bool = False
 
 
 def export_format(source: Path, format: str | None) -> str | None:
@@ -35,18 +37,24 @@ def export_format(source: Path, format: str | None) -> str | None:
     return None if source.is_dir() else _EXPORTS.get(source.suffix.lower())
 
 
-def read_export(source: Path, format: str, limits: Limits) -> tuple[list[Record], list[str]]:
+def read_text(source: Path, max_bytes: int) -> str:
+    """Raises SetupError, or BrokenFile if it is not text."""
     try:
         with source.open("rb") as file:
-            data = file.read(MAX_EXPORT_BYTES + 1)
-        if len(data) > MAX_EXPORT_BYTES:
-            raise SetupError(f"Cannot import {source}: it is over {MAX_EXPORT_BYTES:,} bytes")
-        text = File(str(source), data).text()
+            data = file.read(max_bytes + 1)
+    except OSError as error:
+        raise SetupError(f"Cannot read {source}: {error.strerror}") from None
+    if len(data) > max_bytes:
+        raise SetupError(f"Cannot import {source}: it is over {max_bytes:,} bytes")
+    return File(str(source), data).text()
+
+
+def read_export(source: Path, format: str, limits: Limits) -> tuple[list[Record], list[str]]:
+    try:
+        text = read_text(source, MAX_EXPORT_BYTES)
         if format == "csv":
             return prompts_csv.records(text, str(source))
         return langfuse.records(text, str(source), limits.max_file_bytes), [langfuse.ON_VALUES]
-    except OSError as error:
-        raise SetupError(f"Cannot read {source}: {error.strerror}") from None
     except BrokenFile as broken:
         problem = broken.problem
         raise SetupError(f"{problem.file}:{problem.line}: {problem.message}") from None

@@ -60,6 +60,8 @@ class Translation:
     tags: list[str] = field(default_factory=list)
     config: dict[str, Any] = field(default_factory=dict)
     tests: Tests | None = None
+    # YAML that ends the front matter.
+    last_keys: str = ""
     # By the name that the other tool knows each by.
     arguments: dict[str, Argument] = field(default_factory=dict)
     warnings: list[Problem] = field(default_factory=list)
@@ -183,7 +185,8 @@ class Translation:
         )
         body = _template_text(self._body, self.dialect)
         tests = self.tests.text if self.tests else ""
-        return f"---\n{tests}{_dump_yaml(front)}---\n{body}" + "\n" * (not body.endswith("\n"))
+        keys = tests + _dump_yaml(front) + self.last_keys
+        return f"---\n{keys}---\n{body}" + "\n" * (not body.endswith("\n"))
 
 
 def _declaration(argument: Argument) -> dict[str, Any]:
