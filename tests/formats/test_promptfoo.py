@@ -121,6 +121,7 @@ TEMPLATES = [
     ("<!-- role: system -->\n{{q}}{{absent}}", 1.0, "<!-- role: system -->\n1"),
     ("{{ absent | default('d') }}{% if q > 9 %}!{% endif %}", 10, "d!"),
     ("{{\n q }} {{q}}", "x", "{{\n q }} {{q}}"),
+    ("{% for x in q %}{{loop.length}}{% endfor %}", [1, 2], "22"),
     ("{{q}}|", "1e3", "1e3|"),
     ("{{q}}|", " a #b\n\n c: 'd'", " a #b\n\n c: 'd'|"),
 ]
@@ -142,6 +143,9 @@ def test_a_template_gives_the_same_text(imported, template, value, text):
         ("{{ q | title }}", "the filter 'title'"),
         ("{{ q * 2 }}", "the operator '*'"),
         ("{{ q.toUpperCase() }}", "a 'call'"),
+        ("{{ not a == b }}", "before a comparison"),
+        ("{{ a == True }}", "write 'true'"),
+        ("{% for a in q %}{% set b = a %}{% endfor %}", "inside a loop"),
         ("{% include 'x' %}", "a 'include'"),
         ("{% if a === 1 %}{% endif %}", "cannot be read"),
         ('[{% for m in q %}{"role": "user"}{% endfor %}]', "markers"),
@@ -307,6 +311,7 @@ def test_filters_choose_among_prompts_and_providers(imported):
         ({"vars": {"q": [1, 2]}}, {}, "prints as JSON"),
         ({"vars": {"q": []}}, {"prompts": ["{% if q %}a{% endif %}."]}, "empty list"),
         ({"vars": {"q": '[{"role": "user"}]'}}, {"prompts": ["{{q}}"]}, "is a chat"),
+        ({"vars": {"q": {"length": 5}}}, {"prompts": ["{{q.length}}"]}, "length of an object"),
         ({"options": {"storeOutputAs": "q"}}, {}, "another test's answer"),
         ({}, {"defaultTest": {"options": {"transform": "output.a"}}}, "expression"),
         ({}, {"defaultTest": "file://none.yaml"}, "no such file"),
@@ -408,3 +413,13 @@ async def test_a_store_gets_it_under_a_label_of_its_own(tmp_path, node):
     assert "--overwrite adds a version" in (await run_import()).stdout
     assert "imported  say@2" in (await run_import("--overwrite")).stdout
     assert (await client.history("say"))["labels"] == {"imported": 2, "latest": 2}
+
+
+async def test_a_store_gets_a_case_that_cannot_pass(tmp_path, node):
+    url = (await node(tmp_path / "store.db")).server.url
+    tests = [{"vars": {"q": "x"}, "options": {"transform": "output"}}, {"vars": {"q": "x"}}]
+    write(tmp_path, {CONFIG: json.dumps(SMALL | {"tests": tests})})
+    done = await wsserver("import", CONFIG, "--url", url, cwd=tmp_path)
+    assert (done.returncode, done.stdout.endswith("test --label imported\n")) == (1, True)
+    tested = await wsserver("test", "--label", "imported", "--url", url)
+    assert "1 passed, 0 failed, 1 error" in tested.stdout

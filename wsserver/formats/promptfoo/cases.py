@@ -32,6 +32,7 @@ from wsserver.prompt.unread_cases import FILE
 from wsserver.prompt.values import as_json_data
 
 TODO = "todo"
+TRANSFORM_HINT = "; an 'expression' can look into a JSON answer"
 COPIES = "_files"
 MAX_INLINE_LENGTH = 200
 _READ_KEYS = ("description", "vars", "assert", "options", "threshold", "provider")
@@ -107,7 +108,7 @@ class CaseWriter:
         unknown = [key for key in fields if key not in (*_READ_KEYS, *_FILTERS, *_HARMLESS_KEYS)]
         unknown += [key for key in options if key not in (*_READ_OPTIONS, *_HARMLESS_OPTIONS)]
         for key in unknown:
-            hint = "; an 'expression' can look into a JSON answer" * (key == "transform")
+            hint = TRANSFORM_HINT * (key == "transform")
             case.leave_undone(test.at, f"'{key[:60]}' is not carried over{hint}")
         provider = provider_of(fields["provider"], test.at) if "provider" in fields else None
         if (provider or self._provider).id == ECHO:
@@ -142,7 +143,7 @@ class CaseWriter:
                     written[key] = value
             except BrokenFile as broken:
                 case.leave_undone(at, broken.problem.message)
-        return written
+        return {"type": written.get("type")} | written
 
     def _judge(self, value: Any, at: Location, kind: str) -> Any:
         if isinstance(value, dict) and "text" in value:

@@ -28,7 +28,7 @@ STEM = "promptfooconfig"
 MAX_CONFIG_BYTES = 16 * 1024 * 1024
 MAX_TESTS = 100_000
 MAX_PLACES_SHOWN = 12
-MAX_TITLE_LENGTH = 48
+MAX_TITLE_LENGTH = 32
 _NOT_READ = {
     "redteam": "no attacks are generated",
     "nunjucksFilters": "filters are code",
@@ -176,10 +176,12 @@ class _Config:
                 f"set 'config.model' to a model that speaks OpenAI's or Anthropic's API"
             ).problem
         if others := [each for each in providers if each is not chosen]:
-            yield others[0].at.warning(
-                f"a prompt has one model, here {chosen.name}, and not also "
-                f"{', '.join(each.name for each in others)}; 'wsserver test --each-model' compares"
-            )
+            names = ", ".join(dict.fromkeys(each.name for each in others))
+            reason = f"a prompt has one model, here {chosen.name}, so these are left out: {names}"
+            if models := sorted({each.model for each in others if each.model} - {chosen.model}):
+                flags = "".join(f"--model {each} " for each in models)
+                reason += f"; to compare them on the same settings, test with {flags}--each-model"
+            yield others[0].at.warning(reason)
 
     def _lacking_in_each_case(self, provider: Provider, inputs: list[str]) -> Iterator[Problem]:
         if self._config.get("extensions"):
@@ -187,9 +189,9 @@ class _Config:
             yield at.error("'extensions' are code, which could change any test").problem
         if provider.fields.get("transform"):
             yield provider.at.error("the provider's 'transform' is not carried over").problem
-        for test in self._tests:
-            if (name := test.fields["options"].get("storeOutputAs")) in inputs:
-                yield test.at.error(f"'{name}' is another test's answer; write its value").problem
+        stored = {str(test.fields["options"].get("storeOutputAs")): test.at for test in self._tests}
+        for name in sorted(stored.keys() & inputs):
+            yield stored[name].error(f"'{name}' is another test's answer; write its value").problem
 
 
 def _grouped(problems: Sequence[Problem]) -> list[str]:

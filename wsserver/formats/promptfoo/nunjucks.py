@@ -42,6 +42,9 @@ class Template:
         with self._refusing_bad_templates():
             self._tree = _Adapter(at).visit(_JINJA.parse(source))
             self.usage = Usage(self._tree, at)
+            words = {text for _, kind, text in _JINJA.lex(source) if kind == "name"}
+        for word in sorted(words & {"True", "False", "None"}):
+            raise at.error(f"Nunjucks takes '{word}' for a variable; write '{word.lower()}'")
         for name in self.usage.inputs.keys() & _NOT_FROM_A_CASE:
             raise at.error(_NOT_FROM_A_CASE[name])
         conditions = (each.test for each in self._tree.find_all((nodes.If, nodes.CondExpr)))
@@ -92,6 +95,12 @@ class _Adapter(NodeTransformer):
 
     def visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> Any:
         match node := self.generic_visit(node):
+            case nodes.Getattr(node=nodes.Name(name="loop")):
+                return node
+            case nodes.Not(node=nodes.Compare()):
+                what = "a 'not' before a comparison"
+            case nodes.For() if any(node.find_all((nodes.Assign, nodes.AssignBlock))):
+                what = "a 'set' inside a loop"
             case nodes.Getattr(attr="length", node=value):
                 return nodes.Filter(value, "length", [], [], None, None, lineno=node.lineno)
             case nodes.Filter(name="safe", node=nodes.Node() as value):
@@ -148,7 +157,12 @@ def _differences(node: nodes.Node, known: dict[str, list[Any]]) -> Iterator[str]
             kinds = {type(value) for part in (left, right) for value in _values(part, known)}
             if str in kinds and kinds & {int, float, bool}:
                 yield "text never equals a number here, unlike in promptfoo"
+        case nodes.Filter(name="length", node=part):
+            if any(isinstance(each, dict) for each in _values(part, known)):
+                yield "the length of an object may be another here than in promptfoo"
         case nodes.For(target=nodes.Name(name=name)):
+            if any(isinstance(each, dict) for each in _values(node.iter, known)):
+                yield "a loop over an object gives its keys here, and nothing in promptfoo"
             lists = [each for each in _values(node.iter, known) if isinstance(each, list)]
             known = known | {name: [item for each in lists for item in each]}
         case nodes.Assign(target=nodes.Name(name=name)):

@@ -8,7 +8,7 @@ from typing import Any
 
 from wsserver.formats.loading import compile_translation
 from wsserver.formats.promptfoo import writing
-from wsserver.formats.promptfoo.cases import Case, CaseWriter
+from wsserver.formats.promptfoo.cases import TRANSFORM_HINT, Case, CaseWriter
 from wsserver.formats.promptfoo.files import Files
 from wsserver.formats.promptfoo.nunjucks import Template
 from wsserver.formats.promptfoo.prompts import Part, Source, is_sent_unfilled, messages_in
@@ -173,5 +173,7 @@ class PromptImport:
             suite = self._compile(name, [fields for _, _, fields in batch], 0).suite
             for (case, at, _), read in zip(batch, suite.cases if suite else (), strict=False):
                 if read.problem:
-                    found[id(case), read.problem.message] = at.error(read.problem.message).problem
+                    reason = read.problem.message
+                    reason += TRANSFORM_HINT * ("'transform'" in reason)
+                    found[id(case), reason] = at.error(reason).problem
         self.notes += found.values()

@@ -49,7 +49,7 @@ def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
         style = "|" if text.replace("\n", "").isprintable() else '"'
     # PyYAML goes by YAML 1.1, and would leave `1e3` bare for us to misread.
     elif not (text[:1].isalpha() and text.isprintable()) or text.lower() in ("true", "false"):
-        style = "'" if text.isprintable() else '"'
+        style = "'" if text.isprintable() and ("'" not in text or '"' in text) else '"'
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 
