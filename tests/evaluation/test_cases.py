@@ -317,6 +317,7 @@ def test_a_csv_as_people_save_it_gives_the_cases_of_the_yaml(saved):
         ("q,__expected\na,similar(0.8): a", "unknown assertion type 'similar'"),
         ("q,__expected\na,is-sql", "unknown assertion type"),
         ("q,__expected\na, b,contains: a", "has no heading"),
+        ("q,Expected\na,contains: a", "nothing is checked"),
         ("q,__expectd\na,a", "unknown column"),
         ('q,__expected\n"a,a', "invalid CSV"),
         ("q,__expected\n", "has no cases"),

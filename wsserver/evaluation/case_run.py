@@ -182,11 +182,16 @@ def render_case(prompt: FilePrompt, case: Case, limits: Limits) -> tuple[Result 
 
 
 def _misspelt(prompt: FilePrompt, case: Case) -> Iterator[str]:
-    """A var that nothing reads is a note, unless it is nearly an argument that is not given."""
+    """A var that nothing reads is a note, unless it was surely meant to be read."""
     known = {argument.name for argument in prompt.arguments}
     lacking = sorted(known - case.arguments.keys())
     spare = (name for name in case.arguments if name not in known and name not in case.used)
-    for name in islice(spare, 100 if lacking else 0):
+    for name in islice(spare, 100):
+        if not case.assertions and name.lower().startswith(("expect", "assert")):
+            yield (
+                f"nothing reads '{name[:100]}', so nothing is checked; assertions go under "
+                f"'assert', or in a CSV file's column '__expected'"
+            )
         for meant in get_close_matches(name[:100].lower(), lacking, n=1, cutoff=0.75):
             yield f"the prompt has no argument '{name[:100]}'; did you mean '{meant}'?"
 

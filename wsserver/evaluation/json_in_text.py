@@ -13,6 +13,8 @@ from wsserver.prompt.problems import BrokenFile, Location
 
 _BRACE = re.compile(r"[{}]")
 _COMMENT = re.compile(r"""("(?:[^"\\\n]|\\.)*+"?|(?<![a-zA-Z])'[^'\n]*+'?|://\S*+)|//""")
+# promptfoo's YAML takes a colon with no key, or with no value, and ours does not.
+_BARE_COLON = re.compile(r"""("(?:[^"\\]|\\.)*+")|(?<=[{,])(\s*+:\s)|:(?=[,}\]\[{])""")
 _WORDS = dict.fromkeys(("true", "yes", "pass", "y"), True)
 _WORDS |= dict.fromkeys(("false", "no", "fail", "n"), False)
 # What a model writes for a reason when it only repeats the format.
@@ -54,6 +56,7 @@ def _loose_object(text: str, start: int) -> tuple[Any, int]:
             end = brace.end()
             break
     source = _COMMENT.sub(lambda found: found[1] or "#", text[start:end] + "}" * depth)
+    source = _BARE_COLON.sub(lambda found: found[1] or ("~: " if found[2] else ": "), source)
     try:
         tree = yaml_tree.parse(source, Location(""))
     except BrokenFile as broken:

@@ -43,4 +43,4 @@ def number_in(fields: Fields, key: str) -> float | None:
             return number
     except ValueError:
         pass
-    raise fields[key].location.error(f"'{key}' must be a number, 0 or more")
+    raise fields[key].location.error(f"'{key}' must be a number such as 0.5, and not below 0")

@@ -30,6 +30,15 @@ _QUOTED = re.compile(r"""("(?:[^"\\]|\\[nt\\"'])*+"|'(?:[^'\\]|\\[nt\\"'])*+')""
 # Jinja's parser takes these, and Nunjucks reads them in another way.
 _ONLY_JINJA = re.compile(r"\\|\b(?:True|False|None)\b|\.\d++(?<=[^\d]\.\d)|\d[_eE]|^\+|\+$")
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+_SUMS = (nodes.Add, nodes.Sub, nodes.Mul, nodes.Div)
+# What Nunjucks groups in another way inside each: to it, `not a == b` is `(not a) == b`.
+_GROUPED_DIFFERENTLY: dict[type, tuple[type, ...]] = {
+    nodes.Not: (nodes.Compare, nodes.Concat, *_SUMS),
+    nodes.Concat: (nodes.Test, nodes.Not, *_SUMS),
+    nodes.CondExpr: (nodes.CondExpr,),
+    **dict.fromkeys(_SUMS, (nodes.Concat, nodes.Test, nodes.Not)),
+    **dict.fromkeys((nodes.Compare, nodes.Filter), (nodes.Test, nodes.Not)),
+}
 _TEXT_FILTERS: dict[str, Callable[[str], str]] = {
     "upper": str.upper,
     "lower": str.lower,
@@ -90,7 +99,7 @@ class Filler:
             self.budget.spend_steps(1)
             match node:
                 case nodes.Output():
-                    yield from (text_of(self._given(each, scope)) for each in node.nodes)
+                    yield from (text_of(self._given(_unmarked(e), scope)) for e in node.nodes)
                 case nodes.If():
                     taken = (b for b in (node, *node.elif_) if _is_true(self._value(b.test, scope)))
                     yield from self._run(next((b.body for b in taken), node.else_), scope)
@@ -124,6 +133,9 @@ class Filler:
                 self.used.add(name)
                 return scope.get(name, _Missing(name))
         self.budget.spend_steps(1)
+        inner = _GROUPED_DIFFERENTLY.get(type(node), ())
+        if any(isinstance(each, inner) for each in node.iter_child_nodes()):
+            raise _differs("a mix of operators")
         match node:
             case nodes.Const():
                 return node.value
@@ -133,8 +145,7 @@ class Filler:
                 return _key_of(self._value(node.node, scope), node.attr)
             case nodes.Getitem():
                 return _key_of(self._value(node.node, scope), self._given(node.arg, scope))
-            # Nunjucks reads `not a == b` as `(not a) == b`.
-            case nodes.Not() if not isinstance(node.node, nodes.Compare):
+            case nodes.Not():
                 return not _is_true(self._value(node.node, scope))
             case nodes.And() | nodes.Or():
                 left = self._value(node.left, scope)
@@ -148,10 +159,13 @@ class Filler:
                 return is_missing == (node.name == "undefined")
             case nodes.Compare(ops=[other]):
                 left, right = self._given(node.expr, scope), self._given(other.expr, scope)
+                if isinstance(other.expr, nodes.Test | nodes.Not):
+                    raise _differs("a mix of operators")
                 pay_for_comparison(self.budget, left, right, "in" in other.op)
                 return _compared(other.op, left, right)
-            case nodes.Concat() if not any(isinstance(e, nodes.BinExpr) for e in node.nodes):
-                return "".join([text_of(self._given(each, scope)) for each in node.nodes])
+            case nodes.Concat():
+                if None not in (parts := [self._given(each, scope) for each in node.nodes]):
+                    return "".join(map(text_of, parts))
             case nodes.BinExpr(operator=sign) if sign in _ARITHMETIC:
                 left, right = self._given(node.left, scope), self._given(node.right, scope)
                 if is_number(left) and is_number(right):
@@ -189,8 +203,6 @@ class Filler:
                 return math.floor(value * scale + 0.5) / scale
             case "dump", _, []:
                 return json_of(value)
-            case "safe" | "string", str() | int() | float(), []:
-                return text_of(value)
         raise _differs(f"a use of the filter '{name[:80]}'")
 
 
@@ -198,6 +210,14 @@ def _differs(what: str) -> ValueError:
     return ValueError(
         f"has {what} that promptfoo may fill in differently; write it out, or {AS_TEXT}"
     )
+
+
+def _unmarked(printed: nodes.Node) -> nodes.Node:
+    """Nothing is escaped, so a last `| safe` does nothing."""
+    match printed:
+        case nodes.Filter(name="safe", node=nodes.Node() as inner):
+            return inner
+    return printed
 
 
 def _is_true(value: Any) -> bool:

@@ -13,11 +13,12 @@ _LABEL = r"[a-z\d](?:[a-z\d-]{0,%s}[a-z\d])?"
 _ATOM = r"[\w!#$%&'*+/=?^`{|}~-]+"
 # RFC 3986's characters of a path.
 _PATH = r"(?:[\w.~!$&'()*+,;=:@/-]|%[\da-f]{2})"
-_AUTHORITY = rf"//?(?:(?:(?![/@]){_PATH})*@)?\[[\da-f:.]+\](?::\d*)?(?![^/?#])"
+_AUTHORITY = rf"//?(?:(?:(?![/@]){_PATH})*@)?\[([\da-f:.]+)\](?::\d*)?(?![^/?#])"
 _AFTER_SCHEME = rf"(?:{_AUTHORITY})?{_PATH}*(?:\?(?:{_PATH}|\?)*)?(?:#(?:{_PATH}|\?)*)?"
 _SCHEME = r"[a-z][a-z\d+.-]*:"
 _WORD = r"[a-z\d\xa1-\uffff]+"
 _HOST = rf"(?:{_WORD}(?:-{_WORD})*\.)+[a-z\xa1-\uffff]{{2,}}"
+_BASE64 = r"(?:[a-z\d+/]{4})*(?:[a-z\d+/]{2}[a-z\d+/=]=)?"
 _POINTER = r"(?:/(?:[^~/]|~[01])*)*"
 
 
@@ -52,6 +53,11 @@ def _address(kind: type[IPv4Address | IPv6Address], text: str) -> Any:
         return None
 
 
+def _is_uri(pattern: str, text: str) -> bool:
+    found = _match(pattern, text)
+    return bool(found and (found[1] is None or _address(IPv6Address, found[1])))
+
+
 def _is_url(text: str) -> bool:
     """Of a public host."""
     found = _match(r"(?:https?|ftp)://(?:\S+@)?([^\s/:@]+)(?::\d{2,5})?(?:/\S*)?", text)
@@ -72,6 +78,10 @@ _OF_TEXT: dict[str, Callable[[str], object]] = {
     "ipv4": partial(_address, IPv4Address),
     "ipv6": partial(_address, IPv6Address),
     "url": _is_url,
+    "uri": partial(_is_uri, rf"{_SCHEME}(?=[^?#]){_AFTER_SCHEME}"),
+    "uri-reference": partial(_is_uri, rf"(?:{_SCHEME})?" + _AFTER_SCHEME.replace("~", '~"')),
+    # One line of Base64 is enough for it.
+    "byte": lambda text: any(_match(_BASE64, line) for line in text.split("\n")),
 }
 _OF_TEXT |= {
     name: partial(_match, pattern)
@@ -80,12 +90,9 @@ _OF_TEXT |= {
         r"(?:T(?=\d)(?:\d+H)?(?:\d+M)?(?:\d+S)?)?))",
         "email": rf"{_ATOM}(?:\.{_ATOM})*@{_LABEL % ''}(?:\.{_LABEL % ''})+",
         "hostname": rf"(?=.{{1,253}}\.?\Z){_LABEL % 61}(?:\.{_LABEL % 61})*\.?",
-        "uri": rf"{_SCHEME}(?=[^?#]){_AFTER_SCHEME}",
-        "uri-reference": rf"(?:{_SCHEME})?" + _AFTER_SCHEME.replace("~", '~"'),
         "uuid": r"(?:urn:uuid:)?[\da-f]{8}(?:-[\da-f]{4}){4}[\da-f]{8}",
         "json-pointer": _POINTER,
         "relative-json-pointer": rf"(?:0|[1-9]\d*)(?:#|{_POINTER})",
-        "byte": r"(?:[a-z\d+/]{4})*(?:[a-z\d+/]{2}[a-z\d+/=]=)?",
     }.items()
 }
 _OF_NUMBERS: dict[str, Callable[[float], object]] = {

@@ -28,7 +28,7 @@ _KEYWORDS = (
 # Each has no effect without one of the others.
 _NEEDING = {"if": ("then", "else"), "then": ("if",), "else": ("if",), "nullable": ("type",)}
 _PATTERN_PIECE = re.compile(
-    r"\\u\{\w+\}|\\.|\[\^?(?:[^\]\\]|\\.)*+\]|\(\?<(?![=!])|\(\?.|.", re.DOTALL
+    r"\\u\{\w+\}|\\.|\[\^?(?:[^\]\\]|\\.)*+\]|\(\?<(?![=!])|\(\?.|[+*?}]\+|.", re.DOTALL
 )
 _ESCAPE = re.compile(r"\\u\{\w+\}|\\.", re.DOTALL)
 _SHARED_ESCAPES = "dDwWbBfnrtvxu0123456789^$\\.*+?()[]{}|/"
@@ -112,7 +112,9 @@ def _pattern(pattern: str) -> str:
     def piece(found: re.Match[str]) -> str:
         if (text := found[0]) in _OUTSIDE_BRACKETS:
             return _OUTSIDE_BRACKETS[text]
-        if text == "[]" or (text.startswith("(?") and text[2] not in ":=!<"):
+        if text in ("[]", "++", "*+", "?+", "}+") or (
+            text.startswith("(?") and text[2] not in ":=!<"
+        ):
             raise ValueError(f"a pattern cannot have {text}")
         if text.startswith("["):
             return _ESCAPE.sub(escape, text.replace(r"\s\S", r"\d\D").replace(r"\S\s", r"\d\D"))
