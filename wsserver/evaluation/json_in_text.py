@@ -19,7 +19,7 @@ _WORDS = dict.fromkeys(("true", "yes", "pass", "y"), True)
 _WORDS |= dict.fromkeys(("false", "no", "fail", "n"), False)
 # What a model writes for a reason when it only repeats the format.
 _NO_REASON = re.compile(
-    r"\W*(?:<.*>|string|(?:your |the )?reason(?: here)?|one sentence)?\W*", re.I
+    r"<.*>|\W*+(?:string|(?:your |the )?reason(?: here)?|one sentence)?\W*+", re.I
 )
 _OF_A_FORMAT = re.compile(r"\b(?:format|example|template|structure|schema)\b", re.IGNORECASE)
 
