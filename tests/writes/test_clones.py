@@ -181,6 +181,35 @@ async def test_a_new_name_does_not_bring_back_what_was_undone(client, work):
         await client.push(work, prune=True)
 
 
+@pytest.mark.parametrize("edit", [{}, {"a.md": LINES.replace("One", "Bad") + "More"}])
+async def test_a_stale_clone_does_not_take_back_a_revert_in_git(client, work, clone, edit):
+    await client.push(await commit(work, {"a.md": LINES.replace("One", "Bad")}))
+    await git(clone, "pull")
+    await git(work, "revert", "--no-edit", "HEAD")
+    await client.push(work)
+    with pytest.raises(Conflict, match="does not have the return to version 1"):
+        await client.push(await commit(clone, edit | {"b.md": "Mine"}))
+    await git(clone, "pull", "--no-rebase", "--no-edit")
+    await client.push(clone)
+    assert "Bad" not in await text(client)
+    await git(clone, "revert", "--no-edit", "origin/main")
+    await client.push(clone)
+    assert "Bad" in await text(client)
+
+
+async def test_a_stale_clone_does_not_take_back_a_removal(client, work, clone):
+    (work / "b.md").unlink()
+    await client.push(work, prune=True)
+    with pytest.raises(Conflict, match="takes back its removal"):
+        await client.push(clone)
+    await git(work, "restore", "b.md")
+    await client.push(work)
+    await git(work, "rm", "b.md")
+    await client.push(await commit(work, {}), prune=True)
+    await git(clone, "pull")
+    await client.push(write(clone, {"b.md": "Back"}))
+
+
 async def test_one_checkout_pushes_again_and_again_with_no_commit(client, work):
     for number in range(3):
         await git(work, "switch", "--create", f"branch-{number}")

@@ -1573,13 +1573,16 @@ var Client = class {
   /**
    * Has one of the server's models answer a prompt.
    * @param {string} name @param {Json} [args]
-   * @param {ModelOptions & DraftOptions & {onText?: (piece: string) => void}} [options]
+   * @param {ModelOptions & DraftOptions & {onText?: (piece: string) => void, onModel?: (model: string) => void}} [options]
    */
-  async run(name, args = {}, { onText, signal, ...options } = {}) {
+  async run(name, args = {}, { onText, onModel, signal, ...options } = {}) {
     const data = new ArgumentData(args);
     if (data.reading) await data.reading;
-    const params = { ...options, name, arguments: data.value, stream: !!onText };
-    const onProgress = ({ text }) => text && onText && notify(onText, text);
+    const params = { ...options, name, arguments: data.value, stream: !!(onText || onModel) };
+    const onProgress = ({ text, model }) => {
+      if (model && onModel) notify(onModel, model);
+      if (text && onText) notify(onText, text);
+    };
     return this.#connection.call("wsserver/run", params, { signal, onProgress });
   }
   /**

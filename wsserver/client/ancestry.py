@@ -46,6 +46,13 @@ class Ancestry:
         answers = (await self.has_files(prompt, label, local)).values()
         return False if False in answers else None if None in answers else True
 
+    def lacks_removal(self, name: str, path: str) -> bool:
+        checkout = self.checkout
+        is_known = not (
+            checkout.is_shallow or checkout.has_pushed_from_this_branch(removal_of(name))
+        )
+        return is_known and checkout.has_never_deleted(name, path)
+
     async def has_files(
         self, prompt: Prompt, label: str, local: Iterable[File]
     ) -> dict[str, bool | None]:
@@ -74,13 +81,18 @@ class Ancestry:
         is_pulled: bool,
     ) -> bool | None:
         checkout = self.checkout
+        asked = spec.HistoryParams(name=prompt.name, label=label, limit=MOST_MOVES_FOLLOWED)
+        moves = (await self.connection.call(spec.HISTORY, asked))["changes"] if copy else []
+        # To have had a text once is not to have the revert in git that went back to it.
+        if copy and moves and _is_going_back(moves[0]):
+            left = await self._base_of(prompt, stored, moves[:1])
+            if left and checkout.has_stayed_past(file, left):
+                return await asyncio.to_thread(presence_of, left, file, copy) != "missing"
         if checkout.has_committed(file) or checkout.has_pushed_from_this_branch(prompt.digest):
             return True
         is_seen = is_pulled or await asyncio.to_thread(
             checkout.has_pushed_only, prompt.digest, file
         )
-        asked = spec.HistoryParams(name=prompt.name, label=label, limit=MOST_MOVES_FOLLOWED)
-        moves = (await self.connection.call(spec.HISTORY, asked))["changes"] if copy else []
         base = await self._base_of(prompt, stored, moves)
         presence: Presence = "edited"
         if base and copy:
@@ -114,6 +126,15 @@ class Ancestry:
                         return earlier
                     before = before or earlier
         return before
+
+
+def _is_going_back(move: HistoryEntry) -> bool:
+    return move["action"] in ("push", "promote") and move.get("from", 0) > move.get("to", 0)
+
+
+def removal_of(name: str) -> str:
+    """Stands for a prompt's removal, among the digests that a clone has pushed."""
+    return File("", name.encode()).digest
 
 
 def presence_of(base: File, changed: File, local: File) -> Presence:

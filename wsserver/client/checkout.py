@@ -17,12 +17,12 @@ GIT_SECONDS = 30
 # In git's own folder, since it is about this clone alone.
 PUSHED = "wsserver-pushed"
 # With -m, a merge's own result is listed too.
-_LOG = "log --raw -m --full-history --no-abbrev --no-renames --relative --format= -z"
+_LOG = "log --raw -m --full-history --topo-order --no-abbrev --no-renames --relative --format= -z"
 # Two modes, the blobs before and after, a letter, and the path.
 _CHANGE = re.compile(rb":\d+ \d+ \w+ (\w+) \w+\0([^\0]+)")
 
-# Each blob's id and path.
-_History = set[tuple[str, str]]
+# By a blob's id and path: how many changes ago it was committed, each time. A deletion has id 0.
+_History = dict[tuple[str, str], list[int]]
 
 
 class Checkout:
@@ -43,14 +43,22 @@ class Checkout:
 
     def has_committed(self, file: File) -> bool:
         """Whether its own history has had this content at this path."""
-        return not self._own.isdisjoint(_blobs_of(file))
+        return bool(self._ages_of(file))
+
+    def has_stayed_past(self, earlier: File, later: File) -> bool:
+        """Whether it has committed the later text, and has not gone back to the earlier since."""
+        ages = self._ages_of(later)
+        return bool(ages) and all(age > max(ages) for age in self._ages_of(earlier))
+
+    def has_never_deleted(self, name: str, path: str) -> bool:
+        return self.has_had_file_of(name) and ("0", path) not in self._own
 
     def has_pushed_from_this_branch(self, digest: str) -> bool:
         return bool(self._branch) and self._branch in self._pushed.get(digest, ())
 
     def has_pushed_only(self, digest: str, file: File) -> bool:
         """Whether this clone has pushed a version, and committed its file on no branch."""
-        return digest in self._pushed and self._of_any_branch.isdisjoint(_blobs_of(file))
+        return digest in self._pushed and self._of_any_branch.keys().isdisjoint(_blobs_of(file))
 
     def has_had_file_of(self, name: str) -> bool:
         return name in self._stems
@@ -59,6 +67,9 @@ class Checkout:
         if new := [each for each in digests if self._branch not in self._pushed.get(each, ())]:
             with suppress(OSError), self._record.open("a", encoding="utf-8") as record:
                 record.writelines(f"{digest} {self._branch}\n" for digest in new)
+
+    def _ages_of(self, file: File) -> list[int]:
+        return [age for blob in _blobs_of(file) for age in self._own.get(blob, ())]
 
     @cached_property
     def _record(self) -> Path:
@@ -86,8 +97,10 @@ class Checkout:
         return {re.sub(r"(/SKILL|/system|\.prompt)?\.\w+$", "", path) for _, path in self._own}
 
     def _history(self, commits: str) -> _History:
-        log = self._git(f"{_LOG} {commits} -- .")
-        return {(blob.decode(), os.fsdecode(path)) for blob, path in _CHANGE.findall(log)}
+        found = defaultdict(list)
+        for age, (blob, path) in enumerate(_CHANGE.findall(self._git(f"{_LOG} {commits} -- ."))):
+            found[blob.decode() if blob.strip(b"0") else "0", os.fsdecode(path)].append(age)
+        return dict(found)
 
     def _git(self, words: str) -> bytes:
         command = ["git", *words.split()]

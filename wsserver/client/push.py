@@ -10,7 +10,7 @@ import orjson
 
 from wsserver import results
 from wsserver.access.identity import check_prefixes
-from wsserver.client.ancestry import Ancestry
+from wsserver.client.ancestry import Ancestry, removal_of
 from wsserver.client.checkout import Checkout
 from wsserver.client.connection import Connection
 from wsserver.client.pull_record import read_record
@@ -26,6 +26,7 @@ from wsserver.prompt.names import EVERYTHING, PRODUCTION, as_prefixes
 from wsserver.prompt.packing import PART_BYTES, files_of, pack_files, split_into_parts
 from wsserver.protocol import spec
 from wsserver.sources import disk
+from wsserver.sources.base import REMOVED
 from wsserver.sources.folder import Folder
 
 MAX_MESSAGE_BYTES = 1024 * 1024
@@ -62,6 +63,9 @@ async def push(
             # Before the push, whose reply may be lost.
             await asyncio.to_thread(checkout.note_pushed, digests.values())
     receipt = await connection.call(spec.PUSH, params)
+    if "git" in params and not params.get("dryRun"):
+        removed = [removal_of(move["name"]) for move in receipt["changes"] if "to" not in move]
+        await asyncio.to_thread(checkout.note_pushed, removed)
     if record.folder and not (record.is_in_git or params.get("dryRun")):
         # Text that the label already had made no move, so only the folder can note that it has it.
         noted = record.noting(params["label"], digests, receipt["revision"])
@@ -80,10 +84,13 @@ async def _sorted_by_git(
         if "prefixes" in params:
             asked["prefixes"] = params["prefixes"]
         try:
-            _, served = await download(ancestry.connection, asked)
+            page, served = await download(ancestry.connection, asked)
         except (NotFound, InvalidPrompt):
             # A damaged version is not sent, and a push is what repairs it.
             continue
+        for name in folder.origins.keys() & page.get("removed", ()):
+            if label == params["label"] and ancestry.lacks_removal(name, folder.origins[name].path):
+                found["lacks"].append(f"{REMOVED} {name}")
         for name, prompt in served.items():
             origin = folder.origins.get(name)
             # Another tool's file is stored in translation, which git has never seen.

@@ -750,7 +750,11 @@ class PushParams(WriteParams, FromFolder):
     ]
     prune: NotRequired[Annotated[bool, "Take the label from prompts that the folder lacks"]]
     git: NotRequired[
-        Annotated[Ancestry, "Which versions its history `has` and `lacks`, each as `DIGEST NAME`"]
+        Annotated[
+            Ancestry,
+            "Which versions its history `has` and `lacks`, each as `DIGEST NAME`. "
+            "A digest of zeros is a removal",
+        ]
     ]
 
 

@@ -67,6 +67,10 @@ class HistoryFilter:
     since: int | str | None = None
 
 
+# In place of a digest, for the removal of a prompt from a label.
+REMOVED = "0" * 64
+
+
 class PullRecord(NamedTuple):
     """What a pusher's or puller's folder says of itself. Its clones in git say the same."""
 

@@ -8,7 +8,7 @@ from wsserver.findings import finding
 from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.packing import files_of
 from wsserver.prompt.problems import summary
-from wsserver.sources.base import PullRecord
+from wsserver.sources.base import REMOVED, PullRecord
 from wsserver.sources.store import lineage, past, queries
 from wsserver.sources.store.commit import Commit
 from wsserver.sources.store.lineage import Lineage
@@ -55,7 +55,15 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
                 commit.findings.append(finding("discards", name, label, why))
         elif held and held != to and _is_from_elsewhere(held, record):
             commit.knowingly_replaced.add((name, label))
-            why = f"this branch does not have {lineages[name].credit(held)}"
+            last = next(move for move in reversed(lineages[name].moves) if move.label == label)
+            what = lineages[name].credit(held)
+            if (last.origin or 0) > held.number:
+                what = f"the return to version {held.number} {last.credit}"
+            why = f"this branch does not have {what}"
+            commit.findings.append(finding("discards", name, label, why))
+        elif held is None and record.in_history.get(f"{REMOVED} {name}") is False:
+            commit.knowingly_replaced.add((name, label))
+            why = "this takes back its removal; to keep it removed, delete its file"
             commit.findings.append(finding("discards", name, label, why))
         if to is None and name in folder.new:
             to = _create(commit, folder.new[name], held, base)

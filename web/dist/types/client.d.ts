@@ -48,10 +48,11 @@ export declare class Client {
     /**
      * Has one of the server's models answer a prompt.
      * @param {string} name @param {Json} [args]
-     * @param {ModelOptions & DraftOptions & {onText?: (piece: string) => void}} [options]
+     * @param {ModelOptions & DraftOptions & {onText?: (piece: string) => void, onModel?: (model: string) => void}} [options]
      */
-    run(name: string, args?: Json, { onText, signal, ...options }?: ModelOptions & DraftOptions & {
+    run(name: string, args?: Json, { onText, onModel, signal, ...options }?: ModelOptions & DraftOptions & {
         onText?: (piece: string) => void;
+        onModel?: (model: string) => void;
     }): Promise<import("./index.js").Answer>;
     /**
      * Has the server run the cases of one prompt, and record the verdict.
