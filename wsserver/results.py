@@ -499,6 +499,9 @@ class Outcome(TypedDict):
     attempt: Annotated[int, "From 1, up to `repeat`"]
     status: Annotated[CaseStatus, "`error` if it could not be judged, as when a provider fails"]
     reasons: Annotated[list[str], "Why it did not pass"]
+    byPrompt: NotRequired[
+        Annotated[bool, "For an error: the prompt or the case caused it, so it counts as a failure"]
+    ]
     answer: NotRequired[Annotated[str, "The first 4,000 characters of what was checked"]]
     toolCalls: NotRequired[Annotated[list[ToolCall], "If it made any; long ones are cut short"]]
     stop: NotRequired[Annotated[str, "As in an answer, for the model's last turn"]]

@@ -9,6 +9,7 @@ import pytest
 
 from tests.evaluation.streaming import last_text
 from tests.support import write, wsserver
+from wsserver import Untested
 from wsserver.client.connection import Connection
 from wsserver.evaluation import noise, outcomes
 from wsserver.protocol import spec
@@ -101,15 +102,14 @@ async def test_an_unchanged_side_is_paid_for_once_on_any_node(client, test, prov
 
 
 async def test_both_sides_are_judged_on_the_new_cases(client, test):
-    toned = case("toned", "green", vars={"q": "?", "tone": "dry"})
-    source = text("green pink {{ tone }}", ["green", "pink", toned])
-    arguments = "arguments: [q, {name: tone, default: warm}]\nconfig:"
+    source = text("green pink", ["green", "pink", case("bare", "green", vars={})])
+    arguments = "arguments: [{name: q, default: why}]\nconfig:"
     await client.publish("p", source.replace("config:", arguments), label="staging")
     [found] = await compared(test, "--label", "staging")
     assert changes(found) == {
         "green": "same",
         "pink": "better",
-        "toned": "new",
+        "bare": "new",
         "red": "dropped",
         "blue": "dropped",
     }
@@ -139,6 +139,22 @@ async def test_an_error_is_neither_worse_nor_better_nor_stored(client, test, pro
     provider.answer = last_text
     [found] = await compared(test, "--label", "staging")
     assert changes(found)["blue"] == "better"
+
+
+async def test_an_error_that_the_prompt_causes_is_worse_and_takes_a_pass_away(
+    client, test, provider
+):
+    async def cut_short():
+        yield "red"
+        yield {"openai": "length"}
+
+    await client.publish("p", text("red now", ["red"], {"max_tokens": 5}), label="staging")
+    await client.test("staging")
+    provider.answer = lambda body: cut_short() if "now" in last_text(body) else "red"
+    [found] = await compared(test, "--label", "staging", "--rerun")
+    assert changes(found)["red"] == "worse"
+    with pytest.raises(Untested, match="failed its cases"):
+        await client.promote("p@staging", "production")
 
 
 async def test_stored_passes_do_not_undo_a_later_failure(client, provider):

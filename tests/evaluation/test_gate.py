@@ -165,10 +165,10 @@ async def test_cases_that_were_not_read_never_open_the_gate(gated, tmp_path):
     others = {"plain.md": "---\ntest: true\nnotes: a.txt\ntexts: b\ntests: []\n---\nYes"}
     await client.push(folder := write(tmp_path / "work", files | others), label="staging")
     assert {
-        each["name"] for each in await client.test("staging") if each["status"] == "failed"
+        each["name"] for each in await client.test("staging") if each["status"] == "error"
     } == names
     done = await command("test", folder)
-    assert (done.returncode, f"\n{done.stdout}".count("\nFAIL")) == (1, len(names))
+    assert (done.returncode, f"\n{done.stdout}".count("\nERROR")) == (1, len(names))
     with pytest.raises(Untested, match="has cases that were not read") as refused:
         await client.push(folder)
     assert {each["name"] for each in refused.value.data["findings"]} == names

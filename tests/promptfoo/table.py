@@ -18,6 +18,7 @@ with `not-` there, and one without. These keys are not part of the case:
     status       An HTTP error in place of an answer
     judge        The judge's reply or HTTP error, or one for each model
     refused      Why wsserver gives an error, whatever promptfoo does. It is not recorded.
+    differs      Why wsserver gives the opposite verdict on purpose. Nor is this.
 """
 
 import hashlib
@@ -33,6 +34,7 @@ HERE = Path(__file__).parent
 RECORDED = HERE / "recorded.json"
 # The first also judges. Neither program has a price for the last.
 MODELS = ("gpt-4o-mini", "gpt-4.1-mini", "home-made")
+MARKS = "refused", "differs"
 SETUP_KEYS = ("csv", "tests", "files", "defaultTest", "prompt", "model", "config")
 SCRIPT_KEYS = ("answer", "calls", "finish", "usage", "status", "judge")
 
@@ -48,11 +50,12 @@ class Row:
     config: dict
     script: dict
     refused: str | None
+    differs: str | None
 
     @property
     def digest(self):
         """Of all that can change promptfoo's verdict."""
-        content = {key: each for key, each in vars(self).items() if key not in ("name", "refused")}
+        content = {key: each for key, each in vars(self).items() if key not in ("name", *MARKS)}
         return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
 
 
@@ -78,7 +81,7 @@ def entries_in(text):
 def row_of(name, body):
     own, case = {}, ""
     for key, lines in entries_in(body):
-        if key in (*SETUP_KEYS, *SCRIPT_KEYS, "refused"):
+        if key in (*SETUP_KEYS, *SCRIPT_KEYS, *MARKS):
             own |= yaml.safe_load(lines)
         else:
             case += lines
@@ -95,7 +98,7 @@ def row_of(name, body):
         own.get("model", MODELS[0]),
         own.get("config", {}),
         {key: own[key] for key in SCRIPT_KEYS if key in own},
-        own.get("refused"),
+        *map(own.get, MARKS),
     )
 
 

@@ -1,4 +1,4 @@
-"""Each row gets the verdict that promptfoo gave it, or an error if it is marked as refused."""
+"""Each row gets the verdict that promptfoo gave it, unless a mark on it says otherwise."""
 
 import asyncio
 import json
@@ -62,5 +62,7 @@ def test_the_verdict_is_promptfoos(row, outcomes_of):
     assert outcomes
     ours = worst_of(WORDS[each["status"]] for each in outcomes)
     allowed = ["error"] if row.refused else ["fail", "error"] if theirs == "error" else [theirs]
+    if row.differs:
+        allowed = [{"pass": "fail", "fail": "pass"}[theirs]]
     seen = [(each.get("answer"), each["reasons"]) for each in outcomes]
     assert ours in allowed, f"promptfoo: {theirs}; refused: {row.refused}; wsserver: {ours} {seen}"

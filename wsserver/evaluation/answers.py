@@ -36,7 +36,7 @@ class ToolCall:
     arguments: str
 
     def as_json(self) -> results.ToolCall:
-        arguments = object_in(self.arguments)
+        arguments = object_in(self.arguments or "{}")
         return {
             "id": self.id,
             "name": self.name,

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from itertools import islice
+from typing import NamedTuple
 
 from wsserver import results
 from wsserver.errors import InvalidArguments, LimitExceeded, ModelError, WsserverError
@@ -27,6 +28,12 @@ MAX_TURNS = 8
 _FINISH_REASONS = ("stop", "length", "tool_calls", "content_filter")
 
 
+class _Note(NamedTuple):
+    status: CaseStatus
+    reason: str
+    is_by_prompt: bool = False
+
+
 async def run_case(
     prompt: FilePrompt,
     case: Case,
@@ -37,16 +44,29 @@ async def run_case(
 ) -> None:
     """Fills in the outcome, which starts as a pass."""
     rendered, faults = await in_reader_thread(render_case, prompt, case, limits)
-    notes: list[tuple[CaseStatus, str]] = [("error", fault) for fault in faults]
+    notes = [_Note("error", fault, is_by_prompt=True) for fault in faults]
     if rendered and not faults:
         try:
             answer = await _answer(rendered, case, outcome, caller, limits)
+        except Undecided as reason:
+            notes = [_Note("error", str(reason), is_by_prompt=True)]
         except WsserverError as error:
-            notes = [("error", error.message)]
+            notes = [_Note("error", error.message)]
         else:
             notes = await _notes_on(case, Judge(answer, case.arguments, caller, matcher, limits))
-    outcome["status"] = worst_of(status for status, _ in notes)
-    outcome["reasons"] = [reason for _, reason in notes[:MAX_REASONS]]
+    outcome["status"] = worst_of(note.status for note in notes)
+    outcome["reasons"] = [note.reason for note in notes[:MAX_REASONS]]
+    if outcome["status"] == "error" and any(note.is_by_prompt for note in notes):
+        outcome["byPrompt"] = True
+
+
+def is_failure(outcome: Outcome) -> bool:
+    return outcome["status"] == "failed" or outcome.get("byPrompt", False)
+
+
+def is_conclusive(outcome: Outcome) -> bool:
+    """A provider's or a judge's error says nothing about the prompt."""
+    return outcome["status"] == "passed" or is_failure(outcome)
 
 
 async def _answer(
@@ -69,7 +89,7 @@ async def _answer(
             tools = tools_in(prompt.config, caller.model)
             return Judged(reply.text, reply.stop, reply.tool_calls, calls, seconds, cost, tools)
         turns.append(Turn(reply, [case.tool_results[name] for name in names]))
-    raise ModelError(f"{caller.model} was still calling tools after {MAX_TURNS} turns")
+    raise Undecided(f"{caller.model} was still calling tools after {MAX_TURNS} turns")
 
 
 def _record(replies: Sequence[Reply], outcome: Outcome) -> None:
@@ -112,7 +132,7 @@ def _check_whole(reply: Reply, case: Case, model: str, limits: Limits) -> None:
     ):
         return
     if reply.stop == "length":
-        raise ModelError(
+        raise Undecided(
             f"The answer was cut short, by the prompt's max_tokens or the context of {model}"
         )
     if reply.stop not in ("end", "tool_calls"):
@@ -121,7 +141,7 @@ def _check_whole(reply: Reply, case: Case, model: str, limits: Limits) -> None:
         raise ModelError(f"{model} gave an empty answer")
 
 
-async def _notes_on(case: Case, judge: Judge) -> list[tuple[CaseStatus, str]]:
+async def _notes_on(case: Case, judge: Judge) -> list[_Note]:
     """Why the case did not pass. With a threshold, only the mean score can fail it."""
     failures, errors, total = [], [], 0.0
     for assertion in case.assertions:
@@ -130,9 +150,10 @@ async def _notes_on(case: Case, judge: Judge) -> list[tuple[CaseStatus, str]]:
             if case.threshold is not None:
                 total += _score_of(assertion, finding) * assertion.weight
         except Undecided as reason:
-            errors.append(f"{assertion}: {reason}")
+            is_by_prompt = assertion.type not in (RUBRIC, "cost")
+            errors.append(_Note("error", f"{assertion}: {reason}", is_by_prompt))
         except WsserverError as error:
-            errors.append(f"{assertion}: {error.message}")
+            errors.append(_Note("error", f"{assertion}: {error.message}"))
         else:
             if finding.holds == assertion.is_negated and assertion.weight:
                 failures.append(
@@ -147,7 +168,7 @@ async def _notes_on(case: Case, judge: Judge) -> list[tuple[CaseStatus, str]]:
         score = total / weights if weights else 0
         below = f"the score is {score:.3g}, below the threshold of {case.threshold:g}"
         failures = [] if errors or score >= case.threshold else [below, *failures]
-    return [*(("failed", each) for each in failures), *(("error", each) for each in errors)]
+    return [*(_Note("failed", each) for each in failures), *errors]
 
 
 def _score_of(assertion: Assertion, finding: Finding) -> float:

@@ -6,19 +6,20 @@ from statistics import fmean
 from typing import Literal, NotRequired, TypedDict, cast
 
 from wsserver.evaluation import noise
+from wsserver.evaluation.case_run import is_conclusive, is_failure
 from wsserver.prompt.packing import without_none
 from wsserver.results import ListedCase, Outcome, SuiteHead, Verdict
 
 Measure = Literal["passRate", "inputTokens", "outputTokens", "cost", "seconds"]
 _Paid = Literal["inputTokens", "outputTokens", "cost", "seconds"]
 _PAID: tuple[_Paid, ...] = "inputTokens", "outputTokens", "cost", "seconds"
-# `new` does not fit the earlier version, and `unjudged` had only errors on one side.
+# `new` does not fit the earlier version, and `unjudged` had only a provider's errors on one side.
 Change = Literal["worse", "better", "same", "new", "unjudged", "dropped"]
 
 
 class Tally(TypedDict):
     passed: int
-    # Without those that were errors.
+    # Without those that ended in a provider's error.
     runs: int
 
 
@@ -102,7 +103,7 @@ def _by_digest(verdict: Verdict) -> dict[str, list[Outcome]]:
 
 
 def _judged(outcomes: list[Outcome]) -> list[Outcome]:
-    return [each for each in outcomes if each["status"] != "error"]
+    return [*filter(is_conclusive, outcomes)]
 
 
 def _passes(outcomes: list[Outcome]) -> list[float]:
@@ -126,7 +127,7 @@ def _compared(title: str, before: list[Outcome], after: list[Outcome]) -> Compar
         if min(len(old), len(new)) > 1:
             case["withinNoise"] = not noise.passes_differ([(old, new)])
         if case["change"] == "worse":
-            case["reason"] = next(o["reasons"][0] for o in after if o["status"] == "failed")
+            case["reason"] = next(o["reasons"][0] for o in after if is_failure(o))
     return case
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import orjson
 
 from wsserver.db.database import Lane, Transaction
+from wsserver.evaluation.case_run import is_conclusive
 from wsserver.evaluation.verdicts import Tested
 from wsserver.formatting import timestamp
 from wsserver.results import Outcome, StoredOutcomes
@@ -75,8 +76,7 @@ def _encoded(
     # Of two cases that check the same, the one that failed is kept.
     ranked = sorted(by_case.items(), key=lambda at: any(o["status"] != "passed" for o in at[1]))
     new = {key: runs for index, runs in ranked if (key := keys[index])}
-    # An error says nothing about the prompt, so its case is run again.
-    judged = {k: runs for k, runs in new.items() if all(o["status"] != "error" for o in runs)}
+    judged = {k: runs for k, runs in new.items() if all(map(is_conclusive, runs))}
     others = {key: runs for key, runs in earlier.items() if key not in new}
     for length in _LENGTHS:
         cut = {key: [_cut(each, length) for each in runs] for key, runs in judged.items()}

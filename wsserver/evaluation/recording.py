@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from wsserver.errors import WsserverError
 from wsserver.evaluation import outcomes
+from wsserver.evaluation.case_run import is_failure
 from wsserver.evaluation.runner import Runner, Trial
 from wsserver.evaluation.verdicts import VerdictTable, tested_by
 from wsserver.results import Outcome, Verdict
@@ -40,7 +41,7 @@ async def run_and_record(
     async def note(outcome: Outcome) -> None:
         nonlocal has_failed
         # At once, so that cancelling a run that is going badly leaves no pass.
-        is_new_failure = outcome["status"] == "failed" and "storedAt" not in outcome
+        is_new_failure = is_failure(outcome) and "storedAt" not in outcome
         if trial.is_own and is_new_failure and not has_failed:
             has_failed = True
             await asyncio.shield(try_recording_failure())
@@ -55,7 +56,7 @@ async def run_and_record(
     # A provider's error says nothing about the prompt, so after one the last verdict stands.
     if trial.is_own and verdict["status"] == "passed":
         verdict["recorded"] = await table.record_pass(tested, author, failures)
-    elif trial.is_own and verdict["status"] == "failed":
+    elif trial.is_own and any(map(is_failure, verdict["outcomes"])):
         await record_failure()
         verdict["recorded"] = True
     if tested.model:

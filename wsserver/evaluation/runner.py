@@ -88,7 +88,7 @@ class Runner:
 
     def _key_of(self, case: Case) -> str | None:
         """Another judge could decide otherwise."""
-        is_graded = any(each.type == RUBRIC for each in case.assertions)
+        is_graded = any(each.type == RUBRIC and not each.judge for each in case.assertions)
         judge = self.models.listed[:1] if is_graded else []
         return " ".join([case.digest, *judge]) if case.needs_model else None
 

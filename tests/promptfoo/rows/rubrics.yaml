@@ -64,7 +64,7 @@ a verdict after thinking:
 a verdict that the thinking contradicts:
   assert: [{type: (not-)llm-rubric, value: Is kind}]
   judge: '<think>Maybe {"pass": true}</think>{"pass": false}'
-  refused: The judge gave two verdicts; promptfoo takes the one in the thinking
+  differs: promptfoo takes the verdict in the thinking, and we take the one in the answer
 two verdicts that differ:
   assert: [{type: (not-)llm-rubric, value: Is kind}]
   judge: '{"pass": true} On second thought: {"pass": false}'

@@ -37,12 +37,14 @@ equals null:
   assert: [{type: equals, value: null}]
   answer: "null"
 equals a date:
+  refused: promptfoo reads it as a date, which nothing equals
   assert: [{type: (not-)equals, value: 2024-03-01}]
   answer: "2024-03-01"
 equals a quoted date:
   assert: [{type: equals, value: "2024-03-01"}]
   answer: "2024-03-01"
 equals an object with a date:
+  refused: promptfoo reads it as a date, which nothing equals
   assert: [{type: equals, value: {due: 2024-03-01}}]
   answer: '{"due": "2024-03-01"}'
 contains a number:
@@ -100,6 +102,7 @@ a number as a pattern:
   assert: [{type: (not-)regex, value: 404}]
   answer: Error 404
 a value ends at a comment:
+  refused: promptfoo drops the number, which is text in a prompt file
   assert:
     - type: contains
       value: order #12

@@ -209,6 +209,7 @@ a text file is trimmed:
   files: {doc.txt: "\n  rain \n\n"}
   assert: [{type: (not-)equals, value: <rain>}]
 a text file keeps CRLF inside:
+  differs: A file's line ends never change a prompt
   vars: {q: "file://notes/doc.md"}
   files: {notes/doc.md: "a\r\nb\r\n"}
   assert: [{type: equals, value: "<a\r\nb>"}]

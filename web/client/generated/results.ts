@@ -629,6 +629,8 @@ export type Outcome = {
   status: "passed" | "failed" | "error";
   /** Why it did not pass */
   reasons: Array<string>;
+  /** For an error: the prompt or the case caused it, so it counts as a failure */
+  byPrompt?: boolean;
   /** The first 4,000 characters of what was checked */
   answer?: string;
   /** If it made any; long ones are cut short */

@@ -137,8 +137,8 @@ class ChatReader(Reader):
         for each in self._calls:
             # Mistral takes only ids of nine letters and digits.
             call_id = each.id if each.id and each.id not in calls else secrets.token_hex(5)[:9]
-            call = calls[call_id] = ToolCall(call_id, each.name, each.arguments.strip() or "{}")
-            function = {"name": call.name, "arguments": call.arguments}
+            call = calls[call_id] = ToolCall(call_id, each.name, each.arguments.strip())
+            function = {"name": call.name, "arguments": call.arguments or "{}"}
             sent_back.append(
                 {"id": call_id, "type": "function", "function": function} | each.extras
             )

@@ -14,6 +14,12 @@ def fields_of(node: Node, what: str, known: Collection[str]) -> Fields:
     spellings = {key.lower(): key for key in known}
     fields = {}
     for written, child in pairs_of(node, what).items():
+        if written == "todo":
+            # An import writes it for what it could not translate.
+            what_is_left = child.value if isinstance(child.value, str) else "see its 'todo'"
+            raise child.location.error(
+                f"{what} is unfinished: {what_is_left[:300]}. Then delete 'todo'"
+            )
         if (key := spellings.get(written.lower())) is None:
             hint = did_you_mean(written, known) or f"; the keys are {', '.join(known)}"
             raise child.location.error(f"{what} cannot have '{written[:80]}'{hint}")
