@@ -31,6 +31,13 @@ class Result:
     label: str | None = field(default=PRODUCTION, compare=False)
     # The one that was given, for `client.report`. It is left out of anything printed.
     key: str | None = field(default=None, compare=False, repr=False)
+    # None if reading `config` changes nothing in it.
+    read_settings: dict[str, Any] | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What `config` asks of a model call, in the same form for every provider."""
+        return self.config if self.read_settings is None else self.read_settings
 
     @property
     def text(self) -> str:
