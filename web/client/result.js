@@ -2,6 +2,7 @@
 
 import { toAnthropic } from "./conversions/anthropic.js";
 import { toOpenAI, toOpenAIResponses } from "./conversions/openai.js";
+import { toRequest } from "./requests/index.js";
 
 /** @import { ConversionOptions, Json, Message, Result, ResultData } from "./types.js" */
 
@@ -51,6 +52,7 @@ export function toResult(body, label, key) {
   const text = texts.join("\n\n");
   const known = { ...ours, ...(label && { label }), description: body.description };
   const result = { config: {}, ignored: [], missing: [], ...known, messages, text };
+  result.settings ??= result.config;
   /** @param {(messages: Message[], options?: ConversionOptions) => unknown} convert */
   const method = (convert) => ({
     value: (/** @type {ConversionOptions} */ options) => convert(result.messages, options),
@@ -59,6 +61,12 @@ export function toResult(body, label, key) {
   });
   return Object.defineProperties(result, {
     key: { value: key, writable: true, configurable: true },
+    request: {
+      value: (/** @type {string} */ target, /** @type {Json} */ options) =>
+        toRequest(result, target, options),
+      writable: true,
+      configurable: true,
+    },
     toOpenAI: method(toOpenAI),
     toOpenAIResponses: method(toOpenAIResponses),
     toAnthropic: method(toAnthropic),

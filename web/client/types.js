@@ -48,7 +48,8 @@
  * @property {string} text The text messages, with a blank line between them.
  * @property {Message[]} messages
  * @property {string} digest
- * @property {Json} config
+ * @property {Json} config As it is written.
+ * @property {Json} settings What `config` asks of a model call, in the same form for every provider.
  * @property {string[]} ignored
  * @property {string[]} missing The keys that the template printed and the data lacks.
  * @property {string} [label] The one that was asked for, unless a version was.
@@ -62,6 +63,7 @@
  *
  * @typedef {object} Conversions Not enumerable, so a spread or stringified result is only data.
  *   Each function throws TypeError for what its API cannot take.
+ * @property {ToRequest} request All the parameters of a model call: never a header, URL, key or timeout.
  * @property {(options?: ConversionOptions) => ChatMessage[]} toOpenAI
  * @property {(options?: ConversionOptions) => ResponsesItem[]} toOpenAIResponses
  * @property {(options?: ConversionOptions) => AnthropicParams} toAnthropic
@@ -69,6 +71,13 @@
  *
  * @typedef {object} ConversionOptions
  * @property {boolean | undefined} [dropReasoning] Leave out another API's reasoning, rather than throw.
+ *
+ * @typedef {ConversionOptions & {model?: string | undefined}} RequestOptions `model` replaces the prompt's.
+ * @typedef {{
+ *   (target: "openai", options?: RequestOptions): ChatRequest,
+ *   (target: "openai-responses", options?: RequestOptions): ResponsesRequest,
+ *   (target: "anthropic", options?: RequestOptions): AnthropicRequest,
+ * }} ToRequest
  *
  * @typedef {FileProblem} Problem
  * @typedef {ListedSuite} Suite
@@ -149,6 +158,14 @@
  * @typedef {{role: "user" | "assistant", content: string | AnthropicBlock[] | any[]}} AnthropicMessage
  *   A program may add the SDK's own blocks, of which there are ever more kinds.
  * @typedef {{system?: string | AnthropicText[], messages: AnthropicMessage[]}} AnthropicParams
+ */
+
+// What `request` writes. Each lacks `stream`, so a type checker knows which reply an SDK gives.
+/**
+ * @typedef {{model: string, temperature?: number, top_p?: number, tools?: any[], tool_choice?: any}} AnyRequest
+ * @typedef {AnyRequest & {messages: ChatMessage[], max_completion_tokens?: number, max_tokens?: number, stop?: string[], response_format?: any}} ChatRequest
+ * @typedef {AnyRequest & {input: ResponsesItem[], max_output_tokens?: number, text?: any}} ResponsesRequest
+ * @typedef {AnyRequest & AnthropicParams & {max_tokens: number, stop_sequences?: string[], output_config?: any}} AnthropicRequest
  */
 
 export {};

@@ -386,7 +386,7 @@ function readEntry(entry, dropReasoning) {
   return ["assistant", []];
 }
 function* readMessage(entry, dropReasoning) {
-  const { role, content, refusal: refusal2 } = entry;
+  const { role, content, refusal: refusal3 } = entry;
   if (REASONING_KEYS.some((key) => !isEmpty(entry[key]))) checkReasoning(dropReasoning);
   const more = role === "assistant" ? ["tool_calls", "refusal"] : role === "user" ? [] : ["name"];
   checkKeys(entry, "role", "content", ...more, ...REASONING_KEYS);
@@ -403,7 +403,7 @@ function* readMessage(entry, dropReasoning) {
       yield readToolResult(block);
     } else yield* readBlock(block);
   }
-  if (isString(refusal2)) yield textPart(refusal2);
+  if (isString(refusal3)) yield textPart(refusal3);
   for (const call of blocksOf(entry.tool_calls)) {
     const fields = [call?.function, call?.custom].find(isRecord);
     if (fields) checkKeys(call, "function", "custom");
@@ -890,6 +890,321 @@ function contentWithError({ content = [], isError }) {
   return [textPart(`Error: ${content[0].text}`), ...content.slice(1)];
 }
 
+// client/requests/fields.js
+var words = (text) => text.trim().split(/\s+/);
+var FIELDS = {
+  openai: words(`
+    model messages audio frequency_penalty function_call functions logit_bias logprobs
+    max_completion_tokens max_tokens metadata modalities moderation n parallel_tool_calls
+    prediction presence_penalty prompt_cache_key prompt_cache_options prompt_cache_retention
+    reasoning_effort response_format safety_identifier seed service_tier stop store temperature
+    tool_choice tools top_logprobs top_p user verbosity web_search_options`),
+  "openai-responses": words(`
+    model input access_programs background background_options context_management conversation
+    image include instructions max_output_tokens max_tool_calls metadata moderation
+    parallel_tool_calls previous_response_id prompt prompt_cache_key prompt_cache_options
+    prompt_cache_retention reasoning safety_identifier service_tier storage_routing store
+    temperature text tool_choice tools top_logprobs top_p truncation user`),
+  anthropic: words(`
+    model messages system max_tokens cache_control container diagnostics inference_geo metadata
+    output_config service_tier speed stop_sequences temperature thinking tool_choice tools top_k
+    top_p`)
+};
+var NEVER_SENT = new RegExp(
+  "^(messages|input|system|stream(options)?|(extra|default)?(headers|query)|extrabody|proto|(base)?url|api(base|key|version)|(azure)?endpoint|authtoken|authorization|organization|project|(request)?timeout|maxretries|betas|userprofileid|workspaceid)$"
+);
+function isNeverSent(key) {
+  return NEVER_SENT.test(key.toLowerCase().replace(/[-_]/g, ""));
+}
+
+// client/requests/merging.js
+var PROVIDERS = ["openai", "anthropic"];
+var SHARED = ["output", ...Object.values(FIELDS).flat()];
+function splitModel(model) {
+  const provider = PROVIDERS.find((each) => model.toLowerCase().startsWith(`${each}:`));
+  return [provider, provider ? model.slice(provider.length + 1) : model];
+}
+function sectionOf(settings, provider) {
+  return provider && isRecord(settings[provider]) ? settings[provider] : {};
+}
+function merged(settings, provider) {
+  const shared = Object.entries(settings).filter(([key]) => SHARED.includes(key));
+  const both = Object.entries({ ...Object.fromEntries(shared), ...sectionOf(settings, provider) });
+  return Object.fromEntries(
+    both.filter(([key, value]) => value != null && !PROVIDERS.includes(key) && !isNeverSent(key))
+  );
+}
+function callFor(settings, provider, model) {
+  if (settings.problem) {
+    throw new TypeError(`The prompt's config is malformed: ${settings.problem}`);
+  }
+  const { model: written, ...rest } = merged(settings, provider);
+  const chosen = model || written;
+  const [named = provider, name] = splitModel(isString(chosen) ? chosen : "");
+  const how = `set config.${provider}.model, or pass a model to request()`;
+  if (!name) throw new TypeError(`The prompt names no model for ${provider}; ${how}`);
+  if (named !== provider) {
+    throw new TypeError(`The model '${chosen}' is not for ${provider}; ${how}`);
+  }
+  return { provider, model: name, settings: rest, own: Object.keys(sectionOf(settings, provider)) };
+}
+function take({ settings }, key) {
+  const value = settings[key];
+  delete settings[key];
+  return value;
+}
+function refusal2({ provider, own }, api, what, key) {
+  const how = own.includes(key) ? `change config.${provider}.${key}` : `move config.${key} to the section of the provider that takes it, or override it, as in \`${provider}: {${key}: null}\``;
+  return new TypeError(`${api} takes no ${what}; ${how}`);
+}
+
+// client/requests/schemas.js
+var FORMATS = "date-time time date duration email hostname ipv4 ipv6 uuid".split(" ");
+var TYPING = ["type", "anyOf", "$ref"];
+var NAMED = ["properties", "$defs", "definitions"];
+var OF_BOTH = [...TYPING, ...NAMED, "title", "description", "enum", "const", "items", "required"];
+var OF_OPENAI = [
+  ...OF_BOTH,
+  ...["$schema", "additionalProperties", "format", "pattern", "minItems", "maxItems", "multipleOf"],
+  ...["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]
+];
+var OF_ANTHROPIC = [...OF_BOTH, "allOf", "default"];
+var DEFINITION = /^#(\/(\$defs|definitions)\/[^/]+)?$/;
+var LOOKAROUND = /\(\?<?[=!]/;
+var BEYOND_ANTHROPIC = /\(\?<?[=!]|\\[1-9bB]/;
+var MOST_LEVELS = 10;
+function isStrict(schema) {
+  return schema.type === "object" && !("anyOf" in schema) && isStrictAt(schema, 1);
+}
+function isStrictAt(schema, level) {
+  if (!isRecord(schema) || !TYPING.some((key) => key in schema)) return false;
+  const keys = Object.keys(schema);
+  if (!keys.every((key) => OF_OPENAI.includes(key))) return false;
+  if ("$ref" in schema) return keys.length === 1 && DEFINITION.test(schema.$ref);
+  const isObject = hasType(schema, "object");
+  if (isObject) {
+    if (!isRecord(schema.properties) || schema.additionalProperties !== false) return false;
+    const [names, required] = [Object.keys(schema.properties), new Set(listOf(schema.required))];
+    const areRequired = names.length === required.size && names.every((n) => required.has(n));
+    if (!areRequired || level > MOST_LEVELS) return false;
+  }
+  const inner = [
+    ...NAMED.flatMap((key) => Object.values(recordOf(schema[key]))),
+    ...listOf(schema.anyOf),
+    ...hasType(schema, "array") ? [schema.items] : []
+  ];
+  return FORMATS.includes(schema.format ?? "date") && !LOOKAROUND.test(schema.pattern) && inner.every((each) => isStrictAt(each, isObject ? level + 1 : level));
+}
+function forAnthropic(schema, openObject) {
+  if (!isRecord(schema)) return schema;
+  const fitted2 = (inner) => forAnthropic(inner, openObject);
+  const [kept, described] = [{}, /* @__PURE__ */ Object.create(null)];
+  for (const [key, value] of Object.entries(schema)) {
+    if (NAMED.includes(key)) {
+      const entries = Object.entries(recordOf(value));
+      kept[key] = Object.fromEntries(entries.map(([name, each]) => [name, fitted2(each)]));
+    } else if (["anyOf", "oneOf", "allOf"].includes(key)) {
+      kept[key === "oneOf" ? "anyOf" : key] = listOf(value).map(fitted2);
+    } else if (key === "items") kept[key] = fitted2(value);
+    else if (anthropicTakes(key, value)) kept[key] = value;
+    else if (!["$schema", "$id", "additionalProperties"].includes(key)) described[key] = value;
+  }
+  if (hasType(schema, "object")) {
+    if ((schema.additionalProperties ?? !("properties" in schema)) !== false) throw openObject();
+    kept.additionalProperties = false;
+  }
+  if (Object.keys(described).length) {
+    kept.description = `${kept.description ?? ""}
+
+${JSON.stringify(described)}`.trimStart();
+  }
+  return kept;
+}
+function anthropicTakes(key, value) {
+  if (key === "format") return value === "uri" || FORMATS.includes(value);
+  if (key === "minItems") return value === 0 || value === 1;
+  if (key === "pattern") return !BEYOND_ANTHROPIC.test(value);
+  return OF_ANTHROPIC.includes(key);
+}
+var hasType = ({ type }, name) => type === name || listOf(type).includes(name);
+var listOf = (value) => Array.isArray(value) ? value : [];
+var recordOf = (value) => isRecord(value) ? value : {};
+
+// client/requests/tools.js
+var ANTHROPIC_TYPES = /_\d{8}$|^tool_search_tool_|^mcp_toolset$/;
+function takeTools(call, api, keys, write2) {
+  const isOwn = call.own.includes("tools");
+  const known = ["name", "description", "parameters", "strict", ...keys];
+  const tools = (
+    /** @type {Json[]} */
+    (take(call, "tools") ?? []).map(({ ...tool }) => {
+      if ("type" in tool) {
+        const provider = ANTHROPIC_TYPES.test(tool.type) ? "anthropic" : "openai";
+        if (provider === call.provider || isOwn) return tool;
+        throw refusal2(call, api, `tool of type '${tool.type}'`, "tools");
+      }
+      for (const key of Object.keys(tool).filter((key2) => !isOwn && !known.includes(key2))) {
+        if (key === "cache_control") delete tool[key];
+        else throw refusal2(call, api, `'${key}' in the tool '${tool.name}'`, "tools");
+      }
+      return write2({ ...tool, parameters: { type: "object", properties: {}, ...tool.parameters } });
+    })
+  );
+  if (!tools.length) {
+    take(call, "parallel_tool_calls");
+    if (!["auto", "none"].includes(take(call, "tool_choice") ?? "auto")) {
+      throw refusal2(call, api, "'tool_choice' with no tools", "tool_choice");
+    }
+  }
+  return tools;
+}
+
+// client/requests/anthropic.js
+var API = "Anthropic's API";
+var DEFAULT_LENGTH = 4096;
+var TOOL_KEYS = [
+  ...["allowed_callers", "cache_control", "defer_loading"],
+  ...["eager_input_streaming", "input_examples"]
+];
+function messagesBody(result, options) {
+  const call = callFor(result.settings, "anthropic", options.model);
+  const rest = call.settings;
+  const body = { model: call.model, ...toAnthropic(result.messages, options) };
+  if (!body.messages.length) {
+    throw new TypeError(`${API} needs a message besides the system's; add one from the user`);
+  }
+  const budget = rest.thinking?.budget_tokens;
+  body.max_tokens = DEFAULT_LENGTH + (Number.isInteger(budget) ? budget : 0);
+  if ("stop" in rest) body.stop_sequences = take(call, "stop");
+  const tools = takeTools(call, API, TOOL_KEYS, ({ parameters, ...tool }) => ({
+    ...tool,
+    input_schema: tool.strict ? fitted(call, parameters, "tools") : parameters
+  }));
+  if (tools.length) body.tools = tools;
+  const choice = takeToolChoice(call);
+  if (choice) body.tool_choice = choice;
+  if ("output" in rest && isRecord(rest.output_config ?? {})) {
+    const schema = fitted(call, take(call, "output"), "output");
+    rest.output_config = { format: { type: "json_schema", schema }, ...rest.output_config };
+  }
+  for (const key of Object.keys(rest).filter((key2) => !FIELDS.anthropic.includes(key2))) {
+    if (!call.own.includes(key)) throw refusal2(call, API, `'${key}'`, key);
+  }
+  return { ...body, ...rest };
+}
+function takeToolChoice(call) {
+  const isSerial = take(call, "parallel_tool_calls") === false;
+  let choice = take(call, "tool_choice") ?? (isSerial ? "auto" : void 0);
+  if (isString(choice)) choice = { type: choice === "required" ? "any" : choice };
+  if (!isRecord(choice) || choice.type === "none") return choice;
+  return { type: "tool", ...choice, ...isSerial && { disable_parallel_tool_use: true } };
+}
+function fitted(call, schema, key) {
+  const what = `object with unlisted properties in '${key}'`;
+  return forAnthropic(schema, () => refusal2(call, API, what, key));
+}
+
+// client/requests/openai.js
+var CHAT_API = "OpenAI's Chat Completions API";
+var RESPONSES_API = "OpenAI's Responses API";
+var OPENAI_MODELS = /^(ft:)?(gpt-(?!oss)|chatgpt-|chat-latest|codex-|o\d)/;
+var OF_COMPATIBLE_SERVERS = ["top_k", "thinking", "reasoning", "cache_control"];
+var OF_EITHER_API = [...FIELDS.openai, ...FIELDS["openai-responses"]];
+var RESPONSES_TOOL_KEYS = ["allowed_callers", "async", "defer_loading", "output_schema"];
+var MOVED = {
+  reasoning_effort: ["reasoning", "effort"],
+  verbosity: ["text", "verbosity"],
+  response_format: ["text", "format"]
+};
+function chatBody(result, options) {
+  const call = callFor(result.settings, "openai", options.model);
+  const [rest, isOpenAI] = [call.settings, OPENAI_MODELS.test(call.model)];
+  const body = { model: call.model, messages: toOpenAI(result.messages, options) };
+  const length = take(call, "max_tokens");
+  if (length !== void 0 && !("max_completion_tokens" in rest)) {
+    body[isOpenAI ? "max_completion_tokens" : "max_tokens"] = length;
+  }
+  const tools = takeTools(call, CHAT_API, [], chatTool);
+  if (tools.length) body.tools = tools;
+  const builtIn = tools.find(({ type }) => type !== "function" && type !== "custom");
+  if (builtIn && isOpenAI) throw refusal2(call, CHAT_API, `tool of type '${builtIn.type}'`, "tools");
+  const name = chosenTool(rest);
+  if (name) rest.tool_choice = { type: "function", function: { name } };
+  if ("output" in rest) {
+    body.response_format = { type: "json_schema", json_schema: takeOutput(call, CHAT_API) };
+  }
+  check(call, CHAT_API, [...FIELDS.openai, ...isOpenAI ? [] : OF_COMPATIBLE_SERVERS]);
+  return { ...body, ...rest };
+}
+function responsesBody(result, options) {
+  const call = callFor(result.settings, "openai", options.model);
+  const rest = call.settings;
+  const body = { model: call.model, input: toOpenAIResponses(result.messages, options) };
+  for (const key of ["max_tokens", "max_completion_tokens"]) {
+    if (key in rest) body.max_output_tokens = take(call, key);
+  }
+  const tools = takeTools(call, RESPONSES_API, RESPONSES_TOOL_KEYS, responsesTool);
+  if (tools.length) body.tools = tools;
+  const name = chosenTool(rest);
+  if (name) rest.tool_choice = { type: "function", name };
+  if ("output" in rest) {
+    const json_schema = takeOutput(call, RESPONSES_API);
+    rest.response_format ??= { json_schema };
+  }
+  if (isRecord(rest.response_format?.json_schema)) {
+    rest.response_format = { type: "json_schema", ...rest.response_format.json_schema };
+  }
+  for (const [key, [outer, inner]] of Object.entries(MOVED)) {
+    if (key in rest && isRecord(rest[outer] ?? {})) {
+      rest[outer] = { [inner]: take(call, key), ...rest[outer] };
+    }
+  }
+  check(call, RESPONSES_API, FIELDS["openai-responses"]);
+  return { ...body, ...rest };
+}
+function chatTool(tool) {
+  const strict = !("strict" in tool) && isStrict(tool.parameters);
+  return { type: "function", function: { ...tool, ...strict && { strict } } };
+}
+function responsesTool(tool) {
+  return { type: "function", ...tool, strict: tool.strict ?? isStrict(tool.parameters) };
+}
+function chosenTool({ tool_choice: choice }) {
+  return isRecord(choice) && Object.keys(choice).length === 1 ? choice.name : void 0;
+}
+function takeOutput(call, api) {
+  const schema = take(call, "output");
+  if (schema.type !== "object" && OPENAI_MODELS.test(call.model)) {
+    throw refusal2(call, api, "'output' whose root is not of type object", "output");
+  }
+  return { name: "output", schema, strict: isStrict(schema) };
+}
+function check(call, api, fields) {
+  for (const key of Object.keys(call.settings).filter((key2) => !fields.includes(key2))) {
+    if (!call.own.includes(key) || OF_EITHER_API.includes(key)) {
+      throw refusal2(call, api, `'${key}'`, key);
+    }
+  }
+}
+
+// client/requests/index.js
+var BODIES = /* @__PURE__ */ new Map([
+  ["openai", chatBody],
+  ["openai-responses", responsesBody],
+  ["anthropic", messagesBody]
+]);
+function toRequest(result, target, options = {}) {
+  const bodyOf = BODIES.get(target);
+  if (!bodyOf) {
+    const targets = [...BODIES.keys(), "ai-sdk"].join(", ");
+    throw new TypeError(`Unknown target '${target}'; the targets are ${targets}`);
+  }
+  if (options.tools != null) {
+    throw new TypeError(`The target '${target}' takes no tools, since its SDK runs no functions`);
+  }
+  return structuredClone(bodyOf(result, options));
+}
+
 // client/result.js
 var META_KEY = "wsserver/prompt";
 var NEWEST_PROTOCOL = {
@@ -927,6 +1242,7 @@ function toResult(body, label, key) {
   const text = texts.join("\n\n");
   const known = { ...ours, ...label && { label }, description: body.description };
   const result = { config: {}, ignored: [], missing: [], ...known, messages, text };
+  result.settings ??= result.config;
   const method = (convert) => ({
     value: (options) => convert(result.messages, options),
     writable: true,
@@ -934,6 +1250,11 @@ function toResult(body, label, key) {
   });
   return Object.defineProperties(result, {
     key: { value: key, writable: true, configurable: true },
+    request: {
+      value: (target, options) => toRequest(result, target, options),
+      writable: true,
+      configurable: true
+    },
     toOpenAI: method(toOpenAI),
     toOpenAIResponses: method(toOpenAIResponses),
     toAnthropic: method(toAnthropic),
@@ -1274,7 +1595,7 @@ var Reporter = class {
     clearTimeout(this.#next?.timer);
     const reports = [];
     for (const unsent of [this.#successes, this.#failures]) {
-      while (unsent.size) reports.push(reportOf(take(unsent)));
+      while (unsent.size) reports.push(reportOf(take2(unsent)));
     }
     if (this.#connection.state === "open" || this.#connection.ending || !reports.length) {
       for (const report of reports) this.#connection.tell("wsserver/report", report);
@@ -1318,7 +1639,7 @@ var Reporter = class {
   }
   /** @param {Map<string, number>} unsent */
   async #sendSome(unsent) {
-    const some = take(unsent);
+    const some = take2(unsent);
     try {
       await this.#connection.call("wsserver/report", reportOf(some));
     } catch (caught) {
@@ -1350,7 +1671,7 @@ function checked(options) {
     throw new TypeError(`A report's ok is true or false, not ${ok === null ? ok : typeof ok}`);
   return { ok, key: options.key };
 }
-function take(unsent) {
+function take2(unsent) {
   const some = [];
   for (const entry of unsent) {
     unsent.delete(entry[0]);
@@ -1999,12 +2320,12 @@ var Connection = class _Connection {
   }
   #open() {
     handshake(this.#url, this.#options, this.#handshakes.signal).then((outcome) => {
-      const { socket, problem, refusal: refusal2 } = outcome;
+      const { socket, problem, refusal: refusal3 } = outcome;
       const nodes = this.#urls.length;
       const isPassedOver = problem && nodes > 1 && ++this.#passedOver <= nodes;
       if (socket && !isPassedOver && !this.ending) return this.#use(socket, problem);
       socket?.close();
-      if (refusal2) this.#onRefusal(refusal2);
+      if (refusal3) this.#onRefusal(refusal3);
       else this.#lose();
     });
   }
@@ -2068,12 +2389,12 @@ var Connection = class _Connection {
    * that has worked may work again, as when its file is restored.
    * @param {WsserverError} refusal
    */
-  #onRefusal(refusal2) {
+  #onRefusal(refusal3) {
     this.#refusing.add(this.#url);
     if (this.#urls.every((url) => this.#refusing.has(url)) || this.state === "open") {
-      if (!this.#wasLetIn || refusal2.name !== "Unauthorized") return this.#stop(refusal2);
-      this.refusal = refusal2;
-      this.#fail(() => true, refusal2);
+      if (!this.#wasLetIn || refusal3.name !== "Unauthorized") return this.#stop(refusal3);
+      this.refusal = refusal3;
+      this.#fail(() => true, refusal3);
     }
     this.#lose();
   }

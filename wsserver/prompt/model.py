@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from wsserver.errors import InvalidPrompt
 from wsserver.limits import Budget
@@ -14,6 +14,7 @@ from wsserver.prompt.reading import FIRST_READING
 
 if TYPE_CHECKING:
     from wsserver.prompt.cases.model import Suite
+    from wsserver.prompt.requests.keywords import AnthropicRequest, ChatRequest, ResponsesRequest
 
 
 @dataclass(slots=True)
@@ -54,6 +55,46 @@ class Result:
             "wsserver.prompt.digest": self.digest,
         }
         return {key: value for key, value in attributes.items() if value is not None}
+
+    @overload
+    def request(
+        self, target: Literal["openai"], *, model: str | None = None, drop_reasoning: bool = False
+    ) -> "ChatRequest": ...
+
+    @overload
+    def request(
+        self,
+        target: Literal["openai-responses"],
+        *,
+        model: str | None = None,
+        drop_reasoning: bool = False,
+    ) -> "ResponsesRequest": ...
+
+    @overload
+    def request(
+        self,
+        target: Literal["anthropic"],
+        *,
+        model: str | None = None,
+        drop_reasoning: bool = False,
+    ) -> "AnthropicRequest": ...
+
+    def request(
+        self,
+        target: str,
+        *,
+        tools: Any = None,
+        model: str | None = None,
+        drop_reasoning: bool = False,
+    ) -> Any:
+        """All the keywords of a model call, as in `create(**result.request("openai"))`.
+
+        They are only the call's body: never a header, URL, key or timeout. `model` replaces the
+        prompt's. Raises ValueError for a setting or a message that the target cannot take.
+        """
+        from wsserver.prompt.requests import request
+
+        return request(self, target, tools=tools, model=model, drop_reasoning=drop_reasoning)
 
     # Entries are `Any` since a type checker takes no plain dict for one of an SDK's TypedDicts.
     # The conversions are imported late, so that a program which uses none starts sooner.

@@ -72,7 +72,14 @@ export type ResultData = {
     text: string;
     messages: Message[];
     digest: string;
+    /**
+     * As it is written.
+     */
     config: Json;
+    /**
+     * What `config` asks of a model call, in the same form for every provider.
+     */
+    settings: Json;
     ignored: string[];
     /**
      * The keys that the template printed and the data lacks.
@@ -95,6 +102,10 @@ export type GetOptions = {
 };
 export type OnError = (error: WsserverError) => void;
 export type Conversions = {
+    /**
+     * All the parameters of a model call: never a header, URL, key or timeout.
+     */
+    request: ToRequest;
     toOpenAI: (options?: ConversionOptions) => ChatMessage[];
     toOpenAIResponses: (options?: ConversionOptions) => ResponsesItem[];
     toAnthropic: (options?: ConversionOptions) => AnthropicParams;
@@ -108,6 +119,14 @@ export type ConversionOptions = {
      * Leave out another API's reasoning, rather than throw.
      */
     dropReasoning?: boolean | undefined;
+};
+export type RequestOptions = ConversionOptions & {
+    model?: string | undefined;
+};
+export type ToRequest = {
+    (target: "openai", options?: RequestOptions): ChatRequest;
+    (target: "openai-responses", options?: RequestOptions): ResponsesRequest;
+    (target: "anthropic", options?: RequestOptions): AnthropicRequest;
 };
 export type Problem = FileProblem;
 export type Suite = ListedSuite;
@@ -332,6 +351,30 @@ export type AnthropicParams = {
     system?: string | AnthropicText[];
     messages: AnthropicMessage[];
 };
+export type AnyRequest = {
+    model: string;
+    temperature?: number;
+    top_p?: number;
+    tools?: any[];
+    tool_choice?: any;
+};
+export type ChatRequest = AnyRequest & {
+    messages: ChatMessage[];
+    max_completion_tokens?: number;
+    max_tokens?: number;
+    stop?: string[];
+    response_format?: any;
+};
+export type ResponsesRequest = AnyRequest & {
+    input: ResponsesItem[];
+    max_output_tokens?: number;
+    text?: any;
+};
+export type AnthropicRequest = AnyRequest & AnthropicParams & {
+    max_tokens: number;
+    stop_sequences?: string[];
+    output_config?: any;
+};
 /** @import { WsserverError } from "./errors.js" */
 /** @import { Draft, WriteParams } from "./generated/methods.js" */
 /** @import { FileProblem, ListedSuite } from "./generated/results.js" */
@@ -379,7 +422,8 @@ export type AnthropicParams = {
  * @property {string} text The text messages, with a blank line between them.
  * @property {Message[]} messages
  * @property {string} digest
- * @property {Json} config
+ * @property {Json} config As it is written.
+ * @property {Json} settings What `config` asks of a model call, in the same form for every provider.
  * @property {string[]} ignored
  * @property {string[]} missing The keys that the template printed and the data lacks.
  * @property {string} [label] The one that was asked for, unless a version was.
@@ -393,6 +437,7 @@ export type AnthropicParams = {
  *
  * @typedef {object} Conversions Not enumerable, so a spread or stringified result is only data.
  *   Each function throws TypeError for what its API cannot take.
+ * @property {ToRequest} request All the parameters of a model call: never a header, URL, key or timeout.
  * @property {(options?: ConversionOptions) => ChatMessage[]} toOpenAI
  * @property {(options?: ConversionOptions) => ResponsesItem[]} toOpenAIResponses
  * @property {(options?: ConversionOptions) => AnthropicParams} toAnthropic
@@ -400,6 +445,13 @@ export type AnthropicParams = {
  *
  * @typedef {object} ConversionOptions
  * @property {boolean | undefined} [dropReasoning] Leave out another API's reasoning, rather than throw.
+ *
+ * @typedef {ConversionOptions & {model?: string | undefined}} RequestOptions `model` replaces the prompt's.
+ * @typedef {{
+ *   (target: "openai", options?: RequestOptions): ChatRequest,
+ *   (target: "openai-responses", options?: RequestOptions): ResponsesRequest,
+ *   (target: "anthropic", options?: RequestOptions): AnthropicRequest,
+ * }} ToRequest
  *
  * @typedef {FileProblem} Problem
  * @typedef {ListedSuite} Suite
@@ -478,5 +530,11 @@ export type AnthropicParams = {
  * @typedef {{role: "user" | "assistant", content: string | AnthropicBlock[] | any[]}} AnthropicMessage
  *   A program may add the SDK's own blocks, of which there are ever more kinds.
  * @typedef {{system?: string | AnthropicText[], messages: AnthropicMessage[]}} AnthropicParams
+ */
+/**
+ * @typedef {{model: string, temperature?: number, top_p?: number, tools?: any[], tool_choice?: any}} AnyRequest
+ * @typedef {AnyRequest & {messages: ChatMessage[], max_completion_tokens?: number, max_tokens?: number, stop?: string[], response_format?: any}} ChatRequest
+ * @typedef {AnyRequest & {input: ResponsesItem[], max_output_tokens?: number, text?: any}} ResponsesRequest
+ * @typedef {AnyRequest & AnthropicParams & {max_tokens: number, stop_sequences?: string[], output_config?: any}} AnthropicRequest
  */
 export {};

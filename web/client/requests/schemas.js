@@ -1,0 +1,97 @@
+// The parts of JSON Schema that each provider can hold a model to.
+
+import { isRecord } from "../conversions/parts.js";
+
+/** @import { Json } from "../types.js" */
+
+const FORMATS = "date-time time date duration email hostname ipv4 ipv6 uuid".split(" ");
+const TYPING = ["type", "anyOf", "$ref"];
+const NAMED = ["properties", "$defs", "definitions"];
+const OF_BOTH = [...TYPING, ...NAMED, "title", "description", "enum", "const", "items", "required"];
+const OF_OPENAI = [
+  ...OF_BOTH,
+  ...["$schema", "additionalProperties", "format", "pattern", "minItems", "maxItems", "multipleOf"],
+  ...["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"],
+];
+const OF_ANTHROPIC = [...OF_BOTH, "allOf", "default"];
+const DEFINITION = /^#(\/(\$defs|definitions)\/[^/]+)?$/;
+const LOOKAROUND = /\(\?<?[=!]/;
+const BEYOND_ANTHROPIC = /\(\?<?[=!]|\\[1-9bB]/;
+const MOST_LEVELS = 10;
+
+/** Whether OpenAI's strict mode takes it as it is. In doubt it does not. @param {Json} schema */
+export function isStrict(schema) {
+  return schema.type === "object" && !("anyOf" in schema) && isStrictAt(schema, 1);
+}
+
+/** @param {unknown} schema @param {number} level @returns {boolean} */
+function isStrictAt(schema, level) {
+  if (!isRecord(schema) || !TYPING.some((key) => key in schema)) return false;
+  const keys = Object.keys(schema);
+  if (!keys.every((key) => OF_OPENAI.includes(key))) return false;
+  if ("$ref" in schema) return keys.length === 1 && DEFINITION.test(schema.$ref);
+  const isObject = hasType(schema, "object");
+  if (isObject) {
+    if (!isRecord(schema.properties) || schema.additionalProperties !== false) return false;
+    const [names, required] = [Object.keys(schema.properties), new Set(listOf(schema.required))];
+    const areRequired = names.length === required.size && names.every((n) => required.has(n));
+    if (!areRequired || level > MOST_LEVELS) return false;
+  }
+  const inner = [
+    ...NAMED.flatMap((key) => Object.values(recordOf(schema[key]))),
+    ...listOf(schema.anyOf),
+    ...(hasType(schema, "array") ? [schema.items] : []),
+  ];
+  return (
+    FORMATS.includes(schema.format ?? "date") &&
+    !LOOKAROUND.test(schema.pattern) &&
+    inner.every((each) => isStrictAt(each, isObject ? level + 1 : level))
+  );
+}
+
+/**
+ * Anthropic has only a strict mode. So each object is closed, and a constraint that the API refuses
+ * moves to the description, as in Anthropic's own SDKs.
+ * @param {unknown} schema
+ * @param {() => Error} openObject For an object that can have keys which the schema does not list.
+ * @returns {unknown}
+ */
+export function forAnthropic(schema, openObject) {
+  if (!isRecord(schema)) return schema;
+  const fitted = (/** @type {unknown} */ inner) => forAnthropic(inner, openObject);
+  /** @type {Json[]} */
+  const [kept, described] = [{}, Object.create(null)];
+  for (const [key, value] of Object.entries(schema)) {
+    if (NAMED.includes(key)) {
+      const entries = Object.entries(recordOf(value));
+      kept[key] = Object.fromEntries(entries.map(([name, each]) => [name, fitted(each)]));
+    } else if (["anyOf", "oneOf", "allOf"].includes(key)) {
+      kept[key === "oneOf" ? "anyOf" : key] = listOf(value).map(fitted);
+    } else if (key === "items") kept[key] = fitted(value);
+    else if (anthropicTakes(key, value)) kept[key] = value;
+    else if (!["$schema", "$id", "additionalProperties"].includes(key)) described[key] = value;
+  }
+  if (hasType(schema, "object")) {
+    if ((schema.additionalProperties ?? !("properties" in schema)) !== false) throw openObject();
+    kept.additionalProperties = false;
+  }
+  if (Object.keys(described).length) {
+    kept.description = `${kept.description ?? ""}\n\n${JSON.stringify(described)}`.trimStart();
+  }
+  return kept;
+}
+
+/** @param {string} key @param {any} value */
+function anthropicTakes(key, value) {
+  if (key === "format") return value === "uri" || FORMATS.includes(value);
+  if (key === "minItems") return value === 0 || value === 1;
+  if (key === "pattern") return !BEYOND_ANTHROPIC.test(value);
+  return OF_ANTHROPIC.includes(key);
+}
+
+/** @param {Json} schema @param {string} name */
+const hasType = ({ type }, name) => type === name || listOf(type).includes(name);
+/** @param {unknown} value */
+const listOf = (value) => (Array.isArray(value) ? value : []);
+/** @param {unknown} value */
+const recordOf = (value) => (isRecord(value) ? value : {});

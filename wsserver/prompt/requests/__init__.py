@@ -1,0 +1,35 @@
+"""A result as all the keywords of a model call.
+
+web/client/requests has the same rules, and tests/requests/cases.yaml holds both to them.
+"""
+
+from copy import deepcopy
+from typing import Any
+
+from wsserver.prompt.model import Result
+from wsserver.prompt.problems import did_you_mean
+from wsserver.prompt.providers.parts import Json
+from wsserver.prompt.requests.anthropic import messages_body
+from wsserver.prompt.requests.fields import KEYWORDS
+from wsserver.prompt.requests.openai import chat_body, responses_body
+
+_BODIES = {"openai": chat_body, "openai-responses": responses_body, "anthropic": messages_body}
+_TARGETS = (*_BODIES, "pydantic-ai")
+
+
+def request(
+    result: Result, target: str, *, tools: Any, model: str | None, drop_reasoning: bool
+) -> Any:
+    if target not in _BODIES:
+        hint = did_you_mean(str(target), _TARGETS)
+        raise ValueError(f"Unknown target {target!r}; the targets are {', '.join(_TARGETS)}{hint}")
+    if tools is not None:
+        raise ValueError(f"The target '{target}' takes no tools=, since its SDK runs no functions")
+    body = body_of(result, target, model, drop_reasoning)
+    extra = {key: body.pop(key) for key in [*body] if key not in KEYWORDS[target]}
+    return {**body, "extra_body": extra} if extra else body
+
+
+def body_of(result: Result, target: str, model: str | None, drop_reasoning: bool = False) -> Json:
+    """The JSON that one of the three APIs is sent. Raises ValueError."""
+    return deepcopy(_BODIES[target](result, model, drop_reasoning))

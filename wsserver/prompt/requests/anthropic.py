@@ -1,0 +1,71 @@
+"""The body of Anthropic's Messages API."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from wsserver.prompt.model import Result
+from wsserver.prompt.providers.parts import Json
+from wsserver.prompt.requests.fields import FIELDS
+from wsserver.prompt.requests.merging import Call, call_for
+from wsserver.prompt.requests.schemas import OpenObject, for_anthropic
+from wsserver.prompt.requests.tools import take_tools
+
+_API = "Anthropic's API"
+# The API needs a length. This is also the default of the server's --max-answer-tokens.
+_DEFAULT_LENGTH = 4096
+_TOOL_KEYS = (
+    *("allowed_callers", "cache_control", "defer_loading"),
+    *("eager_input_streaming", "input_examples"),
+)
+
+
+def messages_body(result: Result, model: str | None, drop_reasoning: bool) -> Json:
+    call = call_for(result.settings, "anthropic", model)
+    rest = call.settings
+    body: Json = {"model": call.model, **result.to_anthropic(drop_reasoning=drop_reasoning)}
+    if not body["messages"]:
+        raise ValueError(f"{_API} needs a message besides the system's; add one from the user")
+    body["max_tokens"] = _DEFAULT_LENGTH + thinking_budget_in(rest)
+    if "stop" in rest:
+        body["stop_sequences"] = rest.pop("stop")
+    if tools := take_tools(call, _API, _TOOL_KEYS, lambda tool: _tool(call, tool)):
+        body["tools"] = tools
+    if choice := _take_tool_choice(rest):
+        body["tool_choice"] = choice
+    if "output" in rest and isinstance(config := rest.get("output_config", {}), dict):
+        schema = _fitted(call, rest.pop("output"), "output")
+        rest["output_config"] = {"format": {"type": "json_schema", "schema": schema}} | config
+    for key in rest:
+        if key not in FIELDS["anthropic"] and key not in call.own:
+            raise call.refusal(_API, f"'{key}'", key)
+    return body | rest
+
+
+def thinking_budget_in(body: Mapping[str, Any]) -> int:
+    """It is part of the answer's length. The second form is OpenRouter's."""
+    match body:
+        case {"thinking": {"budget_tokens": int(most)}} | {"reasoning": {"max_tokens": int(most)}}:
+            return most
+    return 0
+
+
+def _tool(call: Call, tool: Json) -> Json:
+    schema = tool.pop("parameters")
+    return tool | {"input_schema": _fitted(call, schema, "tools") if tool.get("strict") else schema}
+
+
+def _take_tool_choice(settings: Json) -> Any:
+    is_serial = settings.pop("parallel_tool_calls", None) is False
+    choice = settings.pop("tool_choice", "auto" if is_serial else None)
+    if isinstance(choice, str):
+        choice = {"type": "any" if choice == "required" else choice}
+    if not isinstance(choice, dict) or choice.get("type") == "none":
+        return choice
+    return {"type": "tool", **choice} | ({"disable_parallel_tool_use": True} if is_serial else {})
+
+
+def _fitted(call: Call, schema: Json, key: str) -> Any:
+    try:
+        return for_anthropic(schema)
+    except OpenObject:
+        raise call.refusal(_API, f"object with unlisted properties in '{key}'", key) from None
