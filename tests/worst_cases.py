@@ -241,6 +241,7 @@ CASES = [
         lambda: {"name": "p", "text": MANY_CASES, "repeat": 2},
     ),
     same("wsserver/suites", "a full page", dict),
+    same("wsserver/outcomes", "none stored", lambda: {"name": "p", "digest": "0", "model": "m"}),
     same(
         "wsserver/report",
         "the most outcomes",

@@ -132,10 +132,12 @@ ATTEMPTS = {
     ],
     "wsserver/test": [
         (THEM, FORBIDDEN),
+        ({"name": "billing/a", "casesOf": THEM["name"]}, FORBIDDEN),
         ({"name": "billing/a", "text": THEFT}, 4022),
         ({"name": "billing/a", "text": "---\ntests: file://_other/voice.md\n---\nx"}, None),
     ],
     "wsserver/suites": [({}, None), (THEM, FORBIDDEN)],
+    "wsserver/outcomes": [({**THEM, "digest": PARTIAL_DIGEST, "model": "openai:a"}, FORBIDDEN)],
     "wsserver/upload": [
         ({"parts": [{"digest": manifest(THEFT)[0]["source"], "start": 0, "text": THEFT}]}, None)
     ],

@@ -7,11 +7,13 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.evaluation.streaming import last_text
+from tests.evaluation.streaming import last_text, streaming
 from tests.support import write, wsserver
 from wsserver import Untested
+from wsserver.client.cases import PROMPTS_AT_ONCE
 from wsserver.client.connection import Connection
 from wsserver.evaluation import noise, outcomes
+from wsserver.evaluation.json_in_text import verdict_in
 from wsserver.protocol import spec
 
 MODELS = "openai:gpt-5-mini", "openai:local"
@@ -157,6 +159,44 @@ async def test_an_error_that_the_prompt_causes_is_worse_and_takes_a_pass_away(
         await client.promote("p@staging", "production")
 
 
+async def test_empty_answers_are_not_hidden(client, test, provider):
+    await client.publish("p", text("red now", ["red"]), label="staging")
+    answers = cycle(["red", " "])
+    provider.answer = lambda body: next(answers) if "now" in last_text(body) else "red"
+    [found] = await compared(test, "--label", "staging", "--repeat", "2")
+    assert found["figures"]["passRate"]["after"] == 0.5
+
+
+async def test_forbidding_a_new_tool_is_no_improvement(client, test):
+    forbidding = case("calm") | {"assert": [{"type": "not-tool-call", "value": {"name": "pay"}}]}
+    tools = {"tools": [{"type": "function", "function": {"name": "pay"}}]}
+    await client.publish("p", text("red", [forbidding], tools), label="staging")
+    [found] = await compared(test, "--label", "staging")
+    assert changes(found)["calm"] == "new"
+
+
+async def test_outcomes_from_another_address_are_not_reused(client, test, monkeypatch, tmp_path):
+    await client.test("production")
+    async with streaming() as other:
+        monkeypatch.setenv("OPENAI_BASE_URL", other.environment["OPENAI_BASE_URL"])
+        await test(write(tmp_path / "work", {"p.md": text("red green")}), "--model", MODELS[0])
+    assert len(other.bodies) == 3
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '{"Pass": false, "score": 0.9}',
+        '{"passed": false, "score": 0.6}',
+        '{"verdict": "FAIL", "score": 0.6}',
+        '{"pass": true} Wait, actually pass: false',
+    ],
+)
+def test_a_judges_no_is_never_a_pass(reply):
+    verdict = verdict_in(reply, "An answer")
+    assert verdict is None or verdict["holds"] is False
+
+
 async def test_stored_passes_do_not_undo_a_later_failure(client, provider):
     await client.publish("p", text("red", ["red"]), label="staging")
     asked = {"name": "p@staging", "reuse": True}
@@ -244,7 +284,11 @@ async def test_a_wrong_key_stops_the_run(client, provider, tmp_path):
         provider.bodies.clear()
         done = await wsserver("test", *words)
         assert done.stdout.endswith("0 passed, 0 failed, 200 errors\n")
-        assert len(provider.bodies) <= 16
+        # Only the prompts that had begun are asked, and of each only the calls that had begun.
+        assert len(provider.bodies) <= PROMPTS_AT_ONCE * 10
+    provider.bodies.clear()
+    await wsserver("test", *words, "--only", "p0", "--max-model-calls", "2")
+    assert len(provider.bodies) <= 2
 
 
 async def test_a_model_that_went_unused_is_named(provider, tmp_path):

@@ -116,10 +116,11 @@ async def test_readers_that_fill_their_threads_hold_up_no_write(node, store):
     blocked = asyncio.gather(*(tasks.in_reader_thread(block) for _ in range(64)))
     diffs = asyncio.gather(*(client.diff("p@1", "p@2") for _ in range(20)))
     try:
-        await client.publish("p", "three")
-        await client.rollback("p")
-        while replica.revision < 4:
-            await asyncio.sleep(0.01)
+        # One at a time: together they change nothing, and the replica might get no update.
+        for move in (lambda: client.publish("p", "three"), lambda: client.rollback("p")):
+            revision = (await move())["revision"]
+            while replica.revision < revision:
+                await asyncio.sleep(0.01)
         assert not diffs.done()
     finally:
         release.set()

@@ -134,8 +134,8 @@ async def test_a_pull_that_git_has_thrown_away_is_no_merge(client, work, tmp_pat
 
 
 async def test_a_pulled_edit_can_be_rewritten_at_once_or_reverted_in_git(client, work):
-    for mine in ("Reworded", "One"):
-        await client.publish("a", LINES.replace("One", f"Not {mine}"), base="a")
+    for mine in ("Reworded so", "One"):
+        await client.publish("a", LINES.replace("One", f"{mine} not"), base="a")
         await client.pull(work, overwrite=True)
         if mine == "One":
             await commit(work, {})
@@ -208,6 +208,31 @@ async def test_a_stale_clone_does_not_take_back_a_removal(client, work, clone):
     await client.push(await commit(work, {}), prune=True)
     await git(clone, "pull")
     await client.push(write(clone, {"b.md": "Back"}))
+
+
+async def test_an_edit_of_the_same_line_after_a_stashed_pull_is_a_conflict(client, work):
+    await client.publish("b", "B, fixed", base="b")
+    await client.pull(work)
+    await git(work, "stash")
+    with pytest.raises(Conflict, match="changed both"):
+        await client.push(await commit(work, {"b.md": "B, mine"}))
+
+
+async def test_a_pull_does_not_overwrite_a_return_to_an_earlier_text(client, work, clone):
+    bad = LINES.replace("One", "Bad")
+    await client.push(await commit(work, {"a.md": bad}))
+    await client.publish("a", bad.replace("Two", "Theirs"), base="a")
+    with pytest.raises(Conflict, match="merge by hand"):
+        await client.pull(write(work, {"a.md": LINES}))
+    assert (await client.pull(clone))["updated"] == ["a.md"]
+
+
+async def test_a_comment_does_not_mend_what_was_undone(client, work):
+    await client.push(write(work, {"b.md": "---\nconfig: {seed: 1}\n---\nBad"}))
+    await client.revert()
+    commented = "---\n# Owner: support\n\nconfig: {seed: 1} # fixed\n---\nBad"
+    with pytest.raises(Conflict, match="undone"):
+        await client.push(write(work, {"b.md": commented}))
 
 
 async def test_one_checkout_pushes_again_and_again_with_no_commit(client, work):

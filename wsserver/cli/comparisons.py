@@ -118,7 +118,7 @@ def tallies_of(case: ComparedCase) -> str:
     if case["change"] == "dropped":
         return ""
     if case["change"] == "new":
-        return f"{spelt(case['after'])}; the earlier version cannot take its vars"
+        return f"{spelt(case['after'])}; it does not fit the earlier version"
     words = f"{spelt(case['before'])} -> {spelt(case['after'])}"
     return f"{words}, {_NOISE}" if case.get("withinNoise") else words
 

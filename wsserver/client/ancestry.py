@@ -5,8 +5,8 @@ committed, only the lines can.
 """
 
 import asyncio
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+import re
+from collections.abc import AsyncIterator, Collection, Iterable
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from typing import Literal
@@ -15,7 +15,7 @@ from wsserver.client.checkout import Checkout
 from wsserver.client.connection import Connection
 from wsserver.client.pull_record import Record
 from wsserver.client.served import files_on_disk, on_disk
-from wsserver.errors import NotFound
+from wsserver.errors import InvalidPrompt, NotFound
 from wsserver.prompt.files import File
 from wsserver.prompt.model import Prompt
 from wsserver.prompt.names import PRODUCTION
@@ -25,8 +25,8 @@ from wsserver.results import HistoryEntry
 
 MOST_MOVES_FOLLOWED = 20
 
-# What a local file has made of a change: it has it all, has the earlier lines in the place of some
-# of it, or has written something else there.
+# What a local file has made of a change: it has it all, has lost most of some part of it, or has
+# reworded it.
 Presence = Literal["whole", "missing", "edited"]
 
 
@@ -41,6 +41,7 @@ class Ancestry:
     label: str
     # A shared file is looked into once.
     _known: dict[tuple[str, str, bool], bool | None] = field(default_factory=dict)
+    _gone_back: dict[tuple[str, str], bool] = field(default_factory=dict)
 
     async def has(self, prompt: Prompt, label: str, local: Iterable[File]) -> bool | None:
         answers = (await self.has_files(prompt, label, local)).values()
@@ -81,13 +82,12 @@ class Ancestry:
         is_pulled: bool,
     ) -> bool | None:
         checkout = self.checkout
-        asked = spec.HistoryParams(name=prompt.name, label=label, limit=MOST_MOVES_FOLLOWED)
-        moves = (await self.connection.call(spec.HISTORY, asked))["changes"] if copy else []
+        moves = await self._moves(prompt, label) if copy else []
         # To have had a text once is not to have the revert in git that went back to it.
         if copy and moves and _is_going_back(moves[0]):
             left = await self._base_of(prompt, stored, moves[:1])
             if left and checkout.has_stayed_past(file, left):
-                return await asyncio.to_thread(presence_of, left, file, copy) != "missing"
+                return await asyncio.to_thread(presence_of, file, left, copy) == "missing"
         if checkout.has_committed(file) or checkout.has_pushed_from_this_branch(prompt.digest):
             return True
         is_seen = is_pulled or await asyncio.to_thread(
@@ -108,24 +108,49 @@ class Ancestry:
         is_hotfix = label == PRODUCTION != self.label and moves and moves[0]["action"] == "push"
         return False if is_hotfix and presence == "missing" else None
 
+    async def has_gone_back(self, prompt: Prompt, stored: File, copy: File) -> bool:
+        """Whether the local copy is an earlier text of the label's, and git has had a later one."""
+        if (key := (copy.path, copy.digest)) not in self._gone_back:
+            self._gone_back[key] = has_later = False
+            async for earlier in self._earlier(
+                prompt, stored, await self._moves(prompt, self.label)
+            ):
+                if earlier.digest == copy.digest:
+                    self._gone_back[key] = has_later
+                    break
+                has_later = has_later or self.checkout.has_committed(earlier)
+        return self._gone_back[key]
+
+    async def _moves(self, prompt: Prompt, label: str) -> list[HistoryEntry]:
+        asked = spec.HistoryParams(name=prompt.name, label=label, limit=MOST_MOVES_FOLLOWED)
+        return (await self.connection.call(spec.HISTORY, asked))["changes"]
+
     async def _base_of(
         self, prompt: Prompt, stored: File, moves: Collection[HistoryEntry]
     ) -> File | None:
         """The label's last copy of the file that git has, or else the one before this."""
-        before, is_own = None, stored is files_of(prompt)[0]
+        before = None
+        async for earlier in self._earlier(prompt, stored, moves):
+            if self.checkout.has_committed(earlier):
+                return earlier
+            before = before or earlier
+        return before
+
+    async def _earlier(
+        self, prompt: Prompt, stored: File, moves: Collection[HistoryEntry]
+    ) -> AsyncIterator[File]:
+        """The other copies of the file that the moves replaced, the newest first."""
+        is_own = stored is files_of(prompt)[0]
         for version in dict.fromkeys(move["from"] for move in moves if "from" in move):
             asked = spec.SourceParams(name=f"{prompt.name}@{version}")
             if not is_own:
                 asked["path"] = stored.path
-            with suppress(NotFound):
+            try:
                 text = (await self.connection.call(spec.SOURCE, asked))["text"]
-                earlier = File(stored.path, text.encode())
-                if earlier.digest != stored.digest:
-                    earlier = on_disk(earlier) if is_own else earlier
-                    if self.checkout.has_committed(earlier):
-                        return earlier
-                    before = before or earlier
-        return before
+            except (NotFound, InvalidPrompt):
+                continue
+            if (earlier := File(stored.path, text.encode())).digest != stored.digest:
+                yield on_disk(earlier) if is_own else earlier
 
 
 def _is_going_back(move: HistoryEntry) -> bool:
@@ -147,16 +172,17 @@ def presence_of(base: File, changed: File, local: File) -> Presence:
         written = [line for _, _, new in meeting for line in new]
         if not kept and set(lines) <= set(written):
             continue
-        # Lines that were only added have no earlier ones to look for.
-        if len(kept) == end - start and (kept or not _is_rewording(lines, written)):
+        before, after = _words(old[start:end]), _words(lines)
+        now = _words([*written, *(old[at] for at in kept)])
+        added, removed = after - before, before - after
+        if len(added & now) * 2 < len(added) or (not added and removed <= now):
             return "missing"
         found = "edited"
     return found
 
 
-def _is_rewording(lines: list[bytes], written: list[bytes]) -> bool:
-    old, new = (set(b" ".join(each).lower().split()) for each in (lines, written))
-    return len(old & new) * 2 >= len(old)
+def _words(lines: list[bytes]) -> set[str]:
+    return set(re.findall(r"\w+", b" ".join(lines).decode().lower()))
 
 
 def _changes(old: list[bytes], new: list[bytes]) -> list[tuple[int, int, list[bytes]]]:

@@ -69,9 +69,12 @@ async def pull(
     record = await asyncio.to_thread(read_record, root)
     uses = await asyncio.to_thread(_compare, prompts, root, format, limits)
     differing = [use for use in uses if use.local != use.stored.digest]
-    checkout, lacked = Checkout(root), set[tuple[str, str]]()
-    if differing and record.is_in_git and await asyncio.to_thread(checkout.open):
-        lacked = await _lacked(Ancestry(connection, checkout, record, label), root, differing)
+    checkout, lacked, gone_back = Checkout(root), set[tuple[str, str]](), set[str]()
+    # A folder's server has no history to compare git's with.
+    is_asked = differing and record.is_in_git and status["source"] == "store"
+    if is_asked and await asyncio.to_thread(checkout.open):
+        ancestry = Ancestry(connection, checkout, record, label)
+        lacked, gone_back = await _as_git_sees_them(ancestry, root, differing)
         # The record can outlast the files that it speaks of, as after `git stash`.
         record = record.without({prompts[name].digest for name, _ in lacked})
     sides, own = await _changed_sides(connection, label, record, differing, message_size(limits))
@@ -81,10 +84,12 @@ async def pull(
     def decided(use: _Use, side: ChangedSide) -> ChangedSide:
         if side == "earlier":
             # An empty folder is one to fill, whatever it once held.
-            is_asked = record.is_in_git and has_files
-            side = "local" if is_asked and checkout.has_committed(use.on_disk) else "server"
+            is_kept = record.is_in_git and has_files
+            side = "local" if is_kept and checkout.has_committed(use.on_disk) else "server"
         elif side == "local" and (use.prompt.name, use.path) in lacked:
             side = "server" if use.local is None else "both"
+        elif side == "server" and use.path in gone_back:
+            side = "both"
         return "local" if use.mark in settled else side
 
     sides = await asyncio.to_thread(lambda: [*map(decided, differing, sides)])
@@ -113,15 +118,23 @@ async def pull(
     }
 
 
-async def _lacked(ancestry: Ancestry, root: Path, uses: list[_Use]) -> set[tuple[str, str]]:
-    """Each prompt's name and a path, where the checkout lacks the server's change to that file."""
+async def _as_git_sees_them(
+    ancestry: Ancestry, root: Path, uses: list[_Use]
+) -> tuple[set[tuple[str, str]], set[str]]:
+    """The prompts' files whose change the checkout lacks, and the paths that it has taken back."""
     local = await asyncio.to_thread(disk.read_existing, root, {use.on_disk.path for use in uses})
     lacked = set()
     for prompt in {use.prompt: None for use in uses if not use.foreign}:
         copies = [local.get(file.path, file) for file in files_on_disk(prompt)]
         found = await ancestry.has_files(prompt, ancestry.label, copies)
         lacked |= {(prompt.name, path) for path, has in found.items() if has is False}
-    return lacked
+    return lacked, {
+        use.path
+        for use in uses
+        if (use.prompt.name, use.path) in lacked
+        and use.path in local
+        and await ancestry.has_gone_back(use.prompt, use.stored, local[use.path])
+    }
 
 
 def _merged_copies(root: Path, given: Collection[str], uses: list[_Use]) -> set[str]:

@@ -56,7 +56,7 @@ async def push(
     others = record.versions - {(digest, name) for name, digest in digests.items()}
     params = {"revision": status["revision"], **record.as_params(others), **params, **listed}
     checkout = Checkout(root)
-    if record.is_in_git and await asyncio.to_thread(checkout.open):
+    if record.is_in_git and status["source"] == "store" and await asyncio.to_thread(checkout.open):
         ancestry = Ancestry(connection, checkout, record, params["label"])
         params["git"] = await _sorted_by_git(ancestry, params, folder)
         if not params.get("dryRun"):

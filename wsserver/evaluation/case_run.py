@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from wsserver import results
-from wsserver.errors import InvalidArguments, LimitExceeded, ModelError, WsserverError
+from wsserver.errors import InvalidArguments, LimitExceeded, WsserverError
 from wsserver.evaluation.answers import Reply, ToolCall, Turn
 from wsserver.evaluation.assertions import Judge
 from wsserver.evaluation.caller import Caller
@@ -136,9 +136,9 @@ def _check_whole(reply: Reply, case: Case, model: str, limits: Limits) -> None:
             f"The answer was cut short, by the prompt's max_tokens or the context of {model}"
         )
     if reply.stop not in ("end", "tool_calls"):
-        raise ModelError(f"{model} stopped with '{reply.stop}', after {reply.text[:200]!r}")
+        raise Undecided(f"{model} stopped with '{reply.stop}', after {reply.text[:200]!r}")
     if not (reply.text.strip() or reply.tool_calls):
-        raise ModelError(f"{model} gave an empty answer")
+        raise Undecided(f"{model} gave an empty answer")
 
 
 async def _notes_on(case: Case, judge: Judge) -> list[_Note]:
@@ -217,12 +217,16 @@ def _misspelt(prompt: FilePrompt, case: Case) -> Iterator[str]:
             yield f"the prompt has no argument '{name[:100]}'; did you mean '{meant}'?"
 
 
+def never_called(assertions: Iterable[Assertion], prompt: Result) -> list[str]:
+    """For each that is about a tool or an argument which the prompt does not have: which."""
+    calls = [each.value for each in assertions if each.type == "tool-call"]
+    return [*filter(None, (why_never_called(call, tools_in(prompt.config)) for call in calls))]
+
+
 def problems_of_cases(prompt: FilePrompt, limits: Limits) -> Iterator[Problem]:
     """What can be found with no model."""
     for case in prompt.suite.cases if prompt.suite else ():
         result, faults = render_case(prompt, case, limits)
-        for each in case.assertions:
-            if result and each.type == "tool-call":
-                faults += filter(None, [why_never_called(each.value, tools_in(result.config))])
+        faults += never_called(case.assertions, result) if result else ()
         for fault in faults:
             yield case.problem or case.location.error(f"in this case, {fault}").problem

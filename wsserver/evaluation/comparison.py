@@ -13,7 +13,7 @@ from wsserver.results import ListedCase, Outcome, SuiteHead, Verdict
 Measure = Literal["passRate", "inputTokens", "outputTokens", "cost", "seconds"]
 _Paid = Literal["inputTokens", "outputTokens", "cost", "seconds"]
 _PAID: tuple[_Paid, ...] = "inputTokens", "outputTokens", "cost", "seconds"
-# `new` does not fit the earlier version, and `unjudged` had only a provider's errors on one side.
+# `new` does not fit the earlier version, and `unjudged` shows no change but a provider's errors.
 Change = Literal["worse", "better", "same", "new", "unjudged", "dropped"]
 
 
@@ -120,14 +120,14 @@ def _compared(title: str, before: list[Outcome], after: list[Outcome]) -> Compar
     }
     if not before:
         case["change"] = "new"
-    elif not (old and new):
-        case["change"], case["reason"] = "unjudged", (before if new else after)[0]["reasons"][0]
-    elif fmean(old) != fmean(new):
+    elif old and new and fmean(old) != fmean(new):
         case["change"] = "better" if fmean(new) > fmean(old) else "worse"
         if min(len(old), len(new)) > 1:
             case["withinNoise"] = not noise.passes_differ([(old, new)])
-        if case["change"] == "worse":
-            case["reason"] = next(o["reasons"][0] for o in after if is_failure(o))
+        worse = after if case["change"] == "worse" else before
+        case["reason"] = next(each["reasons"][0] for each in worse if is_failure(each))
+    elif errors := [each for each in (*after, *before) if not is_conclusive(each)]:
+        case["change"], case["reason"] = "unjudged", errors[0]["reasons"][0]
     return case
 
 

@@ -18,6 +18,9 @@ _BARE_COLON = re.compile(r"""("(?:[^"\\]|\\.)*+")|(?<=[{,])(\s*+:\s)|:(?=[,}\]\[
 _WORDS = dict.fromkeys(("true", "yes", "pass", "y"), True)
 _WORDS |= dict.fromkeys(("false", "no", "fail", "n"), False)
 # What a model writes for a reason when it only repeats the format.
+_ASKED_KEYS = ("pass", "score", "reason")
+_NO = re.compile(r"false|no|fail(?:ed|s)?|incorrect")
+_AFTERTHOUGHT = re.compile(r"""[^{]*?\bpass["']?\s*+[:=]\s*+["']?(?:true|false)""", re.IGNORECASE)
 _NO_REASON = re.compile(
     r"<.*>|\W*+(?:string|(?:your |the )?reason(?: here)?|one sentence)?\W*+", re.I
 )
@@ -72,9 +75,15 @@ def verdict_in(reply: str, graded: str) -> Graded | None:
     `graded` is the answer, which may hold a verdict of its own for the judge to quote.
     """
     verdicts: list[Graded] = []
-    for found, start, end in _placed_objects(reply):
+    for written_keys, start, end in _placed_objects(reply):
+        found = {str(key).lower(): value for key, value in written_keys.items()}
         if found.get("pass") is None and found.get("score") is None:
             continue
+        # A verdict under another key, or after the object, may contradict what was read.
+        others = [str(value).lower() for key, value in found.items() if key not in _ASKED_KEYS]
+        is_elsewhere = "pass" not in found and any(map(_NO.fullmatch, others))
+        if is_elsewhere or len(found) < len(written_keys) or _AFTERTHOUGHT.match(reply, end):
+            return None
         holds, score = _WORDS.get(str(found.get("pass")).lower()), None
         with suppress(ValueError):
             score = 0 if found.get("score", "") is None else to_number(found.get("score"))

@@ -36,6 +36,11 @@ class Models:
         found = (model for name in named for model in self.listed if _is_called(model, name))
         return next(found if named else iter(self.listed), None)
 
+    def address_of(self, model: str) -> str:
+        """With no password, and no query, which can hold a key."""
+        url = self._providers[model.partition(":")[0]].client.base_url
+        return f"{url.host}:{url.port}{url.path}"
+
     def why_none(self, named: Sequence[str]) -> str:
         """Why a prompt that names these has no default model, if it has none."""
         if not (self.listed and named):

@@ -1,6 +1,7 @@
 """Runs a prompt's cases side by side, and gives the verdict."""
 
 import asyncio
+import hashlib
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import cast
@@ -9,7 +10,7 @@ import orjson
 
 from wsserver.errors import LimitExceeded
 from wsserver.evaluation.caller import Caller, Callers
-from wsserver.evaluation.case_run import render_case, run_case, worst_of
+from wsserver.evaluation.case_run import never_called, render_case, run_case, worst_of
 from wsserver.evaluation.matcher import Matcher
 from wsserver.evaluation.models import Models
 from wsserver.limits import Limits
@@ -74,23 +75,28 @@ class Runner:
         own, is_own = suite_of(prompt), True
         if own is None or own.cases != suite.cases:
             digests = [case.digest for case in own.cases] if own else []
-            # A case that was written for other arguments says nothing about this version.
-            cases = [
-                case
-                for case in suite.cases
-                if case.digest in digests or not render_case(prompt, case, self._limits)[1]
-            ]
+            cases = [c for c in suite.cases if c.digest in digests or self._fits(prompt, c)]
             named = own.named_models if own else _models_named_by(prompt)
             suite = replace(suite, cases=tuple(cases), named_models=named)
             is_own = bool(own) and sorted(digests) == sorted(case.digest for case in cases)
-        keys = [self._key_of(case) for case in suite.cases]
-        return Trial(prompt, suite, self.head_of(prompt, suite, asked), keys, is_own)
+        head = self.head_of(prompt, suite, asked)
+        keys = [self._key_of(case, head.get("model")) for case in suite.cases]
+        return Trial(prompt, suite, head, keys, is_own)
 
-    def _key_of(self, case: Case) -> str | None:
-        """Another judge could decide otherwise."""
-        is_graded = any(each.type == RUBRIC and not each.judge for each in case.assertions)
-        judge = self.models.listed[:1] if is_graded else []
-        return " ".join([case.digest, *judge]) if case.needs_model else None
+    def _fits(self, prompt: FilePrompt, case: Case) -> bool:
+        """One that needs other arguments, or forbids a later tool, says nothing of this version."""
+        rendered, faults = render_case(prompt, case, self._limits)
+        forbidden = [each for each in case.assertions if each.is_negated]
+        return rendered is not None and not (faults or never_called(forbidden, rendered))
+
+    def _key_of(self, case: Case, model: str | None) -> str | None:
+        """Another judge, or a model of the same name at another address, could answer otherwise."""
+        if not (model and case.needs_model):
+            return None
+        judges = [[a.judge] if a.judge else [] for a in case.assertions if a.type == RUBRIC]
+        asked = filter(None, [model, *map(self.models.default_for, judges)])
+        places = " ".join(f"{each} {self.models.address_of(each)}" for each in asked)
+        return f"{case.digest} {hashlib.sha256(places.encode()).hexdigest()[:12]}"
 
     async def run(
         self, trial: Trial, repeat: int, on_outcome: Callable[[Outcome], Awaitable[None]]

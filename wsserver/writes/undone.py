@@ -11,7 +11,10 @@ from wsserver.sources.store.past import NameAndLabel
 from wsserver.sources.store.undone import OWN_FILE, REMOVAL, VERSION, Piece, pieces_of
 from wsserver.tasks import paced
 
-_ABOUT = re.compile(rb"\n(?:tests|title|description|tags):.*+(?:\n(?:[ #-].*+|(?=\n)))*+")
+_ABOUT = re.compile(
+    rb"\n(?:tests|defaultTest|title|description|tags):.*+(?:\n(?:[ #-].*+|(?=\n)))*+"
+)
+_COMMENT = re.compile(rb"\n[ \t]*+(?:#.*+)?(?=\n|\Z)| # .*+")
 
 
 async def check_undone(commit: Commit, moves: list[Move]) -> Findings:
@@ -69,8 +72,8 @@ async def _add_lookalikes(
 
 
 def _gist(file: bytes) -> tuple[bytes, bytes]:
-    """Its front matter less what describes or tests it, and its text less blanks at line ends."""
+    """Its front matter less comments and what describes or tests it, and its trimmed text."""
     text, front = b"\n".join(map(bytes.rstrip, file.rstrip().splitlines())), b""
     if text.startswith(b"---\n"):
         front, _, text = text[3:].partition(b"\n---\n")
-    return _ABOUT.sub(b"", front).strip(), text.lstrip(b"\n")
+    return _ABOUT.sub(b"", _COMMENT.sub(b"", front)).strip(), text.lstrip(b"\n")
