@@ -20,6 +20,8 @@ from wsserver.prompt.model import FilePrompt, Result
 from wsserver.prompt.names import SUFFIX, check_name
 from wsserver.prompt.problems import BrokenFile, Location, Problem, did_you_mean
 from wsserver.prompt.reading import FIRST_READING, NEWEST_READING, Reading
+from wsserver.prompt.settings.reader import read_config
+from wsserver.prompt.settings.shared_files import SharedFiles
 from wsserver.prompt.shapes import SHAPES_KEY
 from wsserver.prompt.template.calls import check_calls
 from wsserver.prompt.template.context import SECOND_READING_LEVEL, Context
@@ -71,6 +73,10 @@ class CompiledPrompt(FilePrompt):
     argument_locations: Mapping[str, Location]
     # As JSON, so that no caller can change the config that the next one gets.
     config: bytes | None
+    # Likewise. None if they equal the config.
+    settings: bytes | None = None
+    # Those of the warnings that are about the config.
+    config_problems: tuple[Problem, ...] = ()
     body: list[Step]
     result_description: list[Step] = field(default_factory=list)
     fixed_steps: int = 0
@@ -111,20 +117,22 @@ class CompiledPrompt(FilePrompt):
             rendering.messages.append(Message(rendering.role, text))
         if rendering.cached_from is not None:
             rendering.end_cached()
-        config = {}
-        if self.config:
-            budget.spend_output(len(self.config))
-            config = orjson.loads(self.config)
-        return Result(
+        result = Result(
             self.name,
             description,
             rendering.messages,
             self.digest,
             self.version,
-            config,
+            {},
             ignored,
             rendering.missing,
         )
+        if self.config:
+            budget.spend_output(len(self.config) + len(self.settings or b""))
+            result.config = orjson.loads(self.config)
+            if self.settings:
+                result.read_settings = orjson.loads(self.settings)
+        return result
 
     def _restore(self, rendering: Rendering, given: Mapping[str, Any]) -> None:
         """Let the values that became text act as what they were."""
@@ -206,7 +214,14 @@ def compile_despite_doubts(
 
     arguments = _arguments(front, context)
     dependencies, suite = context.dependencies, None
-    warnings = front.warnings + context.warnings + _unused(front, context)
+    shared_files = SharedFiles(read, limits, reading)
+    call_settings, config_problems = (
+        read_config(front.config, front.config_node, shared_files) if front.config else ({}, [])
+    )
+    dependencies |= shared_files.files
+    # Even if the template holds the same file, a version that did not read it is another one.
+    reading.has_changed_text |= bool(shared_files.files)
+    warnings = front.warnings + context.warnings + _unused(front, context) + config_problems
     if front.tests or front.unread_cases:
         # Imported late, since most prompts have no cases.
         from wsserver.prompt.cases.model import Suite, models_named_in
@@ -236,7 +251,9 @@ def compile_despite_doubts(
         suite=suite,
         argument_locations=front.argument_locations,
         warnings=tuple(dict.fromkeys(reading.doubts + warnings)),
-        config=bytes(memoryview(orjson.dumps(front.config))) if front.config else None,
+        config=_encoded(front.config) if front.config else None,
+        settings=None if call_settings == front.config else _encoded(call_settings),
+        config_problems=tuple(config_problems),
         level=SECOND_READING_LEVEL if is_rendered_anew else level,
         reading=reading.number,
         partials=context.partials,
@@ -246,6 +263,11 @@ def compile_despite_doubts(
         full=_full_language(front, context, arguments),
         fixed_steps=context.node_count // NODES_PER_STEP,
     )
+
+
+def _encoded(data: dict[str, Any]) -> bytes:
+    # A copy, since orjson's own bytes keep the spare room of its buffer.
+    return bytes(memoryview(orjson.dumps(data)))
 
 
 def _renders_as_at_first(front: FrontMatter, source: File) -> bool:

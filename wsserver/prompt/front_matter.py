@@ -44,6 +44,7 @@ class FrontMatter:
     arguments: dict[str, Argument] | None = None
     argument_locations: dict[str, Location] = field(default_factory=dict)
     config: dict[str, Any] = field(default_factory=dict)
+    config_node: Node | None = None
     tests: Node | None = None
     default_test: Node | None = None
     # By their keys: the cases that stand where they are not read.
@@ -97,7 +98,7 @@ def read(tree: Node | None, reading: Reading) -> FrontMatter:
             case "config":
                 if not isinstance(node.value, dict):
                     raise node.location.error("'config' must be 'key: value' pairs")
-                front.config = node.data()
+                front.config, front.config_node = node.data(), node
             case "tests" if reading.fails_unread_cases or unread_cases.is_read_as_cases(node):
                 front.tests = node
             case _ if key in Settings._fields:

@@ -41,6 +41,8 @@ class FunctionPrompt(Prompt):
     signature: "Signature"
     completer: Completer | None
     config: dict[str, Any]
+    # None if they equal the config.
+    settings: dict[str, Any] | None = None
 
     def render(
         self, given: Mapping[str, Any], budget: Budget
@@ -63,7 +65,10 @@ class FunctionPrompt(Prompt):
         messages = _messages(returned)
         budget.spend_bytes(sum(size_of(message.content) for message in messages))
         config = copy.deepcopy(self.config)
-        return Result(self.name, self.description, messages, self.digest, None, config, ignored)
+        result = Result(self.name, self.description, messages, self.digest, None, config, ignored)
+        if self.settings is not None:
+            result.read_settings = copy.deepcopy(self.settings)
+        return result
 
     async def complete(
         self,
@@ -157,6 +162,7 @@ def from_function(
     completer: Completer | None,
 ) -> FunctionPrompt:
     # Imported late, so that only a program with a Python prompt loads pydantic.
+    from wsserver.prompt.settings.reader import read_config
     from wsserver.prompt.signatures import Signature, written_function
 
     written, signature = written_function(function), Signature(function)
@@ -169,6 +175,8 @@ def from_function(
     is_instance = written is type(function)
     docstring = (is_instance and written.__call__.__doc__) or inspect.getdoc(written) or ""
     description = description or inspect.cleandoc(docstring).partition("\n\n")[0] or None
+    data = as_json_data(dict(config or {}))
+    settings, _ = read_config(data)
     return FunctionPrompt(
         name=name,
         digest=hashlib.sha256(orjson.dumps([name, title, description, arguments])).hexdigest(),
@@ -179,5 +187,6 @@ def from_function(
         function=function,
         signature=signature,
         completer=completer,
-        config=as_json_data(dict(config or {})),
+        config=data,
+        settings=None if settings == data else settings,
     )

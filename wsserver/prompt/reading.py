@@ -36,3 +36,8 @@ class Reading:
     def keeps_data(self) -> bool:
         """`false` or 0, given for a string, fails an `if`. Otherwise it passes, as text does."""
         return self.number >= 2
+
+    @property
+    def reads_shared_files(self) -> bool:
+        """A path given as `tools` or `output` in `config` is read. Otherwise it is only text."""
+        return self.number >= 2

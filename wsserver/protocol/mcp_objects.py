@@ -75,6 +75,8 @@ def prompt_result(result: Result, protocol_version: ProtocolVersion) -> Json:
         ours["version"] = result.version
     if result.config:
         ours["config"] = result.config
+        if result.read_settings is not None:
+            ours["settings"] = result.read_settings
     if result.ignored:
         ours["ignored"] = result.ignored
     if result.missing:
@@ -134,6 +136,7 @@ def read_result(body: Json, reference: str) -> Result:
         tuple(ours.get("ignored", ())),
         tuple(ours.get("missing", ())),
         label_in(reference),
+        read_settings=ours.get("settings"),
     )
 
 

@@ -1,0 +1,1 @@
+"""What the `config` of a prompt asks of a model call, in one form for every provider."""

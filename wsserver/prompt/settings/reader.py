@@ -1,0 +1,252 @@
+"""Reads a config into settings. Whatever is wrong with it, the prompt can still be served.
+
+What is plainly a setting, and malformed, is an error. What an app may mean in its own way is at
+most a warning.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from wsserver.prompt.problems import BrokenFile, Location, Problem, did_you_mean
+from wsserver.prompt.settings import fields, prompty
+from wsserver.prompt.settings.fields import PROVIDERS, SETTINGS, view_of
+from wsserver.prompt.settings.schemas import looks_like_a_schema, read_schema
+from wsserver.prompt.settings.shared_files import SharedFiles, names_a_file
+from wsserver.prompt.settings.tools import read_choice, read_tool
+from wsserver.prompt.settings.written import Written, near_miss, quoted
+from wsserver.prompt.yaml_tree import Node
+
+MAX_FINDINGS = 20
+
+# The APIs' other names, and Prompty's.
+_RENAMED = {
+    **dict.fromkeys(("max_completion_tokens", "max_output_tokens"), "max_tokens"),
+    **dict.fromkeys(("stop_sequences", "stopSequences"), "stop"),
+    "maxOutputTokens": "max_tokens",
+    "topP": "top_p",
+    "topK": "top_k",
+    "frequencyPenalty": "frequency_penalty",
+    "presencePenalty": "presence_penalty",
+    "allowMultipleToolCalls": "parallel_tool_calls",
+}
+_HOLDING_MORE = ("additionalProperties", "extra_body")
+_HOLDING_A_FORMAT = ("response_format", "text", "output_config")
+_OUTPUTS_OF_PROMPTY = ("outputs", "outputSchema")
+_COMMON = ("model", "temperature", "top_p", "top_k", "stop", "seed", "tools", "output", "thinking")
+# The other fields of one word are too close to an app's own keys.
+_OFTEN_MISSPELT = (*_COMMON, *PROVIDERS, *sorted(key for key in SETTINGS if "_" in key))
+_OTHER_WORDS = ("mode", "modes", "modal", "models", *_OUTPUTS_OF_PROMPTY)
+
+
+def read_config(
+    config: dict[str, Any], node: Node | None = None, files: SharedFiles | None = None
+) -> tuple[dict[str, Any], list[Problem]]:
+    """The settings, and the findings. A Python prompt has no `node` and no `files`."""
+    reader = _Reader(files)
+    settings = reader.section(Written(config, node or Node(Location(""), "")), None)
+    reader.check_choices(settings)
+    if reader.problem:
+        settings["problem"] = reader.problem
+    worst_first = sorted(dict.fromkeys(reader.findings), key=lambda each: each.severity)
+    return settings, worst_first[:MAX_FINDINGS]
+
+
+class _Reader:
+    def __init__(self, files: SharedFiles | None) -> None:
+        self.findings: list[Problem] = []
+        self.problem: str | None = None
+        self._files = files
+        # By the provider of their section.
+        self._choices: dict[str | None, Written] = {}
+
+    @contextmanager
+    def _going_on(self) -> Iterator[None]:
+        try:
+            yield
+        except BrokenFile as broken:
+            self.findings.append(broken.problem)
+            self.problem = self.problem or broken.problem.message
+
+    def _leave_out(self, value: Written, why: str) -> None:
+        self.findings.append(value.warning(f"{why}, so it is left out of a model call"))
+
+    def section(self, section: Written, provider: str | None) -> dict[str, Any]:
+        pairs = section.pairs()
+        for key in _HOLDING_MORE:
+            if (more := pairs.pop(key, None)) and isinstance(more.data, dict):
+                pairs |= {k: value for k, value in more.pairs().items() if k not in pairs}
+        read: dict[str, Any] = {}
+        for written, value in pairs.items():
+            key = _RENAMED.get(written, written)
+            if not self._is_setting(key, value, provider):
+                continue
+            with self._going_on():
+                for name, setting in self._settings_in(key, value, provider):
+                    if name == "max_tokens" and read.get(name):
+                        setting = min(read[name], setting or read[name])
+                    elif setting is not None and read.get(name) not in (None, setting):
+                        raise value.error(f"'{written}' gives '{name}' a second time")
+                    if setting is not None or (provider and name not in read):
+                        read[name] = setting
+        if provider is None and read.keys().isdisjoint(("output", "response_format")):
+            for value in (pairs[key] for key in _OUTPUTS_OF_PROMPTY if key in pairs):
+                if properties := prompty.properties_in(value.data):
+                    with self._going_on():
+                        schema = value.holding(prompty.object_of(properties, is_closed=True))
+                        read["output"] = read_schema(schema, "'outputs'", self.findings)
+        return read
+
+    def _is_setting(self, key: str, value: Written, provider: str | None) -> bool:
+        if key in SETTINGS or (key in PROVIDERS and not provider):
+            return True
+        if provider and (
+            key.lower() in fields.OF_THE_CALLER | fields.OF_THE_CONNECTION
+            or key in (*PROVIDERS, "problem")
+        ):
+            self._leave_out(value, f"{quoted(key)} is for the app to set")
+            return False
+        if key not in _OTHER_WORDS and (meant := near_miss(key, _OFTEN_MISSPELT)):
+            message = f"{quoted(key)} is no setting of a model call; did you mean '{meant}'?"
+            self.findings.append(value.warning(message))
+        return provider is not None
+
+    def _settings_in(
+        self, key: str, value: Written, provider: str | None
+    ) -> Iterator[tuple[str, Any]]:
+        data = value.data
+        if data is None:
+            yield key, None
+        elif isinstance(data, str) and data.startswith("${"):
+            self._leave_out(value, f"'{key}' is a reference, and none is resolved")
+        elif key in PROVIDERS:
+            if isinstance(data, dict):
+                yield key, self.section(value, key)
+            else:
+                self._leave_out(value, f"'{key}' is not 'key: value' pairs")
+        elif key == "model" and not isinstance(data, str):
+            self._leave_out(value, "'model' is not one name")
+        elif key == "tools":
+            if (tools := self._tools(value, provider)) is not None:
+                yield key, tools or None
+        elif key == "tool_choice":
+            self._choices[provider] = value
+            yield key, read_choice(value)
+            if isinstance(data, dict) and data.get("disable_parallel_tool_use") is True:
+                yield "parallel_tool_calls", False
+        elif key == "output":
+            if isinstance(data, dict) or names_a_file(data):
+                yield key, self._output(value)
+            else:
+                self._leave_out(value, "'output' is no JSON Schema and no .json or .yaml file")
+        elif key in _HOLDING_A_FORMAT and (format := _schema_format_in(key, value)):
+            if "schema" not in format.data:
+                raise format.error(f"the json_schema of '{key}' needs a 'schema'")
+            yield "output", self._output(format.at("schema"))
+            if key != "response_format" and len(data) > 1:
+                yield key, {name: each for name, each in data.items() if name != "format"}
+        else:
+            yield key, _plain(key, value)
+
+    def _content(self, value: Written) -> Written:
+        if not names_a_file(value.data):
+            return value
+        if self._files is None:
+            raise value.error(f"a Python prompt has no folder to read {quoted(value.data)} from")
+        return self._files.content(value)
+
+    def _output(self, value: Written) -> dict[str, Any]:
+        schema = self._content(value)
+        if looks_like_a_schema(schema.data):
+            return read_schema(schema, "'output'", self.findings)
+        fault = schema.unusable if schema is value else schema.error
+        raise fault("'output' must be a JSON Schema, such as {type: object, properties: {...}}")
+
+    def _tools(self, value: Written, provider: str | None) -> list[dict[str, Any]] | None:
+        """None for the names of a host's own tools, as in Claude's and Copilot's files."""
+        data = value.data
+        if isinstance(data, dict) and not data.keys().isdisjoint(("name", "function")):
+            raise value.error("'tools' must be a list; start each tool with '- '")
+        if isinstance(data, dict) and any(isinstance(each, dict) for each in data.values()):
+            raise value.unusable("'tools' must be a list, in which each tool has a 'name'")
+        items = value.items() if isinstance(data, list) else [value]
+        if isinstance(data, dict) or (items and all(_is_a_name(each.data) for each in items)):
+            return None
+        tools: list[dict[str, Any]] = []
+        names = set()
+        for item in items:
+            with self._going_on():
+                held = self._content(item)
+                is_several = held is not item and isinstance(held.data, list)
+                for each in held.items() if is_several else [held]:
+                    with self._going_on():
+                        tool = read_tool(each, provider, self.findings)
+                        if "name" in tool and str(tool["name"]) in names:
+                            raise each.error(f"two tools are named {quoted(tool['name'])}")
+                        names.add(str(tool.get("name", "")))
+                        tools.append(tool)
+        return tools
+
+    def check_choices(self, settings: dict[str, Any]) -> None:
+        if self.problem or not self._choices:
+            return
+        views = {provider: view_of(settings, provider) for provider in PROVIDERS}
+        # A prompt that has tools for only one provider is not meant for the other.
+        equipped = {provider: view for provider, view in views.items() if "tools" in view}
+        for provider, view in (equipped or views).items():
+            choice, written = view.get("tool_choice"), self._choices.get(provider)
+            names = [str(tool.get("name", "")) for tool in view.get("tools", ())]
+            with self._going_on():
+                if choice == "required" and not names:
+                    raise (written or self._choices[None]).unusable(
+                        "'tool_choice' requires a tool, and there are no 'tools'"
+                    )
+                if (
+                    isinstance(choice, dict)
+                    and "type" not in choice
+                    and choice["name"] not in names
+                ):
+                    raise (written or self._choices[None]).error(
+                        f"'tool_choice' names {quoted(choice['name'])}, which is not among the "
+                        f"tools{did_you_mean(choice['name'], names)}"
+                    )
+
+
+def _is_a_name(data: Any) -> bool:
+    return isinstance(data, str | bool) and not names_a_file(data)
+
+
+def _schema_format_in(key: str, value: Written) -> Written | None:
+    """Where an API's own way to ask for a schema should hold it."""
+    match key, value.data:
+        case "response_format", {"json_schema": dict()}:
+            return value.at("json_schema")
+        case "response_format", {"type": "json_schema"}:
+            return value
+        case _, {"format": {"type": "json_schema"}}:
+            return value.at("format")
+    return None
+
+
+def _plain(key: str, value: Written) -> Any:
+    data = value.data
+    is_number = type(data) in (int, float)
+    match key:
+        case "max_tokens":
+            if not (is_number and data >= 1 and data % 1 == 0):
+                raise value.error("'max_tokens' must be a whole number above 0, with no quotes")
+            return int(data) if data < 2**53 else data
+        case "temperature" if not (is_number and data >= 0):
+            raise value.error("'temperature' must be a number from 0 up, with no quotes")
+        case "top_p" if not (is_number and 0 <= data <= 1):
+            raise value.error("'top_p' must be a number from 0 to 1, with no quotes")
+        case "seed" | "top_k" | "frequency_penalty" | "presence_penalty" if not is_number:
+            raise value.error(f"'{key}' must be a number, with no quotes")
+        case "stop":
+            texts = data if isinstance(data, list) else [data]
+            if not all(isinstance(each, str) for each in texts):
+                raise value.error(
+                    "'stop' must be a text or a list of texts; put quotes around each"
+                )
+            return texts or None
+    return data

@@ -1,0 +1,105 @@
+"""Checks a JSON Schema, of any draft. A keyword that it does not know is allowed."""
+
+from typing import Any
+from urllib.parse import unquote
+
+from wsserver.prompt.problems import Problem, did_you_mean
+from wsserver.prompt.settings.written import Written, near_miss, quoted
+
+TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
+HOLDING_ONE = (
+    *("items", "additionalProperties", "additionalItems", "contains", "propertyNames"),
+    *("not", "if", "then", "else", "unevaluatedItems", "unevaluatedProperties"),
+)
+HOLDING_A_LIST = ("anyOf", "oneOf", "allOf", "prefixItems")
+HOLDING_BY_NAME = ("properties", "patternProperties", "dependentSchemas", "$defs", "definitions")
+
+_NUMBERS = (
+    *("minimum", "maximum", "multipleOf", "minLength", "maxLength", "minItems", "maxItems"),
+    *("minProperties", "maxProperties"),
+)
+# The Python types that each keyword's value can have, and their name for people.
+_VALUES: dict[str, tuple[tuple[type, ...], str]] = {
+    **dict.fromkeys(HOLDING_A_LIST, ((list,), "a list of schemas")),
+    **dict.fromkeys(HOLDING_BY_NAME, ((dict,), "'name: schema' pairs")),
+    **dict.fromkeys(_NUMBERS, ((int, float), "a number")),
+    **dict.fromkeys(("title", "description", "pattern", "format", "$ref"), ((str,), "text")),
+    "enum": ((list,), "a list"),
+    "required": ((list,), "a list of names, beside 'properties'"),
+}
+_KEYWORDS = (*_VALUES, *HOLDING_ONE, "type", "const", "default", "examples", "example")
+_SAYING_WHAT_IT_IS = ("type", "properties", "$ref", "$schema", "enum", *HOLDING_A_LIST)
+
+
+def looks_like_a_schema(data: Any) -> bool:
+    return isinstance(data, dict) and any(key in data for key in _SAYING_WHAT_IT_IS)
+
+
+def target_of(reference: str, root: Any) -> Any:
+    """What a `$ref` leads to, or None."""
+    if reference != "#" and not reference.startswith("#/"):
+        return None
+    for step in unquote(reference).split("/")[1:]:
+        key = step.replace("~1", "/").replace("~0", "~")
+        if isinstance(root, list) and key.isdecimal() and len(key) < 9 and int(key) < len(root):
+            root = root[int(key)]
+        else:
+            root = root.get(key) if isinstance(root, dict) else None
+    return root
+
+
+def read_schema(schema: Written, what: str, warnings: list[Problem]) -> dict[str, Any]:
+    """Raises BrokenFile."""
+    _check(schema, schema.data, what, warnings)
+    # The APIs want it said.
+    implied = {"type": "object"} if "properties" in schema.data else {}
+    return dict(schema.data if "type" in schema.data else implied | schema.data)
+
+
+def _check(schema: Written, root: Any, what: str, warnings: list[Problem]) -> None:
+    if isinstance(schema.data, bool):
+        return
+    if not isinstance(schema.data, dict):
+        raise schema.error(
+            f"in {what}, {quoted(schema.data)} stands where a schema should, as in {{type: string}}"
+        )
+    for key, value in schema.pairs().items():
+        if key in _VALUES and type(value.data) not in _VALUES[key][0]:
+            raise value.error(f"in {what}, '{key}' must be {_VALUES[key][1]}")
+        if key in HOLDING_A_LIST or (key == "items" and isinstance(value.data, list)):
+            inner = value.items()
+        elif key in HOLDING_BY_NAME:
+            inner = [*value.pairs().values()]
+        else:
+            inner = [value] if key in HOLDING_ONE else []
+        for each in inner:
+            _check(each, root, what, warnings)
+        if fault := _fault_of(key, schema.data, root):
+            raise value.error(f"in {what}, {fault}")
+        if key not in _KEYWORDS and (meant := near_miss(key, _KEYWORDS)):
+            message = f"in {what}, {quoted(key)} is no keyword; did you mean '{meant}'?"
+            warnings.append(value.warning(message))
+
+
+def _fault_of(key: str, schema: dict[str, Any], root: Any) -> str | None:
+    value = schema[key]
+    if key in ("type", "enum", "anyOf", "oneOf", "allOf") and value == []:
+        return f"'{key}' is empty"
+    if key == "type":
+        for each in value if isinstance(value, list) else [value]:
+            if each is None:
+                return 'the type "null" needs its quotes'
+            if each not in TYPES:
+                hint = did_you_mean(str(each), TYPES) or f"; the types are {', '.join(TYPES)}"
+                return f"{quoted(each)} is no type{hint}"
+    if key == "$ref" and not isinstance(target_of(value, root), dict | bool):
+        return f"the '$ref' {quoted(value)} leads to nothing in this schema"
+    if key == "required":
+        listed = schema.get("properties")
+        lists_all = schema.keys().isdisjoint(("$ref", "patternProperties", *HOLDING_A_LIST))
+        for name in value:
+            if not isinstance(name, str):
+                return f"the name {quoted(name)} under 'required' needs quotes"
+            if lists_all and isinstance(listed, dict) and name not in listed:
+                return f"{quoted(name)} is required, but is no property{did_you_mean(name, listed)}"
+    return None
