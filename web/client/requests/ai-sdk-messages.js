@@ -1,0 +1,140 @@
+// Writes the `instructions` and `messages` of a call in Vercel's AI SDK.
+
+import {
+  atMessage,
+  isCall,
+  isRecord,
+  onlyText,
+  PDF,
+  refusalOf,
+  Untranslatable,
+} from "../conversions/parts.js";
+import { toTurns } from "../conversions/turns.js";
+
+/** @import { Json, Message } from "../types.js" */
+/** @import { Part } from "../conversions/parts.js" */
+
+const INSTRUCTIONS = ["system", "developer"];
+const OWN_PARTS = ["text", "reasoning", "tool-call", "tool-result"];
+
+/**
+ * @param {Message[]} messages
+ * @param {string} provider The key of its `providerOptions`.
+ * @param {boolean} [dropReasoning]
+ * @returns {{instructions?: any[], messages: any[], allowSystemInMessages?: boolean}}
+ */
+export function toAiSdkMessages(messages, provider, dropReasoning) {
+  const isAnthropic = provider === "anthropic";
+  const isOwn = (/** @type {Json} */ entry) => isReplyOf(provider, entry);
+  const target = { name: "The AI SDK", isOwn, hasBreakpoints: isAnthropic };
+  /** @type {Json[][]} */
+  const [instructions, written] = [[], []];
+  /** @type {Map<unknown, string>} */
+  const toolNames = new Map();
+  for (const turn of toTurns(messages, target, { dropReasoning })) {
+    const { own, role, index, results, cacheControl } = turn;
+    const isSystem = INSTRUCTIONS.includes(role);
+    // As in a request for Anthropic's own SDK, which has one place for all system text.
+    const list = isSystem && (isAnthropic || !written.length) ? instructions : written;
+    // Anthropic refuses blank text.
+    const parts = turn.parts.filter(({ text }) => !isAnthropic || text?.trim() !== "");
+    atMessage(target, index, () => {
+      if (own) list.push(structuredClone(own));
+      else if (isSystem) list.push(...parts.map(systemMessage));
+      else if (parts.length) list.push({ role, content: parts.map((p) => partOf(p, role)) });
+      else if (role === "user" && turn.parts.length && index === messages.length - 1) {
+        throw new Untranslatable("blank last message from the user");
+      }
+    });
+    const mark = cacheControl ?? turn.parts.find((p) => !parts.includes(p))?.cacheControl;
+    if (mark && list.length) Object.assign(list[list.length - 1], marked(mark));
+    for (const part of own?.content ?? []) toolNames.set(part.toolCallId, part.toolName);
+    for (const call of parts.filter(isCall)) toolNames.set(call.callId, String(call.name));
+    const content = results.map((result) =>
+      atMessage(target, result.index, () => resultOf(result, toolNames.get(result.callId))),
+    );
+    if (content.length) written.push({ role: "tool", content });
+  }
+  if (!written.length) throw new TypeError("ai-sdk needs a user message, and this prompt has none");
+  return {
+    ...(instructions.length > 0 && { instructions }),
+    messages: written,
+    ...(written.some(({ role }) => role === "system") && { allowSystemInMessages: true }),
+  };
+}
+
+/**
+ * Such a reply goes back whole, since it holds what its provider signed or ran.
+ * @param {string} provider @param {Json} entry
+ */
+function isReplyOf(provider, { role, content }) {
+  return (
+    role === "assistant" &&
+    Array.isArray(content) &&
+    content.every((part) => OWN_PARTS.includes(part?.type)) &&
+    content.some((part) => part.providerOptions?.[provider])
+  );
+}
+
+/** @param {Json | undefined} cacheControl */
+function marked(cacheControl) {
+  return cacheControl && { providerOptions: { anthropic: { cacheControl } } };
+}
+
+/** @param {Part} part */
+function systemMessage(part) {
+  if (part.kind !== "text") throw refusalOf(part, "system");
+  return { role: "system", content: part.text, ...marked(part.cacheControl) };
+}
+
+/** @param {Part} part @param {string} role @returns {Json} */
+function partOf(part, role) {
+  const { kind, text, callId, name, cacheControl, title, detail, filename } = part;
+  if (kind === "text") return { type: "text", text, ...marked(cacheControl) };
+  if (kind === "call") {
+    const call = { toolCallId: callId, toolName: name, input: inputOf(part) };
+    return { type: "tool-call", ...call, ...marked(cacheControl) };
+  }
+  const data = dataOf(part);
+  if (!data || role === "assistant") throw refusalOf(part, role);
+  return {
+    type: "file",
+    data,
+    mediaType: part.mimeType ?? (kind === "file" ? PDF : kind),
+    ...(filename && { filename }),
+    providerOptions: { anthropic: { cacheControl, title }, openai: { imageDetail: detail } },
+  };
+}
+
+/** @param {Part} media */
+function dataOf({ base64, mimeType, url, openAIFileId }) {
+  if (base64 !== undefined) return mimeType ? { type: "data", data: base64 } : undefined;
+  if (openAIFileId) return { type: "reference", reference: { openai: openAIFileId } };
+  return url && URL.canParse(url) ? { type: "url", url: new URL(url) } : undefined;
+}
+
+/** @param {Part} call */
+function inputOf({ name, input, isCustom }) {
+  if (isCustom) throw new Untranslatable("call of a custom tool, whose input is free text");
+  try {
+    const parsed = JSON.parse(input?.trim() || "{}");
+    if (isRecord(parsed)) return parsed;
+  } catch {
+    // Refused below.
+  }
+  throw new Untranslatable(`call of '${name}' whose arguments are not a JSON object`);
+}
+
+/** @param {Part} result @param {string | undefined} toolName */
+function resultOf({ callId, content = [], isError, cacheControl }, toolName) {
+  if (!toolName) throw new Untranslatable("tool result that answers no call");
+  const media = content.find(({ kind }) => kind !== "text");
+  if (isError && media) throw refusalOf(media, "failed tool's");
+  const text = isError ? content.map((part) => part.text).join("\n\n") : onlyText(content);
+  const output =
+    text === undefined
+      ? { type: "content", value: content.map((part) => partOf(part, "tool")) }
+      : { type: isError ? "error-text" : "text", value: text };
+  const mark = cacheControl ?? content.find((part) => part.cacheControl)?.cacheControl;
+  return { type: "tool-result", toolCallId: callId, toolName, output, ...marked(mark) };
+}
