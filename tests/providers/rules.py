@@ -26,7 +26,8 @@ def check_type(body, kind):
 
 def check_chat(body):
     # The API takes its own replies back, though they have keys that the request's types lack.
-    requested = [m for m in body["messages"] if problem_in(m, ChatCompletionMessage)]
+    messages = map(_without_signatures, body["messages"])
+    requested = [m for m in messages if problem_in(m, ChatCompletionMessage)]
     kind = completion_create_params.CompletionCreateParamsNonStreaming
     check_type({**body, "messages": requested}, kind)
     waiting = set()
@@ -40,6 +41,15 @@ def check_chat(body):
         waiting = {call["id"] for call in message.get("tool_calls") or ()}
         require(waiting or message.get("content") is not None or message.get("refusal"), "empty")
     require(not waiting, f"no tool message straight after the calls {waiting}")
+
+
+def _without_signatures(message):
+    """Gemini's server for this API puts them on its calls, and needs them back."""
+    calls = [
+        {key: value for key, value in call.items() if key != "extra_content"}
+        for call in message.get("tool_calls") or ()
+    ]
+    return {**message, "tool_calls": calls} if calls else message
 
 
 def check_responses(body):

@@ -362,6 +362,7 @@ var BOOKKEEPING = [
 ];
 var REASONING_KEYS = ["reasoning", "reasoning_content", "reasoning_details", "thinking_blocks"];
 var REASONING_TYPES = ["reasoning", "thinking", "redacted_thinking"];
+var SIGNATURE_KEYS = ["thought_signature", "extra_content", "provider_specific_fields"];
 var TEXT_TYPE = /^(text\/.*|application\/(.*[+-])?(json|xml|yaml))$/;
 var DATA_URL = /^data:([^;,]*)[^,]*;base64,/i;
 function readEntry(entry, dropReasoning) {
@@ -389,7 +390,7 @@ function* readMessage(entry, dropReasoning) {
   const { role, content, refusal: refusal3 } = entry;
   if (REASONING_KEYS.some((key) => !isEmpty(entry[key]))) checkReasoning(dropReasoning);
   const more = role === "assistant" ? ["tool_calls", "refusal"] : role === "user" ? [] : ["name"];
-  checkKeys(entry, "role", "content", ...more, ...REASONING_KEYS);
+  checkKeys(withoutSignature(entry, dropReasoning), "role", "content", ...more, ...REASONING_KEYS);
   if (role !== "assistant" && content == null) {
     throw new Untranslatable(`${role} message without content`);
   }
@@ -406,7 +407,7 @@ function* readMessage(entry, dropReasoning) {
   if (isString(refusal3)) yield textPart(refusal3);
   for (const call of blocksOf(entry.tool_calls)) {
     const fields = [call?.function, call?.custom].find(isRecord);
-    if (fields) checkKeys(call, "function", "custom");
+    if (fields) checkKeys(withoutSignature(call, dropReasoning), "function", "custom");
     yield readCall(call?.id, fields ?? {}, fields === call?.custom);
   }
 }
@@ -548,6 +549,17 @@ function checkKeys(fields, ...translated) {
       throw new Untranslatable(`'${key}'`);
   }
 }
+function withoutSignature(fields, dropReasoning) {
+  const all = Object.entries(fields);
+  const kept = all.filter((each) => !(SIGNATURE_KEYS.includes(each[0]) && isSignature(each)));
+  if (kept.length < all.length) checkReasoning(dropReasoning);
+  return Object.fromEntries(kept);
+}
+function isSignature([key, value]) {
+  const inner = isRecord(value) ? Object.entries(value) : [];
+  if (inner.length === 1) return isSignature(inner[0]);
+  return /^thought_signatures?$/.test(key) && !isEmpty(value);
+}
 function checkReasoning(dropReasoning) {
   if (dropReasoning) return;
   throw new Untranslatable("reasoning from another API; to leave it out, pass dropReasoning: true");
@@ -576,7 +588,17 @@ function toTurns(messages, target, { dropReasoning = false } = {}) {
     else if (turn.own || turn.parts.length || turn.cacheControl) turns.push(turn);
     for (const callId of callIdsOf(turn)) turnOfCall.set(callId, turns[turns.length - 1]);
   }
+  keepOrder(turns);
   return turns;
+}
+function keepOrder(turns) {
+  for (const [at, following] of turns.slice(1).entries()) {
+    const turn = turns[at];
+    const areCalls = [turn, following].every(({ own }) => own?.type === "function_call");
+    if (!areCalls && following.own?.role !== "tool") continue;
+    const later = turn.results.findIndex(({ index = 0 }) => index > following.index);
+    if (later >= 0) following.results = [...turn.results.splice(later), ...following.results];
+  }
 }
 function readTurn(index, message, target, dropReasoning) {
   const { cache_control: given, ...entry } = entryOf(message);

@@ -12,6 +12,7 @@ const BOOKKEEPING = [
 ];
 const REASONING_KEYS = ["reasoning", "reasoning_content", "reasoning_details", "thinking_blocks"];
 export const REASONING_TYPES = ["reasoning", "thinking", "redacted_thinking"];
+const SIGNATURE_KEYS = ["thought_signature", "extra_content", "provider_specific_fields"];
 const TEXT_TYPE = /^(text\/.*|application\/(.*[+-])?(json|xml|yaml))$/;
 const DATA_URL = /^data:([^;,]*)[^,]*;base64,/i;
 
@@ -43,7 +44,7 @@ function* readMessage(entry, dropReasoning) {
   const { role, content, refusal } = entry;
   if (REASONING_KEYS.some((key) => !isEmpty(entry[key]))) checkReasoning(dropReasoning);
   const more = role === "assistant" ? ["tool_calls", "refusal"] : role === "user" ? [] : ["name"];
-  checkKeys(entry, "role", "content", ...more, ...REASONING_KEYS);
+  checkKeys(withoutSignature(entry, dropReasoning), "role", "content", ...more, ...REASONING_KEYS);
   if (role !== "assistant" && content == null) {
     throw new Untranslatable(`${role} message without content`);
   }
@@ -60,7 +61,7 @@ function* readMessage(entry, dropReasoning) {
   if (isString(refusal)) yield textPart(refusal);
   for (const call of blocksOf(entry.tool_calls)) {
     const fields = [call?.function, call?.custom].find(isRecord);
-    if (fields) checkKeys(call, "function", "custom");
+    if (fields) checkKeys(withoutSignature(call, dropReasoning), "function", "custom");
     yield readCall(call?.id, fields ?? {}, fields === call?.custom);
   }
 }
@@ -233,6 +234,21 @@ function checkKeys(fields, ...translated) {
     if (!translated.includes(key) && !BOOKKEEPING.includes(key))
       throw new Untranslatable(`'${key}'`);
   }
+}
+
+/** Gemini signs its reasoning on a call or a message. @param {Json} fields @param {boolean} dropReasoning */
+function withoutSignature(fields, dropReasoning) {
+  const all = Object.entries(fields);
+  const kept = all.filter((each) => !(SIGNATURE_KEYS.includes(each[0]) && isSignature(each)));
+  if (kept.length < all.length) checkReasoning(dropReasoning);
+  return Object.fromEntries(kept);
+}
+
+/** @param {[string, unknown]} field @returns {boolean} */
+function isSignature([key, value]) {
+  const inner = isRecord(value) ? Object.entries(value) : [];
+  if (inner.length === 1) return isSignature(inner[0]);
+  return /^thought_signatures?$/.test(key) && !isEmpty(value);
 }
 
 /** @param {boolean} dropReasoning */

@@ -41,7 +41,22 @@ export function toTurns(messages, target, { dropReasoning = false } = {}) {
     else if (turn.own || turn.parts.length || turn.cacheControl) turns.push(turn);
     for (const callId of callIdsOf(turn)) turnOfCall.set(callId, turns[turns.length - 1]);
   }
+  keepOrder(turns);
   return turns;
+}
+
+/**
+ * A translated result does not overtake the rest of a reply's calls, or an earlier result.
+ * @param {Turn[]} turns
+ */
+function keepOrder(turns) {
+  for (const [at, following] of turns.slice(1).entries()) {
+    const turn = turns[at];
+    const areCalls = [turn, following].every(({ own }) => own?.type === "function_call");
+    if (!areCalls && following.own?.role !== "tool") continue;
+    const later = turn.results.findIndex(({ index = 0 }) => index > following.index);
+    if (later >= 0) following.results = [...turn.results.splice(later), ...following.results];
+  }
 }
 
 /**

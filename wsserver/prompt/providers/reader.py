@@ -31,6 +31,7 @@ _BOOKKEEPING = frozenset(
 # Where servers that imitate Chat Completions put a model's reasoning.
 _REASONING_KEYS = ("reasoning", "reasoning_content", "reasoning_details", "thinking_blocks")
 _REASONING_TYPES = ("reasoning", "thinking", "redacted_thinking")
+_SIGNATURE_KEYS = ("thought_signature", "extra_content", "provider_specific_fields")
 _TEXT_TYPE = re.compile(r"text/.*|application/(.*[+-])?(json|xml|yaml)")
 _DATA_URL = re.compile(r"data:([^;,]*)[^,]*;base64,", re.IGNORECASE)
 
@@ -99,6 +100,7 @@ def _message_parts(entry: Json, drop_reasoning: bool) -> Iterator[Part]:
     # A name on instructions names no speaker.
     name = ["name"] if role in ("system", "developer") else []
     calls = ["tool_calls", "refusal"] if role == "assistant" else []
+    entry = _without_signature(entry, drop_reasoning)
     _check_keys(entry, "role", "content", *name, *calls, *_REASONING_KEYS)
     if role != "assistant" and entry.get("content") is None:
         raise Untranslatable(f"{role} message without content")
@@ -120,7 +122,7 @@ def _message_parts(entry: Json, drop_reasoning: bool) -> Iterator[Part]:
     for call in _blocks(entry.get("tool_calls")):
         match call:
             case {"function": dict(fields)} | {"custom": dict(fields)}:
-                _check_keys(call, "function", "custom")
+                _check_keys(_without_signature(call, drop_reasoning), "function", "custom")
                 yield _call(call.get("id"), fields, fields is call.get("custom"))
             case _:
                 raise Untranslatable("tool call without an id, a name and arguments")
@@ -279,6 +281,23 @@ def _check_keys(fields: Json, *translated: str) -> None:
         is_default = not value or (key == "caller" and value == {"type": "direct"})
         if not (is_default or key in translated or key in _BOOKKEEPING):
             raise Untranslatable(f"'{key}'")
+
+
+def _without_signature(fields: Json, drop_reasoning: bool) -> Json:
+    """Gemini signs its reasoning on a call or a message. Gateways move the signature about."""
+    kept = {}
+    for key, value in fields.items():
+        if key in _SIGNATURE_KEYS and _is_signature(key, value):
+            _check_reasoning(drop_reasoning)
+        else:
+            kept[key] = value
+    return kept
+
+
+def _is_signature(key: str, value: object) -> bool:
+    if isinstance(value, dict) and len(value) == 1:
+        return _is_signature(*next(iter(value.items())))
+    return key in ("thought_signature", "thought_signatures") and bool(value)
 
 
 def _check_reasoning(drop_reasoning: bool) -> None:

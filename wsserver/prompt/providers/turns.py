@@ -1,8 +1,10 @@
 """Turns messages into the turns that an API's module writes, each with its tools' results."""
 
+from bisect import bisect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from wsserver.prompt.messages import Message, to_block
 from wsserver.prompt.providers.parts import Json, Part, Text, ToolCall, ToolResult, Untranslatable
@@ -68,7 +70,19 @@ def to_turns(messages: list[Message], target: Target, drop_reasoning: bool) -> l
             turns.append(turn)
         for call_id in call_ids:
             turn_of_call[call_id] = turns[-1]
+    _keep_order(turns)
     return turns
+
+
+def _keep_order(turns: list[Turn]) -> None:
+    """A translated result does not overtake the rest of a reply's calls, or an earlier result."""
+    for turn, following in pairwise(turns):
+        own, next_own = turn.own or {}, following.own or {}
+        are_calls = own.get("type") == next_own.get("type") == "function_call"
+        if are_calls or next_own.get("role") == "tool":
+            earlier = bisect(turn.results, following.index, key=lambda result: result.index)
+            following.results[:0] = turn.results[earlier:]
+            del turn.results[earlier:]
 
 
 def _read(index: int, message: Message, target: Target, drop_reasoning: bool) -> Turn:
