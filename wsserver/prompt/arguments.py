@@ -12,7 +12,7 @@ import orjson
 from wsserver.errors import InvalidArguments
 from wsserver.limits import BYTES_PER_STEP, VALUES_PER_STEP, Budget
 from wsserver.prompt import media
-from wsserver.prompt.conversations import is_conversation
+from wsserver.prompt.conversations import to_conversation
 from wsserver.prompt.shapes import SHAPES_KEY
 
 
@@ -101,6 +101,11 @@ def _data_that(fits: Callable[[Any], bool]) -> Callable[[Any], Any]:
     return convert
 
 
+def _to_messages(value: Any) -> Any:
+    data = orjson.loads(value) if isinstance(value, str) else value
+    return _not_too_deep(to_conversation(_not_too_deep(data)))
+
+
 class ValueType(NamedTuple):
     # Takes JSON data. Raises ValueError or TypeError for a value that does not fit.
     convert: Callable[[Any], Any]
@@ -121,7 +126,7 @@ TYPES = {
         _data_that(lambda data: isinstance(data, dict)), 'an object, as JSON such as {"a": 1}'
     ),
     "messages": ValueType(
-        _data_that(is_conversation),
+        _to_messages,
         'a list of messages, such as [{"role": "user", "content": "Hi"}]',
     ),
     "any": ValueType(_not_too_deep, "JSON data", 2),
