@@ -253,6 +253,7 @@ class Diff(_FromSide):
     to: Annotated[DiffSide, "The second version"]
     files: Annotated[list[FileDiff], "Partials and attachments included"]
     breaks: Annotated[list[str], "How callers of the first could break on the second"]
+    notes: Annotated[list[str], "What else changes in the model call, such as its model"]
 
 
 class ForeignFile(TypedDict):

@@ -91,3 +91,18 @@ async def test_replacing_an_edit_takes_a_tick_for_that_very_edit(visit, client, 
     await field(page, DISCARD).check()
     await confirm(page, "Publish")
     assert ((await client.get("p")).text, await accepted(client)) == ("Mine", ["discards"])
+
+
+async def test_a_plan_and_a_comparison_name_a_new_tool_and_a_new_model(visit, client):
+    await client.publish("p", "---\nconfig: {model: small}\n---\nHi")
+    config = "{model: large, tools: [{name: refund}]}"
+    await client.publish("p", f"---\nconfig: {config}\n---\nHi", label="staging")
+    page = await visit(client.server, SHIP)
+    said = ("the tool 'refund' is new", "the model changes from small to large")
+    for words in said:
+        await expect(page.locator("version-comparison")).to_contain_text(words)
+    await button(page, "Promote…").click()
+    await field(page, "Version").select_option("2")
+    await expect(ticks(page)).to_have_text([BREAK])
+    for words in said:
+        await expect(dialog(page)).to_contain_text(words)

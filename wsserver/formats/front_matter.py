@@ -48,6 +48,7 @@ class FrontMatter:
             texts = [item.value for item in items if isinstance(item.value, str)]
             translation.tags = [t for text in texts for t in map(str.strip, text.split(",")) if t]
         translation.warnings += self.doubts
+        translation.config_nodes = {self.typed[key][0]: n for key, n in self.fields.items()}
         self._take_cases(translation)
 
     def _take_cases(self, translation: Translation) -> None:

@@ -12,6 +12,9 @@ from wsserver.prompt.files import File, Reader, reader_of
 from wsserver.prompt.names import name_of
 from wsserver.prompt.problems import BrokenFile, Location
 from wsserver.prompt.reading import Reading
+from wsserver.prompt.settings.reader import read_config
+from wsserver.prompt.settings.shared_files import SharedFiles
+from wsserver.prompt.yaml_tree import Node
 
 _AMBIGUOUS = (
     "this is read as a template of ours, though Claude Code's commands lie in such folders; "
@@ -49,7 +52,7 @@ def load(
 def compile_translation(
     translation: Translation, path: str, limits: Limits, read: Reader | None = None
 ) -> CompiledPrompt:
-    """`read` is for the files that its cases name."""
+    """`read` is for the files that its cases and its config name."""
     top = Location(translation.file)
     try:
         source = File(path, translation.source().encode())
@@ -62,6 +65,12 @@ def compile_translation(
     # Those of a file of cases. The reader has placed the others.
     doubts = (each for each in prompt.warnings if each.severity == "error" and each.file != path)
     warnings = {*translation.warnings, *doubts}
+    if prompt.config_problems:
+        # Read again, for the lines of the file that its author has.
+        files = SharedFiles(reader_of(prompt.dependencies), limits, Reading())
+        warnings.update(
+            read_config(translation.config, Node(top, translation.config_nodes), files)[1]
+        )
     if prompt.suite and translation.tests:
         # They start on the translation's second line.
         start = Location(translation.file, translation.tests.line - 2)

@@ -84,6 +84,10 @@ def translate(text: str, file: str) -> Translation:
     for key, node in front.fields.items():
         front.fields[key] = _without_secrets(node, translation)
     translation.config = _config(front.rest())
+    nodes = translation.config_nodes
+    for key in ("model", "parameters", "options"):
+        if key in nodes and isinstance(inner := nodes[key].value, dict):
+            translation.config_nodes = nodes = inner | nodes
 
     # An argument that is attached can have no default.
     declared = [_Input(name, fields) for name, fields in inputs.items()]

@@ -18,6 +18,7 @@ from wsserver.prompt.packing import pack_argument, without_none
 from wsserver.prompt.problems import Location, Problem
 from wsserver.prompt.template.dialect import JINJA, NATIVE, Dialect
 from wsserver.prompt.values import as_json_data
+from wsserver.prompt.yaml_tree import Node
 
 MAX_WARNINGS = 50
 # The key of a format's whole input among the arguments.
@@ -59,6 +60,8 @@ class Translation:
     description: str | None = None
     tags: list[str] = field(default_factory=list)
     config: dict[str, Any] = field(default_factory=dict)
+    # Where the keys of `config` are in the other tool's file, as far as that is known.
+    config_nodes: dict[str, Node] = field(default_factory=dict)
     tests: Tests | None = None
     # YAML that ends the front matter.
     last_keys: str = ""

@@ -111,7 +111,9 @@ _WIDENINGS = {("integer", "number"), ("messages", "list"), ("image", "file")}
 Trials = dict[str, str | None]
 
 
-def breaking_changes(before: Prompt, after: Prompt, trials: Trials | None = None) -> list[str]:
+def breaking_changes(
+    before: Prompt, after: Prompt, trials: Trials | None = None, *, tries_calls: bool = True
+) -> list[str]:
     """Each way in which a call that `before` accepts could be refused or misread by `after`.
 
     It may compile both, so call it in a thread.
@@ -120,7 +122,9 @@ def breaking_changes(before: Prompt, after: Prompt, trials: Trials | None = None
     from wsserver.prompt.trials import refused_call
 
     reasons = _of_arguments(before.arguments, after.arguments)
-    if reasons or not (isinstance(before, FilePrompt) and isinstance(after, FilePrompt)):
+    if reasons or not (
+        tries_calls and isinstance(before, FilePrompt) and isinstance(after, FilePrompt)
+    ):
         return reasons
     return (
         [reason]

@@ -29,7 +29,7 @@ Entry = dict[str, Any]
 FileFinder = Callable[[str, str], File]
 
 # A packed prompt passed the size limits where it was first read, and must load under any others.
-_ANY_SIZE = Limits(max_file_bytes=2**62, max_attachment_bytes=2**62, max_render_bytes=2**62)
+ANY_SIZE = Limits(max_file_bytes=2**62, max_attachment_bytes=2**62, max_render_bytes=2**62)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -51,7 +51,7 @@ class PackedPrompt(FilePrompt):
 
         # Doubts are refused where a prompt is written. One that a folder serves must compile here.
         read, reading = reader_of(self.dependencies), Reading(self.reading)
-        prompt = compile_despite_doubts(self.name, self.source, read, _ANY_SIZE, reading)
+        prompt = compile_despite_doubts(self.name, self.source, read, ANY_SIZE, reading)
         prompt = replace(prompt, version=self.version, digest=self.digest)
         object.__setattr__(self, "compiled", prompt)
         return prompt

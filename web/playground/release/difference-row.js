@@ -7,13 +7,13 @@ import { badge, div, remark } from "../shared/parts/elements.js";
 import { fetchedView } from "../shared/parts/fetched-view.js";
 import { Fetched } from "../shared/state/fetched.js";
 import { linkTo } from "../shared/state/route.js";
-import { breakageView, describeVersions } from "../shared/writes/plan-view.js";
+import { breakageView, describeVersions, notesView } from "../shared/writes/plan-view.js";
 
 /** @import { FileDiff } from "../shared/parts/diff-view.js" */
 /** @import { Workspace } from "../shared/state/workspace.js" */
 /** @import { Checked } from "./difference-list.js" */
 /** @typedef {{name: string, before?: number, after?: number, resets: number}} Versions */
-/** @typedef {{files: FileDiff[], breaks?: string[]}} Diff */
+/** @typedef {{files: FileDiff[], breaks?: string[], notes?: string[]}} Diff */
 
 /**
  * @param {Workspace} workspace @param {() => Checked} change
@@ -46,6 +46,7 @@ export function differenceRow(workspace, change, source, target) {
     const [{ from, findings }, shown] = [change(), diff.shown()];
     return [
       !findings?.some(({ code }) => code === "breaking") && breakageView(shown?.breaks),
+      notesView(shown?.notes),
       shown && !from && remark("It stays as it is, unless you prune."),
       shown && diffView(shown.files),
       h("a", { href: linkTo({ name, view: "ship", at: "" }) }, `Open ${name}`),
@@ -60,8 +61,8 @@ export function differenceRow(workspace, change, source, target) {
 /** @param {Workspace} workspace @param {Versions} versions @returns {Promise<Diff>} */
 async function load({ client }, { name, before, after }) {
   if (before && after) {
-    const { files, breaks } = await client.diff(`${name}@${before}`, `${name}@${after}`);
-    return { files, breaks };
+    const { files, breaks, notes } = await client.diff(`${name}@${before}`, `${name}@${after}`);
+    return { files, breaks, notes };
   }
   const { prompt, text } = await client.source(`${name}@${before ?? after}`);
   const lines = /** @type {string} */ (text).replace(/\n$/, "").split("\n");

@@ -10,11 +10,12 @@ import { div, labelled, notice, options, pane, select } from "../shared/parts/el
 import { fetchedView } from "../shared/parts/fetched-view.js";
 import { Fetched } from "../shared/state/fetched.js";
 import { versionChoices } from "../shared/writes/labels.js";
+import { notesView } from "../shared/writes/plan-view.js";
 
 /** @import { Argument, Json } from "../../dist/client.js" */
 /** @import { FileDiff } from "../shared/parts/diff-view.js" */
 /** @import { Workspace } from "../shared/state/workspace.js" */
-/** @typedef {{breaks: string[], files: FileDiff[], declared: Argument[]}} Compared */
+/** @typedef {{breaks: string[], notes: string[], files: FileDiff[], declared: Argument[]}} Compared */
 
 /**
  * @param {Workspace} workspace @param {string} name @param {() => Json} history
@@ -69,9 +70,9 @@ export function comparison(workspace, name, history, choice) {
   });
 
   const diff = h("div", {}, () => {
-    const { breaks, files } = difference.shown() ?? {};
+    const { breaks, notes, files } = difference.shown() ?? {};
     const warning = breaks?.length && `This would break callers: ${breaks.join("; ")}`;
-    return [warning && notice("warning", warning), files && diffView(files)];
+    return [warning && notice("warning", warning), notesView(notes), files && diffView(files)];
   });
   const [pickers, rendered] = [sides.map((each) => each.picker), sides.map((each) => each.element)];
   const [bar, ...answers] = runBarAndAnswers(
@@ -93,12 +94,17 @@ export function comparison(workspace, name, history, choice) {
 
 /** @param {Workspace} workspace @param {string[]} references @returns {Promise<Compared>} */
 async function compare({ client }, [from, to]) {
-  const [{ breaks, files }, ...sources] = await Promise.all([
+  const [{ breaks, notes, files }, ...sources] = await Promise.all([
     client.diff(from, to),
     client.source(from),
     client.source(to),
   ]);
   /** @type {Argument[]} */
   const all = sources.flatMap(({ prompt }) => prompt.arguments);
-  return { breaks, files, declared: [...new Map(all.map((each) => [each.name, each])).values()] };
+  return {
+    breaks,
+    notes,
+    files,
+    declared: [...new Map(all.map((each) => [each.name, each])).values()],
+  };
 }

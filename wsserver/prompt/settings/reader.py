@@ -45,6 +45,11 @@ def read_config(
     """The settings, and the findings. A Python prompt has no `node` and no `files`."""
     reader = _Reader(files)
     settings = reader.section(Written(config, node or Node(Location(""), "")), None)
+    if "response_format" in config and "output" in settings:
+        # The shared one was read as `output`, and a section's still replaces it.
+        for provider in PROVIDERS:
+            if "response_format" in settings.get(provider, ()):
+                settings[provider].setdefault("output", None)
     reader.check_choices(settings)
     if reader.problem:
         settings["problem"] = reader.problem
@@ -125,7 +130,9 @@ class _Reader:
             else:
                 self._leave_out(value, f"'{key}' is not 'key: value' pairs")
         elif key == "model" and not isinstance(data, str):
-            self._leave_out(value, "'model' is not one name")
+            # Copilot takes a list of models.
+            if not isinstance(data, list):
+                self._leave_out(value, "'model' is not a name")
         elif key == "tools":
             if (tools := self._tools(value, provider)) is not None:
                 yield key, tools or None

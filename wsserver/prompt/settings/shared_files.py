@@ -1,6 +1,7 @@
 """The files of tools and schemas that a config names."""
 
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -8,7 +9,7 @@ import orjson
 from wsserver.limits import Limits, describe_limit
 from wsserver.prompt import yaml_tree
 from wsserver.prompt.files import File, Reader
-from wsserver.prompt.problems import BrokenFile, Location
+from wsserver.prompt.problems import BrokenFile, Location, Problem
 from wsserver.prompt.reading import Reading
 from wsserver.prompt.settings.written import Written, quoted
 from wsserver.prompt.unread_cases import FILE
@@ -23,7 +24,7 @@ def names_a_file(data: Any) -> bool:
     )
 
 
-def nests_too_deeply(data: Any) -> bool:
+def _nests_too_deeply(data: Any) -> bool:
     level = [data]
     for _ in range(MAX_DEPTH):
         holders = (each for each in level if isinstance(each, dict | list))
@@ -44,18 +45,17 @@ class SharedFiles:
     def content(self, path: Written) -> Written:
         """Raises BrokenFile."""
         if not self._reading.reads_shared_files:
-            raise path.error(
+            raise path.unusable(
                 f"this version was stored without {quoted(path.data)}; push its folder again"
             )
         self._spend(0, path)
         file = self._file(path)
         self.files[file.path] = file
         self._spend(len(file.data), path)
-        content = _json_in(file) if file.suffix == ".json" else self._yaml_in(file)
-        if nests_too_deeply(content.data):
-            raise content.error(f"the file is nested more than {MAX_DEPTH} levels deep")
+        content, size, doubts = _parsed(file.path, file.text(), self._reading.number)
+        self._reading.doubts += doubts
         # YAML's aliases can make it larger than its text.
-        self._spend(max(len(orjson.dumps(content.data)) - len(file.data), 0), path)
+        self._spend(max(size - len(file.data), 0), path)
         return content
 
     def _file(self, path: Written) -> File:
@@ -63,19 +63,14 @@ class SharedFiles:
         from wsserver.prompt.cases.sources import Sources
 
         try:
-            return Sources(self._read, self._limits, self._reading).file(path.node)
+            return Sources(self._read, self._limits, self._reading).file(
+                Node(path.node.location, path.data)
+            )
         except BrokenFile as broken:
             # A bare `report.json` may be where an app writes its answer.
             if path.data.startswith((FILE, "_")) or "/_" in path.data:
                 raise
             raise path.unusable(broken.problem.message) from None
-
-    def _yaml_in(self, file: File) -> Written:
-        top = Location(file.path)
-        tree = yaml_tree.parse(file.text(), top, self._reading, takes_aliases=True)
-        if tree is None:
-            raise top.error("the file is empty")
-        return Written(tree.data(), tree)
 
     def _spend(self, size: int, path: Written) -> None:
         self._bytes_left -= size
@@ -84,13 +79,28 @@ class SharedFiles:
             raise path.error(f"the files that 'config' names add up to too much: {limit}")
 
 
-def _json_in(file: File) -> Written:
-    top = Location(file.path)
+# Any number of prompts can name one file.
+@lru_cache(maxsize=8)
+def _parsed(path: str, text: str, reading_number: int) -> tuple[Written, int, list[Problem]]:
+    """Its content, which must not be changed, the size of that as JSON, and its doubts."""
+    top, reading = Location(path), Reading(reading_number)
+    if path.lower().endswith(".json"):
+        content = _json_in(text, top)
+    elif tree := yaml_tree.parse(text, top, reading, takes_aliases=True):
+        content = Written(tree.data(), tree)
+    else:
+        raise top.error("the file is empty")
+    if _nests_too_deeply(content.data):
+        raise top.error(f"the file is nested more than {MAX_DEPTH} levels deep")
+    return content, len(orjson.dumps(content.data)), reading.doubts
+
+
+def _json_in(text: str, top: Location) -> Written:
     try:
-        data = orjson.loads(file.text())
+        data = orjson.loads(text)
     except orjson.JSONDecodeError as error:
-        raise Location(file.path, error.lineno).error(f"invalid JSON: {error.msg}") from None
+        raise Location(top.file, error.lineno).error(f"invalid JSON: {error.msg}") from None
     # YAML's parser knows the lines, but refuses some JSON.
     with suppress(BrokenFile):
-        return Written(data, yaml_tree.parse(file.text(), top) or Node(top, ""))
+        return Written(data, yaml_tree.parse(text, top) or Node(top, ""))
     return Written(data, Node(top, ""))

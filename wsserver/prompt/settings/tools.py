@@ -97,11 +97,9 @@ def read_choice(choice: Written) -> Any:
     match choice.data:
         case str(mode) | {"type": str(mode)} if mode in _MODES:
             return _MODES[mode]
-        case {"function": {"name": str(name)}} | {"name": str(name)} if choice.data.get("type") in (
-            None,
-            "function",
-            "tool",
-        ):
+        case {"function": {"name": str(name)}} | {"type": "function" | "tool", "name": str(name)}:
+            return {"name": name}
+        case {"name": str(name)} if "type" not in choice.data:
             return {"name": name}
         case {"type": str(kind)} if not near_miss(kind, [*_MODES, "function", "tool"]):
             # One API's own, such as the choice of a built-in tool.

@@ -15,6 +15,7 @@ from wsserver.prompt.diff import breaking_changes, diff_files
 from wsserver.prompt.model import Prompt
 from wsserver.prompt.names import PRODUCTION, is_name, within
 from wsserver.prompt.packing import pack, pack_description, without_none
+from wsserver.prompt.settings.contract import call_changes
 from wsserver.protocol import jsonrpc, spec
 from wsserver.protocol.feeds import MAX_PROBLEMS
 from wsserver.protocol.mcp_objects import slow_prompt_result
@@ -146,11 +147,13 @@ async def diff(call: Call, params: spec.DiffParams) -> results.Diff:
     catalog = call.service.catalog
     before, after = await catalog.find_file(params["from"]), await catalog.find_file(params["to"])
     files = await in_reader_thread(diff_files, before, after, call.budget)
+    of_call = await in_reader_thread(call_changes, before, after)
     return {
         "from": _diff_side(before),
         "to": _diff_side(after),
         "files": [{"path": path, "diff": hunks} for path, hunks in files.items()],
-        "breaks": await in_reader_thread(breaking_changes, before, after),
+        "breaks": await in_reader_thread(breaking_changes, before, after) + of_call.breaks,
+        "notes": of_call.notes,
     }
 
 

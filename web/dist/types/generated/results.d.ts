@@ -268,6 +268,8 @@ export type Diff = {
     files: Array<FileDiff>;
     /** How callers of the first could break on the second */
     breaks: Array<string>;
+    /** What else changes in the model call, such as its model */
+    notes: Array<string>;
 };
 /** Another tool's file. */
 export type ForeignFile = {

@@ -150,6 +150,11 @@ export function breakageView(breaks) {
   return listNotice("warning", "What would break", breaks);
 }
 
+/** @param {string[] | undefined} notes */
+export function notesView(notes) {
+  return listNotice("info", "In the model call", notes);
+}
+
 /** @param {"info" | "warning"} tone @param {string} title @param {string[]} [lines] */
 function listNotice(tone, title, lines = []) {
   return lines.length > 0 && notice(tone, h("strong", {}, title), boundedList(lines));
