@@ -1,6 +1,7 @@
 """What the manual's examples reach in place of a model's API, and in place of any other host."""
 
 import asyncio
+import json
 from contextlib import asynccontextmanager
 
 from aiohttp import web
@@ -19,6 +20,16 @@ def describe(body):
     return " ".join(f"{key}={value}" for key, value in described.items())
 
 
+def tool_loop_message(body):
+    """Calls the first tool, and then answers with its result."""
+    *_, last = body["messages"]
+    if last["role"] == "tool":
+        return {"role": "assistant", "content": json.dumps({"answer": last["content"]})}
+    function = {"name": body["tools"][0]["function"]["name"], "arguments": '{"order": 7}'}
+    call = {"id": "call_1", "type": "function", "function": function}
+    return {"role": "assistant", "tool_calls": [call]}
+
+
 async def chat_completion(request):
     body = await request.json()
     if body.get("stream"):
@@ -26,6 +37,8 @@ async def chat_completion(request):
         provider.answer = lambda body: "Our policy allows returns within 30 days."
         return await provider.respond(request)
     message = {"role": "assistant", "content": describe(body)}
+    if body.get("tools") and body.get("response_format"):
+        message = tool_loop_message(body)
     reply = ChatCompletion(
         id="completion",
         object="chat.completion",

@@ -141,7 +141,7 @@ def error_response(status, message, headers=None):
 
 
 def openai_problems(body, thoughts):
-    if "max_tokens" in body and re.match(r"gpt-5|o\d", body["model"]):
+    if "max_tokens" in body and re.match(r"gpt-5|o\d|reasoning-", body["model"]):
         yield (
             "Unsupported parameter: 'max_tokens' is not supported with this model. "
             "Use 'max_completion_tokens' instead."

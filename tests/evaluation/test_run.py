@@ -13,7 +13,6 @@ from tests.client import drivers
 from tests.evaluation.streaming import KEY, Call, hanging
 from tests.support import WSSERVER, eventually, free_port, process, request, write
 from tests.support import wsserver as command
-from wsserver.evaluation.providers.settings import settings_for
 from wsserver.evaluation.redaction import without_secrets
 
 MODELS = ["openai:a", "anthropic:b"]
@@ -149,13 +148,20 @@ def test_a_password_in_the_address_is_hidden_as_it_is_sent():
     assert said == "Basic (hidden) is refused; Basic authentication is off"
 
 
-def test_what_other_tools_keep_in_their_front_matter_is_not_sent():
-    tool = {"type": "function", "function": {"name": "f"}}
-    config = {"allowed-tools": "Bash", "mode": "agent", "tools": ["search"], "top_p": 1}
-    assert settings_for("openai", config) == {"top_p": 1}
-    prompty = {"api": "chat", "configuration": {}, "topP": 1, "stopSequences": ["."]}
-    assert settings_for("openai", prompty) == {"top_p": 1, "stop": ["."]}
-    assert settings_for("openai", {"tools": [tool]}) == {"tools": [tool]}
+@pytest.mark.parametrize(
+    ("config", "sent"),
+    [
+        ("{allowed-tools: Bash, mode: agent, tools: [search], top_p: 1}", {"top_p": 1}),
+        ("{api: chat, topP: 1, stopSequences: [.], n: 5}", {"top_p": 1, "stop": ["."]}),
+    ],
+)
+async def test_what_other_tools_keep_in_their_front_matter_is_not_sent(
+    connect, provider, folder, config, sent
+):
+    write(folder, {"other.md": f"---\nconfig: {config}\n---\nHi"})
+    await (await connect()).run("other")
+    always = ("model", "messages", "max_tokens", "stream", "stream_options")
+    assert {key: value for key, value in provider.bodies[0].items() if key not in always} == sent
 
 
 async def test_a_local_servers_stand_in_for_a_key_stays_in_an_answer(

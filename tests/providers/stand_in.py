@@ -1,8 +1,8 @@
 """A stand-in for the three model APIs, on loopback, for the real SDKs to call.
 
-It refuses what `rules` does, with status 400. Offered tools and given no result, it calls the
+It refuses what the APIs do, with status 400. Offered tools and given no result, it calls the
 first tool for Paris and for Oslo. Otherwise it answers with the results that it was given, or with
-"Hello." if there are none.
+"Hello." if there are none. Given a schema for its output, it puts that answer in an object.
 """
 
 import json
@@ -15,6 +15,7 @@ from openai.types.chat import ChatCompletion
 from openai.types.responses import ResponseOutputItem
 
 from tests.providers import rules
+from tests.requests import refusals
 
 CITIES = ("Paris", "Oslo")
 PREAMBLE = "Let me look."
@@ -25,6 +26,7 @@ class StandIn:
     url: str = ""
     # Each request that it accepted.
     bodies: list = field(default_factory=list)
+    headers: list = field(default_factory=list)
 
     @property
     def environment(self):
@@ -37,21 +39,36 @@ class StandIn:
         }
 
 
-def answer(results):
-    return " ".join(map(str, results)) or "Hello."
+def answer(results, output):
+    text = " ".join(map(str, results)) or "Hello."
+    return json.dumps(filled(output["schema"], text)) if "schema" in output else text
+
+
+def filled(schema, text):
+    if schema.get("type") == "object":
+        return {name: filled(each, text) for name, each in schema.get("properties", {}).items()}
+    return {"string": text, "boolean": False, "array": []}.get(str(schema.get("type")), 1)
+
+
+def arguments_for(schema, city):
+    return filled(schema or {}, city) or {"city": city}
 
 
 def chat_reply(body):
     results = [each["content"] for each in body["messages"] if each["role"] == "tool"]
-    message = {"role": "assistant", "content": answer(results), "refusal": None, "annotations": []}
+    text = answer(results, body.get("response_format", {}).get("json_schema", {}))
+    message = {"role": "assistant", "content": text, "refusal": None, "annotations": []}
     if body.get("tools") and not results:
-        name = body["tools"][0]["function"]["name"]
+        tool = body["tools"][0]["function"]
         message["content"] = None
         message["tool_calls"] = [
             {
                 "id": f"call_{city}",
                 "type": "function",
-                "function": {"name": name, "arguments": json.dumps({"city": city})},
+                "function": {
+                    "name": tool["name"],
+                    "arguments": json.dumps(arguments_for(tool.get("parameters"), city)),
+                },
             }
             for city in CITIES
         ]
@@ -67,7 +84,7 @@ def responses_reply(body):
     items = body["input"] if isinstance(body["input"], list) else []
     results = [each["output"] for each in items if each.get("type") == "function_call_output"]
     is_calling = body.get("tools") and not results
-    text = PREAMBLE if is_calling else answer(results)
+    text = PREAMBLE if is_calling else answer(results, body.get("text", {}).get("format", {}))
     done = {"status": "completed"}
     content = [{"type": "output_text", "text": text, "annotations": [], "logprobs": []}]
     output = [{"type": "message", "id": "msg_1", "role": "assistant", "content": content, **done}]
@@ -75,7 +92,8 @@ def responses_reply(body):
         output.insert(0, {"type": "reasoning", "id": "rs_1", "summary": []})
     for city in CITIES if is_calling else ():
         call = {"type": "function_call", "id": f"fc_{city}", "call_id": f"call_{city}", **done}
-        name, arguments = body["tools"][0]["name"], json.dumps({"city": city})
+        tool = body["tools"][0]
+        name, arguments = tool["name"], json.dumps(arguments_for(tool["parameters"], city))
         output.append({**call, "name": name, "arguments": arguments})
     rules.check_type(output, list[ResponseOutputItem])
     return {"id": "resp_1", "object": "response", "model": body["model"], "output": output, **done}
@@ -85,13 +103,16 @@ def anthropic_reply(body):
     lists = [each["content"] for each in body["messages"] if isinstance(each["content"], list)]
     results = [b.get("content") for blocks in lists for b in blocks if b["type"] == "tool_result"]
     is_calling = body.get("tools") and not results
-    content = [{"type": "text", "text": PREAMBLE if is_calling else answer(results)}]
+    text = answer(results, body.get("output_config", {}).get("format", {}))
+    content = [{"type": "text", "text": PREAMBLE if is_calling else text}]
     content[0]["citations"] = None
     if body.get("thinking"):
         content.insert(0, {"type": "thinking", "thinking": "Two cities.", "signature": "c2ln"})
     for city in CITIES if is_calling else ():
         call = {"type": "tool_use", "id": f"toolu_{city}", "caller": {"type": "direct"}}
-        content.append({**call, "name": body["tools"][0]["name"], "input": {"city": city}})
+        tool = body["tools"][0]
+        arguments = arguments_for(tool["input_schema"], city)
+        content.append({**call, "name": tool["name"], "input": arguments})
     reply = {"id": "msg_1", "type": "message", "role": "assistant", "model": body["model"]}
     reply |= {"content": content, "stop_reason": "tool_use" if is_calling else "end_turn"}
     reply |= {"stop_sequence": None, "usage": {"input_tokens": 1, "output_tokens": 1}}
@@ -100,9 +121,9 @@ def anthropic_reply(body):
 
 
 ROUTES = {
-    "/v1/chat/completions": (rules.check_chat, chat_reply),
-    "/v1/responses": (rules.check_responses, responses_reply),
-    "/v1/messages": (rules.check_anthropic, anthropic_reply),
+    "/v1/chat/completions": (refusals.check_chat, chat_reply),
+    "/v1/responses": (refusals.check_responses, responses_reply),
+    "/v1/messages": (refusals.check_anthropic, anthropic_reply),
 }
 
 
@@ -120,6 +141,7 @@ async def stand_in():
             error = {"type": "invalid_request_error", "message": str(refusal)}
             return web.json_response({"type": "error", "error": error}, status=400)
         running.bodies.append(body)
+        running.headers.append(request.headers)
         return web.json_response(reply(body))
 
     app = web.Application()

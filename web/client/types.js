@@ -3,6 +3,7 @@
 /** @import { WsserverError } from "./errors.js" */
 /** @import { Draft, WriteParams } from "./generated/methods.js" */
 /** @import { FileProblem, ListedSuite } from "./generated/results.js" */
+/** @import { AiSdkOptions, AiSdkRequest } from "./requests/ai-sdk.js" */
 
 /**
  * @typedef {Record<string, any>} Json
@@ -77,6 +78,7 @@
  *   (target: "openai", options?: RequestOptions): ChatRequest,
  *   (target: "openai-responses", options?: RequestOptions): ResponsesRequest,
  *   (target: "anthropic", options?: RequestOptions): AnthropicRequest,
+ *   (target: "ai-sdk", options: AiSdkOptions): AiSdkRequest,
  * }} ToRequest
  *
  * @typedef {FileProblem} Problem

@@ -602,8 +602,8 @@ function keepOrder(turns) {
 }
 function readTurn(index, message, target, dropReasoning) {
   const { cache_control: given, ...entry } = entryOf(message);
-  const marked = given ?? (message.cache ? { type: "ephemeral" } : void 0);
-  const cacheControl = target.hasBreakpoints ? marked : void 0;
+  const marked2 = given ?? (message.cache ? { type: "ephemeral" } : void 0);
+  const cacheControl = target.hasBreakpoints ? marked2 : void 0;
   if (!target.hasBreakpoints && Array.isArray(entry.content)) {
     entry.content = entry.content.map((block) => {
       if (!isRecord(block)) return block;
@@ -780,19 +780,19 @@ function rulesOutPdf(name) {
 }
 function parseInput({ name, input = "", isCustom }) {
   if (isCustom) throw new Untranslatable("call of a custom tool, whose input is free text");
-  let parsed;
+  let parsed2;
   try {
-    parsed = JSON.parse(input.trim() || "{}");
+    parsed2 = JSON.parse(input.trim() || "{}");
   } catch {
   }
-  const tokens = parsed ? input.match(/"[^"\\]*(?:\\.[^"\\]*)*"|\d[\d.eE+-]*/g) ?? [] : [];
-  if (!isRecord(parsed) || tokens.some((token) => Number(token) === Infinity)) {
+  const tokens = parsed2 ? input.match(/"[^"\\]*(?:\\.[^"\\]*)*"|\d[\d.eE+-]*/g) ?? [] : [];
+  if (!isRecord(parsed2) || tokens.some((token) => Number(token) === Infinity)) {
     throw new Untranslatable(`call of '${name}' whose arguments are not a JSON object`);
   }
   if (tokens.some((token) => /^\d+$/.test(token) && !Number.isSafeInteger(Number(token)))) {
     throw new Untranslatable(`call of '${name}' with an integer that JavaScript would round`);
   }
-  return parsed;
+  return parsed2;
 }
 
 // client/conversions/openai.js
@@ -912,6 +912,283 @@ function contentWithError({ content = [], isError }) {
   return [textPart(`Error: ${content[0].text}`), ...content.slice(1)];
 }
 
+// client/requests/ai-sdk-messages.js
+var INSTRUCTIONS = ["system", "developer"];
+var OWN_PARTS = ["text", "reasoning", "tool-call", "tool-result"];
+function toAiSdkMessages(messages, provider, dropReasoning) {
+  const isAnthropic = provider === "anthropic";
+  const isOwn = (entry) => isReplyOf(provider, entry);
+  const target = { name: "The AI SDK", isOwn, hasBreakpoints: isAnthropic };
+  const [instructions, written] = [[], []];
+  const toolNames = /* @__PURE__ */ new Map();
+  for (const turn of toTurns(messages, target, { dropReasoning })) {
+    const { own, role, index, results, cacheControl } = turn;
+    const isSystem = INSTRUCTIONS.includes(role);
+    const list = isSystem && (isAnthropic || !written.length) ? instructions : written;
+    const parts = turn.parts.filter(({ text }) => !isAnthropic || text?.trim() !== "");
+    atMessage(target, index, () => {
+      if (own) list.push(structuredClone(own));
+      else if (isSystem) list.push(...parts.map(systemMessage));
+      else if (parts.length) list.push({ role, content: parts.map((p) => partOf(p, role)) });
+      else if (role === "user" && turn.parts.length && index === messages.length - 1) {
+        throw new Untranslatable("blank last message from the user");
+      }
+    });
+    const mark = cacheControl ?? turn.parts.find((p) => !parts.includes(p))?.cacheControl;
+    if (mark && list.length) Object.assign(list[list.length - 1], marked(mark));
+    for (const part of own?.content ?? []) toolNames.set(part.toolCallId, part.toolName);
+    for (const call of parts.filter(isCall)) toolNames.set(call.callId, String(call.name));
+    const content = results.map(
+      (result) => atMessage(target, result.index, () => resultOf(result, toolNames.get(result.callId)))
+    );
+    if (content.length) written.push({ role: "tool", content });
+  }
+  if (!written.length) throw new TypeError("ai-sdk needs a user message, and this prompt has none");
+  return {
+    ...instructions.length > 0 && { instructions },
+    messages: written,
+    ...written.some(({ role }) => role === "system") && { allowSystemInMessages: true }
+  };
+}
+function isReplyOf(provider, { role, content }) {
+  return role === "assistant" && Array.isArray(content) && content.every((part) => OWN_PARTS.includes(part?.type)) && content.some((part) => part.providerOptions?.[provider]);
+}
+function marked(cacheControl) {
+  return cacheControl && { providerOptions: { anthropic: { cacheControl } } };
+}
+function systemMessage(part) {
+  if (part.kind !== "text") throw refusalOf(part, "system");
+  return { role: "system", content: part.text, ...marked(part.cacheControl) };
+}
+function partOf(part, role) {
+  const { kind, text, callId, name, cacheControl, title, detail, filename } = part;
+  if (kind === "text") return { type: "text", text, ...marked(cacheControl) };
+  if (kind === "call") {
+    const call = { toolCallId: callId, toolName: name, input: inputOf(part) };
+    return { type: "tool-call", ...call, ...marked(cacheControl) };
+  }
+  const data = dataOf(part);
+  if (!data || role === "assistant") throw refusalOf(part, role);
+  return {
+    type: "file",
+    data,
+    mediaType: part.mimeType ?? (kind === "file" ? PDF : kind),
+    ...filename && { filename },
+    providerOptions: { anthropic: { cacheControl, title }, openai: { imageDetail: detail } }
+  };
+}
+function dataOf({ base64, mimeType, url, openAIFileId }) {
+  if (base64 !== void 0) return mimeType ? { type: "data", data: base64 } : void 0;
+  if (openAIFileId) return { type: "reference", reference: { openai: openAIFileId } };
+  return url && URL.canParse(url) ? { type: "url", url: new URL(url) } : void 0;
+}
+function inputOf({ name, input, isCustom }) {
+  if (isCustom) throw new Untranslatable("call of a custom tool, whose input is free text");
+  try {
+    const parsed2 = JSON.parse(input?.trim() || "{}");
+    if (isRecord(parsed2)) return parsed2;
+  } catch {
+  }
+  throw new Untranslatable(`call of '${name}' whose arguments are not a JSON object`);
+}
+function resultOf({ callId, content = [], isError, cacheControl }, toolName) {
+  if (!toolName) throw new Untranslatable("tool result that answers no call");
+  const media = content.find(({ kind }) => kind !== "text");
+  if (isError && media) throw refusalOf(media, "failed tool's");
+  const text = isError ? content.map((part) => part.text).join("\n\n") : onlyText(content);
+  const output = text === void 0 ? { type: "content", value: content.map((part) => partOf(part, "tool")) } : { type: isError ? "error-text" : "text", value: text };
+  const mark = cacheControl ?? content.find((part) => part.cacheControl)?.cacheControl;
+  return { type: "tool-result", toolCallId: callId, toolName, output, ...marked(mark) };
+}
+
+// client/requests/ai-sdk-schema.js
+var UNCHECKED = ["unevaluatedProperties", "unevaluatedItems", "$dynamicRef", "$recursiveRef"];
+var HOLD_SCHEMAS = [
+  ...["items", "prefixItems", "additionalItems", "contains", "additionalProperties"],
+  ...["propertyNames", "allOf", "anyOf", "oneOf", "not", "if", "then", "else"]
+];
+var NAME_SCHEMAS = [
+  ...["properties", "patternProperties", "dependentSchemas", "dependencies"],
+  ...["$defs", "definitions"]
+];
+function checkerOf(root, name) {
+  function inspect(schema) {
+    if (!isRecord(schema)) return;
+    const keyword = UNCHECKED.find((key) => key in schema);
+    if (keyword) throw new TypeError(`${name}: ai-sdk takes no schema with '${keyword}'`);
+    if ("$ref" in schema && follow(root, schema.$ref) === void 0) {
+      throw new TypeError(`${name}: the schema does not hold '${schema.$ref}'`);
+    }
+    for (const key of HOLD_SCHEMAS) [schema[key]].flat().forEach(inspect);
+    for (const key of NAME_SCHEMAS) Object.values(schema[key] ?? {}).forEach(inspect);
+  }
+  inspect(root);
+  return (value) => problems(value, root, root, "$").next().value;
+}
+function follow(root, reference) {
+  const [start, ...keys] = decodeURIComponent(reference).split("/");
+  if (start !== "#") return void 0;
+  return keys.reduce((at, key) => at?.[key.replaceAll("~1", "/").replaceAll("~0", "~")], root);
+}
+function* problems(value, schema, root, path) {
+  if (schema === false) yield `${path} is not allowed`;
+  if (!isRecord(schema)) return;
+  const fits = (each, inner) => Boolean(problems(each, inner, root, path).next().done);
+  for (const [keyword, wanted] of Object.entries(schema)) {
+    const [type, holds] = RULES.get(keyword) ?? [];
+    if (holds && (!type || hasType(value, type)) && !holds(value, wanted, fits)) {
+      yield `${path} does not meet ${keyword}: ${JSON.stringify(wanted)}`;
+    }
+  }
+  const also = [...schema.allOf ?? []];
+  if ("$ref" in schema) also.push(follow(root, schema.$ref));
+  if ("if" in schema) also.push(fits(value, schema.if) ? schema.then : schema.else);
+  if (Array.isArray(value)) {
+    const isOldTuple = Array.isArray(schema.items);
+    const first = isOldTuple ? schema.items : schema.prefixItems ?? [];
+    const rest = isOldTuple ? schema.additionalItems : schema.items;
+    for (const [at, item] of value.entries()) {
+      yield* problems(item, first[at] ?? rest, root, `${path}[${at}]`);
+    }
+    if ("contains" in schema) {
+      const { minContains = 1, maxContains = Infinity } = schema;
+      const count = value.filter((item) => fits(item, schema.contains)).length;
+      if (count < minContains || count > maxContains) yield `${path} does not meet contains`;
+    }
+  } else if (isRecord(value)) {
+    for (const [key, item] of Object.entries(value)) {
+      for (const inner of schemasOfKey(schema, key)) {
+        yield* problems(item, inner, root, `${path}.${key}`);
+      }
+      for (const keyword of ["dependentRequired", "dependentSchemas", "dependencies"]) {
+        const needed = schema[keyword]?.[key];
+        also.push(Array.isArray(needed) ? { required: needed } : needed);
+      }
+    }
+  }
+  for (const inner of also) yield* problems(value, inner, root, path);
+}
+function schemasOfKey({ properties = {}, patternProperties = {}, additionalProperties }, key) {
+  const found = Object.keys(patternProperties).filter((pattern) => matches(key, pattern)).map((pattern) => patternProperties[pattern]);
+  if (Object.hasOwn(properties, key)) found.push(properties[key]);
+  return found.length ? found : [additionalProperties];
+}
+var KEYWORDS = {
+  type: ["", (value, types) => [types].flat().some((type) => hasType(value, type))],
+  enum: ["", (value, choices) => choices.map(canonical).includes(canonical(value))],
+  const: ["", (value, only) => canonical(value) === canonical(only)],
+  not: ["", (value, schema, fits) => !fits(value, schema)],
+  anyOf: ["", (value, schemas, fits) => [...schemas].some((each) => fits(value, each))],
+  oneOf: ["", (value, all, fits) => [...all].filter((each) => fits(value, each)).length === 1],
+  minimum: ["number", (value, limit) => value >= limit],
+  maximum: ["number", (value, limit) => value <= limit],
+  exclusiveMinimum: ["number", (value, limit) => value > limit],
+  exclusiveMaximum: ["number", (value, limit) => value < limit],
+  // Rounded, since 0.07 / 0.01 is 7.000000000000001.
+  multipleOf: ["number", (value, step) => Number.isInteger(+(value / step).toPrecision(15))],
+  minLength: ["string", (value, limit) => [...value].length >= limit],
+  maxLength: ["string", (value, limit) => [...value].length <= limit],
+  pattern: ["string", matches],
+  minItems: ["array", (value, limit) => value.length >= limit],
+  maxItems: ["array", (value, limit) => value.length <= limit],
+  uniqueItems: ["array", (value, is) => !is || new Set(value.map(canonical)).size === value.length],
+  required: ["object", (value, keys) => [...keys].every((key) => Object.hasOwn(value, key))],
+  minProperties: ["object", (value, limit) => Object.keys(value).length >= limit],
+  maxProperties: ["object", (value, limit) => Object.keys(value).length <= limit],
+  propertyNames: ["object", (value, rule, fits) => Object.keys(value).every((k) => fits(k, rule))]
+};
+var RULES = new Map(Object.entries(KEYWORDS));
+function hasType(value, type) {
+  if (type === "integer") return Number.isInteger(value);
+  if (type === "number") return Number.isFinite(value);
+  return type === (value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
+}
+function matches(text, pattern) {
+  try {
+    return new RegExp(pattern, "u").test(text);
+  } catch {
+    return new RegExp(pattern).test(text);
+  }
+}
+function canonical(value) {
+  return JSON.stringify(
+    value,
+    (_, each) => isRecord(each) ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => a < b ? -1 : 1)) : each
+  );
+}
+
+// client/requests/ai-sdk-output.js
+function inputSchemaOf(schema, name) {
+  const problemIn = checkerOf(schema, name);
+  const copy = () => structuredClone(schema);
+  const asWritten = {
+    [/* @__PURE__ */ Symbol.for("vercel.ai.schema")]: true,
+    jsonSchema: copy(),
+    /** @param {unknown} value */
+    validate(value) {
+      const problem = problemIn(value);
+      return problem ? { success: false, error: new TypeError(problem) } : { success: true, value };
+    }
+  };
+  return {
+    ...asWritten,
+    "~standard": {
+      version: 1,
+      vendor: "wsserver",
+      jsonSchema: { input: copy, output: copy },
+      validate(value) {
+        const message = problemIn(value);
+        return message ? { issues: [{ message }] } : { value };
+      }
+    }
+  };
+}
+function outputOf(schema) {
+  const problemIn = checkerOf(schema, "output");
+  return {
+    name: "object",
+    responseFormat: Promise.resolve({
+      type: "json",
+      name: "output",
+      schema: structuredClone(schema)
+    }),
+    async parseCompleteOutput({ text }) {
+      const value = parsed(text);
+      const problem = value === void 0 ? "it is not JSON" : problemIn(value);
+      if (!problem) return value;
+      const error = new TypeError(`The model's answer does not fit the output schema: ${problem}`);
+      throw Object.assign(error, { text });
+    },
+    async parsePartialOutput({ text }) {
+      const partial = parsed(completed(text));
+      return partial === void 0 ? void 0 : { partial };
+    },
+    createElementStreamTransform: () => void 0
+  };
+}
+function parsed(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return void 0;
+  }
+}
+var TOKEN = /("(?:[^"\\]|\\u[\da-f]{4}|\\[^u])*)("|\\[^"]*$|$)|[{}[\],:]|[^\s"{}[\],:]+/gi;
+function completed(text) {
+  const closers = [];
+  let [end, quote, previous] = [0, "", ""];
+  for (const { 0: token, 1: string, 2: stringEnd, index } of text.matchAll(TOKEN)) {
+    const isKey = closers.at(-1) === "}" && previous !== ":";
+    previous = token;
+    if (token === "{" || token === "[") closers.push(token === "{" ? "}" : "]");
+    else if (token === "}" || token === "]") closers.pop();
+    else if (isKey || !string && parsed(token) === void 0) continue;
+    quote = string && stringEnd !== '"' ? '"' : "";
+    end = index + (quote ? string : token).length;
+  }
+  return text.slice(0, end) + quote + closers.reverse().join("");
+}
+
 // client/requests/fields.js
 var words = (text) => text.trim().split(/\s+/);
 var FIELDS = {
@@ -920,23 +1197,25 @@ var FIELDS = {
     max_completion_tokens max_tokens metadata modalities moderation n parallel_tool_calls
     prediction presence_penalty prompt_cache_key prompt_cache_options prompt_cache_retention
     reasoning_effort response_format safety_identifier seed service_tier stop store temperature
-    tool_choice tools top_logprobs top_p user verbosity web_search_options`),
+    tool_choice tools top_logprobs top_p user verbosity web_search_options stream stream_options`),
   "openai-responses": words(`
     model input access_programs background background_options context_management conversation
     image include instructions max_output_tokens max_tool_calls metadata moderation
     parallel_tool_calls previous_response_id prompt prompt_cache_key prompt_cache_options
     prompt_cache_retention reasoning safety_identifier service_tier storage_routing store
-    temperature text tool_choice tools top_logprobs top_p truncation user`),
+    temperature text tool_choice tools top_logprobs top_p truncation user stream stream_options`),
   anthropic: words(`
     model messages system max_tokens cache_control container diagnostics inference_geo metadata
     output_config service_tier speed stop_sequences temperature thinking tool_choice tools top_k
-    top_p`)
+    top_p stream`)
 };
-var NEVER_SENT = new RegExp(
-  "^(messages|input|system|stream(options)?|(extra|default)?(headers|query)|extrabody|proto|(base)?url|api(base|key|version)|(azure)?endpoint|authtoken|authorization|organization|project|(request)?timeout|maxretries|betas|userprofileid|workspaceid)$"
-);
+var NEVER_SENT = words(`
+    messages input system instructions prompt conversation n previousresponseid stream streamoptions
+    background backgroundoptions extraheaders extraquery headers defaultheaders defaultquery timeout
+    apikey authtoken baseurl apibase maxretries organization project userprofileid workspaceid
+    extrabody betas url apiversion authorization proto`);
 function isNeverSent(key) {
-  return NEVER_SENT.test(key.toLowerCase().replace(/[-_]/g, ""));
+  return NEVER_SENT.includes(key.toLowerCase().replace(/[-_]/g, ""));
 }
 
 // client/requests/merging.js
@@ -1003,7 +1282,7 @@ function isStrictAt(schema, level) {
   const keys = Object.keys(schema);
   if (!keys.every((key) => OF_OPENAI.includes(key))) return false;
   if ("$ref" in schema) return keys.length === 1 && DEFINITION.test(schema.$ref);
-  const isObject = hasType(schema, "object");
+  const isObject = hasType2(schema, "object");
   if (isObject) {
     if (!isRecord(schema.properties) || schema.additionalProperties !== false) return false;
     const [names, required] = [Object.keys(schema.properties), new Set(listOf(schema.required))];
@@ -1013,7 +1292,7 @@ function isStrictAt(schema, level) {
   const inner = [
     ...NAMED.flatMap((key) => Object.values(recordOf(schema[key]))),
     ...listOf(schema.anyOf),
-    ...hasType(schema, "array") ? [schema.items] : []
+    ...hasType2(schema, "array") ? [schema.items] : []
   ];
   return FORMATS.includes(schema.format ?? "date") && !LOOKAROUND.test(schema.pattern) && inner.every((each) => isStrictAt(each, isObject ? level + 1 : level));
 }
@@ -1031,7 +1310,7 @@ function forAnthropic(schema, openObject) {
     else if (anthropicTakes(key, value)) kept[key] = value;
     else if (!["$schema", "$id", "additionalProperties"].includes(key)) described[key] = value;
   }
-  if (hasType(schema, "object")) {
+  if (hasType2(schema, "object")) {
     if ((schema.additionalProperties ?? !("properties" in schema)) !== false) throw openObject();
     kept.additionalProperties = false;
   }
@@ -1048,7 +1327,7 @@ function anthropicTakes(key, value) {
   if (key === "pattern") return !BEYOND_ANTHROPIC.test(value);
   return OF_ANTHROPIC.includes(key);
 }
-var hasType = ({ type }, name) => type === name || listOf(type).includes(name);
+var hasType2 = ({ type }, name) => type === name || listOf(type).includes(name);
 var listOf = (value) => Array.isArray(value) ? value : [];
 var recordOf = (value) => isRecord(value) ? value : {};
 
@@ -1209,16 +1488,161 @@ function check(call, api, fields) {
   }
 }
 
+// client/requests/ai-sdk-settings.js
+var BODIES = { openai: chatBody, "openai-responses": responsesBody, anthropic: messagesBody };
+var NOT_SETTINGS = ["model", "messages", "input", "tools", "tool_choice", "output"];
+var FORMATS2 = ["response_format", "text.format", "output_config.format"];
+function namesIn(text) {
+  return new Map(
+    text.split(/\s+/).map((word) => {
+      const [path, name = path.replace(/_(.)/g, (_, at) => at.toUpperCase())] = word.split(":");
+      return [path, name];
+    })
+  );
+}
+var OF_THE_CALL = namesIn(`max_tokens:maxOutputTokens max_completion_tokens:maxOutputTokens
+  max_output_tokens temperature top_p top_k seed stop:stopSequences stop_sequences
+  presence_penalty frequency_penalty`);
+var OF_OPENAI2 = `parallel_tool_calls store metadata user service_tier safety_identifier
+  prompt_cache_key prompt_cache_retention`;
+var OF_THE_PROVIDER = {
+  openai: namesIn(`${OF_OPENAI2} reasoning_effort verbosity:textVerbosity logit_bias prediction`),
+  "openai-responses": namesIn(`${OF_OPENAI2} reasoning.effort:reasoningEffort
+    reasoning.summary:reasoningSummary text.verbosity:textVerbosity include instructions
+    max_tool_calls truncation`),
+  anthropic: namesIn(`thinking.type thinking.budget_tokens thinking.display metadata.user_id
+    output_config.effort:effort cache_control service_tier speed inference_geo`)
+};
+function settingsFor(result, api, model) {
+  const provider = api?.split("-")[0];
+  const asked = merged(result.settings, provider);
+  const stripped = { ...result, messages: [{ role: "user", content: "-" }] };
+  const body = api ? BODIES[api](
+    /** @type {ResultData} */
+    stripped,
+    { model: `${provider}:${model}` }
+  ) : asked;
+  const [settings, options] = [{}, {}];
+  function put(path, value) {
+    if (NOT_SETTINGS.includes(path) || asked.output && FORMATS2.includes(path)) return;
+    const shared = provider === "openai" && path === "top_k" ? void 0 : OF_THE_CALL.get(path);
+    const [outer, inner] = api && OF_THE_PROVIDER[api].get(path)?.split(".") || [];
+    if (shared) settings[shared] = value;
+    else if (outer) options[outer] = inner ? { ...options[outer], [inner]: value } : value;
+    else if (isRecord(value) && !path.includes(".")) {
+      for (const [key, each] of Object.entries(value)) put(`${path}.${key}`, each);
+    } else throw new TypeError(`ai-sdk takes no '${path}' for the model '${model}'`);
+  }
+  for (const [key, value] of Object.entries(structuredClone(body))) put(key, value);
+  if (body.tool_choice?.disable_parallel_tool_use) options.disableParallelToolUse = true;
+  if (options.thinking?.budgetTokens) settings.maxOutputTokens -= options.thinking.budgetTokens;
+  return { ...settings, providerOptions: provider ? { [provider]: options } : {} };
+}
+
+// client/requests/ai-sdk.js
+var MOST_STEPS = 20;
+var TOOL_KEYS2 = ["name", "description", "parameters", "strict", "cache_control"];
+function toAiSdk(result, options) {
+  if (result.settings.problem) {
+    throw new TypeError(`The prompt's config is malformed: ${result.settings.problem}`);
+  }
+  const model = chooseModel(result.settings, options?.model);
+  const { api, provider, name, owner } = describe(model);
+  const asked = merged(result.settings, provider);
+  const settings = settingsFor(result, api, name);
+  const conversation = toAiSdkMessages(result.messages, provider ?? owner, options.dropReasoning);
+  if (asked.output && provider !== "anthropic") {
+    settings.providerOptions.openai ??= {};
+    settings.providerOptions.openai.strictJsonSchema = isStrict(asked.output);
+  }
+  return {
+    model,
+    ...settings,
+    ...conversation,
+    ...asked.tools?.length && {
+      tools: toolsOf(asked.tools, options.tools ?? {}, provider),
+      stopWhen: ({ steps }) => steps.length >= MOST_STEPS,
+      ...toolChoiceOf(asked.tool_choice)
+    },
+    ...asked.output && { output: outputOf(asked.output) },
+    // A message's URL goes to the provider. The SDK would fetch some from the app's own network.
+    experimental_download: async (files) => files.map(() => null)
+  };
+}
+function chooseModel(settings, given) {
+  if (!given) {
+    throw new TypeError("ai-sdk needs a provider; pass one to request(), as in {model: openai}");
+  }
+  if (typeof given !== "function") return given;
+  const names = [void 0, ...PROVIDERS].map((provider2) => merged(settings, provider2).model);
+  const first = names.find(isString);
+  if (!first) throw new TypeError("The prompt names no model; set config.model, or pass a model");
+  const [, tried] = splitModel(first);
+  const model = given(tried);
+  const { provider, owner } = describe(model);
+  if (provider) {
+    const name = callFor(settings, provider, void 0).model;
+    return name === tried ? model : given(name);
+  }
+  if (names[0] === tried) return model;
+  throw new TypeError(`The prompt names no model for ${owner}; pass a model to request()`);
+}
+function describe(model) {
+  const { provider: id, modelId: name } = isString(model) ? { provider: "gateway", modelId: model } : model;
+  if (!isString(id)) throw new TypeError("ai-sdk's model must be a provider, a model or a string");
+  const path = id === "gateway" ? name.split("/", 1) : id.split(".");
+  let api;
+  if (path.includes("anthropic")) api = "anthropic";
+  else if (["openai", "azure"].includes(path[0])) {
+    api = path.includes("chat") ? "openai" : "openai-responses";
+  }
+  return { api, provider: api?.split("-")[0], name, owner: path[0] };
+}
+function toolsOf(declared, functions, provider) {
+  for (const tool of declared) {
+    if (tool.type) throw new TypeError(`ai-sdk takes no built-in tool of type '${tool.type}'`);
+    const key = Object.keys(tool).find((each) => !TOOL_KEYS2.includes(each));
+    if (key) throw new TypeError(`ai-sdk takes no '${key}' in the tool '${tool.name}'`);
+  }
+  const missing = declared.filter(({ name }) => !Object.hasOwn(functions, name) || typeof functions[name] !== "function").map(({ name }) => `'${name}'`);
+  if (missing.length) {
+    const names = missing.join(", ");
+    throw new TypeError(`The prompt's tools need a function for ${names}; pass it in tools`);
+  }
+  const entries = declared.map(({ name, description, parameters, strict, cache_control }) => {
+    const schema = { type: "object", properties: {}, ...parameters };
+    const tool = {
+      description,
+      inputSchema: inputSchemaOf(schema, `The tool '${name}'`),
+      execute: functions[name],
+      strict: strict ?? (provider === "openai" && isStrict(schema) || void 0),
+      ...cache_control && { providerOptions: { anthropic: { cacheControl: cache_control } } }
+    };
+    return [name, tool];
+  });
+  return Object.fromEntries(entries);
+}
+function toolChoiceOf(choice) {
+  if (choice === void 0) return {};
+  if (choice === "auto" || choice === "none") return { toolChoice: choice };
+  if (choice !== "required" && Object.keys(choice).join() !== "name") {
+    throw new TypeError(`ai-sdk takes no 'tool_choice' like ${JSON.stringify(choice)}`);
+  }
+  const toolChoice = choice === "required" ? choice : { type: "tool", toolName: choice.name };
+  return { prepareStep: (step) => step.stepNumber ? {} : { toolChoice } };
+}
+
 // client/requests/index.js
-var BODIES = /* @__PURE__ */ new Map([
+var BODIES2 = /* @__PURE__ */ new Map([
   ["openai", chatBody],
   ["openai-responses", responsesBody],
   ["anthropic", messagesBody]
 ]);
 function toRequest(result, target, options = {}) {
-  const bodyOf = BODIES.get(target);
+  if (target === "ai-sdk") return toAiSdk(result, options);
+  const bodyOf = BODIES2.get(target);
   if (!bodyOf) {
-    const targets = [...BODIES.keys(), "ai-sdk"].join(", ");
+    const targets = [...BODIES2.keys(), "ai-sdk"].join(", ");
     throw new TypeError(`Unknown target '${target}'; the targets are ${targets}`);
   }
   if (options.tools != null) {
@@ -1465,7 +1889,7 @@ var Watch = class {
   };
   /** @param {Json[]} frames @param {boolean} isWhole @param {boolean} isFirst */
   #apply(frames, isWhole, isFirst) {
-    const { revision, stamp, reset = false, problems } = frames[frames.length - 1];
+    const { revision, stamp, reset = false, problems: problems2 } = frames[frames.length - 1];
     const before = this.#prompts;
     const prompts = new Map(reset || isWhole ? [] : before);
     const received = frames.flatMap((frame) => frame.put);
@@ -1488,8 +1912,8 @@ var Watch = class {
     this.#candidates = candidates;
     const deleted = [...before.keys()].filter((name) => !prompts.has(name));
     const known = this.last;
-    const change = { revision, put, deleted, reset, prompts, candidates, problems: problems ?? [] };
-    if (!problems && known && !isFirst && !reset) change.problems = known.problems;
+    const change = { revision, put, deleted, reset, prompts, candidates, problems: problems2 ?? [] };
+    if (!problems2 && known && !isFirst && !reset) change.problems = known.problems;
     [this.#prompts, this.last, this.#position] = [prompts, change, { revision, stamp }];
     const isWanted = put.length + deleted.length > 0 || reset || JSON.stringify(change.problems) !== JSON.stringify(known?.problems) || this.#params.everyRevision && revision !== known?.revision;
     this.#received = void 0;
@@ -2088,9 +2512,9 @@ var Client = class {
     if (data.reading) await data.reading;
     const params = { name, text, arguments: data.value, ...options };
     const reply = await this.#connection.call("wsserver/preview", params);
-    const { prompt, problems, result, error } = reply;
-    if (error) return { prompt, problems, error: new WsserverError(error) };
-    return { prompt, problems, result: toResult(result) };
+    const { prompt, problems: problems2, result, error } = reply;
+    if (error) return { prompt, problems: problems2, error: new WsserverError(error) };
+    return { prompt, problems: problems2, result: toResult(result) };
   }
   /**
    * @param {Record<string, string | {base64: string}>} files By path. They must fit one message.

@@ -8,20 +8,17 @@ from time import monotonic
 
 from wsserver.errors import InvalidArguments, ModelError, TimedOut, WsserverError
 from wsserver.evaluation.answers import Reply, ToolCall, Turn
-from wsserver.evaluation.providers.base import Provider, Reader
+from wsserver.evaluation.providers.base import LENGTH_KEYS, Provider, Reader
 from wsserver.evaluation.providers.events import Events, TooLong
 from wsserver.evaluation.providers.failures import Failure, failure_of
 from wsserver.evaluation.providers.prices import price_of
-from wsserver.evaluation.providers.settings import (
-    LENGTH_KEYS,
-    length_in,
-    settings_for,
-    thinking_budget_in,
-)
 from wsserver.evaluation.providers.thinking import ThinkingFilter
 from wsserver.evaluation.redaction import AnswerRedactor
 from wsserver.limits import MIB, Limits, describe_limit, exceeded
 from wsserver.prompt.model import Result
+from wsserver.prompt.requests import body_of
+from wsserver.prompt.requests.anthropic import thinking_budget_in
+from wsserver.prompt.requests.merging import merged, section_of
 from wsserver.results import Json
 
 # Far above any real answer, for a provider that ignores the limit on tokens.
@@ -29,7 +26,6 @@ CHARACTERS_PER_TOKEN = 32
 STREAMED_BYTES_PER_TOKEN = 1024
 # For what no token counts, such as the pages that a web search has found.
 OTHER_STREAMED_BYTES = 4 * MIB
-_OURS = (*LENGTH_KEYS, "stream_options")
 _STOPS = {
     **dict.fromkeys(("stop", "end_turn", "stop_sequence", "eos", "eos_token"), "end"),
     **dict.fromkeys(("max_tokens", "model_length", "model_context_window_exceeded"), "length"),
@@ -51,19 +47,21 @@ class Exchange:
         """It can be too slow for the event loop. Raises WsserverError."""
         self._model, self._provider, self._limits = model, provider, limits
         name = model.partition(":")[2]
-        settings = settings_for(provider.name, prompt.config)
-        asked = length_in(settings)
-        self._length = min(asked or limits.max_answer_tokens, limits.max_answer_tokens)
-        self._is_length_asked = self._length == asked
-        if not self._is_length_asked and (budget := thinking_budget_in(settings)) >= self._length:
-            what = f"A thinking budget of {budget:,} tokens leaves no room for an answer"
-            raise exceeded(limits, "max_answer_tokens", what)
         try:
-            conversation = provider.conversation(prompt, earlier)
+            body = body_of(prompt, provider.name, model)
         except ValueError as reason:
             raise InvalidArguments(f"Cannot send {prompt.name} to {name}: {reason}") from None
-        sent = {k: v for k, v in settings.items() if v is not None and k not in _OURS}
-        self._settings, self._request = settings, {**sent, **conversation, "model": name}
+        body["messages"] += provider.messages_of(earlier)
+        most, length = limits.max_answer_tokens, _length_in(body)
+        self._length = min(length or most, most)
+        asked = _length_in(merged(prompt.settings, provider.name))
+        self._is_length_asked = self._length < most or asked == most
+        if not self._is_length_asked and (budget := thinking_budget_in(body)) >= self._length:
+            what = f"A thinking budget of {budget:,} tokens leaves no room for an answer"
+            raise exceeded(limits, "max_answer_tokens", what)
+        written = prompt.config | section_of(prompt.config, provider.name)
+        self._wanted = body | {"stream_options": written.get("stream_options", True)}
+        self._request = {key: value for key, value in body.items() if key not in LENGTH_KEYS}
         self._price = price_of(name, str(provider.client.base_url))
         self._redactor = AnswerRedactor()
         self._characters = 0
@@ -75,7 +73,7 @@ class Exchange:
         too_high: frozenset[str] = frozenset()
         retries, time_to_wait = 0, limits.model_seconds
         while True:
-            own = provider.own_keys(self._settings, self._length, refused | too_high)
+            own = provider.own_keys(self._wanted, self._length, refused | too_high)
             try:
                 reply = await self._try(self._request | own, write)
             except Failure as caught:
@@ -91,7 +89,7 @@ class Exchange:
             if not self._is_length_asked and failure.is_length_too_high:
                 # The model's own limit is lower than ours, as with a small context on vLLM.
                 too_high = frozenset(LENGTH_KEYS)
-            if own != provider.own_keys(self._settings, self._length, refused | too_high):
+            if own != provider.own_keys(self._wanted, self._length, refused | too_high):
                 continue
             if wait is None or wait > time_to_wait:
                 break
@@ -181,6 +179,11 @@ class Exchange:
             f"{what}: the prompt's max_tokens is {self._length:,}; raise it, or ask for less "
             f"reasoning"
         )
+
+
+def _length_in(body: Json) -> int | None:
+    lengths = (body.get(key) for key in LENGTH_KEYS)
+    return next((each for each in lengths if type(each) is int and each > 0), None)
 
 
 def _encodable(text: str) -> str:

@@ -7,22 +7,23 @@ from typing import Any
 from wsserver.evaluation.answers import object_in
 from wsserver.evaluation.judging import Finding, Judged, Undecided
 from wsserver.evaluation.matcher import Matcher
-from wsserver.evaluation.providers.settings import settings_for
 from wsserver.prompt.cases.javascript import is_same
 from wsserver.prompt.cases.model import PROVIDERS, Assertion
 from wsserver.prompt.problems import did_you_mean
+from wsserver.prompt.requests.merging import merged
 
 _NO_ARGUMENTS = {"type": "object", "additionalProperties": False}
 _NAME_KEY = re.compile(r'"name"\s*+:')
 _CALL_IN_TEXT = re.compile(r'"(?:tool_calls|tool_use|function_call|functionCall)"|\[\s*+\{')
 
 
-def tools_in(config: Mapping[str, Any], model: str | None = None) -> dict[str, Any]:
+def tools_in(settings: Mapping[str, Any], model: str | None = None) -> dict[str, Any]:
     """The schema of each one's arguments, by name. With no model, those of any provider."""
     tools: dict[str, Any] = {}
     for provider in [model.partition(":")[0]] if model else PROVIDERS:
-        for tool in settings_for(provider, config).get("tools") or ():
-            match tool.get("function", tool):
+        listed = merged(settings, provider).get("tools")
+        for tool in listed if isinstance(listed, list) else ():
+            match tool.get("function", tool) if isinstance(tool, dict) else None:
                 case {"name": str(name), **rest}:
                     is_built_in = rest.get("type", "function") not in ("function", "custom")
                     schema = rest.get("parameters", rest.get("input_schema"))

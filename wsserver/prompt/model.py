@@ -1,6 +1,6 @@
 """A prompt as a listing describes it, and the result of rendering one."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, overload
 
@@ -79,18 +79,29 @@ class Result:
         drop_reasoning: bool = False,
     ) -> "AnthropicRequest": ...
 
+    @overload
+    def request(
+        self,
+        target: Literal["pydantic-ai"],
+        *,
+        tools: Mapping[str, Callable[..., Any]] | Iterable[Callable[..., Any]] | None = None,
+        model: object = None,
+        drop_reasoning: bool = False,
+    ) -> dict[str, Any]: ...
+
     def request(
         self,
         target: str,
         *,
         tools: Any = None,
-        model: str | None = None,
+        model: object = None,
         drop_reasoning: bool = False,
     ) -> Any:
         """All the keywords of a model call, as in `create(**result.request("openai"))`.
 
         They are only the call's body: never a header, URL, key or timeout. `model` replaces the
-        prompt's. Raises ValueError for a setting or a message that the target cannot take.
+        prompt's, and `tools` are the app's functions, for a framework that runs them. Raises
+        ValueError for a setting or a message that the target cannot take.
         """
         from wsserver.prompt.requests import request
 

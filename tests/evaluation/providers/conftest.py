@@ -4,6 +4,7 @@ from wsserver.evaluation.models import Models
 from wsserver.limits import Limits
 from wsserver.prompt.messages import Message
 from wsserver.prompt.model import Result
+from wsserver.prompt.settings.reader import read_config
 
 
 @pytest.fixture
@@ -19,6 +20,7 @@ def ask(provider, stack):
             known[key] = Models([model], Limits(**limits))
             stack.push_async_callback(known[key].close)
         prompt = Result("hi", None, [Message("user", "Hi")], "", config=config or {})
+        prompt.read_settings, _ = read_config(prompt.config)
         if write:
             return await known[key].run(model, prompt, write)
         return await known[key].run_in_turn(model, prompt, earlier)

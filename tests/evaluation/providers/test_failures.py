@@ -25,8 +25,11 @@ def lengths(body):
 @pytest.mark.parametrize("config", [{"max_tokens": 300}, {"max_completion_tokens": 300}, {}])
 async def test_the_length_goes_by_the_name_that_the_server_takes(ask, provider, config):
     length = 300 if config else 4096
+    await ask("openai:gpt-5-mini", config)
+    assert lengths(provider.bodies[-1]) == {"max_completion_tokens": length}
+    assert provider.refused == []
     for _ in range(2):
-        await ask("openai:gpt-5-mini", config)
+        await ask("openai:reasoning-deployment", config)
         assert lengths(provider.bodies[-1]) == {"max_completion_tokens": length}
     assert len(provider.refused) == 1
     # Ollama would ignore the other name, and Mistral refuse it.

@@ -1,5 +1,6 @@
 // A result as all the parameters of a model call. wsserver/prompt/requests has the same rules.
 
+import { toAiSdk } from "./ai-sdk.js";
 import { messagesBody } from "./anthropic.js";
 import { chatBody, responsesBody } from "./openai.js";
 
@@ -13,6 +14,7 @@ const BODIES = new Map([
 
 /** @param {ResultData} result @param {string} target @param {any} [options] @returns {Json} */
 export function toRequest(result, target, options = {}) {
+  if (target === "ai-sdk") return toAiSdk(result, options);
   const bodyOf = BODIES.get(target);
   if (!bodyOf) {
     const targets = [...BODIES.keys(), "ai-sdk"].join(", ");

@@ -1,6 +1,7 @@
 import type { WsserverError } from "./errors.js";
 import type { Draft, WriteParams } from "./generated/methods.js";
 import type { FileProblem, ListedSuite } from "./generated/results.js";
+import type { AiSdkOptions, AiSdkRequest } from "./requests/ai-sdk.js";
 export type Json = Record<string, any>;
 export type State = "connecting" | "open" | "unauthorized" | "closed";
 export type Options = {
@@ -127,6 +128,7 @@ export type ToRequest = {
     (target: "openai", options?: RequestOptions): ChatRequest;
     (target: "openai-responses", options?: RequestOptions): ResponsesRequest;
     (target: "anthropic", options?: RequestOptions): AnthropicRequest;
+    (target: "ai-sdk", options: AiSdkOptions): AiSdkRequest;
 };
 export type Problem = FileProblem;
 export type Suite = ListedSuite;
@@ -378,6 +380,7 @@ export type AnthropicRequest = AnyRequest & AnthropicParams & {
 /** @import { WsserverError } from "./errors.js" */
 /** @import { Draft, WriteParams } from "./generated/methods.js" */
 /** @import { FileProblem, ListedSuite } from "./generated/results.js" */
+/** @import { AiSdkOptions, AiSdkRequest } from "./requests/ai-sdk.js" */
 /**
  * @typedef {Record<string, any>} Json
  * @typedef {"connecting" | "open" | "unauthorized" | "closed"} State
@@ -451,6 +454,7 @@ export type AnthropicRequest = AnyRequest & AnthropicParams & {
  *   (target: "openai", options?: RequestOptions): ChatRequest,
  *   (target: "openai-responses", options?: RequestOptions): ResponsesRequest,
  *   (target: "anthropic", options?: RequestOptions): AnthropicRequest,
+ *   (target: "ai-sdk", options: AiSdkOptions): AiSdkRequest,
  * }} ToRequest
  *
  * @typedef {FileProblem} Problem

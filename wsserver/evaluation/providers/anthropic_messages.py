@@ -7,7 +7,6 @@ from typing import Any
 
 from wsserver.evaluation.answers import ToolCall, Turn, object_in
 from wsserver.evaluation.providers.base import Provider, Reader, Usage, count_at
-from wsserver.prompt.model import Result
 from wsserver.results import Json
 
 
@@ -95,17 +94,17 @@ class MessageReader(Reader):
 class Anthropic(Provider):
     name, client_class, reader = "anthropic", "AsyncAnthropic", MessageReader
 
-    def conversation(self, prompt: Result, earlier: Sequence[Turn]) -> Json:
-        conversation = prompt.to_anthropic()
+    def messages_of(self, earlier: Sequence[Turn]) -> list[Json]:
+        messages = []
         for reply, results in earlier:
             blocks = [
                 {"type": "tool_result", "tool_use_id": call.id, "content": result}
                 for call, result in zip(reply.tool_calls, results, strict=True)
             ]
-            conversation["messages"] += [reply.message, {"role": "user", "content": blocks}]
-        return conversation
+            messages += [reply.message, {"role": "user", "content": blocks}]
+        return messages
 
-    def own_keys(self, settings: Json, length: int, refused: Set[str]) -> Json:
+    def own_keys(self, wanted: Json, length: int, refused: Set[str]) -> Json:
         return {"max_tokens": length}
 
     def open(self, request: Json) -> Any:

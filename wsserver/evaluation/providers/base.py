@@ -12,12 +12,12 @@ from typing import Any
 
 from wsserver.errors import SetupError
 from wsserver.evaluation.answers import ToolCall, Turn
-from wsserver.prompt.model import Result
 from wsserver.results import Json
 
 # The SDKs need a key, and a local server needs none.
 NO_KEY = "not-needed"
 CONNECT_SECONDS = 10
+LENGTH_KEYS = ("max_tokens", "max_completion_tokens")
 
 
 @dataclass(slots=True)
@@ -92,11 +92,11 @@ class Provider:
                 f"The {self.name} SDK refuses its {prefix}_ variables ({type(error).__name__})"
             ) from None
 
-    def conversation(self, prompt: Result, earlier: Sequence[Turn]) -> Json:
-        """The part of a request that holds the messages. Raises ValueError."""
+    def messages_of(self, earlier: Sequence[Turn]) -> list[Json]:
+        """Those that follow the prompt's."""
         raise NotImplementedError
 
-    def own_keys(self, settings: Json, length: int, refused: Set[str]) -> Json:
+    def own_keys(self, wanted: Json, length: int, refused: Set[str]) -> Json:
         """What we add to a request, with none of the keys that the server has refused."""
         raise NotImplementedError
 

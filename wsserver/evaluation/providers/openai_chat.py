@@ -7,12 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from wsserver.evaluation.answers import ToolCall, Turn, object_in
-from wsserver.evaluation.providers.base import Provider, Reader, Usage, count_at
+from wsserver.evaluation.providers.base import LENGTH_KEYS, Provider, Reader, Usage, count_at
 from wsserver.evaluation.providers.failures import failure_in
-from wsserver.prompt.model import Result
+from wsserver.prompt.requests.openai import length_key
 from wsserver.results import Json
-
-_LENGTH_KEYS = ("max_tokens", "max_completion_tokens")
 
 
 @dataclass
@@ -175,25 +173,18 @@ def _usage(usage: Json) -> Usage:
 class OpenAI(Provider):
     name, client_class, reader = "openai", "AsyncOpenAI", ChatReader
 
-    def __init__(self) -> None:
-        super().__init__()
-        # Some servers ignore the new key in silence, while those that need it refuse the old one.
-        is_openai = self.client.base_url.host.endswith("api.openai.com")
-        self._length_keys = _LENGTH_KEYS[::-1] if is_openai else _LENGTH_KEYS
-
-    def conversation(self, prompt: Result, earlier: Sequence[Turn]) -> Json:
-        messages = prompt.to_openai()
+    def messages_of(self, earlier: Sequence[Turn]) -> list[Json]:
+        messages = []
         for reply, results in earlier:
             messages.append(reply.message)
             for call, result in zip(reply.tool_calls, results, strict=True):
                 messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
-        return {"messages": messages}
+        return messages
 
-    def own_keys(self, settings: Json, length: int, refused: Set[str]) -> Json:
-        own: Json = dict.fromkeys(
-            [key for key in self._length_keys if key not in refused][:1], length
-        )
-        if settings.get("stream_options", True) and "stream_options" not in refused:
+    def own_keys(self, wanted: Json, length: int, refused: Set[str]) -> Json:
+        keys = [*(wanted.keys() & LENGTH_KEYS), length_key(wanted["model"]), *LENGTH_KEYS]
+        own: Json = dict.fromkeys([key for key in keys if key not in refused][:1], length)
+        if wanted["stream_options"] and "stream_options" not in refused:
             own["stream_options"] = {"include_usage": True}
         return own
 

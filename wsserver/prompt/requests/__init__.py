@@ -10,16 +10,19 @@ from wsserver.prompt.model import Result
 from wsserver.prompt.problems import did_you_mean
 from wsserver.prompt.providers.parts import Json
 from wsserver.prompt.requests.anthropic import messages_body
-from wsserver.prompt.requests.fields import KEYWORDS
 from wsserver.prompt.requests.openai import chat_body, responses_body
+from wsserver.prompt.settings.fields import KEYWORDS
 
 _BODIES = {"openai": chat_body, "openai-responses": responses_body, "anthropic": messages_body}
 _TARGETS = (*_BODIES, "pydantic-ai")
 
 
-def request(
-    result: Result, target: str, *, tools: Any, model: str | None, drop_reasoning: bool
-) -> Any:
+def request(result: Result, target: str, *, tools: Any, model: Any, drop_reasoning: bool) -> Any:
+    if target == "pydantic-ai":
+        # Imported late, since it imports that framework.
+        from wsserver.prompt.requests import pydantic_ai
+
+        return pydantic_ai.request(result, tools=tools, model=model, drop_reasoning=drop_reasoning)
     if target not in _BODIES:
         hint = did_you_mean(str(target), _TARGETS)
         raise ValueError(f"Unknown target {target!r}; the targets are {', '.join(_TARGETS)}{hint}")

@@ -5,18 +5,14 @@ from typing import Any
 
 from wsserver.prompt.model import Result
 from wsserver.prompt.providers.parts import Json
-from wsserver.prompt.requests.fields import FIELDS
 from wsserver.prompt.requests.merging import Call, call_for
 from wsserver.prompt.requests.schemas import OpenObject, for_anthropic
 from wsserver.prompt.requests.tools import take_tools
+from wsserver.prompt.settings.fields import BODY_FIELDS, TOOL_FIELDS
 
 _API = "Anthropic's API"
 # The API needs a length. This is also the default of the server's --max-answer-tokens.
 _DEFAULT_LENGTH = 4096
-_TOOL_KEYS = (
-    *("allowed_callers", "cache_control", "defer_loading"),
-    *("eager_input_streaming", "input_examples"),
-)
 
 
 def messages_body(result: Result, model: str | None, drop_reasoning: bool) -> Json:
@@ -28,7 +24,7 @@ def messages_body(result: Result, model: str | None, drop_reasoning: bool) -> Js
     body["max_tokens"] = _DEFAULT_LENGTH + thinking_budget_in(rest)
     if "stop" in rest:
         body["stop_sequences"] = rest.pop("stop")
-    if tools := take_tools(call, _API, _TOOL_KEYS, lambda tool: _tool(call, tool)):
+    if tools := take_tools(call, _API, TOOL_FIELDS["anthropic"], lambda tool: _tool(call, tool)):
         body["tools"] = tools
     if choice := _take_tool_choice(rest):
         body["tool_choice"] = choice
@@ -36,7 +32,7 @@ def messages_body(result: Result, model: str | None, drop_reasoning: bool) -> Js
         schema = _fitted(call, rest.pop("output"), "output")
         rest["output_config"] = {"format": {"type": "json_schema", "schema": schema}} | config
     for key in rest:
-        if key not in FIELDS["anthropic"] and key not in call.own:
+        if key not in BODY_FIELDS["anthropic"] and key not in call.own:
             raise call.refusal(_API, f"'{key}'", key)
     return body | rest
 

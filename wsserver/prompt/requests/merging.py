@@ -1,14 +1,24 @@
 """A prompt's settings for one provider: its section over the shared keys, and its model."""
 
+import re
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
 from wsserver.prompt.providers.parts import Json
-from wsserver.prompt.requests.fields import FIELDS, is_never_sent
+from wsserver.prompt.settings.fields import BODY_FIELDS, OF_THE_CALLER, OF_THE_CONNECTION
+from wsserver.prompt.settings.fields import PROVIDERS as PROVIDERS
 
-PROVIDERS = ("openai", "anthropic")
-_SHARED = frozenset({"output"}).union(*FIELDS.values())
+_SHARED = frozenset({"output"}).union(*BODY_FIELDS.values())
+# A gateway such as LiteLLM obeys an address or a key that it finds in the body.
+_ALSO_OF_THE_APP = {"extra_body", "betas", "url", "api_version", "authorization", "__proto__"}
+
+
+def _letters(key: str) -> str:
+    return re.sub(r"[-_]", "", key.lower())
+
+
+NEVER_SENT = frozenset(map(_letters, OF_THE_CALLER | OF_THE_CONNECTION | _ALSO_OF_THE_APP))
 
 
 def split_model(model: str) -> tuple[str | None, str]:
@@ -29,7 +39,7 @@ def merged(settings: Mapping[str, Any], provider: str | None) -> Json:
     return {
         key: value
         for key, value in both.items()
-        if value is not None and key not in PROVIDERS and not is_never_sent(key)
+        if value is not None and key not in PROVIDERS and _letters(key) not in NEVER_SENT
     }
 
 

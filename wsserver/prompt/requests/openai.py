@@ -4,17 +4,16 @@ import re
 
 from wsserver.prompt.model import Result
 from wsserver.prompt.providers.parts import Json
-from wsserver.prompt.requests.fields import FIELDS
 from wsserver.prompt.requests.merging import Call, call_for
 from wsserver.prompt.requests.schemas import is_strict
 from wsserver.prompt.requests.tools import take_tools
+from wsserver.prompt.settings.fields import BODY_FIELDS, TOOL_FIELDS
 
 _CHAT, _RESPONSES = "OpenAI's Chat Completions API", "OpenAI's Responses API"
 # Any other model is taken to be on a compatible server, such as vLLM, Ollama or OpenRouter.
 _OPENAI_MODELS = re.compile(r"(ft:)?(gpt-(?!oss)|chatgpt-|chat-latest|codex-|o\d)")
 _OF_COMPATIBLE_SERVERS = frozenset({"top_k", "thinking", "reasoning", "cache_control"})
-_OF_EITHER_API = FIELDS["openai"] | FIELDS["openai-responses"]
-_RESPONSES_TOOL_KEYS = ("allowed_callers", "async", "defer_loading", "output_schema")
+_OF_EITHER_API = BODY_FIELDS["openai"] | BODY_FIELDS["openai-responses"]
 # Where the Responses API has these fields of Chat Completions.
 _MOVED = {
     "reasoning_effort": ("reasoning", "effort"),
@@ -36,7 +35,7 @@ def chat_body(result: Result, model: str | None, drop_reasoning: bool) -> Json:
         length = rest.pop("max_tokens")
         if "max_completion_tokens" not in rest:
             body[length_key(call.model)] = length
-    if tools := take_tools(call, _CHAT, (), _chat_tool):
+    if tools := take_tools(call, _CHAT, TOOL_FIELDS["openai"], _chat_tool):
         body["tools"] = tools
     for kind in (tool["type"] for tool in tools if is_openai):
         if kind not in ("function", "custom"):
@@ -45,7 +44,7 @@ def chat_body(result: Result, model: str | None, drop_reasoning: bool) -> Json:
         rest["tool_choice"] = {"type": "function", "function": {"name": name}}
     if "output" in rest:
         body["response_format"] = {"type": "json_schema", "json_schema": _take_output(call, _CHAT)}
-    _check(call, _CHAT, FIELDS["openai"] | (set() if is_openai else _OF_COMPATIBLE_SERVERS))
+    _check(call, _CHAT, BODY_FIELDS["openai"] | (set() if is_openai else _OF_COMPATIBLE_SERVERS))
     return body | rest
 
 
@@ -56,7 +55,7 @@ def responses_body(result: Result, model: str | None, drop_reasoning: bool) -> J
     for key in ("max_tokens", "max_completion_tokens"):
         if key in rest:
             body["max_output_tokens"] = rest.pop(key)
-    if tools := take_tools(call, _RESPONSES, _RESPONSES_TOOL_KEYS, _responses_tool):
+    if tools := take_tools(call, _RESPONSES, TOOL_FIELDS["openai-responses"], _responses_tool):
         body["tools"] = tools
     if name := _chosen_tool(rest):
         rest["tool_choice"] = {"type": "function", "name": name}
@@ -68,7 +67,7 @@ def responses_body(result: Result, model: str | None, drop_reasoning: bool) -> J
     for key, (outer, inner) in _MOVED.items():
         if key in rest and isinstance(holder := rest.get(outer, {}), dict):
             rest[outer] = {inner: rest.pop(key)} | holder
-    _check(call, _RESPONSES, FIELDS["openai-responses"])
+    _check(call, _RESPONSES, BODY_FIELDS["openai-responses"])
     return body | rest
 
 

@@ -21,7 +21,7 @@ def take_tools(
                 raise call.refusal(api, f"tool of type '{tool['type']}'", "tools")
             tools.append(tool)
             continue
-        known = {"name", "description", "parameters", "strict", *keys}
+        known = {"name", "description", "parameters", *keys}
         if "tools" not in call.own:
             # As in the messages, a breakpoint is left out for an API that caches by itself.
             tool = {k: v for k, v in tool.items() if k in known or k != "cache_control"}

@@ -3,5 +3,6 @@ export declare const FIELDS: {
     "openai-responses": string[];
     anthropic: string[];
 };
+export declare const NEVER_SENT: string[];
 /** @param {string} key */
 export declare function isNeverSent(key: string): boolean;
