@@ -26,6 +26,12 @@ CREATE = {
 MODELS = {"openai": "gpt-5", "openai-responses": "gpt-5", "anthropic": "claude"}
 # Through JSON, so that no two places share an object.
 TABLE = json.loads(json.dumps(yaml.safe_load((HERE / "cases.yaml").read_text())))
+for size in (1000, 1001):
+    schema = {"type": "object", "properties": {"a": {"type": "integer", "enum": [*range(size)]}}}
+    schema |= {"required": ["a"], "additionalProperties": False}
+    described = {"type": "json_schema", "name": "output", "schema": schema, "strict": size == 1000}
+    expected = {"openai-responses": {"text": {"format": described}}}
+    TABLE.append({"name": f"an enum of {size}", "settings": {"output": schema}, **expected})
 CASES = [
     {"role": "user", "model": None, **case, "target": target}
     | {"settings": {"model": model} | case["settings"]}

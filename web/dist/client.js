@@ -1052,8 +1052,8 @@ function* problems(value, schema, root, path) {
     }
     if ("contains" in schema) {
       const { minContains = 1, maxContains = Infinity } = schema;
-      const count = value.filter((item) => fits(item, schema.contains)).length;
-      if (count < minContains || count > maxContains) yield `${path} does not meet contains`;
+      const count2 = value.filter((item) => fits(item, schema.contains)).length;
+      if (count2 < minContains || count2 > maxContains) yield `${path} does not meet contains`;
     }
   } else if (isRecord(value)) {
     for (const [key, item] of Object.entries(value)) {
@@ -1274,8 +1274,14 @@ var DEFINITION = /^#(\/(\$defs|definitions)\/[^/]+)?$/;
 var LOOKAROUND = /\(\?<?[=!]/;
 var BEYOND_ANTHROPIC = /\(\?<?[=!]|\\[1-9bB]/;
 var MOST_LEVELS = 10;
+var MOST_ENTRIES = { enum: 1e3, properties: 5e3 };
 function isStrict(schema) {
-  return schema.type === "object" && !("anyOf" in schema) && isStrictAt(schema, 1);
+  const isSmall = Object.entries(MOST_ENTRIES).every(([key, most]) => count(schema, key) <= most);
+  return isSmall && schema.type === "object" && !("anyOf" in schema) && isStrictAt(schema, 1);
+}
+function count(value, key) {
+  const entries = (of) => of && typeof of === "object" ? Object.values(of) : [];
+  return entries(value).reduce((sum, each) => sum + count(each, key), entries(value?.[key]).length);
 }
 function isStrictAt(schema, level) {
   if (!isRecord(schema) || !TYPING.some((key) => key in schema)) return false;
@@ -2061,9 +2067,9 @@ var Reporter = class {
     }
   }
   /** @param {Map<string, number>} unsent @param {string} outcome @param {number} count */
-  #keep(unsent, outcome, count) {
+  #keep(unsent, outcome, count2) {
     if (unsent.has(outcome) || unsent.size < MAX_UNSENT_OUTCOMES) {
-      unsent.set(outcome, (unsent.get(outcome) ?? 0) + count);
+      unsent.set(outcome, (unsent.get(outcome) ?? 0) + count2);
     } else this.#warnOnce("Too many reports are unsent, so more are dropped");
   }
   /** @param {number} milliseconds */
@@ -2094,7 +2100,7 @@ var Reporter = class {
         caught
       );
       if (isTemporary(error))
-        for (const [outcome, count] of some) this.#keep(unsent, outcome, count);
+        for (const [outcome, count2] of some) this.#keep(unsent, outcome, count2);
       else this.#warnOnce(`The server does not count this client's reports. ${error.message}`);
     }
   }
@@ -2126,7 +2132,7 @@ function take2(unsent) {
   return some;
 }
 function reportOf(some) {
-  return { outcomes: some.map(([outcome, count]) => [...JSON.parse(outcome), count]) };
+  return { outcomes: some.map(([outcome, count2]) => [...JSON.parse(outcome), count2]) };
 }
 
 // client/rollout.js

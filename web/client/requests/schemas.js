@@ -18,10 +18,19 @@ const DEFINITION = /^#(\/(\$defs|definitions)\/[^/]+)?$/;
 const LOOKAROUND = /\(\?<?[=!]/;
 const BEYOND_ANTHROPIC = /\(\?<?[=!]|\\[1-9bB]/;
 const MOST_LEVELS = 10;
+const MOST_ENTRIES = { enum: 1000, properties: 5000 };
 
 /** Whether OpenAI's strict mode takes it as it is. In doubt it does not. @param {Json} schema */
 export function isStrict(schema) {
-  return schema.type === "object" && !("anyOf" in schema) && isStrictAt(schema, 1);
+  const isSmall = Object.entries(MOST_ENTRIES).every(([key, most]) => count(schema, key) <= most);
+  return isSmall && schema.type === "object" && !("anyOf" in schema) && isStrictAt(schema, 1);
+}
+
+/** How many entries are under `key`, at any depth. @param {any} value @param {string} key @returns {number} */
+function count(value, key) {
+  const entries = (/** @type {unknown} */ of) =>
+    of && typeof of === "object" ? Object.values(of) : [];
+  return entries(value).reduce((sum, each) => sum + count(each, key), entries(value?.[key]).length);
 }
 
 /** @param {unknown} schema @param {number} level @returns {boolean} */

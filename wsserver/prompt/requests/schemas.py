@@ -20,6 +20,7 @@ _DEFINITION = re.compile(r"#(/(\$defs|definitions)/[^/]+)?")
 _LOOKAROUND = re.compile(r"\(\?<?[=!]")
 _BEYOND_ANTHROPIC = re.compile(rf"{_LOOKAROUND.pattern}|\\[1-9bB]")
 _MOST_LEVELS = 10
+_MOST_ENTRIES = {"enum": 1000, "properties": 5000}
 
 
 class OpenObject(Exception):
@@ -28,7 +29,16 @@ class OpenObject(Exception):
 
 def is_strict(schema: Json) -> bool:
     """Whether OpenAI's strict mode takes it as it is. In doubt it does not."""
-    return schema.get("type") == "object" and "anyOf" not in schema and _is_strict(schema, 1)
+    is_small = all(_count(schema, key) <= most for key, most in _MOST_ENTRIES.items())
+    is_object = schema.get("type") == "object" and "anyOf" not in schema
+    return is_small and is_object and _is_strict(schema, 1)
+
+
+def _count(value: Any, key: str) -> int:
+    """How many entries are under `key`, at any depth."""
+    own = _dict(value).get(key)
+    inner = _dict(value).values() or _list(value)
+    return len(_dict(own) or _list(own)) + sum(_count(each, key) for each in inner)
 
 
 def _is_strict(schema: Any, level: int) -> bool:
