@@ -10,6 +10,7 @@ from wsserver import InvalidPrompt, Limits
 from wsserver.prompt.compiler import compile_prompt
 from wsserver.prompt.packing import pack, unpack
 from wsserver.prompt.reading import FIRST_READING
+from wsserver.prompt.template.context import SECOND_READING_LEVEL
 
 REFUND = TRACK | {"name": "refund"}
 FILES = {
@@ -76,8 +77,11 @@ def test_a_version_that_was_stored_without_its_files_still_compiles():
     result = result_of(unpack(pack(old), lambda *_: old.source))
     assert (result.text, result.config, result.digest) == ("Hi", CONFIG, old.digest)
     assert "push its folder again" in result.settings["problem"]
-    # An older replica renders the same text and config, so it can be sent this.
-    assert (new.level, new.digest != old.digest) == (old.level, True)
+    assert new.digest != old.digest
+
+
+def test_only_a_prompt_with_shared_files_is_kept_from_older_replicas():
+    assert (served(READ).level, served(CONFIG, FILES).level) == (1, SECOND_READING_LEVEL)
 
 
 async def test_pushing_again_makes_a_version_only_if_a_file_is_now_read(
@@ -94,7 +98,7 @@ async def test_pushing_again_makes_a_version_only_if_a_file_is_now_read(
         patched.setattr(compile_prompt, "__defaults__", (FIRST_READING,))
         await client.push(folder)
     assert "problem" in (await client.get("shown")).settings
-    receipt = await client.push(folder, accept=["breaking"])
+    receipt = await client.push(folder)
     assert [move["name"] for move in receipt["changes"]] == ["shown"]
     assert (await client.get("shown")).settings == {"output": ORDER}
     assert (await client.get("inline")).settings == READ

@@ -254,7 +254,7 @@ def compile_despite_doubts(
         config=_encoded(front.config) if front.config else None,
         settings=None if call_settings == front.config else _encoded(call_settings),
         config_problems=tuple(config_problems),
-        level=SECOND_READING_LEVEL if is_rendered_anew else level,
+        level=SECOND_READING_LEVEL if is_rendered_anew or shared_files.files else level,
         reading=reading.number,
         partials=context.partials,
         used_as_values=tuple(a.name for a in arguments if has_logic and a.type == "string"),

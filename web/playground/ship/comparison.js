@@ -72,7 +72,12 @@ export function comparison(workspace, name, history, choice) {
   const diff = h("div", {}, () => {
     const { breaks, notes, files } = difference.shown() ?? {};
     const warning = breaks?.length && `This would break callers: ${breaks.join("; ")}`;
-    return [warning && notice("warning", warning), notesView(notes), files && diffView(files)];
+    return div(
+      "effects",
+      warning && notice("warning", warning),
+      notesView(notes),
+      files && diffView(files),
+    );
   });
   const [pickers, rendered] = [sides.map((each) => each.picker), sides.map((each) => each.element)];
   const [bar, ...answers] = runBarAndAnswers(

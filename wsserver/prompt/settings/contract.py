@@ -34,6 +34,9 @@ def call_changes(before: FilePrompt, after: FilePrompt) -> CallChanges:
     """It parses the files of both, so call it in a thread."""
     if _inputs_of(before) == _inputs_of(after):
         return CallChanges([], [])
+    if before.source.digest == after.source.digest and before.reading < after.reading:
+        # The same file, pushed again. Any app that used its shared files has read them by itself.
+        return CallChanges([], [])
     return changes_of_settings(settings_of(before), settings_of(after))
 
 

@@ -46,7 +46,8 @@ class SharedFiles:
         """Raises BrokenFile."""
         if not self._reading.reads_shared_files:
             raise path.unusable(
-                f"this version was stored without {quoted(path.data)}; push its folder again"
+                f"this version was stored without {quoted(path.data)}; if that is a file of tools "
+                f"or a schema, push its folder again"
             )
         self._spend(0, path)
         file = self._file(path)

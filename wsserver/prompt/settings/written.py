@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count
 from typing import Any
 
@@ -56,6 +57,7 @@ def near_miss(key: str, known: Iterable[str]) -> str | None:
     return next((each for each in known if _is_one_slip_from(written, _letters(each))), None)
 
 
+@lru_cache(maxsize=256)
 def _letters(key: str) -> str:
     return re.sub(r"[-_ ]", "", key[:100]).lower()
 

@@ -34,11 +34,17 @@ function warningsOf({ ignored, missing }) {
   return lists.flatMap(([what, names]) => (names.length ? `${what}: ${names.join(", ")}` : []));
 }
 
+// Tools and schemas would fill the page.
+const LONGEST_SETTING = 120;
+
 /** @param {Result} result */
 function articles(result) {
   const { messages, config, text } = result;
   const facts = [count(messages.length, "message"), count(text.length, "character")];
-  const settings = Object.entries(config).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
+  const settings = Object.entries(config).map(([key, value]) => {
+    const json = JSON.stringify(value);
+    return `${key}: ${json.length > LONGEST_SETTING ? `${json.slice(0, LONGEST_SETTING)}…` : json}`;
+  });
   return [
     ...messages.map(({ role, content, cache }) =>
       h(
