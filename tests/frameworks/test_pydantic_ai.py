@@ -1,0 +1,79 @@
+"""What only the pydantic-ai target has: its choice of model, and its functions."""
+
+import sys
+
+import pytest
+from pydantic_ai import Agent, RunContext
+from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
+from pydantic_ai.models.function import FunctionModel
+
+from tests.frameworks.test_loop import MODELS, TOOLS
+from tests.support import run
+from wsserver.prompt.messages import Message
+from wsserver.prompt.model import Result
+
+
+def request(settings, **options):
+    result = Result("agent", None, [Message("user", "Hi.")], "digest", config=settings)
+    return result.request("pydantic-ai", **options)
+
+
+def calling(*calls):
+    """A model that makes these calls, one in each step, and then answers."""
+    parts = iter([*(ToolCallPart("track", arguments) for arguments in calls), TextPart("Done.")])
+    return FunctionModel(lambda messages, info: ModelResponse([next(parts)]))
+
+
+@pytest.mark.parametrize(
+    ("settings", "given", "expected"),
+    [
+        ({"model": "gpt-4.1"}, None, "openai:gpt-4.1"),
+        ({"model": "claude-haiku-4-5"}, None, "anthropic:claude-haiku-4-5"),
+        ({"anthropic": {"model": "any"}}, None, "anthropic:any"),
+        ({"model": "openai:gateway/groq:any"}, None, "openai:gateway/groq:any"),
+        ({"model": "gpt-4.1"}, "claude-haiku-4-5", "anthropic:claude-haiku-4-5"),
+    ],
+)
+def test_the_model_has_one_of_two_providers(settings, given, expected):
+    assert request(settings, model=given)["model"] == expected
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, MODELS, {"model": "test"}, {"model": "gateway/groq:any"}, {"model": "gpt-oss"}]
+)
+def test_a_prompt_cannot_choose_another_provider(settings):
+    with pytest.raises(ValueError, match="needs to know the provider"):
+        request(settings)
+
+
+def test_a_model_of_another_api_gets_only_shared_settings():
+    keywords = request({"top_k": 3, "stop": ["END"], "openai": {"seed": 1}}, model=calling())
+    assert keywords["model_settings"] == {"top_k": 3, "stop_sequences": ["END"]}
+    with pytest.raises(ValueError, match="takes no 'reasoning_effort'"):
+        request({"reasoning_effort": "low"}, model=calling())
+
+
+async def test_a_function_gets_the_context_and_only_listed_parameters():
+    calls = []
+
+    def find(context: RunContext[str], order, as_admin=False):
+        calls.append((context.deps, order, as_admin))
+
+    model = calling({"order": 7, "as_admin": True}, {"order": 7})
+    keywords = request({"tools": TOOLS[:1]}, tools={"track": find}, model=model)
+    await Agent(deps_type=str).run(**keywords, deps="shop")
+    assert calls == [("shop", 7, False)]
+
+
+def test_an_output_that_is_no_object_is_named():
+    with pytest.raises(ValueError, match="cannot take 'output'"):
+        request({"output": {"type": "array"}}, model=calling())
+
+
+async def test_other_targets_do_not_import_it():
+    script = (
+        "import sys, wsserver as w; "
+        "w.Result('a', None, [w.Message('user', 'Hi.')], 'd').request('openai', model='m'); "
+        "print('pydantic_ai' in sys.modules)"
+    )
+    assert (await run(sys.executable, "-c", script)).stdout == "False\n"
