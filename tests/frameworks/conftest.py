@@ -9,7 +9,6 @@ import anthropic
 import openai
 import pytest
 from pydantic_ai import Agent, UnexpectedModelBehavior
-from pydantic_ai.exceptions import DeprecatedModelWarning
 from pydantic_ai.models.anthropic import AnthropicModel
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
 from pydantic_ai.providers.anthropic import AnthropicProvider
@@ -65,8 +64,8 @@ def publish(client, tmp_path):
 
 @pytest.fixture
 async def pydantic_app(client, model, stack):
-    # Whether it is given depends on today's date.
-    warnings.simplefilter("ignore", DeprecatedModelWarning)
+    # These tests must outlive the models that they name.
+    warnings.filterwarnings("ignore", "(The m|M)odel '.*' is deprecated")
     urls = model.environment
     sdks = [
         await stack.enter_async_context(sdk)

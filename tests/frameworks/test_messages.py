@@ -49,6 +49,10 @@ def said_in(body):
     return said
 
 
+def kind_and_id(item):
+    return item.get("type"), item.get("id"), item.get("call_id")
+
+
 def turns(*lines):
     return "".join("<!-- role: {} -->\n{}\n".format(*line.split(": ")) for line in lines)
 
@@ -157,6 +161,10 @@ async def test_a_second_user_turn_takes_the_frameworks_own_history(app, model, p
         texts = ("You help.", "Where is 7?", "In Oslo.", "refunded", "Found.", "Thanks.")
         assert [sent.count(text) for text in texts] == [1] * len(texts)
         assert (SIGNATURE in sent) == bool(thought)
+        if api == "openai-responses":
+            # The run's own second request shows what the framework would have sent.
+            own, again = (body["input"] for body in model.bodies[-2:])
+            assert [kind_and_id(item) for item in again[: len(own)]] == [*map(kind_and_id, own)]
 
     with pytest.raises(Refused, match="reasoning from another API"):
         await app("openai-responses", history)

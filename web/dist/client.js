@@ -912,12 +912,64 @@ function contentWithError({ content = [], isError }) {
   return [textPart(`Error: ${content[0].text}`), ...content.slice(1)];
 }
 
+// client/requests/ai-sdk-replies.js
+function isReasoned(api, { id, type, role, content }) {
+  const types = Array.isArray(content) ? content.map((block) => block?.type) : [void 0];
+  if (api === "anthropic") {
+    return role === "assistant" && types.some((each) => /^(redacted_)?thinking$/.test(each));
+  }
+  if (api !== "openai-responses" || !isString(id)) return false;
+  if (type === "message") return types.every((each) => each === "output_text");
+  return type === "reasoning" || type === "function_call";
+}
+function reasonedParts(entry, keepsId) {
+  const item = { itemId: keepsId ? entry.id : void 0, phase: entry.phase ?? void 0 };
+  return (
+    /** @type {Json[]} */
+    (entry.role ? entry.content : [entry]).flatMap((block) => {
+      const { type, text, name, signature, data, cache_control: cacheControl } = block ?? {};
+      const withOptions2 = (part, anthropic, openai) => ({
+        ...part,
+        providerOptions: {
+          anthropic: { cacheControl, ...anthropic },
+          openai: { ...item, ...openai }
+        }
+      });
+      const call = (toolCallId, input) => withOptions2({ type: "tool-call", toolCallId, toolName: name, input });
+      const thought = (text2 = "") => ({ type: "reasoning", text: text2 });
+      if (type === "text" || type === "output_text") {
+        return text.trim() ? withOptions2({ type: "text", text }) : [];
+      }
+      if (type === "thinking") return withOptions2(thought(block.thinking), { signature });
+      if (type === "redacted_thinking") return withOptions2(thought(), { redactedData: data });
+      if (type === "tool_use") return call(block.id, block.input ?? {});
+      if (type === "function_call") return call(block.call_id, inputOf(name, block.arguments));
+      if (type !== "reasoning" || block.content?.length) {
+        throw new Untranslatable(`'${type}' part like this one`);
+      }
+      const encrypted = { reasoningEncryptedContent: block.encrypted_content };
+      const summaries = (
+        /** @type {Json[]} */
+        block.summary?.length ? block.summary : [{}]
+      );
+      return summaries.map((summary) => withOptions2(thought(summary.text), {}, encrypted));
+    })
+  );
+}
+function inputOf(name, input) {
+  try {
+    const parsed2 = JSON.parse(input?.trim() || "{}");
+    if (isRecord(parsed2)) return parsed2;
+  } catch {
+  }
+  throw new Untranslatable(`call of '${name}' whose arguments are not a JSON object`);
+}
+
 // client/requests/ai-sdk-messages.js
 var INSTRUCTIONS = ["system", "developer"];
-var OWN_PARTS = ["text", "reasoning", "tool-call", "tool-result"];
-function toAiSdkMessages(messages, provider, dropReasoning) {
-  const isAnthropic = provider === "anthropic";
-  const isOwn = (entry) => isReplyOf(provider, entry);
+function toAiSdkMessages(messages, api, dropReasoning) {
+  const isAnthropic = api === "anthropic";
+  const isOwn = (entry) => isReasoned(api, entry);
   const target = { name: "The AI SDK", isOwn, hasBreakpoints: isAnthropic };
   const [instructions, written] = [[], []];
   const toolNames = /* @__PURE__ */ new Map();
@@ -927,7 +979,7 @@ function toAiSdkMessages(messages, provider, dropReasoning) {
     const list = isSystem && (isAnthropic || !written.length) ? instructions : written;
     const parts = turn.parts.filter(({ text }) => !isAnthropic || text?.trim() !== "");
     atMessage(target, index, () => {
-      if (own) list.push(structuredClone(own));
+      if (own) addReasoned(written, own);
       else if (isSystem) list.push(...parts.map(systemMessage));
       else if (parts.length) list.push({ role, content: parts.map((p) => partOf(p, role)) });
       else if (role === "user" && turn.parts.length && index === messages.length - 1) {
@@ -936,8 +988,10 @@ function toAiSdkMessages(messages, provider, dropReasoning) {
     });
     const mark = cacheControl ?? turn.parts.find((p) => !parts.includes(p))?.cacheControl;
     if (mark && list.length) Object.assign(list[list.length - 1], marked(mark));
-    for (const part of own?.content ?? []) toolNames.set(part.toolCallId, part.toolName);
-    for (const call of parts.filter(isCall)) toolNames.set(call.callId, String(call.name));
+    const reply = written.at(-1);
+    for (const part of reply?.role === "assistant" ? reply.content : []) {
+      toolNames.set(part.toolCallId, part.toolName);
+    }
     const content = results.map(
       (result) => atMessage(target, result.index, () => resultOf(result, toolNames.get(result.callId)))
     );
@@ -950,8 +1004,12 @@ function toAiSdkMessages(messages, provider, dropReasoning) {
     ...written.some(({ role }) => role === "system") && { allowSystemInMessages: true }
   };
 }
-function isReplyOf(provider, { role, content }) {
-  return role === "assistant" && Array.isArray(content) && content.every((part) => OWN_PARTS.includes(part?.type)) && content.some((part) => part.providerOptions?.[provider]);
+function addReasoned(written, entry) {
+  const last = written.at(-1);
+  if (last?.role !== "assistant") written.push({ role: "assistant", content: [] });
+  const content = written[written.length - 1].content;
+  const hasReasoning = [entry, ...content].some(({ type }) => type === "reasoning");
+  content.push(...reasonedParts(entry, hasReasoning));
 }
 function marked(cacheControl) {
   return cacheControl && { providerOptions: { anthropic: { cacheControl } } };
@@ -964,7 +1022,8 @@ function partOf(part, role) {
   const { kind, text, callId, name, cacheControl, title, detail, filename } = part;
   if (kind === "text") return { type: "text", text, ...marked(cacheControl) };
   if (kind === "call") {
-    const call = { toolCallId: callId, toolName: name, input: inputOf(part) };
+    if (part.isCustom) throw new Untranslatable("call of a custom tool, whose input is free text");
+    const call = { toolCallId: callId, toolName: name, input: inputOf(name, part.input) };
     return { type: "tool-call", ...call, ...marked(cacheControl) };
   }
   const data = dataOf(part);
@@ -981,15 +1040,6 @@ function dataOf({ base64, mimeType, url, openAIFileId }) {
   if (base64 !== void 0) return mimeType ? { type: "data", data: base64 } : void 0;
   if (openAIFileId) return { type: "reference", reference: { openai: openAIFileId } };
   return url && URL.canParse(url) ? { type: "url", url: new URL(url) } : void 0;
-}
-function inputOf({ name, input, isCustom }) {
-  if (isCustom) throw new Untranslatable("call of a custom tool, whose input is free text");
-  try {
-    const parsed2 = JSON.parse(input?.trim() || "{}");
-    if (isRecord(parsed2)) return parsed2;
-  } catch {
-  }
-  throw new Untranslatable(`call of '${name}' whose arguments are not a JSON object`);
 }
 function resultOf({ callId, content = [], isError, cacheControl }, toolName) {
   if (!toolName) throw new Untranslatable("tool result that answers no call");
@@ -1553,10 +1603,10 @@ function toAiSdk(result, options) {
     throw new TypeError(`The prompt's config is malformed: ${result.settings.problem}`);
   }
   const model = chooseModel(result.settings, options?.model);
-  const { api, provider, name, owner } = describe(model);
+  const { api, provider, name } = describe(model);
   const asked = merged(result.settings, provider);
   const settings = settingsFor(result, api, name);
-  const conversation = toAiSdkMessages(result.messages, provider ?? owner, options.dropReasoning);
+  const conversation = toAiSdkMessages(result.messages, api, options.dropReasoning);
   if (asked.output && provider !== "anthropic") {
     settings.providerOptions.openai ??= {};
     settings.providerOptions.openai.strictJsonSchema = isStrict(asked.output);

@@ -1,31 +1,23 @@
 // Writes the `instructions` and `messages` of a call in Vercel's AI SDK.
 
-import {
-  atMessage,
-  isCall,
-  isRecord,
-  onlyText,
-  PDF,
-  refusalOf,
-  Untranslatable,
-} from "../conversions/parts.js";
+import { atMessage, onlyText, PDF, refusalOf, Untranslatable } from "../conversions/parts.js";
 import { toTurns } from "../conversions/turns.js";
+import { inputOf, isReasoned, reasonedParts } from "./ai-sdk-replies.js";
 
 /** @import { Json, Message } from "../types.js" */
 /** @import { Part } from "../conversions/parts.js" */
 
 const INSTRUCTIONS = ["system", "developer"];
-const OWN_PARTS = ["text", "reasoning", "tool-call", "tool-result"];
 
 /**
  * @param {Message[]} messages
- * @param {string} provider The key of its `providerOptions`.
+ * @param {string | undefined} api The request target that the model speaks, if any.
  * @param {boolean} [dropReasoning]
  * @returns {{instructions?: any[], messages: any[], allowSystemInMessages?: boolean}}
  */
-export function toAiSdkMessages(messages, provider, dropReasoning) {
-  const isAnthropic = provider === "anthropic";
-  const isOwn = (/** @type {Json} */ entry) => isReplyOf(provider, entry);
+export function toAiSdkMessages(messages, api, dropReasoning) {
+  const isAnthropic = api === "anthropic";
+  const isOwn = (/** @type {Json} */ entry) => isReasoned(api, entry);
   const target = { name: "The AI SDK", isOwn, hasBreakpoints: isAnthropic };
   /** @type {Json[][]} */
   const [instructions, written] = [[], []];
@@ -39,7 +31,7 @@ export function toAiSdkMessages(messages, provider, dropReasoning) {
     // Anthropic refuses blank text.
     const parts = turn.parts.filter(({ text }) => !isAnthropic || text?.trim() !== "");
     atMessage(target, index, () => {
-      if (own) list.push(structuredClone(own));
+      if (own) addReasoned(written, own);
       else if (isSystem) list.push(...parts.map(systemMessage));
       else if (parts.length) list.push({ role, content: parts.map((p) => partOf(p, role)) });
       else if (role === "user" && turn.parts.length && index === messages.length - 1) {
@@ -48,8 +40,10 @@ export function toAiSdkMessages(messages, provider, dropReasoning) {
     });
     const mark = cacheControl ?? turn.parts.find((p) => !parts.includes(p))?.cacheControl;
     if (mark && list.length) Object.assign(list[list.length - 1], marked(mark));
-    for (const part of own?.content ?? []) toolNames.set(part.toolCallId, part.toolName);
-    for (const call of parts.filter(isCall)) toolNames.set(call.callId, String(call.name));
+    const reply = written.at(-1);
+    for (const part of reply?.role === "assistant" ? reply.content : []) {
+      toolNames.set(part.toolCallId, part.toolName);
+    }
     const content = results.map((result) =>
       atMessage(target, result.index, () => resultOf(result, toolNames.get(result.callId))),
     );
@@ -63,17 +57,14 @@ export function toAiSdkMessages(messages, provider, dropReasoning) {
   };
 }
 
-/**
- * Such a reply goes back whole, since it holds what its provider signed or ran.
- * @param {string} provider @param {Json} entry
- */
-function isReplyOf(provider, { role, content }) {
-  return (
-    role === "assistant" &&
-    Array.isArray(content) &&
-    content.every((part) => OWN_PARTS.includes(part?.type)) &&
-    content.some((part) => part.providerOptions?.[provider])
-  );
+/** @param {Json[]} written @param {Json} entry */
+function addReasoned(written, entry) {
+  const last = written.at(-1);
+  if (last?.role !== "assistant") written.push({ role: "assistant", content: [] });
+  /** @type {Json[]} */
+  const content = written[written.length - 1].content;
+  const hasReasoning = [entry, ...content].some(({ type }) => type === "reasoning");
+  content.push(...reasonedParts(entry, hasReasoning));
 }
 
 /** @param {Json | undefined} cacheControl */
@@ -92,7 +83,8 @@ function partOf(part, role) {
   const { kind, text, callId, name, cacheControl, title, detail, filename } = part;
   if (kind === "text") return { type: "text", text, ...marked(cacheControl) };
   if (kind === "call") {
-    const call = { toolCallId: callId, toolName: name, input: inputOf(part) };
+    if (part.isCustom) throw new Untranslatable("call of a custom tool, whose input is free text");
+    const call = { toolCallId: callId, toolName: name, input: inputOf(name, part.input) };
     return { type: "tool-call", ...call, ...marked(cacheControl) };
   }
   const data = dataOf(part);
@@ -111,18 +103,6 @@ function dataOf({ base64, mimeType, url, openAIFileId }) {
   if (base64 !== undefined) return mimeType ? { type: "data", data: base64 } : undefined;
   if (openAIFileId) return { type: "reference", reference: { openai: openAIFileId } };
   return url && URL.canParse(url) ? { type: "url", url: new URL(url) } : undefined;
-}
-
-/** @param {Part} call */
-function inputOf({ name, input, isCustom }) {
-  if (isCustom) throw new Untranslatable("call of a custom tool, whose input is free text");
-  try {
-    const parsed = JSON.parse(input?.trim() || "{}");
-    if (isRecord(parsed)) return parsed;
-  } catch {
-    // Refused below.
-  }
-  throw new Untranslatable(`call of '${name}' whose arguments are not a JSON object`);
 }
 
 /** @param {Part} result @param {string | undefined} toolName */

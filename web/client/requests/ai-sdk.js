@@ -48,10 +48,10 @@ export function toAiSdk(result, options) {
     throw new TypeError(`The prompt's config is malformed: ${result.settings.problem}`);
   }
   const model = chooseModel(result.settings, options?.model);
-  const { api, provider, name, owner } = describe(model);
+  const { api, provider, name } = describe(model);
   const asked = merged(result.settings, provider);
   const settings = settingsFor(result, api, name);
-  const conversation = toAiSdkMessages(result.messages, provider ?? owner, options.dropReasoning);
+  const conversation = toAiSdkMessages(result.messages, api, options.dropReasoning);
   if (asked.output && provider !== "anthropic") {
     // OpenAI's provider asks for strict mode by default, which refuses many schemas.
     settings.providerOptions.openai ??= {};

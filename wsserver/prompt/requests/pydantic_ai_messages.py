@@ -20,6 +20,7 @@ from wsserver.prompt.providers.parts import (
     only_text,
 )
 from wsserver.prompt.providers.turns import Target, Turn, to_turns
+from wsserver.prompt.requests.pydantic_ai_replies import is_reasoned, reasoned_parts
 
 _INSTRUCTIONS = ("system", "developer")
 
@@ -32,9 +33,9 @@ def to_pydantic_ai(
     `api` is the request target that the model speaks, if any. `provider` is pydantic-ai's name.
     """
     is_anthropic = api == "anthropic"
-    target = Target("pydantic-ai", partial(_is_reply_of, provider), has_breakpoints=is_anthropic)
+    target = Target("pydantic-ai", partial(is_reasoned, api), has_breakpoints=is_anthropic)
     system: list[Turn] = []
-    writer = _HistoryWriter(target, api)
+    writer = _HistoryWriter(target, api, provider)
     for turn in to_turns(messages, target, drop_reasoning):
         # As in a request for Anthropic's own SDK, which has one place for all system text.
         if turn.role in _INSTRUCTIONS and (is_anthropic or not writer.history):
@@ -47,11 +48,6 @@ def to_pydantic_ai(
     user_prompt = writer.take_user_prompt()
     keywords = {"user_prompt": user_prompt, "message_history": writer.history}
     return {"instructions": instructions, **keywords}, settings
-
-
-def _is_reply_of(provider: str, entry: Json) -> bool:
-    """Such a reply goes back whole, since its reasoning is signed."""
-    return entry.get("kind") == "response" and entry.get("provider_name") == provider
 
 
 def _instructions(turns: list[Turn], target: Target) -> tuple[list[ai.InstructionPart], Json]:
@@ -77,10 +73,11 @@ def _instructions(turns: list[Turn], target: Target) -> tuple[list[ai.Instructio
 
 
 class _HistoryWriter:
-    def __init__(self, target: Target, api: str | None) -> None:
+    def __init__(self, target: Target, api: str | None, provider: str) -> None:
         self.history: list[ai.ModelMessage] = []
         self._target = target
         self._api = api
+        self._provider = provider
         self._tool_names: dict[str, str] = {}
         self._last_index = 0
 
@@ -90,7 +87,9 @@ class _HistoryWriter:
         with self._target.naming(turn.index):
             if turn.own or (turn.role == "assistant" and turn.parts):
                 self._add_reply(turn)
-                mark = next((p.cache_control for p in turn.parts if p.cache_control), mark)
+                marks = [part.cache_control for part in turn.parts]
+                marks += [b.get("cache_control") for b in (turn.own or {}).get("content") or ()]
+                mark = next(filter(None, marks), mark)
             elif turn.role in _INSTRUCTIONS:
                 self._ask(*(ai.SystemPromptPart(_text(part, turn.role)) for part in turn.parts))
             elif content := list(self._user_content(turn.parts)):
@@ -126,12 +125,18 @@ class _HistoryWriter:
         return last.content
 
     def _add_reply(self, turn: Turn) -> None:
+        parts: list[Any] = [*map(_reply_part, turn.parts)]
         if turn.own:
-            [reply] = ai.ModelMessagesTypeAdapter.validate_python([turn.own])
+            parts += reasoned_parts(turn.own, self._provider)
+        last = self.history[-1] if self.history else None
+        if turn.own and isinstance(last, ai.ModelResponse) and last.provider_name:
+            last.parts = [*last.parts, *parts]
         else:
-            reply = ai.ModelResponse([_reply_part(part) for part in turn.parts])
-        self.history.append(reply)
-        for part in reply.parts:
+            # With a provider's name, the parts' ids are sent, and those need the reasoning.
+            is_signed = any(isinstance(part, ai.ThinkingPart) for part in parts)
+            provider = self._provider if is_signed else None
+            self.history.append(ai.ModelResponse(parts, provider_name=provider))
+        for part in parts:
             if isinstance(part, ai.ToolCallPart):
                 self._tool_names[part.tool_call_id] = part.tool_name
 
