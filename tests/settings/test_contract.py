@@ -156,6 +156,8 @@ async def test_a_plan_and_a_diff_say_it_and_a_rollback_is_not_held(node, store, 
     await client.push(folder, accept=["breaking"])
     diff = await client.diff("p@1", "p@2")
     assert (len(diff["breaks"]), diff["notes"]) == (1, ["the model changes from a to b"])
+    done = await command("diff", "p@1", "p@2", "--url", client.server.url)
+    assert "In p@2, the model changes from a to b" in done.stdout
     receipt = await client.rollback("p")
     assert "'find' becomes 'track'" in receipt["changes"][0]["breaks"][0]
     assert receipt["warnings"] == ["p@production: the model changes from b to a"]

@@ -11,6 +11,7 @@ from wsserver.prompt.compiler import compile_prompt
 from wsserver.prompt.packing import pack, unpack
 from wsserver.prompt.reading import FIRST_READING
 from wsserver.prompt.template.context import SECOND_READING_LEVEL
+from wsserver.sources.folder import Folder
 
 REFUND = TRACK | {"name": "refund"}
 FILES = {
@@ -113,6 +114,15 @@ async def test_a_folder_reloads_when_a_file_comes_or_changes(start, stack, tmp_p
     await until(lambda: client.get("p"), lambda result: result.settings == READ)
     write(folder, REWORDED)
     await until(lambda: client.get("p"), lambda result: "Look it up" in str(result.settings))
+
+
+def test_a_folder_keeps_the_last_good_prompt_while_its_file_is_broken(tmp_path):
+    folder = Folder(write(tmp_path, FILES | {"p.md": source(CONFIG)}), Limits(), None)
+    folder.load()
+    write(tmp_path, {"_tools/track.yaml": ""})
+    snapshot = folder.load()
+    assert result_of(snapshot.prompts["p"]).settings == READ
+    assert [each.message for each in snapshot.problems] == ["the file is empty"]
 
 
 async def test_a_version_holds_its_files_for_replicas_drafts_and_pulls(node, tmp_path):

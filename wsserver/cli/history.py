@@ -104,10 +104,12 @@ def diff(
         echo("No difference")
     for reason in found["breaks"]:
         warn(f"{after} may break the callers of {before}: {reason}")
+    for note in found["notes"]:
+        echo(f"In {after}, {note}")
 
 
 async def _compare(client: Client, before: str, after: str) -> Json:
-    """The comparison, with `files` and `breaks` for each prompt that both labels have."""
+    """The comparison, with `files`, `breaks` and `notes` for each prompt that both labels have."""
     comparison = await client.compare(before, after)
     changes: list[Json] = [{**change} for change in comparison["changes"]]
     for change in changes:
@@ -117,7 +119,11 @@ async def _compare(client: Client, before: str, after: str) -> Json:
                 found = await client.diff(
                     *(f"{change['name']}@{change[k]}" for k in ("from", "to"))
                 )
-                change |= {"files": found["files"], "breaks": found["breaks"]}
+                change |= {
+                    "files": found["files"],
+                    "breaks": found["breaks"],
+                    "notes": found["notes"],
+                }
             except (InvalidPrompt, LimitExceeded) as error:
                 change["error"] = error.message
     return {**comparison, "changes": changes}
@@ -137,6 +143,8 @@ def _show_comparison(compared: Json, before: str, after: str) -> None:
                 echo((f"    {file['path']}: as in {first}", "dim"))
         for reason in change.get("breaks", ()):
             warn(f"{name}@{after} may break the callers of {name}@{before}: {reason}")
+        for note in change.get("notes", ()):
+            echo(f"In {name}@{after}, {note}")
         if "error" in change:
             warn(f"{name} cannot be compared: {change['error']}")
     warn_of_canaries(compared.get("canaries", []))

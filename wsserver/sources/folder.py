@@ -213,6 +213,8 @@ class Folder:
             if loaded is None:
                 return _Entry(None, (), inputs, detection)
             prompt, format = loaded
+            if known and known.origin and _spoils_its_request(known.origin.prompt, prompt):
+                return _Entry(known.origin, prompt.warnings, inputs, detection)
             return _Entry(Origin(prompt, path, format), prompt.warnings, inputs, detection)
         last_good = known.origin if known else None
         # Nothing shows that an empty or unreadable TOML file was ever meant as a prompt.
@@ -242,6 +244,15 @@ class Folder:
         served = self.origins.get(origin.prompt.name)
         is_served = served is not None and served.path == origin.path
         return is_served, origin.path == origin.prompt.name + SUFFIX
+
+
+def _spoils_its_request(served: CompiledPrompt, edited: CompiledPrompt) -> bool:
+    """Like a broken partial, a broken tool or schema leaves the last good prompt served."""
+    was_broken, is_broken = (
+        any(problem.severity == "error" for problem in each.config_problems)
+        for each in (served, edited)
+    )
+    return is_broken and not was_broken
 
 
 def _is_emptied(known: _Entry, file: File) -> bool:
