@@ -18,6 +18,7 @@ _PANELS = {
         "init": "folder:init",
         "check": "folder:check",
         "import": "imports:import_prompts",
+        "types": "types:types",
     },
     "Ask a server": {
         "list": "listing:list_prompts",

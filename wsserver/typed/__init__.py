@@ -1,0 +1,1 @@
+"""Writes the module that gives an app's type checker the prompts' names, arguments and outputs."""
