@@ -51,7 +51,7 @@ def filled(schema, text):
 
 
 def arguments_for(schema, city):
-    return filled(schema or {}, city) or {"city": city}
+    return filled({"type": "object"} | (schema or {}), city) or {"city": city}
 
 
 def chat_reply(body):
