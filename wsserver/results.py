@@ -522,7 +522,7 @@ class Outcomes(TypedDict):
     """What the store has of the runs of one content on one model."""
 
     cases: Annotated[
-        StoredOutcomes, "Each case's outcomes, by its digest, and a blank and its judge if any"
+        StoredOutcomes, "Each case's outcomes, by its digest and a hash of the models asked"
     ]
 
 

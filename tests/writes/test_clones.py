@@ -235,6 +235,26 @@ async def test_a_comment_does_not_mend_what_was_undone(client, work):
         await client.push(write(work, {"b.md": commented}))
 
 
+async def test_touching_a_line_is_not_deleting_it(client, work):
+    await client.push(await commit(work, {"b.md": "Help.\nPromise a full refnd.\nBe brief.\n"}))
+    await client.publish("b", "Help.\nBe brief.\n", base="b")
+    with pytest.raises(Conflict, match="changed both"):
+        await client.push(
+            await commit(work, {"b.md": "Help.\nPromise a full refund.\nBe brief.\n"})
+        )
+
+
+async def test_a_shallow_clone_takes_nothing_back_until_it_has_the_history(client, work, tmp_path):
+    await client.push(await commit(work, {"b.md": "Hotfix"}))
+    await git(work, "revert", "--no-edit", "HEAD")
+    await git(tmp_path, "clone", "--depth", "1", work.as_uri(), "ci")
+    with pytest.raises(Conflict, match="git fetch --unshallow"):
+        await client.push(tmp_path / "ci")
+    await git(tmp_path / "ci", "fetch", "--unshallow")
+    await client.push(tmp_path / "ci")
+    assert await text(client, "b") == "B"
+
+
 async def test_one_checkout_pushes_again_and_again_with_no_commit(client, work):
     for number in range(3):
         await git(work, "switch", "--create", f"branch-{number}")

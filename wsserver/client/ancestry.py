@@ -9,7 +9,7 @@ import re
 from collections.abc import AsyncIterator, Collection, Iterable
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from typing import Literal
+from enum import IntEnum
 
 from wsserver.client.checkout import Checkout
 from wsserver.client.connection import Connection
@@ -25,9 +25,15 @@ from wsserver.results import HistoryEntry
 
 MOST_MOVES_FOLLOWED = 20
 
-# What a local file has made of a change: it has it all, has lost most of some part of it, or has
-# reworded it.
-Presence = Literal["whole", "missing", "edited"]
+
+class Presence(IntEnum):
+    """What a local file has made of a change, or of the part of it that fared worst."""
+
+    # It has the earlier lines, just as they were.
+    ABSENT = 0
+    OVERWRITTEN = 1
+    REWORDED = 2
+    WHOLE = 3
 
 
 @dataclass
@@ -87,26 +93,29 @@ class Ancestry:
         if copy and moves and _is_going_back(moves[0]):
             left = await self._base_of(prompt, stored, moves[:1])
             if left and checkout.has_stayed_past(file, left):
-                return await asyncio.to_thread(presence_of, file, left, copy) == "missing"
+                return await asyncio.to_thread(presence_of, file, left, copy) < Presence.REWORDED
         if checkout.has_committed(file) or checkout.has_pushed_from_this_branch(prompt.digest):
             return True
         is_seen = is_pulled or await asyncio.to_thread(
             checkout.has_pushed_only, prompt.digest, file
         )
         base = await self._base_of(prompt, stored, moves)
-        presence: Presence = "edited"
+        presence = Presence.REWORDED
         if base and copy:
             presence = await asyncio.to_thread(presence_of, base, file, copy)
         if is_seen:
-            return presence != "missing"
-        if base and presence == "whole" and checkout.has_committed(base):
+            return presence >= Presence.REWORDED
+        if base and presence == Presence.WHOLE and checkout.has_committed(base):
             return True
         if not checkout.is_shallow:
             return False
-        # With no history, a revert looks like a branch that is behind. But only a hotfix goes
-        # straight to production while releases are staged.
-        is_hotfix = label == PRODUCTION != self.label and moves and moves[0]["action"] == "push"
-        return False if is_hotfix and presence == "missing" else None
+        # With no history, a revert looks like a branch that is behind. So only what was pushed
+        # straight to production is protected, as a hotfix is.
+        if not (label == PRODUCTION and moves and moves[0]["action"] == "push"):
+            return None
+        # Where releases go straight there too, most replace words of the one before.
+        allowed = Presence.OVERWRITTEN if self.label == PRODUCTION else Presence.REWORDED
+        return None if presence >= allowed else False
 
     async def has_gone_back(self, prompt: Prompt, stored: File, copy: File) -> bool:
         """Whether the local copy is an earlier text of the label's, and git has had a later one."""
@@ -165,19 +174,20 @@ def removal_of(name: str) -> str:
 def presence_of(base: File, changed: File, local: File) -> Presence:
     old, theirs, ours = (file.data.splitlines() for file in (base, changed, local))
     own_changes = _changes(old, ours)
-    found: Presence = "whole"
+    found = Presence.WHOLE
     for start, end, lines in _changes(old, theirs):
         meeting = [(a, b, new) for a, b, new in own_changes if a <= end and start <= b]
+        if not meeting:
+            return Presence.ABSENT
         kept = set(range(start, end)).difference(*(range(a, b) for a, b, _ in meeting))
-        written = [line for _, _, new in meeting for line in new]
-        if not kept and set(lines) <= set(written):
-            continue
-        before, after = _words(old[start:end]), _words(lines)
-        now = _words([*written, *(old[at] for at in kept)])
+        written = [*(line for _, _, new in meeting for line in new), *(old[at] for at in kept)]
+        before, after, now = _words(old[start:end]), _words(lines), _words(written)
         added, removed = after - before, before - after
-        if len(added & now) * 2 < len(added) or (not added and removed <= now):
-            return "missing"
-        found = "edited"
+        is_back = len(removed & now) * 2 > len(removed)
+        if len(added & now) * 2 < len(added) or (is_back and not added):
+            found = Presence.OVERWRITTEN
+        elif kept or is_back or not set(lines) <= set(written):
+            found = min(found, Presence.REWORDED)
     return found
 
 

@@ -77,7 +77,7 @@ async def push(
 async def _sorted_by_git(
     ancestry: Ancestry, params: spec.PushParams, folder: Folder
 ) -> spec.Ancestry:
-    found: spec.Ancestry = {"has": [], "lacks": []}
+    found: spec.Ancestry = {"has": [], "lacks": [], "shallow": ancestry.checkout.is_shallow}
     # Production can have a hotfix that what is staged now would later be promoted over.
     for label in {params["label"], PRODUCTION}:
         asked = spec.PullParams(label=label)

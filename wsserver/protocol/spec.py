@@ -511,6 +511,7 @@ class FolderId(TypedDict):
 class Ancestry(TypedDict):
     has: Annotated[list[str], _check_pulled]
     lacks: Annotated[list[str], _check_pulled]
+    shallow: NotRequired[bool]
 
 
 class FromFolder(TypedDict):
@@ -753,7 +754,7 @@ class PushParams(WriteParams, FromFolder):
         Annotated[
             Ancestry,
             "Which versions its history `has` and `lacks`, each as `DIGEST NAME`. "
-            "A digest of zeros is a removal",
+            "A digest of zeros is a removal. With `shallow`, it has only its last commits",
         ]
     ]
 

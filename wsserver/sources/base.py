@@ -83,6 +83,7 @@ class PullRecord(NamedTuple):
     is_in_git: bool = False
     # Whether this checkout's history has a version, by `DIGEST NAME`, where git can tell.
     in_history: Mapping[str, bool] = {}
+    is_shallow: bool = False
 
     @property
     def pusher(self) -> tuple[str | None, int]:

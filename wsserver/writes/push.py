@@ -60,6 +60,8 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
             if (last.origin or 0) > held.number:
                 what = f"the return to version {held.number} {last.credit}"
             why = f"this branch does not have {what}"
+            if record.is_shallow:
+                why += "; if it was reverted in git, run 'git fetch --unshallow' to show that"
             commit.findings.append(finding("discards", name, label, why))
         elif held is None and record.in_history.get(f"{REMOVED} {name}") is False:
             commit.knowingly_replaced.add((name, label))

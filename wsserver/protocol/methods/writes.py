@@ -61,7 +61,7 @@ async def push(call: Call, params: spec.PushParams) -> results.Receipt:
     record = pull_record_in(params, folder.as_pulled)
     if git := params.get("git"):
         in_history = dict.fromkeys(git["has"], True) | dict.fromkeys(git["lacks"], False)
-        record = record._replace(in_history=in_history)
+        record = record._replace(in_history=in_history, is_shallow=git.get("shallow", False))
     writer = _writer(call, replace(options, folder=record))
     prune, merge = params.get("prune", False), not params.get("overwrite")
     return await writer.push(folder, label, prune=prune, merge=merge)

@@ -603,7 +603,7 @@ export type Outcome = {
 };
 /** What the store has of the runs of one content on one model. */
 export type Outcomes = {
-    /** Each case's outcomes, by its digest, and a blank and its judge if any */
+    /** Each case's outcomes, by its digest and a hash of the models asked */
     cases: Record<string, Array<Outcome>>;
 };
 /** How the last run of a version's cases on its default model went. */
