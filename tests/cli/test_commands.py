@@ -41,7 +41,7 @@ def one_error(done):
 @pytest.mark.slow
 async def test_serve_takes_the_folder_given_then_a_local_one_then_the_starter(tmp_path):
     async with server_process(cwd=tmp_path) as server:
-        assert server.summary == "Serving 7 prompts from the starter library"
+        assert server.summary == "Serving 8 prompts from the starter library"
     write(tmp_path, {"prompts/a.md": "A", "other/b.md": "B", "other/c.md": "C"})
     async with server_process(cwd=tmp_path) as server:
         assert server.summary == "Serving 1 prompt from prompts"
@@ -76,7 +76,7 @@ async def test_a_signal_is_a_clean_exit(folder, number):
 async def test_a_broken_file_is_left_out_and_logged(folder):
     async with server_process(write(folder, {"bad.md": "\n{% \x1b[2J %}"})) as server:
         line = await server.stderr.readline()
-    assert server.summary.startswith("Serving 7 prompts")
+    assert server.summary.startswith("Serving 8 prompts")
     assert b"bad.md:2: template syntax" in line
     assert b"\x1b" not in line
 
@@ -125,7 +125,7 @@ async def test_list(server):
     plain = await wsserver("list", "--url", server.http_url)
     assert "code-review code language [focus]\n    Review code" in plain.stdout
     as_json = await wsserver("list", "--json", WSSERVER_URL=server.url)
-    assert len(orjson.loads(as_json.stdout)["prompts"]) == 7
+    assert len(orjson.loads(as_json.stdout)["prompts"]) == 8
 
 
 async def test_list_survives_a_terminal_that_lacks_a_script(start, folder):
@@ -162,7 +162,7 @@ async def test_init_overwrites_nothing_and_its_result_passes_check(tmp_path):
     assert "kept     prompts/summarize.md" in (await wsserver("init", cwd=tmp_path)).stdout
     assert (tmp_path / "prompts/summarize.md").read_text() == mine
     done = await wsserver("check", "--strict", cwd=tmp_path)
-    assert (done.returncode, done.stdout) == (0, "7 prompts, 0 errors, 0 warnings\n")
+    assert (done.returncode, done.stdout) == (0, "8 prompts, 0 errors, 0 warnings\n")
 
 
 async def test_check_fails_on_errors_and_warns_of_what_hosts_mishandle(tmp_path):

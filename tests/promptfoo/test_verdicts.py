@@ -6,12 +6,14 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from tests.prompt.compiling import compiled
 from tests.promptfoo.stand_in import standing_in
 from tests.promptfoo.table import MODELS, RECORDED, rows, worst_of
 from wsserver import Limits
 from wsserver.evaluation.models import Models
 from wsserver.evaluation.runner import Runner
+from wsserver.prompt.compiler import compile_despite_doubts
+from wsserver.prompt.files import File, reader_of
+from wsserver.prompt.reading import Reading
 
 ROWS = rows()
 VERDICTS = json.loads(RECORDED.read_text())["rows"]
@@ -34,7 +36,10 @@ def outcomes_of():
 
     async def run(row):
         stand_in.script = row.script
-        prompt = compiled(source_of(row), row.files)
+        # As a folder does: it serves a prompt whose config a write would refuse.
+        files = {path: File(path, text.encode()) for path, text in row.files.items()}
+        source = File("p.md", source_of(row).encode())
+        prompt = compile_despite_doubts("p", source, reader_of(files), Limits(), Reading())
         return (await runner.run(runner.trial_of(prompt, prompt.suite), 1, ignore))["outcomes"]
 
     stack = AsyncExitStack()

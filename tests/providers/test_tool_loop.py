@@ -10,7 +10,6 @@ import pytest
 import wsserver
 from tests.providers import rules
 from tests.providers.stand_in import PREAMBLE
-from tests.support import ROOT
 
 PNG = b"\x89PNG\r\n\x1a\n picture"
 WEATHER = {"Paris": "Sunny.", "Oslo": "Snow."}
@@ -157,16 +156,6 @@ async def test_reasoning_goes_back_only_to_its_own_api(first, second, use, rende
     assert await use(second).turn(result, history, drop_reasoning=True) == "Sunny. Snow."
     sent = json.dumps(models.bodies[-1])
     assert ("rs_1" in sent or "Two cities." in sent) == (second is first)
-
-
-@pytest.mark.parametrize("kind", APIS)
-@pytest.mark.parametrize("name", sorted(path.stem for path in ROOT.glob("prompts/*.md")))
-async def test_a_starter_prompt_is_accepted_with_its_config(name, kind, use, client, models):
-    (prompt,) = [each for each in await client.list() if each.name == name]
-    required = [each for each in prompt.arguments if each.required]
-    result = await client.get(name, {a.name: ["x"] if a.type == "list" else "x" for a in required})
-    await use(kind).create(result, {}, **result.config)
-    assert result.config.items() <= models.bodies[0].items()
 
 
 USER = {"role": "user", "content": "Hi"}

@@ -86,7 +86,7 @@ async def _answer(
         if reply.stop != "tool_calls" or not case.tool_results.keys() >= set(names):
             calls = tuple(call for each in replies for call in each.tool_calls)
             seconds, cost = outcome["seconds"], outcome.get("cost")
-            tools = tools_in(prompt.config, caller.model)
+            tools = tools_in(prompt.settings, caller.model)
             return Judged(reply.text, reply.stop, reply.tool_calls, calls, seconds, cost, tools)
         turns.append(Turn(reply, [case.tool_results[name] for name in names]))
     raise Undecided(f"{caller.model} was still calling tools after {MAX_TURNS} turns")
@@ -196,7 +196,7 @@ def render_case(prompt: FilePrompt, case: Case, limits: Limits) -> tuple[Result 
     except (InvalidArguments, LimitExceeded) as error:
         return None, [error.message, *faults]
     faults += [f"the prompt prints {path}, which the case lacks" for path in result.missing]
-    if case.tool_results and (tools := tools_in(result.config)):
+    if case.tool_results and (tools := tools_in(result.settings)):
         unknown = (why_never_called({"name": name}, tools) for name in case.tool_results)
         faults += islice(filter(None, unknown), MAX_REASONS)
     return result, faults
@@ -220,7 +220,7 @@ def _misspelt(prompt: FilePrompt, case: Case) -> Iterator[str]:
 def never_called(assertions: Iterable[Assertion], prompt: Result) -> list[str]:
     """For each that is about a tool or an argument which the prompt does not have: which."""
     calls = [each.value for each in assertions if each.type == "tool-call"]
-    return [*filter(None, (why_never_called(call, tools_in(prompt.config)) for call in calls))]
+    return [*filter(None, (why_never_called(call, tools_in(prompt.settings)) for call in calls))]
 
 
 def problems_of_cases(prompt: FilePrompt, limits: Limits) -> Iterator[Problem]:

@@ -11,6 +11,7 @@ from wsserver.evaluation.matcher import Matcher
 from wsserver.prompt.cases.model import Assertion
 from wsserver.prompt.messages import Message
 from wsserver.prompt.model import Result
+from wsserver.prompt.settings.reader import read_config
 
 # A reply that is one short object, as most are, needs no search.
 _QUICK_LENGTH = 2000
@@ -56,4 +57,7 @@ def _grading(rubric: Assertion, answer: str) -> Result:
         Message("system", _INSTRUCTIONS.format(fence=fence)),
         Message("user", f"Rubric: {rubric.value}\n\n{fence}\n{answer}\n{fence}"),
     ]
-    return Result("the rubric", None, messages, "", config=dict(rubric.judge_config or {}))
+    config = dict(rubric.judge_config or {})
+    return Result(
+        "the rubric", None, messages, "", None, config, read_settings=read_config(config)[0]
+    )

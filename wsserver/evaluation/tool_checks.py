@@ -1,7 +1,7 @@
 """Judges a model's calls to tools."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from wsserver.evaluation.answers import object_in
@@ -13,6 +13,14 @@ from wsserver.prompt.problems import did_you_mean
 from wsserver.prompt.requests.merging import merged
 
 _NO_ARGUMENTS = {"type": "object", "additionalProperties": False}
+_TYPES: dict[str, type | tuple[type, ...]] = {
+    "string": str,
+    "integer": (int, float),
+    "number": (int, float),
+    "boolean": bool,
+    "array": list,
+    "object": dict,
+}
 _NAME_KEY = re.compile(r'"name"\s*+:')
 _CALL_IN_TEXT = re.compile(r'"(?:tool_calls|tool_use|function_call|functionCall)"|\[\s*+\{')
 
@@ -39,9 +47,23 @@ def why_never_called(call: Mapping[str, Any], tools: Mapping[str, Any]) -> str |
         return f"the prompt's config has no tool '{name[:100]}'{did_you_mean(name, tools)}"
     match tools[name]:
         case {"properties": dict(known)}:
-            for key in (key for key in call.get("args", ()) if key not in known):
-                return f"the tool '{name}' has no argument '{key[:100]}'{did_you_mean(key, known)}"
+            for key, value in (call.get("args") or {}).items():
+                if key not in known:
+                    hint = did_you_mean(key, known)
+                    return f"the tool '{name}' has no argument '{key[:100]}'{hint}"
+                kind = known[key].get("type") if isinstance(known[key], dict) else None
+                if isinstance(kind, str) and not isinstance(value, _TYPES.get(kind, object)):
+                    return f"the argument '{key}' of the tool '{name}' is of type {kind}"
     return None
+
+
+def _check_could_be_seen(names: Iterable[str], answer: Judged) -> None:
+    """For `not-`: under a name that the prompt does not have, a call would be missed."""
+    tools = answer.tools or {}
+    for name in (name for name in names if name not in tools):
+        raise Undecided(why_never_called({"name": name}, tools))
+    for call in (call for call in answer.calls if call.name not in tools):
+        raise Undecided(f"it called '{call.name[:100]}', which is none of the prompt's tools")
 
 
 def called(assertion: Assertion, answer: Judged) -> Finding:
@@ -55,6 +77,8 @@ def called(assertion: Assertion, answer: Judged) -> Finding:
         raise Undecided(f"the arguments of a call to '{wanted['name']}' are not a JSON object")
     if assertion.is_negated and (reason := why_never_called(wanted, answer.tools or {})):
         raise Undecided(reason)
+    if assertion.is_negated:
+        _check_could_be_seen([], answer)
     if assertion.is_negated and not answer.calls and _writes_a_call(answer.text, wanted["name"]):
         raise Undecided("the answer writes the call as text; check that the server can call tools")
     made = ", ".join(f"{each.name} {each.arguments[:100]}" for each in answer.calls[:5])
@@ -69,6 +93,8 @@ def f1_of(assertion: Assertion, answer: Judged) -> Finding:
     if _NAME_KEY.search(answer.text) and _CALL_IN_TEXT.search(answer.text):
         raise Undecided("the answer has JSON that promptfoo may take for a call to a tool")
     wanted, made = set(assertion.value), {each.name for each in answer.calls}
+    if assertion.is_negated and answer.tools:
+        _check_could_be_seen(sorted(wanted), answer)
     score = 0.0
     if shared := len(wanted & made):
         # In promptfoo's steps, so that a score at the threshold is rounded the same way.

@@ -3,6 +3,8 @@
 import re
 
 OPENING, CLOSING = "<think>", "</think>"
+# With those of Gemma and of Magistral.
+_CLOSINGS = {OPENING: CLOSING, CLOSING: CLOSING, "<thought>": "</thought>", "[THINK]": "[/THINK]"}
 # A closing tag that is quoted, or is a word of a sentence, is only being spoken of.
 _MENTION = r"""(["'`])</think>\1|\w </think>(?!\n)"""
 _TAGS = re.compile(rf"{_MENTION}|(?P<opening>{OPENING})|(?P<closing>{CLOSING})")
@@ -14,6 +16,7 @@ class ThinkingFilter:
         self._has_thought = False
         self._is_answering = False
         self._held = ""
+        self._closing = CLOSING
         self._blank: list[str] = []
         self._shown: list[str] = []
 
@@ -27,16 +30,17 @@ class ThinkingFilter:
         text, self._held = self._held + piece, ""
         while True:
             if self.is_thinking:
-                _, closing, rest = text.partition(CLOSING)
+                _, closing, rest = text.partition(self._closing)
                 if not closing:
-                    self._held = text[-len(CLOSING) :]
+                    self._held = text[-len(self._closing) :]
                     return ""
                 text, self.is_thinking = rest, False
             start = text.lstrip()
             self._blank.append(text[: len(text) - len(start)])
-            if start.startswith((OPENING, CLOSING)):
+            if tag := next(filter(start.startswith, _CLOSINGS), None):
+                self._closing = _CLOSINGS[tag]
                 text, self.is_thinking, self._has_thought = start, True, True
-            elif not is_last and (OPENING.startswith(start) or CLOSING.startswith(start)):
+            elif not is_last and any(tag.startswith(start) for tag in _CLOSINGS):
                 self._held = start
                 return ""
             else:

@@ -6,18 +6,18 @@ web/client/requests has the same rules, and tests/requests/cases.yaml holds both
 from copy import deepcopy
 from typing import Any
 
-from wsserver.prompt.model import Result
 from wsserver.prompt.problems import did_you_mean
 from wsserver.prompt.providers.parts import Json
 from wsserver.prompt.requests.anthropic import messages_body
 from wsserver.prompt.requests.openai import chat_body, responses_body
+from wsserver.prompt.requests.rendered import Rendered
 from wsserver.prompt.settings.fields import KEYWORDS
 
 _BODIES = {"openai": chat_body, "openai-responses": responses_body, "anthropic": messages_body}
 _TARGETS = (*_BODIES, "pydantic-ai")
 
 
-def request(result: Result, target: str, *, tools: Any, model: Any, drop_reasoning: bool) -> Any:
+def request(result: Rendered, target: str, *, tools: Any, model: Any, drop_reasoning: bool) -> Any:
     if target == "pydantic-ai":
         # Imported late, since it imports that framework.
         from wsserver.prompt.requests import pydantic_ai
@@ -33,6 +33,6 @@ def request(result: Result, target: str, *, tools: Any, model: Any, drop_reasoni
     return {**body, "extra_body": extra} if extra else body
 
 
-def body_of(result: Result, target: str, model: str | None, drop_reasoning: bool = False) -> Json:
+def body_of(result: Rendered, target: str, model: str | None, drop_reasoning: bool = False) -> Json:
     """The JSON that one of the three APIs is sent. Raises ValueError."""
     return deepcopy(_BODIES[target](result, model, drop_reasoning))

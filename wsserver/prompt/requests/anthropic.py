@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from wsserver.prompt.model import Result
 from wsserver.prompt.providers.parts import Json
 from wsserver.prompt.requests.merging import Call, call_for
+from wsserver.prompt.requests.rendered import Rendered
 from wsserver.prompt.requests.schemas import OpenObject, for_anthropic
 from wsserver.prompt.requests.tools import take_tools
 from wsserver.prompt.settings.fields import BODY_FIELDS, TOOL_FIELDS
@@ -15,7 +15,7 @@ _API = "Anthropic's API"
 _DEFAULT_LENGTH = 4096
 
 
-def messages_body(result: Result, model: str | None, drop_reasoning: bool) -> Json:
+def messages_body(result: Rendered, model: str | None, drop_reasoning: bool) -> Json:
     call = call_for(result.settings, "anthropic", model)
     rest = call.settings
     body: Json = {"model": call.model, **result.to_anthropic(drop_reasoning=drop_reasoning)}

@@ -2,9 +2,9 @@
 
 import re
 
-from wsserver.prompt.model import Result
 from wsserver.prompt.providers.parts import Json
 from wsserver.prompt.requests.merging import Call, call_for
+from wsserver.prompt.requests.rendered import Rendered
 from wsserver.prompt.requests.schemas import is_strict
 from wsserver.prompt.requests.tools import take_tools
 from wsserver.prompt.settings.fields import BODY_FIELDS, TOOL_FIELDS
@@ -27,7 +27,7 @@ def length_key(model: str) -> str:
     return "max_completion_tokens" if _OPENAI_MODELS.match(model) else "max_tokens"
 
 
-def chat_body(result: Result, model: str | None, drop_reasoning: bool) -> Json:
+def chat_body(result: Rendered, model: str | None, drop_reasoning: bool) -> Json:
     call = call_for(result.settings, "openai", model)
     rest, is_openai = call.settings, _OPENAI_MODELS.match(call.model)
     body: Json = {"model": call.model, "messages": result.to_openai(drop_reasoning=drop_reasoning)}
@@ -48,7 +48,7 @@ def chat_body(result: Result, model: str | None, drop_reasoning: bool) -> Json:
     return body | rest
 
 
-def responses_body(result: Result, model: str | None, drop_reasoning: bool) -> Json:
+def responses_body(result: Rendered, model: str | None, drop_reasoning: bool) -> Json:
     call = call_for(result.settings, "openai", model)
     rest, items = call.settings, result.to_openai_responses(drop_reasoning=drop_reasoning)
     body: Json = {"model": call.model, "input": items}

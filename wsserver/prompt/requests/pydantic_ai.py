@@ -8,7 +8,6 @@ from pydantic_ai import NativeOutput
 from pydantic_ai.toolsets import FunctionToolset
 
 from wsserver.prompt.messages import Message
-from wsserver.prompt.model import Result
 from wsserver.prompt.providers.parts import Json
 from wsserver.prompt.requests.anthropic import messages_body
 from wsserver.prompt.requests.merging import merged
@@ -16,6 +15,7 @@ from wsserver.prompt.requests.openai import chat_body, responses_body
 from wsserver.prompt.requests.pydantic_ai_messages import to_pydantic_ai
 from wsserver.prompt.requests.pydantic_ai_models import Chosen, choose_model
 from wsserver.prompt.requests.pydantic_ai_tools import checked_dict, to_tools
+from wsserver.prompt.requests.rendered import Rendered
 from wsserver.prompt.requests.schemas import is_strict
 
 _BODIES = {"openai": chat_body, "openai-responses": responses_body, "anthropic": messages_body}
@@ -35,11 +35,13 @@ _SETTINGS_OF = {
 _NOT_SETTINGS = ("model", "messages", "input", "tools", "tool_choice", "output")
 
 
-def request(result: Result, *, tools: Any, model: Any, drop_reasoning: bool) -> Any:
+def request(result: Rendered, *, tools: Any, model: Any, drop_reasoning: bool) -> Any:
     if problem := result.settings.get("problem"):
         raise ValueError(f"The prompt's config is malformed: {problem}")
     chosen = choose_model(result.settings, model)
     asked = deepcopy(merged(result.settings, chosen.provider))
+    if "max_completion_tokens" in asked:
+        asked["max_tokens"] = asked.pop("max_completion_tokens")
     settings = _model_settings(result, chosen, asked)
     keywords, more = to_pydantic_ai(result.messages, chosen.api, chosen.system, drop_reasoning)
     settings |= more
@@ -58,7 +60,7 @@ def request(result: Result, *, tools: Any, model: Any, drop_reasoning: bool) -> 
     return {"model": chosen.model, "model_settings": settings, **keywords}
 
 
-def _model_settings(result: Result, chosen: Chosen, asked: Json) -> Any:
+def _model_settings(result: Rendered, chosen: Chosen, asked: Json) -> Any:
     """Read from the body that the provider's own SDK would get, so the same rules hold."""
     body = asked
     if chosen.api:

@@ -30,6 +30,11 @@ _RENAMED = {
     "presencePenalty": "presence_penalty",
     "allowMultipleToolCalls": "parallel_tool_calls",
 }
+# vLLM, llama.cpp and their like take these beside OpenAI's.
+_OF_COMPATIBLE_SERVERS = (
+    *("min_p", "typical_p", "repeat_penalty", "repetition_penalty", "min_tokens", "mirostat"),
+    *("chat_template_kwargs", "enable_thinking", "guided_json", "guided_regex", "guided_choice"),
+)
 _HOLDING_MORE = ("additionalProperties", "extra_body")
 _HOLDING_A_FORMAT = ("response_format", "text", "output_config")
 _OUTPUTS_OF_PROMPTY = ("outputs", "outputSchema")
@@ -50,6 +55,8 @@ def read_config(
         for provider in PROVIDERS:
             if "response_format" in settings.get(provider, ()):
                 settings[provider].setdefault("output", None)
+    for key in (key for key in _OF_COMPATIBLE_SERVERS if config.get(key) is not None):
+        settings.setdefault("openai", {}).setdefault(key, config[key])
     reader.check_choices(settings)
     if reader.problem:
         settings["problem"] = reader.problem
@@ -94,6 +101,9 @@ class _Reader:
                         raise value.error(f"'{written}' gives '{name}' a second time")
                     if setting is not None or (provider and name not in read):
                         read[name] = setting
+        if provider == "openai" and "max_completion_tokens" in pairs and read.get("max_tokens"):
+            # A deployment's name need not show that its model takes only this name.
+            read["max_completion_tokens"] = read["max_tokens"]
         if provider is None and read.keys().isdisjoint(("output", "response_format")):
             for value in (pairs[key] for key in _OUTPUTS_OF_PROMPTY if key in pairs):
                 if properties := prompty.properties_in(value.data):
