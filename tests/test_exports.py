@@ -36,7 +36,8 @@ PARAMETERS = {
     "Registry": "folder store format limits",
     "Resource": "uri data mime_type",
     "ResourceLink": "uri name mime_type",
-    "Result": "name description messages digest version config ignored missing label key",
+    "Result": "name description messages digest version config ignored missing label key "
+    "read_settings",
     "Server": "host port is_secure",
     "serve": """registry host port tools tokens public allow_hosts allow_origins tls_cert tls_key
         protect webhooks webhook_secret models require_tests""",
@@ -56,7 +57,7 @@ MEMBERS = {
     "Argument": "",
     "Limits": "",
     "Registry": "get list prompt",
-    "Result": "text to_anthropic to_openai to_openai_responses trace_attributes",
+    "Result": "request settings text to_anthropic to_openai to_openai_responses trace_attributes",
     "Client": CLIENT,
     "BlockingClient": f"{CLIENT} close",
     "Replica": "close is_live label list render revision stale_reason stale_since",

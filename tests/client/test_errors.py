@@ -52,8 +52,9 @@ async def test_with_no_url_the_environment_says_where_and_who(start, tmp_path, m
 
 def test_every_flag_that_the_library_names_has_a_keyword():
     library = [path for path in ROOT.glob("wsserver/**/*.py") if "cli" not in path.parts]
+    # Only commands show what these say.
+    library = [path for path in library if not {"typed", "promptfoo"} & {*path.parts}]
     library.remove(ROOT / "wsserver/client/checkout.py")  # its flags are git's
-    library.remove(ROOT / "wsserver/formats/promptfoo/config.py")  # only a command shows its notes
     flags = {each for path in library for each in re.findall(r"--[a-z][a-z-]+\b", path.read_text())}
     flags |= {flag(limit.name) for limit in fields(wsserver.Limits)}
     flags = flags - {"--accept"} | {"--accept undone"}

@@ -369,6 +369,7 @@ async def test_a_result_says_which_prompt_it_was_and_is_still_plain_data(writer)
     assert is_plain
     assert {*keys} == {
         *("name", "description", "version", "digest", "config", "ignored", "messages", "text"),
+        "settings",
         *("missing", "label"),
     }
     assert result["messages"] == [{"role": "system", "content": "Hi !", "cache": True}]

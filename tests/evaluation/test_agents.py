@@ -40,7 +40,7 @@ async def test_a_call_matches_by_its_name_and_a_part_of_its_arguments(judge, pro
         ("track", True),
         ({"name": "track", "args": {"id": 7.0}}, True),
         ({"name": "track", "args": {"id": "{{ n }}", "to": {"city": "Oslo"}}}, True),
-        ({"name": "track", "args": {"id": "7"}}, False),
+        ({"name": "track", "args": {"id": 8}}, False),
         ({"name": "track", "args": {"to": {"zip": [True]}}}, False),
         ({"name": "track", "args": {"to": {"zip": []}}}, False),
         ({"name": "refund"}, False),
@@ -57,9 +57,18 @@ async def test_a_call_matches_by_its_name_and_a_part_of_its_arguments(judge, pro
     assert outcomes[0]["stop"] == "tool_calls"
 
 
+async def test_a_misspelt_tool_does_not_pass_not_tool_call_f1(judge, provider):
+    provider.answer = lambda body: Call("refund", {"id": 7})
+    assert statuses(await judge(agent(of("not-tool-call-f1", ["refnd"])))) == ["error"]
+
+
 @pytest.mark.parametrize(
     ("value", "words"),
-    [("trak", "did you mean 'track'"), ({"name": "track", "args": {"idd": 7}}, "mean 'id'")],
+    [
+        ("trak", "did you mean 'track'"),
+        ({"name": "track", "args": {"idd": 7}}, "mean 'id'"),
+        ({"name": "track", "args": {"id": "7"}}, "of type integer"),
+    ],
 )
 async def test_a_misspelt_call_is_never_passed_for_not_being_made(judge, provider, value, words):
     provider.answer = lambda body: Call("track", {"id": 7})
@@ -72,7 +81,12 @@ async def test_a_misspelt_call_is_never_passed_for_not_being_made(judge, provide
 
 
 @pytest.mark.parametrize(
-    "answer", [Call("refund", '{"id": 7'), '<tool_call>{"name": "refund", "arguments": {"id": 7}}']
+    "answer",
+    [
+        Call("functions.refund", {"id": 7}),
+        Call("refund", '{"id": 7'),
+        '<tool_call>{"name": "refund", "arguments": {"id": 7}}',
+    ],
 )
 async def test_a_call_that_cannot_be_read_is_never_passed_for_not_being_made(
     judge, provider, answer

@@ -88,7 +88,11 @@ def test_a_choice_in_any_shape(choice, read):
                 "tools": [
                     {
                         "name": "now",
-                        "parameters": {"type": "object", "properties": {}},
+                        "parameters": {
+                            "type": "object",
+                            "properties": {},
+                            "additionalProperties": False,
+                        },
                         "strict": True,
                     }
                 ]

@@ -248,7 +248,7 @@ async def test_a_shallow_clone_takes_nothing_back_until_it_has_the_history(clien
     await client.push(await commit(work, {"b.md": "Hotfix"}))
     await git(work, "revert", "--no-edit", "HEAD")
     await git(tmp_path, "clone", "--depth", "1", work.as_uri(), "ci")
-    with pytest.raises(Conflict, match="git fetch --unshallow"):
+    with pytest.raises(Conflict, match="too shallow"):
         await client.push(tmp_path / "ci")
     await git(tmp_path / "ci", "fetch", "--unshallow")
     await client.push(tmp_path / "ci")

@@ -5,7 +5,6 @@ from typing import Any
 import orjson
 
 from wsserver.prompt.messages import Content, Message, Resource, ResourceLink, from_block
-from wsserver.prompt.providers.histories import translate
 
 # The Responses API's items that have no role. Its many tools are known by their endings.
 _ITEM_ENDINGS = ("_call", "_call_output")
@@ -30,6 +29,9 @@ _MESSAGE_FIELDS = frozenset({"role", "content", "original", "cache"})
 
 def to_conversation(value: object) -> list[dict[str, Any]]:
     """With frameworks' messages translated. Raises ValueError if it is not a chat."""
+    # Imported late, since most prompts take no conversation.
+    from wsserver.prompt.providers.histories import translate
+
     if isinstance(value, list) and is_conversation(entries := translate(value)):
         return entries
     raise ValueError("it is not a list of messages")

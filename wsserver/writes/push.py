@@ -61,7 +61,7 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
                 what = f"the return to version {held.number} {last.credit}"
             why = f"this branch does not have {what}"
             if record.is_shallow:
-                why += "; if it was reverted in git, run 'git fetch --unshallow' to show that"
+                why += "; if it was reverted in git, this clone is too shallow: fetch it whole"
             commit.findings.append(finding("discards", name, label, why))
         elif held is None and record.in_history.get(f"{REMOVED} {name}") is False:
             commit.knowingly_replaced.add((name, label))

@@ -28,6 +28,8 @@ HI = chunk({"content": "Hi"}, "stop")
         ("Is it shipping?\n</think>\n\nNo", "No"),
         ('So "billing"</think>{"a": 1}', '{"a": 1}'),
         ("<think>Never closed", ""),
+        ("[THINK]No[/THINK]Yes", "Yes"),
+        ("<thought>No</thought>Yes", "Yes"),
         ("<think>a</think>End it with\n</think>", "End it with\n</think>"),
         *((same, same) for same in ("  <b>Hi", "<thin", " \n", "Use <think>a</think> tags")),
         *((same, same) for same in ('{"tag": "</think>"}', "Put </think> at the end")),

@@ -1,7 +1,6 @@
 """The keywords of a pydantic-ai agent's `run`, `run_sync` and `run_stream`."""
 
-from copy import deepcopy
-from dataclasses import replace
+from copy import copy, deepcopy
 from typing import Any
 
 from pydantic_ai import NativeOutput
@@ -64,7 +63,8 @@ def _model_settings(result: Rendered, chosen: Chosen, asked: Json) -> Any:
     """Read from the body that the provider's own SDK would get, so the same rules hold."""
     body = asked
     if chosen.api:
-        stripped = replace(result, messages=[Message("user", "-")])
+        stripped = copy(result)
+        stripped.messages = [Message("user", "-")]
         body = deepcopy(_BODIES[chosen.api](stripped, f"{chosen.provider}:{chosen.name}", False))
     names = _SETTINGS | _SETTINGS_OF[chosen.provider]
     settings = {names[key]: value for key, value in body.items() if key in names}

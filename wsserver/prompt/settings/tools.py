@@ -10,6 +10,7 @@ from wsserver.prompt.settings.schemas import TYPES, looks_like_a_schema, read_sc
 from wsserver.prompt.settings.written import Written, near_miss, quoted
 
 # The second is Anthropic's name, and the third is MCP's.
+_EMPTY = {"type": "object", "properties": {}}
 _PARAMETERS = ("parameters", "input_schema", "inputSchema")
 _PASSED_ON = sorted(frozenset[str]().union(*TOOL_FIELDS.values()))
 _KEYS = ("name", "description", *_PARAMETERS, *_PASSED_ON, "type", "kind", "function")
@@ -53,7 +54,7 @@ def read_tool(tool: Written, provider: str | None, warnings: list[Problem]) -> d
         if not given:
             raise fields[key].unusable(f"{what} has {quoted(key)}, and no 'parameters'")
         warnings.append(fields[key].warning(f"{quoted(key)} of {what} is not sent to a model"))
-    parameters = given[0] if given else tool.holding({})
+    parameters = given[0] if given else tool.holding({**_EMPTY, "additionalProperties": False})
     if kind and (properties := prompty.properties_in(parameters.data)):
         parameters = parameters.holding(prompty.object_of(properties, bool(strict and strict.data)))
     read["parameters"] = _parameters(parameters, f"the parameters of {what}", warnings)
@@ -84,7 +85,7 @@ def _name_of(tool: Written, name: Written | None, provider: str | None) -> str:
 
 def _parameters(schema: Written, what: str, warnings: list[Problem]) -> dict[str, Any]:
     if schema.data in ({}, []):
-        return {"type": "object", "properties": {}}
+        return {**_EMPTY}
     if looks_like_a_schema(schema.data):
         read = read_schema(schema, what, warnings)
         if read.setdefault("type", "object") == "object":

@@ -4,6 +4,7 @@ This is done once, where the argument is read, so a client in any language gets 
 Frameworks are known by the JSON of their messages, and none is imported.
 """
 
+from operator import is_
 from typing import Any
 
 from wsserver.prompt.providers.histories import ai_sdk, langchain, pydantic_ai
@@ -26,7 +27,8 @@ def translate(history: list[Any]) -> list[Any]:
             translated += ai_sdk.read_ui_message(entry, is_last=index == len(history))
         else:
             translated.append(entry)
-    return translated
+    is_same = len(translated) == len(history) and all(map(is_, translated, history))
+    return history if is_same else translated
 
 
 def _is_plain_text(entry: Any) -> bool:
