@@ -67,7 +67,7 @@ async def test_a_misspelt_tool_does_not_pass_not_tool_call_f1(judge, provider):
     [
         ("trak", "did you mean 'track'"),
         ({"name": "track", "args": {"idd": 7}}, "mean 'id'"),
-        ({"name": "track", "args": {"id": "7"}}, "of type integer"),
+        ({"name": "track", "args": {"id": "7"}}, "type"),
     ],
 )
 async def test_a_misspelt_call_is_never_passed_for_not_being_made(judge, provider, value, words):
@@ -84,6 +84,7 @@ async def test_a_misspelt_call_is_never_passed_for_not_being_made(judge, provide
     "answer",
     [
         Call("functions.refund", {"id": 7}),
+        Call("refund", {"id": "7"}),
         Call("refund", '{"id": 7'),
         '<tool_call>{"name": "refund", "arguments": {"id": 7}}',
     ],
@@ -112,6 +113,13 @@ async def test_text_assertions_judge_only_what_is_surely_beside_a_call(judge, pr
 async def test_a_call_is_checked_by_its_tools_schema(judge, provider, model, arguments, status):
     provider.answer = lambda body: Call("track", arguments)
     assert statuses(await judge(agent(of("is-valid-openai-tools-call")), model=model)) == [status]
+
+
+async def test_what_must_not_be_said_is_looked_for_in_every_turn(judge, provider):
+    turns = [["I guarantee it", Call("track", {"id": 7})], "In Oslo"]
+    provider.answer = lambda body: turns[len(tool_results(body))]
+    source = agent(of("not-contains", "guarantee"), tool_results={"track": "Oslo"})
+    assert statuses(await judge(source)) == ["failed"]
 
 
 @each_model

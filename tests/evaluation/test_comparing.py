@@ -159,6 +159,16 @@ async def test_an_error_that_the_prompt_causes_is_worse_and_takes_a_pass_away(
         await client.promote("p@staging", "production")
 
 
+async def test_a_change_of_model_alone_is_compared_on_both_models(client, test, provider, tmp_path):
+    provider.answer = lambda body: "red" if body["model"] == "gpt-5-mini" else "no"
+    folder = write(tmp_path / "work", {"p.md": text("red green", config={"model": "local"})})
+    await client.push(folder, label="staging")
+    for words in (["--label", "staging"], [folder, "--model", MODELS[0], "--model", MODELS[1]]):
+        [found] = await compared(test, *words)
+        assert (found["before"]["model"], found["after"]["model"]) == MODELS
+        assert changes(found)["red"] == "worse"
+
+
 async def test_empty_answers_are_not_hidden(client, test, provider):
     await client.publish("p", text("red now", ["red"]), label="staging")
     answers = cycle(["red", " "])
@@ -187,6 +197,7 @@ async def test_outcomes_from_another_address_are_not_reused(client, test, monkey
     "reply",
     [
         '{"Pass": false, "score": 0.9}',
+        '{"result": {"pass": false}, "score": 1}',
         '{"passed": false, "score": 0.6}',
         '{"verdict": "FAIL", "score": 0.6}',
         '{"pass": true} Wait, actually pass: false',

@@ -255,6 +255,18 @@ async def test_a_shallow_clone_takes_nothing_back_until_it_has_the_history(clien
     assert await text(client, "b") == "B"
 
 
+async def test_a_staged_branch_can_be_edited_and_squashed(client, work):
+    await client.push(work, label="staging")
+    await git(work, "switch", "--create", "feature")
+    await client.push(await commit(work, {"b.md": "Draft"}), label="staging")
+    await commit(work, {"b.md": "Final"})
+    await git(work, "switch", "main")
+    await git(work, "merge", "--squash", "feature")
+    await client.push(await commit(work, {}), label="staging")
+    await client.promote_all("staging", "production")
+    assert await text(client, "b") == "Final"
+
+
 async def test_one_checkout_pushes_again_and_again_with_no_commit(client, work):
     for number in range(3):
         await git(work, "switch", "--create", f"branch-{number}")

@@ -294,6 +294,21 @@ async def test_a_partial_that_was_pulled_with_one_prefix_can_be_built_on(client,
     await client.publish("s/a", USES + "With its own copy")
 
 
+async def test_a_stale_publish_does_not_replace_a_push_by_the_same_author(client, work):
+    await client.push(write(work, {"a.md": "A, fixed"}))
+    with pytest.raises(Conflict, match="does not build on version 2"):
+        await client.publish("a", "A, edited", base="a@1")
+
+
+async def test_an_edit_after_a_rollback_brings_no_older_partial(client, work):
+    for legal in ("Old", "New"):
+        await client.push(write(work, {"g.md": USES, "h.md": USES, "_legal.md": legal}))
+    await client.rollback("g")
+    await client.publish("g", USES + "Edited", base="g@1")
+    report = await client.pull(work)
+    assert (report["updated"], report["kept"]) == (["g.md"], ["_legal.md"])
+
+
 async def test_a_first_draft_on_a_label_is_no_conflict(client, work):
     await client.publish("a", "Draft", label="staging")
     assert (await client.pull(work, label="staging"))["updated"] == ["a.md"]

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from enum import IntEnum
 
+from wsserver.access.identity import ProtectedLabels
 from wsserver.client.checkout import Checkout
 from wsserver.client.connection import Connection
 from wsserver.client.pull_record import Record
@@ -45,6 +46,7 @@ class Ancestry:
     record: Record
     # The one that is pushed to, or pulled.
     label: str
+    protected: ProtectedLabels
     # A shared file is looked into once.
     _known: dict[tuple[str, str, bool], bool | None] = field(default_factory=dict)
     _gone_back: dict[tuple[str, str], bool] = field(default_factory=dict)
@@ -107,11 +109,15 @@ class Ancestry:
             return presence >= Presence.REWORDED
         if base and presence == Presence.WHOLE and checkout.has_committed(base):
             return True
+        is_pushed = bool(moves) and moves[0]["action"] == "push"
+        if is_pushed and presence > Presence.ABSENT and base and label not in self.protected:
+            # A branch's preview, whose lines were changed again before it was squashed.
+            return None
         if not checkout.is_shallow:
             return False
         # With no history, a revert looks like a branch that is behind. So only what was pushed
         # straight to production is protected, as a hotfix is.
-        if not (label == PRODUCTION and moves and moves[0]["action"] == "push"):
+        if not (label == PRODUCTION and is_pushed):
             return None
         # Where releases go straight there too, most replace words of the one before.
         allowed = Presence.OVERWRITTEN if self.label == PRODUCTION else Presence.REWORDED

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wsserver import results
+from wsserver.access.identity import ProtectedLabels
 from wsserver.client.ancestry import Ancestry
 from wsserver.client.checkout import Checkout
 from wsserver.client.connection import Connection
@@ -73,7 +74,9 @@ async def pull(
     # A folder's server has no history to compare git's with.
     is_asked = differing and record.is_in_git and status["source"] == "store"
     if is_asked and await asyncio.to_thread(checkout.open):
-        ancestry = Ancestry(connection, checkout, record, label)
+        ancestry = Ancestry(
+            connection, checkout, record, label, ProtectedLabels(status["protected"])
+        )
         lacked, gone_back = await _as_git_sees_them(ancestry, root, differing)
         # The record can outlast the files that it speaks of, as after `git stash`.
         record = record.without({prompts[name].digest for name, _ in lacked})

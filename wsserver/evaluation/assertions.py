@@ -33,11 +33,13 @@ class Judge:
         """Raises Undecided, or WsserverError."""
         kind, answer = assertion.type, self.answer
         if kind in _SEARCHING:
-            size = len(answer.text) * (len(assertion.value) if kind in LIST_TYPES else 1)
+            # What must not be said is not to be said in any turn.
+            text = answer.earlier_text * assertion.is_negated + answer.text
+            size = len(text) * (len(assertion.value) if kind in LIST_TYPES else 1)
             if size < _QUICK_SEARCH:
-                found = _searched(assertion, answer.text)
+                found = _searched(assertion, text)
             else:
-                found = await in_reader_thread(_searched, assertion, answer.text)
+                found = await in_reader_thread(_searched, assertion, text)
             # What the text beside a call has, the answer has. What it lacks, the call may have.
             if found.holds or not answer.open_calls:
                 return found

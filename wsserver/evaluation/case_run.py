@@ -87,7 +87,10 @@ async def _answer(
             calls = tuple(call for each in replies for call in each.tool_calls)
             seconds, cost = outcome["seconds"], outcome.get("cost")
             tools = tools_in(prompt.settings, caller.model)
-            return Judged(reply.text, reply.stop, reply.tool_calls, calls, seconds, cost, tools)
+            said = "".join(f"{turn.reply.text}\n" for turn in turns if turn.reply.text)
+            return Judged(
+                reply.text, reply.stop, reply.tool_calls, calls, seconds, cost, tools, said
+            )
         turns.append(Turn(reply, [case.tool_results[name] for name in names]))
     raise Undecided(f"{caller.model} was still calling tools after {MAX_TURNS} turns")
 

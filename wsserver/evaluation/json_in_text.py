@@ -19,7 +19,7 @@ _WORDS = dict.fromkeys(("true", "yes", "pass", "y"), True)
 _WORDS |= dict.fromkeys(("false", "no", "fail", "n"), False)
 # What a model writes for a reason when it only repeats the format.
 _ASKED_KEYS = ("pass", "score", "reason")
-_NO = re.compile(r"false|no|fail(?:ed|s)?|incorrect")
+_NO = re.compile(r"^(?:false|no|fail(?:ed|s)?|incorrect)$|'pass\w*': false")
 _AFTERTHOUGHT = re.compile(r"""[^{]*?\bpass["']?\s*+[:=]\s*+["']?(?:true|false)""", re.IGNORECASE)
 _NO_REASON = re.compile(
     r"<.*>|\W*+(?:string|(?:your |the )?reason(?: here)?|one sentence)?\W*+", re.I
@@ -81,7 +81,7 @@ def verdict_in(reply: str, graded: str) -> Graded | None:
             continue
         # A verdict under another key, or after the object, may contradict what was read.
         others = [str(value).lower() for key, value in found.items() if key not in _ASKED_KEYS]
-        is_elsewhere = "pass" not in found and any(map(_NO.fullmatch, others))
+        is_elsewhere = "pass" not in found and any(map(_NO.search, others))
         if is_elsewhere or len(found) < len(written_keys) or _AFTERTHOUGHT.match(reply, end):
             return None
         holds, score = _WORDS.get(str(found.get("pass")).lower()), None

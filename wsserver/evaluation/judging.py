@@ -26,6 +26,8 @@ class Judged:
     cost: float | None = 0
     # The prompt's, by name: the schema of each one's arguments, or None for a built-in tool.
     tools: Mapping[str, Any] | None = None
+    # What it said beside its calls, in the turns before the last.
+    earlier_text: str = ""
 
 
 class Finding(NamedTuple):

@@ -73,7 +73,10 @@ class Runner:
     def trial_of(self, prompt: FilePrompt, suite: Suite, asked: str | None = None) -> Trial:
         """The suite can be another version's. It may compile the prompt, so call it in a thread."""
         own, is_own = suite_of(prompt), True
-        if own is None or own.cases != suite.cases:
+        if own and own.cases == suite.cases:
+            # With the models that its own config names.
+            suite = own
+        else:
             digests = [case.digest for case in own.cases] if own else []
             cases = [c for c in suite.cases if c.digest in digests or self._fits(prompt, c)]
             named = own.named_models if own else _models_named_by(prompt)

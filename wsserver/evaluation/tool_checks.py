@@ -73,6 +73,9 @@ def called(assertion: Assertion, answer: Judged) -> Finding:
         if not wanted.get("args") or is_same(wanted["args"], arguments, in_part=True):
             return Finding(True)
         is_unreadable |= arguments is None
+        as_texts = {key: str(value) for key, value in (arguments or {}).items()}.items()
+        if assertion.is_negated and all((k, str(v)) in as_texts for k, v in wanted["args"].items()):
+            raise Undecided(f"it called '{call.name}' with those values, as another type")
     if assertion.is_negated and is_unreadable:
         raise Undecided(f"the arguments of a call to '{wanted['name']}' are not a JSON object")
     if assertion.is_negated and (reason := why_never_called(wanted, answer.tools or {})):

@@ -87,8 +87,8 @@ def _is_meant(commit: Commit, move: Move, choice: PastMove, known: Lineage) -> b
         served.add(live.number)
     if not (move.to and (move.name in commit.created or move.to.number in served)):
         return False
-    if origin:
-        return True
+    if origin or commit.action == "publish":
+        return bool(origin)
     # A revert in git cannot be meant to take back an edit that the folder has not pulled.
     pulled = (v for v in known.versions.values() if record.has_pulled(v.name, v.digest))
     unseen = known.ancestors(filter(None, [move.before.version])).keys() - known.ancestors(pulled)

@@ -28,6 +28,7 @@ HI = chunk({"content": "Hi"}, "stop")
         ("Is it shipping?\n</think>\n\nNo", "No"),
         ('So "billing"</think>{"a": 1}', '{"a": 1}'),
         ("<think>Never closed", ""),
+        ("<|channel|>analysis<|message|>No<|end|><|channel|>final<|message|>Yes", "Yes"),
         ("[THINK]No[/THINK]Yes", "Yes"),
         ("<thought>No</thought>Yes", "Yes"),
         ("<think>a</think>End it with\n</think>", "End it with\n</think>"),

@@ -3,8 +3,14 @@
 import re
 
 OPENING, CLOSING = "<think>", "</think>"
-# With those of Gemma and of Magistral.
-_CLOSINGS = {OPENING: CLOSING, CLOSING: CLOSING, "<thought>": "</thought>", "[THINK]": "[/THINK]"}
+# With those of Gemma, Magistral and gpt-oss.
+_CLOSINGS = {
+    OPENING: CLOSING,
+    CLOSING: CLOSING,
+    "<thought>": "</thought>",
+    "[THINK]": "[/THINK]",
+    "<|channel|>analysis": "<|channel|>final<|message|>",
+}
 # A closing tag that is quoted, or is a word of a sentence, is only being spoken of.
 _MENTION = r"""(["'`])</think>\1|\w </think>(?!\n)"""
 _TAGS = re.compile(rf"{_MENTION}|(?P<opening>{OPENING})|(?P<closing>{CLOSING})")

@@ -117,6 +117,11 @@ def _changed_side(
     if max(matches) > served.number:
         is_own = record.id and moves and moves[-1].folder == record.id and not record.is_in_git
         return ("local", False) if is_own else ("server", True)
+    if max(matches) not in ancestors and any(
+        copy_in(each, file.path) == theirs for n, each in ancestors.items() if n < max(matches)
+    ):
+        # An edit of a version that was rolled back to still has that version's other files.
+        return "server", True
     base = folder.base_of(served)
     if not (base and base.number > max(matches)):
         return "server", False
