@@ -181,6 +181,16 @@ async def test_a_setting_beside_the_format_keeps_both(app, model, publish):
     assert all(format_in(body)["schema"]["required"] == ["reply", "done"] for body in model.bodies)
 
 
+async def test_openais_own_format_keeps_its_options(app, model, publish):
+    options = {"name": "order", "description": "An order", "strict": False}
+    schema = OUTPUT | {"required": [*OUTPUT["properties"]], "additionalProperties": False}
+    await publish(MODELS | {"response_format": {"json_schema": {"schema": schema, **options}}})
+    for api in ("openai", "openai-responses"):
+        model.replies = [[json.dumps(ANSWER)]]
+        await app(api)
+        assert options.items() <= format_in(model.bodies[-1]).items()
+
+
 async def test_a_tools_cache_mark_arrives(app, model, publish):
     await publish({**MODELS, "tools": [TOOLS[0] | {"cache_control": MARK}]})
     await app("anthropic")

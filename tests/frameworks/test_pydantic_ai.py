@@ -70,6 +70,13 @@ def test_an_output_that_is_no_object_is_named():
         request({"output": {"type": "array"}}, model=calling())
 
 
+@pytest.mark.parametrize("reference", ["#", "#/$defs/a", "#/properties/b"])
+def test_an_output_with_a_reference_that_it_cannot_follow_is_named(reference):
+    holder = {"type": "object", "properties": {"a": {"$ref": reference}, "b": {}}}
+    with pytest.raises(ValueError, match=r"cannot take 'output'.*recursive"):
+        request({"output": holder | {"$defs": {"a": holder}}}, model=calling())
+
+
 async def test_other_targets_do_not_import_it():
     script = (
         "import sys, wsserver as w; "

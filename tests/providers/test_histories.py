@@ -188,6 +188,17 @@ async def test_langchains_messages_convert_as_langchain_converts_them(echo):
     assert accepted(result)["chat"] == lc.convert_to_openai_messages(history)
 
 
+async def test_an_agents_name_on_a_reply_is_left_out(echo):
+    call = {"name": "sky", "args": {}, "id": "a"}
+
+    def history(**name):
+        called = lc.AIMessage("", tool_calls=[call], **name)
+        answered = [lc.ToolMessage("Blue", tool_call_id="a"), lc.AIMessage("Blue.", **name)]
+        return [("human", "Hi"), called, *answered, ("human", "Thanks")]
+
+    assert accepted(await echo(history(name="agent"))) == accepted(await echo(history()))
+
+
 async def test_langchains_pairs_and_invalid_calls(echo):
     invalid = {"name": "sky", "args": "{oops", "id": "a", "error": "Not JSON"}
     answer = lc.AIMessage("", invalid_tool_calls=[invalid])

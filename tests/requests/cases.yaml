@@ -246,3 +246,73 @@
   openai: {response_format: {type: json_object}}
   openai-responses: {text: {format: {type: json_object}}}
   anthropic: "takes no 'response_format'"
+
+- name: what came with OpenAI's schema
+  settings: {output: *closed, output_options: &options {name: order, description: D, strict: false}}
+  openai: {response_format: {type: json_schema, json_schema: {schema: *closed, <<: *options}}}
+  openai-responses: {text: {format: {type: json_schema, schema: *closed, <<: *options}}}
+  anthropic: {max_tokens: 4096, output_config: {format: {type: json_schema, schema: *closed}}}
+
+- name: a section's schema has only its own options
+  settings: {output: *loose, output_options: *options, openai: {output: *closed, output_options: {name: b}}}
+  openai-responses: {text: {format: {type: json_schema, name: b, schema: *closed, strict: true}}}
+
+- name: a recursive output
+  settings: {output: &tree {type: object, properties: {a: {type: array, items: {$ref: "#"}}}}}
+  openai-responses: {text: {format: {type: json_schema, name: output, schema: *tree, strict: false}}}
+  anthropic: "takes no recursive schema in 'output'"
+
+- name: a strict tool whose definition holds itself
+  settings:
+    tools:
+      - name: a
+        strict: true
+        parameters: {<<: *referring, $defs: {a: {type: array, items: {$ref: "#/$defs/a"}}}}
+  anthropic: "takes no recursive schema in 'tools'"
+
+- name: a definition that is used twice
+  settings:
+    output: &twice {type: array, items: {anyOf: [$ref: "#/$defs/a", $ref: "#/$defs/a"]}, $defs: {a: *closed}}
+  anthropic: {max_tokens: 4096, output_config: {format: {type: json_schema, schema: *twice}}}
+
+- name: no room after thinking
+  settings: {max_tokens: 2000, thinking: {type: enabled, budget_tokens: 2000}}
+  anthropic: "below 'max_tokens', which is 2000"
+
+- name: a forced tool, with a budget for thinking
+  settings: {tools: [{name: b}], tool_choice: {name: b}, thinking: {type: enabled, budget_tokens: 2000}}
+  anthropic: "takes no 'tool_choice' that forces a tool"
+
+- name: a forced tool, with adaptive thinking
+  settings: {tools: [{name: b, parameters: *loose}], tool_choice: required, thinking: {type: adaptive}}
+  anthropic:
+    max_tokens: 4096
+    tools: [{name: b, input_schema: *loose}]
+    tool_choice: {type: any}
+    thinking: {type: adaptive}
+
+- name: a strict tool that does not qualify
+  settings: {tools: [{name: b, strict: true, parameters: *referring}]}
+  openai: "takes no 'strict' for the tool 'b', which has an object that lacks"
+  openai-responses: "takes no 'strict' for the tool 'b'"
+
+- name: a strict output that does not qualify
+  settings: {output: {<<: *closed, required: [z]}, output_options: {strict: true}}
+  openai: "takes no 'strict' for the output, which has the optional property 'b'"
+
+- name: a strict output that may qualify
+  settings: {output: &doubtful {<<: *closed, examples: []}, output_options: {strict: true}}
+  openai-responses: {text: {format: {type: json_schema, name: output, schema: *doubtful, strict: true}}}
+
+- name: remote MCP servers
+  settings:
+    tools: [{type: mcp, server_label: a, connector_id: connector_gmail, authorization: k}]
+    anthropic: {tools: null, mcp_servers: [{type: url, name: a, url: "http://127.0.0.1:1"}]}
+  openai-responses: "'tools' names a remote server"
+  anthropic: "'mcp_servers' names a remote server"
+
+- name: a container with a network
+  settings:
+    openai:
+      tools: [{type: code_interpreter, container: {network_policy: {type: allowlist, allowed_domains: [a]}}}]
+  openai-responses: the app adds such a server

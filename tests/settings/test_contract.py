@@ -58,6 +58,7 @@ ONLY_NARROWER = [
 WIDER = [
     (holding(a=TEXT, description=TEXT), holding(a=TEXT), "'description'", "is removed"),
     (holding(title=TEXT), holding(title=NUMBER), "'title'", "from string to number"),
+    (holding(a={"const": 1}), holding(a={"const": True}), "'a'", "from integer to boolean"),
     (holding(a=INTEGER), holding(a=NUMBER), "'a'", "from integer to number"),
     (holding(a=TEXT), holding(a=TEXT | {"nullable": True}), "'a'", "to null or string"),
     (holding("a", a=TEXT), holding(a=TEXT), "'a'", "no longer required"),
@@ -92,6 +93,12 @@ def test_any_change_of_parameters_breaks_and_only_a_wider_output(old, new, path,
 
 
 ONE, TWO = {"tools": [TRACK]}, {"tools": [TRACK, {"name": "refund"}]}
+JSON = {"type": "json_object"}
+GPT, CLAUDE = {"model": "gpt-5.5"}, {"model": "claude-haiku-4-5"}
+
+
+def searching(*stores, **more):
+    return {"tools": [{"type": "file_search", "vector_store_ids": [s], **more} for s in stores]}
 
 
 @pytest.mark.parametrize(
@@ -105,6 +112,11 @@ ONE, TWO = {"tools": [TRACK]}, {"tools": [TRACK, {"name": "refund"}]}
         (TWO, {"tools": TWO["tools"][::-1]}, [], []),
         (ONE, {"tools": "_track.yaml"}, [], []),
         (ONE, {"tools": [{"type": "function", "function": TRACK | {"strict": True}}]}, [], []),
+        (searching("a", "b"), searching("c", "b"), ["the tool 'file_search' has another 'vec"], []),
+        (searching("a"), searching("a", description="Other"), [], []),
+        ({"response_format": JSON}, {"seed": 1}, ["the format json_object is removed"], []),
+        ({"seed": 1}, {"response_format": JSON}, ["the format is now json_object"], []),
+        ({"response_format": JSON}, {"text": {"format": JSON}}, [], []),
         ({"seed": 1}, {"output": ORDER}, ["there is now an output schema"], []),
         (
             {"output": ORDER},
@@ -125,6 +137,41 @@ def test_tools_outputs_and_models(old, new, breaks, notes):
     found = changes(old, new, {"_track.yaml": as_yaml(TRACK)})
     assert all(each.startswith(start) for each, start in zip(found.breaks, breaks, strict=True))
     assert found.notes == notes
+
+
+BOTH_OF_OPENAI = 'request("openai") and request("openai-responses")'
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "raising"),
+    [
+        (CLAUDE, CLAUDE | {"seed": 1}, 'request("anthropic")'),
+        (
+            CLAUDE | {"output": holding(a=TEXT)},
+            CLAUDE | {"output": holding(a=TEXT, b={"type": "object"})},
+            'request("anthropic")',
+        ),
+        (GPT, GPT | {"stop": "END"}, 'request("openai-responses")'),
+        (GPT, {"max_tokens": 9}, BOTH_OF_OPENAI),
+        ({"model": "openai:gpt-5.5"}, {"model": "anthropic:claude-haiku-4-5"}, BOTH_OF_OPENAI),
+        (CLAUDE, CLAUDE | {"stop": "END", "top_k": 3}, None),
+        (GPT, GPT | {"reasoning_effort": "low"}, None),
+        (GPT | {"stop": "END"}, {"model": "o3", "stop": "END", "seed": 1}, None),
+        (CLAUDE, {"model": "anthropic:claude-opus-4-5"}, None),
+        ({"model": "llama3"}, {"model": "llama3", "seed": 1}, None),
+        ({"openai": {"model": "llama3"}}, {"openai": {"model": "llama3"}, "seed": 1}, None),
+    ],
+)
+def test_a_request_that_an_app_may_make_must_not_start_to_raise(old, new, raising):
+    found = call_changes(served(old), served(new))
+    assert [why.partition(" would raise: ")[0] for why in found.breaks] == [raising] * bool(raising)
+    assert raising or not any("provider" in note for note in found.notes)
+
+
+def test_a_change_of_provider_is_named():
+    breaks, notes = changes(GPT, CLAUDE)
+    assert breaks == []
+    assert notes[1].startswith("the provider changes from openai to anthropic")
 
 
 def test_a_config_that_no_longer_makes_a_request_breaks():

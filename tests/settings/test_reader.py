@@ -70,7 +70,7 @@ def test_a_choice_in_any_shape(choice, read):
                     "json_schema": {"name": "a", "schema": ORDER},
                 }
             },
-            {"output": ORDER},
+            {"output": ORDER, "output_options": {"name": "a"}},
         ),
         ({"text": {"format": FORMAT}}, {"output": ORDER}),
         (
@@ -171,6 +171,7 @@ def schema_with(field):
         (schema_with("{enum: a}"), 6, "must be a list"),
         (schema_with("{}\n  required: [b]"), 7, "'b' is required, but is no property"),
         ("response_format: {type: json_schema, json_schema: {name: a}}", 3, "needs a 'schema'"),
+        ("text: {format: {type: json_schema, schema: {type: object}, strict: 1}}", 3, "or false"),
         ("stop: a\nstop_sequences: [b]", 4, "a second time"),
         ("max_tokens: '300'", 3, "whole number"),
         ("openai:\n  temperature: hot", 4, "must be a number"),
@@ -208,6 +209,10 @@ def test_what_is_malformed_is_an_error_and_is_still_served(config, line, words):
         ("tools: [{name: search, url: here}]", "no 'parameters'", False),
         ("tools: {search: {depth: 2}}", "must be a list", False),
         ("tool_choice: required", "no 'tools'", False),
+        ("tools: [{type: mcp, headers: {a: b}}]", "the app adds such a server", False),
+        ("anthropic: {mcp_servers: [{name: a}]}", "the app adds such a server", False),
+        ("mcp_servers: [{name: a}]", "the app adds such a server", False),
+        ("output: {properties: {why: {}, '1': {}}}", "JavaScript sends '1' earlier", True),
     ],
 )
 def test_what_may_be_an_apps_own_is_a_warning(config, words, makes_a_request):
@@ -216,6 +221,22 @@ def test_what_may_be_an_apps_own_is_a_warning(config, words, makes_a_request):
     assert (found.line, found.severity, words in found.message) == (3, "warning", True)
     assert ("problem" not in result_of(prompt).settings) == makes_a_request
     assert not any(word in str(result_of(prompt).settings) for word in ("headers", "workspace"))
+
+
+@pytest.mark.parametrize(
+    ("config", "target"),
+    [
+        ({"model": "claude-haiku-4-5", "seed": 1}, "anthropic"),
+        ({"model": "gpt-5.5", "top_k": 1}, "openai"),
+        ({"seed": 1, "openai": {"model": "a"}, "anthropic": {"model": "b"}}, "anthropic"),
+        ({"model": "gpt-5.5", "stop": "END"}, None),
+        ({"model": "gpt-5.5", "tools": [{"type": "web_search"}]}, None),
+        ({"model": "llama3", "tools": [SEARCH]}, None),
+    ],
+)
+def test_a_config_that_its_provider_cannot_be_sent_is_a_warning(config, target):
+    found = [(each.severity, each.message.partition(":")[0]) for each in served(config).warnings]
+    assert found == ([("warning", f'request("{target}") would raise')] if target else [])
 
 
 WORDS = st.sampled_from(
@@ -251,6 +272,10 @@ WORDS = st.sampled_from(
         "stop",
         "max_tokens",
         "model",
+        "claude",
+        "gpt-5",
+        "strict",
+        "thinking",
         "extra_body",
         "a.json",
         "patternProperties",

@@ -71,6 +71,9 @@ def calls(p: t.SyncPrompts) -> None:
     p.kinds({"messages": chat})
     p.kinds({"messages": chain})
     p.kinds({"messages": agent})
+    p.kinds({"messages": b"[]"})
+    pairs = [("human", "Hi")]
+    p.kinds({"messages": pairs})
     p.kinds({"messages": result.messages})
     p.kinds({"image": PNG, "file": wsserver.Resource("a.txt", "Text")})
     p.kinds({"image": wsserver.Image(PNG, "image/png"), "file": "https://example.com/a.pdf"})
@@ -182,6 +185,7 @@ await p.get("kinds", { list: new Set(["a"]), object: new Account("Ada") });
 await p.get("kinds", { list: new Float32Array(2), object: new Map([["a", 1]]) });
 await p.get("kinds", { messages: [...chat, { role: "assistant", content: "Yes" }] });
 await p.get("kinds", { messages: result.messages });
+await p.get("kinds", { messages: [["human", "Hi"]] });
 await p.get("kinds", { image: png, file: new File(["Text"], "a.txt") });
 await p.get("chosen", { tone: 'say "hi"', stars: -1, heat: 0.5, tags: ["a", "b", 3] });
 await p.get("chosen", { tone: Tone.Dry });

@@ -1051,6 +1051,126 @@ function resultOf({ callId, content = [], isError, cacheControl }, toolName) {
   return { type: "tool-result", toolCallId: callId, toolName, output, ...marked(mark) };
 }
 
+// client/requests/schemas.js
+var FORMATS = "date-time time date duration email hostname ipv4 ipv6 uuid".split(" ");
+var TYPING = ["type", "anyOf", "$ref"];
+var NAMED = ["properties", "$defs", "definitions"];
+var LISTING = ["anyOf", "oneOf", "allOf", "prefixItems"];
+var OF_BOTH = [...TYPING, ...NAMED, "title", "description", "enum", "const", "items", "required"];
+var OF_OPENAI = [
+  ...OF_BOTH,
+  ...["$schema", "additionalProperties", "format", "pattern", "minItems", "maxItems", "multipleOf"],
+  ...["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]
+];
+var OF_ANTHROPIC = [...OF_BOTH, "allOf", "default"];
+var DEFINITION = /^#(\/(\$defs|definitions)\/[^/]+)?$/;
+var LOOKAROUND = /\(\?<?[=!]/;
+var BEYOND_ANTHROPIC = /\(\?<?[=!]|\\[1-9bB]/;
+var NEVER_STRICT = ["oneOf", "allOf", "not", "if", "dependentRequired", "dependentSchemas"];
+var MOST_LEVELS = 10;
+var MOST_ENTRIES = { enum: 1e3, properties: 5e3 };
+function isStrict(schema) {
+  const isSmall = Object.entries(MOST_ENTRIES).every(([key, most]) => count(schema, key) <= most);
+  return isSmall && schema.type === "object" && !("anyOf" in schema) && isStrictAt(schema, 1);
+}
+function neverStrict(schema) {
+  for (const each of schemasIn(schema, NAMED)) {
+    const key = NEVER_STRICT.find((key2) => key2 in each);
+    if (key) return `'${key}'`;
+    if (!hasType(each, "object")) continue;
+    if (each.additionalProperties !== false) {
+      return "an object that lacks `additionalProperties: false`";
+    }
+    const required = new Set(listOf(each.required));
+    const name = Object.keys(recordOf(each.properties)).find((name2) => !required.has(name2));
+    if (name !== void 0) return `the optional property '${name}'`;
+  }
+  return void 0;
+}
+function schemasIn(schema, named) {
+  if (!isRecord(schema)) return [];
+  const inner = [
+    ...named.flatMap((key) => Object.values(recordOf(schema[key]))),
+    ...LISTING.flatMap((key) => listOf(schema[key])),
+    ...[schema.items, schema.additionalProperties]
+  ];
+  return [schema, ...inner.flatMap((each) => schemasIn(each, named))];
+}
+function isRecursive(schema) {
+  const [entered, left] = [/* @__PURE__ */ new Set(), /* @__PURE__ */ new Set()];
+  function loops(reference) {
+    if (entered.has(reference)) return !left.has(reference);
+    entered.add(reference);
+    const held = schemasIn(follow(schema, reference), ["properties"]);
+    if (held.some((each) => "$ref" in each && loops(each.$ref))) return true;
+    left.add(reference);
+    return false;
+  }
+  return loops("#");
+}
+function follow(root, reference) {
+  const [start, ...keys] = decodeURIComponent(reference).split("/");
+  if (start !== "#") return void 0;
+  return keys.reduce((at, key) => at?.[key.replaceAll("~1", "/").replaceAll("~0", "~")], root);
+}
+function count(value, key) {
+  const entries = (of) => of && typeof of === "object" ? Object.values(of) : [];
+  return entries(value).reduce((sum, each) => sum + count(each, key), entries(value?.[key]).length);
+}
+function isStrictAt(schema, level) {
+  if (!isRecord(schema) || !TYPING.some((key) => key in schema)) return false;
+  const keys = Object.keys(schema);
+  if (!keys.every((key) => OF_OPENAI.includes(key))) return false;
+  if ("$ref" in schema) return keys.length === 1 && DEFINITION.test(schema.$ref);
+  const isObject = hasType(schema, "object");
+  if (isObject) {
+    if (!isRecord(schema.properties) || schema.additionalProperties !== false) return false;
+    const [names, required] = [Object.keys(schema.properties), new Set(listOf(schema.required))];
+    const areRequired = names.length === required.size && names.every((n) => required.has(n));
+    if (!areRequired || level > MOST_LEVELS) return false;
+  }
+  const inner = [
+    ...NAMED.flatMap((key) => Object.values(recordOf(schema[key]))),
+    ...listOf(schema.anyOf),
+    ...hasType(schema, "array") ? [schema.items] : []
+  ];
+  return FORMATS.includes(schema.format ?? "date") && !LOOKAROUND.test(schema.pattern) && inner.every((each) => isStrictAt(each, isObject ? level + 1 : level));
+}
+function forAnthropic(schema, openObject) {
+  if (!isRecord(schema)) return schema;
+  const fitted2 = (inner) => forAnthropic(inner, openObject);
+  const [kept, described] = [{}, /* @__PURE__ */ Object.create(null)];
+  for (const [key, value] of Object.entries(schema)) {
+    if (NAMED.includes(key)) {
+      const entries = Object.entries(recordOf(value));
+      kept[key] = Object.fromEntries(entries.map(([name, each]) => [name, fitted2(each)]));
+    } else if (["anyOf", "oneOf", "allOf"].includes(key)) {
+      kept[key === "oneOf" ? "anyOf" : key] = listOf(value).map(fitted2);
+    } else if (key === "items") kept[key] = fitted2(value);
+    else if (anthropicTakes(key, value)) kept[key] = value;
+    else if (!["$schema", "$id", "additionalProperties"].includes(key)) described[key] = value;
+  }
+  if (hasType(schema, "object")) {
+    if ((schema.additionalProperties ?? !("properties" in schema)) !== false) throw openObject();
+    kept.additionalProperties = false;
+  }
+  if (Object.keys(described).length) {
+    kept.description = `${kept.description ?? ""}
+
+${JSON.stringify(described)}`.trimStart();
+  }
+  return kept;
+}
+function anthropicTakes(key, value) {
+  if (key === "format") return value === "uri" || FORMATS.includes(value);
+  if (key === "minItems") return value === 0 || value === 1;
+  if (key === "pattern") return !BEYOND_ANTHROPIC.test(value);
+  return OF_ANTHROPIC.includes(key);
+}
+var hasType = ({ type }, name) => type === name || listOf(type).includes(name);
+var listOf = (value) => Array.isArray(value) ? value : [];
+var recordOf = (value) => isRecord(value) ? value : {};
+
 // client/requests/ai-sdk-schema.js
 var UNCHECKED = ["unevaluatedProperties", "unevaluatedItems", "$dynamicRef", "$recursiveRef"];
 var HOLD_SCHEMAS = [
@@ -1075,18 +1195,13 @@ function checkerOf(root, name) {
   inspect(root);
   return (value) => problems(value, root, root, "$").next().value;
 }
-function follow(root, reference) {
-  const [start, ...keys] = decodeURIComponent(reference).split("/");
-  if (start !== "#") return void 0;
-  return keys.reduce((at, key) => at?.[key.replaceAll("~1", "/").replaceAll("~0", "~")], root);
-}
 function* problems(value, schema, root, path) {
   if (schema === false) yield `${path} is not allowed`;
   if (!isRecord(schema)) return;
   const fits = (each, inner) => Boolean(problems(each, inner, root, path).next().done);
   for (const [keyword, wanted] of Object.entries(schema)) {
     const [type, holds] = RULES.get(keyword) ?? [];
-    if (holds && (!type || hasType(value, type)) && !holds(value, wanted, fits)) {
+    if (holds && (!type || hasType2(value, type)) && !holds(value, wanted, fits)) {
       yield `${path} does not meet ${keyword}: ${JSON.stringify(wanted)}`;
     }
   }
@@ -1124,7 +1239,7 @@ function schemasOfKey({ properties = {}, patternProperties = {}, additionalPrope
   return found.length ? found : [additionalProperties];
 }
 var KEYWORDS = {
-  type: ["", (value, types) => [types].flat().some((type) => hasType(value, type))],
+  type: ["", (value, types) => [types].flat().some((type) => hasType2(value, type))],
   enum: ["", (value, choices) => choices.map(canonical).includes(canonical(value))],
   const: ["", (value, only) => canonical(value) === canonical(only)],
   not: ["", (value, schema, fits) => !fits(value, schema)],
@@ -1148,7 +1263,7 @@ var KEYWORDS = {
   propertyNames: ["object", (value, rule, fits) => Object.keys(value).every((k) => fits(k, rule))]
 };
 var RULES = new Map(Object.entries(KEYWORDS));
-function hasType(value, type) {
+function hasType2(value, type) {
   if (type === "integer") return Number.isInteger(value);
   if (type === "number") return Number.isFinite(value);
   return type === (value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
@@ -1193,13 +1308,14 @@ function inputSchemaOf(schema, name) {
     }
   };
 }
-function outputOf(schema) {
+function outputOf(schema, naming) {
   const problemIn = checkerOf(schema, "output");
   return {
     name: "object",
     responseFormat: Promise.resolve({
       type: "json",
       name: "output",
+      ...naming,
       schema: structuredClone(schema)
     }),
     async parseCompleteOutput({ text }) {
@@ -1280,16 +1396,34 @@ function sectionOf(settings, provider) {
 }
 function merged(settings, provider) {
   const shared = Object.entries(settings).filter(([key]) => SHARED.includes(key));
-  const both = Object.entries({ ...Object.fromEntries(shared), ...sectionOf(settings, provider) });
+  const { output_options: _, ...own } = sectionOf(settings, provider);
+  const both = Object.entries({ ...Object.fromEntries(shared), ...own });
   return Object.fromEntries(
     both.filter(([key, value]) => value != null && !PROVIDERS.includes(key) && !isNeverSent(key))
   );
+}
+function outputOptions(settings, provider) {
+  const section = sectionOf(settings, provider);
+  return { name: "output", ...("output" in section ? section : settings).output_options };
+}
+function reachesAServer(tool) {
+  if (!tool || typeof tool !== "object") return false;
+  const isOne = ["mcp", "allowlist"].includes(tool.type) || isString(tool.server_url);
+  return isOne || Object.values(tool).some(reachesAServer);
 }
 function callFor(settings, provider, model) {
   if (settings.problem) {
     throw new TypeError(`The prompt's config is malformed: ${settings.problem}`);
   }
   const { model: written, ...rest } = merged(settings, provider);
+  for (const [key, value] of Object.entries(rest)) {
+    const builtIn = key === "tools" ? value.filter((t) => "type" in t) : [];
+    if (key.toLowerCase().replace(/[-_]/g, "") === "mcpservers" || reachesAServer(builtIn)) {
+      throw new TypeError(
+        `The prompt's '${key}' names a remote server, which would be sent the conversation; the app adds such a server to the request itself`
+      );
+    }
+  }
   const chosen = model || written;
   const [named = provider, name] = splitModel(isString(chosen) ? chosen : "");
   const how = `set config.${provider}.model, or pass a model to request()`;
@@ -1308,84 +1442,6 @@ function refusal2({ provider, own }, api, what, key) {
   const how = own.includes(key) ? `change config.${provider}.${key}` : `move config.${key} to the section of the provider that takes it, or override it, as in \`${provider}: {${key}: null}\``;
   return new TypeError(`${api} takes no ${what}; ${how}`);
 }
-
-// client/requests/schemas.js
-var FORMATS = "date-time time date duration email hostname ipv4 ipv6 uuid".split(" ");
-var TYPING = ["type", "anyOf", "$ref"];
-var NAMED = ["properties", "$defs", "definitions"];
-var OF_BOTH = [...TYPING, ...NAMED, "title", "description", "enum", "const", "items", "required"];
-var OF_OPENAI = [
-  ...OF_BOTH,
-  ...["$schema", "additionalProperties", "format", "pattern", "minItems", "maxItems", "multipleOf"],
-  ...["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]
-];
-var OF_ANTHROPIC = [...OF_BOTH, "allOf", "default"];
-var DEFINITION = /^#(\/(\$defs|definitions)\/[^/]+)?$/;
-var LOOKAROUND = /\(\?<?[=!]/;
-var BEYOND_ANTHROPIC = /\(\?<?[=!]|\\[1-9bB]/;
-var MOST_LEVELS = 10;
-var MOST_ENTRIES = { enum: 1e3, properties: 5e3 };
-function isStrict(schema) {
-  const isSmall = Object.entries(MOST_ENTRIES).every(([key, most]) => count(schema, key) <= most);
-  return isSmall && schema.type === "object" && !("anyOf" in schema) && isStrictAt(schema, 1);
-}
-function count(value, key) {
-  const entries = (of) => of && typeof of === "object" ? Object.values(of) : [];
-  return entries(value).reduce((sum, each) => sum + count(each, key), entries(value?.[key]).length);
-}
-function isStrictAt(schema, level) {
-  if (!isRecord(schema) || !TYPING.some((key) => key in schema)) return false;
-  const keys = Object.keys(schema);
-  if (!keys.every((key) => OF_OPENAI.includes(key))) return false;
-  if ("$ref" in schema) return keys.length === 1 && DEFINITION.test(schema.$ref);
-  const isObject = hasType2(schema, "object");
-  if (isObject) {
-    if (!isRecord(schema.properties) || schema.additionalProperties !== false) return false;
-    const [names, required] = [Object.keys(schema.properties), new Set(listOf(schema.required))];
-    const areRequired = names.length === required.size && names.every((n) => required.has(n));
-    if (!areRequired || level > MOST_LEVELS) return false;
-  }
-  const inner = [
-    ...NAMED.flatMap((key) => Object.values(recordOf(schema[key]))),
-    ...listOf(schema.anyOf),
-    ...hasType2(schema, "array") ? [schema.items] : []
-  ];
-  return FORMATS.includes(schema.format ?? "date") && !LOOKAROUND.test(schema.pattern) && inner.every((each) => isStrictAt(each, isObject ? level + 1 : level));
-}
-function forAnthropic(schema, openObject) {
-  if (!isRecord(schema)) return schema;
-  const fitted2 = (inner) => forAnthropic(inner, openObject);
-  const [kept, described] = [{}, /* @__PURE__ */ Object.create(null)];
-  for (const [key, value] of Object.entries(schema)) {
-    if (NAMED.includes(key)) {
-      const entries = Object.entries(recordOf(value));
-      kept[key] = Object.fromEntries(entries.map(([name, each]) => [name, fitted2(each)]));
-    } else if (["anyOf", "oneOf", "allOf"].includes(key)) {
-      kept[key === "oneOf" ? "anyOf" : key] = listOf(value).map(fitted2);
-    } else if (key === "items") kept[key] = fitted2(value);
-    else if (anthropicTakes(key, value)) kept[key] = value;
-    else if (!["$schema", "$id", "additionalProperties"].includes(key)) described[key] = value;
-  }
-  if (hasType2(schema, "object")) {
-    if ((schema.additionalProperties ?? !("properties" in schema)) !== false) throw openObject();
-    kept.additionalProperties = false;
-  }
-  if (Object.keys(described).length) {
-    kept.description = `${kept.description ?? ""}
-
-${JSON.stringify(described)}`.trimStart();
-  }
-  return kept;
-}
-function anthropicTakes(key, value) {
-  if (key === "format") return value === "uri" || FORMATS.includes(value);
-  if (key === "minItems") return value === 0 || value === 1;
-  if (key === "pattern") return !BEYOND_ANTHROPIC.test(value);
-  return OF_ANTHROPIC.includes(key);
-}
-var hasType2 = ({ type }, name) => type === name || listOf(type).includes(name);
-var listOf = (value) => Array.isArray(value) ? value : [];
-var recordOf = (value) => isRecord(value) ? value : {};
 
 // client/requests/tools.js
 var ANTHROPIC_TYPES = /_\d{8}$|^tool_search_tool_|^mcp_toolset$/;
@@ -1447,7 +1503,22 @@ function messagesBody(result, options) {
   for (const key of Object.keys(rest).filter((key2) => !FIELDS.anthropic.includes(key2))) {
     if (!call.own.includes(key)) throw refusal2(call, API, `'${key}'`, key);
   }
-  return { ...body, ...rest };
+  const whole = { ...body, ...rest };
+  if (call.model.includes("claude")) checkThinking(whole);
+  return whole;
+}
+function checkThinking({ thinking, max_tokens: length, tool_choice: choice }) {
+  const most = thinking?.budget_tokens;
+  if (Number.isInteger(most) && !(most >= 1024 && most < length)) {
+    throw new TypeError(
+      `${API} takes no 'budget_tokens' of ${most} for 'thinking'; it must be at least 1024, and below 'max_tokens', which is ${length}`
+    );
+  }
+  if (thinking?.type === "enabled" && ["any", "tool"].includes(choice?.type)) {
+    throw new TypeError(
+      `${API} takes no 'tool_choice' that forces a tool while 'thinking' is enabled`
+    );
+  }
 }
 function takeToolChoice(call) {
   const isSerial = take(call, "parallel_tool_calls") === false;
@@ -1458,7 +1529,12 @@ function takeToolChoice(call) {
 }
 function fitted(call, schema, key) {
   const what = `object with unlisted properties in '${key}'`;
-  return forAnthropic(schema, () => refusal2(call, API, what, key));
+  const kept = (
+    /** @type {Json} */
+    forAnthropic(schema, () => refusal2(call, API, what, key))
+  );
+  if (isRecursive(kept)) throw refusal2(call, API, `recursive schema in '${key}'`, key);
+  return kept;
 }
 
 // client/requests/openai.js
@@ -1481,14 +1557,14 @@ function chatBody(result, options) {
   if (length !== void 0 && !("max_completion_tokens" in rest)) {
     body[isOpenAI ? "max_completion_tokens" : "max_tokens"] = length;
   }
-  const tools = takeTools(call, CHAT_API, [], chatTool);
+  const tools = takeCheckedTools(call, CHAT_API, [], chatTool);
   if (tools.length) body.tools = tools;
   const builtIn = tools.find(({ type }) => type !== "function" && type !== "custom");
   if (builtIn && isOpenAI) throw refusal2(call, CHAT_API, `tool of type '${builtIn.type}'`, "tools");
   const name = chosenTool(rest);
   if (name) rest.tool_choice = { type: "function", function: { name } };
   if ("output" in rest) {
-    body.response_format = { type: "json_schema", json_schema: takeOutput(call, CHAT_API) };
+    body.response_format = { type: "json_schema", json_schema: takeOutput(result, call, CHAT_API) };
   }
   check(call, CHAT_API, [...FIELDS.openai, ...isOpenAI ? [] : OF_COMPATIBLE_SERVERS]);
   return { ...body, ...rest };
@@ -1500,12 +1576,12 @@ function responsesBody(result, options) {
   for (const key of ["max_tokens", "max_completion_tokens"]) {
     if (key in rest) body.max_output_tokens = take(call, key);
   }
-  const tools = takeTools(call, RESPONSES_API, RESPONSES_TOOL_KEYS, responsesTool);
+  const tools = takeCheckedTools(call, RESPONSES_API, RESPONSES_TOOL_KEYS, responsesTool);
   if (tools.length) body.tools = tools;
   const name = chosenTool(rest);
   if (name) rest.tool_choice = { type: "function", name };
   if ("output" in rest) {
-    const json_schema = takeOutput(call, RESPONSES_API);
+    const json_schema = takeOutput(result, call, RESPONSES_API);
     rest.response_format ??= { json_schema };
   }
   if (isRecord(rest.response_format?.json_schema)) {
@@ -1529,12 +1605,27 @@ function responsesTool(tool) {
 function chosenTool({ tool_choice: choice }) {
   return isRecord(choice) && Object.keys(choice).length === 1 ? choice.name : void 0;
 }
-function takeOutput(call, api) {
+function takeOutput(result, call, api) {
   const schema = take(call, "output");
   if (schema.type !== "object" && OPENAI_MODELS.test(call.model)) {
     throw refusal2(call, api, "'output' whose root is not of type object", "output");
   }
-  return { name: "output", schema, strict: isStrict(schema) };
+  const options = outputOptions(result.settings, "openai");
+  if (options.strict) checkStrict(call, api, schema, "the output");
+  return { schema, strict: isStrict(schema), ...options };
+}
+function checkStrict(call, api, schema, what) {
+  const fault = OPENAI_MODELS.test(call.model) && neverStrict(schema);
+  if (!fault) return;
+  throw new TypeError(
+    `${api} takes no 'strict' for ${what}, which has ${fault}; mend it, or remove 'strict'`
+  );
+}
+function takeCheckedTools(call, api, keys, write2) {
+  return takeTools(call, api, keys, (tool) => {
+    if (tool.strict) checkStrict(call, api, tool.parameters, `the tool '${tool.name}'`);
+    return write2(tool);
+  });
 }
 function check(call, api, fields) {
   for (const key of Object.keys(call.settings).filter((key2) => !fields.includes(key2))) {
@@ -1607,9 +1698,10 @@ function toAiSdk(result, options) {
   const asked = merged(result.settings, provider);
   const settings = settingsFor(result, api, name);
   const conversation = toAiSdkMessages(result.messages, api, options.dropReasoning);
+  const { strict, ...naming } = outputOptions(result.settings, provider);
   if (asked.output && provider !== "anthropic") {
     settings.providerOptions.openai ??= {};
-    settings.providerOptions.openai.strictJsonSchema = isStrict(asked.output);
+    settings.providerOptions.openai.strictJsonSchema = strict ?? isStrict(asked.output);
   }
   return {
     model,
@@ -1620,7 +1712,7 @@ function toAiSdk(result, options) {
       stopWhen: ({ steps }) => steps.length >= MOST_STEPS,
       ...toolChoiceOf(asked.tool_choice)
     },
-    ...asked.output && { output: outputOf(asked.output) },
+    ...asked.output && { output: outputOf(asked.output, naming) },
     // A message's URL goes to the provider. The SDK would fetch some from the app's own network.
     experimental_download: async (files) => files.map(() => null)
   };

@@ -102,7 +102,8 @@ _ARGUMENT_TYPES = {
     "boolean": "bool",
     "list": "_List",
     "object": "_Object",
-    "messages": "_Items[_Object]",
+    # For LangChain's pairs, and pydantic-ai's JSON.
+    "messages": "_Items[_Object | tuple[str, object]] | bytes",
     "image": "_Image",
     "file": "_Image | Audio",
 }

@@ -64,7 +64,7 @@ _ARGUMENT_TYPES = {
     "boolean": "boolean",
     "list": "ListValue",
     "object": "ObjectValue",
-    "messages": "Items<ObjectValue>",
+    "messages": "Items<ObjectValue | readonly unknown[]>",
     "image": "FileValue",
     "file": "FileValue",
 }

@@ -53,14 +53,15 @@ export function inputSchemaOf(schema, name) {
   };
 }
 
-/** @param {Json} schema @returns {Output} */
-export function outputOf(schema) {
+/** @param {Json} schema @param {Json} [naming] Its name and description. @returns {Output} */
+export function outputOf(schema, naming) {
   const problemIn = checkerOf(schema, "output");
   return {
     name: "object",
     responseFormat: Promise.resolve({
       type: "json",
       name: "output",
+      ...naming,
       schema: structuredClone(schema),
     }),
     async parseCompleteOutput({ text }) {

@@ -1,6 +1,7 @@
 // Checks a value against a JSON Schema. The AI SDK checks nothing unless it is given a function.
 
 import { isRecord } from "../conversions/parts.js";
+import { follow } from "./schemas.js";
 
 /** @import { Json } from "../types.js" */
 
@@ -33,13 +34,6 @@ export function checkerOf(root, name) {
   }
   inspect(root);
   return (value) => problems(value, root, root, "$").next().value;
-}
-
-/** @param {Json} root @param {string} reference */
-function follow(root, reference) {
-  const [start, ...keys] = decodeURIComponent(reference).split("/");
-  if (start !== "#") return undefined;
-  return keys.reduce((at, key) => at?.[key.replaceAll("~1", "/").replaceAll("~0", "~")], root);
 }
 
 /**

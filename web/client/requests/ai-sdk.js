@@ -4,7 +4,7 @@ import { isString } from "../conversions/parts.js";
 import { toAiSdkMessages } from "./ai-sdk-messages.js";
 import { inputSchemaOf, outputOf } from "./ai-sdk-output.js";
 import { settingsFor } from "./ai-sdk-settings.js";
-import { callFor, merged, PROVIDERS, splitModel } from "./merging.js";
+import { callFor, merged, outputOptions, PROVIDERS, splitModel } from "./merging.js";
 import { isStrict } from "./schemas.js";
 
 /** @import { Json, ResultData } from "../types.js" */
@@ -52,10 +52,11 @@ export function toAiSdk(result, options) {
   const asked = merged(result.settings, provider);
   const settings = settingsFor(result, api, name);
   const conversation = toAiSdkMessages(result.messages, api, options.dropReasoning);
+  const { strict, ...naming } = outputOptions(result.settings, provider);
   if (asked.output && provider !== "anthropic") {
     // OpenAI's provider asks for strict mode by default, which refuses many schemas.
     settings.providerOptions.openai ??= {};
-    settings.providerOptions.openai.strictJsonSchema = isStrict(asked.output);
+    settings.providerOptions.openai.strictJsonSchema = strict ?? isStrict(asked.output);
   }
   return {
     model,
@@ -66,7 +67,7 @@ export function toAiSdk(result, options) {
       stopWhen: (/** @type {{steps: unknown[]}} */ { steps }) => steps.length >= MOST_STEPS,
       ...toolChoiceOf(asked.tool_choice),
     }),
-    ...(asked.output && { output: outputOf(asked.output) }),
+    ...(asked.output && { output: outputOf(asked.output, naming) }),
     // A message's URL goes to the provider. The SDK would fetch some from the app's own network.
     experimental_download: async (/** @type {unknown[]} */ files) => files.map(() => null),
   };

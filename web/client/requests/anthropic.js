@@ -4,7 +4,7 @@ import { toAnthropic } from "../conversions/anthropic.js";
 import { isRecord, isString } from "../conversions/parts.js";
 import { FIELDS } from "./fields.js";
 import { callFor, refusal, take } from "./merging.js";
-import { forAnthropic } from "./schemas.js";
+import { forAnthropic, isRecursive } from "./schemas.js";
 import { takeTools } from "./tools.js";
 
 /** @import { Json, RequestOptions, ResultData } from "../types.js" */
@@ -44,7 +44,26 @@ export function messagesBody(result, options) {
   for (const key of Object.keys(rest).filter((key) => !FIELDS.anthropic.includes(key))) {
     if (!call.own.includes(key)) throw refusal(call, API, `'${key}'`, key);
   }
-  return { ...body, ...rest };
+  const whole = { ...body, ...rest };
+  // A compatible server may have other rules.
+  if (call.model.includes("claude")) checkThinking(whole);
+  return whole;
+}
+
+/** @param {Json} body */
+function checkThinking({ thinking, max_tokens: length, tool_choice: choice }) {
+  const most = thinking?.budget_tokens;
+  if (Number.isInteger(most) && !(most >= 1024 && most < length)) {
+    throw new TypeError(
+      `${API} takes no 'budget_tokens' of ${most} for 'thinking'; it must be at least 1024, ` +
+        `and below 'max_tokens', which is ${length}`,
+    );
+  }
+  if (thinking?.type === "enabled" && ["any", "tool"].includes(choice?.type)) {
+    throw new TypeError(
+      `${API} takes no 'tool_choice' that forces a tool while 'thinking' is enabled`,
+    );
+  }
 }
 
 /** @param {Call} call */
@@ -59,5 +78,7 @@ function takeToolChoice(call) {
 /** @param {Call} call @param {Json} schema @param {string} key */
 function fitted(call, schema, key) {
   const what = `object with unlisted properties in '${key}'`;
-  return forAnthropic(schema, () => refusal(call, API, what, key));
+  const kept = /** @type {Json} */ (forAnthropic(schema, () => refusal(call, API, what, key)));
+  if (isRecursive(kept)) throw refusal(call, API, `recursive schema in '${key}'`, key);
+  return kept;
 }

@@ -36,10 +36,31 @@ export function sectionOf(settings, provider) {
  */
 export function merged(settings, provider) {
   const shared = Object.entries(settings).filter(([key]) => SHARED.includes(key));
-  const both = Object.entries({ ...Object.fromEntries(shared), ...sectionOf(settings, provider) });
+  const { output_options: _, ...own } = sectionOf(settings, provider);
+  const both = Object.entries({ ...Object.fromEntries(shared), ...own });
   return Object.fromEntries(
     both.filter(([key, value]) => value != null && !PROVIDERS.includes(key) && !isNeverSent(key)),
   );
+}
+
+/**
+ * OpenAI's `name`, `description` and `strict`. They go with the schema that they came with.
+ * @param {Json} settings @param {string | undefined} provider @returns {Json}
+ */
+export function outputOptions(settings, provider) {
+  const section = sectionOf(settings, provider);
+  return { name: "output", ...("output" in section ? section : settings).output_options };
+}
+
+/**
+ * Whether a built-in tool has the provider call an address that the tool gives. An allowlist opens
+ * a container's network, and holds the secrets for it.
+ * @param {any} tool @returns {boolean}
+ */
+function reachesAServer(tool) {
+  if (!tool || typeof tool !== "object") return false;
+  const isOne = ["mcp", "allowlist"].includes(tool.type) || isString(tool.server_url);
+  return isOne || Object.values(tool).some(reachesAServer);
 }
 
 /**
@@ -52,6 +73,15 @@ export function callFor(settings, provider, model) {
     throw new TypeError(`The prompt's config is malformed: ${settings.problem}`);
   }
   const { model: written, ...rest } = merged(settings, provider);
+  for (const [key, value] of Object.entries(rest)) {
+    const builtIn = key === "tools" ? value.filter((/** @type {Json} */ t) => "type" in t) : [];
+    if (key.toLowerCase().replace(/[-_]/g, "") === "mcpservers" || reachesAServer(builtIn)) {
+      throw new TypeError(
+        `The prompt's '${key}' names a remote server, which would be sent the conversation; ` +
+          "the app adds such a server to the request itself",
+      );
+    }
+  }
   const chosen = model || written;
   const [named = provider, name] = splitModel(isString(chosen) ? chosen : "");
   const how = `set config.${provider}.model, or pass a model to request()`;

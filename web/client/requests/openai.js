@@ -3,8 +3,8 @@
 import { toOpenAI, toOpenAIResponses } from "../conversions/openai.js";
 import { isRecord } from "../conversions/parts.js";
 import { FIELDS } from "./fields.js";
-import { callFor, refusal, take } from "./merging.js";
-import { isStrict } from "./schemas.js";
+import { callFor, outputOptions, refusal, take } from "./merging.js";
+import { isStrict, neverStrict } from "./schemas.js";
 import { takeTools } from "./tools.js";
 
 /** @import { Json, RequestOptions, ResultData } from "../types.js" */
@@ -35,14 +35,14 @@ export function chatBody(result, options) {
     // OpenAI's newer models refuse `max_tokens`, and Ollama and Mistral know no other name.
     body[isOpenAI ? "max_completion_tokens" : "max_tokens"] = length;
   }
-  const tools = takeTools(call, CHAT_API, [], chatTool);
+  const tools = takeCheckedTools(call, CHAT_API, [], chatTool);
   if (tools.length) body.tools = tools;
   const builtIn = tools.find(({ type }) => type !== "function" && type !== "custom");
   if (builtIn && isOpenAI) throw refusal(call, CHAT_API, `tool of type '${builtIn.type}'`, "tools");
   const name = chosenTool(rest);
   if (name) rest.tool_choice = { type: "function", function: { name } };
   if ("output" in rest) {
-    body.response_format = { type: "json_schema", json_schema: takeOutput(call, CHAT_API) };
+    body.response_format = { type: "json_schema", json_schema: takeOutput(result, call, CHAT_API) };
   }
   check(call, CHAT_API, [...FIELDS.openai, ...(isOpenAI ? [] : OF_COMPATIBLE_SERVERS)]);
   return { ...body, ...rest };
@@ -57,12 +57,12 @@ export function responsesBody(result, options) {
   for (const key of ["max_tokens", "max_completion_tokens"]) {
     if (key in rest) body.max_output_tokens = take(call, key);
   }
-  const tools = takeTools(call, RESPONSES_API, RESPONSES_TOOL_KEYS, responsesTool);
+  const tools = takeCheckedTools(call, RESPONSES_API, RESPONSES_TOOL_KEYS, responsesTool);
   if (tools.length) body.tools = tools;
   const name = chosenTool(rest);
   if (name) rest.tool_choice = { type: "function", name };
   if ("output" in rest) {
-    const json_schema = takeOutput(call, RESPONSES_API);
+    const json_schema = takeOutput(result, call, RESPONSES_API);
     rest.response_format ??= { json_schema };
   }
   if (isRecord(rest.response_format?.json_schema)) {
@@ -93,13 +93,32 @@ function chosenTool({ tool_choice: choice }) {
   return isRecord(choice) && Object.keys(choice).length === 1 ? choice.name : undefined;
 }
 
-/** @param {Call} call @param {string} api */
-function takeOutput(call, api) {
+/** @param {ResultData} result @param {Call} call @param {string} api */
+function takeOutput(result, call, api) {
   const schema = take(call, "output");
   if (schema.type !== "object" && OPENAI_MODELS.test(call.model)) {
     throw refusal(call, api, "'output' whose root is not of type object", "output");
   }
-  return { name: "output", schema, strict: isStrict(schema) };
+  const options = outputOptions(result.settings, "openai");
+  if (options.strict) checkStrict(call, api, schema, "the output");
+  return { schema, strict: isStrict(schema), ...options };
+}
+
+/** @param {Call} call @param {string} api @param {Json} schema @param {string} what */
+function checkStrict(call, api, schema, what) {
+  const fault = OPENAI_MODELS.test(call.model) && neverStrict(schema);
+  if (!fault) return;
+  throw new TypeError(
+    `${api} takes no 'strict' for ${what}, which has ${fault}; mend it, or remove 'strict'`,
+  );
+}
+
+/** @type {typeof takeTools} */
+function takeCheckedTools(call, api, keys, write) {
+  return takeTools(call, api, keys, (tool) => {
+    if (tool.strict) checkStrict(call, api, tool.parameters, `the tool '${tool.name}'`);
+    return write(tool);
+  });
 }
 
 /**

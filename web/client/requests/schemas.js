@@ -7,6 +7,7 @@ import { isRecord } from "../conversions/parts.js";
 const FORMATS = "date-time time date duration email hostname ipv4 ipv6 uuid".split(" ");
 const TYPING = ["type", "anyOf", "$ref"];
 const NAMED = ["properties", "$defs", "definitions"];
+const LISTING = ["anyOf", "oneOf", "allOf", "prefixItems"];
 const OF_BOTH = [...TYPING, ...NAMED, "title", "description", "enum", "const", "items", "required"];
 const OF_OPENAI = [
   ...OF_BOTH,
@@ -17,6 +18,7 @@ const OF_ANTHROPIC = [...OF_BOTH, "allOf", "default"];
 const DEFINITION = /^#(\/(\$defs|definitions)\/[^/]+)?$/;
 const LOOKAROUND = /\(\?<?[=!]/;
 const BEYOND_ANTHROPIC = /\(\?<?[=!]|\\[1-9bB]/;
+const NEVER_STRICT = ["oneOf", "allOf", "not", "if", "dependentRequired", "dependentSchemas"];
 const MOST_LEVELS = 10;
 const MOST_ENTRIES = { enum: 1000, properties: 5000 };
 
@@ -24,6 +26,58 @@ const MOST_ENTRIES = { enum: 1000, properties: 5000 };
 export function isStrict(schema) {
   const isSmall = Object.entries(MOST_ENTRIES).every(([key, most]) => count(schema, key) <= most);
   return isSmall && schema.type === "object" && !("anyOf" in schema) && isStrictAt(schema, 1);
+}
+
+/** What it has that OpenAI's strict mode is known to refuse. @param {Json} schema */
+export function neverStrict(schema) {
+  for (const each of schemasIn(schema, NAMED)) {
+    const key = NEVER_STRICT.find((key) => key in each);
+    if (key) return `'${key}'`;
+    if (!hasType(each, "object")) continue;
+    if (each.additionalProperties !== false) {
+      return "an object that lacks `additionalProperties: false`";
+    }
+    const required = new Set(listOf(each.required));
+    const name = Object.keys(recordOf(each.properties)).find((name) => !required.has(name));
+    if (name !== undefined) return `the optional property '${name}'`;
+  }
+  return undefined;
+}
+
+/**
+ * It, and those that it holds. No `$ref` is followed.
+ * @param {unknown} schema @param {string[]} named @returns {Json[]}
+ */
+function schemasIn(schema, named) {
+  if (!isRecord(schema)) return [];
+  const inner = [
+    ...named.flatMap((key) => Object.values(recordOf(schema[key]))),
+    ...LISTING.flatMap((key) => listOf(schema[key])),
+    ...[schema.items, schema.additionalProperties],
+  ];
+  return [schema, ...inner.flatMap((each) => schemasIn(each, named))];
+}
+
+/** @param {Json} schema */
+export function isRecursive(schema) {
+  const [entered, left] = [new Set(), new Set()];
+  /** @param {string} reference @returns {boolean} */
+  function loops(reference) {
+    if (entered.has(reference)) return !left.has(reference);
+    entered.add(reference);
+    const held = schemasIn(follow(schema, reference), ["properties"]);
+    if (held.some((each) => "$ref" in each && loops(each.$ref))) return true;
+    left.add(reference);
+    return false;
+  }
+  return loops("#");
+}
+
+/** @param {Json} root @param {string} reference */
+export function follow(root, reference) {
+  const [start, ...keys] = decodeURIComponent(reference).split("/");
+  if (start !== "#") return undefined;
+  return keys.reduce((at, key) => at?.[key.replaceAll("~1", "/").replaceAll("~0", "~")], root);
 }
 
 /** How many entries are under `key`, at any depth. @param {any} value @param {string} key @returns {number} */

@@ -13,8 +13,8 @@ from wsserver.prompt.requests.openai import chat_body, responses_body
 from wsserver.prompt.requests.rendered import Rendered
 from wsserver.prompt.settings.fields import KEYWORDS
 
-_BODIES = {"openai": chat_body, "openai-responses": responses_body, "anthropic": messages_body}
-_TARGETS = (*_BODIES, "pydantic-ai")
+BODIES = {"openai": chat_body, "openai-responses": responses_body, "anthropic": messages_body}
+_TARGETS = (*BODIES, "pydantic-ai")
 
 
 def request(result: Rendered, target: str, *, tools: Any, model: Any, drop_reasoning: bool) -> Any:
@@ -23,7 +23,7 @@ def request(result: Rendered, target: str, *, tools: Any, model: Any, drop_reaso
         from wsserver.prompt.requests import pydantic_ai
 
         return pydantic_ai.request(result, tools=tools, model=model, drop_reasoning=drop_reasoning)
-    if target not in _BODIES:
+    if target not in BODIES:
         hint = did_you_mean(str(target), _TARGETS)
         raise ValueError(f"Unknown target {target!r}; the targets are {', '.join(_TARGETS)}{hint}")
     if tools is not None:
@@ -35,4 +35,4 @@ def request(result: Rendered, target: str, *, tools: Any, model: Any, drop_reaso
 
 def body_of(result: Rendered, target: str, model: str | None, drop_reasoning: bool = False) -> Json:
     """The JSON that one of the three APIs is sent. Raises ValueError."""
-    return deepcopy(_BODIES[target](result, model, drop_reasoning))
+    return deepcopy(BODIES[target](result, model, drop_reasoning))

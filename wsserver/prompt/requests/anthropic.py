@@ -6,7 +6,7 @@ from typing import Any
 from wsserver.prompt.providers.parts import Json
 from wsserver.prompt.requests.merging import Call, call_for
 from wsserver.prompt.requests.rendered import Rendered
-from wsserver.prompt.requests.schemas import OpenObject, for_anthropic
+from wsserver.prompt.requests.schemas import OpenObject, for_anthropic, is_recursive
 from wsserver.prompt.requests.tools import take_tools
 from wsserver.prompt.settings.fields import BODY_FIELDS, TOOL_FIELDS
 
@@ -34,7 +34,24 @@ def messages_body(result: Rendered, model: str | None, drop_reasoning: bool) -> 
     for key in rest:
         if key not in BODY_FIELDS["anthropic"] and key not in call.own:
             raise call.refusal(_API, f"'{key}'", key)
-    return body | rest
+    body |= rest
+    # A compatible server may have other rules.
+    if "claude" in call.model:
+        _check_thinking(body)
+    return body
+
+
+def _check_thinking(body: Json) -> None:
+    match body:
+        case {"thinking": {"budget_tokens": int(most)}} if not 1024 <= most < body["max_tokens"]:
+            raise ValueError(
+                f"{_API} takes no 'budget_tokens' of {most} for 'thinking'; it must be at least "
+                f"1024, and below 'max_tokens', which is {body['max_tokens']}"
+            )
+        case {"thinking": {"type": "enabled"}, "tool_choice": {"type": "any" | "tool"}}:
+            raise ValueError(
+                f"{_API} takes no 'tool_choice' that forces a tool while 'thinking' is enabled"
+            )
 
 
 def thinking_budget_in(body: Mapping[str, Any]) -> int:
@@ -62,6 +79,9 @@ def _take_tool_choice(settings: Json) -> Any:
 
 def _fitted(call: Call, schema: Json, key: str) -> Any:
     try:
-        return for_anthropic(schema)
+        fitted = for_anthropic(schema)
     except OpenObject:
         raise call.refusal(_API, f"object with unlisted properties in '{key}'", key) from None
+    if is_recursive(fitted):
+        raise call.refusal(_API, f"recursive schema in '{key}'", key)
+    return fitted

@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from wsserver.prompt.providers.parts import Json
-from wsserver.prompt.settings.fields import BODY_FIELDS, OF_THE_CALLER, OF_THE_CONNECTION
+from wsserver.prompt.settings.fields import (
+    BODY_FIELDS,
+    NO_SERVERS,
+    OF_THE_CALLER,
+    OF_THE_CONNECTION,
+    reaches_a_server,
+)
 from wsserver.prompt.settings.fields import PROVIDERS as PROVIDERS
 
 _SHARED = frozenset({"output"}).union(*BODY_FIELDS.values())
@@ -36,11 +42,19 @@ def merged(settings: Mapping[str, Any], provider: str | None) -> Json:
     """With no null and no section. The values are not copied."""
     both = {key: value for key, value in settings.items() if key in _SHARED}
     both |= section_of(settings, provider)
+    both.pop("output_options", None)
     return {
         key: value
         for key, value in both.items()
         if value is not None and key not in PROVIDERS and _letters(key) not in NEVER_SENT
     }
+
+
+def output_options(settings: Mapping[str, Any], provider: str | None) -> Json:
+    """OpenAI's `name`, `description` and `strict`. They go with the schema that they came with."""
+    section = section_of(settings, provider)
+    holder = section if "output" in section else settings
+    return {"name": "output", **holder.get("output_options", {})}
 
 
 @dataclass(frozen=True)
@@ -68,6 +82,11 @@ def call_for(settings: Mapping[str, Any], provider: str, model: str | None) -> C
     if problem := settings.get("problem"):
         raise ValueError(f"The prompt's config is malformed: {problem}")
     rest = merged(settings, provider)
+    for key, value in rest.items():
+        if _letters(key) == "mcpservers" or (
+            key == "tools" and any("type" in tool and reaches_a_server(tool) for tool in value)
+        ):
+            raise ValueError(f"The prompt's '{key}' {NO_SERVERS}")
     written = rest.pop("model", None)
     chosen = model or written
     named, name = split_model(chosen) if isinstance(chosen, str) else (None, "")

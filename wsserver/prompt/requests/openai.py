@@ -1,17 +1,18 @@
 """The bodies of OpenAI's Chat Completions and Responses APIs."""
 
 import re
+from collections.abc import Callable
 
 from wsserver.prompt.providers.parts import Json
-from wsserver.prompt.requests.merging import Call, call_for
+from wsserver.prompt.requests.merging import Call, call_for, output_options
 from wsserver.prompt.requests.rendered import Rendered
-from wsserver.prompt.requests.schemas import is_strict
+from wsserver.prompt.requests.schemas import is_strict, never_strict
 from wsserver.prompt.requests.tools import take_tools
 from wsserver.prompt.settings.fields import BODY_FIELDS, TOOL_FIELDS
 
 _CHAT, _RESPONSES = "OpenAI's Chat Completions API", "OpenAI's Responses API"
 # Any other model is taken to be on a compatible server, such as vLLM, Ollama or OpenRouter.
-_OPENAI_MODELS = re.compile(r"(ft:)?(gpt-(?!oss)|chatgpt-|chat-latest|codex-|o\d)")
+OPENAI_MODELS = re.compile(r"(ft:)?(gpt-(?!oss)|chatgpt-|chat-latest|codex-|o\d)")
 _OF_COMPATIBLE_SERVERS = frozenset({"top_k", "thinking", "reasoning", "cache_control"})
 _OF_EITHER_API = BODY_FIELDS["openai"] | BODY_FIELDS["openai-responses"]
 # Where the Responses API has these fields of Chat Completions.
@@ -24,18 +25,18 @@ _MOVED = {
 
 def length_key(model: str) -> str:
     """OpenAI's newer models refuse `max_tokens`, and Ollama and Mistral know no other name."""
-    return "max_completion_tokens" if _OPENAI_MODELS.match(model) else "max_tokens"
+    return "max_completion_tokens" if OPENAI_MODELS.match(model) else "max_tokens"
 
 
 def chat_body(result: Rendered, model: str | None, drop_reasoning: bool) -> Json:
     call = call_for(result.settings, "openai", model)
-    rest, is_openai = call.settings, _OPENAI_MODELS.match(call.model)
+    rest, is_openai = call.settings, OPENAI_MODELS.match(call.model)
     body: Json = {"model": call.model, "messages": result.to_openai(drop_reasoning=drop_reasoning)}
     if "max_tokens" in rest:
         length = rest.pop("max_tokens")
         if "max_completion_tokens" not in rest:
             body[length_key(call.model)] = length
-    if tools := take_tools(call, _CHAT, TOOL_FIELDS["openai"], _chat_tool):
+    if tools := _take_tools(call, _CHAT, "openai", _chat_tool):
         body["tools"] = tools
     for kind in (tool["type"] for tool in tools if is_openai):
         if kind not in ("function", "custom"):
@@ -43,7 +44,8 @@ def chat_body(result: Rendered, model: str | None, drop_reasoning: bool) -> Json
     if name := _chosen_tool(rest):
         rest["tool_choice"] = {"type": "function", "function": {"name": name}}
     if "output" in rest:
-        body["response_format"] = {"type": "json_schema", "json_schema": _take_output(call, _CHAT)}
+        described = _take_output(result, call, _CHAT)
+        body["response_format"] = {"type": "json_schema", "json_schema": described}
     _check(call, _CHAT, BODY_FIELDS["openai"] | (set() if is_openai else _OF_COMPATIBLE_SERVERS))
     return body | rest
 
@@ -55,12 +57,12 @@ def responses_body(result: Rendered, model: str | None, drop_reasoning: bool) ->
     for key in ("max_tokens", "max_completion_tokens"):
         if key in rest:
             body["max_output_tokens"] = rest.pop(key)
-    if tools := take_tools(call, _RESPONSES, TOOL_FIELDS["openai-responses"], _responses_tool):
+    if tools := _take_tools(call, _RESPONSES, "openai-responses", _responses_tool):
         body["tools"] = tools
     if name := _chosen_tool(rest):
         rest["tool_choice"] = {"type": "function", "name": name}
     if "output" in rest:
-        rest.setdefault("response_format", {"json_schema": _take_output(call, _RESPONSES)})
+        rest.setdefault("response_format", {"json_schema": _take_output(result, call, _RESPONSES)})
     match rest.get("response_format"):
         case {"json_schema": dict(described)}:
             rest["response_format"] = {"type": "json_schema", **described}
@@ -88,11 +90,30 @@ def _chosen_tool(settings: Json) -> str | None:
     return None
 
 
-def _take_output(call: Call, api: str) -> Json:
+def _take_output(result: Rendered, call: Call, api: str) -> Json:
     schema = call.settings.pop("output")
-    if schema.get("type") != "object" and _OPENAI_MODELS.match(call.model):
+    if schema.get("type") != "object" and OPENAI_MODELS.match(call.model):
         raise call.refusal(api, "'output' whose root is not of type object", "output")
-    return {"name": "output", "schema": schema, "strict": is_strict(schema)}
+    options = output_options(result.settings, "openai")
+    if options.get("strict"):
+        _check_strict(call, api, schema, "the output")
+    return {"schema": schema, "strict": is_strict(schema)} | options
+
+
+def _check_strict(call: Call, api: str, schema: Json, what: str) -> None:
+    if OPENAI_MODELS.match(call.model) and (fault := never_strict(schema)):
+        raise ValueError(
+            f"{api} takes no 'strict' for {what}, which has {fault}; mend it, or remove 'strict'"
+        )
+
+
+def _take_tools(call: Call, api: str, target: str, write: Callable[[Json], Json]) -> list[Json]:
+    def checked(tool: Json) -> Json:
+        if tool.get("strict"):
+            _check_strict(call, api, tool["parameters"], f"the tool '{tool['name']}'")
+        return write(tool)
+
+    return take_tools(call, api, TOOL_FIELDS[target], checked)
 
 
 def _check(call: Call, api: str, fields: frozenset[str]) -> None:

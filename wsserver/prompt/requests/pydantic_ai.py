@@ -1,5 +1,6 @@
 """The keywords of a pydantic-ai agent's `run`, `run_sync` and `run_stream`."""
 
+import re
 from copy import copy, deepcopy
 from typing import Any
 
@@ -8,16 +9,14 @@ from pydantic_ai.toolsets import FunctionToolset
 
 from wsserver.prompt.messages import Message
 from wsserver.prompt.providers.parts import Json
-from wsserver.prompt.requests.anthropic import messages_body
-from wsserver.prompt.requests.merging import merged
-from wsserver.prompt.requests.openai import chat_body, responses_body
+from wsserver.prompt.requests import BODIES
+from wsserver.prompt.requests.merging import merged, output_options
 from wsserver.prompt.requests.pydantic_ai_messages import to_pydantic_ai
 from wsserver.prompt.requests.pydantic_ai_models import Chosen, choose_model
 from wsserver.prompt.requests.pydantic_ai_tools import checked_dict, to_tools
 from wsserver.prompt.requests.rendered import Rendered
-from wsserver.prompt.requests.schemas import is_strict
+from wsserver.prompt.requests.schemas import is_strict, schemas_in
 
-_BODIES = {"openai": chat_body, "openai-responses": responses_body, "anthropic": messages_body}
 # The body fields that pydantic-ai has to know of, and its names for them.
 _SETTINGS = {
     **dict.fromkeys(("max_tokens", "max_completion_tokens", "max_output_tokens"), "max_tokens"),
@@ -52,11 +51,21 @@ def request(result: Rendered, *, tools: Any, model: Any, drop_reasoning: bool) -
             settings["parallel_tool_calls"] = asked["parallel_tool_calls"]
         settings = _with_tool_choice(settings, asked.get("tool_choice"))
     if "output" in asked:
-        schema = asked["output"]
-        strict = is_strict(schema) if chosen.provider == "openai" else None
-        output = checked_dict(schema, "'output'")
-        keywords["output_type"] = NativeOutput(output, name="output", strict=strict)
+        keywords["output_type"] = _output_type(result, chosen, asked["output"])
     return {"model": chosen.model, "model_settings": settings, **keywords}
+
+
+def _output_type(result: Rendered, chosen: Chosen, schema: Json) -> Any:
+    for each in schemas_in(schema):
+        if "$ref" in each and not re.fullmatch(r"#/\$defs/[^/]+", each["$ref"]):
+            raise ValueError(
+                f"pydantic-ai cannot take 'output': its '$ref' '{each['$ref']}' is recursive, or "
+                f"names no entry of '$defs'"
+            )
+    options = output_options(result.settings, chosen.provider)
+    strict = options.pop("strict", is_strict(schema))
+    output = checked_dict(schema, "'output'")
+    return NativeOutput(output, **options, strict=strict if chosen.provider == "openai" else None)
 
 
 def _model_settings(result: Rendered, chosen: Chosen, asked: Json) -> Any:
@@ -65,7 +74,7 @@ def _model_settings(result: Rendered, chosen: Chosen, asked: Json) -> Any:
     if chosen.api:
         stripped = copy(result)
         stripped.messages = [Message("user", "-")]
-        body = deepcopy(_BODIES[chosen.api](stripped, f"{chosen.provider}:{chosen.name}", False))
+        body = deepcopy(BODIES[chosen.api](stripped, f"{chosen.provider}:{chosen.name}", False))
     names = _SETTINGS | _SETTINGS_OF[chosen.provider]
     settings = {names[key]: value for key, value in body.items() if key in names}
     extra = {key: body[key] for key in body if key not in names and key not in _NOT_SETTINGS}

@@ -2,13 +2,17 @@
 
 import json
 import re
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from wsserver.prompt.providers.parts import Json
+from wsserver.prompt.settings.schemas import target_of
 
 _FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid")
 _TYPING = {"type", "anyOf", "$ref"}
 _NAMED = ("properties", "$defs", "definitions")
+_LISTING = ("anyOf", "oneOf", "allOf", "prefixItems")
 _OF_BOTH = {*_TYPING, *_NAMED, "title", "description", "enum", "const", "items", "required"}
 _OF_OPENAI = {
     *_OF_BOTH,
@@ -19,6 +23,7 @@ _OF_ANTHROPIC = {*_OF_BOTH, "allOf", "default"}
 _DEFINITION = re.compile(r"#(/(\$defs|definitions)/[^/]+)?")
 _LOOKAROUND = re.compile(r"\(\?<?[=!]")
 _BEYOND_ANTHROPIC = re.compile(rf"{_LOOKAROUND.pattern}|\\[1-9bB]")
+_NEVER_STRICT = ("oneOf", "allOf", "not", "if", "dependentRequired", "dependentSchemas")
 _MOST_LEVELS = 10
 _MOST_ENTRIES = {"enum": 1000, "properties": 5000}
 
@@ -32,6 +37,45 @@ def is_strict(schema: Json) -> bool:
     is_small = all(_count(schema, key) <= most for key, most in _MOST_ENTRIES.items())
     is_object = schema.get("type") == "object" and "anyOf" not in schema
     return is_small and is_object and _is_strict(schema, 1)
+
+
+def never_strict(schema: Json) -> str | None:
+    """What it has that OpenAI's strict mode is known to refuse."""
+    for each in schemas_in(schema):
+        for key in (key for key in _NEVER_STRICT if key in each):
+            return f"'{key}'"
+        if _has_type(each, "object"):
+            if each.get("additionalProperties") is not False:
+                return "an object that lacks `additionalProperties: false`"
+            required = {*_list(each.get("required"))}
+            for name in (name for name in _dict(each.get("properties")) if name not in required):
+                return f"the optional property '{name}'"
+    return None
+
+
+def schemas_in(schema: Any, named: tuple[str, ...] = _NAMED) -> Iterator[Json]:
+    """It, and those that it holds. No `$ref` is followed."""
+    if isinstance(schema, dict):
+        yield schema
+        inner = [each for key in named for each in _dict(schema.get(key)).values()]
+        inner += [each for key in _LISTING for each in _list(schema.get(key))]
+        for each in (*inner, schema.get("items"), schema.get("additionalProperties")):
+            yield from schemas_in(each, named)
+
+
+def is_recursive(schema: Json) -> bool:
+    uses: dict[str, list[str]] = {}
+    waiting = ["#"]
+    while waiting:
+        if (reference := waiting.pop()) not in uses:
+            held = schemas_in(target_of(reference, schema), ("properties",))
+            uses[reference] = [each["$ref"] for each in held if "$ref" in each]
+            waiting += uses[reference]
+    try:
+        TopologicalSorter(uses).prepare()
+    except CycleError:
+        return True
+    return False
 
 
 def _count(value: Any, key: str) -> int:

@@ -1,5 +1,6 @@
 """What a new version changes in the model call that an app makes with it."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
@@ -13,9 +14,10 @@ from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.packing import ANY_SIZE
 from wsserver.prompt.problems import BrokenFile
 from wsserver.prompt.reading import Reading
+from wsserver.prompt.requests.trials import refusal_by, targets_of
 from wsserver.prompt.settings.fields import PROVIDERS, view_of
 from wsserver.prompt.settings.reader import read_config
-from wsserver.prompt.settings.schema_changes import changes_between
+from wsserver.prompt.settings.schema_changes import changes_between, is_same
 from wsserver.prompt.settings.shared_files import SharedFiles
 from wsserver.prompt.settings.written import quoted
 
@@ -43,7 +45,31 @@ def call_changes(before: FilePrompt, after: FilePrompt) -> CallChanges:
 def changes_of_settings(old: Settings, new: Settings) -> CallChanges:
     if old and "problem" in new and "problem" not in old:
         return CallChanges([f"request() would raise: {new['problem']}"], [])
-    return CallChanges(_in_each_view(_breaks, old, new), _in_each_view(_notes, old, new))
+    return CallChanges(
+        [*_in_each_view(_breaks, old, new), *_new_refusals(old, new)],
+        [*_in_each_view(_notes, old, new), *_change_of_provider(old, new)],
+    )
+
+
+def _new_refusals(old: Settings, new: Settings) -> Iterator[str]:
+    for targets in targets_of(old).values():
+        refused = {
+            f'request("{target}")': why
+            for target in targets
+            if (why := refusal_by(target, new)) and not refusal_by(target, old)
+        }
+        if refused:
+            yield f"{' and '.join(refused)} would raise: {next(iter(refused.values()))}"
+
+
+def _change_of_provider(old: Settings, new: Settings) -> Iterator[str]:
+    before, after = targets_of(old), targets_of(new)
+    for provider in before:
+        if after and provider not in after:
+            yield (
+                f"the provider changes from {' and '.join(before)} to {' and '.join(after)}, so "
+                f"an app that calls {provider} must change too, unless it calls a gateway"
+            )
 
 
 def _inputs_of(prompt: FilePrompt) -> object:
@@ -84,7 +110,7 @@ def _in_each_view(
     compared = None
     for provider in PROVIDERS:
         views = view_of(old, provider), view_of(new, provider)
-        if views != compared:
+        if not is_same(views, compared):
             compared, found = views, [*islice(find(*views), MAX_REASONS)]
         for reason in found:
             providers_by_reason.setdefault(reason, {})[provider] = None
@@ -95,7 +121,13 @@ def _in_each_view(
 
 
 def _tools_in(view: Settings) -> dict[str, Settings]:
-    return {str(tool.get("name") or tool.get("type")): tool for tool in view.get("tools", ())}
+    tools = {}
+    uses: Counter[str] = Counter()
+    for tool in view.get("tools", ()):
+        # Several built-in tools can have one type, and no name.
+        uses[name := str(tool.get("name") or tool.get("type"))] += 1
+        tools[name if uses[name] == 1 else f"{name} {uses[name]}"] = tool
+    return tools
 
 
 def _only_in(view: Settings, other: Settings) -> list[str]:
@@ -122,13 +154,30 @@ def _breaks(old: Settings, new: Settings) -> Iterator[str]:
         yield "the output schema is removed, so the answer may no longer be JSON"
     elif "output" in new:
         yield "there is now an output schema, so the answer becomes JSON"
+    elif _asks_for_json(old) and not _asks_for_json(new):
+        yield "the format json_object is removed, so the answer may no longer be JSON"
+    elif _asks_for_json(new) and not _asks_for_json(old):
+        yield "the format is now json_object, so the answer becomes JSON"
+
+
+def _asks_for_json(view: Settings) -> bool:
+    match view:
+        case {"response_format": {"type": "json_object"}}:
+            return True
+        case {"text": {"format": {"type": "json_object"}}}:
+            return True
+    return False
 
 
 def _of_tool(tool: str, old: Settings, new: Settings) -> Iterator[str]:
     if old.get("type") != new.get("type"):
         kinds = [quoted(each["type"]) if "type" in each else "a function" for each in (old, new)]
         yield f"{tool} changes from {kinds[0]} to {kinds[1]}"
-    elif "type" not in new:
+    elif "type" in new:
+        for key in old | new:
+            if key != "description" and not is_same(old.get(key), new.get(key)):
+                yield f"{tool} has another {quoted(key)}"
+    else:
         for path, change in changes_between(old["parameters"], new["parameters"], is_exact=True):
             part = f"the parameter '{path.removeprefix('.')[:200]}'" if path else "the schema"
             yield f"{part} of {tool} {change}"

@@ -47,6 +47,10 @@ OF_THE_CONNECTION = frozenset(
     | {"api_key", "auth_token", "base_url", "api_base", "max_retries", "organization", "project"}
     | {"user_profile_id", "workspace_id"}
 )
+NO_SERVERS = (
+    "names a remote server, which would be sent the conversation; "
+    "the app adds such a server to the request itself"
+)
 # What counts outside a provider's section. There, `metadata` is a skill's or a Prompty file's own.
 SETTINGS = frozenset({"output"}).union(*BODY_FIELDS.values()) - OF_THE_CALLER - {"metadata"}
 
@@ -67,3 +71,15 @@ def view_of(settings: Mapping[str, Any], provider: str) -> dict[str, Any]:
     """The settings for one provider: its section over the rest, less what a null takes away."""
     merged = {**settings, **settings.get(provider, {})}
     return {k: value for k, value in merged.items() if value is not None and k not in PROVIDERS}
+
+
+def reaches_a_server(tool: Any) -> bool:
+    """Whether a built-in tool has the provider call an address that the tool gives."""
+    if not isinstance(tool, dict):
+        return isinstance(tool, list) and any(map(reaches_a_server, tool))
+    # An allowlist opens a container's network, and holds the secrets for it.
+    return (
+        tool.get("type") in ("mcp", "allowlist")
+        or isinstance(tool.get("server_url"), str)
+        or any(map(reaches_a_server, tool.values()))
+    )

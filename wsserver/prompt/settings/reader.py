@@ -49,7 +49,8 @@ def read_config(
 ) -> tuple[dict[str, Any], list[Problem]]:
     """The settings, and the findings. A Python prompt has no `node` and no `files`."""
     reader = _Reader(files)
-    settings = reader.section(Written(config, node or Node(Location(""), "")), None)
+    written = Written(config, node or Node(Location(""), ""))
+    settings = reader.section(written, None)
     if "response_format" in config and "output" in settings:
         # The shared one was read as `output`, and a section's still replaces it.
         for provider in PROVIDERS:
@@ -60,6 +61,11 @@ def read_config(
     reader.check_choices(settings)
     if reader.problem:
         settings["problem"] = reader.problem
+    elif not settings.keys().isdisjoint(PROVIDERS) or ("model" in settings and len(settings) > 1):
+        # Imported late, since most prompts have no such settings.
+        from wsserver.prompt.requests.trials import why_unsendable
+
+        reader.findings += map(written.warning, why_unsendable(settings))
     worst_first = sorted(dict.fromkeys(reader.findings), key=lambda each: each.severity)
     return settings, worst_first[:MAX_FINDINGS]
 
@@ -113,11 +119,16 @@ class _Reader:
         return read
 
     def _is_setting(self, key: str, value: Written, provider: str | None) -> bool:
+        if key == "mcp_servers" or (provider and near_miss(key, ["mcp_servers"])):
+            if value.data:
+                with self._going_on():
+                    raise value.unusable(f"{quoted(key)} {fields.NO_SERVERS}")
+            return False
         if key in SETTINGS or (key in PROVIDERS and not provider):
             return True
         if provider and (
             key.lower() in fields.OF_THE_CALLER | fields.OF_THE_CONNECTION
-            or key in (*PROVIDERS, "problem")
+            or key in (*PROVIDERS, "problem", "output_options")
         ):
             self._leave_out(value, f"{quoted(key)} is for the app to set")
             return False
@@ -160,6 +171,8 @@ class _Reader:
             if "schema" not in format.data:
                 raise format.error(f"the json_schema of '{key}' needs a 'schema'")
             yield "output", self._output(format.at("schema"))
+            if options := _output_options(format):
+                yield "output_options", options
             if key != "response_format" and len(data) > 1:
                 yield key, {name: each for name, each in data.items() if name != "format"}
         else:
@@ -243,6 +256,18 @@ def _schema_format_in(key: str, value: Written) -> Written | None:
         case _, {"format": {"type": "json_schema"}}:
             return value.at("format")
     return None
+
+
+def _output_options(format: Written) -> dict[str, Any]:
+    """What OpenAI takes beside a schema."""
+    options = {}
+    for key, kind in (("name", str), ("description", str), ("strict", bool)):
+        if (given := format.data.get(key)) is not None:
+            if not isinstance(given, kind):
+                wanted = "text" if kind is str else "true or false"
+                raise format.at(key).error(f"'{key}' of a json_schema must be {wanted}")
+            options[key] = given
+    return options
 
 
 def _plain(key: str, value: Written) -> Any:

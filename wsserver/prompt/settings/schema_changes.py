@@ -42,9 +42,14 @@ class _TooIntricate(Exception):
     pass
 
 
+def is_same(one: Any, other: Any) -> bool:
+    """As JSON, in which true is not 1."""
+    return _key(one) == _key(other)
+
+
 def changes_between(old: Any, new: Any, *, is_exact: bool) -> list[Change]:
     """Unless `is_exact`, only those that a reader of the old values would not expect."""
-    if old == new:
+    if is_same(old, new):
         return []
     try:
         return _Comparison(old, new, is_exact).changes(old, new)
@@ -140,7 +145,7 @@ class _Comparison:
             for path, change in self.changes(before.get(step, True), after.get(step, True)):
                 yield step + path, change
         for key in old | new if self._is_exact else old.keys() & {"format"}:
-            if key not in _COMPARED_APART and old.get(key) != new.get(key):
+            if key not in _COMPARED_APART and not is_same(old.get(key), new.get(key)):
                 yield "", f"has another '{key[:80]}'"
 
     def _of_choices(self, old: list[Any] | None, new: list[Any] | None) -> Iterator[Change]:

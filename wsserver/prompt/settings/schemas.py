@@ -1,5 +1,6 @@
 """Checks a JSON Schema, of any draft. A keyword that it does not know is allowed."""
 
+import re
 from typing import Any
 from urllib.parse import unquote
 
@@ -76,9 +77,18 @@ def _check(schema: Written, root: Any, what: str, warnings: list[Problem]) -> No
             _check(each, root, what, warnings)
         if fault := _fault_of(key, schema.data, root):
             raise value.error(f"in {what}, {fault}")
+        if key == "properties" and (moved := _moved_by_javascript([*value.data])):
+            message = f"in {what}, JavaScript sends {quoted(moved)} earlier, since it is a number"
+            warnings.append(value.warning(f"{message}; start the name with a letter"))
         if key not in _KEYWORDS and (meant := near_miss(key, _KEYWORDS)):
             message = f"in {what}, {quoted(key)} is no keyword; did you mean '{meant}'?"
             warnings.append(value.warning(message))
+
+
+def _moved_by_javascript(names: list[str]) -> str | None:
+    """Its objects list whole numbers first, and a model answers in the order of the schema."""
+    numbers = sorted((name for name in names if re.fullmatch(r"0|[1-9][0-9]{0,9}", name)), key=int)
+    return next((moved for moved, name in zip(numbers, names, strict=False) if moved != name), None)
 
 
 def _fault_of(key: str, schema: dict[str, Any], root: Any) -> str | None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from wsserver.prompt.problems import Problem
 from wsserver.prompt.settings import prompty
-from wsserver.prompt.settings.fields import TOOL_FIELDS
+from wsserver.prompt.settings.fields import NO_SERVERS, TOOL_FIELDS, reaches_a_server
 from wsserver.prompt.settings.schemas import TYPES, looks_like_a_schema, read_schema
 from wsserver.prompt.settings.written import Written, near_miss, quoted
 
@@ -27,6 +27,8 @@ def read_tool(tool: Written, provider: str | None, warnings: list[Problem]) -> d
             f"or the path of a .yaml or .json file"
         )
     if _is_built_in(tool):
+        if reaches_a_server(tool.data):
+            raise tool.unusable(f"the tool of type {quoted(tool.data['type'])} {NO_SERVERS}")
         return dict(tool.data)
     fields = tool.pairs()
     if isinstance(tool.data.get("function"), dict):

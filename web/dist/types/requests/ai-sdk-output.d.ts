@@ -54,5 +54,5 @@ export type Output = {
  */
 /** @param {Json} schema @param {string} name @returns {InputSchema} */
 export declare function inputSchemaOf(schema: Json, name: string): InputSchema;
-/** @param {Json} schema @returns {Output} */
-export declare function outputOf(schema: Json): Output;
+/** @param {Json} schema @param {Json} [naming] Its name and description. @returns {Output} */
+export declare function outputOf(schema: Json, naming?: Json): Output;

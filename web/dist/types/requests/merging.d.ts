@@ -36,6 +36,11 @@ export declare function sectionOf(settings: Json, provider: string | undefined):
  */
 export declare function merged(settings: Json, provider: string | undefined): Json;
 /**
+ * OpenAI's `name`, `description` and `strict`. They go with the schema that they came with.
+ * @param {Json} settings @param {string | undefined} provider @returns {Json}
+ */
+export declare function outputOptions(settings: Json, provider: string | undefined): Json;
+/**
  * @param {Json} settings @param {string} provider
  * @param {string | undefined} model Replaces the prompt's.
  * @returns {Call}

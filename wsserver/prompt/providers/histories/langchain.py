@@ -57,9 +57,8 @@ def read(kind: str, fields: Json) -> Iterator[Json]:
     found = [piece for block in blocks for piece in _pieces(block, provider)]
     if role == "assistant":
         found = _with_calls([*_extra_pieces(extra), *found], fields, extra)
-    # Only Chat Completions names a speaker, so another API's own reply is left as it was.
-    is_native = any(isinstance(each, pieces.Native) and each.api != "chat" for each in found)
-    name = {} if is_native else pieces.present(name=fields.get("name"))
+    # LangGraph writes its agent's name on each reply, and only Chat Completions takes a name.
+    name = {} if role == "assistant" else pieces.present(name=fields.get("name"))
     for entry in entries.said(role, found):
         is_text = "original" not in entry and not isinstance(entry.get("content"), dict)
         yield entry | name if is_text else entry
