@@ -142,7 +142,10 @@ async def ai_sdk_app(client, model, stack):
     return run
 
 
-@pytest.fixture(params=["pydantic_app", "ai_sdk_app"])
+APPS = ("pydantic_app", "ai_sdk_app")
+
+
+@pytest.fixture(params=[pytest.param(each, marks=pytest.mark.slow) for each in APPS])
 def app(request):
     """Runs `agent` to its end, on the model of one API."""
     run = request.getfixturevalue(request.param)

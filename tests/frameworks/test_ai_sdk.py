@@ -10,6 +10,8 @@ from tests.frameworks.conftest import DEFAULTS, Failed
 from tests.frameworks.test_loop import CALLS, MODELS, TOOLS
 from tests.support import ROOT, node, run
 
+pytestmark = pytest.mark.slow
+
 NUMBER, TEXT = {"type": "number"}, {"type": "string"}
 SCHEMAS = [
     *({"type": kind} for kind in ("integer", "object", "array", "boolean", ["string", "null"])),

@@ -11,6 +11,8 @@ from tests.providers.test_npm_package import MODULES, TSC, succeed
 from tests.support import ROOT, node, write
 from tests.test_docs import BLOCK, TEXT
 
+pytestmark = pytest.mark.slow
+
 FILES = {title: body for _, _, title, body in BLOCK.findall(TEXT["frameworks.md"])}
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(180)]
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests import support
 from tests.evaluation.streaming import Call
-from tests.frameworks.conftest import Failed, Refused
+from tests.frameworks.conftest import APPS, Failed, Refused
 
 APIS = ("openai", "openai-responses", "anthropic")
 MODELS = {"openai": {"model": "gpt-4.1"}, "anthropic": {"model": "claude-haiku-4-5"}}
@@ -34,7 +34,9 @@ def format_in(body):
     return holder["format"] if holder else body["response_format"]["json_schema"]
 
 
-@pytest.mark.parametrize("stream", [False, True])
+# Listing the apps here drops their mark, so `make test` runs one loop in each framework.
+@pytest.mark.parametrize("app", APPS, indirect=True)
+@pytest.mark.parametrize("stream", [False, pytest.param(True, marks=pytest.mark.slow)])
 async def test_a_tool_loop_runs_to_its_output(app, model, publish, stream):
     await publish(AGENT, "<!-- role: system -->\nYou help.\n<!-- role: user -->\nWhere is 7?")
     for api in APIS:

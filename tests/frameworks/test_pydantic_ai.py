@@ -12,6 +12,8 @@ from tests.support import run
 from wsserver.prompt.messages import Message
 from wsserver.prompt.model import Result
 
+pytestmark = pytest.mark.slow
+
 
 def request(settings, **options):
     result = Result("agent", None, [Message("user", "Hi.")], "digest", config=settings)

@@ -44,6 +44,7 @@ async def typescript_app(tmp_path):
 @pytest.mark.slow
 @pytest.mark.timeout(120)
 @pytest.mark.parametrize("app", [python_app, typescript_app])
+@pytest.mark.slow
 async def test_a_tool_loop_runs_on_each_api_and_follows_a_promotion(app, request, models, tmp_path):
     client = await request.getfixturevalue("node")(str(tmp_path / "prompts.db"))
 
@@ -75,6 +76,7 @@ async def test_a_tool_loop_runs_on_each_api_and_follows_a_promotion(app, request
 
 @pytest.mark.slow
 @pytest.mark.timeout(180)
+@pytest.mark.slow
 async def test_strict_mypy_takes_the_python_app():
     if not find_spec("mypy"):
         lacking("mypy")

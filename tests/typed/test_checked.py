@@ -255,6 +255,7 @@ async def url(start, tmp_path):
     return server.url
 
 
+@pytest.mark.slow
 async def test_python(url, tmp_path):
     module = await generated("--python", cwd=tmp_path)
     write(tmp_path, {"typed_prompts.py": module, "app.py": PYTHON})

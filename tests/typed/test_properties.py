@@ -103,6 +103,7 @@ def test_text_stays_text_in_python(description, choice, key):
 
 @pytest.mark.slow
 @pytest.mark.timeout(240)
+@pytest.mark.slow
 async def test_text_stays_text_for_the_checkers(tmp_path):
     """One seeded sample, since a run of a checker for each example would take too long."""
     rng = random.Random(1)
@@ -190,6 +191,7 @@ schemas = st.recursive(leaves, larger, max_leaves=6)
 
 @settings(max_examples=150)
 @given(schemas, schemas, schemas, st.lists(values, min_size=10, max_size=20))
+@pytest.mark.slow
 def test_an_output_takes_every_value_that_its_schema_does(root, a, b, candidates):
     schema = root | {"$defs": {"a": a, "b": b}}
     text = python.module([Contract("p", "p", "P", "", (), definitions_of(schema, "POutput"))])
