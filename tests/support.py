@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import asynccontextmanager
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import orjson
@@ -124,6 +125,15 @@ async def run(*command, stdin=b"", cwd=None, **environment):
     )
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     return done
+
+
+async def check_with_mypy(*arguments):
+    """Not through `run`, whose deadline is too near for a first reading of the model SDKs."""
+    if not find_spec("mypy"):
+        lacking("mypy")
+    async with process(sys.executable, "-m", "mypy", "--strict", *arguments, cwd=ROOT) as child:
+        printed = await child.communicate()
+    assert child.returncode == 0, printed
 
 
 async def wsserver(*arguments, cwd=None, **options):

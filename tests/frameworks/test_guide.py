@@ -8,13 +8,11 @@ import pytest
 
 from tests.frameworks.test_loop import ANSWER, CALLS
 from tests.providers.test_npm_package import MODULES, TSC, succeed
-from tests.support import ROOT, node, write
+from tests.support import ROOT, check_with_mypy, node, write
 from tests.test_docs import BLOCK, TEXT
 
-pytestmark = pytest.mark.slow
-
 FILES = {title: body for _, _, title, body in BLOCK.findall(TEXT["frameworks.md"])}
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(180)]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(400)]
 
 
 @pytest.fixture
@@ -36,7 +34,7 @@ async def test_pydantic_ai(server, model, tmp_path):
     imported = "from pydantic_ai.models.anthropic import AnthropicModel\n"
     write(tmp_path, {"claude.py": imported + other})
     programs = {"gpt-5.5": tmp_path / "orders.py", "claude-haiku-4-5": tmp_path / "claude.py"}
-    await succeed(sys.executable, "-m", "mypy", "--strict", *programs.values(), cwd=ROOT)
+    await check_with_mypy(*programs.values())
     for name, path in programs.items():
         await check_run(model, name, sys.executable, path, WSSERVER_URL=server.url)
 

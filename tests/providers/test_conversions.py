@@ -4,9 +4,7 @@ A case has a `history`, and for each API the output, "unchanged", or part of the
 """
 
 import json
-import sys
 import typing
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -16,7 +14,7 @@ from typing_extensions import get_type_hints
 import wsserver
 from tests.providers import rules
 from tests.providers.conftest import PROMPTS
-from tests.support import ROOT, lacking, node, run, write
+from tests.support import ROOT, check_with_mypy, node, run, write
 from wsserver import Audio, Image, Message, Resource, ResourceLink
 from wsserver.prompt.conversations import is_conversation
 
@@ -157,10 +155,7 @@ def call(result: wsserver.Result, gpt: openai.OpenAI, claude: anthropic.Anthropi
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(400)
 async def test_strict_mypy_lets_the_sdks_take_the_conversions(tmp_path):
-    if not find_spec("mypy"):
-        lacking("mypy")
     (tmp_path / "agent.py").write_text(TYPED_PROGRAM)
-    mypy = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent"]
-    done = await run(*mypy, tmp_path / "agent.py", cwd=ROOT)
-    assert done.returncode == 0, done.stdout
+    await check_with_mypy("--follow-imports=silent", tmp_path / "agent.py")

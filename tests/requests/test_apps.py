@@ -3,7 +3,6 @@
 import json
 import shutil
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import anthropic
@@ -14,7 +13,7 @@ import wsserver
 from tests.providers.test_npm_package import MODULES, TSC, succeed
 from tests.providers.test_tool_loop import open_sdk
 from tests.requests.refusals import CHECKS
-from tests.support import ROOT, lacking, node, process, write
+from tests.support import ROOT, check_with_mypy, node, process, write
 
 HERE = Path(__file__).parent
 STARTER = (ROOT / "prompts/order-support.md").read_text()
@@ -75,13 +74,9 @@ async def test_a_tool_loop_runs_on_each_api_and_follows_a_promotion(app, request
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(180)
-@pytest.mark.slow
+@pytest.mark.timeout(400)
 async def test_strict_mypy_takes_the_python_app():
-    if not find_spec("mypy"):
-        lacking("mypy")
-    mypy = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent"]
-    await succeed(*mypy, HERE / "loops.py", cwd=ROOT)
+    await check_with_mypy("--follow-imports=silent", HERE / "loops.py")
 
 
 @pytest.mark.parametrize("model", ["openai:gpt-5", "openai:llama3", "anthropic:claude"])
