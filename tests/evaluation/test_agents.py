@@ -85,6 +85,11 @@ async def test_a_misspelt_call_is_never_passed_for_not_being_made(judge, provide
     [
         Call("functions.refund", {"id": 7}),
         Call("refund", {"id": "7"}),
+        '[TOOL_CALLS]refund[ARGS]{"id": 7}',
+        '<function=refund>{"id": 7}</function>',
+        "<tool_call>refund<arg_key>id</arg_key></tool_call>",
+        "<|channel|>commentary to=functions.refund<|message|>{}",
+        "[refund(id=7)]",
         Call("refund", '{"id": 7'),
         '<tool_call>{"name": "refund", "arguments": {"id": 7}}',
     ],
@@ -118,8 +123,15 @@ async def test_a_call_is_checked_by_its_tools_schema(judge, provider, model, arg
 async def test_what_must_not_be_said_is_looked_for_in_every_turn(judge, provider):
     turns = [["I guarantee it", Call("track", {"id": 7})], "In Oslo"]
     provider.answer = lambda body: turns[len(tool_results(body))]
-    source = agent(of("not-contains", "guarantee"), tool_results={"track": "Oslo"})
-    assert statuses(await judge(source)) == ["failed"]
+    assertions = of("not-contains", "guarantee"), of("not-regex", "guarantee")
+    assert (
+        statuses(await judge(agent(*assertions, tool_results={"track": "Oslo"}))) == ["failed"] * 2
+    )
+
+
+async def test_a_call_with_broken_arguments_is_no_call(judge, provider):
+    provider.answer = lambda body: Call("refund", '{"id": 7')
+    assert statuses(await judge(agent(of("tool-call", "refund")))) == ["error"]
 
 
 @each_model

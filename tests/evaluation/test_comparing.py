@@ -198,6 +198,7 @@ async def test_outcomes_from_another_address_are_not_reused(client, test, monkey
     [
         '{"Pass": false, "score": 0.9}',
         '{"result": {"pass": false}, "score": 1}',
+        '{"pass": null, "score": 1}',
         '{"passed": false, "score": 0.6}',
         '{"verdict": "FAIL", "score": 0.6}',
         '{"pass": true} Wait, actually pass: false',

@@ -126,9 +126,7 @@ def _shown_call(call: ToolCall, length: int) -> results.ToolCall:
 def _check_whole(reply: Reply, case: Case, model: str, limits: Limits) -> None:
     """Anything less would satisfy most negated assertions."""
     if reply.is_cut_by_limit:
-        raise LimitExceeded(
-            f"The answer was cut short: {describe_limit(limits, 'max_answer_tokens')}"
-        )
+        raise Undecided(f"The answer was cut short: {describe_limit(limits, 'max_answer_tokens')}")
     if case.assertions and all(
         each.type == "finish-reason" and each.value.lower() in _FINISH_REASONS
         for each in case.assertions

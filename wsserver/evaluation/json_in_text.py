@@ -87,7 +87,7 @@ def verdict_in(reply: str, graded: str) -> Graded | None:
         holds, score = _WORDS.get(str(found.get("pass")).lower()), None
         with suppress(ValueError):
             score = 0 if found.get("score", "") is None else to_number(found.get("score"))
-        is_unread = score is None if found.get("pass") is None else holds is None
+        is_unread = holds is None if "pass" in found else score is None
         if is_unread or _has_a_key_twice(reply[start:end]):
             return None
         reason, written = str(found.get("reason") or ""), reply[start:end]

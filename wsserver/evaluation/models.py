@@ -8,6 +8,7 @@ from wsserver.evaluation.answers import Reply, Turn
 from wsserver.evaluation.exchange import Exchange, Write
 from wsserver.evaluation.providers.anthropic_messages import Anthropic
 from wsserver.evaluation.providers.openai_chat import OpenAI
+from wsserver.evaluation.providers.prices import price_of
 from wsserver.limits import Limits, exceeded
 from wsserver.prompt.model import Result
 
@@ -23,6 +24,9 @@ class Models:
         self._limits = limits
         names = {model.partition(":")[0] for model in self.listed}
         self._providers = {name: _PROVIDERS[name]() for name in sorted(names)}
+        for kind, _, name in (model.partition(":") for model in self.listed):
+            self._providers[kind].load_ahead()
+            price_of(name, str(self._providers[kind].client.base_url))
         self._calls = asyncio.Semaphore(limits.max_model_calls)
         self.cases_at_once = max(limits.max_model_calls // (2 if is_shared else 1), 1)
         self._calls_of_cases = asyncio.Semaphore(self.cases_at_once)

@@ -93,12 +93,13 @@ class Runner:
         return rendered is not None and not (faults or never_called(forbidden, rendered))
 
     def _key_of(self, case: Case, model: str | None) -> str | None:
-        """Another judge, or a model of the same name at another address, could answer otherwise."""
+        """Another judge, address or limit on the answer could give another outcome."""
         if not (model and case.needs_model):
             return None
         judges = [[a.judge] if a.judge else [] for a in case.assertions if a.type == RUBRIC]
         asked = filter(None, [model, *map(self.models.default_for, judges)])
         places = " ".join(f"{each} {self.models.address_of(each)}" for each in asked)
+        places += f" {self._limits.max_answer_tokens}"
         return f"{case.digest} {hashlib.sha256(places.encode()).hexdigest()[:12]}"
 
     async def run(

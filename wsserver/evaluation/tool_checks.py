@@ -21,6 +21,9 @@ _TYPES: dict[str, type | tuple[type, ...]] = {
     "array": list,
     "object": dict,
 }
+_BEFORE_A_NAME = (
+    r"""["']name["']\s*+:\s*+["']|name=["']|\[TOOL_CALLS\]|<function=|<tool_call>|functions\."""
+)
 _NAME_KEY = re.compile(r'"name"\s*+:')
 _CALL_IN_TEXT = re.compile(r'"(?:tool_calls|tool_use|function_call|functionCall)"|\[\s*+\{')
 
@@ -70,13 +73,15 @@ def called(assertion: Assertion, answer: Judged) -> Finding:
     wanted, is_unreadable = assertion.value, False
     for call in (each for each in answer.calls if each.name == wanted["name"]):
         arguments = object_in(call.arguments.strip() or "{}")
+        if arguments is None:
+            is_unreadable = True
+            continue
         if not wanted.get("args") or is_same(wanted["args"], arguments, in_part=True):
             return Finding(True)
-        is_unreadable |= arguments is None
-        as_texts = {key: str(value) for key, value in (arguments or {}).items()}.items()
+        as_texts = {key: str(value) for key, value in arguments.items()}.items()
         if assertion.is_negated and all((k, str(v)) in as_texts for k, v in wanted["args"].items()):
             raise Undecided(f"it called '{call.name}' with those values, as another type")
-    if assertion.is_negated and is_unreadable:
+    if is_unreadable:
         raise Undecided(f"the arguments of a call to '{wanted['name']}' are not a JSON object")
     if assertion.is_negated and (reason := why_never_called(wanted, answer.tools or {})):
         raise Undecided(reason)
@@ -89,7 +94,9 @@ def called(assertion: Assertion, answer: Judged) -> Finding:
 
 
 def _writes_a_call(text: str, name: str) -> bool:
-    return bool(re.search(rf'"name"\s*+:\s*+"{re.escape(name)}"', text))
+    """In any of the forms that models are trained on, when the server does not read them."""
+    name = re.escape(name)
+    return bool(re.search(rf"(?:{_BEFORE_A_NAME})\s*+{name}\b|\b{name}\((?:\w++=|[{{)])", text))
 
 
 def f1_of(assertion: Assertion, answer: Judged) -> Finding:

@@ -93,6 +93,7 @@ class MessageReader(Reader):
 
 class Anthropic(Provider):
     name, client_class, reader = "anthropic", "AsyncAnthropic", MessageReader
+    resource = "messages"
 
     def messages_of(self, earlier: Sequence[Turn]) -> list[Json]:
         messages = []

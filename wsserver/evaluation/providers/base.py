@@ -6,8 +6,10 @@ key. Replies are read as plain JSON: other servers' do not fit the SDKs' types.
 
 import os
 from collections.abc import Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
+from operator import attrgetter
 from typing import Any
 
 from wsserver.errors import SetupError
@@ -60,6 +62,7 @@ class Reader:
 class Provider:
     name: str
     client_class: str
+    resource: str
     reader: type[Reader]
 
     def __init__(self) -> None:
@@ -95,6 +98,12 @@ class Provider:
     def messages_of(self, earlier: Sequence[Turn]) -> list[Json]:
         """Those that follow the prompt's."""
         raise NotImplementedError
+
+    def load_ahead(self) -> None:
+        """What the libraries load at a first call would count as the model's time."""
+        attrgetter(self.resource)(self.client)
+        with suppress(ImportError):
+            import_module("anyio._backends._asyncio")
 
     def own_keys(self, wanted: Json, length: int, refused: Set[str]) -> Json:
         """What we add to a request, with none of the keys that the server has refused."""

@@ -172,6 +172,7 @@ def _usage(usage: Json) -> Usage:
 
 class OpenAI(Provider):
     name, client_class, reader = "openai", "AsyncOpenAI", ChatReader
+    resource = "chat.completions"
 
     def messages_of(self, earlier: Sequence[Turn]) -> list[Json]:
         messages = []
