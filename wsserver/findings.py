@@ -39,7 +39,7 @@ WEIGHTS: dict[FindingCode, Weight] = {
     "discards": Weight(
         Conflict,
         "This would discard other work",
-        "Pull or merge that work first, unless this already has it",
+        "First pull that label or merge its work, unless this already has it",
         "overwrite",
     ),
     "further-back": Weight(Conflict, "This would go further back", flag="overwrite"),

@@ -15,7 +15,9 @@ async def check_discards(commit: Commit, moves: list[Move]) -> Findings:
     suspects = await _suspects(commit, moves)
     lineages = await lineage.of_prompts(commit.transaction, {move.name for move in suspects})
     pruned_from = {commit.origins.get(move.name) for move in suspects if move.to is None}
-    sources = {o: await past.last_push_to(commit.transaction, o) for o in pruned_from if o}
+    sources = {
+        o: await past.first_and_last_push_to(commit.transaction, o) for o in pruned_from if o
+    }
     async for move in paced(suspects):
         held, to, known = move.before.version, move.to, lineages[move.name]
         if not (choice := _choice_in(known, move)):
@@ -26,7 +28,7 @@ async def check_discards(commit: Commit, moves: list[Move]) -> Findings:
         if to and choice.is_edit_back and move.name not in commit.created:
             takes_back = takes_back or not known.builds_on_edit(to, choice)
         if to is None:
-            source = sources.get(commit.origins.get(move.name, ""))
+            source = sources.get(commit.origins.get(move.name, ""), [])
             if held and _prunes_work(commit, held, choice, known, source):
                 yield move.finding("discards", f"this removes {known.credit(held)}")
         elif held and not known.builds_on(to, held):
@@ -103,14 +105,18 @@ def _is_meant(commit: Commit, move: Move, choice: PastMove, known: Lineage) -> b
 
 
 def _prunes_work(
-    commit: Commit, held: Version, choice: PastMove, known: Lineage, source: PastMove | None
+    commit: Commit, held: Version, choice: PastMove, known: Lineage, source: list[PastMove]
 ) -> bool:
-    """What its origin never had, or lost before it was chosen. `source` last pushed to that."""
+    """What its origin never had, or lost before it was chosen.
+
+    `source` is the first and the last push to that origin.
+    """
     origin = commit.origins.get(held.name)
     if not any((m.label, m.to) == (origin, held.number) for m in known.moves):
         pushes = known.pushes.get(held.number)
-        if held.is_unpushed:
+        # One that went round an origin which was already in use is a hotfix.
+        if held.is_unpushed or (source and source[0].revision < choice.revision):
             return True
-        if source and pushes and not any(m.is_push_from(*source.pusher) for m in pushes):
+        if source and pushes and not any(m.is_push_from(*source[-1].pusher) for m in pushes):
             return True
     return bool(origin and choice.revision > commit.label(held.name, origin).revision > 0)

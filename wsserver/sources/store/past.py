@@ -116,7 +116,10 @@ async def undoings_under(transaction: Transaction, label: str) -> list[PastMove]
     return [_move(row) async for row in paced(found)]
 
 
-async def last_push_to(transaction: Transaction, label: str) -> PastMove | None:
+async def first_and_last_push_to(transaction: Transaction, label: str) -> list[PastMove]:
     query = f"SELECT {_COLUMNS} FROM wsserver_moves {_DETAILS} WHERE label = ? AND action = 'push'"
-    found = await transaction.rows(f"{query} ORDER BY id DESC LIMIT 1", label)
-    return _move(found[0]) if found else None
+    return [
+        _move(row)
+        for order in ("ASC", "DESC")
+        for row in await transaction.rows(f"{query} ORDER BY id {order} LIMIT 1", label)
+    ]
