@@ -88,6 +88,21 @@ async def test_a_history_of_any_api_can_end_in_a_tools_result(app, model, publis
     assert sent[-1]["content"][0]["is_error"]
 
 
+async def test_anthropic_gets_no_blank_text_and_no_empty_failure(app, model, publish):
+    await publish({**MODELS, "tools": TOOLS}, HISTORY)
+    blank, said = ({"type": "text", "text": text} for text in ("", "Here."))
+    for content, is_error, texts in [
+        ("", False, []),
+        ([blank, said], False, ["Here."]),
+        ([blank], True, ["Error"]),
+    ]:
+        result = RESULT | {"content": content, "is_error": is_error}
+        used = [{"role": "assistant", "content": [USE]}, {"role": "user", "content": [result]}]
+        await app("anthropic", [ASKED, *used])
+        [sent] = model.bodies[-1]["messages"][-1]["content"]
+        assert said_in({"messages": [sent | {"role": "tool"}]}) == [f"tool: {t}" for t in texts]
+
+
 async def test_a_tools_result_can_hold_a_picture_and_a_cache_mark(app, model, publish):
     await publish({**MODELS, "tools": TOOLS}, HISTORY)
     source = {"type": "base64", "media_type": "image/png", "data": PNG}

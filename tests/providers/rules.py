@@ -87,7 +87,11 @@ def check_anthropic(body):
         waiting = {block["id"] for block in blocks if block["type"] == "tool_use"}
         require(all(re.fullmatch(r"[\w-]+", each, re.ASCII) for each in waiting), "a bad id")
     require(not waiting, f"no tool_result straight after the calls {waiting}")
-    require(all(b["text"].strip() for b in everything if b["type"] == "text"), "text is blank")
+    results = [block for block in everything if block["type"] == "tool_result"]
+    require(all(b.get("content") for b in results if b.get("is_error")), "a failure is empty")
+    inner = [each for b in results if isinstance(b.get("content"), list) for each in b["content"]]
+    texts = [b["text"] for b in everything + inner if b["type"] == "text"]
+    require(all(map(str.strip, texts)), "text is blank")
     require(sum(bool(b.get("cache_control")) for b in everything) <= 4, "over 4 breakpoints")
 
 

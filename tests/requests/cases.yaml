@@ -316,3 +316,39 @@
     openai:
       tools: [{type: code_interpreter, container: {network_policy: {type: allowlist, allowed_domains: [a]}}}]
   openai-responses: the app adds such a server
+
+- name: tools with an effort
+  settings: {model: gpt-5.4-mini, tools: &some [{name: b, parameters: *loose}], reasoning_effort: low}
+  openai: "takes no function tools while 'gpt-5.4-mini' reasons; use the target 'openai-responses'"
+  openai-responses:
+    model: gpt-5.4-mini
+    tools: [{type: function, name: b, parameters: *loose, strict: false}]
+    reasoning: {effort: low}
+
+- name: tools with the default effort of a later model
+  settings: {model: gpt-6-sol, tools: *some}
+  openai: "`openai: {reasoning_effort: none}`"
+
+- name: tools with the default effort of gpt-5.5
+  settings: {model: gpt-5.5, tools: *some}
+  openai: {model: gpt-5.5, tools: &functions [{type: function, function: {name: b, parameters: *loose}}]}
+
+- name: tools with reasoning turned off
+  settings: {model: gpt-5.6, tools: *some, reasoning_effort: none}
+  openai: {model: gpt-5.6, tools: *functions, reasoning_effort: none}
+
+- name: tools with an effort, on Azure's name for an old model
+  settings: {model: gpt-35-turbo, tools: *some, reasoning_effort: low}
+  openai: {model: gpt-35-turbo, tools: *functions, reasoning_effort: low}
+
+- name: a choice at the top of a tool's parameters
+  settings: {tools: [{name: b, parameters: {type: object, oneOf: [required: [a], required: [b]]}}]}
+  anthropic: "takes no 'oneOf' at the top of the parameters of the tool 'b'"
+
+- name: a parameter with an odd name
+  settings: {tools: [{name: b, parameters: &odd {type: object, properties: {"ids[]": {}}}}]}
+  anthropic: "takes no parameter named 'ids[]' in the tool 'b'"
+
+- name: a parameter with an odd name, on a compatible server
+  settings: {model: kimi, tools: [{name: b, parameters: *odd}]}
+  anthropic: {model: kimi, max_tokens: 4096, tools: [{name: b, input_schema: *odd}]}

@@ -64,7 +64,7 @@ async def test_a_tool_loop_runs_on_each_api_and_follows_a_promotion(app, request
         assert all(len(body["tools"]) == 2 for body in models.bodies)
         assert all(description in str(body["tools"]) for body in models.bodies)
 
-    first, second = ("gpt-5", "claude-a", "Look up where"), ("gpt-6", "claude-b", "Say where")
+    first, second = ("gpt-5", "claude-a", "Look up where"), ("gpt-5.5", "claude-b", "Say where")
     await promote(*first)
     environment = {"WSSERVER_URL": client.server.url, **models.environment}
     async with process(*await app(tmp_path), **environment) as child:

@@ -124,6 +124,15 @@ def searching(*stores, **more):
             ["for openai, the output schema is removed"],
             [],
         ),
+        (GPT | {"output": ORDER}, GPT | {"openai": {"output": ORDER}}, [], []),
+        ({"anthropic": CLAUDE | ONE}, {"anthropic": CLAUDE} | ONE, [], []),
+        (GPT | ONE, GPT | {"openai": TWO}, ["the tool 'refund' is new"], []),
+        (
+            GPT | {"output": ORDER, "anthropic": {"max_tokens": 9}},
+            GPT | {"openai": {"output": ORDER}},
+            ["for anthropic, the output schema is removed"],
+            [],
+        ),
         ({"model": "a"}, {"model": "b"}, [], ["the model changes from a to b"]),
         (
             {"model": "a"},

@@ -199,6 +199,10 @@ def test_what_is_malformed_is_an_error_and_is_still_served(config, line, words):
         ("temprature: 1", "did you mean 'temperature'", True),
         ("antropic: {}", "did you mean 'anthropic'", True),
         ("openai: {tool: []}", "did you mean 'tools'", True),
+        ("output_schema: {type: object}", "did you mean 'output'", True),
+        ("anthropic: {schema: {properties: {}}}", "did you mean 'output'", True),
+        ("system: Be brief", "belongs in the prompt's text", True),
+        ("messages: [{role: user}]", "belongs in the prompt's text", True),
         ("openai: {extra_headers: {a: b}}", "for the app to set", True),
         ("anthropic: {workspace_id: a}", "for the app to set", True),
         ("output: {type: object, requried: []}", "did you mean 'required'", True),
@@ -237,6 +241,21 @@ def test_what_may_be_an_apps_own_is_a_warning(config, words, makes_a_request):
 def test_a_config_that_its_provider_cannot_be_sent_is_a_warning(config, target):
     found = [(each.severity, each.message.partition(":")[0]) for each in served(config).warnings]
     assert found == ([("warning", f'request("{target}") would raise')] if target else [])
+
+
+def test_older_names_are_read_as_todays():
+    older = {"functions": [TRACK], "function_call": {"name": "track"}, "output_format": FORMAT}
+    read = {"tools": [TRACK], "tool_choice": {"name": "track"}, "output": ORDER}
+    assert settings(older) == read
+    assert settings({"openai": older}) == {"openai": read}
+    assert settings({"output_format": "markdown", "schema": {"type": "sql"}}) == {}
+
+
+def test_a_near_miss_in_a_section_is_not_sent():
+    prompt = served({"openai": {"temprature": 1, "json_schema": ORDER, "top_a": 1}})
+    assert len(prompt.warnings) == 1
+    request = result_of(prompt).request("openai", model="llama3")
+    assert request["extra_body"] == {"json_schema": ORDER, "top_a": 1}
 
 
 WORDS = st.sampled_from(

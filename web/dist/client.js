@@ -681,7 +681,7 @@ function toAnthropic(messages, options) {
       system.push(...anthropicBlocks(parts, role));
       markLast(system, cacheControl);
     } else {
-      const message = own ?? anthropicMessage(role, parts);
+      const message = own ? ownMessage(own) : anthropicMessage(role, parts);
       const isPrefill = own && role === "assistant" && turn.index === messages.length - 1;
       if (results.length && message.content[0]?.type === "tool_result") {
         results.push(...message.content);
@@ -689,7 +689,7 @@ function toAnthropic(messages, options) {
       const last = written.length - 1;
       if (cacheControl && last >= 0) written[last] = withBreakpoint(written[last], cacheControl);
     }
-    results = anthropicBlocks(turn.results, "user");
+    results = withoutBlanks(anthropicBlocks(turn.results, "user"));
     if (results.length) written.push({ role: "user", content: results });
   }
   const lastSaid = messages.findLastIndex(({ role }) => role !== "system" && role !== "developer");
@@ -720,16 +720,25 @@ function anthropicMessage(role, parts) {
   const isPlain = blocks.length === 1 && blocks[0].type === "text" && !blocks[0].cache_control;
   return { role, content: isPlain ? blocks[0].text : blocks };
 }
+function ownMessage(entry) {
+  return isString(entry.content) ? entry : { ...entry, content: withoutBlanks(entry.content) };
+}
 function isBlank({ content }) {
-  return !(Array.isArray(content) ? content : content.trim()).length;
+  return !(isString(content) ? content.trim() : content)?.length;
 }
 function withoutBlanks(blocks) {
   const kept = [];
   for (const block of blocks) {
-    if (block.type !== "text" || block.text.trim()) kept.push(block);
-    else markLast(kept, block.cache_control);
+    const isBlankText = block?.type === "text" && isString(block.text) && !block.text.trim();
+    if (isBlankText) markLast(kept, block.cache_control);
+    else kept.push(block?.type === "tool_result" ? resultWithoutBlanks(block) : block);
   }
   return kept;
+}
+function resultWithoutBlanks(result) {
+  const { content, is_error: isError } = result;
+  const kept = Array.isArray(content) ? { ...result, content: withoutBlanks(content) } : result;
+  return isError && isBlank(kept) ? { ...kept, content: "Error" } : kept;
 }
 function withBreakpoint(message, cacheControl) {
   if (isBlank(message)) return message;
@@ -756,7 +765,7 @@ function anthropicBlock(part, role) {
   else if (kind === "call") block = { type: "tool_use", id, name, input: parseInput(part) };
   else if (kind === "result") {
     const plain = content.some((each) => each.cacheControl) ? void 0 : onlyText(content);
-    const written = plain ?? withoutBlanks(content.map((each) => anthropicBlock(each, "tool")));
+    const written = plain ?? content.map((each) => anthropicBlock(each, "tool"));
     block = { type: "tool_result", tool_use_id: id, ...written && { content: written } };
     if (part.isError) block.is_error = true;
   } else block = anthropicMedia(part, role);
@@ -970,6 +979,7 @@ var INSTRUCTIONS = ["system", "developer"];
 function toAiSdkMessages(messages, api, dropReasoning) {
   const isAnthropic = api === "anthropic";
   const isOwn = (entry) => isReasoned(api, entry);
+  const isTaken = ({ text }) => !isAnthropic || text?.trim() !== "";
   const target = { name: "The AI SDK", isOwn, hasBreakpoints: isAnthropic };
   const [instructions, written] = [[], []];
   const toolNames = /* @__PURE__ */ new Map();
@@ -977,7 +987,7 @@ function toAiSdkMessages(messages, api, dropReasoning) {
     const { own, role, index, results, cacheControl } = turn;
     const isSystem = INSTRUCTIONS.includes(role);
     const list = isSystem && (isAnthropic || !written.length) ? instructions : written;
-    const parts = turn.parts.filter(({ text }) => !isAnthropic || text?.trim() !== "");
+    const parts = turn.parts.filter(isTaken);
     atMessage(target, index, () => {
       if (own) addReasoned(written, own);
       else if (isSystem) list.push(...parts.map(systemMessage));
@@ -993,7 +1003,11 @@ function toAiSdkMessages(messages, api, dropReasoning) {
       toolNames.set(part.toolCallId, part.toolName);
     }
     const content = results.map(
-      (result) => atMessage(target, result.index, () => resultOf(result, toolNames.get(result.callId)))
+      (result) => atMessage(
+        target,
+        result.index,
+        () => resultOf(result, toolNames.get(result.callId), isTaken)
+      )
     );
     if (content.length) written.push({ role: "tool", content });
   }
@@ -1041,13 +1055,14 @@ function dataOf({ base64, mimeType, url, openAIFileId }) {
   if (openAIFileId) return { type: "reference", reference: { openai: openAIFileId } };
   return url && URL.canParse(url) ? { type: "url", url: new URL(url) } : void 0;
 }
-function resultOf({ callId, content = [], isError, cacheControl }, toolName) {
+function resultOf({ callId, content: all = [], isError, cacheControl }, toolName, isTaken) {
+  const content = all.filter(isTaken);
   if (!toolName) throw new Untranslatable("tool result that answers no call");
   const media = content.find(({ kind }) => kind !== "text");
   if (isError && media) throw refusalOf(media, "failed tool's");
-  const text = isError ? content.map((part) => part.text).join("\n\n") : onlyText(content);
+  const text = isError ? content.map((p) => p.text).join("\n\n") || "Error" : onlyText(content);
   const output = text === void 0 ? { type: "content", value: content.map((part) => partOf(part, "tool")) } : { type: isError ? "error-text" : "text", value: text };
-  const mark = cacheControl ?? content.find((part) => part.cacheControl)?.cacheControl;
+  const mark = cacheControl ?? all.find((part) => part.cacheControl)?.cacheControl;
   return { type: "tool-result", toolCallId: callId, toolName, output, ...marked(mark) };
 }
 
@@ -1475,6 +1490,7 @@ function takeTools(call, api, keys, write2) {
 // client/requests/anthropic.js
 var API = "Anthropic's API";
 var DEFAULT_LENGTH = 4096;
+var PARAMETER_NAME = /^[\w.-]{1,64}$/;
 var TOOL_KEYS = [
   ...["allowed_callers", "cache_control", "defer_loading"],
   ...["eager_input_streaming", "input_examples"]
@@ -1489,10 +1505,7 @@ function messagesBody(result, options) {
   const budget = rest.thinking?.budget_tokens;
   body.max_tokens = DEFAULT_LENGTH + (Number.isInteger(budget) ? budget : 0);
   if ("stop" in rest) body.stop_sequences = take(call, "stop");
-  const tools = takeTools(call, API, TOOL_KEYS, ({ parameters, ...tool }) => ({
-    ...tool,
-    input_schema: tool.strict ? fitted(call, parameters, "tools") : parameters
-  }));
+  const tools = takeTools(call, API, TOOL_KEYS, (tool) => toolOf(call, tool));
   if (tools.length) body.tools = tools;
   const choice = takeToolChoice(call);
   if (choice) body.tool_choice = choice;
@@ -1520,6 +1533,20 @@ function checkThinking({ thinking, max_tokens: length, tool_choice: choice }) {
     );
   }
 }
+function toolOf(call, { parameters, ...tool }) {
+  if (call.model.includes("claude")) {
+    const where = `the tool '${tool.name}'`;
+    const key = ["anyOf", "oneOf", "allOf"].find((each) => each in parameters);
+    if (key) throw refusal2(call, API, `'${key}' at the top of the parameters of ${where}`, "tools");
+    const name = Object.keys(parameters.properties).find((each) => !PARAMETER_NAME.test(each));
+    if (name !== void 0) {
+      throw new TypeError(
+        `${API} takes no parameter named '${name}' in ${where}; use up to 64 ASCII letters, digits, '_', '.' and '-'`
+      );
+    }
+  }
+  return { ...tool, input_schema: tool.strict ? fitted(call, parameters, "tools") : parameters };
+}
 function takeToolChoice(call) {
   const isSerial = take(call, "parallel_tool_calls") === false;
   let choice = take(call, "tool_choice") ?? (isSerial ? "auto" : void 0);
@@ -1541,6 +1568,7 @@ function fitted(call, schema, key) {
 var CHAT_API = "OpenAI's Chat Completions API";
 var RESPONSES_API = "OpenAI's Responses API";
 var OPENAI_MODELS = /^(ft:)?(gpt-(?!oss)|chatgpt-|chat-latest|codex-|o\d)/;
+var GPT_VERSION = /^(?:ft:)?gpt-(\d)(?:\.(\d\d?))?\b/;
 var OF_COMPATIBLE_SERVERS = ["top_k", "thinking", "reasoning", "cache_control"];
 var OF_EITHER_API = [...FIELDS.openai, ...FIELDS["openai-responses"]];
 var RESPONSES_TOOL_KEYS = ["allowed_callers", "async", "defer_loading", "output_schema"];
@@ -1561,6 +1589,11 @@ function chatBody(result, options) {
   if (tools.length) body.tools = tools;
   const builtIn = tools.find(({ type }) => type !== "function" && type !== "custom");
   if (builtIn && isOpenAI) throw refusal2(call, CHAT_API, `tool of type '${builtIn.type}'`, "tools");
+  if (tools.some(({ type }) => type === "function") && reasoningBarsTools(call)) {
+    throw new TypeError(
+      `${CHAT_API} takes no function tools while '${call.model}' reasons; use the target 'openai-responses', or set \`openai: {reasoning_effort: none}\``
+    );
+  }
   const name = chosenTool(rest);
   if (name) rest.tool_choice = { type: "function", function: { name } };
   if ("output" in rest) {
@@ -1594,6 +1627,10 @@ function responsesBody(result, options) {
   }
   check(call, RESPONSES_API, FIELDS["openai-responses"]);
   return { ...body, ...rest };
+}
+function reasoningBarsTools({ model, settings: { reasoning_effort: effort } }) {
+  const [, major = 0, minor = 0] = GPT_VERSION.exec(model) ?? [];
+  return effort !== "none" && (+major > 5 || +major === 5 && +minor >= (effort ? 4 : 6));
 }
 function chatTool(tool) {
   const strict = !("strict" in tool) && isStrict(tool.parameters);

@@ -1,6 +1,14 @@
 // Messages as Anthropic's API takes them.
 
-import { atMessage, isRecord, onlyText, PDF, refusalOf, Untranslatable } from "./parts.js";
+import {
+  atMessage,
+  isRecord,
+  isString,
+  onlyText,
+  PDF,
+  refusalOf,
+  Untranslatable,
+} from "./parts.js";
 import { blocksOf, REASONING_TYPES } from "./reader.js";
 import { hasContentOf, toTurns } from "./turns.js";
 
@@ -44,7 +52,7 @@ export function toAnthropic(messages, options) {
       system.push(...anthropicBlocks(parts, role));
       markLast(system, cacheControl);
     } else {
-      const message = own ?? anthropicMessage(role, parts);
+      const message = own ? ownMessage(own) : anthropicMessage(role, parts);
       // The only message that may be empty.
       const isPrefill = own && role === "assistant" && turn.index === messages.length - 1;
       if (results.length && message.content[0]?.type === "tool_result") {
@@ -54,7 +62,7 @@ export function toAnthropic(messages, options) {
       const last = written.length - 1;
       if (cacheControl && last >= 0) written[last] = withBreakpoint(written[last], cacheControl);
     }
-    results = anthropicBlocks(turn.results, "user");
+    results = withoutBlanks(anthropicBlocks(turn.results, "user"));
     if (results.length) written.push({ role: "user", content: results });
   }
   const lastSaid = messages.findLastIndex(({ role }) => role !== "system" && role !== "developer");
@@ -94,9 +102,14 @@ function anthropicMessage(role, parts) {
   return { role, content: isPlain ? blocks[0].text : blocks };
 }
 
-/** @param {Json} message */
+/** @param {Json} entry */
+function ownMessage(entry) {
+  return isString(entry.content) ? entry : { ...entry, content: withoutBlanks(entry.content) };
+}
+
+/** @param {Json} holder A message, or a tool's result. */
 function isBlank({ content }) {
-  return !(Array.isArray(content) ? content : content.trim()).length;
+  return !(isString(content) ? content.trim() : content)?.length;
 }
 
 /** The API refuses blank text. Its breakpoint moves to the block before it. @param {Json[]} blocks */
@@ -104,10 +117,18 @@ function withoutBlanks(blocks) {
   /** @type {Json[]} */
   const kept = [];
   for (const block of blocks) {
-    if (block.type !== "text" || block.text.trim()) kept.push(block);
-    else markLast(kept, block.cache_control);
+    const isBlankText = block?.type === "text" && isString(block.text) && !block.text.trim();
+    if (isBlankText) markLast(kept, block.cache_control);
+    else kept.push(block?.type === "tool_result" ? resultWithoutBlanks(block) : block);
   }
   return kept;
+}
+
+/** The API also refuses a failure with no content. @param {Json} result */
+function resultWithoutBlanks(result) {
+  const { content, is_error: isError } = result;
+  const kept = Array.isArray(content) ? { ...result, content: withoutBlanks(content) } : result;
+  return isError && isBlank(kept) ? { ...kept, content: "Error" } : kept;
 }
 
 /** @param {Json} message @param {Json} cacheControl */
@@ -147,7 +168,7 @@ function anthropicBlock(part, role) {
   else if (kind === "call") block = { type: "tool_use", id, name, input: parseInput(part) };
   else if (kind === "result") {
     const plain = content.some((each) => each.cacheControl) ? undefined : onlyText(content);
-    const written = plain ?? withoutBlanks(content.map((each) => anthropicBlock(each, "tool")));
+    const written = plain ?? content.map((each) => anthropicBlock(each, "tool"));
     block = { type: "tool_result", tool_use_id: id, ...(written && { content: written }) };
     if (part.isError) block.is_error = true;
   } else block = anthropicMedia(part, role);

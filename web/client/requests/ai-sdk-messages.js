@@ -18,6 +18,8 @@ const INSTRUCTIONS = ["system", "developer"];
 export function toAiSdkMessages(messages, api, dropReasoning) {
   const isAnthropic = api === "anthropic";
   const isOwn = (/** @type {Json} */ entry) => isReasoned(api, entry);
+  // Anthropic refuses blank text.
+  const isTaken = (/** @type {Part} */ { text }) => !isAnthropic || text?.trim() !== "";
   const target = { name: "The AI SDK", isOwn, hasBreakpoints: isAnthropic };
   /** @type {Json[][]} */
   const [instructions, written] = [[], []];
@@ -28,8 +30,7 @@ export function toAiSdkMessages(messages, api, dropReasoning) {
     const isSystem = INSTRUCTIONS.includes(role);
     // As in a request for Anthropic's own SDK, which has one place for all system text.
     const list = isSystem && (isAnthropic || !written.length) ? instructions : written;
-    // Anthropic refuses blank text.
-    const parts = turn.parts.filter(({ text }) => !isAnthropic || text?.trim() !== "");
+    const parts = turn.parts.filter(isTaken);
     atMessage(target, index, () => {
       if (own) addReasoned(written, own);
       else if (isSystem) list.push(...parts.map(systemMessage));
@@ -45,7 +46,9 @@ export function toAiSdkMessages(messages, api, dropReasoning) {
       toolNames.set(part.toolCallId, part.toolName);
     }
     const content = results.map((result) =>
-      atMessage(target, result.index, () => resultOf(result, toolNames.get(result.callId))),
+      atMessage(target, result.index, () =>
+        resultOf(result, toolNames.get(result.callId), isTaken),
+      ),
     );
     if (content.length) written.push({ role: "tool", content });
   }
@@ -105,16 +108,18 @@ function dataOf({ base64, mimeType, url, openAIFileId }) {
   return url && URL.canParse(url) ? { type: "url", url: new URL(url) } : undefined;
 }
 
-/** @param {Part} result @param {string | undefined} toolName */
-function resultOf({ callId, content = [], isError, cacheControl }, toolName) {
+/** @param {Part} result @param {string | undefined} toolName @param {(part: Part) => boolean} isTaken */
+function resultOf({ callId, content: all = [], isError, cacheControl }, toolName, isTaken) {
+  const content = all.filter(isTaken);
   if (!toolName) throw new Untranslatable("tool result that answers no call");
   const media = content.find(({ kind }) => kind !== "text");
   if (isError && media) throw refusalOf(media, "failed tool's");
-  const text = isError ? content.map((part) => part.text).join("\n\n") : onlyText(content);
+  // Anthropic refuses a failure with no content.
+  const text = isError ? content.map((p) => p.text).join("\n\n") || "Error" : onlyText(content);
   const output =
     text === undefined
       ? { type: "content", value: content.map((part) => partOf(part, "tool")) }
       : { type: isError ? "error-text" : "text", value: text };
-  const mark = cacheControl ?? content.find((part) => part.cacheControl)?.cacheControl;
+  const mark = cacheControl ?? all.find((part) => part.cacheControl)?.cacheControl;
   return { type: "tool-result", toolCallId: callId, toolName, output, ...marked(mark) };
 }

@@ -13,6 +13,7 @@ import { takeTools } from "./tools.js";
 const API = "Anthropic's API";
 // The API needs a length. This is also the default of the server's --max-answer-tokens.
 const DEFAULT_LENGTH = 4096;
+const PARAMETER_NAME = /^[\w.-]{1,64}$/;
 const TOOL_KEYS = [
   ...["allowed_callers", "cache_control", "defer_loading"],
   ...["eager_input_streaming", "input_examples"],
@@ -30,10 +31,7 @@ export function messagesBody(result, options) {
   const budget = rest.thinking?.budget_tokens;
   body.max_tokens = DEFAULT_LENGTH + (Number.isInteger(budget) ? budget : 0);
   if ("stop" in rest) body.stop_sequences = take(call, "stop");
-  const tools = takeTools(call, API, TOOL_KEYS, ({ parameters, ...tool }) => ({
-    ...tool,
-    input_schema: tool.strict ? fitted(call, parameters, "tools") : parameters,
-  }));
+  const tools = takeTools(call, API, TOOL_KEYS, (tool) => toolOf(call, tool));
   if (tools.length) body.tools = tools;
   const choice = takeToolChoice(call);
   if (choice) body.tool_choice = choice;
@@ -64,6 +62,23 @@ function checkThinking({ thinking, max_tokens: length, tool_choice: choice }) {
       `${API} takes no 'tool_choice' that forces a tool while 'thinking' is enabled`,
     );
   }
+}
+
+/** @param {Call} call @param {Json} tool */
+function toolOf(call, { parameters, ...tool }) {
+  if (call.model.includes("claude")) {
+    const where = `the tool '${tool.name}'`;
+    const key = ["anyOf", "oneOf", "allOf"].find((each) => each in parameters);
+    if (key) throw refusal(call, API, `'${key}' at the top of the parameters of ${where}`, "tools");
+    const name = Object.keys(parameters.properties).find((each) => !PARAMETER_NAME.test(each));
+    if (name !== undefined) {
+      throw new TypeError(
+        `${API} takes no parameter named '${name}' in ${where}; use up to 64 ASCII letters, ` +
+          "digits, '_', '.' and '-'",
+      );
+    }
+  }
+  return { ...tool, input_schema: tool.strict ? fitted(call, parameters, "tools") : parameters };
 }
 
 /** @param {Call} call */

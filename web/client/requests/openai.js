@@ -14,6 +14,7 @@ const CHAT_API = "OpenAI's Chat Completions API";
 const RESPONSES_API = "OpenAI's Responses API";
 // Any other model is taken to be on a compatible server, such as vLLM, Ollama or OpenRouter.
 const OPENAI_MODELS = /^(ft:)?(gpt-(?!oss)|chatgpt-|chat-latest|codex-|o\d)/;
+const GPT_VERSION = /^(?:ft:)?gpt-(\d)(?:\.(\d\d?))?\b/;
 const OF_COMPATIBLE_SERVERS = ["top_k", "thinking", "reasoning", "cache_control"];
 const OF_EITHER_API = [...FIELDS.openai, ...FIELDS["openai-responses"]];
 const RESPONSES_TOOL_KEYS = ["allowed_callers", "async", "defer_loading", "output_schema"];
@@ -39,6 +40,12 @@ export function chatBody(result, options) {
   if (tools.length) body.tools = tools;
   const builtIn = tools.find(({ type }) => type !== "function" && type !== "custom");
   if (builtIn && isOpenAI) throw refusal(call, CHAT_API, `tool of type '${builtIn.type}'`, "tools");
+  if (tools.some(({ type }) => type === "function") && reasoningBarsTools(call)) {
+    throw new TypeError(
+      `${CHAT_API} takes no function tools while '${call.model}' reasons; use the target ` +
+        "'openai-responses', or set `openai: {reasoning_effort: none}`",
+    );
+  }
   const name = chosenTool(rest);
   if (name) rest.tool_choice = { type: "function", function: { name } };
   if ("output" in rest) {
@@ -75,6 +82,15 @@ export function responsesBody(result, options) {
   }
   check(call, RESPONSES_API, FIELDS["openai-responses"]);
   return { ...body, ...rest };
+}
+
+/**
+ * From GPT-5.4 an effort rules out function tools, and from 5.6 so does the default one.
+ * @param {Call} call
+ */
+function reasoningBarsTools({ model, settings: { reasoning_effort: effort } }) {
+  const [, major = 0, minor = 0] = GPT_VERSION.exec(model) ?? [];
+  return effort !== "none" && (+major > 5 || (+major === 5 && +minor >= (effort ? 4 : 6)));
 }
 
 /** @param {Json} tool */

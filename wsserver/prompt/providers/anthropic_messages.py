@@ -48,7 +48,7 @@ def to_anthropic(messages: list[Message], drop_reasoning: bool = False) -> Json:
             system += _blocks(turn.parts, turn.role)
             _mark_last(system, turn.cache_control)
         else:
-            message = turn.own or _message(turn)
+            message = _own_message(turn.own) if turn.own else _message(turn)
             if results and _starts_with_result(message):
                 # All the results of one turn's calls must be in one message.
                 results += message["content"]
@@ -57,7 +57,7 @@ def to_anthropic(messages: list[Message], drop_reasoning: bool = False) -> Json:
                 written.append(message)
             if turn.cache_control and written:
                 written[-1] = _with_breakpoint(written[-1], turn.cache_control)
-        if results := _blocks(turn.results, "user"):
+        if results := _without_blanks(_blocks(turn.results, "user")):
             written.append({"role": "user", "content": results})
     if written and written[-1]["role"] == "assistant":
         _check_ends_with_assistant(messages)
@@ -98,6 +98,11 @@ def _message(turn: Turn) -> Json:
     return {"role": turn.role, "content": blocks[0]["text"] if is_plain else blocks}
 
 
+def _own_message(entry: Json) -> Json:
+    content = entry["content"]
+    return entry if isinstance(content, str) else {**entry, "content": _without_blanks(content)}
+
+
 def _is_blank(message: Json) -> bool:
     content = message["content"]
     return not (content.strip() if isinstance(content, str) else content)
@@ -117,13 +122,24 @@ def _starts_with_result(message: Json) -> bool:
 
 def _without_blanks(blocks: list[Json]) -> list[Json]:
     """The API refuses blank text. Its breakpoint moves to the block before it."""
-    kept = []
+    kept: list[Json] = []
     for block in blocks:
-        if block["type"] != "text" or block["text"].strip():
-            kept.append(block)
-        else:
-            _mark_last(kept, block.get("cache_control"))
+        match block:
+            case {"type": "text", "text": str(text)} if not text.strip():
+                _mark_last(kept, block.get("cache_control"))
+            case {"type": "tool_result"}:
+                kept.append(_result_without_blanks(block))
+            case _:
+                kept.append(block)
     return kept
+
+
+def _result_without_blanks(result: Json) -> Json:
+    """The API also refuses a failure with no content."""
+    if isinstance(content := result.get("content"), list):
+        result = {**result, "content": (content := _without_blanks(content))}
+    is_empty = not (content.strip() if isinstance(content, str) else content)
+    return {**result, "content": "Error"} if is_empty and result.get("is_error") else result
 
 
 def _with_breakpoint(message: Json, cache_control: Json) -> Json:
@@ -162,7 +178,7 @@ def _block(part: Text | Media | ToolCall | ToolResult, role: str) -> Json:
             block = {"type": "tool_result", "tool_use_id": _id(call_id)}
             plain = None if any(each.cache_control for each in content) else only_text(content)
             if plain is None:
-                block["content"] = _without_blanks([_block(each, "tool") for each in content])
+                block["content"] = [_block(each, "tool") for each in content]
             elif plain:
                 block["content"] = plain
             if part.is_error:

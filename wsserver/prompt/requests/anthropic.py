@@ -1,5 +1,6 @@
 """The body of Anthropic's Messages API."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,7 @@ from wsserver.prompt.settings.fields import BODY_FIELDS, TOOL_FIELDS
 _API = "Anthropic's API"
 # The API needs a length. This is also the default of the server's --max-answer-tokens.
 _DEFAULT_LENGTH = 4096
+_PARAMETER_NAME = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 
 
 def messages_body(result: Rendered, model: str | None, drop_reasoning: bool) -> Json:
@@ -64,6 +66,16 @@ def thinking_budget_in(body: Mapping[str, Any]) -> int:
 
 def _tool(call: Call, tool: Json) -> Json:
     schema = tool.pop("parameters")
+    if "claude" in call.model:
+        where = f"the tool '{tool['name']}'"
+        for key in (key for key in ("anyOf", "oneOf", "allOf") if key in schema):
+            raise call.refusal(_API, f"'{key}' at the top of the parameters of {where}", "tools")
+        for name in schema["properties"]:
+            if not _PARAMETER_NAME.fullmatch(name):
+                raise ValueError(
+                    f"{_API} takes no parameter named '{name}' in {where}; use up to 64 ASCII "
+                    f"letters, digits, '_', '.' and '-'"
+                )
     return tool | {"input_schema": _fitted(call, schema, "tools") if tool.get("strict") else schema}
 
 

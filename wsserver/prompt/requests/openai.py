@@ -13,6 +13,7 @@ from wsserver.prompt.settings.fields import BODY_FIELDS, TOOL_FIELDS
 _CHAT, _RESPONSES = "OpenAI's Chat Completions API", "OpenAI's Responses API"
 # Any other model is taken to be on a compatible server, such as vLLM, Ollama or OpenRouter.
 OPENAI_MODELS = re.compile(r"(ft:)?(gpt-(?!oss)|chatgpt-|chat-latest|codex-|o\d)")
+_GPT_VERSION = re.compile(r"(?:ft:)?gpt-(\d)(?:\.(\d\d?))?\b")
 _OF_COMPATIBLE_SERVERS = frozenset({"top_k", "thinking", "reasoning", "cache_control"})
 _OF_EITHER_API = BODY_FIELDS["openai"] | BODY_FIELDS["openai-responses"]
 # Where the Responses API has these fields of Chat Completions.
@@ -41,6 +42,11 @@ def chat_body(result: Rendered, model: str | None, drop_reasoning: bool) -> Json
     for kind in (tool["type"] for tool in tools if is_openai):
         if kind not in ("function", "custom"):
             raise call.refusal(_CHAT, f"tool of type '{kind}'", "tools")
+        if kind == "function" and _reasoning_bars_tools(call):
+            raise ValueError(
+                f"{_CHAT} takes no function tools while '{call.model}' reasons; use the target "
+                f"'openai-responses', or set `openai: {{reasoning_effort: none}}`"
+            )
     if name := _chosen_tool(rest):
         rest["tool_choice"] = {"type": "function", "function": {"name": name}}
     if "output" in rest:
@@ -71,6 +77,14 @@ def responses_body(result: Rendered, model: str | None, drop_reasoning: bool) ->
             rest[outer] = {inner: rest.pop(key)} | holder
     _check(call, _RESPONSES, BODY_FIELDS["openai-responses"])
     return body | rest
+
+
+def _reasoning_bars_tools(call: Call) -> bool:
+    """From GPT-5.4 an effort rules out function tools, and from 5.6 so does the default one."""
+    found, effort = _GPT_VERSION.match(call.model), call.settings.get("reasoning_effort")
+    if not found or effort == "none":
+        return False
+    return (int(found[1]), int(found[2] or 0)) >= ((5, 4) if effort else (5, 6))
 
 
 def _chat_tool(tool: Json) -> Json:

@@ -101,9 +101,13 @@ class _HistoryWriter:
         with self._target.naming(result.index):
             if (name := self._tool_names.get(result.call_id)) is None:
                 raise Untranslatable("tool result that answers no call")
-            content: Any = only_text(result.content)
+            parts = [part for part in result.content if not self._is_refused_blank(part)]
+            content: Any = only_text(parts)
             if content is None:
-                content = [self._content(part, "tool") for part in result.content]
+                content = [self._content(part, "tool") for part in parts]
+        if not parts and self._api == "anthropic":
+            # Anthropic refuses an empty failure, and the empty block that "" would become.
+            content = "Error" if result.is_error else []
         outcome: Any = "failed" if result.is_error else "success"
         self._ask(ai.ToolReturnPart(name, content, result.call_id, outcome=outcome))
         for part in (*result.content, result):
@@ -152,9 +156,12 @@ class _HistoryWriter:
         if cache_control and self.history and self._api == "anthropic":
             self._ask(ai.UserPromptPart([ai.CachePoint(ttl=_ttl(cache_control))]))
 
+    def _is_refused_blank(self, part: Text | Media) -> bool:
+        return self._api == "anthropic" and isinstance(part, Text) and not part.text.strip()
+
     def _user_content(self, parts: list[Any]) -> Iterator[Any]:
         for part in parts:
-            if not (self._api == "anthropic" and isinstance(part, Text) and not part.text.strip()):
+            if not self._is_refused_blank(part):
                 yield self._content(part, "user")
             if part.cache_control and self._api == "anthropic":
                 yield ai.CachePoint(ttl=_ttl(part.cache_control))

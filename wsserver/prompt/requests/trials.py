@@ -30,6 +30,13 @@ def targets_of(settings: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
     return targets
 
 
+def usable_providers(settings: Mapping[str, Any]) -> list[str]:
+    """Each, unless the prompt's models are all another's and it has no section."""
+    named, model = _named_providers(settings), settings.get("model")
+    is_for_any = not named or (model and not _provider_of(str(model)))
+    return [each for each in PROVIDERS if is_for_any or each in named or each in settings]
+
+
 def refusal_by(target: str, settings: dict[str, Any]) -> str | None:
     result = Result("", None, [Message("user", "-")], "", read_settings=settings)
     try:

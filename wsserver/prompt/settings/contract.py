@@ -14,7 +14,7 @@ from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.packing import ANY_SIZE
 from wsserver.prompt.problems import BrokenFile
 from wsserver.prompt.reading import Reading
-from wsserver.prompt.requests.trials import refusal_by, targets_of
+from wsserver.prompt.requests.trials import refusal_by, targets_of, usable_providers
 from wsserver.prompt.settings.fields import PROVIDERS, view_of
 from wsserver.prompt.settings.reader import read_config
 from wsserver.prompt.settings.schema_changes import changes_between, is_same
@@ -108,14 +108,18 @@ def _in_each_view(
     providers_by_reason: dict[str, dict[str, None]] = {}
     found: list[str] = []
     compared = None
-    for provider in PROVIDERS:
+    usable = usable_providers(old)
+    if {*usable}.isdisjoint(usable_providers(new)):
+        # The app has to move to the other provider.
+        usable = [*PROVIDERS]
+    for provider in usable:
         views = view_of(old, provider), view_of(new, provider)
         if not is_same(views, compared):
             compared, found = views, [*islice(find(*views), MAX_REASONS)]
         for reason in found:
             providers_by_reason.setdefault(reason, {})[provider] = None
     return [
-        reason if len(providers) == len(PROVIDERS) else f"for {', '.join(providers)}, {reason}"
+        reason if len(providers) == len(usable) else f"for {', '.join(providers)}, {reason}"
         for reason, providers in providers_by_reason.items()
     ]
 

@@ -11,7 +11,7 @@ from typing import Any
 from wsserver.prompt.problems import BrokenFile, Location, Problem, did_you_mean
 from wsserver.prompt.settings import fields, prompty
 from wsserver.prompt.settings.fields import PROVIDERS, SETTINGS, view_of
-from wsserver.prompt.settings.schemas import looks_like_a_schema, read_schema
+from wsserver.prompt.settings.schemas import TYPES, looks_like_a_schema, read_schema
 from wsserver.prompt.settings.shared_files import SharedFiles, names_a_file
 from wsserver.prompt.settings.tools import read_choice, read_tool
 from wsserver.prompt.settings.written import Written, near_miss, quoted
@@ -23,6 +23,8 @@ MAX_FINDINGS = 20
 _RENAMED = {
     **dict.fromkeys(("max_completion_tokens", "max_output_tokens"), "max_tokens"),
     **dict.fromkeys(("stop_sequences", "stopSequences"), "stop"),
+    "functions": "tools",
+    "function_call": "tool_choice",
     "maxOutputTokens": "max_tokens",
     "topP": "top_p",
     "topK": "top_k",
@@ -38,6 +40,7 @@ _OF_COMPATIBLE_SERVERS = (
 _HOLDING_MORE = ("additionalProperties", "extra_body")
 _HOLDING_A_FORMAT = ("response_format", "text", "output_config")
 _OUTPUTS_OF_PROMPTY = ("outputs", "outputSchema")
+_MEANT_AS_OUTPUT = ("output_schema", "response_schema", "json_schema", "schema")
 _COMMON = ("model", "temperature", "top_p", "top_k", "stop", "seed", "tools", "output", "thinking")
 # The other fields of one word are too close to an app's own keys.
 _OFTEN_MISSPELT = (*_COMMON, *PROVIDERS, *sorted(key for key in SETTINGS if "_" in key))
@@ -96,7 +99,7 @@ class _Reader:
                 pairs |= {k: value for k, value in more.pairs().items() if k not in pairs}
         read: dict[str, Any] = {}
         for written, value in pairs.items():
-            key = _RENAMED.get(written, written)
+            key = _name_of(written, value.data)
             if not self._is_setting(key, value, provider):
                 continue
             with self._going_on():
@@ -126,15 +129,19 @@ class _Reader:
             return False
         if key in SETTINGS or (key in PROVIDERS and not provider):
             return True
+        if key in ("system", "messages"):
+            self._leave_out(value, f"'{key}' belongs in the prompt's text")
+            return False
         if provider and (
             key.lower() in fields.OF_THE_CALLER | fields.OF_THE_CONNECTION
             or key in (*PROVIDERS, "problem", "output_options")
         ):
             self._leave_out(value, f"{quoted(key)} is for the app to set")
             return False
-        if key not in _OTHER_WORDS and (meant := near_miss(key, _OFTEN_MISSPELT)):
-            message = f"{quoted(key)} is no setting of a model call; did you mean '{meant}'?"
+        if meant := _meant_by(key, value.data, provider):
+            message = f"{quoted(key)} is no setting, and is not sent; did you mean '{meant}'?"
             self.findings.append(value.warning(message))
+            return False
         return provider is not None
 
     def _settings_in(
@@ -240,6 +247,22 @@ class _Reader:
                         f"'tool_choice' names {quoted(choice['name'])}, which is not among the "
                         f"tools{did_you_mean(choice['name'], names)}"
                     )
+
+
+def _name_of(key: str, data: Any) -> str:
+    match key, data:
+        # Anthropic's older name. With any other value, it is an app's own key.
+        case "output_format", {"type": "json_schema"}:
+            return "response_format"
+    return _RENAMED.get(key, key)
+
+
+def _meant_by(key: str, data: Any, provider: str | None) -> str | None:
+    # llama.cpp's server has a field `json_schema`.
+    if key in _MEANT_AS_OUTPUT and (provider, key) != ("openai", "json_schema"):
+        is_schema = looks_like_a_schema(data) and data.get("type", "object") in TYPES
+        return "output" if is_schema else None
+    return None if key in _OTHER_WORDS else near_miss(key, _OFTEN_MISSPELT)
 
 
 def _is_a_name(data: Any) -> bool:

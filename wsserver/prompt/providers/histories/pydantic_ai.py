@@ -68,7 +68,7 @@ def _returned(content: object) -> list[Piece]:
     files = [*map(_file, items)]
     if any(files):
         return [file or Text(as_text(item)) for file, item in zip(files, items, strict=True)]
-    return [] if content is None else [Text(as_text(content))]
+    return [Text("null" if content is None else as_text(content))]
 
 
 def _file(item: Any) -> Piece | None:
