@@ -309,6 +309,21 @@ async def test_an_edit_after_a_rollback_brings_no_older_partial(client, work):
     assert (report["updated"], report["kept"]) == (["g.md"], ["_legal.md"])
 
 
+@pytest.mark.parametrize("is_staged", [False, True])
+async def test_an_edit_that_was_taken_back_unseen_is_no_change(client, work, is_staged):
+    await client.push(work, label="staging")
+    await client.publish("a", "A, briefly", base="a")
+    await client.publish("a", "A", base="a")
+    write(work, {"a.md": "Mine"})
+    if is_staged:
+        await client.push(work, label="staging")
+        await client.promote_all("staging", "production")
+    else:
+        assert (await client.pull(work))["kept"] == ["a.md"]
+        await client.push(work)
+    assert (await served(client))["a"] == "Mine"
+
+
 async def test_a_first_draft_on_a_label_is_no_conflict(client, work):
     await client.publish("a", "Draft", label="staging")
     assert (await client.pull(work, label="staging"))["updated"] == ["a.md"]

@@ -25,7 +25,7 @@ async def check_discards(commit: Commit, moves: list[Move]) -> Findings:
         replaced = known.versions.get(choice.origin or 0)
         # For a folder that merges, an edit against a removal is a conflict too.
         takes_back = _takes_back(move, replaced) or (held is None and commit.options.folder.id)
-        if to and choice.is_edit_back and move.name not in commit.created:
+        if to and move.name not in commit.created and choice.takes_back_any(known.ancestors([to])):
             takes_back = takes_back or not known.builds_on_edit(to, choice)
         if to is None:
             source = sources.get(commit.origins.get(move.name, ""), [])

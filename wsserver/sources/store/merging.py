@@ -37,7 +37,7 @@ class Acquaintance:
         # To have had the text once is not to have had an edit that went back to it.
         chosen = {m.to: m for m in known.moves if m.is_edit_back or m.is_push_from(*record.pusher)}
         for number, move in chosen.items():
-            if number and move.is_edit_back and number not in self.pulled:
+            if number and number not in self.pulled and move.takes_back_any(self.had):
                 self.had.pop(number, None)
 
     def base_of(self, version: Version) -> Version | None:

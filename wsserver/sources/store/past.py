@@ -52,6 +52,11 @@ class PastMove(NamedTuple):
         """An edit that gave an earlier text again, and so made no version of its own."""
         return self.action == "publish" and (self.origin or 0) > (self.to or 0)
 
+    def takes_back_any(self, versions: Iterable[int]) -> bool:
+        """Whether it is an edit that went back past one of these."""
+        passed = range((self.to or 0) + 1, (self.origin or 0) + 1)
+        return self.is_edit_back and any(number in passed for number in versions)
+
     @property
     def pusher(self) -> tuple[str | None, int | None]:
         return self.folder, self.folder_since
