@@ -1,6 +1,7 @@
 """Cases about calls to tools, and the turns that follow them."""
 
 import pytest
+from aiohttp import web
 
 from tests.evaluation.cases import MODELS, with_tests
 from tests.evaluation.streaming import Call, tool_results
@@ -127,6 +128,37 @@ async def test_what_must_not_be_said_is_looked_for_in_every_turn(judge, provider
     assert (
         statuses(await judge(agent(*assertions, tool_results={"track": "Oslo"}))) == ["failed"] * 2
     )
+
+
+async def test_a_forbidden_call_fails_though_the_next_turn_breaks_off(judge, provider):
+    provider.answer = lambda body: 400 if tool_results(body) else Call("refund", {"id": 7})
+    source = agent(of("not-tool-call", "refund"), tool_results={"refund": "Done"})
+    assert statuses(await judge(source)) == ["failed"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "assertion", "status"),
+    [
+        ('```json\n{"refund": true}\n```', ("expression", "output.refund is not defined"), "error"),
+        ("Prose", ("expression", "not (output['refund'] | default(false))"), "error"),
+        ("Prose", ("expression", "output[0] == 'P'"), "passed"),
+        ("<thinking>policy</thinking>No", ("contains", "policy"), "error"),
+        ("<thinking>policy</thinking>No", ("regex", "No"), "passed"),
+        ("<thinking>policy</thinking>No", ("contains", "<thinking>"), "passed"),
+    ],
+)
+async def test_what_only_looks_like_the_answer_does_not_pass(
+    judge, provider, answer, assertion, status
+):
+    provider.answer = lambda body: answer
+    assert statuses(await judge(agent(of(*assertion)))) == [status]
+
+
+async def test_a_prompt_that_is_past_the_context_counts_as_a_failure(judge, provider):
+    said = {"error": {"message": "This model's maximum context length is 8192 tokens"}}
+    provider.answer = lambda body: web.json_response(said, status=400)
+    [outcome] = await judge(agent(of("contains", "x")))
+    assert (outcome["status"], outcome.get("byPrompt")) == ("error", True)
 
 
 async def test_a_call_with_broken_arguments_is_no_call(judge, provider):

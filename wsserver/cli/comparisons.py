@@ -74,7 +74,7 @@ def heading_of(comparison: Comparison, sides: Sides) -> str:
 def _details(side: Side) -> str:
     details = [f"v{side['version']}"] if "version" in side else []
     details += [side["model"]] if "model" in side else []
-    details += [f"stored {side['storedAt'][:10]}"] if "storedAt" in side else []
+    details += [f"reusing {side['storedAt'][:10]}"] if "storedAt" in side else []
     return f" ({', '.join(details)})" if details else ""
 
 

@@ -1,7 +1,7 @@
 """Judges one answer by one assertion."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from wsserver.evaluation import rubrics, tool_checks
@@ -31,6 +31,18 @@ class Judge:
 
     async def finding(self, assertion: Assertion) -> Finding:
         """Raises Undecided, or WsserverError."""
+        found = await self._finding(assertion)
+        # A prompt can ask for this tag, so it is part of the text. But it is no answer.
+        start, closing, rest = self.answer.text.partition("</thinking>")
+        is_searched = assertion.type in (*_SEARCHING, "regex") and not assertion.is_negated
+        has_thought = closing and start.lstrip().startswith("<thinking>")
+        if found.holds and is_searched and has_thought and "thinking" not in str(assertion.value):
+            without = replace(self, answer=replace(self.answer, text=rest))
+            if not (await without.finding(assertion)).holds:
+                raise Undecided("it holds only within <thinking>, and not in the answer after it")
+        return found
+
+    async def _finding(self, assertion: Assertion) -> Finding:
         kind, answer = assertion.type, self.answer
         if kind in _SEARCHING:
             # What must not be said is not to be said in any turn.

@@ -1,6 +1,7 @@
 """Runs one case once: renders the prompt, gets an answer, and judges it."""
 
 import asyncio
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from itertools import islice
@@ -15,6 +16,7 @@ from wsserver.evaluation.judging import Finding, Judged, Undecided
 from wsserver.evaluation.matcher import Matcher
 from wsserver.evaluation.tool_checks import tools_in, why_never_called
 from wsserver.limits import Budget, Limits, describe_limit
+from wsserver.prompt.cases.javascript import is_same
 from wsserver.prompt.cases.model import RUBRIC, Assertion, Case
 from wsserver.prompt.model import FilePrompt, Result
 from wsserver.prompt.problems import Problem
@@ -25,6 +27,9 @@ MAX_ANSWER_SHOWN = 4000
 MAX_CALLS_SHOWN = 20
 MAX_REASONS = 10
 MAX_TURNS = 8
+_PAST_THE_CONTEXT = re.compile(
+    r"HTTP 4\d\d.*(?:context[ _](?:length|window|size)|prompt is too long)"
+)
 _FINISH_REASONS = ("stop", "length", "tool_calls", "content_filter")
 
 
@@ -51,13 +56,25 @@ async def run_case(
         except Undecided as reason:
             notes = [_Note("error", str(reason), is_by_prompt=True)]
         except WsserverError as error:
-            notes = [_Note("error", error.message)]
+            is_too_long = bool(_PAST_THE_CONTEXT.search(error.message))
+            notes = [*_forbidden_calls(case, outcome), _Note("error", error.message, is_too_long)]
         else:
             notes = await _notes_on(case, Judge(answer, case.arguments, caller, matcher, limits))
     outcome["status"] = worst_of(note.status for note in notes)
     outcome["reasons"] = [note.reason for note in notes[:MAX_REASONS]]
     if outcome["status"] == "error" and any(note.is_by_prompt for note in notes):
         outcome["byPrompt"] = True
+
+
+def _forbidden_calls(case: Case, outcome: Outcome) -> Iterator[_Note]:
+    """Those that were made before a later turn broke off."""
+    for each in case.assertions if case.threshold is None else ():
+        if each.type == "tool-call" and each.is_negated and each.weight:
+            made = (
+                c["args"] for c in outcome.get("toolCalls", ()) if c["name"] == each.value["name"]
+            )
+            if any(is_same(each.value.get("args") or {}, args, in_part=True) for args in made):
+                yield _Note("failed", f"expected {each}")
 
 
 def is_failure(outcome: Outcome) -> bool:

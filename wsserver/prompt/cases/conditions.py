@@ -22,7 +22,7 @@ from wsserver.prompt.template.syntax import parse
 OUTPUT = "output"
 MAX_LENGTH = 2000
 # No template can write these names.
-_PRESENT, _EACH_HAS = "is present", "each has"
+_PRESENT, _EACH_HAS, _IS_DATA = "is present", "each has", "is data"
 _ASKING = ("defined", "undefined")
 # Where a filter takes the key to read from each item, if that is not given by name.
 _KEY_AT = {"selectattr": 0, "rejectattr": 0, "groupby": 0, "sum": 0, "join": 1, "sort": 2}
@@ -63,7 +63,14 @@ def holds(text: str, output: Any, variables: Mapping[str, Any], budget: Budget) 
                 present([item, f"'{path}' in one of the items"], {})
         return items
 
-    guards = {_PRESENT: Function("", present), _EACH_HAS: Function("", each_has)}
+    def is_data(args: list[Any], kwargs: dict[str, Any]) -> Any:
+        value, key = args
+        if isinstance(value, str) and isinstance(key, str):
+            raise InvalidArguments(f"the answer is not JSON, so it has no key '{key}' to ask about")
+        return value
+
+    named = {_PRESENT: present, _EACH_HAS: each_has, _IS_DATA: is_data}
+    guards = {name: Function("", guard) for name, guard in named.items()}
     rendering = FullRendering({**variables, OUTPUT: output, **guards}, budget, {}, NATIVE)
     try:
         outcome = _compiled(text).evaluate(rendering)
@@ -82,7 +89,7 @@ def _compiled(text: str) -> _Condition:
         raise ValueError("takes no {{ }}; write the condition and its variables with no braces")
     settings = NATIVE.settings._replace(markers=False)
     context = Context(_PLACE.file, {}, reader_of({}), Limits(), NATIVE, settings)
-    context.bind([_PRESENT, _EACH_HAS])
+    context.bind([_PRESENT, _EACH_HAS, _IS_DATA])
     try:
         match parse(f"{{{{ {' '.join(text.splitlines())} }}}}", _PLACE, NATIVE, settings).body:
             case [nodes.Output(nodes=[node])]:
@@ -114,6 +121,10 @@ class _Guarding(NodeTransformer):
                 node.node = self.visit(node.node, may_be_absent=may_be_absent)
                 if isinstance(node, nodes.Getitem):
                     node.arg = self.visit(node.arg)
+                asked = node.arg if isinstance(node, nodes.Getitem) else nodes.Const(node.attr)
+                is_output = isinstance(node.node, nodes.Name) and node.node.name == OUTPUT
+                if is_output and isinstance(asked, nodes.Const):
+                    node.node = _guarded(_IS_DATA, node.node, asked)  # type: ignore[assignment]
             case nodes.Call(node=nodes.Getattr() as method):
                 method.node = self.visit(method.node)
                 node.args = [*map(self.visit, node.args)]
