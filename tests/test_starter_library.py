@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import OURS, get, request, texts
+from tests.support import OURS, ROOT, get, request, texts, wsserver
 
 
 async def test_everything_is_described(ws):
@@ -17,6 +17,11 @@ async def test_everything_is_described(ws):
     assert signatures["summarize"] == ["text", "max_length?"]
     assert signatures["explain-code"] == ["code", "detail_level?"]
     assert signatures["debug-session"] == ["error", "code"]
+
+
+async def test_their_cases_pass_with_no_model():
+    done = await wsserver("test", ROOT / "prompts")
+    assert done.returncode == 0, done.stdout
 
 
 async def test_code_review(ws):

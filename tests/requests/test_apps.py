@@ -1,6 +1,7 @@
 """Apps that send `request` through the providers' own SDKs."""
 
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -20,7 +21,10 @@ STARTER = (ROOT / "prompts/order-support.md").read_text()
 
 
 def with_config(lines):
-    return STARTER.replace("config:\n", "config:\n" + "".join(f"  {each}\n" for each in lines))
+    """In place of its models, and with a case that asks one."""
+    config = "".join(f"  {each}\n" for each in lines)
+    text = re.sub(r"  openai: .*\n  anthropic: .*\n", lambda _: config, STARTER)
+    return text.replace("tests:\n", "tests:\n  - vars: {question: 'Where is order 7?'}\n")
 
 
 async def python_app(tmp_path):
