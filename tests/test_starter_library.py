@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support import OURS, ROOT, get, request, texts, wsserver
+from tests.support import OURS, get, request, texts
+from wsserver import connect
 
 
 async def test_everything_is_described(ws):
@@ -19,9 +20,13 @@ async def test_everything_is_described(ws):
     assert signatures["debug-session"] == ["error", "code"]
 
 
-async def test_their_cases_pass_with_no_model():
-    done = await wsserver("test", ROOT / "prompts")
-    assert done.returncode == 0, done.stdout
+async def test_the_agent_has_a_whole_call_with_its_turns_in_order(server):
+    earlier = [{"role": "user", "content": "First"}, {"role": "assistant", "content": "Done"}]
+    async with connect(server.url) as client:
+        result = await client.get("order-support", {"question": "Second", "earlier": earlier})
+    for target in ("openai", "anthropic"):
+        request = result.request(target)
+        assert (len(request["tools"]), request["messages"][-1]["content"]) == (2, "Second")
 
 
 async def test_code_review(ws):

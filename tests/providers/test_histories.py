@@ -166,6 +166,14 @@ async def test_openai_gets_its_reasoning_back_with_the_item_that_followed(echo):
             result.to_anthropic()
 
 
+async def test_the_start_of_a_streamed_reply_is_left_out(echo):
+    start = {"type": "custom", "kind": "anthropic.message_start"}
+    start["providerOptions"] = {"anthropic": {"id": "msg_1", "usage": {"input_tokens": 1}}}
+    reply = {"role": "assistant", "content": [start, {"type": "text", "text": "Hello"}]}
+    result = await echo([{"role": "user", "content": "Hi"}, reply])
+    assert result.to_openai()[1] == {"role": "assistant", "content": "Hello"}
+
+
 async def test_a_tool_can_return_a_picture(echo):
     returned = ["Here", pai.BinaryContent(PNG, media_type="image/png")]
     result = await from_pydantic_ai(echo, pydantic_ai_turn(returned=returned))

@@ -146,7 +146,9 @@ class _Reader:
         if "const" in schema:
             return _constant(schema["const"])
         if values := _part(schema, "enum", list):
-            return constants(values)
+            # YAML reads an unquoted 1 as a number, which a string can never be.
+            texts = [each for each in values if isinstance(each, str)]
+            return constants(texts if texts and schema.get("type") == "string" else values)
         has_fields = self._has_fields(schema)
         if not has_fields:
             if target := self._target(schema):

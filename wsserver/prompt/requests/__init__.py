@@ -8,12 +8,10 @@ from typing import Any
 
 from wsserver.prompt.problems import did_you_mean
 from wsserver.prompt.providers.parts import Json
-from wsserver.prompt.requests.anthropic import messages_body
-from wsserver.prompt.requests.openai import chat_body, responses_body
+from wsserver.prompt.requests.bodies import BODIES
 from wsserver.prompt.requests.rendered import Rendered
 from wsserver.prompt.settings.fields import KEYWORDS
 
-BODIES = {"openai": chat_body, "openai-responses": responses_body, "anthropic": messages_body}
 _TARGETS = (*BODIES, "pydantic-ai")
 
 

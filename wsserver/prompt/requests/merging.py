@@ -17,7 +17,7 @@ from wsserver.prompt.settings.fields import PROVIDERS as PROVIDERS
 
 _SHARED = frozenset({"output"}).union(*BODY_FIELDS.values())
 # A gateway such as LiteLLM obeys an address or a key that it finds in the body.
-_ALSO_OF_THE_APP = {"extra_body", "betas", "url", "api_version", "authorization", "__proto__"}
+_ALSO_OF_THE_APP = {"extra_body", "url", "api_version", "authorization", "__proto__"}
 
 
 def _letters(key: str) -> str:

@@ -9,7 +9,7 @@ from pydantic_ai.toolsets import FunctionToolset
 
 from wsserver.prompt.messages import Message
 from wsserver.prompt.providers.parts import Json
-from wsserver.prompt.requests import BODIES
+from wsserver.prompt.requests.bodies import BODIES
 from wsserver.prompt.requests.merging import merged, output_options
 from wsserver.prompt.requests.pydantic_ai_messages import to_pydantic_ai
 from wsserver.prompt.requests.pydantic_ai_models import Chosen, choose_model

@@ -6,7 +6,7 @@ from typing import Any
 
 from wsserver.prompt.messages import Message
 from wsserver.prompt.model import Result
-from wsserver.prompt.requests import BODIES
+from wsserver.prompt.requests.bodies import BODIES
 from wsserver.prompt.requests.merging import PROVIDERS, merged, section_of, split_model
 from wsserver.prompt.requests.openai import OPENAI_MODELS
 

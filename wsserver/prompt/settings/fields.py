@@ -41,11 +41,11 @@ OF_THE_CALLER = frozenset(
     {"messages", "input", "system", "instructions", "prompt", "conversation", "n"}
     | {"previous_response_id", "stream", "stream_options", "background", "background_options"}
 )
-# The SDKs' options, which are no part of a body. The last two are sent as headers.
+# The SDKs' options, which are no part of a body. The last three are sent as headers.
 OF_THE_CONNECTION = frozenset(
     {"extra_headers", "extra_query", "headers", "default_headers", "default_query", "timeout"}
     | {"api_key", "auth_token", "base_url", "api_base", "max_retries", "organization", "project"}
-    | {"user_profile_id", "workspace_id"}
+    | {"betas", "user_profile_id", "workspace_id"}
 )
 NO_SERVERS = (
     "names a remote server, which would be sent the conversation; "

@@ -71,6 +71,8 @@ def read_model_message(message: Json, answered: set[str]) -> Iterator[Json]:
                 found.append(pieces.refused("tool-approval-request with no result yet"))
             case "tool-approval-request" | "tool-approval-response":
                 pass  # The call's result says what came of it.
+            case "custom" if part.get("kind") == "anthropic.message_start":
+                pass  # Every streamed reply has it, with only its id, model and usage.
             case _:
                 found += _pieces(part, cache)
     yield from entries.said("user" if role == "tool" else role, found)
