@@ -8,6 +8,7 @@ from tests.evaluation.streaming import Call, tool_results
 from tests.prompt.compiling import compiled
 from wsserver import Limits
 from wsserver.evaluation.case_run import MAX_TURNS, problems_of_cases
+from wsserver.evaluation.tool_checks import why_never_called
 
 ORDER = {"type": "object", "properties": {"id": {"type": "integer"}, "to": {}}, "required": ["id"]}
 NAMES = ("track", "refund")
@@ -143,6 +144,9 @@ async def test_a_forbidden_call_fails_though_the_next_turn_breaks_off(judge, pro
         ("Prose", ("expression", "not (output['refund'] | default(false))"), "error"),
         ("Prose", ("expression", "output[0] == 'P'"), "passed"),
         ("<thinking>policy</thinking>No", ("contains", "policy"), "error"),
+        ("<seed:think>policy</seed:think>No", ("contains", "policy"), "error"),
+        ("<Reasoning>policy</Reasoning>No", ("icontains", "policy"), "error"),
+        (Call("refund", {"id": 7}), ("not-finish-reason", "tool_use"), "error"),
         ("<thinking>policy</thinking>No", ("regex", "No"), "passed"),
         ("<thinking>policy</thinking>No", ("contains", "<thinking>"), "passed"),
     ],
@@ -159,6 +163,14 @@ async def test_a_prompt_that_is_past_the_context_counts_as_a_failure(judge, prov
     provider.answer = lambda body: web.json_response(said, status=400)
     [outcome] = await judge(agent(of("contains", "x")))
     assert (outcome["status"], outcome.get("byPrompt")) == ("error", True)
+
+
+def test_a_value_that_no_call_can_have_is_named():
+    tools = {"refund": {"properties": {"why": {"enum": ["late"]}}}}
+    found = [
+        why_never_called({"name": "refund", "args": {"why": w}}, tools) for w in ("late", "Late")
+    ]
+    assert [bool(each) for each in found] == [False, True]
 
 
 async def test_a_call_with_broken_arguments_is_no_call(judge, provider):

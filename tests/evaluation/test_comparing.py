@@ -97,6 +97,8 @@ async def test_an_unchanged_side_is_paid_for_once_on_any_node(client, test, prov
     assert await calls_of("--label", "staging") == 0
     assert await calls_of("--label", "staging", "--rerun") == 6
     assert await calls_of("--label", "staging", "--repeat", "2") == 12
+    await client.test("staging")
+    assert await calls_of("--label", "staging", "--repeat", "2") == 0
     folder = write(tmp_path / "work", {"p.md": text("red", ["red", "green", "blue", "pink"])})
     assert await calls_of(folder, "--model", MODELS[0]) == 4 + 1
     await client.promote("p@staging", "production")

@@ -243,6 +243,17 @@ def test_a_config_that_its_provider_cannot_be_sent_is_a_warning(config, target):
     assert found == ([("warning", f'request("{target}") would raise')] if target else [])
 
 
+def test_a_format_with_no_schema_never_replaces_the_output_unsaid():
+    plain = {"response_format": {"type": "json_object"}}
+    assert "a second time" in read_config({"output": ORDER, **plain})[0]["problem"]
+    assert read_config({"output": ORDER, "openai": plain})[0]["openai"]["output"] is None
+
+
+def test_a_description_that_a_comma_has_cut_is_an_error():
+    field = {"type": "string", "description": "The order", "as digits": None}
+    assert "put it in quotes" in read_config({"output": {"properties": {"a": field}}})[0]["problem"]
+
+
 def test_older_names_are_read_as_todays():
     older = {"functions": [TRACK], "function_call": {"name": "track"}, "output_format": FORMAT}
     read = {"tools": [TRACK], "tool_choice": {"name": "track"}, "output": ORDER}

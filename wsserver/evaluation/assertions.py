@@ -1,12 +1,13 @@
 """Judges one answer by one assertion."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from wsserver.evaluation import rubrics, tool_checks
 from wsserver.evaluation.caller import Caller
-from wsserver.evaluation.judging import Finding, Judged, Undecided
+from wsserver.evaluation.judging import FINISH_REASONS, Finding, Judged, Undecided
 from wsserver.evaluation.matcher import Matcher
 from wsserver.limits import Budget, Limits
 from wsserver.prompt.cases import conditions
@@ -14,11 +15,16 @@ from wsserver.prompt.cases.javascript import NOT_JSON, is_same, parsed
 from wsserver.prompt.cases.model import LIST_TYPES, TEXT_TYPES, Assertion
 from wsserver.tasks import in_reader_thread
 
+# A prompt can ask for such a tag, so it is part of the text. But it is no answer.
+_THOUGHT = re.compile(
+    r"\s*+[<◁]((?:\w{1,20}:)?(?:think|reason|thought|scratchpad)\w*+)[>▷].*?[<◁]/\1[>▷]",
+    re.I | re.S,
+)
 _SEARCHING = ("contains", "icontains", *LIST_TYPES)
 # Of text to search, times the texts to look for. More would hold up the event loop.
 _QUICK_SEARCH = 200_000
 # promptfoo's words, where ours differ.
-_FINISH_REASONS = {"end": "stop", "refusal": "content_filter"}
+_PROMPTFOOS_WORDS = {"end": "stop", "refusal": "content_filter"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,14 +38,14 @@ class Judge:
     async def finding(self, assertion: Assertion) -> Finding:
         """Raises Undecided, or WsserverError."""
         found = await self._finding(assertion)
-        # A prompt can ask for this tag, so it is part of the text. But it is no answer.
-        start, closing, rest = self.answer.text.partition("</thinking>")
+        thought = _THOUGHT.match(self.answer.text)
         is_searched = assertion.type in (*_SEARCHING, "regex") and not assertion.is_negated
-        has_thought = closing and start.lstrip().startswith("<thinking>")
-        if found.holds and is_searched and has_thought and "thinking" not in str(assertion.value):
-            without = replace(self, answer=replace(self.answer, text=rest))
-            if not (await without.finding(assertion)).holds:
-                raise Undecided("it holds only within <thinking>, and not in the answer after it")
+        if found.holds and is_searched and thought and thought[1] not in str(assertion.value):
+            without = replace(
+                self, answer=replace(self.answer, text=thought.string[thought.end() :])
+            )
+            if not (await without._finding(assertion)).holds:
+                raise Undecided(f"it holds only within <{thought[1]}>, and not in what follows")
         return found
 
     async def _finding(self, assertion: Assertion) -> Finding:
@@ -93,7 +99,9 @@ class Judge:
             case "is-valid-openai-tools-call":
                 return await tool_checks.are_valid(assertion, answer, self.matcher)
             case "finish-reason":
-                reason = _FINISH_REASONS.get(answer.stop or "", answer.stop or "")
+                reason = _PROMPTFOOS_WORDS.get(answer.stop or "", answer.stop or "")
+                if assertion.is_negated and value.lower() not in (*FINISH_REASONS, reason.lower()):
+                    raise Undecided(f"the finish reasons are {', '.join(FINISH_REASONS)}")
                 return Finding(value.lower() == reason.lower(), f"it is '{reason}'")
             case "latency":
                 took = round(answer.seconds * 1000)

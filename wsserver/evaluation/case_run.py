@@ -12,7 +12,7 @@ from wsserver.errors import InvalidArguments, LimitExceeded, WsserverError
 from wsserver.evaluation.answers import Reply, ToolCall, Turn
 from wsserver.evaluation.assertions import Judge
 from wsserver.evaluation.caller import Caller
-from wsserver.evaluation.judging import Finding, Judged, Undecided
+from wsserver.evaluation.judging import FINISH_REASONS, Finding, Judged, Undecided
 from wsserver.evaluation.matcher import Matcher
 from wsserver.evaluation.tool_checks import tools_in, why_never_called
 from wsserver.limits import Budget, Limits, describe_limit
@@ -30,7 +30,6 @@ MAX_TURNS = 8
 _PAST_THE_CONTEXT = re.compile(
     r"HTTP 4\d\d.*(?:context[ _](?:length|window|size)|prompt is too long)"
 )
-_FINISH_REASONS = ("stop", "length", "tool_calls", "content_filter")
 
 
 class _Note(NamedTuple):
@@ -145,7 +144,7 @@ def _check_whole(reply: Reply, case: Case, model: str, limits: Limits) -> None:
     if reply.is_cut_by_limit:
         raise Undecided(f"The answer was cut short: {describe_limit(limits, 'max_answer_tokens')}")
     if case.assertions and all(
-        each.type == "finish-reason" and each.value.lower() in _FINISH_REASONS
+        each.type == "finish-reason" and each.value.lower() in FINISH_REASONS
         for each in case.assertions
     ):
         return

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from wsserver.evaluation.answers import ToolCall
 
+FINISH_REASONS = ("stop", "length", "tool_calls", "content_filter")
+
 
 class Undecided(Exception):
     """An assertion could not be judged. That is no pass, with `not-` or without."""

@@ -54,7 +54,12 @@ def why_never_called(call: Mapping[str, Any], tools: Mapping[str, Any]) -> str |
                 if key not in known:
                     hint = did_you_mean(key, known)
                     return f"the tool '{name}' has no argument '{key[:100]}'{hint}"
-                kind = known[key].get("type") if isinstance(known[key], dict) else None
+                schema = known[key] if isinstance(known[key], dict) else {}
+                kind, choices = schema.get("type"), schema.get("enum")
+                if isinstance(choices, list) and not any(
+                    is_same(value, e, in_part=True) for e in choices
+                ):
+                    return f"the argument '{key}' of the tool '{name}' has no such choice"
                 if isinstance(kind, str) and not isinstance(value, _TYPES.get(kind, object)):
                     return f"the argument '{key}' of the tool '{name}' is of type {kind}"
     return None

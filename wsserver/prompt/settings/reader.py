@@ -54,11 +54,11 @@ def read_config(
     reader = _Reader(files)
     written = Written(config, node or Node(Location(""), ""))
     settings = reader.section(written, None)
-    if "response_format" in config and "output" in settings:
-        # The shared one was read as `output`, and a section's still replaces it.
-        for provider in PROVIDERS:
-            if "response_format" in settings.get(provider, ()):
-                settings[provider].setdefault("output", None)
+    for section in (settings.get(provider, {}) for provider in PROVIDERS):
+        # A section's way to ask for a format replaces the shared one.
+        is_taken_away = "response_format" in config and "response_format" in section
+        if "output" in settings and (is_taken_away or _asks_for_a_format(section)):
+            section.setdefault("output", None)
     for key in (key for key in _OF_COMPATIBLE_SERVERS if config.get(key) is not None):
         settings.setdefault("openai", {}).setdefault(key, config[key])
     reader.check_choices(settings)
@@ -110,6 +110,9 @@ class _Reader:
                         raise value.error(f"'{written}' gives '{name}' a second time")
                     if setting is not None or (provider and name not in read):
                         read[name] = setting
+        if read.get("output") and (other := _asks_for_a_format(read)):
+            with self._going_on():
+                raise pairs[other].error(f"'{other}' gives 'output' a second time, with no schema")
         if provider == "openai" and "max_completion_tokens" in pairs and read.get("max_tokens"):
             # A deployment's name need not show that its model takes only this name.
             read["max_completion_tokens"] = read["max_tokens"]
@@ -263,6 +266,13 @@ def _meant_by(key: str, data: Any, provider: str | None) -> str | None:
         is_schema = looks_like_a_schema(data) and data.get("type", "object") in TYPES
         return "output" if is_schema else None
     return None if key in _OTHER_WORDS else near_miss(key, _OFTEN_MISSPELT)
+
+
+def _asks_for_a_format(read: dict[str, Any]) -> str | None:
+    """The key that does, such as for plain JSON. One with a schema was read as `output`."""
+    if read.get("response_format"):
+        return "response_format"
+    return "text" if isinstance(read.get("text"), dict) and "format" in read["text"] else None
 
 
 def _is_a_name(data: Any) -> bool:

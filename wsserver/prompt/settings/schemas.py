@@ -80,6 +80,10 @@ def _check(schema: Written, root: Any, what: str, warnings: list[Problem]) -> No
         if key == "properties" and (moved := _moved_by_javascript([*value.data])):
             message = f"in {what}, JavaScript sends {quoted(moved)} earlier, since it is a number"
             warnings.append(value.warning(f"{message}; start the name with a letter"))
+        if key not in _KEYWORDS and value.data is None and "description" in schema.data:
+            raise value.error(
+                f"in {what}, a comma cuts the description before {quoted(key)}; put it in quotes"
+            )
         if key not in _KEYWORDS and (meant := near_miss(key, _KEYWORDS)):
             message = f"in {what}, {quoted(key)} is no keyword; did you mean '{meant}'?"
             warnings.append(value.warning(message))
