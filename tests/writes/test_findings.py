@@ -88,7 +88,14 @@ async def test_an_undone_description_can_be_written_anew(client, push):
 
 
 @pytest.mark.parametrize("through_staging", [False, True])
-@pytest.mark.parametrize("edit", [{"q.md": "Other"}, {"_tone.md": "Kinder"}])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"q.md": "Other"},
+        {"_tone.md": "Kinder"},
+        {"p.md": '---\ndescription: New\n---\nBad{% include "_tone.md" %}'},
+    ],
+)
 @pytest.mark.parametrize(
     "by_hand", [("promote", "p@1", "production"), ("unlabel", "p", "production")]
 )

@@ -6,9 +6,10 @@ from wsserver.sources.store.commit import Commit, Findings
 from wsserver.sources.store.lineage import Lineage
 from wsserver.sources.store.moves import Move
 from wsserver.sources.store.past import PastMove
-from wsserver.sources.store.undone import pieces_of, taken_from
+from wsserver.sources.store.undone import Piece, pieces_of, taken_from
 from wsserver.sources.store.version import Version
 from wsserver.tasks import paced
+from wsserver.writes.lookalikes import add_lookalikes
 
 
 async def check_discards(commit: Commit, moves: list[Move]) -> Findings:
@@ -18,13 +19,21 @@ async def check_discards(commit: Commit, moves: list[Move]) -> Findings:
     sources = {
         o: await past.first_and_last_push_to(commit.transaction, o) for o in pruned_from if o
     }
+    choices = {m.key: c async for m in paced(suspects) if (c := _choice_in(lineages[m.name], m))}
+    taken = {
+        key: _taken(commit.label(*key).version, lineages[key[0]].versions.get(choice.origin or 0))
+        async for key, choice in paced(choices.items())
+    }
+    brought = {move.key: pieces_of(move.to) async for move in paced(suspects)}
+    await add_lookalikes(
+        commit, brought, {k: v for k, v in taken.items() if _went_back(choices[k])}
+    )
     async for move in paced(suspects):
         held, to, known = move.before.version, move.to, lineages[move.name]
-        if not (choice := _choice_in(known, move)):
+        if not (choice := choices.get(move.key)):
             continue
-        replaced = known.versions.get(choice.origin or 0)
         # For a folder that merges, an edit against a removal is a conflict too.
-        takes_back = _takes_back(move, replaced) or (held is None and commit.options.folder.id)
+        takes_back = taken[move.key] & brought[move.key] or (not held and commit.options.folder.id)
         if to and move.name not in commit.created and choice.takes_back_any(known.ancestors([to])):
             takes_back = takes_back or not known.builds_on_edit(to, choice)
         if to is None:
@@ -51,9 +60,10 @@ async def _suspects(commit: Commit, moves: list[Move]) -> list[Move]:
 
     def is_plain(move: Move, last: PastMove) -> bool:
         parents = (move.to.entry or {}).get("parents", ()) if move.to else ()
-        if last.is_undoing or last.is_edit_back or move.ends[0] not in parents:
+        if last.is_undoing or last.is_edit_back or _went_back(last) or move.ends[0] not in parents:
             return False
-        return not _takes_back(move, replaced.get((move.name, last.origin or 0)))
+        taken = _taken(move.before.version, replaced.get((move.name, last.origin or 0)))
+        return taken.isdisjoint(pieces_of(move.to))
 
     return [
         move
@@ -68,10 +78,13 @@ def _choice_in(known: Lineage, move: Move) -> PastMove | None:
     return next((m for m in forward if m.to == move.ends[0] != m.origin), None)
 
 
-def _takes_back(move: Move, replaced: Version | None) -> bool:
-    """Whether it has a file again that the label's own version took the place of."""
-    taken = taken_from(replaced, move.before.version) if replaced else set()
-    return not taken.isdisjoint(pieces_of(move.to))
+def _taken(held: Version | None, replaced: Version | None) -> set[Piece]:
+    """The files that the label's own version took the place of."""
+    return taken_from(replaced, held) if replaced else set()
+
+
+def _went_back(move: PastMove) -> bool:
+    return (move.to or 0) < (move.origin or 0)
 
 
 def _is_meant(commit: Commit, move: Move, choice: PastMove, known: Lineage) -> bool:

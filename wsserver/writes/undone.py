@@ -1,27 +1,18 @@
 """The check that a move brings back nothing that was undone."""
 
-import re
-from collections.abc import Collection, Mapping
-
-from wsserver.prompt.packing import files_of
 from wsserver.sources.store import contents, undone
 from wsserver.sources.store.commit import Commit, Findings
 from wsserver.sources.store.moves import Move
-from wsserver.sources.store.past import NameAndLabel
-from wsserver.sources.store.undone import OWN_FILE, REMOVAL, VERSION, Piece, pieces_of
+from wsserver.sources.store.undone import OWN_FILE, REMOVAL, VERSION, pieces_of
 from wsserver.tasks import paced
-
-_ABOUT = re.compile(
-    rb"\n(?:tests|defaultTest|title|description|tags):.*+(?:\n(?:[ #-].*+|(?=\n)))*+"
-)
-_COMMENT = re.compile(rb"\n[ \t]*+(?:#.*+)?(?=\n|\Z)| # .*+")
+from wsserver.writes.lookalikes import add_lookalikes
 
 
 async def check_undone(commit: Commit, moves: list[Move]) -> Findings:
     moves = [move async for move in paced(moves) if not move.excuses("undone")]
     own = await undone.of_labels(commit.transaction, (move.key for move in moves))
     gained = {m.key: pieces_of(m.to) - pieces_of(m.before.version) async for m in paced(moves)}
-    await _add_lookalikes(commit, gained, own)
+    await add_lookalikes(commit, gained, own)
     # Another prompt's undoing can have taken a shared file, unless its content is new.
     unexplained = [key for key, pieces in gained.items() if pieces.isdisjoint(own.get(key, ()))]
     files = {p for key in unexplained for p in gained[key] if p[0] not in (OWN_FILE, VERSION)}
@@ -46,34 +37,3 @@ async def check_undone(commit: Commit, moves: list[Move]) -> Findings:
             # The other prompt and its author may be another team's, so neither is named.
             where = f"as it was undone in revision {shared[move.label][min(pieces)].revision}"
             yield move.finding("undone", f"{what} has {min(pieces)[0] or 'its own file'} {where}")
-
-
-async def _add_lookalikes(
-    commit: Commit,
-    gained: dict[NameAndLabel, set[Piece]],
-    taken: Mapping[NameAndLabel, Collection[Piece]],
-) -> None:
-    """A file that differs from an undone one only where no model sees it has fixed nothing."""
-    alike = [
-        (key, old, new[1], dict(pieces_of(commit.label(*key).version)).get(old[0], ""))
-        async for key, pieces in paced(taken.items())
-        for old in pieces
-        for new in gained[key]
-        if (new[0] == old[0] or new[1] == old[1]) and old[0] != VERSION and new != old
-    ]
-    digests = {digest for _, old, *others in alike for digest in (old[1], *others)}
-    data = await contents.unchecked(commit.transaction, digests)
-    created = (commit.created[name][1] for name, _ in taken if name in commit.created)
-    data |= {file.digest: file.data for prompt in created for file in files_of(prompt)}
-    gists = {digest: _gist(data.get(digest, b"")) async for digest in paced(digests)}
-    for key, old, new, held in alike:
-        if gists[new] == gists[old[1]] != gists[held]:
-            gained[key].add(old)
-
-
-def _gist(file: bytes) -> tuple[bytes, bytes]:
-    """Its front matter less comments and what describes or tests it, and its trimmed text."""
-    text, front = b"\n".join(map(bytes.rstrip, file.rstrip().splitlines())), b""
-    if text.startswith(b"---\n"):
-        front, _, text = text[3:].partition(b"\n---\n")
-    return _ABOUT.sub(b"", _COMMENT.sub(b"", front)).strip(), text.lstrip(b"\n")
