@@ -51,6 +51,7 @@ def test_no_module_uses_anothers_private_names():
 
 # The store's own tables are left out, since every feature may read them.
 TABLE_OWNERS = {
+    "access": {"access", "tokens", "audit"},
     "canary": {"sides", "failed_keys", "failures", "evidence"},
     "evaluation": {"verdicts", "outcomes"},
     "fleet": {"nodes", "renders", "counting"},

@@ -11,7 +11,7 @@ NEVER = 3600
 # How often the product polls, reports or tries again. In the tests' own process, each is a tenth
 # of its real length. Timeouts are not here, since a busy machine would then set them off.
 PERIODS = [
-    "wsserver.access.tokens.POLL_SECONDS",
+    "wsserver.access.live.POLL_SECONDS",
     "wsserver.canary.guard.CHECK_SECONDS",
     "wsserver.canary.guard.FAST_CHECK_SECONDS",
     "wsserver.client.reporting.REPORT_SECONDS",

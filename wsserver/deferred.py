@@ -13,6 +13,16 @@ _Value = TypeVar("_Value")
 Deferred = Callable[[], Coroutine[Any, Any, _Value]]
 
 
+class InOrder(Generic[_Value]):
+    """Deferred work that the session's later messages wait for."""
+
+    def __init__(self, work: Deferred[_Value]) -> None:
+        self._work = work
+
+    async def __call__(self) -> _Value:
+        return await self._work()
+
+
 class InThread(Generic[_Value]):
     """Deferred work that only computes. It runs in a reader thread."""
 

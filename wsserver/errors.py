@@ -46,7 +46,7 @@ _KEYWORDS = {
 _FLAG = re.compile(
     r"(?<![\w-])--(?:tokens FILE|allow-(?:breaking|host|origin)|overwrite|"
     r"prefix|public|tools|webhook(?:-secret)?|format|port|protect|store|tls-cert|tls-key|tokens?|url|"
-    r"merged|model|no-guard|percent|(?:require|skip)-tests|"
+    r"merged|model|no-guard|oidc(?:-[a-z]+)+|percent|(?:require|skip)-tests|"
     r"(?P<limit>max(?:-[a-z]+)+|rate-limit|(?:call|model|stall|drain)-seconds))(?![\w-])"
 )
 _ACCEPTS = re.compile(r"(?<![\w-])--accept [a-z-]+(?: --accept [a-z-]+)*")

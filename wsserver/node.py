@@ -39,7 +39,7 @@ class Node:
     async def end_canary(self, split: Split, reason: str) -> Receipt:
         """As the guard."""
         options = WriteOptions(author=GUARD, message=reason)
-        checks = checks_for(self.fleet, Viewer(), gate=None)
+        checks = checks_for(self.fleet, Viewer())
         return await Writer(self.catalog.writable_store(), options, checks).end_canary(split)
 
     def why_unsaved(self) -> str | None:

@@ -14,7 +14,7 @@ class Caller(TypedDict):
     """Who the server takes the caller to be."""
 
     name: Annotated[str, "The token's name, or `local` or `anonymous`"]
-    scope: Annotated[str, "`none`, `read`, `write` or `promote`"]
+    scope: Annotated[str, "`none`, `use`, `read`, `undo`, `write` or `promote`"]
 
 
 class Status(Caller):
@@ -28,9 +28,12 @@ class Status(Caller):
     tokens: Annotated[bool, "Whether the server has tokens"]
     why: NotRequired[Annotated[str, "Why the scope is no wider"]]
     prefixes: NotRequired[Annotated[list[str], "The prompts that the token is confined to"]]
+    label: NotRequired[Annotated[str, "For the scope `use`: the label that it is confined to"]]
+    expires: NotRequired[Annotated[str, "When the token or the sign-in does"]]
     protected: Annotated[list[str], "The patterns of the labels that take `promote`"]
     models: Annotated[list[str], "Those that it may call"]
-    requiresTests: Annotated[bool, "Whether it has `--require-tests`"]
+    requiresTests: Annotated[bool, "Whether its policy requires tests"]
+    requiresApproval: Annotated[bool, "Whether its policy requires approval"]
     limits: Annotated[dict[str, Any], "Each [limit](limits.md), by its name in Python"]
 
 

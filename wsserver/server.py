@@ -6,12 +6,10 @@ import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from wsserver.access.http import Authenticator, HostPolicy, is_loopback
-from wsserver.access.identity import ProtectedLabels
-from wsserver.access.tokens import Keyring
+from wsserver.access.live import Access
 from wsserver.errors import SetupError
 from wsserver.protocol.service import Service
 from wsserver.registry import Registry, node_of
@@ -74,30 +72,30 @@ async def serve(
     the calls in progress, for `drain_seconds` at most, and closes every connection. Raises
     SetupError if the server cannot start.
     """
-    if not (tokens is not None or public or is_loopback(host)):
-        raise SetupError(
-            f"Anyone who can reach {host} could read every prompt. "
-            f"Require tokens with --tokens FILE, or allow it with --public"
-        )
     host_policy = HostPolicy(host, allow_hosts, allow_origins)
     tls = _tls(tls_cert, tls_key)
-    keyring = None if tokens is None else Keyring(Path(tokens))
-    node, protected = node_of(registry), ProtectedLabels(protect)
+    node = node_of(registry)
+    file = None if tokens is None else Path(tokens)
+    access = Access(node.catalog.source, file, protect, require_tests)
     service = Service(
         node,
         offers_tools=tools,
-        keyring=keyring,
-        protected=protected,
+        access=access,
         webhooks=Webhooks(node.catalog.source, webhooks, webhook_secret),
         models=models,
-        requires_tests=require_tests,
     )
     async with service.running():
+        if not (access.demands_token or public or is_loopback(host)):
+            raise SetupError(
+                f"Anyone who can reach {host} could read every prompt. Require tokens, with "
+                f"--tokens FILE or in the store, or allow it with --public"
+            )
         router = Router(
             service,
             host_policy,
-            Authenticator(keyring, host_policy, "--public" if public else host_policy.opened_by),
+            Authenticator(access, host_policy, "--public" if public else host_policy.opened_by),
         )
+        access.listeners.append(router.apply_access)
         listener = Listener(host, port, tls, service.limits.stall_seconds)
         listener.start(router)
         node.fleet.port = listener.port
@@ -105,8 +103,6 @@ async def serve(
             "Dropping stalled clients": router.all_connections.drop_stalled_readers,
             "Pinging clients": router.keep_alive,
         }
-        if keyring:
-            upkeep["Following the tokens"] = partial(keyring.follow, partial(router.apply, keyring))
         tasks = [asyncio.create_task(restarting(*each)) for each in upkeep.items()]
         try:
             yield Server(host, listener.port, tls is not None)

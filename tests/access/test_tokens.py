@@ -7,13 +7,13 @@ import pytest
 from tests.support import wsserver
 from wsserver import SetupError
 from wsserver.access import tokens
-from wsserver.access.tokens import Keyring
+from wsserver.access.tokens import TokenFile
 
 
 async def test_create_list_and_revoke(tmp_path):
     made = await wsserver("token", "create", "ci", "--scope", "Write", cwd=tmp_path)
     secret, file = made.stdout.strip(), tmp_path / "tokens.json"
-    assert str(Keyring(file).identify(secret).scope) == "write"
+    assert str(TokenFile(file).identities[tokens.hash_of(secret)].scope) == "write"
     assert secret not in file.read_text()
     assert file.stat().st_mode & 0o777 == 0o600
     assert "already a token" in (await wsserver("token", "create", "ci", cwd=tmp_path)).stderr
@@ -52,10 +52,10 @@ def test_a_misspelt_restriction_admits_no_one(tmp_path):
     tokens.create(file := tmp_path / "t", "billing", "read", ["billing/"])
     file.write_text(file.read_text().replace('"prefixes"', '"prefix"'))
     with pytest.raises(SetupError, match=r"unknown key 'prefix'; the keys are .*prefixes"):
-        Keyring(file)
+        TokenFile(file)
     file.write_text(re.sub(r'"prefix": \[[^]]*]', '"prefixes": null', file.read_text()))
     with pytest.raises(SetupError, match="prefixes"):
-        Keyring(file)
+        TokenFile(file)
 
 
 @pytest.mark.parametrize("name", ["guard", "Guard", "LOCAL", "Anonymous", "\uff47uard"])

@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 from aiohttp import HttpVersion11, web
 
 from wsserver.access.identity import ANONYMOUS, LOCAL, Identity, Scope
-from wsserver.access.tokens import Keyring
-from wsserver.errors import ProtocolError, SetupError, Unauthorized, WsserverError
+from wsserver.access.live import Access
+from wsserver.errors import ProtocolError, SetupError, Unauthorized, Unavailable, WsserverError
 
 ANY = "*"
 _DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -141,33 +141,33 @@ def _local(address: str | None) -> Identity:
 
 
 class Authenticator:
-    def __init__(
-        self, keyring: Keyring | None, host_policy: HostPolicy, opened_by: str | None
-    ) -> None:
-        self._keyring = keyring
+    def __init__(self, access: Access, host_policy: HostPolicy, opened_by: str | None) -> None:
+        self._access = access
         self._host_policy = host_policy
         self._opened_by = opened_by
 
-    def identify(self, request: web.BaseRequest, may_wait: bool = False) -> Identity:
+    async def identify(self, request: web.BaseRequest, may_wait: bool = False) -> Identity:
         """With `may_wait` a token may come later, as a browser cannot set a socket's headers."""
-        if self._keyring is None:
-            if (reason := self._why_not_local(request)) is None:
-                return _local(request.remote)
-            why = f"without --tokens only local use may write, while {reason}"
-            return Identity(ANONYMOUS.name, Scope.READ, request.remote, why)
         values = request.headers.getall("Authorization", [])
-        if len(values) > 1:
+        if len(values) > 1 and self._access.demands_token:
             raise HttpError(400, ProtocolError("Invalid request: send one Authorization header"))
         scheme, _, secret = "".join(values).strip().partition(" ")
-        if scheme.lower() != "bearer":
-            if may_wait:
-                return ANONYMOUS
-            raise HttpError(401, ANONYMOUS.refusal("", Scope.READ), {"WWW-Authenticate": "Bearer"})
         try:
-            return self._keyring.identify(secret)
+            if scheme.lower() == "bearer" and (identity := await self._access.identify(secret)):
+                return identity
         except Unauthorized as error:
             challenge = {"WWW-Authenticate": 'Bearer error="invalid_token"'}
             raise HttpError(401, error, challenge) from None
+        except Unavailable as error:
+            raise HttpError(503, error, {"Retry-After": "1"}) from None
+        if self._access.demands_token:
+            if may_wait:
+                return ANONYMOUS
+            raise HttpError(401, ANONYMOUS.refusal("", Scope.READ), {"WWW-Authenticate": "Bearer"})
+        if (reason := self._why_not_local(request)) is None:
+            return _local(request.remote)
+        why = f"without --tokens only local use may write, while {reason}"
+        return Identity(ANONYMOUS.name, Scope.READ, request.remote, why)
 
     def _why_not_local(self, request: web.BaseRequest) -> str | None:
         if self._opened_by:

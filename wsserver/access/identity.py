@@ -1,18 +1,15 @@
 """A caller, their scope, and the prompts and labels that it covers."""
 
-import re
 import unicodedata
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
-from fnmatch import fnmatchcase
+from time import time
 
-from wsserver.errors import Forbidden, InvalidArguments, SetupError, Unauthorized, WsserverError
+from wsserver.errors import Forbidden, InvalidArguments, Unauthorized, WsserverError
 from wsserver.prompt.canary import GUARD
 from wsserver.prompt.names import (
     EVERYTHING,
-    LATEST,
-    PRODUCTION,
     Prefixes,
     as_prefixes,
     is_name,
@@ -20,16 +17,17 @@ from wsserver.prompt.names import (
 )
 
 MAX_PREFIXES = 64
-_LABEL_PATTERN = re.compile(r"[A-Za-z*?][A-Za-z0-9._*?-]{0,63}")
 
 
 class Scope(IntEnum):
     """Each includes those before it."""
 
     NONE = 0
-    READ = 1
-    WRITE = 2
-    PROMOTE = 3
+    USE = 1
+    READ = 2
+    UNDO = 3
+    WRITE = 4
+    PROMOTE = 5
 
     def __str__(self) -> str:
         return self.name.lower()
@@ -46,6 +44,30 @@ class Identity:
     why: str = ""
     # The caller can read and write only the prompts whose names start with one of these.
     prefixes: Prefixes = EVERYTHING
+    # Of the holder, and stable: `token:NAME`, or `person:` and a hash. None without a token.
+    id: str | None = None
+    # For the scope use: the one label that it reaches, and whether its reports count.
+    label: str | None = None
+    may_report: bool = True
+    # In seconds since 1970.
+    expires: int | None = None
+
+    @property
+    def has_token(self) -> bool:
+        return self.id is not None
+
+    @property
+    def is_signed_in(self) -> bool:
+        return self.id is not None and self.id.startswith("person:")
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires is not None and self.expires <= time()
+
+    @property
+    def reach(self) -> Hashable:
+        """What its watches were made for. They must be made again if this changes."""
+        return self.prefixes, self.label
 
     def check_reaches(self, reference: str) -> None:
         if not reference.startswith(self.prefixes):
@@ -101,21 +123,3 @@ def check_prefixes(prefixes: list[object]) -> None:
                 f"Invalid prefix: {str(prefix)[:80]!r}; a prefix is how some prompts' names start, "
                 f"such as billing/, with no wildcard"
             )
-
-
-class ProtectedLabels:
-    """The labels that only the scope promote may move."""
-
-    def __init__(self, patterns: Iterable[str] = ()) -> None:
-        given = [patterns] if isinstance(patterns, str) else patterns
-        self.patterns = [*dict.fromkeys([PRODUCTION, *given])]
-        for pattern in self.patterns:
-            if pattern == LATEST:
-                raise SetupError(f"--protect cannot cover {LATEST}, which every new version moves")
-            if not _LABEL_PATTERN.fullmatch(pattern):
-                raise SetupError(
-                    f"--protect takes one label, in which * and ? are wildcards, not {pattern!r}"
-                )
-
-    def __contains__(self, label: str) -> bool:
-        return label != LATEST and any(fnmatchcase(label, each) for each in self.patterns)

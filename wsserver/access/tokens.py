@@ -1,24 +1,23 @@
-"""The token file, which holds only hashes, and the tokens that a running server accepts."""
+"""A token, and the token file, which holds only hashes."""
 
-import asyncio
 import hashlib
 import logging
 import os
 import re
 import secrets
 import sys
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
 import orjson
 
 from wsserver.access.identity import SERVERS_NAMES, Identity, Scope, check_prefixes, is_servers_name
-from wsserver.errors import InvalidArguments, SetupError, Unauthorized
+from wsserver.errors import InvalidArguments, SetupError
 from wsserver.formatting import timestamp
 from wsserver.prompt.files import is_digest
-from wsserver.prompt.names import EVERYTHING, Prefixes, as_prefixes
+from wsserver.prompt.names import EVERYTHING, PRODUCTION, Prefixes, as_prefixes
 from wsserver.results import Json
 from wsserver.sources.disk import replace_file
 
@@ -41,13 +40,28 @@ class Token:
     sha256: str
     created: str
     prefixes: Prefixes = EVERYTHING
+    _: KW_ONLY
+    # For the scope use.
+    label: str | None = None
+    may_report: bool = True
+    # In seconds since 1970.
+    expires: int | None = None
+    # For a sign-in: the person's id, and the claims by which the policy gives them access.
+    person: str | None = None
+    claims: Json | None = None
 
     @property
     def identity(self) -> Identity:
         # An older file may have such a name. No token's own name has a colon.
         name = f"token:{self.name}" if is_servers_name(self.name) else self.name
         why = f"the token {self.name} has the scope {self.scope}"
-        return Identity(name, SCOPES[self.scope], self.sha256, why, self.prefixes)
+        return Identity(
+            *(name, SCOPES[self.scope], self.sha256, why, self.prefixes),
+            id=self.person or f"token:{self.name}",
+            label=(self.label or PRODUCTION) if SCOPES[self.scope] is Scope.USE else None,
+            may_report=self.may_report,
+            expires=self.expires,
+        )
 
     def as_json(self) -> Json:
         confined = {} if self.prefixes == EVERYTHING else {"prefixes": self.prefixes}
@@ -170,47 +184,23 @@ def _editing(path: Path) -> Iterator[list[Token]]:
 
 logger = logging.getLogger("wsserver")
 
-POLL_SECONDS = 0.2
 
-
-class Keyring:
-    """The tokens that a running server accepts. It follows their file."""
+class TokenFile:
+    """The file of a running server."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._signature = self._stat()
-        self._identities = self._read()
-        self._has_changed = False
+        # By the hash of the secret. A change makes a new mapping.
+        self.identities = self._read()
 
-    def identify(self, secret: str) -> Identity:
-        key = hash_of(secret.strip())
-        if key not in self._identities:
-            # A token works from the moment that it is made.
-            self._refresh()
-        if identity := self._identities.get(key):
-            return identity
-        raise Unauthorized("Unauthorized: the token is unknown, or has been revoked")
-
-    def current(self, identity: Identity) -> Identity | None:
-        """The same token as the file has it now, or None if it has been revoked."""
-        return self._identities.get(identity.key)
-
-    async def follow(self, on_change: Callable[[], None]) -> None:
-        while True:
-            await asyncio.sleep(POLL_SECONDS)
-            self._refresh()
-            if self._has_changed:
-                on_change()
-                self._has_changed = False
-
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         signature = self._stat()
         if signature == self._signature:
             return
         self._signature = signature
         try:
-            self._identities = self._read()
-            self._has_changed = True
+            self.identities = self._read()
         except SetupError as error:
             # A bad save must not shut every client out.
             logger.error("%s. The tokens read before stay in force.", error.message)

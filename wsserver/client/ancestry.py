@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from enum import IntEnum
 
-from wsserver.access.identity import ProtectedLabels
+from wsserver.access.policy import Policy
 from wsserver.client.checkout import Checkout
 from wsserver.client.connection import Connection
 from wsserver.client.pull_record import Record
@@ -46,7 +46,7 @@ class Ancestry:
     record: Record
     # The one that is pushed to, or pulled.
     label: str
-    protected: ProtectedLabels
+    policy: Policy
     # A shared file is looked into once.
     _known: dict[tuple[str, str, bool], bool | None] = field(default_factory=dict)
     _gone_back: dict[tuple[str, str], bool] = field(default_factory=dict)
@@ -110,7 +110,7 @@ class Ancestry:
         if base and presence == Presence.WHOLE and checkout.has_committed(base):
             return True
         is_pushed = bool(moves) and moves[0]["action"] == "push"
-        if is_pushed and presence > Presence.ABSENT and base and label not in self.protected:
+        if is_pushed and presence > Presence.ABSENT and base and not self.policy.protects(label):
             # A branch's preview, whose lines were changed again before it was squashed.
             return None
         if not checkout.is_shallow:

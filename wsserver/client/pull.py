@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wsserver import results
-from wsserver.access.identity import ProtectedLabels
+from wsserver.access.policy import Policy
 from wsserver.client.ancestry import Ancestry
 from wsserver.client.checkout import Checkout
 from wsserver.client.connection import Connection
@@ -75,7 +75,7 @@ async def pull(
     is_asked = differing and record.is_in_git and status["source"] == "store"
     if is_asked and await asyncio.to_thread(checkout.open):
         ancestry = Ancestry(
-            connection, checkout, record, label, ProtectedLabels(status["protected"])
+            connection, checkout, record, label, Policy(protected=(*status["protected"],))
         )
         lacked, gone_back = await _as_git_sees_them(ancestry, root, differing)
         # The record can outlast the files that it speaks of, as after `git stash`.

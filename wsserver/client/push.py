@@ -9,7 +9,8 @@ from typing import Any
 import orjson
 
 from wsserver import results
-from wsserver.access.identity import ProtectedLabels, check_prefixes
+from wsserver.access.identity import check_prefixes
+from wsserver.access.policy import Policy
 from wsserver.client.ancestry import Ancestry, removal_of
 from wsserver.client.checkout import Checkout
 from wsserver.client.connection import Connection
@@ -58,7 +59,7 @@ async def push(
     checkout = Checkout(root)
     if record.is_in_git and status["source"] == "store" and await asyncio.to_thread(checkout.open):
         ancestry = Ancestry(
-            connection, checkout, record, params["label"], ProtectedLabels(status["protected"])
+            connection, checkout, record, params["label"], Policy(protected=(*status["protected"],))
         )
         params["git"] = await _sorted_by_git(ancestry, params, folder)
         if not params.get("dryRun"):

@@ -29,6 +29,8 @@ class Lane(Enum):
 
     READERS = auto()
     FOLLOWER = auto()
+    # Following the tokens and the policy.
+    ACCESS = auto()
     # What a push reads before it writes.
     PUSHES = auto()
     WRITES = auto()

@@ -221,6 +221,50 @@ DELETE FROM wsserver_failed_keys WHERE salt NOT IN (
     SELECT salt FROM wsserver_steps JOIN wsserver_labels ON last_move = id
     WHERE event IN ('started', 'changed')
 );
+
+-- Null for an author with no token, and before schema 3.
+ALTER TABLE wsserver_writes ADD COLUMN author_id TEXT;
+
+-- One row. `edition` changes with the tokens or the policy. A null policy is the default one.
+-- These three tables outlast the restore of an older backup, which must not let everyone in.
+CREATE TABLE IF NOT EXISTS wsserver_access (
+    edition TEXT NOT NULL,
+    policy TEXT,
+    demands_token INTEGER NOT NULL
+);
+INSERT INTO wsserver_access SELECT '', NULL, 0 WHERE NOT EXISTS (SELECT 1 FROM wsserver_access);
+-- Tokens and sign-ins. `expires` and `last_used` are in seconds, and `prefixes` and `claims` JSON.
+CREATE TABLE IF NOT EXISTS wsserver_tokens (
+    sha256 TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    created TEXT NOT NULL,
+    prefixes TEXT NOT NULL,
+    label TEXT,
+    may_report INTEGER NOT NULL,
+    expires BIGINT,
+    last_used BIGINT,
+    person TEXT,
+    claims TEXT,
+    -- A sign-in that was ended keeps its row until it expires, as its issuer still vouches for it.
+    is_ended INTEGER NOT NULL DEFAULT 0
+);
+-- `revision` is the newest at the time, and `details` is JSON.
+CREATE TABLE IF NOT EXISTS wsserver_audit (
+    id BIGINT PRIMARY KEY,
+    revision BIGINT NOT NULL,
+    time TEXT NOT NULL,
+    event TEXT NOT NULL,
+    actor TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    details TEXT NOT NULL
+);
+-- Sign-ins that have begun, as JSON, by the hash of a secret. Any node can take the next step.
+CREATE TABLE IF NOT EXISTS wsserver_logins (
+    id TEXT PRIMARY KEY,
+    expires BIGINT NOT NULL,
+    data TEXT NOT NULL
+);
 """
 MIGRATIONS = [_FIRST, _SECOND, _THIRD]
 

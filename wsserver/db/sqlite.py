@@ -106,7 +106,7 @@ class Sqlite:
 
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
-        lanes = (Lane.READERS, Lane.FOLLOWER, Lane.PUSHES, Lane.UPKEEP)
+        lanes = (Lane.READERS, Lane.FOLLOWER, Lane.ACCESS, Lane.PUSHES, Lane.UPKEEP)
         self._readers = {lane: _Connection(self._path) for lane in lanes}
         # SQLite has one writer at a time and cannot evict it, so a rollback queues with the rest.
         self._writer = _Connection(self._path)

@@ -27,10 +27,8 @@ class Gate:
     model_for: Callable[[Sequence[str]], str | None]
 
 
-async def check_tested(gate: Gate | None, commit: Commit, moves: list[Move]) -> Findings:
+async def check_tested(gate: Gate, commit: Commit, moves: list[Move]) -> Findings:
     """A gated label moves to a version whose cases have passed, or neither version has any."""
-    if gate is None:
-        return
     gated = [
         (move, move.to)
         async for move in paced(moves)

@@ -6,10 +6,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import Protocol
 
-from wsserver.access.identity import ProtectedLabels
-from wsserver.access.tokens import Keyring
-from wsserver.errors import SetupError
-from wsserver.evaluation.gate import Gate
+from wsserver.access.live import Access
 from wsserver.evaluation.models import Models
 from wsserver.evaluation.runner import Runner
 from wsserver.limits import RateLimiter
@@ -37,11 +34,9 @@ class Service:
         node: Node,
         *,
         offers_tools: bool = False,
-        keyring: Keyring | None = None,
-        protected: ProtectedLabels | None = None,
+        access: Access | None = None,
         webhooks: Webhooks | None = None,
         models: Iterable[str] = (),
-        requires_tests: bool = False,
     ) -> None:
         self.node = node
         self.catalog = catalog = node.catalog
@@ -49,15 +44,9 @@ class Service:
         # A longer message is counted, decoded and answered in separate turns of the event loop.
         self.small_message_bytes = min(SMALL_MESSAGE_BYTES, self.limits.max_message_values)
         self.offers_tools = offers_tools
-        self.keyring = keyring
-        self.protected = protected or ProtectedLabels()
+        self.access = access or Access(catalog.source)
         self.webhooks = webhooks or Webhooks(catalog.source)
         self.runner = Runner(Models(models, self.limits), self.limits)
-        if requires_tests and catalog.source.kind != "store":
-            raise SetupError("--require-tests needs --store, since a folder has no labels to move")
-        self.gate = None
-        if requires_tests:
-            self.gate = Gate(self.protected.__contains__, self.runner.models.default_for)
         self.views = Views(catalog)
         self.listing = Listing(catalog)
         self.completions = RateLimiter(self.limits, "max_completion_rate", "completions")
@@ -79,7 +68,11 @@ class Service:
             # A program may add a prompt from any thread.
             loop.call_soon_threadsafe(changed.set)
 
-        async with self.node.running(), self.webhooks.running(self.catalog.listeners):
+        async with (
+            self.node.running(),
+            self.access.running(),
+            self.webhooks.running(self.catalog.listeners),
+        ):
             self.catalog.listeners.add(on_change)
             try:
                 async with in_background("Sending changes", partial(self._announce, changed)):

@@ -19,7 +19,7 @@ from time import perf_counter
 from typing import Any, Protocol, TypeVar
 
 from wsserver.access.identity import Identity
-from wsserver.deferred import Deferred, InThread
+from wsserver.deferred import Deferred, InOrder, InThread
 from wsserver.errors import (
     INTERNAL_ERROR,
     INVALID_PARAMS,
@@ -179,7 +179,7 @@ class Session:
         self.protocol_version = protocol_version
         self.routing = routing
         self.busy_with: asyncio.Future[Any] | None = None
-        # The reply of the last call, while that is in a thread.
+        # The reply of the last call, while later messages must wait for it.
         self._computing: asyncio.Future[bytes | None] | None = None
         self._suspended: SuspendedCalls | None = None
         self._unsent_replies: set[asyncio.Future[bytes | None]] = set()
@@ -461,7 +461,7 @@ class Session:
             self._suspended = SuspendedCalls(self.service.limits)
         key = object() if call.id is None else call.id
         reply: asyncio.Future[bytes | None] = asyncio.get_running_loop().create_future()
-        if isinstance(work, InThread):
+        if isinstance(work, InThread | InOrder):
             self._computing = reply
         else:
             self._suspended.check_room(batch or key)

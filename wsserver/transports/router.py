@@ -10,8 +10,7 @@ from aiohttp.http import HttpProcessingError
 from websockets.frames import CloseCode
 
 from wsserver.access.http import Authenticator, HostPolicy, HttpError
-from wsserver.access.identity import ANONYMOUS, Identity
-from wsserver.access.tokens import Keyring
+from wsserver.access.identity import ANONYMOUS, Identity, Scope
 from wsserver.errors import ProtocolError, Unavailable
 from wsserver.limits import Limits, exceeded
 from wsserver.protocol.service import Service
@@ -51,7 +50,7 @@ class Router(web.Server):
         self._service = service
         self._host_policy = host_policy
         self._authenticator = authenticator
-        # The last caller on each HTTP connection, while there are tokens to revoke.
+        # The last caller on each HTTP connection.
         self._callers: dict[asyncio.BaseProtocol, Identity] = {}
         self._busy: set[asyncio.BaseProtocol] = set()
         self._over_limit: dict[asyncio.BaseProtocol, asyncio.Transport] = {}
@@ -79,20 +78,21 @@ class Router(web.Server):
         self._callers.pop(handler, None)
         self._over_limit.pop(handler, None)
 
-    def apply(self, keyring: Keyring) -> None:
-        """Close the connections of revoked tokens, and give the others their scope as it is now."""
+    def apply_access(self) -> None:
+        """Close the connections that have lost their access, and renew that of the others."""
+        access = self._service.access
         for websocket in self._websockets():
             if (identity := websocket.session.identity) is not ANONYMOUS:
-                if (current := keyring.current(identity)) is None:
-                    websocket.reject("Unauthorized: the token has been revoked")
+                if (current := access.current(identity)) is None:
+                    websocket.reject(access.refusal_of(identity).message)
                     continue
                 websocket.session.identity = current
-                # Its watches were made for the old prefixes, and the client makes them again.
-                if current.prefixes != identity.prefixes:
+                # The client makes its watches again.
+                if current.reach != identity.reach:
                     websocket.begin_closing(CloseCode.SERVICE_RESTART, "The token has changed")
         for handler, identity in list(self._callers.items()):
-            current = keyring.current(identity)
-            if current is None or current.prefixes != identity.prefixes:
+            current = access.current(identity)
+            if current is None or current.reach != identity.reach:
                 self.all_connections.open[handler].abort()
 
     async def keep_alive(self) -> None:
@@ -167,9 +167,9 @@ class Router(web.Server):
             return preflight()
         if request.path in ENDPOINTS:
             if method == "POST":
-                return await self._http.post(request, self._identify(request))
+                return await self._http.post(request, await self._identify(request))
             if method == "GET" and is_upgrade(request):
-                identity = self._authenticator.identify(request, may_wait=True)
+                identity = await self._authenticator.identify(request, may_wait=True)
                 websocket = WebSocket(
                     Framing(limits), self._service, self.all_connections, identity
                 )
@@ -177,9 +177,10 @@ class Router(web.Server):
                 return hand_over(request, websocket)
             wants_events = "text/event-stream" in request.headers.get("Accept", "")
             if method == "GET" and wants_events:
-                return await self._http.get(request, self._identify(request))
+                return await self._http.get(request, await self._identify(request))
         if method == "GET" and request.path == "/metrics":
-            self._identify(request)
+            if (identity := await self._identify(request)).scope < Scope.READ:
+                raise HttpError(403, identity.refusal("/metrics", Scope.READ))
             return self._monitoring.metrics()
         if method in ("GET", "HEAD") and (page := playground.page(request)) is not None:
             return page
@@ -187,9 +188,9 @@ class Router(web.Server):
             raise not_allowed("POST a JSON-RPC message here, or open a WebSocket")
         raise HttpError(404, ProtocolError("Not found: the endpoints are / and /mcp"))
 
-    def _identify(self, request: web.BaseRequest) -> Identity:
-        identity = self._authenticator.identify(request)
-        if self._service.keyring:
+    async def _identify(self, request: web.BaseRequest) -> Identity:
+        identity = await self._authenticator.identify(request)
+        if request.protocol in self.all_connections.open:
             self._callers[request.protocol] = identity
         return identity
 

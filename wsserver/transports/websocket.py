@@ -122,6 +122,8 @@ class WebSocket(ServerConnection):
             self._write()
 
     def session_is_free(self) -> None:
+        if self._deadline:
+            self._check_identity()
         if self._is_behind:
             self._connections.scheduler.deferred.add(self._work)
 
@@ -325,7 +327,7 @@ class WebSocket(ServerConnection):
                 self._message = None
                 if message.isascii() or self._is_valid(message):
                     self.session.receive(message)
-                if self._deadline:
+                if self._deadline and not self.session.busy_with:
                     self._check_identity()
         if is_behind is not self._is_behind and not self.transport.is_closing():
             self._is_behind = is_behind

@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import partial
 
 from wsserver.canary.moves import check_left_alone
-from wsserver.evaluation.gate import Gate, check_cases_kept, check_tested
+from wsserver.evaluation.gate import check_cases_kept
 from wsserver.findings import finding
 from wsserver.fleet.census import Viewer
 from wsserver.fleet.compilers import check_all_can_compile
@@ -23,12 +23,6 @@ from wsserver.tasks import paced
 from wsserver.writes.callers import check_callers
 from wsserver.writes.discards import check_discards
 from wsserver.writes.undone import check_undone
-
-
-async def _check_scope(commit: Commit, moves: list[Move]) -> Findings:
-    for label in sorted({move.label for move in moves}):
-        if reason := commit.options.why_forbidden(label):
-            yield finding("forbidden", "", label, reason)
 
 
 async def _check_paths(commit: Commit, moves: list[Move]) -> Findings:
@@ -108,10 +102,9 @@ async def _check_one_copy(commit: Commit, moves: list[Move]) -> Findings:
             yield finding("advice", "", label, f"{label} now has two copies of {path}: {others}")
 
 
-def checks_for(fleet: Fleet, viewer: Viewer, gate: Gate | None) -> list[Check]:
+def checks_for(fleet: Fleet, viewer: Viewer) -> list[Check]:
     """`viewer` is how much of the fleet a finding may name."""
     return [
-        _check_scope,
         check_left_alone,
         _check_paths,
         _check_as_seen,
@@ -121,7 +114,6 @@ def checks_for(fleet: Fleet, viewer: Viewer, gate: Gate | None) -> list[Check]:
         _check_further_back,
         check_callers,
         partial(check_all_can_compile, fleet, viewer),
-        partial(check_tested, gate),
         check_cases_kept,
         _check_one_copy,
     ]

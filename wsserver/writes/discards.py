@@ -33,7 +33,8 @@ async def check_discards(commit: Commit, moves: list[Move]) -> Findings:
         if not (choice := choices.get(move.key)):
             continue
         # For a folder that merges, an edit against a removal is a conflict too.
-        takes_back = taken[move.key] & brought[move.key] or (not held and commit.options.folder.id)
+        is_against_removal = not held and commit.options.folder.id
+        takes_back = bool(taken[move.key] & brought[move.key] or is_against_removal)
         if to and move.name not in commit.created and choice.takes_back_any(known.ancestors([to])):
             takes_back = takes_back or not known.builds_on_edit(to, choice)
         if to is None:

@@ -6,7 +6,7 @@ export type SourceKind = "folder" | "store" | "python";
 export type Caller = {
   /** The token's name, or `local` or `anonymous` */
   name: string;
-  /** `none`, `read`, `write` or `promote` */
+  /** `none`, `use`, `read`, `undo`, `write` or `promote` */
   scope: string;
 };
 
@@ -14,7 +14,7 @@ export type Caller = {
 export type Status = {
   /** The token's name, or `local` or `anonymous` */
   name: string;
-  /** `none`, `read`, `write` or `promote` */
+  /** `none`, `use`, `read`, `undo`, `write` or `promote` */
   scope: string;
   /** The server's release */
   version: string;
@@ -32,12 +32,18 @@ export type Status = {
   why?: string;
   /** The prompts that the token is confined to */
   prefixes?: Array<string>;
+  /** For the scope `use`: the label that it is confined to */
+  label?: string;
+  /** When the token or the sign-in does */
+  expires?: string;
   /** The patterns of the labels that take `promote` */
   protected: Array<string>;
   /** Those that it may call */
   models: Array<string>;
-  /** Whether it has `--require-tests` */
+  /** Whether its policy requires tests */
   requiresTests: boolean;
+  /** Whether its policy requires approval */
+  requiresApproval: boolean;
   /** Each limit, by its name in Python */
   limits: Record<string, any>;
 };

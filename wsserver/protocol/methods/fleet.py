@@ -74,7 +74,7 @@ def viewer_of(identity: Identity) -> Viewer:
 
 def may_report(call: Call) -> bool:
     """Not a stranger to a server with no tokens, or anyone could end any canary."""
-    return bool(call.service.keyring) or call.session.identity.scope >= Scope.WRITE
+    return call.service.access.demands_token or call.session.identity.scope >= Scope.WRITE
 
 
 @handles(spec.ACKNOWLEDGE)

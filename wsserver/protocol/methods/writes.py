@@ -7,9 +7,11 @@ from functools import partial
 from typing import Any
 
 from wsserver import results
+from wsserver.access.checks import why_forbidden
 from wsserver.access.identity import Scope
 from wsserver.canary.moves import Portion
 from wsserver.errors import InvalidArguments
+from wsserver.evaluation.gate import Gate, check_tested
 from wsserver.findings import accepted_by, finding, refusal
 from wsserver.prompt.canary import WHOLE
 from wsserver.prompt.names import LATEST, PRODUCTION, as_prefixes, is_one_slip
@@ -43,7 +45,8 @@ async def push(call: Call, params: spec.PushParams) -> results.Receipt:
     identity, asked = call.session.identity, as_prefixes(params.get("prefixes", [""]))
     options = replace(_options(call, spec.PUSH, params), prefixes=identity.narrowed_to(asked))
     # Refused before the folder is compiled, and even if nothing would move.
-    if reason := options.why_forbidden(label):
+    reason = why_forbidden(call.service.access.policy, identity, label)
+    if reason and not options.dry_run:
         found = [finding("forbidden", "", label, reason)]
         raise refusal(found, {"findings": found, "scope": str(Scope.PROMOTE)})
 
@@ -139,21 +142,26 @@ def _store(call: Call) -> Store:
 
 
 def _writer(call: Call, options: WriteOptions) -> Writer:
-    checks = checks_for(
-        call.service.node.fleet, viewer_of(call.session.identity), call.service.gate
-    )
-    return Writer(_store(call), options, [partial(_check_spelling, call), *checks])
+    checks = checks_for(call.service.node.fleet, viewer_of(call.session.identity))
+    own = [partial(_check_policy, call), partial(_check_spelling, call)]
+    return Writer(_store(call), options, [*own, *checks])
+
+
+async def _check_policy(call: Call, commit: Commit, moves: list[Move]) -> Findings:
+    policy, identity = await call.service.access.in_force(commit.transaction, call.session.identity)
+    for label in sorted({move.label for move in moves if not commit.options.dry_run}):
+        if reason := why_forbidden(policy, identity, label):
+            yield finding("forbidden", "", label, reason)
+    if policy.requires_tests:
+        gate = Gate(policy.protects, call.service.runner.models.default_for)
+        async for each in check_tested(gate, commit, moves):
+            yield each
 
 
 def _options(call: Call, method: spec.Method[Any, Any], params: spec.WriteParams) -> WriteOptions:
     identity, dry_run = call.session.identity, params.get("dryRun", False)
 
     given: Mapping[str, object] = params
-
-    def why_forbidden(label: str) -> str | None:
-        if identity.scope < Scope.PROMOTE and not dry_run and label in call.service.protected:
-            return f"changing {label} takes the scope {Scope.PROMOTE}, and {identity.why}"
-        return None
 
     write_id = None
     if "writeId" in params:
@@ -162,8 +170,8 @@ def _options(call: Call, method: spec.Method[Any, Any], params: spec.WriteParams
         write_id = write_id_of(identity.name, params["writeId"], [method.name, asked])
     return WriteOptions(
         author=identity.name,
+        author_id=identity.id,
         message=params.get("message", "").strip() or None,
-        why_forbidden=why_forbidden,
         prefixes=identity.prefixes,
         accept={*params.get("accept", ()), *accepted_by(given)},
         revision=params.get("revision"),

@@ -273,10 +273,11 @@ class Commit:
         await run(
             "INSERT INTO wsserver_writes "
             "(revision, stamp, time, author, action, message, accepted, request, folder, "
-            "folder_since) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "folder_since, author_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(revision, stamp, timestamp(), options.author, self.action, message or None),
             *(" ".join(accepted) or None, write_id and write_id.request),
             *(options.folder.pusher if options.folder.id else (None, None)),
+            options.author_id,
         )
 
     async def _save_versions(self) -> None:

@@ -1,7 +1,7 @@
 """A move that a write asks for, and the options of that write."""
 
 import hashlib
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import orjson
@@ -32,9 +32,8 @@ class WriteOptions:
     """Who is writing and why, what they have seen, and what they accept."""
 
     author: str
+    author_id: str | None = None
     message: str | None = None
-    # For a label that this author may not move, the reason.
-    why_forbidden: Callable[[str], str | None] = lambda label: None
     # The prompts that a write about a whole label, or a whole revision, may touch and tell of.
     prefixes: Prefixes = EVERYTHING
     accept: Collection[str] = ()

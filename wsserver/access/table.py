@@ -1,0 +1,111 @@
+"""A store's tokens and policy: reading them as one state, and changing them."""
+
+import secrets
+from collections.abc import Awaitable, Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import orjson
+
+from wsserver.access import audit
+from wsserver.access.identity import Identity
+from wsserver.access.policy import Policy
+from wsserver.access.tokens import Token
+from wsserver.db import schema
+from wsserver.db.database import Database, Lane, Row, Transaction, incomplete
+from wsserver.tasks import paced
+
+_Value = TypeVar("_Value")
+
+COLUMNS = "name, scope, sha256, created, prefixes, label, may_report, expires, person, claims"
+
+
+@dataclass(frozen=True)
+class State:
+    # Another random string after each change.
+    edition: str | None = None
+    policy: Policy = field(default_factory=Policy)
+    demands_token: bool = False
+    # By the hash of the secret.
+    identities: Mapping[Hashable, Identity] = field(default_factory=dict)
+
+
+async def read(transaction: Transaction, known: State | None = None) -> State:
+    """It is `known` itself if nothing has changed."""
+    found = await transaction.rows("SELECT edition, policy, demands_token FROM wsserver_access")
+    if not found:
+        raise incomplete()
+    edition, stored, demands_token = found[0]
+    if known and known.edition == edition:
+        return known
+    policy, identities = Policy.decode(stored), dict[Hashable, Identity]()
+    query = f"SELECT {COLUMNS} FROM wsserver_tokens WHERE is_ended = 0"
+    async for row in paced(await transaction.rows(query)):
+        token = token_in(row)
+        identity: Identity | None = token.identity
+        if token.claims is not None:
+            identity = policy.sign_in.grant(token.identity, token.claims)
+        if identity:
+            identities[token.sha256] = identity
+    return State(edition, policy, bool(demands_token), identities)
+
+
+def token_in(row: Row) -> Token:
+    name, scope, sha256, created, prefixes, label, may_report, expires, person, claims = row
+    return Token(
+        *(name, scope, sha256, created, (*orjson.loads(prefixes),)),
+        label=label,
+        may_report=bool(may_report),
+        expires=expires,
+        person=person,
+        claims=claims and orjson.loads(claims),
+    )
+
+
+async def change(database: Database, work: Callable[[Transaction], Awaitable[_Value]]) -> _Value:
+    """Under the head's lock, so that each write sees all of the change or none of it."""
+
+    async def locked(transaction: Transaction) -> _Value:
+        await transaction.rows("UPDATE wsserver_head SET revision = revision")
+        await schema.check_known(transaction)
+        outcome = await work(transaction)
+        await transaction.rows("UPDATE wsserver_access SET edition = ?", secrets.token_hex(8))
+        return outcome
+
+    # A revocation is as urgent as a rollback.
+    return await database.write(Lane.ROLLBACKS, locked)
+
+
+async def add_token(transaction: Transaction, token: Token) -> None:
+    claims = None if token.claims is None else orjson.dumps(token.claims).decode()
+    await transaction.rows(
+        f"INSERT INTO wsserver_tokens ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        *(token.name, token.scope, token.sha256, token.created),
+        *(orjson.dumps(token.prefixes).decode(), token.label, int(token.may_report)),
+        *(token.expires, token.person, claims),
+    )
+    await demand_tokens(transaction)
+
+
+async def demand_tokens(transaction: Transaction) -> None:
+    """For good, so that revoking the last token does not let everyone in."""
+    await transaction.rows("UPDATE wsserver_access SET demands_token = 1")
+
+
+async def change_policy(database: Database, actor: str, edit: Callable[[Policy], Policy]) -> Policy:
+    async def work(transaction: Transaction) -> Policy:
+        before = (await read(transaction)).policy
+        if (after := edit(before)) != before:
+            old, new = before.as_json(), after.as_json()
+            await transaction.rows(
+                "UPDATE wsserver_access SET policy = ?", orjson.dumps(new).decode()
+            )
+            changes = {
+                key: {"from": old[key], "to": to} for key, to in new.items() if to != old[key]
+            }
+            await audit.record(transaction, "policy", actor, ", ".join(changes), changes)
+        if after.sign_in.rules:
+            await demand_tokens(transaction)
+        return after
+
+    return await change(database, work)
