@@ -89,9 +89,18 @@ def _long_read(
     return Method(name, params, result, summary, is_queued=True, is_batchable=False)
 
 
-def _subscription(name: str, params: type[_Params], summary: str) -> Method[_Params, Json]:
+def _subscription(
+    name: str, params: type[_Params], summary: str, scope: Scope = Scope.READ
+) -> Method[_Params, Json]:
     return Method(
-        name, params, Json, summary, is_subscription=True, is_batchable=False, is_repeatable=False
+        name,
+        params,
+        Json,
+        summary,
+        scope=scope,
+        is_subscription=True,
+        is_batchable=False,
+        is_repeatable=False,
     )
 
 
@@ -313,47 +322,66 @@ class CancelParams(TypedDict):
     requestId: NotRequired[Annotated[object, "The id of the call"]]
 
 
-GET_PROMPT = Method("prompts/get", GetParams, Json, "Renders a prompt.")
+GET_PROMPT = Method("prompts/get", GetParams, Json, "Renders a prompt.", scope=Scope.USE)
 LIST_PROMPTS = Method(
-    "prompts/list", ListParams, Json, "Lists what `production` serves, by name.", is_cacheable=True
+    "prompts/list",
+    ListParams,
+    Json,
+    "Lists what `production` serves, by name.",
+    scope=Scope.USE,
+    is_cacheable=True,
 )
 COMPLETE = Method(
     "completion/complete",
     CompleteParams,
     Json,
     "Gives up to 100 values for an argument, from its choices, suggestions or completer.",
+    scope=Scope.USE,
 )
 LIST_TOOLS = Method(
-    "tools/list", Empty, Json, "Lists two tools with `--tools`, or else none.", is_cacheable=True
+    "tools/list",
+    Empty,
+    Json,
+    "Lists two tools with `--tools`, or else none.",
+    scope=Scope.USE,
+    is_cacheable=True,
 )
-CALL_TOOL = Method("tools/call", CallToolParams, Json, "Calls one of those tools.")
+CALL_TOOL = Method("tools/call", CallToolParams, Json, "Calls one of those tools.", scope=Scope.USE)
 INITIALIZE = Method(
     "initialize",
     InitializeParams,
     Json,
     f"Agrees on a protocol version. From then on the connection gets `{LIST_CHANGED}`.",
+    scope=Scope.USE,
     is_modern=False,
     is_batchable=False,
 )
-PING = Method("ping", Empty, Empty, "Checks that the connection works.", is_modern=False)
+PING = Method(
+    "ping", Empty, Empty, "Checks that the connection works.", scope=Scope.USE, is_modern=False
+)
 DISCOVER = Method(
     "server/discover",
     Empty,
     Json,
     "Gives the protocol versions and capabilities, in MCP 2026-07-28.",
+    scope=Scope.USE,
     is_cacheable=True,
 )
 LISTEN = _subscription(
     "subscriptions/listen",
     ListenParams,
     f"Sends `{LIST_CHANGED}`, tagged with the call's id, in MCP 2026-07-28.",
+    scope=Scope.USE,
 )
-INITIALIZED = Method("notifications/initialized", Empty, Empty, "Is accepted, and not needed.")
+INITIALIZED = Method(
+    "notifications/initialized", Empty, Empty, "Is accepted, and not needed.", scope=Scope.USE
+)
 CANCEL = Method(
     "notifications/cancelled",
     CancelParams,
     Empty,
     "Stops a call or a subscription, which then gets no reply.",
+    scope=Scope.USE,
     is_rate_limited=False,
 )
 
@@ -560,23 +588,34 @@ AUTHENTICATE = Method(
     is_batchable=False,
     is_rate_limited=False,
 )
-STATUS = Method("wsserver/status", Empty, results.Status, "Describes the server and the caller.")
+STATUS = Method(
+    "wsserver/status",
+    Empty,
+    results.Status,
+    "Describes the server and the caller.",
+    scope=Scope.USE,
+)
 HEARTBEAT = Method(
     "wsserver/heartbeat",
     Empty,
     Heartbeat,
     "Says whether the updates sent so far on this connection are [the newest](#staying-live).",
+    scope=Scope.USE,
     is_rate_limited=False,
     is_repeatable=False,
 )
 WATCH = _subscription(
-    "wsserver/watch", WatchParams, f"Sends what a label serves, and each change, as `{UPDATE}`."
+    "wsserver/watch",
+    WatchParams,
+    f"Sends what a label serves, and each change, as `{UPDATE}`.",
+    scope=Scope.USE,
 )
 ACKNOWLEDGE = Method(
     "wsserver/acknowledge",
     AcknowledgeParams,
     Empty,
     "Says that a watch has [applied an update](#confirming-an-update). It needs no id.",
+    scope=Scope.USE,
     is_rate_limited=False,
     is_repeatable=False,
 )
@@ -585,6 +624,7 @@ REPORT = Method(
     ReportParams,
     Empty,
     f"Tells of renders, and of how they went. Each list has up to {MAX_REPORTED:,} entries.",
+    scope=Scope.USE,
     is_rate_limited=False,
     is_batchable=False,
 )
