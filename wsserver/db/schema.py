@@ -244,6 +244,8 @@ CREATE TABLE IF NOT EXISTS wsserver_tokens (
     may_report INTEGER NOT NULL,
     expires BIGINT,
     last_used BIGINT,
+    -- 1 for a secret that a rotation has replaced. It works until its grace expires.
+    is_replaced INTEGER NOT NULL DEFAULT 0,
     person TEXT,
     claims TEXT,
     -- A sign-in that was ended keeps its row until it expires, as its issuer still vouches for it.
