@@ -23,6 +23,7 @@ from wsserver.errors import (
     Unavailable,
     WsserverError,
 )
+from wsserver.prompt.names import PRODUCTION
 from wsserver.prompt.packing import files_of, without_none
 from wsserver.prompt.problems import summary
 from wsserver.prompt.template.context import LANGUAGE_LEVEL
@@ -52,10 +53,14 @@ class Watch:
     """Any thread may read `state`, and call `staleness` and `stop`."""
 
     def __init__(
-        self, connection: Connection, label: str, *, contents: bool, is_listed: bool = True
+        self, connection: Connection, label: str | None, *, contents: bool, is_listed: bool = True
     ) -> None:
-        """With `contents`, the watch acknowledges each update. Otherwise its reader must."""
-        self.label = label
+        """With `contents`, the watch acknowledges each update. Otherwise its reader must.
+
+        With no `label` it follows production, or the one label that its token has.
+        """
+        self.label = PRODUCTION if label is None else label
+        self._names_label = label is not None
         self.state = State()
         # Counts the updates that have been applied.
         self.updates = 0
@@ -257,8 +262,7 @@ class Watch:
         # A message that is too large closes the connection, which then lowers its limit.
         room = min(MAX_HAVE_BYTES, self._connection.max_message_bytes)
         is_too_large = sum(len(name.encode()) + 70 for name in have) + 1000 > room
-        return {
-            "label": self.label,
+        params: spec.WatchParams = {
             "client": introduction.describe(self._id, self._connection.name, self._attempts)
             if self._is_listed
             else {"id": self._id},
@@ -269,6 +273,9 @@ class Watch:
             "stamp": state.stamp,
             "have": {} if is_too_large or self._omits_have else have,
         }
+        if self._names_label:
+            params["label"] = self.label
+        return params
 
     async def _apply(self, frames: list[Json], is_first: bool, is_whole: bool) -> None:
         before = self.state
