@@ -9,14 +9,12 @@ from wsserver.db.location import database_at
 from wsserver.db.schema import migrate
 
 UNDOINGS = ["SELECT revision, name, label FROM wsserver_moves WHERE is_undoing = 1 ORDER BY id"]
+ADDED_TO_WRITES = "accepted request folder folder_since author_id proposal approver approver_id"
 BACK_TO_SCHEMA_2 = [
     "DROP INDEX wsserver_undoings",
     "DROP INDEX wsserver_writes_by_write_id",
     "ALTER TABLE wsserver_moves DROP COLUMN is_undoing",
-    "ALTER TABLE wsserver_writes DROP COLUMN accepted",
-    "ALTER TABLE wsserver_writes DROP COLUMN request",
-    "ALTER TABLE wsserver_writes DROP COLUMN folder",
-    "ALTER TABLE wsserver_writes DROP COLUMN folder_since",
+    *(f"ALTER TABLE wsserver_writes DROP COLUMN {column}" for column in ADDED_TO_WRITES.split()),
     "UPDATE wsserver_schema SET version = 2",
 ]
 

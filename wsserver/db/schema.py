@@ -224,6 +224,12 @@ DELETE FROM wsserver_failed_keys WHERE salt NOT IN (
 
 -- Null for an author with no token, and before schema 3.
 ALTER TABLE wsserver_writes ADD COLUMN author_id TEXT;
+-- Making, approving and rejecting a proposal are each a revision, which has its id. Making one
+-- moves only `latest`, if anything, and rejecting it nothing. Only an approval has an approver; its
+-- author, action, message and folder are those of the write that was held.
+ALTER TABLE wsserver_writes ADD COLUMN proposal BIGINT;
+ALTER TABLE wsserver_writes ADD COLUMN approver TEXT;
+ALTER TABLE wsserver_writes ADD COLUMN approver_id TEXT;
 
 -- One row. `edition` changes with the tokens or the policy. A null policy is the default one.
 -- These three tables outlast the restore of an older backup, which must not let everyone in.

@@ -46,7 +46,7 @@ class Method(Generic[_Params, _Result]):
     result: type[_Result]
     summary: str
     _: KW_ONLY
-    # A write that turns out to change what production serves also takes PROMOTE.
+    # The least that it takes. `access/checks.py` judges a write again, by its moves.
     scope: Scope = Scope.READ
     # Whether a client sends it again when the connection is lost before the reply. A write that
     # moves labels has a `writeId` for that.
@@ -66,14 +66,16 @@ class Method(Generic[_Params, _Result]):
 
     def __post_init__(self) -> None:
         gives_receipt = self.result is results.Receipt
-        if (self.is_write or gives_receipt) and self.scope < Scope.WRITE:
-            raise TypeError(f"{self.name} changes the store, so it needs the scope write")
+        if (self.is_write or gives_receipt) and self.scope < Scope.UNDO:
+            raise TypeError(f"{self.name} changes the store, so it needs the scope write, or undo")
         if gives_receipt and not self.is_write:
             raise TypeError(f"{self.name} moves labels, so declare it with _write")
 
 
-def _write(name: str, params: type[_Params], summary: str) -> Method[_Params, results.Receipt]:
-    return Method(name, params, results.Receipt, summary, scope=Scope.WRITE, is_write=True)
+def _write(
+    name: str, params: type[_Params], summary: str, scope: Scope = Scope.WRITE
+) -> Method[_Params, results.Receipt]:
+    return Method(name, params, results.Receipt, summary, scope=scope, is_write=True)
 
 
 def _read(
@@ -868,8 +870,12 @@ PUBLISH = _write(
     "Makes a draft a version, and moves a label to it. With `latest`, it only makes the version.",
 )
 PROMOTE = _write("wsserver/promote", PromoteParams, "Moves a label to existing versions.")
-ROLLBACK = _write("wsserver/rollback", RollbackParams, "Returns a label to where it was before.")
-REVERT = _write("wsserver/revert", RevertParams, "Undoes one revision, or a label's last change.")
+ROLLBACK = _write(
+    "wsserver/rollback", RollbackParams, "Returns a label to where it was before.", Scope.UNDO
+)
+REVERT = _write(
+    "wsserver/revert", RevertParams, "Undoes one revision, or a label's last change.", Scope.UNDO
+)
 UNLABEL = _write("wsserver/unlabel", UnlabelParams, "Removes one label from a prompt.")
 ARCHIVE = _write("wsserver/archive", ArchiveParams, "Removes every label from a prompt.")
 

@@ -3,7 +3,7 @@
 from wsserver.sources.store import contents, undone
 from wsserver.sources.store.commit import Commit, Findings
 from wsserver.sources.store.moves import Move
-from wsserver.sources.store.undone import OWN_FILE, REMOVAL, VERSION, pieces_of
+from wsserver.sources.store.undone import OWN_FILE, VERSION, piece_for, pieces_of
 from wsserver.tasks import paced
 from wsserver.writes.lookalikes import add_lookalikes
 
@@ -27,7 +27,7 @@ async def check_undone(commit: Commit, moves: list[Move]) -> Findings:
     }
     async for move in paced(moves):
         what, taken = commit.name_of(move.to) if move.to else "its removal", own.get(move.key, {})
-        if undoing := taken.get((VERSION, str(move.to.number)) if move.to else REMOVAL):
+        if undoing := taken.get(piece_for(move.to)):
             yield move.finding("undone", f"{what} was {undoing.as_undoing}")
         elif pieces := gained[move.key] & taken.keys():
             path, undoing = min(pieces)[0] or "its own file", taken[min(pieces)]

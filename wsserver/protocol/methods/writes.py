@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from wsserver import results
-from wsserver.access.checks import why_forbidden
+from wsserver.access.checks import check_allowed, why_forbidden
 from wsserver.access.identity import Scope
 from wsserver.canary.moves import Portion
 from wsserver.errors import InvalidArguments
@@ -143,18 +143,18 @@ def _store(call: Call) -> Store:
 
 def _writer(call: Call, options: WriteOptions) -> Writer:
     checks = checks_for(call.service.node.fleet, viewer_of(call.session.identity))
-    own = [partial(_check_policy, call), partial(_check_spelling, call)]
-    return Writer(_store(call), options, [*own, *checks])
+    own = [partial(_check_spelling, call), partial(_check_policy, call)]
+    return Writer(_store(call), options, [*checks, *own])
 
 
 async def _check_policy(call: Call, commit: Commit, moves: list[Move]) -> Findings:
     policy, identity = await call.service.access.in_force(commit.transaction, call.session.identity)
-    for label in sorted({move.label for move in moves if not commit.options.dry_run}):
-        if reason := why_forbidden(policy, identity, label):
-            yield finding("forbidden", "", label, reason)
     if policy.requires_tests:
         gate = Gate(policy.protects, call.service.runner.models.default_for)
         async for each in check_tested(gate, commit, moves):
+            yield each
+    if not commit.options.dry_run:
+        async for each in check_allowed(policy, identity, commit, moves):
             yield each
 
 

@@ -80,6 +80,15 @@ class Move:
     def is_undoing(self) -> bool:
         return bool(self.undoes or (self.step and self.step.event == "ended"))
 
+    @property
+    def is_narrowing(self) -> bool:
+        """Whether it ends a canary, or leaves it no wider and no less guarded."""
+        step, running = self.step, self.before.canary
+        if step is None or running is None or step.event == "completed":
+            return False
+        now, before = step.split, running.split
+        return now.share <= before.share and now.is_guarded >= before.is_guarded
+
     def excuses(self, code: FindingCode) -> bool:
         """A first undoing must go through, as must ending or narrowing a canary."""
         if self.label == LATEST:

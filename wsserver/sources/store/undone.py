@@ -17,12 +17,14 @@ VERSION = "@"
 REMOVAL = VERSION, "none"
 
 
+def piece_for(version: Version | None) -> Piece:
+    return (VERSION, str(version.number)) if version else REMOVAL
+
+
 def pieces_of(version: Version | None) -> set[Piece]:
     """Its cases are left out, since they are never served."""
-    if version is None:
-        return {REMOVAL}
-    pieces = {(VERSION, str(version.number))}
-    if entry := version.entry:
+    pieces = {piece_for(version)}
+    if version and (entry := version.entry):
         cases = entry.get("suite", {}).get("files", ())
         pieces.add((OWN_FILE, entry["source"]))
         pieces.update(file for file in entry["files"].items() if file[0] not in cases)
