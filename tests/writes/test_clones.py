@@ -8,10 +8,14 @@ from wsserver import Conflict
 LINES = "One\n\n\n\n\nTwo\n"
 
 
-async def git(folder, *words):
+async def git(folder, *words, **environment):
     settings = "user.name=test", "user.email=test@example.com", "core.autocrlf=false"
     done = await run(
-        program("git"), *(w for each in settings for w in ("-c", each)), *words, cwd=folder
+        program("git"),
+        *(w for each in settings for w in ("-c", each)),
+        *words,
+        cwd=folder,
+        **environment,
     )
     assert done.returncode == 0, done.stderr
 
@@ -253,6 +257,22 @@ async def test_a_shallow_clone_takes_nothing_back_until_it_has_the_history(clien
     await git(tmp_path / "ci", "fetch", "--unshallow")
     await client.push(tmp_path / "ci")
     assert await text(client, "b") == "B"
+
+
+async def test_an_old_job_that_is_run_again_stages_nothing(client, work, tmp_path):
+    async def job(name, date):
+        await git(work, "commit", "--allow-empty", "--all", "-m", name, GIT_COMMITTER_DATE=date)
+        await git(tmp_path, "clone", "--depth", "1", work.as_uri(), name)
+        await client.push(tmp_path / name, label="staging")
+
+    await job("old", "2020-01-01T00:00:00Z")
+    write(work, {"b.md": "Newer"})
+    await job("new", "2020-01-02T00:00:00Z")
+    with pytest.raises(Conflict, match="b@staging: this branch does not have version 2"):
+        await client.push(tmp_path / "old", label="staging")
+    write(work, {"b.md": "B"})
+    await job("revert", "2090-01-01T00:00:00Z")
+    assert await text(client, "b@staging") == "B"
 
 
 async def test_a_staged_branch_can_be_edited_and_squashed(client, work):

@@ -80,6 +80,16 @@ async def test_what_no_model_sees_is_no_fix(client, push, again):
     await push({"p.md": "---\nconfig: {temperature: 0}\n---\nBad\nnews\n"})
 
 
+@pytest.mark.parametrize(
+    "front", ["config: { model: m, top_p: 1 }", 'config:\n  model: "m"  # Cheap\n  top_p: 1']
+)
+async def test_a_formatter_fixes_nothing(client, push, front):
+    for each in ("Good", "Bad news"):
+        await push({"p.md": "---\nconfig: {model: m, top_p: 1}\n---\n" + each})
+    await client.revert()
+    assert await refused(push({"p.md": f"---\n{front}\n---\n\nBad\nnews{{# Sic #}}"})) == ["undone"]
+
+
 async def test_an_undone_description_can_be_written_anew(client, push):
     for each in ("Good", "Bad"):
         await push({"p.md": f"---\ndescription: {each}\n---\nText"})

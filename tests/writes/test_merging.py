@@ -43,6 +43,18 @@ async def test_what_changed_on_one_side_is_kept(client, work, order):
     assert files_in(work) == {"a.md": "Theirs", "b.md": "Mine"}
 
 
+async def test_a_copy_of_a_folder_is_another_folder(client, work, tmp_path):
+    await client.pull(work)
+    copy = shutil.copytree(work, tmp_path / "copy")
+    await client.push(write(work, {"a.md": "Mine"}))
+    await client.push(write(copy, {"b.md": "Theirs"}))
+    await client.pull(work)
+    assert await served(client) == {"a": "Mine", "b": "Theirs"}
+    assert files_in(work) == {"a.md": "Mine", "b.md": "Theirs"}
+    await client.push(write(work.rename(tmp_path / "moved"), {"a.md": "Again"}))
+    assert await served(client) == {"a": "Again", "b": "Theirs"}
+
+
 async def test_the_commands_say_what_they_kept(client, work):
     await client.publish("a", "Theirs", base="a")
     write(work, {"b.md": "Mine"})
@@ -99,6 +111,7 @@ async def test_a_pulled_edit_is_built_on_through_staging(client, work):
 
 async def test_a_clone_pushes_and_reverts_with_an_old_record(client, work, tmp_path):
     await client.publish("a", "Hotfix", base="a")
+    (work / ".git").mkdir()
     await client.pull(work)
     for number, each in enumerate(["Second", "Third", "Hotfix"]):
         await client.push(write(shutil.copytree(work, tmp_path / str(number)), {"a.md": each}))
@@ -264,8 +277,8 @@ async def test_an_old_checkout_does_not_go_back_past_an_edit(client, work, tmp_p
     await client.pull(work)
     for each in ("Edit, and more", "Edit, and still more"):
         await client.push(write(work, {"a.md": each}))
-    with pytest.raises(Conflict, match="discard"):
-        await client.push(old)
+    assert "this keeps version 4" in (await client.push(old))["warnings"][0]
+    assert (await served(client))["a"] == "Edit, and still more"
     await client.push(write(work, {"a.md": "A"}))
 
 

@@ -115,8 +115,11 @@ class Ancestry:
             return None
         if not checkout.is_shallow:
             return False
-        # With no history, a revert looks like a branch that is behind. So only what was pushed
-        # straight to production is protected, as a hotfix is.
+        # With no history, only its date tells a revert from an old commit that is pushed again.
+        is_back = base and copy and base.digest == copy.digest and label == self.label
+        if is_back and checkout.committed_at < moves[0]["time"]:
+            return False
+        # Otherwise only what was pushed straight to production is protected, as a hotfix is.
         if not (label == PRODUCTION and is_pushed):
             return None
         # Where releases go straight there too, most replace words of the one before.

@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from wsserver.formatting import timestamp
 from wsserver.prompt.files import File
 
 GIT_SECONDS = 30
@@ -49,6 +50,11 @@ class Checkout:
         """Whether it has committed the later text, and has not gone back to the earlier since."""
         ages = self._ages_of(later)
         return bool(ages) and all(age > max(ages) for age in self._ages_of(earlier))
+
+    @cached_property
+    def committed_at(self) -> str:
+        """The time of its last commit, as the history writes times."""
+        return timestamp(int(self._git("show --no-patch --no-show-signature --format=%ct") or 0))
 
     def has_never_deleted(self, name: str, path: str) -> bool:
         return self.has_had_file_of(name) and ("0", path) not in self._own

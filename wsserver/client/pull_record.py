@@ -1,5 +1,6 @@
 """The file in which a folder notes what it has pulled, so that a later push or pull can merge."""
 
+import hashlib
 import re
 import secrets
 from collections.abc import Iterable
@@ -25,6 +26,7 @@ class Record:
     folder: spec.FolderId | None = None
     # Each digest, with its label and name. Those can be absent, or be there twice after a merge.
     pulled: set[tuple[str, str]] = field(default_factory=set)
+    root: Path = Path()
 
     @property
     def digests(self) -> set[str]:
@@ -42,6 +44,10 @@ class Record:
         params = spec.FromFolder(pulled=sorted(" ".join(each).strip() for each in versions))
         if self.folder:
             params["folder"] = {**self.folder, "inGit": self.is_in_git}
+            if not self.is_in_git:
+                # A copy of the folder has this file too, and must not pass for the original.
+                place = self.folder["id"].encode() + bytes(self.root)
+                params["folder"]["id"] = hashlib.sha256(place).hexdigest()[:16]
         return params
 
     def noting(self, label: str, digests: dict[str, str], revision: int) -> File:
@@ -67,4 +73,5 @@ def read_record(root: Path) -> Record:
         raise SetupError(f"Cannot read {path}: {error.strerror}") from None
     pulled = {(digest.lower(), where) for digest, where in _PULLED.findall(text)}
     found = _FOLDER.search(text)
-    return Record(is_in_git, found and {"id": found[1].lower(), "since": int(found[2])}, pulled)
+    folder = found and spec.FolderId(id=found[1].lower(), since=int(found[2]))
+    return Record(is_in_git, folder, pulled, root.resolve())
