@@ -144,6 +144,7 @@ async def test_a_forbidden_call_fails_though_the_next_turn_breaks_off(judge, pro
         ("Prose", ("expression", "not (output['refund'] | default(false))"), "error"),
         ("Prose", ("expression", "output[0] == 'P'"), "passed"),
         ("<thinking>policy</thinking>No", ("contains", "policy"), "error"),
+        ("<|channel>thought\npolicy<channel|>No", ("contains", "policy"), "failed"),
         ("<seed:think>policy</seed:think>No", ("contains", "policy"), "error"),
         ("<Reasoning>policy</Reasoning>No", ("icontains", "policy"), "error"),
         (Call("refund", {"id": 7}), ("not-finish-reason", "tool_use"), "error"),

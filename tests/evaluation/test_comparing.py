@@ -204,6 +204,8 @@ async def test_outcomes_from_another_address_are_not_reused(client, test, monkey
         '{"passed": false, "score": 0.6}',
         '{"verdict": "FAIL", "score": 0.6}',
         '{"pass": true} Wait, actually pass: false',
+        'It is rude, so it fails. A polite one would get {"pass": true, "score": 1}.',
+        'I cannot say {"pass": true} here. FAIL.',
     ],
 )
 def test_a_judges_no_is_never_a_pass(reply):

@@ -51,6 +51,8 @@ async def test_an_answer_that_is_not_json_is_text(judge):
         ("output.items | selectattr('prise', 'eq', 0) | length == 0", "'prise'"),
         ("0 not in output.items | map(attribute='prise')", "'prise'"),
         ("[] | first != 1", "value from 'first'"),
+        ("output.team | int < 30", "no number"),
+        ("[output.team] | map('float') | sum < 30", "no number"),
         ("output.team", "neither true nor false"),
         ("output.items | length", "neither true nor false"),
         ("output.team > 2", "cannot be compared"),

@@ -149,6 +149,7 @@ async def test_a_changed_partial_or_file_of_cases_needs_a_new_pass(gated, tmp_pa
 UNREAD = [
     *("tests: [{asert: []}]", "tests: cases.txt", "tests: cases/c", "tests: true", "tests: a note"),
     *(f"test: [{CASE}]", "test: cases.yaml", "Test-Cases: cases/c", f"checks: [{CASE}]"),
+    f"config:\n  defaultTest: {CASE}\ntests: [{CASE}]",
     *(f"config:\n  tests: [{CASE}]", f"Tests: [{CASE}]\ntests: [{CASE}]", "tets: c.csv"),
 ]
 

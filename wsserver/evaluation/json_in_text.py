@@ -21,6 +21,7 @@ _WORDS |= dict.fromkeys(("false", "no", "fail", "n"), False)
 _ASKED_KEYS = ("pass", "score", "reason")
 _NO = re.compile(r"^(?:false|no|fail(?:ed|s)?|incorrect)$|'pass\w*': false")
 _AFTERTHOUGHT = re.compile(r"""[^{]*?\bpass["']?\s*+[:=]\s*+["']?(?:true|false)""", re.IGNORECASE)
+_FAILING = re.compile(r"\bfail(?:s|ed)?\b", re.IGNORECASE)
 _NO_REASON = re.compile(
     r"<.*>|\W*+(?:string|(?:your |the )?reason(?: here)?|one sentence)?\W*+", re.I
 )
@@ -97,6 +98,8 @@ def verdict_in(reply: str, graded: str) -> Graded | None:
             has_words_after and _OF_A_FORMAT.search(reply, max(start - 60, 0), start)
         )
         is_quoted = (has_words_before or has_words_after) and written in graded
+        if holds and (_FAILING.search(reply, 0, start) or _FAILING.search(reply, end)):
+            return None
         if is_format or is_quoted or not written.rstrip("` \n").endswith("}"):
             return None
         verdicts.append({"holds": holds, "score": score, "reason": reason[:300]})

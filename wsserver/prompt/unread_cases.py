@@ -24,7 +24,7 @@ def cases_among(pairs: Mapping[str, Node], *read: Node | None) -> dict[str, Node
             continue
         if key in ("config", "arguments"):
             # Indented by mistake. Any other key of theirs is free data.
-            found |= {f"{written}.tests": each for each in _tests_inside(node)}
+            found |= {f"{written}.{inner}": each for inner, each in _tests_inside(node)}
         elif (
             key in ("tests", "assert", "defaulttest", "defaulttests")
             or any(_has_key(each, "assert") for each in _with_items(node))
@@ -34,11 +34,12 @@ def cases_among(pairs: Mapping[str, Node], *read: Node | None) -> dict[str, Node
     return found
 
 
-def _tests_inside(node: Node) -> Iterator[Node]:
+def _tests_inside(node: Node) -> Iterator[tuple[str, Node]]:
     for each in _with_items(node):
-        tests = each.value.get("tests") if isinstance(each.value, dict) else None
-        if tests and tests.value and is_read_as_cases(tests):
-            yield tests
+        pairs = each.value if isinstance(each.value, dict) else {}
+        for key in ("tests", DEFAULTS):
+            if (inner := pairs.get(key)) and inner.value and is_read_as_cases(inner):
+                yield key, inner
 
 
 def _with_items(node: Node) -> list[Node]:

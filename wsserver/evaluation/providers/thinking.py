@@ -8,6 +8,7 @@ _CLOSINGS = {
     OPENING: CLOSING,
     CLOSING: CLOSING,
     "<thought>": "</thought>",
+    "<|channel>thought": "<channel|>",
     "[THINK]": "[/THINK]",
     "<|channel|>analysis": "<|channel|>final<|message|>",
 }

@@ -23,6 +23,7 @@ OUTPUT = "output"
 MAX_LENGTH = 2000
 # No template can write these names.
 _PRESENT, _EACH_HAS, _IS_DATA = "is present", "each has", "is data"
+_IS_NUMBER, _ARE_NUMBERS = "is a number", "are numbers"
 _ASKING = ("defined", "undefined")
 # Where a filter takes the key to read from each item, if that is not given by name.
 _KEY_AT = {"selectattr": 0, "rejectattr": 0, "groupby": 0, "sum": 0, "join": 1, "sort": 2}
@@ -69,7 +70,18 @@ def holds(text: str, output: Any, variables: Mapping[str, Any], budget: Budget) 
             raise InvalidArguments(f"the answer is not JSON, so it has no key '{key}' to ask about")
         return value
 
+    def is_number(args: list[Any], kwargs: dict[str, Any]) -> Any:
+        try:
+            float(args[0])
+        except (TypeError, ValueError, OverflowError):
+            raise InvalidArguments(f"'{args[1]}' was given what is no number") from None
+        return args[0]
+
+    def are_numbers(args: list[Any], kwargs: dict[str, Any]) -> Any:
+        return [is_number([item, args[1]], {}) for item in items_of(budget, args[0])]
+
     named = {_PRESENT: present, _EACH_HAS: each_has, _IS_DATA: is_data}
+    named |= {_IS_NUMBER: is_number, _ARE_NUMBERS: are_numbers}
     guards = {name: Function("", guard) for name, guard in named.items()}
     rendering = FullRendering({**variables, OUTPUT: output, **guards}, budget, {}, NATIVE)
     try:
@@ -89,7 +101,7 @@ def _compiled(text: str) -> _Condition:
         raise ValueError("takes no {{ }}; write the condition and its variables with no braces")
     settings = NATIVE.settings._replace(markers=False)
     context = Context(_PLACE.file, {}, reader_of({}), Limits(), NATIVE, settings)
-    context.bind([_PRESENT, _EACH_HAS, _IS_DATA])
+    context.bind([_PRESENT, _EACH_HAS, _IS_DATA, _IS_NUMBER, _ARE_NUMBERS])
     try:
         match parse(f"{{{{ {' '.join(text.splitlines())} }}}}", _PLACE, NATIVE, settings).body:
             case [nodes.Output(nodes=[node])]:
@@ -107,7 +119,7 @@ def _compiled(text: str) -> _Condition:
     return _Condition(evaluate, frozenset(context.used))
 
 
-def _guarded(guard: str, node: nodes.Node, detail: nodes.Node) -> nodes.Node:
+def _guarded(guard: str, node: nodes.Node, detail: nodes.Node) -> Any:
     return nodes.Call(nodes.Name(guard, "load"), [node, detail], [], None, None).set_lineno(1)
 
 
@@ -124,7 +136,7 @@ class _Guarding(NodeTransformer):
                 asked = node.arg if isinstance(node, nodes.Getitem) else nodes.Const(node.attr)
                 is_output = isinstance(node.node, nodes.Name) and node.node.name == OUTPUT
                 if is_output and isinstance(asked, nodes.Const):
-                    node.node = _guarded(_IS_DATA, node.node, asked)  # type: ignore[assignment]
+                    node.node = _guarded(_IS_DATA, node.node, asked)
             case nodes.Call(node=nodes.Getattr() as method):
                 method.node = self.visit(method.node)
                 node.args = [*map(self.visit, node.args)]
@@ -135,7 +147,13 @@ class _Guarding(NodeTransformer):
                 assert node.node
                 node.node = self.visit(node.node, may_be_absent=asks)
                 if key := _key_read_by(node):
-                    node.node = _guarded(_EACH_HAS, node.node, key)  # type: ignore[assignment]
+                    node.node = _guarded(_EACH_HAS, node.node, key)
+                # With no default of their own, these two make 0 of any other text.
+                match node:
+                    case nodes.Filter(name="int" | "float" as name, args=[], kwargs=[]):
+                        node.node = _guarded(_IS_NUMBER, node.node, nodes.Const(name))
+                    case nodes.Filter(name="map", args=[nodes.Const(value="int" | "float") as to]):
+                        node.node = _guarded(_ARE_NUMBERS, node.node, to)
                 node.args = [*map(self.visit, node.args)]
                 node.kwargs = [*map(self.visit, node.kwargs)]
                 path = f"value from '{node.name}'"
