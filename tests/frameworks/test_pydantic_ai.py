@@ -20,6 +20,14 @@ def request(settings, **options):
     return result.request("pydantic-ai", **options)
 
 
+async def test_the_new_messages_have_the_whole_of_the_users_turn():
+    turns = [("user", "Before"), ("assistant", "Yes"), ("user", "A file"), ("user", "A question")]
+    result = Result("agent", None, [Message(*turn) for turn in turns], "digest")
+    reply = await Agent().run(**result.request("pydantic-ai", model=calling()))
+    [asked] = reply.new_messages()[0].parts
+    assert asked.content == ["A file", "A question"]
+
+
 def calling(*calls):
     """A model that makes these calls, one in each step, and then answers."""
     parts = iter([*(ToolCallPart("track", arguments) for arguments in calls), TextPart("Done.")])

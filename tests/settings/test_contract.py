@@ -148,6 +148,12 @@ def test_tools_outputs_and_models(old, new, breaks, notes):
     assert found.notes == notes
 
 
+def test_two_models_with_none_first_break_a_framework():
+    [why] = changes(GPT, {"openai": GPT, "anthropic": CLAUDE}, {}).breaks
+    assert why.startswith('request("pydantic-ai") would raise')
+    assert changes(GPT, GPT | {"anthropic": CLAUDE}, {}).breaks == []
+
+
 BOTH_OF_OPENAI = 'request("openai") and request("openai-responses")'
 
 

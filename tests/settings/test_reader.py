@@ -166,6 +166,7 @@ def schema_with(field):
         (schema_with("string"), 6, "stands where a schema should"),
         (schema_with("{type: str}"), 6, "did you mean 'string'"),
         (schema_with("{type: [string, null]}"), 6, "needs its quotes"),
+        (schema_with("{type: string, enum: [200, 404]}"), 6, "put it in quotes"),
         (schema_with("{type: string, required: true}"), 6, "a list of names"),
         (schema_with("{$ref: '#/$defs/A'}"), 6, "leads to nothing"),
         (schema_with("{enum: a}"), 6, "must be a list"),
@@ -260,6 +261,12 @@ def test_older_names_are_read_as_todays():
     assert settings(older) == read
     assert settings({"openai": older}) == {"openai": read}
     assert settings({"output_format": "markdown", "schema": {"type": "sql"}}) == {}
+
+
+@pytest.mark.parametrize("config", [{"outputs": ORDER}, {"stops": ["END"]}])
+def test_a_plural_is_a_near_miss(config):
+    [warning] = served(config).warnings
+    assert f"did you mean '{next(iter(config))[:-1]}'" in warning.message
 
 
 def test_a_near_miss_in_a_section_is_not_sent():

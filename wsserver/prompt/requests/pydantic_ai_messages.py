@@ -114,7 +114,7 @@ class _HistoryWriter:
             self._mark(part.cache_control)
 
     def take_user_prompt(self) -> Any:
-        """Moves the user's last words out of the history, so that `new_messages()` has them."""
+        """Moves the user's last turn out of the history, so that `new_messages()` has it."""
         if not self.history:
             raise ValueError("pydantic-ai needs a user message, and this prompt has none")
         *earlier, last = self.history[-1].parts or [None]
@@ -122,11 +122,20 @@ class _HistoryWriter:
             # The run would return that message as its answer, without calling the model.
             with self._target.naming(self._last_index):
                 raise Untranslatable("last message from the assistant")
-        if not isinstance(last, ai.UserPromptPart) or _is_mark(last):
+        parts: list[Any] = [*earlier, last]
+        start = len(parts)
+        while start and isinstance(parts[start - 1], ai.UserPromptPart):
+            start -= 1
+        # Such a mark belongs to what came before it.
+        while start < len(parts) and _is_mark(parts[start]):
+            start += 1
+        if not (asked := [part.content for part in parts[start:]]):
             return None
         self.history.pop()
-        self._ask(*earlier)
-        return last.content
+        self._ask(*parts[:start])
+        if len(asked) == 1:
+            return asked[0]
+        return [item for each in asked for item in ([each] if isinstance(each, str) else each)]
 
     def _add_reply(self, turn: Turn) -> None:
         parts: list[Any] = [*map(_reply_part, turn.parts)]

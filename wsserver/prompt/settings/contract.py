@@ -14,7 +14,12 @@ from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.packing import ANY_SIZE
 from wsserver.prompt.problems import BrokenFile
 from wsserver.prompt.reading import Reading
-from wsserver.prompt.requests.trials import refusal_by, targets_of, usable_providers
+from wsserver.prompt.requests.trials import (
+    has_no_first_provider,
+    refusal_by,
+    targets_of,
+    usable_providers,
+)
 from wsserver.prompt.settings.fields import PROVIDERS, view_of
 from wsserver.prompt.settings.reader import read_config
 from wsserver.prompt.settings.schema_changes import changes_between, is_same
@@ -60,6 +65,8 @@ def _new_refusals(old: Settings, new: Settings) -> Iterator[str]:
         }
         if refused:
             yield f"{' and '.join(refused)} would raise: {next(iter(refused.values()))}"
+    if targets_of(old) and has_no_first_provider(new) and not has_no_first_provider(old):
+        yield 'request("pydantic-ai") would raise: each provider has a model, and none comes first'
 
 
 def _change_of_provider(old: Settings, new: Settings) -> Iterator[str]:

@@ -40,7 +40,7 @@ _OF_COMPATIBLE_SERVERS = (
 _HOLDING_MORE = ("additionalProperties", "extra_body")
 _HOLDING_A_FORMAT = ("response_format", "text", "output_config")
 _OUTPUTS_OF_PROMPTY = ("outputs", "outputSchema")
-_MEANT_AS_OUTPUT = ("output_schema", "response_schema", "json_schema", "schema")
+_MEANT_AS_OUTPUT = ("output_schema", "response_schema", "json_schema", "schema", "outputs")
 _COMMON = ("model", "temperature", "top_p", "top_k", "stop", "seed", "tools", "output", "thinking")
 # The other fields of one word are too close to an app's own keys.
 _OFTEN_MISSPELT = (*_COMMON, *PROVIDERS, *sorted(key for key in SETTINGS if "_" in key))
@@ -261,10 +261,14 @@ def _name_of(key: str, data: Any) -> str:
 
 
 def _meant_by(key: str, data: Any, provider: str | None) -> str | None:
+    if key in _OUTPUTS_OF_PROMPTY and prompty.properties_in(data):
+        return None
     # llama.cpp's server has a field `json_schema`.
     if key in _MEANT_AS_OUTPUT and (provider, key) != ("openai", "json_schema"):
         is_schema = looks_like_a_schema(data) and data.get("type", "object") in TYPES
         return "output" if is_schema else None
+    if key == "stops":
+        return "stop"
     return None if key in _OTHER_WORDS else near_miss(key, _OFTEN_MISSPELT)
 
 

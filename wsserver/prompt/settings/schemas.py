@@ -106,6 +106,10 @@ def _fault_of(key: str, schema: dict[str, Any], root: Any) -> str | None:
             if each not in TYPES:
                 hint = did_you_mean(str(each), TYPES) or f"; the types are {', '.join(TYPES)}"
                 return f"{quoted(each)} is no type{hint}"
+    if key in ("enum", "const") and schema.get("type") == "string":
+        for each in value if key == "enum" else [value]:
+            if isinstance(each, int | float):
+                return f"{quoted(each)} under '{key}' is no string; put it in quotes"
     if key == "$ref" and not isinstance(target_of(value, root), dict | bool):
         return f"the '$ref' {quoted(value)} leads to nothing in this schema"
     if key == "required":
