@@ -1,14 +1,11 @@
 """The methods that read versions and their history."""
 
-import re
-import time
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime
 from typing import cast
 
 from wsserver import results
 from wsserver.errors import InvalidArguments, NotFound, WsserverError, to_wire
-from wsserver.formatting import timestamp
+from wsserver.formatting import parse_since
 from wsserver.prompt.canary import percent_of
 from wsserver.prompt.compiler import CompiledPrompt
 from wsserver.prompt.diff import breaking_changes, diff_files
@@ -26,7 +23,6 @@ from wsserver.tasks import in_reader_thread, paced
 
 # About what a history entry takes on the wire, besides its message.
 _ENTRY_BYTES = 200
-_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
 @handles(spec.HISTORY)
@@ -40,29 +36,13 @@ async def history(call: Call, params: spec.HistoryParams) -> results.History:
         name=params.get("name"),
         label=params.get("label"),
         author=params.get("author"),
-        since=_since(params["since"].strip()) if "since" in params else None,
+        since=parse_since(params["since"]) if "since" in params else None,
     )
     page = await call.service.catalog.source.history(only, int(cursor) or None, limit)
     if params.keys() & {"label", "author", "since"}:
         page["filtered"] = True
     call.budget.spend_bytes(sum(_ENTRY_BYTES + len(c.get("message", "")) for c in page["changes"]))
     return page
-
-
-def _since(text: str) -> int | str:
-    """A revision, or a timestamp."""
-    if span := re.fullmatch(r"([0-9]{1,7}) ?([smhdw]?)", text):
-        if not span[2]:
-            return int(span[1])
-        return timestamp(max(time.time() - int(span[1]) * _SECONDS_IN[span[2]], 0))
-    try:
-        moment = datetime.fromisoformat(text)
-        return timestamp(max(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), 0))
-    except (ValueError, OverflowError):
-        raise InvalidArguments(
-            f"Invalid since: {text!r}; give a span such as 30m, 2h, 3d or 1w, a time such as "
-            f"2026-01-31 or 2026-01-31T12:00+01:00, or a revision"
-        ) from None
 
 
 @handles(spec.REVISIONS)
