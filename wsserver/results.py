@@ -32,8 +32,8 @@ class Status(Caller):
     expires: NotRequired[Annotated[str, "When the token or the sign-in does"]]
     protected: Annotated[list[str], "The patterns of the labels that take `promote`"]
     models: Annotated[list[str], "Those that it may call"]
-    requiresTests: Annotated[bool, "Whether its policy requires tests"]
-    requiresApproval: Annotated[bool, "Whether its policy requires approval"]
+    requiresTests: NotRequired[Annotated[bool, "Whether its policy requires tests. Not for `use`"]]
+    requiresApproval: NotRequired[Annotated[bool, "Whether it requires approval. Not for `use`"]]
     limits: Annotated[dict[str, Any], "Each [limit](limits.md), by its name in Python"]
 
 

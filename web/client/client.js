@@ -171,9 +171,11 @@ export class Client {
    * @param {{label?: string, everyRevision?: boolean, onError?: OnError}} [options]
    * @returns {() => void} What stops it.
    */
-  watch(callback, { label = "production", everyRevision = false, onError = console.error } = {}) {
+  watch(callback, { label, everyRevision = false, onError = console.error } = {}) {
     const watch = this.#watchOf(label, everyRevision);
-    const delivery = new Delivery(`The watch of ${label}`, () => watch.acknowledge());
+    const delivery = new Delivery(`The watch of ${label ?? "production"}`, () =>
+      watch.acknowledge(),
+    );
     return watch.listen({
       onChange: (change) => delivery.deliver(callback, change),
       onError,
@@ -182,9 +184,12 @@ export class Client {
     });
   }
 
-  /** @param {string} label @param {boolean} everyRevision */
+  /**
+   * @param {string | undefined} label Without one, production or the token's own.
+   * @param {boolean} everyRevision
+   */
   #watchOf(label, everyRevision) {
-    const key = `${label} ${everyRevision}`;
+    const key = JSON.stringify([label, everyRevision]);
     const params = { label, everyRevision, contents: false, canaries: true };
     const forget = () => this.#watches.delete(key);
     const watch = this.#watches.get(key) ?? new Watch(this.#connection, params, this.#name, forget);

@@ -50,7 +50,7 @@ export function toResult(body, label, key) {
   }));
   const texts = messages.map(({ content }) => content).filter((each) => typeof each === "string");
   const text = texts.join("\n\n");
-  const known = { ...ours, ...(label && { label }), description: body.description };
+  const known = { ...(label && { label }), ...ours, description: body.description };
   const result = { config: {}, ignored: [], missing: [], ...known, messages, text };
   result.settings ??= result.config;
   /** @param {(messages: Message[], options?: ConversionOptions) => unknown} convert */

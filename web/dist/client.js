@@ -1871,7 +1871,7 @@ function toResult(body, label, key) {
   );
   const texts = messages.map(({ content }) => content).filter((each) => typeof each === "string");
   const text = texts.join("\n\n");
-  const known = { ...ours, ...label && { label }, description: body.description };
+  const known = { ...label && { label }, ...ours, description: body.description };
   const result = { config: {}, ignored: [], missing: [], ...known, messages, text };
   result.settings ??= result.config;
   const method = (convert) => ({
@@ -2578,9 +2578,12 @@ var Client = class {
    * @param {{label?: string, everyRevision?: boolean, onError?: OnError}} [options]
    * @returns {() => void} What stops it.
    */
-  watch(callback, { label = "production", everyRevision = false, onError = console.error } = {}) {
+  watch(callback, { label, everyRevision = false, onError = console.error } = {}) {
     const watch = this.#watchOf(label, everyRevision);
-    const delivery = new Delivery(`The watch of ${label}`, () => watch.acknowledge());
+    const delivery = new Delivery(
+      `The watch of ${label ?? "production"}`,
+      () => watch.acknowledge()
+    );
     return watch.listen({
       onChange: (change) => delivery.deliver(callback, change),
       onError,
@@ -2588,9 +2591,12 @@ var Client = class {
       failure: () => delivery.failure
     });
   }
-  /** @param {string} label @param {boolean} everyRevision */
+  /**
+   * @param {string | undefined} label Without one, production or the token's own.
+   * @param {boolean} everyRevision
+   */
   #watchOf(label, everyRevision) {
-    const key = `${label} ${everyRevision}`;
+    const key = JSON.stringify([label, everyRevision]);
     const params = { label, everyRevision, contents: false, canaries: true };
     const forget = () => this.#watches.delete(key);
     const watch = this.#watches.get(key) ?? new Watch(this.#connection, params, this.#name, forget);

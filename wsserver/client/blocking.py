@@ -18,7 +18,6 @@ from wsserver.client.state import Change
 from wsserver.errors import Unavailable
 from wsserver.prompt.canary import Key
 from wsserver.prompt.model import Result
-from wsserver.prompt.names import PRODUCTION
 
 _Value = TypeVar("_Value")
 _Parameters = ParamSpec("_Parameters")
@@ -108,7 +107,7 @@ class BlockingClient:
         """Tell how a result worked out. It neither waits nor fails in an outage."""
         self._client.report(result, ok=ok, key=key)
 
-    def changes(self, label: str = PRODUCTION) -> Iterator[Change]:
+    def changes(self, label: str | None = None) -> Iterator[Change]:
         client = self._client
         changes = client.changes(label)
         try:

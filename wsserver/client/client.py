@@ -168,13 +168,13 @@ class Client(Writes):
                 warn_about_typos(outcome)
         return outcomes
 
-    async def list(self, label: str = PRODUCTION) -> builtins.list[Prompt]:
-        """What `label` serves, by name."""
-        if label == PRODUCTION:
+    async def list(self, label: str | None = None) -> builtins.list[Prompt]:
+        """What `label` serves, by name. By default that is production, or the token's own label."""
+        status = None if label is None else await self.status()
+        if status is None or label == status.get("label", PRODUCTION):
             return [read_prompt(listed) for listed in await self._connection.list_prompts()]
         # MCP's listing takes no label, but the first update of a watch holds the same details.
-        status = await self.status()
-        if status["source"] == "store" and label not in status["labels"]:
+        if status["source"] == "store" and "label" not in status and label not in status["labels"]:
             known = f"; the labels are {', '.join(status['labels'])}" if status["labels"] else ""
             raise NotFound(f"Unknown label: no prompt has {label}{known}")
         watch = Watch(self._connection, label, contents=False, is_listed=False)
@@ -196,11 +196,13 @@ class Client(Writes):
         answer = await self._connection.call(spec.COMPLETE, params)
         return [*answer["completion"]["values"]]
 
-    def changes(self, label: str = PRODUCTION) -> AsyncGenerator[Change, None]:
+    def changes(self, label: str | None = None) -> AsyncGenerator[Change, None]:
         """All that `label` serves, and then each change. A slow reader gets several as one."""
         return self._changes(label, outlasts_rejection=False)
 
-    async def _changes(self, label: str, outlasts_rejection: bool) -> AsyncGenerator[Change, None]:
+    async def _changes(
+        self, label: str | None, outlasts_rejection: bool
+    ) -> AsyncGenerator[Change, None]:
         watch = Watch(self._connection, label, contents=False)
         following = self._follow(watch)
         try:

@@ -152,7 +152,9 @@ def pack_candidate(candidate: Candidate[Prompt]) -> Entry:
 
 
 def unpack_split(entry: Entry) -> Split:
-    return Split(*(entry["canary"][key] for key in ("salt", "share", "since", "guard")))
+    # The scope use is sent only `since`. It has no templates, so it never picks a side.
+    sent = {"salt": "", "share": 0, "guard": False} | entry["canary"]
+    return Split(*(sent[key] for key in ("salt", "share", "since", "guard")))
 
 
 def digests_in(entry: Entry) -> list[str]:

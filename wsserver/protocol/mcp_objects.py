@@ -135,7 +135,7 @@ def read_result(body: Json, reference: str) -> Result:
         ours.get("config", {}),
         tuple(ours.get("ignored", ())),
         tuple(ours.get("missing", ())),
-        label_in(reference),
+        ours.get("label") or label_in(reference),
         read_settings=ours.get("settings"),
     )
 

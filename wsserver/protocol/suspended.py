@@ -25,6 +25,9 @@ class SuspendedCalls:
     def __contains__(self, key: Hashable) -> bool:
         return key in self._by_key
 
+    def __len__(self) -> int:
+        return len(self._by_key)
+
     def check_room(self, message: Hashable) -> None:
         limits = self._limits
         if message not in self._sizes and len(self._sizes) >= limits.max_suspended_calls:

@@ -30,7 +30,6 @@ from wsserver.errors import (
 )
 from wsserver.limits import Limits, describe_limit, exceeded
 from wsserver.protocol import jsonrpc
-from wsserver.protocol.feeds import ListChanges
 from wsserver.protocol.jsonrpc import Id
 from wsserver.protocol.mcp_versions import (
     BARE,
@@ -187,6 +186,7 @@ class StreamableHttp:
         )
         stream = EventStream()
         exchange = _Exchange(self._service, stream, identity, protocol_version, routing)
+        exchange.address = request.remote
         session_id = headers.get(SESSION_HEADER, "")
         exchange.siblings = self._unanswered.get(session_id)
 
@@ -217,8 +217,8 @@ class StreamableHttp:
         if protocol_version.modern:
             raise not_allowed("send subscriptions/listen by POST to hear of changes")
         stream = EventStream()
-        session = Session(self._service, ROUTES, stream, identity, protocol_version)
-        session.subscribe(ListChanges(self._service.catalog))
+        session = Session(self._service, ROUTES, stream, identity)
+        session.initialize(protocol_version)
         end = asyncio.create_task(self._service.closing.wait())
         try:
             return await stream.respond(request, end, session.send_updates)

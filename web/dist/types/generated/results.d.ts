@@ -36,10 +36,10 @@ export type Status = {
     protected: Array<string>;
     /** Those that it may call */
     models: Array<string>;
-    /** Whether its policy requires tests */
-    requiresTests: boolean;
-    /** Whether its policy requires approval */
-    requiresApproval: boolean;
+    /** Whether its policy requires tests. Not for `use` */
+    requiresTests?: boolean;
+    /** Whether it requires approval. Not for `use` */
+    requiresApproval?: boolean;
     /** Each limit, by its name in Python */
     limits: Record<string, any>;
 };
