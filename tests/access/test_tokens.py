@@ -34,7 +34,7 @@ def test_racing_commands_lose_no_token(tmp_path):
     [
         (b"notes", "not JSON"),
         (b'{"name": "a package"}', "not a file that"),
-        (b'{"format": 3}', "newer wsserver"),
+        (b'{"format": 4}', "newer wsserver"),
         (b'{"format": 1, "tokens": [{}]}', "token 1 needs"),
         (b'{"format": 2, "tokens": [], "prefixes": ["a/"]}', "it has the unknown key 'prefixes'"),
         (b'{"format": 2, "tokens": [{"Scope": "read"}]}', "token 1 has the unknown key 'Scope'"),

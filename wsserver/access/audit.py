@@ -1,10 +1,23 @@
 """The record of what happened in a store besides its writes, which have the history."""
 
+import getpass
+import os
+import socket
+
 import orjson
 
 from wsserver.db.database import Transaction
-from wsserver.formatting import timestamp
+from wsserver.formatting import printable, timestamp
 from wsserver.results import Json
+
+
+def administrator() -> str:
+    """The actor of a change that this process makes straight in the database."""
+    try:
+        user = getpass.getuser()
+    except (KeyError, OSError, ImportError):  # a container's user may have no name
+        user = str(os.getuid()) if hasattr(os, "getuid") else "unknown"
+    return printable(f"{user}@{socket.gethostname()}")
 
 
 async def record(

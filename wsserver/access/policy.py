@@ -37,6 +37,19 @@ class Policy:
             requires_tests=self.requires_tests or requires_tests,
         )
 
+    def unprotecting(self, patterns: Iterable[str]) -> Self:
+        kept = self.protected
+        for pattern in dict.fromkeys(patterns):
+            if pattern == PRODUCTION:
+                raise SetupError(f"{PRODUCTION} is always protected")
+            if pattern not in kept:
+                raise SetupError(
+                    f"--unprotect takes a pattern as the policy has it ({', '.join(kept)}), "
+                    f"not {pattern!r}"
+                )
+            kept = tuple(each for each in kept if each != pattern)
+        return replace(self, protected=kept)
+
     def as_json(self) -> Json:
         return {
             "protected": [*self.protected],

@@ -17,7 +17,10 @@ from wsserver.tasks import paced
 
 _Value = TypeVar("_Value")
 
-COLUMNS = "name, scope, sha256, created, prefixes, label, may_report, expires, person, claims"
+COLUMNS = (
+    "name, scope, sha256, created, prefixes, label, may_report, expires, is_replaced, "
+    "person, claims"
+)
 
 
 @dataclass(frozen=True)
@@ -42,21 +45,26 @@ async def read(transaction: Transaction, known: State | None = None) -> State:
     query = f"SELECT {COLUMNS} FROM wsserver_tokens WHERE is_ended = 0"
     async for row in paced(await transaction.rows(query)):
         token = token_in(row)
-        identity: Identity | None = token.identity
-        if token.claims is not None:
-            identity = policy.sign_in.grant(token.identity, token.claims)
-        if identity:
+        if identity := identity_of(token, policy):
             identities[token.sha256] = identity
     return State(edition, policy, bool(demands_token), identities)
 
 
+def identity_of(token: Token, policy: Policy) -> Identity | None:
+    if token.claims is None:
+        return token.identity
+    return policy.sign_in.grant(token.identity, token.claims)
+
+
 def token_in(row: Row) -> Token:
-    name, scope, sha256, created, prefixes, label, may_report, expires, person, claims = row
+    name, scope, sha256, created, prefixes, label, may_report, *rest = row
+    expires, is_replaced, person, claims = rest
     return Token(
         *(name, scope, sha256, created, (*orjson.loads(prefixes),)),
         label=label,
         may_report=bool(may_report),
         expires=expires,
+        is_replaced=bool(is_replaced),
         person=person,
         claims=claims and orjson.loads(claims),
     )
@@ -79,10 +87,10 @@ async def change(database: Database, work: Callable[[Transaction], Awaitable[_Va
 async def add_token(transaction: Transaction, token: Token) -> None:
     claims = None if token.claims is None else orjson.dumps(token.claims).decode()
     await transaction.rows(
-        f"INSERT INTO wsserver_tokens ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        f"INSERT INTO wsserver_tokens ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         *(token.name, token.scope, token.sha256, token.created),
         *(orjson.dumps(token.prefixes).decode(), token.label, int(token.may_report)),
-        *(token.expires, token.person, claims),
+        *(token.expires, int(token.is_replaced), token.person, claims),
     )
     await demand_tokens(transaction)
 

@@ -1,0 +1,25 @@
+"""Changes a store's tokens and policy as the commands do. A missing store is made."""
+
+from dataclasses import replace
+
+from wsserver.access import admin, table, tokens
+from wsserver.cli.store import opened_store
+
+
+async def create_token(store, name, scope="read", prefixes=None, **terms):
+    """Returns the secret. The terms are `label`, `reports`, and `lifetime` in seconds."""
+    token, secret = tokens.new(name, scope, prefixes, **terms)
+    async with opened_store(str(store), may_create=True) as database:
+        await admin.create(database, token)
+    return secret
+
+
+async def revoke_token(store, name):
+    async with opened_store(str(store)) as database:
+        assert any(await admin.revoke(database, name))
+
+
+async def set_policy(store, **fields):
+    """The fields are those of Policy, such as `requires_approval`."""
+    async with opened_store(str(store), may_create=True) as database:
+        await table.change_policy(database, "test", lambda policy: replace(policy, **fields))
