@@ -70,7 +70,12 @@ def token_in(row: Row) -> Token:
     )
 
 
-async def change(database: Database, work: Callable[[Transaction], Awaitable[_Value]]) -> _Value:
+async def change(
+    database: Database,
+    work: Callable[[Transaction], Awaitable[_Value]],
+    # A revocation is as urgent as a rollback. A sign-in is not, and must evict no writer.
+    lane: Lane = Lane.ROLLBACKS,
+) -> _Value:
     """Under the head's lock, so that each write sees all of the change or none of it."""
 
     async def locked(transaction: Transaction) -> _Value:
@@ -80,8 +85,7 @@ async def change(database: Database, work: Callable[[Transaction], Awaitable[_Va
         await transaction.rows("UPDATE wsserver_access SET edition = ?", secrets.token_hex(8))
         return outcome
 
-    # A revocation is as urgent as a rollback.
-    return await database.write(Lane.ROLLBACKS, locked)
+    return await database.write(lane, locked)
 
 
 async def add_token(transaction: Transaction, token: Token) -> None:
