@@ -13,7 +13,8 @@ from wsserver.errors import WsserverError
 
 # Each panel of the help, and where in this package each of its commands is.
 _PANELS = {
-    "Run a server": {"serve": "serve:serve", "stdio": "stdio:stdio", "token": "tokens:app"},
+    "Run a server": {"serve": "serve:serve", "stdio": "stdio:stdio"},
+    "Control access": {"token": "tokens:app", "policy": "policy:app"},
     "Work on files": {
         "init": "folder:init",
         "check": "folder:check",
