@@ -1,14 +1,22 @@
-"""The record of what happened in a store besides its writes, which have the history."""
+"""Records what happens in a store besides its writes, and reads both in one order."""
 
 import getpass
 import os
 import socket
+from collections.abc import AsyncIterator
 
 import orjson
 
-from wsserver.db.database import Transaction
+from wsserver.db.database import Database, Lane, Transaction
+from wsserver.errors import NotFound
 from wsserver.formatting import printable, timestamp
+from wsserver.prompt.names import EVERYTHING
 from wsserver.results import Json
+from wsserver.sources.store import queries
+
+PAGE = 200
+WRITE = "write"
+_EVENT_KEYS = ("time", "revision", "event", "actor", "subject")
 
 
 def administrator() -> str:
@@ -30,3 +38,67 @@ async def record(
         "FROM wsserver_head",
         *(timestamp(), event, actor, subject, orjson.dumps(details or {}).decode()),
     )
+
+
+async def entries(database: Database, since: int | str | None = None) -> AsyncIterator[Json]:
+    """Each write and event up to now, the oldest first. `since` is a revision or a timestamp.
+
+    No transaction is open between pages, so a slow reader holds up no restore.
+    """
+    after, start = (since, "") if isinstance(since, int) else (0, since or "")
+    async with database.reading(Lane.READERS) as transaction:
+        head, _ = await queries.head(transaction)
+        [(last_event,)] = await transaction.rows("SELECT COALESCE(MAX(id), 0) FROM wsserver_audit")
+        query = "SELECT MIN(revision) FROM wsserver_writes WHERE revision > ? AND time >= ?"
+        [(first,)] = await transaction.rows(query, after, start)
+    if after > head:
+        raise NotFound(f"Unknown revision: {after}; a date looks like 2026-01-31")
+    writes = (w async for w in _writes(database, first or head + 1, head) if w["time"] >= start)
+    write = await anext(writes, None)
+    async for event in _events(database, after, start, last_event):
+        while write and write["revision"] <= event["revision"]:
+            yield write
+            write = await anext(writes, None)
+        yield event
+    while write:
+        yield write
+        write = await anext(writes, None)
+
+
+async def _events(database: Database, revision: int, start: str, last: int) -> AsyncIterator[Json]:
+    query = (
+        f"SELECT id, details, {', '.join(_EVENT_KEYS)} FROM wsserver_audit "
+        f"WHERE id > ? AND id <= ? AND revision >= ? AND time >= ? ORDER BY id LIMIT {PAGE}"
+    )
+    after = 0
+    while True:
+        async with database.reading(Lane.READERS) as transaction:
+            page = await transaction.rows(query, after, last, revision, start)
+        for _, details, *values in page:
+            yield dict(zip(_EVENT_KEYS, values, strict=True), details=orjson.loads(details))
+        if len(page) < PAGE:
+            return
+        after = page[-1][0]
+
+
+async def _writes(database: Database, first: int, last: int) -> AsyncIterator[Json]:
+    for start in range(first, last + 1, PAGE):
+        end = min(start + PAGE, last + 1)
+        async with database.reading(Lane.READERS) as transaction:
+            page = await queries.revisions(transaction, None, end, end - start, EVERYTHING)
+        for found in reversed(page):
+            details: Json = {**found}
+            revision, count = details.pop("revision"), details.pop("count")
+            if revision < start:
+                continue
+            if count > len(found["changes"]):
+                async with database.reading(Lane.READERS) as transaction:
+                    details["changes"] = await queries.moves_of(transaction, revision)
+            values = (
+                details.pop("time"),
+                revision,
+                WRITE,
+                details.pop("author"),
+                details.pop("action"),
+            )
+            yield dict(zip(_EVENT_KEYS, values, strict=True), details=details)

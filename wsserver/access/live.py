@@ -5,12 +5,13 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
-from time import time
+from time import monotonic, time
 
-from wsserver.access import table
+from wsserver.access import audit, table
 from wsserver.access.identity import Identity
 from wsserver.access.policy import Policy
 from wsserver.access.tokens import TokenFile, hash_of
+from wsserver.access.uses import Uses
 from wsserver.db.database import Lane, Transaction, unavailable
 from wsserver.errors import SetupError, Unauthorized, Unavailable
 from wsserver.formatting import timestamp
@@ -23,6 +24,12 @@ logger = logging.getLogger("wsserver")
 POLL_SECONDS = 0.25
 # A connection that takes longer to give the edition is taken to be silent.
 READ_SECONDS = 3.0
+# A node records the use of one token at most this often.
+USE_SECONDS = 60.0
+# It saves those of all tokens together at most this often, and less often after a failure.
+SAVE_SECONDS = 1.0
+SAVE_RETRY_SECONDS = 10.0
+MAX_LOOKED_UP = 1024
 
 
 class Access:
@@ -42,12 +49,18 @@ class Access:
         self.policy = self._flags = Policy().adding(protect, requires_tests)
         # It never goes back, even if an older backup is restored.
         self.demands_token = token_file is not None
-        # Called after a change, and when a token expires.
+        # Called after a change, when a token expires, and every USE_SECONDS. Each asks `current`
+        # about its open connections, which counts as a use of their tokens.
         self.listeners: list[Callable[[], None]] = []
         # Stores an unknown secret as a sign-in, if a trusted issuer made it.
         self.admit: Callable[[str], Awaitable[None]] | None = None
         self._state = table.State()
         self._problem: str | None = None
+        self._has_store_demanded = False
+        self._has_shared_flags = False
+        self._uses = Uses()
+        # The hashes of secrets that the store did not have. Polling finds one that comes later.
+        self._looked_up: set[str] = set()
         self._wanted = asyncio.Event()
         # Set at the end of the next read to begin.
         self._next_read = asyncio.Event()
@@ -58,6 +71,8 @@ class Access:
             if self.store:
                 await self._open(self.store)
                 await stack.enter_async_context(in_background("Following access", self._follow))
+                stack.push_async_callback(self._save_last_uses, self.store)
+                await stack.enter_async_context(in_background("Saving access", self._save))
             if self.store or self._file:
                 await stack.enter_async_context(in_background("Applying access", self._apply))
             yield
@@ -73,16 +88,19 @@ class Access:
         # A token works from the moment that it is made.
         if self._file:
             self._file.refresh()
-        if self.store and not (self._problem or self.known(secret)):
-            await self.catch_up()
         key = hash_of(secret.strip())
+        if self.store and not (self._problem or self._find(key) or key in self._looked_up):
+            await self.catch_up()
+            if len(self._looked_up) >= MAX_LOOKED_UP:
+                self._looked_up.clear()
+            self._looked_up.add(key)
         if self.admit and not self._find(key):
             await self.admit(secret.strip())
         if identity := self._valid(key):
             return identity
         if not self.demands_token:
             return None
-        if self._problem and self._state.demands_token and not self._find(key):
+        if self._problem and self._has_store_demanded and not self._find(key):
             raise Unavailable(self._problem)
         raise self._refusal(key)
 
@@ -126,8 +144,10 @@ class Access:
         return (self._file and self._file.identities.get(key)) or self._state.identities.get(key)
 
     def _valid(self, key: Hashable) -> Identity | None:
-        identity = self._find(key)
-        return None if not identity or identity.has_expired else identity
+        if not (identity := self._find(key)) or identity.has_expired:
+            return None
+        self._uses.note(key)
+        return identity
 
     def _with_flags(self, policy: Policy) -> Policy:
         return policy.adding(self._flags.protected, self._flags.requires_tests)
@@ -137,24 +157,54 @@ class Access:
             await self._read(store)
         except Unavailable as error:
             raise SetupError(f"Cannot read the tokens and the policy: {error.message}") from None
-        if self.policy == self._state.policy:
-            return
         try:
-            await table.change_policy(store.database, "serve", self._with_flags)
+            await self._tighten(store)
         except Unavailable as error:
-            raise SetupError(f"Cannot add to the store's policy: {error.message}") from None
-        logger.info("Added to the store's policy, for every node; 'wsserver policy' shows it")
+            # As on a standby, or with a role that can only read.
+            logger.warning(
+                "--protect and --require-tests hold only on this node for now. %s", error.message
+            )
+
+    async def _tighten(self, store: Store) -> None:
+        """Give the store what this node knows that every node must hold to."""
+        if not self._has_shared_flags and self.policy != self._state.policy:
+            await table.change_policy(store.database, audit.administrator(), self._with_flags)
+            logger.info("Added to the store's policy, for every node; 'wsserver policy' shows it")
+        self._has_shared_flags = True
+        if self._has_store_demanded and not self._state.demands_token:
+            await table.change(store.database, table.demand_tokens)
+            logger.warning(
+                "The store was restored to a time before its first token. It still demands one; "
+                "'wsserver token create' makes them again"
+            )
 
     async def _read(self, store: Store) -> None:
         async with store.database.reading(Lane.ACCESS) as transaction:
             try:
                 async with asyncio.timeout(READ_SECONDS):
-                    state = await table.read(transaction, self._state)
+                    if await table.edition(transaction) == self._state.edition:
+                        return
             except TimeoutError:
                 raise unavailable("no answer") from None
-        if state is not self._state:
-            self._state, self.policy = state, self._with_flags(state.policy)
-            self.demands_token |= state.demands_token
+            state = await table.read(transaction)
+        self._state, self.policy = state, self._with_flags(state.policy)
+        self._has_store_demanded |= state.demands_token
+        self.demands_token |= state.demands_token
+
+    async def _save(self) -> None:
+        assert self.store
+        while True:
+            await asyncio.sleep(SAVE_SECONDS)
+            try:
+                await self._tighten(self.store)
+                await self._uses.save(self.store.database, self._state.identities)
+            except Unavailable:
+                await asyncio.sleep(SAVE_RETRY_SECONDS)
+
+    async def _save_last_uses(self, store: Store) -> None:
+        with suppress(Unavailable, TimeoutError):
+            async with asyncio.timeout(SAVE_SECONDS):
+                await self._uses.save(store.database, self._state.identities)
 
     async def _follow(self) -> None:
         assert self.store
@@ -175,12 +225,15 @@ class Access:
     async def _apply(self) -> None:
         """Apart from `_follow`, so that tokens expire on time while the database is silent."""
         applied: tuple[object, object] = None, None
-        next_expiry = 0.0
+        next_expiry = next_period = 0.0
         while True:
             if self._file:
                 self._file.refresh()
             in_file, in_store = self._file.identities if self._file else None, self._state
             now = time()
+            if self.store and monotonic() >= next_period:
+                self._uses.start_period()
+                applied, next_period = (None, None), monotonic() + USE_SECONDS
             if applied[0] is not in_file or applied[1] is not in_store or now >= next_expiry:
                 for listener in self.listeners:
                     listener()

@@ -10,7 +10,7 @@ import orjson
 from wsserver.access import audit
 from wsserver.access.identity import Identity
 from wsserver.access.policy import Policy
-from wsserver.access.tokens import Token
+from wsserver.access.tokens import SCOPES, Token
 from wsserver.db import schema
 from wsserver.db.database import Database, Lane, Row, Transaction, incomplete
 from wsserver.tasks import paced
@@ -25,32 +25,42 @@ COLUMNS = (
 
 @dataclass(frozen=True)
 class State:
-    # Another random string after each change.
-    edition: str | None = None
+    # Differs after each change.
+    edition: Hashable = None
     policy: Policy = field(default_factory=Policy)
     demands_token: bool = False
     # By the hash of the secret.
     identities: Mapping[Hashable, Identity] = field(default_factory=dict)
 
 
+async def edition(transaction: Transaction) -> Hashable:
+    """With the count of rows, since a restore may fill the two tables at different times."""
+    query = "SELECT edition, (SELECT COUNT(*) FROM wsserver_tokens) FROM wsserver_access"
+    if not (found := await transaction.rows(query)):
+        raise incomplete()
+    return (*found[0],)
+
+
 async def read(transaction: Transaction, known: State | None = None) -> State:
     """It is `known` itself if nothing has changed."""
-    found = await transaction.rows("SELECT edition, policy, demands_token FROM wsserver_access")
-    if not found:
-        raise incomplete()
-    edition, stored, demands_token = found[0]
-    if known and known.edition == edition:
+    current = await edition(transaction)
+    if known and known.edition == current:
         return known
+    query = "SELECT policy, demands_token FROM wsserver_access"
+    [(stored, demands_token)] = await transaction.rows(query)
     policy, identities = Policy.decode(stored), dict[Hashable, Identity]()
     query = f"SELECT {COLUMNS} FROM wsserver_tokens WHERE is_ended = 0"
     async for row in paced(await transaction.rows(query)):
         token = token_in(row)
         if identity := identity_of(token, policy):
             identities[token.sha256] = identity
-    return State(edition, policy, bool(demands_token), identities)
+    return State(current, policy, bool(demands_token), identities)
 
 
 def identity_of(token: Token, policy: Policy) -> Identity | None:
+    # A later release may add a scope. That must not keep this node from hearing of revocations.
+    if token.scope not in SCOPES:
+        return None
     if token.claims is None:
         return token.identity
     return policy.sign_in.grant(token.identity, token.claims)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from wsserver.access.identity import LOCAL
 from wsserver.bridge import bridge
 from wsserver.cli.options import Format, Token, with_limits
 from wsserver.cli.process import log_to_stderr, run_until_stopped
@@ -48,14 +49,20 @@ def stdio(
     async def main() -> None:
         async with AsyncExitStack() as stack:
             routes: Routes = ROUTES
+            identity = None
             if registry:
                 service = Service(node_of(registry), offers_tools=tools)
                 await stack.enter_async_context(service.running())
+                identity = await service.access.identify(token) if token else None
+                if service.access.demands_token and not identity:
+                    raise SetupError(
+                        "This store needs a token; pass --token, or set WSSERVER_TOKEN"
+                    )
             else:
                 # Longer than the server's own limit, so that its explanation arrives first.
                 connection = Connection(url or "", token=token, timeout=limits.call_seconds + 1)
                 await stack.enter_async_context(connection)
                 service, routes = await stack.enter_async_context(bridge(connection, limits))
-            await Stdio(service, routes, *streams).run()
+            await Stdio(service, routes, *streams, identity or LOCAL).run()
 
     run_until_stopped(main())

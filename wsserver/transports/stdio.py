@@ -10,7 +10,8 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import BinaryIO
 
-from wsserver.access.identity import LOCAL
+from wsserver.access.identity import ANONYMOUS, LOCAL, Identity
+from wsserver.errors import Unauthorized
 from wsserver.limits import exceeded
 from wsserver.protocol.service import Service
 from wsserver.protocol.session import Routes, Session
@@ -36,10 +37,15 @@ class Stdio:
     """
 
     def __init__(
-        self, service: Service, routes: Routes, reader: BinaryIO, writer: BinaryIO
+        self,
+        service: Service,
+        routes: Routes,
+        reader: BinaryIO,
+        writer: BinaryIO,
+        identity: Identity = LOCAL,
     ) -> None:
         self._service = service
-        self._session = Session(service, routes, self, LOCAL)
+        self._session = Session(service, routes, self, identity)
         self._reader, self._writer = reader, writer
         self._loop = asyncio.get_running_loop()
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
@@ -47,6 +53,7 @@ class Stdio:
         self._wrote = asyncio.Event()
         self._free = asyncio.Event()
         self._ended = asyncio.Event()
+        self._refusal: Unauthorized | None = None
 
     @property
     def is_backed_up(self) -> bool:
@@ -60,17 +67,35 @@ class Stdio:
         self._free.set()
 
     async def run(self) -> None:
-        """Serve until the input ends, and answer all that came before its end."""
+        """Serve until the input ends, and answer all that came before its end.
+
+        Raises Unauthorized once the host has lost its access.
+        """
+        self._service.access.listeners.append(self._apply_access)
         Thread(target=self._read, daemon=True).start()
         Thread(target=self._write, daemon=True).start()
         try:
             await self._ended.wait()
             self._service.closing.set()
+            if self._refusal:
+                raise self._refusal
             await self._session.settle()
             await self._write_down_to(0)
         finally:
+            self._service.access.listeners.remove(self._apply_access)
             self._session.close()
             self._outbox.put(None)
+
+    def _apply_access(self) -> None:
+        access, identity = self._service.access, self._session.identity
+        if (current := access.current(identity)) and current.reach == identity.reach:
+            self._session.identity = current
+            return
+        changed = Unauthorized("Unauthorized: the token's access has changed; start again")
+        self._refusal = self._refusal or (changed if current else access.refusal_of(identity))
+        self._session.identity = ANONYMOUS
+        self._session.close()
+        self._ended.set()
 
     async def _receive(self, line: bytes | None) -> None:
         session = self._session
