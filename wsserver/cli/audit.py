@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import AsyncIterator, Iterable
 from typing import Annotated
 
@@ -18,8 +19,8 @@ from wsserver.formatting import one_line, parse_since, printable_json
 from wsserver.results import Json, Move
 
 _COLUMNS = ("time", "revision", "event", "actor", "subject")
-# What a spreadsheet takes for the start of a formula, also in the full-width forms.
-_FORMULA_STARTS = (*"=+-@\uff1d\uff0b\uff0d\uff20",)
+# Where a spreadsheet would see a formula start. Some also split a row at a semicolon or a tab.
+_FORMULA = re.compile(r'(?:^|(?<=[;\t]))(?=[ "]*[-=+@\t\uff0b\uff0d\uff1d\uff20])')
 
 
 def audit(
@@ -72,12 +73,8 @@ async def _show_csv(found: AsyncIterator[Json]) -> None:
 
 
 def _csv_row(values: Iterable[object]) -> str:
-    """Every cell is quoted, since some spreadsheets also split at a semicolon or a tab."""
-    cells = (one_line(str(value)) for value in values)
     row = io.StringIO()
-    csv.writer(row, quoting=csv.QUOTE_ALL).writerow(
-        f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell for cell in cells
-    )
+    csv.writer(row).writerow(_FORMULA.sub("'", one_line(str(value))) for value in values)
     return row.getvalue()
 
 
