@@ -14,7 +14,7 @@ from wsserver.errors import WsserverError
 # Each panel of the help, and where in this package each of its commands is.
 _PANELS = {
     "Run a server": {"serve": "serve:serve", "stdio": "stdio:stdio"},
-    "Control access": {"token": "tokens:app", "policy": "policy:app"},
+    "Control access": {"token": "tokens:app", "policy": "policy:app", "audit": "audit:audit"},
     "Work on files": {
         "init": "folder:init",
         "check": "folder:check",
