@@ -5,6 +5,7 @@ import inspect
 import wsserver
 
 ERRORS = [
+    "ApprovalRequired",
     "BreakingChange",
     "Conflict",
     "ModelError",
@@ -47,12 +48,12 @@ PARAMETERS = {
 }
 # Typed dictionaries.
 RESULTS = """Clients Comparison Diff Finding History HistoryEntry Move PromptSource PullReport
-    PushReceipt Receipt Revision Rollout Stats Status Answer Verdict"""
+    PushReceipt Receipt Revision Rollout Stats Status Answer Verdict Proposal"""
 # Made only by the library, so their constructors are not public.
 HANDLES = ["BlockingClient", "Client", "Replica"]
 CLIENT = """archive archived batch changes complete diff get history is_connected list promote
     promote_all publish pull push replica rollback source status unlabel clients compare revert
-    revisions stats wait run test report"""
+    revisions stats wait run test report proposals proposal approve reject"""
 MEMBERS = {
     "Argument": "",
     "Limits": "",

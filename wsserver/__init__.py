@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from wsserver.errors import (
+    ApprovalRequired,
     BreakingChange,
     Conflict,
     Forbidden,
@@ -35,6 +36,7 @@ from wsserver.results import (
     HistoryEntry,
     Move,
     PromptSource,
+    Proposal,
     PullReport,
     PushReceipt,
     Receipt,
@@ -55,6 +57,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Answer",
+    "ApprovalRequired",
     "Argument",
     "Audio",
     "BlockingClient",
@@ -81,6 +84,7 @@ __all__ = [
     "NotFound",
     "Prompt",
     "PromptSource",
+    "Proposal",
     "ProtocolError",
     "PullReport",
     "PushReceipt",

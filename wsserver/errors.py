@@ -9,6 +9,7 @@ WsserverError
 ├── Conflict           the write would undo or discard other work, or meets a canary
 ├── BreakingChange     the write would break a label's callers
 ├── Untested           the write would ship a version that has not passed its cases
+├── ApprovalRequired   the write is now a proposal, which a second person must approve
 ├── ModelError         a model's provider refused a call, or broke off
 ├── LimitExceeded      the request passed one of the server's limits
 ├── Unavailable        the server, or something it needs, cannot be reached
@@ -112,6 +113,14 @@ class BreakingChange(WsserverError):
 
 class Untested(WsserverError):
     code = 4028
+
+
+class ApprovalRequired(WsserverError):
+    code = 4023
+
+    @property
+    def proposal(self) -> dict[str, Any]:
+        return dict(self.data["proposal"])
 
 
 class ModelError(WsserverError):

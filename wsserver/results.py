@@ -129,6 +129,8 @@ class Receipt(TypedDict):
     warnings: NotRequired[Annotated[list[str], "What its author may not have meant"]]
     kept: NotRequired[Annotated[list[KeptLabel], "What a promotion of all, or a revert, leaves"]]
     plan: NotRequired[Annotated[str, "In a dry run: names these moves, for the write to give"]]
+    needsApproval: NotRequired[Annotated[bool, "In a dry run: the write would be a proposal"]]
+    proposal: NotRequired[Annotated[int, "For an approval: the proposal"]]
     replayed: NotRequired[
         Annotated[
             bool, "The write with this `writeId` was made earlier. Its moves have no `breaks`"
@@ -145,6 +147,8 @@ class HistoryEntry(Move):
     action: Annotated[str, "The method, such as `push` or `rollback`"]
     message: NotRequired[Annotated[str, "The author's reason"]]
     accepted: NotRequired[Annotated[list[FindingCode], "The codes of the findings that it had"]]
+    proposal: NotRequired[Annotated[int, "The proposal that it approved, or made versions for"]]
+    approver: NotRequired[Annotated[str, "Who approved it. `author` proposed it"]]
 
 
 class History(TypedDict):
@@ -179,6 +183,8 @@ class Revision(TypedDict):
     action: Annotated[str, "The method, such as `push` or `revert`"]
     message: NotRequired[Annotated[str, "The author's reason"]]
     accepted: NotRequired[Annotated[list[FindingCode], "The codes of the findings that it had"]]
+    proposal: NotRequired[Annotated[int, "The proposal that it approved, or made versions for"]]
+    approver: NotRequired[Annotated[str, "Who approved it. `author` proposed it"]]
     count: Annotated[int, "How many labels it moved"]
     changes: Annotated[list[Move], "The first 20 of those moves"]
 
@@ -566,6 +572,57 @@ class Verdict(SuiteHead):
     outcomes: Annotated[list[Outcome], "By case, and then by attempt"]
     recorded: Annotated[bool, "Whether the store now has this as the verdict on this content"]
     halt: NotRequired[Annotated[str, "Why its model was asked no more, such as a wrong key"]]
+
+
+ProposalState = Literal["open", "stale", "approved", "rejected"]
+
+
+class Decision(TypedDict):
+    """The approval or the rejection of a proposal."""
+
+    by: Annotated[str, "Who made it"]
+    revision: Annotated[int, "Its revision"]
+    time: Annotated[str, "In UTC"]
+    message: NotRequired[Annotated[str, "Why"]]
+
+
+class Proposal(TypedDict):
+    """A write that was held for a second approver."""
+
+    id: Annotated[int, "Its number"]
+    state: Annotated[ProposalState, "Only `wsserver/proposal` looks for new findings"]
+    stale: NotRequired[Annotated[str, "Why it is stale"]]
+    revision: Annotated[int, "The revision that made it"]
+    time: Annotated[str, "In UTC"]
+    author: Annotated[str, "The proposer"]
+    action: Annotated[str, "The method, such as `push`"]
+    message: NotRequired[Annotated[str, "The proposer's reason"]]
+    accepted: Annotated[list[FindingCode], "The codes of the findings that the proposer accepted"]
+    plan: Annotated[str, "Names its moves, for the approval to give"]
+    count: Annotated[int, "How many labels it moves"]
+    changes: Annotated[list[Move], "20 of those moves; in `ApprovalRequired`, all"]
+    decision: NotRequired[Annotated[Decision, "If it was approved or rejected"]]
+    mayApprove: Annotated[bool, "Whether this caller can approve it now"]
+    whyNot: NotRequired[Annotated[str, "If not, why"]]
+    mayReject: Annotated[bool, "Whether this caller can reject it"]
+    findings: NotRequired[
+        Annotated[list[Finding], "Not in a list. While it is open, only those that still hold"]
+    ]
+    warnings: NotRequired[Annotated[list[str], "Not in a list: those that the proposer was given"]]
+    suites: NotRequired[
+        Annotated[
+            list[ListedSuite],
+            "From `wsserver/proposal`: the cases and verdicts of both sides of these moves",
+        ]
+    ]
+    nextCursor: NotRequired[Annotated[str, "From `wsserver/proposal`: if there are more moves"]]
+
+
+class Proposals(TypedDict):
+    """Some of the proposals."""
+
+    proposals: Annotated[list[Proposal], "The newest first"]
+    nextCursor: NotRequired[Annotated[str, "If there are more"]]
 
 
 class PushReceipt(Receipt):

@@ -8,6 +8,7 @@ import pytest
 
 import wsserver
 from tests import wires
+from tests.proposals.support import require_approval
 from tests.support import encode, eventually, modern, request, write
 from wsserver.access import tokens
 from wsserver.prompt.files import File
@@ -163,6 +164,10 @@ ATTEMPTS = {
     + [({}, None)],
     "wsserver/unlabel": [({**THEM, "label": "production"}, FORBIDDEN)],
     "wsserver/archive": [(THEM, FORBIDDEN)],
+    "wsserver/proposals": [({}, None), ({"all": True}, None)],
+    "wsserver/proposal": [({"id": n}, -32602) for n in (1, 2)],
+    "wsserver/approve": [({"id": n}, -32602) for n in (1, 2)],
+    "wsserver/reject": [({"id": n, "message": "No"}, -32602) for n in (1, 2)],
 }
 
 
@@ -171,6 +176,12 @@ async def test_no_method_shows_or_changes_another_teams_prompts(owner, key, file
     theirs = tokens.create(file, "secret-team", "read", ["other/"])
     watching = wsserver.connect(owner.server.url, token=theirs, name="secret-agent")
     await (await stack.enter_async_context(watching)).replica()
+    # One proposal is all theirs, and one partly. They stay open when the policy is turned off.
+    await require_approval(owner)
+    for files in ({}, {"billing/a.md": "Proposed"}):
+        with pytest.raises(wsserver.ApprovalRequired):
+            await owner.push(write(file.parent / "all", files | {"Billing/secret.md": "Secret 2"}))
+    await require_approval(owner, False)
     before = (await owner.history())["changes"]
     headers = {"Authorization": f"Bearer {key}"}
     for method, attempts in ATTEMPTS.items():

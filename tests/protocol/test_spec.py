@@ -43,7 +43,10 @@ CALLS = [
     ("unlabel", "p", "other"),
     ("archive", "p"),
     ("archived",),
+    ("proposals",),
 ]
+# The tests of proposals make these, which need a second person.
+ON_A_PROPOSAL = {"proposal", "approve", "reject"}
 
 
 def check_type(value, hint):
@@ -172,7 +175,7 @@ def test_the_calls_above_cover_both_clients():
     local = {"constructor", "close", "onState", "onStale", "is_connected", "report"}
     covered = {call[0] for call in CALLS} | {"promoteAll", "push", "pull", "preview", "ancestor"}
     covered |= {"rollout", "test", "suites"}
-    assert methods == covered | subscriptions | local
+    assert methods == covered | subscriptions | local | ON_A_PROPOSAL
 
 
 def test_a_careless_declaration_is_refused():

@@ -422,6 +422,33 @@ export class Client {
     return write(this.#connection, "wsserver/archive", { name }, options, extra);
   }
 
+  /** The open proposals, the newest first. @param {{all?: boolean}} [options] */
+  async proposals(options = {}) {
+    return (await this.#pages("wsserver/proposals", options)).flatMap((page) => page.proposals);
+  }
+
+  /**
+   * With its findings, and the diffs and verdicts of 20 moves. `nextCursor` leads to the next 20.
+   * @param {number} id @param {{cursor?: string}} [options]
+   */
+  proposal(id, options) {
+    return this.#connection.call("wsserver/proposal", { ...options, id });
+  }
+
+  /**
+   * @param {number} id
+   * @param {Pick<WriteOptions, "message" | "plan" | "dryRun" | "writeId" | "queue">} [options]
+   * @param {...never} extra
+   */
+  approve(id, options, ...extra) {
+    return write(this.#connection, "wsserver/approve", { id }, options, extra);
+  }
+
+  /** @param {number} id @param {string} message Why. */
+  reject(id, message) {
+    return this.#connection.call("wsserver/reject", { id, message });
+  }
+
   /** @template {keyof ResultOf} Method @param {Method} method @param {Json} params */
   async #pages(method, params) {
     /** @type {ResultOf[Method][]} */

@@ -2,7 +2,7 @@
 
 import { ERROR_CODES } from "./generated/methods.js";
 
-/** @import { Finding } from "./generated/results.js" */
+/** @import { Finding, Proposal } from "./generated/results.js" */
 /** @import { Json } from "./types.js" */
 
 /** @type {Record<string, string>} The server's messages advise the command line's flags. */
@@ -32,6 +32,8 @@ export class WsserverError extends Error {
     this.data = data;
     /** @type {Finding[]} If it refuses a write, all that the checks found. */
     this.findings = data?.findings ?? [];
+    /** @type {Proposal | undefined} For ApprovalRequired, the one that the write became. */
+    this.proposal = data?.proposal;
     // An error has no kind if the server refused a message without reading it.
     const [ofCode] = Object.entries(ERROR_CODES).find(([, each]) => each === code) ?? [];
     this.name = kind ?? ofCode ?? "ProtocolError";

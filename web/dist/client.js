@@ -221,6 +221,7 @@ var ERROR_CODES = {
   Conflict: 4009,
   BreakingChange: 4012,
   Untested: 4028,
+  ApprovalRequired: 4023,
   ModelError: 5002,
   LimitExceeded: 4013,
   Unavailable: 5003,
@@ -265,7 +266,11 @@ var REPEATABLE = /* @__PURE__ */ new Set([
   "wsserver/rollback",
   "wsserver/revert",
   "wsserver/unlabel",
-  "wsserver/archive"
+  "wsserver/archive",
+  "wsserver/proposals",
+  "wsserver/proposal",
+  "wsserver/approve",
+  "wsserver/reject"
 ]);
 var WRITE_PARAMS = {
   "wsserver/push": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "pulled", "folder", "files", "prompts", "manifest", "label", "prefixes", "prune", "git"],
@@ -274,7 +279,8 @@ var WRITE_PARAMS = {
   "wsserver/rollback": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "label"],
   "wsserver/revert": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "target", "label", "prune"],
   "wsserver/unlabel": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "label"],
-  "wsserver/archive": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name"]
+  "wsserver/archive": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name"],
+  "wsserver/approve": ["id", "message", "plan", "dryRun", "writeId"]
 };
 
 // client/errors.js
@@ -299,6 +305,7 @@ var WsserverError = class extends Error {
     this.code = code;
     this.data = data;
     this.findings = data?.findings ?? [];
+    this.proposal = data?.proposal;
     const [ofCode] = Object.entries(ERROR_CODES).find(([, each]) => each === code) ?? [];
     this.name = kind ?? ofCode ?? "ProtocolError";
   }
@@ -2803,6 +2810,29 @@ var Client = class {
   /** @param {string} name @param {WriteOptions} [options] @param {...never} extra */
   archive(name, options, ...extra) {
     return write(this.#connection, "wsserver/archive", { name }, options, extra);
+  }
+  /** The open proposals, the newest first. @param {{all?: boolean}} [options] */
+  async proposals(options = {}) {
+    return (await this.#pages("wsserver/proposals", options)).flatMap((page) => page.proposals);
+  }
+  /**
+   * With its findings, and the diffs and verdicts of 20 moves. `nextCursor` leads to the next 20.
+   * @param {number} id @param {{cursor?: string}} [options]
+   */
+  proposal(id, options) {
+    return this.#connection.call("wsserver/proposal", { ...options, id });
+  }
+  /**
+   * @param {number} id
+   * @param {Pick<WriteOptions, "message" | "plan" | "dryRun" | "writeId" | "queue">} [options]
+   * @param {...never} extra
+   */
+  approve(id, options, ...extra) {
+    return write(this.#connection, "wsserver/approve", { id }, options, extra);
+  }
+  /** @param {number} id @param {string} message Why. */
+  reject(id, message) {
+    return this.#connection.call("wsserver/reject", { id, message });
   }
   /** @template {keyof ResultOf} Method @param {Method} method @param {Json} params */
   async #pages(method, params) {

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from wsserver.canary import failures, outcomes, verdicts
@@ -62,7 +63,7 @@ async def promote(
         return
     if members and (others or len(members) > 1):
         commit.warnings.append(f"this completes the canary of {summary([*members])}")
-    await _forget_failed_keys(commit, splits)
+    _forget_failed_keys(commit, splits)
     async for name, _, step, candidate, _ in paced(members.values()):
         before, completed = commit.label(name, label), step._replace(event="completed")
         commit.add(Move(name, label, before, candidate, before.last_move, completed))
@@ -152,15 +153,29 @@ async def end(commit: Commit, splits: Collection[Split]) -> None:
     Whoever may undo one of a canary's prompts ends it for them all.
     """
     members = await _members(commit, splits)
-    await _forget_failed_keys(commit, {each.step.split for each in members})
+    _forget_failed_keys(commit, {each.step.split for each in members})
     async for name, label, step, _, back in paced(members):
         before, ended = commit.label(name, label), step._replace(event="ended")
         commit.add(Move(name, label, before, before.version, back, ended))
 
 
-async def _forget_failed_keys(commit: Commit, splits: Collection[Split]) -> None:
-    if not commit.options.dry_run:
-        await failures.forget(commit.transaction, {split.salt for split in splits})
+def _forget_failed_keys(commit: Commit, splits: Collection[Split]) -> None:
+    salts = {split.salt for split in splits}
+    commit.after_saving.append(partial(failures.forget, commit.transaction, salts))
+
+
+async def repeat_steps(commit: Commit, moves: list[Move]) -> None:
+    """For moves that were worked out earlier: all else that `promote` does for a running canary."""
+    stepped = {
+        move.before.canary.split: move.step
+        async for move in paced(moves)
+        if move.step and move.before.canary
+    }
+    for split, step in stepped.items():
+        if step.event != "ended":
+            portion = Portion(step.split.share if step.is_running else WHOLE)
+            await _heed_verdicts(commit, [split], await _members(commit, [split]), portion)
+    _forget_failed_keys(commit, [split for split, step in stepped.items() if not step.is_running])
 
 
 async def check_left_alone(commit: Commit, moves: list[Move]) -> Findings:

@@ -40,6 +40,11 @@ _PANELS = {
         "history": "history:history",
         "diff": "history:diff",
     },
+    "A second approver": {
+        "proposals": "proposals:proposals",
+        "approve": "proposals:approve",
+        "reject": "proposals:reject",
+    },
 }
 
 

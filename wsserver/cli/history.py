@@ -14,7 +14,7 @@ from wsserver.cli.remote import with_client
 from wsserver.client.client import Client
 from wsserver.client.connection import DEFAULT_URL
 from wsserver.errors import InvalidPrompt, LimitExceeded
-from wsserver.results import FileDiff, History, Json
+from wsserver.results import FileDiff, History, HistoryEntry, Json
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -29,7 +29,8 @@ def history(
         typer.Option("--since", metavar="WHEN", help="Such as 2h, 3d, 2026-01-31, or a revision."),
     ] = None,
     author: Annotated[
-        str | None, typer.Option("--author", metavar="NAME", help="Only this token's writes.")
+        str | None,
+        typer.Option("--author", metavar="NAME", help="Only what NAME wrote or approved."),
     ] = None,
     limit: Annotated[
         int, typer.Option("--limit", "-n", metavar="N", min=1, help="How many moves to show.")
@@ -65,6 +66,7 @@ def history(
             (f"Revision {revision}", "yellow"),
             f"  {first['time']}  {first['action']} by {first['author']}",
             (f", accepting {', '.join(first['accepted'])}", "red") if "accepted" in first else "",
+            _about_proposal(first),
             f": {first['message']}" if "message" in first else "",
         )
         for change in (first, *others):
@@ -73,6 +75,12 @@ def history(
         echo("No move matches" if "filtered" in found else "Nothing has been published yet")
     if "nextCursor" in found:
         echo(("There is more; raise --limit to see it", "dim"))
+
+
+def _about_proposal(entry: HistoryEntry) -> str:
+    if "approver" in entry:
+        return f", approved by {entry['approver']} as proposal {entry['proposal']}"
+    return f", held as proposal {entry['proposal']}" if "proposal" in entry else ""
 
 
 def diff(
@@ -99,7 +107,7 @@ def diff(
     if as_json:
         write_json(found)
         return
-    _show_files(found["files"], before, after)
+    show_files(found["files"], before, after)
     if not found["files"]:
         echo("No difference")
     for reason in found["breaks"]:
@@ -138,7 +146,7 @@ def _show_comparison(compared: Json, before: str, after: str) -> None:
         echo((name, "bold"), f"  {old} -> ", (new, "green" if "to" in change else "red"))
         for file in change.get("files", ()):
             if (first := shown_with.setdefault((file["path"], file["diff"]), name)) == name:
-                _show_files([file], before, after)
+                show_files([file], before, after)
             else:
                 echo((f"    {file['path']}: as in {first}", "dim"))
         for reason in change.get("breaks", ()):
@@ -152,7 +160,7 @@ def _show_comparison(compared: Json, before: str, after: str) -> None:
     echo(f"Revision {compared['revision']}: {differing} different, {same:,} the same")
 
 
-def _show_files(files: Iterable[FileDiff], before: str, after: str) -> None:
+def show_files(files: Iterable[FileDiff], before: str, after: str) -> None:
     for file in files:
         echo((f"--- {file['path']} ({before})", "bold"))
         echo((f"+++ {file['path']} ({after})", "bold"))

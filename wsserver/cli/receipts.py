@@ -6,7 +6,8 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from time import monotonic
-from typing import Annotated, TypedDict, TypeVar
+from typing import Annotated, TypedDict, TypeVar, cast
+from urllib.parse import urlsplit
 
 import typer
 
@@ -16,15 +17,17 @@ from wsserver.cli.refusals import is_accepted_by_a_person, show_findings
 from wsserver.cli.remote import with_client
 from wsserver.client.client import Client, connect
 from wsserver.client.connection import DEFAULT_URL
+from wsserver.client.dialing import websocket_urls
 from wsserver.client.waiting import WAIT_SECONDS
-from wsserver.errors import InvalidArguments, WsserverError
+from wsserver.errors import ApprovalRequired, InvalidArguments, WsserverError
 from wsserver.findings import ACCEPTABLE, accepted_by, codes_of, describe, way_out
 from wsserver.prompt.diff import describe_step
 from wsserver.prompt.names import LATEST
 from wsserver.prompt.problems import summary
-from wsserver.results import Json, ListedClient, Move, Receipt, Rollout, RunningCanary
+from wsserver.results import Json, ListedClient, Move, Proposal, Receipt, Rollout, RunningCanary
 
 NOT_APPLIED = 3
+HELD = 4
 # Where standard error is not a terminal, as in CI.
 SECONDS_BETWEEN_LINES = 2.0
 
@@ -102,11 +105,14 @@ class WriteOptions:
         return [*named, *accepted_by(flags)]
 
     def make(self, write: Callable[[Client, Common], Awaitable[_Value]]) -> _Value:
-        """Exits with 1 if findings refuse the write, unless a person accepts them."""
+        """Exits with 1 if findings refuse the write, and with HELD if it becomes a proposal."""
         common = Common(message=self.message, accept=self.accepted, plan=None, dry_run=self.dry_run)
         while True:
             try:
                 return with_client(self.url, self.token, lambda client: write(client, common))
+            except ApprovalRequired as held:
+                self._show_held(held)
+                raise typer.Exit(HELD) from None
             except WsserverError as error:
                 if not error.findings:
                     raise
@@ -122,6 +128,20 @@ class WriteOptions:
             # With the plan, so that what is accepted is what was shown.
             common["accept"] += codes
             common["plan"] = refusal.data["plan"]
+
+    def _show_held(self, held: ApprovalRequired) -> None:
+        proposal = cast(Proposal, held.proposal)
+        number, link = proposal["id"], link_to(self.url, proposal["id"])
+        for warning in [*map(describe, proposal["findings"]), *proposal.get("warnings", ())]:
+            warn(warning)
+        if self.as_json:
+            write_json({"proposal": proposal, "link": link, "error": held.message})
+            return
+        for change in proposal["changes"]:
+            echo(*describe_move(change))
+        moves = count(proposal["count"], "label")
+        echo((f"Proposal {number}", "yellow"), f" needs approval before {moves} can move: {link}")
+        echo(f"A second person can run 'wsserver proposals {number}' and then approve it")
 
     def finish(self, receipt: Receipt, label: str | None = None) -> None:
         """`label` is the one to wait on if nothing moved, as when a job is run again."""
@@ -155,6 +175,13 @@ class WriteOptions:
         async with connect(self.url, token=self.token) as client:
             with _progress() as show:
                 return await client.wait(receipt, label=label, timeout=timeout, on_progress=show)
+
+
+def link_to(url: str, number: int) -> str:
+    """The proposal's page, in the playground of the first server that `url` names."""
+    address = urlsplit(websocket_urls(url)[0])
+    scheme, path = address.scheme.replace("ws", "http"), address.path.rstrip("/")
+    return f"{scheme}://{address.netloc}{path.removesuffix('/mcp')}/#page=proposals&id={number}"
 
 
 @contextmanager
@@ -246,6 +273,7 @@ def _show(receipt: Receipt, dry_run: bool) -> None:
         echo((version, "bold"), "  ", ("would be repaired" if dry_run else "repaired", "green"))
     target = receipt.get("target")
     purpose = f", to undo revision {target}" if target else ""
+    approval = ", once a second person had approved it" * ("needsApproval" in receipt)
     if target and not changes:
         is_new = any(kept["label"] != LATEST for kept in receipt.get("kept", ()))
         why = "is left with only the labels that it created" if is_new else "is already undone"
@@ -253,7 +281,7 @@ def _show(receipt: Receipt, dry_run: bool) -> None:
     elif not changes:
         echo("No label to move" if repaired else "Nothing to change")
     elif dry_run:
-        echo(f"Dry run: {count(len(changes), 'label')} would move{purpose}")
+        echo(f"Dry run: {count(len(changes), 'label')} would move{purpose}{approval}")
     else:
         echo(f"Revision {receipt['revision']}: {count(len(changes), 'label')} moved{purpose}")
 

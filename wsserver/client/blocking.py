@@ -102,6 +102,10 @@ class BlockingClient:
     revert = _blocking(Client.revert)
     unlabel = _blocking(Client.unlabel)
     archive = _blocking(Client.archive)
+    proposals = _blocking(Client.proposals)
+    proposal = _blocking(Client.proposal)
+    approve = _blocking(Client.approve)
+    reject = _blocking(Client.reject)
 
     def report(self, result: Result | str, *, ok: bool = True, key: Key | None = None) -> None:
         """Tell how a result worked out. It neither waits nor fails in an outage."""

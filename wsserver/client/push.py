@@ -16,7 +16,7 @@ from wsserver.client.checkout import Checkout
 from wsserver.client.connection import Connection
 from wsserver.client.pull_record import read_record
 from wsserver.client.served import download, files_on_disk
-from wsserver.errors import InvalidArguments, InvalidPrompt, NotFound, SetupError
+from wsserver.errors import ApprovalRequired, InvalidArguments, InvalidPrompt, NotFound, SetupError
 from wsserver.formats import jinja
 from wsserver.formats.detection import NATIVE
 from wsserver.limits import Limits
@@ -65,15 +65,26 @@ async def push(
         if not params.get("dryRun"):
             # Before the push, whose reply may be lost.
             await asyncio.to_thread(checkout.note_pushed, digests.values())
-    receipt = await connection.call(spec.PUSH, params)
-    if "git" in params and not params.get("dryRun"):
-        removed = [removal_of(move["name"]) for move in receipt["changes"] if "to" not in move]
-        await asyncio.to_thread(checkout.note_pushed, removed)
-    if record.folder and not (record.is_in_git or params.get("dryRun")):
-        # Text that the label already had made no move, so only the folder can note that it has it.
-        noted = record.noting(params["label"], digests, receipt["revision"])
-        with suppress(SetupError):
-            await asyncio.to_thread(disk.save_files, root, [noted])
+
+    def note(moves: list[results.Move], served: dict[str, str], revision: int) -> None:
+        if "git" in params:
+            checkout.note_pushed(removal_of(move["name"]) for move in moves if "to" not in move)
+        if record.folder and not record.is_in_git:
+            # Text that the label already had made no move, so only the folder can note having it.
+            with suppress(SetupError):
+                disk.save_files(root, [record.noting(params["label"], served, revision)])
+
+    try:
+        receipt = await connection.call(spec.PUSH, params)
+    except ApprovalRequired as held:
+        # The label may never get these texts. If it does, its history names this folder.
+        moves = held.proposal["changes"]
+        proposed = {move["name"] for move in moves}
+        rest = {name: digest for name, digest in digests.items() if name not in proposed}
+        await asyncio.to_thread(note, moves, rest, held.proposal["revision"])
+        raise
+    if not params.get("dryRun"):
+        await asyncio.to_thread(note, receipt["changes"], digests, receipt["revision"])
     return {**receipt, "problems": [problem.as_json() for problem in snapshot.problems]}
 
 

@@ -22,6 +22,7 @@ _Result = TypeVar("_Result")
 class Writes:
     """`accept` has the codes of the findings to go ahead with; `overwrite`, `allow_breaking` and
     `skip_tests` are other names for some. A write whose reply is lost is made at most once.
+    One that is held for a second approver raises ApprovalRequired.
     """
 
     def __init__(self, connection: Connection) -> None:
@@ -218,6 +219,36 @@ class Writes:
     ) -> results.Receipt:
         common = _common(message, accept, revision, plan, dry_run, overwrite)
         return await self._call(spec.ARCHIVE, name=name, **common)
+
+    async def proposals(self, *, closed: bool = False) -> list[results.Proposal]:
+        """The open ones, the newest first. With `closed`, all the others too."""
+        asked = spec.ProposalsParams(all=closed)
+        return (await self._connection.call_paged(spec.PROPOSALS, asked, "proposals"))["proposals"]
+
+    async def proposal(self, number: int) -> results.Proposal:
+        """With all its moves and their diffs, its findings, and the verdicts on both sides."""
+        found = await self._call(spec.PROPOSAL, id=number)
+        cursor = found.pop("nextCursor", None)
+        while cursor:
+            page = await self._call(spec.PROPOSAL, id=number, cursor=cursor)
+            found["changes"] += page["changes"]
+            found["suites"] += page["suites"]
+            cursor = page.get("nextCursor")
+        return found
+
+    async def approve(
+        self,
+        number: int,
+        *,
+        message: str | None = None,
+        plan: str | None = None,
+        dry_run: bool = False,
+    ) -> results.Receipt:
+        """Raises Conflict if it is stale, or was already approved or rejected."""
+        return await self._call(spec.APPROVE, id=number, message=message, plan=plan, dryRun=dry_run)
+
+    async def reject(self, number: int, message: str) -> results.Proposal:
+        return await self._call(spec.REJECT, id=number, message=message)
 
     async def _call(self, method: spec.Method[Any, _Result], /, **params: object) -> _Result:
         assert params.keys() <= method.params.__annotations__.keys(), method.name

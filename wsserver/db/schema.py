@@ -273,6 +273,38 @@ CREATE TABLE IF NOT EXISTS wsserver_logins (
     expires BIGINT NOT NULL,
     data TEXT NOT NULL
 );
+
+-- Writes that wait for approval. `authors` and `details` are JSON.
+CREATE TABLE IF NOT EXISTS wsserver_proposals (
+    id BIGINT PRIMARY KEY,
+    revision BIGINT NOT NULL,
+    time TEXT NOT NULL,
+    author TEXT NOT NULL,
+    author_id TEXT,
+    action TEXT NOT NULL,
+    message TEXT,
+    accepted TEXT NOT NULL,
+    plan TEXT NOT NULL,
+    move_count INTEGER NOT NULL,
+    authors TEXT NOT NULL,
+    state TEXT NOT NULL,
+    decided_revision BIGINT,
+    decided_time TEXT,
+    decided_by TEXT,
+    decided_message TEXT,
+    details TEXT NOT NULL
+);
+CREATE INDEX IF NOT EXISTS wsserver_open_proposals ON wsserver_proposals (id) WHERE state = 'open';
+-- Their moves, as JSON: `way` is what an approval applies, and `shown` its form in a receipt.
+CREATE TABLE IF NOT EXISTS wsserver_proposed (
+    proposal BIGINT NOT NULL,
+    place INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    label TEXT NOT NULL,
+    way TEXT NOT NULL,
+    shown TEXT,
+    PRIMARY KEY (proposal, place)
+);
 """
 MIGRATIONS = [_FIRST, _SECOND, _THIRD]
 

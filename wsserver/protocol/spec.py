@@ -499,7 +499,7 @@ class PullParams(TypedDict):
 class HistoryParams(TypedDict):
     name: NotRequired[_OnlyPrompt]
     label: NotRequired[_OnlyLabel]
-    author: NotRequired[Annotated[str, "Only the writes of this token", _check_text]]
+    author: NotRequired[Annotated[str, "Only what this name wrote or approved", _check_text]]
     since: NotRequired[
         Annotated[
             str,
@@ -878,5 +878,61 @@ REVERT = _write(
 )
 UNLABEL = _write("wsserver/unlabel", UnlabelParams, "Removes one label from a prompt.")
 ARCHIVE = _write("wsserver/archive", ArchiveParams, "Removes every label from a prompt.")
+
+
+# Our methods for proposals
+
+
+def _check_proposal(number: int) -> None:
+    if not 0 < number < 2**62:
+        raise InvalidArguments("Invalid params: a proposal is a whole number, from 1")
+
+
+_ProposalId = Annotated[int, "The proposal", _check_proposal]
+
+
+class ProposalsParams(TypedDict):
+    all: NotRequired[Annotated[bool, "Also those that are stale, approved or rejected"]]
+    cursor: NotRequired[_Cursor]
+
+
+class ProposalParams(TypedDict):
+    id: _ProposalId
+    cursor: NotRequired[_Cursor]
+
+
+class ApproveParams(TypedDict):
+    id: _ProposalId
+    message: NotRequired[Annotated[str, "The approver's comment", _check_message]]
+    plan: NotRequired[Annotated[str, "From the proposal. It is a conflict to approve another"]]
+    dryRun: NotRequired[Annotated[bool, "As for other writes"]]
+    writeId: NotRequired[Annotated[str, "As for other writes", _check_write_id]]
+
+
+class RejectParams(TypedDict):
+    id: _ProposalId
+    message: Annotated[str, "Why", _check_message]
+
+
+PROPOSALS = _long_read(
+    "wsserver/proposals", ProposalsParams, results.Proposals, "Lists the open proposals."
+)
+PROPOSAL = _long_read(
+    "wsserver/proposal",
+    ProposalParams,
+    results.Proposal,
+    "Gives a proposal with its diffs, findings and verdicts, and checks it again.",
+)
+APPROVE = _write(
+    "wsserver/approve", ApproveParams, "Makes exactly the moves of a proposal.", Scope.PROMOTE
+)
+REJECT = Method(
+    "wsserver/reject",
+    RejectParams,
+    results.Proposal,
+    "Closes a proposal. Anyone but its proposer needs the scope `promote`.",
+    scope=Scope.WRITE,
+    is_write=True,
+)
 
 METHODS = {value.name: value for value in [*globals().values()] if isinstance(value, Method)}

@@ -4,10 +4,13 @@ A node holds the lease only while there is something to deliver, so an idle webh
 """
 
 import secrets
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 from wsserver.db.database import Database, Lane, Transaction
+from wsserver.proposals import table
+from wsserver.proposals.table import Proposal
 from wsserver.results import Move
 from wsserver.sources.store import queries
 
@@ -45,6 +48,17 @@ class Entry:
     # The first MOST_MOVES of `move_count`.
     moves: list[Move]
     move_count: int
+    # The one that it makes, approves or rejects.
+    proposal: Proposal | None = None
+    approver: str | None = None
+    # If it makes or rejects one: the first MOST_MOVES of those that were asked for.
+    proposed: Sequence[Move] = ()
+
+    @property
+    def type(self) -> str:
+        if self.proposal is None or self.approver:
+            return "revision.created"
+        return "proposal.rejected" if self.action == "reject" else "proposal.created"
 
 
 @dataclass(frozen=True, slots=True)
@@ -201,15 +215,20 @@ async def _last_before(transaction: Transaction, time: str) -> Cursor:
 
 async def _entry_after(transaction: Transaction, after: int) -> Entry | None:
     found = await transaction.rows(
-        "SELECT revision, stamp, time, author, action, message, accepted FROM wsserver_writes "
-        "WHERE revision > ? ORDER BY revision LIMIT 1",
+        "SELECT revision, stamp, time, author, action, message, accepted, proposal, approver "
+        "FROM wsserver_writes WHERE revision > ? ORDER BY revision LIMIT 1",
         after,
     )
     if not found:
         return None
-    [(revision, stamp, time, author, action, message, accepted)] = found
+    [(revision, stamp, time, author, action, message, accepted, number, approver)] = found
     query = "SELECT COUNT(*) FROM wsserver_moves WHERE revision = ?"
     [(count,)] = await transaction.rows(query, revision)
     moves = await queries.moves_of(transaction, revision, MOST_MOVES)
     cursor = Cursor(revision, stamp, time)
-    return Entry(cursor, author, action, message, (accepted or "").split(), moves, count)
+    entry = Entry(cursor, author, action, message, (accepted or "").split(), moves, count)
+    if number is None:
+        return entry
+    proposed = [] if approver else await table.changes_of(transaction, number, 0, MOST_MOVES)
+    proposal = await table.find(transaction, number)
+    return replace(entry, proposal=proposal, approver=approver, proposed=proposed)

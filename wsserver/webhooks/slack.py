@@ -26,17 +26,32 @@ _ZERO_WIDTH_SPACE = "\u200b"
 
 
 def message_of(entry: Entry) -> dict[str, object]:
-    heading = f"Revision {entry.cursor.revision}: {entry.action} by {entry.author}"
-    if entry.accepted:
-        heading += f", who accepted {', '.join(entry.accepted)}"
+    heading, moves, count = _heading(entry), entry.moves, entry.move_count
+    if entry.proposal and entry.proposed:
+        moves, count = [*entry.proposed], entry.proposal.move_count
     # On one line, so that no part of it can pass for a move.
     if message := " ".join((entry.message or "").split()):
         is_cut = len(message) > MESSAGE_CHARACTERS_SHOWN
         heading += f": {message[:MESSAGE_CHARACTERS_SHOWN]}{'…' * is_cut}"
-    lines = [heading, *map(_describe, entry.moves[:MOVES_SHOWN])]
-    if entry.move_count > MOVES_SHOWN:
-        lines.append(f"and {entry.move_count - MOVES_SHOWN:,} more")
+    lines = [heading, *map(_describe, moves[:MOVES_SHOWN])]
+    if count > MOVES_SHOWN:
+        lines.append(f"and {count - MOVES_SHOWN:,} more")
     return {"text": _as_text("\n".join(lines)), **_NO_MARKUP}
+
+
+def _heading(entry: Entry) -> str:
+    proposal, what, accepted = entry.proposal, f"{entry.action} by {entry.author}", entry.accepted
+    if proposal is None:
+        heading = f"Revision {entry.cursor.revision}: {what}"
+    elif entry.approver:
+        approval = f"proposal {proposal.id}, approved by {entry.approver}"
+        heading = f"Revision {entry.cursor.revision} ({approval}): {what}"
+    elif entry.action == "reject":
+        heading = f"Proposal {proposal.id} of {proposal.author} was rejected by {entry.author}"
+    else:
+        heading = f"Proposal {proposal.id} needs approval: {what}"
+        accepted = proposal.accepted.split()
+    return heading + f", who accepted {', '.join(accepted)}" * bool(accepted)
 
 
 def _describe(move: Move) -> str:

@@ -35,7 +35,7 @@ async def check_discards(commit: Commit, moves: list[Move]) -> Findings:
         # For a folder that merges, an edit against a removal is a conflict too.
         is_against_removal = not held and commit.options.folder.id
         takes_back = bool(taken[move.key] & brought[move.key] or is_against_removal)
-        if to and move.name not in commit.created and choice.takes_back_any(known.ancestors([to])):
+        if to and not _is_new(commit, to, known) and choice.takes_back_any(known.ancestors([to])):
             takes_back = takes_back or not known.builds_on_edit(to, choice)
         if to is None:
             source = sources.get(commit.origins.get(move.name, ""), [])
@@ -88,6 +88,12 @@ def _went_back(move: PastMove) -> bool:
     return (move.to or 0) < (move.origin or 0)
 
 
+def _is_new(commit: Commit, to: Version, known: Lineage) -> bool:
+    """A text that is proposed a second time is judged as it was the first time."""
+    is_text = to.name not in commit.origins
+    return to.name in commit.created or (is_text and known.is_only_proposed(to))
+
+
 def _is_meant(commit: Commit, move: Move, choice: PastMove, known: Lineage) -> bool:
     """Whether older text was chosen after the label's own, as by a revert in git."""
     origin, record, held = commit.origins.get(move.name), commit.options.folder, move.ends[0]
@@ -101,7 +107,7 @@ def _is_meant(commit: Commit, move: Move, choice: PastMove, known: Lineage) -> b
     served = {m.to for m in known.moves if m.label == move.label}
     if live := commit.label(move.name, PRODUCTION).version:
         served.add(live.number)
-    if not (move.to and (move.name in commit.created or move.to.number in served)):
+    if not (move.to and (_is_new(commit, move.to, known) or move.to.number in served)):
         return False
     if origin or commit.action == "publish":
         return bool(origin)

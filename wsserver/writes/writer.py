@@ -9,6 +9,7 @@ from wsserver.errors import InvalidArguments, NotFound
 from wsserver.prompt.canary import Split
 from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.names import LATEST, PRODUCTION
+from wsserver.proposals.proposals import Proposals
 from wsserver.results import Receipt
 from wsserver.sources.store import past, queries
 from wsserver.sources.store.commit import Check, Commit
@@ -23,10 +24,18 @@ from wsserver.writes.revert import revert
 class Writer:
     """Writes to a store for one author. Each method is one transaction."""
 
-    def __init__(self, store: Store, options: WriteOptions, checks: Sequence[Check]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        options: WriteOptions,
+        checks: Sequence[Check],
+        proposals: Proposals | None = None,
+    ) -> None:
+        """Only the guard has no `proposals`, as none of its writes is held."""
         self._store = store
         self._options = options
         self._checks = checks
+        self._proposals = proposals
 
     async def push(
         self, folder: PushedFolder, label: str, *, prune: bool, merge: bool = True
@@ -145,7 +154,12 @@ class Writer:
     async def _write(
         self, action: str, operation: Callable[[Commit], Awaitable[None]], lane: Lane = Lane.WRITES
     ) -> Receipt:
-        return await self._store.write(action, self._options, operation, self._checks, lane)
+        options, proposals = self._options, self._proposals
+        hold = proposals.hold if proposals else None
+        receipt = await self._store.write(action, options, operation, self._checks, lane, hold)
+        if proposals and "needsApproval" in receipt and "proposal" in receipt:
+            return await proposals.outcome(receipt["proposal"])
+        return receipt
 
 
 async def _load_existing(commit: Commit, name: str) -> None:

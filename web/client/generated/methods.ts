@@ -13,6 +13,7 @@ export const ERROR_CODES = {
   Conflict: 4009,
   BreakingChange: 4012,
   Untested: 4028,
+  ApprovalRequired: 4023,
   ModelError: 5002,
   LimitExceeded: 4013,
   Unavailable: 5003,
@@ -60,6 +61,10 @@ export const REPEATABLE = new Set([
   "wsserver/revert",
   "wsserver/unlabel",
   "wsserver/archive",
+  "wsserver/proposals",
+  "wsserver/proposal",
+  "wsserver/approve",
+  "wsserver/reject",
 ]);
 
 export const WRITE_PARAMS = {
@@ -70,6 +75,7 @@ export const WRITE_PARAMS = {
   "wsserver/revert": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "target", "label", "prune"],
   "wsserver/unlabel": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "label"],
   "wsserver/archive": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name"],
+  "wsserver/approve": ["id", "message", "plan", "dryRun", "writeId"],
 };
 
 export type ResultOf = {
@@ -116,6 +122,10 @@ export type ResultOf = {
   "wsserver/revert": results.Receipt;
   "wsserver/unlabel": results.Receipt;
   "wsserver/archive": results.Receipt;
+  "wsserver/proposals": results.Proposals;
+  "wsserver/proposal": results.Proposal;
+  "wsserver/approve": results.Receipt;
+  "wsserver/reject": results.Proposal;
 };
 
 /** What every write takes. A write refuses a param that it does not know. */

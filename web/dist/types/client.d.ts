@@ -217,4 +217,23 @@ export declare class Client {
     unlabel(name: string, label: string, options?: WriteOptions, ...extra: never[]): Promise<Receipt>;
     /** @param {string} name @param {WriteOptions} [options] @param {...never} extra */
     archive(name: string, options?: WriteOptions, ...extra: never[]): Promise<Receipt>;
+    /** The open proposals, the newest first. @param {{all?: boolean}} [options] */
+    proposals(options?: {
+        all?: boolean;
+    }): Promise<import("./index.js").Proposal[]>;
+    /**
+     * With its findings, and the diffs and verdicts of 20 moves. `nextCursor` leads to the next 20.
+     * @param {number} id @param {{cursor?: string}} [options]
+     */
+    proposal(id: number, options?: {
+        cursor?: string;
+    }): Promise<import("./index.js").Proposal>;
+    /**
+     * @param {number} id
+     * @param {Pick<WriteOptions, "message" | "plan" | "dryRun" | "writeId" | "queue">} [options]
+     * @param {...never} extra
+     */
+    approve(id: number, options?: Pick<WriteOptions, "message" | "plan" | "dryRun" | "writeId" | "queue">, ...extra: never[]): Promise<Receipt>;
+    /** @param {number} id @param {string} message Why. */
+    reject(id: number, message: string): Promise<import("./index.js").Proposal>;
 }

@@ -1,5 +1,5 @@
 import { ERROR_CODES } from "./generated/methods.js";
-import type { Finding } from "./generated/results.js";
+import type { Finding, Proposal } from "./generated/results.js";
 import type { Json } from "./types.js";
 /** Its `name` is that of the Python client's error, such as NotFound or Conflict. */
 export declare class WsserverError extends Error {
@@ -7,6 +7,8 @@ export declare class WsserverError extends Error {
     data: any;
     /** @type {Finding[]} If it refuses a write, all that the checks found. */
     findings: Finding[];
+    /** @type {Proposal | undefined} For ApprovalRequired, the one that the write became. */
+    proposal: Proposal | undefined;
     /** @param {{code: number, message: string, data?: any, kind?: string}} error */
     constructor({ code, message, data, kind }: {
         code: number;

@@ -16,12 +16,13 @@ from wsserver.findings import accepted_by, finding, refusal
 from wsserver.prompt.canary import WHOLE
 from wsserver.prompt.names import LATEST, PRODUCTION, as_prefixes, is_one_slip
 from wsserver.prompt.packing import read_part
+from wsserver.proposals.proposals import Proposals
 from wsserver.protocol import spec
 from wsserver.protocol.methods.drafts import base_of, draft_compiler
 from wsserver.protocol.methods.fleet import viewer_of
 from wsserver.protocol.methods.versions import pull_record_in
 from wsserver.protocol.session import Call, handles
-from wsserver.sources.store.commit import Commit, Findings
+from wsserver.sources.store.commit import Check, Commit, Findings
 from wsserver.sources.store.moves import Diffs, Move, WriteOptions
 from wsserver.sources.store.store import Store
 from wsserver.sources.store.write_ids import write_id_of
@@ -43,10 +44,11 @@ async def upload(call: Call, params: spec.UploadParams) -> spec.Empty:
 async def push(call: Call, params: spec.PushParams) -> results.Receipt:
     store, limits, label = _store(call), call.service.limits, params.get("label", PRODUCTION)
     identity, asked = call.session.identity, as_prefixes(params.get("prefixes", [""]))
-    options = replace(_options(call, spec.PUSH, params), prefixes=identity.narrowed_to(asked))
+    options = replace(options_of(call, spec.PUSH, params), prefixes=identity.narrowed_to(asked))
     # Refused before the folder is compiled, and even if nothing would move.
-    reason = why_forbidden(call.service.access.policy, identity, label)
-    if reason and not options.dry_run:
+    policy = call.service.access.policy
+    reason = why_forbidden(policy, identity, label)
+    if reason and not (options.dry_run or policy.requires_approval):
         found = [finding("forbidden", "", label, reason)]
         raise refusal(found, {"findings": found, "scope": str(Scope.PROMOTE)})
 
@@ -77,7 +79,7 @@ async def publish(call: Call, params: spec.PublishParams) -> results.Receipt:
     label = params.get("label", PRODUCTION)
     _check_not_functions(call, [prompt.name])
     parents = [base.version] if base and base.version and base.name == prompt.name else []
-    options = replace(_options(call, spec.PUBLISH, params), based_on=params.get("basedOn"))
+    options = replace(options_of(call, spec.PUBLISH, params), based_on=params.get("basedOn"))
     is_said = "merged" in params or (base and base.version)
     lineage = parents + params.get("merged", []) if is_said else None
     return await _writer(call, options).publish(prompt, label, lineage)
@@ -88,7 +90,7 @@ async def promote(call: Call, params: spec.PromoteParams) -> results.Receipt:
     if ("name" in params) == ("from" in params):
         raise InvalidArguments('Invalid params: give "name" for one prompt, or "from" for a label')
     label, prune = params["label"], params.get("prune", False)
-    writer = _writer(call, _options(call, spec.PROMOTE, params))
+    writer = _writer(call, options_of(call, spec.PROMOTE, params))
     portion = Portion(params.get("share", WHOLE), params.get("guard", True))
     if not (portion.is_guarded or "share" in params):
         raise InvalidArguments('Invalid params: "guard" is for a canary, so it needs a "share"')
@@ -114,27 +116,27 @@ async def revert(call: Call, params: spec.RevertParams) -> results.Receipt:
         )
     target = params.get("target", params.get("label", PRODUCTION))
     prune = params.get("prune", False)
-    return await _writer(call, _options(call, spec.REVERT, params)).revert(target, prune=prune)
+    return await _writer(call, options_of(call, spec.REVERT, params)).revert(target, prune=prune)
 
 
 @handles(spec.ROLLBACK)
 async def rollback(call: Call, params: spec.RollbackParams) -> results.Receipt:
     label = params.get("label", PRODUCTION)
-    return await _writer(call, _options(call, spec.ROLLBACK, params)).rollback(
+    return await _writer(call, options_of(call, spec.ROLLBACK, params)).rollback(
         params["name"], label
     )
 
 
 @handles(spec.UNLABEL)
 async def unlabel(call: Call, params: spec.UnlabelParams) -> results.Receipt:
-    return await _writer(call, _options(call, spec.UNLABEL, params)).unlabel(
+    return await _writer(call, options_of(call, spec.UNLABEL, params)).unlabel(
         params["name"], params["label"]
     )
 
 
 @handles(spec.ARCHIVE)
 async def archive(call: Call, params: spec.ArchiveParams) -> results.Receipt:
-    return await _writer(call, _options(call, spec.ARCHIVE, params)).archive(params["name"])
+    return await _writer(call, options_of(call, spec.ARCHIVE, params)).archive(params["name"])
 
 
 def _store(call: Call) -> Store:
@@ -142,23 +144,34 @@ def _store(call: Call) -> Store:
 
 
 def _writer(call: Call, options: WriteOptions) -> Writer:
-    checks = checks_for(call.service.node.fleet, viewer_of(call.session.identity))
-    own = [partial(_check_spelling, call), partial(_check_policy, call)]
-    return Writer(_store(call), options, [*checks, *own])
+    proposals = proposals_of(call)
+    own: list[Check] = [partial(_check_spelling, call), partial(_check_allowed, call)]
+    return Writer(_store(call), options, [*proposals.checks, *own], proposals)
 
 
-async def _check_policy(call: Call, commit: Commit, moves: list[Move]) -> Findings:
-    policy, identity = await call.service.access.in_force(commit.transaction, call.session.identity)
+def proposals_of(call: Call) -> Proposals:
+    service, identity = call.service, call.session.identity
+    checks = checks_for(service.node.fleet, viewer_of(identity))
+    checks.append(partial(_check_gate, call))
+    return Proposals(_store(call), service.access, identity, checks)
+
+
+async def _check_gate(call: Call, commit: Commit, moves: list[Move]) -> Findings:
+    policy, _ = await call.service.access.in_force(commit.transaction, call.session.identity)
     if policy.requires_tests:
         gate = Gate(policy.protects, call.service.runner.models.default_for)
         async for each in check_tested(gate, commit, moves):
             yield each
+
+
+async def _check_allowed(call: Call, commit: Commit, moves: list[Move]) -> Findings:
+    policy, identity = await call.service.access.in_force(commit.transaction, call.session.identity)
     if not commit.options.dry_run:
         async for each in check_allowed(policy, identity, commit, moves):
             yield each
 
 
-def _options(call: Call, method: spec.Method[Any, Any], params: spec.WriteParams) -> WriteOptions:
+def options_of(call: Call, method: spec.Method[Any, Any], params: spec.WriteParams) -> WriteOptions:
     identity, dry_run = call.session.identity, params.get("dryRun", False)
 
     given: Mapping[str, object] = params

@@ -1,7 +1,15 @@
 """One write: the label moves that an operation asks for, their receipt, and their saving."""
 
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Collection,
+    Iterable,
+    Mapping,
+    Sequence,
+)
 from dataclasses import replace
 from typing import Self, cast
 
@@ -26,6 +34,10 @@ from wsserver.tasks import paced
 
 Findings = AsyncIterator[Finding]
 Check = Callable[["Commit", list[Move]], Findings]
+# Says whether a write that has passed its checks must wait for approval.
+Hold = Callable[["Commit"], Awaitable[bool]]
+
+NEW_TEXT = "the new text"
 
 
 class Commit:
@@ -56,10 +68,17 @@ class Commit:
         # For a revert: the revision that it undoes.
         self.target: int | None = None
         self.kept: list[results.KeptLabel] = []
+        # The proposal that this write makes, approves or rejects.
+        self.proposal: int | None = None
+        # The name and the id of whoever approves it.
+        self.approver: tuple[str | None, str | None] = None, None
+        # True for any write that moves a label. Making or rejecting a proposal need not move one.
+        self.makes_revision = False
+        self.after_saving: list[Callable[[], Awaitable[None]]] = []
         self._last_versions: dict[int | None, Version] = {}
         self._newest: dict[str, int] = {}
         self._pushed: list[Version] = []
-        self._moves: list[Move] = []
+        self.moves: list[Move] = []
 
     @classmethod
     async def begin(cls, transaction: Transaction, action: str, options: WriteOptions) -> Self:
@@ -67,6 +86,11 @@ class Commit:
         head, _ = await queries.head(transaction)
         await schema.check_known(transaction)
         return cls(transaction, action, options, head)
+
+    @property
+    def logged(self) -> list[Move]:
+        """`latest` is left out of the history and the receipt, unless nothing else moves."""
+        return [move for move in self.moves if move.label != LATEST] or self.moves
 
     async def load(self, names: Iterable[str]) -> None:
         """Read the state of the prompts that the operation is about."""
@@ -111,26 +135,35 @@ class Commit:
     def move(self, name: str, label: str, to: Version | None) -> None:
         before = self.label(name, label)
         if (before.version and before.version.number) != (to and to.number):
-            self._moves.append(Move(name, label, before, to, before.last_move))
+            self.moves.append(Move(name, label, before, to, before.last_move))
         elif before.canary:
             self.warnings.append(
                 f"{name}@{label}: its canary of version {before.canary.candidate} runs on"
             )
 
     def add(self, move: Move) -> None:
-        self._moves.append(move)
+        self.moves.append(move)
 
     def move_back(
         self, name: str, label: str, to: Version | None, back: int | None, undoes: PastMove | None
     ) -> None:
         """With no `undoes`, it does again what an undoing took back."""
         self.knowingly_replaced.add((name, label))
-        self._moves.append(Move(name, label, self.label(name, label), to, back, undoes=undoes))
+        self.moves.append(Move(name, label, self.label(name, label), to, back, undoes=undoes))
 
     def keep(self, name: str, label: str) -> None:
         """Say in the receipt that a label stays as it is."""
         if version := self.label(name, label).version:
             self.kept.append({"name": name, "label": label, "version": version.number})
+
+    def hold_back(self, proposal: int, *, is_new: bool) -> None:
+        """Drop the moves, and save only the new versions, so that they can be read and tested."""
+        self.proposal, self.makes_revision, self.after_saving = proposal, is_new, []
+        self.findings, self.moves = [], []
+        for name, (version, _) in self.created.items():
+            self.move(name, LATEST, version)
+        # Sent again, the write must find its proposal, and not this revision.
+        self.options = replace(self.options, write_id=None)
 
     async def conflicts(self, seen: int, moved: Sequence[NameAndLabel]) -> list[Finding]:
         """For labels that have moved since a revision. Each says who moved it."""
@@ -151,7 +184,7 @@ class Commit:
 
     def name_of(self, version: Version) -> str:
         """A version that this write makes has no number unless the write goes through."""
-        return "the new text" if version.name in self.created else f"version {version.number}"
+        return NEW_TEXT if version.name in self.created else f"version {version.number}"
 
     def version_before(self, move: Move) -> Version | None:
         """The callers of a removed label were written for the last version that it had."""
@@ -170,33 +203,44 @@ class Commit:
         )
         return cast(results.Move, described)
 
-    async def finish(self, checks: Iterable[Check]) -> results.Receipt:
-        """Refuse the moves for what the checks find, or save them unless this is a dry run."""
-        # `latest` is left out of the history and the receipt, unless nothing else moves.
-        logged = [move for move in self._moves if move.label != LATEST] or self._moves
+    async def check(self, checks: Iterable[Check]) -> None:
+        """Afterwards, `findings` has only those that count."""
+        logged = self.logged
         self._last_versions = await queries.last_versions(
             self.transaction, (move.before for move in logged)
         )
         for check in checks:
             self.findings += [each async for each in check(self, logged)]
-        findings = await self._weigh(logged)
+        self.findings = await self._weigh(logged)
+
+    async def finish(self, checks: Iterable[Check], hold: Hold | None = None) -> results.Receipt:
+        """Refuse the moves for what the checks find, or save them unless this is a dry run."""
+        await self.check(checks)
         accepted = set(self.options.accept).intersection(ACCEPTABLE)
-        if refused := [each for each in findings if each["code"] not in accepted]:
-            raise await self._refusal(refused, findings, logged)
-        revision = self.head
+        if refused := [each for each in self.findings if each["code"] not in accepted]:
+            raise await self._refusal(refused, self.findings, self.logged)
+        is_held = hold and await hold(self)
+        revision, logged, findings = self.head, self.logged, self.findings
+        self.makes_revision |= bool(logged)
         if not self.options.dry_run:
             await self.transaction.for_each(
                 "UPDATE wsserver_versions SET is_unpushed = 0 WHERE name = ? AND version = ?",
                 (version.key for version in self._pushed),
             )
             await self._save_versions()
-            if logged:
+            if self.makes_revision:
                 revision += 1
                 await self._save_revision(revision, codes_of(findings))
                 await self._save_moves(revision, logged)
+            for work in self.after_saving:
+                await work()
         receipt: results.Receipt = {"revision": revision, "changes": self.changes}
         if findings or self.options.dry_run:
             receipt["findings"] = findings
+        if is_held:
+            receipt["needsApproval"] = True
+        if self.proposal:
+            receipt["proposal"] = self.proposal
         if self.target:
             receipt["target"] = self.target
         if self.warnings:
@@ -259,8 +303,8 @@ class Commit:
 
     async def _release(self) -> None:
         """Freed all at once, the state of 10,000 prompts holds the event loop for 50 ms."""
-        async for _ in paced(range(len(self._moves))):
-            self._moves.pop()
+        async for _ in paced(range(len(self.moves))):
+            self.moves.pop()
         for held in (self.labels, self.created):
             async for _ in paced(range(len(held))):
                 held.popitem()
@@ -273,11 +317,12 @@ class Commit:
         await run(
             "INSERT INTO wsserver_writes "
             "(revision, stamp, time, author, action, message, accepted, request, folder, "
-            "folder_since, author_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "folder_since, author_id, proposal, approver, approver_id) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(revision, stamp, timestamp(), options.author, self.action, message or None),
             *(" ".join(accepted) or None, write_id and write_id.request),
             *(options.folder.pusher if options.folder.id else (None, None)),
-            options.author_id,
+            *(options.author_id, self.proposal, *self.approver),
         )
 
     async def _save_versions(self) -> None:
@@ -304,7 +349,7 @@ class Commit:
         moves, stepped = [], []
         # The version and last move of each label to set.
         labels: dict[NameAndLabel, tuple[int | None, int | None]] = {
-            (move.name, LATEST): (None, None) for move in self._moves if move.label == LATEST
+            (move.name, LATEST): (None, None) for move in self.moves if move.label == LATEST
         }
         async for move_id, move in paced(enumerate(logged, last_id + 1)):
             name, (origin, to) = move.name, move.ends

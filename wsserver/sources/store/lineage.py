@@ -21,8 +21,9 @@ async def common_ancestor(
     for number in (first, second):
         await queries.resolve(transaction, f"{name}@{number}")  # raises if it is unknown
     query = (
-        "SELECT to_version, from_version FROM wsserver_moves "
-        "WHERE name = ? AND is_new_version = 1 AND to_version <= ? ORDER BY id DESC LIMIT 100000"
+        "SELECT to_version, from_version FROM wsserver_moves JOIN wsserver_writes USING (revision) "
+        "WHERE name = ? AND is_new_version = 1 AND proposal IS NULL AND to_version <= ? "
+        "ORDER BY id DESC LIMIT 100000"
     )
     replaced = {row[0]: row[1] for row in await transaction.rows(query, name, max(first, second))}
     sides = {first}, {second}
@@ -69,10 +70,15 @@ class Lineage:
         move = self.makings.get(version.number)
         return f"version {version.number}" + (f", {move.action}ed {move.credit}" if move else "")
 
+    def is_only_proposed(self, version: Version) -> bool:
+        """Whether a proposal made it, and no label has been given it."""
+        moves = [move for move in self.moves if move.shipped == version.number]
+        return len(moves) == 1 and moves[0].proposal is not None
+
     def parents(self, version: Version) -> list[Version]:
         """One that names none descends from the version that it replaced."""
         move = self.makings.get(version.number)
-        numbers = (version.entry or {}).get("parents", [move and move.origin])
+        numbers = (version.entry or {}).get("parents", [move and move.replaced])
         return [self.versions[number] for number in numbers if number in self.versions]
 
     def has_no_base(self, version: Version) -> bool:

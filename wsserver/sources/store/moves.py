@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import orjson
 
+from wsserver import results
 from wsserver.findings import finding
 from wsserver.limits import Budget
 from wsserver.prompt.names import EVERYTHING, LATEST, Prefixes
@@ -104,6 +105,13 @@ class Move:
 
     def finding(self, code: FindingCode, message: str) -> Finding:
         return finding(code, self.name, self.label, message)
+
+
+def sides_of(move: results.Move) -> tuple[int | None, int | None]:
+    """The two versions to compare. While a canary runs, the second is its candidate."""
+    is_canary = "canary" in move and move["canary"]["event"] != "ended"
+    to = move["canary"]["version"] if is_canary else move.get("to")
+    return move.get("from") or move.get("last"), to
 
 
 async def plan_of(moves: list[Move]) -> str:

@@ -13,7 +13,8 @@ NameAndLabel = tuple[str, str]
 
 _COLUMNS = (
     "name, label, id, revision, action, author, message, folder, folder_since, from_version, "
-    f"to_version, back, is_new_version = 1, is_undoing = 1, {steps.COLUMNS}"
+    f"to_version, back, is_new_version = 1, is_undoing = 1, author_id, proposal, "
+    f"{steps.COLUMNS}"
 )
 _DETAILS = "JOIN wsserver_writes USING (revision) LEFT JOIN wsserver_steps USING (id)"
 
@@ -35,7 +36,15 @@ class PastMove(NamedTuple):
     back: int | None
     is_new_version: bool
     is_undoing: bool
+    author_id: str | None
+    # If its revision made or approved one.
+    proposal: int | None
     step: Step | None
+
+    @property
+    def replaced(self) -> int | None:
+        """A proposal's new version has taken the place of nothing, whatever `latest` held."""
+        return None if self.proposal and self.is_new_version else self.origin
 
     @property
     def shipped(self) -> int | None:
@@ -77,7 +86,7 @@ class PastMove(NamedTuple):
 
 
 def _move(row: Row) -> PastMove:
-    fields: Row = [*row[:14], step_in(row[14:])]
+    fields: Row = [*row[:16], step_in(row[16:])]
     return PastMove(*fields)
 
 

@@ -212,7 +212,16 @@ async def resolve(transaction: Transaction, reference: str) -> Version:
 
 _MOVE_COLUMNS = f"name, label, from_version, to_version, is_new_version, {steps.COLUMNS}"
 _MOVES = "wsserver_moves LEFT JOIN wsserver_steps USING (id)"
-_WRITE_KEYS = ("revision", "time", "author", "action", "message", "accepted")
+_WRITE_KEYS = (
+    "revision",
+    "time",
+    "author",
+    "action",
+    "message",
+    "accepted",
+    "proposal",
+    "approver",
+)
 _WRITE_COLUMNS = ", ".join(_WRITE_KEYS)
 MOVES_SHOWN_PER_REVISION = 20
 
@@ -238,7 +247,7 @@ async def history(
         "id < ?": before,
         "name = ?": only.name,
         "label = ?": only.label,
-        "author = ?": only.author,
+        "? IN (author, approver)": only.author,
         "revision > ?" if isinstance(only.since, int) else "time >= ?": only.since,
     }
     given = {sql: value for sql, value in conditions.items() if value is not None}
@@ -248,7 +257,7 @@ async def history(
         f"WHERE {' AND '.join([name_within(only.prefixes), *given])} ORDER BY id DESC LIMIT ?"
     )
     return [
-        (row[0], cast(HistoryEntry, {**_move(row[7:]), **_write(row[1:7])}))
+        (row[0], cast(HistoryEntry, {**_move(row[9:]), **_write(row[1:9])}))
         for row in await transaction.rows(query, *only.prefixes, *given.values(), limit)
     ]
 

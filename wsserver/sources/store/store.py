@@ -42,9 +42,9 @@ from wsserver.sources.store import (
     uploads,
     write_ids,
 )
-from wsserver.sources.store.commit import Check, Commit
+from wsserver.sources.store.commit import Check, Commit, Hold
 from wsserver.sources.store.follower import Follower
-from wsserver.sources.store.moves import WriteOptions
+from wsserver.sources.store.moves import WriteOptions, sides_of
 from wsserver.sources.store.pushes import PushedFolder, Selector
 from wsserver.sources.store.uploads import Reach
 from wsserver.tasks import in_reader_thread
@@ -218,6 +218,7 @@ class Store(Source):
         operation: Callable[[Commit], Awaitable[None]],
         checks: Iterable[Check],
         lane: Lane,
+        hold: Hold | None = None,
     ) -> Receipt:
         """Run an operation in one transaction.
 
@@ -236,10 +237,10 @@ class Store(Source):
                 # It would conflict with nothing.
                 raise NotFound(f"Unknown revision: {options.revision}; the newest is {commit.head}")
             await operation(commit)
-            receipt = await commit.finish(checks)
+            receipt = await commit.finish(checks, hold)
             if options.write_id and not options.dry_run:
                 await write_ids.keep_receipt(transaction, options.write_id, receipt)
-            if (commit.changes or commit.repaired) and not options.dry_run:
+            if (commit.makes_revision or commit.repaired) and not options.dry_run:
                 await self.database.announce(transaction)
             return receipt, commit.drafts
 
@@ -250,19 +251,24 @@ class Store(Source):
         with suppress(Unavailable):
             await self.catch_up()
         if options.diffs and "replayed" not in receipt:
-            for move in receipt["changes"][: options.diffs.count]:
-                # A rollback from a damaged or huge version must still get its plan.
-                with suppress(InvalidPrompt, LimitExceeded):
-                    await self._add_diff(move, drafts.get(move["name"]), options.diffs.budget)
+            await self.add_diffs(
+                receipt["changes"][: options.diffs.count], drafts, options.diffs.budget
+            )
         return receipt
 
+    async def add_diffs(
+        self, moves: Iterable[Move], drafts: Mapping[str, FilePrompt], budget: Budget
+    ) -> None:
+        for move in moves:
+            # A rollback from a damaged or huge version must still get its plan.
+            with suppress(InvalidPrompt, LimitExceeded):
+                await self._add_diff(move, drafts.get(move["name"]), budget)
+
     async def _add_diff(self, move: Move, draft: FilePrompt | None, budget: Budget) -> None:
-        if "to" not in move:
+        name, (origin, to) = move["name"], sides_of(move)
+        if to is None:
             return
-        name, origin = move["name"], move.get("from") or move.get("last")
         before = await self.load_version(name, origin) if origin else None
-        is_canary = "canary" in move and move["canary"]["event"] != "ended"
-        to = move["canary"]["version"] if is_canary else move["to"]
         after = draft or await self.load_version(name, to)
         files = await in_reader_thread(diff_files, before, after, budget)
         move["diff"] = [{"path": path, "diff": hunks} for path, hunks in files.items()]
@@ -271,7 +277,9 @@ class Store(Source):
 def _log(receipt: Receipt, action: str, author: str) -> None:
     if "repaired" in receipt:
         logger.info("%s repaired %s", author, summary(receipt["repaired"]))
-    if count := len(receipt["changes"]):
+    if "needsApproval" in receipt:
+        logger.info("Proposal %d: %s by %s is held", receipt["proposal"], action, author)
+    elif count := len(receipt["changes"]):
         logger.info(
             "Revision %d: %s by %s moved %d label%s",
             *(receipt["revision"], action, author, count, "s" * (count != 1)),

@@ -10,6 +10,7 @@ export declare const ERROR_CODES: {
     Conflict: number;
     BreakingChange: number;
     Untested: number;
+    ApprovalRequired: number;
     ModelError: number;
     LimitExceeded: number;
     Unavailable: number;
@@ -27,6 +28,7 @@ export declare const WRITE_PARAMS: {
     "wsserver/revert": string[];
     "wsserver/unlabel": string[];
     "wsserver/archive": string[];
+    "wsserver/approve": string[];
 };
 export type ResultOf = {
     "prompts/get": Record<string, any>;
@@ -72,6 +74,10 @@ export type ResultOf = {
     "wsserver/revert": results.Receipt;
     "wsserver/unlabel": results.Receipt;
     "wsserver/archive": results.Receipt;
+    "wsserver/proposals": results.Proposals;
+    "wsserver/proposal": results.Proposal;
+    "wsserver/approve": results.Receipt;
+    "wsserver/reject": results.Proposal;
 };
 /** What every write takes. A write refuses a param that it does not know. */
 export type WriteParams = {

@@ -124,6 +124,10 @@ export type Receipt = {
     kept?: Array<KeptLabel>;
     /** In a dry run: names these moves, for the write to give */
     plan?: string;
+    /** In a dry run: the write would be a proposal */
+    needsApproval?: boolean;
+    /** For an approval: the proposal */
+    proposal?: number;
     /** The write with this `writeId` was made earlier. Its moves have no `breaks` */
     replayed?: boolean;
 };
@@ -161,6 +165,10 @@ export type HistoryEntry = {
     message?: string;
     /** The codes of the findings that it had */
     accepted?: Array<"breaking" | "untested" | "undone" | "discards" | "further-back" | "forbidden" | "conflict" | "canary" | "damaged" | "invalid-path" | "advice">;
+    /** The proposal that it approved, or made versions for */
+    proposal?: number;
+    /** Who approved it. `author` proposed it */
+    approver?: string;
 };
 /** A page of the history. */
 export type History = {
@@ -195,6 +203,10 @@ export type Revision = {
     message?: string;
     /** The codes of the findings that it had */
     accepted?: Array<"breaking" | "untested" | "undone" | "discards" | "further-back" | "forbidden" | "conflict" | "canary" | "damaged" | "invalid-path" | "advice">;
+    /** The proposal that it approved, or made versions for */
+    proposal?: number;
+    /** Who approved it. `author` proposed it */
+    approver?: string;
     /** How many labels it moved */
     count: number;
     /** The first 20 of those moves */
@@ -681,4 +693,66 @@ export type Verdict = {
     recorded: boolean;
     /** Why its model was asked no more, such as a wrong key */
     halt?: string;
+};
+export type ProposalState = "open" | "stale" | "approved" | "rejected";
+/** The approval or the rejection of a proposal. */
+export type Decision = {
+    /** Who made it */
+    by: string;
+    /** Its revision */
+    revision: number;
+    /** In UTC */
+    time: string;
+    /** Why */
+    message?: string;
+};
+/** A write that was held for a second approver. */
+export type Proposal = {
+    /** Its number */
+    id: number;
+    /** Only `wsserver/proposal` looks for new findings */
+    state: "open" | "stale" | "approved" | "rejected";
+    /** Why it is stale */
+    stale?: string;
+    /** The revision that made it */
+    revision: number;
+    /** In UTC */
+    time: string;
+    /** The proposer */
+    author: string;
+    /** The method, such as `push` */
+    action: string;
+    /** The proposer's reason */
+    message?: string;
+    /** The codes of the findings that the proposer accepted */
+    accepted: Array<"breaking" | "untested" | "undone" | "discards" | "further-back" | "forbidden" | "conflict" | "canary" | "damaged" | "invalid-path" | "advice">;
+    /** Names its moves, for the approval to give */
+    plan: string;
+    /** How many labels it moves */
+    count: number;
+    /** 20 of those moves; in `ApprovalRequired`, all */
+    changes: Array<Move>;
+    /** If it was approved or rejected */
+    decision?: Decision;
+    /** Whether this caller can approve it now */
+    mayApprove: boolean;
+    /** If not, why */
+    whyNot?: string;
+    /** Whether this caller can reject it */
+    mayReject: boolean;
+    /** Not in a list. While it is open, only those that still hold */
+    findings?: Array<Finding>;
+    /** Not in a list: those that the proposer was given */
+    warnings?: Array<string>;
+    /** From `wsserver/proposal`: the cases and verdicts of both sides of these moves */
+    suites?: Array<ListedSuite>;
+    /** From `wsserver/proposal`: if there are more moves */
+    nextCursor?: string;
+};
+/** Some of the proposals. */
+export type Proposals = {
+    /** The newest first */
+    proposals: Array<Proposal>;
+    /** If there are more */
+    nextCursor?: string;
 };

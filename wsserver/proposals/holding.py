@@ -1,0 +1,85 @@
+"""Stores a write that has passed its checks as a proposal, in place of making its moves."""
+
+from collections.abc import Iterator
+
+from wsserver import results
+from wsserver.access import audit
+from wsserver.errors import LimitExceeded
+from wsserver.findings import codes_of
+from wsserver.formatting import timestamp
+from wsserver.prompt.names import LATEST
+from wsserver.proposals import table
+from wsserver.proposals.people import authors_of
+from wsserver.proposals.plan import lasting_findings, not_among
+from wsserver.proposals.table import Proposal
+from wsserver.sources.store.commit import Commit
+from wsserver.sources.store.moves import Move, plan_of
+
+MAX_OPEN = 200
+# So that one job which has run wild leaves room for everyone else.
+MAX_OPEN_PER_AUTHOR = 50
+
+
+async def propose(commit: Commit) -> None:
+    """If its author has an open proposal of the same moves and findings, it is that one."""
+    transaction, options = commit.transaction, commit.options
+    plan, findings = await plan_of(commit.logged), lasting_findings(commit)
+    waiting = await table.still_open(transaction)
+    own = [each for each in waiting if each.author_id == options.author_id]
+    for earlier in (each for each in own if (each.plan, each.action) == (plan, commit.action)):
+        if not not_among(findings, (await table.details_of(transaction, earlier.id))["findings"]):
+            commit.hold_back(earlier.id, is_new=False)
+            return
+    if len(own) >= MAX_OPEN_PER_AUTHOR or len(waiting) >= MAX_OPEN:
+        who, count = (options.author, own) if len(waiting) < MAX_OPEN else ("this store", waiting)
+        raise LimitExceeded(
+            f"Too many open proposals: {who} has {len(count)}. Nothing was changed; "
+            f"first have some approved, or reject them"
+        )
+    proposal = Proposal(
+        id=await table.next_id(transaction),
+        revision=commit.head + 1,
+        time=timestamp(),
+        author=options.author,
+        author_id=options.author_id,
+        action=commit.action,
+        message=options.message,
+        accepted=" ".join(codes_of(findings)),
+        plan=plan,
+        move_count=len(commit.changes),
+        authors=await authors_of(transaction, commit.logged),
+    )
+    details = table.Details(
+        findings=findings,
+        warnings=commit.warnings,
+        prefixes=[*options.prefixes],
+        folder=options.folder.pusher,
+        target=commit.target,
+    )
+    await table.add(transaction, proposal, details, _with_changes(commit))
+    commit.hold_back(proposal.id, is_new=True)
+    record(commit, "proposal", options.author, proposal, options.message)
+
+
+def record(commit: Commit, event: str, actor: str, proposal: Proposal, message: str | None) -> None:
+    details = {
+        "proposal": proposal.id,
+        "proposer": proposal.author,
+        "action": proposal.action,
+        "moves": proposal.move_count,
+        "accepted": proposal.accepted.split(),
+        "message": message,
+    }
+    subject = f"proposal {proposal.id}"
+    commit.after_saving.append(
+        lambda: audit.record(commit.transaction, event, actor, subject, details)
+    )
+
+
+def _with_changes(commit: Commit) -> Iterator[tuple[Move, results.Move | None]]:
+    for move, change in zip(commit.logged, commit.changes, strict=True):
+        shown = change.copy()
+        # The proposal's findings say that, for as long as it is so.
+        shown.pop("untested", None)
+        yield move, shown
+    yield from ((move, None) for move in commit.moves if move.label == LATEST)
