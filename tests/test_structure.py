@@ -55,6 +55,7 @@ TABLE_OWNERS = {
     "canary": {"sides", "failed_keys", "failures", "evidence"},
     "evaluation": {"verdicts", "outcomes"},
     "fleet": {"nodes", "renders", "counting"},
+    "proposals": {"proposals", "proposed"},
     "webhooks": {"webhooks"},
 }
 
