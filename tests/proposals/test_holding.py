@@ -23,7 +23,7 @@ HELD = {
         {"name": "p@staging", "label": "production"},
         {"name": "p@staging", "label": "production", "share": 1},
         {"from": "staging", "label": "production"},
-        {"from": "staging", "label": "production", "prune": True},
+        {"from": "staging", "label": "production", "prune": True, "overwrite": True},
         {"name": "p@1", "label": "eu"},
         {**CANARY, "share": 1001},
         {**CANARY, "share": 1, "guard": False},

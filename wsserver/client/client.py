@@ -351,7 +351,7 @@ class Client(Writes):
         repeat: int = 1,
         on_progress: Callable[[int, int], object] | None = None,
     ) -> builtins.list[results.Verdict]:
-        """Have the server run the cases of a label's prompts, and record the verdicts.
+        """Have the server run the cases of a label's prompts, or of `NAME@N`, and record verdicts.
 
         `on_progress` is given how many runs are done, and how many there are.
         """
