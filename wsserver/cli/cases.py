@@ -27,7 +27,10 @@ from wsserver.results import Json
 def run_cases(
     limits: Limits,
     folder: Annotated[
-        Path | None, typer.Argument(metavar="DIR", help="The prompt folder, by default ./prompts.")
+        Path | None,
+        typer.Argument(
+            metavar="DIR", help="The prompt folder, by default ./prompts; or NAME@N on the server."
+        ),
     ] = None,
     label: Annotated[
         str | None,
@@ -70,6 +73,8 @@ def run_cases(
     """Run the cases of a folder's prompts, or of a label's. Exits with 1 unless all pass."""
     if label is not None and folder is not None:
         raise InvalidArguments("Give a folder to test here, or --label to test on the server")
+    if folder is not None and "@" in folder.name and not folder.exists():
+        label, folder = folder.as_posix(), None
     if label is not None and len(models or ()) + each_model > 1:
         raise InvalidArguments(
             "With --label, give one --model of the server's, or --each-model for them all"

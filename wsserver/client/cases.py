@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from wsserver.client.connection import Connection
@@ -70,10 +70,15 @@ async def run_label(
     request: Request,
     on_progress: Callable[[int, int], object] | None,
 ) -> Report:
+    """`label` can also be a reference such as `greet@3`, for that one version."""
+
     async def suites_under(label: str) -> dict[str, SuiteHead]:
-        found = await connection.call_paged(spec.SUITES, spec.SuitesParams(label=label), "suites")
+        asked = spec.SuitesParams(name=label) if "@" in label else spec.SuitesParams(label=label)
+        found = await connection.call_paged(spec.SUITES, asked, "suites")
         return {suite["name"]: suite for suite in found["suites"]}
 
+    if "@" in label:
+        request = replace(request, only=[label.partition("@")[0]])
     suites = await suites_under(label)
     baselines = await suites_under(request.against) if request.against else {}
     status = await connection.call(spec.STATUS, spec.Empty()) if request.each_model else None
