@@ -172,7 +172,7 @@ class Access:
             logger.info("Added to the store's policy, for every node; 'wsserver policy' shows it")
         self._has_shared_flags = True
         if self._has_store_demanded and not self._state.demands_token:
-            await table.change(store.database, table.demand_tokens)
+            await table.change(store.database, _demand_again)
             logger.warning(
                 "The store was restored to a time before its first token. It still demands one; "
                 "'wsserver token create' makes them again"
@@ -242,3 +242,9 @@ class Access:
                 ends = (each.expires for each in held if each.expires and each.expires > now)
                 next_expiry = min(ends, default=float("inf"))
             await asyncio.sleep(POLL_SECONDS)
+
+
+async def _demand_again(transaction: Transaction) -> None:
+    await table.demand_tokens(transaction)
+    change = {"requireToken": {"from": False, "to": True}}
+    await audit.record(transaction, "policy", audit.administrator(), "requireToken", change)

@@ -18,6 +18,12 @@ def setting(name: str, meaning: str, **more: Any) -> Any:
     )
 
 
+def source_of(context: typer.Context, parameter: str) -> str | None:
+    """Such as COMMANDLINE or ENVIRONMENT."""
+    source = context.get_parameter_source(parameter)
+    return source.name if source else None
+
+
 _Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 LOCAL_FOLDER = Path("prompts")

@@ -8,7 +8,7 @@ import typer
 from wsserver.access import audit, table
 from wsserver.access.identity import Scope
 from wsserver.access.policy import Policy
-from wsserver.cli.options import AsJson
+from wsserver.cli.options import AsJson, source_of
 from wsserver.cli.output import echo, warn, write_json
 from wsserver.cli.store import STORE, with_store
 from wsserver.db.database import Database, Lane
@@ -48,8 +48,11 @@ def policy(
     """Show or change the rules that bind every node of a store."""
     is_change = bool(protect or unprotect) or (require_tests, require_approval) != (None, None)
     if context.invoked_subcommand:
-        if is_change:
-            raise SetupError(f"Run '{context.invoked_subcommand}' and the other changes apart")
+        # The subcommand would ignore them, and might change the store of WSSERVER_STORE instead.
+        if is_change or as_json or source_of(context, "store") == "COMMANDLINE":
+            raise SetupError(
+                f"'policy {context.invoked_subcommand}' takes its flags after its name"
+            )
         return
     if store is None:
         raise SetupError("A policy is kept in a store; pass --store")

@@ -9,7 +9,7 @@ import typer
 
 from wsserver.access import admin, tokens
 from wsserver.access.tokens import Token
-from wsserver.cli.options import AsJson, Prefixes, setting
+from wsserver.cli.options import AsJson, Prefixes, setting, source_of
 from wsserver.cli.output import Cell, count, echo, show_table, warn, write_json, write_text
 from wsserver.cli.store import STORE, NoStore, with_store
 from wsserver.db.database import Database
@@ -44,13 +44,13 @@ class _Places:
     @classmethod
     def of(cls, context: typer.Context, file: Path, store: str | None) -> "_Places":
         is_file_flag, is_store_flag = (
-            _source_of(context, name) == "COMMANDLINE" for name in ("file", "store")
+            source_of(context, name) == "COMMANDLINE" for name in ("file", "store")
         )
         if is_file_flag and is_store_flag:
             raise SetupError("Give --store or --tokens, not both")
         if is_file_flag or store is None:
             return cls(file, None)
-        has_file = file.exists() or _source_of(context, "file") == "ENVIRONMENT"
+        has_file = file.exists() or source_of(context, "file") == "ENVIRONMENT"
         return cls(file if has_file and not is_store_flag else None, store)
 
     @property
@@ -114,7 +114,7 @@ def create(
     token, secret = tokens.new(
         name, scope, prefixes or None, label=label, reports=reports, lifetime=_lifetime(expires)
     )
-    if places.store is None or (places.file and _source_of(context, "file") == "ENVIRONMENT"):
+    if places.store is None or (places.file and source_of(context, "file") == "ENVIRONMENT"):
         with tokens.editing(file) as held:
             tokens.add(held, token)
         where = str(file)
@@ -214,11 +214,6 @@ def revoke(
         echo(
             f"Ended {count(sign_ins, 'sign-in')} of {name}, who can sign in again if a rule allows"
         )
-
-
-def _source_of(context: typer.Context, parameter: str) -> str | None:
-    source = context.get_parameter_source(parameter)
-    return source.name if source else None
 
 
 def _seconds(flag: str, span: str) -> int:
