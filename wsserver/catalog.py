@@ -51,7 +51,8 @@ class Catalog:
         self.generation = 0
         self.listeners: set[Callable[[], None]] = set()
         self._prompts: dict[str, Served] = {}
-        self._sorted: tuple[int, list[Prompt]] = 0, []
+        # By label, each with the generation that it was made in.
+        self._sorted: dict[str, tuple[int, list[Prompt]]] = {}
         self._clashes: set[str] = set()
         self.is_open = False
         # Each is given every snapshot, before `listeners` hear of a change.
@@ -107,12 +108,20 @@ class Catalog:
         self.functions[prompt.name] = self._prompts[prompt.name] = prompt
         self.mark_changed()
 
-    def listed(self) -> list[Prompt]:
+    def listed(self, label: str = PRODUCTION) -> list[Prompt]:
         """Any thread may call it."""
-        generation, prompts = self.generation, self._prompts
-        if self._sorted[0] != generation:
-            self._sorted = generation, [prompts[name] for name in sorted(prompts)]
-        return self._sorted[1]
+        generation, known = self.generation, self._sorted.get(label)
+        if known is None or known[0] != generation:
+            prompts: dict[str, Prompt] = {**self.snapshot.under(label), **self.functions}
+            known = self._sorted[label] = generation, [prompts[name] for name in sorted(prompts)]
+        return known[1]
+
+    def reference_under(self, label: str, reference: str) -> str:
+        """For a caller that has only this label, and must not learn what the others hold."""
+        name = reference.partition("@")[0]
+        if name not in self.functions and name not in self.snapshot.under(label):
+            raise NotFound(f"Unknown prompt: {name}")
+        return f"{name}@{label}"
 
     def find(self, reference: str) -> Served | Deferred[Served]:
         """The prompt that `name`, `name@label` or `name@version` selects."""

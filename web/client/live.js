@@ -14,15 +14,15 @@ import { identify, stepOf } from "./watch.js";
  * @param {object} options
  * @param {string | undefined} options.key
  * @param {() => boolean} options.hasEnded Whether the client has stopped for good.
- * @param {(label: string) => Watch} options.watchOf
+ * @param {(label: string | undefined) => Watch} options.watchOf
  * @param {() => Promise<Json>} options.get Has the server render it.
  * @param {(result: Result) => unknown} options.callback
  * @param {OnError} options.onError
  * @returns {() => void} What stops it.
  */
 export function followPrompt(name, { key, hasEnded, watchOf, get, callback, onError }) {
-  const [bare, selector = "production"] = name.split("@");
-  const isVersion = /^\d+$/.test(selector);
+  const [bare, selector] = name.split("@");
+  const isVersion = /^\d+$/.test(selector ?? "");
   /** @type {string | undefined} */
   let shown;
   let wanted = "";

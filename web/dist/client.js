@@ -2134,8 +2134,8 @@ function describeProcess() {
 
 // client/live.js
 function followPrompt(name, { key, hasEnded, watchOf, get, callback, onError }) {
-  const [bare, selector = "production"] = name.split("@");
-  const isVersion = /^\d+$/.test(selector);
+  const [bare, selector] = name.split("@");
+  const isVersion = /^\d+$/.test(selector ?? "");
   let shown;
   let wanted = "";
   let delivered;

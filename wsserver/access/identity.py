@@ -10,6 +10,7 @@ from wsserver.errors import Forbidden, InvalidArguments, Unauthorized, WsserverE
 from wsserver.prompt.canary import GUARD
 from wsserver.prompt.names import (
     EVERYTHING,
+    PRODUCTION,
     Prefixes,
     as_prefixes,
     is_name,
@@ -38,7 +39,7 @@ class Identity:
     # What the history calls this caller.
     name: str
     scope: Scope
-    # Who a rate limit counts against: a token's hash, or else an address.
+    # A token's hash, or else an address.
     key: Hashable
     # Why the scope is no wider.
     why: str = ""
@@ -51,6 +52,11 @@ class Identity:
     may_report: bool = True
     # In seconds since 1970.
     expires: int | None = None
+
+    def __post_init__(self) -> None:
+        # All that confines the scope use goes by `label`, so exactly that scope has one.
+        label = (self.label or PRODUCTION) if self.scope is Scope.USE else None
+        object.__setattr__(self, "label", label)
 
     @property
     def has_token(self) -> bool:
@@ -66,12 +72,23 @@ class Identity:
 
     @property
     def reach(self) -> Hashable:
-        """What its watches were made for. They must be made again if this changes."""
-        return self.prefixes, self.label
+        """What its watches and runs were let in for. They must end if this changes."""
+        return self.prefixes, self.label, self.scope >= Scope.WRITE
 
     def check_reaches(self, reference: str) -> None:
         if not reference.startswith(self.prefixes):
             raise self.confinement(reference[:300])
+        if self.label and "@" in reference:
+            self.label_for(reference.partition("@")[2])
+
+    def label_for(self, asked: str | None = None) -> str:
+        """The label to serve. A refusal never says whether the label or version exists."""
+        if self.label and asked not in (None, self.label):
+            raise Forbidden(
+                f"Forbidden: the token {self.name} reaches only the label {self.label}, "
+                f"and no other label or version"
+            )
+        return asked or self.label or PRODUCTION
 
     def narrowed_to(self, asked: Iterable[str] | None) -> Prefixes:
         """The prompts that the caller both asks for and may reach."""

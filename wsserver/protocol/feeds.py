@@ -9,11 +9,12 @@ import hashlib
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 from weakref import WeakValueDictionary
 
 import orjson
 
+from wsserver.access.identity import Identity
 from wsserver.catalog import Catalog
 from wsserver.errors import InternalError
 from wsserver.fleet.watchers import Watcher
@@ -21,8 +22,15 @@ from wsserver.limits import RENDERING_LIMITS
 from wsserver.prompt.canary import Candidate
 from wsserver.prompt.model import DamagedPrompt, FilePrompt, Prompt
 from wsserver.prompt.names import PRODUCTION, Prefixes, within
-from wsserver.prompt.packing import files_of, pack, pack_candidate, split_into_parts, with_version
-from wsserver.protocol import jsonrpc
+from wsserver.prompt.packing import (
+    files_of,
+    pack,
+    pack_candidate,
+    pack_description,
+    split_into_parts,
+    with_version,
+)
+from wsserver.protocol import jsonrpc, public
 from wsserver.protocol.jsonrpc import Id
 from wsserver.protocol.mcp_versions import SUBSCRIPTION_KEY
 from wsserver.protocol.spec import LIST_CHANGED, PROGRESS, UPDATE, empty_source
@@ -37,17 +45,26 @@ class Feed(Protocol):
 
 
 class ListChanges:
-    __slots__ = ("_catalog", "_message", "_sent_generation")
+    """A caller with a label hears only of changes to its own list. Others hear of every one."""
 
-    def __init__(self, catalog: Catalog, message: bytes = _UNTAGGED) -> None:
-        self._catalog = catalog
+    __slots__ = ("_message", "_sent_generation", "_view", "_views")
+
+    def __init__(self, views: "Views", identity: Identity, message: bytes = _UNTAGGED) -> None:
+        self._views = views
         self._message = message
-        self._sent_generation = catalog.generation
+        self._sent_generation = views.catalog.generation
+        self._view = None
+        if identity.label:
+            self._view = views.newest(Audience(identity.label, None, identity.prefixes))
 
     def next_message(self) -> bytes | None:
-        if self._sent_generation == self._catalog.generation:
+        if self._sent_generation == self._views.catalog.generation:
             return None
-        self._sent_generation = self._catalog.generation
+        self._sent_generation = self._views.catalog.generation
+        if before := self._view:
+            self._view = self._views.newest(before.audience)
+            if self._view.fingerprint == before.fingerprint:
+                return None
         return self._message
 
 
@@ -118,29 +135,30 @@ def _frames(items: Iterator[tuple[str, Any]], ending: Json) -> Iterator[bytes]:
     yield orjson.dumps(ending | lists)
 
 
+class Audience(NamedTuple):
+    """The clients that are sent the same updates."""
+
+    label: str
+    # Of the template language. None for clients that get no files, and so compile nothing.
+    level: int | None
+    prefixes: Prefixes
+    has_canaries: bool = False
+    # Whether they have the scope use.
+    is_public: bool = False
+
+
 class View:
-    """What one label serves at one moment, to clients of one language level and prefixes.
+    """What one label serves at one moment, to one audience."""
 
-    The level is None for clients that get no files, and so compile nothing.
-    """
-
-    def __init__(
-        self,
-        catalog: Catalog,
-        label: str,
-        level: int | None,
-        prefixes: Prefixes,
-        has_canaries: bool,
-    ) -> None:
-        self.has_canaries = has_canaries
-        self.label = label
-        self.level = level
-        self.prefixes = prefixes
+    def __init__(self, catalog: Catalog, audience: Audience) -> None:
+        self.audience = audience
+        label, level, prefixes, has_canaries, is_public = audience
         self.snapshot = catalog.snapshot
         self.generation = catalog.generation
         served = self.snapshot.under(label, prefixes)
         self.has_files = bool(served)
-        self.problems = tuple(p for p in self.snapshot.problems if p.file.startswith(prefixes))
+        problems = () if is_public else self.snapshot.problems
+        self.problems = tuple(p for p in problems if p.file.startswith(prefixes))
         self.prompts: dict[str, Prompt] = {**served, **within(prefixes, catalog.functions)}
         # Why, by name. A client keeps the version of these that it has.
         self.withheld: dict[str, str] = {}
@@ -205,7 +223,7 @@ class View:
         ending: Json = {"revision": snapshot.revision, "stamp": snapshot.stamp}
         if reset:
             ending["reset"] = True
-        if before is None:
+        if before is None and not self.audience.is_public:
             ending["limits"] = {name: getattr(self._limits, name) for name in RENDERING_LIMITS}
         if withheld:
             ending["withheld"] = withheld
@@ -225,7 +243,7 @@ class View:
             before.broken,
         )
         return Update(
-            _items(put, deleted, stepped, ended, sent if self.level else None),
+            _items(put, deleted, stepped, ended, sent, self.audience),
             ending,
             is_empty=is_empty and not (changes_prompts or has_new_problems),
         )
@@ -244,46 +262,44 @@ def _items(
     deleted: list[str],
     stepped: list[Candidate[FilePrompt]],
     ended: list[str],
-    sent: set[str] | None,
+    sent: set[str],
+    audience: Audience,
 ) -> Iterator[tuple[str, Any]]:
     def contents_of(prompt: Prompt) -> Iterator[tuple[str, Any]]:
         for file in files_of(prompt):
-            if sent is not None and file.digest not in sent:
+            if audience.level and file.digest not in sent:
                 sent.add(file.digest)
                 yield from (("contents", part) for part in split_into_parts(file))
 
     yield from (("delete", name) for name in deleted)
     yield from (("ended", name) for name in ended)
     for prompt in put:
-        yield "put", pack(prompt)
+        yield "put", (pack_description if audience.is_public else pack)(prompt)
         yield from contents_of(prompt)
     for candidate in stepped:
-        yield "candidates", pack_candidate(candidate)
+        yield "candidates", (public.candidate if audience.is_public else pack_candidate)(candidate)
         yield from contents_of(candidate.prompt)
 
 
 class Views:
     def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
-        self._views: WeakValueDictionary[tuple[str, int | None, Prefixes, bool], View] = (
-            WeakValueDictionary()
-        )
+        self.catalog = catalog
+        self._views: WeakValueDictionary[Audience, View] = WeakValueDictionary()
         # A pull holds nothing between its pages, so the last view made is held here.
         self._last: View | None = None
 
-    def newest(
-        self, label: str, level: int | None, prefixes: Prefixes, has_canaries: bool = False
-    ) -> View:
-        catalog = self._catalog
+    def newest(self, audience: Audience) -> View:
+        catalog = self.catalog
         # In a folder every label is the same, so they share one view and its frames.
-        key = PRODUCTION if catalog.source.kind != "store" else label, level, prefixes, has_canaries
-        view = self._views.get(key)
+        if catalog.source.kind != "store" and audience.label != PRODUCTION:
+            audience = audience._replace(label=PRODUCTION)
+        view = self._views.get(audience)
         if (
             view is None
             or view.snapshot is not catalog.snapshot
             or view.generation != catalog.generation
         ):
-            view = self._last = self._views[key] = View(catalog, *key)
+            view = self._last = self._views[audience] = View(catalog, audience)
         return view
 
 
@@ -324,12 +340,12 @@ class WatchFeed:
 
     def _begin_next(self) -> bool:
         before = self._view
-        view = self._views.newest(before.label, before.level, before.prefixes, before.has_canaries)
+        view = self._views.newest(before.audience)
         if view is before:
             return False
         reset = view.snapshot.epoch != before.snapshot.epoch
-        if reset and view.level and view.is_empty and not before.is_empty:
-            raise empty_source(view.label, view.snapshot.revision)
+        if reset and view.audience.level and view.is_empty and not before.is_empty:
+            raise empty_source(view.audience.label, view.snapshot.revision)
         self._view, self._index = view, 0
         update = view.since(None if reset else before, reset=reset)
         is_wanted = self._every and view.snapshot.revision != before.snapshot.revision

@@ -44,24 +44,28 @@ class _Encoded:
 class Listing:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._by_shape: dict[tuple[bool, bool], _Encoded] = {}
+        # By label, and by what the protocol version has of titles and `_meta`.
+        self._by_shape: dict[tuple[str, bool, bool], _Encoded] = {}
 
-    def is_quick(self, protocol_version: ProtocolVersion) -> bool:
+    def is_quick(self, label: str, protocol_version: ProtocolVersion) -> bool:
         """False if `page` has many prompts to go through first, and so belongs in a thread."""
-        encoded = self._by_shape.get((protocol_version.titles, protocol_version.listing_meta))
+        encoded = self._by_shape.get(
+            (label, protocol_version.titles, protocol_version.listing_meta)
+        )
         catalog = self._catalog
         if encoded and encoded.generation == catalog.generation:
             return True
-        return len(catalog.snapshot.prompts) + len(catalog.functions) <= _QUICK_PROMPTS
+        return len(catalog.snapshot.under(label)) + len(catalog.functions) <= _QUICK_PROMPTS
 
     def page(
         self,
         cursor: str | None,
+        label: str,
         prefixes: Prefixes,
         protocol_version: ProtocolVersion,
         budget: Budget,
     ) -> Json:
-        encoded = self._encoded(protocol_version)
+        encoded = self._encoded(label, protocol_version)
         names, offsets = encoded.names, encoded.offsets
         first = 0 if cursor is None else bisect_right(names, _name_in(cursor))
         pieces: list[bytes] = []
@@ -85,12 +89,12 @@ class Listing:
             page["nextCursor"] = base64.b64encode(_CURSOR_PREFIX + last.encode()).decode()
         return page
 
-    def _encoded(self, protocol_version: ProtocolVersion) -> _Encoded:
-        shape = protocol_version.titles, protocol_version.listing_meta
+    def _encoded(self, label: str, protocol_version: ProtocolVersion) -> _Encoded:
+        shape = label, protocol_version.titles, protocol_version.listing_meta
         encoded = self._by_shape.get(shape)
         if encoded is None or encoded.generation != self._catalog.generation:
             # In this order, since the catalog may change while a thread is here.
-            generation, prompts = self._catalog.generation, self._catalog.listed()
+            generation, prompts = self._catalog.generation, self._catalog.listed(label)
             entries = [
                 (encoded and encoded.entry_of(prompt))
                 or orjson.dumps(listed_prompt(prompt, protocol_version)) + b","

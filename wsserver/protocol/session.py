@@ -30,7 +30,7 @@ from wsserver.errors import (
 )
 from wsserver.limits import Budget, exceeded
 from wsserver.prompt.names import EVERYTHING
-from wsserver.protocol import internal_errors, jsonrpc, mcp_versions
+from wsserver.protocol import internal_errors, jsonrpc, mcp_versions, public
 from wsserver.protocol.feeds import Feed, ListChanges, Progress
 from wsserver.protocol.jsonrpc import Id
 from wsserver.protocol.mcp_versions import (
@@ -187,6 +187,21 @@ class Session:
         self._feeds: tuple[tuple[Feed, Callable[[Exception], None] | None], ...] = ()
         self._is_sending_later = False
 
+    @property
+    def rate_key(self) -> Hashable:
+        """Who a rate limit counts against. All the visitors of a public page have one token."""
+        identity = self.identity
+        return (identity.key, self.address) if identity.label else identity.key
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it has no subscription, and no unanswered call."""
+        return not (self._feeds or self._suspended)
+
+    def shown(self, error: WsserverError) -> WsserverError:
+        """As much of an error as this caller may be told."""
+        return public.error(error) if self.identity.label else error
+
     def receive(self, data: bytes) -> None:
         """Answer a message through the peer, now or later."""
         reply = self.answer(data)
@@ -228,7 +243,7 @@ class Session:
 
     def initialize(self, protocol_version: ProtocolVersion) -> None:
         if self.protocol_version is BARE:
-            self.subscribe(ListChanges(self.service.catalog))
+            self.subscribe(ListChanges(self.service.views, self.identity))
         self.protocol_version = protocol_version
 
     def cancel(self, request_id: Id) -> None:
@@ -424,11 +439,11 @@ class Session:
             route = self.routes.get(name)
             if route is None or (protocol_version.modern and not route.method.is_modern):
                 raise ProtocolError(f"Method not found: {name}", code=METHOD_NOT_FOUND)
-            method = route.method
-            if self.identity.scope < method.scope:
-                raise self.identity.refusal(name, method.scope)
+            method, identity = route.method, self.identity
+            if identity.scope < method.scope:
+                raise identity.refusal(name, method.scope)
             if service.calls and method.is_rate_limited:
-                service.calls.spend(self.identity.key)
+                service.calls.spend(self.rate_key)
             if batch:
                 if not method.is_batchable:
                     raise ProtocolError(f"Invalid request: {name} cannot be part of a batch")
@@ -439,9 +454,9 @@ class Session:
             if method.is_write:
                 service.catalog.writable_store()
             route.check_params(params)
-            if self.identity.prefixes is not EVERYTHING:
+            if identity.label or identity.prefixes != EVERYTHING:
                 for reference in marked_values(method.params, NAMES_A_PROMPT, params):
-                    self.identity.check_reaches(reference)
+                    identity.check_reaches(reference)
             call = Call(self, service, request_id, params, protocol_version, budget, method, began)
             outcome = route.handler(call, params)
             if callable(outcome):
@@ -502,7 +517,7 @@ class Session:
         metrics.timings[label].add(perf_counter() - began)
         metrics.errors[label, failure.code if type(failure.code) is int else INTERNAL_ERROR] += 1
         # Its traceback leads back to it, and would keep the whole request until a collection.
-        return failure.with_traceback(None)
+        return self.shown(failure.with_traceback(None))
 
     def _send_when_done(self, reply: asyncio.Future[bytes | None]) -> None:
         self._unsent_replies.discard(reply)

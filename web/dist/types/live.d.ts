@@ -8,7 +8,7 @@ import type { Watch } from "./watch.js";
  * @param {object} options
  * @param {string | undefined} options.key
  * @param {() => boolean} options.hasEnded Whether the client has stopped for good.
- * @param {(label: string) => Watch} options.watchOf
+ * @param {(label: string | undefined) => Watch} options.watchOf
  * @param {() => Promise<Json>} options.get Has the server render it.
  * @param {(result: Result) => unknown} options.callback
  * @param {OnError} options.onError
@@ -17,7 +17,7 @@ import type { Watch } from "./watch.js";
 export declare function followPrompt(name: string, { key, hasEnded, watchOf, get, callback, onError }: {
     key: string | undefined;
     hasEnded: () => boolean;
-    watchOf: (label: string) => Watch;
+    watchOf: (label: string | undefined) => Watch;
     get: () => Promise<Json>;
     callback: (result: Result) => unknown;
     onError: OnError;

@@ -18,20 +18,23 @@ from wsserver.prompt.files import is_digest
 from wsserver.prompt.model import Prompt
 from wsserver.prompt.names import LATEST, PRODUCTION, within
 from wsserver.protocol import spec
+from wsserver.protocol.feeds import Audience
 from wsserver.protocol.mcp_objects import encoded_list
 from wsserver.protocol.session import Call, handles
 from wsserver.tasks import in_reader_thread
 
 
 @contextmanager
-def listed(call: Call, params: spec.WatchParams, level: int | None) -> Iterator[Watcher | None]:
+def listed(
+    call: Call, client: spec.WatchingClient | None, audience: Audience
+) -> Iterator[Watcher | None]:
     """List a watch for as long as the block lasts, or only count it. Yields it if it confirms."""
     catalog, identity = call.service.catalog, call.session.identity
-    watchers, label = call.service.node.fleet.watchers, params.get("label", PRODUCTION)
-    client = params.get("client")
+    watchers, label, level = call.service.node.fleet.watchers, audience.label, audience.level
     name = client and client.get("name", "").strip()
     watcher = None
-    if name or level:
+    # Anyone can open a public page, so no write waits for one, and no table has a row for it.
+    if (name or level) and not audience.is_public:
         said = client or {"id": ""}
         watcher = watchers.join(
             Introduction(
@@ -79,6 +82,8 @@ def may_report(call: Call) -> bool:
 
 @handles(spec.ACKNOWLEDGE)
 def acknowledge(call: Call, params: spec.AcknowledgeParams) -> spec.Empty:
+    if call.session.identity.label:
+        return {}
     call.service.node.fleet.watchers.acknowledge(
         call.session.identity.name,
         params["id"],
@@ -91,8 +96,27 @@ def acknowledge(call: Call, params: spec.AcknowledgeParams) -> spec.Empty:
 
 @handles(spec.REPORT)
 def report(call: Call, params: spec.ReportParams) -> spec.Empty:
-    catalog, prefixes = call.service.catalog, call.session.identity.prefixes
-    known = catalog.snapshot.under(LATEST)
+    identity, outcomes = call.session.identity, params.get("outcomes", ())
+    if not identity.may_report:
+        raise Forbidden(f"Forbidden: the token {identity.name} was made without --reports")
+    # Only a replica has these, and a public page can have none.
+    if not identity.label:
+        _add_renders(call, params)
+    if outcomes and not may_report(call):
+        raise Forbidden(
+            "Forbidden: outcomes from a caller with no token count only in local use; "
+            "start the server with --tokens"
+        )
+    for name, version, said, key, ok, count in outcomes:
+        # An outcome with no label would count for the canaries of every label.
+        label = identity.label or said
+        if name.startswith(identity.prefixes) and said in (None, label):
+            call.service.node.guard.add_outcomes(name, version, label, as_key(key), ok, count)
+    return {}
+
+
+def _add_renders(call: Call, params: spec.ReportParams) -> None:
+    known, prefixes = call.service.catalog.snapshot.under(LATEST), call.session.identity.prefixes
     call.service.node.fleet.counts.add_reported(
         (name, digest, count)
         for name, digest, count in params.get("renders", ())
@@ -100,16 +124,6 @@ def report(call: Call, params: spec.ReportParams) -> spec.Empty:
     )
     for salt, since, side, count in params.get("sides", ()):
         call.service.node.guard.add_renders(salt, since, side, count)
-    outcomes = params.get("outcomes", ())
-    if outcomes and not may_report(call):
-        raise Forbidden(
-            "Forbidden: outcomes from a caller with no token count only in local use; "
-            "start the server with --tokens"
-        )
-    for name, version, label, key, ok, count in outcomes:
-        if name.startswith(prefixes):
-            call.service.node.guard.add_outcomes(name, version, label, as_key(key), ok, count)
-    return {}
 
 
 @handles(spec.CLIENTS)

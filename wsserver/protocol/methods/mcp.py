@@ -5,7 +5,7 @@ from functools import partial
 from wsserver.deferred import Deferred, InThread, then
 from wsserver.prompt.canary import as_key
 from wsserver.prompt.model import Result
-from wsserver.protocol import jsonrpc, spec
+from wsserver.protocol import jsonrpc, public, spec
 from wsserver.protocol.feeds import ListChanges
 from wsserver.protocol.mcp_objects import our_meta, prompt_result, slow_prompt_result
 from wsserver.protocol.mcp_versions import (
@@ -26,21 +26,19 @@ MAX_COMPLETIONS = 100
 
 @handles(spec.GET_PROMPT)
 def get_prompt(call: Call, params: spec.GetParams) -> Json | Deferred[Json]:
-    if "_meta" in params and (ours := our_meta(params)):
-        return _get_as_asked(call, params, ours)
+    if call.session.identity.label or ("_meta" in params and our_meta(params)):
+        return _get_as_asked(call, params)
     rendered = call.service.catalog.render(params["name"], params.get("arguments", {}), call.budget)
     if type(rendered) is Result:
         return prompt_result(rendered, call.protocol_version)
     return then(rendered, partial(slow_prompt_result, protocol_version=call.protocol_version))
 
 
-def _get_as_asked(call: Call, params: spec.GetParams, ours: Json) -> Json | Deferred[Json]:
-    catalog, key = call.service.catalog, as_key(ours.get("key"))
-    revision, is_counted = catalog.snapshot.revision, ours.get("counted") is not False
-    arguments = params.get("arguments", {})
-    rendered = catalog.render(
-        params["name"], arguments, call.budget, is_counted, key, may_report(call)
-    )
+def _get_as_asked(call: Call, params: spec.GetParams) -> Json | Deferred[Json]:
+    ours, label = our_meta(params), call.session.identity.label
+    key, revision = as_key(ours.get("key")), call.service.catalog.snapshot.revision
+    is_counted = ours.get("counted") is not False
+    rendered = render(call, params["name"], params.get("arguments", {}), key, is_counted)
 
     def shaped(result: Result) -> Json:
         shape = slow_prompt_result if callable(rendered) else prompt_result
@@ -48,25 +46,48 @@ def _get_as_asked(call: Call, params: spec.GetParams, ours: Json) -> Json | Defe
         if key is not None:
             # Either version may be right, so only this shows a client that the node is behind.
             body["_meta"][OUR_KEY]["revision"] = revision
+        if label:
+            body["_meta"][OUR_KEY] = public.result_meta(body["_meta"][OUR_KEY], label)
         return body
 
     return then(rendered, shaped)
 
 
+def render(
+    call: Call, reference: str, arguments: Json, key: str | None, is_counted: bool = True
+) -> Result | Deferred[Result]:
+    """Under the caller's label, and counted only if the caller's reports are."""
+    is_counted &= call.session.identity.may_report
+    return call.service.catalog.render(
+        _under_label(call, reference), arguments, call.budget, is_counted, key, may_report(call)
+    )
+
+
+def _under_label(call: Call, reference: str) -> str:
+    label = call.session.identity.label
+    return call.service.catalog.reference_under(label, reference) if label else reference
+
+
 @handles(spec.LIST_PROMPTS)
 def list_prompts(call: Call, params: spec.ListParams) -> Json | Deferred[Json]:
-    listing, prefixes = call.service.listing, call.session.identity.prefixes
-    page = partial(listing.page, params.get("cursor"), prefixes, call.protocol_version, call.budget)
-    return page() if listing.is_quick(call.protocol_version) else InThread(page)
+    listing, identity = call.service.listing, call.session.identity
+    cursor, label = params.get("cursor"), identity.label_for()
+    page = partial(
+        listing.page, cursor, label, identity.prefixes, call.protocol_version, call.budget
+    )
+    return page() if listing.is_quick(label, call.protocol_version) else InThread(page)
 
 
 @handles(spec.COMPLETE)
 def complete(call: Call, params: spec.CompleteParams) -> Json | Deferred[Json]:
-    call.service.completions.spend(call.session.identity.key)
+    call.service.completions.spend(call.session.rate_key)
     argument = params["argument"]
     others = params.get("context", {}).get("arguments", {})
     values = call.service.catalog.complete(
-        params["ref"]["name"], argument["name"], argument.get("value", ""), others
+        _under_label(call, params["ref"]["name"]),
+        argument["name"],
+        argument.get("value", ""),
+        others,
     )
     return then(values, _completion)
 
@@ -129,7 +150,7 @@ def listen(call: Call, params: spec.ListenParams) -> Deferred[Json]:
     tag = {SUBSCRIPTION_KEY: call.id}
     # Made now, so that a change before the task starts is not missed.
     changed = jsonrpc.notification(spec.LIST_CHANGED, {"_meta": tag})
-    feed = ListChanges(call.service.catalog, changed)
+    feed = ListChanges(call.service.views, session.identity, changed)
 
     async def stay_subscribed() -> Json:
         honoured = {"promptsListChanged": True} if wants_prompts else {}

@@ -23,7 +23,7 @@ from wsserver.prompt.names import EVERYTHING
 from wsserver.prompt.packing import pack_argument, without_none
 from wsserver.protocol import spec
 from wsserver.protocol.mcp_objects import content_block, encode_long_text, encoded_list, our_meta
-from wsserver.protocol.methods.fleet import may_report
+from wsserver.protocol.methods.mcp import render
 from wsserver.protocol.params import checker_of
 from wsserver.protocol.session import Call, handles
 from wsserver.results import Json
@@ -97,34 +97,34 @@ def call_tool(call: Call, params: spec.CallToolParams) -> Json | Deferred[Json]:
     try:
         outcome = tool(call, arguments)
     except _CORRECTABLE as error:
-        return _failure(error)
+        return _failure(call, error)
     if isinstance(outcome, InThread):
-        return InThread(partial(_in_thread, outcome.work))
-    return partial(_later, outcome) if callable(outcome) else outcome
+        return InThread(partial(_in_thread, call, outcome.work))
+    return partial(_later, call, outcome) if callable(outcome) else outcome
 
 
-def _in_thread(work: Callable[[], Json]) -> Json:
+def _in_thread(call: Call, work: Callable[[], Json]) -> Json:
     try:
         return work()
     except _CORRECTABLE as error:
-        return _failure(error)
+        return _failure(call, error)
 
 
-async def _later(work: Deferred[Json]) -> Json:
+async def _later(call: Call, work: Deferred[Json]) -> Json:
     try:
         return await resolved(work)
     except _CORRECTABLE as error:
-        return _failure(error)
+        return _failure(call, error)
 
 
-def _failure(error: WsserverError) -> Json:
-    return {"content": [to_block(error.message)], "isError": True}
+def _failure(call: Call, error: WsserverError) -> Json:
+    return {"content": [to_block(call.session.shown(error).message)], "isError": True}
 
 
 def _list_prompts(call: Call, arguments: Json) -> Json | Deferred[Json]:
     _check_list_arguments(arguments)
     words = arguments.get("query", "").casefold().split(None, MAX_QUERY_WORDS)[:MAX_QUERY_WORDS]
-    prompts = call.service.catalog.listed()
+    prompts = call.service.catalog.listed(call.session.identity.label_for())
     prefixes = call.session.identity.prefixes
     if words or prefixes != EVERYTHING:
         call.budget.spend_steps(len(prompts))
@@ -166,10 +166,7 @@ def _get_prompt(call: Call, arguments: Json) -> Json | Deferred[Json]:
     name, given = arguments["name"], arguments.get("arguments", {})
     call.session.identity.check_reaches(name)
     key = as_key(our_meta(call.params).get("key"))
-    rendered = call.service.catalog.render(
-        name, given, call.budget, key=key, may_report=may_report(call)
-    )
-    return then(rendered, partial(_as_content, call=call))
+    return then(render(call, name, given, key), partial(_as_content, call=call))
 
 
 def _as_content(result: Result, call: Call) -> Json:

@@ -3,14 +3,15 @@
 import orjson
 
 from wsserver import results
+from wsserver.access.identity import Scope
 from wsserver.catalog import Catalog
 from wsserver.errors import Conflict, InvalidArguments, InvalidPrompt, NotFound, Unavailable
 from wsserver.fleet.watchers import Watcher
 from wsserver.prompt.names import EVERYTHING, PRODUCTION
 from wsserver.prompt.problems import summary
 from wsserver.prompt.template.context import LANGUAGE_LEVEL
-from wsserver.protocol import spec
-from wsserver.protocol.feeds import View, WatchFeed
+from wsserver.protocol import public, spec
+from wsserver.protocol.feeds import Audience, View, WatchFeed
 from wsserver.protocol.methods.fleet import listed
 from wsserver.protocol.session import Call, handles
 from wsserver.results import Json
@@ -22,28 +23,27 @@ _QUICK_NAMES = 2000
 
 @handles(spec.WATCH)
 async def watch(call: Call, params: spec.WatchParams) -> Json:
-    is_replica = params.get("contents", True)
+    identity, is_replica = call.session.identity, params.get("contents", True)
+    if is_replica and identity.label:
+        raise identity.refusal("a replica, which is sent the templates,", Scope.READ)
+    label, has_canaries = identity.label_for(params.get("label")), params.get("canaries", False)
     level = max(1, min(params.get("level", 1), LANGUAGE_LEVEL)) if is_replica else None
-    with listed(call, params, level) as watcher:
-        await call.session.send_until_closing(await _feed(call, params, level, watcher))
+    audience = Audience(label, level, identity.prefixes, has_canaries, bool(identity.label))
+    with listed(call, params.get("client"), audience) as watcher:
+        await call.session.send_until_closing(await _feed(call, params, audience, watcher))
     return {}
 
 
 async def _feed(
-    call: Call, params: spec.WatchParams, level: int | None, watcher: Watcher | None
+    call: Call, params: spec.WatchParams, audience: Audience, watcher: Watcher | None
 ) -> WatchFeed:
-    service, revision, is_replica = call.service, params.get("revision", 0), level is not None
+    service, revision, is_replica = call.service, params.get("revision", 0), bool(audience.level)
     reset = await _is_ahead(service.catalog, revision, params.get("stamp"))
-    view = service.views.newest(
-        params.get("label", PRODUCTION),
-        level,
-        call.session.identity.prefixes,
-        params.get("canaries", False),
-    )
+    view = service.views.newest(audience)
     # Popped, so that a large one is not held for as long as the watch lasts.
     have = params.pop("have", {})
     if is_replica and reset and _would_lose_prompts(service.catalog, view, have):
-        raise spec.empty_source(view.label, view.snapshot.revision)
+        raise spec.empty_source(view.audience.label, view.snapshot.revision)
     if is_replica and reset and (subfolder := service.catalog.source.unmounted_subfolder(have)):
         raise Unavailable(
             f"The server started with {subfolder} empty, as when a volume is not mounted; the "
@@ -55,7 +55,8 @@ async def _feed(
         first = await in_reader_thread(view.since_digests, have)
     else:
         first = view.since_digests(have)
-    every = params.get("everyRevision", False)
+    # It would tell a public page when other labels move.
+    every = params.get("everyRevision", False) and not audience.is_public
     return WatchFeed(service.views, call.id, view, first, every=every, watcher=watcher)
 
 
@@ -72,7 +73,7 @@ def heartbeat(call: Call, params: spec.Empty) -> spec.Heartbeat:
     age = catalog.source.freshness().age
     beat: spec.Heartbeat = {"revision": catalog.snapshot.revision, "age": round(age, 3)}
     if problem := call.service.source_problem():
-        beat["problem"] = problem
+        beat["problem"] = public.SOURCE_PROBLEM if call.session.identity.label else problem
     if not call.session.send_updates():
         beat["sending"] = True
     return beat
@@ -101,7 +102,7 @@ async def pull(call: Call, params: spec.PullParams) -> results.PullPage:
     if not fingerprint:
         await source.catch_up()
     prefixes = call.session.identity.narrowed_to(params.get("prefixes"))
-    view = call.service.views.newest(label, LANGUAGE_LEVEL, prefixes)
+    view = call.service.views.newest(Audience(label, LANGUAGE_LEVEL, prefixes))
     if not view.has_files:
         where = "" if prefixes == EVERYTHING else f" under {', '.join(prefixes)}"
         raise NotFound(f"Unknown label: no prompt{where} has {label}")
