@@ -1,30 +1,69 @@
 """Who may call what, over each network transport."""
 
+import re
+
 import aiohttp
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 import wsserver
 from tests import wires
-from tests.support import get, modern, request
+from tests.support import encode, get, modern, request
 from tests.timing import NEVER
 from wsserver.access import tokens
+from wsserver.access.identity import Scope
 from wsserver.protocol.spec import METHODS
 from wsserver.transports import websocket
 
 SCOPES = ["read", "write", "promote"]
-WRITES = {
-    "preview",
-    "run",
-    "test",
-    "upload",
-    "push",
-    "publish",
-    "promote",
-    "rollback",
-    "revert",
-    "unlabel",
-    "archive",
+P = {"name": "p"}
+DRAFT = {**P, "text": "Draft"}
+# For each method, the least scope that it takes, and params with which it succeeds. They are made
+# in this order, on a store in which `p` has v1 and then v2 in production, and v3 in `hidden`.
+CALLS = {
+    "wsserver/authenticate": ("none", {}),
+    "prompts/get": ("use", P),
+    "prompts/list": ("use", {}),
+    "completion/complete": ("use", {"ref": {"type": "ref/prompt", **P}, "argument": {"name": "x"}}),
+    "tools/list": ("use", {}),
+    "tools/call": ("use", {"name": "list_prompts"}),
+    "initialize": ("use", {}),
+    "ping": ("use", {}),
+    "server/discover": ("use", {}),
+    "subscriptions/listen": ("use", {"notifications": {"promptsListChanged": True}}),
+    "notifications/initialized": ("use", {}),
+    "notifications/cancelled": ("use", {"requestId": 7}),
+    "wsserver/status": ("use", {}),
+    "wsserver/heartbeat": ("use", {}),
+    "wsserver/watch": ("use", {"contents": False}),
+    "wsserver/acknowledge": ("use", {"id": "1"}),
+    "wsserver/report": ("use", {"outcomes": [["p", 2, None, "key", True, 1]]}),
+    "wsserver/clients": ("read", {}),
+    "wsserver/rollout": ("read", {"revision": 1}),
+    "wsserver/stats": ("read", {}),
+    "wsserver/revisions": ("read", {}),
+    "wsserver/compare": ("read", {"from": "production", "to": "hidden"}),
+    "wsserver/pull": ("read", {}),
+    "wsserver/history": ("read", {}),
+    "wsserver/diff": ("read", {"from": "p@1", "to": "p@2"}),
+    "wsserver/ancestor": ("read", {**P, "a": 1, "b": 2}),
+    "wsserver/archived": ("read", {}),
+    "wsserver/source": ("read", P),
+    "wsserver/missing": ("read", {"digests": ["0" * 64]}),
+    "wsserver/changed": ("read", {"files": [["p", 1, "p.md", None]]}),
+    "wsserver/suites": ("read", {}),
+    "wsserver/outcomes": ("read", {**P, "digest": "0" * 64, "model": "openai:a"}),
+    "wsserver/preview": ("write", DRAFT),
+    "wsserver/run": ("write", P),
+    "wsserver/test": ("write", P),
+    "wsserver/upload": ("write", {"parts": []}),
+    "wsserver/rollback": ("undo", P),
+    "wsserver/revert": ("undo", {"target": 5}),
+    "wsserver/push": ("write", {"files": {"new.md": "New"}, "label": "hidden"}),
+    "wsserver/publish": ("write", {**DRAFT, "label": "hidden"}),
+    "wsserver/promote": ("write", {"name": "p@hidden", "label": "dev"}),
+    "wsserver/unlabel": ("write", {**P, "label": "hidden"}),
+    "wsserver/archive": ("write", {"name": "q"}),
 }
 
 
@@ -50,7 +89,11 @@ def bearer(token):
 async def ask(transport, server, token, message):
     if transport == "http":
         async with wires.http(server, bearer(token)) as wire:
-            return await wire.ask(message)
+            routing = {"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": message["method"]}
+            headers = routing if "_meta" in message.get("params", {}) else None
+            async with wire.session.post(wire.url, data=encode(message), headers=headers) as got:
+                is_stream = got.content_type == "text/event-stream"
+                return await (wires.next_event(got) if is_stream else got.json())
     headers = bearer(token) if transport == "header" else {}
     async with wires.websocket(server, additional_headers=headers) as wire:
         if transport == "message" and token:
@@ -58,25 +101,42 @@ async def ask(transport, server, token, message):
         return await wire.ask(message)
 
 
+def test_every_method_has_a_call():
+    assert {name: scope for name, (scope, _) in CALLS.items()} == {
+        name: str(method.scope) for name, method in METHODS.items()
+    }
+
+
 @pytest.mark.parametrize("transport", ["http", "header", "message"])
-async def test_every_method_takes_its_scope(owner, keys, transport):
-    for name, method in METHODS.items():
-        if name == "wsserver/authenticate":
-            continue
-        is_write = name.removeprefix("wsserver/") in WRITES
-        assert str(method.scope) == ("write" if is_write else "read")
-        # A bad label, so that a subscription which is let in answers too.
-        message = request(name, {"label": 1})
-        if name in ("server/discover", "subscriptions/listen") and transport != "http":
+@pytest.mark.parametrize("scope", ["none", "use", "read", "undo", "promote"])
+async def test_every_method_takes_its_scope(node, tmp_path, file, keys, provider, scope, transport):
+    token = None
+    if scope != "none":
+        made, token = tokens.new("caller", scope, reports=scope == "use")
+        with tokens.editing(file) as held:
+            tokens.add(held, made)
+    options = {"tokens": file, "tools": True, "models": ["openai:a"]}
+    owner = await node(tmp_path / "store.db", keys["promote"], **options)
+    # All that a public page must not see has this word in it.
+    front = "---\ntests: [{description: hidden}]\n---\n{% if false %}hidden{% endif %}"
+    for label, word in [("production", "One"), ("production", "Two"), ("hidden", "hidden")]:
+        await owner.publish("p", front + word, label=label, message="hidden")
+    for word in ("One", "Two"):
+        await owner.publish("q", word)
+
+    for name, (least, params) in CALLS.items():
+        message = request(name, {"token": token or ""} if least == "none" else params)
+        if name in ("server/discover", "subscriptions/listen"):
             message = modern(message)
-        codes = []
-        for token in (None, *keys.values()):
-            reply = await ask(transport, owner.server, token, message)
-            codes.append(reply.get("error", {}).get("code"))
-        if transport == "http" or name not in ("initialize", "ping"):
-            assert codes[0] == 4001, name
-        assert [code == 4003 for code in codes[1:]] == [is_write, False, False], name
-        assert 4001 not in codes[1:], name
+        before = (await owner.status())["revision"]
+        reply = await ask(transport, owner.server, token, message)
+        is_allowed = scope != "none" and Scope[scope.upper()] >= Scope[least.upper()]
+        due = None if is_allowed else 4001 if scope == "none" else 4003
+        assert reply.get("error", {}).get("code") == due, (name, reply)
+        has_moved = (await owner.status())["revision"] > before
+        assert has_moved == (is_allowed and METHODS[name].result is wsserver.Receipt), name
+        if scope == "use":
+            assert not re.search(r"hidden|promote-bot|openai|\.md", str(reply)), name
 
 
 async def test_changing_production_takes_promote_by_whatever_means(owner, keys, folder):

@@ -16,6 +16,7 @@ from tests.sources.store.support import execute
 from tests.support import OURS, get, modern, request, texts, until, write
 from wsserver.access import tokens
 from wsserver.access.identity import Identity, Scope
+from wsserver.protocol.mcp_versions import SERVER_INFO
 from wsserver.registry import catalog_of
 from wsserver.sources.base import Freshness
 
@@ -199,7 +200,7 @@ async def test_the_official_client(owner, page, mode):
 
 
 async def test_a_watch_has_descriptions_and_no_more_of_a_canary_than_its_steps(owner, page, dial):
-    await owner.promote("greet@1", "staging", percent=50, accept=["undone"])
+    await owner.promote("greet@1", "staging", percent=50, overwrite=True)
     update = (await (await dial(owner.server, page)).ask(WATCH))["params"]
     assert {*update} == {"_meta", "revision", "stamp", "put", "delete", "candidates"}
     assert [{*each} for each in update["put"]] == [DESCRIBED] * 2
@@ -210,10 +211,18 @@ async def test_a_watch_has_descriptions_and_no_more_of_a_canary_than_its_steps(o
 async def test_the_status_is_only_of_the_caller(owner, page, dial):
     status = (await (await dial(owner.server, page)).ask(request("wsserver/status")))["result"]
     assert status == {
-        "version": wsserver.__version__,
-        **{"source": "store", "revision": 4, "tokens": True, "name": "page", "scope": "use"},
-        **{"why": "the token page has the scope use", "label": "staging", "labels": ["staging"]},
-        **{"protected": [], "models": [], "limits": {}},
+        "version": SERVER_INFO["version"],
+        "source": "store",
+        "revision": 4,
+        "tokens": True,
+        "name": "page",
+        "scope": "use",
+        "why": "the token page has the scope use",
+        "label": "staging",
+        "labels": ["staging"],
+        "protected": [],
+        "models": [],
+        "limits": {},
     }
 
 
@@ -224,7 +233,7 @@ async def test_a_folder_shows_no_file_or_word_of_a_template(
     files = {
         "sum.md": "---\narguments: [{name: data, type: object}]\n"
         "tests: [{vars: {data: {a: 1}}, assert: [{type: contains, value: hidden}]}]\n---\n"
-        "{# hidden #}{% include '_hidden.md' %}",
+        "{% include '_hidden.md' %}",
         "_hidden.md": "Sum {{ data.hidden }}{{ data.a + 1 }}",
         "hidden-broken.md": "{% hidden %}",
     }
@@ -284,7 +293,7 @@ async def test_the_python_client(owner, page):
         changes = client.changes()
         assert [each.name for each in (await anext(changes)).put] == ["greet", "team/next"]
         for percent in (10, 50):
-            await owner.promote("greet@1", "staging", percent=percent, accept=["undone"])
+            await owner.promote("greet@1", "staging", percent=percent, overwrite=True)
             assert [each.name for each in (await anext(changes)).put] == ["greet"]
 
 
@@ -298,7 +307,7 @@ async def test_the_javascript_client(owner, page):
         ]
         with pytest.raises(wsserver.Forbidden, match="only the label staging"):
             await client.call("live", "greet@production", {})
-        await owner.promote("greet@1", "staging", percent=50, accept=["undone"])
+        await owner.promote("greet@1", "staging", percent=50, overwrite=True)
         served = {(await owner.get("greet@staging", key=key)).text: key for key in KEYS}
         live = client.begin("liveFor", "greet", served["Live"])
         assert (await live())["text"] == "Live"
