@@ -329,7 +329,7 @@ LIST_PROMPTS = Method(
     "prompts/list",
     ListParams,
     Json,
-    "Lists what `production` serves, by name.",
+    "Lists what `production` serves, or the label of a `use` token, by name.",
     scope=Scope.USE,
     is_cacheable=True,
 )
