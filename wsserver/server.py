@@ -4,19 +4,26 @@ import asyncio
 import os
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from wsserver.access.http import Authenticator, HostPolicy, is_loopback
+from wsserver.access.http import Authenticator, HostPolicy
 from wsserver.access.live import Access
+from wsserver.access.signin.provider import SIGN_IN_HOURS, Provider, provider_from
+from wsserver.access.urls import check_secure, is_loopback, server_url
 from wsserver.errors import SetupError
 from wsserver.protocol.service import Service
 from wsserver.registry import Registry, node_of
 from wsserver.tasks import restarting
 from wsserver.transports.listener import Listener
 from wsserver.transports.router import Router
+from wsserver.transports.sign_in import SignInRoutes
 from wsserver.webhooks.webhooks import Webhooks
+
+if TYPE_CHECKING:
+    from wsserver.access.signin.gate import Gate
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +72,11 @@ async def serve(
     webhook_secret: str | None = None,
     models: Iterable[str] = (),
     require_tests: bool = False,
+    oidc_issuer: str | None = None,
+    oidc_client_id: str | None = None,
+    oidc_client_secret: str | None = None,
+    public_url: str | None = None,
+    sign_in_hours: float = SIGN_IN_HOURS,
 ) -> AsyncIterator[Server]:
     """Serve `registry` over WebSocket and HTTP for as long as the block lasts.
 
@@ -72,11 +84,22 @@ async def serve(
     the calls in progress, for `drain_seconds` at most, and closes every connection. Raises
     SetupError if the server cannot start.
     """
-    host_policy = HostPolicy(host, allow_hosts, allow_origins)
+    provider = provider_from(oidc_issuer, oidc_client_id, oidc_client_secret, sign_in_hours)
+    if public_url is not None:
+        if not provider:
+            raise SetupError("--public-url needs --oidc-issuer")
+        check_secure(public_url, "--public-url")
+        public_url = server_url(public_url)
+    host_policy = HostPolicy(host, allow_hosts, allow_origins, public_url)
+    # A request's Host header is whatever its sender likes, so the URL is never taken from it.
+    if provider and not public_url and (host_policy.has_other_names or not is_loopback(host)):
+        raise SetupError("--oidc-issuer needs --public-url, the https:// URL that people open")
     tls = _tls(tls_cert, tls_key)
     node = node_of(registry)
     file = None if tokens is None else Path(tokens)
     access = Access(node.catalog.source, file, protect, require_tests)
+    if provider and not access.store:
+        raise SetupError("--oidc-issuer needs --store, which keeps the rules and the sign-ins")
     service = Service(
         node,
         offers_tools=tools,
@@ -84,7 +107,8 @@ async def serve(
         webhooks=Webhooks(node.catalog.source, webhooks, webhook_secret),
         models=models,
     )
-    async with service.running():
+    async with service.running(), AsyncExitStack() as stack:
+        gate = await _open_gate(access, provider, stack) if access.store else None
         if not (access.demands_token or public or is_loopback(host)):
             raise SetupError(
                 f"Anyone who can reach {host} could read every prompt. Require tokens, with "
@@ -94,23 +118,38 @@ async def serve(
             service,
             host_policy,
             Authenticator(access, host_policy, "--public" if public else host_policy.opened_by),
+            sign_in := SignInRoutes(gate, service.limits),
         )
         access.listeners.append(router.apply_access)
         listener = Listener(host, port, tls, service.limits.stall_seconds)
         listener.start(router)
         node.fleet.port = listener.port
+        server = Server(host, listener.port, tls is not None)
+        if gate and provider:
+            gate.public_url = public_url or server_url(server.http_url)
+            sign_in.offer_provider()
         upkeep: dict[str, Callable[[], Awaitable[None]]] = {
             "Dropping stalled clients": router.all_connections.drop_stalled_readers,
             "Pinging clients": router.keep_alive,
         }
         tasks = [asyncio.create_task(restarting(*each)) for each in upkeep.items()]
         try:
-            yield Server(host, listener.port, tls is not None)
+            yield server
         finally:
             for task in tasks:
                 task.cancel()
             await listener.close()
             await router.drain()
+
+
+async def _open_gate(access: Access, provider: Provider | None, stack: AsyncExitStack) -> "Gate":
+    """Every node of a store has one, since the policy may come to trust a CI's issuer."""
+    from wsserver.access.signin.gate import Gate
+
+    gate = Gate(access, provider)
+    stack.push_async_callback(gate.close)
+    await gate.open()
+    return gate
 
 
 def _tls(

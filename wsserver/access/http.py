@@ -13,15 +13,11 @@ from aiohttp import HttpVersion11, web
 
 from wsserver.access.identity import ANONYMOUS, LOCAL, Identity, Scope
 from wsserver.access.live import Access
+from wsserver.access.urls import is_loopback
 from wsserver.errors import ProtocolError, SetupError, Unauthorized, Unavailable, WsserverError
 
 ANY = "*"
 _DEFAULT_PORTS = {"http": 80, "https": 443}
-
-
-def is_loopback(host: str) -> bool:
-    address = _address(host)
-    return address.is_loopback if address else host.lower() == "localhost"
 
 
 class HttpError(Exception):
@@ -37,17 +33,28 @@ class HttpError(Exception):
 
 
 class HostPolicy:
-    def __init__(self, bound_to: str, hosts: Iterable[str], origins: Iterable[str]) -> None:
+    def __init__(
+        self,
+        bound_to: str,
+        hosts: Iterable[str],
+        origins: Iterable[str],
+        public_url: str | None = None,
+    ) -> None:
         self._hosts = {_allowed_host(host) for host in hosts}
         self._origins = {_allowed_origin(origin) for origin in origins}
         # The flag, if any, which shows that others than local users are meant to connect.
         self.opened_by = (
             "--allow-host" if self._hosts else "--allow-origin" if self._origins else None
         )
+        self.has_other_names = bool(self._hosts)
         self._is_exposed = not is_loopback(bound_to)
         # Beyond loopback we cannot know our own names, unless we are told them.
         self._takes_any_host = ANY in self._hosts or (self._is_exposed and not self._hosts)
         self._hosts.add(bound_to.lower())
+        if public_url and (public := _parse_origin("/".join(public_url.split("/")[:3]))):
+            self._hosts.add(public[1])
+            # A proxy may rewrite Host, after which the server's own page looks like another's.
+            self._origins.add(public)
         self.refusal = lru_cache(maxsize=256)(self._refusal)
 
     def _refusal(self, host: str | None, origin: str | None) -> str | None:
@@ -77,15 +84,11 @@ class HostPolicy:
         return name in self._hosts or is_loopback(name) or (self._is_exposed and _is_address(name))
 
 
-def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(host)
-    except ValueError:
-        return None
-
-
 def _is_address(host: str) -> bool:
-    return _address(host) is not None
+    try:
+        return bool(ipaddress.ip_address(host))
+    except ValueError:
+        return False
 
 
 def _hostname(host: str) -> str | None:

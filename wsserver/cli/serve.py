@@ -1,10 +1,12 @@
 """The command that runs a server on a port."""
 
 import logging
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
+from wsserver.access.signin.provider import SIGN_IN_HOURS
 from wsserver.cli.options import Format, setting, with_limits
 from wsserver.cli.output import count, echo, write_json
 from wsserver.cli.process import (
@@ -72,6 +74,23 @@ def serve(
     require_tests: Annotated[
         bool, setting("require_tests", "Move a protected label only to what has passed its cases.")
     ] = False,
+    oidc_issuer: Annotated[
+        str | None, setting("oidc_issuer", "Let people sign in with this provider.", metavar="URL")
+    ] = None,
+    oidc_client_id: Annotated[
+        str | None,
+        setting(
+            "oidc_client_id",
+            "This server's id there. Its secret is WSSERVER_OIDC_CLIENT_SECRET.",
+            metavar="ID",
+        ),
+    ] = None,
+    public_url: Annotated[
+        str | None, setting("public_url", "Where people open it, to sign in.", metavar="URL")
+    ] = None,
+    sign_in_hours: Annotated[
+        float, setting("sign_in_hours", "How long a sign-in lasts.", metavar="HOURS")
+    ] = SIGN_IN_HOURS,
     log_format: LogFormat = "text",
     log_level: LogLevel = "info",
 ) -> None:
@@ -80,7 +99,7 @@ def serve(
     log_to_stderr(log_format, log_level)
     if tokens and public:
         logger.warning("--public has no effect with --tokens: every caller needs a token")
-    if protect and not (tokens or require_tests):
+    if protect and not (tokens or require_tests or oidc_issuer):
         logger.warning("--protect has no effect without --tokens: local use has every scope")
     if webhook_secret and not webhook:
         logger.warning("--webhook-secret has no effect without --webhook")
@@ -104,6 +123,11 @@ def serve(
             webhook_secret=webhook_secret,
             models=model or (),
             require_tests=require_tests,
+            oidc_issuer=oidc_issuer,
+            oidc_client_id=oidc_client_id,
+            oidc_client_secret=os.environ.get("WSSERVER_OIDC_CLIENT_SECRET"),
+            public_url=public_url,
+            sign_in_hours=sign_in_hours,
         ) as server:
             tune_interpreter()
             _announce(server, len(await registry.list()), origin, log_format == "json")

@@ -177,7 +177,7 @@ class StreamableHttp:
 
     async def post(self, request: web.BaseRequest, identity: Identity) -> web.StreamResponse:
         protocol_version = _protocol_version(request)
-        body = await _read(request, self._service.limits)
+        body = await read_body(request, self._service.limits)
         headers = request.headers
         routing = RoutingHeaders(
             headers.getall(VERSION_HEADER, []),
@@ -285,7 +285,7 @@ def _protocol_version(request: web.BaseRequest) -> ProtocolVersion:
     return LEGACY[version or agreed]
 
 
-async def _read(request: web.BaseRequest, limits: Limits) -> bytes:
+async def read_body(request: web.BaseRequest, limits: Limits) -> bytes:
     headers = request.headers
     if headers.get("Content-Encoding", "identity").lower() != "identity":
         raise HttpError(415, ProtocolError("Invalid request: send the body uncompressed"))

@@ -29,6 +29,7 @@ from wsserver.transports.http import (
 )
 from wsserver.transports.monitoring import PROBES, Monitoring
 from wsserver.transports.scheduler import Scheduler
+from wsserver.transports.sign_in import SignInRoutes
 from wsserver.transports.websocket import CLOSE_SECONDS, WebSocket
 
 ENDPOINTS = ("/", "/mcp", "/mcp/")
@@ -43,13 +44,18 @@ class Router(web.Server):
     """Calling it makes the protocol for a new socket."""
 
     def __init__(
-        self, service: Service, host_policy: HostPolicy, authenticator: Authenticator
+        self,
+        service: Service,
+        host_policy: HostPolicy,
+        authenticator: Authenticator,
+        sign_in: SignInRoutes,
     ) -> None:
         super().__init__(self._handle, handler_cancellation=True)
         self.all_connections = Connections(service.limits)
         self._service = service
         self._host_policy = host_policy
         self._authenticator = authenticator
+        self._sign_in = sign_in
         # The last caller on each HTTP connection.
         self._callers: dict[asyncio.BaseProtocol, Identity] = {}
         self._busy: set[asyncio.BaseProtocol] = set()
@@ -147,6 +153,7 @@ class Router(web.Server):
             if not response.prepared:
                 if type(response) is not PlainJsonResponse:
                     add_common_headers(request, response)
+                    self._sign_in.add_to_challenge(request, response)
                 # Yield, so that this turn's replies are written together, which is faster.
                 await asyncio.sleep(0)
         finally:
@@ -184,6 +191,8 @@ class Router(web.Server):
             return self._monitoring.metrics()
         if method in ("GET", "HEAD") and (page := playground.page(request)) is not None:
             return page
+        if (step := await self._sign_in.respond(request)) is not None:
+            return step
         if request.path in ENDPOINTS:
             raise not_allowed("POST a JSON-RPC message here, or open a WebSocket")
         raise HttpError(404, ProtocolError("Not found: the endpoints are / and /mcp"))

@@ -1,0 +1,1 @@
+"""Signing in with a provider, and admitting the JWTs of trusted issuers."""
