@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
 
+from wsserver.cli.credentials import FoundCredentials
+from wsserver.client.connection import TIMEOUT_SECONDS as CLIENT_TIMEOUT_SECONDS
 from wsserver.client.connection import Connection
 
 if TYPE_CHECKING:
@@ -17,9 +19,16 @@ TIMEOUT_SECONDS = 120
 OPTIONAL_CALL_SECONDS = 2.0
 
 
+def lasting_connection(
+    url: str, token: str | None, timeout: float = CLIENT_TIMEOUT_SECONDS, name: str | None = None
+) -> Connection:
+    """For a command that outlasts a restart of the server."""
+    return Connection(url, token=token, timeout=timeout, name=name, credentials=FoundCredentials())
+
+
 def _connection_to(url: str, token: str | None) -> Connection:
     """A person is waiting, so a server that cannot be reached is an error at once."""
-    return Connection(url, token=token, timeout=TIMEOUT_SECONDS, retries=False)
+    return Connection(url, token=token, timeout=TIMEOUT_SECONDS, retries=False, credentials=FoundCredentials())
 
 
 def with_connection(

@@ -7,7 +7,7 @@ import random
 import secrets
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
-from typing import Self, TypeVar, cast
+from typing import Protocol, Self, TypeVar, cast
 
 from wsserver.client import introduction
 from wsserver.client.channel import Channel, Disconnected
@@ -52,6 +52,14 @@ LONGEST_SEARCH_SECONDS = 20.0
 RESEND_SECONDS = 35.0
 
 
+class Credentials(Protocol):
+    """In place of one token, for a caller whose token depends on the URL and the time."""
+
+    async def token_for(self, url: str) -> str: ...
+
+    async def explain(self, url: str, refusal: Unauthorized) -> Unauthorized: ...
+
+
 class Connection:
     """Connects in the background: again when it is lost, and elsewhere if its node falls behind."""
 
@@ -64,6 +72,7 @@ class Connection:
         heartbeat: float = HEARTBEAT_SECONDS,
         retries: bool = True,
         name: str | None = None,
+        credentials: Credentials | None = None,
     ) -> None:
         """Without `retries`, a call fails as soon as each URL has failed once, unless it writes."""
         self._urls = websocket_urls(urls)
@@ -72,6 +81,7 @@ class Connection:
         self._token = (token or "").strip()
         if not (self._token.isascii() and self._token.isprintable()):
             raise SetupError("The token holds a character that no token has")
+        self._credentials = None if self._token else credentials
         if not heartbeat > 0:
             raise SetupError("The heartbeat must be more than 0 seconds")
         self.name = introduction.checked_name(name)
@@ -370,8 +380,16 @@ class Connection:
         raise Unavailable("; ".join(each.message for each in failures))
 
     async def _open(self, url: str) -> Channel:
+        if not self._credentials:
+            return await self._open_with(url, self._token)
+        try:
+            return await self._open_with(url, await self._credentials.token_for(url))
+        except Unauthorized as refusal:
+            raise await self._credentials.explain(url, refusal) from None
+
+    async def _open_with(self, url: str, token: str) -> Channel:
         """Waits a short time for the first heartbeat, which says whether the node is healthy."""
-        channel = Channel(url, await dial(url, self._token), self._heartbeat)
+        channel = Channel(url, await dial(url, token), self._heartbeat)
         try:
             with suppress(TimeoutError):
                 async with asyncio.timeout(OPEN_SECONDS):
@@ -397,7 +415,8 @@ class Connection:
             await channel.close()
         if channel.refused_bytes:
             self.max_message_bytes = min(self.max_message_bytes, channel.refused_bytes // 2)
-        if channel.rejection:
+        # Credentials may have a newer token by now. If not, the next dial is refused.
+        if channel.rejection and not self._credentials:
             raise channel.rejection
 
     async def _replacement_for(self, channel: Channel) -> Channel | None:

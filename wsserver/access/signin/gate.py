@@ -61,6 +61,7 @@ class Gate:
 
         if naming_it(self.access.policy) != self.access.policy:
             try:
+                await table.change(self.database, table.demand_tokens)
                 await table.change_policy(self.database, "serve", naming_it)
             except Unavailable as error:
                 raise SetupError(f"Cannot add to the store's policy: {error.message}") from None

@@ -8,6 +8,7 @@ import orjson
 
 from wsserver.access import audit, table
 from wsserver.access.identity import Identity, Scope
+from wsserver.access.policy import Policy
 from wsserver.access.signin.people import Person
 from wsserver.access.tokens import Token
 from wsserver.db.database import Transaction
@@ -40,7 +41,8 @@ async def add(
         person=person.id,
         claims=person.claims,
     )
-    rules = (await table.read_policy(transaction)).sign_in
+    [(policy,)] = await transaction.rows("SELECT policy FROM wsserver_access")
+    rules = Policy.decode(policy).sign_in
     if not (identity := rules.grant(token.identity, person.claims)):
         return None
     if len(orjson.dumps(person.claims)) > MAX_CLAIMS_BYTES:
