@@ -8,8 +8,10 @@ import { closeDialogs } from "./shared/parts/dialog.js";
 import { div } from "./shared/parts/elements.js";
 import { toasts } from "./shared/parts/toast.js";
 import { PAGES, route } from "./shared/state/route.js";
+import { isSignIn, SignIn } from "./shared/state/sign-in.js";
 import { Workspace } from "./shared/state/workspace.js";
 import { appBar } from "./shell/app-bar.js";
+import { confirmLogin } from "./shell/confirm-login.js";
 import { promptList } from "./shell/prompt-list.js";
 import { promptPage } from "./shell/prompt-page.js";
 import { rolloutBar } from "./shell/rollout-bar.js";
@@ -20,12 +22,17 @@ import { wirePanel } from "./wire/wire-panel.js";
 const PAGE_MAKERS = { clients: clientsPage, release: releasePage };
 
 const workspace = new Workspace();
+const signIn = new SignIn(workspace);
 const wire = observed({ isOpen: false });
 // The form stays while a token that was typed into it is being checked.
 const isLocked = derived((wasLocked) => {
   const { state, token, status } = workspace;
   return state === "unauthorized" || (!!token && !status && !!wasLocked);
 });
+const isConfirming = () => !!signIn.login && !isLocked() && isSignIn(workspace.token);
+// A token cannot confirm a login, so its holder is also asked to sign in.
+const needsForm = () => isLocked() || (!!signIn.login && !!signIn.offer?.url && !isConfirming());
+const isCovered = () => needsForm() || isConfirming();
 
 /** All that shows what the server has said. It is made anew whenever access ends. */
 function signedInParts() {
@@ -44,7 +51,7 @@ function signedInParts() {
   const layout = () => (route.name || route.page ? "workspace has-selection" : "workspace");
   const list = h("nav", { "aria-label": "Prompts" }, promptList(workspace));
   return [
-    h("div", { class: layout, hidden: isLocked }, list, main),
+    h("div", { class: layout, hidden: isCovered }, list, main),
     toasts,
     rolloutBar(workspace),
     wirePanel(workspace, () => wire.isOpen),
@@ -53,7 +60,19 @@ function signedInParts() {
 
 document.body.append(
   h("header", {}, appBar(workspace, wire)),
-  h("main", { class: "sign-in", hidden: () => !isLocked() }, signInForm(workspace)),
+  h(
+    "main",
+    { class: "sign-in", hidden: () => !isCovered() },
+    h("div", { hidden: isConfirming }, signInForm(workspace, signIn)),
+    h(
+      "div",
+      {},
+      madeFor(
+        () => isConfirming() && signIn.login,
+        (code) => code && confirmLogin(workspace, code),
+      ),
+    ),
+  ),
   div(
     "signed-in",
     madeFor(() => workspace.signOuts, signedInParts),

@@ -82,6 +82,8 @@ class Connection:
         if not (self._token.isascii() and self._token.isprintable()):
             raise SetupError("The token holds a character that no token has")
         self._credentials = None if self._token else credentials
+        # When a token expires on an open socket, the next dial may get a newer one.
+        self._may_renew = bool(self._credentials) and retries
         if not heartbeat > 0:
             raise SetupError("The heartbeat must be more than 0 seconds")
         self.name = introduction.checked_name(name)
@@ -158,8 +160,12 @@ class Connection:
 
         async def attempts() -> _Value:
             while True:
+                channel = await self._open_channel()
                 try:
-                    return await work(await self._open_channel())
+                    return await work(channel)
+                except Unauthorized:
+                    if not (is_repeatable and channel.rejection and self._may_renew):
+                        raise
                 except Disconnected:
                     if not is_repeatable:
                         raise Unavailable(f"The connection to {self.url} was lost") from None
@@ -415,8 +421,7 @@ class Connection:
             await channel.close()
         if channel.refused_bytes:
             self.max_message_bytes = min(self.max_message_bytes, channel.refused_bytes // 2)
-        # Credentials may have a newer token by now. If not, the next dial is refused.
-        if channel.rejection and not self._credentials:
+        if channel.rejection and not self._may_renew:
             raise channel.rejection
 
     async def _replacement_for(self, channel: Channel) -> Channel | None:

@@ -27,7 +27,7 @@ export function appBar(workspace, wire) {
   const account = () => {
     if (!workspace.status?.tokens) return undefined;
     const { name, scope, prefixes } = workspace.status;
-    const who = `${name} · ${scope}${prefixes ? ` · only ${prefixes.join(", ")}` : ""}`;
+    const who = `${name.replace(/^person:/, "")} · ${scope}${prefixes ? ` · only ${prefixes.join(", ")}` : ""}`;
     const signOut = button("Sign out", () => workspace.signOut(), { class: "quiet" });
     return [h("span", { class: "who", title: who }, who), signOut];
   };

@@ -8,6 +8,7 @@ import { FrameLog } from "./frame-log.js";
 import { followRenames } from "./renames.js";
 import { route, SERVER_URL } from "./route.js";
 import { loadSelected } from "./selection.js";
+import { askToSignIn, isSignIn } from "./sign-in.js";
 import { attempt, oneAtATime } from "./tasks.js";
 import {
   forgetToken,
@@ -44,6 +45,8 @@ export class Workspace {
   selection = this.#newSelection();
   connections = 0;
   isRefused = false;
+  /** @type {string | undefined} Why the server could not be told of a sign-out. */
+  signOutFailure;
   /** @type {string | undefined} */
   watchFailure;
   client = this.#connect();
@@ -86,9 +89,12 @@ export class Workspace {
     });
   }
 
-  signOut() {
+  async signOut() {
+    const { token } = this;
     signOutEverywhere();
     this.#use(undefined);
+    if (!isSignIn(token)) return;
+    this.signOutFailure = (await attempt(askToSignIn("end", {}, token))).error?.message;
   }
 
   /** Why this user may not do what takes `scope`, if so. @param {"write" | "promote"} scope */
@@ -127,7 +133,7 @@ export class Workspace {
   #use(token) {
     this.#clear();
     this.client.close();
-    [this.token, this.isRefused] = [token, false];
+    [this.token, this.isRefused, this.signOutFailure] = [token, false, undefined];
     this.client = this.#connect();
   }
 
