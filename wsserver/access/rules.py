@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Self
 
 from wsserver.access.identity import Identity, Scope
+from wsserver.access.tokens import hash_of
 from wsserver.access.urls import check_secure
 from wsserver.errors import SetupError
 from wsserver.prompt.names import EVERYTHING, Prefixes, as_prefixes
@@ -17,8 +18,6 @@ Claims = Mapping[str, Sequence[str]]
 MAX_RULES = 500
 GITHUB = "https://token.actions.githubusercontent.com"
 GOOGLE = "https://accounts.google.com"
-# GitHub's name for a repository's id, and GitLab's. A repository's name can pass to a stranger.
-REPOSITORY_CLAIMS = ("repository_id", "project_id")
 # In place of an audience: the token is for a person who signed in with a node's own provider.
 PEOPLE = ""
 
@@ -50,8 +49,9 @@ class Rule:
         )
 
     @property
-    def who(self) -> tuple[str, str, Mapping[str, str]]:
-        return self.issuer, self.audience, self.conditions
+    def id(self) -> str:
+        """The same for each rule about the same callers. It stays when other rules are removed."""
+        return hash_of(repr([self.issuer, self.audience, *sorted(self.conditions.items())]))[:8]
 
     def __str__(self) -> str:
         conditions = " and ".join(f"{claim}={value}" for claim, value in self.conditions.items())
@@ -61,6 +61,7 @@ class Rule:
 
     def as_json(self) -> Json:
         return {
+            "id": self.id,
             "issuer": self.issuer,
             "audience": self.audience or None,
             "claims": {**self.conditions},
@@ -96,7 +97,7 @@ class SignInRules:
     def allowing(self, rule: Rule) -> Self:
         """The rule replaces one for the same callers."""
         self._check(rule)
-        others = [each for each in self.rules if each.who != rule.who]
+        others = [each for each in self.rules if each.id != rule.id]
         if len(others) >= MAX_RULES:
             raise SetupError(f"A policy can have {MAX_RULES} rules; remove one first")
         return replace(self, rules=(*others, rule))
@@ -105,8 +106,10 @@ class SignInRules:
         check_secure(rule.issuer, "--issuer")
         claims = rule.conditions.keys()
         if not claims - {"iss", "aud"}:
-            raise SetupError("Say whom to allow: --group, --email, --domain, --repository or --claim")
-        names_repository = not claims.isdisjoint(REPOSITORY_CLAIMS)
+            raise SetupError(
+                "Say whom to allow: --group, --email, --domain, --repository or --claim"
+            )
+        names_repository = "repository_id" in claims
         is_for_jobs = bool(rule.audience) and rule.issuer != self.provider
         needs_repository = rule.issuer == GITHUB or (
             (is_for_jobs or "ref" in claims) and "sub" not in claims

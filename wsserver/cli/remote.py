@@ -28,7 +28,9 @@ def lasting_connection(
 
 def _connection_to(url: str, token: str | None) -> Connection:
     """A person is waiting, so a server that cannot be reached is an error at once."""
-    return Connection(url, token=token, timeout=TIMEOUT_SECONDS, retries=False, credentials=FoundCredentials())
+    return Connection(
+        url, token=token, timeout=TIMEOUT_SECONDS, retries=False, credentials=FoundCredentials()
+    )
 
 
 def with_connection(

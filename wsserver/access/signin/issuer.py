@@ -18,7 +18,9 @@ from wsserver.results import Json
 logger = logging.getLogger("wsserver")
 
 # None is symmetric, so a public key can never serve as a secret.
-ALGORITHMS = [f"{kind}{bits}" for kind in ("RS", "PS", "ES") for bits in (256, 384, 512)] + ["EdDSA"]
+ALGORITHMS = [f"{kind}{bits}" for kind in ("RS", "PS", "ES") for bits in (256, 384, 512)] + [
+    "EdDSA"
+]
 # After this long the keys are fetched again, so that one which was withdrawn stops working.
 FRESH_SECONDS = 600.0
 # Anyone can send an unknown key id, so it causes a fetch at most this often. So does a failure.

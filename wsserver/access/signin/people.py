@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import orjson
 
-from wsserver.access.rules import PEOPLE, REPOSITORY_CLAIMS, SignInRules
+from wsserver.access.rules import PEOPLE, SignInRules
 from wsserver.access.tokens import hash_of
 from wsserver.results import Json
 
 # Kept even if no rule names them yet, so that a new rule reaches those who are signed in.
-_USUAL_CLAIMS = ("iss", "groups", "hd", "ref", "event_name", *REPOSITORY_CLAIMS)
+_USUAL_CLAIMS = ("iss", "groups", "hd", "ref", "event_name")
 _PLAIN_EMAIL = re.compile(r"[\w.+'-]{1,64}@[a-z0-9.-]{1,100}", re.ASCII)
 _MOST_GROUPS_SHOWN = 10
 
@@ -29,7 +29,7 @@ class Person:
     def refusal(self) -> str:
         facts = [
             f"{claim}={','.join(values[:_MOST_GROUPS_SHOWN])[:400]}"
-            for claim in ("groups", *REPOSITORY_CLAIMS, "ref", "event_name")
+            for claim in ("groups", "repository_id", "ref", "event_name")
             if (values := self.claims.get(claim))
         ]
         who = f"{self.name} ({'; '.join(facts)})" if facts else self.name
@@ -46,6 +46,8 @@ def person_in(verified: Json, audiences: Iterable[str], rules: SignInRules) -> P
     names = {*_USUAL_CLAIMS, *(claim for rule in rules.rules for claim in rule.conditions)}
     claims = {name: _texts(verified.get(name)) for name in names - {"email", "email_domain"}}
     claims["aud"] = [*audiences]
+    # GitLab's name for it is `project_id`.
+    claims["repository_id"] = _texts(verified.get("repository_id", verified.get("project_id")))
     gaps = []
     # Entra has no `email_verified`, and sends `xms_edov` if it is asked to.
     is_verified = "true" in _texts(verified.get("email_verified", verified.get("xms_edov")))
@@ -72,7 +74,7 @@ def folded(address: str) -> str:
 
 def _id_and_name(verified: Json, claims: dict[str, list[str]]) -> tuple[str, str]:
     is_person = PEOPLE in claims["aud"]
-    repository = next((claims[name] for name in REPOSITORY_CLAIMS if name in claims), None)
+    repository = claims.get("repository_id")
     if repository and not is_person:
         # All of a repository's jobs are one author, so that none can approve what another proposed.
         kind, subject = "ci", ["repository", *repository]

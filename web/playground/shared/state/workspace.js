@@ -53,7 +53,7 @@ export class Workspace {
 
   constructor() {
     observed(this);
-    onSignOutElsewhere(() => this.#use(undefined));
+    onSignOutElsewhere(() => this.#leave());
   }
 
   get state() {
@@ -89,9 +89,14 @@ export class Workspace {
     });
   }
 
-  async signOut() {
-    const { token } = this;
+  signOut() {
     signOutEverywhere();
+    this.#leave();
+  }
+
+  /** Each tab may have a sign-in of its own, which the server must end. */
+  async #leave() {
+    const { token } = this;
     this.#use(undefined);
     if (!isSignIn(token)) return;
     this.signOutFailure = (await attempt(askToSignIn("end", {}, token))).error?.message;
