@@ -367,19 +367,19 @@ async def test_a_rule_that_is_unsafe_or_mistyped_is_refused(db, flags, why):
 
 async def test_a_server_that_cannot_sign_people_in_says_why(start, db, monkeypatch):
     options = {"oidc_issuer": "http://127.0.0.1:1", "oidc_client_id": CLIENT_ID}
-    with pytest.raises(SetupError, match="needs --store"):
+    with pytest.raises(SetupError, match="needs store="):
         await start(**options)
     for more, why in [
         ({"oidc_client_id": None}, "needs both"),
         ({"oidc_issuer": "http://id.example.com"}, "https://"),
-        ({"allow_hosts": ["prompts.example.com"]}, "needs --public-url"),
+        ({"allow_hosts": ["prompts.example.com"]}, "needs public_url="),
         ({"public_url": "http://prompts.example.com"}, "https://"),
         ({"sign_in_hours": 0}, "more than 0"),
     ]:
         with pytest.raises(SetupError, match=why):
             await start(Registry(store=db), **options | more)
     monkeypatch.setattr(gate, "find_spec", lambda _: None)
-    with pytest.raises(SetupError, match=r"wsserver\[sso\]"):
+    with pytest.raises(SetupError, match="extra sso"):
         await start(Registry(store=db), **options)
 
 

@@ -62,7 +62,9 @@ async def logging_in(company):
 async def test_a_sign_in_holds_on_every_node_and_outlasts_the_provider(company, store):
     token = await token_of(company, "author")
     await company.provider.register(company.url, key="second")
-    assert (await status(company.proxy, await token_of(company, "reviewer")))[1]["scope"] == "promote"
+    assert (await status(company.proxy, await token_of(company, "reviewer")))[1][
+        "scope"
+    ] == "promote"
     company.provider.process.kill()
     await company.provider.process.wait()
     for node in company.nodes:
@@ -133,7 +135,9 @@ async def test_the_terminal_is_told_why_a_person_is_refused(company):
         assert await login.wait() == 1
 
 
-async def test_logins_that_no_one_confirms_give_nothing_and_are_bounded(company, store, monkeypatch):
+async def test_logins_that_no_one_confirms_give_nothing_and_are_bounded(
+    company, store, monkeypatch
+):
     monkeypatch.setattr(logins, "MAX_LOGINS", 3)
     for _ in range(8):
         _, begun = await step(company.proxy, "login", machine="laptop")

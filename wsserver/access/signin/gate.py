@@ -32,7 +32,7 @@ logger = logging.getLogger("wsserver")
 REFUSAL_SECONDS = 3600
 MAX_REFUSALS = 100
 _JWT = re.compile(r"eyJ[\w-]+\.[\w-]+\.[\w=-]*", re.ASCII)
-_INSTALL = "Sign-in needs the extra sso on the server: pip install 'wsserver[sso]'"
+_INSTALL = "Sign-in needs the extra sso on the server: pip install '.[sso]'"
 
 
 class Gate:
