@@ -47,6 +47,7 @@ _KEYWORDS = {
 _FLAG = re.compile(
     r"(?<![\w-])--(?:tokens FILE|allow-(?:breaking|host|origin)|overwrite|"
     r"prefix|public|tools|webhook(?:-secret)?|format|port|protect|store|tls-cert|tls-key|tokens?|url|"
+    r"public-url|sign-in-hours|"
     r"merged|model|no-guard|oidc(?:-[a-z]+)+|percent|(?:require|skip)-tests|"
     r"(?P<limit>max(?:-[a-z]+)+|rate-limit|(?:call|model|stall|drain)-seconds))(?![\w-])"
 )

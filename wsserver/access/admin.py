@@ -49,7 +49,8 @@ async def revoke(database: Database, name: str) -> tuple[bool, int]:
         query = f"SELECT sha256, name, person FROM wsserver_tokens WHERE {_SIGNED_IN}"
         signed_in = await transaction.rows(query, int(time()))
         # By the person, whose name may have changed between sign-ins.
-        people = {row[2] for row in signed_in if tokens.folded(row[1]) == tokens.folded(name)}
+        names = tokens.folded(name), tokens.folded(f"person:{name}")
+        people = {row[2] for row in signed_in if tokens.folded(row[1]) in names}
         if ended := [row[:1] for row in signed_in if row[2] in people]:
             query = "UPDATE wsserver_tokens SET is_ended = 1 WHERE sha256 = ?"
             await transaction.for_each(query, ended)

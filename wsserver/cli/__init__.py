@@ -14,7 +14,13 @@ from wsserver.errors import WsserverError
 # Each panel of the help, and where in this package each of its commands is.
 _PANELS = {
     "Run a server": {"serve": "serve:serve", "stdio": "stdio:stdio"},
-    "Control access": {"token": "tokens:app", "policy": "policy:app", "audit": "audit:audit"},
+    "Control access": {
+        "token": "tokens:app",
+        "policy": "policy:app",
+        "audit": "audit:audit",
+        "login": "login:login",
+        "logout": "login:logout",
+    },
     "Work on files": {
         "init": "folder:init",
         "check": "folder:check",

@@ -8,6 +8,7 @@ import typer
 from wsserver.access import audit, table
 from wsserver.access.identity import Scope
 from wsserver.access.policy import Policy
+from wsserver.cli import rules
 from wsserver.cli.options import AsJson, source_of
 from wsserver.cli.output import echo, warn, write_json
 from wsserver.cli.store import STORE, with_store
@@ -15,6 +16,8 @@ from wsserver.db.database import Database, Lane
 from wsserver.errors import SetupError
 
 app = typer.Typer()
+app.command()(rules.allow)
+app.command()(rules.disallow)
 
 
 @app.callback(invoke_without_command=True)
@@ -87,6 +90,8 @@ def show(state: table.State, as_json: bool = False) -> None:
         echo("Tests             ", _required(policy.requires_tests))
         echo("Approval          ", _required(policy.requires_approval))
         echo("A token           ", _required(state.demands_token))
+        for rule in policy.sign_in.rules:
+            echo(f"Rule {rule.id}     {rule}")
     held = state.identities.values()
     can_approve = any(each.scope >= Scope.PROMOTE and not each.has_expired for each in held)
     if policy.requires_approval and not (can_approve or policy.sign_in.rules):

@@ -14,8 +14,8 @@ import typer
 from wsserver.cli.options import AsJson, Token, Url
 from wsserver.cli.output import Cell, console, count, echo, print_error, warn, write_json
 from wsserver.cli.refusals import is_accepted_by_a_person, show_findings
-from wsserver.cli.remote import with_client
-from wsserver.client.client import Client, connect
+from wsserver.cli.remote import lasting_connection, with_client
+from wsserver.client.client import Client
 from wsserver.client.connection import DEFAULT_URL
 from wsserver.client.dialing import websocket_urls
 from wsserver.client.waiting import WAIT_SECONDS
@@ -172,7 +172,7 @@ class WriteOptions:
     async def _wait(self, receipt: Receipt, label: str | None) -> Rollout:
         timeout = WAIT_SECONDS if self.timeout is None else self.timeout
         # Unlike the write, this outlasts a restart of the node.
-        async with connect(self.url, token=self.token) as client:
+        async with Client(lasting_connection(self.url, self.token)) as client:
             with _progress() as show:
                 return await client.wait(receipt, label=label, timeout=timeout, on_progress=show)
 

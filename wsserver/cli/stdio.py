@@ -10,8 +10,8 @@ from wsserver.access.identity import LOCAL
 from wsserver.bridge import bridge
 from wsserver.cli.options import Format, Token, with_limits
 from wsserver.cli.process import log_to_stderr, run_until_stopped
+from wsserver.cli.remote import lasting_connection
 from wsserver.cli.serving import App, LogFormat, LogLevel, ServedFolder, Store, Tools, load_registry
-from wsserver.client.connection import Connection
 from wsserver.errors import SetupError
 from wsserver.limits import Limits
 from wsserver.protocol.methods import ROUTES
@@ -60,7 +60,7 @@ def stdio(
                     )
             else:
                 # Longer than the server's own limit, so that its explanation arrives first.
-                connection = Connection(url or "", token=token, timeout=limits.call_seconds + 1)
+                connection = lasting_connection(url or "", token, timeout=limits.call_seconds + 1)
                 await stack.enter_async_context(connection)
                 service, routes = await stack.enter_async_context(bridge(connection, limits))
             await Stdio(service, routes, *streams, identity or LOCAL).run()

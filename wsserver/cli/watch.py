@@ -10,8 +10,8 @@ from wsserver.cli.options import Label, Token, Url
 from wsserver.cli.output import count, echo, write_json
 from wsserver.cli.process import run_until_stopped
 from wsserver.cli.receipts import describe_move
-from wsserver.cli.remote import OPTIONAL_CALL_SECONDS
-from wsserver.client.client import Client, connect, lasting_changes
+from wsserver.cli.remote import OPTIONAL_CALL_SECONDS, lasting_connection
+from wsserver.client.client import Client, lasting_changes
 from wsserver.client.connection import DEFAULT_URL
 from wsserver.client.state import Change
 from wsserver.errors import WsserverError
@@ -30,7 +30,7 @@ def watch(
     """Print changes as they happen, until Ctrl-C."""
 
     async def follow() -> None:
-        async with connect(url, token=token, name="wsserver watch") as client:
+        async with Client(lasting_connection(url, token, name="wsserver watch")) as client:
             changes = lasting_changes(client, label)
             first = await anext(changes)
             if as_json:
