@@ -273,3 +273,9 @@ async def test_approval_with_no_one_to_approve_is_pointed_out(tmp_path):
     assert "No one can approve" in (await wsserver(*command)).stderr
     await create_token(tmp_path / "s.db", "reviewer", "promote")
     assert (await wsserver(*command)).stderr == ""
+
+
+async def test_a_store_named_before_a_subcommand_is_not_passed_over(tmp_path):
+    command = "policy", "--store", "a.db", "allow", "--repository", "1"
+    assert "after its name" in await refused(*command, cwd=tmp_path, WSSERVER_STORE="b.db")
+    assert [*tmp_path.iterdir()] == []

@@ -6,10 +6,13 @@ from dataclasses import replace
 from time import time
 
 from wsserver.access import audit, table, tokens
+from wsserver.access.identity import ANONYMOUS
 from wsserver.access.tokens import Token
 from wsserver.db.database import Database, Lane, Transaction
 from wsserver.formatting import timestamp
 from wsserver.results import Json
+
+_SIGNED_IN = "person IS NOT NULL AND is_ended = 0 AND expires > ?"
 
 
 async def create(database: Database, token: Token) -> None:
@@ -60,9 +63,6 @@ async def revoke(database: Database, name: str) -> tuple[bool, int]:
     return await table.change(database, work)
 
 
-_SIGNED_IN = "person IS NOT NULL AND is_ended = 0 AND expires > ?"
-
-
 async def listing(database: Database) -> tuple[list[Json], list[Json]]:
     """The tokens; and the people who are signed in, each as of their newest sign-in."""
     query = (
@@ -81,18 +81,10 @@ async def listing(database: Database) -> tuple[list[Json], list[Json]]:
             if not (token.is_replaced and token.has_expired):
                 listed.append(token.as_json() | used)
             continue
-        token = replace(token, scope="none", label=None)
-        if granted := table.identity_of(table.token_in(row), policy):
-            token = replace(
-                token,
-                scope=str(granted.scope),
-                prefixes=granted.prefixes,
-                label=granted.label,
-                may_report=granted.may_report,
-            )
-        assert token.person
-        earlier = people.get(token.person, {})
-        entry = token.as_json() | used | {"id": token.person}
+        # With the access that the rules give now.
+        granted = table.identity_of(token, policy) or ANONYMOUS
+        now = replace(token, scope=str(granted.scope), prefixes=granted.prefixes)
+        entry, earlier = now.as_json() | used | {"id": token.person}, people.get(token.person, {})
         for key in earlier.keys() & {"expires", "lastUsed"}:
             entry[key] = max(entry.get(key, ""), earlier[key])
         people[token.person] = entry | {"signIns": earlier.get("signIns", 0) + 1}

@@ -10,12 +10,13 @@ import orjson
 from wsserver.db.database import Database, Lane, Transaction
 from wsserver.errors import NotFound
 from wsserver.formatting import printable, timestamp
-from wsserver.prompt.names import EVERYTHING
 from wsserver.results import Json
+from wsserver.sources.base import HistoryFilter
 from wsserver.sources.store import queries
 
-PAGE = 200
+PAGE = 1000
 WRITE = "write"
+_MOVE_KEYS = ("name", "label", "from", "to", "created", "canary")
 _EVENT_KEYS = ("time", "revision", "event", "actor", "subject")
 
 
@@ -49,11 +50,14 @@ async def entries(database: Database, since: int | str | None = None) -> AsyncIt
     async with database.reading(Lane.READERS) as transaction:
         head, _ = await queries.head(transaction)
         [(last_event,)] = await transaction.rows("SELECT COALESCE(MAX(id), 0) FROM wsserver_audit")
-        query = "SELECT MIN(revision) FROM wsserver_writes WHERE revision > ? AND time >= ?"
-        [(first,)] = await transaction.rows(query, after, start)
+        query = (
+            "SELECT COALESCE(MIN(id), 1), COALESCE(MAX(id), 0) FROM wsserver_moves "
+            "JOIN wsserver_writes USING (revision) WHERE revision > ? AND time >= ?"
+        )
+        [(first, last)] = await transaction.rows(query, after, start)
     if after > head:
         raise NotFound(f"Unknown revision: {after}; a date looks like 2026-01-31")
-    writes = (w async for w in _writes(database, first or head + 1, head) if w["time"] >= start)
+    writes = (w async for w in _writes(database, first, last) if w["time"] >= start)
     write = await anext(writes, None)
     async for event in _events(database, after, start, last_event):
         while write and write["revision"] <= event["revision"]:
@@ -82,23 +86,25 @@ async def _events(database: Database, revision: int, start: str, last: int) -> A
 
 
 async def _writes(database: Database, first: int, last: int) -> AsyncIterator[Json]:
+    """Those that made the moves with these ids. A write may span several pages of moves."""
+    write: Json = {}
     for start in range(first, last + 1, PAGE):
         end = min(start + PAGE, last + 1)
         async with database.reading(Lane.READERS) as transaction:
-            page = await queries.revisions(transaction, None, end, end - start, EVERYTHING)
-        for found in reversed(page):
-            details: Json = {**found}
-            revision, count = details.pop("revision"), details.pop("count")
-            if revision < start:
-                continue
-            if count > len(found["changes"]):
-                async with database.reading(Lane.READERS) as transaction:
-                    details["changes"] = await queries.moves_of(transaction, revision)
-            values = (
-                details.pop("time"),
-                revision,
-                WRITE,
-                details.pop("author"),
-                details.pop("action"),
-            )
-            yield dict(zip(_EVENT_KEYS, values, strict=True), details=details)
+            page = await queries.history(transaction, HistoryFilter(), end, end - start)
+        for found in reversed([{**entry} for move_id, entry in page if move_id >= start]):
+            move = {key: found.pop(key) for key in _MOVE_KEYS if key in found}
+            if write.get("revision") != found["revision"]:
+                if write:
+                    yield write
+                write = {
+                    "time": found.pop("time"),
+                    "revision": found.pop("revision"),
+                    "event": WRITE,
+                    "actor": found.pop("author"),
+                    "subject": found.pop("action"),
+                    "details": found | {"changes": []},
+                }
+            write["details"]["changes"].append(move)
+    if write:
+        yield write
