@@ -92,12 +92,12 @@ def show(state: table.State, as_json: bool = False) -> None:
         echo("A token           ", _required(state.demands_token))
         for rule in policy.sign_in.rules:
             echo(f"Rule {rule.id}     {rule}")
-    held = state.identities.values()
-    can_approve = any(each.scope >= Scope.PROMOTE and not each.has_expired for each in held)
-    if policy.requires_approval and not (can_approve or policy.sign_in.rules):
+    scopes = {each.scope for each in state.identities.values() if not each.has_expired}
+    scopes |= {rule.scope for rule in policy.sign_in.rules}
+    if policy.requires_approval and Scope.PROMOTE not in scopes:
         warn(
-            "No one can approve: the store has no token with the scope promote. "
-            "Make one for each approver, with 'wsserver token create NAME --scope promote'"
+            "No one can approve: the store has no token or rule with the scope promote. "
+            "Make a token for each approver, with 'wsserver token create NAME --scope promote'"
         )
 
 
