@@ -99,8 +99,8 @@ def serve(
     log_to_stderr(log_format, log_level)
     if tokens and public:
         logger.warning("--public has no effect with --tokens: every caller needs a token")
-    if protect and not (tokens or require_tests or oidc_issuer):
-        logger.warning("--protect has no effect without --tokens: local use has every scope")
+    if protect and catalog_of(registry).store_location is None:
+        logger.warning("--protect has no effect without --store: a folder has no labels to move")
     if webhook_secret and not webhook:
         logger.warning("--webhook-secret has no effect without --webhook")
     catalog = catalog_of(registry)
