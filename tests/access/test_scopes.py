@@ -1,6 +1,7 @@
 """Who may call what, over each network transport."""
 
 import re
+from dataclasses import replace
 
 import aiohttp
 import pytest
@@ -10,16 +11,17 @@ import wsserver
 from tests import wires
 from tests.support import encode, get, modern, request
 from tests.timing import NEVER
-from wsserver.access import tokens
+from wsserver.access import table, tokens
 from wsserver.access.identity import Scope
 from wsserver.protocol.spec import METHODS
+from wsserver.registry import catalog_of
 from wsserver.transports import websocket
 
 SCOPES = ["read", "write", "promote"]
 P = {"name": "p"}
 DRAFT = {**P, "text": "Draft"}
-# For each method, the least scope that it takes, and params with which it succeeds. They are made
-# in this order, on a store in which `p` has v1 and then v2 in production, and v3 in `hidden`.
+# For each method, the least scope that it takes, and params with which it succeeds. The calls are
+# made in this order, on the store that `test_every_method_takes_its_scope` fills.
 CALLS = {
     "wsserver/authenticate": ("none", {}),
     "prompts/get": ("use", P),
@@ -53,6 +55,10 @@ CALLS = {
     "wsserver/changed": ("read", {"files": [["p", 1, "p.md", None]]}),
     "wsserver/suites": ("read", {}),
     "wsserver/outcomes": ("read", {**P, "digest": "0" * 64, "model": "openai:a"}),
+    "wsserver/proposals": ("read", {}),
+    "wsserver/proposal": ("read", {"id": 1}),
+    "wsserver/approve": ("promote", {"id": 1}),
+    "wsserver/reject": ("write", {"id": 2, "message": "No"}),
     "wsserver/preview": ("write", DRAFT),
     "wsserver/run": ("write", P),
     "wsserver/test": ("write", P),
@@ -63,7 +69,7 @@ CALLS = {
     "wsserver/publish": ("write", {**DRAFT, "label": "hidden"}),
     "wsserver/promote": ("write", {"name": "p@hidden", "label": "dev"}),
     "wsserver/unlabel": ("write", {**P, "label": "hidden"}),
-    "wsserver/archive": ("write", {"name": "q"}),
+    "wsserver/archive": ("write", {"name": "new"}),
 }
 
 
@@ -123,6 +129,11 @@ async def test_every_method_takes_its_scope(node, tmp_path, file, keys, provider
         await owner.publish("p", front + word, label=label, message="hidden")
     for word in ("One", "Two"):
         await owner.publish("q", word)
+    database = catalog_of(owner.registry).source.database
+    await table.change_policy(database, "test", lambda p: replace(p, requires_approval=True))
+    for name in ("hidden-1", "hidden-2"):
+        proposing = request("wsserver/publish", {"name": name, "text": "hidden"})
+        await ask("http", owner.server, keys["write"], proposing)
 
     for name, (least, params) in CALLS.items():
         message = request(name, {"token": token or ""} if least == "none" else params)
@@ -133,10 +144,10 @@ async def test_every_method_takes_its_scope(node, tmp_path, file, keys, provider
         is_allowed = scope != "none" and Scope[scope.upper()] >= Scope[least.upper()]
         due = None if is_allowed else 4001 if scope == "none" else 4003
         assert reply.get("error", {}).get("code") == due, (name, reply)
-        has_moved = (await owner.status())["revision"] > before
-        assert has_moved == (is_allowed and METHODS[name].result is wsserver.Receipt), name
+        makes_revision = is_allowed and METHODS[name].is_write and name != "wsserver/upload"
+        assert (await owner.status())["revision"] == before + makes_revision, name
         if scope == "use":
-            assert not re.search(r"hidden|promote-bot|openai|\.md", str(reply)), name
+            assert not re.search(r"hidden|-bot|openai|\.md", str(reply)), name
 
 
 async def test_changing_production_takes_promote_by_whatever_means(owner, keys, folder):
