@@ -1,28 +1,25 @@
-import { h } from "../shared/drawing/draw.js";
+import { h, madeFor } from "../shared/drawing/draw.js";
 import { effect } from "../shared/drawing/reactive.js";
-import { button, labelled, notice, remark } from "../shared/parts/elements.js";
+import { button, labelled, notice, remark, submitButton } from "../shared/parts/elements.js";
 import { isSignIn } from "../shared/state/sign-in.js";
 
 /** @import { SignIn } from "../shared/state/sign-in.js" */
 /** @import { Workspace } from "../shared/state/workspace.js" */
 
-/** @param {Workspace} workspace @param {SignIn} signIn */
+/** It is empty until the server has said how to sign in. @param {Workspace} workspace @param {SignIn} signIn */
 export function signInForm(workspace, signIn) {
+  return madeFor(
+    () => signIn.offer,
+    (offer) => offer && form(workspace, signIn, offer.issuer),
+  );
+}
+
+/** @param {Workspace} workspace @param {SignIn} signIn @param {string} [issuer] */
+function form(workspace, signIn, issuer) {
   const token = h("input", { type: "password", required: true, autocomplete: "off" });
   const keep = h("input", { type: "checkbox" });
-  const hasProvider = () => !!signIn.offer?.url;
-  const isLocked = () => workspace.state === "unauthorized";
-  const refusal = () => {
-    if (signIn.problem) return notice("error", signIn.problem);
-    if (workspace.signOutFailure) {
-      const text = "This browser is signed out, but the server was not told";
-      return notice("warning", `${text}: ${workspace.signOutFailure}`);
-    }
-    if (!isLocked() || !workspace.token || signIn.isBusy) return undefined;
-    return isSignIn(workspace.token)
-      ? notice("warning", "Your sign-in has expired, or was ended. Your drafts are kept.")
-      : notice("error", "That token is unknown, or has been revoked.");
-  };
+  const keepLabel = h("label", { class: "check" }, keep, "Stay signed in after this tab closes");
+  const alert = h("div", { role: "alert" }, () => refusal(workspace, signIn));
   const onsubmit = (/** @type {Event} */ event) => {
     event.preventDefault();
     signIn.problem = undefined;
@@ -31,37 +28,47 @@ export function signInForm(workspace, signIn) {
   };
   const withProvider = button("Sign in", () => signIn.begin(keep.checked), {
     class: "primary",
-    hidden: () => !hasProvider(),
     disabled: () => signIn.isBusy,
   });
-  const advice = () => {
-    if (!signIn.offer?.issuer) {
-      const command = h("code", {}, "wsserver token create NAME --scope write");
-      return [remark("This server needs a token. Whoever runs it can make you one:"), command];
-    }
-    const purpose = signIn.login ? "To confirm your command line's login, use" : "Use";
-    return remark(`${purpose} your account at ${new URL(signIn.offer.issuer).host}.`);
-  };
+  const first = issuer ? withProvider : token;
   effect(token, () => {
-    const first = hasProvider() ? withProvider : token;
-    return isLocked() && !signIn.isBusy && requestAnimationFrame(() => first.focus());
+    const isReady = workspace.state === "unauthorized" && !signIn.isBusy;
+    return isReady && requestAnimationFrame(() => first.focus());
   });
-  return h(
-    "form",
-    { onsubmit },
-    h("h1", {}, "Sign in"),
-    h("div", { class: "advice" }, advice),
-    h("div", { role: "alert" }, refusal),
-    withProvider,
-    h("label", { class: "check" }, keep, "Stay signed in after this tab closes"),
-    h(
-      "div",
-      { class: "with-token", hidden: () => hasProvider() && !!signIn.login },
-      h("hr", { hidden: () => !hasProvider() }),
-      labelled("Token", token),
-      h("button", { type: "submit", class: () => (hasProvider() ? "" : "primary") }, () =>
-        hasProvider() ? "Use this token" : "Sign in",
-      ),
-    ),
-  );
+  const parts = issuer
+    ? [
+        remark(`Use your account at ${new URL(issuer).host}.`),
+        alert,
+        withProvider,
+        keepLabel,
+        h(
+          "div",
+          { class: "part", hidden: () => !!signIn.login },
+          h("hr", {}),
+          labelled("Token", token),
+          submitButton("Use this token", { class: "" }),
+        ),
+      ]
+    : [
+        remark("This server needs a token. Whoever runs it can make you one:"),
+        h("code", {}, "wsserver token create NAME --scope write"),
+        alert,
+        labelled("Token", token),
+        keepLabel,
+        submitButton("Sign in"),
+      ];
+  return h("form", { onsubmit }, h("h1", {}, "Sign in"), parts);
+}
+
+/** @param {Workspace} workspace @param {SignIn} signIn */
+function refusal({ state, token, signOutFailure }, { problem, isBusy }) {
+  if (problem) return notice("error", problem);
+  if (signOutFailure) {
+    const text = "This browser is signed out, but the server was not told";
+    return notice("warning", `${text}: ${signOutFailure}`);
+  }
+  if (state !== "unauthorized" || !token || isBusy) return undefined;
+  return isSignIn(token)
+    ? notice("warning", "Your sign-in has expired, or was ended. Your drafts are kept.")
+    : notice("error", "That token is unknown, or has been revoked.");
 }

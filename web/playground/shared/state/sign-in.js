@@ -102,7 +102,7 @@ export class SignIn {
 
   async #loadOffer() {
     const { value } = await attempt(fetch(`${SERVER_URL}sign-in`).then((reply) => reply.json()));
-    this.offer = value ?? this.offer;
+    this.offer = value ?? this.offer ?? {};
   }
 }
 
