@@ -18,11 +18,12 @@ from yarl import URL
 
 from tests.access.providers import CLIENT_ID, allow, jwk, minting, private_key, step
 from tests.support import ROOT, program, request, run, until, write, wsserver
-from wsserver import Registry, SetupError, Unauthorized, connect
+from wsserver import Client, Registry, SetupError, Unauthorized, connect
 from wsserver.access.identity import ANONYMOUS, Scope
 from wsserver.access.rules import GITHUB, GOOGLE, PEOPLE, Rule, SignInRules
 from wsserver.access.signin import gate, issuer, sign_ins
 from wsserver.access.signin.people import person_in
+from wsserver.cli.remote import lasting_connection
 from wsserver.cli.store import opened_store
 from wsserver.db.database import Lane
 
@@ -246,6 +247,31 @@ async def test_a_change_of_rules_reaches_an_open_socket(server, minter, db):
         assert (await wsserver("policy", "disallow", narrower, "--store", db)).returncode == 0
         with pytest.raises(Unauthorized):
             await until(client.status, lambda _: False)
+
+
+async def test_a_new_rule_finds_its_claim_in_a_jwt_that_was_admitted_before(server, minter, db):
+    token = job(minter, environment="live", groups=["\ud800"])
+    assert (await status(server, token))[1]["scope"] == "write"
+    await trust(db, minter, "--claim", "environment=live")
+    old = await trust(db, minter, "--ref", "refs/heads/main", "--scope", "write")
+    await wsserver("policy", "disallow", old, "--store", db)
+    await until(lambda: status(server, token), lambda answer: answer[1]["scope"] == "read")
+
+
+async def test_a_lasting_command_gets_a_new_jwt_when_one_ends(
+    start, db, minter, monkeypatch, tmp_path
+):
+    server = await start(Registry(store=db))
+    await trust(db, minter, audience=server.http_url)
+    monkeypatch.setenv("ACTIONS_ID_TOKEN_REQUEST_URL", f"{minter.url}/job?api-version=2.0")
+    monkeypatch.setenv("ACTIONS_ID_TOKEN_REQUEST_TOKEN", "runner")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    minter.job = JOB
+    async with Client(lasting_connection(server.url, None)) as client:
+        first = await client.status()
+        minter.job = JOB | {"exp": int(time()) + 3600}
+        await wsserver("token", "revoke", first["name"], "--store", db)
+        await until(client.status, lambda found: found["expires"] != first["expires"])
 
 
 async def test_sign_ins_and_recorded_refusals_are_bounded(server, minter, db, monkeypatch):

@@ -44,7 +44,9 @@ class FoundCredentials:
         command = f"run 'wsserver login --url {server_url(url)}'"
         if login := saved_login(url):
             expires = login["expires"]
-            what = f"expired at {timestamp(expires)}" if expires <= time() else "has been ended"
+            what = "was ended, or no rule allows it any more"
+            if expires <= time():
+                what = f"expired at {timestamp(expires)}"
             return Unauthorized(f"Unauthorized: your login {what}; {command} again")
         if "ACTIONS_ID_TOKEN_REQUEST_URL" not in os.environ and await _offers_sign_in(url):
             return Unauthorized(f"Unauthorized: this server needs a sign-in or a token; {command}")

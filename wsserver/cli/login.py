@@ -3,7 +3,7 @@
 import asyncio
 import os
 import socket
-from time import monotonic
+from time import monotonic, time
 
 import orjson
 
@@ -76,7 +76,10 @@ async def _log_in(nodes: list[str]) -> Json:
 
 
 async def _end_saved(nodes: list[str]) -> None:
-    tokens = {node: saved["token"] for node in nodes if (saved := saved_login(node))}
+    saved = {node: saved_login(node) for node in nodes}
+    tokens = {
+        node: each["token"] for node, each in saved.items() if each and each["expires"] > time()
+    }
     for token in set(tokens.values()):
         await _post([node for node in tokens if tokens[node] == token], "end", {}, token)
 

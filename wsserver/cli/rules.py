@@ -12,7 +12,7 @@ from wsserver.access.policy import Policy
 from wsserver.access.rules import GITHUB, PEOPLE, Rule, SignInRules
 from wsserver.access.signin.people import folded
 from wsserver.cli.options import Prefixes
-from wsserver.cli.output import echo
+from wsserver.cli.output import echo, warn
 from wsserver.cli.store import StoreLocation, with_store
 from wsserver.errors import SetupError
 from wsserver.prompt.names import EVERYTHING, as_prefixes
@@ -82,8 +82,11 @@ def allow(
         return rules.allowing(rule)
 
     # A rule that says all it needs can come before the first server.
-    rule = _change(store, add, may_create=bool(issuer or repository)).rules[-1]
+    rules = _change(store, add, may_create=bool(issuer or repository))
+    rule = rules.rules[-1]
     echo(f"Rule {rule.id}: {rule}")
+    if not rule.audience and rules.provider not in (None, rule.issuer):
+        warn(f"It allows no one while the server's provider is {rules.provider}")
 
 
 def disallow(

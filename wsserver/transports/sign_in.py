@@ -23,7 +23,7 @@ _STATUSES: dict[type[WsserverError], int] = {Unauthorized: 401, NotFound: 404, U
 
 
 class SignInRoutes:
-    """A node with no provider offers only the sign-out, and one with no store nothing."""
+    """A node with no provider offers only the sign-out."""
 
     def __init__(self, gate: "Gate | None", limits: Limits) -> None:
         self._gate = gate
@@ -78,8 +78,9 @@ class SignInRoutes:
     async def _step(self, step: str, request: web.BaseRequest) -> Json | None:
         body = await self._body(request)
         token = re.sub(r"(?i)^bearer +", "", request.headers.get("Authorization", "").strip())
-        if step == "end" and self._gate:
-            await self._gate.sign_out(token)
+        if step == "end":
+            if self._gate:
+                await self._gate.sign_out(token)
             return {}
         if not self._offer:
             raise NotFound("This server has no sign-in; it was started without --oidc-issuer")

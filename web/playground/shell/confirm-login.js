@@ -59,6 +59,6 @@ export function confirmLogin(workspace, login) {
       if (state.outcome) return notice("info", state.outcome);
       return state.problem && notice("error", state.problem);
     }),
-    h("div", { class: "advice" }, question),
+    h("div", { class: "part" }, question),
   );
 }

@@ -1,9 +1,11 @@
 """Turns verified people into sign-ins, and admits the JWTs of CI jobs and MCP hosts."""
 
+import asyncio
 import logging
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from importlib import import_module
 from importlib.util import find_spec
 from time import monotonic, time
 from typing import TYPE_CHECKING, TypeVar
@@ -86,6 +88,9 @@ class Gate:
             return
         if not _is_installed():
             raise Unauthorized(f"Unauthorized: {_INSTALL}")
+        if not self._issuers:
+            # The first import is slow enough to hold up the other callers.
+            await asyncio.to_thread(import_module, "jwt")
         from wsserver.access.signin.issuer import quoted, refused, unverified
 
         url = unverified(secret)[1].get("iss")

@@ -1,10 +1,9 @@
 """Who a verified JWT is about: a stable id, a name for the history, and the claims to keep."""
 
+import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-
-import orjson
 
 from wsserver.access.rules import PEOPLE, SignInRules
 from wsserver.access.tokens import hash_of
@@ -84,7 +83,7 @@ def _id_and_name(verified: Json, claims: dict[str, list[str]]) -> tuple[str, str
         is_entra = "tid" in verified and "oid" in verified
         kind, subject = "person", [verified["oid" if is_entra else "sub"]]
         shown = claims.get("email", [verified.get("preferred_username") or verified["sub"]])[0]
-    digest = hash_of(orjson.dumps([verified["iss"], *subject]).decode())[:32]
+    digest = hash_of(json.dumps([verified["iss"], *subject]))[:32]
     if is_person and "email" in claims and _PLAIN_EMAIL.fullmatch(shown):
         return f"person:{digest}", f"person:{shown}"
     # Anyone may be able to choose such a name, so it never stands alone, or looks like an address.
@@ -95,7 +94,7 @@ def _id_and_name(verified: Json, claims: dict[str, list[str]]) -> tuple[str, str
 def _texts(value: object) -> list[str]:
     values = value if isinstance(value, list) else [value]
     return [
-        each if isinstance(each, str) else str(each).lower()
+        each.encode(errors="replace").decode() if isinstance(each, str) else str(each).lower()
         for each in values
         if isinstance(each, str | int)
     ]

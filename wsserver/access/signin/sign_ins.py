@@ -60,6 +60,9 @@ async def add(
             if signed in claims:
                 if is_ended or other != sha256:
                     raise Unauthorized("Unauthorized: that sign-in has been ended, or was altered")
+                # A new rule may need a claim that was not kept the first time.
+                query = "UPDATE wsserver_tokens SET claims = ? WHERE sha256 = ?"
+                await transaction.rows(query, orjson.dumps(person.claims).decode(), sha256)
                 return identity
     if len(held) >= MAX_PER_PERSON:
         raise Unauthorized(
