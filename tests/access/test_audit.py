@@ -91,3 +91,21 @@ async def test_no_command_shows_the_databases_password(cluster):
             done = await wsserver(*command.split(), "--store", store)
             assert "hunter2" not in done.stdout + done.stderr
         assert "token-revoked" in done.stdout
+
+
+async def test_an_approved_write_names_both_people(store, node, tmp_path):
+    author, reviewer = [await create_token(store, n, "promote") for n in ("author", "reviewer")]
+    await printed("policy", "--store", store, "--require-approval")
+    url = "--url", (await node(store, author)).server.url
+    for number, decision in enumerate((["reject", "-m", "Not yet"], ["approve"]), 1):
+        folder = write(tmp_path / "prompts", {"p.md": f"Draft {number}"})
+        assert (await wsserver("push", folder, *url, "--token", author)).returncode == 4
+        await printed(*decision, number, *url, "--token", reviewer)
+    found = (await as_json("audit", "--store", store))["events"][3:]
+    assert [(each["event"], each["actor"]) for each in found] == [
+        *(("write", "author"), ("proposal", "author"), ("rejection", "reviewer")),
+        *(("write", "author"), ("proposal", "author")),
+        *(("write", "author"), ("approval", "reviewer")),
+    ]
+    assert found[-2]["details"]["approver"] == "reviewer"
+    assert "Not yet" in await printed("audit", "--store", store)
