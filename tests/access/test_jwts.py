@@ -4,11 +4,14 @@ import asyncio
 import hashlib
 import hmac
 import json
+import os
 import sys
+from pathlib import Path
 from time import time
 
 import aiohttp
 import pytest
+import yaml
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.asymmetric.utils import encode_dss_signature
@@ -17,6 +20,7 @@ from jwt.utils import base64url_decode, base64url_encode
 from yarl import URL
 
 from tests.access.providers import CLIENT_ID, allow, jwk, minting, private_key, step
+from tests.access.stores import create_token, set_policy
 from tests.support import ROOT, program, request, run, until, write, wsserver
 from wsserver import Client, Registry, SetupError, Unauthorized, connect
 from wsserver.access.identity import ANONYMOUS, Scope
@@ -27,6 +31,7 @@ from wsserver.cli.remote import lasting_connection
 from wsserver.cli.store import opened_store
 from wsserver.db.database import Lane
 
+WORKFLOW = ROOT / "docs/example/prompts.yml"
 AUDIENCE = "https://prompts.example.com"
 JOB = {"repository_id": "42", "repository": "acme/app", "ref": "refs/heads/main"}
 MEMBER = {"groups": ["eng"], "email": "author@example.com", "email_verified": True}
@@ -287,29 +292,37 @@ async def test_sign_ins_and_recorded_refusals_are_bounded(server, minter, db, mo
     assert len(refused) == 2
 
 
-async def test_a_job_brings_its_own_jwt_and_all_its_runs_are_one_author(
-    start, db, minter, tmp_path
-):
+@pytest.mark.slow
+async def test_the_workflow_proposes_and_no_other_job_can_approve(start, db, minter, tmp_path):
     server = await start(Registry(store=db))
-    await trust(db, minter, "--scope", "write", audience=server.http_url)
+    await trust(db, minter, "--scope", "promote", audience=server.http_url)
+    reviewer = await create_token(db, "reviewer", "promote")
+    await set_policy(db, requires_approval=True)
     actions = {
         "ACTIONS_ID_TOKEN_REQUEST_URL": f"{minter.url}/job?api-version=2.0",
         "ACTIONS_ID_TOKEN_REQUEST_TOKEN": "runner",
+        "GITHUB_SHA": "0" * 40,
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "WSSERVER_URL": server.http_url,
         "XDG_CONFIG_HOME": str(tmp_path),
     }
-    for ref in ("refs/heads/main", "refs/pull/1/merge"):
-        minter.job = JOB | {"ref": ref, "sub": f"repo:acme/app:ref:{ref}"}
-        folder = write(tmp_path / "prompts", {"p.md": ref})
-        push = ["push", folder, "--label", "staging", "--wait", "--url", server.url]
-        done = await wsserver(*push, **actions)
-        assert done.returncode == 0, done.stderr
-    people = await rows(db, "SELECT DISTINCT person, name FROM wsserver_tokens")
-    assert len(people) == 1
-    assert await rows(db, "SELECT author FROM wsserver_writes") == [people[0][1:]] * 2
+    write(tmp_path, {"prompts/p.md": "Hello"})
+    script = yaml.safe_load(WORKFLOW.read_text())["jobs"]["propose"]["steps"][-1]["run"]
+    program("jq")
+    minter.job = JOB | {"sub": "repo:acme/app:ref:refs/heads/main"}
+    done = await run("bash", "-e", "-c", script, cwd=tmp_path, **actions)
+    assert done.returncode == 0, done.stderr
+
+    minter.job = JOB | {"ref": "refs/tags/v1", "sub": "repo:acme@7/app@42:environment:live"}
+    refused = await wsserver("approve", "1", **actions)
+    assert (refused.returncode, "Forbidden" in refused.stderr) == (1, True), refused.stderr
+    done = await wsserver("approve", "1", "--url", server.url, "--token", reviewer)
+    assert done.returncode == 0, done.stderr
+    assert (await wsserver("get", "p", **actions)).stdout == "Hello\n"
 
 
 async def test_the_example_workflow_passes_actionlint():
-    done = await run(program("actionlint"), ROOT / "docs/example/prompts.yml")
+    done = await run(program("actionlint"), WORKFLOW)
     assert (done.returncode, done.stdout) == (0, "")
 
 
