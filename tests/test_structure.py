@@ -51,7 +51,7 @@ def test_no_module_uses_anothers_private_names():
 
 # The store's own tables are left out, since every feature may read them.
 TABLE_OWNERS = {
-    "access": {"access", "tokens", "audit"},
+    "access": {"access", "tokens", "audit", "logins"},
     "canary": {"sides", "failed_keys", "failures", "evidence"},
     "evaluation": {"verdicts", "outcomes"},
     "fleet": {"nodes", "renders", "counting"},
