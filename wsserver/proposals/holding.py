@@ -27,7 +27,8 @@ async def propose(commit: Commit) -> None:
     waiting = await table.still_open(transaction)
     own = [each for each in waiting if each.author_id == options.author_id]
     for earlier in (each for each in own if (each.plan, each.action) == (plan, commit.action)):
-        if not not_among(findings, (await table.details_of(transaction, earlier.id))["findings"]):
+        known = await table.details_of(transaction, earlier.id)
+        if known["target"] == commit.target and not not_among(findings, known["findings"]):
             commit.hold_back(earlier.id, is_new=False)
             return
     if len(own) >= MAX_OPEN_PER_AUTHOR or len(waiting) >= MAX_OPEN:
