@@ -33,7 +33,9 @@ async def held(write):
 
 async def ship(team, write):
     """Has `second` approve a write. Returns the approval's receipt."""
-    return await team.second.approve((await held(write))["id"])
+    receipt = await team.second.approve((await held(write))["id"])
+    await node_of(team.founder.registry).catalog.source.catch_up()
+    return receipt
 
 
 async def labels(client, name="p"):

@@ -1,12 +1,14 @@
 """Who can approve a proposal, what an approval applies, and when it is too late."""
 
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 
 import wsserver
 from tests.client import drivers
 from tests.proposals.support import database_of, held, labels, require_approval, ship
+from tests.protocol.test_spec import check_type
 from tests.support import write
 from tests.support import wsserver as command
 from tests.writes.deployment import run_sql
@@ -104,6 +106,8 @@ async def test_a_rejection_is_by_its_proposer_or_with_promote(team):
     with pytest.raises(wsserver.Conflict, match=r"already rejected by editor .*\(A slip\)"):
         await team.second.approve(first["id"])
     assert await team.second.proposals() == []
+    with pytest.raises(wsserver.InvalidArguments, match="moved no label"):
+        await team.second.revert(rejected["decision"]["revision"])
 
 
 async def test_it_is_stale_once_its_label_has_moved_there_and_back(team):
@@ -141,6 +145,16 @@ async def test_a_canary_steps_as_proposed_and_a_step_makes_the_others_stale(team
     assert await run_sql(database_of(team.founder), count) == [[(0,)]]
     await team.on_call.rollback("p")
     assert (await labels(team.lead))["production"] == 1
+
+
+async def test_a_canary_that_has_proved_worse_is_not_widened(team, monkeypatch):
+    await team.editor.publish("p", "Two", label="staging")
+    await ship(team, team.editor.promote("p@2", "production", percent=10))
+    proposal = await held(team.editor.promote("p@2", "production"))
+    # Only for writes, as in the moment before the guard acts.
+    worse = SimpleNamespace(why_worse=lambda *_: "It fails more often")
+    monkeypatch.setattr("wsserver.canary.moves.verdicts", worse)
+    await refused_as_stale(team, proposal, "the guard is about to end its canary")
 
 
 async def test_an_archive_is_stale_once_the_prompt_has_another_label(team):
@@ -219,6 +233,7 @@ async def test_the_javascript_client(team, stack):
         with pytest.raises(wsserver.ApprovalRequired):
             await editor.call("publish", "p", text)
     assert [each["id"] for each in await lead.call("proposals")] == [2, 1]
+    check_type(await lead.call("proposal", 2), wsserver.Proposal)
     assert (await lead.call("reject", 1, "No"))["state"] == "rejected"
     plan = (await lead.call("proposal", 2))["plan"]
     assert (await lead.call("approve", 2, {"plan": plan}))["changes"][0]["to"] == 3

@@ -2,8 +2,8 @@
 
 import json
 
-from tests.proposals.support import held
-from tests.support import write, wsserver
+from tests.proposals.support import held, labels
+from tests.support import encode, request, write, wsserver
 from tests.webhooks.support import Receiver
 
 CASE = "---\ntests: [{assert: [{type: contains, value: Two}], provider: echo}]\n---\n"
@@ -43,6 +43,13 @@ async def test_from_a_push_to_its_approval(team, tmp_path):
     assert (await run("lead", "reject", 2, "-m", "A slip")).stdout == "Rejected proposal 2\n"
     assert (await run("lead", "proposals")).stdout == "No proposal is open\n"
     assert "rejected" in (await run("lead", "proposals", "--all")).stdout
+
+
+async def test_a_write_over_stdio_is_held(team, store):
+    message = encode(request("wsserver/publish", {"name": "p", "text": "Two"}))
+    done = await wsserver("stdio", "--store", store, stdin=message + b"\n")
+    assert json.loads(done.stdout)["error"]["data"]["proposal"]["author"] == "local"
+    assert (await labels(team.lead))["production"] == 1
 
 
 async def test_webhooks_announce_each_step_in_order(team, node, store, stack):

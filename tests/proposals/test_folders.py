@@ -55,7 +55,7 @@ async def test_after_it_goes_stale_both_sides_have_changed(team, work):
 async def test_a_later_push_follows_an_approved_earlier_one(team, work):
     first = await held(team.editor.push(work))
     await held(team.editor.push(write(work, {"p.md": "Three"})))
-    await team.second.approve(first["id"])
+    await team.lead.approve(first["id"])
     await ship(team, team.editor.push(work))
     assert (await team.editor.get("p")).text == "Three"
 

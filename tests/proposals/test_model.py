@@ -29,7 +29,7 @@ NOTHING = (None, None, None, None, 0)
 
 
 class Model:
-    """It knows the labels from the tables alone, and the proposals from what proposers were told."""
+    """It knows the labels from the tables, and the proposals from what proposers were told."""
 
     def __init__(self):
         self.labels = {"p": (1, None, None, None, 1)}

@@ -52,6 +52,8 @@ async def _reversals_of(commit: Commit, target: int | str) -> list[Reversal]:
     transaction, prefixes = commit.transaction, commit.options.prefixes
     if isinstance(target, int):
         if not (reversals := await undoing.reversals(transaction, target)):
+            if 0 < target <= commit.head:
+                raise InvalidArguments(f"Cannot revert revision {target}, which moved no label")
             raise NotFound(f"Unknown revision: {target}; the newest is {commit.head}")
     else:
         await queries.check_label_known(transaction, target, prefixes)
