@@ -92,6 +92,7 @@ async def test_a_misspelt_call_is_never_passed_for_not_being_made(judge, provide
         "<tool_call>refund<arg_key>id</arg_key></tool_call>",
         "<|channel|>commentary to=functions.refund<|message|>{}",
         "[refund(id=7)]",
+        "<\uff5ctool\u2581call\u2581begin\uff5c>refund<\uff5ctool\u2581sep\uff5c>{}",
         Call("refund", '{"id": 7'),
         '<tool_call>{"name": "refund", "arguments": {"id": 7}}',
     ],
@@ -145,6 +146,8 @@ async def test_a_forbidden_call_fails_though_the_next_turn_breaks_off(judge, pro
         ("Prose", ("expression", "output[0] == 'P'"), "passed"),
         ("<thinking>policy</thinking>No", ("contains", "policy"), "error"),
         ("<|channel>thought\npolicy<channel|>No", ("contains", "policy"), "failed"),
+        ("analysisCite policy.assistantfinalNo", ("contains", "policy"), "failed"),
+        ("<thinking>policy</thinking>No", ("expression", "'policy' in output"), "error"),
         ("<seed:think>policy</seed:think>No", ("contains", "policy"), "error"),
         ("<Reasoning>policy</Reasoning>No", ("icontains", "policy"), "error"),
         (Call("refund", {"id": 7}), ("not-finish-reason", "tool_use"), "error"),
@@ -232,3 +235,10 @@ async def test_a_rubric_is_judged_by_the_listed_model_that_it_names(judge, provi
     assert "no clear verdict" in outcomes[2]["reasons"][0]
     assert "Unknown model" in outcomes[3]["reasons"][0]
     assert [each["temperature"] for each in provider.bodies if "temperature" in each] == [0]
+
+
+async def test_a_run_that_stops_at_another_call_does_not_pass(judge, provider):
+    provider.answer = lambda body: Call("track", {"id": 7})
+    asked = of("not-tool-call", "refund"), of("tool-call", "track")
+    outcomes = await judge(agent(*asked, tool_results={"refund": "Done"}))
+    assert statuses(outcomes) == ["error", "passed"]

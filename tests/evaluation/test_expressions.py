@@ -51,6 +51,8 @@ async def test_an_answer_that_is_not_json_is_text(judge):
         ("output.items | selectattr('prise', 'eq', 0) | length == 0", "'prise'"),
         ("0 not in output.items | map(attribute='prise')", "'prise'"),
         ("[] | first != 1", "value from 'first'"),
+        ("output.items[0].price != (output.items[0].price | string)", "with the text"),
+        ("'bill' not in output", "only at keys"),
         ("output.team | int < 30", "no number"),
         ("[output.team] | map('float') | sum < 30", "no number"),
         ("output.team", "neither true nor false"),

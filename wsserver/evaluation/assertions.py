@@ -39,7 +39,8 @@ class Judge:
         """Raises Undecided, or WsserverError."""
         found = await self._finding(assertion)
         thought = _THOUGHT.match(self.answer.text)
-        is_searched = assertion.type in (*_SEARCHING, "regex") and not assertion.is_negated
+        searching = *_SEARCHING, "regex", "expression"
+        is_searched = assertion.type in searching and not assertion.is_negated
         if found.holds and is_searched and thought and thought[1] not in str(assertion.value):
             without = replace(
                 self, answer=replace(self.answer, text=thought.string[thought.end() :])

@@ -59,10 +59,23 @@ async def run_case(
             notes = [*_forbidden_calls(case, outcome), _Note("error", error.message, is_too_long)]
         else:
             notes = await _notes_on(case, Judge(answer, case.arguments, caller, matcher, limits))
+            notes = notes or [*_unexpected_stops(case, answer)]
     outcome["status"] = worst_of(note.status for note in notes)
     outcome["reasons"] = [note.reason for note in notes[:MAX_REASONS]]
     if outcome["status"] == "error" and any(note.is_by_prompt for note in notes):
         outcome["byPrompt"] = True
+
+
+def _unexpected_stops(case: Case, answer: Judged) -> Iterator[_Note]:
+    """A case with results is about a whole run, so what it has not seen by then proves nothing."""
+    expected = {*case.tool_results}
+    for each in (each for each in case.assertions if not each.is_negated):
+        if each.type in ("tool-call", "tool-call-f1"):
+            expected.update([each.value["name"]] if each.type == "tool-call" else each.value)
+    for call in answer.open_calls if case.tool_results else ():
+        if call.name not in expected:
+            why = f"the run stopped at a call to '{call.name[:100]}'; add it to 'tool_results'"
+            yield _Note("error", why, is_by_prompt=True)
 
 
 def _forbidden_calls(case: Case, outcome: Outcome) -> Iterator[_Note]:

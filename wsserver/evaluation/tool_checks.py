@@ -23,6 +23,8 @@ _TYPES: dict[str, type | tuple[type, ...]] = {
 }
 _BEFORE_A_NAME = (
     r"""["']name["']\s*+:\s*+["']|name=["']|\[TOOL_CALLS\]|<function=|<tool_call>|functions\."""
+    # The end of any special token. DeepSeek's have a full-width bar.
+    r"|[|\uff5c]>"
 )
 _NAME_KEY = re.compile(r'"name"\s*+:')
 _CALL_IN_TEXT = re.compile(r'"(?:tool_calls|tool_use|function_call|functionCall)"|\[\s*+\{')

@@ -60,6 +60,9 @@ class ThinkingFilter:
         Such reasoning cannot be told from an answer until it ends.
         """
         text = "".join(self._shown)
+        # gpt-oss's channels, from a server that strips their special tokens.
+        if text.startswith("analysis") and "assistantfinal" in text:
+            return text.partition("assistantfinal")[2].lstrip()
         if not self._has_thought and CLOSING in text:
             tag = next((found for found in _TAGS.finditer(text) if found.lastgroup), None)
             if tag and tag.lastgroup == "closing":

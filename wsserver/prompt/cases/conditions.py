@@ -9,6 +9,7 @@ from jinja2.visitor import NodeTransformer
 
 from wsserver.errors import InvalidArguments
 from wsserver.limits import Budget, Limits
+from wsserver.prompt.cases.javascript import parsed
 from wsserver.prompt.files import reader_of
 from wsserver.prompt.problems import BrokenFile, Location, did_you_mean
 from wsserver.prompt.template.calls import as_written, check_calls
@@ -24,6 +25,7 @@ MAX_LENGTH = 2000
 # No template can write these names.
 _PRESENT, _EACH_HAS, _IS_DATA = "is present", "each has", "is data"
 _IS_NUMBER, _ARE_NUMBERS = "is a number", "are numbers"
+_EQUAL, _OUTPUT_HAS = "are equal", "output has"
 _ASKING = ("defined", "undefined")
 # Where a filter takes the key to read from each item, if that is not given by name.
 _KEY_AT = {"selectattr": 0, "rejectattr": 0, "groupby": 0, "sum": 0, "join": 1, "sort": 2}
@@ -80,7 +82,26 @@ def holds(text: str, output: Any, variables: Mapping[str, Any], budget: Budget) 
     def are_numbers(args: list[Any], kwargs: dict[str, Any]) -> Any:
         return [is_number([item, args[1]], {}) for item in items_of(budget, args[0])]
 
-    named = {_PRESENT: present, _EACH_HAS: each_has, _IS_DATA: is_data}
+    def equal(args: list[Any], kwargs: dict[str, Any]) -> bool:
+        for text, number in (args, args[::-1]):
+            if isinstance(text, str) and type(number) in (int, float) and parsed(text) == number:
+                raise InvalidArguments(f"it compares {number} with the text '{text}'; use 'float'")
+        return bool(args[0] == args[1])
+
+    def output_has(args: list[Any], kwargs: dict[str, Any]) -> Any:
+        word = args[0]
+        is_no_key = isinstance(output, dict) and isinstance(word, str) and word not in output
+        if is_no_key and word in str([*output.values()]):
+            raise InvalidArguments(f"'{word}' is in a value, and 'in output' looks only at keys")
+        return word
+
+    named = {
+        _EQUAL: equal,
+        _OUTPUT_HAS: output_has,
+        _PRESENT: present,
+        _EACH_HAS: each_has,
+        _IS_DATA: is_data,
+    }
     named |= {_IS_NUMBER: is_number, _ARE_NUMBERS: are_numbers}
     guards = {name: Function("", guard) for name, guard in named.items()}
     rendering = FullRendering({**variables, OUTPUT: output, **guards}, budget, {}, NATIVE)
@@ -101,7 +122,7 @@ def _compiled(text: str) -> _Condition:
         raise ValueError("takes no {{ }}; write the condition and its variables with no braces")
     settings = NATIVE.settings._replace(markers=False)
     context = Context(_PLACE.file, {}, reader_of({}), Limits(), NATIVE, settings)
-    context.bind([_PRESENT, _EACH_HAS, _IS_DATA, _IS_NUMBER, _ARE_NUMBERS])
+    context.bind([_PRESENT, _EACH_HAS, _IS_DATA, _IS_NUMBER, _ARE_NUMBERS, _EQUAL, _OUTPUT_HAS])
     try:
         match parse(f"{{{{ {' '.join(text.splitlines())} }}}}", _PLACE, NATIVE, settings).body:
             case [nodes.Output(nodes=[node])]:
@@ -157,6 +178,14 @@ class _Guarding(NodeTransformer):
                 node.args = [*map(self.visit, node.args)]
                 node.kwargs = [*map(self.visit, node.kwargs)]
                 path = f"value from '{node.name}'"
+            case nodes.Compare(ops=[nodes.Operand(op="eq" | "ne") as right]):
+                equal = _guarded(_EQUAL, self.visit(node.expr), self.visit(right.expr))
+                return equal if right.op == "eq" else nodes.Not(equal).set_lineno(1)
+            case nodes.Compare(
+                ops=[nodes.Operand(op="in" | "notin", expr=nodes.Name(name="output"))]
+            ):
+                node.expr = _guarded(_OUTPUT_HAS, self.visit(node.expr), nodes.Const(None))
+                return node
             case nodes.CondExpr():
                 node, path = self.generic_visit(node), "'else'"
             case _:
