@@ -11,6 +11,7 @@ from tests.frameworks.test_loop import MODELS, TOOLS
 from tests.support import run
 from wsserver.prompt.messages import Message
 from wsserver.prompt.model import Result
+from wsserver.prompt.settings.reader import read_config
 
 pytestmark = pytest.mark.slow
 
@@ -32,6 +33,15 @@ def calling(*calls):
     """A model that makes these calls, one in each step, and then answers."""
     parts = iter([*(ToolCallPart("track", arguments) for arguments in calls), TextPart("Done.")])
     return FunctionModel(lambda messages, info: ModelResponse([next(parts)]))
+
+
+async def test_an_amount_in_cents_is_a_multiple_of_a_cent():
+    amount = {"type": "number", "multipleOf": 0.01, "nullable": True}
+    tool = {"name": "track", "parameters": {"properties": {"amount": amount}}}
+    model, paid = calling({"amount": 19.99}, {"amount": 0.075}, {"amount": None}), []
+    functions = {"track": lambda amount: paid.append(amount)}
+    await Agent().run(**request(read_config({"tools": [tool]})[0], model=model, tools=functions))
+    assert paid == [19.99, None]
 
 
 @pytest.mark.parametrize(

@@ -123,11 +123,7 @@ class _Reader:
         return (self._names[key],)
 
     def _is_only_object(self, schema: Any) -> bool:
-        return (
-            self._has_fields(schema)
-            and schema.get("type", "object") == "object"
-            and not schema.get("nullable")
-        )
+        return self._has_fields(schema) and schema.get("type", "object") == "object"
 
     def _has_fields(self, schema: Any) -> bool:
         if not (_part(schema, "properties", dict) or _part(schema, "allOf", list)):
@@ -137,9 +133,7 @@ class _Reader:
     def _type(self, schema: Any, hint: str, depth: int) -> Type:
         if not isinstance(schema, dict) or depth > MAX_DEPTH:
             return ANY
-        found = self._strict_type(schema, hint, depth + 1)
-        # OpenAPI's word for it.
-        return _union([found, NULL]) if schema.get("nullable") is True else found
+        return self._strict_type(schema, hint, depth + 1)
 
     def _strict_type(self, schema: dict[str, Any], hint: str, depth: int) -> Type:
         """A value meets every keyword, so the one that says the most is enough."""

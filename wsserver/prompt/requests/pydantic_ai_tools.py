@@ -49,7 +49,19 @@ def checked_dict(schema: Json, what: str) -> Any:
 
 @lru_cache(maxsize=256)
 def _checked_dict(schema: str) -> Any:
-    return StructuredDict(json.loads(schema), validate=True)
+    return StructuredDict(json.loads(schema, object_hook=_with_rounding), validate=True)
+
+
+def _with_rounding(schema: Json) -> Json:
+    step = schema.get("multipleOf")
+    return schema | {"multipleOf": _Step(step)} if isinstance(step, float) else schema
+
+
+class _Step(float):
+    """The validator divides by it, and 19.99 / 0.01 would be 1998.9999999999998."""
+
+    def __rtruediv__(self, value: float) -> float:
+        return float(f"{value / float(self):.15g}")
 
 
 def _tool(tool: Json, function: Callable[..., Any], provider: str | None) -> Tool[Any]:

@@ -18,7 +18,7 @@ _WORDING = (
 _COMBINING = ("$ref", "allOf", "anyOf", "oneOf")
 _BY_PATTERN = ("patternProperties", "dependentSchemas")
 _COMPARED_APART = (
-    *("type", "enum", "const", "nullable", "properties", "required", "prefixItems"),
+    *("type", "enum", "const", "properties", "required", "prefixItems"),
     *HOLDING_ONE,
     *_BY_PATTERN,
 )
@@ -179,11 +179,9 @@ class _Comparison:
 
 def _by_type(option: _Option) -> Iterator[_Option]:
     values = [option["const"]] if "const" in option else option.get("enum")
-    rest = {key: value for key, value in option.items() if key not in ("const", "nullable")}
+    rest = {key: value for key, value in option.items() if key != "const"}
     written = option.get("type") or ("object" if "properties" in option else [])
     types = {written} if isinstance(written, str) else {*written}
-    if option.get("nullable") is True and types:
-        types.add("null")
     if values is not None and not types:
         types = {_TYPES_OF_VALUES[type(each)] for each in values}
     if not types:

@@ -54,7 +54,28 @@ def read_schema(schema: Written, what: str, warnings: list[Problem]) -> dict[str
     _check(schema, schema.data, what, warnings)
     # The APIs want it said.
     implied = {"type": "object"} if "properties" in schema.data else {}
-    return dict(schema.data if "type" in schema.data else implied | schema.data)
+    return dict(_with_null_types(schema.data if "type" in schema.data else implied | schema.data))
+
+
+def _with_null_types(schema: Any) -> Any:
+    """OpenAPI's `nullable` is no keyword of JSON Schema, so validators would refuse the null."""
+    if not isinstance(schema, dict):
+        return [*map(_with_null_types, schema)] if isinstance(schema, list) else schema
+    read = dict(schema)
+    for key, value in schema.items():
+        if key in HOLDING_BY_NAME:
+            read[key] = {name: _with_null_types(each) for name, each in value.items()}
+        elif key in HOLDING_ONE or key in HOLDING_A_LIST:
+            read[key] = _with_null_types(value)
+    if read.pop("nullable", None) is not True:
+        return read
+    if "type" not in read or "const" in read:
+        return {"anyOf": [read, {"type": "null"}]}
+    types = read["type"] if isinstance(read["type"], list) else [read["type"]]
+    read["type"] = [*dict.fromkeys([*types, "null"])]
+    if None not in read.get("enum", [None]):
+        read["enum"] = [*read["enum"], None]
+    return read
 
 
 def _check(schema: Written, root: Any, what: str, warnings: list[Problem]) -> None:

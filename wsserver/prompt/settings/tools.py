@@ -33,6 +33,15 @@ def read_tool(tool: Written, provider: str | None, warnings: list[Problem]) -> d
     fields = tool.pairs()
     if isinstance(tool.data.get("function"), dict):
         fields |= fields["function"].pairs()
+    for key, value in fields.items():
+        if (
+            value.data is None
+            and "description" in fields
+            and key not in _KEYS + _ONLY_FOR_MCP_HOSTS
+        ):
+            raise value.error(
+                f"a comma cuts the description before {quoted(key)}; put it in quotes"
+            )
     fields = {key: value for key, value in fields.items() if value.data is not None}
     unknown = [key for key in fields if key not in _KEYS and key not in _ONLY_FOR_MCP_HOSTS]
     for key in unknown:
