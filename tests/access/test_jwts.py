@@ -6,6 +6,7 @@ import hmac
 import json
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from time import time
 
@@ -15,7 +16,7 @@ import yaml
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.asymmetric.utils import encode_dss_signature
-from jwt.algorithms import ECAlgorithm
+from jwt.algorithms import ECAlgorithm, RSAAlgorithm
 from jwt.utils import base64url_decode, base64url_encode
 from yarl import URL
 
@@ -107,6 +108,9 @@ async def test_a_jwt_that_is_wrong_in_any_way_is_refused(server, minter, stack, 
     pem = public.public_bytes(
         serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo
     )
+    weak = private_key("weak", bits=1024)
+    minter.keys.append(jwk("weak", weak.public_key()))
+    sign_weakly = partial(RSAAlgorithm(RSAAlgorithm.SHA256).sign, key=weak)
     hs256 = {"alg": "HS256", "kid": "first"}
     wrong = [
         (job(stranger), "which this server does not trust"),
@@ -126,6 +130,7 @@ async def test_a_jwt_that_is_wrong_in_any_way_is_refused(server, minter, stack, 
         (with_header(good, {"alg": ["RS256"]}, lambda _: b""), "algorithm"),
         (with_header(good, {"alg": "ES256", "kid": "first"}, lambda _: b"x"), "is not valid"),
         (with_header(good, hs256, lambda m: hmac.digest(pem, m, hashlib.sha256)), "'HS256'"),
+        (with_header(good, {"alg": "RS256", "kid": "weak"}, sign_weakly), "1024 bits"),
         ("eyJh.eyJh.x", "malformed"),
         (minter.mint(aud=[server.http_url, CLIENT_ID], **MEMBER), "is an ID token"),
         (minter.mint(aud=server.http_url, nonce="n", **MEMBER), "is an ID token"),

@@ -28,6 +28,8 @@ REFETCH_SECONDS = 10.0
 # How long a caller waits for fresh keys when old ones would do. Our clients allow a dial 3 s.
 PATIENCE_SECONDS = 1.5
 CLOCK_SKEW_SECONDS = 60
+# PyJWT 2.11 ignores this option in a call.
+_DECODER = jwt.PyJWT({"enforce_minimum_key_length": True})
 _ENDPOINTS = ("jwks_uri", "authorization_endpoint", "token_endpoint", "userinfo_endpoint")
 
 
@@ -72,18 +74,14 @@ class Issuer:
             raise refused(f"has the algorithm {quoted(algorithm)}, which is not accepted")
         key = await self._key(header.get("kid"), algorithm)
         try:
-            claims = jwt.decode(
+            claims = _DECODER.decode(
                 token,
                 jwt.PyJWK(key, algorithm),
                 algorithms=[algorithm],
                 issuer=[self.url],
                 audience=audiences,
                 leeway=CLOCK_SKEW_SECONDS,
-                options={
-                    "require": ["iss", "aud", "exp", "sub"],
-                    "verify_exp": False,
-                    "enforce_minimum_key_length": True,
-                },
+                options={"require": ["iss", "aud", "exp", "sub"], "verify_exp": False},
             )
         except jwt.InvalidAudienceError:
             audience = quoted(stated.get("aud"))
