@@ -287,8 +287,12 @@ async def test_a_staged_branch_can_be_edited_and_squashed(client, work):
     assert await text(client, "b") == "Final"
 
 
-async def test_a_release_does_not_prune_a_prompt_that_a_hotfix_added(client, work, clone):
-    await client.push(work, label="staging")
+@pytest.mark.parametrize("was_staged", [True, False])
+async def test_a_release_does_not_prune_a_prompt_that_a_hotfix_added(
+    client, work, clone, was_staged
+):
+    if was_staged:
+        await client.push(work, label="staging")
     await client.push(await commit(clone, {"new.md": "Hotfix"}))
     await client.push(await commit(work, {"b.md": "Next"}), label="staging", prune=True)
     with pytest.raises(Conflict, match="new@production: this removes"):

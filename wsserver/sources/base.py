@@ -89,6 +89,11 @@ class PullRecord(NamedTuple):
     def pusher(self) -> tuple[str | None, int]:
         return self.id, self.since
 
+    @property
+    def lacked(self) -> set[str]:
+        """The prompts of which a label has a version that the checkout's history lacks."""
+        return {key.partition(" ")[2] for key, is_had in self.in_history.items() if not is_had}
+
     def has_pulled(self, name: str, digest: str) -> bool:
         version = f"{digest} {name}"
         return self.in_history.get(version, digest in self.pulled or version in self.pulled)

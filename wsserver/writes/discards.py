@@ -19,6 +19,7 @@ async def check_discards(commit: Commit, moves: list[Move]) -> Findings:
     sources = {
         o: await past.first_and_last_push_to(commit.transaction, o) for o in pruned_from if o
     }
+    lacked = {o: await past.lacked_by(commit.transaction, s[-1]) for o, s in sources.items() if s}
     choices = {m.key: c async for m in paced(suspects) if (c := _choice_in(lineages[m.name], m))}
     taken = {
         key: _taken(commit.label(*key).version, lineages[key[0]].versions.get(choice.origin or 0))
@@ -38,8 +39,9 @@ async def check_discards(commit: Commit, moves: list[Move]) -> Findings:
         if to and not _is_new(commit, to, known) and choice.takes_back_any(known.ancestors([to])):
             takes_back = takes_back or not known.builds_on_edit(to, choice)
         if to is None:
-            source = sources.get(commit.origins.get(move.name, ""), [])
-            if held and _prunes_work(commit, held, choice, known, source):
+            origin = commit.origins.get(move.name, "")
+            source, is_lacked = sources.get(origin, []), move.name in lacked.get(origin, ())
+            if held and (is_lacked or _prunes_work(commit, held, choice, known, source)):
                 yield move.finding("discards", f"this removes {known.credit(held)}")
         elif held and not known.builds_on(to, held):
             if held.is_unpushed or not _is_meant(commit, move, choice, known):

@@ -134,8 +134,7 @@ async def _moved_by_others(
     }
     lasts = await past.by_id(commit.transaction, differing.values())
     own = {last.name for last in lasts.values() if last.is_push_from(*record.pusher)}
-    lacked = {key.partition(" ")[2] for key, is_had in record.in_history.items() if not is_had}
-    return differing.keys() - (own - lacked)
+    return differing.keys() - (own - record.lacked)
 
 
 def _why_not_merged(

@@ -13,6 +13,8 @@ from collections.abc import (
 from dataclasses import replace
 from typing import Self, cast
 
+import orjson
+
 from wsserver import results
 from wsserver.db import schema
 from wsserver.db.database import Row, Transaction
@@ -317,12 +319,13 @@ class Commit:
         await run(
             "INSERT INTO wsserver_writes "
             "(revision, stamp, time, author, action, message, accepted, request, folder, "
-            "folder_since, author_id, proposal, approver, approver_id) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "folder_since, author_id, proposal, approver, approver_id, lacked) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(revision, stamp, timestamp(), options.author, self.action, message or None),
             *(" ".join(accepted) or None, write_id and write_id.request),
             *(options.folder.pusher if options.folder.id else (None, None)),
             *(options.author_id, self.proposal, *self.approver),
+            orjson.dumps(sorted(lacked)).decode() if (lacked := options.folder.lacked) else None,
         )
 
     async def _save_versions(self) -> None:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import orjson
+
 from wsserver.db.database import Row, Transaction, rows_for
 from wsserver.sources.store import steps
 from wsserver.sources.store.steps import Step, step_in
@@ -128,6 +130,12 @@ async def undoings_under(transaction: Transaction, label: str) -> list[PastMove]
     query = f"SELECT {_COLUMNS} FROM wsserver_moves {_DETAILS} WHERE is_undoing = 1 AND label = ?"
     found = await transaction.rows(f"{query} ORDER BY id", label)
     return [_move(row) async for row in paced(found)]
+
+
+async def lacked_by(transaction: Transaction, push: PastMove) -> set[str]:
+    query = "SELECT lacked FROM wsserver_writes WHERE revision = ?"
+    [(lacked,)] = await transaction.rows(query, push.revision)
+    return {*orjson.loads(lacked or "[]")}
 
 
 async def first_and_last_push_to(transaction: Transaction, label: str) -> list[PastMove]:
