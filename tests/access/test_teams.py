@@ -8,7 +8,7 @@ import pytest
 
 import wsserver
 from tests import wires
-from tests.proposals.support import require_approval
+from tests.proposals.support import held, require_approval
 from tests.support import encode, eventually, modern, request, write
 from wsserver.access import tokens
 from wsserver.prompt.files import File
@@ -178,9 +178,8 @@ async def test_no_method_shows_or_changes_another_teams_prompts(owner, key, file
     await (await stack.enter_async_context(watching)).replica()
     # One proposal is all theirs, and one partly. They stay open when the policy is turned off.
     await require_approval(owner)
-    for files in ({}, {"billing/a.md": "Proposed"}):
-        with pytest.raises(wsserver.ApprovalRequired):
-            await owner.push(write(file.parent / "all", files | {"Billing/secret.md": "Secret 2"}))
+    for files in ({"other/new-secret.md": "Secret"}, {"billing/new.md": "New"}):
+        await held(owner.push(write(file.parent / "proposed", files)))
     await require_approval(owner, False)
     before = (await owner.history())["changes"]
     headers = {"Authorization": f"Bearer {key}"}
