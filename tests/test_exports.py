@@ -41,7 +41,8 @@ PARAMETERS = {
     "read_settings",
     "Server": "host port is_secure",
     "serve": """registry host port tools tokens public allow_hosts allow_origins tls_cert tls_key
-        protect webhooks webhook_secret models require_tests""",
+        protect webhooks webhook_secret models require_tests oidc_issuer oidc_client_id
+        oidc_client_secret public_url sign_in_hours""",
     "Change": "revision put deleted reset",
     "connect": "url token timeout heartbeat name",
     "connect_blocking": "url token timeout heartbeat name",

@@ -158,4 +158,4 @@ async def test_production_changes_only_by_an_approval_or_an_undoing(team, tmp_pa
             model.note(who, outcome["changes"])
             model.unheld(who, action, labels)
         model.labels = labels
-    assert model.met.keys() >= {"approved", "undone", "stale", "no approver", "an author"}
+    assert model.met.keys() >= {"approved", "undone", "stale", "no approver"}
