@@ -41,6 +41,7 @@ def library(count):
         "_picture.png": b"\0" * LIMITS.max_attachment_bytes,
         "_huge.md": HUGE_PARTIAL,
         **{f"huge{number}.md": f'{number}{{% include "_huge.md" %}}' for number in range(30)},
+        "cases.md": MANY_CASES,
         "before.md": "".join(REPEATED_LINES),
         "after.md": "".join(edited),
         "lines.md": "a\n" * (LIMITS.max_file_bytes // 2),
@@ -240,6 +241,7 @@ CASES = [
         "2,000 runs of echo cases",
         lambda: {"name": "p", "text": MANY_CASES, "repeat": 2},
     ),
+    same("wsserver/comparison", "2,000 echo cases", lambda: {"name": "cases", "against": "cases"}),
     same("wsserver/suites", "a full page", dict),
     same("wsserver/outcomes", "none stored", lambda: {"name": "p", "digest": "0", "model": "m"}),
     same(

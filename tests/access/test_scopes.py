@@ -55,6 +55,7 @@ CALLS = {
     "wsserver/changed": ("read", {"files": [["p", 1, "p.md", None]]}),
     "wsserver/suites": ("read", {}),
     "wsserver/outcomes": ("read", {**P, "digest": "0" * 64, "model": "openai:a"}),
+    "wsserver/comparison": ("read", P),
     "wsserver/proposals": ("read", {}),
     "wsserver/proposal": ("read", {"id": 1}),
     "wsserver/approve": ("promote", {"id": 1}),

@@ -139,6 +139,10 @@ ATTEMPTS = {
     ],
     "wsserver/suites": [({}, None), (THEM, FORBIDDEN)],
     "wsserver/outcomes": [({**THEM, "digest": PARTIAL_DIGEST, "model": "openai:a"}, FORBIDDEN)],
+    "wsserver/comparison": [
+        (THEM, FORBIDDEN),
+        ({"name": "billing/a", "against": THEM["name"]}, FORBIDDEN),
+    ],
     "wsserver/upload": [
         ({"parts": [{"digest": manifest(THEFT)[0]["source"], "start": 0, "text": THEFT}]}, None)
     ],

@@ -44,6 +44,8 @@ async def test_it_neither_goes_further_back_nor_redoes(people):
     undoing = await on_call.rollback("a/p")
     with pytest.raises(wsserver.Forbidden, match=r"goes further back.*only for a first undoing"):
         await on_call.rollback("a/p", **EVERYTHING)
+    with pytest.raises(wsserver.Forbidden, match="goes further back"):
+        await on_call.rollback("a/p", dry_run=True, **EVERYTHING)
     with pytest.raises(wsserver.Forbidden, match="brings back what was undone"):
         await on_call.revert(undoing["revision"], **EVERYTHING)
     assert (await on_call.get("a/p")).text == "Two"

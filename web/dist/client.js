@@ -259,6 +259,7 @@ var REPEATABLE = /* @__PURE__ */ new Set([
   "wsserver/preview",
   "wsserver/suites",
   "wsserver/outcomes",
+  "wsserver/comparison",
   "wsserver/upload",
   "wsserver/push",
   "wsserver/publish",
@@ -2547,7 +2548,7 @@ var Client = class {
   /**
    * Has the server run the cases of one prompt, and record the verdict.
    * @param {string} name
-   * @param {ModelOptions & DraftOptions & {repeat?: number, onProgress?: (progress: {suite?: Suite, outcome?: Outcome}) => void}} [options]
+   * @param {ModelOptions & DraftOptions & {repeat?: number, casesOf?: string, reuse?: boolean, onProgress?: (progress: {suite?: Suite, outcome?: Outcome}) => void}} [options]
    */
   test(name, { onProgress, signal, ...options } = {}) {
     const params = { ...options, name, stream: !!onProgress };
@@ -2561,6 +2562,13 @@ var Client = class {
    */
   async suites(options = {}) {
     return (await this.#pages("wsserver/suites", options)).flatMap((page) => page.suites);
+  }
+  /**
+   * The stored test results of a version, beside those of the one that it would replace.
+   * @param {string} name @param {string} [against]
+   */
+  comparison(name, against) {
+    return this.#connection.call("wsserver/comparison", { name, against });
   }
   /** @returns {Promise<Prompt[]>} What `production` serves, by name. */
   async list() {
@@ -2814,6 +2822,10 @@ var Client = class {
   /** The open proposals, the newest first. @param {{all?: boolean}} [options] */
   async proposals(options = {}) {
     return (await this.#pages("wsserver/proposals", options)).flatMap((page) => page.proposals);
+  }
+  /** Only 50 of them. `nextCursor` leads to the next 50. @param {{all?: boolean, cursor?: string}} [options] */
+  proposalPage(options = {}) {
+    return this.#connection.call("wsserver/proposals", options);
   }
   /**
    * With its findings, and the diffs and verdicts of 20 moves. `nextCursor` leads to the next 20.

@@ -46,6 +46,8 @@ class Side(TypedDict):
     model: NotRequired[str]
     # When the oldest of its outcomes was stored, if any were reused.
     storedAt: NotRequired[str]
+    # From `wsserver/comparison`: how many cases have no stored outcome, if any.
+    unrun: NotRequired[int]
 
 
 class Comparison(TypedDict):

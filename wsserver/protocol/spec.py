@@ -709,6 +709,11 @@ class OutcomesParams(TypedDict):
     model: Annotated[str, "As `PROVIDER:NAME`", _check_text]
 
 
+class ComparisonParams(TypedDict):
+    name: _Reference
+    against: NotRequired[Annotated[str, "The version that it would replace", NAMES_A_PROMPT]]
+
+
 class SuitesParams(TypedDict):
     label: NotRequired[_Label]
     name: NotRequired[Annotated[str, "Or a reference, for only that version", NAMES_A_PROMPT]]
@@ -733,6 +738,13 @@ TEST = _calling_models(
 SUITES = _long_read("wsserver/suites", SuitesParams, results.Suites, "Lists the cases of prompts.")
 OUTCOMES = _long_read(
     "wsserver/outcomes", OutcomesParams, results.Outcomes, "Gives the stored outcomes of cases."
+)
+COMPARISON = _long_read(
+    "wsserver/comparison",
+    ComparisonParams,
+    Json,
+    "Gives one of the `comparisons` of `test --against --json`, from stored outcomes. It asks no "
+    "model: a side's `unrun` counts the cases that have none.",
 )
 
 

@@ -53,6 +53,7 @@ export const REPEATABLE = new Set([
   "wsserver/preview",
   "wsserver/suites",
   "wsserver/outcomes",
+  "wsserver/comparison",
   "wsserver/upload",
   "wsserver/push",
   "wsserver/publish",
@@ -114,6 +115,7 @@ export type ResultOf = {
   "wsserver/test": results.Verdict;
   "wsserver/suites": results.Suites;
   "wsserver/outcomes": results.Outcomes;
+  "wsserver/comparison": Record<string, any>;
   "wsserver/upload": Record<string, any>;
   "wsserver/push": results.Receipt;
   "wsserver/publish": results.Receipt;

@@ -57,10 +57,12 @@ export declare class Client {
     /**
      * Has the server run the cases of one prompt, and record the verdict.
      * @param {string} name
-     * @param {ModelOptions & DraftOptions & {repeat?: number, onProgress?: (progress: {suite?: Suite, outcome?: Outcome}) => void}} [options]
+     * @param {ModelOptions & DraftOptions & {repeat?: number, casesOf?: string, reuse?: boolean, onProgress?: (progress: {suite?: Suite, outcome?: Outcome}) => void}} [options]
      */
     test(name: string, { onProgress, signal, ...options }?: ModelOptions & DraftOptions & {
         repeat?: number;
+        casesOf?: string;
+        reuse?: boolean;
         onProgress?: (progress: {
             suite?: Suite;
             outcome?: Outcome;
@@ -75,6 +77,11 @@ export declare class Client {
         label?: string;
         name?: string;
     }): Promise<Suite[]>;
+    /**
+     * The stored test results of a version, beside those of the one that it would replace.
+     * @param {string} name @param {string} [against]
+     */
+    comparison(name: string, against?: string): Promise<Record<string, any>>;
     /** @returns {Promise<Prompt[]>} What `production` serves, by name. */
     list(): Promise<Prompt[]>;
     /**
@@ -221,6 +228,11 @@ export declare class Client {
     proposals(options?: {
         all?: boolean;
     }): Promise<import("./index.js").Proposal[]>;
+    /** Only 50 of them. `nextCursor` leads to the next 50. @param {{all?: boolean, cursor?: string}} [options] */
+    proposalPage(options?: {
+        all?: boolean;
+        cursor?: string;
+    }): Promise<import("./index.js").Proposals>;
     /**
      * With its findings, and the diffs and verdicts of 20 moves. `nextCursor` leads to the next 20.
      * @param {number} id @param {{cursor?: string}} [options]

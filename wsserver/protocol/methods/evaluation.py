@@ -9,6 +9,7 @@ from wsserver import results
 from wsserver.deferred import resolved
 from wsserver.errors import NotFound
 from wsserver.evaluation import outcomes
+from wsserver.evaluation.recalling import stored_comparison
 from wsserver.evaluation.recording import run_and_record
 from wsserver.evaluation.verdicts import Tested, VerdictTable, tested_by
 from wsserver.prompt.cases.model import models_named_in
@@ -86,6 +87,19 @@ async def stored_outcomes(call: Call, params: spec.OutcomesParams) -> results.Ou
     store = call.service.catalog.source
     tested = Tested(params["name"], params["digest"], params["model"])
     return {"cases": await outcomes.load(store, tested) if isinstance(store, Store) else {}}
+
+
+@handles(spec.COMPARISON)
+async def comparison(call: Call, params: spec.ComparisonParams) -> results.Json:
+    catalog = call.service.catalog
+    if not isinstance(store := catalog.source, Store):
+        raise store.needs_store("keeps no outcomes")
+    await store.catch_up()
+    after = await catalog.find_file(params["name"])
+    before = await catalog.find_file(params["against"]) if "against" in params else None
+    if found := await stored_comparison(call.service.runner, store, before, after):
+        return {**found}
+    raise NotFound(f"Unknown cases: {with_version(after)} has none under 'tests'")
 
 
 @handles(spec.SUITES)

@@ -166,7 +166,8 @@ async def _check_gate(call: Call, commit: Commit, moves: list[Move]) -> Findings
 
 async def _check_allowed(call: Call, commit: Commit, moves: list[Move]) -> Findings:
     policy, identity = await call.service.access.in_force(commit.transaction, call.session.identity)
-    if not commit.options.dry_run:
+    # With `write`, a dry run may look ahead to a move that someone else will make.
+    if not commit.options.dry_run or identity.scope < Scope.WRITE:
         async for each in check_allowed(policy, identity, commit, moves):
             yield each
 

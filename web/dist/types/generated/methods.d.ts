@@ -66,6 +66,7 @@ export type ResultOf = {
     "wsserver/test": results.Verdict;
     "wsserver/suites": results.Suites;
     "wsserver/outcomes": results.Outcomes;
+    "wsserver/comparison": Record<string, any>;
     "wsserver/upload": Record<string, any>;
     "wsserver/push": results.Receipt;
     "wsserver/publish": results.Receipt;
