@@ -247,7 +247,9 @@ async def test_a_person_has_one_line_and_a_revocation_ends_all_of_their_sign_ins
     assert "has no token" in await place.refused("rotate", "a@example.com")
     assert "Ended 2 sign-ins" in await place.token("revoke", "A@example.com")
     assert [each["name"] for each in await place.listed()] == ["b@example.com"]
-    ended = await sql(store, "SELECT is_ended FROM wsserver_tokens ORDER BY sha256")
+    ended = await sql(
+        store, "SELECT is_ended FROM wsserver_tokens WHERE sha256 <> person ORDER BY sha256"
+    )
     assert [row[0] for row in ended] == [1, 1, 0]
 
 

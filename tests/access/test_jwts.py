@@ -242,11 +242,13 @@ async def test_an_ended_jwt_is_not_admitted_again_in_any_spelling(server, minter
     der = encode_dss_signature(int.from_bytes(raw[:32]), s)
     key.public_key().verify(der, signed.encode(), ec.ECDSA(ECAlgorithm.SHA256()))
 
-    name = (await status(server, token))[1]["name"]
+    name, unused = (await status(server, token))[1]["name"], job(minter, iat=int(time()))
     assert (await wsserver("token", "revoke", name, "--store", db)).returncode == 0
     await until(lambda: status(server, token), lambda answer: answer[0] == 401)
     for spelling in (token, twin):
         assert "has been ended" in (await status(server, spelling))[1]
+    assert "issued before" in (await status(server, unused))[1]
+    assert (await status(server, job(minter, iat=int(time()) + 5)))[0] == 200
 
 
 async def test_a_change_of_rules_reaches_an_open_socket(server, minter, db):
@@ -279,7 +281,7 @@ async def test_a_lasting_command_gets_a_new_jwt_when_one_ends(
     minter.job = JOB
     async with Client(lasting_connection(server.url, None)) as client:
         first = await client.status()
-        minter.job = JOB | {"exp": int(time()) + 3600}
+        minter.job = JOB | {"iat": int(time()) + 50, "exp": int(time()) + 3600}
         await wsserver("token", "revoke", first["name"], "--store", db)
         await until(client.status, lambda found: found["expires"] != first["expires"])
 

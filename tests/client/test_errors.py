@@ -57,6 +57,9 @@ def test_every_flag_that_the_library_names_has_a_keyword():
     library.remove(ROOT / "wsserver/client/checkout.py")  # its flags are git's
     flags = {each for path in library for each in re.findall(r"--[a-z][a-z-]+\b", path.read_text())}
     flags |= {flag(limit.name) for limit in fields(wsserver.Limits)}
+    # Those of commands that have no counterpart in Python.
+    flags -= {"--against", "--json", "--reports", "--expires", "--unprotect", "--audience"}
+    flags -= {"--group", "--claim", "--domain", "--email", "--issuer", "--repository"}
     flags = flags - {"--accept"} | {"--accept undone"}
     error = wsserver.SetupError(" ".join(flags))
     assert (len(flags) > 30, "--" in str(error), error.message) == (True, False, " ".join(flags))

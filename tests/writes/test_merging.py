@@ -43,6 +43,35 @@ async def test_what_changed_on_one_side_is_kept(client, work, order):
     assert files_in(work) == {"a.md": "Theirs", "b.md": "Mine"}
 
 
+async def test_an_edit_of_what_was_pulled_and_then_undone_is_a_conflict(client, work):
+    await client.publish("a", "Bad", base="a")
+    await client.pull(work)
+    await client.revert()
+    write(work, {"a.md": "Bad\nMine"})
+    with pytest.raises(Conflict, match="an edit of version 2, which was reverted"):
+        await client.push(work)
+    with pytest.raises(Conflict, match=r"a\.md") as raised:
+        await client.pull(work)
+    await client.pull(write(work, {"a.md": "A\nMine"}), merged=raised.value.data["merged"])
+    await client.push(work)
+    assert (await served(client))["a"] == "A\nMine"
+
+
+async def test_an_old_text_does_not_take_back_the_removal_of_a_hotfix(client, work):
+    await client.push(work, label="staging")
+    await client.publish("a", "Hotfix", base="a")
+    await client.unlabel("a", "production")
+    for write_again in (client.push(work), client.promote_all("staging", "production")):
+        with pytest.raises(Conflict, match="takes back the unlabel"):
+            await write_again
+
+
+async def test_a_push_points_out_a_conflict_that_git_left(client, work):
+    text = "A\n<<<<<<< HEAD\nMine\n=======\nTheirs\n>>>>>>> main\n"
+    [problem] = (await client.push(write(work, {"a.md": text}), dry_run=True))["problems"]
+    assert (problem["line"], "unmerged" in problem["message"]) == (2, True)
+
+
 async def test_a_copy_of_a_folder_is_another_folder(client, work, tmp_path):
     await client.pull(work)
     copy = shutil.copytree(work, tmp_path / "copy")

@@ -46,6 +46,11 @@ async def test_it_neither_goes_further_back_nor_redoes(people):
         await on_call.rollback("a/p", **EVERYTHING)
     with pytest.raises(wsserver.Forbidden, match="goes further back"):
         await on_call.rollback("a/p", dry_run=True, **EVERYTHING)
+    with pytest.raises(wsserver.Forbidden, match="goes further back"):
+        await on_call.revert(2)
+    created = await owner.publish("a/new", "One")
+    with pytest.raises(wsserver.Forbidden, match="removes a label"):
+        await on_call.revert(created["revision"], prune=True)
     with pytest.raises(wsserver.Forbidden, match="brings back what was undone"):
         await on_call.revert(undoing["revision"], **EVERYTHING)
     assert (await on_call.get("a/p")).text == "Two"

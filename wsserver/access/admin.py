@@ -7,6 +7,7 @@ from time import time
 
 from wsserver.access import audit, table, tokens
 from wsserver.access.identity import ANONYMOUS
+from wsserver.access.signin.provider import MAX_SIGN_IN_HOURS
 from wsserver.access.tokens import Token
 from wsserver.db.database import Database, Lane, Transaction
 from wsserver.formatting import timestamp
@@ -57,10 +58,21 @@ async def revoke(database: Database, name: str) -> tuple[bool, int]:
         if ended := [row[:1] for row in signed_in if row[2] in people]:
             query = "UPDATE wsserver_tokens SET is_ended = 1 WHERE sha256 = ?"
             await transaction.for_each(query, ended)
+            for person in people:
+                await _bar_earlier_jwts(transaction, person)
             await _record(transaction, "sign-ins-ended", name, {"count": len(ended)})
         return was_token, len(ended)
 
     return await table.change(database, work)
+
+
+async def _bar_earlier_jwts(transaction: Transaction, person: str) -> None:
+    """They may hold some that no node has seen. A row under their id has the time of the end."""
+    await transaction.rows("DELETE FROM wsserver_tokens WHERE sha256 = ?", person)
+    until = int(time()) + MAX_SIGN_IN_HOURS * 3600
+    mark = Token(person, "read", person, timestamp(), expires=until, person=person, claims={})
+    await table.add_token(transaction, mark)
+    await transaction.rows("UPDATE wsserver_tokens SET is_ended = 1 WHERE sha256 = ?", person)
 
 
 async def listing(database: Database) -> tuple[list[Json], list[Json]]:

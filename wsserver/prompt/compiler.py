@@ -35,6 +35,7 @@ from wsserver.prompt.template.runtime import copy_of, decoded
 from wsserver.prompt.template.statements import compile_template, text_step
 from wsserver.prompt.template.syntax import parse, plain_text_hint
 
+_GIT_CONFLICT = re.compile(r"^<{7} \S", re.MULTILINE)
 NO_TEXT = "the prompt has no text"
 
 _MORE_THAN_PRINTING = re.compile(rb"\{%|\{\{(?!-?\s*+\w++\s*+-?\}\})")
@@ -190,6 +191,9 @@ def compile_despite_doubts(
             raise start.error(NO_TEXT)
         # Apps keep empty Jinja files for their users to fill.
         front.warnings.append(start.warning(NO_TEXT))
+    if found := _GIT_CONFLICT.search(text):
+        line = Location(start.file, start.line + text.count("\n", 0, found.start()))
+        front.warnings.append(line.warning("this looks like a conflict that git left unmerged"))
 
     dialect = front.dialect
     context = Context(start.file, front.arguments or {}, read, limits, dialect, dialect.settings)

@@ -7,7 +7,7 @@ from wsserver.access import audit
 from wsserver.errors import LimitExceeded
 from wsserver.findings import codes_of
 from wsserver.formatting import timestamp
-from wsserver.prompt.names import LATEST
+from wsserver.prompt.names import LATEST, is_label
 from wsserver.proposals import table
 from wsserver.proposals.people import authors_of
 from wsserver.proposals.plan import lasting_findings, not_among
@@ -50,16 +50,34 @@ async def propose(commit: Commit) -> None:
         move_count=len(commit.changes),
         authors=await authors_of(transaction, commit.logged),
     )
+    if rejected := await table.last_rejected(transaction, plan):
+        who = f"{rejected.decided_by} rejected the same change, as proposal {rejected.id}"
+        commit.warnings.append(f"{who}: {rejected.decided_message}")
     details = table.Details(
         findings=findings,
         warnings=commit.warnings,
         prefixes=[*options.prefixes],
         folder=options.folder.pusher,
         target=commit.target,
+        origin=next(filter(is_label, commit.origins.values()), None),
     )
     await table.add(transaction, proposal, details, _with_changes(commit))
     commit.hold_back(proposal.id, is_new=True)
     record(commit, "proposal", options.author, proposal, options.message)
+
+
+async def withdraw_taken_back(commit: Commit) -> None:
+    """If a folder goes back from text that it proposed, as by a revert in git, that is stale."""
+    transaction, options = commit.transaction, commit.options
+    wanted = {move.name: move.to.number for move in commit.logged if move.to}
+    for earlier in await table.open_pushes_of(transaction, options.author_id):
+        folder, _ = (await table.details_of(transaction, earlier.id))["folder"]
+        moves = await table.moves_of(transaction, earlier.id) if folder == options.folder.id else []
+        for move in (m for m in moves if m.label == commit.pushed_to and m.name in commit.pushed):
+            if wanted.get(move.name, 0) < (move.to or 0):
+                reason = f"{earlier.author} has since pushed an earlier text of {move.name}"
+                await table.mark_stale(transaction, earlier.id, reason)
+                break
 
 
 def record(commit: Commit, event: str, actor: str, proposal: Proposal, message: str | None) -> None:

@@ -41,6 +41,8 @@ def not_among(findings: Iterable[Finding], accepted: Iterable[Finding]) -> list[
 
 async def why_overtaken(transaction: Transaction, proposal: Proposal) -> str | None:
     """The reasons to be stale that take no check of its versions. They last."""
+    if proposal.state == "stale" and proposal.decided_message:
+        return proposal.decided_message
     if not await table.is_in_history(transaction, proposal.id):
         return _RESTORED
     if not (moved := await table.moved_labels(transaction, proposal.id, MOST_REASONS_SHOWN)):
@@ -62,9 +64,12 @@ async def replay(commit: Commit, proposal: Proposal, checks: Sequence[Check]) ->
         return _RESTORED
     if reason := await _why_archive_is_partial(commit, moves):
         return reason
+    details = await table.details_of(commit.transaction, proposal.id)
+    if reason := _why_withdrawn(commit, details["origin"]):
+        return reason
     await canary.repeat_steps(commit, moves)
     await commit.check(checks)
-    accepted = (await table.details_of(commit.transaction, proposal.id))["findings"]
+    accepted = details["findings"]
     commit.findings = lasting_findings(commit)
     if new := not_among(commit.findings, accepted):
         return f"it has a new finding: {summary([*map(describe, new)])}"
@@ -91,6 +96,15 @@ async def _add_moves(commit: Commit, proposal: Proposal) -> list[Move]:
         # What it discards was found with the proposer's folder, and the label has not moved since.
         commit.knowingly_replaced.add((name, label))
     return moves
+
+
+def _why_withdrawn(commit: Commit, origin: str | None) -> str | None:
+    """A newer version there is no reason, as staging moves on while a proposal waits."""
+    for move in commit.logged if origin else ():
+        there = commit.label(move.name, origin or "").version
+        if move.to and move.label != origin and (not there or there.number < move.to.number):
+            return f"{origin} has gone back from {move.name}@{move.to.number}"
+    return None
 
 
 async def _why_archive_is_partial(commit: Commit, moves: list[Move]) -> str | None:

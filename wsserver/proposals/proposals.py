@@ -38,6 +38,8 @@ class Proposals:
         """Whether a write needs approval. Unless it is a dry run, it is then a proposal."""
         policy, _ = await self.access.in_force(commit.transaction, self.caller)
         is_held = await needs_approval(policy, commit, commit.logged)
+        if commit.pushed_to and not commit.options.dry_run:
+            await holding.withdraw_taken_back(commit)
         if is_held and not commit.options.dry_run:
             await holding.propose(commit)
         return is_held
@@ -165,7 +167,7 @@ class Proposals:
             plan=proposal.plan,
             count=proposal.move_count,
             changes=await table.changes_of(transaction, proposal.id, start, limit),
-            decision=decision or None,
+            decision=decision if is_decided else None,
             mayApprove=why_not is None,
             whyNot=why_not,
             mayReject=not (is_decided or why_not_rejecter(proposal, self.caller)),

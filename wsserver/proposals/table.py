@@ -28,6 +28,8 @@ class Details(TypedDict):
     folder: tuple[str | None, int]
     # For a revert: the revision that it undoes.
     target: int | None
+    # For a promotion: the label that its versions were taken from, if it was one.
+    origin: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +50,8 @@ class Proposal:
     authors: str
     # `stale` is stored only when the next proposal is made, so an `open` one can be stale too.
     state: results.ProposalState = "open"
-    # The revision that approved or rejected it, with who did so and why.
+    # The revision that approved or rejected it, with who did so and why. If a later push has made
+    # it stale, it has only the message.
     decided_revision: int | None = None
     decided_time: str | None = None
     decided_by: str | None = None
@@ -112,6 +115,21 @@ async def still_open(transaction: Transaction) -> list[Proposal]:
     )
     found = await transaction.rows(f"{_SELECT} WHERE state = 'open' ORDER BY id DESC")
     return [*map(_proposal, found)]
+
+
+async def open_pushes_of(transaction: Transaction, author_id: str | None) -> list[Proposal]:
+    found = await transaction.rows(f"{_SELECT} WHERE state = 'open' AND action = 'push'")
+    return [each for each in map(_proposal, found) if each.author_id == author_id]
+
+
+async def mark_stale(transaction: Transaction, number: int, reason: str) -> None:
+    query = "UPDATE wsserver_proposals SET state = 'stale', decided_message = ? WHERE id = ?"
+    await transaction.rows(query, reason, number)
+
+
+async def last_rejected(transaction: Transaction, plan: str) -> Proposal | None:
+    query = f"{_SELECT} WHERE state = 'rejected' AND plan = ? ORDER BY id DESC LIMIT 1"
+    return next(map(_proposal, await transaction.rows(query, plan)), None)
 
 
 async def is_in_history(transaction: Transaction, number: int) -> bool:

@@ -156,7 +156,7 @@ class _Exchange(Session):
             self.headers["Retry-After"] = str(math.ceil(wait))
         elif isinstance(error, Forbidden):
             self.status = 403
-            if self.service.access.demands_token and error.data:
+            if self.service.access.demands_token and "scope" in (error.data or ()):
                 challenge = f'Bearer error="insufficient_scope", scope="{error.data["scope"]}"'
                 self.headers["WWW-Authenticate"] = challenge
         return super().refuse(request_id, error, protocol_version, params)

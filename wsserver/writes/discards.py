@@ -33,8 +33,9 @@ async def check_discards(commit: Commit, moves: list[Move]) -> Findings:
         held, to, known = move.before.version, move.to, lineages[move.name]
         if not (choice := choices.get(move.key)):
             continue
+        is_older = to and to.number < (choice.origin or 0)
         # For a folder that merges, an edit against a removal is a conflict too.
-        is_against_removal = not held and commit.options.folder.id
+        is_against_removal = not held and (commit.options.folder.id or is_older)
         takes_back = bool(taken[move.key] & brought[move.key] or is_against_removal)
         if to and not _is_new(commit, to, known) and choice.takes_back_any(known.ancestors([to])):
             takes_back = takes_back or not known.builds_on_edit(to, choice)

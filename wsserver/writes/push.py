@@ -20,6 +20,7 @@ from wsserver.tasks import paced
 
 async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, merge: bool) -> None:
     """With `prune`, other prompts lose the label. Without `merge`, nothing else is kept either."""
+    commit.pushed_to, commit.pushed = label, folder.digests.keys()
     served = []
     if prune:
         served = await queries.names_under(commit.transaction, label, commit.options.prefixes)
@@ -63,6 +64,14 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
             if record.is_shallow:
                 why += "; if it was reverted in git, this clone is too shallow: fetch it whole"
             commit.findings.append(finding("discards", name, label, why))
+        elif (
+            not to
+            and name in folder.new
+            and past_of
+            and (last_undoing := Acquaintance(past_of, record).unseen_undoing(label))
+        ):
+            pulled = f"version {last_undoing.origin}, which was {last_undoing.as_undoing}"
+            commit.findings.append(finding("discards", name, label, f"this is an edit of {pulled}"))
         elif held is None and record.in_history.get(f"{REMOVED} {name}") is False:
             commit.knowingly_replaced.add((name, label))
             why = "this takes back its removal; to keep it removed, delete its file"

@@ -21,6 +21,7 @@ from wsserver.access.signin.provider import MAX_SIGN_IN_HOURS, Provider
 from wsserver.access.tokens import hash_of
 from wsserver.db.database import Lane, Transaction
 from wsserver.errors import SetupError, Unauthorized, Unavailable
+from wsserver.formatting import timestamp
 
 if TYPE_CHECKING:
     from wsserver.access.signin.issuer import Issuer
@@ -105,6 +106,7 @@ class Gate:
             raise refused(f"lasts for more than {MAX_SIGN_IN_HOURS // 24} days")
         person = person_in(verified, {a for each in named for a in audiences.get(each, ())}, rules)
         person.claims[sign_ins.SIGNED] = [hash_of(secret.rpartition(".")[0])]
+        person.claims[sign_ins.ISSUED] = [timestamp(max(int(verified.get("iat", 0)), 0))]
         await self.sign_in(person, secret, int(verified["exp"]), "JWT")
 
     async def sign_in(self, person: Person, secret: str, expires: int, how: str) -> None:

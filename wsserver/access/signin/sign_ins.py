@@ -23,6 +23,8 @@ MAX_CLAIMS_BYTES = 64 * 1024
 GRACE_SECONDS = 300
 # Among the claims of a JWT's row: a hash of the part that is signed.
 SIGNED = "wsserver:signed"
+# And when it was issued, as a timestamp.
+ISSUED = "wsserver:issued"
 # How the token of a sign-in starts. The playground also knows it by this.
 PREFIX = "wss_person_"
 
@@ -64,6 +66,10 @@ async def add(
                 query = "UPDATE wsserver_tokens SET claims = ? WHERE sha256 = ?"
                 await transaction.rows(query, orjson.dumps(person.claims).decode(), sha256)
                 return identity
+    query = "SELECT created FROM wsserver_tokens WHERE sha256 = ?"
+    for (ended_at,) in await transaction.rows(query, person.id):
+        if any(issued <= ended_at for issued in person.claims.get(ISSUED, ())):
+            raise Unauthorized("Unauthorized: the JWT was issued before its holder was signed out")
     if len(held) >= MAX_PER_PERSON:
         raise Unauthorized(
             f"Unauthorized: {person.name} has {MAX_PER_PERSON} sign-ins; wait until some expire"

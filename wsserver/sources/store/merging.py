@@ -9,6 +9,7 @@ from wsserver.results import Changed, ChangedSide
 from wsserver.sources.base import LocalFile, PullRecord
 from wsserver.sources.store import lineage, queries
 from wsserver.sources.store.lineage import Lineage
+from wsserver.sources.store.past import PastMove
 from wsserver.sources.store.version import Version
 from wsserver.tasks import paced
 
@@ -46,6 +47,16 @@ class Acquaintance:
         # The first version under a label has no parent, and yet was made from something.
         shared = ancestors & self.had.keys() or {n for n in self.had if n < min(ancestors)}
         return self.had[max(shared)] if shared else None
+
+    def unseen_undoing(self, label: str) -> PastMove | None:
+        """The label's last move, if it undid someone else's work since the folder pulled that."""
+        last = next((m for m in reversed(self.lineage.moves) if m.label == label), None)
+        is_unseen = last and last.is_undoing and last.to not in self.pulled
+        return (
+            last
+            if last and is_unseen and last.origin in self.pulled - self.pushed_by_clones
+            else None
+        )
 
     def has_had(self, path: str, digest: str | None) -> bool:
         return any(copy_in(version, path) == digest for version in self.had.values())
@@ -113,6 +124,8 @@ def _changed_side(
     matches = [n for n in left_behind if copy_in(known.versions[n], file.path) == file.digest]
     if not matches:
         is_behind = served.number not in folder.pulled and _was_staged_without(known, served, file)
+        if undoing := folder.unseen_undoing(label):
+            is_behind |= copy_in(known.versions.get(undoing.origin or 0), file.path) != theirs
         return "local" if folder.has_had(file.path, theirs) and not is_behind else "both", False
     if max(matches) > served.number:
         is_own = record.id and moves and moves[-1].folder == record.id and not record.is_in_git
