@@ -204,6 +204,15 @@ async def test_a_run_that_does_not_finish_leaves_a_report_that_says_so(tmp_path)
     assert ElementTree.parse(report).find(".//error").get("message") == "The run did not finish"
 
 
+async def test_a_model_that_is_not_listed_is_not_tested_on_the_other_providers(provider, tmp_path):
+    config = {"openai": {"model": "gpt-typo"}, "anthropic": {"model": "b"}}
+    write(tmp_path / "p", {"a.md": with_tests([{"vars": {"q": "x"}}], config=config)})
+    command = "test", tmp_path / "p", "--model", "anthropic:b"
+    assert (await wsserver(*command)).returncode == 0
+    done = await wsserver(*command, "--model", "openai:a")
+    assert (done.returncode, "names openai:gpt-typo" in done.stdout) == (1, True)
+
+
 async def test_the_command_says_what_it_passes_over(provider, tmp_path):
     own = with_tests([{"vars": {"q": "x"}}]).replace("tests:", "config: {model: big}\ntests:")
     write(tmp_path / "p", {"a.md": own, "b.md": with_tests("cases.yam")})

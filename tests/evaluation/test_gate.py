@@ -149,6 +149,10 @@ async def test_a_changed_partial_or_file_of_cases_needs_a_new_pass(gated, tmp_pa
 UNREAD = [
     *("tests: [{asert: []}]", "tests: cases.txt", "tests: cases/c", "tests: true", "tests: a note"),
     *(f"test: [{CASE}]", "test: cases.yaml", "Test-Cases: cases/c", f"checks: [{CASE}]"),
+    *(
+        f"{stray}\ntests: [{CASE}]"
+        for stray in ("model: a", "config: {modle: a}", "confg: {model: a}")
+    ),
     f"config:\n  defaultTest: {CASE}\ntests: [{CASE}]",
     *(f"config:\n  tests: [{CASE}]", f"Tests: [{CASE}]\ntests: [{CASE}]", "tets: c.csv"),
 ]
@@ -160,7 +164,8 @@ async def test_cases_that_were_not_read_never_open_the_gate(gated, tmp_path):
         f"{kind}{number}{ending}": f"---\n{front}\n---\nYes"
         for kind, ending in (("own", ".md"), ("other", ".prompt.md"))
         for number, front in enumerate(UNREAD)
-        if kind == "own" or "config" not in front  # which makes any file ours
+        # `config` makes any file ours, and another tool reads its own `model`.
+        if kind == "own" or not ("config" in front or "model" in front)
     } | {"gemini.toml": "prompt = 'Yes'\ntests = 'cases.yaml'"}
     names = {path.partition(".")[0] for path in files}
     others = {"plain.md": "---\ntest: true\nnotes: a.txt\ntexts: b\ntests: []\n---\nYes"}

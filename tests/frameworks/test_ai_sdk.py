@@ -62,12 +62,23 @@ async def test_its_check_agrees_with_the_jsonschema_package():
 
 
 async def test_a_schema_that_it_cannot_check_is_refused():
-    schemas = [{"items": {"unevaluatedProperties": False}}, {"$ref": "other.json"}]
+    schemas = [
+        {"items": {"unevaluatedProperties": False}},
+        {"$ref": "other.json"},
+        {"pattern": "(?i)a"},
+    ]
     each = "given.map((s) => caught(() => m.checkerOf(s, 'output')))"
     assert await evaluate("ai-sdk-schema", each, schemas) == [
         "output: ai-sdk takes no schema with 'unevaluatedProperties'",
         "output: the schema does not hold 'other.json'",
+        "output: JavaScript cannot read the pattern '(?i)a'",
     ]
+
+
+async def test_a_tool_gets_no_argument_that_its_schema_leaves_out():
+    schemas = [{"properties": {"a": {}}}, {"properties": {"a": {}}, "additionalProperties": True}]
+    each = "given.map((s) => m.inputSchemaOf(s, 'tool').validate({a: 1, b: 2}).success)"
+    assert await evaluate("ai-sdk-output", each, schemas) == [False, True]
 
 
 async def test_every_start_of_an_answer_is_a_partial_output():

@@ -165,6 +165,8 @@ def schema_with(field):
         ("tools: [{name: a}]\ntool_choice: a", 4, "must be auto, none"),
         (schema_with("string"), 6, "stands where a schema should"),
         ("tools: [{name: a, description: Refund, if lost}]", 3, "a comma cuts"),
+        (schema_with("{pattern: '^[a-z+$'}"), 6, "never closed"),
+        (schema_with("{pattern: '^(a|[)]$'}"), 6, "do not match"),
         (schema_with("{type: str}"), 6, "did you mean 'string'"),
         (schema_with("{type: [string, null]}"), 6, "needs its quotes"),
         (schema_with("{type: string, enum: [200, 404]}"), 6, "put it in quotes"),

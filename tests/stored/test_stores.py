@@ -74,7 +74,8 @@ async def test_it_gives_the_recorded_answers(dump, location, answers):
     async with serving(location, dump.parent):
         pass
     async with serving(location, dump.parent) as client:
-        await assert_same_answers(client, answers["calls"])
+        # Once the guard has taken over a canary's failed keys, it keeps half its allowance back.
+        await assert_same_answers(client, answers["calls"], [r"/stats/.*/canaries/\d+/evidence"])
         renders = [
             {**call, "method": "render"}
             for call in answers["calls"]

@@ -1212,6 +1212,13 @@ function checkerOf(root, name) {
     if ("$ref" in schema && follow(root, schema.$ref) === void 0) {
       throw new TypeError(`${name}: the schema does not hold '${schema.$ref}'`);
     }
+    for (const pattern of [schema.pattern ?? "", ...Object.keys(schema.patternProperties ?? {})]) {
+      try {
+        matches("", pattern);
+      } catch {
+        throw new TypeError(`${name}: JavaScript cannot read the pattern '${pattern}'`);
+      }
+    }
     for (const key of HOLD_SCHEMAS) [schema[key]].flat().forEach(inspect);
     for (const key of NAME_SCHEMAS) Object.values(schema[key] ?? {}).forEach(inspect);
   }
@@ -1306,8 +1313,10 @@ function canonical(value) {
 }
 
 // client/requests/ai-sdk-output.js
+var ADD_PROPERTIES = ["allOf", "anyOf", "oneOf", "$ref", "if"];
 function inputSchemaOf(schema, name) {
-  const problemIn = checkerOf(schema, name);
+  const isOpen = ADD_PROPERTIES.some((keyword) => keyword in schema);
+  const problemIn = checkerOf(isOpen ? schema : { additionalProperties: false, ...schema }, name);
   const copy = () => structuredClone(schema);
   const asWritten = {
     [/* @__PURE__ */ Symbol.for("vercel.ai.schema")]: true,

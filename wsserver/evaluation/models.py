@@ -11,6 +11,7 @@ from wsserver.evaluation.providers.openai_chat import OpenAI
 from wsserver.evaluation.providers.prices import price_of
 from wsserver.limits import Limits, exceeded
 from wsserver.prompt.model import Result
+from wsserver.prompt.requests.trials import provider_of
 
 _PROVIDERS = {kind.name: kind for kind in (OpenAI, Anthropic)}
 NO_MODEL = "No model is listed; give --model openai:NAME or --model anthropic:NAME"
@@ -37,8 +38,20 @@ class Models:
 
     def default_for(self, named: Sequence[str]) -> str | None:
         """The listed one that a prompt's `config` names. If it names none, the first."""
-        found = (model for name in named for model in self.listed if _is_called(model, name))
-        return next(found if named else iter(self.listed), None)
+        if not named:
+            return next(iter(self.listed), None)
+        name = self._first_within_reach(named)
+        return next((model for model in self.listed if _is_called(model, name)), None)
+
+    def _first_within_reach(self, named: Sequence[str]) -> str:
+        """One that is not listed is passed over only if nothing of its provider's is."""
+        for at, name in enumerate(named):
+            provider = provider_of(name)
+            is_overridden = any(each.startswith(f"{provider}:") for each in named[at + 1 :])
+            is_listed = any(_is_called(model, name) for model in self.listed)
+            if not is_overridden and (is_listed or provider in self._providers):
+                return name
+        return named[0]
 
     def address_of(self, model: str) -> str:
         """With no password, and no query, which can hold a key."""
@@ -49,8 +62,9 @@ class Models:
         """Why a prompt that names these has no default model, if it has none."""
         if not (self.listed and named):
             return NO_MODEL
+        name = self._first_within_reach(named)
         return (
-            f"The prompt's config names {named[0][:100]}, which is not among the listed models "
+            f"The prompt's config names {name[:100]}, which is not among the listed models "
             f"({', '.join(self.listed)}); list it with --model, or change the config"
         )
 

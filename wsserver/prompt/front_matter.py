@@ -118,6 +118,8 @@ def read(tree: Node | None, reading: Reading) -> FrontMatter:
     pairs = cast(dict[str, Node], tree.value)
     if reading.fails_unread_cases:
         front.unread_cases = unread_cases.cases_among(pairs, front.tests, front.default_test)
+        if front.tests:
+            front.unread_cases |= unread_cases.models_among(pairs)
     return front
 
 

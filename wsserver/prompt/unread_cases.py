@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from wsserver.prompt.settings.written import near_miss
 from wsserver.prompt.yaml_tree import Node
 
 FILE = "file://"
@@ -12,6 +13,7 @@ SUFFIXES = (*TABLES, ".yaml", ".yml", ".json")
 # promptfoo reads these too.
 _OTHER_SUFFIXES = (".jsonl", ".xlsx", ".xls")
 _OTHER_NAME = re.compile(r"(?:test|eval)s?(?:cases?|files?|suites?)?|cases")
+_OWN_KEYS = ("model", "mode", "modes", "modal", "models")
 _LIKE_A_PATH = re.compile(r"[^\s./]*+[./]\S++")
 
 
@@ -30,6 +32,19 @@ def cases_among(pairs: Mapping[str, Node], *read: Node | None) -> dict[str, Node
             or any(_has_key(each, "assert") for each in _with_items(node))
             or (_could_be_cases(node) and _is_like_tests(key))
         ):
+            found[written] = node
+    return found
+
+
+def models_among(pairs: Mapping[str, Node]) -> dict[str, Node]:
+    """A model that is named where it is not read. Cases would pass on another one."""
+    found: dict[str, Node] = {}
+    for written, node in pairs.items():
+        inner = node.value if isinstance(node.value, dict) else {}
+        if written.lower() == "config":
+            slips = [key for key in inner if near_miss(key, ["model"]) and key not in _OWN_KEYS]
+            found |= {f"config.{key}": inner[key] for key in slips if "model" not in inner}
+        elif written.lower() == "model" or (near_miss(written, ["config"]) and "model" in inner):
             found[written] = node
     return found
 

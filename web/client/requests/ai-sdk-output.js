@@ -24,9 +24,13 @@ import { checkerOf } from "./ai-sdk-schema.js";
  * @property {() => undefined} createElementStreamTransform
  */
 
+const ADD_PROPERTIES = ["allOf", "anyOf", "oneOf", "$ref", "if"];
+
 /** @param {Json} schema @param {string} name @returns {InputSchema} */
 export function inputSchemaOf(schema, name) {
-  const problemIn = checkerOf(schema, name);
+  // A function that spreads its input must not be given keys that the prompt leaves out.
+  const isOpen = ADD_PROPERTIES.some((keyword) => keyword in schema);
+  const problemIn = checkerOf(isOpen ? schema : { additionalProperties: false, ...schema }, name);
   const copy = () => structuredClone(schema);
   // The SDK closes each object of a Standard Schema to other keys. It sends a schema as written if
   // that has the mark of its own `jsonSchema()`.

@@ -29,6 +29,13 @@ export function checkerOf(root, name) {
     if ("$ref" in schema && follow(root, schema.$ref) === undefined) {
       throw new TypeError(`${name}: the schema does not hold '${schema.$ref}'`);
     }
+    for (const pattern of [schema.pattern ?? "", ...Object.keys(schema.patternProperties ?? {})]) {
+      try {
+        matches("", pattern);
+      } catch {
+        throw new TypeError(`${name}: JavaScript cannot read the pattern '${pattern}'`);
+      }
+    }
     for (const key of HOLD_SCHEMAS) [schema[key]].flat().forEach(inspect);
     for (const key of NAME_SCHEMAS) Object.values(schema[key] ?? {}).forEach(inspect);
   }

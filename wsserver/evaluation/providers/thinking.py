@@ -3,12 +3,13 @@
 import re
 
 OPENING, CLOSING = "<think>", "</think>"
-# With those of Gemma, Magistral and gpt-oss.
+# With those of Gemma, OpenThinker, Magistral and gpt-oss.
 _CLOSINGS = {
     OPENING: CLOSING,
     CLOSING: CLOSING,
     "<thought>": "</thought>",
     "<|channel>thought": "<channel|>",
+    "<|begin_of_thought|>": "<|end_of_thought|>",
     "[THINK]": "[/THINK]",
     "<|channel|>analysis": "<|channel|>final<|message|>",
 }

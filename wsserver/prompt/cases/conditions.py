@@ -25,7 +25,8 @@ MAX_LENGTH = 2000
 # No template can write these names.
 _PRESENT, _EACH_HAS, _IS_DATA = "is present", "each has", "is data"
 _IS_NUMBER, _ARE_NUMBERS = "is a number", "are numbers"
-_EQUAL, _OUTPUT_HAS = "are equal", "output has"
+_EQUAL, _CONTAINS, _EACH_IS_LIKE = "are equal", "is in", "each is like"
+_COMPARING = ("eq", "equalto", "==", "ne", "!=")
 _ASKING = ("defined", "undefined")
 # Where a filter takes the key to read from each item, if that is not given by name.
 _KEY_AT = {"selectattr": 0, "rejectattr": 0, "groupby": 0, "sum": 0, "join": 1, "sort": 2}
@@ -83,21 +84,40 @@ def holds(text: str, output: Any, variables: Mapping[str, Any], budget: Budget) 
         return [is_number([item, args[1]], {}) for item in items_of(budget, args[0])]
 
     def equal(args: list[Any], kwargs: dict[str, Any]) -> bool:
-        for text, number in (args, args[::-1]):
-            if isinstance(text, str) and type(number) in (int, float) and parsed(text) == number:
-                raise InvalidArguments(f"it compares {number} with the text '{text}'; use 'float'")
+        for text, value in (args, args[::-1]):
+            if isinstance(text, str) and isinstance(value, int | float) and parsed(text) == value:
+                raise InvalidArguments(f"it compares the text '{text}' with what is not text")
         return bool(args[0] == args[1])
 
-    def output_has(args: list[Any], kwargs: dict[str, Any]) -> Any:
-        word = args[0]
-        is_no_key = isinstance(output, dict) and isinstance(word, str) and word not in output
-        if is_no_key and word in str([*output.values()]):
-            raise InvalidArguments(f"'{word}' is in a value, and 'in output' looks only at keys")
-        return word
+    def contains(args: list[Any], kwargs: dict[str, Any]) -> bool:
+        wanted, whole = args
+        if (
+            whole is output
+            and isinstance(whole, dict | list)
+            and isinstance(wanted, str)
+            and wanted not in whole
+            and wanted in str(whole)
+        ):
+            raise InvalidArguments(f"'{wanted}' is inside the data, where 'in' does not look")
+        if isinstance(whole, list | tuple):
+            return any(equal([wanted, item], {}) for item in items_of(budget, whole))
+        try:
+            return wanted in whole
+        except TypeError:
+            raise InvalidArguments("'in' needs two texts, or else a list or an object") from None
+
+    def each_is_like(args: list[Any], kwargs: dict[str, Any]) -> Any:
+        items, (path, wanted) = args
+        for item in items_of(budget, items):
+            for key in str(path).split(".") if path else ():
+                item = look_up(item, int(key) if key.isdecimal() else key, NATIVE)
+            equal([item, wanted], {})
+        return items
 
     named = {
         _EQUAL: equal,
-        _OUTPUT_HAS: output_has,
+        _CONTAINS: contains,
+        _EACH_IS_LIKE: each_is_like,
         _PRESENT: present,
         _EACH_HAS: each_has,
         _IS_DATA: is_data,
@@ -122,7 +142,9 @@ def _compiled(text: str) -> _Condition:
         raise ValueError("takes no {{ }}; write the condition and its variables with no braces")
     settings = NATIVE.settings._replace(markers=False)
     context = Context(_PLACE.file, {}, reader_of({}), Limits(), NATIVE, settings)
-    context.bind([_PRESENT, _EACH_HAS, _IS_DATA, _IS_NUMBER, _ARE_NUMBERS, _EQUAL, _OUTPUT_HAS])
+    context.bind(
+        [_PRESENT, _EACH_HAS, _IS_DATA, _IS_NUMBER, _ARE_NUMBERS, _EQUAL, _CONTAINS, _EACH_IS_LIKE]
+    )
     try:
         match parse(f"{{{{ {' '.join(text.splitlines())} }}}}", _PLACE, NATIVE, settings).body:
             case [nodes.Output(nodes=[node])]:
@@ -169,23 +191,31 @@ class _Guarding(NodeTransformer):
                 node.node = self.visit(node.node, may_be_absent=asks)
                 if key := _key_read_by(node):
                     node.node = _guarded(_EACH_HAS, node.node, key)
-                # With no default of their own, these two make 0 of any other text.
                 match node:
+                    # With no default of their own, these two make 0 of any other text.
                     case nodes.Filter(name="int" | "float" as name, args=[], kwargs=[]):
                         node.node = _guarded(_IS_NUMBER, node.node, nodes.Const(name))
                     case nodes.Filter(name="map", args=[nodes.Const(value="int" | "float") as to]):
                         node.node = _guarded(_ARE_NUMBERS, node.node, to)
+                    case nodes.Filter(
+                        name="selectattr" | "rejectattr" | "select" | "reject",
+                        args=[
+                            *key_at,
+                            nodes.Const(value=test),
+                            nodes.Const() | nodes.Name() as wanted,
+                        ],
+                    ) if test in _COMPARING:
+                        pair = nodes.List(
+                            [key_at[0] if key_at else nodes.Const(""), wanted]
+                        ).set_lineno(1)
+                        node.node = _guarded(_EACH_IS_LIKE, node.node, pair)
                 node.args = [*map(self.visit, node.args)]
                 node.kwargs = [*map(self.visit, node.kwargs)]
                 path = f"value from '{node.name}'"
-            case nodes.Compare(ops=[nodes.Operand(op="eq" | "ne") as right]):
-                equal = _guarded(_EQUAL, self.visit(node.expr), self.visit(right.expr))
-                return equal if right.op == "eq" else nodes.Not(equal).set_lineno(1)
-            case nodes.Compare(
-                ops=[nodes.Operand(op="in" | "notin", expr=nodes.Name(name="output"))]
-            ):
-                node.expr = _guarded(_OUTPUT_HAS, self.visit(node.expr), nodes.Const(None))
-                return node
+            case nodes.Compare(ops=[nodes.Operand(op="eq" | "ne" | "in" | "notin") as right]):
+                guard = _EQUAL if right.op in ("eq", "ne") else _CONTAINS
+                found = _guarded(guard, self.visit(node.expr), self.visit(right.expr))
+                return found if right.op in ("eq", "in") else nodes.Not(found).set_lineno(1)
             case nodes.CondExpr():
                 node, path = self.generic_visit(node), "'else'"
             case _:

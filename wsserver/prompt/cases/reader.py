@@ -242,4 +242,6 @@ def _unread(key: str, at: Location) -> Case:
     advice = "cases go under one unindented 'tests' in YAML front matter"
     if "default" in key.lower():
         advice = f"write one '{DEFAULTS}', beside a 'tests'"
+    elif key.lower().startswith(("mod", "con")) and "test" not in key.lower():
+        advice = "the cases need their model as 'model' under 'config'"
     return Case(at, problem=at.error(f"'{key[:80]}' is not read; {advice}").problem)

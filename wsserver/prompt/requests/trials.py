@@ -22,25 +22,25 @@ def targets_of(settings: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
         model = merged(settings, provider).get("model")
         if provider in named or (
             model
-            and not _provider_of(str(model))
+            and not provider_of(str(model))
             and (provider == "openai" or section_of(settings, provider))
         ):
             # Most compatible servers have only Chat Completions.
-            targets[provider] = _TARGETS[provider] if _provider_of(str(model)) else (provider,)
+            targets[provider] = _TARGETS[provider] if provider_of(str(model)) else (provider,)
     return targets
 
 
 def usable_providers(settings: Mapping[str, Any]) -> list[str]:
     """Each, unless the prompt's models are all another's and it has no section."""
     named, model = _named_providers(settings), settings.get("model")
-    is_for_any = not named or (model and not _provider_of(str(model)))
+    is_for_any = not named or (model and not provider_of(str(model)))
     return [each for each in PROVIDERS if is_for_any or each in named or each in settings]
 
 
 def has_no_first_provider(settings: Mapping[str, Any]) -> bool:
     """A framework that speaks to both must then be told which."""
     has_all = all(section_of(settings, provider).get("model") for provider in PROVIDERS)
-    return has_all and not _provider_of(str(settings.get("model")))
+    return has_all and not provider_of(str(settings.get("model")))
 
 
 def refusal_by(target: str, settings: dict[str, Any]) -> str | None:
@@ -66,11 +66,11 @@ def _named_providers(settings: Mapping[str, Any]) -> list[str]:
         provider
         for provider in PROVIDERS
         if section_of(settings, provider).get("model")
-        or _provider_of(str(merged(settings, provider).get("model"))) == provider
+        or provider_of(str(merged(settings, provider).get("model"))) == provider
     ]
 
 
-def _provider_of(model: str) -> str | None:
+def provider_of(model: str) -> str | None:
     if prefix := split_model(model)[0]:
         return prefix
     if OPENAI_MODELS.match(model):

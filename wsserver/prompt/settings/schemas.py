@@ -116,6 +116,16 @@ def _moved_by_javascript(names: list[str]) -> str | None:
     return next((moved for moved, name in zip(numbers, names, strict=False) if moved != name), None)
 
 
+def _fault_of_pattern(pattern: str) -> str | None:
+    """Only what is wrong in every dialect."""
+    plain = re.sub(r"\\.", "", pattern)
+    if plain.rfind("[") > plain.rfind("]"):
+        return "a '[' is never closed"
+    outside_sets = re.sub(r"\[[^\]]*+\]", "", plain)
+    is_balanced = outside_sets.count("(") == outside_sets.count(")")
+    return None if is_balanced else "its parentheses do not match"
+
+
 def _fault_of(key: str, schema: dict[str, Any], root: Any) -> str | None:
     value = schema[key]
     if key in ("type", "enum", "anyOf", "oneOf", "allOf") and value == []:
@@ -131,6 +141,8 @@ def _fault_of(key: str, schema: dict[str, Any], root: Any) -> str | None:
         for each in value if key == "enum" else [value]:
             if isinstance(each, int | float):
                 return f"{quoted(each)} under '{key}' is no string; put it in quotes"
+    if key == "pattern" and (fault := _fault_of_pattern(value)):
+        return f"the 'pattern' {quoted(value)} is no regular expression: {fault}"
     if key == "$ref" and not isinstance(target_of(value, root), dict | bool):
         return f"the '$ref' {quoted(value)} leads to nothing in this schema"
     if key == "required":

@@ -33,25 +33,6 @@ export type Output = {
     } | undefined>;
     createElementStreamTransform: () => undefined;
 };
-/** @import { Json } from "../types.js" */
-/**
- * A Standard Schema.
- * @typedef {{"~standard": {
- *   version: 1,
- *   vendor: string,
- *   validate: (value: unknown) => {value: any} | {issues: {message: string}[]},
- *   jsonSchema: {input: () => Json, output: () => Json},
- * }}} InputSchema
- */
-/**
- * The SDK's `OutputInterface`.
- * @typedef {object} Output
- * @property {string} name
- * @property {Promise<{type: "json", name: string, schema: Json}>} responseFormat
- * @property {(reply: {text: string}) => Promise<any>} parseCompleteOutput
- * @property {(reply: {text: string}) => Promise<{partial: any} | undefined>} parsePartialOutput
- * @property {() => undefined} createElementStreamTransform
- */
 /** @param {Json} schema @param {string} name @returns {InputSchema} */
 export declare function inputSchemaOf(schema: Json, name: string): InputSchema;
 /** @param {Json} schema @param {Json} [naming] Its name and description. @returns {Output} */
