@@ -5,22 +5,33 @@ Playwright's objects belong to one event loop, so these tests and their fixtures
 
 import shutil
 from contextlib import AsyncExitStack
+from types import SimpleNamespace
 
 import pytest
 import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
 import wsserver
+from tests.access.stores import create_token
 from tests.client.drivers import javascript
 from tests.evaluation.streaming import streaming
+from tests.proposals.support import require_approval
 from tests.proxy import Proxy
 from tests.support import program
 from tests.timing import seconds
-from tests.web.parts import async_fixture
+from tests.web.parts import async_fixture, sign_in
 from wsserver.access import tokens
 
 # The browser's own words while a server is down, which no page can prevent.
 UNREACHABLE = ("WebSocket connection to", "Failed to load resource: net::ERR_")
+TEAM = {
+    "site": "use",
+    "reader": "read",
+    "on-call": "undo",
+    "editor": "write",
+    "lead": "promote",
+    "second": "promote",
+}
 TIMEOUT_MS = seconds(15) * 1000
 
 expect.set_options(timeout=TIMEOUT_MS)
@@ -120,6 +131,35 @@ async def guarded(node, tmp_path):
     await client.publish("p", "One")
     await client.publish("p", "Two", label="staging")
     return client.server, keys, file
+
+
+@async_fixture
+async def team(node, tmp_path, stack, provider):
+    """A store under --require-approval, whose production serves `p`. Each name is a client."""
+    store = tmp_path / "store.db"
+    keys = {name: await create_token(store, name, scope) for name, scope in TEAM.items()}
+    founder = await node(store, keys["lead"], models=["openai:a"])
+    await founder.publish("p", "One")
+    await require_approval(founder)
+    server = founder.server
+    clients = {
+        name: await stack.enter_async_context(wsserver.connect(server.url, token=keys[name]))
+        for name in ("editor", "lead", "second")
+    }
+    return SimpleNamespace(founder=founder, **clients, keys=keys, store=store, server=server)
+
+
+@pytest.fixture
+def visit_as(visit, team):
+    """Opens a link, and only then signs in."""
+
+    async def visit_as(name, fragment, server=None, **options):
+        page = await visit(server or team.server, fragment, **options)
+        await sign_in(page, team.keys[name])
+        await expect(page.locator(".who")).to_contain_text(name)
+        return page
+
+    return visit_as
 
 
 @pytest.fixture

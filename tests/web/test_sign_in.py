@@ -8,9 +8,10 @@ from playwright.async_api import expect
 
 import wsserver
 from tests.access.providers import allow, real_provider
-from tests.access.stores import create_token
+from tests.access.stores import create_token, set_policy
 from tests.access.test_jwts import status
 from tests.access.test_sign_in import logging_in
+from tests.proposals.support import held
 from tests.proxy import Proxy
 from tests.support import until
 from tests.web.parts import async_fixture, button, field, sign_in
@@ -69,6 +70,16 @@ async def test_a_person_signs_in_comes_back_to_their_place_and_signs_out(new_pag
     await button(page, "Sign out").click()
     await expect(button(page, "Sign in")).to_be_visible()
     await until(lambda: status(company.nodes[0], token), lambda answer: answer[0] == 401)
+
+
+async def test_the_link_to_a_proposal_survives_signing_in(new_page, company, store):
+    await set_policy(store, requires_approval=True)
+    async with wsserver.connect(company.nodes[0].url, token=company.agent) as client:
+        await held(client.publish("p", "Proposed"))
+    page = await new_page()
+    await page.goto(f"{company.url}/#page=proposals&id=1")
+    await with_provider(page, company, "author")
+    await expect(page.locator("proposal-view ins")).to_have_text("+Proposed")
 
 
 async def test_a_sign_in_that_expires_on_an_open_socket_loses_no_draft(

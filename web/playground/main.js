@@ -1,7 +1,9 @@
 // Puts the playground together.
 
 import { clientsPage } from "./clients/clients-page.js";
+import { proposalsPage } from "./proposals/proposals-page.js";
 import { releasePage } from "./release/release-page.js";
+import { draftSettler } from "./shared/drafts/proposed-drafts.js";
 import { h, madeFor } from "./shared/drawing/draw.js";
 import { derived, effect, observed } from "./shared/drawing/reactive.js";
 import { closeDialogs } from "./shared/parts/dialog.js";
@@ -14,12 +16,13 @@ import { appBar } from "./shell/app-bar.js";
 import { confirmLogin } from "./shell/confirm-login.js";
 import { promptList } from "./shell/prompt-list.js";
 import { promptPage } from "./shell/prompt-page.js";
+import { publicTokenPage } from "./shell/public-token.js";
 import { rolloutBar } from "./shell/rollout-bar.js";
 import { signInForm } from "./shell/sign-in.js";
 import { wirePanel } from "./wire/wire-panel.js";
 
 /** @type {Record<string, typeof clientsPage | undefined>} */
-const PAGE_MAKERS = { clients: clientsPage, release: releasePage };
+const PAGE_MAKERS = { clients: clientsPage, proposals: proposalsPage, release: releasePage };
 
 const workspace = new Workspace();
 const signIn = new SignIn(workspace);
@@ -38,6 +41,9 @@ const isCovered = () => needsForm() || isConfirming();
 function signedInParts() {
   closeDialogs();
   toasts.replaceChildren();
+  const frames = wirePanel(workspace, () => wire.isOpen);
+  if (workspace.isPublic)
+    return [h("div", { class: "public", hidden: isCovered }, publicTokenPage(workspace)), frames];
   const page = madeFor(
     () => workspace.status && { page: route.page, hasStore: workspace.hasStore },
     (shown) => shown && PAGE_MAKERS[shown.page]?.(workspace),
@@ -54,7 +60,8 @@ function signedInParts() {
     h("div", { class: layout, hidden: isCovered }, list, main),
     toasts,
     rolloutBar(workspace),
-    wirePanel(workspace, () => wire.isOpen),
+    frames,
+    draftSettler(workspace),
   ];
 }
 
@@ -75,12 +82,13 @@ document.body.append(
   ),
   div(
     "signed-in",
-    madeFor(() => workspace.signOuts, signedInParts),
+    madeFor(() => [workspace.signOuts, workspace.isPublic], signedInParts),
   ),
 );
 
 effect(document, () => {
-  const title = PAGES[route.page] ?? route.name;
+  const isProposal = route.page === "proposals" && route.id;
+  const title = isProposal ? `Proposal ${route.id}` : (PAGES[route.page] ?? route.name);
   document.title = title ? `${title} · wsserver` : "wsserver";
 });
 

@@ -3,8 +3,9 @@
 import { canaryList } from "../shared/canaries/canary-list.js";
 import { labelSearch } from "../shared/canaries/canary-search.js";
 import { h, madeFor } from "../shared/drawing/draw.js";
-import { button, div, labelled, notice, options, pane, select } from "../shared/parts/elements.js";
-import { needsStore, pageHead, staleNotice } from "../shared/parts/page-parts.js";
+import { button, div, labelled, options, pane, select } from "../shared/parts/elements.js";
+import { needsStore, pageHead, scopeNotice, staleNotice } from "../shared/parts/page-parts.js";
+import { waitingNotice } from "../shared/proposals/proposal-parts.js";
 import { linkToPage, replaceAddress, route } from "../shared/state/route.js";
 import { knownLabels } from "../shared/writes/labels.js";
 import { differenceList } from "./difference-list.js";
@@ -47,8 +48,9 @@ export function releasePage(workspace) {
     ),
     h("div", { class: "alerts", role: "alert" }, () => [
       staleNotice(workspace),
-      reason() && notice("info", `This is read-only: changing ${to()} ${reason()}`),
+      reason() && scopeNotice(workspace, `changing ${to()} ${reason()}`),
     ]),
+    div("alerts", () => waitingNotice(workspace, ({ label }) => label === to())),
     canaryList(workspace, to, labelSearch(workspace)),
     div(
       "columns",

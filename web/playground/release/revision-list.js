@@ -2,8 +2,9 @@
 
 import { h } from "../shared/drawing/draw.js";
 import { observed } from "../shared/drawing/reactive.js";
-import { button, count, div, remark, timeView } from "../shared/parts/elements.js";
+import { button, count, div, remark } from "../shared/parts/elements.js";
 import { fetchedView } from "../shared/parts/fetched-view.js";
+import { creditOf } from "../shared/proposals/proposal-parts.js";
 import { Fetched } from "../shared/state/fetched.js";
 import { acceptedBadges } from "../shared/writes/findings.js";
 import { describeMove } from "../shared/writes/plan-view.js";
@@ -48,11 +49,13 @@ export function revisionList(workspace, label) {
     ];
   }
 
-  /** @param {Revision} entry */
-  function entry({ revision, time, author, action, message, accepted, count: total, changes }) {
+  /** @param {Revision} write */
+  function entry(write) {
+    const { revision, action, message, accepted, count: total, changes } = write;
+    const isAllowed = workspace.onlyUndoes ? action !== "rollback" : !workspace.whyNotMove(label);
     const hasEndedCanary = changes.some(({ canary }) => canary?.event === "ended");
     const revert = button("Revert…", () => askToRevert(workspace, revision), {
-      disabled: !!workspace.whyNotMove(label) || hasEndedCanary,
+      disabled: !isAllowed || hasEndedCanary,
       "data-key": `revert ${revision}`,
       "aria-label": `Revert revision ${revision}`,
     });
@@ -73,7 +76,7 @@ export function revisionList(workspace, label) {
       { "data-key": revision },
       div("tools", h("strong", {}, `Revision ${revision}`), revert),
       message && h("p", { class: "message" }, message),
-      remark(`${action} by ${author} · `, timeView(time)),
+      remark(creditOf(write)),
       acceptedBadges(accepted),
       moves.map((move) => h("p", { class: "move" }, h("span", {}, move.name), describeMove(move))),
       hasEndedCanary && remark(NO_REVERT),

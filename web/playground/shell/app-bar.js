@@ -1,7 +1,7 @@
 // The bar along the top: what is served, to whom, and whether we are connected.
 
 import { h } from "../shared/drawing/draw.js";
-import { button } from "../shared/parts/elements.js";
+import { badge, button } from "../shared/parts/elements.js";
 import { navLink } from "../shared/parts/page-parts.js";
 import { linkToPage, PAGES, route } from "../shared/state/route.js";
 import { recall, remember } from "../shared/state/storage.js";
@@ -21,7 +21,8 @@ const STATES = {
 export function appBar(workspace, wire) {
   const state = () => {
     const { status, whyStale, isConnected } = workspace;
-    const trouble = status?.reachable === false ? "degraded" : whyStale && "stale";
+    const trouble =
+      status?.reachable === false ? "degraded" : whyStale && !workspace.isPublic && "stale";
     return (isConnected && trouble) || workspace.state;
   };
   const account = () => {
@@ -39,9 +40,10 @@ export function appBar(workspace, wire) {
     "app-bar",
     {},
     h("a", { class: "brand", href: "#" }, logo, "wsserver"),
-    h("nav", { "aria-label": "Pages" }, () => workspace.status && pageLinks(workspace.hasStore)),
+    h("nav", { "aria-label": "Pages" }, () => workspace.status && pageLinks(workspace)),
     h("span", { class: "source" }, () => {
-      return workspace.status && `${workspace.status.source} · revision ${workspace.revision}`;
+      const { revision } = workspace.isPublic ? (workspace.status ?? {}) : workspace;
+      return workspace.status && `${workspace.status.source} · revision ${revision}`;
     }),
     h("span", { class: "connection", role: "status", "data-state": state }, () =>
       state() === "connecting" && !workspace.status ? "Connecting…" : STATES[state()],
@@ -52,11 +54,26 @@ export function appBar(workspace, wire) {
   );
 }
 
-/** @param {boolean} hasStore */
-function pageLinks(hasStore) {
+/** @param {Workspace} workspace */
+function pageLinks(workspace) {
+  if (workspace.isPublic) return undefined;
+  const open = workspace.openProposals().length;
+  /** @type {Record<string, unknown>} */
+  const isOffered = {
+    release: workspace.hasStore,
+    proposals: open || workspace.status?.requiresApproval || route.page === "proposals",
+    clients: true,
+  };
   return Object.entries(PAGES)
-    .filter(([page]) => hasStore || page !== "release")
-    .map(([page, text]) => navLink(linkToPage(page), page, page === route.page && "page", text));
+    .filter(([page]) => isOffered[page])
+    .map(([page, text]) => {
+      const waiting = page === "proposals" && open && badge(`${open}`, "warn", `${open} open`);
+      return navLink(linkToPage(page), page, page === route.page && "page", [
+        text,
+        waiting && " ",
+        waiting,
+      ]);
+    });
 }
 
 function themeButton() {

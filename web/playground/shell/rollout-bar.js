@@ -4,6 +4,7 @@ import { labelsOf } from "../../dist/client.js";
 import { h, madeFor } from "../shared/drawing/draw.js";
 import { button, count, div, figure, muted, someOf } from "../shared/parts/elements.js";
 import { fetchedView } from "../shared/parts/fetched-view.js";
+import { describeState, proposalLink } from "../shared/proposals/proposal-parts.js";
 import { Fetched } from "../shared/state/fetched.js";
 import { linkToPage } from "../shared/state/route.js";
 
@@ -20,7 +21,8 @@ const CLIENTS_NAMED = 3;
 export function rolloutBar(workspace) {
   const content = madeFor(
     () => workspace.lastWrite,
-    (receipt) => receipt && progressOf(workspace, receipt),
+    (last) =>
+      last && ("proposed" in last ? fateOf(workspace, last.proposed) : progressOf(workspace, last)),
   );
   const hidden = () => !workspace.lastWrite;
   return h(
@@ -28,6 +30,25 @@ export function rolloutBar(workspace) {
     { role: "region", "aria-label": "Progress of the last write", hidden },
     content,
   );
+}
+
+/** @param {Workspace} workspace */
+function hideButton(workspace) {
+  const hide = () => {
+    workspace.lastWrite = undefined;
+  };
+  return button("Hide", hide, { class: "quiet" });
+}
+
+/** For a write that became a proposal. @param {Workspace} workspace @param {number} id */
+function fateOf(workspace, id) {
+  const proposal = workspace.followProposal(id);
+  const words = h("div", { class: "report", role: "status" }, () => {
+    const shown = proposal.shown();
+    return shown && h("p", {}, h("strong", {}, `Proposal ${id}`), describeState(shown));
+  });
+  const tools = div("tools", proposalLink(id, `Open proposal ${id}`), hideButton(workspace));
+  return [tools, fetchedView(proposal, words)];
 }
 
 /** @param {Workspace} workspace @param {Receipt} receipt */
@@ -50,18 +71,11 @@ function progressOf(workspace, receipt) {
   });
   const [label, other] = new Set(receipt.changes.map((move) => move.label));
   const link = h("a", { href: linkToPage("clients", other ? {} : { label }) }, "See the clients");
-  const hide = () => {
-    workspace.lastWrite = undefined;
-  };
   const words = h("div", { class: "report", role: "status" }, () => {
     const shown = rollout.shown();
     return shown && report(shown, labels, rollout.round >= PATIENT_ROUNDS);
   });
-  const tools = [
-    muted(`Revision ${receipt.revision}`),
-    link,
-    button("Hide", hide, { class: "quiet" }),
-  ];
+  const tools = [muted(`Revision ${receipt.revision}`), link, hideButton(workspace)];
   return [div("tools", tools), fetchedView(rollout, words)];
 }
 

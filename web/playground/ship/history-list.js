@@ -3,14 +3,14 @@
 import { targetOf } from "../shared/canaries/canary-steps.js";
 import { h } from "../shared/drawing/draw.js";
 import { derived, isSame, observed } from "../shared/drawing/reactive.js";
-import { button, remark, timeView } from "../shared/parts/elements.js";
+import { button, remark } from "../shared/parts/elements.js";
 import { toast } from "../shared/parts/toast.js";
+import { creditOf } from "../shared/proposals/proposal-parts.js";
 import { attempt } from "../shared/state/tasks.js";
 import { acceptedBadges } from "../shared/writes/findings.js";
 import { describeMove } from "../shared/writes/plan-view.js";
 
-/** @import { Json } from "../../dist/client.js" */
-/** @import { HistoryEntry } from "../shared/canaries/canary-steps.js" */
+/** @import { HistoryEntry, Json } from "../../dist/client.js" */
 /** @import { Workspace } from "../shared/state/workspace.js" */
 
 /**
@@ -33,7 +33,7 @@ export function historyList(workspace, name, firstPage, compare) {
 
   /** @param {HistoryEntry} entry */
   function row(entry) {
-    const { from, time, author, action, message, revision, label } = entry;
+    const { from, message, revision, label } = entry;
     const [to, key] = [targetOf(entry), `${revision} ${label}`];
     const more = {
       class: "link",
@@ -46,7 +46,7 @@ export function historyList(workspace, name, firstPage, compare) {
       { "data-key": key },
       h("p", { class: "move" }, describeMove(entry), diff),
       message && h("p", { class: "message" }, message),
-      remark(`${action} by ${author} · `, timeView(time)),
+      remark(creditOf(entry)),
       acceptedBadges(entry.accepted),
     );
   }

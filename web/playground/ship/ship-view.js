@@ -7,7 +7,8 @@ import { h, madeFor } from "../shared/drawing/draw.js";
 import { derived, observed } from "../shared/drawing/reactive.js";
 import { whyAbsent } from "../shared/parts/absence.js";
 import { badge, button, div, labelBadge, notice, pane } from "../shared/parts/elements.js";
-import { needsStore } from "../shared/parts/page-parts.js";
+import { needsStore, scopeNotice } from "../shared/parts/page-parts.js";
+import { waitingNotice } from "../shared/proposals/proposal-parts.js";
 import { isArchived } from "../shared/state/selection.js";
 import { confirmMove } from "../shared/writes/move-dialog.js";
 import { describeSplit } from "../shared/writes/plan-view.js";
@@ -29,7 +30,8 @@ export function shipView(workspace, selected) {
     return [
       !history && !isAbsent() && whyNoHistory(workspace, selected()),
       isArchived(selected()) && notice("info", "This prompt is archived, so it is not served."),
-      history && reason && notice("info", `This is read-only: moving a label ${reason}`),
+      history && reason && scopeNotice(workspace, `moving a label ${reason}`),
+      waitingNotice(workspace, ({ name }) => name === selected().name),
     ];
   });
   const absent = h("div", {}, () => isAbsent() && whyAbsent(workspace, selected()));
@@ -103,7 +105,7 @@ function historyParts(workspace, name, history, hidden) {
 }
 
 /** @param {Workspace} workspace @param {string} name @param {string} label @param {Json} history */
-function labelRow(workspace, name, label, { labels, removed, canaries }) {
+function labelRow(workspace, name, label, { labels, removed, canaries, changes }) {
   const isHeld = Object.hasOwn(labels, label);
   const canary = Object.hasOwn(canaries, label) ? canaries[label] : undefined;
   const unlabel = () =>
@@ -119,10 +121,13 @@ function labelRow(workspace, name, label, { labels, removed, canaries }) {
       prepare: () => (options) => workspace.client.rollback(name, { ...options, label }),
     });
   const endCanary = () => askToEnd(workspace, { name, label, version: canary.version });
+  const last = changes.find((/** @type {Json} */ each) => each.label === label);
+  // A revert can be an undoing or a redoing, so after one the plan says whether this is allowed.
+  const mayUndo = workspace.onlyUndoes && last?.action !== "rollback";
   /** @param {string} verb @param {() => void} ask @param {string} [look] */
   const action = (verb, ask, look) =>
     button(`${verb}…`, ask, {
-      disabled: !!workspace.whyNot("write"),
+      disabled: !!workspace.whyNot("write") && !(mayUndo && ask !== unlabel),
       class: look,
       "data-key": `${verb} ${label}`,
       "aria-label": `${verb} ${label}`,

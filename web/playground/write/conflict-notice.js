@@ -33,7 +33,8 @@ export function conflictNotice(name, file, open) {
     const text = cause === "merged" ? merge(ancestor, mine.text, theirs.text) : mine.text;
     const mayHaveMarkers = mine.mayHaveMarkers || cause === "merged";
     const merged = parents.slice(0, MAX_MERGED);
-    replaceDraft(name, { text, label: mine.label, base: theirs, merged, mayHaveMarkers }, cause);
+    const { label, proposals } = mine;
+    replaceDraft(name, { text, label, base: theirs, merged, mayHaveMarkers, proposals }, cause);
   };
   const takeTheirs = () => {
     replaceDraft(name, undefined, "taken");

@@ -1,13 +1,13 @@
 // The dialog that publishes a draft.
 
 import { partialsFrom, statusInStore } from "../shared/drafts/draft-status.js";
-import { finishDraft, loadDraft, saveDraft } from "../shared/drafts/drafts.js";
+import { finishDraft, loadDraft, saveDraft, settlePublished } from "../shared/drafts/drafts.js";
+import { noteProposed } from "../shared/drafts/proposed-drafts.js";
 import { replaceRoute, route } from "../shared/state/route.js";
 import { invalidChoice } from "../shared/state/tasks.js";
 import { labelField, targetFor } from "../shared/writes/labels.js";
 import { confirmMove } from "../shared/writes/move-dialog.js";
 
-/** @import { Move } from "../../dist/client.js" */
 /** @import { Draft } from "../shared/drafts/drafts.js" */
 /** @import { Workspace } from "../shared/state/workspace.js" */
 /** @import { Call, Prepare } from "../shared/writes/planned-write.js" */
@@ -44,22 +44,13 @@ export function askToPublish(workspace, name, draft) {
     prepare,
     onConflict: ({ label }) => retarget(workspace, name, label),
     onDone: ({ changes: [move] }) => {
-      finishDraft(name, draft.text);
-      if (move) buildOn(name, draft, move);
-      if (move && route.name === name) replaceRoute({ at: move.label });
+      if (!move) return finishDraft(name, draft.text);
+      const published = { text: draft.text, label: move.label, version: move.to };
+      settlePublished(name, draft.base?.version, published);
+      if (route.name === name) replaceRoute({ at: move.label });
     },
+    onProposed: (proposal) => noteProposed(name, draft, proposal),
   });
-}
-
-/**
- * A draft that grew while it was being published now starts from what was published.
- * @param {string} name @param {Draft} published @param {Move} move
- */
-function buildOn(name, { text, base }, { label, to }) {
-  const grown = loadDraft(name);
-  if (grown && grown.base?.version === base?.version && grown.base?.text === base?.text) {
-    saveDraft(name, { ...grown, base: { text, label, version: to } });
-  }
 }
 
 /** The label that the user has selected, if the draft is for another. @param {Workspace} workspace @param {Draft} draft */

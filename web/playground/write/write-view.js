@@ -9,6 +9,7 @@ import {
   replaceDraft,
   saveDraft,
 } from "../shared/drafts/drafts.js";
+import { proposedNotices } from "../shared/drafts/proposed-drafts.js";
 import { setAsideFor } from "../shared/drafts/set-aside.js";
 import { h } from "../shared/drawing/draw.js";
 import { derived, effect, untracked, whenRemoved } from "../shared/drawing/reactive.js";
@@ -74,8 +75,8 @@ export function writeView(workspace, selected) {
 
   const inStore = new Fetched(workspace, {
     ask: () => {
-      const { base, merged, passedOver } = draft() ?? {};
-      const inputs = { base, merged, passedOver, label: target() };
+      const { base, merged, passedOver, proposals } = draft() ?? {};
+      const inputs = { base, merged, passedOver, proposals, label: target() };
       return !!inputs.label && { inputs, epoch: workspace.revision };
     },
     load: (lineage) => statusInStore(workspace, name, lineage),
@@ -211,6 +212,7 @@ export function writeView(workspace, selected) {
         fetchedView(hasStore ? inStore : workspace.selection, theirChange, {
           hidden: () => !conflict() && !(target() && inStore.error()),
         }),
+        div("advice", proposedNotices(workspace, name)),
         div("advice", advice),
       ]),
       preview.element,

@@ -46,18 +46,19 @@ export function canaryCard(workspace, canary) {
     if (!isRunning()) return button(text, toggle, { class: "link", "data-key": "figures" });
     const { label, candidate } = stats();
     const target = { name: canary().names[0], label, version: candidate.version };
-    const reason = workspace.whyNotMove(label);
-    /** @param {string} verb @param {() => void} ask */
-    const step = (verb, ask) =>
+    const whyNotMove = workspace.whyNotMove(label);
+    const whyNotEnd = workspace.onlyUndoes ? undefined : workspace.whyNotMoveAlone(label);
+    /** @param {string} verb @param {string | undefined} reason @param {() => void} ask */
+    const step = (verb, reason, ask) =>
       button(`${verb}…`, ask, {
         disabled: !!reason,
         title: reason && `Changing ${label} ${reason}`,
         "aria-label": `${verb} the canary under ${label}`,
       });
     return [
-      step("Widen", () => askToWiden(workspace, target, stats(), reminder())),
-      step("Complete", () => askToComplete(workspace, target, reminder())),
-      step("Roll back", () => askToEnd(workspace, target)),
+      step("Widen", whyNotMove, () => askToWiden(workspace, target, stats(), reminder())),
+      step("Complete", whyNotMove, () => askToComplete(workspace, target, reminder())),
+      step("Roll back", whyNotEnd, () => askToEnd(workspace, target)),
     ];
   }
 

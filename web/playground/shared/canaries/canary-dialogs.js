@@ -10,10 +10,9 @@ import { confirmMove } from "../writes/move-dialog.js";
 import { shareFields, shareOf } from "../writes/share-fields.js";
 import { isRunning } from "./canary-steps.js";
 
-/** @import { CanaryStep, Json } from "../../../dist/client.js" */
+/** @import { CanaryStep, HistoryEntry, Json } from "../../../dist/client.js" */
 /** @import { Workspace } from "../state/workspace.js" */
 /** @import { Call } from "../writes/planned-write.js" */
-/** @import { HistoryEntry } from "./canary-steps.js" */
 /** @typedef {{name: string, label: string, version: number}} Target A prompt, and its candidate. */
 
 const USUAL_PERCENTS = [1, 5, 10, 25, 50, 75, 90];

@@ -1,7 +1,6 @@
 // How a move that is a step of a canary reads.
 
 /** @import { CanaryStep, Move } from "../../../dist/client.js" */
-/** @typedef {Move & {revision: number, time: string, author: string, action: string, message?: string, accepted?: string[]}} HistoryEntry */
 
 /** Whether the canary runs on after this step. @param {CanaryStep | undefined} step */
 export function isRunning(step) {

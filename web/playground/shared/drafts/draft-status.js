@@ -30,7 +30,8 @@ export function statusInFolder({ base }, theirs) {
 }
 
 /** @param {Workspace} workspace @param {string} name @param {Lineage} draft @returns {Promise<DraftStatus>} */
-export async function statusInStore({ client }, name, { base, merged = [], passedOver, label }) {
+export async function statusInStore({ client }, name, draft) {
+  const { base, merged = [], passedOver, label, proposals = [] } = draft;
   /** @param {number} version */
   const read = async (version) => {
     const source = await ifPresent(client.source(`${name}@${version}`));
@@ -59,7 +60,10 @@ export async function statusInStore({ client }, name, { base, merged = [], passe
   // A damaged version has no text to lose, and publishing is how it is replaced.
   if (!theirs) return { ...known, theirs: { text: "", label, version: holds } };
   const builtOn = { ...known, parents: [...new Set([...parents, holds])], theirs };
-  if (theirs.text === base?.text) return builtOn;
+  const isOwnWork = [base, ...proposals.map(({ as }) => as)].some(
+    (own) => own?.text === theirs.text,
+  );
+  if (isOwnWork) return builtOn;
 
   const shared = await nearest(parents, holds);
   // All that the label has done since the draft left it is a change, even going back.

@@ -23,6 +23,13 @@ import { dismiss, setAside, setAsideFor } from "./set-aside.js";
  * @property {number[]} [merged] The other versions that it descends from.
  * @property {string} [passedOver] The digest of a version whose change its author chose to leave out.
  * @property {boolean} [mayHaveMarkers] Whether a merge may have written into it.
+ * @property {Proposed[]} [proposals] Those that were made of it, the newest first.
+ *
+ * @typedef {object} Proposed
+ * @property {number} id
+ * @property {string} plan
+ * @property {number} [from] The version that the draft then started from.
+ * @property {Base} as What an approval serves.
  *
  * @typedef {Draft & {id: string, after?: string}} Saved `after` is the id that it replaced.
  */
@@ -87,6 +94,17 @@ export function finishDraft(name, text) {
   if (loadDraft(name)?.text !== text) return;
   for (const each of setAsideFor(name)) if (["merged", "kept"].includes(each.cause)) dismiss(each);
   saveDraft(name, undefined);
+}
+
+/**
+ * A draft that has grown since it was sent now starts from what was published.
+ * @param {string} name @param {number | undefined} from The version that it started from when it was sent.
+ * @param {Base} published
+ */
+export function settlePublished(name, from, published) {
+  finishDraft(name, published.text);
+  const grown = loadDraft(name);
+  if (grown && grown.base?.version === from) saveDraft(name, { ...grown, base: published });
 }
 
 /** @param {string} from @param {string} to */

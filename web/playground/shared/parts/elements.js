@@ -15,9 +15,9 @@ export function div(kind, ...content) {
   return h("div", { class: kind }, ...content);
 }
 
-/** @param {string} text @param {Attributes} [more] */
+/** @param {string | (() => string)} text @param {Attributes} [more] */
 export function submitButton(text, more = {}) {
-  return h("button", { type: "submit", class: "primary", ...more }, text);
+  return h("button", { type: "submit", class: "primary", ...more }, /** @type {Content} */ (text));
 }
 
 /** @param {string} text @param {Attributes} attributes */

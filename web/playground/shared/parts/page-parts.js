@@ -31,6 +31,12 @@ export function staleNotice({ whyStale }) {
   return why && notice("warning", `${why}. What is shown may be out of date.`);
 }
 
+/** For a page whose writes this user cannot all make. @param {Workspace} workspace @param {string} reason */
+export function scopeNotice({ onlyUndoes }, reason) {
+  const undoing = "With the scope undo, you can take a change back once, and make no other write.";
+  return notice("info", onlyUndoes ? undoing : `This is read-only: ${reason}`);
+}
+
 /** @param {string} title @param {string} advice It leads up to the command. */
 export function needsStore(title, advice) {
   const command = h("code", {}, "wsserver serve --store prompts.db");

@@ -29,8 +29,9 @@ export class FrameLog {
   /** @type {string | undefined} */
   secret;
   #count = 0;
-  /** @type {Map<unknown, {method: string, at: number}>} */
+  /** @type {Map<unknown, {method: string, at: number, isOmitted: boolean}>} */
   #asked = new Map();
+  #isOmitting = false;
 
   constructor() {
     observed(this);
@@ -51,8 +52,11 @@ export class FrameLog {
     const asked = isReply ? this.#asked.get(key) : undefined;
     const method = nameOf(messages) ?? asked?.method ?? "message";
     if (isReply) this.#asked.delete(key);
-    if (direction === "sent" && key !== undefined) this.#asked.set(key, { method, at: now });
+    const isOmitted = asked?.isOmitted ?? this.#isOmitting;
+    if (direction === "sent" && key !== undefined)
+      this.#asked.set(key, { method, at: now, isOmitted });
     if (this.#asked.size > MAX_FRAMES) this.#asked.delete(this.#asked.keys().next().value);
+    if (isOmitted) return;
 
     const detail = first.error?.message ?? first.params?.name;
     this.#append({
@@ -66,6 +70,16 @@ export class FrameLog {
       isError: !!messages?.some((message) => message?.error),
       milliseconds: asked && now - asked.at,
     });
+  }
+
+  /** Leaves out the call that `send` makes at once, and its reply. @template T @param {() => T} send */
+  omitting(send) {
+    this.#isOmitting = true;
+    try {
+      return send();
+    } finally {
+      this.#isOmitting = false;
+    }
   }
 
   clear() {

@@ -10,11 +10,12 @@ import { observed } from "../drawing/reactive.js";
  * @property {string} page One of `PAGES`, shown in place of a prompt. Empty for none.
  * @property {string} label The label that the page is about; empty for its default.
  * @property {string} from The label that a release comes from; empty for the default.
+ * @property {string} id The proposal that the page is about; empty for the list.
  */
 
 export const VIEWS = { try: "Try", write: "Write", test: "Test", ship: "Ship" };
 /** @type {Record<string, string>} */
-export const PAGES = { release: "Release", clients: "Clients" };
+export const PAGES = { release: "Release", proposals: "Proposals", clients: "Clients" };
 
 /** The server's own address, whatever path a proxy has put it under. */
 export const SERVER_URL = new URL("../../..", import.meta.url).href;
@@ -33,6 +34,7 @@ function readAddress() {
     page,
     label: fields.get("label") ?? "",
     from: fields.get("from") ?? "",
+    id: fields.get("id") ?? "",
     name: page ? "" : (fields.get("prompt") ?? ""),
     view: Object.hasOwn(VIEWS, view) ? view : "try",
     at: fields.get("at") ?? "",
@@ -46,9 +48,10 @@ export function linkTo(changes) {
   return `#${new URLSearchParams(Object.entries(fields)).toString().replaceAll("%2F", "/")}`;
 }
 
-/** @param {string} page @param {{from?: string, label?: string}} [labels] */
-export function linkToPage(page, { from, label } = {}) {
-  return `#${new URLSearchParams({ page, ...(from && { from }), ...(label && { label }) })}`;
+/** @param {string} page @param {{from?: string, label?: string, id?: number}} [subject] */
+export function linkToPage(page, subject = {}) {
+  const fields = Object.entries({ page, ...subject }).filter(([, value]) => value);
+  return `#${new URLSearchParams(fields.map(([key, value]) => [key, String(value)]))}`;
 }
 
 /** @param {Partial<Route>} changes */

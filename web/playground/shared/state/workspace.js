@@ -18,11 +18,13 @@ import {
   signOutEverywhere,
 } from "./token.js";
 
-/** @import { Json, Problem, Prompt, Receipt } from "../../../dist/client.js" */
+/** @import { Json, Problem, Prompt, Proposal, Receipt } from "../../../dist/client.js" */
 /** @import { Selected } from "./selection.js" */
 
 // Room in a message for all but a call's own inputs.
 const ENVELOPE_BYTES = 512;
+// No watch hears of a change of the policy or of a scope, or that the database is back.
+const STATUS_POLL_MS = 2000;
 
 export class Workspace {
   frameLog = new FrameLog();
@@ -40,9 +42,10 @@ export class Workspace {
   verdicts = 0;
   /** Rises when access ends, after which nothing that the server said may stay in the page. */
   signOuts = 0;
-  /** @type {Receipt | undefined} This page's last write, until its progress is hidden. */
+  /** @type {Receipt | {proposed: number} | undefined} This page's last write, until its progress is hidden. */
   lastWrite;
   selection = this.#newSelection();
+  proposals = this.#newProposals();
   connections = 0;
   isRefused = false;
   /** @type {string | undefined} Why the server could not be told of a sign-out. */
@@ -54,6 +57,8 @@ export class Workspace {
   constructor() {
     observed(this);
     onSignOutElsewhere(() => this.#leave());
+    setInterval(this.#pollStatus, STATUS_POLL_MS);
+    document.addEventListener("visibilitychange", this.#pollStatus);
   }
 
   get state() {
@@ -62,6 +67,11 @@ export class Workspace {
 
   get hasStore() {
     return this.status?.source === "store";
+  }
+
+  /** Whether the token is one for a public page, which can see nothing of the playground. */
+  get isPublic() {
+    return this.status?.scope === "use";
   }
 
   get isConnected() {
@@ -76,7 +86,27 @@ export class Workspace {
 
   /** When this changes, everything is asked again. */
   get generation() {
-    return [this.connections, this.resets, !this.whyStale, this.status?.reachable].join();
+    const {
+      reachable,
+      scope,
+      requiresTests,
+      requiresApproval,
+      protected: labels,
+    } = this.status ?? {};
+    const access = [scope, requiresTests, requiresApproval, labels];
+    return [this.connections, this.resets, !this.whyStale, reachable, access].join();
+  }
+
+  openProposals() {
+    return this.proposals.shown() ?? [];
+  }
+
+  /** A failed test can make it stale. @param {number} id @returns {Fetched<number, Proposal>} */
+  followProposal(id) {
+    return new Fetched(this, {
+      ask: () => this.hasStore && { inputs: id, epoch: [this.revision, this.verdicts] },
+      load: () => this.client.proposal(id),
+    });
   }
 
   /** The token is kept only once the server takes it. @param {string} token @param {boolean} beyondThisTab */
@@ -109,9 +139,19 @@ export class Workspace {
     return `takes the scope ${scope}, and ${this.status?.why}.`;
   }
 
-  /** Why this user may not move `label`, if so. @param {string} label */
+  /** Why this user may neither move `label` nor propose to, if so. @param {string} label */
   whyNotMove(label) {
+    return this.status?.requiresApproval ? this.whyNot("write") : this.whyNotMoveAlone(label);
+  }
+
+  /** For a write that no one has to approve. @param {string} label */
+  whyNotMoveAlone(label) {
     return this.whyNot(this.isProtected(label) ? "promote" : "write");
+  }
+
+  /** Whether this user may make a first undoing, and no other write. */
+  get onlyUndoes() {
+    return this.status?.scope === "undo";
   }
 
   /** @param {string} label */
@@ -146,6 +186,7 @@ export class Workspace {
     this.status = this.prompts = this.watchFailure = this.lastWrite = undefined;
     this.problems = [];
     this.selection = this.#newSelection();
+    this.proposals = this.#newProposals();
     this.signOuts++;
     this.frameLog.clear();
   }
@@ -159,6 +200,18 @@ export class Workspace {
         return !!(name && status && prompts) && { inputs: { name, at }, subject: name, epoch };
       },
       load: (inputs) => loadSelected(this, inputs),
+    });
+  }
+
+  /** The open ones. They outlast the policy, but with no tokens no one could approve them. */
+  #newProposals() {
+    return new Fetched(this, {
+      ask: () => {
+        const { tokens, requiresApproval } = this.status ?? {};
+        const mayHaveAny = this.hasStore && !this.isPublic && (tokens || requiresApproval);
+        return mayHaveAny && { inputs: "open", epoch: this.revision };
+      },
+      load: () => this.client.proposals(),
     });
   }
 
@@ -211,9 +264,16 @@ export class Workspace {
     const { client } = this;
     const { value } = await attempt(client.status());
     if (client !== this.client || !this.isConnected) return;
-    if (!value || value.reachable === false) setTimeout(this.#loadStatus, 2000);
-    this.status = value ?? this.status;
+    // The watch was refused for good under the scope before.
+    if (value && this.isPublic && value.scope !== "use") this.#use(this.token);
+    else this.status = value ?? this.status;
   });
+
+  /** Like a heartbeat, it would crowd out the frames that matter. */
+  #pollStatus = () => {
+    const mayChange = !this.status || this.hasStore || this.status?.tokens;
+    if (mayChange && this.isConnected && !document.hidden) this.frameLog.omitting(this.#loadStatus);
+  };
 }
 
 /** @param {string} label @param {string} pattern A label in which `*` and `?` are wildcards. */

@@ -14,8 +14,9 @@ export function targetFor(workspace, wanted) {
   const labels = [wanted, "staging", ...knownLabels(workspace, "draft")].filter(
     (label) => !/^(latest|\d*)$/.test(label),
   );
-  const mayPromote = !workspace.whyNot("promote");
-  return labels.find((label) => mayPromote || !workspace.isProtected(label)) ?? "staging";
+  const isOpen = (/** @type {string} */ label) =>
+    !workspace.isProtected(label) || !workspace.whyNotMove(label);
+  return labels.find(isOpen) ?? "staging";
 }
 
 /** @param {Workspace} workspace @param {...string} more @returns {string[]} */

@@ -29,12 +29,12 @@ import {
 import { identityOf, PlannedWrite } from "./planned-write.js";
 import { untestedNotice } from "./untested-notice.js";
 
-/** @import { Json, Move, Receipt } from "../../../dist/client.js" */
+/** @import { Json, Move, Proposal, Receipt } from "../../../dist/client.js" */
 /** @import { Workspace } from "../state/workspace.js" */
 /** @import { Choices, Plan, Prepare } from "./planned-write.js" */
 
 /**
- * @typedef {object} Proposal
+ * @typedef {object} Request
  * @property {string} verb
  * @property {string} name The prompt, or what to call a release.
  * @property {string} [prompt] The prompt, if `name` is a phrase.
@@ -43,26 +43,31 @@ import { untestedNotice } from "./untested-notice.js";
  * @property {HTMLElement[]} [fields] Each control with a `name` gives one of the choices.
  * @property {(history: Json) => void} [onHistory] Keeps the fields as current as the plan.
  * @property {(receipt: Receipt) => void} [onDone]
+ * @property {(proposal: Proposal) => void} [onProposed] In place of `onDone`, if it is held for approval.
  * @property {(choices: Choices) => void} [onConflict] Shows the change that is in the way.
  */
 
 const MOVED = "Something else changed first, so this is a new plan. It has not been sent.";
+const HELD =
+  "This needs a second approver, so it becomes a proposal. No label moves until someone else approves it.";
 const SENT = "Sent. Waiting for the reply…";
 const CUT_OFF = "No reply came. Finding out whether the change was made…";
 
 /** @type {Map<string, string>} By title, the messages of dialogs that were left to settle a conflict. */
 const interrupted = new Map();
 
-/** @param {Workspace} workspace @param {Proposal} proposal */
-export function confirmMove(workspace, proposal) {
-  const { verb, name, prompt = name, isRelease, prepare, fields, onConflict } = proposal;
+/** @param {Workspace} workspace @param {Request} request */
+export function confirmMove(workspace, request) {
+  const { verb, name, prompt = name, isRelease, prepare, fields, onConflict } = request;
   const title = `${verb} ${name}`;
   const write = new PlannedWrite(workspace, isRelease ? undefined : prompt, prepare);
   const { plan } = write;
   const isShown = () => write.state === "shown" || write.state === "moved";
   const shown = derived(() => (isShown() || write.state === "sending" ? plan.value() : undefined));
   const changes = () => shown()?.receipt.changes ?? [];
-  const refusal = () => refusalOf(workspace, changes());
+  const refusal = () => refusalOf(workspace, shown()?.receipt);
+  // Kept while the next plan loads, so that the button does not flicker.
+  const isHeld = derived((last) => (shown() ? !!shown()?.receipt.needsApproval : last));
 
   const message = h("input", { maxlength: 2000, placeholder: "Why, for the history" });
   message.value = interrupted.get(title) ?? "";
@@ -82,11 +87,11 @@ export function confirmMove(workspace, proposal) {
   const outcome = h("div", { class: "outcome", role: "alert" }, () => [
     write.failure && notice("error", write.failure),
     write.state === "moved" && notice("warning", MOVED),
-    write.state === "sending" && notice("info", workspace.isConnected ? SENT : CUT_OFF),
+    write.state === "sending" && sendingNotice(workspace),
   ]);
   const moves = h("div", { class: "moves", "aria-live": "polite" }, () => {
     const now = shown();
-    return now && summaryOf(workspace, now, isOfMany(proposal, changes()), refusal());
+    return now && summaryOf(workspace, now, isOfMany(request, changes()), refusal());
   });
   // Without the revision, so that a change to another prompt leaves a long diff as it is.
   const effects = derived(() => {
@@ -97,7 +102,7 @@ export function confirmMove(workspace, proposal) {
   });
   const details = div("effects", () => {
     const now = effects();
-    return now && (isOfMany(proposal, now.changes) ? releaseDetailsOf : detailsOf)(now);
+    return now && (isOfMany(request, now.changes) ? releaseDetailsOf : detailsOf)(now);
   });
   // Made anew whenever the plan or a finding changes, so that a tick never carries over.
   const ticks = madeFor(
@@ -120,7 +125,7 @@ export function confirmMove(workspace, proposal) {
   const findings = div("effects findings", () => ticks().boxes);
   const content = [inputs, findings, untestedNotice(workspace, shown), details];
   const dialog = openDialog(title, content, {
-    submit: submitButton(verb, { disabled: () => !isReady() }),
+    submit: submitButton(() => (isHeld() ? "Propose" : verb), { disabled: () => !isReady() }),
     cancel: h("button", { type: "button" }, () => (disabled() ? "Close" : "Cancel")),
     summary: [
       outcome,
@@ -137,18 +142,23 @@ export function confirmMove(workspace, proposal) {
   effect(dialog, () => dialog.setAttribute("data-state", write.state));
   effect(dialog, () => {
     const history = plan.value()?.history;
-    if (history) proposal.onHistory?.(history);
+    if (history) request.onHistory?.(history);
   });
-  seeThrough(workspace, proposal, write, dialog);
+  seeThrough(workspace, request, write, dialog);
+}
+
+/** @param {Workspace} workspace */
+export function sendingNotice({ isConnected }) {
+  return notice("info", isConnected ? SENT : CUT_OFF);
 }
 
 /**
  * Follows a write to its outcome, and tells that by a toast if the dialog has been closed.
- * @param {Workspace} workspace @param {Proposal} proposal
+ * @param {Workspace} workspace @param {Request} request
  * @param {PlannedWrite} write @param {HTMLDialogElement} dialog
  */
-function seeThrough(workspace, proposal, write, dialog) {
-  const [{ verb, name, prompt = name, isRelease }, { signOuts }] = [proposal, workspace];
+function seeThrough(workspace, request, write, dialog) {
+  const [{ verb, name, prompt = name, isRelease }, { signOuts }] = [request, workspace];
   const say = (/** @type {string} */ news) =>
     toast(`${isRelease ? `${verb} ${name}` : prompt}: ${news}`);
   let wasUnderWay = false;
@@ -156,21 +166,29 @@ function seeThrough(workspace, proposal, write, dialog) {
   /** @param {Receipt} receipt */
   function finish(receipt) {
     dialog.close();
-    say(endingOf(proposal, receipt));
+    say(endingOf(request, receipt));
     if (receipt.changes.length) workspace.lastWrite = receipt;
-    proposal.onDone?.(receipt);
+    request.onDone?.(receipt);
+  }
+
+  /** @param {Proposal} proposal */
+  function wait(proposal) {
+    dialog.close();
+    workspace.lastWrite = { proposed: proposal.id };
+    request.onProposed?.(proposal);
   }
 
   const stop = effect(document, () => {
-    const [{ receipt, failure }, isUnderWay] = [write, write.phase === "sending"];
+    const [{ receipt, proposal, failure }, isUnderWay] = [write, write.phase === "sending"];
     const isOpen = tracked(() => dialog.open);
     const isSignedOut = signOuts !== workspace.signOuts;
-    if (isSignedOut || receipt || !(isOpen || isUnderWay)) {
+    if (isSignedOut || receipt || proposal || !(isOpen || isUnderWay)) {
       write.isCancelled = true;
       stop();
     }
     if (isSignedOut) return;
     if (receipt) untracked(() => finish(receipt));
+    else if (proposal) untracked(() => wait(proposal));
     else if (!isOpen && wasUnderWay && failure) say(failure);
     else if (!isOpen && isUnderWay && !workspace.isConnected) say(CUT_OFF);
     wasUnderWay = isUnderWay;
@@ -195,28 +213,37 @@ function summaryOf(workspace, plan, isOfMany, refusal) {
       : changes.map((change) => h("p", { class: "move" }, describeMove(change)))),
     changes.some(({ canary }) => canary) && remark(remarksOn(changes).join(" ")),
     !changes.length && remark("This would change nothing."),
-    refusal && notice("info", refusal, !isOfMany && " Another label will do."),
+    refusal &&
+      notice(
+        "info",
+        refusal,
+        !isOfMany && !workspace.status?.requiresApproval && " Another label will do.",
+      ),
+    !refusal && plan.receipt.needsApproval && notice("info", HELD),
     warnings.length && notice("warning", ...warnings.map((each) => h("p", {}, each))),
   ];
 }
 
-/** A step of one prompt's canary moves all the others of that canary. @param {Proposal} proposal @param {Move[]} changes */
+/** A step of one prompt's canary moves all the others of that canary. @param {Request} request @param {Move[]} changes */
 function isOfMany({ isRelease }, changes) {
   return isRelease || changes.some(({ name }) => name !== changes[0].name);
 }
 
-/** @param {Workspace} workspace @param {Move[]} changes */
-function refusalOf(workspace, changes) {
-  const label = [...new Set(changes.map((each) => each.label))].find((each) =>
-    workspace.whyNotMove(each),
-  );
-  return label && `Changing ${label} ${workspace.whyNotMove(label)}`;
+/** With the scope `undo`, the dry run itself is refused. @param {Workspace} workspace @param {Receipt} [plan] */
+function refusalOf(workspace, plan) {
+  if (!plan || plan.needsApproval || workspace.onlyUndoes) return undefined;
+  const labels = [...new Set(plan.changes.map((each) => each.label))];
+  const label = labels.find((each) => workspace.whyNotMoveAlone(each));
+  const what = workspace.status?.requiresApproval
+    ? "An undoing is never a proposal. Changing"
+    : "Changing";
+  return label && `${what} ${label} ${workspace.whyNotMoveAlone(label)}`;
 }
 
-/** @param {Proposal} proposal @param {Receipt} receipt */
-function endingOf(proposal, { changes }) {
+/** @param {Request} request @param {Receipt} receipt */
+function endingOf(request, { changes }) {
   if (!changes.length) return "nothing was left to change";
-  if (!isOfMany(proposal, changes)) return changes.map(describeResult).join(", ");
+  if (!isOfMany(request, changes)) return changes.map(describeResult).join(", ");
   const steps = distinctSteps(changes).map(describeEvent).join(", ");
   if (changes.every(({ canary }) => canary))
     return `${steps}, for ${count(changes.length, "prompt")}`;

@@ -161,7 +161,7 @@ function listNotice(tone, title, lines = []) {
 }
 
 /** @param {Move} move */
-function changeOf({ label, from, last, to, diff }) {
+export function changeOf({ label, from, last, to, diff }) {
   if (!to) return [];
   return [
     !from && last && remark(`Compared with v${last}, which ${label} last served.`),

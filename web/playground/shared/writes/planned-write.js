@@ -7,7 +7,7 @@ import { Fetched } from "../state/fetched.js";
 import { attempt } from "../state/tasks.js";
 import { DRY_RUN, describeFinding } from "./findings.js";
 
-/** @import { DraftOptions, Finding, Json, Receipt, WriteOptions } from "../../../dist/client.js" */
+/** @import { DraftOptions, Finding, Json, Proposal, Receipt, WriteOptions } from "../../../dist/client.js" */
 /** @import { Workspace } from "../state/workspace.js" */
 
 /**
@@ -29,6 +29,8 @@ export class PlannedWrite {
   failure = "";
   /** @type {Receipt | undefined} */
   receipt;
+  /** @type {Proposal | undefined} In place of a receipt, if the write was held for approval. */
+  proposal;
   /** @type {"deciding" | "sending" | "done"} */
   phase = "deciding";
   /** @type {Choices} */
@@ -92,6 +94,8 @@ export class PlannedWrite {
       plan.call({ message, accept, plan: id, revision, queue: false }),
     );
     if (value) [this.phase, this.receipt] = ["done", value];
+    else if (error.name === "ApprovalRequired")
+      [this.phase, this.proposal] = ["done", error.proposal];
     else {
       // The server's own message advises a flag.
       const refused = error.findings?.filter(({ code }) => !accept.includes(code));
@@ -121,5 +125,5 @@ export function identityOf(plan) {
   const vouching = Object.entries(plan.history?.labels ?? {}).filter(
     ([label, version]) => label !== "latest" && targets.includes(version),
   );
-  return JSON.stringify([plan.receipt.plan, vouching.sort()]);
+  return JSON.stringify([plan.receipt.plan, plan.receipt.needsApproval, vouching.sort()]);
 }
