@@ -7,6 +7,7 @@ from tempfile import mkdtemp
 
 import wsserver
 from tests import support
+from tests.access.stores import set_policy
 from tests.proxy import Proxy
 from tests.writes.choices import AUTHORS
 from tests.writes.rules import INTERN
@@ -56,10 +57,9 @@ class Deployment:
 
     async def restart(self, *, is_gated):
         await self.exits.aclose()
+        await set_policy(self.store, requires_tests=is_gated)
         enter, registry = self.exits.enter_async_context, wsserver.Registry(store=self.store)
-        server = await enter(
-            wsserver.serve(registry, port=0, tokens=self.token_file, require_tests=is_gated)
-        )
+        server = await enter(wsserver.serve(registry, port=0, tokens=self.token_file))
         self.node = node_of(registry)
         self.reader = await enter(wsserver.connect(server.url, token=self.tokens[AUTHORS[0]]))
         self.proxies, self.clients = {}, {}

@@ -264,6 +264,7 @@ async def test_an_old_job_that_is_run_again_stages_nothing(client, work, tmp_pat
         await git(work, "commit", "--allow-empty", "--all", "-m", name, GIT_COMMITTER_DATE=date)
         await git(tmp_path, "clone", "--depth", "1", work.as_uri(), name)
         await client.push(tmp_path / name, label="staging")
+        await client.promote_all("staging", "production")
 
     await job("old", "2020-01-01T00:00:00Z")
     write(work, {"b.md": "Newer"})

@@ -90,6 +90,19 @@ async def test_a_formatter_fixes_nothing(client, push, front):
     assert await refused(push({"p.md": f"---\n{front}\n---\n\nBad\nnews{{# Sic #}}"})) == ["undone"]
 
 
+async def test_an_edit_of_anothers_undone_version_is_refused(client, other):
+    for each in ("Good", "Bad"):
+        await client.publish("p", each)
+    await client.revert()
+    assert await refused(other.publish("p", "Bad, and more", base="p@2")) == ["discards"]
+    await client.publish("p", "Fixed", base="p@2")
+
+
+async def test_an_unset_variable_is_not_the_current_folder(command):
+    done = await command("push", "", "--prune")
+    assert (done.returncode, "it is empty" in done.stderr) == (2, True)
+
+
 async def test_an_undone_description_can_be_written_anew(client, push):
     for each in ("Good", "Bad"):
         await push({"p.md": f"---\ndescription: {each}\n---\nText"})

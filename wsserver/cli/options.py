@@ -24,6 +24,13 @@ def source_of(context: typer.Context, parameter: str) -> str | None:
     return source.name if source else None
 
 
+def _folder(written: str | Path) -> Path:
+    """`Path` takes empty text, as from an unset variable, for the current folder."""
+    if written == "":
+        raise typer.BadParameter("it is empty; for the current folder, give '.'")
+    return Path(written)
+
+
 _Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 LOCAL_FOLDER = Path("prompts")
@@ -41,7 +48,9 @@ Format = Annotated[
     ),
 ]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The prompt.")]
-FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The prompt folder.")]
+FolderArgument = Annotated[
+    Path, typer.Argument(metavar="DIR", help="The prompt folder.", parser=_folder)
+]
 Prefixes = Annotated[
     list[str] | None,
     typer.Option("--prefix", metavar="PREFIX", help="Only the prompts whose names start so."),

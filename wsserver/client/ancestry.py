@@ -48,7 +48,7 @@ class Ancestry:
     label: str
     policy: Policy
     # A shared file is looked into once.
-    _known: dict[tuple[str, str, bool], bool | None] = field(default_factory=dict)
+    _known: dict[tuple[str, str, str, bool], bool | None] = field(default_factory=dict)
     _gone_back: dict[tuple[str, str], bool] = field(default_factory=dict)
 
     async def has(self, prompt: Prompt, label: str, local: Iterable[File]) -> bool | None:
@@ -74,7 +74,7 @@ class Ancestry:
         for stored, file in zip(files_of(prompt), files_on_disk(prompt), strict=True):
             # Git may keep a picture elsewhere, and hold only a pointer to it.
             if file.is_text and file.digest not in same:
-                if (key := (file.path, file.digest, is_pulled)) not in self._known:
+                if (key := (label, file.path, file.digest, is_pulled)) not in self._known:
                     copy = copies.get(file.path)
                     self._known[key] = await self._has(prompt, label, stored, file, copy, is_pulled)
                 found[file.path] = self._known[key]

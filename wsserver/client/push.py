@@ -93,7 +93,7 @@ async def _sorted_by_git(
 ) -> spec.Ancestry:
     found: spec.Ancestry = {"has": [], "lacks": [], "shallow": ancestry.checkout.is_shallow}
     # Production can have a hotfix that what is staged now would later be promoted over.
-    for label in {params["label"], PRODUCTION}:
+    for label in dict.fromkeys([params["label"], PRODUCTION]):
         asked = spec.PullParams(label=label)
         if "prefixes" in params:
             asked["prefixes"] = params["prefixes"]

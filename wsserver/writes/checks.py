@@ -21,7 +21,7 @@ from wsserver.sources.store.queries import Label
 from wsserver.sources.store.version import damage_in
 from wsserver.tasks import paced
 from wsserver.writes.callers import check_callers
-from wsserver.writes.discards import check_discards
+from wsserver.writes.discards import check_discards, check_undoing_seen
 from wsserver.writes.undone import check_undone
 
 
@@ -111,6 +111,7 @@ def checks_for(fleet: Fleet, viewer: Viewer) -> list[Check]:
         _check_not_damaged,
         check_undone,
         check_discards,
+        check_undoing_seen,
         _check_further_back,
         check_callers,
         partial(check_all_can_compile, fleet, viewer),
