@@ -143,6 +143,7 @@ async def test_a_forbidden_call_fails_though_the_next_turn_breaks_off(judge, pro
     [
         ('```json\n{"refund": true}\n```', ("expression", "output.refund is not defined"), "error"),
         ("Prose", ("expression", "not (output['refund'] | default(false))"), "error"),
+        ('```json\n["a"]\n```', ("expression", "output | length > 2"), "error"),
         ("Prose", ("expression", "output[0] == 'P'"), "passed"),
         ("<thinking>policy</thinking>No", ("contains", "policy"), "error"),
         ("<|channel>thought\npolicy<channel|>No", ("contains", "policy"), "failed"),

@@ -213,6 +213,15 @@ def test_a_judges_no_is_never_a_pass(reply):
     assert verdict is None or verdict["holds"] is False
 
 
+async def test_a_new_failure_is_not_mixed_with_older_passes(client, provider):
+    await client.publish("p", text("red", ["red"]), label="staging")
+    await client.test("staging", repeat=3)
+    provider.answer = lambda _: "no"
+    await client.test("staging")
+    reused = await call(client, spec.TEST, {"name": "p@staging", "reuse": True})
+    assert [each["status"] for each in reused["outcomes"]] == ["failed"]
+
+
 async def test_stored_passes_do_not_undo_a_later_failure(client, provider):
     await client.publish("p", text("red", ["red"]), label="staging")
     asked = {"name": "p@staging", "reuse": True}

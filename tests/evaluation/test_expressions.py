@@ -56,6 +56,7 @@ async def test_an_answer_that_is_not_json_is_text(judge):
         ("'true' != true", "what is not text"),
         ("[{'a': '7'}] | selectattr('a', 'eq', 7) | length == 0", "what is not text"),
         ("'bill' not in output", "does not look"),
+        ("output | length < 200", "is an object"),
         ("output.team | int < 30", "no number"),
         ("[output.team] | map('float') | sum < 30", "no number"),
         ("output.team", "neither true nor false"),

@@ -59,6 +59,8 @@ class Judge:
                 found = _searched(assertion, text)
             else:
                 found = await in_reader_thread(_searched, assertion, text)
+            if found.holds and text != answer.text and not _searched(assertion, answer.text).holds:
+                found = Finding(True, f"an earlier turn said {answer.earlier_text[:200]!r}")
             # What the text beside a call has, the answer has. What it lacks, the call may have.
             if found.holds or not answer.open_calls:
                 return found
@@ -116,7 +118,9 @@ class Judge:
     def _holds(self, condition: str) -> bool:
         output = parsed(self.answer.text)
         output = self.answer.text if output is NOT_JSON else output
-        return conditions.holds(condition, output, self.variables, Budget(self.limits))
+        return conditions.holds(
+            condition, output, self.variables, Budget(self.limits), self.answer.earlier_text
+        )
 
 
 def _searched(assertion: Assertion, text: str) -> Finding:

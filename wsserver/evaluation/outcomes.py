@@ -78,8 +78,8 @@ def _encoded(
     new = {key: runs for index, runs in ranked if (key := keys[index])}
     judged = {k: runs for k, runs in new.items() if all(map(is_conclusive, runs))}
     for key, runs in judged.items():
-        # A short run leaves a longer one's repeats, unless it is the retry of a failure.
-        if all(each["status"] == "passed" for each in earlier.get(key, ())):
+        # A short run leaves a longer one's repeats only if they agree, and so hide nothing.
+        if all(each["status"] == "passed" for each in (*runs, *earlier.get(key, ()))):
             runs += earlier.get(key, [])[len(runs) :]
     others = {key: runs for key, runs in earlier.items() if key not in new}
     for length in _LENGTHS:

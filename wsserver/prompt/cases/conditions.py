@@ -9,7 +9,7 @@ from jinja2.visitor import NodeTransformer
 
 from wsserver.errors import InvalidArguments
 from wsserver.limits import Budget, Limits
-from wsserver.prompt.cases.javascript import parsed
+from wsserver.prompt.cases import guards
 from wsserver.prompt.files import reader_of
 from wsserver.prompt.problems import BrokenFile, Location, did_you_mean
 from wsserver.prompt.template.calls import as_written, check_calls
@@ -17,15 +17,13 @@ from wsserver.prompt.template.context import Context
 from wsserver.prompt.template.dialect import NATIVE
 from wsserver.prompt.template.expressions import compile_expression
 from wsserver.prompt.template.rendering import Expression, FullRendering
-from wsserver.prompt.template.runtime import Function, is_undefined, items_of, look_up
+from wsserver.prompt.template.runtime import Function
 from wsserver.prompt.template.syntax import parse
 
 OUTPUT = "output"
 MAX_LENGTH = 2000
-# No template can write these names.
-_PRESENT, _EACH_HAS, _IS_DATA = "is present", "each has", "is data"
-_IS_NUMBER, _ARE_NUMBERS = "is a number", "are numbers"
-_EQUAL, _CONTAINS, _EACH_IS_LIKE = "are equal", "is in", "each is like"
+# No template can write a name that starts so.
+_GUARD = "guard "
 _COMPARING = ("eq", "equalto", "==", "ne", "!=")
 _ASKING = ("defined", "undefined")
 # Where a filter takes the key to read from each item, if that is not given by name.
@@ -50,81 +48,17 @@ def variables_in(text: str, known: Collection[str]) -> frozenset[str]:
     return names
 
 
-def holds(text: str, output: Any, variables: Mapping[str, Any], budget: Budget) -> bool:
+def holds(
+    text: str, output: Any, variables: Mapping[str, Any], budget: Budget, earlier_text: str = ""
+) -> bool:
     """Raises InvalidArguments or LimitExceeded."""
+    guarding = guards.Guards(output, earlier_text, budget)
 
-    def present(args: list[Any], kwargs: dict[str, Any]) -> Any:
-        value, path = args
-        if is_undefined(value):
-            raise InvalidArguments(f"there is no {path}; if it may be absent, ask 'is defined'")
-        return value
+    def function(name: str) -> Function:
+        return Function("", lambda args, kwargs: getattr(guarding, name)(*args))
 
-    def each_has(args: list[Any], kwargs: dict[str, Any]) -> Any:
-        items, path = args
-        for item in items_of(budget, items):
-            for key in str(path).replace(",", ".").split(".")[: 1 if "," in str(path) else None]:
-                item = look_up(item, int(key) if key.isdecimal() else key, NATIVE)
-                present([item, f"'{path}' in one of the items"], {})
-        return items
-
-    def is_data(args: list[Any], kwargs: dict[str, Any]) -> Any:
-        value, key = args
-        if isinstance(value, str) and isinstance(key, str):
-            raise InvalidArguments(f"the answer is not JSON, so it has no key '{key}' to ask about")
-        return value
-
-    def is_number(args: list[Any], kwargs: dict[str, Any]) -> Any:
-        try:
-            float(args[0])
-        except (TypeError, ValueError, OverflowError):
-            raise InvalidArguments(f"'{args[1]}' was given what is no number") from None
-        return args[0]
-
-    def are_numbers(args: list[Any], kwargs: dict[str, Any]) -> Any:
-        return [is_number([item, args[1]], {}) for item in items_of(budget, args[0])]
-
-    def equal(args: list[Any], kwargs: dict[str, Any]) -> bool:
-        for text, value in (args, args[::-1]):
-            if isinstance(text, str) and isinstance(value, int | float) and parsed(text) == value:
-                raise InvalidArguments(f"it compares the text '{text}' with what is not text")
-        return bool(args[0] == args[1])
-
-    def contains(args: list[Any], kwargs: dict[str, Any]) -> bool:
-        wanted, whole = args
-        if (
-            whole is output
-            and isinstance(whole, dict | list)
-            and isinstance(wanted, str)
-            and wanted not in whole
-            and wanted in str(whole)
-        ):
-            raise InvalidArguments(f"'{wanted}' is inside the data, where 'in' does not look")
-        if isinstance(whole, list | tuple):
-            return any(equal([wanted, item], {}) for item in items_of(budget, whole))
-        try:
-            return wanted in whole
-        except TypeError:
-            raise InvalidArguments("'in' needs two texts, or else a list or an object") from None
-
-    def each_is_like(args: list[Any], kwargs: dict[str, Any]) -> Any:
-        items, (path, wanted) = args
-        for item in items_of(budget, items):
-            for key in str(path).split(".") if path else ():
-                item = look_up(item, int(key) if key.isdecimal() else key, NATIVE)
-            equal([item, wanted], {})
-        return items
-
-    named = {
-        _EQUAL: equal,
-        _CONTAINS: contains,
-        _EACH_IS_LIKE: each_is_like,
-        _PRESENT: present,
-        _EACH_HAS: each_has,
-        _IS_DATA: is_data,
-    }
-    named |= {_IS_NUMBER: is_number, _ARE_NUMBERS: are_numbers}
-    guards = {name: Function("", guard) for name, guard in named.items()}
-    rendering = FullRendering({**variables, OUTPUT: output, **guards}, budget, {}, NATIVE)
+    functions = {_GUARD + name: function(name) for name in guards.NAMES}
+    rendering = FullRendering({**variables, OUTPUT: output, **functions}, budget, {}, NATIVE)
     try:
         outcome = _compiled(text).evaluate(rendering)
     except InvalidArguments as error:
@@ -142,9 +76,7 @@ def _compiled(text: str) -> _Condition:
         raise ValueError("takes no {{ }}; write the condition and its variables with no braces")
     settings = NATIVE.settings._replace(markers=False)
     context = Context(_PLACE.file, {}, reader_of({}), Limits(), NATIVE, settings)
-    context.bind(
-        [_PRESENT, _EACH_HAS, _IS_DATA, _IS_NUMBER, _ARE_NUMBERS, _EQUAL, _CONTAINS, _EACH_IS_LIKE]
-    )
+    context.bind([_GUARD + name for name in guards.NAMES])
     try:
         match parse(f"{{{{ {' '.join(text.splitlines())} }}}}", _PLACE, NATIVE, settings).body:
             case [nodes.Output(nodes=[node])]:
@@ -163,7 +95,9 @@ def _compiled(text: str) -> _Condition:
 
 
 def _guarded(guard: str, node: nodes.Node, detail: nodes.Node) -> Any:
-    return nodes.Call(nodes.Name(guard, "load"), [node, detail], [], None, None).set_lineno(1)
+    return nodes.Call(
+        nodes.Name(_GUARD + guard, "load"), [node, detail], [], None, None
+    ).set_lineno(1)
 
 
 class _Guarding(NodeTransformer):
@@ -179,7 +113,7 @@ class _Guarding(NodeTransformer):
                 asked = node.arg if isinstance(node, nodes.Getitem) else nodes.Const(node.attr)
                 is_output = isinstance(node.node, nodes.Name) and node.node.name == OUTPUT
                 if is_output and isinstance(asked, nodes.Const):
-                    node.node = _guarded(_IS_DATA, node.node, asked)
+                    node.node = _guarded("is_data", node.node, asked)
             case nodes.Call(node=nodes.Getattr() as method):
                 method.node = self.visit(method.node)
                 node.args = [*map(self.visit, node.args)]
@@ -190,13 +124,15 @@ class _Guarding(NodeTransformer):
                 assert node.node
                 node.node = self.visit(node.node, may_be_absent=asks)
                 if key := _key_read_by(node):
-                    node.node = _guarded(_EACH_HAS, node.node, key)
+                    node.node = _guarded("each_has", node.node, key)
                 match node:
+                    case nodes.Filter(name="length" | "count", node=nodes.Name(name="output")):
+                        node.node = _guarded("has_a_length", node.node, nodes.Const(node.name))
                     # With no default of their own, these two make 0 of any other text.
                     case nodes.Filter(name="int" | "float" as name, args=[], kwargs=[]):
-                        node.node = _guarded(_IS_NUMBER, node.node, nodes.Const(name))
+                        node.node = _guarded("is_number", node.node, nodes.Const(name))
                     case nodes.Filter(name="map", args=[nodes.Const(value="int" | "float") as to]):
-                        node.node = _guarded(_ARE_NUMBERS, node.node, to)
+                        node.node = _guarded("are_numbers", node.node, to)
                     case nodes.Filter(
                         name="selectattr" | "rejectattr" | "select" | "reject",
                         args=[
@@ -208,19 +144,19 @@ class _Guarding(NodeTransformer):
                         pair = nodes.List(
                             [key_at[0] if key_at else nodes.Const(""), wanted]
                         ).set_lineno(1)
-                        node.node = _guarded(_EACH_IS_LIKE, node.node, pair)
+                        node.node = _guarded("each_is_like", node.node, pair)
                 node.args = [*map(self.visit, node.args)]
                 node.kwargs = [*map(self.visit, node.kwargs)]
                 path = f"value from '{node.name}'"
             case nodes.Compare(ops=[nodes.Operand(op="eq" | "ne" | "in" | "notin") as right]):
-                guard = _EQUAL if right.op in ("eq", "ne") else _CONTAINS
+                guard = "equal" if right.op in ("eq", "ne") else "is_in"
                 found = _guarded(guard, self.visit(node.expr), self.visit(right.expr))
                 return found if right.op in ("eq", "in") else nodes.Not(found).set_lineno(1)
             case nodes.CondExpr():
                 node, path = self.generic_visit(node), "'else'"
             case _:
                 return self.generic_visit(node)
-        return node if may_be_absent else _guarded(_PRESENT, node, nodes.Const(path))
+        return node if may_be_absent else _guarded("present", node, nodes.Const(path))
 
 
 def _key_read_by(node: nodes.Filter | nodes.Test) -> nodes.Node | None:

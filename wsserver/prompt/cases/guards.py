@@ -1,0 +1,92 @@
+"""What a condition checks as it runs, wherever a template would go on with a doubtful value."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from wsserver.errors import InvalidArguments
+from wsserver.limits import Budget
+from wsserver.prompt.cases.javascript import NOT_JSON, parsed
+from wsserver.prompt.template.dialect import NATIVE
+from wsserver.prompt.template.runtime import is_undefined, items_of, look_up
+
+
+@dataclass(frozen=True)
+class Guards:
+    """Each method takes two values, and raises InvalidArguments."""
+
+    output: Any
+    # What the model said beside its calls, in the turns before the last.
+    earlier_text: str
+    budget: Budget
+
+    def present(self, value: Any, path: str) -> Any:
+        if is_undefined(value):
+            raise InvalidArguments(f"there is no {path}; if it may be absent, ask 'is defined'")
+        return value
+
+    def each_has(self, items: Any, path: Any) -> Any:
+        for item in items_of(self.budget, items):
+            for key in str(path).replace(",", ".").split(".")[: 1 if "," in str(path) else None]:
+                item = self.present(_under(item, key), f"'{path}' in one of the items")
+        return items
+
+    def is_data(self, value: Any, key: Any) -> Any:
+        if isinstance(value, str) and isinstance(key, str):
+            raise InvalidArguments(f"the answer is not JSON, so it has no key '{key}' to ask about")
+        return value
+
+    def has_a_length(self, value: Any, name: str) -> Any:
+        """Of the answer itself, whose characters, items or keys could be meant."""
+        if isinstance(value, dict):
+            raise InvalidArguments(f"the answer is an object; use 'output.keys() | {name}'")
+        if isinstance(value, str) and value.lstrip().startswith("```"):
+            inner = value.strip().strip("`").removeprefix("json")
+            if parsed(inner) is not NOT_JSON:
+                raise InvalidArguments("the answer is JSON in a code fence, which is only text")
+        return value
+
+    def is_number(self, value: Any, name: str) -> Any:
+        try:
+            float(value)
+        except (TypeError, ValueError, OverflowError):
+            raise InvalidArguments(f"'{name}' was given what is no number") from None
+        return value
+
+    def are_numbers(self, items: Any, name: str) -> list[Any]:
+        return [self.is_number(item, name) for item in items_of(self.budget, items)]
+
+    def equal(self, left: Any, right: Any) -> bool:
+        for text, value in ((left, right), (right, left)):
+            if isinstance(text, str) and isinstance(value, int | float) and parsed(text) == value:
+                raise InvalidArguments(f"it compares the text '{text}' with what is not text")
+        return bool(left == right)
+
+    def each_is_like(self, items: Any, test: list[Any]) -> Any:
+        path, wanted = test
+        for item in items_of(self.budget, items):
+            for key in str(path).split(".") if path else ():
+                item = _under(item, key)
+            self.equal(item, wanted)
+        return items
+
+    def is_in(self, wanted: Any, whole: Any) -> bool:
+        if isinstance(whole, list | tuple):
+            is_found = any(self.equal(wanted, item) for item in items_of(self.budget, whole))
+        else:
+            try:
+                is_found = wanted in whole
+            except TypeError:
+                raise InvalidArguments("'in' needs two texts, a list or an object") from None
+        if not is_found and whole is self.output and isinstance(wanted, str):
+            if wanted in str(whole):
+                raise InvalidArguments(f"'{wanted}' is inside the data, where 'in' does not look")
+            if wanted in self.earlier_text:
+                raise InvalidArguments(f"'{wanted}' is in an earlier turn; use 'not-contains'")
+        return is_found
+
+
+NAMES = [name for name in vars(Guards) if not name.startswith("_")]
+
+
+def _under(item: Any, key: str) -> Any:
+    return look_up(item, int(key) if key.isdecimal() else key, NATIVE)
