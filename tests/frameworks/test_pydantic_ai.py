@@ -2,9 +2,10 @@
 
 import sys
 
+import pydantic
 import pytest
 from pydantic_ai import Agent, RunContext
-from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
+from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart, ToolReturnPart
 from pydantic_ai.models.function import FunctionModel
 
 from tests.frameworks.test_loop import MODELS, TOOLS
@@ -12,6 +13,7 @@ from tests.support import run
 from wsserver.prompt.messages import Message
 from wsserver.prompt.model import Result
 from wsserver.prompt.settings.reader import read_config
+from wsserver.prompt.values import as_json_data
 
 pytestmark = pytest.mark.slow
 
@@ -33,6 +35,19 @@ def calling(*calls):
     """A model that makes these calls, one in each step, and then answers."""
     parts = iter([*(ToolCallPart("track", arguments) for arguments in calls), TextPart("Done.")])
     return FunctionModel(lambda messages, info: ModelResponse([next(parts)]))
+
+
+@pydantic.dataclasses.dataclass
+class Customer:
+    city: str
+    secret: str = pydantic.Field(exclude=True)
+
+
+def test_a_history_has_a_tools_result_as_the_model_got_it():
+    result = {"customer": Customer("Oslo", "Hidden"), "mean": float("nan"), "wei": 20 * 10**18}
+    part = ToolReturnPart("track", result, "1")
+    assert as_json_data(part)["content"] == part.model_response_str()
+    assert as_json_data(result["customer"]) == {"city": "Oslo"}
 
 
 async def test_an_amount_in_cents_is_a_multiple_of_a_cent():

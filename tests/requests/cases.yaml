@@ -233,7 +233,7 @@
 - name: an output that is a mapping
   settings: {output: &mapping {type: object, additionalProperties: {type: string}}}
   openai-responses: {text: {format: {type: json_schema, name: output, schema: *mapping, strict: false}}}
-  anthropic: "takes no object with unlisted properties in 'output'"
+  anthropic: "takes no object with unlisted properties, or joined by allOf, in 'output'"
 
 - name: an output that is a list
   settings: {output: &list {type: array, items: {type: string}}}
@@ -352,3 +352,14 @@
 - name: a parameter with an odd name, on a compatible server
   settings: {model: kimi, tools: [{name: b, parameters: *odd}]}
   anthropic: {model: kimi, max_tokens: 4096, tools: [{name: b, input_schema: *odd}]}
+
+- name: an object that is joined from two
+  settings:
+    output:
+      type: object
+      properties:
+        order:
+          allOf:
+            - {type: object, properties: {id: {type: string}}}
+            - {type: object, properties: {city: {type: string}}}
+  anthropic: "or joined by allOf, in 'output'"

@@ -1161,6 +1161,8 @@ function isStrictAt(schema, level) {
 }
 function forAnthropic(schema, openObject) {
   if (!isRecord(schema)) return schema;
+  const parts = [schema, ...listOf(schema.allOf).map(recordOf)];
+  if (parts.filter((part) => "properties" in part || "$ref" in part).length > 1) throw openObject();
   const fitted2 = (inner) => forAnthropic(inner, openObject);
   const [kept, described] = [{}, /* @__PURE__ */ Object.create(null)];
   for (const [key, value] of Object.entries(schema)) {
@@ -1572,7 +1574,7 @@ function takeToolChoice(call) {
   return { type: "tool", ...choice, ...isSerial && { disable_parallel_tool_use: true } };
 }
 function fitted(call, schema, key) {
-  const what = `object with unlisted properties in '${key}'`;
+  const what = `object with unlisted properties, or joined by allOf, in '${key}'`;
   const kept = (
     /** @type {Json} */
     forAnthropic(schema, () => refusal2(call, API, what, key))

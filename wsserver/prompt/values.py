@@ -72,7 +72,7 @@ def _is_built_in(value: Any) -> bool:
 def as_json_arguments(given: Any) -> Mapping[str, Any]:
     """A caller's arguments as a server would get them. Raises InvalidArguments."""
     if type(given) is not dict:
-        given = _public_fields(given) if is_dataclass(given) else dict(given or ())
+        given = _simpler(given) if is_dataclass(given) else dict(given or ())
     for key, value in given.items():
         # Other text may hold half of a surrogate pair, which cannot be sent.
         if type(value) is not str or type(key) is not str or not value.isascii():
@@ -142,7 +142,14 @@ def _simpler(value: Any) -> Any:
         return str(value)
     if hasattr(kind, "model_dump"):
         return _dump_model(value)
+    if hasattr(kind, "__pydantic_serializer__") and not kind.__module__.startswith("pydantic_ai"):
+        # A dataclass of pydantic's, which may exclude or mask fields.
+        mode = "python" if _holds_binary(value) else "json"
+        return kind.__pydantic_serializer__.to_python(_with_sorted_sets(value), mode=mode)
     if (found := _public_fields(value)) is not None:
+        # The result of a tool in pydantic-ai, as the text that the model was sent.
+        if hasattr(kind, "model_response_str") and value.content is not None and not value.files:
+            found["content"] = value.model_response_str(wrap_if_error=False)
         return found
     if hasattr(kind, "__fields__") and hasattr(kind, "json"):  # pydantic 1
         return orjson.Fragment(value.json())

@@ -92,7 +92,7 @@ function takeToolChoice(call) {
 
 /** @param {Call} call @param {Json} schema @param {string} key */
 function fitted(call, schema, key) {
-  const what = `object with unlisted properties in '${key}'`;
+  const what = `object with unlisted properties, or joined by allOf, in '${key}'`;
   const kept = /** @type {Json} */ (forAnthropic(schema, () => refusal(call, API, what, key)));
   if (isRecursive(kept)) throw refusal(call, API, `recursive schema in '${key}'`, key);
   return kept;

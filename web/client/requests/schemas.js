@@ -121,6 +121,9 @@ function isStrictAt(schema, level) {
  */
 export function forAnthropic(schema, openObject) {
   if (!isRecord(schema)) return schema;
+  // Each part of such an object would be closed to the properties of the others.
+  const parts = [schema, ...listOf(schema.allOf).map(recordOf)];
+  if (parts.filter((part) => "properties" in part || "$ref" in part).length > 1) throw openObject();
   const fitted = (/** @type {unknown} */ inner) => forAnthropic(inner, openObject);
   /** @type {Json[]} */
   const [kept, described] = [{}, Object.create(null)];

@@ -93,7 +93,8 @@ def _fitted(call: Call, schema: Json, key: str) -> Any:
     try:
         fitted = for_anthropic(schema)
     except OpenObject:
-        raise call.refusal(_API, f"object with unlisted properties in '{key}'", key) from None
+        what = f"object with unlisted properties, or joined by allOf, in '{key}'"
+        raise call.refusal(_API, what, key) from None
     if is_recursive(fitted):
         raise call.refusal(_API, f"recursive schema in '{key}'", key)
     return fitted

@@ -29,7 +29,7 @@ _MOST_ENTRIES = {"enum": 1000, "properties": 5000}
 
 
 class OpenObject(Exception):
-    """A schema lets an object have keys that it does not list."""
+    """A schema lets an object have keys that it does not list, or lists them in several parts."""
 
 
 def is_strict(schema: Json) -> bool:
@@ -116,6 +116,10 @@ def for_anthropic(schema: Any) -> Any:
     refuses moves to the description, as in Anthropic's own SDKs. Raises OpenObject."""
     if not isinstance(schema, dict):
         return schema
+    # Each part of such an object would be closed to the properties of the others.
+    parts = [schema, *map(_dict, _list(schema.get("allOf")))]
+    if sum("properties" in part or "$ref" in part for part in parts) > 1:
+        raise OpenObject
     kept: Json = {}
     described: Json = {}
     for key, value in schema.items():
