@@ -402,6 +402,7 @@ def test_a_name_cannot_be_borrowed():
         ("--issuer http://id.example.com --group a", "https://"),
         ("--issuer https://id.example.com", "Say whom"),
         ("--issuer https://id.example.com --group a --group b", "add a rule for each"),
+        ("--issuer https://id.example.com --email a@x.com,b@x.com", "add a rule for each"),
         ("--issuer https://id.example.com --claim role", "a name and a value"),
         ("--issuer https://id.example.com --email *@example.com", "wildcards"),
     ],

@@ -66,7 +66,8 @@ async def test_no_write_moves_a_protected_label_by_itself(team, who):
             assert batched["error"]["data"]["proposal"]["id"] == alone["data"]["proposal"]["id"]
     assert await run_sql(database_of(founder), PROTECTED) == before
     proposals = await team.second.proposals()
-    assert len(proposals) == sum(map(len, HELD.values()))
+    # The second push prunes the prompt that the first one changed, which takes that back.
+    assert len(proposals) == sum(map(len, HELD.values())) - 1
     for each in proposals:
         approval = await team.second.approve(each["id"], dry_run=True)
         assert approval["plan"] == each["plan"]

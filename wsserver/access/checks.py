@@ -46,23 +46,24 @@ async def _check_first_undoings(identity: Identity, commit: Commit, moves: list[
     retreats = await _retreats(commit, moves) if identity.scope is Scope.UNDO else set()
     async for move in paced(moves):
         if not _is_first_undoing(move, retreats):
-            what = "goes further back" if move.to else "removes a label"
-            what = what if move.key in retreats else "brings back what was undone"
+            what = "goes further back" if move.key in retreats else "brings back what was undone"
+            what = what if move.to else "removes a label"
             reason = f"this {what}, and {identity.why}, which is only for a first undoing"
             yield move.finding("forbidden", reason)
 
 
 def _is_first_undoing(move: Move, retreats: set[NameAndLabel]) -> bool:
-    """Of the label's last move. A removal is none, since it leaves callers with no prompt."""
+    """Of the label's last move."""
     undone_move = move.undoes
     if undone_move and (undone_move.is_undoing or undone_move.id != move.before.last_move):
         return False
-    return move.key in retreats and move.is_undoing and move.to is not None
+    return move.key in retreats and move.is_undoing
 
 
 async def _retreats(commit: Commit, moves: list[Move]) -> set[NameAndLabel]:
     """The moves that narrow or end a canary, or go back to what was served and never undone."""
-    backs = [move async for move in paced(moves) if move.undoes]
+    # A removal is none, since it leaves callers with no prompt.
+    backs = [move async for move in paced(moves) if move.undoes and move.to]
     taken = await undone.of_labels(commit.transaction, (move.key for move in backs))
     flagged = {(f["name"], f["label"]) for f in commit.findings if f["code"] == "undone"}
     # The check for `undone` passes over the undoing of a label's last move, so this looks again.

@@ -115,11 +115,12 @@ def _conditions(pairs: list[tuple[str, str]]) -> dict[str, str]:
             )
         if not (name + value).isprintable():
             raise SetupError(f"The condition on {name!a} has a character that is not printable")
-        if name in conditions:
+        is_address = name in ("email", "email_domain")
+        if name in conditions or (is_address and ("," in value or ";" in value)):
             raise SetupError(f"A rule takes one value for {name}; add a rule for each")
         if "*" in value and name in ("groups", "email", "email_domain"):
             raise SetupError(f"Only --ref takes wildcards, so {value!r} would match no one")
-        conditions[name] = folded(value) if name in ("email", "email_domain") else value
+        conditions[name] = folded(value) if is_address else value
     return conditions
 
 

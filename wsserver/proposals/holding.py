@@ -70,14 +70,24 @@ async def withdraw_taken_back(commit: Commit) -> None:
     """If a folder goes back from text that it proposed, as by a revert in git, that is stale."""
     transaction, options = commit.transaction, commit.options
     wanted = {move.name: move.to.number for move in commit.logged if move.to}
+    # A folder with no id may be one of several, each with its own prompts.
+    is_whole = commit.prunes or options.folder.id is not None
+
+    def is_taken_back(move: table.StoredMove) -> bool:
+        if move.name in commit.pushed:
+            return move.to is None or wanted.get(move.name, 0) < move.to
+        return is_whole and move.to is not None and move.name.startswith(options.prefixes)
+
     for earlier in await table.open_pushes_of(transaction, options.author_id):
         folder, _ = (await table.details_of(transaction, earlier.id))["folder"]
         moves = await table.moves_of(transaction, earlier.id) if folder == options.folder.id else []
-        for move in (m for m in moves if m.label == commit.pushed_to and m.name in commit.pushed):
-            if wanted.get(move.name, 0) < (move.to or 0):
-                reason = f"{earlier.author} has since pushed an earlier text of {move.name}"
-                await table.mark_stale(transaction, earlier.id, reason)
-                break
+        if move := next(
+            (m for m in moves if m.label == commit.pushed_to and is_taken_back(m)), None
+        ):
+            reason = (
+                f"{earlier.author} has since pushed a folder without this change of {move.name}"
+            )
+            await table.mark_stale(transaction, earlier.id, reason)
 
 
 def record(commit: Commit, event: str, actor: str, proposal: Proposal, message: str | None) -> None:

@@ -1,5 +1,6 @@
 """Who may approve a proposal, and who may reject it."""
 
+import re
 import unicodedata
 
 import orjson
@@ -7,9 +8,21 @@ import orjson
 from wsserver.access.identity import Identity, Scope
 from wsserver.db.database import Transaction
 from wsserver.proposals.table import Proposal
-from wsserver.sources.store import lineage
+from wsserver.sources.store import contents, lineage
 from wsserver.sources.store.moves import Move
+from wsserver.sources.store.undone import OWN_FILE, VERSION, pieces_of
 from wsserver.tasks import paced
+
+_DIGEST = re.compile(r"[0-9a-f]{64}")
+_SERVED = (
+    "SELECT entry FROM wsserver_labels JOIN wsserver_versions USING (name, version) WHERE label = ?"
+)
+_MADE = (
+    "SELECT id, author, author_id, moves.name, version, entry FROM wsserver_moves AS moves "
+    "JOIN wsserver_writes USING (revision) "
+    "JOIN wsserver_versions AS v ON v.name = moves.name AND version = to_version "
+    "WHERE is_new_version = 1 AND id > ? ORDER BY id LIMIT 1000"
+)
 
 
 async def authors_of(transaction: Transaction, moves: list[Move]) -> str:
@@ -28,7 +41,35 @@ async def authors_of(transaction: Transaction, moves: list[Move]) -> str:
         for number in (move.to.number, *sorted(known.ancestors([move.to]).keys() - released)):
             if making := known.makings.get(number):
                 found.setdefault((making.author, making.author_id), f"{move.name}@{number}")
+    found = await _first_writers(transaction, moves) | found
     return orjson.dumps([[*author, version] for author, version in found.items()]).decode()
+
+
+async def _first_writers(
+    transaction: Transaction, moves: list[Move]
+) -> dict[tuple[str, str | None], str]:
+    """Of each file that is new to a label, and may have been written for another prompt."""
+    wanted: set[str] = set()
+    for label in {move.label for move in moves}:
+        gained = {
+            digest
+            async for move in paced(moves)
+            if move.to and move.label == label
+            for path, digest in pieces_of(move.to) - pieces_of(move.before.version)
+            if path != VERSION and (path != OWN_FILE or not move.before.version)
+        }
+        if stored := await contents.intact(transaction, gained):
+            served = await transaction.rows(_SERVED, label)
+            wanted |= {*stored} - {d async for (e,) in paced(served) for d in _DIGEST.findall(e)}
+    found: dict[tuple[str, str | None], str] = {}
+    after = 0
+    while wanted and (page := await transaction.rows(_MADE, after)):
+        after = page[-1][0]
+        for _, author, author_id, name, number, entry in page:
+            if written := wanted.intersection(_DIGEST.findall(entry)):
+                wanted -= written
+                found.setdefault((author, author_id), f"a file of this, in {name}@{number}")
+    return found
 
 
 def is_proposer(proposal: Proposal, caller: Identity) -> bool:

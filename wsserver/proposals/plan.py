@@ -104,6 +104,8 @@ def _why_withdrawn(commit: Commit, origin: str | None) -> str | None:
         there = commit.label(move.name, origin or "").version
         if move.to and move.label != origin and (not there or there.number < move.to.number):
             return f"{origin} has gone back from {move.name}@{move.to.number}"
+        if there and not move.to:
+            return f"{origin} has {move.name} again"
     return None
 
 

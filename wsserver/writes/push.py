@@ -20,7 +20,7 @@ from wsserver.tasks import paced
 
 async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, merge: bool) -> None:
     """With `prune`, other prompts lose the label. Without `merge`, nothing else is kept either."""
-    commit.pushed_to, commit.pushed = label, folder.digests.keys()
+    commit.pushed_to, commit.pushed, commit.prunes = label, folder.digests.keys(), prune
     served = []
     if prune:
         served = await queries.names_under(commit.transaction, label, commit.options.prefixes)

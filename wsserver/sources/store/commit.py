@@ -55,9 +55,10 @@ class Commit:
         self.labels: dict[str, dict[str, Label]] = defaultdict(dict)
         # By name: the label, or the number, that the operation took its version from.
         self.origins: dict[str, str] = {}
-        # For a push: its label, and the prompts that the folder has.
+        # For a push: its label, the prompts that the folder has, and whether it wants no others.
         self.pushed_to: str | None = None
         self.pushed: Collection[str] = ()
+        self.prunes = False
         # The labels whose present version the author has pulled, edited, or asked to be rid of.
         self.knowingly_replaced: set[NameAndLabel] = set()
         # By name: the versions that this write makes, and those that it writes again.
