@@ -134,7 +134,8 @@ async def test_a_changed_partial_or_file_of_cases_needs_a_new_pass(gated, tmp_pa
         "_a.md": "Yes",
         "team/cases.csv": "__provider,__expected\necho,Yes",
     }
-    for change in ({}, {"_a.md": "Yes\n"}, {"team/cases.csv": "__provider\necho"}):
+    weaker = {"team/cases.csv": "__provider,__expected\necho,contains: Y"}
+    for change in ({}, {"_a.md": "Yes\n"}, weaker):
         await client.push(
             folder := write(tmp_path / "work", files := files | change), label="staging"
         )
@@ -213,6 +214,20 @@ async def test_skipping_is_in_the_history_and_undoing_is_never_gated(gated):
     assert "p@production: the case 'Says yes' was dropped" in dropping["warnings"]
     await client.rollback("p")
     assert (await client.get("p")).text == "One"
+
+
+@pytest.mark.parametrize("assertions", ["[]", "[{type: contains, value: 'Yes', weight: 0}]"])
+async def test_cases_that_lose_every_assertion_do_not_open_the_gate(gated, assertions):
+    client = await gated()
+    await client.publish("p", text("Yes"), accept=["untested"])
+    for body in ("No", "Never"):
+        await client.publish("p", text(body, f"[{{assert: {assertions}}}]"), label="staging")
+        assert [each["status"] for each in await client.test("staging")] == ["passed"]
+        if body == "No":
+            with pytest.raises(Untested, match="has no assertions, and the version that it"):
+                await client.promote("p@staging", "production")
+        # Once that is accepted, there is nothing more to lose.
+        await client.promote("p@staging", "production", accept=["untested"] * (body == "No"))
 
 
 async def test_the_commands(gated):

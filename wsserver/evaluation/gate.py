@@ -35,21 +35,27 @@ async def check_tested(gate: Gate, commit: Commit, moves: list[Move]) -> Finding
         if move.to and gate.covers(move.label) and not move.excuses("untested")
     ]
     outlines = await _outlines(commit.transaction, [to for _, to in gated])
-    held = [commit.version_before(move) for move, to in gated if to.key not in outlines]
-    had_cases = {name for name, _ in await _outlines(commit.transaction, [*filter(None, held)])}
+    held = {
+        move.key: version
+        for move, to in gated
+        if not _asserts(outlines.get(to.key)) and (version := commit.version_before(move))
+    }
+    held_outlines = await _outlines(commit.transaction, [*held.values()])
     wanted: list[tuple[Move, Version, Tested]] = []
     async for move, to in paced(gated):
         outline = outlines.get(to.key)
+        before = held_outlines.get(held[move.key].key) if move.key in held else None
         if outline and outline.get("unread"):
             why = f"has cases that were not read ({outline['unread']})"
+            yield move.finding("untested", f"{commit.name_of(to)} {why}")
+        elif before and (not outline or (_asserts(before) and outline["cases"] != before["cases"])):
+            lost = "assertions" if outline else "cases"
+            why = f"has no {lost}, and the version that it replaces has some"
             yield move.finding("untested", f"{commit.name_of(to)} {why}")
         elif outline:
             # A model's name has a colon, so no verdict is ever recorded under "none".
             model = "" if outline["models"] is None else gate.model_for(outline["models"]) or "none"
             wanted.append((move, to, Tested(to.name, to.digest, model)))
-        elif to.name in had_cases:
-            why = "has no cases, and the version that it replaces has some"
-            yield move.finding("untested", f"{commit.name_of(to)} {why}")
     found = await verdicts.recorded(commit.transaction, {tested for _, _, tested in wanted})
     async for move, to, tested in paced(wanted):
         verdict, on_model = found.get(tested), f" on {tested.model}" * bool(tested.model)
@@ -83,6 +89,11 @@ async def check_cases_kept(commit: Commit, moves: list[Move]) -> Findings:
         ]
         if lost:
             yield move.finding("advice", summary(lost))
+
+
+def _asserts(outline: Entry | None) -> bool:
+    """An outline of schema 2 does not say."""
+    return bool(outline and outline.get("asserts", True))
 
 
 async def _outlines(transaction: Transaction, versions: Collection[Version]) -> dict[Key, Entry]:
