@@ -1,6 +1,7 @@
 """How cases are read, checked and judged."""
 
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -211,6 +212,24 @@ async def test_a_model_that_is_not_listed_is_not_tested_on_the_other_providers(p
     assert (await wsserver(*command)).returncode == 0
     done = await wsserver(*command, "--model", "openai:a")
     assert (done.returncode, "names openai:gpt-typo" in done.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        "{extra_body: {model: gpt-5.4}}",
+        "{model: gpt-4.1, openai: {model: gpt-5.4}}",
+        "{model: gpt-4.1, openai: {extra_body: {model: gpt-5.4}}}",
+    ],
+)
+async def test_the_model_that_is_tested_is_the_one_in_a_request(provider, tmp_path, config):
+    own = with_tests([{"vars": {"q": "x"}}]).replace("tests:", f"config: {config}\ntests:")
+    command = "test", write(tmp_path / "p", {"a.md": own}), "--model", "openai:gpt-4.1"
+    done = await wsserver(*command)
+    assert done.returncode == 1
+    assert re.search(r"names \S*gpt-5.4, which is not listed", done.stderr)
+    await wsserver(*command, "--model", "openai:gpt-5.4")
+    assert [body["model"] for body in provider.bodies] == ["gpt-5.4"]
 
 
 async def test_the_command_says_what_it_passes_over(provider, tmp_path):

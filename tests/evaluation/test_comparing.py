@@ -289,6 +289,14 @@ async def test_markdown_keeps_users_text_as_text(client, test):
     assert "| pass rate | 100% | 0% | -100 points |" in done.stdout
 
 
+async def test_a_first_release_is_compared_with_nothing(node, provider, tmp_path):
+    client = await node(tmp_path / "first.db", models=MODELS)
+    await client.push(folder := write(tmp_path / "work", {"p.md": text("red")}), label="staging")
+    for words in (["--label", "staging"], [folder, "--model", MODELS[0]]):
+        done = await wsserver("test", *words, "--against", "production", "--url", client.server.url)
+        assert "0 cases worse, 0 better, 0 the same" in done.stdout, done.stderr
+
+
 async def test_a_mistyped_label_costs_nothing(client, provider, tmp_path):
     folder = write(tmp_path / "work", {"p.md": text("red")})
     for words in (["--label", "production"], [folder, "--model", MODELS[0]]):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from wsserver.cli.output import show_problems
-from wsserver.client.cases import Job, Report, Request, Tester, run_all
+from wsserver.client.cases import Job, Report, Request, Tester, before_a_first_release, run_all
 from wsserver.client.connection import Connection
 from wsserver.client.served import download
 from wsserver.errors import InvalidPrompt, NotFound
@@ -35,7 +35,8 @@ async def run_folder(
         raise InvalidPrompt(f"{folder} has errors, so nothing was tested")
     served: Mapping[str, Prompt] = {}
     if connection and request.against:
-        _, served = await download(connection, {"label": request.against})
+        with before_a_first_release(request.against):
+            _, served = await download(connection, {"label": request.against})
     runner = Runner(Models(models, limits, is_shared=False), limits)
 
     def heads_of(prompts: Mapping[str, Prompt]) -> dict[str, SuiteHead]:

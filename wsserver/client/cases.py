@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from wsserver.client.connection import Connection
 from wsserver.errors import NotFound
 from wsserver.evaluation.comparison import Comparison, compare, of_lost_cases
+from wsserver.prompt.names import PRODUCTION
 from wsserver.prompt.problems import did_you_mean
 from wsserver.protocol import spec
 from wsserver.results import Json, Outcome, SuiteHead, Verdict
@@ -64,6 +65,11 @@ class Report:
         return all(verdict["status"] == "passed" for verdict in self.verdicts)
 
 
+def before_a_first_release(label: str) -> AbstractContextManager[None]:
+    """Production may serve nothing yet. Any other label that is empty is taken for a typo."""
+    return suppress(NotFound) if label == PRODUCTION else nullcontext()
+
+
 async def run_label(
     connection: Connection,
     label: str,
@@ -80,7 +86,10 @@ async def run_label(
     if "@" in label:
         request = replace(request, only=[label.partition("@")[0]])
     suites = await suites_under(label)
-    baselines = await suites_under(request.against) if request.against else {}
+    baselines = {}
+    if request.against:
+        with before_a_first_release(request.against):
+            baselines = await suites_under(request.against)
     status = await connection.call(spec.STATUS, spec.Empty()) if request.each_model else None
 
     async def test(job: Job, on_outcome: Callable[[], None]) -> Verdict:

@@ -15,9 +15,12 @@ from wsserver.prompt.cases.javascript import NOT_JSON, is_same, parsed
 from wsserver.prompt.cases.model import LIST_TYPES, TEXT_TYPES, Assertion
 from wsserver.tasks import in_reader_thread
 
-# A prompt can ask for such a tag, so it is part of the text. But it is no answer.
+# A prompt can ask for such a tag, so it is part of the text. But it is no answer. After an
+# answer has begun, `<reason>` is as likely to be one of its fields.
 _THOUGHT = re.compile(
-    r"\s*+[<◁]((?:\w{1,20}:)?(?:think|reason|thought|scratchpad)\w*+)[>▷].*?[<◁]/\1[>▷]",
+    r"(?:\A\W{0,20}?[<◁](?=(?:\w{1,20}:)?reason)|[<◁\[](?!(?:\w{1,20}:)?reason))"
+    r"((?:\w{1,20}:)?(?:think|reason|thought|scratchpad)\w{0,20}+)[>▷\]]"
+    r".*?(?:[<◁\[]/\1[>▷\]]|\Z)",
     re.I | re.S,
 )
 _SEARCHING = ("contains", "icontains", *LIST_TYPES)
@@ -38,15 +41,13 @@ class Judge:
     async def finding(self, assertion: Assertion) -> Finding:
         """Raises Undecided, or WsserverError."""
         found = await self._finding(assertion)
-        thought = _THOUGHT.match(self.answer.text)
-        searching = *_SEARCHING, "regex", "expression"
-        is_searched = assertion.type in searching and not assertion.is_negated
-        if found.holds and is_searched and thought and thought[1] not in str(assertion.value):
-            without = replace(
-                self, answer=replace(self.answer, text=thought.string[thought.end() :])
-            )
-            if not (await without._finding(assertion)).holds:
-                raise Undecided(f"it holds only within <{thought[1]}>, and not in what follows")
+        searching = *_SEARCHING, "regex", "expression", "contains-json"
+        is_searched = found.holds and assertion.type in searching and not assertion.is_negated
+        thought = _THOUGHT.search(self.answer.text) if is_searched else None
+        if thought and thought[1] not in str(assertion.value):
+            rest = replace(self.answer, text=_THOUGHT.sub("", self.answer.text))
+            if not (await replace(self, answer=rest)._finding(assertion)).holds:
+                raise Undecided(f"it holds only within <{thought[1]}>, and not in the answer")
         return found
 
     async def _finding(self, assertion: Assertion) -> Finding:

@@ -40,10 +40,10 @@ class Models:
         """The listed one that a prompt's `config` names. If it names none, the first."""
         if not named:
             return next(iter(self.listed), None)
-        name = self._first_within_reach(named)
+        name = self.first_within_reach(named)
         return next((model for model in self.listed if _is_called(model, name)), None)
 
-    def _first_within_reach(self, named: Sequence[str]) -> str:
+    def first_within_reach(self, named: Sequence[str]) -> str:
         """One that is not listed is passed over only if nothing of its provider's is."""
         for at, name in enumerate(named):
             provider = provider_of(name)
@@ -62,7 +62,7 @@ class Models:
         """Why a prompt that names these has no default model, if it has none."""
         if not (self.listed and named):
             return NO_MODEL
-        name = self._first_within_reach(named)
+        name = self.first_within_reach(named)
         return (
             f"The prompt's config names {name[:100]}, which is not among the listed models "
             f"({', '.join(self.listed)}); list it with --model, or change the config"

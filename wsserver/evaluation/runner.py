@@ -57,7 +57,8 @@ class Runner:
         model = default if asked is None else self.models.choose(asked, named)
         warning = None
         if default is None and self.models.listed:
-            warning = f"its config names {named[0][:100]}, which is not listed, so no pass counts"
+            name = self.models.first_within_reach(named)
+            warning = f"its config names {name[:100]}, which is not listed, so no pass counts"
         elif model != default:
             warning = f"this is not its default model, {default}, which a gate looks at"
         head = without_none(
@@ -142,8 +143,9 @@ class Runner:
 
 def _models_named_by(prompt: FilePrompt) -> tuple[str, ...]:
     compiled = prompt.compile() if isinstance(prompt, PackedPrompt) else prompt
-    config = compiled.config if isinstance(compiled, CompiledPrompt) else None
-    return models_named_in(orjson.loads(config)) if config else ()
+    if isinstance(compiled, CompiledPrompt) and (settings := compiled.settings or compiled.config):
+        return models_named_in(orjson.loads(settings))
+    return ()
 
 
 def _starting_outcomes(trial: Trial, repeat: int) -> Iterator[Outcome]:

@@ -1,6 +1,7 @@
 """Tells an answer from the reasoning that some servers leave before it, in `<think>` tags."""
 
 import re
+import string
 
 OPENING, CLOSING = "<think>", "</think>"
 # With those of Gemma, OpenThinker, Magistral and gpt-oss.
@@ -13,6 +14,7 @@ _CLOSINGS = {
     "[THINK]": "[/THINK]",
     "<|channel|>analysis": "<|channel|>final<|message|>",
 }
+_UNSEEN = string.whitespace + "\xa0\u200b\u3000\ufeff"
 # A closing tag that is quoted, or is a word of a sentence, is only being spoken of.
 _MENTION = r"""(["'`])</think>\1|\w </think>(?!\n)"""
 _TAGS = re.compile(rf"{_MENTION}|(?P<opening>{OPENING})|(?P<closing>{CLOSING})")
@@ -43,7 +45,7 @@ class ThinkingFilter:
                     self._held = text[-len(self._closing) :]
                     return ""
                 text, self.is_thinking = rest, False
-            start = text.lstrip()
+            start = text.lstrip(_UNSEEN)
             self._blank.append(text[: len(text) - len(start)])
             if tag := next(filter(start.startswith, _CLOSINGS), None):
                 self._closing = _CLOSINGS[tag]

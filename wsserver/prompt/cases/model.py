@@ -122,11 +122,11 @@ class Suite:
         return {a.judge for case in self.cases for a in case.assertions if a.type == RUBRIC}
 
 
-def models_named_in(config: Mapping[str, Any]) -> tuple[str, ...]:
-    """By `model`, and by `model` in a provider's own section."""
-    named = [config.get("model")]
+def models_named_in(settings: Mapping[str, Any]) -> tuple[str, ...]:
+    """By `model`, and by `model` in a provider's own section. Requests read the same settings."""
+    named = [settings.get("model")]
     for provider in PROVIDERS:
-        match config.get(provider):
+        match settings.get(provider):
             case {"model": str(name)}:
                 named.append(f"{provider}:{name}")
     return tuple(name for name in named if isinstance(name, str))

@@ -35,7 +35,7 @@ async def run(call: Call, params: spec.RunParams) -> results.Answer:
     prompt = await _draft(call, params) if "text" in params else params["name"]
     rendering = catalog.render(prompt, params.get("arguments", {}), call.budget, is_counted=False)
     rendered: Result = await resolved(rendering)
-    model = models.choose(params.get("model"), models_named_in(rendered.config))
+    model = models.choose(params.get("model"), models_named_in(rendered.settings))
     with _progress(call, params) as send:
         await send({"model": model})
         reply = await models.run(model, rendered, lambda text: send({"text": text}))
