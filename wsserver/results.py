@@ -312,14 +312,16 @@ class PullPage(TypedDict):
     removed: NotRequired[Annotated[list[str], "On the last page: the prompts that lost the label"]]
 
 
-ChangedSide = Literal["local", "server", "both", "earlier"]
+ChangedSide = Literal["local", "server", "both", "earlier", "pulled"]
 
 
 class Changed(TypedDict):
     """Who has changed each file that a folder and a label disagree on."""
 
     sides: Annotated[
-        list[ChangedSide], "In order. `earlier` is a text that the folder or a clone has replaced"
+        list[ChangedSide],
+        "In order. `earlier` is a text that the folder or a clone has replaced, and `pulled` one "
+        "that it has from another label",
     ]
     own: Annotated[list[str], "The prompts whose version the folder or a clone has pushed"]
 

@@ -19,6 +19,13 @@ async def test_a_push_of_earlier_text_makes_the_earlier_proposal_stale(team, tmp
         await team.second.approve(bad["id"])
 
 
+async def test_a_publish_of_earlier_text_makes_the_earlier_proposal_stale(team):
+    bad = await held(team.editor.publish("p", "Bad"))
+    assert (await team.editor.publish("p", "One"))["changes"] == []
+    with pytest.raises(wsserver.Conflict, match="published without this change of p"):
+        await team.second.approve(bad["id"])
+
+
 async def test_a_promotion_is_stale_once_its_origin_has_gone_back(team):
     for text in ("One", "Bad"):
         await team.editor.publish("p", text, label="staging")

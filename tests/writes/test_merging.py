@@ -84,6 +84,43 @@ async def test_a_copy_of_a_folder_is_another_folder(client, work, tmp_path):
     assert await served(client) == {"a": "Again", "b": "Theirs"}
 
 
+@pytest.mark.parametrize("is_published", [False, True])
+async def test_a_look_at_another_label_is_no_edit(client, work, tmp_path, is_published):
+    if is_published:
+        await client.publish("a", "Experiment", label="staging", base="a")
+    else:
+        await client.push(write(work, {"a.md": "Experiment"}), label="staging")
+    await client.pull(other := tmp_path / "other")
+    await client.pull(other, label="staging")
+    assert (await client.pull(other))["updated"] == ["a.md"]
+    for label in ("production", "staging"):
+        await client.push(write(other, {"c.md": "C"}), label=label)
+    assert [(await client.get(name)).text for name in ("a", "a@staging")] == ["A", "Experiment"]
+
+
+async def test_a_first_pull_does_not_take_another_folders_push_for_its_own(client, work, tmp_path):
+    other = write(tmp_path / "other", {"a.md": "Written apart"})
+    with pytest.raises(Conflict, match=r"a\.md"):
+        await client.pull(other)
+    await client.pull(other, prefixes="b")
+    with pytest.raises(Conflict, match=r"a\.md changed both"):
+        await client.push(other)
+
+
+async def test_a_partial_that_two_folders_add_is_a_conflict(client, work, tmp_path):
+    for folder in (work, other := tmp_path / "other"):
+        await client.pull(folder)
+    await client.push(write(work, {"_legal.md": "Ours", "x.md": USES}))
+    write(other, {"_legal.md": "Theirs", "y.md": USES})
+    with pytest.raises(Conflict, match=r"_legal\.md changed both in the folder and in x"):
+        await client.push(other)
+    with pytest.raises(Conflict, match=r"_legal\.md") as raised:
+        await client.pull(other)
+    await client.pull(write(other, {"_legal.md": "Both"}), merged=raised.value.data["merged"])
+    await client.push(other)
+    assert await served(client) == {"a": "A", "b": "B", "x": "Both", "y": "Both"}
+
+
 async def test_the_commands_say_what_they_kept(client, work):
     await client.publish("a", "Theirs", base="a")
     write(work, {"b.md": "Mine"})
@@ -288,6 +325,7 @@ async def test_a_pull_that_keeps_a_file_has_not_merged_a_clones_hotfix(
     await client.push(work, label="staging")
     await other.push(write(tmp_path / "branch", {"a.md": "Hotfix"}))
     await until(lambda: served(client), lambda texts: texts["a"] == "Hotfix")
+    (work / ".git").mkdir()
     await client.pull(write(work, {"a.md": "Next"}))
     await client.push(work, label="staging")
     with pytest.raises(Conflict, match="pushed by other"):

@@ -68,6 +68,9 @@ async def pull(
     limits = limits_of(status)
     (served, prompts), label = await download(connection, params), params["label"]
     record = await asyncio.to_thread(read_record, root)
+    if not record.is_in_git:
+        # With no id, every other folder's pushes would count as its own.
+        record.folder = record.identity(status["revision"])
     uses = await asyncio.to_thread(_compare, prompts, root, format, limits)
     differing = [use for use in uses if use.local != use.stored.digest]
     checkout, lacked, gone_back = Checkout(root), set[tuple[str, str]](), set[str]()
@@ -89,12 +92,18 @@ async def pull(
             # An empty folder is one to fill, whatever it once held.
             is_kept = record.is_in_git and has_files
             side = "local" if is_kept and checkout.has_committed(use.on_disk) else "server"
-        elif side == "local" and (use.prompt.name, use.path) in lacked:
+        elif side == "pulled":
+            # A look at another label is no edit, until it is committed.
+            local = disk.read_existing(root, {use.on_disk.path}).get(use.on_disk.path)
+            is_kept = record.is_in_git and local is not None and checkout.has_committed(local)
+            side = "local" if is_kept or use.foreign else "server"
+        if side == "local" and (use.prompt.name, use.path) in lacked:
             side = "server" if use.local is None else "both"
         elif side == "server" and use.path in gone_back:
             side = "both"
         return "local" if use.mark in settled else side
 
+    borrowed = {use for use, side in zip(differing, sides, strict=True) if side == "pulled"}
     sides = await asyncio.to_thread(lambda: [*map(decided, differing, sides)])
     written = _files_to_write(uses, differing, sides, replaced)
     _check_read_back(written, root, format)
@@ -105,6 +114,8 @@ async def pull(
         brought = settled | {use.mark for use in written}
         unmerged = own & {use.prompt.name for use in differing if use.mark not in brought}
         digests = {name: each.digest for name, each in prompts.items() if name not in unmerged}
+        # Otherwise a push to that other label would seem to take its text back on purpose.
+        record = record.forgetting({use.prompt.name for use in borrowed.intersection(written)})
         new_record = record.noting(label, digests, status["revision"])
         await asyncio.to_thread(disk.save_files, root, [new_record])
     paths, changed, new = ({use.path for use in some} for some in (uses, differing, written))

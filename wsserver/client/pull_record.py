@@ -1,6 +1,7 @@
 """The file in which a folder notes what it has pulled, so that a later push or pull can merge."""
 
 import hashlib
+import platform
 import re
 import secrets
 from collections.abc import Iterable
@@ -40,19 +41,30 @@ class Record:
     def without(self, digests: set[str]) -> "Record":
         return replace(self, pulled={each for each in self.pulled if each[0] not in digests})
 
+    def forgetting(self, names: set[str]) -> "Record":
+        kept = {each for each in self.pulled if each[1].partition(" ")[2] not in names}
+        return replace(self, pulled=kept)
+
+    def identity(self, revision: int) -> spec.FolderId:
+        """A new one, if it has none."""
+        return self.folder or {"id": secrets.token_hex(8), "since": revision}
+
     def as_params(self, versions: Iterable[tuple[str, str]]) -> spec.FromFolder:
         params = spec.FromFolder(pulled=sorted(" ".join(each).strip() for each in versions))
+        params["place"] = self._hashed_with_path(platform.node())
         if self.folder:
             params["folder"] = {**self.folder, "inGit": self.is_in_git}
             if not self.is_in_git:
                 # A copy of the folder has this file too, and must not pass for the original.
-                place = self.folder["id"].encode() + bytes(self.root)
-                params["folder"]["id"] = hashlib.sha256(place).hexdigest()[:16]
+                params["folder"]["id"] = self._hashed_with_path(self.folder["id"])
         return params
+
+    def _hashed_with_path(self, text: str) -> str:
+        return hashlib.sha256(text.encode() + bytes(self.root)).hexdigest()[:16]
 
     def noting(self, label: str, digests: dict[str, str], revision: int) -> File:
         """The file, once the folder has had these prompts of a label. `digests` is by name."""
-        folder = self.folder or {"id": secrets.token_hex(8), "since": revision}
+        folder = self.identity(revision)
         new = {f"{label} {name}": digest for name, digest in digests.items()}
         pulled = {(where, digest) for digest, where in self.pulled if where not in new}
         lines = [f"{digest} {where}".strip() for where, digest in sorted(pulled.union(new.items()))]
@@ -68,7 +80,7 @@ def read_record(root: Path) -> Record:
     try:
         text = path.read_text("utf-8-sig", "replace")
     except (FileNotFoundError, NotADirectoryError):
-        return Record(is_in_git)
+        return Record(is_in_git, root=root.resolve())
     except OSError as error:
         raise SetupError(f"Cannot read {path}: {error.strerror}") from None
     pulled = {(digest.lower(), where) for digest, where in _PULLED.findall(text)}

@@ -57,7 +57,8 @@ async def propose(commit: Commit) -> None:
         findings=findings,
         warnings=commit.warnings,
         prefixes=[*options.prefixes],
-        folder=options.folder.pusher,
+        folder=(options.folder.id, options.folder.since),
+        place=options.folder.place,
         target=commit.target,
         origin=next(filter(is_label, commit.origins.values()), None),
     )
@@ -67,7 +68,7 @@ async def propose(commit: Commit) -> None:
 
 
 async def withdraw_taken_back(commit: Commit) -> None:
-    """If a folder goes back from text that it proposed, as by a revert in git, that is stale."""
+    """If an author goes back from text that they proposed, as by a revert in git, it is stale."""
     transaction, options = commit.transaction, commit.options
     wanted = {move.name: move.to.number for move in commit.logged if move.to}
     # A folder with no id may be one of several, each with its own prompts.
@@ -78,14 +79,14 @@ async def withdraw_taken_back(commit: Commit) -> None:
             return move.to is None or wanted.get(move.name, 0) < move.to
         return is_whole and move.to is not None and move.name.startswith(options.prefixes)
 
-    for earlier in await table.open_pushes_of(transaction, options.author_id):
+    for earlier in await table.open_by(transaction, options.author_id, commit.action):
         folder, _ = (await table.details_of(transaction, earlier.id))["folder"]
         moves = await table.moves_of(transaction, earlier.id) if folder == options.folder.id else []
         if move := next(
             (m for m in moves if m.label == commit.pushed_to and is_taken_back(m)), None
         ):
             reason = (
-                f"{earlier.author} has since pushed a folder without this change of {move.name}"
+                f"{earlier.author} has since {commit.action}ed without this change of {move.name}"
             )
             await table.mark_stale(transaction, earlier.id, reason)
 

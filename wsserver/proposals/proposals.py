@@ -114,7 +114,7 @@ class Proposals:
                 author_id=proposal.author_id,
                 message=proposal.message,
                 accept=ACCEPTABLE,
-                folder=PullRecord(*details["folder"]),
+                folder=PullRecord(*details["folder"])._replace(place=details["place"]),
             )
             if reason := await plan.replay(commit, proposal, self.checks):
                 _close(shown, "stale", reason)

@@ -26,6 +26,7 @@ class Details(TypedDict):
     prefixes: list[str]
     # For a push: its folder's id, and since which revision it has had that.
     folder: tuple[str | None, int]
+    place: str | None
     # For a revert: the revision that it undoes.
     target: int | None
     # For a promotion: the label that its versions were taken from, if it was one.
@@ -117,8 +118,8 @@ async def still_open(transaction: Transaction) -> list[Proposal]:
     return [*map(_proposal, found)]
 
 
-async def open_pushes_of(transaction: Transaction, author_id: str | None) -> list[Proposal]:
-    found = await transaction.rows(f"{_SELECT} WHERE state = 'open' AND action = 'push'")
+async def open_by(transaction: Transaction, author_id: str | None, action: str) -> list[Proposal]:
+    found = await transaction.rows(f"{_SELECT} WHERE state = 'open' AND action = ?", action)
     return [each for each in map(_proposal, found) if each.author_id == author_id]
 
 

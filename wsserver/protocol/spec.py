@@ -555,6 +555,7 @@ class FromFolder(TypedDict):
     folder: NotRequired[
         Annotated[FolderId, "Its random `id`, the revision `since` which it has that, and `inGit`"]
     ]
+    place: NotRequired[Annotated[str, "A hash of its machine and its path", _check_text]]
 
 
 class ChangedParams(FromFolder):

@@ -84,10 +84,13 @@ class PullRecord(NamedTuple):
     # Whether this checkout's history has a version, by `DIGEST NAME`, where git can tell.
     in_history: Mapping[str, bool] = {}
     is_shallow: bool = False
+    # A hash of its machine and its path.
+    place: str | None = None
 
     @property
-    def pusher(self) -> tuple[str | None, int]:
-        return self.id, self.since
+    def pusher(self) -> tuple[str | None, int, str | None]:
+        """A clone has what was pushed from other places, and any other folder does not."""
+        return self.id, self.since, None if self.is_in_git else self.place
 
     @property
     def lacked(self) -> set[str]:

@@ -1,7 +1,6 @@
 """The checks on every write. Each reads its moves and yields findings, whatever the command."""
 
 import asyncio
-from collections import defaultdict
 from functools import partial
 
 from wsserver.canary.moves import check_left_alone
@@ -13,7 +12,6 @@ from wsserver.fleet.fleet import Fleet
 from wsserver.prompt.files import folders_of, why_no_folder_holds
 from wsserver.prompt.names import LATEST, SUFFIX
 from wsserver.prompt.packing import files_of
-from wsserver.prompt.problems import summary
 from wsserver.sources.store import queries
 from wsserver.sources.store.commit import Check, Commit, Findings
 from wsserver.sources.store.moves import Move, plan_of
@@ -22,6 +20,7 @@ from wsserver.sources.store.version import damage_in
 from wsserver.tasks import paced
 from wsserver.writes.callers import check_callers
 from wsserver.writes.discards import check_discards, check_undoing_seen
+from wsserver.writes.shared_files import check_one_copy
 from wsserver.writes.undone import check_undone
 
 
@@ -80,28 +79,6 @@ async def _check_further_back(commit: Commit, moves: list[Move]) -> Findings:
             yield move.finding("further-back", f"{what} was already {last.as_undoing}, and {goal}")
 
 
-async def _check_one_copy(commit: Commit, moves: list[Move]) -> Findings:
-    """A folder holds one copy of a shared file, so a label that has two cannot be pulled whole."""
-    brought: dict[str, dict[str, str]] = defaultdict(dict)
-    async for move in paced(moves):
-        if move.to and move.label != LATEST:
-            held = move.before.version.files() if move.before.version else []
-            brought[move.label].update(set(move.to.files()[1:]).difference(held))
-    moved = {move.key for move in moves}
-    for label, files in brought.items():
-        holders = defaultdict(set)
-        served = await queries.with_other_copies(commit.transaction, label, files) if files else []
-        async for version in paced(v for v in served if (v.name, label) not in moved):
-            # Another team's prompts are not named.
-            is_own = version.name.startswith(commit.options.prefixes)
-            for path, digest in version.files():
-                if files.get(path, digest) != digest:
-                    holders[path].add(version.name if is_own else "prompts outside this write")
-        for path, names in sorted(holders.items()):
-            others = f"another stays in {summary(sorted(names))}"
-            yield finding("advice", "", label, f"{label} now has two copies of {path}: {others}")
-
-
 def checks_for(fleet: Fleet, viewer: Viewer) -> list[Check]:
     """`viewer` is how much of the fleet a finding may name."""
     return [
@@ -116,5 +93,5 @@ def checks_for(fleet: Fleet, viewer: Viewer) -> list[Check]:
         check_callers,
         partial(check_all_can_compile, fleet, viewer),
         check_cases_kept,
-        _check_one_copy,
+        check_one_copy,
     ]

@@ -48,6 +48,7 @@ class Writer:
         """Make a version, unless one has the same content, and move `label` to it."""
 
         async def operation(commit: Commit) -> None:
+            commit.pushed_to, commit.pushed = label, [prompt.name]
             await commit.load([prompt.name])
             known = await commit.find_and_repair(
                 {prompt.name: prompt.digest}, {prompt.name: prompt}

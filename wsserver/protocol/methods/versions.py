@@ -188,6 +188,8 @@ async def changed(call: Call, params: spec.ChangedParams) -> results.Changed:
 
 def pull_record_in(params: spec.FromFolder, also_pulled: Iterable[str] = ()) -> PullRecord:
     pulled = {*params.get("pulled", ()), *also_pulled}
+    record = PullRecord(pulled=pulled, place=params.get("place"))
     if folder := params.get("folder"):
-        return PullRecord(folder["id"], folder["since"], pulled, folder.get("inGit", False))
-    return PullRecord(pulled=pulled)
+        is_in_git = folder.get("inGit", False)
+        return record._replace(id=folder["id"], since=folder["since"], is_in_git=is_in_git)
+    return record

@@ -55,7 +55,7 @@ class Commit:
         self.labels: dict[str, dict[str, Label]] = defaultdict(dict)
         # By name: the label, or the number, that the operation took its version from.
         self.origins: dict[str, str] = {}
-        # For a push: its label, the prompts that the folder has, and whether it wants no others.
+        # For a push or a publish: its label, its prompts, and whether it wants no others.
         self.pushed_to: str | None = None
         self.pushed: Collection[str] = ()
         self.prunes = False
@@ -317,19 +317,20 @@ class Commit:
 
     async def _save_revision(self, revision: int, accepted: Sequence[str]) -> None:
         run, options, write_id = self.transaction.rows, self.options, self.options.write_id
-        stamp = write_ids.new_stamp(write_id)
+        stamp, folder = write_ids.new_stamp(write_id), options.folder
         message = ((options.message or "") + " [tests skipped]" * ("untested" in accepted)).strip()
         await run("UPDATE wsserver_head SET revision = ?, stamp = ?", revision, stamp)
         await run(
             "INSERT INTO wsserver_writes "
             "(revision, stamp, time, author, action, message, accepted, request, folder, "
-            "folder_since, author_id, proposal, approver, approver_id, lacked) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "folder_since, author_id, proposal, approver, approver_id, lacked, place) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(revision, stamp, timestamp(), options.author, self.action, message or None),
             *(" ".join(accepted) or None, write_id and write_id.request),
-            *(options.folder.pusher if options.folder.id else (None, None)),
+            *((folder.id, folder.since) if folder.id else (None, None)),
             *(options.author_id, self.proposal, *self.approver),
-            orjson.dumps(sorted(lacked)).decode() if (lacked := options.folder.lacked) else None,
+            orjson.dumps(sorted(lacked)).decode() if (lacked := folder.lacked) else None,
+            None if folder.id else folder.place,
         )
 
     async def _save_versions(self) -> None:

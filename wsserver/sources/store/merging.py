@@ -34,6 +34,11 @@ class Acquaintance:
             had |= {
                 n for n, v in known.versions.items() if not (v.is_unpushed or n in known.pushes)
             }
+        # A version that was staged has what its folder had released, and does not name that.
+        served = {move.label: known.versions.get(move.to or 0) for move in known.moves}
+        for version in filter(None, served.values()):
+            if any(known.builds_on(known.versions[number], version) for number in self.pulled):
+                had.add(version.number)
         self.had = known.ancestors(known.versions[number] for number in had)
         # To have had the text once is not to have had an edit that went back to it.
         chosen = {m.to: m for m in known.moves if m.is_edit_back or m.is_push_from(*record.pusher)}
@@ -58,6 +63,12 @@ class Acquaintance:
             else None
         )
 
+    def has_only_pulled(self, file: LocalFile) -> bool:
+        """Whether its copy came from the server, and is in nothing that it pushed."""
+        versions = self.lineage.versions
+        holders = {n for n in self.had if copy_in(versions[n], file.path) == file.digest}
+        return not holders.isdisjoint(self.pulled) and holders.isdisjoint(self.pushed_by_clones)
+
     def has_had(self, path: str, digest: str | None) -> bool:
         return any(copy_in(version, path) == digest for version in self.had.values())
 
@@ -72,14 +83,26 @@ def copy_in(version: Version | None, path: str) -> str | None:
     return version.entry["source"] if is_own else dict(version.files()).get(path)
 
 
+async def _acquaintances(
+    transaction: Transaction, record: PullRecord, names: Collection[str]
+) -> dict[str, Acquaintance]:
+    lineages = await lineage.of_prompts(transaction, names)
+    return {name: Acquaintance(known, record) async for name, known in paced(lineages.items())}
+
+
+async def has_had_copy(
+    transaction: Transaction, record: PullRecord, path: str, digest: str
+) -> bool:
+    """Of a shared file, in any of the prompts that hold it."""
+    names = await queries.names_with_file(transaction, path, digest)
+    holders = await _acquaintances(transaction, record, names)
+    return any(each.has_had(path, digest) for each in holders.values())
+
+
 async def changed_sides(
     transaction: Transaction, label: str, record: PullRecord, files: Sequence[LocalFile]
 ) -> Changed:
-    async def acquaintances(names: Collection[str]) -> dict[str, Acquaintance]:
-        lineages = await lineage.of_prompts(transaction, names)
-        return {name: Acquaintance(known, record) async for name, known in paced(lineages.items())}
-
-    folders, sides = await acquaintances({file.name for file in files}), []
+    folders, sides = await _acquaintances(transaction, record, {f.name for f in files}), []
     # A shared file has a past in other prompts too. Each of its copies is looked up once.
     settled: dict[tuple[ChangedSide, str, str | None, str], bool] = {}
     async for file in paced(files):
@@ -92,10 +115,7 @@ async def changed_sides(
             if key not in settled and went_back:
                 settled[key] = await queries.serves_file(transaction, label, file.path, file.digest)
             elif key not in settled:
-                others = await acquaintances(
-                    await queries.names_with_file(transaction, file.path, theirs)
-                )
-                settled[key] = any(each.has_had(file.path, theirs) for each in others.values())
+                settled[key] = await has_had_copy(transaction, record, file.path, theirs)
             side = "local" if settled[key] else side
         sides.append(side)
     own = {file.name for file in files if file.version in folders[file.name].pushed_by_clones}
@@ -126,7 +146,10 @@ def _changed_side(
         is_behind = served.number not in folder.pulled and _was_staged_without(known, served, file)
         if undoing := folder.unseen_undoing(label):
             is_behind |= copy_in(known.versions.get(undoing.origin or 0), file.path) != theirs
-        return "local" if folder.has_had(file.path, theirs) and not is_behind else "both", False
+        is_only_local = folder.has_had(file.path, theirs) and not is_behind
+        if folder.has_only_pulled(file) and (is_only_local or not record.is_in_git):
+            return "pulled", False
+        return "local" if is_only_local else "both", False
     if max(matches) > served.number:
         is_own = record.id and moves and moves[-1].folder == record.id and not record.is_in_git
         return ("local", False) if is_own else ("server", True)

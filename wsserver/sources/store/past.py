@@ -15,7 +15,7 @@ NameAndLabel = tuple[str, str]
 
 _COLUMNS = (
     "name, label, id, revision, action, author, message, folder, folder_since, from_version, "
-    f"to_version, back, is_new_version = 1, is_undoing = 1, author_id, proposal, "
+    f"to_version, back, is_new_version = 1, is_undoing = 1, author_id, proposal, place, "
     f"{steps.COLUMNS}"
 )
 _DETAILS = "JOIN wsserver_writes USING (revision) LEFT JOIN wsserver_steps USING (id)"
@@ -41,6 +41,8 @@ class PastMove(NamedTuple):
     author_id: str | None
     # If its revision made or approved one.
     proposal: int | None
+    # For a push from a folder with no id: where that was.
+    place: str | None
     step: Step | None
 
     @property
@@ -72,9 +74,10 @@ class PastMove(NamedTuple):
     def pusher(self) -> tuple[str | None, int | None]:
         return self.folder, self.folder_since
 
-    def is_push_from(self, folder: str | None, since: int | None) -> bool:
-        """Folders that have never pulled have no id, and are taken for clones of one repository."""
-        had_no_id = self.folder is None and self.revision <= (since or 0)
+    def is_push_from(self, folder: str | None, since: int | None, place: str | None = None) -> bool:
+        """Folders with no id are taken for clones of one repository, unless `place` differs."""
+        is_elsewhere = place and self.place and place != self.place
+        had_no_id = self.folder is None and self.revision <= (since or 0) and not is_elsewhere
         return self.action == "push" and (self.folder == folder or had_no_id)
 
     @property
@@ -88,7 +91,7 @@ class PastMove(NamedTuple):
 
 
 def _move(row: Row) -> PastMove:
-    fields: Row = [*row[:16], step_in(row[16:])]
+    fields: Row = [*row[:17], step_in(row[17:])]
     return PastMove(*fields)
 
 
