@@ -79,6 +79,15 @@ async def test_a_revert_that_removes_a_prompt_is_held(team):
     assert (await team.lead.get("p")).text == "One"
 
 
+async def test_reverting_the_making_of_a_proposal_is_not_called_done(team):
+    proposal = await held(team.editor.publish("p", "Bad"))
+    approval = await team.second.approve(proposal["id"])
+    with pytest.raises(wsserver.InvalidArguments, match="only made proposal"):
+        await team.lead.revert(proposal["revision"])
+    await team.lead.revert(approval["revision"])
+    assert (await team.lead.get("p")).text == "One"
+
+
 async def test_the_next_approver_is_told_of_a_rejection(team):
     first = await held(team.editor.publish("p", "Bad"))
     await team.lead.reject(first["id"], "Too rude")

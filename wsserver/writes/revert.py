@@ -13,6 +13,11 @@ async def revert(commit: Commit, target: int | str, *, prune: bool) -> None:
     """`target` is a revision, or a label whose last change is meant."""
     reversals = await _reversals_of(commit, target)
     revision = commit.target = reversals[0].move.revision
+    if (proposal := reversals[0].move.proposal) and all(r.move.is_new_version for r in reversals):
+        raise InvalidArguments(
+            f"Cannot revert revision {revision}, which only made proposal {proposal}; "
+            f"reject that, or revert the revision that approved it"
+        )
     await commit.load({each.move.name for each in reversals})
     keys = [(move.name, move.origin) for move, _, _ in reversals if move.origin]
     origins = {each.key: each for each in await queries.versions(commit.transaction, keys)}
