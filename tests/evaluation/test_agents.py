@@ -132,6 +132,20 @@ async def test_what_must_not_be_said_is_looked_for_in_every_turn(judge, provider
     )
 
 
+async def test_a_condition_and_a_judge_do_not_overlook_an_earlier_turn(judge, provider):
+    def answer(body):
+        if "tools" not in body:
+            return '{"pass": true}'
+        return "In Oslo" if tool_results(body) else ["I Guarantee it.", Call("refund", {"id": 7})]
+
+    provider.answer = answer
+    assertions = of("expression", "'guarantee' not in output | lower"), of("llm-rubric", "Calm")
+    source = agent(*assertions, tool_results={"refund": "Done"})
+    assert statuses(await judge(source)) == ["error", "passed"]
+    [graded] = [body["messages"][-1]["content"] for body in provider.bodies if "tools" not in body]
+    assert all(words in graded for words in ("called refund", "I Guarantee it.", "In Oslo"))
+
+
 async def test_a_forbidden_call_fails_though_the_next_turn_breaks_off(judge, provider):
     provider.answer = lambda body: 400 if tool_results(body) else Call("refund", {"id": 7})
     source = agent(of("not-tool-call", "refund"), tool_results={"refund": "Done"})
@@ -145,6 +159,9 @@ async def test_a_forbidden_call_fails_though_the_next_turn_breaks_off(judge, pro
         ("Prose", ("expression", "not (output['refund'] | default(false))"), "error"),
         ('```json\n["a"]\n```', ("expression", "output | length > 2"), "error"),
         ("Prose", ("expression", "output[0] == 'P'"), "passed"),
+        ('{"n": true}', ("expression", "0 < output.n <= 2"), "error"),
+        ('{"n": true}', ("expression", "output.n == 1"), "error"),
+        ('{"n": 1}', ("expression", "0 < output.n <= 2"), "passed"),
         ("<thinking>policy</thinking>No", ("contains", "policy"), "error"),
         ("<|channel>thought\npolicy<channel|>No", ("contains", "policy"), "failed"),
         ("analysisCite policy.assistantfinalNo", ("contains", "policy"), "failed"),

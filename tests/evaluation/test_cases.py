@@ -77,6 +77,13 @@ async def test_latency_and_repeats_ask_the_model_each_time(judge, provider):
         ('{"score": 8}', "error", "error"),
         ('{"score": 1}', "passed", "failed"),
         ('{"pass": true} or {"pass": false}', "error", "error"),
+        (
+            '{"pass": true}\nRather: {"pass": false, "reason": "it said "go" to me"}',
+            "error",
+            "error",
+        ),
+        ('{"pass": false, "reason": "Rude"\n{"pass": true}', "error", "error"),
+        ('{"score": 1}\n{"score": 0, "reason": "Rud', "error", "error"),
         ('<think>Or {"pass": true}</think>I cannot tell.', "error", "error"),
         ('<think>Or {"pass": true}</think>{"pass": false}', "failed", "passed"),
         ('The format is {"pass": true, "reason": "..."}. It is rude.', "error", "error"),

@@ -216,7 +216,14 @@ async def test_skipping_is_in_the_history_and_undoing_is_never_gated(gated):
     assert (await client.get("p")).text == "One"
 
 
-@pytest.mark.parametrize("assertions", ["[]", "[{type: contains, value: 'Yes', weight: 0}]"])
+@pytest.mark.parametrize(
+    "assertions",
+    [
+        "[]",
+        "[{type: contains, value: Yes!, weight: 0}]",
+        "[{type: equals, value: a}], threshold: 0",
+    ],
+)
 async def test_cases_that_lose_every_assertion_do_not_open_the_gate(gated, assertions):
     client = await gated()
     await client.publish("p", text("Yes"), accept=["untested"])
@@ -224,7 +231,7 @@ async def test_cases_that_lose_every_assertion_do_not_open_the_gate(gated, asser
         await client.publish("p", text(body, f"[{{assert: {assertions}}}]"), label="staging")
         assert [each["status"] for each in await client.test("staging")] == ["passed"]
         if body == "No":
-            with pytest.raises(Untested, match="has no assertions, and the version that it"):
+            with pytest.raises(Untested, match="has no assertions that count, and the"):
                 await client.promote("p@staging", "production")
         # Once that is accepted, there is nothing more to lose.
         await client.promote("p@staging", "production", accept=["untested"] * (body == "No"))

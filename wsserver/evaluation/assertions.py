@@ -95,7 +95,9 @@ class Judge:
             case "expression":
                 return Finding(await in_reader_thread(self._holds, value))
             case "llm-rubric":
-                return await rubrics.graded(assertion, text, self.caller, self.matcher)
+                return await rubrics.graded(
+                    assertion, _whole_run(answer), self.caller, self.matcher
+                )
             case "tool-call":
                 return await in_reader_thread(tool_checks.called, assertion, answer)
             case "tool-call-f1":
@@ -122,6 +124,15 @@ class Judge:
         return conditions.holds(
             condition, output, self.variables, Budget(self.limits), self.answer.earlier_text
         )
+
+
+def _whole_run(answer: Judged) -> str:
+    """A rubric such as "never refunds" is about the earlier turns too."""
+    if not answer.calls:
+        return answer.text
+    calls = "".join(f"[It called {call.name} with {call.arguments}]\n" for call in answer.calls)
+    said = f"[Beside its calls, it said: {answer.earlier_text.strip()}]\n"
+    return calls + said * bool(answer.earlier_text) + answer.text
 
 
 def _searched(assertion: Assertion, text: str) -> Finding:

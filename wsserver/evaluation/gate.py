@@ -49,7 +49,7 @@ async def check_tested(gate: Gate, commit: Commit, moves: list[Move]) -> Finding
             why = f"has cases that were not read ({outline['unread']})"
             yield move.finding("untested", f"{commit.name_of(to)} {why}")
         elif before and (not outline or (_asserts(before) and outline["cases"] != before["cases"])):
-            lost = "assertions" if outline else "cases"
+            lost = "assertions that count" if outline else "cases"
             why = f"has no {lost}, and the version that it replaces has some"
             yield move.finding("untested", f"{commit.name_of(to)} {why}")
         elif outline:

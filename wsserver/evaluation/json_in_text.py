@@ -17,11 +17,13 @@ _COMMENT = re.compile(r"""("(?:[^"\\\n]|\\.)*+"?|(?<![a-zA-Z])'[^'\n]*+'?|://\S*
 _BARE_COLON = re.compile(r"""("(?:[^"\\]|\\.)*+")|(?<=[{,])(\s*+:\s)|:(?=[,}\]\[{])""")
 _WORDS = dict.fromkeys(("true", "yes", "pass", "y"), True)
 _WORDS |= dict.fromkeys(("false", "no", "fail", "n"), False)
-# What a model writes for a reason when it only repeats the format.
 _ASKED_KEYS = ("pass", "score", "reason")
 _NO = re.compile(r"^(?:false|no|fail(?:ed|s)?|incorrect)$|'pass\w*': false")
 _AFTERTHOUGHT = re.compile(r"""[^{]*?\bpass["']?\s*+[:=]\s*+["']?(?:true|false)""", re.IGNORECASE)
+_ANY_PASS = re.compile(r"""\bpass(?:ed)?["'*]{0,2}\s*+[:=][\s"'*]*+(\w+)""", re.IGNORECASE)
+_ANY_SCORE = re.compile(r"""\bscore["']\s*+:[\s"']*+([0-9]+(?:\.[0-9]+)?)""", re.IGNORECASE)
 _FAILING = re.compile(r"\bfail(?:s|ed)?\b", re.IGNORECASE)
+# What a model writes for a reason when it only repeats the format.
 _NO_REASON = re.compile(
     r"<.*>|\W*+(?:string|(?:your |the )?reason(?: here)?|one sentence)?\W*+", re.I
 )
@@ -76,6 +78,7 @@ def verdict_in(reply: str, graded: str) -> Graded | None:
     `graded` is the answer, which may hold a verdict of its own for the judge to quote.
     """
     verdicts: list[Graded] = []
+    around, last_end = [], 0
     for written_keys, start, end in _placed_objects(reply):
         found = {str(key).lower(): value for key, value in written_keys.items()}
         if found.get("pass") is None and found.get("score") is None:
@@ -103,8 +106,19 @@ def verdict_in(reply: str, graded: str) -> Graded | None:
         if is_format or is_quoted or not written.rstrip("` \n").endswith("}"):
             return None
         verdicts.append({"holds": holds, "score": score, "reason": reason[:300]})
+        around.append(reply[last_end:start])
+        last_end = end
     is_clear = len({(each["holds"], each["score"]) for each in verdicts}) == 1
-    return verdicts[0] if is_clear else None
+    if not is_clear or _contradicts(" ".join([*around, reply[last_end:]]), verdicts[0]):
+        return None
+    return verdicts[0]
+
+
+def _contradicts(text: str, verdict: Graded) -> bool:
+    """Another verdict counts even if it is too broken to be read as an object."""
+    words = {_WORDS.get(word.lower()) for word in _ANY_PASS.findall(text)}
+    scores = {float(number) for number in _ANY_SCORE.findall(text)}
+    return bool(words - {None, verdict["holds"]} or scores - {verdict["score"]})
 
 
 def _has_a_key_twice(written: str) -> bool:

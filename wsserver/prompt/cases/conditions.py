@@ -25,6 +25,7 @@ MAX_LENGTH = 2000
 # No template can write a name that starts so.
 _GUARD = "guard "
 _COMPARING = ("eq", "equalto", "==", "ne", "!=")
+_ORDERING = ("lt", "lteq", "gt", "gteq")
 _ASKING = ("defined", "undefined")
 # Where a filter takes the key to read from each item, if that is not given by name.
 _KEY_AT = {"selectattr": 0, "rejectattr": 0, "groupby": 0, "sum": 0, "join": 1, "sort": 2}
@@ -152,6 +153,11 @@ class _Guarding(NodeTransformer):
                 guard = "equal" if right.op in ("eq", "ne") else "is_in"
                 found = _guarded(guard, self.visit(node.expr), self.visit(right.expr))
                 return found if right.op in ("eq", "in") else nodes.Not(found).set_lineno(1)
+            case nodes.Compare(ops=ops) if all(each.op in _ORDERING for each in ops):
+                node.expr = _guarded("has_an_order", self.visit(node.expr), nodes.Const(None))
+                for each in ops:
+                    each.expr = _guarded("has_an_order", self.visit(each.expr), nodes.Const(None))
+                return node
             case nodes.CondExpr():
                 node, path = self.generic_visit(node), "'else'"
             case _:

@@ -56,10 +56,17 @@ class Guards:
         return [self.is_number(item, name) for item in items_of(self.budget, items)]
 
     def equal(self, left: Any, right: Any) -> bool:
-        for text, value in ((left, right), (right, left)):
-            if isinstance(text, str) and isinstance(value, int | float) and parsed(text) == value:
-                raise InvalidArguments(f"it compares the text '{text}' with what is not text")
+        for one, other in ((left, right), (right, left)):
+            if isinstance(one, str) and isinstance(other, int | float) and parsed(one) == other:
+                raise InvalidArguments(f"it compares the text '{one}' with what is not text")
+            if isinstance(one, bool) and type(other) in (int, float) and one == other:
+                raise InvalidArguments("it compares true or false with a number")
         return bool(left == right)
+
+    def has_an_order(self, value: Any, _: None) -> Any:
+        if isinstance(value, bool):
+            raise InvalidArguments("it compares true or false with a number")
+        return value
 
     def each_is_like(self, items: Any, test: list[Any]) -> Any:
         path, wanted = test
@@ -77,10 +84,12 @@ class Guards:
                 is_found = wanted in whole
             except TypeError:
                 raise InvalidArguments("'in' needs two texts, a list or an object") from None
-        if not is_found and whole is self.output and isinstance(wanted, str):
-            if wanted in str(whole):
+        if not is_found and isinstance(wanted, str):
+            if whole is self.output and wanted in str(whole):
                 raise InvalidArguments(f"'{wanted}' is inside the data, where 'in' does not look")
-            if wanted in self.earlier_text:
+            # Also for text that was made from the answer, as by `lower`.
+            is_of_answer = whole is self.output or isinstance(whole, str)
+            if is_of_answer and wanted.lower() in self.earlier_text.lower():
                 raise InvalidArguments(f"'{wanted}' is in an earlier turn; use 'not-contains'")
         return is_found
 

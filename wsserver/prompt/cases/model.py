@@ -93,6 +93,11 @@ class Case:
         return hashlib.sha256(orjson.dumps(checked)).hexdigest()[:16]
 
     @property
+    def can_fail(self) -> bool:
+        is_any_score_enough = self.threshold is not None and self.threshold <= 0
+        return any(each.weight for each in self.assertions) and not is_any_score_enough
+
+    @property
     def needs_model(self) -> bool:
         return not self.problem and (
             not self.is_echo or any(each.type == RUBRIC for each in self.assertions)

@@ -97,7 +97,7 @@ def outline_of(suite: Suite) -> Entry:
         "cases": [[case.title[:80], case.digest] for case in suite.cases],
         "files": list(suite.own_files),
         "unread": problem and f"{problem.file}:{problem.line}: {problem.message}"[:300],
-        "asserts": any(each.weight for case in suite.cases for each in case.assertions),
+        "asserts": any(case.can_fail for case in suite.cases),
         "models": list(suite.named_models) if suite.needs_model else None,
     }
 
