@@ -23,7 +23,7 @@ STARTER = (ROOT / "prompts/order-support.md").read_text()
 def with_config(lines):
     """In place of its models, and with a case that asks one."""
     config = "".join(f"  {each}\n" for each in lines)
-    text = re.sub(r"  openai: .*\n  anthropic: .*\n", lambda _: config, STARTER)
+    text = re.sub(r"  model: .*\n  anthropic: .*\n", lambda _: config, STARTER)
     return text.replace("tests:\n", "tests:\n  - vars: {question: 'Where is order 7?'}\n")
 
 

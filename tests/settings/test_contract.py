@@ -46,6 +46,10 @@ THE_SAME = [
     (tree(TEXT), tree(TEXT | {"description": "A"})),
     (ORDER, ORDER | {"additionalProperties": False}),
 ]
+OPENED = [
+    (ORDER, ORDER | {"additionalProperties": True}),
+    (holding(a=ORDER | {"additionalProperties": False}), holding(a=ORDER)),
+]
 ONLY_NARROWER = [
     (holding(a=TEXT), holding(a=TEXT, b=TEXT), "'b'", "is new"),
     (holding(a=TEXT), holding("a", a=TEXT), "'a'", "is now required"),
@@ -90,6 +94,12 @@ def test_any_change_of_parameters_breaks_and_only_a_wider_output(old, new, path,
         assert words in breaks[0]
     else:
         assert breaks == []
+
+
+@pytest.mark.parametrize(("old", "new"), OPENED)
+def test_letting_unlisted_arguments_through_to_a_function_breaks(old, new):
+    [reason] = changes(taking(old), taking(new)).breaks
+    assert reason.endswith("now takes keys that it does not list")
 
 
 ONE, TWO = {"tools": [TRACK]}, {"tools": [TRACK, {"name": "refund"}]}

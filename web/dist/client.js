@@ -1413,7 +1413,7 @@ var NEVER_SENT = words(`
     messages input system instructions prompt conversation n previousresponseid stream streamoptions
     background backgroundoptions extraheaders extraquery headers defaultheaders defaultquery timeout
     apikey authtoken baseurl apibase maxretries organization project userprofileid workspaceid
-    extrabody betas url apiversion authorization proto`);
+    extrabody betas anthropicbeta url apiversion authorization proto`);
 function isNeverSent(key) {
   return NEVER_SENT.includes(key.toLowerCase().replace(/[-_]/g, ""));
 }

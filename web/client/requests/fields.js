@@ -29,7 +29,7 @@ export const NEVER_SENT = words(`
     messages input system instructions prompt conversation n previousresponseid stream streamoptions
     background backgroundoptions extraheaders extraquery headers defaultheaders defaultquery timeout
     apikey authtoken baseurl apibase maxretries organization project userprofileid workspaceid
-    extrabody betas url apiversion authorization proto`);
+    extrabody betas anthropicbeta url apiversion authorization proto`);
 
 /** @param {string} key */
 export function isNeverSent(key) {

@@ -12,10 +12,9 @@ from pydantic_ai import StructuredDict, Tool
 from pydantic_ai.exceptions import UserError
 
 from wsserver.prompt.providers.parts import Json
-from wsserver.prompt.requests.schemas import is_strict
+from wsserver.prompt.requests.schemas import as_checked, is_strict
 
 _KEYS = ("name", "description", "parameters", "strict", "cache_control")
-_ADD_PROPERTIES = {"allOf", "anyOf", "oneOf", "$ref", "if", "unevaluatedProperties"}
 
 
 def to_tools(
@@ -66,9 +65,7 @@ class _Step(float):
 
 def _tool(tool: Json, function: Callable[..., Any], provider: str | None) -> Tool[Any]:
     schema = {"type": "object", "properties": {}} | (tool.get("parameters") or {})
-    # Arguments become keywords, so a model must not reach a parameter that the prompt leaves out.
-    closed = schema if schema.keys() & _ADD_PROPERTIES else {"additionalProperties": False} | schema
-    adapter = TypeAdapter(checked_dict(closed, f"the tool '{tool['name']}'"))
+    adapter = TypeAdapter(checked_dict(as_checked(schema), f"the tool '{tool['name']}'"))
 
     def check(_context: Any, /, **arguments: Any) -> None:
         adapter.validate_python(arguments)

@@ -164,3 +164,11 @@ def _list(value: Any) -> list[Any]:
 
 def _dict(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
+
+
+def as_checked(parameters: Json) -> Json:
+    """Arguments become keywords, so a model must not reach a parameter that a tool leaves out."""
+    adding = {"allOf", "anyOf", "oneOf", "$ref", "if", "unevaluatedProperties"}
+    return (
+        parameters if parameters.keys() & adding else {"additionalProperties": False} | parameters
+    )

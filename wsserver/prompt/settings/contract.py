@@ -14,6 +14,7 @@ from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.packing import ANY_SIZE
 from wsserver.prompt.problems import BrokenFile
 from wsserver.prompt.reading import Reading
+from wsserver.prompt.requests.schemas import as_checked
 from wsserver.prompt.requests.trials import (
     has_no_first_provider,
     refusal_by,
@@ -189,7 +190,8 @@ def _of_tool(tool: str, old: Settings, new: Settings) -> Iterator[str]:
             if key != "description" and not is_same(old.get(key), new.get(key)):
                 yield f"{tool} has another {quoted(key)}"
     else:
-        for path, change in changes_between(old["parameters"], new["parameters"], is_exact=True):
+        before, after = as_checked(old["parameters"]), as_checked(new["parameters"])
+        for path, change in changes_between(before, after, is_exact=True):
             part = f"the parameter '{path.removeprefix('.')[:200]}'" if path else "the schema"
             yield f"{part} of {tool} {change}"
 

@@ -45,7 +45,7 @@ OF_THE_CALLER = frozenset(
 OF_THE_CONNECTION = frozenset(
     {"extra_headers", "extra_query", "headers", "default_headers", "default_query", "timeout"}
     | {"api_key", "auth_token", "base_url", "api_base", "max_retries", "organization", "project"}
-    | {"betas", "user_profile_id", "workspace_id"}
+    | {"betas", "anthropic_beta", "user_profile_id", "workspace_id"}
 )
 NO_SERVERS = (
     "names a remote server, which would be sent the conversation; "

@@ -140,6 +140,9 @@ class _Comparison:
         self._spend(old, new)
         yield from self._of_choices(old.get("enum"), new.get("enum"))
         yield from self._of_properties(old, new)
+        was_closed, is_closed = (each.get("additionalProperties") is False for each in (old, new))
+        if self._is_exact and was_closed and not is_closed:
+            yield "", "now takes keys that it does not list"
         before, after = _inner_schemas(old), _inner_schemas(new)
         for step in before | after if self._is_exact else before:
             for path, change in self.changes(before.get(step, True), after.get(step, True)):
