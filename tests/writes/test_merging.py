@@ -98,6 +98,25 @@ async def test_a_look_at_another_label_is_no_edit(client, work, tmp_path, is_pub
     assert [(await client.get(name)).text for name in ("a", "a@staging")] == ["A", "Experiment"]
 
 
+async def test_a_push_does_not_ship_what_was_only_pulled_from_staging(client, work, tmp_path):
+    await client.push(write(work, {"a.md": "Staged", "new.md": "Staged"}), label="staging")
+    await client.pull(other := tmp_path / "other", label="staging")
+    receipt = await client.push(write(other, {"b.md": "Mine"}))
+    assert await served(client) == {"a": "A", "b": "Mine"}
+    assert sum("only pulled from another label" in each for each in receipt["warnings"]) == 2
+
+
+async def test_two_people_who_never_pull_lose_no_edit(client, work, node, store, tmp_path):
+    file = tmp_path / "tokens.json"
+    other = await node(store, tokens.create(file, "other", "promote"), tokens=file)
+    await other.push(write(shutil.copytree(work, tmp_path / "copy"), {"a.md": "Theirs"}))
+    await until(lambda: served(client), lambda texts: texts["a"] == "Theirs")
+    await client.push(write(work, {"b.md": "Mine"}))
+    with pytest.raises(Conflict, match=r"a\.md changed both"):
+        await client.push(write(work, {"a.md": "Mine"}))
+    assert await served(client) == {"a": "Theirs", "b": "Mine"}
+
+
 async def test_a_first_pull_does_not_take_another_folders_push_for_its_own(client, work, tmp_path):
     other = write(tmp_path / "other", {"a.md": "Written apart"})
     with pytest.raises(Conflict, match=r"a\.md"):

@@ -86,11 +86,15 @@ class PullRecord(NamedTuple):
     is_shallow: bool = False
     # A hash of its machine and its path.
     place: str | None = None
+    # Whether git was asked, so that it merges what other folders push.
+    is_checkout: bool = False
+    # Whose it is, if it has no id, and is known from an earlier push.
+    owner: str | None = None
 
     @property
-    def pusher(self) -> tuple[str | None, int, str | None]:
+    def pusher(self) -> tuple[str | None, int, str | None, str | None]:
         """A clone has what was pushed from other places, and any other folder does not."""
-        return self.id, self.since, None if self.is_in_git else self.place
+        return self.id, self.since, None if self.is_in_git else self.place, self.owner
 
     @property
     def lacked(self) -> set[str]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from wsserver.db.database import unavailable
 from wsserver.findings import finding
 from wsserver.prompt.model import FilePrompt
+from wsserver.prompt.names import PRODUCTION
 from wsserver.prompt.packing import files_of
 from wsserver.prompt.problems import summary
 from wsserver.sources.base import REMOVED, PullRecord
@@ -27,12 +28,21 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
     names = sorted({*folder.digests, *served})
     await commit.load(names)
     record = await _as_far_as_git_knows(commit)
+    # A new place may be one more copy made for a build, which has all that was pushed before.
+    is_unnamed = not (record.id or record.is_checkout)
+    if is_unnamed and await past.has_pushed_from(commit.transaction, record.place):
+        record = record._replace(owner=commit.options.author)
     commit.options = replace(commit.options, folder=record)
     known = await commit.find_and_repair(folder.digests, folder.new)
     others = await _moved_by_others(commit, label, names, folder.digests)
     lineages = await lineage.of_prompts(commit.transaction, others)
+    borrowed = await _only_looked_at(commit, known) if merge and label == PRODUCTION else set()
     async for name in paced(names):
         to, held = known.get(name), commit.label(name, label).version
+        if name in borrowed:
+            why = "this leaves out what the folder only pulled from another label; promote that"
+            commit.findings.append(finding("advice", name, label, why))
+            continue
         if to is None and name in folder.digests and name not in folder.new:
             raise unavailable("it was restored during this push; push again")
         # With no move, nothing would say which folder has an edit, so for the others it stays one.
@@ -79,6 +89,28 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
         if to is None and name in folder.new:
             to = _create(commit, folder.new[name], held, base)
         commit.move(name, label, to)
+
+
+async def _only_looked_at(commit: Commit, stored: Mapping[str, Version]) -> set[str]:
+    """The prompts that are as the folder pulled them, and that production has never served."""
+    record = commit.options.folder
+    # In git, committing such a text makes it the folder's own.
+    pulled = {
+        name: version.number
+        async for name, version in paced({} if record.is_in_git else stored.items())
+        if record.has_pulled(name, version.digest)
+        and version != commit.label(name, PRODUCTION).version
+    }
+    moves = await past.of_prompts(commit.transaction, pulled)
+    return {
+        name
+        async for name, number in paced(pulled.items())
+        if not any(
+            move.shipped == number
+            and (move.label == PRODUCTION or move.is_push_from(*record.pusher))
+            for move in moves[name]
+        )
+    }
 
 
 def _is_from_elsewhere(version: Version, record: PullRecord) -> bool:

@@ -74,11 +74,20 @@ class PastMove(NamedTuple):
     def pusher(self) -> tuple[str | None, int | None]:
         return self.folder, self.folder_since
 
-    def is_push_from(self, folder: str | None, since: int | None, place: str | None = None) -> bool:
-        """Folders with no id are taken for clones of one repository, unless `place` differs."""
+    def is_push_from(
+        self,
+        folder: str | None,
+        since: int | None,
+        place: str | None = None,
+        author: str | None = None,
+    ) -> bool:
+        """Folders with no id are taken for clones of one repository, unless `place` tells."""
+        if self.action != "push" or self.folder:
+            return self.action == "push" and self.folder == folder
         is_elsewhere = place and self.place and place != self.place
-        had_no_id = self.folder is None and self.revision <= (since or 0) and not is_elsewhere
-        return self.action == "push" and (self.folder == folder or had_no_id)
+        if folder is None:
+            return not (is_elsewhere and author and author != self.author)
+        return self.revision <= (since or 0) and not is_elsewhere
 
     @property
     def credit(self) -> str:
@@ -148,3 +157,8 @@ async def first_and_last_push_to(transaction: Transaction, label: str) -> list[P
         for order in ("ASC", "DESC")
         for row in await transaction.rows(f"{query} ORDER BY id {order} LIMIT 1", label)
     ]
+
+
+async def has_pushed_from(transaction: Transaction, place: str | None) -> bool:
+    query = "SELECT revision FROM wsserver_writes WHERE place = ? LIMIT 1"
+    return bool(place and await transaction.rows(query, place))
