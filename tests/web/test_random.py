@@ -107,7 +107,8 @@ class Run:
             await tab.keyboard.press("Escape")
             return False
         if fate == "lose reply":
-            author.proxy.cuts_at = lambda data: b'"revision"' in data
+            # Not at a status, which a tab may ask for just before the click.
+            author.proxy.cuts_at = lambda data: b'"changes"' in data
         elif fate == "lose request":
             author.proxy.stall()
         await button(tab, verb).click()

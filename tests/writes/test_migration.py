@@ -9,7 +9,9 @@ from wsserver.db.location import database_at
 from wsserver.db.schema import migrate
 
 UNDOINGS = ["SELECT revision, name, label FROM wsserver_moves WHERE is_undoing = 1 ORDER BY id"]
-ADDED_TO_WRITES = "accepted request folder folder_since author_id proposal approver approver_id"
+ADDED_TO_WRITES = (
+    "accepted request folder folder_since author_id proposal approver approver_id lacked place"
+)
 BACK_TO_SCHEMA_2 = [
     "DROP INDEX wsserver_undoings",
     "DROP INDEX wsserver_writes_by_write_id",
