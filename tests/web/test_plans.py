@@ -172,7 +172,7 @@ async def test_a_rollback_whose_reply_is_lost_is_found_and_not_repeated(
     page = await visit(proxy, SHIP, may_lose_server=True)
     await button(page, "Roll back production").click()
     await expect(dialog(page)).to_contain_text("v3 → v2")
-    proxy.is_down, proxy.cuts_at = True, lambda data: b'"revision"' in data
+    proxy.is_down, proxy.cuts_at = True, lambda data: b'"changes"' in data
     await button(page, "Roll back").click()
     await expect(dialog(page)).to_contain_text("Finding out whether the change was made")
     await expect(button(page, "Roll back")).to_be_disabled()

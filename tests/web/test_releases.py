@@ -143,7 +143,7 @@ async def test_a_lost_reply_is_found_and_not_repeated(visit, staged, behind_prox
     page = await visit(proxy, RELEASE, may_lose_server=True)
     await button(page, "Revert revision 3" if verb == "Revert" else "Promote all…").click()
     await expect(button(page, verb)).to_be_enabled()
-    proxy.is_down, proxy.cuts_at = True, lambda data: b'"revision"' in data
+    proxy.is_down, proxy.cuts_at = True, lambda data: b'"changes"' in data
     await button(page, verb).click()
     await expect(dialog(page)).to_contain_text("Finding out whether the change was made")
     proxy.is_down = False

@@ -19,6 +19,8 @@ _MAX_QUOTED = 300
 
 def markdown_of(report: Report, sides: Sides | None) -> str:
     outcome = "pass" if report.has_passed else "do not pass"
+    if lost := sum(c["change"] == "dropped" for each in report.comparisons for c in each["cases"]):
+        outcome += f", with {lost:,} dropped or changed"
     blocks = [f"### The prompts' cases {outcome}", totals_of(report.verdicts)]
     if sides:
         blocks[-1] += (

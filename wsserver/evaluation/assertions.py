@@ -20,7 +20,9 @@ from wsserver.tasks import in_reader_thread
 _THOUGHT = re.compile(
     r"(?:\A\W{0,20}?[<◁](?=(?:\w{1,20}:)?reason)|[<◁\[](?!(?:\w{1,20}:)?reason))"
     r"((?:\w{1,20}:)?(?:think|reason|thought|scratchpad)\w{0,20}+)[>▷\]]"
-    r".*?(?:[<◁\[]/\1[>▷\]]|\Z)",
+    r".*?(?:[<◁\[]/\1[>▷\]]|\Z)"
+    # A model's special tokens, by any name.
+    r"|<(\|\w{0,20}?(?:think|reason|thought)\w{0,20}+\|)>.*?(?:<\|[\w/]{1,40}\|>|\Z)",
     re.I | re.S,
 )
 _SEARCHING = ("contains", "icontains", *LIST_TYPES)
@@ -44,10 +46,10 @@ class Judge:
         searching = *_SEARCHING, "regex", "expression", "contains-json"
         is_searched = found.holds and assertion.type in searching and not assertion.is_negated
         thought = _THOUGHT.search(self.answer.text) if is_searched else None
-        if thought and thought[1] not in str(assertion.value):
+        if thought and (tag := thought[1] or thought[2]) not in str(assertion.value):
             rest = replace(self.answer, text=_THOUGHT.sub("", self.answer.text))
             if not (await replace(self, answer=rest)._finding(assertion)).holds:
-                raise Undecided(f"it holds only within <{thought[1]}>, and not in the answer")
+                raise Undecided(f"it holds only within <{tag}>, and not in the answer")
         return found
 
     async def _finding(self, assertion: Assertion) -> Finding:

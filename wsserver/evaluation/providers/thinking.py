@@ -4,7 +4,7 @@ import re
 import string
 
 OPENING, CLOSING = "<think>", "</think>"
-# With those of Gemma, OpenThinker, Magistral and gpt-oss.
+# With those of Gemma, OpenThinker, Magistral, Command, Apertus and gpt-oss.
 _CLOSINGS = {
     OPENING: CLOSING,
     CLOSING: CLOSING,
@@ -12,6 +12,8 @@ _CLOSINGS = {
     "<|channel>thought": "<channel|>",
     "<|begin_of_thought|>": "<|end_of_thought|>",
     "[THINK]": "[/THINK]",
+    "<|START_THINKING|>": "<|END_THINKING|>",
+    "<|inner_prefix|>": "<|inner_suffix|>",
     "<|channel|>analysis": "<|channel|>final<|message|>",
 }
 _UNSEEN = string.whitespace + "\xa0\u200b\u3000\ufeff"

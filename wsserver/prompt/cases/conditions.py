@@ -101,6 +101,10 @@ def _guarded(guard: str, node: nodes.Node, detail: nodes.Node) -> Any:
     ).set_lineno(1)
 
 
+def _as_truth(node: nodes.Node) -> Any:
+    return _guarded("is_plainly_true_or_false", node, nodes.Const(None))
+
+
 class _Guarding(NodeTransformer):
     """A missing key is empty text in a template, so `output.tpyo != "x"` would hold."""
 
@@ -158,8 +162,15 @@ class _Guarding(NodeTransformer):
                 for each in ops:
                     each.expr = _guarded("has_an_order", self.visit(each.expr), nodes.Const(None))
                 return node
+            case nodes.And() | nodes.Or():
+                node.left, node.right = (_as_truth(self.visit(n)) for n in (node.left, node.right))
+                return node
+            case nodes.Not():
+                node.node = _as_truth(self.visit(node.node))
+                return node
             case nodes.CondExpr():
-                node, path = self.generic_visit(node), "'else'"
+                self.generic_visit(node)
+                node.test, path = _as_truth(node.test), "'else'"
             case _:
                 return self.generic_visit(node)
         return node if may_be_absent else _guarded("present", node, nodes.Const(path))

@@ -63,6 +63,11 @@ class Guards:
                 raise InvalidArguments("it compares true or false with a number")
         return bool(left == right)
 
+    def is_plainly_true_or_false(self, value: Any, _: None) -> Any:
+        if isinstance(value, str) and value.strip().lower() in ("false", "no", "null", "none", "0"):
+            raise InvalidArguments(f"the text '{value[:20]}' would count as true; compare it")
+        return value
+
     def has_an_order(self, value: Any, _: None) -> Any:
         if isinstance(value, bool):
             raise InvalidArguments("it compares true or false with a number")
