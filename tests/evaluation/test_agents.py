@@ -193,6 +193,16 @@ async def test_what_only_looks_like_the_answer_does_not_pass(
     assert statuses(await judge(agent(of(*assertion)))) == [status]
 
 
+@pytest.mark.parametrize(
+    ("answer", "status"), [('{"a": 19.99}', "passed"), ('{"a": "19"}', "error"), ("19", "error")]
+)
+async def test_an_answer_that_an_app_could_not_read_does_not_pass(judge, provider, answer, status):
+    provider.answer = lambda body: answer
+    output = {"type": "object", "properties": {"a": {"type": "number", "multipleOf": 0.01}}}
+    case = {"vars": {"q": "x"}, "assert": [of("contains", "19")]}
+    assert statuses(await judge(with_tests([case], config={"output": output}))) == [status]
+
+
 async def test_a_prompt_that_is_past_the_context_counts_as_a_failure(judge, provider):
     said = {"error": {"message": "This model's maximum context length is 8192 tokens"}}
     provider.answer = lambda body: web.json_response(said, status=400)

@@ -61,6 +61,11 @@ async def test_its_check_agrees_with_the_jsonschema_package():
         assert fits == validator(schema).is_valid(value), (schema, value)
 
 
+async def test_an_integer_that_javascript_has_rounded_does_not_fit():
+    each = "given.map((value) => !m.checkerOf({type: 'integer'})(value))"
+    assert await evaluate("ai-sdk-schema", each, [2**53 - 1, 2**53 + 1]) == [True, False]
+
+
 async def test_a_schema_that_it_cannot_check_is_refused():
     schemas = [
         {"items": {"unevaluatedProperties": False}},

@@ -272,6 +272,14 @@ def test_a_plural_is_a_near_miss(config):
     assert f"did you mean '{next(iter(config))[:-1]}'" in warning.message
 
 
+@pytest.mark.parametrize(
+    ("tools", "severity"), [("_t/t.yam", "error"), (["_t/t"], "error"), (["track"], "warning")]
+)
+def test_tools_are_not_dropped_unsaid(tools, severity):
+    [problem] = served({"model": "gpt-4.1", "tools": tools}).warnings
+    assert problem.severity == severity
+
+
 def test_a_near_miss_in_a_section_is_not_sent():
     prompt = served({"openai": {"temprature": 1, "json_schema": ORDER, "top_a": 1}})
     assert len(prompt.warnings) == 1

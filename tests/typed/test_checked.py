@@ -208,6 +208,9 @@ async function calls(replica: { render(name: string, args?: object, options?: { 
   p.get("greet"); // wrong
   p.get("greet", {}); // wrong
   p.get("greet", { name: "Ada", nmae: "Ada" }); // wrong
+  const held = { name: "Ada", nmae: "Ada" };
+  p.get("greet", held); // wrong
+  p.get("greet", user);
   p.get("greet", { name: 1 }); // wrong
   p.get("greet", { name: null }); // wrong
   p.get("greet", { name: "Ada" }, { kye: 1 }); // wrong

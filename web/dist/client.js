@@ -1296,7 +1296,7 @@ var KEYWORDS = {
 };
 var RULES = new Map(Object.entries(KEYWORDS));
 function hasType2(value, type) {
-  if (type === "integer") return Number.isInteger(value);
+  if (type === "integer") return Number.isSafeInteger(value);
   if (type === "number") return Number.isFinite(value);
   return type === (value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
 }

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from itertools import islice
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from wsserver.prompt.cases.javascript import is_same
 from wsserver.prompt.cases.model import RUBRIC, Assertion, Case
 from wsserver.prompt.model import FilePrompt, Result
 from wsserver.prompt.problems import Problem
+from wsserver.prompt.requests.merging import merged
 from wsserver.results import CaseStatus, Outcome
 from wsserver.tasks import in_reader_thread
 
@@ -60,10 +62,25 @@ async def run_case(
         else:
             notes = await _notes_on(case, Judge(answer, case.arguments, caller, matcher, limits))
             notes = notes or [*_unexpected_stops(case, answer)]
+            notes = notes or await _unlike_output(rendered, answer, str(caller.model), matcher)
     outcome["status"] = worst_of(note.status for note in notes)
     outcome["reasons"] = [note.reason for note in notes[:MAX_REASONS]]
     if outcome["status"] == "error" and any(note.is_by_prompt for note in notes):
         outcome["byPrompt"] = True
+
+
+async def _unlike_output(
+    prompt: Result, answer: Judged, model: str, matcher: Matcher
+) -> list[_Note]:
+    """An app could not read such an answer, whatever assertions it meets."""
+    schema = merged(prompt.settings, model.partition(":")[0]).get("output")
+    if schema and answer.stop == "end":
+        # The provider took the schema, so one that Python cannot read is no fault of the prompt.
+        with suppress(Undecided):
+            if why := await matcher.ask("output", schema, answer.text):
+                why = f"the answer does not fit the prompt's 'output': {why}"
+                return [_Note("error", why, is_by_prompt=True)]
+    return []
 
 
 def _unexpected_stops(case: Case, answer: Judged) -> Iterator[_Note]:

@@ -24,11 +24,27 @@ def answer(kind: str, rule: Any, text: str) -> Any:
         return verdict_in(text, graded=rule)
     if kind == "regex":
         return None if re.search(rule, text) else ""
+    if kind == "output":
+        return _unlike_output(rule, parsed(text))
     mismatch = ""
     for value in objects_in(text) if kind == "contains-json" else _whole(text):
         if rule is None or not (mismatch := _mismatch(json.dumps(rule), value)):
             return None
     return mismatch
+
+
+def _unlike_output(schema: Any, value: Any) -> str | None:
+    """As a provider reads a schema: in today's draft, and with `format` as only a hint."""
+    from jsonschema import Draft202012Validator, validators
+    from referencing import Registry
+
+    if value is NOT_JSON:
+        return "it is not JSON"
+    kind = validators.validator_for(schema, Draft202012Validator)
+    errors = kind(schema, registry=Registry()).iter_errors(value)
+    # Division is not exact, so 19.99 would be no multiple of 0.01.
+    error = next((each for each in errors if each.validator != "multipleOf"), None)
+    return f"at {error.json_path}, {error.message}"[:300] if error else None
 
 
 def _whole(text: str) -> Iterator[Any]:

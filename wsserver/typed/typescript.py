@@ -29,13 +29,17 @@ export type Typed<Source> = {
 };
 
 type Checked<Method> = Method extends (name: string, args: never, ...rest: infer Rest) => infer Out
-  ? <N extends Name>(
+  ? <N extends Name, A extends Arguments[N] = Arguments[N]>(
       name: N | `${N}@${string}`,
       ...rest: [] extends Rest
-        ? {} extends Arguments[N] ? [args?: Arguments[N], ...Rest] : [args: Arguments[N], ...Rest]
-        : [args: Arguments[N], ...Rest]
+        ? {} extends Arguments[N] ? [args?: Only<A, N>, ...Rest] : [args: Only<A, N>, ...Rest]
+        : [args: Only<A, N>, ...Rest]
     ) => Out
   : Method;
+
+/** An unknown key fails even in a variable, where TypeScript itself would let it through. */
+type Only<A, N extends Name> = A & { [Key in Exclude<keyof A, Known<N>>]?: never };
+type Known<N extends Name> = N extends unknown ? keyof Arguments[N] : never;
 
 export type Name = keyof Arguments;
 

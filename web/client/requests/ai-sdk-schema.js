@@ -130,7 +130,8 @@ const RULES = new Map(Object.entries(KEYWORDS));
 
 /** @param {unknown} value @param {string} type */
 function hasType(value, type) {
-  if (type === "integer") return Number.isInteger(value);
+  // A larger one was rounded when it was parsed, and could be another order's number.
+  if (type === "integer") return Number.isSafeInteger(value);
   if (type === "number") return Number.isFinite(value);
   return type === (value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
 }

@@ -4,6 +4,7 @@ What is plainly a setting, and malformed, is an error. What an app may mean in i
 most a warning.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -44,6 +45,7 @@ _MEANT_AS_OUTPUT = ("output_schema", "response_schema", "json_schema", "schema",
 _COMMON = ("model", "temperature", "top_p", "top_k", "stop", "seed", "tools", "output", "thinking")
 # The other fields of one word are too close to an app's own keys.
 _OFTEN_MISSPELT = (*_COMMON, *PROVIDERS, *sorted(key for key in SETTINGS if "_" in key))
+_ONLY_NAMES = "'tools' has only names, so a model call gets none; write each as {name: ...}"
 _OTHER_WORDS = ("mode", "modes", "modal", "models", *_OUTPUTS_OF_PROMPTY)
 
 
@@ -69,14 +71,23 @@ def read_config(
         from wsserver.prompt.requests.trials import why_unsendable
 
         reader.findings += map(written.warning, why_unsendable(settings))
+    if reader.only_names and _names_an_api_model(settings):
+        reader.findings.append(reader.only_names.warning(_ONLY_NAMES))
     worst_first = sorted(dict.fromkeys(reader.findings), key=lambda each: each.severity)
     return settings, worst_first[:MAX_FINDINGS]
+
+
+def _names_an_api_model(settings: dict[str, Any]) -> bool:
+    """A host's own files have a title there, such as `Claude Sonnet 4`, or nothing."""
+    is_an_id = re.fullmatch(r"[a-z0-9:/._-]+", settings.get("model", ""))
+    return bool(is_an_id) or not settings.keys().isdisjoint(PROVIDERS)
 
 
 class _Reader:
     def __init__(self, files: SharedFiles | None) -> None:
         self.findings: list[Problem] = []
         self.problem: str | None = None
+        self.only_names: Written | None = None
         self._files = files
         # By the provider of their section.
         self._choices: dict[str | None, Written] = {}
@@ -211,6 +222,7 @@ class _Reader:
             raise value.unusable("'tools' must be a list, in which each tool has a 'name'")
         items = value.items() if isinstance(data, list) else [value]
         if isinstance(data, dict) or (items and all(_is_a_name(each.data) for each in items)):
+            self.only_names = value
             return None
         tools: list[dict[str, Any]] = []
         names = set()

@@ -20,7 +20,10 @@ MAX_DEPTH = 64
 
 def names_a_file(data: Any) -> bool:
     return isinstance(data, str) and (
-        data.startswith(FILE) or data.lower().endswith((".json", ".yaml", ".yml"))
+        data.startswith(FILE)
+        or data.lower().endswith((".json", ".yaml", ".yml"))
+        # A path into the shared files, with a slip in its suffix.
+        or (data.startswith(("_", "./")) and "/" in data)
     )
 
 
