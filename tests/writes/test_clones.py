@@ -49,6 +49,15 @@ async def text(client, name="a"):
     return (await client.get(name)).text
 
 
+async def test_what_was_pulled_from_staging_ships_only_once_it_is_committed(client, work):
+    await client.publish("b", "Experiment", label="staging", base="b")
+    await client.pull(work, label="staging")
+    await client.push(write(work, {"a.md": "Mine"}))
+    assert (await text(client), await text(client, "b")) == ("Mine", "B")
+    await client.push(await commit(work, {}))
+    assert await text(client, "b") == "Experiment"
+
+
 async def test_a_pull_keeps_a_revert_that_git_has(client, work):
     await client.push(await commit(work, {"b.md": "Bad"}))
     await commit(work, {"b.md": "B"})

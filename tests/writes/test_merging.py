@@ -106,15 +106,20 @@ async def test_a_push_does_not_ship_what_was_only_pulled_from_staging(client, wo
     assert sum("only pulled from another label" in each for each in receipt["warnings"]) == 2
 
 
-async def test_two_people_who_never_pull_lose_no_edit(client, work, node, store, tmp_path):
+async def test_two_people_who_never_pull_lose_no_edit(node, store, tmp_path):
     file = tmp_path / "tokens.json"
-    other = await node(store, tokens.create(file, "other", "promote"), tokens=file)
-    await other.push(write(shutil.copytree(work, tmp_path / "copy"), {"a.md": "Theirs"}))
-    await until(lambda: served(client), lambda texts: texts["a"] == "Theirs")
-    await client.push(write(work, {"b.md": "Mine"}))
+    keys = [tokens.create(file, name, "promote") for name in ("one", "other")]
+    first, second = [await node(store, key, tokens=file) for key in keys]
+    await first.push(work := write(tmp_path / "work", {"a.md": "A", "b.md": "B"}))
+    copy = shutil.copytree(work, tmp_path / "copy")
+    await first.push(write(work, {"a.md": "First"}))
+    await until(lambda: served(second), lambda texts: texts.get("a") == "First")
     with pytest.raises(Conflict, match=r"a\.md changed both"):
-        await client.push(write(work, {"a.md": "Mine"}))
-    assert await served(client) == {"a": "Theirs", "b": "Mine"}
+        await second.push(write(copy, {"a.md": "Second"}))
+    await second.push(write(copy, {"a.md": "A", "b.md": "Second"}))
+    await until(lambda: served(first), lambda texts: texts["b"] == "Second")
+    await first.push(write(work, {"a.md": "First again"}))
+    assert await served(first) == {"a": "First again", "b": "Second"}
 
 
 async def test_a_first_pull_does_not_take_another_folders_push_for_its_own(client, work, tmp_path):
@@ -131,7 +136,7 @@ async def test_a_partial_that_two_folders_add_is_a_conflict(client, work, tmp_pa
         await client.pull(folder)
     await client.push(write(work, {"_legal.md": "Ours", "x.md": USES}))
     write(other, {"_legal.md": "Theirs", "y.md": USES})
-    with pytest.raises(Conflict, match=r"_legal\.md changed both in the folder and in x"):
+    with pytest.raises(Conflict, match=r"x has another _legal\.md"):
         await client.push(other)
     with pytest.raises(Conflict, match=r"_legal\.md") as raised:
         await client.pull(other)

@@ -70,7 +70,7 @@ async def pull(
     record = await asyncio.to_thread(read_record, root)
     if not record.is_in_git:
         # With no id, every other folder's pushes would count as its own.
-        record.folder = record.identity(status["revision"])
+        record.identify(status["revision"])
     uses = await asyncio.to_thread(_compare, prompts, root, format, limits)
     differing = [use for use in uses if use.local != use.stored.digest]
     checkout, lacked, gone_back = Checkout(root), set[tuple[str, str]](), set[str]()
@@ -116,7 +116,8 @@ async def pull(
         digests = {name: each.digest for name, each in prompts.items() if name not in unmerged}
         # Otherwise a push to that other label would seem to take its text back on purpose.
         record = record.forgetting({use.prompt.name for use in borrowed.intersection(written)})
-        new_record = record.noting(label, digests, status["revision"])
+        record.identify(status["revision"])
+        new_record = record.noting(label, digests)
         await asyncio.to_thread(disk.save_files, root, [new_record])
     paths, changed, new = ({use.path for use in some} for some in (uses, differing, written))
     created = {use.on_disk.path for use in written if use.local is None}

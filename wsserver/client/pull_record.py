@@ -45,9 +45,8 @@ class Record:
         kept = {each for each in self.pulled if each[1].partition(" ")[2] not in names}
         return replace(self, pulled=kept)
 
-    def identity(self, revision: int) -> spec.FolderId:
-        """A new one, if it has none."""
-        return self.folder or {"id": secrets.token_hex(8), "since": revision}
+    def identify(self, revision: int) -> None:
+        self.folder = self.folder or {"id": secrets.token_hex(8), "since": revision}
 
     def as_params(self, versions: Iterable[tuple[str, str]]) -> spec.FromFolder:
         params = spec.FromFolder(pulled=sorted(" ".join(each).strip() for each in versions))
@@ -62,13 +61,14 @@ class Record:
     def _hashed_with_path(self, text: str) -> str:
         return hashlib.sha256(text.encode() + bytes(self.root)).hexdigest()[:16]
 
-    def noting(self, label: str, digests: dict[str, str], revision: int) -> File:
+    def noting(self, label: str, digests: dict[str, str]) -> File:
         """The file, once the folder has had these prompts of a label. `digests` is by name."""
-        folder = self.identity(revision)
         new = {f"{label} {name}": digest for name, digest in digests.items()}
         pulled = {(where, digest) for digest, where in self.pulled if where not in new}
         lines = [f"{digest} {where}".strip() for where, digest in sorted(pulled.union(new.items()))]
-        lines = [_HEADING, f"folder {folder['id']} {folder['since']}", *lines, ""]
+        if self.folder:
+            lines.insert(0, f"folder {self.folder['id']} {self.folder['since']}")
+        lines = [_HEADING, *lines, ""]
         return File(PULL_RECORD, "\n".join(lines).encode())
 
 

@@ -62,17 +62,25 @@ async def push(
             connection, checkout, record, params["label"], Policy(protected=(*status["protected"],))
         )
         params["git"] = await _sorted_by_git(ancestry, params, folder)
+        params["git"]["uncommitted"] = [
+            f"{prompt.digest} {name}"
+            for name, prompt in snapshot.prompts.items()
+            if (prompt.digest, name) in record.versions
+            and (prompt.digest, f"{PRODUCTION} {name}") not in record.pulled
+            and not all(map(checkout.has_committed, files_on_disk(prompt)))
+        ]
         if not params.get("dryRun"):
             # Before the push, whose reply may be lost.
             await asyncio.to_thread(checkout.note_pushed, digests.values())
 
-    def note(moves: list[results.Move], served: dict[str, str], revision: int) -> None:
+    def note(moves: list[results.Move], served: dict[str, str]) -> None:
         if "git" in params:
             checkout.note_pushed(removal_of(move["name"]) for move in moves if "to" not in move)
-        if record.folder and not record.is_in_git:
+        if (record.folder or status["tokens"]) and not record.is_in_git:
             # Text that the label already had made no move, so only the folder can note having it.
+            # Among several people, a copy of the folder then knows what it was made from.
             with suppress(SetupError):
-                disk.save_files(root, [record.noting(params["label"], served, revision)])
+                disk.save_files(root, [record.noting(params["label"], served)])
 
     try:
         receipt = await connection.call(spec.PUSH, params)
@@ -81,10 +89,10 @@ async def push(
         moves = held.proposal["changes"]
         proposed = {move["name"] for move in moves}
         rest = {name: digest for name, digest in digests.items() if name not in proposed}
-        await asyncio.to_thread(note, moves, rest, held.proposal["revision"])
+        await asyncio.to_thread(note, moves, rest)
         raise
     if not params.get("dryRun"):
-        await asyncio.to_thread(note, receipt["changes"], digests, receipt["revision"])
+        await asyncio.to_thread(note, receipt["changes"], digests)
     return {**receipt, "problems": [problem.as_json() for problem in snapshot.problems]}
 
 

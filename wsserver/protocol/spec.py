@@ -542,6 +542,7 @@ class Ancestry(TypedDict):
     has: Annotated[list[str], _check_pulled]
     lacks: Annotated[list[str], _check_pulled]
     shallow: NotRequired[bool]
+    uncommitted: NotRequired[Annotated[list[str], _check_pulled]]
 
 
 class FromFolder(TypedDict):

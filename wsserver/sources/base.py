@@ -88,7 +88,9 @@ class PullRecord(NamedTuple):
     place: str | None = None
     # Whether git was asked, so that it merges what other folders push.
     is_checkout: bool = False
-    # Whose it is, if it has no id, and is known from an earlier push.
+    # The prompts that a checkout has as it pulled them, and has not committed.
+    uncommitted: Collection[str] = ()
+    # Whose it is, if it has no id, and its record gives it a base.
     owner: str | None = None
 
     @property

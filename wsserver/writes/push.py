@@ -14,6 +14,7 @@ from wsserver.sources.store import lineage, past, queries
 from wsserver.sources.store.commit import Commit
 from wsserver.sources.store.lineage import Lineage
 from wsserver.sources.store.merging import Acquaintance, copy_in
+from wsserver.sources.store.past import PastMove
 from wsserver.sources.store.pushes import PushedFolder
 from wsserver.sources.store.version import Version
 from wsserver.tasks import paced
@@ -28,15 +29,15 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
     names = sorted({*folder.digests, *served})
     await commit.load(names)
     record = await _as_far_as_git_knows(commit)
-    # A new place may be one more copy made for a build, which has all that was pushed before.
-    is_unnamed = not (record.id or record.is_checkout)
-    if is_unnamed and await past.has_pushed_from(commit.transaction, record.place):
+    # A folder with no record may be one more copy made for a build, and has no known base.
+    if record.pulled and not (record.id or record.is_checkout):
         record = record._replace(owner=commit.options.author)
     commit.options = replace(commit.options, folder=record)
     known = await commit.find_and_repair(folder.digests, folder.new)
     others = await _moved_by_others(commit, label, names, folder.digests)
     lineages = await lineage.of_prompts(commit.transaction, others)
-    borrowed = await _only_looked_at(commit, known) if merge and label == PRODUCTION else set()
+    may_have_looked = merge and label == PRODUCTION and record.id
+    borrowed = await _only_looked_at(commit, known) if may_have_looked else set()
     async for name in paced(names):
         to, held = known.get(name), commit.label(name, label).version
         if name in borrowed:
@@ -97,19 +98,25 @@ async def _only_looked_at(commit: Commit, stored: Mapping[str, Version]) -> set[
     # In git, committing such a text makes it the folder's own.
     pulled = {
         name: version.number
-        async for name, version in paced({} if record.is_in_git else stored.items())
-        if record.has_pulled(name, version.digest)
+        async for name, version in paced(stored.items())
+        if (
+            name in record.uncommitted
+            if record.is_in_git
+            else record.has_pulled(name, version.digest)
+        )
         and version != commit.label(name, PRODUCTION).version
     }
+
+    def makes_its_own(move: PastMove) -> bool:
+        return move.label == PRODUCTION or (
+            not record.is_in_git and move.is_push_from(*record.pusher)
+        )
+
     moves = await past.of_prompts(commit.transaction, pulled)
     return {
         name
         async for name, number in paced(pulled.items())
-        if not any(
-            move.shipped == number
-            and (move.label == PRODUCTION or move.is_push_from(*record.pusher))
-            for move in moves[name]
-        )
+        if not any(move.shipped == number and makes_its_own(move) for move in moves[name])
     }
 
 

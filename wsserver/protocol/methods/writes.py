@@ -66,8 +66,12 @@ async def push(call: Call, params: spec.PushParams) -> results.Receipt:
     record = pull_record_in(params, folder.as_pulled)
     if git := params.get("git"):
         in_history = dict.fromkeys(git["has"], True) | dict.fromkeys(git["lacks"], False)
-        is_shallow = git.get("shallow", False)
-        record = record._replace(in_history=in_history, is_shallow=is_shallow, is_checkout=True)
+        record = record._replace(
+            in_history=in_history,
+            is_shallow=git.get("shallow", False),
+            is_checkout=True,
+            uncommitted={each.partition(" ")[2] for each in git.get("uncommitted", ())},
+        )
     writer = _writer(call, replace(options, folder=record))
     prune, merge = params.get("prune", False), not params.get("overwrite")
     return await writer.push(folder, label, prune=prune, merge=merge)

@@ -157,8 +157,3 @@ async def first_and_last_push_to(transaction: Transaction, label: str) -> list[P
         for order in ("ASC", "DESC")
         for row in await transaction.rows(f"{query} ORDER BY id {order} LIMIT 1", label)
     ]
-
-
-async def has_pushed_from(transaction: Transaction, place: str | None) -> bool:
-    query = "SELECT revision FROM wsserver_writes WHERE place = ? LIMIT 1"
-    return bool(place and await transaction.rows(query, place))
