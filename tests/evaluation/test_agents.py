@@ -210,6 +210,12 @@ async def test_a_prompt_that_is_past_the_context_counts_as_a_failure(judge, prov
     assert (outcome["status"], outcome.get("byPrompt")) == ("error", True)
 
 
+def test_check_finds_a_misspelt_finish_reason():
+    source = agent(of("not-finish-reason", "stpo"), of("finish-reason", "STOP"))
+    [problem] = problems_of_cases(compiled(source), Limits())
+    assert '"stpo" names none of the finish reasons' in problem.message
+
+
 def test_a_value_that_no_call_can_have_is_named():
     tools = {"refund": {"properties": {"why": {"enum": ["late"]}}}}
     found = [

@@ -67,6 +67,18 @@ async def from_langchain(echo, history):
     return await in_each_form(echo, history, dumps, lc.messages_to_dict(history), dumpd(history))
 
 
+async def test_an_integer_in_a_dumped_history_is_not_rounded(echo):
+    def dumped(content):
+        returned = pai.ModelRequest([pai.ToolReturnPart("find", content, "1")])
+        called = pai.ModelResponse([pai.ToolCallPart("find", {}, "1")])
+        return pai.ModelMessagesTypeAdapter.dump_json([called, returned])
+
+    with pytest.raises(wsserver.InvalidArguments, match="fit in 64 bits"):
+        await echo(dumped({"card": 2**64}))
+    for fitting in (2**64 - 1, str(2**70)):
+        assert str(fitting) in str((await echo(dumped({"card": fitting}))).to_openai())
+
+
 async def test_a_run_of_pydantic_ai_comes_without_its_instructions(echo):
     agent = Agent(scripted.TestModel(), instructions="Old", system_prompt="Old", output_type=int)
 

@@ -233,3 +233,8 @@ async def test_a_plan_and_a_diff_say_it_and_a_rollback_is_not_held(node, store, 
     receipt = await client.rollback("p")
     assert "'find' becomes 'track'" in receipt["changes"][0]["breaks"][0]
     assert receipt["warnings"] == ["p@production: the model changes from b to a"]
+
+
+def test_a_new_section_can_break_an_app_that_passes_its_own_model():
+    new = GPT | ONE | {"anthropic": TWO}
+    assert changes(GPT | ONE, new).breaks[0].startswith("for anthropic, the tool 'refund' is new")

@@ -106,20 +106,14 @@ async def test_a_push_does_not_ship_what_was_only_pulled_from_staging(client, wo
     assert sum("only pulled from another label" in each for each in receipt["warnings"]) == 2
 
 
-async def test_two_people_who_never_pull_lose_no_edit(node, store, tmp_path):
-    file = tmp_path / "tokens.json"
-    keys = [tokens.create(file, name, "promote") for name in ("one", "other")]
-    first, second = [await node(store, key, tokens=file) for key in keys]
-    await first.push(work := write(tmp_path / "work", {"a.md": "A", "b.md": "B"}))
+async def test_two_folders_that_never_pull_lose_no_edit(client, work, tmp_path):
     copy = shutil.copytree(work, tmp_path / "copy")
-    await first.push(write(work, {"a.md": "First"}))
-    await until(lambda: served(second), lambda texts: texts.get("a") == "First")
+    await client.push(write(work, {"a.md": "First"}))
     with pytest.raises(Conflict, match=r"a\.md changed both"):
-        await second.push(write(copy, {"a.md": "Second"}))
-    await second.push(write(copy, {"a.md": "A", "b.md": "Second"}))
-    await until(lambda: served(first), lambda texts: texts["b"] == "Second")
-    await first.push(write(work, {"a.md": "First again"}))
-    assert await served(first) == {"a": "First again", "b": "Second"}
+        await client.push(write(copy, {"a.md": "Second"}))
+    await client.push(write(copy, {"a.md": "A", "b.md": "Second"}))
+    await client.push(write(work, {"a.md": "First again"}))
+    assert await served(client) == {"a": "First again", "b": "Second"}
 
 
 async def test_a_first_pull_does_not_take_another_folders_push_for_its_own(client, work, tmp_path):
@@ -136,7 +130,7 @@ async def test_a_partial_that_two_folders_add_is_a_conflict(client, work, tmp_pa
         await client.pull(folder)
     await client.push(write(work, {"_legal.md": "Ours", "x.md": USES}))
     write(other, {"_legal.md": "Theirs", "y.md": USES})
-    with pytest.raises(Conflict, match=r"x has another _legal\.md"):
+    with pytest.raises(Conflict, match=r"copy of _legal\.md that is in x"):
         await client.push(other)
     with pytest.raises(Conflict, match=r"_legal\.md") as raised:
         await client.pull(other)
@@ -435,6 +429,8 @@ async def test_a_first_draft_on_a_label_is_no_conflict(client, work):
 
 async def test_in_git_a_pull_that_brings_nothing_writes_nothing(client, work):
     (work.parent / ".git").mkdir()
+    (work / ".wsserver-pulled").unlink()
+    await client.push(work)
     await client.pull(work)
     assert sorted(path.name for path in work.iterdir()) == ["a.md", "b.md"]
 

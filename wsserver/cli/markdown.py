@@ -1,6 +1,7 @@
 """A run of cases as a pull request's comment."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from wsserver.cli import comparisons
@@ -19,8 +20,9 @@ _MAX_QUOTED = 300
 
 def markdown_of(report: Report, sides: Sides | None) -> str:
     outcome = "pass" if report.has_passed else "do not pass"
-    if lost := sum(c["change"] == "dropped" for each in report.comparisons for c in each["cases"]):
-        outcome += f", with {lost:,} dropped or changed"
+    changes = Counter[str](case["change"] for each in report.comparisons for case in each["cases"])
+    for change, words in (("dropped", "dropped or changed"), ("unjudged", "not compared")):
+        outcome += f", with {changes[change]:,} {words}" * bool(changes[change])
     blocks = [f"### The prompts' cases {outcome}", totals_of(report.verdicts)]
     if sides:
         blocks[-1] += (

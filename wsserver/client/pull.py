@@ -238,6 +238,9 @@ async def _changed_sides(
                 "label": label,
                 "files": asked,
             }
+            if record.is_in_git:
+                # What its clones pushed from other places is its own too.
+                del params["place"]
             changed = await connection.call(spec.CHANGED, params)
             sides += changed["sides"]
             own.update(changed["own"])

@@ -14,7 +14,7 @@ from wsserver.prompt.files import File
 from wsserver.protocol import spec
 
 PULL_RECORD = ".wsserver-pulled"
-_HEADING = "# Written by wsserver pull. Keep it with the prompts, in git too."
+_HEADING = "# Written by wsserver pull and push. Keep it with the prompts, in git too."
 _FOLDER = re.compile(
     r"^\s*folder\s+([0-9a-f]{16})\s+([0-9]{1,15})\s*$", re.MULTILINE | re.IGNORECASE
 )

@@ -76,9 +76,9 @@ async def push(
     def note(moves: list[results.Move], served: dict[str, str]) -> None:
         if "git" in params:
             checkout.note_pushed(removal_of(move["name"]) for move in moves if "to" not in move)
-        if (record.folder or status["tokens"]) and not record.is_in_git:
+        if not record.is_in_git:
             # Text that the label already had made no move, so only the folder can note having it.
-            # Among several people, a copy of the folder then knows what it was made from.
+            # A copy of the folder then also knows what it was made from.
             with suppress(SetupError):
                 disk.save_files(root, [record.noting(params["label"], served)])
 

@@ -275,5 +275,10 @@ def problems_of_cases(prompt: FilePrompt, limits: Limits) -> Iterator[Problem]:
     for case in prompt.suite.cases if prompt.suite else ():
         result, faults = render_case(prompt, case, limits)
         faults += never_called(case.assertions, result) if result else ()
+        faults += [
+            f"{each} names none of the finish reasons: {', '.join(FINISH_REASONS)}"
+            for each in case.assertions
+            if each.type == "finish-reason" and each.value.lower() not in FINISH_REASONS
+        ]
         for fault in faults:
             yield case.problem or case.location.error(f"in this case, {fault}").problem

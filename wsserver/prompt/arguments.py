@@ -1,5 +1,6 @@
 """A prompt's arguments: their types, and the binding of a caller's values to them."""
 
+import json
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -25,6 +26,7 @@ class _Absent(str):
 ABSENT = _Absent()
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,20}")
+_MANY_DIGITS = re.compile(r"[0-9]{19}")
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
@@ -91,9 +93,27 @@ def _to_string(value: Any) -> str:
     return as_text(value)
 
 
+class _TooLarge(ValueError):
+    pass
+
+
+def _parsed(text: str) -> Any:
+    """orjson would round an integer of over 64 bits."""
+    data = orjson.loads(text)
+    if _MANY_DIGITS.search(text):
+        with suppress(RecursionError):
+            json.loads(text, parse_int=_check_fits)
+    return data
+
+
+def _check_fits(digits: str) -> None:
+    if not -(2**63) <= int(digits[:22]) < 2**64:
+        raise _TooLarge
+
+
 def _data_that(fits: Callable[[Any], bool]) -> Callable[[Any], Any]:
     def convert(value: Any) -> Any:
-        data = orjson.loads(value) if isinstance(value, str) else value
+        data = _parsed(value) if isinstance(value, str) else value
         if not fits(_not_too_deep(data)):
             raise ValueError
         return data
@@ -102,7 +122,7 @@ def _data_that(fits: Callable[[Any], bool]) -> Callable[[Any], Any]:
 
 
 def _to_messages(value: Any) -> Any:
-    data = orjson.loads(value) if isinstance(value, str) else value
+    data = _parsed(value) if isinstance(value, str) else value
     return _not_too_deep(to_conversation(_not_too_deep(data)))
 
 
@@ -158,6 +178,8 @@ def convert(argument: Argument, value: Any) -> Any:
     except (ValueError, TypeError) as reason:
         if isinstance(reason, media.Empty):
             raise invalid_argument(argument, "a file that is not empty") from None
+        if isinstance(reason, _TooLarge):
+            raise invalid_argument(argument, "JSON whose integers fit in 64 bits") from None
         is_misplaced = media.is_binary(value) and argument.type not in MEDIA_TYPES
         hint = "; for a picture or a file, the prompt must declare 'type: image' or 'type: file'"
         raise invalid_argument(argument, kind.expected + hint * is_misplaced) from None

@@ -90,13 +90,12 @@ class PullRecord(NamedTuple):
     is_checkout: bool = False
     # The prompts that a checkout has as it pulled them, and has not committed.
     uncommitted: Collection[str] = ()
-    # Whose it is, if it has no id, and its record gives it a base.
-    owner: str | None = None
 
     @property
-    def pusher(self) -> tuple[str | None, int, str | None, str | None]:
-        """A clone has what was pushed from other places, and any other folder does not."""
-        return self.id, self.since, None if self.is_in_git else self.place, self.owner
+    def pusher(self) -> tuple[str | None, int, str | None]:
+        """A clone has what was pushed from other places. So may a copy made for a build."""
+        stands_alone = (self.id or self.pulled) and not (self.is_in_git or self.is_checkout)
+        return self.id, self.since, self.place if stands_alone else None
 
     @property
     def lacked(self) -> set[str]:

@@ -38,7 +38,7 @@ type Checked<Method> = Method extends (name: string, args: never, ...rest: infer
   : Method;
 
 /** An unknown key fails even in a variable, where TypeScript itself would let it through. */
-type Only<A, N extends Name> = A & { [Key in Exclude<keyof A, Known<N>>]?: never };
+type Only<A, N extends Name> = { [Key in keyof A]: Key extends Known<N> ? A[Key] : never };
 type Known<N extends Name> = N extends unknown ? keyof Arguments[N] : never;
 
 export type Name = keyof Arguments;

@@ -29,9 +29,6 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
     names = sorted({*folder.digests, *served})
     await commit.load(names)
     record = await _as_far_as_git_knows(commit)
-    # A folder with no record may be one more copy made for a build, and has no known base.
-    if record.pulled and not (record.id or record.is_checkout):
-        record = record._replace(owner=commit.options.author)
     commit.options = replace(commit.options, folder=record)
     known = await commit.find_and_repair(folder.digests, folder.new)
     others = await _moved_by_others(commit, label, names, folder.digests)

@@ -158,6 +158,7 @@ async def test_the_ancestor_is_the_newest_that_both_descend_from(client):
 async def test_a_pushed_version_descends_from_the_one_that_it_replaced(client, work):
     for number in (1, 2):
         await client.push(write(work, {"greet.md": str(number)}))
+    (work / ".wsserver-pulled").unlink()
     await client.push(write(work, {"greet.md": "3"}), label="staging")
     await client.publish("greet", "4", base="greet@1", label="other")
     assert await send(client, "ancestor", name="greet", a=2, b=4) == {"version": 1}

@@ -120,6 +120,8 @@ def _in_each_view(
     if {*usable}.isdisjoint(usable_providers(new)):
         # The app has to move to the other provider.
         usable = [*PROVIDERS]
+    # An app can pass a model of its own, and so already call a provider that gains a section.
+    usable = [each for each in PROVIDERS if each in usable or each in new]
     for provider in usable:
         views = view_of(old, provider), view_of(new, provider)
         if not is_same(views, compared):

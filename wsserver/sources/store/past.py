@@ -74,20 +74,12 @@ class PastMove(NamedTuple):
     def pusher(self) -> tuple[str | None, int | None]:
         return self.folder, self.folder_since
 
-    def is_push_from(
-        self,
-        folder: str | None,
-        since: int | None,
-        place: str | None = None,
-        author: str | None = None,
-    ) -> bool:
+    def is_push_from(self, folder: str | None, since: int | None, place: str | None = None) -> bool:
         """Folders with no id are taken for clones of one repository, unless `place` tells."""
         if self.action != "push" or self.folder:
             return self.action == "push" and self.folder == folder
         is_elsewhere = place and self.place and place != self.place
-        if folder is None:
-            return not (is_elsewhere and author and author != self.author)
-        return self.revision <= (since or 0) and not is_elsewhere
+        return (folder is None or self.revision <= (since or 0)) and not is_elsewhere
 
     @property
     def credit(self) -> str:
