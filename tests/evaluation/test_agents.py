@@ -139,9 +139,10 @@ async def test_a_condition_and_a_judge_do_not_overlook_an_earlier_turn(judge, pr
         return "In Oslo" if tool_results(body) else ["I Guarantee it.", Call("refund", {"id": 7})]
 
     provider.answer = answer
-    assertions = of("expression", "'guarantee' not in output | lower"), of("llm-rubric", "Calm")
+    searches = "'guarantee' not in output.lower().split()", "output.count('Guarantee') == 0"
+    assertions = *(of("expression", each) for each in searches), of("llm-rubric", "Calm")
     source = agent(*assertions, tool_results={"refund": "Done"})
-    assert statuses(await judge(source)) == ["error", "passed"]
+    assert statuses(await judge(source)) == ["error", "error", "passed"]
     [graded] = [body["messages"][-1]["content"] for body in provider.bodies if "tools" not in body]
     assert all(words in graded for words in ("called refund", "I Guarantee it.", "In Oslo"))
 
@@ -179,6 +180,11 @@ async def test_a_forbidden_call_fails_though_the_next_turn_breaks_off(judge, pro
         ('{"a": "False"}', ("not-expression", "not output.a"), "error"),
         ('{"a": "0"}', ("expression", "true if output.a else false"), "error"),
         ('{"a": [1], "b": true}', ("expression", "output.a and output.b"), "passed"),
+        ("<think>End with </think>. Cite policy</think>No", ("contains", "policy"), "error"),
+        ("<thinking>Hm</thinking>Sorry", ("not-starts-with", "Sorry"), "error"),
+        ("<thinking>Hm</thinking>", ("not-contains", "Sorry"), "error"),
+        ('<tool_call>{"name": "refund"}</tool_call>', ("not-tool-call-f1", ["refund"]), "error"),
+        ('<tool_call>{"name": "refund"}</tool_call>', ("not-finish-reason", "tool_calls"), "error"),
         ("<seed:think>policy</seed:think>No", ("contains", "policy"), "error"),
         ("<Reasoning>policy</Reasoning>No", ("icontains", "policy"), "error"),
         (Call("refund", {"id": 7}), ("not-finish-reason", "tool_use"), "error"),

@@ -76,6 +76,8 @@ async def test_latency_and_repeats_ask_the_model_each_time(judge, provider):
         ('{"score": 0.1}', "error", "error"),
         ('{"score": 8}', "error", "error"),
         ('{"score": 1}', "passed", "failed"),
+        ('<thinking>Or {"pass": true}. No.</thinking>It is rude.', "error", "error"),
+        ('{"pass": true} Correction: it does not meet the rubric.', "error", "error"),
         ('{"pass": true} or {"pass": false}', "error", "error"),
         (
             '{"pass": true}\nRather: {"pass": false, "reason": "it said "go" to me"}',

@@ -4,6 +4,7 @@ import sys
 
 import pydantic
 import pytest
+from pydantic import TypeAdapter, ValidationError
 from pydantic_ai import Agent, RunContext
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart, ToolReturnPart
 from pydantic_ai.models.function import FunctionModel
@@ -12,6 +13,7 @@ from tests.frameworks.test_loop import MODELS, TOOLS
 from tests.support import run
 from wsserver.prompt.messages import Message
 from wsserver.prompt.model import Result
+from wsserver.prompt.requests.pydantic_ai_tools import checked_dict
 from wsserver.prompt.settings.reader import read_config
 from wsserver.prompt.values import as_json_data
 
@@ -48,6 +50,32 @@ def test_a_history_has_a_tools_result_as_the_model_got_it():
     part = ToolReturnPart("track", result, "1")
     assert as_json_data(part)["content"] == part.model_response_str()
     assert as_json_data(result["customer"]) == {"city": "Oslo"}
+
+
+@pytest.mark.parametrize(
+    ("schema", "wrong", "right"),
+    [
+        ({"pattern": r"^\w+$"}, "é", "e"),
+        ({"pattern": r"^[\d.]+\\d$"}, "\u0661\\d", "1.5\\d"),
+        ({"dependencies": {"a": ["b"]}}, {"a": 1}, {"b": 1}),
+        ({"items": [{"type": "string"}], "additionalItems": False}, ["a", "b"], ["a"]),
+        ({"$ref": "#/definitions/id"}, "7", 7),
+    ],
+)
+async def test_arguments_are_checked_as_javascript_checks_them(schema, wrong, right):
+    parameters = {"properties": {"x": schema}, "definitions": {"id": {"type": "integer"}}}
+    settings = read_config({"tools": [{"name": "track", "parameters": parameters}]})[0]
+    model, given = calling({"x": right}, {"x": wrong}), []
+    await Agent().run(**request(settings, model=model, tools={"track": lambda x: given.append(x)}))
+    assert given == [right]
+
+
+def test_an_output_is_sent_as_it_was_written():
+    output = {"type": "object", "properties": {"a": {"type": "string", "pattern": r"^\w+$"}}}
+    adapter = TypeAdapter(checked_dict(output, "'output'"))
+    assert adapter.json_schema() == output
+    with pytest.raises(ValidationError):
+        adapter.validate_python({"a": "é"})
 
 
 async def test_an_amount_in_cents_is_a_multiple_of_a_cent():

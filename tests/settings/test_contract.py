@@ -238,3 +238,7 @@ async def test_a_plan_and_a_diff_say_it_and_a_rollback_is_not_held(node, store, 
 def test_a_new_section_can_break_an_app_that_passes_its_own_model():
     new = GPT | ONE | {"anthropic": TWO}
     assert changes(GPT | ONE, new).breaks[0].startswith("for anthropic, the tool 'refund' is new")
+
+
+def test_a_model_of_no_known_provider_is_pointed_out():
+    assert 'request("pydantic-ai") raises' in changes(GPT, {"model": "llama3"}).notes[-1]

@@ -1,6 +1,5 @@
 """Judges one answer by one assertion."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,22 +8,13 @@ from wsserver.evaluation import rubrics, tool_checks
 from wsserver.evaluation.caller import Caller
 from wsserver.evaluation.judging import FINISH_REASONS, Finding, Judged, Undecided
 from wsserver.evaluation.matcher import Matcher
+from wsserver.evaluation.thoughts import tag_of_thought, without_thoughts
 from wsserver.limits import Budget, Limits
 from wsserver.prompt.cases import conditions
 from wsserver.prompt.cases.javascript import NOT_JSON, is_same, parsed
-from wsserver.prompt.cases.model import LIST_TYPES, TEXT_TYPES, Assertion
+from wsserver.prompt.cases.model import LIST_TYPES, RUBRIC, TEXT_TYPES, Assertion
 from wsserver.tasks import in_reader_thread
 
-# A prompt can ask for such a tag, so it is part of the text. But it is no answer. After an
-# answer has begun, `<reason>` is as likely to be one of its fields.
-_THOUGHT = re.compile(
-    r"(?:\A\W{0,20}?[<◁](?=(?:\w{1,20}:)?reason)|[<◁\[](?!(?:\w{1,20}:)?reason))"
-    r"((?:\w{1,20}:)?(?:think|reason|thought|scratchpad)\w{0,20}+)[>▷\]]"
-    r".*?(?:[<◁\[]/\1[>▷\]]|\Z)"
-    # A model's special tokens, by any name.
-    r"|<(\|\w{0,20}?(?:think|reason|thought)\w{0,20}+\|)>.*?(?:<\|[\w/]{1,40}\|>|\Z)",
-    re.I | re.S,
-)
 _SEARCHING = ("contains", "icontains", *LIST_TYPES)
 # Of text to search, times the texts to look for. More would hold up the event loop.
 _QUICK_SEARCH = 200_000
@@ -43,13 +33,15 @@ class Judge:
     async def finding(self, assertion: Assertion) -> Finding:
         """Raises Undecided, or WsserverError."""
         found = await self._finding(assertion)
-        searching = *_SEARCHING, "regex", "expression", "contains-json"
-        is_searched = found.holds and assertion.type in searching and not assertion.is_negated
-        thought = _THOUGHT.search(self.answer.text) if is_searched else None
-        if thought and (tag := thought[1] or thought[2]) not in str(assertion.value):
-            rest = replace(self.answer, text=_THOUGHT.sub("", self.answer.text))
-            if not (await replace(self, answer=rest)._finding(assertion)).holds:
-                raise Undecided(f"it holds only within <{tag}>, and not in the answer")
+        # A rubric may be about the thought.
+        is_checked = assertion.type in TEXT_TYPES and assertion.type != RUBRIC
+        if is_checked and found.holds != assertion.is_negated:
+            tag = tag_of_thought(self.answer.text)
+            if tag and tag not in str(assertion.value):
+                rest = replace(self.answer, text=without_thoughts(self.answer.text))
+                without = await replace(self, answer=rest)._finding(assertion)
+                if without.holds != found.holds or not (rest.text or rest.open_calls):
+                    raise Undecided(f"it holds only with <{tag}>, which is not the answer")
         return found
 
     async def _finding(self, assertion: Assertion) -> Finding:
@@ -110,6 +102,8 @@ class Judge:
                 reason = _PROMPTFOOS_WORDS.get(answer.stop or "", answer.stop or "")
                 if assertion.is_negated and value.lower() not in (*FINISH_REASONS, reason.lower()):
                     raise Undecided(f"the finish reasons are {', '.join(FINISH_REASONS)}")
+                if assertion.is_negated and value.lower() == "tool_calls":
+                    tool_checks.check_none_is_text(answer.tools or (), answer)
                 return Finding(value.lower() == reason.lower(), f"it is '{reason}'")
             case "latency":
                 took = round(answer.seconds * 1000)

@@ -1,13 +1,14 @@
 """One request to a model, with its retries, and the reply that comes of it."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import astuple
 from time import monotonic
 
 from wsserver.errors import InvalidArguments, ModelError, TimedOut, WsserverError
-from wsserver.evaluation.answers import Reply, ToolCall, Turn
+from wsserver.evaluation.answers import Reply, ToolCall, Turn, Unusable
 from wsserver.evaluation.providers.base import LENGTH_KEYS, Provider, Reader
 from wsserver.evaluation.providers.events import Events, TooLong
 from wsserver.evaluation.providers.failures import Failure, failure_of
@@ -19,6 +20,7 @@ from wsserver.prompt.model import Result
 from wsserver.prompt.requests import body_of
 from wsserver.prompt.requests.anthropic import thinking_budget_in
 from wsserver.prompt.requests.merging import merged, section_of
+from wsserver.prompt.requests.trials import provider_of
 from wsserver.results import Json
 
 # Far above any real answer, for a provider that ignores the limit on tokens.
@@ -26,6 +28,7 @@ CHARACTERS_PER_TOKEN = 32
 STREAMED_BYTES_PER_TOKEN = 1024
 # For what no token counts, such as the pages that a web search has found.
 OTHER_STREAMED_BYTES = 4 * MIB
+_OPEN_MODELS = re.compile(r"llama|qwen|mi[sx]tral|gemma|deepseek|\bphi|smollm|\.gguf", re.I)
 _STOPS = {
     **dict.fromkeys(("stop", "end_turn", "stop_sequence", "eos", "eos_token"), "end"),
     **dict.fromkeys(("max_tokens", "model_length", "model_context_window_exceeded"), "length"),
@@ -115,6 +118,7 @@ class Exchange:
             ):
                 async for event in arriving:
                     text = reader.read(event)
+                    self._check_who_answers(event.get("model"))
                     self._characters += len(text)
                     if (
                         self._characters + reader.call_characters
@@ -140,6 +144,14 @@ class Exchange:
             raise
         except Exception as error:
             raise failure_of(error) from None
+
+    def _check_who_answers(self, said: object) -> None:
+        """A server that has one model ignores the name. Other names that differ may be aliases."""
+        name = self._model.partition(":")[2]
+        is_other = isinstance(said, str) and name.lower() not in said.lower()
+        if is_other and provider_of(name) and _OPEN_MODELS.search(str(said)):
+            shown = self._hidden(str(said))[:100]
+            raise Unusable(f"The server of {self._model} answered with another model: {shown}")
 
     def _finished(self, reader: Reader, thinking: ThinkingFilter, seconds: float) -> Reply:
         calls, message = reader.finish()

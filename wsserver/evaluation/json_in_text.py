@@ -22,7 +22,9 @@ _NO = re.compile(r"^(?:false|no|fail(?:ed|s)?|incorrect)$|'pass\w*': false")
 _AFTERTHOUGHT = re.compile(r"""[^{]*?\bpass["']?\s*+[:=]\s*+["']?(?:true|false)""", re.IGNORECASE)
 _ANY_PASS = re.compile(r"""\bpass(?:ed)?["'*]{0,2}\s*+[:=][\s"'*]*+(\w+)""", re.IGNORECASE)
 _ANY_SCORE = re.compile(r"""\bscore["']\s*+:[\s"']*+([0-9]+(?:\.[0-9]+)?)""", re.IGNORECASE)
-_FAILING = re.compile(r"\bfail(?:s|ed)?\b", re.IGNORECASE)
+_FAILING = re.compile(
+    r"\b(?:fail(?:s|ed)?|correction|(?:not|doesn't) (?:meet|pass|satisfy))\b", re.I
+)
 # What a model writes for a reason when it only repeats the format.
 _NO_REASON = re.compile(
     r"<.*>|\W*+(?:string|(?:your |the )?reason(?: here)?|one sentence)?\W*+", re.I

@@ -16,6 +16,7 @@ from wsserver.evaluation.json_in_text import objects_in, verdict_in
 from wsserver.prompt.cases.formats import FORMATS, has_format
 from wsserver.prompt.cases.javascript import NOT_JSON, parsed
 from wsserver.prompt.cases.schemas import for_python
+from wsserver.prompt.settings.validation import for_validation
 
 
 def answer(kind: str, rule: Any, text: str) -> Any:
@@ -34,16 +35,14 @@ def answer(kind: str, rule: Any, text: str) -> Any:
 
 
 def _unlike_output(schema: Any, value: Any) -> str | None:
-    """As a provider reads a schema: in today's draft, and with `format` as only a hint."""
-    from jsonschema import Draft202012Validator, validators
+    """As the frameworks check it, with `format` as only a hint."""
+    from jsonschema import Draft202012Validator
     from referencing import Registry
 
     if value is NOT_JSON:
         return "it is not JSON"
-    kind = validators.validator_for(schema, Draft202012Validator)
-    errors = kind(schema, registry=Registry()).iter_errors(value)
-    # Division is not exact, so 19.99 would be no multiple of 0.01.
-    error = next((each for each in errors if each.validator != "multipleOf"), None)
+    validator = Draft202012Validator(for_validation(schema), registry=Registry())
+    error = next(validator.iter_errors(value), None)
     return f"at {error.json_path}, {error.message}"[:300] if error else None
 
 

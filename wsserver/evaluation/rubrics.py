@@ -8,6 +8,7 @@ from wsserver.evaluation.caller import Caller
 from wsserver.evaluation.json_in_text import verdict_in
 from wsserver.evaluation.judging import Finding, Undecided
 from wsserver.evaluation.matcher import Matcher
+from wsserver.evaluation.thoughts import tag_of_thought, without_thoughts
 from wsserver.prompt.cases.model import Assertion
 from wsserver.prompt.messages import Message
 from wsserver.prompt.model import Result
@@ -29,10 +30,11 @@ async def graded(rubric: Assertion, answer: str, caller: Caller, matcher: Matche
     if reply.stop != "end":
         why = "was cut short" if reply.stop == "length" else f"stopped with '{reply.stop}'"
         raise Undecided(f"the judge {why}, after {reply.text[:200]!r}")
-    if len(reply.text) < _QUICK_LENGTH and object_in(reply.text):
-        verdict: Any = verdict_in(reply.text, answer)
+    said = without_thoughts(reply.text) if tag_of_thought(reply.text, at_start=True) else reply.text
+    if len(said) < _QUICK_LENGTH and object_in(said):
+        verdict: Any = verdict_in(said, answer)
     else:
-        verdict = await matcher.ask("verdict", answer, reply.text)
+        verdict = await matcher.ask("verdict", answer, said)
     if verdict is None:
         raise Undecided(f"the judge gave no clear verdict: {reply.text[:200]!r}")
     holds, score, reason = verdict["holds"], verdict["score"], verdict["reason"]

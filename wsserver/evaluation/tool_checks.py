@@ -94,10 +94,14 @@ def called(assertion: Assertion, answer: Judged) -> Finding:
         raise Undecided(reason)
     if assertion.is_negated:
         _check_could_be_seen([], answer)
-    if assertion.is_negated and not answer.calls and _writes_a_call(answer.text, wanted["name"]):
-        raise Undecided("the answer writes the call as text; check that the server can call tools")
+        check_none_is_text([wanted["name"]], answer)
     made = ", ".join(f"{each.name} {each.arguments[:100]}" for each in answer.calls[:5])
     return Finding(False, f"it called {made or 'no tool'}")
+
+
+def check_none_is_text(names: Iterable[str], answer: Judged) -> None:
+    if not answer.calls and any(_writes_a_call(answer.text, name) for name in names):
+        raise Undecided("the answer writes the call as text; check that the server can call tools")
 
 
 def _writes_a_call(text: str, name: str) -> bool:
@@ -112,6 +116,8 @@ def f1_of(assertion: Assertion, answer: Judged) -> Finding:
     wanted, made = set(assertion.value), {each.name for each in answer.calls}
     if assertion.is_negated and answer.tools:
         _check_could_be_seen(sorted(wanted), answer)
+    if assertion.is_negated:
+        check_none_is_text(wanted, answer)
     score = 0.0
     if shared := len(wanted & made):
         # In promptfoo's steps, so that a score at the threshold is rounded the same way.

@@ -187,3 +187,15 @@ LOCAL = "http://127.0.0.1:11434/v1/"
 def test_a_price_is_for_that_model_on_that_host(name, url, is_known):
     price = price_of(name, url)
     assert bool(price and price.of(Usage(10, 10), {})) == is_known
+
+
+async def test_a_server_that_answers_with_another_model_is_not_believed(ask, provider):
+    def answered_by(name):
+        provider.answer = lambda body: Events([HI | {"model": name}, DONE])
+
+    answered_by("gpt-5-2025-08-07")
+    assert (await ask("openai:gpt-5")).text == "Hi"
+    answered_by("llama3")
+    assert (await ask("openai:a")).text == "Hi"
+    with pytest.raises(ModelError, match="answered with another model: llama3"):
+        await ask("openai:gpt-5")

@@ -26,6 +26,7 @@ MAX_LENGTH = 2000
 _GUARD = "guard "
 _COMPARING = ("eq", "equalto", "==", "ne", "!=")
 _ORDERING = ("lt", "lteq", "gt", "gteq")
+_SEARCHING = ("count", "find", "rfind")
 _ASKING = ("defined", "undefined")
 # Where a filter takes the key to read from each item, if that is not given by name.
 _KEY_AT = {"selectattr": 0, "rejectattr": 0, "groupby": 0, "sum": 0, "join": 1, "sort": 2}
@@ -122,6 +123,8 @@ class _Guarding(NodeTransformer):
             case nodes.Call(node=nodes.Getattr() as method):
                 method.node = self.visit(method.node)
                 node.args = [*map(self.visit, node.args)]
+                if method.attr in _SEARCHING and node.args:
+                    node.args[0] = _guarded("not_said_earlier", node.args[0], nodes.Const(None))
                 node.kwargs = [*map(self.visit, node.kwargs)]
                 return node
             case nodes.Test() | nodes.Filter():

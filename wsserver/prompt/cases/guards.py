@@ -92,11 +92,15 @@ class Guards:
         if not is_found and isinstance(wanted, str):
             if whole is self.output and wanted in str(whole):
                 raise InvalidArguments(f"'{wanted}' is inside the data, where 'in' does not look")
-            # Also for text that was made from the answer, as by `lower`.
-            is_of_answer = whole is self.output or isinstance(whole, str)
-            if is_of_answer and wanted.lower() in self.earlier_text.lower():
-                raise InvalidArguments(f"'{wanted}' is in an earlier turn; use 'not-contains'")
+            self.not_said_earlier(wanted, None)
         return is_found
+
+    def not_said_earlier(self, wanted: Any, _: None) -> Any:
+        """`output` is only the last turn, so a search of it would miss that."""
+        folded = wanted.lower() if isinstance(wanted, str) else ""
+        if folded in self.earlier_text.lower() and folded not in str(self.output).lower():
+            raise InvalidArguments(f"'{wanted}' is in an earlier turn; use 'not-contains'")
+        return wanted
 
 
 NAMES = [name for name in vars(Guards) if not name.startswith("_")]

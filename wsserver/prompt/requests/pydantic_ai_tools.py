@@ -13,6 +13,7 @@ from pydantic_ai.exceptions import UserError
 
 from wsserver.prompt.providers.parts import Json
 from wsserver.prompt.requests.schemas import as_checked, is_strict
+from wsserver.prompt.settings.validation import for_validation
 
 _KEYS = ("name", "description", "parameters", "strict", "cache_control")
 
@@ -48,19 +49,14 @@ def checked_dict(schema: Json, what: str) -> Any:
 
 @lru_cache(maxsize=256)
 def _checked_dict(schema: str) -> Any:
-    return StructuredDict(json.loads(schema, object_hook=_with_rounding), validate=True)
-
-
-def _with_rounding(schema: Json) -> Json:
-    step = schema.get("multipleOf")
-    return schema | {"multipleOf": _Step(step)} if isinstance(step, float) else schema
-
-
-class _Step(float):
-    """The validator divides by it, and 19.99 / 0.01 would be 1998.9999999999998."""
-
-    def __rtruediv__(self, value: float) -> float:
-        return float(f"{value / float(self):.15g}")
+    # pydantic-ai follows a `$ref` only into `$defs`.
+    written = json.loads(schema.replace('"#/definitions/', '"#/$defs/'))
+    if "definitions" in written:
+        written["$defs"] = written.get("$defs", {}) | written.pop("definitions")
+    checking: Any = StructuredDict(for_validation(written), validate=True)
+    sent: Any = StructuredDict(written)
+    own = {"__get_pydantic_json_schema__": sent.__get_pydantic_json_schema__}
+    return type(checking.__name__, (checking,), own)
 
 
 def _tool(tool: Json, function: Callable[..., Any], provider: str | None) -> Tool[Any]:

@@ -37,6 +37,10 @@ def usable_providers(settings: Mapping[str, Any]) -> list[str]:
     return [each for each in PROVIDERS if is_for_any or each in named or each in settings]
 
 
+def names_a_provider(settings: Mapping[str, Any]) -> bool:
+    return bool(_named_providers(settings))
+
+
 def has_no_first_provider(settings: Mapping[str, Any]) -> bool:
     """A framework that speaks to both must then be told which."""
     has_all = all(section_of(settings, provider).get("model") for provider in PROVIDERS)

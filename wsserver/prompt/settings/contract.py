@@ -17,6 +17,7 @@ from wsserver.prompt.reading import Reading
 from wsserver.prompt.requests.schemas import as_checked
 from wsserver.prompt.requests.trials import (
     has_no_first_provider,
+    names_a_provider,
     refusal_by,
     targets_of,
     usable_providers,
@@ -72,6 +73,11 @@ def _new_refusals(old: Settings, new: Settings) -> Iterator[str]:
 
 def _change_of_provider(old: Settings, new: Settings) -> Iterator[str]:
     before, after = targets_of(old), targets_of(new)
+    if names_a_provider(old) and not names_a_provider(new):
+        yield (
+            'no model shows its provider, so request("pydantic-ai") raises unless the app passes '
+            "one; start the name with 'openai:' or 'anthropic:'"
+        )
     for provider in before:
         if after and provider not in after:
             yield (
