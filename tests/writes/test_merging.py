@@ -116,6 +116,15 @@ async def test_two_folders_that_never_pull_lose_no_edit(client, work, tmp_path):
     assert await served(client) == {"a": "First again", "b": "Second"}
 
 
+@pytest.mark.parametrize("text", ["Written apart", "A"])
+async def test_a_pull_keeps_a_push_that_a_blind_one_replaced(client, work, tmp_path, text):
+    await client.push(write(work, {"a.md": "Mine"}))
+    await client.push(write(tmp_path / "build", {"a.md": text}))
+    with pytest.raises(Conflict, match=r"a\.md"):
+        await client.pull(work)
+    assert (await client.pull(work, accept=["discards"]))["updated"] == ["a.md"]
+
+
 async def test_a_first_pull_does_not_take_another_folders_push_for_its_own(client, work, tmp_path):
     other = write(tmp_path / "other", {"a.md": "Written apart"})
     with pytest.raises(Conflict, match=r"a\.md"):

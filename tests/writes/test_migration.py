@@ -10,7 +10,8 @@ from wsserver.db.schema import migrate
 
 UNDOINGS = ["SELECT revision, name, label FROM wsserver_moves WHERE is_undoing = 1 ORDER BY id"]
 ADDED_TO_WRITES = (
-    "accepted request folder folder_since author_id proposal approver approver_id lacked place"
+    "accepted request folder folder_since author_id proposal approver approver_id lacked place "
+    "is_blind"
 )
 BACK_TO_SCHEMA_2 = [
     "DROP INDEX wsserver_undoings",

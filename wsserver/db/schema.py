@@ -164,6 +164,8 @@ ALTER TABLE wsserver_writes ADD COLUMN folder TEXT;
 ALTER TABLE wsserver_writes ADD COLUMN folder_since BIGINT;
 -- For a push from a folder with no id: a hash of its machine and its path.
 ALTER TABLE wsserver_writes ADD COLUMN place TEXT;
+-- 1 for a push from a folder with no record and no git, which cannot know what it replaces.
+ALTER TABLE wsserver_writes ADD COLUMN is_blind INTEGER;
 -- For a push from git: the prompts whose served version its branch never had, as a JSON list.
 ALTER TABLE wsserver_writes ADD COLUMN lacked TEXT;
 CREATE INDEX wsserver_writes_by_write_id ON wsserver_writes (SUBSTR(stamp, 1, 16));

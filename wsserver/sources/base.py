@@ -98,6 +98,11 @@ class PullRecord(NamedTuple):
         return self.id, self.since, self.place if stands_alone else None
 
     @property
+    def is_blind(self) -> bool:
+        """Whether nothing says what the folder was made from."""
+        return bool(self.place) and not (self.id or self.pulled or self.is_checkout)
+
+    @property
     def lacked(self) -> set[str]:
         """The prompts of which a label has a version that the checkout's history lacks."""
         return {key.partition(" ")[2] for key, is_had in self.in_history.items() if not is_had}

@@ -323,14 +323,16 @@ class Commit:
         await run(
             "INSERT INTO wsserver_writes "
             "(revision, stamp, time, author, action, message, accepted, request, folder, "
-            "folder_since, author_id, proposal, approver, approver_id, lacked, place) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "folder_since, author_id, proposal, approver, approver_id, lacked, place, is_blind) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(revision, stamp, timestamp(), options.author, self.action, message or None),
             *(" ".join(accepted) or None, write_id and write_id.request),
             *((folder.id, folder.since) if folder.id else (None, None)),
             *(options.author_id, self.proposal, *self.approver),
             orjson.dumps(sorted(lacked)).decode() if (lacked := folder.lacked) else None,
             None if folder.id else folder.place,
+            # An approval knows too little of the folder to say.
+            int(folder.is_blind and not self.proposal),
         )
 
     async def _save_versions(self) -> None:

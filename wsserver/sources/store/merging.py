@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from itertools import pairwise
 
 from wsserver.db.database import Transaction
 from wsserver.prompt.names import name_of
@@ -150,6 +151,8 @@ def _changed_side(
         if folder.has_only_pulled(file) and (is_only_local or not record.is_in_git):
             return "pulled", False
         return "local" if is_only_local else "both", False
+    if served.number not in folder.pulled and _was_pushed_over(moves, record, max(matches)):
+        return "both", False
     if max(matches) > served.number:
         is_own = record.id and moves and moves[-1].folder == record.id and not record.is_in_git
         return ("local", False) if is_own else ("server", True)
@@ -166,6 +169,17 @@ def _changed_side(
     if base.number in folder.pushed | folder.pulled and not record.is_in_git:
         return "local" if is_unchanged else "both", False
     return "earlier" if is_unchanged else "server", False
+
+
+def _was_pushed_over(moves: list[PastMove], record: PullRecord, number: int) -> bool:
+    """Whether the folder's own push was replaced by another, which may never have seen it."""
+    return any(
+        own.to == number
+        and own.is_push_from(*record.pusher)
+        and following.is_blind
+        and not (record.is_in_git or following.is_push_from(*record.pusher))
+        for own, following in pairwise(moves)
+    )
 
 
 def _was_staged_without(known: Lineage, served: Version, file: LocalFile) -> bool:

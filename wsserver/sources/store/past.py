@@ -16,6 +16,7 @@ NameAndLabel = tuple[str, str]
 _COLUMNS = (
     "name, label, id, revision, action, author, message, folder, folder_since, from_version, "
     f"to_version, back, is_new_version = 1, is_undoing = 1, author_id, proposal, place, "
+    "is_blind = 1, "
     f"{steps.COLUMNS}"
 )
 _DETAILS = "JOIN wsserver_writes USING (revision) LEFT JOIN wsserver_steps USING (id)"
@@ -43,6 +44,7 @@ class PastMove(NamedTuple):
     proposal: int | None
     # For a push from a folder with no id: where that was.
     place: str | None
+    is_blind: bool | None
     step: Step | None
 
     @property
@@ -92,7 +94,7 @@ class PastMove(NamedTuple):
 
 
 def _move(row: Row) -> PastMove:
-    fields: Row = [*row[:17], step_in(row[17:])]
+    fields: Row = [*row[:18], step_in(row[18:])]
     return PastMove(*fields)
 
 
