@@ -44,6 +44,7 @@ def check_may_skip_states_in_between(histories, truth):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(240)
 async def test_the_four_guarantees(store, node, stack, tmp_path, monkeypatch):
     chance = random.Random(1)
     histories = {}
