@@ -1,5 +1,7 @@
 """Cases about calls to tools, and the turns that follow them."""
 
+import os
+
 import pytest
 from aiohttp import web
 
@@ -213,6 +215,22 @@ async def test_a_prompt_that_is_past_the_context_counts_as_a_failure(judge, prov
     said = {"error": {"message": "This model's maximum context length is 8192 tokens"}}
     provider.answer = lambda body: web.json_response(said, status=400)
     [outcome] = await judge(agent(of("contains", "x")))
+    assert (outcome["status"], outcome.get("byPrompt")) == ("error", True)
+
+
+@pytest.mark.parametrize(
+    ("answer", "assertion"),
+    [
+        (lambda: "Sorry", ("expression", "output.items | length > 2")),
+        (lambda: "<think>Never closed", ("contains", "x")),
+        (lambda: f"Use {os.environ['OPENAI_API_KEY']}", ("not-contains", "sk-")),
+    ],
+)
+async def test_an_error_that_the_answer_causes_counts_as_a_failure(
+    judge, provider, answer, assertion
+):
+    provider.answer = lambda body: answer()
+    [outcome] = await judge(agent(of(*assertion)))
     assert (outcome["status"], outcome.get("byPrompt")) == ("error", True)
 
 

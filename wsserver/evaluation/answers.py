@@ -58,6 +58,8 @@ class Reply:
     tool_calls: tuple[ToolCall, ...] = ()
     # Whether it was our limit that cut it short, and not the prompt's own.
     is_cut_by_limit: bool = False
+    # Whether it quoted one of our keys, and so is not quite as the model gave it.
+    is_redacted: bool = False
     # As the provider wants it back in a later turn, with its reasoning. It is never shown.
     message: results.Json = field(default_factory=dict, repr=False, compare=False)
 
@@ -67,6 +69,10 @@ class Turn(NamedTuple):
 
     reply: Reply
     results: Sequence[str]
+
+
+class NoAnswer(ModelError):
+    """The model ran, and never got to an answer. The prompt is to blame, and not the provider."""
 
 
 class Unusable(ModelError):

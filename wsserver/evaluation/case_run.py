@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from wsserver import results
 from wsserver.errors import InvalidArguments, LimitExceeded, WsserverError
-from wsserver.evaluation.answers import Reply, ToolCall, Turn
+from wsserver.evaluation.answers import NoAnswer, Reply, ToolCall, Turn
 from wsserver.evaluation.assertions import Judge
 from wsserver.evaluation.caller import Caller
 from wsserver.evaluation.judging import FINISH_REASONS, Finding, Judged, Undecided
@@ -57,8 +57,8 @@ async def run_case(
         except Undecided as reason:
             notes = [_Note("error", str(reason), is_by_prompt=True)]
         except WsserverError as error:
-            is_too_long = bool(_PAST_THE_CONTEXT.search(error.message))
-            notes = [*_forbidden_calls(case, outcome), _Note("error", error.message, is_too_long)]
+            note = _Note("error", error.message, _is_caused_by_prompt(error))
+            notes = [*_forbidden_calls(case, outcome), note]
         else:
             notes = await _notes_on(case, Judge(answer, case.arguments, caller, matcher, limits))
             notes = notes or [*_unexpected_stops(case, answer)]
@@ -67,6 +67,11 @@ async def run_case(
     outcome["reasons"] = [note.reason for note in notes[:MAX_REASONS]]
     if outcome["status"] == "error" and any(note.is_by_prompt for note in notes):
         outcome["byPrompt"] = True
+
+
+def _is_caused_by_prompt(error: WsserverError) -> bool:
+    is_ours = isinstance(error, NoAnswer | LimitExceeded | InvalidArguments)
+    return is_ours or bool(_PAST_THE_CONTEXT.search(error.message))
 
 
 async def _unlike_output(
@@ -171,6 +176,8 @@ def _shown_call(call: ToolCall, length: int) -> results.ToolCall:
 
 def _check_whole(reply: Reply, case: Case, model: str, limits: Limits) -> None:
     """Anything less would satisfy most negated assertions."""
+    if reply.is_redacted:
+        raise Undecided(f"{model} quoted a provider's key, which is hidden and so cannot be judged")
     if reply.is_cut_by_limit:
         raise Undecided(f"The answer was cut short: {describe_limit(limits, 'max_answer_tokens')}")
     if case.assertions and all(
@@ -196,11 +203,10 @@ async def _notes_on(case: Case, judge: Judge) -> list[_Note]:
             finding = await judge.finding(assertion)
             if case.threshold is not None:
                 total += _score_of(assertion, finding) * assertion.weight
-        except Undecided as reason:
+        except (Undecided, WsserverError) as error:
+            reason = error.message if isinstance(error, WsserverError) else error
             is_by_prompt = assertion.type not in (RUBRIC, "cost")
             errors.append(_Note("error", f"{assertion}: {reason}", is_by_prompt))
-        except WsserverError as error:
-            errors.append(_Note("error", f"{assertion}: {error.message}"))
         else:
             if finding.holds == assertion.is_negated and assertion.weight:
                 failures.append(

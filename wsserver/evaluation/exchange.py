@@ -8,7 +8,7 @@ from dataclasses import astuple
 from time import monotonic
 
 from wsserver.errors import InvalidArguments, ModelError, TimedOut, WsserverError
-from wsserver.evaluation.answers import Reply, ToolCall, Turn, Unusable
+from wsserver.evaluation.answers import NoAnswer, Reply, ToolCall, Turn, Unusable
 from wsserver.evaluation.providers.base import LENGTH_KEYS, Provider, Reader
 from wsserver.evaluation.providers.events import Events, TooLong
 from wsserver.evaluation.providers.failures import Failure, failure_of
@@ -167,7 +167,7 @@ class Exchange:
             if stop == "length":
                 raise self._spent_on_reasoning()
             if thinking.is_thinking:
-                raise ModelError(f"{model} gave no answer: it never closed its <think>")
+                raise NoAnswer(f"{model} gave no answer: it never closed its <think>")
         return Reply(
             text,
             stop,
@@ -177,6 +177,7 @@ class Exchange:
             self._price.of(usage, self._request) if self._price else None,
             tuple(ToolCall(*map(self._hidden, astuple(call))) for call in calls),
             is_cut_by_limit=stop == "length" and not self._is_length_asked,
+            is_redacted=self._redactor.has_hidden,
             message=message,
         )
 
@@ -187,7 +188,7 @@ class Exchange:
         what = f"{self._model} used up its tokens on reasoning, before it began to answer"
         if not self._is_length_asked:
             return exceeded(self._limits, "max_answer_tokens", what)
-        return ModelError(
+        return NoAnswer(
             f"{what}: the prompt's max_tokens is {self._length:,}; raise it, or ask for less "
             f"reasoning"
         )

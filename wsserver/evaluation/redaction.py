@@ -25,7 +25,9 @@ def without_secrets(error: str) -> str:
         # A URL may hold a password, and a list of headers a key.
         parts = re.findall(r"[\w.~+=-]{8,}", value) if kind != "KEY" else []
         for secret in (value, *parts):
-            error = error.replace(secret, HIDDEN)
+            # A stand-in such as "x" is also a part of ordinary words.
+            edge = r"\b" * (len(secret) < 8 and secret.isalnum())
+            error = re.sub(edge + re.escape(secret) + edge, HIDDEN, error)
         if kind != "URL" and len(value) >= MIN_KEY_LENGTH:
             # Providers quote the ends of a key, with stars or dots between.
             ends = rf"{re.escape(value[:8])}[\w*.-]*|[*.]{{3,80}}{re.escape(value[-4:])}"
@@ -45,17 +47,20 @@ class AnswerRedactor:
         ]
         # The end of the text so far, if the next piece could make a key of it.
         self.held = ""
+        self.has_hidden = False
 
     def hidden(self, whole: str) -> str:
         """For a text that comes at once. It may be JSON, which can escape a key's characters."""
         for key in self._keys:
-            whole = _in_any_spelling(key).sub(HIDDEN, whole)
+            whole, count = _in_any_spelling(key).subn(HIDDEN, whole)
+            self.has_hidden |= count > 0
         return whole
 
     def passed(self, piece: str) -> str:
         """What can be shown now. After the last piece, `held` is the rest."""
         text = self.held + piece
         for key in self._keys:
+            self.has_hidden |= key in text
             text = text.replace(key, HIDDEN)
         cut = min((_start_of(key, text) for key in self._keys), default=len(text))
         self.held = text[cut:]
