@@ -58,6 +58,16 @@ async def test_what_was_pulled_from_staging_ships_only_once_it_is_committed(clie
     assert await text(client, "b") == "Experiment"
 
 
+async def test_a_shallow_clone_does_not_take_back_a_promoted_hotfix(client, work, clone, tmp_path):
+    await client.push(await commit(work, {"a.md": "Hotfix"}), label="staging")
+    await client.promote_all("staging", "production")
+    await git(write(clone, {"b.md": "Later"}), "add", ".")
+    await git(clone, "commit", "--message", "Edit", GIT_COMMITTER_DATE="2099-01-01T00:00:00Z")
+    await git(tmp_path, "clone", "--depth", "1", clone.as_uri(), "shallow")
+    with pytest.raises(Conflict, match="which this shallow clone may never have had"):
+        await client.push(tmp_path / "shallow")
+
+
 async def test_a_pull_keeps_a_revert_that_git_has(client, work):
     await client.push(await commit(work, {"b.md": "Bad"}))
     await commit(work, {"b.md": "B"})

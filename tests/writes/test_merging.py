@@ -125,6 +125,12 @@ async def test_a_pull_keeps_a_push_that_a_blind_one_replaced(client, work, tmp_p
     assert (await client.pull(work, accept=["discards"]))["updated"] == ["a.md"]
 
 
+async def test_an_edit_of_a_stale_copy_with_no_record_takes_nothing_back(client, work, tmp_path):
+    await client.push(write(work, {"a.md": "Mine"}))
+    with pytest.raises(Conflict, match=r"a@production: this takes back the push"):
+        await client.push(write(tmp_path / "stale", {"a.md": "A", "b.md": "Theirs"}))
+
+
 async def test_a_first_pull_does_not_take_another_folders_push_for_its_own(client, work, tmp_path):
     other = write(tmp_path / "other", {"a.md": "Written apart"})
     with pytest.raises(Conflict, match=r"a\.md"):

@@ -35,6 +35,7 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
     lineages = await lineage.of_prompts(commit.transaction, others)
     may_have_looked = merge and label == PRODUCTION and record.id
     borrowed = await _only_looked_at(commit, known) if may_have_looked else set()
+    maybe_stale = await _taken_back_unknowingly(commit, label, known) if folder.new else {}
     async for name in paced(names):
         to, held = known.get(name), commit.label(name, label).version
         if name in borrowed:
@@ -84,9 +85,34 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
             commit.knowingly_replaced.add((name, label))
             why = "this takes back its removal; to keep it removed, delete its file"
             commit.findings.append(finding("discards", name, label, why))
+        elif last_move := maybe_stale.get(name):
+            commit.knowingly_replaced.add((name, label))
+            why = (
+                f"this takes back the {last_move.action} {last_move.credit}, which this "
+                f"{'shallow clone' if record.is_shallow else 'folder'} may never have had"
+            )
+            commit.findings.append(finding("discards", name, label, why))
         if to is None and name in folder.new:
             to = _create(commit, folder.new[name], held, base)
         commit.move(name, label, to)
+
+
+async def _taken_back_unknowingly(
+    commit: Commit, label: str, stored: Mapping[str, Version]
+) -> dict[str, PastMove]:
+    """With no known base, older texts beside new ones show an edit of a stale copy."""
+    record = commit.options.folder
+    if not (record.is_blind or (record.is_shallow and label == PRODUCTION)):
+        return {}
+    going_back = [
+        at.last_move
+        async for name, to in paced(stored.items())
+        if (held := (at := commit.label(name, label)).version)
+        and held.number > to.number
+        and not record.has_pulled(name, held.digest)
+    ]
+    lasts = (await past.by_id(commit.transaction, going_back)).values()
+    return {last.name: last for last in lasts if last.place != record.place}
 
 
 async def _only_looked_at(commit: Commit, stored: Mapping[str, Version]) -> set[str]:
