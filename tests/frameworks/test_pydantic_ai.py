@@ -1,6 +1,7 @@
 """What only the pydantic-ai target has: its choice of model, and its functions."""
 
 import sys
+from itertools import dropwhile
 
 import pydantic
 import pytest
@@ -31,6 +32,29 @@ async def test_the_new_messages_have_the_whole_of_the_users_turn():
     reply = await Agent().run(**result.request("pydantic-ai", model=calling()))
     [asked] = reply.new_messages()[0].parts
     assert asked.content == ["A file", "A question"]
+
+
+@pytest.mark.parametrize("ending", [[], [Message("system", "Be brief")]])
+async def test_the_manuals_history_has_each_turn_once(ending):
+    history = []
+    for question in ("First", "Second"):
+        earlier = [Message(each["role"], each["content"]) for each in history]
+        messages = [Message("user", "A file"), *earlier, Message("user", question), *ending]
+        asked = Result("agent", None, messages, "digest").request("pydantic-ai", model=calling())
+        run = await Agent().run(**asked)
+        [reply] = dropwhile(lambda each: each.kind == "request", run.new_messages())
+        history += [
+            {"role": "user", "content": question},
+            {"role": "assistant", "content": reply.text},
+        ]
+    assert [each["content"] for each in history] == ["First", "Done.", "Second", "Done."]
+
+
+async def test_no_function_runs_if_the_prompt_forbids_tools():
+    settings, called = read_config({"tools": [{"name": "track"}], "tool_choice": "none"})[0], []
+    tools = {"track": lambda: called.append(True)}
+    run = await Agent().run(**request(settings, model=calling({}), tools=tools))
+    assert (run.output, called) == ("Done.", [])
 
 
 def calling(*calls):

@@ -44,7 +44,8 @@ def request(result: Rendered, *, tools: Any, model: Any, drop_reasoning: bool) -
     keywords, more = to_pydantic_ai(result.messages, chosen.api, chosen.system, drop_reasoning)
     settings |= more
     if declared := asked.get("tools"):
-        offered, more = to_tools(declared, tools, chosen.provider)
+        is_forbidden = asked.get("tool_choice") == "none"
+        offered, more = to_tools(declared, tools, chosen.provider, is_forbidden)
         keywords["toolsets"] = [FunctionToolset(offered)]
         settings |= more
         if "parallel_tool_calls" in asked:
@@ -57,7 +58,7 @@ def request(result: Rendered, *, tools: Any, model: Any, drop_reasoning: bool) -
 
 def _output_type(result: Rendered, chosen: Chosen, schema: Json) -> Any:
     for each in schemas_in(schema):
-        if "$ref" in each and not re.fullmatch(r"#/\$defs/[^/]+", each["$ref"]):
+        if "$ref" in each and not re.fullmatch(r"#/(\$defs|definitions)/[^/]+", each["$ref"]):
             raise ValueError(
                 f"pydantic-ai cannot take 'output': its '$ref' '{each['$ref']}' is recursive, or "
                 f"names no entry of '$defs'"

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from pydantic import TypeAdapter
-from pydantic_ai import StructuredDict, Tool
+from pydantic_ai import ModelRetry, StructuredDict, Tool
 from pydantic_ai.exceptions import UserError
 
 from wsserver.prompt.providers.parts import Json
@@ -19,7 +19,7 @@ _KEYS = ("name", "description", "parameters", "strict", "cache_control")
 
 
 def to_tools(
-    declared: list[Json], given: Any, provider: str | None
+    declared: list[Json], given: Any, provider: str | None, is_forbidden: bool
 ) -> tuple[list[Tool[Any]], Json]:
     """The tools, and the model settings that they need."""
     settings = {}
@@ -36,7 +36,14 @@ def to_tools(
     if missing := [tool["name"] for tool in declared if not callable(functions.get(tool["name"]))]:
         names = ", ".join(map(repr, missing))
         raise ValueError(f"The prompt's tools need a function for {names}; pass it in tools=")
+    if is_forbidden:
+        # A compatible server may ignore `tool_choice`.
+        functions = dict.fromkeys(functions, _refuse)
     return [_tool(tool, functions[tool["name"]], provider) for tool in declared], settings
+
+
+def _refuse(**_: Any) -> None:
+    raise ModelRetry("No tool may be called. Answer without one.")
 
 
 def checked_dict(schema: Json, what: str) -> Any:
