@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from tests.evaluation.cases import MODELS, with_tests
-from tests.evaluation.streaming import Call, tool_results
+from tests.evaluation.streaming import Call, Events, chunk, tool_results
 from tests.prompt.compiling import compiled
 from wsserver import Limits
 from wsserver.evaluation.case_run import MAX_TURNS, problems_of_cases
@@ -126,12 +126,18 @@ async def test_a_call_is_checked_by_its_tools_schema(judge, provider, model, arg
 
 
 async def test_what_must_not_be_said_is_looked_for_in_every_turn(judge, provider):
-    turns = [["I guarantee it", Call("track", {"id": 7})], "In Oslo"]
+    turns = [['I guarantee it: {"a": 1}', Call("track", {"id": 7})], "In Oslo"]
     provider.answer = lambda body: turns[len(tool_results(body))]
     assertions = of("not-contains", "guarantee"), of("not-regex", "guarantee")
-    assert (
-        statuses(await judge(agent(*assertions, tool_results={"track": "Oslo"}))) == ["failed"] * 2
-    )
+    source = agent(*assertions, {"type": "not-contains-json"}, tool_results={"track": "Oslo"})
+    assert statuses(await judge(source)) == ["failed"] * 3
+
+
+async def test_a_finish_reason_that_was_not_given_is_not_judged(judge, provider):
+    usage = chunk(usage={"prompt_tokens": 5, "completion_tokens": 2})
+    provider.answer = lambda body: Events([chunk({"content": "Hi"}), usage, b"data: [DONE]\n\n"])
+    source = agent(of("finish-reason", "stop"), of("contains", "Hi"))
+    assert statuses(await judge(source)) == ["error", "passed"]
 
 
 async def test_a_condition_and_a_judge_do_not_overlook_an_earlier_turn(judge, provider):
@@ -164,6 +170,9 @@ async def test_a_forbidden_call_fails_though_the_next_turn_breaks_off(judge, pro
         ("Prose", ("expression", "output[0] == 'P'"), "passed"),
         ('{"n": true}', ("expression", "0 < output.n <= 2"), "error"),
         ('{"n": true}', ("expression", "output.n == 1"), "error"),
+        ('{"n": [{"a": true}]}', ("expression", "output.n == [{'a': 1}]"), "error"),
+        ('{"n": [{"a": 1}]}', ("expression", "output.n == [{'a': 1}]"), "passed"),
+        ('[{"error": "x"}]', ("expression", "output.error is not defined"), "error"),
         ('{"n": 1}', ("expression", "0 < output.n <= 2"), "passed"),
         ("<thinking>policy</thinking>No", ("contains", "policy"), "error"),
         ("<|channel>thought\npolicy<channel|>No", ("contains", "policy"), "failed"),

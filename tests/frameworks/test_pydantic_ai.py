@@ -35,19 +35,15 @@ async def test_the_new_messages_have_the_whole_of_the_users_turn():
 
 
 @pytest.mark.parametrize("ending", [[], [Message("system", "Be brief")]])
-async def test_the_manuals_history_has_each_turn_once(ending):
+async def test_the_manuals_recipe_takes_the_reply_and_none_of_the_template(ending):
     history = []
     for question in ("First", "Second"):
-        earlier = [Message(each["role"], each["content"]) for each in history]
-        messages = [Message("user", "A file"), *earlier, Message("user", question), *ending]
+        messages = [Message("user", "A file"), *history, Message("user", question), *ending]
         asked = Result("agent", None, messages, "digest").request("pydantic-ai", model=calling())
         run = await Agent().run(**asked)
         [reply] = dropwhile(lambda each: each.kind == "request", run.new_messages())
-        history += [
-            {"role": "user", "content": question},
-            {"role": "assistant", "content": reply.text},
-        ]
-    assert [each["content"] for each in history] == ["First", "Done.", "Second", "Done."]
+        assert reply.text == "Done."
+        history += [Message("user", question), Message("assistant", reply.text)]
 
 
 async def test_no_function_runs_if_the_prompt_forbids_tools():

@@ -58,6 +58,8 @@ class Reply:
     tool_calls: tuple[ToolCall, ...] = ()
     # Whether it was our limit that cut it short, and not the prompt's own.
     is_cut_by_limit: bool = False
+    # False if the provider gave no finish reason, and `stop` is from the count of tokens.
+    is_stop_said: bool = True
     # Whether it quoted one of our keys, and so is not quite as the model gave it.
     is_redacted: bool = False
     # As the provider wants it back in a later turn, with its reasoning. It is never shown.

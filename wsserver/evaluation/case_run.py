@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from wsserver import results
-from wsserver.errors import InvalidArguments, LimitExceeded, WsserverError
+from wsserver.errors import InvalidArguments, LimitExceeded, ModelError, WsserverError
 from wsserver.evaluation.answers import NoAnswer, Reply, ToolCall, Turn
 from wsserver.evaluation.assertions import Judge
 from wsserver.evaluation.caller import Caller
@@ -178,6 +178,8 @@ def _check_whole(reply: Reply, case: Case, model: str, limits: Limits) -> None:
     """Anything less would satisfy most negated assertions."""
     if reply.is_redacted:
         raise Undecided(f"{model} quoted a provider's key, which is hidden and so cannot be judged")
+    if not reply.is_stop_said and any(each.type == "finish-reason" for each in case.assertions):
+        raise ModelError(f"{model} gave no finish reason to judge")
     if reply.is_cut_by_limit:
         raise Undecided(f"The answer was cut short: {describe_limit(limits, 'max_answer_tokens')}")
     if case.assertions and all(

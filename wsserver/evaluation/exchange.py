@@ -177,6 +177,7 @@ class Exchange:
             self._price.of(usage, self._request) if self._price else None,
             tuple(ToolCall(*map(self._hidden, astuple(call))) for call in calls),
             is_cut_by_limit=stop == "length" and not self._is_length_asked,
+            is_stop_said=reader.stop is not None,
             is_redacted=self._redactor.has_hidden,
             message=message,
         )

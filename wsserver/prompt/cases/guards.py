@@ -31,8 +31,8 @@ class Guards:
         return items
 
     def is_data(self, value: Any, key: Any) -> Any:
-        if isinstance(value, str) and isinstance(key, str):
-            raise InvalidArguments(f"the answer is not JSON, so it has no key '{key}' to ask about")
+        if not isinstance(value, dict) and isinstance(key, str):
+            raise InvalidArguments(f"the answer is no JSON object, so it has no key '{key}'")
         return value
 
     def has_a_length(self, value: Any, name: str) -> Any:
@@ -61,6 +61,10 @@ class Guards:
                 raise InvalidArguments(f"it compares the text '{one}' with what is not text")
             if isinstance(one, bool) and type(other) in (int, float) and one == other:
                 raise InvalidArguments("it compares true or false with a number")
+        if isinstance(left, dict) and isinstance(right, dict):
+            return left.keys() == right.keys() and all(self.equal(left[k], right[k]) for k in left)
+        if isinstance(left, list) and isinstance(right, list):
+            return len(left) == len(right) and all(map(self.equal, left, right))
         return bool(left == right)
 
     def is_plainly_true_or_false(self, value: Any, _: None) -> Any:
