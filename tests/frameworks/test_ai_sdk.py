@@ -66,6 +66,15 @@ async def test_an_integer_that_javascript_has_rounded_does_not_fit():
     assert await evaluate("ai-sdk-schema", each, [2**53 - 1, 2**53 + 1]) == [True, False]
 
 
+async def test_a_description_beside_a_reference_is_kept_for_anthropic():
+    reference, definitions = {"$ref": "#/$defs/a"}, {"$defs": {"a": TEXT}}
+    schema = {"properties": {"x": reference | {"description": "X"}, "y": reference}, **definitions}
+    assert await evaluate("ai-sdk-schema", "m.withBareReferences(given)", schema) == {
+        "properties": {"x": {"anyOf": [reference], "description": "X"}, "y": reference},
+        **definitions,
+    }
+
+
 async def test_a_schema_that_it_cannot_check_is_refused():
     schemas = [
         {"items": {"unevaluatedProperties": False}},

@@ -1313,6 +1313,20 @@ function canonical(value) {
     (_, each) => isRecord(each) ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => a < b ? -1 : 1)) : each
   );
 }
+function withBareReferences(schema, isRoot = true) {
+  const inner = (each) => withBareReferences(each, false);
+  if (Array.isArray(schema)) return schema.map(inner);
+  if (!isRecord(schema)) return schema;
+  const copy = { ...schema };
+  for (const key of HOLD_SCHEMAS) if (key in copy) copy[key] = inner(copy[key]);
+  for (const key of NAME_SCHEMAS.filter((each) => isRecord(copy[each]))) {
+    const entries = Object.entries(copy[key]).map(([name, each]) => [name, inner(each)]);
+    copy[key] = Object.fromEntries(entries);
+  }
+  const { $ref, ...beside } = copy;
+  const needsWrapping = $ref && !isRoot && Object.keys(beside).length && !beside.anyOf;
+  return needsWrapping ? { anyOf: [{ $ref }], ...beside } : copy;
+}
 
 // client/requests/ai-sdk-output.js
 var ADD_PROPERTIES = ["allOf", "anyOf", "oneOf", "$ref", "if"];
@@ -1759,6 +1773,7 @@ function toAiSdk(result, options) {
     settings.providerOptions.openai ??= {};
     settings.providerOptions.openai.strictJsonSchema = strict ?? isStrict(asked.output);
   }
+  const output = provider === "anthropic" ? withBareReferences(asked.output) : asked.output;
   return {
     model,
     ...settings,
@@ -1768,7 +1783,7 @@ function toAiSdk(result, options) {
       stopWhen: ({ steps }) => steps.length >= MOST_STEPS,
       ...toolChoiceOf(asked.tool_choice)
     },
-    ...asked.output && { output: outputOf(asked.output, naming) },
+    ...output && { output: outputOf(output, naming) },
     // A message's URL goes to the provider. The SDK would fetch some from the app's own network.
     experimental_download: async (files) => files.map(() => null)
   };

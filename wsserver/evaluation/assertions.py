@@ -59,10 +59,8 @@ class Judge:
             # What the text beside a call has, the answer has. What it lacks, the call may have.
             if found.holds or not answer.open_calls:
                 return found
-        is_said = (
-            kind in ("regex", "contains-json") and assertion.is_negated and answer.earlier_text
-        )
-        if is_said and await self.matcher.ask(kind, assertion.value, answer.earlier_text) is None:
+        earlier = answer.earlier_text * assertion.is_negated * (kind in ("regex", "contains-json"))
+        if earlier and await self.matcher.ask(kind, assertion.value, earlier) is None:
             return Finding(True, "it matches an earlier turn")
         if kind in TEXT_TYPES and answer.open_calls:
             raise Undecided(

@@ -154,3 +154,22 @@ function canonical(value) {
       : each,
   );
 }
+
+/**
+ * The SDK's provider for Anthropic drops whatever stands beside a `$ref`, such as a description.
+ * @param {any} schema @param {boolean} isRoot @returns {any}
+ */
+export function withBareReferences(schema, isRoot = true) {
+  const inner = (/** @type {unknown} */ each) => withBareReferences(each, false);
+  if (Array.isArray(schema)) return schema.map(inner);
+  if (!isRecord(schema)) return schema;
+  const copy = { ...schema };
+  for (const key of HOLD_SCHEMAS) if (key in copy) copy[key] = inner(copy[key]);
+  for (const key of NAME_SCHEMAS.filter((each) => isRecord(copy[each]))) {
+    const entries = Object.entries(copy[key]).map(([name, each]) => [name, inner(each)]);
+    copy[key] = Object.fromEntries(entries);
+  }
+  const { $ref, ...beside } = copy;
+  const needsWrapping = $ref && !isRoot && Object.keys(beside).length && !beside.anyOf;
+  return needsWrapping ? { anyOf: [{ $ref }], ...beside } : copy;
+}

@@ -3,6 +3,7 @@
 import { isString } from "../conversions/parts.js";
 import { toAiSdkMessages } from "./ai-sdk-messages.js";
 import { inputSchemaOf, outputOf } from "./ai-sdk-output.js";
+import { withBareReferences } from "./ai-sdk-schema.js";
 import { settingsFor } from "./ai-sdk-settings.js";
 import { callFor, merged, outputOptions, PROVIDERS, splitModel } from "./merging.js";
 import { isStrict } from "./schemas.js";
@@ -58,6 +59,7 @@ export function toAiSdk(result, options) {
     settings.providerOptions.openai ??= {};
     settings.providerOptions.openai.strictJsonSchema = strict ?? isStrict(asked.output);
   }
+  const output = provider === "anthropic" ? withBareReferences(asked.output) : asked.output;
   return {
     model,
     ...settings,
@@ -67,7 +69,7 @@ export function toAiSdk(result, options) {
       stopWhen: (/** @type {{steps: unknown[]}} */ { steps }) => steps.length >= MOST_STEPS,
       ...toolChoiceOf(asked.tool_choice),
     }),
-    ...(asked.output && { output: outputOf(asked.output, naming) }),
+    ...(output && { output: outputOf(output, naming) }),
     // A message's URL goes to the provider. The SDK would fetch some from the app's own network.
     experimental_download: async (/** @type {unknown[]} */ files) => files.map(() => null),
   };
