@@ -68,6 +68,13 @@ async def test_a_shallow_clone_does_not_take_back_a_promoted_hotfix(client, work
         await client.push(tmp_path / "shallow")
 
 
+async def test_a_pull_keeps_a_hotfix_that_a_stale_build_replaced(client, work, tmp_path):
+    await client.push(write(work, {"b.md": "Hotfix"}))
+    await client.push(write(tmp_path / "build", {"a.md": LINES, "b.md": "B"}))
+    with pytest.raises(Conflict, match=r"b\.md"):
+        await client.pull(work)
+
+
 async def test_a_pull_keeps_a_revert_that_git_has(client, work):
     await client.push(await commit(work, {"b.md": "Bad"}))
     await commit(work, {"b.md": "B"})

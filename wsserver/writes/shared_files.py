@@ -33,7 +33,7 @@ async def check_one_copy(commit: Commit, moves: list[Move]) -> Findings:
             others = summary(sorted(name or "prompts outside this write" for name in names))
             own = sorted(filter(None, names))
             if own and await _is_unseen(commit, path, digest):
-                why = f"the folder has not pulled the copy of {path} that is in {others}"
+                why = f"the folder has not pulled the copy of {path} that is in {own[0]}"
                 yield finding("discards", own[0], label, why)
             else:
                 why = f"{label} now has two copies of {path}: another stays in {others}"

@@ -177,7 +177,9 @@ def _was_pushed_over(moves: list[PastMove], record: PullRecord, number: int) -> 
         own.to == number
         and own.is_push_from(*record.pusher)
         and following.is_blind
-        and not (record.is_in_git or following.is_push_from(*record.pusher))
+        and following.place != own.place
+        # To a clone, one build's push is as much its own as the next one's.
+        and not (own.is_blind and own.place != record.place)
         for own, following in pairwise(moves)
     )
 
