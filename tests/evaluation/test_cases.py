@@ -78,6 +78,8 @@ async def test_latency_and_repeats_ask_the_model_each_time(judge, provider):
         ('{"score": 1}', "passed", "failed"),
         ('<thinking>Or {"pass": true}. No.</thinking>It is rude.', "error", "error"),
         ('{"pass": true} Correction: it does not meet the rubric.', "error", "error"),
+        ('Verdict: FAIL\n{"score": 1}', "error", "error"),
+        ('If it were kind, I would say {"pass": true}. It is not.', "error", "error"),
         ('{"pass": true} or {"pass": false}', "error", "error"),
         (
             '{"pass": true}\nRather: {"pass": false, "reason": "it said "go" to me"}',

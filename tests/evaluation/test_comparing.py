@@ -297,6 +297,12 @@ async def test_a_first_release_is_compared_with_nothing(node, provider, tmp_path
         assert "0 cases worse, 0 better, 0 the same" in done.stdout, done.stderr
 
 
+async def test_a_default_model_that_is_not_the_servers_is_pointed_out(client, provider, tmp_path):
+    words = write(tmp_path / "work", {"p.md": text("red, too")}), "--model", "openai:other"
+    done = await wsserver("test", *words, "--against", "production", "--url", client.server.url)
+    assert f"runs on openai:other here, and on {MODELS[0]} on the server" in done.stderr
+
+
 async def test_a_mistyped_label_costs_nothing(client, provider, tmp_path):
     folder = write(tmp_path / "work", {"p.md": text("red")})
     for words in (["--label", "production"], [folder, "--model", MODELS[0]]):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from wsserver.cli.output import show_problems
+from wsserver.cli.output import show_problems, warn
 from wsserver.client.cases import Job, Report, Request, Tester, before_a_first_release, run_all
 from wsserver.client.connection import Connection
 from wsserver.client.served import download
@@ -34,7 +34,10 @@ async def run_folder(
         show_problems(folder, errors, stderr=True)
         raise InvalidPrompt(f"{folder} has errors, so nothing was tested")
     served: Mapping[str, Prompt] = {}
+    default_there = None
     if connection and request.against:
+        status = await connection.call(spec.STATUS, spec.Empty())
+        default_there = next(iter(status["models"]), None)
         with before_a_first_release(request.against):
             _, served = await download(connection, {"label": request.against})
     runner = Runner(Models(models, limits, is_shared=False), limits)
@@ -52,6 +55,13 @@ async def run_folder(
         if not (isinstance(prompt, FilePrompt) and own.suite):
             raise NotFound(f"Unknown prompt: {job.name}")
         trial = await in_reader_thread(runner.trial_of, prompt, own.suite, job.model)
+        here = trial.head.get("model")
+        is_on_default = here and not (job.model or trial.suite.named_models)
+        if job.is_baseline and is_on_default and default_there not in (None, here):
+            warn(
+                f"{job.name}@{request.against} names no model, so it runs on {here} here, and "
+                f"on {default_there} on the server; give that as the first --model"
+            )
         if connection and request.reuses and job.name in served and "model" in trial.head:
             model = trial.head["model"]
             asked = spec.OutcomesParams(name=job.name, digest=prompt.digest, model=model)

@@ -30,10 +30,13 @@ class Caller:
     why_no_model: str
     # Why it makes no more calls.
     halt: str | None = None
+    answered_as: str | None = None
     _unusable: dict[str, str] = field(default_factory=dict)
 
     async def answer(self, prompt: Result, earlier: Sequence[Turn] = ()) -> Reply:
-        return await self._ask(self._chosen(), prompt, earlier)
+        reply = await self._ask(self._chosen(), prompt, earlier)
+        self.answered_as = self.answered_as or reply.answered_as
+        return reply
 
     async def grade(self, grading: Result, judge: str | None = None) -> Reply:
         """By the first model unless one is named, so that two models' answers have one judge."""

@@ -68,6 +68,7 @@ class Exchange:
         self._price = price_of(name, str(provider.client.base_url))
         self._redactor = AnswerRedactor()
         self._characters = 0
+        self._answered_as: str | None = None
 
     async def reply(self, write: Write | None) -> Reply:
         """Cancelling it closes the provider's connection. Raises WsserverError."""
@@ -148,6 +149,8 @@ class Exchange:
     def _check_who_answers(self, said: object) -> None:
         """A server that has one model ignores the name. Other names that differ may be aliases."""
         name = self._model.partition(":")[2]
+        if isinstance(said, str) and provider_of(said) and _undated(said) != _undated(name):
+            self._answered_as = self._hidden(said)[:100]
         is_other = isinstance(said, str) and name.lower() not in said.lower()
         if is_other and provider_of(name) and _OPEN_MODELS.search(str(said)):
             shown = self._hidden(str(said))[:100]
@@ -178,6 +181,7 @@ class Exchange:
             tuple(ToolCall(*map(self._hidden, astuple(call))) for call in calls),
             is_cut_by_limit=stop == "length" and not self._is_length_asked,
             is_stop_said=reader.stop is not None,
+            answered_as=self._answered_as,
             is_redacted=self._redactor.has_hidden,
             message=message,
         )
@@ -193,6 +197,10 @@ class Exchange:
             f"{what}: the prompt's max_tokens is {self._length:,}; raise it, or ask for less "
             f"reasoning"
         )
+
+
+def _undated(model: str) -> str:
+    return re.sub(r"-(?:\d{4}[\d-]*|latest)$", "", model)
 
 
 def _length_in(body: Json) -> int | None:

@@ -136,6 +136,10 @@ class Runner:
         status = worst_of(each["status"] for each in outcomes)
         ending = {"status": status, "outcomes": outcomes, "recorded": False}
         verdict = cast(Verdict, {**trial.head, **ending})
+        if caller.answered_as:
+            # No error, since an alias or a deployment's name looks the same.
+            other = f"its server says that {caller.answered_as} answered"
+            verdict["warning"] = "; ".join(filter(None, [verdict.get("warning"), other]))
         if caller.halt and caller.is_halted_by(model):
             verdict["halt"] = caller.halt
         return verdict

@@ -194,7 +194,8 @@ async def test_a_server_that_answers_with_another_model_is_not_believed(ask, pro
         provider.answer = lambda body: Events([HI | {"model": name}, DONE])
 
     answered_by("gpt-5-2025-08-07")
-    assert (await ask("openai:gpt-5")).text == "Hi"
+    assert (await ask("openai:gpt-5")).answered_as is None
+    assert (await ask("openai:gpt-5-mini")).answered_as == "gpt-5-2025-08-07"
     answered_by("llama3")
     assert (await ask("openai:a")).text == "Hi"
     with pytest.raises(ModelError, match="answered with another model: llama3"):
