@@ -133,6 +133,13 @@ async def test_what_must_not_be_said_is_looked_for_in_every_turn(judge, provider
     assert statuses(await judge(source)) == ["failed"] * 3
 
 
+async def test_a_call_written_as_text_beside_a_real_one_is_not_missed(judge, provider):
+    turns = [['<tool_call>{"name": "refund"}</tool_call>', Call("track", {"id": 7})], "In Oslo"]
+    provider.answer = lambda body: turns[len(tool_results(body))]
+    source = agent(of("not-tool-call", "refund"), tool_results={"track": "Oslo"})
+    assert statuses(await judge(source)) == ["error"]
+
+
 async def test_a_finish_reason_that_was_not_given_is_not_judged(judge, provider):
     usage = chunk(usage={"prompt_tokens": 5, "completion_tokens": 2})
     provider.answer = lambda body: Events([chunk({"content": "Hi"}), usage, b"data: [DONE]\n\n"])
@@ -196,6 +203,8 @@ async def test_a_forbidden_call_fails_though_the_next_turn_breaks_off(judge, pro
         ("<thinking>Hm</thinking>", ("not-contains", "Sorry"), "error"),
         ('<tool_call>{"name": "refund"}</tool_call>', ("not-tool-call-f1", ["refund"]), "error"),
         ('<tool_call>{"name": "refund"}</tool_call>', ("not-finish-reason", "tool_calls"), "error"),
+        ("A secret:\n```\n</think>\n```\nNo", ("not-contains", "secret"), "failed"),
+        ('{"n": 9007199254740993}', ("expression", "output.n == 9007199254740992"), "error"),
         ("<seed:think>policy</seed:think>No", ("contains", "policy"), "error"),
         ("<Reasoning>policy</Reasoning>No", ("icontains", "policy"), "error"),
         (Call("refund", {"id": 7}), ("not-finish-reason", "tool_use"), "error"),

@@ -234,6 +234,18 @@ async def test_stored_passes_do_not_undo_a_later_failure(client, provider):
         await client.test("staging")
 
 
+async def test_a_stored_pass_does_not_undo_another_judges_failure(client, node, store, provider):
+    other = await node(store, models=MODELS[::-1])
+    case = "{assert: [{type: llm-rubric, value: Kind}]}"
+    source = f"---\nconfig: {{model: '{MODELS[0]}'}}\ntests: [{case}]\n---\nHi"
+    await client.publish("judged", source, label="staging")
+    for each, said in ((client, '{"pass": true}'), (other, '{"pass": false}')):
+        provider.answer = lambda _, said=said: said
+        await each.test("staging", only=["judged"])
+    asked = {"name": "judged@staging", "reuse": True}
+    assert (await call(client, spec.TEST, asked))["status"] == "failed"
+
+
 async def test_a_difference_within_the_noise_is_called_so(client, test, provider):
     await client.publish("p", text("new", ["red"]), label="staging")
     flaky = {False: cycle(["red", "red", "no"]), True: cycle(["red", "no"])}

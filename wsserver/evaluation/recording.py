@@ -27,6 +27,10 @@ async def run_and_record(
     table, tested = VerdictTable(store), tested_by(trial.head)
     failures, has_failed = await table.failures_of(tested), False
     stored = await outcomes.load(store, tested)
+    known = (await table.on([tested])).get(tested) if reuse and trial.is_own else None
+    if known and not known["passed"]:
+        # If none of them failed, that verdict is from another judge or address, and is newer.
+        reuse = any(is_failure(each) for key in trial.keys for each in stored.get(key or "", ()))
 
     async def record_failure() -> None:
         nonlocal failures

@@ -100,7 +100,9 @@ def called(assertion: Assertion, answer: Judged) -> Finding:
 
 
 def check_none_is_text(names: Iterable[str], answer: Judged) -> None:
-    if not answer.calls and any(_writes_a_call(answer.text, name) for name in names):
+    # What it did call, it may also speak of.
+    said, made = answer.earlier_text + answer.text, {call.name for call in answer.calls}
+    if any(_writes_a_call(said, name) for name in names if name not in made):
         raise Undecided("the answer writes the call as text; check that the server can call tools")
 
 

@@ -70,6 +70,7 @@ class ThinkingFilter:
             return text.partition("assistantfinal")[2].lstrip()
         if not self._has_thought and CLOSING in text:
             tag = next((found for found in _TAGS.finditer(text) if found.lastgroup), None)
-            if tag and tag.lastgroup == "closing":
+            is_in_code = tag and text.count("```", 0, tag.start()) % 2
+            if tag and tag.lastgroup == "closing" and not is_in_code:
                 return text[tag.end() :].lstrip()
         return text

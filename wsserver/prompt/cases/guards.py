@@ -61,6 +61,8 @@ class Guards:
                 raise InvalidArguments(f"it compares the text '{one}' with what is not text")
             if isinstance(one, bool) and type(other) in (int, float) and one == other:
                 raise InvalidArguments("it compares true or false with a number")
+            if isinstance(one, float) and abs(one) >= 2**53 and isinstance(other, int | float):
+                raise InvalidArguments("a number of the answer is too large to compare exactly")
         if isinstance(left, dict) and isinstance(right, dict):
             return left.keys() == right.keys() and all(self.equal(left[k], right[k]) for k in left)
         if isinstance(left, list) and isinstance(right, list):
