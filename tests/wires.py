@@ -1,7 +1,7 @@
 """Raw JSON-RPC over each transport, behind one interface."""
 
 import asyncio
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import aiohttp
 import orjson
@@ -87,8 +87,13 @@ async def next_event(response):
 async def websocket(server, **options):
     # A socket with many unread messages never sees the server's answer to its close.
     options.setdefault("close_timeout", 1)
-    async with connect(server.url, proxy=None, max_size=None, **options) as socket:
+    socket = await connect(server.url, proxy=None, max_size=None, **options)
+    try:
         yield WebSocketWire(socket)
+    finally:
+        # Python 3.11 raises this on aborting a transport that has already lost its connection.
+        with suppress(AttributeError):
+            await socket.close()
 
 
 @asynccontextmanager
