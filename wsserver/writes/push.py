@@ -112,7 +112,8 @@ async def _taken_back_unknowingly(
         and not record.has_pulled(name, held.digest)
     ]
     lasts = (await past.by_id(commit.transaction, going_back)).values()
-    return {last.name: last for last in lasts if last.place != record.place}
+    # An undoing brought no work of its own, and `undone` guards it.
+    return {last.name: last for last in lasts if last.place != record.place and not last.is_undoing}
 
 
 async def _only_looked_at(commit: Commit, stored: Mapping[str, Version]) -> set[str]:
