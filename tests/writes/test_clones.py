@@ -173,13 +173,17 @@ async def test_a_pulled_edit_can_be_rewritten_at_once_or_reverted_in_git(client,
         assert (await text(client)).startswith(mine)
 
 
-async def test_a_stashed_hotfix_is_not_pushed_over_from_another_branch(client, work):
-    await git(work, "switch", "--create", "hotfix")
+@pytest.mark.parametrize("branch", ["main", "hotfix"])
+async def test_a_stashed_hotfix_is_not_pushed_over(client, work, branch):
+    await git(work, "switch", "-C", branch)
     await client.push(write(work, {"a.md": LINES.replace("One", "Fixed")}))
     await git(work, "stash")
     await git(work, "switch", "main")
     with pytest.raises(Conflict, match="does not have version 2"):
         await client.push(write(work, {"c.md": "C"}))
+    await git(work, "stash", "apply")
+    await client.push(write(work, {"a.md": LINES.replace("One", "Fixed again")}))
+    assert (await text(client)).startswith("Fixed again")
 
 
 @pytest.mark.parametrize("path", ["a.md", "_part.md"])

@@ -90,6 +90,15 @@ async def test_a_formatter_fixes_nothing(client, push, front):
     assert await refused(push({"p.md": f"---\n{front}\n---\n\nBad\nnews{{# Sic #}}"})) == ["undone"]
 
 
+@pytest.mark.parametrize("again", ["<!-- role: user -->\nBad {{ x }}", "Bad {{-x-}}"])
+async def test_another_spelling_of_a_template_fixes_nothing(client, push, again):
+    for each in ("Good {{ x }}", "Bad {{ x }}"):
+        await push({"p.md": each})
+    await client.revert()
+    assert await refused(push({"p.md": again})) == ["undone"]
+    await push({"p.md": "<!-- role: system -->\nBad {{ x }}"})
+
+
 async def test_an_edit_of_anothers_undone_version_is_refused(client, other):
     for each in ("Good", "Bad"):
         await client.publish("p", each)

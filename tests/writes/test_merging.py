@@ -125,6 +125,20 @@ async def test_a_pull_keeps_a_push_that_a_blind_one_replaced(client, work, tmp_p
     assert (await client.pull(work, accept=["discards"]))["updated"] == ["a.md"]
 
 
+async def test_a_folder_with_no_base_does_not_replace_someone_elses_push(
+    client, work, tmp_path, node, store
+):
+    file = tmp_path / "tokens.json"
+    build = await node(store, tokens.create(file, "build", "promote"), tokens=file)
+    await client.push(write(work, {"a.md": "Edit", "b.md": "Edit"}))
+    with pytest.raises(Conflict, match="a@production: this takes back the push by local"):
+        await build.push(write(tmp_path / "first", {"a.md": "Written apart", "b.md": "Edit"}))
+    await build.push(tmp_path / "first", accept=["discards"])
+    # Its later copies have had what it left in place.
+    await build.push(write(tmp_path / "second", {"a.md": "Next", "b.md": "Next"}))
+    assert await served(build) == {"a": "Next", "b": "Next"}
+
+
 async def test_an_edit_of_a_stale_copy_with_no_record_takes_nothing_back(client, work, tmp_path):
     await client.push(write(work, {"a.md": "Mine"}))
     with pytest.raises(Conflict, match=r"a@production: this takes back the push"):

@@ -96,7 +96,10 @@ class Ancestry:
             left = await self._base_of(prompt, stored, moves[:1])
             if left and checkout.has_stayed_past(file, left):
                 return await asyncio.to_thread(presence_of, file, left, copy) < Presence.REWORDED
-        if checkout.has_committed(file) or checkout.has_pushed_from_this_branch(prompt.digest):
+        if checkout.has_committed(file):
+            return True
+        # To put a text in the stash is to set it aside, and not to take it back.
+        if checkout.has_pushed_from_this_branch(prompt.digest) and not checkout.has_stashed(file):
             return True
         is_seen = is_pulled or await asyncio.to_thread(
             checkout.has_pushed_only, prompt.digest, file

@@ -66,6 +66,9 @@ class Checkout:
         """Whether this clone has pushed a version, and committed its file on no branch."""
         return digest in self._pushed and self._of_any_branch.keys().isdisjoint(_blobs_of(file))
 
+    def has_stashed(self, file: File) -> bool:
+        return not self._of_the_stash.keys().isdisjoint(_blobs_of(file))
+
     def has_had_file_of(self, name: str) -> bool:
         return name in self._stems
 
@@ -97,6 +100,11 @@ class Checkout:
     @cached_property
     def _of_any_branch(self) -> _History:
         return self._history("--branches --remotes --tags")
+
+    @cached_property
+    def _of_the_stash(self) -> _History:
+        commits = self._git("stash list --format=%H").decode()
+        return self._history(f"--no-walk {commits}") if commits else {}
 
     @cached_property
     def _stems(self) -> set[str]:

@@ -19,6 +19,11 @@ _ABOUT = ("tests", "defaultTest", "title", "description", "tags")
 _DATA_SUFFIXES = (".json", ".yaml", ".yml")
 _FRONT_MATTER = re.compile(r"--- *\n(.*?)^--- *$", re.DOTALL | re.MULTILINE)
 _COMMENT = re.compile(r"\{#[^#]*+#\}")
+# Text is the user's until a marker says otherwise.
+_NEEDLESS_MARKER = re.compile(r"\A\s*+<!--\s*+role\s*+:\s*+user\s*+-->", re.IGNORECASE)
+# Blanks and the marks that trim them are left out, so `{{- name }}` has the words of `{{name}}`.
+_TRIM_MARK = re.compile(r"(?<=\{[{%])[-+]|[-+](?=[}%]\})")
+_WORD = re.compile(r"\w+|\S")
 
 
 async def add_lookalikes(
@@ -63,4 +68,6 @@ def _gist(path: str, file: bytes) -> tuple[str, list[str]]:
             # Deeper keys keep their order, which a model's answer follows.
             values = [(key, values[key]) for key in sorted(values) if key not in about]
         front = repr(values)
-    return front, _COMMENT.sub("", text).split()
+    for unseen in (_COMMENT, _NEEDLESS_MARKER, _TRIM_MARK):
+        text = unseen.sub("", text)
+    return front, _WORD.findall(text)

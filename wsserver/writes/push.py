@@ -31,11 +31,14 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
     record = await _as_far_as_git_knows(commit)
     commit.options = replace(commit.options, folder=record)
     known = await commit.find_and_repair(folder.digests, folder.new)
-    others = await _moved_by_others(commit, label, names, folder.digests)
-    lineages = await lineage.of_prompts(commit.transaction, others)
+    differing = await _last_moves_of_differing(commit, label, names, folder.digests)
+    own = {name for name, last in differing.items() if last.is_push_from(*record.pusher)}
+    lineages = await lineage.of_prompts(
+        commit.transaction, differing.keys() - (own - record.lacked)
+    )
     may_have_looked = merge and label == PRODUCTION and record.id
     borrowed = await _only_looked_at(commit, known) if may_have_looked else set()
-    maybe_stale = await _taken_back_unknowingly(commit, label, known) if folder.new else {}
+    maybe_stale = await _replaced_unknowingly(commit, label, folder, known, differing)
     async for name in paced(names):
         to, held = known.get(name), commit.label(name, label).version
         if name in borrowed:
@@ -97,23 +100,37 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
         commit.move(name, label, to)
 
 
-async def _taken_back_unknowingly(
-    commit: Commit, label: str, stored: Mapping[str, Version]
+async def _replaced_unknowingly(
+    commit: Commit,
+    label: str,
+    folder: PushedFolder,
+    stored: Mapping[str, Version],
+    differing: Mapping[str, PastMove],
 ) -> dict[str, PastMove]:
-    """With no known base, older texts beside new ones show an edit of a stale copy."""
-    record = commit.options.folder
+    """The moves that a folder with no known base shows signs of not having had."""
+    record, author = commit.options.folder, commit.options.author
     if not (record.is_blind or (record.is_shallow and label == PRODUCTION)):
         return {}
-    going_back = [
-        at.last_move
-        async for name, to in paced(stored.items())
-        if (held := (at := commit.label(name, label)).version)
-        and held.number > to.number
-        and not record.has_pulled(name, held.digest)
-    ]
-    lasts = (await past.by_id(commit.transaction, going_back)).values()
-    # An undoing brought no work of its own, and `undone` guards it.
-    return {last.name: last for last in lasts if last.place != record.place and not last.is_undoing}
+    # Any copy has the label's first push. A build's also has what its own token last pushed.
+    since = await past.first_push_or_last_by(commit.transaction, label, author)
+
+    def is_by_someone_else(last: PastMove) -> bool:
+        is_unseen = last.action == "push" and last.author != author and last.revision > since
+        return record.is_blind and is_unseen and last.name in folder.digests
+
+    def is_older_beside_new(name: str) -> bool:
+        to, held = stored.get(name), commit.label(name, label).version
+        if not (folder.new and to and held):
+            return False
+        return held.number > to.number and not record.has_pulled(name, held.digest)
+
+    return {
+        name: last
+        async for name, last in paced(differing.items())
+        # An undoing brought no work of its own, and `undone` guards it.
+        if last.place != record.place and not last.is_undoing
+        if is_by_someone_else(last) or is_older_beside_new(name)
+    }
 
 
 async def _only_looked_at(commit: Commit, stored: Mapping[str, Version]) -> set[str]:
@@ -194,19 +211,16 @@ def _is_merged(held: Version, to: Version | None, record: PullRecord) -> bool:
     return is_meant and record.has_pulled(held.name, held.digest)
 
 
-async def _moved_by_others(
+async def _last_moves_of_differing(
     commit: Commit, label: str, names: list[str], digests: Mapping[str, str]
-) -> set[str]:
-    """Of the prompts that differ, those whose label this checkout may not have moved last."""
-    record = commit.options.folder
-    differing = {
-        name: at.last_move
+) -> dict[str, PastMove]:
+    """By name, for the prompts that the label has, and the folder has otherwise or not at all."""
+    ids = [
+        at.last_move
         async for name in paced(names)
         if (at := commit.label(name, label)).version and at.version.digest != digests.get(name)
-    }
-    lasts = await past.by_id(commit.transaction, differing.values())
-    own = {last.name for last in lasts.values() if last.is_push_from(*record.pusher)}
-    return differing.keys() - (own - record.lacked)
+    ]
+    return {last.name: last for last in (await past.by_id(commit.transaction, ids)).values()}
 
 
 def _why_not_merged(

@@ -20,6 +20,7 @@ _COLUMNS = (
     f"{steps.COLUMNS}"
 )
 _DETAILS = "JOIN wsserver_writes USING (revision) LEFT JOIN wsserver_steps USING (id)"
+_PUSHES = "WHERE label = ? AND action = 'push'"
 
 
 class PastMove(NamedTuple):
@@ -144,8 +145,16 @@ async def lacked_by(transaction: Transaction, push: PastMove) -> set[str]:
     return {*orjson.loads(lacked or "[]")}
 
 
+async def first_push_or_last_by(transaction: Transaction, label: str, author: str) -> int:
+    """The revision of the author's last push to the label, or else of its first push, or 0."""
+    pushes = f"SELECT revision FROM wsserver_moves JOIN wsserver_writes USING (revision) {_PUSHES}"
+    own = await transaction.rows(f"{pushes} AND author = ? ORDER BY id DESC LIMIT 1", label, author)
+    found = own or await transaction.rows(f"{pushes} ORDER BY id LIMIT 1", label)
+    return int(found[0][0]) if found else 0
+
+
 async def first_and_last_push_to(transaction: Transaction, label: str) -> list[PastMove]:
-    query = f"SELECT {_COLUMNS} FROM wsserver_moves {_DETAILS} WHERE label = ? AND action = 'push'"
+    query = f"SELECT {_COLUMNS} FROM wsserver_moves {_DETAILS} {_PUSHES}"
     return [
         _move(row)
         for order in ("ASC", "DESC")
