@@ -423,3 +423,18 @@ async def test_a_store_gets_a_case_that_cannot_pass(tmp_path, node):
     assert (done.returncode, done.stdout.endswith("test --label imported\n")) == (1, True)
     tested = await wsserver("test", "--label", "imported", "--url", url)
     assert "1 passed, 0 failed, 1 error" in tested.stdout
+
+
+def test_an_unknown_column_holds_back_only_the_rows_that_fill_it(imported):
+    table = "q,__expected,__prefix\na,contains: a,\nb,contains: b,Hi\n"
+    found = imported(tests="file://t.csv", files={"t.csv": table})
+    assert [bool(case.problem) for case in found.cases] == [False, True]
+    assert "t.csv:3: '__prefix' is not carried over" in found.notes
+    assert b"{type: contains, value: b}" in found.written
+
+
+async def test_a_note_that_prompts_share_is_given_once(tmp_path):
+    tests = [{"vars": {"q": "x"}, "assert": [{"type": "similar", "value": "x"}]}]
+    write(tmp_path, {CONFIG: json.dumps({"prompts": ["A {{q}}", "B {{q}}"], "tests": tests})})
+    shown = (await wsserver("import", tmp_path / CONFIG, tmp_path / "out")).stdout
+    assert [shown.count(each) for each in ("'similar'", "cannot pass", "given above")] == [1, 2, 1]

@@ -1,6 +1,7 @@
 """The command that turns other tools' prompts into ours."""
 
 import os
+import re
 import shlex
 import sys
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -40,6 +41,7 @@ _SAME_TEXT_NOTE = (
     "the file there has the same text, but may describe or require its arguments otherwise; "
     "--overwrite replaces it"
 )
+_ABOUT_LINES = re.compile(r".+:\d[^:]*: ")
 PROGRESS_EVERY = 250
 IMPORTED = "imported"
 
@@ -143,7 +145,7 @@ def _import_promptfoo(
         else:
             with_client(options.url, options.token, push_each)
     finally:
-        _report(outcomes)
+        _report([*_without_repeats(outcomes)])
     written = (i.prompt for i, o in zip(found.items, outcomes, strict=True) if o.kind != "skipped")
     if any(prompt and prompt.suite for prompt in written):
         models = [word for model in found.models for word in ("--model", model)]
@@ -151,6 +153,17 @@ def _import_promptfoo(
         served = f", on a server with {shlex.join(models)}" if models and not folder else ""
         echo(f"To run the cases{served}: wsserver test {command}")
     _finish(outcomes, options, any(item.is_partial for item in found.items))
+
+
+def _without_repeats(outcomes: list[Outcome]) -> Iterator[Outcome]:
+    """A config's prompts share its tests and providers, and so the notes on their lines."""
+    shown: set[str] = set()
+    for outcome in outcomes:
+        notes = [note for note in outcome.notes if note not in shown]
+        if repeated := len(outcome.notes) - len(notes):
+            notes.append(f"and {count(repeated, 'note')} given above")
+        shown.update(filter(_ABOUT_LINES.match, outcome.notes))
+        yield outcome._replace(notes=notes)
 
 
 async def _push(client: Client, item: Item, options: WriteOptions) -> Outcome:

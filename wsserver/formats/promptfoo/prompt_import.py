@@ -173,7 +173,8 @@ class PromptImport:
             suite = self._compile(name, [fields for _, _, fields in batch], 0).suite
             for (case, at, _), read in zip(batch, suite.cases if suite else (), strict=False):
                 if read.problem:
-                    reason = read.problem.message
+                    # Without the list of our types, which would be repeated for each that we lack.
+                    reason = read.problem.message.partition("; the types are")[0]
                     reason += TRANSFORM_HINT * ("'transform'" in reason)
                     found[id(case), reason] = at.error(reason).problem
         self.notes += found.values()

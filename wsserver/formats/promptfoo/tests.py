@@ -101,12 +101,14 @@ def _in_files(path: str, files: Files, at: Location) -> Iterator[Test]:
 def _from_row(row: table.Row, files: Files) -> Test:
     warnings: list[Problem] = []
     try:
-        entry = data_of(row.as_case(warnings))
+        entry = data_of(row.known_part(warnings))
     except BrokenFile as broken:
         return Test(row.location, problem=broken.problem)
     for each in (entry, *entry["assert"]):
         if "threshold" in each:
             each["threshold"] = data_of(Node(row.location, each["threshold"], plain=True))
+    # Like any other key that is not read, each of these becomes a `todo`.
+    entry |= row.unknown
     return replace(_test(entry, files, row.location, ""), warnings=warnings)
 
 

@@ -17,6 +17,7 @@ from wsserver.prompt.yaml_tree import Node
 _SETTINGS = ("__description", "__provider", "__threshold")
 _EXPECTED = "__expected"
 _THRESHOLD_OF = re.compile(r"__config:__expected([1-9][0-9]{0,2})?:threshold")
+_RESERVED = re.compile(r"_(?:_|expected|threshold)", re.IGNORECASE)
 _UNUSED = re.compile(r"__metric|__metadata.*")
 _TYPED = re.compile(r"([A-Za-z][\w-]*+)(\s*+)(?:\(([^()]*+)\))?(\s*+)(?::(.*+))?", re.DOTALL)
 _OLD_NAMES = {"grade": "llm-rubric", "fn": "javascript", "eval": "javascript"}
@@ -54,8 +55,22 @@ class Row:
     def description(self) -> str | None:
         return dict(self._pairs).get("__description", "").strip() or None
 
+    @property
+    def unknown(self) -> dict[str, str]:
+        """Its cells in the columns that are named like promptfoo's own, and that we do not read."""
+        return {name: cell for name, cell in self._pairs if cell and _is_unknown(name)}
+
     def as_case(self, warnings: list[Problem]) -> Node:
         """As it would be written in YAML. Raises BrokenFile."""
+        for name in self.unknown:
+            raise self.location.error(
+                f"unknown column '{name[:80]}'; besides variables there are __expected, "
+                f"__expected1..., {', '.join(_SETTINGS)}"
+            )
+        return self.known_part(warnings)
+
+    def known_part(self, warnings: list[Problem]) -> Node:
+        """The case without its `unknown` cells. Raises BrokenFile."""
         at, pairs = self.location, [(name, cell.strip(SPACE)) for name, cell in self._pairs]
         unnamed = [cell for name, cell in pairs if not name] + self.cells[len(self.columns) :]
         if any(map(str.strip, unnamed)):
@@ -87,14 +102,8 @@ def rows_of(text: str, file: str, arguments: Collection[str]) -> Iterator[Row]:
         for each in heading
     ]
     for name, count in Counter(filter(None, columns)).items():
-        is_known = name in _SETTINGS or name.startswith(_EXPECTED) or _THRESHOLD_OF.fullmatch(name)
         if _UNUSED.fullmatch(name):
             continue
-        if re.match(r"_(?:_|expected|threshold)", name.lower()) and not is_known:
-            raise Location(file, line).error(
-                f"unknown column '{name[:80]}'; besides variables there are __expected, "
-                f"__expected1..., {', '.join(_SETTINGS)}"
-            )
         if count > 1:
             advice = "; number them" * name.startswith(_EXPECTED)
             raise Location(file, line).error(f"'{name[:80]}' heads more than one column{advice}")
@@ -106,6 +115,11 @@ def rows_of(text: str, file: str, arguments: Collection[str]) -> Iterator[Row]:
     }
     for line, cells in rows:
         yield Row(Location(file, line), columns, cells, other_names)
+
+
+def _is_unknown(name: str) -> bool:
+    is_known = name in _SETTINGS or name.startswith(_EXPECTED) or _THRESHOLD_OF.fullmatch(name)
+    return bool(_RESERVED.match(name)) and not (is_known or _UNUSED.fullmatch(name))
 
 
 def _plain(heading: str) -> str:
