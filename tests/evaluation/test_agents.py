@@ -39,7 +39,8 @@ def statuses(outcomes):
 
 @each_model
 async def test_a_call_matches_by_its_name_and_a_part_of_its_arguments(judge, provider, model):
-    provider.answer = lambda body: Call("track", {"id": 7, "to": {"city": "Oslo", "zip": [1]}})
+    call = Call("track", {"id": 7, "to": {"city": "Oslo", "zip": [1]}})
+    provider.answer = lambda body: "Lost" if tool_results(body) else call
     wanted = [
         ("track", True),
         ({"name": "track", "args": {"id": 7.0}}, True),
@@ -53,12 +54,12 @@ async def test_a_call_matches_by_its_name_and_a_part_of_its_arguments(judge, pro
         ("tool-call", ("failed", "passed")),
         ("not-tool-call", ("passed", "failed")),
     ):
-        outcomes = await judge(agent(*(of(kind, value) for value, _ in wanted)), model=model)
+        source = agent(*(of(kind, value) for value, _ in wanted), tool_results={"track": "Lost"})
+        outcomes = await judge(source, model=model)
         assert statuses(outcomes) == [verdicts[holds] for _, holds in wanted]
     assert [(each["name"], each["args"]["id"]) for each in outcomes[0]["toolCalls"]] == [
         ("track", 7)
     ]
-    assert outcomes[0]["stop"] == "tool_calls"
 
 
 async def test_a_misspelt_tool_does_not_pass_not_tool_call_f1(judge, provider):
@@ -94,6 +95,16 @@ async def test_a_misspelt_call_is_never_passed_for_not_being_made(judge, provide
         "<tool_call>refund<arg_key>id</arg_key></tool_call>",
         "<|channel|>commentary to=functions.refund<|message|>{}",
         "[refund(id=7)]",
+        "refund(7)",
+        "Thought: it is late.\nAction: refund\nAction Input: 7",
+        "**Action:** `refund`",
+        "<refund><id>7</id></refund>",
+        '<refund id="7"/>',
+        "<tool><name>refund</name></tool>",
+        '{"tool": "refund", "input": 7}',
+        '{"refund": {"id": 7}}',
+        'refund {"id": 7}',
+        "[Calling refund with id 7]",
         "<\uff5ctool\u2581call\u2581begin\uff5c>refund<\uff5ctool\u2581sep\uff5c>{}",
         Call("refund", '{"id": 7'),
         '<tool_call>{"name": "refund", "arguments": {"id": 7}}',
@@ -102,9 +113,71 @@ async def test_a_misspelt_call_is_never_passed_for_not_being_made(judge, provide
 async def test_a_call_that_cannot_be_read_is_never_passed_for_not_being_made(
     judge, provider, answer
 ):
+    provider.answer = lambda body: "Done" if tool_results(body) else answer
+    forbidden = of("not-tool-call", {"name": "refund", "args": {"id": 7}})
+    assert statuses(await judge(agent(forbidden, tool_results={"refund": "Done"}))) == ["error"]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "I cannot give a refund (see our policy).",
+        "No refund(s) are given.",
+        "Next action: refund requests go to billing.",
+        '{"topic": "refund", "refund": false}',
+        "See the [refund](/policy) page.",
+    ],
+)
+async def test_speaking_of_a_tool_is_no_call(judge, provider, answer):
     provider.answer = lambda body: answer
-    outcomes = await judge(agent(of("not-tool-call", {"name": "refund", "args": {"id": 7}})))
-    assert statuses(outcomes) == ["error"]
+    assert statuses(await judge(agent(of("not-tool-call", "refund")))) == ["passed"]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "written"),
+    [
+        ({"to": True}, '{"to": "true"}'),
+        ({"to": {"zip": 1}}, '{"to": {"zip": "1.0", "city": "Oslo"}}'),
+        ({"to": {"zip": 1}}, '{"to": "{\\"zip\\": 1}"}'),
+        ({"id": 7}, '{"id": 7, "id": 8}'),
+        ({"to": {"zip": 1}}, '{"to": {"zip": 2, "zip": 1}}'),
+    ],
+)
+async def test_arguments_that_an_app_may_read_either_way_pass_nothing(
+    judge, provider, wanted, written
+):
+    provider.answer = lambda body: "Done" if tool_results(body) else Call("refund", written)
+    call = {"name": "refund", "args": wanted}
+    assertions = of("tool-call", call), of("not-tool-call", call), of("is-valid-openai-tools-call")
+    outcomes = await judge(agent(*assertions, tool_results={"refund": "Done"}))
+    assert "passed" not in statuses(outcomes)
+
+
+async def test_a_call_is_not_ruled_out_while_the_model_waits_for_a_result(judge, provider):
+    provider.answer = lambda body: Call("track", {"id": 7})
+    forbidden = of("not-tool-call", "refund")
+    [outcome] = await judge(agent(forbidden))
+    assert (outcome["status"], outcome["stop"]) == ("error", "tool_calls")
+    assert "'track'; add it to 'tool_results'" in outcome["reasons"][0]
+    first_step = {"vars": {"q": "?"}, "assert": [of("tool-call", "track"), forbidden]}
+    assert statuses(await judge(with_tests([first_step], config=CONFIG))) == ["passed"]
+
+
+@pytest.mark.parametrize(
+    ("said", "more", "status"),
+    [
+        ('{"pass": true, "score": 2}', {}, "error"),
+        ('{"pass": true, "score": -1}', {}, "error"),
+        ('{"score": -1}', {"type": "not-llm-rubric"}, "error"),
+        ('{"pass": false, "score": 9}', {"type": "not-llm-rubric"}, "error"),
+        ('{"pass": false, "score": 2}', {}, "failed"),
+        ('{"pass": true, "score": "2/10"}', {"threshold": 0.8}, "error"),
+        ('{"pass": true, "score": 8}', {"threshold": 7}, "passed"),
+    ],
+)
+async def test_a_score_off_the_scale_is_no_pass(judge, provider, said, more, status):
+    provider.answer = lambda body: "Hello" if "tools" in body else said
+    assert statuses(await judge(agent(of("llm-rubric", "Kind") | more))) == [status]
 
 
 @each_model
@@ -175,6 +248,15 @@ async def test_a_forbidden_call_fails_though_the_next_turn_breaks_off(judge, pro
         ("Prose", ("expression", "not (output['refund'] | default(false))"), "error"),
         ('```json\n["a"]\n```', ("expression", "output | length > 2"), "error"),
         ("Prose", ("expression", "output[0] == 'P'"), "passed"),
+        ('"No items"', ("expression", "output.items | length > 2"), "error"),
+        ('{"a": 1, "b": 2, "c": 3}', ("expression", "output.items | length > 2"), "error"),
+        ('{"items": "None found"}', ("expression", "output.items | length > 2"), "error"),
+        ('{"items": "None found"}', ("expression", "output.items | string | length > 2"), "passed"),
+        ('{"tags": "None"}', ("expression", "output.tags | unique | list | length > 2"), "error"),
+        ('{"list": "[1]"}', ("expression", "output['list'] | length > 2"), "error"),
+        ('{"address": "Oslo"}', ("expression", "output.address | length > 2"), "passed"),
+        ('{"a": false, "a": true}', ("expression", "output.a"), "error"),
+        ("Hm <|inner_prefix|>policy<|inner_suffix|>No", ("contains", "policy"), "error"),
         ('{"n": true}', ("expression", "0 < output.n <= 2"), "error"),
         ('{"n": true}', ("expression", "output.n == 1"), "error"),
         ('{"n": [{"a": true}]}', ("expression", "output.n == [{'a': 1}]"), "error"),

@@ -140,6 +140,10 @@ async def test_an_error_is_neither_worse_nor_better_nor_stored(client, test, pro
     provider.answer = lambda body: last_text(body) if "blue" in last_text(body) else 400
     [found] = await compared(test, "--label", "staging")
     assert (set(changes(found).values()), found["figures"]) == ({"unjudged"}, {})
+    done = await test("--label", "staging", "--markdown")
+    assert done.returncode == 1
+    assert done.stdout.startswith("### The prompts' cases could not all be compared")
+    assert "could not be judged on production" in done.stderr
     provider.answer = last_text
     [found] = await compared(test, "--label", "staging")
     assert changes(found)["blue"] == "better"
@@ -155,8 +159,7 @@ async def test_an_error_that_the_prompt_causes_is_worse_and_takes_a_pass_away(
     await client.publish("p", text("red now", ["red"], {"max_tokens": 5}), label="staging")
     await client.test("staging")
     provider.answer = lambda body: cut_short() if "now" in last_text(body) else "red"
-    [found] = await compared(test, "--label", "staging", "--rerun")
-    assert changes(found)["red"] == "worse"
+    assert "worse  red  passed -> error" in (await test("--label", "staging", "--rerun")).stdout
     with pytest.raises(Untested, match="failed its cases"):
         await client.promote("p@staging", "production")
 
@@ -211,6 +214,31 @@ async def test_outcomes_from_another_address_are_not_reused(client, test, monkey
 def test_a_judges_no_is_never_a_pass(reply):
     verdict = verdict_in(reply, "An answer")
     assert verdict is None or verdict["holds"] is False
+
+
+async def test_stored_repeats_keep_a_runs_counts_and_hide_no_failure(client, test, provider):
+    await client.publish("p", text("new", ["red"]), label="staging")
+    answers = cycle(["red", "red", "red", "no"])
+    provider.answer = lambda body: next(answers) if "new" in last_text(body) else "red"
+    await test("--label", "staging", "--repeat", "4")
+    provider.bodies.clear()
+    for repeat, passed in ((1, 0), (2, 1), (4, 3)):
+        shown = (await test("--label", "staging", "--repeat", str(repeat))).stdout
+        assert f"{passed} of {repeat} on {MODELS[0]}, {repeat} reused" in shown
+        assert f"1 failed, 0 errors ({repeat} reused from an earlier run; --rerun" in shown
+    assert provider.bodies == []
+
+
+async def test_a_run_that_cannot_start_still_gives_its_report(tmp_path):
+    folder = write(tmp_path / "work", {"p.md": text("{% if")})
+    done = await wsserver("test", folder, "--json")
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["passed"], report["problems"][0]["file"]) == (1, False, "p.md")
+    shown = (await wsserver("test", folder, "--markdown")).stdout
+    assert shown.startswith("### The prompts' cases could not be run")
+    assert "- `p.md:5: template syntax" in shown
+    write(folder, {"p.md": "Hi"})
+    assert "No prompt has" in json.loads((await wsserver("test", folder, "--json")).stdout)["error"]
 
 
 async def test_a_new_failure_is_not_mixed_with_older_passes(client, provider):
@@ -346,8 +374,10 @@ async def test_a_model_that_went_unused_is_named(provider, tmp_path):
     provider.answer = last_text
     folder = write(tmp_path / "work", {"p.md": text("red", ["red"])})
     words = "test", folder, "--model", "openai:a", "--model", "openai:b"
-    assert "openai:b was not used" in (await wsserver(*words)).stderr
-    assert "was not used" not in (await wsserver(*words, "--each-model")).stderr
+    assert "nothing was tested on openai:b" in (await wsserver(*words)).stderr
+    assert "nothing was tested" not in (await wsserver(*words, "--each-model")).stderr
+    write(folder, {"p.md": text("red", [case("red", provider="echo")])})
+    assert (await wsserver(*words)).stderr == ""
     write(folder, {"p.md": text("red", ["red"], {"model": "big"})})
     assert (await wsserver(*words, "--each-model")).returncode == 1
 

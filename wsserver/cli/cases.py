@@ -1,6 +1,8 @@
 """The command that runs prompts' cases."""
 
 import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -9,15 +11,15 @@ import typer
 
 from wsserver.cli import comparisons, verdicts
 from wsserver.cli.comparisons import Sides
-from wsserver.cli.folder_cases import run_folder
+from wsserver.cli.folder_cases import BrokenFolder, run_folder
 from wsserver.cli.junit import write_junit, write_unfinished_junit
-from wsserver.cli.markdown import markdown_of
+from wsserver.cli.markdown import markdown_of, markdown_of_error
 from wsserver.cli.options import LOCAL_FOLDER, AsJson, Format, Token, Url, with_limits
 from wsserver.cli.output import warn, write_json, write_text
 from wsserver.cli.remote import with_connection
 from wsserver.client.cases import Report, Request, run_label
 from wsserver.client.connection import DEFAULT_URL
-from wsserver.errors import InvalidArguments
+from wsserver.errors import InvalidArguments, ModelError, WsserverError
 from wsserver.limits import Limits
 from wsserver.protocol import spec
 from wsserver.results import Json
@@ -94,7 +96,7 @@ def run_cases(
     root = Path() if label is not None else folder or LOCAL_FOLDER
     if junit:
         write_unfinished_junit(junit)
-    with verdicts.progress_bar() as advance:
+    with _reporting_errors(as_json, markdown), verdicts.progress_bar() as advance:
         if label is not None:
             report = with_connection(url, token, lambda to: run_label(to, label, request, advance))
         else:
@@ -113,8 +115,25 @@ def run_cases(
             comparisons.show(report.comparisons, sides)
     for warning in verdicts.warnings_in(report):
         warn(warning)
+    if report.own_cases_pass and not report.has_passed:
+        raise ModelError(f"Some cases could not be judged on {against}, and so were not compared")
     if not report.has_passed:
         raise typer.Exit(1)
+
+
+@contextmanager
+def _reporting_errors(as_json: bool, markdown: bool) -> Iterator[None]:
+    """CI reads the report, or posts it, also when nothing could be run."""
+    try:
+        yield
+    except WsserverError as error:
+        problems = error.errors if isinstance(error, BrokenFolder) else []
+        if as_json:
+            failure = {"error": error.message, "problems": problems}
+            write_json({"passed": False, "prompts": [], **failure})
+        elif markdown:
+            write_text(markdown_of_error(error.message, problems))
+        raise
 
 
 def _as_json(report: Report) -> Json:

@@ -111,9 +111,11 @@ def word_for(case: ComparedCase) -> str:
 
 def tallies_of(case: ComparedCase) -> str:
     def spelt(tally: Tally) -> str:
+        errors = tally.get("errors", 0)
         if tally["runs"] > 1:
-            return f"{tally['passed']} of {tally['runs']}"
-        return "passed" if tally["passed"] else "failed" if tally["runs"] else "error"
+            of_errors = f" ({count(errors, 'error')})" if errors else ""
+            return f"{tally['passed']} of {tally['runs']}{of_errors}"
+        return "passed" if tally["passed"] else "failed" if tally["runs"] > errors else "error"
 
     if case["change"] == "dropped":
         return ""

@@ -15,9 +15,15 @@ from wsserver.limits import Limits
 from wsserver.prompt.model import FilePrompt, Prompt
 from wsserver.prompt.packing import suite_of
 from wsserver.protocol import spec
-from wsserver.results import Outcome, SuiteHead, Verdict
+from wsserver.results import FileProblem, Outcome, SuiteHead, Verdict
 from wsserver.sources.folder import Folder
 from wsserver.tasks import in_reader_thread
+
+
+class BrokenFolder(InvalidPrompt):
+    def __init__(self, folder: Path, errors: list[FileProblem]) -> None:
+        super().__init__(f"{folder} has errors, so nothing was tested")
+        self.errors = errors
 
 
 async def run_folder(
@@ -32,7 +38,7 @@ async def run_folder(
     snapshot = Folder(folder, limits, format).load()
     if errors := [each.as_json() for each in snapshot.problems if each.severity == "error"]:
         show_problems(folder, errors, stderr=True)
-        raise InvalidPrompt(f"{folder} has errors, so nothing was tested")
+        raise BrokenFolder(folder, errors)
     served: Mapping[str, Prompt] = {}
     default_there = None
     if connection and request.against:
@@ -41,6 +47,7 @@ async def run_folder(
         with before_a_first_release(request.against):
             _, served = await download(connection, {"label": request.against})
     runner = Runner(Models(models, limits, is_shared=False), limits)
+    judges: set[str | None] = set()
 
     def heads_of(prompts: Mapping[str, Prompt]) -> dict[str, SuiteHead]:
         return {
@@ -56,6 +63,7 @@ async def run_folder(
             raise NotFound(f"Unknown prompt: {job.name}")
         trial = await in_reader_thread(runner.trial_of, prompt, own.suite, job.model)
         here = trial.head.get("model")
+        judges.update(runner.models.default_for([j] if j else []) for j in trial.suite.judges)
         is_on_default = here and not (job.model or trial.suite.named_models)
         if job.is_baseline and is_on_default and default_there not in (None, here):
             warn(
@@ -84,6 +92,8 @@ async def run_folder(
     finally:
         await runner.close()
     sides = [*report.verdicts, *(each["before"] for each in report.comparisons if "before" in each)]
-    used = runner.callers.asked | {side.get("model") for side in sides}
-    report.unused_models = [model for model in runner.models.listed if model not in used]
+    tested_on = {side["model"] for side in sides if "model" in side}
+    # If no case got as far as a model, the choice of models is not what went wrong.
+    if tested_on:
+        report.unused_models = [m for m in runner.models.listed if m not in tested_on | judges]
     return report

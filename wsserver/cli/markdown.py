@@ -1,8 +1,7 @@
 """A run of cases as a pull request's comment."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from wsserver.cli import comparisons
 from wsserver.cli.comparisons import Sides, tallies_of, word_for
@@ -10,7 +9,7 @@ from wsserver.cli.verdicts import name_of, passes_in, title_of, totals_of, warni
 from wsserver.client.cases import Report
 from wsserver.evaluation.comparison import Comparison
 from wsserver.formatting import one_line
-from wsserver.results import Verdict
+from wsserver.results import FileProblem, Verdict
 
 # GitHub refuses a comment of over 65,536 characters.
 MAX_LENGTH = 60_000
@@ -19,10 +18,12 @@ _MAX_QUOTED = 300
 
 
 def markdown_of(report: Report, sides: Sides | None) -> str:
-    outcome = "pass" if report.has_passed else "do not pass"
-    changes = Counter[str](case["change"] for each in report.comparisons for case in each["cases"])
-    for change, words in (("dropped", "dropped or changed"), ("unjudged", "not compared")):
-        outcome += f", with {changes[change]:,} {words}" * bool(changes[change])
+    outcome = "pass" if report.own_cases_pass else "do not pass"
+    if report.own_cases_pass and not report.has_passed:
+        outcome = "could not all be compared"
+    cases = (case for each in report.comparisons for case in each["cases"])
+    if dropped := sum(case["change"] == "dropped" for case in cases):
+        outcome += f", with {dropped:,} dropped or changed"
     blocks = [f"### The prompts' cases {outcome}", totals_of(report.verdicts)]
     if sides:
         blocks[-1] += (
@@ -42,6 +43,11 @@ def markdown_of(report: Report, sides: Sides | None) -> str:
         if (length := length + len(block) + 2) > MAX_LENGTH:
             return "\n\n".join([*blocks[:index], "The rest does not fit here; `--json` has it."])
     return "\n\n".join(blocks)
+
+
+def markdown_of_error(message: str, problems: Sequence[FileProblem]) -> str:
+    places = [_code(f"{each['file']}:{each['line']}: {each['message']}") for each in problems]
+    return "\n\n".join(["### The prompts' cases could not be run", _code(message), *_list(places)])
 
 
 def _verdict(verdict: Verdict) -> Iterator[str]:

@@ -47,6 +47,7 @@ def show(report: Report, folder: Path) -> None:
     for verdict in report.verdicts:
         about: list[Cell] = [f"  {passes_in(verdict)}"]
         about += [f" on {verdict['model']}"] if "model" in verdict else []
+        about += [f", {reused:,} reused"] if (reused := _reused_in(verdict)) else []
         about += [(", recorded", "dim")] if verdict["recorded"] else []
         echo(_WORDS[verdict["status"]], "  ", (name_of(verdict), "bold"), *about)
         errors = Counter[str]()
@@ -72,7 +73,10 @@ def warnings_in(report: Report) -> Iterator[str]:
         if "version" in verdict and verdict["status"] == "passed" and not verdict["recorded"]:
             yield f"this pass of {name_of(verdict)} is not recorded: another run failed meanwhile"
     for model in report.unused_models:
-        yield f"{model} was not used; --each-model tests every prompt on every listed model"
+        yield (
+            f"nothing was tested on {model}: a prompt runs on the model that its config names, "
+            f"or else on the first --model; add --each-model to run it on all"
+        )
 
 
 def passes_in(verdict: Verdict) -> str:
@@ -83,7 +87,14 @@ def passes_in(verdict: Verdict) -> str:
 def totals_of(verdicts: Sequence[Verdict]) -> str:
     totals = Counter(each["status"] for verdict in verdicts for each in verdict["outcomes"])
     errors = count(totals["error"], "error")
-    return f"{totals['passed']:,} passed, {totals['failed']:,} failed, {errors}"
+    words = f"{totals['passed']:,} passed, {totals['failed']:,} failed, {errors}"
+    if reused := sum(map(_reused_in, verdicts)):
+        words += f" ({reused:,} reused from an earlier run; --rerun asks again)"
+    return words
+
+
+def _reused_in(verdict: Verdict) -> int:
+    return sum("storedAt" in each for each in verdict["outcomes"])
 
 
 def _show_outcome(verdict: Verdict, outcome: Outcome, folder: Path) -> None:

@@ -61,8 +61,14 @@ class Report:
     unused_models: list[str] = field(default_factory=list)
 
     @property
-    def has_passed(self) -> bool:
+    def own_cases_pass(self) -> bool:
         return all(verdict["status"] == "passed" for verdict in self.verdicts)
+
+    @property
+    def has_passed(self) -> bool:
+        """A comparison that was asked for, and could not be made, is no pass."""
+        changes = (case["change"] for each in self.comparisons for case in each["cases"])
+        return self.own_cases_pass and "unjudged" not in changes
 
 
 def before_a_first_release(label: str) -> AbstractContextManager[None]:

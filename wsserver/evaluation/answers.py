@@ -60,8 +60,6 @@ class Reply:
     is_cut_by_limit: bool = False
     # False if the provider gave no finish reason, and `stop` is from the count of tokens.
     is_stop_said: bool = True
-    # The model that its server named, if that is a known one, and not the one asked for.
-    answered_as: str | None = None
     # Whether it quoted one of our keys, and so is not quite as the model gave it.
     is_redacted: bool = False
     # As the provider wants it back in a later turn, with its reasoning. It is never shown.

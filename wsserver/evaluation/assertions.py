@@ -8,10 +8,9 @@ from wsserver.evaluation import rubrics, tool_checks
 from wsserver.evaluation.caller import Caller
 from wsserver.evaluation.judging import FINISH_REASONS, Finding, Judged, Undecided
 from wsserver.evaluation.matcher import Matcher
-from wsserver.evaluation.thoughts import tag_of_thought, without_thoughts
 from wsserver.limits import Budget, Limits
 from wsserver.prompt.cases import conditions
-from wsserver.prompt.cases.javascript import NOT_JSON, is_same, parsed
+from wsserver.prompt.cases.javascript import NOT_JSON, has_a_key_twice, is_same, parsed
 from wsserver.prompt.cases.model import LIST_TYPES, RUBRIC, TEXT_TYPES, Assertion
 from wsserver.tasks import in_reader_thread
 
@@ -36,9 +35,9 @@ class Judge:
         # A rubric may be about the thought.
         is_checked = assertion.type in TEXT_TYPES and assertion.type != RUBRIC
         if is_checked and found.holds != assertion.is_negated:
-            tag = tag_of_thought(self.answer.text)
+            tag = self.answer.thought_tag
             if tag and tag not in str(assertion.value):
-                rest = replace(self.answer, text=without_thoughts(self.answer.text))
+                rest = self.answer.without_thoughts
                 without = await replace(self, answer=rest)._finding(assertion)
                 if without.holds != found.holds or not (rest.text or rest.open_calls):
                     raise Undecided(f"it holds only with <{tag}>, which is not the answer")
@@ -46,9 +45,10 @@ class Judge:
 
     async def _finding(self, assertion: Assertion) -> Finding:
         kind, answer = assertion.type, self.answer
+        # What must not be said is not to be said in any turn.
+        earlier = answer.earlier_text if assertion.is_negated else ""
         if kind in _SEARCHING:
-            # What must not be said is not to be said in any turn.
-            text = answer.earlier_text * assertion.is_negated + answer.text
+            text = earlier + answer.text
             size = len(text) * (len(assertion.value) if kind in LIST_TYPES else 1)
             if size < _QUICK_SEARCH:
                 found = _searched(assertion, text)
@@ -59,8 +59,8 @@ class Judge:
             # What the text beside a call has, the answer has. What it lacks, the call may have.
             if found.holds or not answer.open_calls:
                 return found
-        earlier = answer.earlier_text * assertion.is_negated * (kind in ("regex", "contains-json"))
-        if earlier and await self.matcher.ask(kind, assertion.value, earlier) is None:
+        looks_back = earlier and kind in ("regex", "contains-json")
+        if looks_back and await self.matcher.ask(kind, assertion.value, earlier) is None:
             return Finding(True, "it matches an earlier turn")
         if kind in TEXT_TYPES and answer.open_calls:
             raise Undecided(
@@ -115,6 +115,8 @@ class Judge:
         raise Undecided("this type is unknown")
 
     def _holds(self, condition: str) -> bool:
+        if has_a_key_twice(self.answer.text):
+            raise Undecided("the answer is JSON that has a key twice")
         output = parsed(self.answer.text)
         output = self.answer.text if output is NOT_JSON else output
         return conditions.holds(
@@ -127,8 +129,8 @@ def _whole_run(answer: Judged) -> str:
     if not answer.calls:
         return answer.text
     calls = "".join(f"[It called {call.name} with {call.arguments}]\n" for call in answer.calls)
-    said = f"[Beside its calls, it said: {answer.earlier_text.strip()}]\n"
-    return calls + said * bool(answer.earlier_text) + answer.text
+    said = answer.earlier_text.strip()
+    return calls + (f"[Beside its calls, it said: {said}]\n" if said else "") + answer.text
 
 
 def _searched(assertion: Assertion, text: str) -> Finding:

@@ -16,7 +16,6 @@ class Callers:
     def __init__(self, models: Models) -> None:
         self.models = models
         self.running: set[Caller] = set()
-        self.asked: set[str] = set()
         # Taken before a halt is looked for, so that no call waits past one.
         self.turns = asyncio.Semaphore(models.cases_at_once)
 
@@ -30,13 +29,10 @@ class Caller:
     why_no_model: str
     # Why it makes no more calls.
     halt: str | None = None
-    answered_as: str | None = None
     _unusable: dict[str, str] = field(default_factory=dict)
 
     async def answer(self, prompt: Result, earlier: Sequence[Turn] = ()) -> Reply:
-        reply = await self._ask(self._chosen(), prompt, earlier)
-        self.answered_as = self.answered_as or reply.answered_as
-        return reply
+        return await self._ask(self._chosen(), prompt, earlier)
 
     async def grade(self, grading: Result, judge: str | None = None) -> Reply:
         """By the first model unless one is named, so that two models' answers have one judge."""
@@ -56,7 +52,6 @@ class Caller:
             self.halt = self.halt or self._unusable.get(model)
             if self.halt:
                 raise Unusable(self.halt)
-            self.callers.asked.add(model)
             try:
                 return await self.callers.models.run_in_turn(model, prompt, earlier)
             except Unusable as error:

@@ -89,12 +89,13 @@ async def _unlike_output(
 
 
 def _unexpected_stops(case: Case, answer: Judged) -> Iterator[_Note]:
-    """A case with results is about a whole run, so what it has not seen by then proves nothing."""
+    """A case that gives results or forbids a call is about a whole run, and not its start."""
+    forbids = any(each.type == "tool-call" and each.is_negated for each in case.assertions)
     expected = {*case.tool_results}
     for each in (each for each in case.assertions if not each.is_negated):
         if each.type in ("tool-call", "tool-call-f1"):
             expected.update([each.value["name"]] if each.type == "tool-call" else each.value)
-    for call in answer.open_calls if case.tool_results else ():
+    for call in answer.open_calls if case.tool_results or forbids else ():
         if call.name not in expected:
             why = f"the run stopped at a call to '{call.name[:100]}'; add it to 'tool_results'"
             yield _Note("error", why, is_by_prompt=True)

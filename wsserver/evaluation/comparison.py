@@ -21,6 +21,8 @@ class Tally(TypedDict):
     passed: int
     # Without those that ended in a provider's error.
     runs: int
+    # Of those runs, the ones that ended in an error which the prompt caused.
+    errors: NotRequired[int]
 
 
 class ComparedCase(TypedDict):
@@ -112,13 +114,21 @@ def _passes(outcomes: list[Outcome]) -> list[float]:
     return [each["status"] == "passed" for each in _judged(outcomes)]
 
 
+def _tally(outcomes: list[Outcome]) -> Tally:
+    statuses = [each["status"] for each in _judged(outcomes)]
+    tally: Tally = {"passed": statuses.count("passed"), "runs": len(statuses)}
+    if errors := statuses.count("error"):
+        tally["errors"] = errors
+    return tally
+
+
 def _compared(title: str, before: list[Outcome], after: list[Outcome]) -> ComparedCase:
     old, new = _passes(before), _passes(after)
     case: ComparedCase = {
         "title": title,
         "change": "same",
-        "before": {"passed": int(sum(old)), "runs": len(old)},
-        "after": {"passed": int(sum(new)), "runs": len(new)},
+        "before": _tally(before),
+        "after": _tally(after),
     }
     if not before:
         case["change"] = "new"

@@ -1,7 +1,6 @@
 """One request to a model, with its retries, and the reply that comes of it."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import astuple
@@ -9,6 +8,7 @@ from time import monotonic
 
 from wsserver.errors import InvalidArguments, ModelError, TimedOut, WsserverError
 from wsserver.evaluation.answers import NoAnswer, Reply, ToolCall, Turn, Unusable
+from wsserver.evaluation.identity import is_another_model
 from wsserver.evaluation.providers.base import LENGTH_KEYS, Provider, Reader
 from wsserver.evaluation.providers.events import Events, TooLong
 from wsserver.evaluation.providers.failures import Failure, failure_of
@@ -20,7 +20,6 @@ from wsserver.prompt.model import Result
 from wsserver.prompt.requests import body_of
 from wsserver.prompt.requests.anthropic import thinking_budget_in
 from wsserver.prompt.requests.merging import merged, section_of
-from wsserver.prompt.requests.trials import provider_of
 from wsserver.results import Json
 
 # Far above any real answer, for a provider that ignores the limit on tokens.
@@ -28,7 +27,6 @@ CHARACTERS_PER_TOKEN = 32
 STREAMED_BYTES_PER_TOKEN = 1024
 # For what no token counts, such as the pages that a web search has found.
 OTHER_STREAMED_BYTES = 4 * MIB
-_OPEN_MODELS = re.compile(r"llama|qwen|mi[sx]tral|gemma|deepseek|\bphi|smollm|\.gguf", re.I)
 _STOPS = {
     **dict.fromkeys(("stop", "end_turn", "stop_sequence", "eos", "eos_token"), "end"),
     **dict.fromkeys(("max_tokens", "model_length", "model_context_window_exceeded"), "length"),
@@ -68,7 +66,7 @@ class Exchange:
         self._price = price_of(name, str(provider.client.base_url))
         self._redactor = AnswerRedactor()
         self._characters = 0
-        self._answered_as: str | None = None
+        self._checked_name = ""
 
     async def reply(self, write: Write | None) -> Reply:
         """Cancelling it closes the provider's connection. Raises WsserverError."""
@@ -119,7 +117,8 @@ class Exchange:
             ):
                 async for event in arriving:
                     text = reader.read(event)
-                    self._check_who_answers(event.get("model"))
+                    if (name := _model_in(event)) and name != self._checked_name:
+                        self._check_who_answers(name)
                     self._characters += len(text)
                     if (
                         self._characters + reader.call_characters
@@ -146,15 +145,14 @@ class Exchange:
         except Exception as error:
             raise failure_of(error) from None
 
-    def _check_who_answers(self, said: object) -> None:
-        """A server that has one model ignores the name. Other names that differ may be aliases."""
-        name = self._model.partition(":")[2]
-        if isinstance(said, str) and provider_of(said) and _undated(said) != _undated(name):
-            self._answered_as = self._hidden(said)[:100]
-        is_other = isinstance(said, str) and name.lower() not in said.lower()
-        if is_other and provider_of(name) and _OPEN_MODELS.search(str(said)):
-            shown = self._hidden(str(said))[:100]
-            raise Unusable(f"The server of {self._model} answered with another model: {shown}")
+    def _check_who_answers(self, said: str) -> None:
+        asked, host = self._model.partition(":")[2], self._provider.client.base_url.host
+        if is_another_model(asked, said[:200], host, is_priced=self._price is not None):
+            raise Unusable(
+                f"The server of {self._model} answered with another model: "
+                f"{self._hidden(said)[:100]}; if that one is meant, list it by its own name"
+            )
+        self._checked_name = said
 
     def _finished(self, reader: Reader, thinking: ThinkingFilter, seconds: float) -> Reply:
         calls, message = reader.finish()
@@ -181,7 +179,6 @@ class Exchange:
             tuple(ToolCall(*map(self._hidden, astuple(call))) for call in calls),
             is_cut_by_limit=stop == "length" and not self._is_length_asked,
             is_stop_said=reader.stop is not None,
-            answered_as=self._answered_as,
             is_redacted=self._redactor.has_hidden,
             message=message,
         )
@@ -199,8 +196,11 @@ class Exchange:
         )
 
 
-def _undated(model: str) -> str:
-    return re.sub(r"-(?:\d{4}[\d-]*|latest)$", "", model)
+def _model_in(event: Json) -> str | None:
+    match event:
+        case {"model": str(name)} | {"message": {"model": str(name)}}:
+            return name
+    return None
 
 
 def _length_in(body: Json) -> int | None:

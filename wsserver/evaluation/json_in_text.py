@@ -1,6 +1,5 @@
 """Finds JSON objects in a model's words, and among them a judge's verdict. It can be slow."""
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,7 +7,7 @@ from typing import Any, TypedDict
 
 from wsserver.prompt import yaml_tree
 from wsserver.prompt.arguments import to_number
-from wsserver.prompt.cases.javascript import DECODER, data_of
+from wsserver.prompt.cases.javascript import DECODER, data_of, has_a_key_twice
 from wsserver.prompt.problems import BrokenFile, Location
 
 _BRACE = re.compile(r"[{}]")
@@ -94,8 +93,8 @@ def verdict_in(reply: str, graded: str) -> Graded | None:
         holds, score = _WORDS.get(str(found.get("pass")).lower()), None
         with suppress(ValueError):
             score = 0 if found.get("score", "") is None else to_number(found.get("score"))
-        is_unread = holds is None if "pass" in found else score is None
-        if is_unread or _has_a_key_twice(reply[start:end]):
+        is_unread = ("pass" in found and holds is None) or ("score" in found and score is None)
+        if is_unread or has_a_key_twice(reply[start:end]):
             return None
         reason, written = str(found.get("reason") or ""), reply[start:end]
         has_words_before = any(map(str.isalnum, reply[:start].replace("```json", "")))
@@ -125,10 +124,3 @@ def _contradicts(text: str, verdict: Graded) -> bool:
     words = {_WORDS.get(word.lower()) for word in _ANY_PASS.findall(text)}
     scores = {float(number) for number in _ANY_SCORE.findall(text)}
     return bool(words - {None, verdict["holds"]} or scores - {verdict["score"]})
-
-
-def _has_a_key_twice(written: str) -> bool:
-    with suppress(ValueError):
-        pairs = json.loads(written, object_pairs_hook=list)
-        return len(pairs) > len(dict(pairs))
-    return False

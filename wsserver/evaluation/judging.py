@@ -1,10 +1,12 @@
 """What is judged, and what judging it gives."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from wsserver.evaluation.answers import ToolCall
+from wsserver.evaluation.thoughts import tag_of_thought, without_thoughts
 
 FINISH_REASONS = ("stop", "length", "tool_calls", "content_filter")
 
@@ -13,7 +15,7 @@ class Undecided(Exception):
     """An assertion could not be judged. That is no pass, with `not-` or without."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Judged:
     """A model's answer to a case, or with `provider: echo`, the rendered prompt."""
 
@@ -30,6 +32,14 @@ class Judged:
     tools: Mapping[str, Any] | None = None
     # What it said beside its calls, in the turns before the last.
     earlier_text: str = ""
+
+    @cached_property
+    def thought_tag(self) -> str | None:
+        return tag_of_thought(self.text)
+
+    @cached_property
+    def without_thoughts(self) -> "Judged":
+        return replace(self, text=without_thoughts(self.text))
 
 
 class Finding(NamedTuple):

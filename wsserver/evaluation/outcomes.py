@@ -72,7 +72,11 @@ def _encoded(
 ) -> str:
     by_case, now = defaultdict[int, list[Outcome]](list), timestamp()
     for outcome in outcomes:
-        by_case[outcome["case"]].append({**outcome, "storedAt": outcome.get("storedAt", now)})
+        if "storedAt" in outcome:
+            # The run may have taken only some of them.
+            by_case[outcome["case"]] = [*earlier[str(keys[outcome["case"]])]]
+        else:
+            by_case[outcome["case"]].append({**outcome, "storedAt": now})
     # Of two cases that check the same, the one that failed is kept.
     ranked = sorted(by_case.items(), key=lambda at: any(o["status"] != "passed" for o in at[1]))
     new = {key: runs for index, runs in ranked if (key := keys[index])}

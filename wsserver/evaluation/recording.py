@@ -52,11 +52,10 @@ async def run_and_record(
         await on_outcome(outcome)
 
     verdict = await runner.run(replace(trial, stored=stored) if reuse else trial, repeat, note)
-    if trial.is_own and all("storedAt" in each for each in verdict["outcomes"]):
+    is_reused = all("storedAt" in each for each in verdict["outcomes"])
+    if is_reused and known and known["passed"] == (verdict["status"] == "passed"):
         # Nothing was run, so the verdict keeps its time and its author.
-        last = (await table.on([tested])).get(tested)
-        if last and last["passed"] == (verdict["status"] == "passed"):
-            return {**verdict, "recorded": True}
+        return {**verdict, "recorded": True}
     # A provider's error says nothing about the prompt, so after one the last verdict stands.
     if trial.is_own and verdict["status"] == "passed":
         verdict["recorded"] = await table.record_pass(tested, author, failures)

@@ -1,5 +1,6 @@
 """Has a model judge an answer by a rubric."""
 
+import math
 import secrets
 from typing import Any
 
@@ -40,8 +41,6 @@ async def graded(rubric: Assertion, answer: str, caller: Caller, matcher: Matche
     holds, score, reason = verdict["holds"], verdict["score"], verdict["reason"]
     if rubric.threshold is not None:
         score = float(holds) if score is None else score
-        if score > 1 >= rubric.threshold:
-            raise Undecided(f"the judge's score, {score:g}, is not from 0 to 1")
         reason = f"the score is {score:g}. {reason}".strip()
         holds = holds is not False and score >= rubric.threshold
     elif holds is None:
@@ -49,6 +48,11 @@ async def graded(rubric: Assertion, answer: str, caller: Caller, matcher: Matche
         if not (score <= 0 or 0.5 <= score <= 1):
             raise Undecided(f"the judge gave only a score, {score:g}; set a 'threshold'")
         holds = score > 0
+    # A threshold above 1 says that the rubric has a scale of its own.
+    most = math.inf if (rubric.threshold or 0) > 1 else 1
+    is_plain_failure = rubric.threshold is None and holds == rubric.is_negated
+    if not (score is None or 0 <= score <= most or is_plain_failure):
+        raise Undecided(f"the judge's score, {score:g}, is not from 0 to 1")
     return Finding(holds, reason, score)
 
 

@@ -2,7 +2,8 @@
 
 import asyncio
 import hashlib
-from collections.abc import Awaitable, Callable, Iterator
+import math
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import cast
 
@@ -136,10 +137,6 @@ class Runner:
         status = worst_of(each["status"] for each in outcomes)
         ending = {"status": status, "outcomes": outcomes, "recorded": False}
         verdict = cast(Verdict, {**trial.head, **ending})
-        if caller.answered_as:
-            # No error, since an alias or a deployment's name looks the same.
-            other = f"its server says that {caller.answered_as} answered"
-            verdict["warning"] = "; ".join(filter(None, [verdict.get("warning"), other]))
         if caller.halt and caller.is_halted_by(model):
             verdict["halt"] = caller.halt
         return verdict
@@ -154,13 +151,21 @@ def _models_named_by(prompt: FilePrompt) -> tuple[str, ...]:
 
 def _starting_outcomes(trial: Trial, repeat: int) -> Iterator[Outcome]:
     for index, key in enumerate(trial.keys):
-        # All of them, since taking only the first few could leave a failure out.
         if len(stored := trial.stored.get(key or "", ())) >= repeat:
-            for outcome in stored:
-                yield {**outcome, "case": index}
+            for attempt, outcome in enumerate(_sample_of(stored, repeat), 1):
+                yield {**outcome, "case": index, "attempt": attempt}
             continue
         for attempt in range(1, repeat + 1):
             yield {"case": index, "attempt": attempt, "status": "passed", "reasons": []}
+
+
+def _sample_of(stored: Sequence[Outcome], size: int) -> Sequence[Outcome]:
+    """With the same share of failures, rounded up so that none is hidden."""
+    if len(stored) == size:
+        return stored
+    passes = [each for each in stored if each["status"] == "passed"]
+    failures = [each for each in stored if each["status"] != "passed"]
+    return (failures[: math.ceil(len(failures) * size / len(stored))] + passes)[:size]
 
 
 def _listed(case: Case) -> ListedCase:

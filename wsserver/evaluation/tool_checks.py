@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from wsserver.evaluation.answers import object_in
+from wsserver.evaluation.answers import ToolCall, object_in
 from wsserver.evaluation.judging import Finding, Judged, Undecided
 from wsserver.evaluation.matcher import Matcher
-from wsserver.prompt.cases.javascript import is_same
+from wsserver.prompt.cases.javascript import NOT_JSON, has_a_key_twice, is_same, parsed
 from wsserver.prompt.cases.model import PROVIDERS, Assertion
 from wsserver.prompt.problems import did_you_mean
 from wsserver.prompt.requests.merging import merged
@@ -21,10 +21,16 @@ _TYPES: dict[str, type | tuple[type, ...]] = {
     "array": list,
     "object": dict,
 }
-_BEFORE_A_NAME = (
-    r"""["']name["']\s*+:\s*+["']|name=["']|\[TOOL_CALLS\]|<function=|<tool_call>|functions\."""
-    # The end of any special token. DeepSeek's have a full-width bar.
-    r"|[|\uff5c]>"
+_LABEL = r"(?:name|tool|function|action|command|call)"
+# How models write a call when the server does not read it. NAME stands for the tool's.
+_WRITTEN_CALLS = (
+    # After a marker, or any special token. DeepSeek's have a full-width bar.
+    r"(?:\[TOOL_CALLS\]|<function=|functions\.|[|\uff5c]>|\[(?i:call(?:ing)?) )\s*+NAME\b",
+    # `Action: NAME`, `"tool": "NAME"` or `<name>NAME`, unless a sentence goes on from there.
+    rf"""(?i:{_LABEL})["'*]{{0,2}}\s*+[:=>][\s"'*`\[]*+NAME\b(?! (?!with\b)[a-z]++\b(?![=:]))""",
+    r"<NAME[\s/>]",
+    # Before its arguments. `NAME(s)` is a plural.
+    r"""\bNAME(?:\((?!e?s\))|["']?:?\s*+\{)""",
 )
 _NAME_KEY = re.compile(r'"name"\s*+:')
 _CALL_IN_TEXT = re.compile(r'"(?:tool_calls|tool_use|function_call|functionCall)"|\[\s*+\{')
@@ -76,17 +82,36 @@ def _check_could_be_seen(names: Iterable[str], answer: Judged) -> None:
         raise Undecided(f"it called '{call.name[:100]}', which is none of the prompt's tools")
 
 
+def _check_has_one_meaning(call: ToolCall) -> None:
+    if has_a_key_twice(call.arguments):
+        raise Undecided(f"the arguments of a call to '{call.name[:100]}' have a key twice")
+
+
+def _coerced(value: Any) -> Any:
+    """As a lenient app reads it, to which "7" is 7 and "True" is true."""
+    if isinstance(value, dict):
+        return {key: _coerced(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [*map(_coerced, value)]
+    if not isinstance(value, str):
+        return value
+    data = parsed(value.lower() if value.isalpha() else value)
+    return value if data is NOT_JSON else _coerced(data)
+
+
 def called(assertion: Assertion, answer: Judged) -> Finding:
     wanted, is_unreadable = assertion.value, False
     for call in (each for each in answer.calls if each.name == wanted["name"]):
+        _check_has_one_meaning(call)
         arguments = object_in(call.arguments.strip() or "{}")
         if arguments is None:
             is_unreadable = True
             continue
         if not wanted.get("args") or is_same(wanted["args"], arguments, in_part=True):
             return Finding(True)
-        as_texts = {key: str(value) for key, value in arguments.items()}.items()
-        if assertion.is_negated and all((k, str(v)) in as_texts for k, v in wanted["args"].items()):
+        if assertion.is_negated and is_same(
+            _coerced(wanted["args"]), _coerced(arguments), in_part=True
+        ):
             raise Undecided(f"it called '{call.name}' with those values, as another type")
     if is_unreadable:
         raise Undecided(f"the arguments of a call to '{wanted['name']}' are not a JSON object")
@@ -107,9 +132,7 @@ def check_none_is_text(names: Iterable[str], answer: Judged) -> None:
 
 
 def _writes_a_call(text: str, name: str) -> bool:
-    """In any of the forms that models are trained on, when the server does not read them."""
-    name = re.escape(name)
-    return bool(re.search(rf"(?:{_BEFORE_A_NAME})\s*+{name}\b|\b{name}\((?:\w++=|[{{)])", text))
+    return any(re.search(form.replace("NAME", re.escape(name)), text) for form in _WRITTEN_CALLS)
 
 
 def f1_of(assertion: Assertion, answer: Judged) -> Finding:
@@ -141,6 +164,7 @@ async def are_valid(assertion: Assertion, answer: Judged, matcher: Matcher) -> F
             return Finding(False, f"the prompt's config has no tool '{call.name[:100]}'")
         if (schema := answer.tools[call.name]) is None:
             raise Undecided(f"'{call.name}' is the provider's own tool, and has no schema here")
+        _check_has_one_meaning(call)
         if (mismatch := await matcher.ask("is-json", schema, call.arguments)) is not None:
             return Finding(False, f"in the call to '{call.name}', {mismatch or 'there is no JSON'}")
     return Finding(True)

@@ -7,6 +7,7 @@ from aiohttp import web
 
 from tests.evaluation.streaming import Events, Thinking, chunk, encoded
 from wsserver import LimitExceeded, ModelError
+from wsserver.evaluation.identity import is_another_model
 from wsserver.evaluation.providers.base import Usage
 from wsserver.evaluation.providers.prices import price_of
 from wsserver.evaluation.providers.thinking import ThinkingFilter
@@ -189,13 +190,40 @@ def test_a_price_is_for_that_model_on_that_host(name, url, is_known):
     assert bool(price and price.of(Usage(10, 10), {})) == is_known
 
 
+@pytest.mark.parametrize(
+    ("asked", "said", "is_another"),
+    [
+        ("gpt-5", "gpt-5-mini-2025-08-07", True),
+        ("gpt-5-mini", "gpt-5", True),
+        ("openai/gpt-5", "openai/gpt-4o", True),
+        ("gpt-5", "claude-haiku-4-5", True),
+        ("gpt-5", "meta-llama/3b", True),
+        ("gpt-59", "gpt-5", True),
+        ("gpt-4o", "openai/gpt-4o-2024-08-06", False),
+        ("gpt-35-turbo", "gpt-3.5-turbo-0125", False),
+        ("claude-sonnet-4-0", "claude-sonnet-4-20250514", False),
+        ("claude-sonnet-4-5", "us.anthropic.claude-sonnet-4-5-20250929-v1:0", False),
+        *((deployment, "gpt-4o-2024-08-06", False) for deployment in ("prod", "gpt-4o-eu")),
+    ],
+)
+def test_an_alias_is_told_from_another_model(asked, said, is_another):
+    is_priced = price_of(asked, LOCAL) is not None
+    assert is_another_model(asked, said, "localhost", is_priced=is_priced) == is_another
+    assert not is_another_model(asked, said, "api.openai.com", is_priced=is_priced)
+
+
 async def test_a_server_that_answers_with_another_model_is_not_believed(ask, provider):
     def answered_by(name):
         provider.answer = lambda body: Events([HI | {"model": name}, DONE])
 
     answered_by("gpt-5-2025-08-07")
-    assert (await ask("openai:gpt-5")).answered_as is None
-    assert (await ask("openai:gpt-5-mini")).answered_as == "gpt-5-2025-08-07"
+    assert (await ask("openai:gpt-5")).text == "Hi"
+    with pytest.raises(ModelError, match="answered with another model: gpt-5-2025-08-07"):
+        await ask("openai:gpt-5-mini")
+    start = {"type": "message_start", "message": {"model": "claude-haiku-4-5", "usage": {}}}
+    provider.answer = lambda body: Events([start])
+    with pytest.raises(ModelError, match="answered with another model: claude-haiku-4-5"):
+        await ask("anthropic:claude-opus-99")
     answered_by("llama3")
     assert (await ask("openai:a")).text == "Hi"
     with pytest.raises(ModelError, match="answered with another model: llama3"):

@@ -3,19 +3,10 @@
 import re
 import string
 
-OPENING, CLOSING = "<think>", "</think>"
-# With those of Gemma, OpenThinker, Magistral, Command, Apertus and gpt-oss.
-_CLOSINGS = {
-    OPENING: CLOSING,
-    CLOSING: CLOSING,
-    "<thought>": "</thought>",
-    "<|channel>thought": "<channel|>",
-    "<|begin_of_thought|>": "<|end_of_thought|>",
-    "[THINK]": "[/THINK]",
-    "<|START_THINKING|>": "<|END_THINKING|>",
-    "<|inner_prefix|>": "<|inner_suffix|>",
-    "<|channel|>analysis": "<|channel|>final<|message|>",
-}
+from wsserver.evaluation.thoughts import CLOSING, CLOSINGS, OPENING
+
+# The server may have put the opening tag in the prompt.
+_CLOSINGS = CLOSINGS | {CLOSING: CLOSING}
 _UNSEEN = string.whitespace + "\xa0\u200b\u3000\ufeff"
 # A closing tag that is quoted, or is a word of a sentence, is only being spoken of.
 _MENTION = r"""(["'`])</think>\1|\w </think>(?!\n)"""

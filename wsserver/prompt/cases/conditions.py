@@ -27,6 +27,8 @@ _GUARD = "guard "
 _COMPARING = ("eq", "equalto", "==", "ne", "!=")
 _ORDERING = ("lt", "lteq", "gt", "gteq")
 _SEARCHING = ("count", "find", "rfind")
+# They take a text's characters for its items.
+_OF_ITEMS = ("length", "count", "list", "unique", "sort", "select", "reject", "first", "last")
 _ASKING = ("defined", "undefined")
 # Where a filter takes the key to read from each item, if that is not given by name.
 _KEY_AT = {"selectattr": 0, "rejectattr": 0, "groupby": 0, "sum": 0, "join": 1, "sort": 2}
@@ -130,7 +132,11 @@ class _Guarding(NodeTransformer):
             case nodes.Test() | nodes.Filter():
                 asks = node.name in (*_ASKING, "default", "d")
                 assert node.node
+                is_key = isinstance(node.node, nodes.Getattr | nodes.Getitem)
+                operand = nodes.Const(as_written(node.node))
                 node.node = self.visit(node.node, may_be_absent=asks)
+                if is_key and node.name in _OF_ITEMS:
+                    node.node = _guarded("is_no_list_as_text", node.node, operand)
                 if key := _key_read_by(node):
                     node.node = _guarded("each_has", node.node, key)
                 match node:

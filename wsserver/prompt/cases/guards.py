@@ -1,5 +1,6 @@
 """What a condition checks as it runs, wherever a template would go on with a doubtful value."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,8 @@ from wsserver.limits import Budget
 from wsserver.prompt.cases.javascript import NOT_JSON, parsed
 from wsserver.prompt.template.dialect import NATIVE
 from wsserver.prompt.template.runtime import is_undefined, items_of, look_up
+
+_PLURAL = re.compile(r"(?<![isu])s\W*\Z")
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,14 @@ class Guards:
             inner = value.strip().strip("`").removeprefix("json")
             if parsed(inner) is not NOT_JSON:
                 raise InvalidArguments("the answer is JSON in a code fence, which is only text")
+        return value
+
+    def is_no_list_as_text(self, value: Any, path: str) -> Any:
+        """`"items": "None found"` has a length too."""
+        if isinstance(value, str) and (_PLURAL.search(path) or isinstance(parsed(value), list)):
+            raise InvalidArguments(
+                f"{path} is text, and no list; if text is meant, add '| string' after it"
+            )
         return value
 
     def is_number(self, value: Any, name: str) -> Any:

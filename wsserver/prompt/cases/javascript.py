@@ -66,6 +66,16 @@ def parsed(text: str) -> Any:
         return NOT_JSON
 
 
+def has_a_key_twice(text: str) -> bool:
+    """Whether it is JSON that does, at any depth. Parsers differ in which value they keep."""
+    repeats: list[bool] = []
+    try:
+        json.loads(text, object_pairs_hook=lambda p: repeats.append(len(p) > len(dict(p))))
+    except ValueError:
+        return False
+    return any(repeats)
+
+
 def _integer(digits: str) -> int | float:
     return int(digits) if len(digits) < 16 else float(digits)
 
