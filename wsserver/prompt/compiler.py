@@ -4,36 +4,30 @@ import hashlib
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import orjson
 
 from wsserver.errors import InvalidArguments, InvalidPrompt
-from wsserver.limits import NODES_PER_STEP, Budget, Limits, describe_limit
+from wsserver.limits import NODES_PER_STEP, Limits, describe_limit
 from wsserver.prompt import front_matter, yaml_tree
-from wsserver.prompt.arguments import ABSENT, MEDIA_TYPES, TYPES, Argument, bind
+from wsserver.prompt.arguments import MEDIA_TYPES, TYPES, Argument
 from wsserver.prompt.files import File, Missing, Reader, Unreadable
 from wsserver.prompt.front_matter import MAX_ARGUMENTS, FrontMatter
-from wsserver.prompt.messages import Message
-from wsserver.prompt.model import FilePrompt, Result
+from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.names import SUFFIX, check_name
 from wsserver.prompt.problems import BrokenFile, Location, Problem, did_you_mean
+from wsserver.prompt.program import RunnablePrompt, fields_from
 from wsserver.prompt.reading import FIRST_READING, NEWEST_READING, Reading
 from wsserver.prompt.settings.reader import read_config
 from wsserver.prompt.settings.shared_files import SharedFiles
-from wsserver.prompt.shapes import SHAPES_KEY
 from wsserver.prompt.template.calls import check_calls
 from wsserver.prompt.template.context import SECOND_READING_LEVEL, Context
-from wsserver.prompt.template.data_as_text import DataAsText
-from wsserver.prompt.template.dialect import FULL_LANGUAGE, NATIVE, Dialect
-from wsserver.prompt.template.exact_numbers import exact_number
-from wsserver.prompt.template.originals import Origin, original_of
-from wsserver.prompt.template.rendering import FullRendering, Rendering, Step, too_deep
-from wsserver.prompt.template.restoring import restored
-from wsserver.prompt.template.runtime import copy_of, decoded
-from wsserver.prompt.template.statements import compile_template, text_step
+from wsserver.prompt.template.dialect import FULL_LANGUAGE
+from wsserver.prompt.template.statements import compile_template
 from wsserver.prompt.template.syntax import parse, plain_text_hint
+from wsserver.prompt.template.tree import Node, constant, printing
 
 _GIT_CONFLICT = re.compile(r"^<{7} \S", re.MULTILINE)
 NO_TEXT = "the prompt has no text"
@@ -41,124 +35,15 @@ NO_TEXT = "the prompt has no text"
 _MORE_THAN_PRINTING = re.compile(rb"\{%|\{\{(?!-?\s*+\w++\s*+-?\}\})")
 
 
-@dataclass(frozen=True, slots=True)
-class _FullLanguage:
-    """How a template that can build and change values is given its arguments."""
-
-    dialect: Dialect
-    # Those that no front matter declares. As in Jinja, null and "" are values like any other.
-    found: Collection[str]
-    # Those of them that a host would send as JSON text.
-    structured: Collection[str]
-    changes_values: bool
-
-    def begin(
-        self, bound: Mapping[str, Any], given: Mapping[str, Any], budget: Budget
-    ) -> Rendering:
-        values = {name: value for name, value in bound.items() if value is not ABSENT}
-        texts = {}
-        for name in given.keys() & self.found:
-            value = values.get(name, given[name])
-            values[name] = decoded(budget, value) if name in self.structured else value
-            if values[name] is not value and not self.changes_values:
-                texts[id(values[name])] = values[name], value
-        if self.changes_values:
-            values = {name: copy_of(value) for name, value in values.items()}
-        return FullRendering(values, budget, texts, self.dialect)
-
-
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class CompiledPrompt(FilePrompt):
+class CompiledPrompt(RunnablePrompt):
     # With the errors that do not keep a folder from serving it.
     warnings: tuple[Problem, ...]
     argument_locations: Mapping[str, Location]
-    # As JSON, so that no caller can change the config that the next one gets.
-    config: bytes | None
-    # Likewise. None if they equal the config.
-    settings: bytes | None = None
     # Those of the warnings that are about the config.
     config_problems: tuple[Problem, ...] = ()
-    body: list[Step]
-    result_description: list[Step] = field(default_factory=list)
-    fixed_steps: int = 0
-    full: _FullLanguage | None = None
     # Held so that other prompts can share them.
     partials: Collection[object] = ()
-    # The string arguments, if the template does more than print.
-    used_as_values: tuple[str, ...] = ()
-
-    @property
-    def dialect(self) -> Dialect:
-        return self.full.dialect if self.full else NATIVE
-
-    def render(self, given: Mapping[str, Any], budget: Budget) -> Result:
-        values, ignored = bind(self.arguments, given, budget)
-        if self.fixed_steps:
-            budget.spend_steps(self.fixed_steps)
-        rendering = (
-            self.full.begin(values, given, budget) if self.full else Rendering(values, budget)
-        )
-        if self.used_as_values or SHAPES_KEY in given:
-            self._restore(rendering, given)
-        description = self.description
-        try:
-            if self.result_description:
-                for step in self.result_description:
-                    step(rendering)
-                description = rendering.take_text()
-                if self.full:
-                    missing, rendering = rendering.missing, self.full.begin(values, given, budget)
-                    rendering.missing = missing
-                    self._restore(rendering, given)
-            for step in self.body:
-                step(rendering)
-        except RecursionError:
-            raise too_deep() from None
-        if text := rendering.take_text():
-            rendering.messages.append(Message(rendering.role, text))
-        if rendering.cached_from is not None:
-            rendering.end_cached()
-        result = Result(
-            self.name,
-            description,
-            rendering.messages,
-            self.digest,
-            self.version,
-            {},
-            ignored,
-            rendering.missing,
-        )
-        if self.config:
-            budget.spend_output(len(self.config) + len(self.settings or b""))
-            result.config = orjson.loads(self.config)
-            if self.settings:
-                result.read_settings = orjson.loads(self.settings)
-        return result
-
-    def _restore(self, rendering: Rendering, given: Mapping[str, Any]) -> None:
-        """Let the values that became text act as what they were."""
-        values = rendering.values
-        for name in self.used_as_values:
-            if type(data := given.get(name)) is not str and data is not None:
-                values[name] = DataAsText.of(values[name], name, data)
-        if type(shapes := given.get(SHAPES_KEY)) is not dict:
-            return
-        for argument in self.arguments:
-            name, is_text = argument.name, argument.type == "string"
-            took_default = given.get(name) in (None, "") and values.get(name) is not given.get(name)
-            if name not in shapes or name not in values or took_default:
-                continue
-            origin = Origin(name, is_text or self.dialect.values_equal_their_json)
-            if argument.type == "number" and shapes[name] == "decimal":
-                digits = original_of(str(given.get(name)), "decimal", origin).value
-                values[name] = values[name] if digits is None else exact_number(digits, origin)
-            # Any other type has made a value of its own from it.
-            elif (
-                type(given.get(name)) is str
-                if is_text
-                else argument.type in ("list", "object", "any")
-            ):
-                values[name] = restored(values[name], shapes[name], origin, rendering.budget)
 
 
 def compile_prompt(
@@ -203,14 +88,13 @@ def compile_despite_doubts(
         tree = yaml_tree.parse(file.text(), Location(file.path))
         shared = front_matter.read_settings(tree, front.warnings)
     settings = context.settings = dialect.settings._replace(**shared | front.own_settings)
-    body: list[Step]
     if front.is_template:
         parsed = parse(_without_blank_end(text), start, dialect, settings)
         with context.scope():
-            body = compile_template(parsed, context)
+            template = compile_template(parsed, context)
     else:
-        body = [text_step([text], [], start)]
-    result_description = []
+        template = {"body": [printing(constant(text), start.line)], "blocks": {}}
+    result_description = None
     if front.result_description:
         parsed = parse(*front.result_description, dialect, settings)
         result_description = compile_template(parsed, context)
@@ -243,7 +127,17 @@ def compile_despite_doubts(
     level = max([context.level, *(TYPES[each.type].level for each in arguments)])
     texts = (file.data for file in (source, *context.dependencies.values()) if file.is_text)
     has_logic = reading.keeps_data and any(map(_MORE_THAN_PRINTING.search, texts))
+    program = {
+        "arguments": [*map(_argument_in_tree, arguments)],
+        "steps": context.node_count // NODES_PER_STEP,
+        "full": _full_language(front, context, arguments),
+        "usedAsValues": [a.name for a in arguments if has_logic and a.type == "string"],
+        "config": _encoded(front.config or None),
+        "settings": None if call_settings == front.config else _encoded(call_settings),
+        "description": result_description,
+    }
     return CompiledPrompt(
+        **fields_from(context.piece(program | template)),
         name=name,
         digest=digest_of(source.digest, digests, reading.has_changed_text),
         title=front.title,
@@ -255,23 +149,25 @@ def compile_despite_doubts(
         suite=suite,
         argument_locations=front.argument_locations,
         warnings=tuple(dict.fromkeys(reading.doubts + warnings)),
-        config=_encoded(front.config) if front.config else None,
-        settings=None if call_settings == front.config else _encoded(call_settings),
         config_problems=tuple(config_problems),
         level=SECOND_READING_LEVEL if is_rendered_anew or shared_files.files else level,
         reading=reading.number,
         partials=context.partials,
-        used_as_values=tuple(a.name for a in arguments if has_logic and a.type == "string"),
-        body=body,
-        result_description=result_description,
-        full=_full_language(front, context, arguments),
-        fixed_steps=context.node_count // NODES_PER_STEP,
     )
 
 
-def _encoded(data: dict[str, Any]) -> bytes:
-    # A copy, since orjson's own bytes keep the spare room of its buffer.
-    return bytes(memoryview(orjson.dumps(data)))
+def _encoded(data: Any) -> str | None:
+    return None if data is None else orjson.dumps(data).decode()
+
+
+def _argument_in_tree(argument: Argument) -> Node:
+    return {
+        "name": argument.name,
+        "type": argument.type,
+        "required": argument.required,
+        "default": _encoded(argument.default),
+        "choices": [*map(_encoded, argument.choices)],
+    }
 
 
 def _renders_as_at_first(front: FrontMatter, source: File) -> bool:
@@ -338,14 +234,18 @@ def _arguments(front: FrontMatter, context: Context) -> tuple[Argument, ...]:
 
 def _full_language(
     front: FrontMatter, context: Context, arguments: Sequence[Argument]
-) -> _FullLanguage | None:
+) -> Node | None:
     if context.level < FULL_LANGUAGE:
         return None
     traits, dialect = context.traits, context.dialect
     found = {each.name for each in arguments if dialect.takes_undeclared_arguments}
     found.difference_update(front.arguments or ())
     structured = (found & traits.structured_at_source()) - traits.used_as_text
-    return _FullLanguage(dialect, found, structured, traits.changes_values)
+    return {
+        "found": sorted(found),
+        "structured": sorted(structured),
+        "changesValues": traits.changes_values,
+    }
 
 
 def _unused(front: FrontMatter, context: Context) -> list[Problem]:

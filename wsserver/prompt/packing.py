@@ -146,9 +146,12 @@ def pack(prompt: Prompt) -> Entry:
 
 
 def pack_candidate(candidate: Candidate[Prompt]) -> Entry:
-    salt, share, since, is_guarded = candidate.split
-    split = {"salt": salt, "share": share, "since": since, "guard": is_guarded}
-    return pack(candidate.prompt) | {"canary": split}
+    return pack(candidate.prompt) | pack_split(candidate.split)
+
+
+def pack_split(split: Split) -> Entry:
+    salt, share, since, is_guarded = split
+    return {"canary": {"salt": salt, "share": share, "since": since, "guard": is_guarded}}
 
 
 def unpack_split(entry: Entry) -> Split:
@@ -213,13 +216,19 @@ class Part(NamedTuple):
 
 
 def split_into_parts(file: File, size: int = PART_BYTES) -> Iterator[dict[str, Any]]:
+    return parts_of(file.digest, file.data, is_text=file.is_text, size=size)
+
+
+def parts_of(
+    digest: str, data: bytes, *, is_text: bool, size: int = PART_BYTES
+) -> Iterator[dict[str, Any]]:
     """Text that fits in one part stays readable."""
-    if file.is_text and len(file.data) <= size:
-        yield {"digest": file.digest, "start": 0, "text": file.text()}
+    if is_text and len(data) <= size:
+        yield {"digest": digest, "start": 0, "text": data.decode()}
         return
-    for start in range(0, len(file.data) or 1, size):
-        encoded = b64encode(file.data[start : start + size]).decode()
-        yield {"digest": file.digest, "start": start, "base64": encoded}
+    for start in range(0, len(data) or 1, size):
+        encoded = b64encode(data[start : start + size]).decode()
+        yield {"digest": digest, "start": start, "base64": encoded}
 
 
 def read_part(fields: object) -> Part:

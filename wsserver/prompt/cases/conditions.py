@@ -13,6 +13,7 @@ from wsserver.prompt.cases import guards
 from wsserver.prompt.files import reader_of
 from wsserver.prompt.problems import BrokenFile, Location, did_you_mean
 from wsserver.prompt.template.calls import as_written, check_calls
+from wsserver.prompt.template.closures import builder_for
 from wsserver.prompt.template.context import Context
 from wsserver.prompt.template.dialect import NATIVE
 from wsserver.prompt.template.expressions import compile_expression
@@ -84,7 +85,8 @@ def _compiled(text: str) -> _Condition:
     try:
         match parse(f"{{{{ {' '.join(text.splitlines())} }}}}", _PLACE, NATIVE, settings).body:
             case [nodes.Output(nodes=[node])]:
-                evaluate = compile_expression(_Guarding().visit(node), context)
+                tree = compile_expression(_Guarding().visit(node), context)
+                evaluate = builder_for(context.piece({})).one(tree)
             case _:
                 raise ValueError("takes one condition")
         check_calls(context)

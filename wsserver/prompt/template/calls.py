@@ -1,7 +1,6 @@
 """Compiles filters, tests, and calls of macros, methods and functions."""
 
 from collections.abc import Callable
-from typing import Any
 
 from jinja2 import nodes
 
@@ -9,20 +8,13 @@ from wsserver.prompt.problems import Location, did_you_mean
 from wsserver.prompt.template import library, methods
 from wsserver.prompt.template.context import LANGUAGE_LEVEL, Callee, Context
 from wsserver.prompt.template.filters import FILTER_LEVELS, FILTERS
-from wsserver.prompt.template.methods import Arguments, Keywords
-from wsserver.prompt.template.rendering import Expression, FullRendering
 from wsserver.prompt.template.runtime import (
-    OPERAND_ERRORS,
     OWN_CODE_HINT,
-    Function,
-    TypeMismatch,
-    items_of,
-    type_mismatch,
 )
+from wsserver.prompt.template.tree import Node, constant
 
 # Takes a node, and whether its value is printed.
-Compile = Callable[[nodes.Node, bool], Expression]
-Operands = Callable[[FullRendering], tuple[Arguments, Keywords]]
+Compile = Callable[[nodes.Node, bool], Node]
 
 _KEEPING_ITEMS = {"default", "d", "list", "reverse", "unique", "batch", "slice"}
 _TAKING_TEXT = {
@@ -30,7 +22,7 @@ _TAKING_TEXT = {
     *("truncate", "upper", "wordcount", "wordwrap"),
 }
 # Where the name of another filter or test is among a filter's arguments.
-_NAMING = {"map": 0, "select": 0, "reject": 0, "selectattr": 1, "rejectattr": 1}
+NAMING = {"map": 0, "select": 0, "reject": 0, "selectattr": 1, "rejectattr": 1}
 
 
 def check_calls(context: Context) -> None:
@@ -80,31 +72,18 @@ def sources_of(node: nodes.Node | None) -> list[str]:
     return found
 
 
-def _operands(node: nodes.Call | nodes.Filter | nodes.Test, compile_: Compile) -> Operands:
-    positional = [compile_(each, False) for each in node.args]
-    named = {str(pair.key): compile_(pair.value, False) for pair in node.kwargs}
-    more = node.dyn_args and compile_(node.dyn_args, False)
-    more_named = node.dyn_kwargs and compile_(node.dyn_kwargs, False)
-
-    def operands(rendering: FullRendering) -> tuple[Arguments, Keywords]:
-        args = [each(rendering) for each in positional]
-        kwargs = {name: each(rendering) for name, each in named.items()}
-        if more:
-            args += items_of(rendering.budget, more(rendering))
-        if more_named:
-            given = more_named(rendering)
-            keys = items_of(rendering.budget, given)
-            if not (isinstance(given, dict) and all(type(key) is str for key in keys)):
-                raise TypeMismatch("'**' takes an object")
-            kwargs |= given
-        return args, kwargs
-
-    return operands
+def _operands(node: nodes.Call | nodes.Filter | nodes.Test, compile_: Compile) -> Node:
+    return {
+        "args": [compile_(each, False) for each in node.args],
+        "named": {str(pair.key): compile_(pair.value, False) for pair in node.kwargs},
+        "more": node.dyn_args and compile_(node.dyn_args, False),
+        "moreNamed": node.dyn_kwargs and compile_(node.dyn_kwargs, False),
+    }
 
 
 def compile_filter(
-    node: nodes.Filter, value: Expression, context: Context, location: Location, compile_: Compile
-) -> Expression:
+    node: nodes.Filter, value: Node, context: Context, location: Location, compile_: Compile
+) -> Node:
     name = node.name
     if name not in library.FILTER_NAMES and name not in FILTERS:
         context.note_call(Callee("filter", name), location)
@@ -112,11 +91,11 @@ def compile_filter(
         note_structured(node.node, context)
     elif name in _TAKING_TEXT:
         note_text(node.node, context)
-    if name in _NAMING and len(node.args) > _NAMING[name]:
+    if name in NAMING and len(node.args) > NAMING[name]:
         what, known = (
             ("filter", library.FILTER_NAMES) if name == "map" else ("test", library.TEST_NAMES)
         )
-        match node.args[_NAMING[name]]:
+        match node.args[NAMING[name]]:
             case nodes.Const(value=str(named)) if named not in known:
                 context.note_call(Callee(what, named), location)
     keywords = tuple(str(pair.key) for pair in node.kwargs)
@@ -132,17 +111,14 @@ def compile_filter(
     context.need_full_language()
     operands = _operands(node, lambda each, _: compile_(each, name in ("default", "d")))
     path = _attribute_path(node)
-
-    def apply(rendering: FullRendering) -> Any:
-        try:
-            given, (args, kwargs) = value(rendering), operands(rendering)
-            if path:
-                return library.apply_to_attribute(rendering, name, given, args, kwargs, path)
-            return library.apply_filter(rendering, name, given, args, kwargs)
-        except OPERAND_ERRORS as reason:
-            raise type_mismatch(location, reason) from None
-
-    return apply
+    return {
+        "is": "filter",
+        "line": location.line,
+        "name": name,
+        "value": value,
+        "path": path,
+        **operands,
+    }
 
 
 def _attribute_path(node: nodes.Filter) -> str | None:
@@ -176,55 +152,23 @@ def as_written(node: nodes.Node | None) -> str:
     return "(...)"
 
 
-def _our_filter(
-    node: nodes.Filter, value: Expression, location: Location, compile_: Compile
-) -> Expression:
-    name, function = node.name, FILTERS[node.name]
+def _our_filter(node: nodes.Filter, value: Node, location: Location, compile_: Compile) -> Node:
+    name = node.name
     rest = [compile_(operand, True) for operand in node.args]
     if node.kwargs:
         named = {str(pair.key): compile_(pair.value, True) for pair in node.kwargs}
         parameters = [*library.signature_of(name).parameters.values()][2 + len(rest) :]
-        rest += [named.get(each.name) or fixed(each.default) for each in parameters]
-    count, last = len(rest), rest[-1] if rest else value
-
-    def apply(rendering: Any) -> Any:
-        try:
-            if rendering.is_full:
-                args = [operand(rendering) for operand in rest]
-                return library.apply_filter(rendering, name, value(rendering), args, {})
-            # The usual cases are written out, as building a list would double their cost.
-            if count == 0:
-                return function(rendering.budget, value(rendering))
-            if count == 1:
-                return function(rendering.budget, value(rendering), last(rendering))
-            return function(rendering.budget, value(rendering), *[each(rendering) for each in rest])
-        except OPERAND_ERRORS as reason:
-            raise type_mismatch(location, reason) from None
-
-    return apply
+        rest += [named.get(each.name) or constant(each.default) for each in parameters]
+    return {"is": "own-filter", "line": location.line, "name": name, "value": value, "args": rest}
 
 
-def fixed(value: Any) -> Expression:
-    return lambda rendering: value
-
-
-def compile_test(
-    node: nodes.Test, context: Context, location: Location, compile_: Compile
-) -> Expression:
+def compile_test(node: nodes.Test, context: Context, location: Location, compile_: Compile) -> Node:
     if node.name not in library.TEST_NAMES:
         context.note_call(Callee("test", node.name), location)
     if node.name in ("string", "mapping"):
         note_text(node.node, context)
-    name, value, operands = node.name, compile_(node.node, False), _operands(node, compile_)
-
-    def test(rendering: FullRendering) -> bool:
-        try:
-            tested, (args, kwargs) = value(rendering), operands(rendering)
-            return library.apply_test(rendering, name, tested, [*args, *kwargs.values()])
-        except OPERAND_ERRORS as reason:
-            raise type_mismatch(location, reason) from None
-
-    return test
+    value, operands = compile_(node.node, False), _operands(node, compile_)
+    return {"is": "test", "line": location.line, "name": node.name, "value": value, **operands}
 
 
 def compile_call(
@@ -232,30 +176,18 @@ def compile_call(
     context: Context,
     location: Location,
     compile_: Compile,
-    caller: Expression | None = None,
-) -> Expression:
+    caller: Node | None = None,
+) -> Node:
     """`caller` makes the body of a `call` block."""
-    invoke, operands = _callee(node.node, context, location, compile_), _operands(node, compile_)
-
-    def call(rendering: FullRendering) -> Any:
-        try:
-            args, kwargs = operands(rendering)
-            if caller:
-                kwargs["caller"] = caller(rendering)
-            return invoke(rendering, args, kwargs)
-        except OPERAND_ERRORS as reason:
-            raise type_mismatch(location, reason) from None
-
-    return call
+    callee, operands = _callee(node.node, context, location, compile_), _operands(node, compile_)
+    return {**callee, "line": location.line, "caller": caller, **operands}
 
 
-def _callee(
-    node: nodes.Node, context: Context, location: Location, compile_: Compile
-) -> Callable[[FullRendering, Arguments, Keywords], Any]:
+def _callee(node: nodes.Node, context: Context, location: Location, compile_: Compile) -> Node:
     is_self_free = not context.is_bound("self")
     match node:
         case nodes.Getattr(node=nodes.Name(name="self"), attr=block) if is_self_free:
-            return lambda rendering, *given: rendering.block_function(block, 0).call(*given)
+            return {"is": "block-call", "name": block}
         case nodes.Getattr(node=holder, attr=method):
             if method not in methods.METHODS:
                 name = holder.name if isinstance(holder, nodes.Name) else ""
@@ -265,26 +197,11 @@ def _callee(
             elif method not in ("count", "index"):
                 note_text(holder, context)
             context.traits.changes_values |= method in methods.CHANGING_METHODS
-            value = compile_(holder, False)
-            return lambda rendering, args, kwargs: methods.call_method(
-                rendering, value(rendering), method, args, kwargs
-            )
+            return {"is": "method", "name": method, "of": compile_(holder, False)}
         case nodes.Name(name=name):
             if name == "loop" and context.loops:
                 context.use(name, location)
             elif not (context.is_bound(name) or name in methods.GLOBALS):
                 context.note_call(Callee("function", name), location)
-            return lambda rendering, args, kwargs: _call_name(rendering, name, args, kwargs)
+            return {"is": "call", "name": name}
     raise location.error("only a macro, a method or a function can be called, by its name")
-
-
-def _call_name(rendering: FullRendering, name: str, args: Arguments, kwargs: Keywords) -> Any:
-    rendering.budget.spend_steps(1)
-    found = rendering.values.get(name)
-    if name == "loop" and isinstance(found, dict):
-        found = found.get("recurse")
-    if type(found) is Function:
-        return found.call(args, kwargs)
-    if name in methods.GLOBALS:
-        return methods.GLOBALS[name](rendering, args, kwargs)
-    raise TypeMismatch(f"'{name}' is not a macro here. {OWN_CODE_HINT}")

@@ -13,7 +13,7 @@ from wsserver.prompt.arguments import Argument
 from wsserver.prompt.files import File, Reader, Unreadable, inside_path
 from wsserver.prompt.problems import Location, Problem
 from wsserver.prompt.template.dialect import FULL_LANGUAGE, Dialect, Settings
-from wsserver.prompt.template.rendering import Step
+from wsserver.prompt.template.tree import Node, Piece
 
 # Rendering recurses as deep as the template nests.
 MAX_DEPTH = 60
@@ -28,7 +28,7 @@ LANGUAGE_LEVEL = SECOND_READING_LEVEL = FULL_LANGUAGE + 1
 # Takes the context, an argument's name and where it is used. Raises BrokenFile.
 Requirement = Callable[["Context", str, Location], None]
 # Compiles the statements inside a tag. It is passed to the tags' compilers, which it calls.
-BlockCompiler = Callable[[Iterable[nodes.Node], "Context"], list[Step]]
+BlockCompiler = Callable[[Iterable[nodes.Node], "Context"], list[Node]]
 
 
 class Callee(NamedTuple):
@@ -113,7 +113,9 @@ class Context:
         self.branches = 0
         self.certain_calls: set[Callee] = set()
         # The blocks of the file that is being compiled.
-        self.blocks: dict[str, list[Step]] = {}
+        self.blocks: dict[str, list[Node]] = {}
+        # Those that its nodes name, each with its index.
+        self._pieces: dict[Piece, int] = {}
         self.dependencies: dict[str, File] = {}
         # The paths that the template could do without, and that do not exist.
         self.absent: set[str] = set()
@@ -125,6 +127,14 @@ class Context:
         # The names that are surely set here: in order, and how often each is in that list.
         self._bound: list[str] = []
         self._bound_counts: Counter[str] = Counter()
+
+    def index_of(self, piece: Piece) -> int:
+        return self._pieces.setdefault(piece, len(self._pieces))
+
+    def piece(self, tree: Node) -> Piece:
+        """Of the file, once it is compiled."""
+        file, dialect = self.including[-1], self.dialect.name
+        return Piece({"file": file, "dialect": dialect, "pieces": [*self._pieces], **tree})
 
     def is_bound(self, name: str) -> bool:
         return self._bound_counts[name] > 0

@@ -32,6 +32,7 @@ class Dialect:
 
         # The file
 
+        self.name = row(ours="native", jinja="jinja")
         self.lowest_level = row(ours=1, jinja=FULL_LANGUAGE)
         self.settings = row(ours=Settings(True, True, True), jinja=Settings())
         # The keys of the front matter, besides those that every prompt file has.
@@ -96,3 +97,4 @@ class Dialect:
 
 NATIVE = Dialect(is_jinja=False)
 JINJA = Dialect(is_jinja=True)
+DIALECTS = {each.name: each for each in (NATIVE, JINJA)}

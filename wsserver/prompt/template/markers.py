@@ -1,68 +1,46 @@
 """Compiles the markers that start a message, attach a file or splice in a conversation."""
 
-from contextlib import suppress
-from typing import Any
+from weakref import WeakKeyDictionary
 
 from jinja2 import nodes
 
-from wsserver.limits import BYTES_PER_STEP
-from wsserver.prompt import media
-from wsserver.prompt.arguments import MEDIA_TYPES, as_text
-from wsserver.prompt.conversations import is_conversation, to_message
-from wsserver.prompt.messages import Message, size_of
+from wsserver.prompt.arguments import MEDIA_TYPES
+from wsserver.prompt.files import File
+from wsserver.prompt.messages import size_of
 from wsserver.prompt.problems import Location
 from wsserver.prompt.template.context import Context
+from wsserver.prompt.template.dialect import NATIVE
 from wsserver.prompt.template.expressions import compile_expression
-from wsserver.prompt.template.rendering import FullRendering, Rendering, Step
-from wsserver.prompt.template.runtime import (
-    OPERAND_ERRORS,
-    copy_of,
-    is_undefined,
-    type_mismatch,
-    weigh,
-)
 from wsserver.prompt.template.syntax import ATTACHED_VARIABLE
+from wsserver.prompt.template.tree import Node, Piece
 
 # With the level of the language that has each.
 ROLES = {"system": 1, "developer": 2, "user": 1, "assistant": 1}
-NOT_IN_A_VALUE = "a marker cannot be inside a macro, or anything else whose output is a value"
+# So that a picture is encoded once, for all the prompts that attach it.
+_ATTACHMENTS: WeakKeyDictionary[File, Piece] = WeakKeyDictionary()
 
 
-def compile_marker(node: nodes.TemplateData, context: Context) -> Step:
+def compile_marker(node: nodes.TemplateData, context: Context) -> Node:
     with context.inside(node) as location:
         kind, _, operand = node.data[1:].partition(" ")
-        step = _MARKERS[kind](operand, context, location)
+        marker = _MARKERS[kind](operand, context, location)
     context.markers += 1
-
-    def guarded(rendering: Rendering) -> None:
-        # Most are refused when compiled, but any block may be reached through `super()`.
-        if isinstance(rendering, FullRendering) and rendering.captures:
-            raise type_mismatch(location, NOT_IN_A_VALUE)
-        step(rendering)
-
-    return guarded if context.declared is None or context.blocks else step
+    # Most markers in a value are refused now, but any block may be reached through `super()`.
+    is_guarded = context.declared is None or bool(context.blocks)
+    return marker | {"line": location.line, "guarded": is_guarded}
 
 
-def _role(written: str, context: Context, location: Location) -> Step:
+def _role(written: str, context: Context, location: Location) -> Node:
     role, *options = (word.strip() for word in written.lower().split(","))
     if role not in ROLES:
         raise location.error(f"unknown role '{role}'; the roles are {', '.join(ROLES)}")
     if options not in ([], ["cache"]):
         raise location.error(f"only 'cache' can follow a role, as in <!-- role: {role}, cache -->")
     context.need_level(2 if options else ROLES[role])
-
-    def start_message(rendering: Rendering) -> None:
-        rendering.end_message()
-        if rendering.cached_from is not None:
-            rendering.end_cached()
-        rendering.role = role
-        if options:
-            rendering.start_cached()
-
-    return start_message
+    return {"is": "role", "role": role, "cache": bool(options)}
 
 
-def _attach_variable(path: str, context: Context, location: Location) -> Step:
+def _attach_variable(path: str, context: Context, location: Location) -> Node:
     name, *keys = path.split(".")
     context.need_level(2)
     if not keys:
@@ -71,26 +49,8 @@ def _attach_variable(path: str, context: Context, location: Location) -> Step:
     for key in keys:
         index = nodes.Const(int(key) if key.isdecimal() else key, lineno=location.line)
         node = nodes.Getitem(node, index, "load", lineno=location.line)
-    find = compile_expression(node, context, is_printed=True)
-
-    def attach(rendering: Rendering) -> None:
-        value = find(rendering)
-        if value is None or is_undefined(value):
-            rendering.note_printed(value)
-            return
-        try:
-            if rendering.is_full:
-                weigh(rendering.budget, value)
-            rendering.budget.take_time(len(as_text(value)) // BYTES_PER_STEP)
-            message = media.to_either(value).message(rendering.role)
-        except OPERAND_ERRORS:
-            hint = "; to attach text that looks like a path or an id, pass a Resource or a data URL"
-            reason = f"{path} is not a picture, a file or a URL{hint * media.is_plain_text(value)}"
-            raise type_mismatch(location, reason) from None
-        rendering.end_message()
-        rendering.add(message, size_of(message.content))
-
-    return attach
+    value = compile_expression(node, context, is_printed=True)
+    return {"is": "attach-value", "path": path, "value": value}
 
 
 def _check_media(context: Context, name: str, location: Location) -> None:
@@ -101,46 +61,21 @@ def _check_media(context: Context, name: str, location: Location) -> None:
         raise location.error(f"to attach '{name}', declare it with 'type: image' or 'type: file'")
 
 
-def _attach(written: str, context: Context, location: Location) -> Step:
+def _attach(written: str, context: Context, location: Location) -> Node:
     if variable := ATTACHED_VARIABLE.fullmatch(written):
         return _attach_variable(variable[1], context, location)
     file = context.add_dependency(written.strip("\"'"), "attach", "max_attachment_bytes", location)
-    content = file.attachment
-    size = size_of(content)
-
-    def attach(rendering: Rendering) -> None:
-        rendering.end_message()
-        rendering.add(Message(rendering.role, content), size)
-
-    return attach
+    if (piece := _ATTACHMENTS.get(file)) is None:
+        tree: Node = {"file": file.path, "dialect": NATIVE.name, "pieces": []}
+        tree |= {"content": file.attachment, "size": size_of(file.attachment)}
+        piece = _ATTACHMENTS[file] = Piece(tree)
+    return {"is": "attach", "piece": context.index_of(piece)}
 
 
-def _messages(name: str, context: Context, location: Location) -> Step:
+def _messages(name: str, context: Context, location: Location) -> Node:
     context.require(_check_messages, name, location)
     context.use(name, location)
-
-    def splice(rendering: Rendering) -> None:
-        rendering.end_message()
-        entries = rendering.values[name]
-        if rendering.is_full and entries:
-            entries = _still_a_conversation(rendering, entries, location)
-        rendering.budget.spend_steps(len(entries or ()))
-        for entry in entries or ():
-            message = to_message(entry)
-            if rendering.sets_cache:
-                message.cache = False
-            rendering.add(message, len(as_text(entry)))
-
-    return splice
-
-
-def _still_a_conversation(rendering: Rendering, entries: Any, location: Location) -> Any:
-    """The template may have changed the list, and may do so again."""
-    weigh(rendering.budget, entries)
-    with suppress(TypeError):
-        if is_conversation(copy := copy_of(entries)):
-            return copy
-    raise type_mismatch(location, "this is no longer a list of messages")
+    return {"is": "messages", "name": name}
 
 
 def _check_messages(context: Context, name: str, location: Location) -> None:

@@ -13,14 +13,13 @@ from wsserver.prompt.names import SUFFIX, is_prompt_path
 from wsserver.prompt.problems import Location
 from wsserver.prompt.template.context import BlockCompiler, Context
 from wsserver.prompt.template.expressions import compile_expression
-from wsserver.prompt.template.rendering import FullRendering, Rendering, Step, new_scope
-from wsserver.prompt.template.runtime import Namespace, look_up
 from wsserver.prompt.template.syntax import Parsed, parse
+from wsserver.prompt.template.tree import Node, Piece
 
 
 @dataclass(eq=False)
 class Partial:
-    steps: list[Step]
+    piece: Piece
     learned: Context
 
 
@@ -29,30 +28,23 @@ class Partial:
 _COMPILED: WeakKeyDictionary[File, list[ref[Partial]]] = WeakKeyDictionary()
 
 
-def compile_file(parsed: Parsed, context: Context, compile_block: BlockCompiler) -> list[Step]:
+def compile_file(parsed: Parsed, context: Context, compile_block: BlockCompiler) -> Node:
     context.warnings += parsed.warnings
     body, context.blocks = parsed.body, {}
     at = next((at for at, node in enumerate(body) if isinstance(node, nodes.Extends)), len(body))
     steps = compile_block(body[:at], context)
     if at < len(body):
-        steps += _extension(body[at], body[at + 1 :], context, compile_block)
-    if not (blocks := context.blocks):
-        return steps
-
-    def offer_blocks(rendering: FullRendering) -> None:
-        for name, block in blocks.items():
-            rendering.blocks.setdefault(name, []).append(block)
-
-    return [offer_blocks, *steps]
+        steps.append(_extension(body[at], body[at + 1 :], context, compile_block))
+    return {"body": steps, "blocks": context.blocks}
 
 
 def _extension(
     extends: nodes.Node, rest: list[nodes.Node], context: Context, compile_block: BlockCompiler
-) -> list[Step]:
+) -> Node:
     """After `extends`, a template sets things up and writes nothing. Then its parent runs."""
     assert isinstance(extends, nodes.Extends)
     context.need_full_language()
-    setting_up: list[Step] = []
+    setting_up: list[Node] = []
     for node in rest:
         # A block is compiled for its parent to place.
         if not isinstance(node, nodes.Output):
@@ -62,12 +54,12 @@ def _extension(
         file = _first_file(extends.template, "extend", context, location)
         assert file
         parent = _linked(file, context, location, compile_block)
-    return [lambda rendering: rendering.capture(setting_up, rendering.values), *parent.steps]
+    return {"is": "extends", "piece": context.index_of(parent.piece), "setUp": setting_up}
 
 
 def compile_include(
     node: nodes.Include, context: Context, location: Location, compile_block: BlockCompiler
-) -> Step:
+) -> Node:
     if isinstance(choice := node.template, nodes.CondExpr) and choice.expr2:
         context.need_full_language()
         test = compile_expression(choice.test, context)
@@ -75,22 +67,14 @@ def compile_include(
             nodes.Include(each, node.with_context, node.ignore_missing, lineno=node.lineno)
             for each in (choice.expr1, choice.expr2)
         ]
-        [first], [second] = (compile_block([each], context) for each in branches)
-        return lambda rendering: (first if test(rendering) else second)(rendering)
+        first, second = (compile_block([each], context) for each in branches)
+        return {"is": "if", "branches": [{"test": test, "body": first}], "otherwise": second}
     shares = node.with_context
     if node.ignore_missing or not shares:
         context.need_full_language()
     file = _first_file(node.template, "include", context, location, node.ignore_missing)
-    steps = _linked(file, context, location, compile_block, shares).steps if file else []
-
-    def run_partial(rendering: Rendering) -> None:
-        if isinstance(rendering, FullRendering):
-            _run_apart(rendering, steps, shares)
-            return
-        for step in steps:
-            step(rendering)
-
-    return run_partial
+    partial = file and _linked(file, context, location, compile_block, shares)
+    return {"is": "include", "piece": partial and context.index_of(partial.piece), "shares": shares}
 
 
 def compile_import(
@@ -98,7 +82,7 @@ def compile_import(
     context: Context,
     location: Location,
     compile_block: BlockCompiler,
-) -> Step:
+) -> Node:
     file = _first_file(node.template, "import", context, location)
     assert file
     shares = node.with_context or context.dialect.imports_see_variables
@@ -106,8 +90,7 @@ def compile_import(
     partial = _linked(file, context, location, compile_block, shares)
     if context.markers > markers_before:
         raise location.error(f"'{file.path}' has markers, so it can be included and not imported")
-    steps = partial.steps
-    exported = [name for name in partial.learned.traits.assigned if not name.startswith("_")]
+    exported = sorted(name for name in partial.learned.traits.assigned if not name.startswith("_"))
     # The name that each has here, and the name there, or None for the whole.
     wanted: dict[str, str | None] = {}
     for each in [(None, node.target)] if isinstance(node, nodes.Import) else node.names:
@@ -117,30 +100,13 @@ def compile_import(
         wanted[here] = there
     context.assign(wanted)
     context.traits.defined.update(wanted)
-
-    def run_import(rendering: FullRendering) -> None:
-        module, values = Namespace(), rendering.values
-
-        def export(rendering: FullRendering) -> None:
-            scope = rendering.values
-            module.update({name: scope[name] for name in exported if name in scope})
-
-        rendering.capture([lambda each: _run_apart(each, [*steps, export], shares)], values)
-        for here, there in wanted.items():
-            values[here] = module if there is None else look_up(module, there, rendering.dialect)
-
-    return run_import
-
-
-def _run_apart(rendering: FullRendering, steps: list[Step], shares: bool) -> None:
-    """With its own variables and blocks. With `shares`, it starts from the caller's variables."""
-    outer = rendering.root, rendering.blocks
-    rendering.root = new_scope(rendering, rendering.values if shares else rendering.empty)
-    rendering.blocks = {}
-    try:
-        rendering.run(steps, rendering.root)
-    finally:
-        rendering.root, rendering.blocks = outer
+    return {
+        "is": "import",
+        "piece": context.index_of(partial.piece),
+        "shares": shares,
+        "exported": exported,
+        "wanted": [*wanted.items()],
+    }
 
 
 def _first_file(
@@ -231,7 +197,7 @@ def _compile(file: File, outer: Context, compile_block: BlockCompiler) -> Partia
     # It counts on from the including template, so that a limit is reported where it is passed.
     context.node_count, context.included_bytes = outer.node_count, outer.included_bytes
     context.depth = context.deepest = outer.depth
-    steps = compile_file(parse(source, start, dialect, settings), context, compile_block)
+    template = compile_file(parse(source, start, dialect, settings), context, compile_block)
     context.node_count -= outer.node_count
     context.included_bytes -= outer.included_bytes
     context.deepest -= outer.depth
@@ -239,7 +205,7 @@ def _compile(file: File, outer: Context, compile_block: BlockCompiler) -> Partia
     context.settings = outer.settings
     # The reader may hold a whole folder.
     del context.read
-    return Partial(steps, context)
+    return Partial(context.piece(template), context)
 
 
 def _link(partial: Partial, context: Context, location: Location) -> None:

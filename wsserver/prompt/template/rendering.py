@@ -29,6 +29,7 @@ from wsserver.prompt.template.runtime import (
 MESSAGE_OVERHEAD = 64
 MAX_MISSING = 20
 MAX_CALL_DEPTH = 64
+NOT_IN_A_VALUE = "a marker cannot be inside a macro, or anything else whose output is a value"
 _PIECE = 256 * 1024
 
 

@@ -7,7 +7,6 @@ from typing import cast
 
 from jinja2 import nodes
 
-from wsserver.prompt.arguments import ABSENT
 from wsserver.prompt.problems import Location
 from wsserver.prompt.template import loops, macros, partials
 from wsserver.prompt.template.assignments import compile_target
@@ -16,29 +15,21 @@ from wsserver.prompt.template.context import Context
 from wsserver.prompt.template.expressions import compile_expression, compile_filters
 from wsserver.prompt.template.markers import compile_marker
 from wsserver.prompt.template.rendering import (
-    Expression,
-    FullRendering,
     Literal,
-    Rendering,
-    Step,
-    new_scope,
 )
-from wsserver.prompt.template.runtime import OPERAND_ERRORS, type_mismatch
 from wsserver.prompt.template.syntax import MARKER_FLAG, Parsed, plain_text_hint
-
-# An index, and a variable's name or else an expression. A name is read without a call.
-Gap = tuple[int, str, Expression | None]
+from wsserver.prompt.template.tree import Node, printing
 
 
-def compile_template(parsed: Parsed, context: Context) -> list[Step]:
+def compile_template(parsed: Parsed, context: Context) -> Node:
     return partials.compile_file(parsed, context, compile_block)
 
 
-def compile_block(body: Iterable[nodes.Node], context: Context) -> list[Step]:
+def compile_block(body: Iterable[nodes.Node], context: Context) -> list[Node]:
     return [step for node in body for step in _statement(node, context)]
 
 
-def _statement(node: nodes.Node, context: Context) -> Iterator[Step]:
+def _statement(node: nodes.Node, context: Context) -> Iterator[Node]:
     with context.inside(node) as location:
         match node:
             case nodes.Output():
@@ -54,7 +45,7 @@ def _statement(node: nodes.Node, context: Context) -> Iterator[Step]:
                 yield _full_statement(node, context, location)
 
 
-def _full_statement(node: nodes.Node, context: Context, location: Location) -> Step:
+def _full_statement(node: nodes.Node, context: Context, location: Location) -> Node:
     match node:
         case nodes.Assign():
             if isinstance(node.target, nodes.Name):
@@ -67,18 +58,18 @@ def _full_statement(node: nodes.Node, context: Context, location: Location) -> S
                 value = compile_filters(node.filter, value, context, location)
             if isinstance(node, nodes.AssignBlock):
                 return _set(node.target, value, context, location)
-            return text_step([""], [(0, "", value)], location)
+            return printing(value, location.line)
         case nodes.With():
             return _with(node, context, location)
         case nodes.ExprStmt():
-            return compile_expression(node.node, context)
+            return {"is": "do", "value": compile_expression(node.node, context)}
         case nodes.Break() | nodes.Continue():
             return loops.compile_jump(node, context, location)
         case nodes.Macro():
             return macros.compile_macro(node, context, location, compile_block)
         case nodes.CallBlock():
             value = macros.compile_call_block(node, context, location, compile_block)
-            return text_step([""], [(0, "", value)], location)
+            return printing(value, location.line)
         case nodes.Block():
             return macros.compile_named_block(node, context, location, compile_block)
         case nodes.Import() | nodes.FromImport():
@@ -96,7 +87,7 @@ def _full_statement(node: nodes.Node, context: Context, location: Location) -> S
     raise location.error(f"'autoescape' can only be false; {plain_text_hint(context.dialect)}")
 
 
-def _output(parts: list[nodes.Expr], context: Context, location: Location) -> Iterator[Step]:
+def _output(parts: list[nodes.Expr], context: Context, location: Location) -> Iterator[Node]:
     for is_marker, run in groupby(parts, _is_marker):
         if is_marker:
             yield from (compile_marker(cast(nodes.TemplateData, node), context) for node in run)
@@ -108,94 +99,45 @@ def _is_marker(node: nodes.Node) -> bool:
     return isinstance(node, nodes.TemplateData) and node.data.startswith(MARKER_FLAG)
 
 
-def _text(run: list[nodes.Expr], context: Context, location: Location) -> Step:
-    pieces: list[str] = []
-    gaps: list[Gap] = []
+def _text(run: list[nodes.Expr], context: Context, location: Location) -> Node:
+    parts: list[str | Node] = []
     for node in run:
         if isinstance(node, nodes.TemplateData):
             with context.inside(node):
-                pieces.append(Literal(node.data))
+                parts.append(Literal(node.data))
             continue
-        expression = compile_expression(node, context, is_printed=True)
+        parts.append(compile_expression(node, context, is_printed=True))
         if isinstance(node, nodes.Name):
-            gaps.append((len(pieces), node.name, None))
             context.printed[node.name] = None
             if node.name in context.used:
                 context.bare[node.name] = None
-        else:
-            gaps.append((len(pieces), "", expression))
-        pieces.append("")
-
-    return text_step(pieces, gaps, location)
+    return {"is": "text", "line": location.line, "parts": parts}
 
 
-def text_step(pieces: list[str], gaps: list[Gap], location: Location) -> Step:
-    """Writes the pieces, with the value of each gap in place of the empty piece at its index."""
-    fixed_size = sum(map(len, pieces))
-
-    def write(rendering: Rendering) -> None:
-        filled, size, values = pieces.copy(), fixed_size, rendering.values
-        for index, name, expression in gaps:
-            value = values[name] if expression is None else expression(rendering)
-            if type(value) is not str and value is not ABSENT:
-                if rendering.has_paths:
-                    rendering.note_printed(value)
-                try:
-                    value = rendering.text_of(value)
-                except OPERAND_ERRORS as reason:
-                    raise type_mismatch(location, reason) from None
-            filled[index] = value
-            size += len(value)
-        if rendering.parts:
-            rendering.parts += filled
-        else:
-            rendering.parts = filled
-        rendering.size += size
-
-    return write
-
-
-def _if(node: nodes.If, context: Context) -> Step:
+def _if(node: nodes.If, context: Context) -> Node:
     branches, set_by_each = [], []
     for branch in (node, *node.elif_):
         with nullcontext() if branch is node else context.branch():
             test = compile_expression(branch.test, context)
         with context.branch(), context.scope() as names:
-            branches.append((test, compile_block(branch.body, context)))
+            branches.append({"test": test, "body": compile_block(branch.body, context)})
         set_by_each.append(names)
     with context.branch(), context.scope() as names:
         otherwise = compile_block(node.else_, context)
     context.bind(names.intersection(*set_by_each))
-
-    def choose(rendering: Rendering) -> None:
-        chosen = otherwise
-        for test, body in branches:
-            if test(rendering):
-                chosen = body
-                break
-        for step in chosen:
-            step(rendering)
-
-    return choose
+    return {"is": "if", "branches": branches, "otherwise": otherwise}
 
 
-def _set(target: nodes.Node, value: Expression, context: Context, location: Location) -> Step:
-    names, assign = compile_target(target, context, location)
+def _set(target: nodes.Node, value: Node, context: Context, location: Location) -> Node:
+    names, compiled = compile_target(target, context, location)
     context.assign(names)
-    return lambda rendering: assign(rendering, rendering.values, value(rendering))
+    return {"is": "set", "target": compiled, "value": value}
 
 
-def _with(node: nodes.With, context: Context, location: Location) -> Step:
+def _with(node: nodes.With, context: Context, location: Location) -> Node:
     values = [compile_expression(each, context) for each in node.values]
     targets = [compile_target(each, context, location) for each in node.targets]
     with context.scope():
         context.assign([name for names, _ in targets for name in names])
         body = compile_block(node.body, context)
-
-    def run(rendering: FullRendering) -> None:
-        scope = new_scope(rendering, rendering.values)
-        for (_, assign), value in zip(targets, values, strict=True):
-            assign(rendering, scope, value(rendering))
-        rendering.run(body, scope)
-
-    return run
+    return {"is": "with", "targets": [each for _, each in targets], "values": values, "body": body}

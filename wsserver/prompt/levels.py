@@ -1,0 +1,20 @@
+"""The features of a client that compiles files for itself. A level names the first few of them."""
+
+from functools import cache
+
+Features = frozenset[str]
+
+# What each level adds, from level 1 on.
+FILE_FEATURES = ("files", "files:media", "files:jinja", "files:shared")
+
+
+@cache
+def features_of(level: int) -> Features:
+    """A level that only a later release knows has a feature that no client of this one lists."""
+    later = [f"level:{level}"] * (level > len(FILE_FEATURES))
+    return frozenset([*FILE_FEATURES[:level], *later])
+
+
+def level_of(features: Features) -> int:
+    """The highest whose features are all among these, or 0."""
+    return max(n for n in range(len(FILE_FEATURES) + 1) if features_of(n) <= features)
