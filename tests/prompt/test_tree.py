@@ -50,7 +50,8 @@ def test_a_tree_that_was_sent_renders_the_same(text):
 def test_prompts_share_a_partial_and_hold_no_case():
     cases = "---\ntests: [{assert: [{type: contains, value: Secret}]}]\n---\n"
     first, second = (compiled(f'{top}{{% include "_part.md" %}}').program for top in ("", cases))
-    assert first.reached()[1:] == second.reached()[1:] != []
+    [_, partial], [_, same] = first.reached(), second.reached()
+    assert partial.digest == same.digest
     assert b"Secret" not in second.data
 
 
