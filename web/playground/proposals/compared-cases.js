@@ -5,7 +5,7 @@ import { badge, count, figure, MOST_LISTED, muted, remark } from "../shared/part
 import { table } from "../shared/parts/table.js";
 
 /**
- * @typedef {{passed: number, runs: number}} Tally
+ * @typedef {{passed: number, runs: number, errors?: number}} Tally
  * @typedef {{title: string, change: string, before: Tally, after: Tally, withinNoise?: boolean, reason?: string}} Case
  * @typedef {{before: number | null, after: number | null, withinNoise?: boolean}} Figure
  * @typedef {{version: number, model?: string, unrun?: number}} Side
@@ -105,7 +105,8 @@ function caseView({ title, change, before, after, withinNoise, reason }) {
 }
 
 /** @param {Tally} tally */
-function describeTally({ passed, runs }) {
+function describeTally({ passed, runs, errors }) {
   if (runs > 1) return `${passed} of ${runs} passed`;
+  if (errors) return "error";
   return passed ? "passed" : runs ? "failed" : "not run";
 }
