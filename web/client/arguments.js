@@ -12,7 +12,7 @@ const SIGNATURES = [
 ];
 
 // Beside the arguments: what each value was, where JSON has made text of it.
-const SHAPES_KEY = "wsserver/shapes";
+export const SHAPES_KEY = "wsserver/shapes";
 const DECIMAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 
 /** A copy of a call's arguments that JSON can hold. Throws TypeError for a value with no such form. */
@@ -26,8 +26,9 @@ export class ArgumentData {
 
   /** @param {unknown} args */
   constructor(args) {
-    const shapes = this.#put(this.#root, "args", args, [])?.values;
-    if (shapes) this.#root.args[SHAPES_KEY] = shapes;
+    /** @type {Json | undefined} Of the arguments that have one, by name. */
+    this.shapes = this.#put(this.#root, "args", args, [])?.values;
+    if (this.shapes) this.#root.args[SHAPES_KEY] = this.shapes;
   }
 
   /** @returns {Json} Whole once `reading` has settled. */
@@ -152,7 +153,7 @@ function bytesOf(value, kind) {
 }
 
 /** @param {Uint8Array} bytes */
-function toBase64(bytes) {
+export function toBase64(bytes) {
   // A multiple of three, so that no piece is padded, and few enough to be one call's arguments.
   const step = 3 * 4096;
   let encoded = "";

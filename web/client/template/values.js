@@ -20,11 +20,12 @@ export class Float {
  * Date, a large bigint, an attachment, or data that was given for a string argument.
  *
  * It is `text` when it is printed (alone or in a list, as JSON or by `repr`), joined with `~` or
- * `join`, measured, tested for its type, or given to a filter or method of text that makes new
- * text. But Python's `lower` and `string` keep the subclass, and `default` returns it as it is.
- * `isTrue` tests it, and `comparedAs` gives what stands for it in a comparison.
- * Anything else must be refused: arithmetic, keys, indexes, loops, `in`, sorting, formatting,
- * `int` and `float`, and use as a key.
+ * `join`, measured, or given to a filter or method that makes new text. `default` returns it as it
+ * is. `isTrue` tests it, and `comparedAs` gives what stands for it in a comparison.
+ * If it has `given`, tests of its type take it for text, and the filters `lower`, `string` and
+ * `truncate` may return another such value. Without `given`, tests of its type must be refused.
+ * So must all else: arithmetic, keys, indexes, loops, `in`, sorting, formatting, `int` and `float`,
+ * and use as a key.
  */
 export class Opaque {
   /**
@@ -49,7 +50,8 @@ export class Opaque {
       if (!isOrdering) return typeof other === "string" ? text : given;
       if (isNumeric(given) && isNumeric(other)) return given;
     }
-    if (other === null && !isOrdering) return text;
+    const differs = other === null || (typeof other === "string" && other !== text);
+    if (differs && !isOrdering) return text;
     throw needsServer("a comparison with a value that became text");
   }
 }
@@ -114,6 +116,11 @@ export function rstrip(text) {
 /** @param {string} text */
 export function strip(text) {
   return lstrip(rstrip(text));
+}
+
+/** Python's `len`, in which a surrogate pair is one character. @param {string} text */
+export function lengthOf(text) {
+  return text.length - (text.match(/[\ud800-\udbff]/g)?.length ?? 0);
 }
 
 /** @param {string} text */
