@@ -35,6 +35,12 @@ def timestamp(seconds: float | None = None) -> str:
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def exact_timestamp(seconds: float) -> str:
+    """With milliseconds, as JavaScript writes one."""
+    moment = datetime.fromtimestamp(seconds, UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
 def parse_span(text: str) -> int | None:
     """The seconds in a span such as 30m or 2d. None if it is no span."""
     span = re.fullmatch(r"([0-9]{1,7}) ?([smhdw])", text.strip())

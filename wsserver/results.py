@@ -343,6 +343,7 @@ class ListedClient(TypedDict):
     label: Annotated[str, "The label that it watches"]
     revision: NotRequired[Annotated[int, "The newest that it is known to hold"]]
     error: NotRequired[Annotated[str, "What it could not apply"]]
+    needsServer: NotRequired[Annotated[str, "The prompts that it cannot render, and what for"]]
     closed: NotRequired[
         Annotated[bool, "If it is gone: whether it stopped on purpose. If not, it is lost"]
     ]

@@ -14,7 +14,7 @@ from tests.support import eventually, free_port, process, request, server_proces
 from tests.timing import seconds
 from wsserver.client import channel, watch
 from wsserver.prompt.template import filters
-from wsserver.protocol import feeds
+from wsserver.protocol import updates
 from wsserver.registry import catalog_of
 from wsserver.sources.base import Freshness
 
@@ -306,9 +306,9 @@ async def test_one_watch_too_many_gets_the_limits_own_error(start, stack, langua
 async def test_a_feed_that_raises_ends_only_its_own_watch(writer, monkeypatch, caplog):
     await writer.publish("p", "one", label="staging")
     suffering, other = await writer.replica("staging"), await writer.replica()
-    pack = feeds.pack
+    pack = updates.pack
     with monkeypatch.context() as patch:
-        patch.setattr(feeds, "pack", lambda prompt: pack(prompt) if prompt.name == "p" else {1j})
+        patch.setattr(updates, "pack", lambda prompt: pack(prompt) if prompt.name == "p" else {1j})
         await writer.publish("bad", "x", label="staging")
         await eventually(lambda: not suffering.is_live)
         await writer.publish("p", "two")

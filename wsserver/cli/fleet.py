@@ -58,6 +58,8 @@ def _row_of(client: ListedClient) -> list[Cell]:
     elif state == "gone":
         state, colour = "gone (lost, and may still serve old prompts)", "yellow"
     state += f": {client['error']}" if "error" in client else ""
+    if "needsServer" in client and "error" not in client:
+        state, colour = f"{state}, but {client['needsServer']}", "yellow"
     return [
         (client["name"], "bold"),
         *(str(client.get(key, "-")) for key in keys),

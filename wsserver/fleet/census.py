@@ -1,14 +1,18 @@
 """What the nodes' records add up to: who runs what, and who has applied a revision. No I/O."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import cast
 
 from wsserver.fleet.nodes import Node
 from wsserver.fleet.sightings import LISTED_SECONDS, Sighting, newest_of_each, with_restarts_noted
+from wsserver.prompt.levels import Features, features_of
+from wsserver.prompt.model import Prompt
 from wsserver.prompt.names import EVERYTHING, Prefixes, shared_prefixes
 from wsserver.prompt.packing import without_none
+from wsserver.prompt.trees import why_unrenderable
 from wsserver.results import Clients, ClientState, ListedClient, ListedNode, Rollout
 
 MOST_WAITING_LISTED = 100
@@ -28,11 +32,11 @@ class Viewer:
 
 @dataclass(frozen=True)
 class Compilers:
-    """Connected clients, or nodes, that compile a label's prompts for themselves."""
+    """Connected clients, or nodes, that render a label's prompts for themselves."""
 
     # For people.
     who: str
-    level: int
+    features: Features
     # None for nodes, which serve every label.
     label: str | None
     prefixes: Prefixes
@@ -60,6 +64,28 @@ class Census:
             for label, count in node.about.nameless.items()
             if not node.is_silent and (labels is None or label in labels)
         )
+
+    @property
+    def has_unrendered(self) -> bool:
+        return any(each.progress.needs_server for each in self._clients)
+
+    def fail_those_that_lack(self, moved: Mapping[str, Sequence[Prompt]]) -> None:
+        """A replica has not applied a write if it cannot render what the write moved its label to.
+
+        `moved` is by label. It may compile prompts, so call it in a thread.
+        """
+
+        @cache
+        def error_of(label: str, prefixes: Prefixes, features: Features) -> str | None:
+            theirs = (each for each in moved.get(label, ()) if each.name.startswith(prefixes))
+            why = why_unrenderable(theirs, features)
+            return why and f"{why}, which this replica lacks"
+
+        for at, client in enumerate(self._clients):
+            who, progress, _ = client
+            if progress.needs_server and not (progress.error or client.is_gone):
+                error = error_of(who.label, who.prefixes, who.features)
+                self._clients[at] = client._replace(progress=progress._replace(error=error))
 
     def clients(self, revision: int, limit: int | None) -> Clients:
         found = [(client.state(revision), client) for client in self._clients if client.is_listed]
@@ -109,7 +135,7 @@ class Census:
     def uncounted(self) -> int:
         """How many replicas render without reporting it."""
         unnamed = [each for each in self._clients if each.who.name is None and each.is_listed]
-        return sum(bool(each.who.level) for each in unnamed)
+        return sum(bool(each.who.features) for each in unnamed)
 
     def why_unsaved(self) -> str | None:
         """If some node may hold figures that the store lacks."""
@@ -120,21 +146,21 @@ class Census:
         return None
 
     def compilers(self) -> list[Compilers]:
-        names: dict[tuple[int, str, Prefixes], list[str]] = defaultdict(list)
+        names: dict[tuple[Features, str, Prefixes], list[str]] = defaultdict(list)
         for client in self._clients:
             who = client.who
-            if who.level and client.is_listed and not client.is_gone:
+            if who.features and client.is_listed and not client.is_gone:
                 name = who.name or f"an unnamed replica with the token {who.token}"
                 where = f" on {who.host}" if who.host and self._viewer.sees_hosts else ""
-                names[who.level, who.label, who.prefixes].append(name + where)
+                names[who.features, who.label, who.prefixes].append(name + where)
         found = [
             Compilers(min(all_) + f" (and {len(all_) - 1:,} more)" * (len(all_) > 1), *key)
             for key, all_ in names.items()
         ]
         return found + [
-            Compilers(f"the node {node.about.name}", node.about.level, None, EVERYTHING)
-            for node in self._nodes
-            if node.about.given_up_at is None
+            Compilers(f"the node {about.name}", features_of(about.level), None, EVERYTHING)
+            for about in (node.about for node in self._nodes)
+            if about.given_up_at is None
         ]
 
     def _first(
@@ -153,15 +179,17 @@ class Census:
 
     def _listed(self, client: Sighting, state: ClientState) -> ListedClient:
         who, progress, node = client
-        error = progress.error
-        if error and not self._is_own(client):
-            error = "Not shown, since it may name another team's prompts"
+        error, needs_server = progress.error, progress.needs_server
+        if not self._is_own(client):
+            error = error and "Not shown, since it may name another team's prompts"
+            needs_server = needs_server and "some prompts need the server"
         listed = without_none(
             name=who.name or UNNAMED,
             state=state,
             label=who.label,
             revision=progress.revision if node.shares_history else None,
             error=error,
+            needsServer=needs_server,
             closed=progress.is_closed if state == "gone" else None,
             host=who.host if self._viewer.sees_hosts else None,
             pid=who.pid,

@@ -9,13 +9,14 @@ import logging
 import os
 import secrets
 import socket
-from collections.abc import AsyncIterator, Callable, Collection
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Collection, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from importlib.metadata import version
 from time import monotonic
 
-from wsserver.db.database import Transaction
+from wsserver.db.database import Row, Transaction
 from wsserver.errors import Unavailable
 from wsserver.fleet import nodes
 from wsserver.fleet.census import Census, Compilers, Viewer
@@ -26,9 +27,11 @@ from wsserver.fleet.render_table import RenderTable
 from wsserver.fleet.sightings import tidied
 from wsserver.fleet.watchers import REMEMBERED_SECONDS, Record, Watchers
 from wsserver.formatting import printable
+from wsserver.prompt.model import FilePrompt, Prompt
 from wsserver.prompt.template.context import LANGUAGE_LEVEL
 from wsserver.sources.base import Snapshot, Source
 from wsserver.sources.store.store import Store
+from wsserver.sources.store.version import Version
 from wsserver.tasks import in_background, in_reader_thread
 
 logger = logging.getLogger("wsserver")
@@ -103,6 +106,19 @@ class Fleet:
         others = await self._compared(await self._others())
         return await in_reader_thread(Census, [self._own(), *others], viewer, labels)
 
+    async def census_at(
+        self, revision: int, viewer: Viewer, labels: Collection[str] | None
+    ) -> Census:
+        """One in which the replicas that cannot render what that revision moved have failed."""
+        census = await self.census(viewer, labels)
+        if census.has_unrendered and isinstance(self._source, Store):
+            async with self._source.reading() as transaction:
+                query = "SELECT name, label FROM wsserver_labels WHERE revision = ?"
+                rows = await transaction.rows(query, revision)
+            snapshot = self._snapshot
+            await in_reader_thread(lambda: census.fail_those_that_lack(_served(snapshot, rows)))
+        return census
+
     async def _compared(self, others: list[Node]) -> list[Node]:
         if any(node.about.revision > self._snapshot.revision for node in others):
             await self._source.catch_up()
@@ -117,6 +133,18 @@ class Fleet:
         everyone = [*await self._others(transaction), self._own()]
         return await asyncio.to_thread(lambda: Census(everyone, viewer, None).compilers())
 
+    async def sends_trees(self, transaction: Transaction) -> bool:
+        """Whether any node does. It reads no records of clients, which can be large."""
+        others = await self._table.descriptions(transaction) if self._table else []
+        return self.watchers.has_trees or any(
+            nodes.decode_description(text).sends_trees for text, _ in others
+        )
+
+    def in_memory(self, version: Version) -> FilePrompt | None:
+        """By digest too, since this node may not yet have followed a restore."""
+        prompt = self._source.version_in_memory(*version.key)
+        return prompt if prompt and prompt.digest == version.digest else None
+
     def _describe(self, is_stopped: bool = False) -> Description:
         where = f" pid {os.getpid()}" if self.port is None else f":{self.port}"
         return Description(
@@ -129,6 +157,7 @@ class Fleet:
             is_stopped=is_stopped,
             nameless=dict(self.watchers.nameless),
             has_unsaved=self._why_unsaved() is not None,
+            sends_trees=self.watchers.has_trees,
         )
 
     def _own(self) -> Node:
@@ -244,6 +273,16 @@ class Fleet:
             records = self.watchers.records()
             self._encoded = edition, await asyncio.to_thread(nodes.encode_records, records)
         self._has_others = await table.update(nodes.encode_description(about), *self._encoded)
+
+
+def _served(snapshot: Snapshot, names_and_labels: Iterable[Row]) -> dict[str, list[Prompt]]:
+    """By label. Where a canary runs, it is the candidate."""
+    served: dict[str, list[Prompt]] = defaultdict(list)
+    for name, label in names_and_labels:
+        candidate = snapshot.candidates.get(label, {}).get(name)
+        if prompt := candidate.prompt if candidate else snapshot.under(label).get(name):
+            served[label].append(prompt)
+    return served
 
 
 def _encoded(node: Node) -> tuple[str, bytes]:

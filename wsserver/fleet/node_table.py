@@ -3,6 +3,7 @@
 import logging
 import secrets
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from wsserver.db import schema
@@ -54,9 +55,10 @@ class NodeTable:
         async with self._database.reading(Lane.READERS) as transaction:
             return await self._others(transaction, editions)
 
-    async def descriptions(self) -> list[tuple[str, int]]:
+    async def descriptions(self, inside: Transaction | None = None) -> list[tuple[str, int]]:
         """Each other node's, with its age."""
-        async with self._database.reading(Lane.UPKEEP) as transaction:
+        reading = nullcontext(inside) if inside else self._database.reading(Lane.UPKEEP)
+        async with reading as transaction:
             query = f"SELECT node, {transaction.now} - heard FROM wsserver_nodes WHERE id <> ?"
             return [(node, age) for node, age in await transaction.rows(query, self._id)]
 

@@ -4,15 +4,19 @@ import math
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cache
 
 import orjson
 
 from wsserver.fleet.watchers import Introduction, Progress, Record
+from wsserver.prompt.levels import Features, features_of, level_of
 
 # A node writes its row at least twice as often as this.
 SILENT_SECONDS = 10
 # Encoded and decoded in one call, which no other thread can interrupt.
 _RECORDS_PER_LINE = 500
+# Its place in the first list of a record.
+_LEVEL = Introduction._fields.index("features")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +37,8 @@ class Description:
     has_unsaved: bool = False
     # Set by another node, once this one has long been absent: the newest revision at that time.
     given_up_at: int | None = None
+    # Whether any of its clients is sent trees.
+    sends_trees: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,18 +79,40 @@ def decode_description(text: str) -> Description:
 
 
 def encode_records(records: Sequence[Record]) -> bytes:
-    """Each is two lists, which later releases may lengthen. Call it in a thread."""
-    starts = range(0, len(records), _RECORDS_PER_LINE)
-    lines = [orjson.dumps(records[at : at + _RECORDS_PER_LINE], default=list) for at in starts]
+    """Each is two lists, which later releases may lengthen. Call it in a thread.
+
+    Features are written as a level, which nodes of every release read, and then as a list. A
+    list that was written before is written as its number.
+    """
+    numbers: dict[Features, int] = {}
+    level = cache(level_of)
+
+    def encoded(who: Introduction) -> list[object]:
+        features = who.features
+        written = numbers[features] if features in numbers else sorted(features)
+        numbers.setdefault(features, len(numbers))
+        return [*who[:_LEVEL], level(features) or None, written]
+
+    rows = [(encoded(who), progress) for who, progress in records]
+    starts = range(0, len(rows), _RECORDS_PER_LINE)
+    lines = [orjson.dumps(rows[at : at + _RECORDS_PER_LINE], default=list) for at in starts]
     return zlib.compress(b"\n".join(lines), level=1)
 
 
 def decode_records(data: bytes) -> list[Record]:
     """Call it in a thread."""
     records = []
+    sets: list[Features] = []
     for line in zlib.decompress(data).splitlines():
         for first, second in orjson.loads(line):
-            who = Introduction(*first[: len(Introduction._fields)])
+            match first[_LEVEL:]:
+                case [_, list(names), *_]:
+                    sets.append(features := frozenset(names))
+                case [_, int(number), *_]:
+                    features = sets[number]
+                case _:
+                    features = features_of(first[_LEVEL] or 0)
+            who = Introduction._make([*first[:_LEVEL], features])
             progress = Progress(*second[: len(Progress._fields)])
             records.append((who._replace(prefixes=tuple(who.prefixes)), progress))
     return records

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from time import monotonic
 from typing import NamedTuple
 
+from wsserver.prompt.levels import Features
 from wsserver.prompt.names import Prefixes
+from wsserver.prompt.trees import TREE
 
 # How long a client that was closed is still listed, and new writes wait for a silent node.
 REMEMBERED_SECONDS = 180
@@ -35,8 +37,8 @@ class Introduction(NamedTuple):
     token: str
     prefixes: Prefixes
     label: str
-    # Of the template language. None if it compiles nothing.
-    level: int | None
+    # Empty if it renders nothing.
+    features: Features
 
 
 class Progress(NamedTuple):
@@ -46,6 +48,8 @@ class Progress(NamedTuple):
     left: tuple[int, float] | None
     # Whether it said that it was stopping.
     is_closed: bool
+    # For people: the prompts of its label that it cannot render.
+    needs_server: str | None = None
 
 
 Record = tuple[Introduction, Progress]
@@ -60,6 +64,7 @@ class Watcher:
     error: str | None = None
     left: tuple[int, float] | None = None
     is_closed: bool = False
+    needs_server: str | None = None
     # The revision of the last update sent, until it is confirmed.
     awaited: int | None = None
     # The newest revision that its feed has looked at.
@@ -89,6 +94,7 @@ class Watchers:
         # By label.
         self.nameless: Counter[str] = Counter()
         self._started = monotonic()
+        self._tree_clients = 0
         # Each by its token's name and its id. `_gone` is in the order that they went.
         self._connected: dict[tuple[str, str], Watcher] = {}
         self._gone: dict[tuple[str, str], Watcher] = {}
@@ -100,6 +106,10 @@ class Watchers:
     @property
     def has_any(self) -> bool:
         return bool(self._connected or self.nameless)
+
+    @property
+    def has_trees(self) -> bool:
+        return self._tree_clients > 0
 
     @property
     def has_lost(self) -> bool:
@@ -118,11 +128,13 @@ class Watchers:
         watcher = self._connected[key] = Watcher(
             who, self, error=earlier.error if earlier else None
         )
+        self._tree_clients += TREE in who.features
         self.edition += 1
         return watcher
 
     def leave(self, watcher: Watcher, revision: int) -> None:
         key = watcher.who.token, watcher.who.id
+        self._tree_clients -= TREE in watcher.who.features
         # It may have resumed already, over another connection.
         if self._connected.get(key) is not watcher:
             return
@@ -182,6 +194,6 @@ class Watchers:
 
     def records(self) -> list[Record]:
         return [
-            (each.who, Progress(each.revision, each.error, each.left, each.is_closed))
-            for each in (*self._connected.values(), *self._gone.values())
+            (w.who, Progress(w.revision, w.error, w.left, w.is_closed, w.needs_server))
+            for w in (*self._connected.values(), *self._gone.values())
         ]

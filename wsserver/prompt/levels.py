@@ -11,7 +11,7 @@ FILE_FEATURES = ("files", "files:media", "files:jinja", "files:shared")
 @cache
 def features_of(level: int) -> Features:
     """A level that only a later release knows has a feature that no client of this one lists."""
-    later = [f"level:{level}"] * (level > len(FILE_FEATURES))
+    later = (f"level:{each}" for each in range(len(FILE_FEATURES) + 1, level + 1))
     return frozenset([*FILE_FEATURES[:level], *later])
 
 

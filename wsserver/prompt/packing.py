@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from wsserver.errors import InvalidArguments, InvalidPrompt
 from wsserver.limits import Budget, Limits
@@ -215,15 +215,18 @@ class Part(NamedTuple):
     data: bytes
 
 
-def split_into_parts(file: File, size: int = PART_BYTES) -> Iterator[dict[str, Any]]:
-    return parts_of(file.digest, file.data, is_text=file.is_text, size=size)
+class Content(Protocol):
+    """A file, or a piece of a tree."""
+
+    digest: str
+    data: bytes
+    is_text: bool
 
 
-def parts_of(
-    digest: str, data: bytes, *, is_text: bool, size: int = PART_BYTES
-) -> Iterator[dict[str, Any]]:
+def split_into_parts(content: Content, size: int = PART_BYTES) -> Iterator[dict[str, Any]]:
     """Text that fits in one part stays readable."""
-    if is_text and len(data) <= size:
+    digest, data = content.digest, content.data
+    if content.is_text and len(data) <= size:
         yield {"digest": digest, "start": 0, "text": data.decode()}
         return
     for start in range(0, len(data) or 1, size):

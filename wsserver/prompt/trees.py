@@ -1,6 +1,6 @@
 """A prompt as a tree, for a client that has no parser, and what a client lacks to render one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from weakref import WeakKeyDictionary, WeakValueDictionary
@@ -9,8 +9,8 @@ from wsserver.prompt.compiler import CompiledPrompt
 from wsserver.prompt.features import needed_by
 from wsserver.prompt.levels import Features, features_of
 from wsserver.prompt.model import DamagedPrompt, FilePrompt, Prompt
-from wsserver.prompt.packing import Entry, PackedPrompt, pack_description, parts_of
-from wsserver.prompt.problems import BrokenFile
+from wsserver.prompt.packing import Entry, PackedPrompt, pack_description, with_version
+from wsserver.prompt.problems import BrokenFile, summary
 
 # A client that lists it is sent trees in place of files.
 TREE = "tree"
@@ -18,13 +18,11 @@ TREE = "tree"
 PYTHON = "python"
 
 
-@dataclass(frozen=True, eq=False, slots=True, weakref_slot=True)
+@dataclass(eq=False, slots=True, weakref_slot=True)
 class EncodedPiece:
     digest: str
     data: bytes
-
-    def parts(self) -> Iterator[Entry]:
-        return parts_of(self.digest, self.data, is_text=True)
+    is_text: bool = True
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -82,6 +80,16 @@ def lacking(prompt: Prompt, features: Features) -> Features:
         return features_of(prompt.level) - features
     tree = tree_of(prompt)
     return tree.features - features if isinstance(tree, Tree) else frozenset()
+
+
+def why_unrenderable(prompts: Iterable[Prompt], features: Features) -> str | None:
+    """Names the files that such a client cannot render. No client can render a Python function."""
+    reasons = [
+        f"{with_version(prompt)} needs {', '.join(sorted(lacks))}"
+        for prompt in prompts
+        if isinstance(prompt, FilePrompt) and (lacks := lacking(prompt, features))
+    ]
+    return summary(reasons) or None
 
 
 def tree_for(prompt: Prompt, features: Features) -> Tree | None:

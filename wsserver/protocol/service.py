@@ -11,9 +11,9 @@ from wsserver.evaluation.models import Models
 from wsserver.evaluation.runner import Runner
 from wsserver.limits import RateLimiter
 from wsserver.node import Node
-from wsserver.protocol.feeds import Views
 from wsserver.protocol.listing import Listing
 from wsserver.protocol.metrics import CallMetrics
+from wsserver.protocol.views import Views
 from wsserver.tasks import in_background, paced
 from wsserver.webhooks.webhooks import Webhooks
 
@@ -68,6 +68,7 @@ class Service:
             # A program may add a prompt from any thread.
             loop.call_soon_threadsafe(changed.set)
 
+        self.views.on_ready = changed.set
         async with (
             self.node.running(),
             self.access.running(),

@@ -31,7 +31,7 @@ from wsserver.errors import (
 from wsserver.limits import Budget, exceeded
 from wsserver.prompt.names import EVERYTHING
 from wsserver.protocol import internal_errors, jsonrpc, mcp_versions, public
-from wsserver.protocol.feeds import Feed, ListChanges, Progress
+from wsserver.protocol.feeds import Feed, ListChanges, Progress, WatchFeed
 from wsserver.protocol.jsonrpc import Id
 from wsserver.protocol.mcp_versions import (
     BARE,
@@ -197,6 +197,11 @@ class Session:
     def is_idle(self) -> bool:
         """Whether it has no subscription, and no unanswered call."""
         return not (self._feeds or self._suspended)
+
+    @property
+    def awaits_update(self) -> bool:
+        """Whether one of its watches is due an update that is still being made."""
+        return any(isinstance(feed, WatchFeed) and feed.is_behind for feed, _ in self._feeds)
 
     def shown(self, error: WsserverError) -> WsserverError:
         """As much of an error as this caller may be told."""

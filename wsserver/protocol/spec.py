@@ -29,6 +29,8 @@ MAX_REVISIONS_PAGE = 100
 MAX_REPORTED = 1000
 MAX_CLIENT_ID_LENGTH = 64
 MAX_ROLLOUT_LABELS = 1000
+MAX_FEATURES = 1000
+MAX_FEATURE_LENGTH = 100
 
 # The notifications that a server sends.
 UPDATE = "wsserver/update"
@@ -180,6 +182,16 @@ def _check_is_prompt(kind: str) -> None:
 def _check_labels(labels: list[object]) -> None:
     if len(labels) > MAX_ROLLOUT_LABELS or not all(isinstance(each, str) for each in labels):
         raise InvalidArguments(f'Invalid params: "labels" has at most {MAX_ROLLOUT_LABELS} strings')
+
+
+def _check_features(names: list[object]) -> None:
+    if len(names) > MAX_FEATURES or not all(
+        isinstance(each, str) and len(each) <= MAX_FEATURE_LENGTH for each in names
+    ):
+        raise InvalidArguments(
+            f'Invalid params: "features" has at most {MAX_FEATURES:,} strings, '
+            f"each of up to {MAX_FEATURE_LENGTH} characters"
+        )
 
 
 def _check_revision(revision: int) -> None:
@@ -432,7 +444,10 @@ class WatchParams(TypedDict):
     revision: NotRequired[Annotated[int, "From the last update applied"]]
     stamp: NotRequired[Annotated[str, "From the last update applied"]]
     contents: NotRequired[Annotated[bool, "`false` leaves the files out"]]
-    level: NotRequired[Annotated[int, "The [language level](#language-levels) that it compiles"]]
+    features: NotRequired[
+        Annotated[list[str], "The [features](#features) that it has", _check_features]
+    ]
+    level: NotRequired[Annotated[int, "The [name of a set](#language-levels) of features"]]
     canaries: NotRequired[Annotated[bool, "Also send [the candidates](#canaries) of canaries"]]
     everyRevision: NotRequired[Annotated[bool, "Also send revisions that leave the label as it is"]]
 

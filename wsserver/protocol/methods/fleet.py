@@ -18,9 +18,9 @@ from wsserver.prompt.files import is_digest
 from wsserver.prompt.model import Prompt
 from wsserver.prompt.names import LATEST, PRODUCTION, within
 from wsserver.protocol import spec
-from wsserver.protocol.feeds import Audience
 from wsserver.protocol.mcp_objects import encoded_list
 from wsserver.protocol.session import Call, handles
+from wsserver.protocol.updates import Audience
 from wsserver.tasks import in_reader_thread
 
 
@@ -30,11 +30,11 @@ def listed(
 ) -> Iterator[Watcher | None]:
     """List a watch for as long as the block lasts, or only count it. Yields it if it confirms."""
     catalog, identity = call.service.catalog, call.session.identity
-    watchers, label, level = call.service.node.fleet.watchers, audience.label, audience.level
+    watchers, label = call.service.node.fleet.watchers, audience.label
     name = client and client.get("name", "").strip()
     watcher = None
     # Anyone can open a public page, so no write waits for one, and no table has a row for it.
-    if (name or level) and not audience.is_public:
+    if (name or audience.features) and not audience.is_public:
         said = client or {"id": ""}
         watcher = watchers.join(
             Introduction(
@@ -47,7 +47,7 @@ def listed(
                 token=identity.name,
                 prefixes=identity.prefixes,
                 label=label,
-                level=level,
+                features=audience.features,
             )
         )
     if watcher is None:
@@ -132,7 +132,8 @@ async def clients(call: Call, params: spec.ClientsParams) -> results.Clients:
     await catalog.source.catch_up()
     # Taken first: a client that has a later one by the time of the census is current too.
     revision = catalog.snapshot.revision
-    census = await call.service.node.fleet.census(viewer_of(call.session.identity), labels)
+    viewer = viewer_of(call.session.identity)
+    census = await call.service.node.fleet.census_at(revision, viewer, labels)
 
     def answer() -> results.Clients:
         found = census.clients(revision, params.get("limit"))
@@ -150,7 +151,8 @@ async def rollout(call: Call, params: spec.RolloutParams) -> results.Rollout:
     if revision > catalog.snapshot.revision:
         raise NotFound(f"Unknown revision: {revision}; the newest is {catalog.snapshot.revision}")
     labels = set(params["labels"]) if "labels" in params else None
-    census = await call.service.node.fleet.census(viewer_of(call.session.identity), labels)
+    viewer = viewer_of(call.session.identity)
+    census = await call.service.node.fleet.census_at(revision, viewer, labels)
     found = await in_reader_thread(census.rollout, revision)
     # A client may have skipped it, and either way no longer runs it.
     prefixes = call.session.identity.prefixes

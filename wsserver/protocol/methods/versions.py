@@ -14,10 +14,10 @@ from wsserver.prompt.names import PRODUCTION, is_name, within
 from wsserver.prompt.packing import pack, pack_description, without_none
 from wsserver.prompt.settings.contract import call_changes
 from wsserver.protocol import jsonrpc, spec
-from wsserver.protocol.feeds import MAX_PROBLEMS
 from wsserver.protocol.mcp_objects import slow_prompt_result
 from wsserver.protocol.methods.drafts import base_of, draft_compiler
 from wsserver.protocol.session import Call, handles
+from wsserver.protocol.updates import MAX_PROBLEMS
 from wsserver.sources.base import HistoryFilter, LocalFile, PullRecord
 from wsserver.tasks import in_reader_thread, paced
 

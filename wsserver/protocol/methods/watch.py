@@ -7,13 +7,18 @@ from wsserver.access.identity import Scope
 from wsserver.catalog import Catalog
 from wsserver.errors import Conflict, InvalidArguments, InvalidPrompt, NotFound, Unavailable
 from wsserver.fleet.watchers import Watcher
+from wsserver.prompt.features import KNOWN
+from wsserver.prompt.levels import FILE_FEATURES, Features, features_of
 from wsserver.prompt.names import EVERYTHING, PRODUCTION
 from wsserver.prompt.problems import summary
 from wsserver.prompt.template.context import LANGUAGE_LEVEL
+from wsserver.prompt.trees import TREE, shared
 from wsserver.protocol import public, spec
-from wsserver.protocol.feeds import Audience, View, WatchFeed
+from wsserver.protocol.feeds import WatchFeed
 from wsserver.protocol.methods.fleet import listed
 from wsserver.protocol.session import Call, handles
+from wsserver.protocol.updates import Audience, Moment, View
+from wsserver.protocol.views import AudienceViews
 from wsserver.results import Json
 from wsserver.tasks import in_reader_thread, paced
 
@@ -27,19 +32,36 @@ async def watch(call: Call, params: spec.WatchParams) -> Json:
     if is_replica and identity.label:
         raise identity.refusal("a replica, which is sent the templates,", Scope.READ)
     label, has_canaries = identity.label_for(params.get("label")), params.get("canaries", False)
-    level = max(1, min(params.get("level", 1), LANGUAGE_LEVEL)) if is_replica else None
-    audience = Audience(label, level, identity.prefixes, has_canaries, bool(identity.label))
-    with listed(call, params.get("client"), audience) as watcher:
-        await call.session.send_until_closing(await _feed(call, params, audience, watcher))
+    features = _features_in(params) if is_replica else frozenset()
+    audience = Audience(label, features, identity.prefixes, has_canaries, bool(identity.label))
+    with (
+        listed(call, params.get("client"), audience) as watcher,
+        call.service.views.following(audience) as views,
+    ):
+        await call.session.send_until_closing(await _feed(call, params, views, watcher))
     return {}
 
 
+def _features_in(params: spec.WatchParams) -> Features:
+    """Only those that bear on what is sent, so that clients which are alike share a view."""
+    listed = frozenset(params.pop("features", ()))
+    if TREE in listed:
+        return shared(listed.intersection(KNOWN) | {TREE})
+    level = max(1, min(params.get("level", 1), LANGUAGE_LEVEL))
+    return shared(listed.intersection(FILE_FEATURES) | features_of(level))
+
+
 async def _feed(
-    call: Call, params: spec.WatchParams, audience: Audience, watcher: Watcher | None
+    call: Call, params: spec.WatchParams, views: AudienceViews, watcher: Watcher | None
 ) -> WatchFeed:
-    service, revision, is_replica = call.service, params.get("revision", 0), bool(audience.level)
-    reset = await _is_ahead(service.catalog, revision, params.get("stamp"))
-    view = service.views.newest(audience)
+    service, epoch, view = call.service, -1, None
+    # Again if the history was replaced while the view was being made.
+    while view is None or view.snapshot.epoch != epoch:
+        reset = await _is_ahead(service.catalog, params.get("revision", 0), params.get("stamp"))
+        epoch, view = service.catalog.snapshot.epoch, await views.first()
+    if view.is_current_in(service.catalog):
+        view.mark_current_at(Moment.of(service.catalog).time)
+    is_replica = bool(view.audience.features)
     # Popped, so that a large one is not held for as long as the watch lasts.
     have = params.pop("have", {})
     if is_replica and reset and _would_lose_prompts(service.catalog, view, have):
@@ -56,8 +78,8 @@ async def _feed(
     else:
         first = view.since_digests(have)
     # It would tell a public page when other labels move.
-    every = params.get("everyRevision", False) and not audience.is_public
-    return WatchFeed(service.views, call.id, view, first, every=every, watcher=watcher)
+    every = params.get("everyRevision", False) and not view.audience.is_public
+    return WatchFeed(views, call.id, view, first, every=every, watcher=watcher)
 
 
 def _would_lose_prompts(catalog: Catalog, view: View, have: Json) -> bool:
@@ -74,7 +96,7 @@ def heartbeat(call: Call, params: spec.Empty) -> spec.Heartbeat:
     beat: spec.Heartbeat = {"revision": catalog.snapshot.revision, "age": round(age, 3)}
     if problem := call.service.source_problem():
         beat["problem"] = public.SOURCE_PROBLEM if call.session.identity.label else problem
-    if not call.session.send_updates():
+    if not call.session.send_updates() or call.session.awaits_update:
         beat["sending"] = True
     return beat
 
@@ -85,7 +107,8 @@ async def _is_ahead(catalog: Catalog, revision: int, stamp: str | None) -> bool:
     def is_unknown() -> bool:
         if revision > catalog.snapshot.revision:
             return True
-        return bool(stamp and not catalog.source.descends_from(revision, stamp))
+        # Revision 0 with a stamp is a folder's bundle, which is in no history.
+        return bool(stamp and not (revision and catalog.source.descends_from(revision, stamp)))
 
     if is_unknown():
         # Most likely it is only this node that is behind.
@@ -102,7 +125,7 @@ async def pull(call: Call, params: spec.PullParams) -> results.PullPage:
     if not fingerprint:
         await source.catch_up()
     prefixes = call.session.identity.narrowed_to(params.get("prefixes"))
-    view = call.service.views.newest(Audience(label, LANGUAGE_LEVEL, prefixes))
+    view = call.service.views.newest(Audience(label, features_of(LANGUAGE_LEVEL), prefixes))
     if not view.has_files:
         where = "" if prefixes == EVERYTHING else f" under {', '.join(prefixes)}"
         raise NotFound(f"Unknown label: no prompt{where} has {label}")
