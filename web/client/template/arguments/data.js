@@ -9,7 +9,7 @@ import { Float, isTrue, Opaque } from "../values.js";
 
 /** By name, with their shapes if they have any. @param {any} args @returns {Map<string, Value>} */
 export function givenBy(args = {}) {
-  const simple = isPlain(args) && !args.toJSON && onlyText(args);
+  const simple = isPlain(args) && !args.toJSON && onlyScalars(args);
   if (simple) return simple;
   const data = new ArgumentData(args);
   if (data.reading) throw needsServer("a Blob, which cannot be read at once");
@@ -18,13 +18,16 @@ export function givenBy(args = {}) {
   throw needsServer("arguments that are not values by name");
 }
 
-/** Most calls have only text, which needs no copy. @param {Record<string, unknown>} args */
-function onlyText(args) {
+/** Most calls have nothing else, and then need no ArgumentData. @param {Record<string, unknown>} args */
+function onlyScalars(args) {
   const given = new Map();
   for (const name of Object.keys(args)) {
     const value = args[name];
-    if (typeof value !== "string") return undefined;
-    given.set(name.toWellFormed(), value.toWellFormed());
+    if (value === undefined) continue;
+    const isScalar =
+      typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
+    if (!isScalar) return undefined;
+    given.set(name.toWellFormed(), toValue(value));
   }
   return given;
 }
@@ -43,6 +46,8 @@ function isPlain(value) {
 export function toValue(data, depth = 0) {
   if (typeof data === "string") return data.toWellFormed();
   if (typeof data === "number") {
+    // JSON has no -0.
+    if (Number.isSafeInteger(data)) return data + 0;
     // The server reads an integer of over 64 bits as a float.
     return Math.abs(data) > 2 ** 64 ? new Float(data) : parseNumber(`${data}`);
   }

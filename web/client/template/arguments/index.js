@@ -40,7 +40,8 @@ export { TYPES } from "./types.js";
  * @param {Prompt} prompt @returns {(args: unknown, budget: Budget) => Bound}
  */
 export function binder(prompt) {
-  const { arguments: declared, steps, usedAsValues, full } = prompt;
+  const { steps, usedAsValues, full } = prompt;
+  const declared = prompt.arguments.map((each) => ({ ...each }));
   const known = new Set([SHAPES_KEY, ...declared.map(({ name }) => name)]);
   return (args, budget) => {
     const given = givenBy(args);
@@ -75,12 +76,9 @@ function bind(declared, given, budget) {
     if (value == null || (value === "" && !required)) {
       if (required) throw missing(argument);
       if (argument.default === null) continue;
-      value = parseJson(argument.default);
-    } else if (
-      typeof value !== "string" ||
-      argument.type !== "string" ||
-      argument.choices?.length
-    ) {
+      argument.parsedDefault ??= parseJson(argument.default);
+      value = copyOf(argument.parsedDefault);
+    } else if (typeof value !== "string" || argument.type !== "string" || argument.choices.length) {
       value = convert(argument, value, budget);
       if (value instanceof Error) {
         // A missing argument is reported first, wherever it is declared.

@@ -66,7 +66,7 @@ function nameAndFields(entry) {
  * @param {Piece[]} found @param {Json} fields @param {Json} extra
  */
 function withCalls(found, fields, extra) {
-  const hasUnread = Object.keys(extra).some((key) => UNREAD.test(key) && ifTrue(extra[key]));
+  const hasUnread = Object.keys(extra).some((key) => UNREAD.test(key) && extra[key]);
   if (hasUnread || (extra.reasoning && isString(extra.reasoning))) throw pieces.unusualMessage();
   if (extra.reasoning instanceof Map) found.unshift(reasoning(fieldsOf(extra.reasoning)));
   const listed = [...listOf(fields.tool_calls), ...listOf(fields.invalid_tool_calls)];

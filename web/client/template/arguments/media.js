@@ -5,7 +5,7 @@ import { toBase64 } from "../../arguments.js";
 import { isString } from "../../conversions/parts.js";
 import { needsServer } from "../refusal.js";
 import { lengthOf, Opaque, strip } from "../values.js";
-import { fieldsOf } from "./data.js";
+import { copyOf, fieldsOf } from "./data.js";
 
 /** @import { Json, Message } from "../../types.js" */
 /** @import { Value } from "../values.js" */
@@ -79,14 +79,14 @@ export function toAttachment(value, type) {
  * @param {Value} value @param {string} role @returns {Message | undefined}
  */
 export function attachmentOf(value, role) {
-  let source = value;
+  let source = value instanceof Opaque ? value.text : copyOf(value);
   if (isPlainText(value)) {
     const line = strip(value);
     if (!line.includes("\n") && /[^\t -~]/.test(line)) throw unusualFile();
     if (REFERENCE.test(line)) return undefined;
     source = `data:;base64,${textAsBase64(value)}`;
   }
-  const attachment = source instanceof Attachment ? source : toAttachment(source);
+  const attachment = value instanceof Attachment ? value : toAttachment(source);
   if (!(attachment instanceof Attachment)) return undefined;
   const content = /** @type {any} */ (structuredClone(attachment.content));
   if (content.type !== "resource_link") return { role, content };
@@ -99,12 +99,11 @@ export function attachmentOf(value, role) {
 
 /** Text that is surely no URL of any kind. @param {Value} value @returns {boolean} */
 export function isPlainText(value) {
-  return isString(value) && !/^(data:|[^\0- ]*:\/\/[^\t-\r ]*$)/i.test(strip(value));
+  return isString(value) && !/^(data:|[^\0- :]*:\/\/[^\t-\r ]*$)/i.test(strip(value));
 }
 
 /** @param {Value} value @returns {Json | undefined} */
 function contentOf(value) {
-  if (value instanceof Opaque) throw unusualFile();
   if (isString(value)) {
     if (isPlainText(value)) return undefined;
     return /^data:/i.test(value) ? byKind(...readDataUrl(value)) : linkTo(strip(value));

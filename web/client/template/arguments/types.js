@@ -12,8 +12,14 @@ import { decodedText, EMPTY, isBinary, toAttachment } from "./media.js";
 /** @import { Value } from "../values.js" */
 
 /**
- * As a tree has it, where the default and the choices are JSON text.
- * @typedef {{name: string, type: string, required: boolean, default: string | null, choices: string[] | null}} Argument
+ * @typedef {object} Argument
+ * @property {string} name
+ * @property {string} type
+ * @property {boolean} required
+ * @property {string | null} default As JSON text.
+ * @property {string[]} choices Likewise.
+ * @property {Value} [parsedDefault] Set at its first use, since parsing it may be refused.
+ * @property {Value[]} [parsedChoices] Likewise.
  */
 
 /**
@@ -85,8 +91,9 @@ export function convert(argument, given, budget) {
     const hint = "; for a picture or a file, the prompt must declare 'type: image' or 'type: file'";
     return invalid(argument, !isMedia && isBinary(given) ? expected + hint : expected);
   }
-  if (!choices?.length) return value;
-  const allowed = choices.map(parseJson);
+  if (!choices.length) return value;
+  argument.parsedChoices ??= choices.map(parseJson);
+  const allowed = argument.parsedChoices;
   /** @param {Value} item */
   const isAllowed = (item) => allowed.some((each) => (each.value ?? each) === (item.value ?? item));
   if (type === "list" ? value.map(asText).every(isAllowed) : isAllowed(value)) return value;
