@@ -55,6 +55,8 @@ def pytest_collection_finish():
 def _short_periods(monkeypatch):
     for name in timing.PERIODS:
         monkeypatch.setattr(name, timing.seconds(pkgutil.resolve_name(name) * timing.PERIOD_FACTOR))
+    # Or on a busy machine a client could be entered before it has connected.
+    monkeypatch.setattr("wsserver.client.client.ENTER_SECONDS", timing.NEVER)
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ import subprocess
 from typing import Any, Literal, get_args, get_origin, is_typeddict
 
 from tests import reference
-from tests.support import ROOT
+from tests.support import ROOT, node
 from tests.timing import DEADLINE
 from wsserver import errors, results
 from wsserver.protocol import spec
@@ -129,6 +129,26 @@ def from_the_table():
     }
 
 
+def from_the_engine():
+    """Likewise for the list of what JavaScript can render, which `wsserver bundle` goes by."""
+    source = "web/client/template/index.js"
+    text = f'import {{ FEATURES }} from "./{source}"; console.log(FEATURES.join(" "));'
+    # Through esbuild, since some of the modules are TypeScript.
+    for command in ([TOOLS / "esbuild", "--bundle", "--log-level=warning"], node()):
+        text = subprocess.check_output(
+            command, input=text, cwd=ROOT, encoding="utf-8", timeout=DEADLINE
+        )
+    features = text.split()
+    lines = [
+        f'"""Generated from {source} by `{COMMAND}`. Do not edit."""',
+        "",
+        "IN_JAVASCRIPT = {",
+        *(f'    "{name}",' for name in sorted(features)),
+        "}",
+    ]
+    return {ROOT / "wsserver/prompt/javascript_features.py": "\n".join([*lines, ""])}
+
+
 def build_client(folder):
     """Makes web/client/ into one module, and its declarations, in an empty `folder`."""
 
@@ -144,7 +164,7 @@ def build_client(folder):
 
 
 if __name__ == "__main__":
-    for path, text in from_the_table().items():
+    for path, text in (from_the_table() | from_the_engine()).items():
         path.write_text(text)
     shutil.rmtree(WEB / "dist", ignore_errors=True)
     build_client(WEB / "dist")

@@ -44,6 +44,7 @@ PARAMETERS = {
         protect webhooks webhook_secret models require_tests oidc_issuer oidc_client_id
         oidc_client_secret public_url sign_in_hours""",
     "Change": "revision put deleted reset",
+    "from_bundle": "path label",
     "connect": "url token timeout heartbeat name",
     "connect_blocking": "url token timeout heartbeat name",
 }
@@ -62,7 +63,7 @@ MEMBERS = {
     "Result": "request settings text to_anthropic to_openai to_openai_responses trace_attributes",
     "Client": CLIENT,
     "BlockingClient": f"{CLIENT} close",
-    "Replica": "close is_live label list render revision stale_reason stale_since",
+    "Replica": "close is_live label list needs_server render revision stale_reason stale_since",
     "Server": "http_url serve_forever url",
 }
 

@@ -50,7 +50,7 @@ from wsserver.results import (
 if TYPE_CHECKING:
     from wsserver.client.blocking import BlockingClient, connect_blocking
     from wsserver.client.client import Client, connect
-    from wsserver.client.replica import Replica
+    from wsserver.client.replica import Replica, from_bundle
     from wsserver.client.state import Change
     from wsserver.registry import Registry
     from wsserver.server import Server, serve
@@ -108,6 +108,7 @@ __all__ = [
     "WsserverError",
     "connect",
     "connect_blocking",
+    "from_bundle",
     "serve",
 ]
 
@@ -121,6 +122,7 @@ _LAZY = {
     "Server": "server",
     "connect": "client.client",
     "connect_blocking": "client.blocking",
+    "from_bundle": "client.replica",
     "serve": "server",
 }
 

@@ -1,6 +1,5 @@
 """A watch for a client that lists its features, and is sent trees."""
 
-import asyncio
 import hashlib
 import sqlite3
 import threading
@@ -154,14 +153,14 @@ async def test_a_heartbeat_tells_of_an_update_that_is_being_made(
     compiling.may_go_on.set()
     assert "q" in (await update_on(late))["put"]
     while "q" not in (await update_on(wire))["put"]:
-        await asyncio.sleep(0)
+        pass
     assert "sending" not in (await wire.ask(request("wsserver/heartbeat")))["result"]
 
 
 async def test_a_version_with_no_tree_is_withheld(
     client, node, watching, later_filter, monkeypatch, tmp_path
 ):
-    await client.publish("later", "{{ 'a' | shout }}")
+    await client.publish("later", "{{ 'a' | shout }}", accept=["breaking"])
     await client.publish("damaged", "one")
     await client.publish("sound", "two")
     monkeypatch.delitem(filters.FILTERS, "shout")

@@ -26,6 +26,7 @@ _PANELS = {
         "check": "folder:check",
         "import": "imports:import_prompts",
         "types": "types:types",
+        "bundle": "bundle:bundle",
     },
     "Ask a server": {
         "list": "listing:list_prompts",

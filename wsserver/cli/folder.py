@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,13 +10,14 @@ import typer
 from wsserver.bundled import STARTER_LIBRARY
 from wsserver.cli.options import LOCAL_FOLDER, FolderArgument, Format, with_limits
 from wsserver.cli.output import count, echo, show_problems
-from wsserver.errors import SetupError
+from wsserver.errors import InvalidPrompt, NotFound, SetupError
 from wsserver.evaluation.case_run import problems_of_cases
 from wsserver.formats import jinja
 from wsserver.formats.detection import NATIVE
 from wsserver.limits import Limits
 from wsserver.prompt.compiler import host_warnings
 from wsserver.prompt.problems import summary
+from wsserver.sources.base import Prompts
 from wsserver.sources.folder import Folder
 
 
@@ -73,3 +75,14 @@ def check(
     )
     if errors or (strict and warnings):
         raise typer.Exit(1)
+
+
+def sound_prompts(folder: Path, limits: Limits, format: str | None) -> Prompts:
+    """All of a folder's prompts. Any error in it is shown, and raises."""
+    snapshot = Folder(folder, limits, format).load()
+    if errors := [each.as_json() for each in snapshot.problems if each.severity == "error"]:
+        show_problems(folder, errors, stderr=True)
+        raise InvalidPrompt(f"{folder} has {count(len(errors), 'error')}")
+    if not snapshot.prompts:
+        raise NotFound(f"{folder} has no prompts")
+    return snapshot.prompts

@@ -24,7 +24,7 @@ def source_of(context: typer.Context, parameter: str) -> str | None:
     return source.name if source else None
 
 
-def _folder(written: str | Path) -> Path:
+def folder_path(written: str | Path) -> Path:
     """`Path` takes empty text, as from an unset variable, for the current folder."""
     if written == "":
         raise typer.BadParameter("it is empty; for the current folder, give '.'")
@@ -49,7 +49,7 @@ Format = Annotated[
 ]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The prompt.")]
 FolderArgument = Annotated[
-    Path, typer.Argument(metavar="DIR", help="The prompt folder.", parser=_folder)
+    Path, typer.Argument(metavar="DIR", help="The prompt folder.", parser=folder_path)
 ]
 Prefixes = Annotated[
     list[str] | None,

@@ -7,17 +7,17 @@ from typing import Annotated
 
 import typer
 
+from wsserver.cli.folder import sound_prompts
 from wsserver.cli.options import LOCAL_FOLDER, Format, Token, Url, with_limits
-from wsserver.cli.output import count, echo, print_error, show_problems, write_text
+from wsserver.cli.output import echo, print_error, write_text
 from wsserver.cli.remote import with_connection
 from wsserver.client.connection import DEFAULT_URL, Connection
 from wsserver.client.served import download
-from wsserver.errors import InvalidPrompt, NotFound, SetupError
+from wsserver.errors import NotFound, SetupError
 from wsserver.limits import Limits
 from wsserver.prompt.model import Prompt
 from wsserver.prompt.names import PRODUCTION
 from wsserver.protocol.mcp_objects import read_prompt
-from wsserver.sources.folder import Folder
 from wsserver.typed import python, source, typescript
 from wsserver.typed.contracts import contracts_of
 
@@ -50,8 +50,9 @@ def types(
     language = _language(in_python, in_typescript, check)
     # WSSERVER_URL alone does not turn the command away from the folder.
     has_url = getattr(context.get_parameter_source("url"), "name", None) == "COMMANDLINE"
+    prompts: Mapping[str, Prompt]
     if label is None and not has_url:
-        prompts = _in_folder(folder or LOCAL_FOLDER, limits, format)
+        prompts = sound_prompts(folder or LOCAL_FOLDER, limits, format)
         origin = [str(folder)] if folder else []
         origin += ["--format", format] if format else []
     elif folder:
@@ -75,16 +76,6 @@ def _language(in_python: bool, in_typescript: bool, file: Path | None) -> str:
     if file and not in_python and file.suffix.lower() in _ENDINGS:
         return _ENDINGS[file.suffix.lower()]
     raise typer.BadParameter("give either --python or --typescript")
-
-
-def _in_folder(folder: Path, limits: Limits, format: str | None) -> Mapping[str, Prompt]:
-    snapshot = Folder(folder, limits, format).load()
-    if errors := [each.as_json() for each in snapshot.problems if each.severity == "error"]:
-        show_problems(folder, errors, stderr=True)
-        raise InvalidPrompt(f"{folder} has {count(len(errors), 'error')}")
-    if not snapshot.prompts:
-        raise NotFound(f"{folder} has no prompts")
-    return snapshot.prompts
 
 
 async def _served(connection: Connection, label: str) -> Mapping[str, Prompt]:

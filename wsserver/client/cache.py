@@ -10,7 +10,9 @@ import orjson
 from wsserver.client.state import State, apply
 from wsserver.client.watch import Watch
 from wsserver.errors import SetupError, WsserverError
+from wsserver.formatting import exact_timestamp
 from wsserver.limits import RENDERING_LIMITS
+from wsserver.prompt.bundle import BundledPrompt
 from wsserver.prompt.packing import files_of, pack, pack_candidate, split_into_parts
 from wsserver.results import Json
 from wsserver.sources.disk import replace_file
@@ -48,13 +50,15 @@ def load(path: Path, label: str) -> tuple[State, float] | None:
 
 
 def save(path: Path, label: str, state: State) -> None:
-    prompts = state.prompts.values()
+    # A bundle's prompt is still held if the server has withheld its own.
+    prompts = [each for each in state.prompts.values() if not isinstance(each, BundledPrompt)]
     held = [*prompts, *(each.prompt for each in state.candidates.values())]
     files = {file.digest: file for prompt in held for file in files_of(prompt)}
     update = {
         "label": label,
         "revision": state.revision,
         "stamp": state.stamp,
+        "time": exact_timestamp(state.time) if state.time else None,
         "limits": {name: getattr(state.limits, name) for name in RENDERING_LIMITS},
         "put": [pack(prompt) for prompt in prompts],
         "delete": [],

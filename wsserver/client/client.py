@@ -17,6 +17,7 @@ from typing import Any, Self
 from weakref import WeakSet
 
 from wsserver import results
+from wsserver.client.bundle import is_newer, read_bundle
 from wsserver.client.connection import (
     DEFAULT_URL,
     HEARTBEAT_SECONDS,
@@ -55,6 +56,9 @@ from wsserver.tasks import restarting
 
 Arguments = Mapping[str, Any] | None
 
+# Entering waits no longer for a server that hangs, so that a bundle can be served meanwhile.
+ENTER_SECONDS = 0.5
+
 
 def connect(
     url: str | Iterable[str] | None = None,
@@ -65,8 +69,9 @@ def connect(
     name: str | None = None,
 ) -> "Client":
     """A client, for `async with`. Entering raises only for a rejected token or a server that is
-    too old. A server that is down is tried again in the background, so that a replica can start
-    from its cache.
+    too old, and waits at most half a second to hear of that; after it, the first call raises. A
+    server that is down is tried again in the background, so that a replica can start from its
+    cache or its bundle.
 
     With no `url`, it is WSSERVER_URL, and `token` is by default WSSERVER_TOKEN.
 
@@ -77,7 +82,15 @@ def connect(
     if url is None:
         url = os.environ.get("WSSERVER_URL", "").strip() or DEFAULT_URL
         token = os.environ.get("WSSERVER_TOKEN") if token is None else token
-    return Client(Connection(url, token=token, timeout=timeout, heartbeat=heartbeat, name=name))
+    connection = Connection(
+        url,
+        token=token,
+        timeout=timeout,
+        heartbeat=heartbeat,
+        name=name,
+        enter_seconds=ENTER_SECONDS,
+    )
+    return Client(connection)
 
 
 class Client(Writes):
@@ -224,9 +237,16 @@ class Client(Writes):
             following.cancel()
 
     async def replica(
-        self, label: str = PRODUCTION, *, cache: str | os.PathLike[str] | None = None
+        self,
+        label: str = PRODUCTION,
+        *,
+        cache: str | os.PathLike[str] | None = None,
+        fallback: str | os.PathLike[str] | None = None,
     ) -> Replica:
-        """A local copy that follows `label`. With a `cache` file, it can start with no server."""
+        """A local copy that follows `label`. With a `cache` file, it can start with no server.
+
+        With the bundle `fallback`, it starts at once, from the newer of that and the cache.
+        """
         watch = Watch(self._connection, label, contents=True)
         path = cached = None
         if cache is not None:
@@ -235,11 +255,17 @@ class Client(Writes):
             path = Path(cache).expanduser().absolute()
             if cached := await asyncio.to_thread(load, path, label):
                 watch.start_from(*cached)
+        if fallback is not None:
+            _, bundled = await asyncio.to_thread(read_bundle, fallback, label)
+            if not cached or is_newer(bundled, *cached):
+                watch.start_from(bundled, bundled.time)
+        elif cached:
+            await self._connection.first_try()
         following = self._follow(watch)
         try:
-            if not cached:
+            if fallback is None and not cached:
                 await self._first_update(watch, outlasts_rejection=True)
-            elif self.is_connected:
+            elif fallback is None and self.is_connected:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(OPEN_SECONDS):
                         await watch.wait_until(lambda: watch.updates or watch.refusal)

@@ -73,8 +73,12 @@ class Connection:
         retries: bool = True,
         name: str | None = None,
         credentials: Credentials | None = None,
+        enter_seconds: float | None = None,
     ) -> None:
-        """Without `retries`, a call fails as soon as each URL has failed once, unless it writes."""
+        """Without `retries`, a call fails as soon as each URL has failed once, unless it writes.
+
+        Entering waits for the first try at connecting, or for at most `enter_seconds`.
+        """
         self._urls = websocket_urls(urls)
         # The URL in use, or last used.
         self.url = self._urls[0]
@@ -99,6 +103,7 @@ class Connection:
         self._unrepeatable_calls = 0
         self._writes_sent = 0
         self._retries = retries
+        self._enter_seconds = enter_seconds
         self._channel: Channel | None = None
         # Whether calls fail at once with `failure`, in place of waiting for a channel.
         self._fails_calls = True
@@ -122,15 +127,23 @@ class Connection:
         self._set(None, None)
         self._connecting = asyncio.create_task(restarting("Connecting", self._stay_connected))
         try:
-            await self._changed.wait_until(lambda: self._channel or self.failure)
-            # With no token, entering succeeds and the first call is refused.
-            fatal = (ProtocolError, Unauthorized) if self._token else ProtocolError
-            if isinstance(self.failure, fatal) and not self._is_childs_copy:
-                raise self.failure
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._enter_seconds):
+                    await self.first_try()
         except BaseException:
             self._connecting.cancel()
             raise
         return self
+
+    async def first_try(self) -> None:
+        """Wait for the first try at connecting, unless it is over. Raises if it is rejected."""
+        if self._channel or self.failure:
+            return
+        await self._changed.wait_until(lambda: self._channel or self.failure)
+        # With no token, entering succeeds and the first call is refused.
+        fatal = (ProtocolError, Unauthorized) if self._token else ProtocolError
+        if isinstance(self.failure, fatal) and not self._is_childs_copy:
+            raise self.failure
 
     async def __aexit__(self, *_: object) -> None:
         self.is_closed = True
@@ -299,9 +312,15 @@ class Connection:
         return await self._open_channel(other_than=last)
 
     def _expire_if_never_connected(self, deadline: asyncio.Timeout) -> None:
-        if not self._has_connected:
-            with suppress(RuntimeError):  # the call has ended
-                deadline.reschedule(0)
+        if self._has_connected:
+            return
+        if self.failure is None:
+            # The first try has yet to reach the last URL.
+            loop = asyncio.get_running_loop()
+            loop.call_later(FIRST_RETRY_SECONDS, self._expire_if_never_connected, deadline)
+            return
+        with suppress(RuntimeError):  # the call has ended
+            deadline.reschedule(0)
 
     async def _open_channel(self, other_than: Channel | None = None) -> Channel:
         def is_ready() -> bool:

@@ -1,28 +1,33 @@
 """A local copy of what a label serves, which renders with the server's own code."""
 
+import builtins
+import os
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+from wsserver.client.bundle import Unconnected, read_bundle
 from wsserver.client.reporting import Reporter
-from wsserver.client.state import State
+from wsserver.client.state import State, can_render
 from wsserver.client.typos import warn_about_typos
 from wsserver.client.watch import Watch
-from wsserver.errors import InvalidArguments, InvalidPrompt, NotFound
+from wsserver.errors import InvalidArguments, InvalidPrompt, NotFound, WsserverError
 from wsserver.limits import Budget
+from wsserver.prompt.bundle import BundledPrompt
 from wsserver.prompt.canary import Arm, Key, as_key
-from wsserver.prompt.compiler import CompiledPrompt
 from wsserver.prompt.model import Prompt, Result
 from wsserver.prompt.names import label_in
 from wsserver.prompt.packing import PackedPrompt
 from wsserver.prompt.problems import BrokenFile
+from wsserver.prompt.program import RunnablePrompt
+from wsserver.prompt.trees import PYTHON
 from wsserver.prompt.values import as_json_arguments
 
 
 class Replica:
-    """Made by `client.replica()`. Any thread may use it, and it still renders once closed."""
+    """Made by `client.replica()` or `from_bundle`. Any thread may use it, also once closed."""
 
-    def __init__(self, watch: Watch, reporter: Reporter) -> None:
+    def __init__(self, watch: Watch | Unconnected, reporter: Reporter) -> None:
         self._watch = watch
         self._reporter = reporter
 
@@ -50,6 +55,14 @@ class Replica:
         """Why it is not live, for people, or None while it is."""
         stale = self._watch.staleness()
         return stale.reason if stale else None
+
+    @property
+    def needs_server(self) -> builtins.list[str]:
+        """The prompts that it knows of and cannot render, by name. `client.get` may."""
+        state = self._watch.state
+        # A withheld candidate has its version after its name, and its base is rendered.
+        absent = [name for name in state.held_back if "@" not in name and name not in state.prompts]
+        return sorted(absent + [name for name, it in state.prompts.items() if not can_render(it)])
 
     def render(
         self, name: str, arguments: Mapping[str, Any] | None = None, *, key: Key | None = None
@@ -87,7 +100,10 @@ class Replica:
         """Stop following the server. Closing the client does this too."""
         self._watch.stop()
 
-    def _compile(self, prompt: PackedPrompt) -> CompiledPrompt:
+    def _compile(self, prompt: PackedPrompt | BundledPrompt) -> RunnablePrompt:
+        if isinstance(prompt, BundledPrompt):
+            return prompt.compile()
+        assert isinstance(self._watch, Watch)
         try:
             return prompt.compile()
         except BrokenFile as broken:
@@ -95,17 +111,15 @@ class Replica:
         self._watch.note_uncompilable(prompt.name, reason)
         raise InvalidPrompt(reason)
 
-    def _find(self, state: State, reference: str) -> PackedPrompt:
+    def _find(self, state: State, reference: str) -> PackedPrompt | BundledPrompt:
         name, at, selector = reference.partition("@")
         prompt = state.prompts.get(name)
         if prompt is None and name in state.held_back:
             raise InvalidPrompt(state.held_back[name])
         if prompt is None:
             raise NotFound(f"Unknown prompt: {name}")
-        if not isinstance(prompt, PackedPrompt):
-            raise InvalidArguments(
-                f"{name} is a Python function, which only the server can run; use client.get"
-            )
+        if not can_render(prompt):
+            raise _needs_server(prompt)
         candidate = state.candidates[name].prompt if name in state.candidates else None
         if isinstance(candidate, PackedPrompt) and selector == str(candidate.version):
             return candidate
@@ -115,3 +129,22 @@ class Replica:
                 f"use client.get for {reference}"
             )
         return prompt
+
+
+def from_bundle(path: str | os.PathLike[str], *, label: str | None = None) -> Replica:
+    """A replica with no connection, of a file that `wsserver bundle` made. It is never live.
+
+    Raises SetupError for a file that cannot be used, or is of another label than `label`.
+    """
+    return Replica(Unconnected(*read_bundle(path, label)), Reporter())
+
+
+def _needs_server(prompt: Prompt) -> WsserverError:
+    if isinstance(prompt, BundledPrompt) and PYTHON not in prompt.needs:
+        return InvalidPrompt(
+            f"{prompt.name} needs {', '.join(prompt.needs)}, which this release of wsserver "
+            f"lacks; upgrade it, or use client.get"
+        )
+    return InvalidArguments(
+        f"{prompt.name} is a Python function, which only the server can run; use client.get"
+    )

@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TypeGuard
 from weakref import WeakValueDictionary
 
 from wsserver.errors import ProtocolError
 from wsserver.limits import RENDERING_LIMITS, Limits
+from wsserver.prompt.bundle import BundledPrompt
 from wsserver.prompt.canary import Canary, Candidate
 from wsserver.prompt.files import File
 from wsserver.prompt.model import Prompt
@@ -22,7 +25,7 @@ from wsserver.results import Json
 
 # This much of an update's text is compiled when it arrives, to check that it compiles. More could
 # delay the next update by seconds. The rest is compiled at its first use, and the server has
-# already withheld whatever needs a later language level.
+# already withheld whatever needs a feature that the client lacks.
 MAX_BYTES_CHECKED = 256 * 1024
 
 # So that replicas in one process hold, and compile, each version once.
@@ -36,6 +39,8 @@ class State:
     prompts: Mapping[str, Prompt] = field(default_factory=dict)
     revision: int = 0
     stamp: str = ""
+    # When it was known to be current, by the server's clock. 0 if no one said.
+    time: float = 0
     limits: Limits = field(default_factory=Limits)
     # How many updates have said `reset`.
     resets: int = 0
@@ -46,6 +51,10 @@ class State:
     # Both are by name. `canaries` has only the candidates that a replica can render.
     candidates: Mapping[str, Candidate[Prompt]] = field(default_factory=dict)
     canaries: Mapping[str, Canary[PackedPrompt]] = field(default_factory=dict)
+
+
+def can_render(prompt: Prompt) -> TypeGuard[PackedPrompt | BundledPrompt]:
+    return not prompt.needs if isinstance(prompt, BundledPrompt) else type(prompt) is PackedPrompt
 
 
 def apply(
@@ -93,9 +102,6 @@ def apply(
                 uncompilable[name] = prompt, prompt.why_uncompilable(broken)
                 continue
         prompts[name] = prompt
-    limits = state.limits
-    if sent := last.get("limits"):
-        limits = Limits(**{name: sent[name] for name in RENDERING_LIMITS if name in sent})
     held_back = {name: reason for name, (_, reason) in uncompilable.items()} | withheld
     canaries = {}
     for name, (candidate, split) in candidates.items():
@@ -106,13 +112,18 @@ def apply(
         prompts=prompts,
         revision=last["revision"],
         stamp=last["stamp"],
-        limits=limits,
+        time=datetime.fromisoformat(last["time"]).timestamp() if last.get("time") else 0,
+        limits=limits_in(last["limits"]) if last.get("limits") else state.limits,
         resets=state.resets + reset,
         held_back=held_back,
         uncompilable=uncompilable,
         candidates=candidates,
         canaries=canaries,
     )
+
+
+def limits_in(sent: Json) -> Limits:
+    return Limits(**{name: sent[name] for name in RENDERING_LIMITS if name in sent})
 
 
 def _unpacked(

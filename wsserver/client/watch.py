@@ -15,7 +15,7 @@ from typing import NamedTuple
 from wsserver.client import introduction
 from wsserver.client.channel import Channel, Disconnected
 from wsserver.client.connection import FORKED_MESSAGE, LONGEST_RETRY_SECONDS, Connection
-from wsserver.client.state import State, apply
+from wsserver.client.state import State, apply, can_render
 from wsserver.errors import (
     InternalError,
     LimitExceeded,
@@ -23,6 +23,7 @@ from wsserver.errors import (
     Unavailable,
     WsserverError,
 )
+from wsserver.prompt.bundle import BundledPrompt
 from wsserver.prompt.names import PRODUCTION
 from wsserver.prompt.packing import files_of, without_none
 from wsserver.prompt.problems import summary
@@ -86,8 +87,8 @@ class Watch:
         self._omits_have = False
         self._changed = Signal()
 
-    def start_from(self, state: State, saved_at: float) -> None:
-        self.state, self._following = state, saved_at
+    def start_from(self, state: State, stale_since: float) -> None:
+        self.state, self._following = state, stale_since
         self.outlasts_rejection = True
 
     def start(self) -> asyncio.Task[None]:
@@ -258,7 +259,11 @@ class Watch:
 
     def _params(self) -> spec.WatchParams:
         state = self.state
-        have = {name: prompt.digest for name, prompt in state.prompts.items()}
+        # With no digest, a bundle's prompt is sent again. Its name shows up a wrong server.
+        have = {
+            name: "" if type(prompt) is BundledPrompt else prompt.digest
+            for name, prompt in state.prompts.items()
+        }
         # A message that is too large closes the connection, which then lowers its limit.
         room = min(MAX_HAVE_BYTES, self._connection.max_message_bytes)
         is_too_large = sum(len(name.encode()) + 70 for name in have) + 1000 > room
@@ -267,6 +272,7 @@ class Watch:
             if self._is_listed
             else {"id": self._id},
             "contents": self._contents,
+            # The name of its features, which a server of any release knows.
             "level": LANGUAGE_LEVEL,
             "canaries": True,
             "revision": state.revision,
@@ -326,7 +332,7 @@ def _would_empty_replica(state: State, frames: list[Json]) -> bool:
         last.get("reset", False)
         and not (last.get("withheld") or last.get("broken"))
         and not any("source" in entry for frame in frames for entry in frame["put"])
-        and any(map(files_of, state.prompts.values()))
+        and any(map(can_render, state.prompts.values()))
     )
 
 

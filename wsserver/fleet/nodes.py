@@ -112,7 +112,8 @@ def decode_records(data: bytes) -> list[Record]:
                     features = sets[number]
                 case _:
                     features = features_of(first[_LEVEL] or 0)
-            who = Introduction._make([*first[:_LEVEL], features])
+            first[_LEVEL:] = [features]
+            who = Introduction(*first)
             progress = Progress(*second[: len(Progress._fields)])
             records.append((who._replace(prefixes=tuple(who.prefixes)), progress))
     return records
