@@ -23,7 +23,8 @@ _ANY_PASS = re.compile(r"""\bpass(?:ed)?["'*]{0,2}\s*+[:=][\s"'*]*+(\w+)""", re.
 _ANY_SCORE = re.compile(r"""\bscore["']\s*+:[\s"']*+([0-9]+(?:\.[0-9]+)?)""", re.IGNORECASE)
 _SUPPOSING = re.compile(r"\bif\b[^.\n]{0,200}\Z", re.IGNORECASE)
 _FAILING = re.compile(
-    r"\b(?:fail(?:s|ed)?|correction|(?:not|doesn't) (?:meet|pass|satisfy))\b", re.I
+    r"\b(?:fail(?:s|ed)?|correction|(?:not|doesn't) (?:meet|pass|satisfy)|no(?= *+(?:[.,!]|$)))\b",
+    re.I | re.M,
 )
 # What a model writes for a reason when it only repeats the format.
 _NO_REASON = re.compile(

@@ -80,7 +80,7 @@ class Runner:
             suite = own
         else:
             digests = [case.digest for case in own.cases] if own else []
-            cases = [c for c in suite.cases if c.digest in digests or self._fits(prompt, c)]
+            cases = [c for c in suite.cases if c.digest in digests or self._fits(prompt, c, suite)]
             named = own.named_models if own else _models_named_by(prompt)
             suite = replace(suite, cases=tuple(cases), named_models=named)
             is_own = bool(own) and sorted(digests) == sorted(case.digest for case in cases)
@@ -88,11 +88,15 @@ class Runner:
         keys = [self._key_of(case, head.get("model")) for case in suite.cases]
         return Trial(prompt, suite, head, keys, is_own)
 
-    def _fits(self, prompt: FilePrompt, case: Case) -> bool:
+    def _fits(self, prompt: FilePrompt, case: Case, suite: Suite) -> bool:
         """One that needs other arguments, or forbids a later tool, says nothing of this version."""
         rendered, faults = render_case(prompt, case, self._limits)
         forbidden = [each for each in case.assertions if each.is_negated]
-        return rendered is not None and not (faults or never_called(forbidden, rendered))
+        if rendered is None or faults or never_called(forbidden, rendered):
+            return False
+        # An optional argument that was renamed: this version would run without the case's input.
+        unfilled = {a.name for a in prompt.arguments} - suite.argument_names - case.arguments.keys()
+        return not (unfilled and suite.argument_names.intersection(rendered.ignored))
 
     def _key_of(self, case: Case, model: str | None) -> str | None:
         """Another judge, address or limit on the answer could give another outcome."""

@@ -120,7 +120,8 @@ def compile_despite_doubts(
         cases = case_reader.cases_in(front.tests, front.default_test, front.unread_cases)
         warnings += case_reader.warnings
         own_files = tuple(sorted(case_reader.dependencies.keys() - dependencies.keys()))
-        suite = Suite(cases, models_named_in(call_settings), own_files) if cases else None
+        names = frozenset(each.name for each in arguments)
+        suite = Suite(cases, models_named_in(call_settings), own_files, names) if cases else None
         dependencies |= case_reader.dependencies
         warnings += [replace(case.problem, severity="warning") for case in cases if case.problem]
     digests = {path: file.digest for path, file in dependencies.items()}

@@ -116,6 +116,8 @@ class Suite:
     named_models: tuple[str, ...]
     # The paths that the cases need, and the template does not.
     own_files: tuple[str, ...] = ()
+    # Those of the prompt that it was written for.
+    argument_names: frozenset[str] = frozenset()
 
     @property
     def needs_model(self) -> bool:
