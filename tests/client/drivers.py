@@ -4,10 +4,57 @@ import asyncio
 import json
 from collections import defaultdict
 from contextlib import asynccontextmanager
+from datetime import datetime
 from itertools import count
+from typing import NamedTuple
 
 import wsserver
 from tests.support import ROOT, node, process
+
+
+class Described(NamedTuple):
+    """What a replica says of itself."""
+
+    label: str
+    revision: int
+    is_live: bool
+    stale_since: datetime | None
+    stale_reason: str | None
+    names: list
+    needs_server: list
+
+
+class PythonReplica:
+    def __init__(self, replica):
+        self.replica = replica
+
+    async def text(self, name, arguments=None, key=None):
+        return self.replica.render(name, arguments, key=key).text
+
+    async def describe(self):
+        it = self.replica
+        liveness = it.is_live, it.stale_since, it.stale_reason
+        names = [prompt.name for prompt in it.list()]
+        return Described(it.label, it.revision, *liveness, names, it.needs_server)
+
+    async def close(self):
+        self.replica.close()
+
+
+class JavaScriptReplica:
+    def __init__(self, driver, number):
+        self.driver, self.number = driver, number
+
+    async def text(self, name, arguments=None, key=None):
+        return (await self.driver.call("render", self.number, name, arguments, key))["text"]
+
+    async def describe(self):
+        described = Described(*await self.driver.call("describe", self.number))
+        since = described.stale_since
+        return described._replace(stale_since=since and datetime.fromisoformat(since))
+
+    async def close(self):
+        await self.driver.call("closeReplica", self.number)
 
 
 class Python:
@@ -27,6 +74,12 @@ class Python:
 
     async def rollback(self, name):
         return await self.client.rollback(name)
+
+    async def replica(self, **options):
+        return PythonReplica(await self.client.replica(**options))
+
+    async def from_bundle(self, path):
+        return PythonReplica(wsserver.from_bundle(path))
 
     def changes(self, label="production"):
         changes = self.client.changes(label)
@@ -79,6 +132,13 @@ class JavaScript:
 
     async def rollback(self, name):
         return await self.call("rollback", name)
+
+    async def replica(self, **options):
+        given = {name: str(value) for name, value in options.items()}
+        return JavaScriptReplica(self, await self.call("replica", given))
+
+    async def from_bundle(self, path):
+        return JavaScriptReplica(self, await self.call("fromBundle", str(path)))
 
     def changes(self, label="production"):
         next_value = self.begin("watch", label)

@@ -1,7 +1,7 @@
 // A tool loop in a project that has installed the package. It must compile with no cast.
 import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
-import { type Client, connect, type Result } from "wsserver";
+import { type Client, connect, fromBundle, type Replica, type Result } from "wsserver";
 
 const client: Client = connect();
 const [openai, anthropic] = [new OpenAI(), new Anthropic()];
@@ -63,4 +63,11 @@ export async function lastReason(): Promise<string | undefined> {
 export function mixUp(result: Result) {
   // @ts-expect-error The types are exact enough to tell one API's messages from another's.
   return anthropic.messages.create({ model: "m", max_tokens: 1, messages: result.toOpenAI() });
+}
+
+export async function renderLocally(fallback: object): Promise<Result> {
+  const replica: Replica = await client.replica({ cache: new Map<string, string>(), fallback });
+  // @ts-expect-error A cache is a path or a store.
+  await client.replica({ cache: {} });
+  return (replica.isLive ? replica : fromBundle(fallback)).render("agent", { history }, { key: 7 });
 }

@@ -1,6 +1,7 @@
 // Lets the Python tests drive the client: one JSON command a line in, one JSON event a line out.
+import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
-import { connect } from "../../web/dist/client.js";
+import { connect, fromBundle } from "../../web/dist/client.js";
 
 const [url, options] = [process.argv[2], JSON.parse(process.argv[3])];
 let client = connect(url, options);
@@ -48,11 +49,29 @@ function rename(name) {
   return name;
 }
 
+const replicas = [];
+const read = (path) => JSON.parse(readFileSync(path, "utf8"));
+
+/** A replica is known by its number. */
+const OF_REPLICAS = {
+  replica: async ({ fallback, ...rest }) =>
+    replicas.push(await client.replica({ ...rest, fallback: fallback && read(fallback) })) - 1,
+  fromBundle: async (path) => replicas.push(fromBundle(read(path))) - 1,
+  render: async (number, name, args, key) => replicas[number].render(name, args, { key }),
+  closeReplica: async (number) => (await replicas[number].close()) ?? null,
+  async describe(number) {
+    const { label, revision, isLive, staleSince = null, staleReason = null } = replicas[number];
+    const names = replicas[number].list().map(({ name }) => name);
+    return [label, revision, isLive, staleSince, staleReason, names, replicas[number].needsServer];
+  },
+};
+
 for await (const line of createInterface({ input: process.stdin })) {
   const { id, method, args } = JSON.parse(line);
   const onValue = (value) => emit(id, { value });
   const onError = (error) => emit(id, failure(error));
   if (method === "state") onValue(client.state);
+  else if (method in OF_REPLICAS) OF_REPLICAS[method](...args).then(onValue, onError);
   else if (method === "rename") onValue(rename(args[0]));
   else if (method === "close") client.close().then(() => onValue(null));
   else if (method === "reportAndClose") reportAndClose(...args).then(() => onValue(null));

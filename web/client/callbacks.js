@@ -65,6 +65,19 @@ export class Delivery {
   }
 }
 
+/** @param {string} message */
+export function warn(message) {
+  console.warn(`wsserver: ${message}`);
+}
+
+/** Waits for a promise, but no longer than this. @param {number} milliseconds @param {Promise<unknown>} promise */
+export function within(milliseconds, promise) {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, milliseconds);
+    promise.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
 /** It ends early if `signal` aborts. @param {number} milliseconds @param {AbortSignal} [signal] */
 export function sleep(milliseconds, signal) {
   return new Promise((resume) => {

@@ -4,11 +4,13 @@ import { ArgumentData } from "./arguments.js";
 import { Delivery, notify } from "./callbacks.js";
 import { clientError, WsserverError } from "./errors.js";
 import { followPrompt } from "./live.js";
+import { Follower } from "./replica/follower.js";
+import { Replica } from "./replica/replica.js";
 import { Reporter } from "./reports.js";
 import { getCall, keyOf, labelIn, META_KEY, toResult } from "./result.js";
 import { waitForRollout } from "./rollout.js";
 import { joinStats } from "./stats.js";
-import { Watch } from "./watch.js";
+import { programName, Watch } from "./watch.js";
 import { write } from "./writes.js";
 
 /** @import { Connection } from "./connection.js" */
@@ -17,8 +19,8 @@ import { write } from "./writes.js";
 /** @import { WaitOptions } from "./rollout.js" */
 /**
  * @import { CanaryOptions, Change, DraftOptions, GetOptions, HistoryOptions, Json, ModelOptions,
- *   OnError, Options, Problem, Prompt, Result, ResultData, RevertOptions, State, Suite,
- *   WriteOptions } from "./types.js"
+ *   OnError, Options, Problem, Prompt, ReplicaOptions, Result, ResultData, RevertOptions, State,
+ *   Suite, WriteOptions } from "./types.js"
  */
 
 export class Client {
@@ -28,6 +30,8 @@ export class Client {
   #reporter;
   /** @type {Map<string, Watch>} */
   #watches = new Map();
+  /** @type {Set<Follower>} */
+  #followers = new Set();
 
   /** @param {Connection} connection @param {Options} options */
   constructor(connection, { name, counted = true }) {
@@ -59,12 +63,37 @@ export class Client {
     return () => void this.#connection.staleListeners.delete(callback);
   }
 
-  /** It is closed at once. The promise never rejects, and settles when the last reports have gone. */
-  close() {
+  /** It is closed at once. The promise never rejects, and settles when the last reports have gone and caches are saved. */
+  async close() {
     for (const watch of this.#watches.values()) watch.stop();
+    const saved = [...this.#followers].map((follower) => follower.close());
     const reported = this.#reporter.close();
     this.#connection.close();
-    return reported;
+    await Promise.all([reported, ...saved]);
+  }
+
+  /**
+   * A local copy that follows a label, and renders without the server. With a `fallback`, or a
+   * `cache` that has been written, it can also start with no server.
+   * @param {ReplicaOptions} [options]
+   * @returns {Promise<Replica>}
+   */
+  async replica(options = {}) {
+    // A slip here would serve another label's prompts, or leave an outage with none.
+    const isKnown = (/** @type {string} */ key) => ["label", "cache", "fallback"].includes(key);
+    if (typeof options !== "object" || !Object.keys(options).every(isKnown)) {
+      throw new TypeError("A replica takes { label, cache, fallback }");
+    }
+    const forget = () => void this.#followers.delete(follower);
+    const follower = new Follower(this.#connection, this.#name ?? programName(), options, forget);
+    this.#followers.add(follower);
+    try {
+      await follower.start();
+    } catch (error) {
+      await follower.close();
+      throw error;
+    }
+    return new Replica(follower, this.#isCounted ? this.#reporter : undefined);
   }
 
   /**

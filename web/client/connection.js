@@ -20,6 +20,11 @@ import { CLOSE_CODES, encode, HEARTBEAT, HEARTBEAT_ID, handshake, request } from
  * @property {(frame: Json) => void} [onProgress] Makes it a run, which has no deadline once sent.
  * @property {() => void} [onSent] Called for each try.
  *
+ * @typedef {object} Lease What the heartbeats of one socket have said.
+ * @property {string} url
+ * @property {number} confirmedAt Every update up to this time has been received.
+ * @property {boolean} [isSending] Whether the node is still sending one.
+ *
  * @typedef {object} CallOptions
  * @property {number} [within] Milliseconds, if fewer than the client's timeout.
  * @property {AbortSignal} [signal]
@@ -30,6 +35,8 @@ import { CLOSE_CODES, encode, HEARTBEAT, HEARTBEAT_ID, handshake, request } from
 const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 2000;
 const LONGEST_SEARCH_MS = 20_000;
+// The longest time between heartbeats. A replica stays live only while they are answered.
+const HEARTBEAT_MS = 3000;
 const SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId";
 const ERROR_KIND = { "wsserver/errorKind": true };
 
@@ -65,11 +72,18 @@ export class Connection {
   staleReason;
   /** @type {Set<(reason: string | undefined) => void>} */
   staleListeners = new Set();
+  /** @type {Lease | undefined} While there is a socket. */
+  lease;
+  /** @type {number | undefined} */
+  #avoidedRevision;
   #options;
   #handshakes = new AbortController();
   #lastId = 0;
   #retryMs = FIRST_RETRY_MS;
-  #isPingUnanswered = false;
+  #failedTries = 0;
+  #silentMs = 0;
+  /** When the heartbeat that is unanswered was sent, or 0. */
+  #askedAt = 0;
   /** @type {ReturnType<typeof setTimeout> | undefined} The next attempt, deadline or heartbeat. */
   #timer;
 
@@ -82,6 +96,24 @@ export class Connection {
 
   get timeout() {
     return this.#options.timeout;
+  }
+
+  /** Whether every node has been tried in vain since the last connection. */
+  get isUnreachable() {
+    return this.#failedTries >= this.#urls.length;
+  }
+
+  /** The error of a wait that has run out. */
+  whyUnanswered() {
+    return this.state === "open"
+      ? clientError("TimedOut", `${this.#url} did not answer in time`)
+      : clientError("Unavailable", `Cannot reach ${this.#url}`);
+  }
+
+  /** Looks for another node while this one serves a revision that a replica refused. @param {number | undefined} revision */
+  avoid(revision) {
+    this.#avoidedRevision = revision;
+    if (revision !== undefined) this.#findBetterNode();
   }
 
   /**
@@ -98,10 +130,7 @@ export class Connection {
     signal?.addEventListener("abort", abort);
     const timer = setTimeout(
       () => {
-        const isOpen = this.state === "open";
-        if (isOpen && onProgress) return;
-        if (isOpen) cancel(clientError("TimedOut", `${this.#url} did not answer in time`));
-        else cancel(clientError("Unavailable", `Cannot reach ${this.#url}`));
+        if (!(this.state === "open" && onProgress)) cancel(this.whyUnanswered());
       },
       Math.min(this.timeout, within),
     );
@@ -181,50 +210,71 @@ export class Connection {
 
   #open() {
     handshake(this.#url, this.#options, this.#handshakes.signal).then((outcome) => {
-      const { socket, problem, refusal } = outcome;
+      const { socket, beat = {}, askedAt = 0, refusal } = outcome;
       // A node that cannot follow its source is used only once every other has been tried.
       const nodes = this.#urls.length;
-      const isPassedOver = problem && nodes > 1 && ++this.#passedOver <= nodes;
-      if (socket && !isPassedOver && !this.ending) return this.#use(socket, problem);
+      const isPassedOver = this.#isUnfit(beat) && nodes > 1 && ++this.#passedOver <= nodes;
+      if (socket && !isPassedOver && !this.ending) return this.#use(socket, beat, askedAt);
+      if (!socket) this.#failedTries++;
       socket?.close();
       if (refusal) this.#onRefusal(refusal);
       else this.#lose();
     });
   }
 
-  /** @param {WebSocket} socket @param {string} [problem] */
-  #use(socket, problem) {
+  /** @param {WebSocket} socket @param {Json} beat Its first. @param {number} askedAt */
+  #use(socket, beat, askedAt) {
     this.#socket = socket;
+    this.lease = { url: this.#url, confirmedAt: 0 };
     socket.onmessage = ({ data }) => this.#receive(data);
     socket.onclose = (event) => this.#lose(event);
     // Node does not always follow an error with a close.
     socket.onerror = () => this.#after(0, () => this.#lose());
-    this.#isPingUnanswered = false;
-    this.#after(this.#options.heartbeat, () => this.#beat());
+    [this.#silentMs, this.#askedAt] = [0, askedAt];
+    this.#beatLater();
     this.#refusing.clear();
     [this.refusal, this.#wasLetIn] = [undefined, true];
-    this.#passedOver = 0;
+    this.#passedOver = this.#failedTries = 0;
     this.#enter("open");
     for (const exchange of this.#unanswered.values()) this.#send(exchange);
-    this.#onHeartbeat(problem);
+    this.#onHeartbeat(beat);
   }
 
-  /** @param {string | undefined} problem */
-  #onHeartbeat(problem) {
-    if (problem) this.#findBetterNode();
+  /** @param {Json} beat */
+  #isUnfit({ problem, revision = -1 }) {
+    return problem || revision === this.#avoidedRevision;
+  }
+
+  /** @param {Json | undefined} beat Undefined if it was refused, as for a rate limit. */
+  #onHeartbeat(beat) {
+    const [lease, askedAt] = [this.lease, this.#askedAt];
+    this.#askedAt = 0;
+    if (!beat || !lease) return;
+    const { problem, sending, age } = beat;
+    lease.isSending = sending;
+    // From when it was asked: the reply may have waited for long, as while this process was frozen.
+    if (!problem && !sending) lease.confirmedAt = askedAt - 1000 * age;
+    if (this.#isUnfit(beat)) this.#findBetterNode();
     else this.#searchMs = LONGEST_RETRY_MS;
     if (problem === this.staleReason) return;
     this.staleReason = problem;
     for (const listener of [...this.staleListeners]) notify(listener, problem);
   }
 
-  /** Browsers hide WebSocket's own pings, so this is a call. Any frame at all answers it. */
-  #beat() {
-    if (this.#isPingUnanswered) return this.#lose();
-    this.#isPingUnanswered = true;
-    this.#retryMs = FIRST_RETRY_MS;
-    this.#socket?.send(HEARTBEAT);
-    this.#after(this.#options.heartbeat, () => this.#beat());
+  /** Browsers hide WebSocket's own pings, so this is a call. Any frame at all ends a silence. */
+  #beatLater() {
+    const { heartbeat } = this.#options;
+    const interval = Math.min(heartbeat, HEARTBEAT_MS);
+    this.#after(interval, () => {
+      // Counted in intervals, so that a program that blocks its event loop is not cut off.
+      this.#silentMs += interval;
+      if (this.#silentMs >= 2 * heartbeat) return this.#lose();
+      this.#retryMs = FIRST_RETRY_MS;
+      // One at a time, so that it is known when each was asked.
+      if (!this.#askedAt) this.#socket?.send(HEARTBEAT);
+      this.#askedAt ||= Date.now();
+      this.#beatLater();
+    });
   }
 
   /** Moves to a node that can follow its store, if there is one. Until then this one serves. */
@@ -235,14 +285,15 @@ export class Connection {
     // The same URL too, as a load balancer may lead it to another node.
     for (const url of this.#othersFirst()) {
       const { token } = this.#options;
-      const { socket, problem } = await handshake(url, { token }, this.#handshakes.signal);
+      const outcome = await handshake(url, { token }, this.#handshakes.signal);
+      const { socket, beat = {}, askedAt = 0 } = outcome;
       // Moving would end a run.
       const isRunning = [...this.#unanswered.values()].some(({ onProgress }) => onProgress);
-      if (problem || this.#socket !== current || isRunning) socket?.close();
+      if (this.#isUnfit(beat) || this.#socket !== current || isRunning) socket?.close();
       else if (socket) {
         this.#lose();
         this.#url = url;
-        this.#use(socket);
+        this.#use(socket, beat, askedAt);
       }
       if (this.#socket !== current) break;
     }
@@ -298,7 +349,7 @@ export class Connection {
   #abandonSocket() {
     clearTimeout(this.#timer);
     const socket = this.#socket;
-    this.#socket = undefined;
+    this.#socket = this.lease = undefined;
     if (!socket) return;
     socket.onmessage = socket.onclose = socket.onerror = null;
     socket.close();
@@ -306,10 +357,10 @@ export class Connection {
 
   /** @param {string} text */
   #receive(text) {
-    this.#isPingUnanswered = false;
+    this.#silentMs = 0;
     const document = JSON.parse(text);
     if (document.id === HEARTBEAT_ID && document.error?.code !== ERROR_CODES.Unauthorized) {
-      return this.#onHeartbeat(document.result?.problem);
+      return this.#onHeartbeat(document.result);
     }
     this.#options.onFrame?.("received", text);
     const replies = [document].flat();

@@ -40,9 +40,13 @@ export class WsserverError extends Error {
   }
 }
 
-/** An error that the client itself finds. @param {keyof typeof ERROR_CODES} kind @param {string} message */
+/**
+ * An error that the client itself finds.
+ * @param {keyof typeof ERROR_CODES | "NotFound" | "SetupError"} kind @param {string} message
+ */
 export function clientError(kind, message) {
-  return new WsserverError({ code: ERROR_CODES[kind], message });
+  const shared = { NotFound: ERROR_CODES.InvalidArguments, SetupError: ERROR_CODES.InternalError };
+  return new WsserverError({ code: { ...ERROR_CODES, ...shared }[kind], message, kind });
 }
 
 /** For a write that may or may not have been made. @param {WsserverError} cause */

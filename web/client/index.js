@@ -5,6 +5,7 @@ import { Connection } from "./connection.js";
 
 export { WsserverError } from "./errors.js";
 export * from "./generated/results.js";
+export { fromBundle } from "./replica/replica.js";
 export { labelsOf } from "./rollout.js";
 export * from "./types.js";
 export { Client };
@@ -13,6 +14,7 @@ export { Client };
 
 /**
  * @typedef {import("./connection.js").Exchange} Exchange
+ * @typedef {import("./replica/replica.js").Replica} Replica
  * @typedef {import("./watch.js").Listener} Listener
  * @typedef {import("./conversions/parts.js").Part} Part
  * @typedef {import("./conversions/turns.js").Turn} Turn
@@ -28,13 +30,14 @@ export { Client };
  * @returns {Client}
  */
 export function connect(url, options = {}) {
+  // In workerd, and in a CommonJS bundle, a module has no URL.
+  const isServed = import.meta.url?.startsWith("http");
   // A server has this module at /client.js, and for its playground at /dist/client.js.
-  const home = new URL(".", import.meta.url).href.replace(/\/dist\/$/, "/");
-  const isServed = home.startsWith("http");
+  const home = isServed && new URL(".", import.meta.url).href.replace(/\/dist\/$/, "/");
   // The token goes only where the environment meant it to, and never to a URL given here.
   const settings = url == null && !isServed ? /** @type {Json} */ (globalThis).process?.env : {};
   const token = (options.token ?? settings?.WSSERVER_TOKEN)?.trim();
-  const urls = [url ?? (isServed ? home : settings?.WSSERVER_URL?.trim() || "localhost:8080")]
+  const urls = [url ?? (home || settings?.WSSERVER_URL?.trim() || "localhost:8080")]
     .flat()
     .flatMap((each) => String(each).split(/\s*,\s*(?=\w+:\/\/)/))
     .map((each) => (each.includes("://") ? each.replace(/^http/i, "ws") : `ws://${each}`));

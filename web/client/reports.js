@@ -1,5 +1,6 @@
-// Outcomes that a program reports, for the guard of a canary.
+// What replicas have rendered, and the outcomes that a program reports for the guard of a canary.
 
+import { warn } from "./callbacks.js";
 import { isTemporary } from "./errors.js";
 import { keyOf } from "./result.js";
 import { OPEN_MS } from "./wire.js";
@@ -8,6 +9,8 @@ import { OPEN_MS } from "./wire.js";
 /** @import { WsserverError } from "./errors.js" */
 /** @import { GetOptions, ResultData } from "./types.js" */
 
+/** @typedef {Map<string, number>} Counts How often each thing happened, by its JSON. */
+
 const REPORT_MS = 1000;
 // A failure is sent this soon, since a canary may be hurting people.
 const FAILURE_REPORT_MS = 100;
@@ -15,12 +18,23 @@ const ENTRIES_PER_REPORT = 200;
 // Of successes, and as many again of failures, which successes must not crowd out.
 const MAX_UNSENT_OUTCOMES = 10_000;
 
-/** Sums the outcomes that a program reports, and sends them later. */
+/** Sums renders and outcomes, and sends them later. It never holds a prompt's arguments. */
 export class Reporter {
-  /** @type {Map<string, number>} How often each was reported, by its JSON. */
+  /** @type {Counts} */
+  #renders = new Map();
+  /** @type {Counts} */
+  #sides = new Map();
+  /** @type {Counts} */
   #successes = new Map();
-  /** @type {Map<string, number>} */
+  /** @type {Counts} */
   #failures = new Map();
+  /** @type {[param: string, unsent: Counts][]} Failures go last, so that none precedes its render. */
+  #unsent = [
+    ["renders", this.#renders],
+    ["sides", this.#sides],
+    ["outcomes", this.#successes],
+    ["outcomes", this.#failures],
+  ];
   /** @type {{at: number, timer: ReturnType<typeof setTimeout>} | undefined} */
   #next;
   #isSending = false;
@@ -33,7 +47,14 @@ export class Reporter {
     this.#connection = connection;
   }
 
-  /** @param {ResultData | string} result @param {GetOptions & {ok?: boolean}} options */
+  /** @param {string} prompt Its name and digest. @param {string} [side] Its canary's salt, step and side. */
+  count(prompt, side) {
+    this.#keep(this.#renders, prompt, 1);
+    if (side) this.#keep(this.#sides, side, 1);
+    if (!this.#next) this.#sendWithin(REPORT_MS);
+  }
+
+  /** @param {Partial<ResultData> | string} result @param {GetOptions & {ok?: boolean}} options */
   add(result, options) {
     const { ok, key } = checked(options);
     const [, name, number] =
@@ -54,14 +75,15 @@ export class Reporter {
     this.#sendWithin(ok ? REPORT_MS : FAILURE_REPORT_MS);
   }
 
-  /** Sends what is left. With no connection, as in a job that only reports, it tries a new one. */
+  /** Sends what is left. For outcomes, as of a job that only reports, it connects if it must. */
   async close() {
     clearTimeout(this.#next?.timer);
     const reports = [];
-    for (const unsent of [this.#successes, this.#failures]) {
-      while (unsent.size) reports.push(reportOf(take(unsent)));
+    const hasOutcomes = this.#successes.size + this.#failures.size > 0;
+    for (const [param, unsent] of this.#unsent) {
+      while (unsent.size) reports.push(reportOf(param, take(unsent)));
     }
-    if (this.#connection.state === "open" || this.#connection.ending || !reports.length) {
+    if (this.#connection.state === "open" || this.#connection.ending || !hasOutcomes) {
       for (const report of reports) this.#connection.tell("wsserver/report", report);
       return;
     }
@@ -78,7 +100,7 @@ export class Reporter {
 
   /** @param {Map<string, number>} unsent @param {string} outcome @param {number} count */
   #keep(unsent, outcome, count) {
-    if (unsent.has(outcome) || unsent.size < MAX_UNSENT_OUTCOMES) {
+    if (unsent.size < MAX_UNSENT_OUTCOMES || unsent.has(outcome)) {
       unsent.set(outcome, (unsent.get(outcome) ?? 0) + count);
     } else this.#warnOnce("Too many reports are unsent, so more are dropped");
   }
@@ -93,21 +115,21 @@ export class Reporter {
 
   async #send() {
     [this.#next, this.#isSending] = [undefined, true];
-    for (const unsent of [this.#successes, this.#failures]) {
+    for (const [param, unsent] of this.#unsent) {
       // Only as many as there are now, since a report that fails is put back.
       let reports = Math.ceil(unsent.size / ENTRIES_PER_REPORT);
-      while (reports-- && this.#connection.state === "open") await this.#sendSome(unsent);
+      while (reports-- && this.#connection.state === "open") await this.#sendSome(param, unsent);
     }
     this.#isSending = false;
     if (this.#failures.size) this.#sendWithin(FAILURE_REPORT_MS);
-    else if (this.#successes.size) this.#sendWithin(REPORT_MS);
+    else if (this.#unsent.some(([, unsent]) => unsent.size)) this.#sendWithin(REPORT_MS);
   }
 
-  /** @param {Map<string, number>} unsent */
-  async #sendSome(unsent) {
+  /** @param {string} param @param {Counts} unsent */
+  async #sendSome(param, unsent) {
     const some = take(unsent);
     try {
-      await this.#connection.call("wsserver/report", reportOf(some));
+      await this.#connection.call("wsserver/report", reportOf(param, some));
     } catch (caught) {
       const error = /** @type {WsserverError} */ (caught);
       if (isTemporary(error))
@@ -118,7 +140,7 @@ export class Reporter {
 
   /** @param {string} message */
   #warnOnce(message) {
-    if (!this.#warnings.has(message)) console.warn(`wsserver: ${message}`);
+    if (!this.#warnings.has(message)) warn(message);
     this.#warnings.add(message);
   }
 }
@@ -148,7 +170,7 @@ function take(unsent) {
   return some;
 }
 
-/** @param {[outcome: string, count: number][]} some */
-function reportOf(some) {
-  return { outcomes: some.map(([outcome, count]) => [...JSON.parse(outcome), count]) };
+/** @param {string} param @param {[outcome: string, count: number][]} some */
+function reportOf(param, some) {
+  return { [param]: some.map(([outcome, count]) => [...JSON.parse(outcome), count]) };
 }

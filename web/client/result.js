@@ -4,7 +4,7 @@ import { toAnthropic } from "./conversions/anthropic.js";
 import { toOpenAI, toOpenAIResponses } from "./conversions/openai.js";
 import { toRequest } from "./requests/index.js";
 
-/** @import { ConversionOptions, Json, Message, Result, ResultData } from "./types.js" */
+/** @import { Json, Result, ResultData } from "./types.js" */
 
 // Where an MCP object's `_meta` holds what MCP has no field for.
 export const META_KEY = "wsserver/prompt";
@@ -41,37 +41,62 @@ export function labelIn(reference) {
 
 /** @param {Json} body @param {string} [label] @param {string} [key] @returns {Result} */
 export function toResult(body, label, key) {
-  const { roles, originals, cached, revision: _, ...ours } = body._meta[META_KEY];
+  const { roles, originals, cached, ...ours } = body._meta[META_KEY];
   const messages = /** @type {Json[]} */ (body.messages).map(({ role, content }, index) => ({
     role: roles?.[index] ?? role,
     content: content.type === "text" ? content.text : content,
     ...(originals?.[index] && { original: originals[index] }),
     ...(cached?.includes(index) && { cache: true }),
   }));
-  const texts = messages.map(({ content }) => content).filter((each) => typeof each === "string");
-  const text = texts.join("\n\n");
-  const known = { ...(label && { label }), ...ours, description: body.description };
-  const result = { config: {}, ignored: [], missing: [], ...known, messages, text };
-  result.settings ??= result.config;
-  /** @param {(messages: Message[], options?: ConversionOptions) => unknown} convert */
-  const method = (convert) => ({
-    value: (/** @type {ConversionOptions} */ options) => convert(result.messages, options),
-    writable: true,
-    configurable: true,
-  });
-  return Object.defineProperties(result, {
-    key: { value: key, writable: true, configurable: true },
-    request: {
-      value: (/** @type {string} */ target, /** @type {Json} */ options) =>
-        toRequest(result, target, options),
-      writable: true,
-      configurable: true,
-    },
-    toOpenAI: method(toOpenAI),
-    toOpenAIResponses: method(toOpenAIResponses),
-    toAnthropic: method(toAnthropic),
-    traceAttributes: { get: () => traceAttributesOf(result), configurable: true },
-  });
+  const { config = {}, settings, ignored = [], missing = [] } = ours;
+  const rendered = { description: body.description, messages, config, settings, ignored, missing };
+  return makeResult(ours, rendered, ours.label ?? label, key);
+}
+
+const TRACE_ATTRIBUTES = {
+  /** @this {ResultData} */
+  get() {
+    return traceAttributesOf(this);
+  },
+  configurable: true,
+};
+
+/**
+ * A plain object, whose methods and key are not enumerable. Every local render pays for this.
+ * @param {Json} prompt @param {Json} rendered @param {string} [label] @param {string} [key]
+ * @returns {Result}
+ */
+export function makeResult({ name, digest, version, description }, rendered, label, key) {
+  const { messages, config, settings, ignored, missing } = rendered;
+  let text;
+  for (const { content } of messages) {
+    if (typeof content === "string") text = text === undefined ? content : `${text}\n\n${content}`;
+  }
+  /** @type {any} */
+  const result = {
+    name,
+    digest,
+    description: rendered.description ?? description,
+    messages,
+    text: text ?? "",
+    config,
+    settings: settings ?? config,
+    ignored,
+    missing,
+  };
+  if (label) result.label = label;
+  if (version !== undefined) result.version = version;
+  hide(result, "key", key);
+  hide(result, "request", toRequest.bind(undefined, result));
+  hide(result, "toOpenAI", (options) => toOpenAI(result.messages, options));
+  hide(result, "toOpenAIResponses", (options) => toOpenAIResponses(result.messages, options));
+  hide(result, "toAnthropic", (options) => toAnthropic(result.messages, options));
+  return Object.defineProperty(result, "traceAttributes", TRACE_ATTRIBUTES);
+}
+
+/** @param {Json} result @param {string} name @param {string | undefined | ((first: any, second: any) => unknown)} value */
+function hide(result, name, value) {
+  Object.defineProperty(result, name, { value, writable: true, configurable: true });
 }
 
 /** @param {ResultData} result */

@@ -12,10 +12,20 @@
  * @typedef {object} Options
  * @property {string | undefined} [token]
  * @property {string | undefined} [name] Lists its watches among the server's clients, and has them confirm updates.
- * @property {boolean | undefined} [counted] If false, its gets do not count as uses of a prompt.
+ * @property {boolean | undefined} [counted] If false, its gets and renders do not count as uses of a prompt.
  * @property {number | undefined} [timeout] Milliseconds that a call may take, waiting to connect included.
- * @property {number | undefined} [heartbeat] Milliseconds of silence before a ping, and then before giving up.
+ * @property {number | undefined} [heartbeat] A connection that is silent for twice this many milliseconds is given up.
  * @property {((direction: "sent" | "received", text: string) => void) | undefined} [onFrame] Never sees a token.
+ *
+ * @typedef {object} ReplicaOptions
+ * @property {string | undefined} [label] By default, `production`.
+ * @property {string | URL | Store | undefined} [cache] Where it keeps its prompts, to start with no server. A path needs Node.
+ * @property {object | undefined} [fallback] The parsed JSON of a bundle, served until the server answers.
+ *
+ * @typedef {{getItem(key: string): unknown, setItem(key: string, value: string): unknown}
+ *   | {get(key: string): unknown, set(key: string, value: string): unknown}
+ *   | {get(key: string): unknown, put(key: string, value: string): unknown}} Store
+ *   Such as localStorage, a Map, or Cloudflare's KV. Its methods may be async.
  *
  * @typedef {object} Argument
  * @property {string} name

@@ -1,12 +1,11 @@
 // Following what a label serves, and confirming each update to the server.
 
 import { notify } from "./callbacks.js";
-import { clientError, unwrap } from "./errors.js";
+import { clientError, unwrap, WsserverError } from "./errors.js";
 import { RELEASE } from "./generated/methods.js";
 import { randomId } from "./wire.js";
 
-/** @import { Connection } from "./connection.js" */
-/** @import { WsserverError } from "./errors.js" */
+/** @import { Connection, Lease } from "./connection.js" */
 /** @import { Candidate, Change, Json, Prompt } from "./types.js" */
 
 /**
@@ -17,14 +16,26 @@ import { randomId } from "./wire.js";
  * @property {() => string | undefined} failure Why it could not apply its last one.
  */
 
+/**
+ * @typedef {object} Held What a watch has been sent.
+ * @property {number} revision
+ * @property {string} stamp
+ * @property {ReadonlyMap<string, Prompt>} prompts
+ * @property {ReadonlyMap<string, any>} candidates
+ *
+ * @typedef {object} Keeper Takes the contents of a replica's watch.
+ * @property {(prompt: Prompt) => string} digestOf What to tell the server that it has.
+ * @property {(frames: Json[], held: Held, isFirst: boolean) => void} onUpdate Throws to refuse it.
+ * @property {(error?: WsserverError) => void} onEnd Of each attempt. A lost socket is no error.
+ */
+
 const MAX_HAVE_LENGTH = 1_000_000;
+const MAX_ERROR_LENGTH = 1000;
 
 /** What one label serves, kept current across connections for all who listen. */
 export class Watch {
-  /** @type {Map<string, Prompt>} */
-  #prompts = new Map();
-  /** @type {Map<string, Candidate>} */
-  #candidates = new Map();
+  /** @type {Held} */
+  #held = { revision: 0, stamp: "", prompts: new Map(), candidates: new Map() };
   /** @type {Set<Listener>} */
   #listeners = new Set();
   /** @type {Change | undefined} */
@@ -33,22 +44,27 @@ export class Watch {
   #params;
   #identity;
   #attempts = 0;
+  /** @type {Lease | undefined} Of this attempt's socket. A failure while that lasts is a refusal. */
+  #lease;
   /** @type {{revision: number, sent?: string} | undefined} This attempt's last update. */
   #received;
-  /** @type {{revision?: number, stamp?: string}} */
-  #position = {};
+  /** Whether to ask for every prompt next time, in place of listing those that are held. */
+  #omitsHave = false;
   /** @type {((error: WsserverError) => void) | undefined} */
   #cancel;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #retry;
-  #isStopped = false;
+  isStopped = false;
   #onStop;
+  #keeper;
 
   /**
    * @param {Connection} connection @param {Json} params
    * @param {string | undefined} name The client's. @param {() => void} onStop
+   * @param {Keeper} [keeper]
    */
-  constructor(connection, params, name, onStop) {
+  constructor(connection, params, name, onStop, keeper) {
+    this.#keeper = keeper;
     this.#connection = connection;
     this.#identity = { id: randomId(), name, release: RELEASE, ...describeProcess() };
     this.#params = params;
@@ -76,9 +92,15 @@ export class Watch {
     };
   }
 
+  /** Goes on from what was kept earlier. An attempt that has begun starts again. @param {Held} held */
+  resumeFrom(held) {
+    [this.#held, this.#lease] = [held, undefined];
+    this.#cancel?.(clientError("Unavailable", "The watch is starting again from its cache"));
+  }
+
   stop() {
-    if (this.#isStopped) return;
-    this.#isStopped = true;
+    if (this.isStopped) return;
+    this.isStopped = true;
     this.#onStop();
     if (this.#attempts) this.#tell({ closed: true });
     this.#connection.listeners.delete(this.#follow);
@@ -90,7 +112,7 @@ export class Watch {
   acknowledge() {
     const received = this.#received;
     const listeners = [...this.#listeners];
-    if (!received || this.#isStopped) return;
+    if (!received || this.isStopped) return;
     if (!listeners.length || listeners.some((each) => each.isBusy())) return;
     const error = listeners.map((each) => each.failure()).find(Boolean);
     if (received.sent === (error ?? "")) return;
@@ -100,19 +122,31 @@ export class Watch {
 
   /** Dropped if there is no connection: a watch that resumes confirms again. @param {Json} news */
   #tell(news) {
+    const error = news.error?.slice(0, MAX_ERROR_LENGTH);
     const { id, name } = this.#identity;
-    if (name) this.#connection.tell("wsserver/acknowledge", { id, ...news });
+    if (name) this.#connection.tell("wsserver/acknowledge", { id, ...news, error });
   }
 
   #follow = async () => {
     clearTimeout(this.#retry);
     const connection = this.#connection;
-    if (this.#isStopped || this.#cancel || connection.state === "connecting") return;
-    const have = Object.fromEntries([...this.#prompts].map(([name, { digest }]) => [name, digest]));
+    if (this.isStopped || this.#cancel || connection.state === "connecting") return;
+    const { revision, stamp, prompts } = this.#held;
+    const have = Object.fromEntries(
+      [...prompts].map(([name, each]) => [name, this.#keeper?.digestOf(each) ?? each.digest]),
+    );
     const client = { ...this.#identity, attempt: ++this.#attempts };
-    const length = JSON.stringify([have, client]).length + 300;
-    let isWhole = length > Math.min(MAX_HAVE_LENGTH, connection.maxMessageLength);
-    const params = { ...this.#params, ...this.#position, client, have: isWhole ? {} : have };
+    const length = JSON.stringify([have, client, this.#params]).length + 300;
+    let isWhole =
+      this.#omitsHave || length > Math.min(MAX_HAVE_LENGTH, connection.maxMessageLength);
+    const params = {
+      ...this.#params,
+      ...(stamp && { revision, stamp }),
+      client,
+      have: isWhole ? {} : have,
+    };
+    this.#lease = connection.lease;
+    let waitsForConnection = false;
     /** @type {Json[]} */
     let frames = [];
     let isFirst = true;
@@ -120,16 +154,36 @@ export class Watch {
       const { replies, cancel } = connection.subscribe(params, (frame) => {
         frames.push(frame);
         if (frame.more) return;
-        this.#apply(frames, isWhole, isFirst);
+        try {
+          this.#apply(frames, isWhole, isFirst);
+        } catch (error) {
+          this.#omitsHave = !(error instanceof WsserverError);
+          const failure = clientError("InternalError", `An update could not be applied: ${error}`);
+          cancel(error instanceof WsserverError ? error : failure);
+        }
         [frames, isWhole, isFirst] = [[], false, false];
       });
       this.#cancel = cancel;
       unwrap((await replies)[0]);
+      this.#keeper?.onEnd();
     } catch (caught) {
       const error = /** @type {WsserverError} */ (caught);
       const mayRetry = ["Unavailable", "LimitExceeded", "InternalError"].includes(error.name);
       const isOneTooMany = error.data?.limit === "max_suspended_calls" && !this.last;
-      if (connection.ending || connection.refusal || !mayRetry || isOneTooMany) {
+      this.#omitsHave ||= error.data?.limit === "max_message_values";
+      if (this.#keeper && !this.isStopped) {
+        const isRefused = this.#lease && this.#lease === connection.lease;
+        this.#keeper.onEnd(isRefused ? error : (connection.ending ?? connection.refusal));
+        if (isRefused) this.#tell({ error: error.message });
+        // A server that is too old has been upgraded only once the socket has been lost.
+        waitsForConnection = Boolean(isRefused) && error.name === "ProtocolError";
+      }
+      if (
+        connection.ending ||
+        connection.refusal ||
+        !(mayRetry || waitsForConnection) ||
+        isOneTooMany
+      ) {
         this.#cancel = undefined;
         // It goes on if the client is let in again.
         if (connection.ending || !connection.refusal) this.stop();
@@ -137,25 +191,31 @@ export class Watch {
       }
     }
     this.#cancel = this.#received = undefined;
-    if (this.#isStopped || connection.refusal) return;
+    if (this.isStopped || connection.refusal || waitsForConnection) return;
     this.#retry = setTimeout(this.#follow, 100 + Math.random() * 900);
   };
 
   /** @param {Json[]} frames @param {boolean} isWhole @param {boolean} isFirst */
   #apply(frames, isWhole, isFirst) {
-    const { revision, stamp, reset = false, problems } = frames[frames.length - 1];
-    const before = this.#prompts;
-    const prompts = new Map(reset || isWhole ? [] : before);
+    const last = frames[frames.length - 1];
+    const { revision, stamp, reset = false, problems } = last;
+    const { prompts: before, candidates: candidatesBefore } = this.#held;
+    // The server has no good version of these to send, so a replica keeps its own.
+    const kept = new Set([...Object.keys(last.withheld ?? {}), ...(last.broken ?? [])]);
+    const prompts = new Map(
+      reset || isWhole ? [...before].filter(([name]) => kept.has(name)) : before,
+    );
     /** @type {Prompt[]} */
     const received = frames.flatMap((frame) => frame.put);
     for (const name of frames.flatMap((frame) => frame.delete)) prompts.delete(name);
     for (const prompt of received) prompts.set(prompt.name, prompt);
-    const candidatesBefore = this.#candidates;
     // The first update of each watch has every candidate.
     const candidates = new Map(reset || isFirst ? [] : candidatesBefore);
     for (const name of frames.flatMap((frame) => frame.ended ?? [])) candidates.delete(name);
     for (const each of frames.flatMap((frame) => frame.candidates ?? []))
       candidates.set(each.name, each);
+    const held = { revision, stamp, prompts, candidates };
+    this.#keeper?.onUpdate(frames, held, isFirst);
     const changed = new Set(
       received.filter((each) => identify(each) !== identify(before.get(each.name))),
     );
@@ -165,13 +225,12 @@ export class Watch {
       if (base && hasStepped) changed.add(base);
     }
     const put = [...changed];
-    this.#candidates = candidates;
     const deleted = [...before.keys()].filter((name) => !prompts.has(name));
     const known = this.last;
     /** @type {Change} */
     const change = { revision, put, deleted, reset, prompts, candidates, problems: problems ?? [] };
     if (!problems && known && !isFirst && !reset) change.problems = known.problems;
-    [this.#prompts, this.last, this.#position] = [prompts, change, { revision, stamp }];
+    [this.#held, this.last, this.#omitsHave] = [held, change, false];
     const isWanted =
       put.length + deleted.length > 0 ||
       reset ||
@@ -193,6 +252,12 @@ export function identify(prompt) {
 /** It differs after each step of a canary. @param {Candidate | undefined} candidate */
 export function stepOf(candidate) {
   return candidate && JSON.stringify(Object.values(candidate.canary));
+}
+
+/** What a replica is listed as if its client has no name: in Node, the program's file. */
+export function programName() {
+  const path = /** @type {Json} */ (globalThis).process?.argv?.[1];
+  return path?.split(/[\\/]/).pop().slice(0, 100) || "javascript";
 }
 
 /** @returns {{pid?: number, host?: string}} Empty in a browser. */

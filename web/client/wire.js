@@ -23,13 +23,14 @@ export function encode(message) {
 }
 
 /**
- * Opens a socket, gives the token, and asks for a heartbeat. The outcome has the `socket` and its
- * node's `problem`; or the node's `refusal` of this client; or, with no answer, nothing.
+ * Opens a socket, gives the token, and asks for a heartbeat. The outcome has the `socket`, that
+ * `beat` and when it was `askedAt`; or the node's `refusal` of this client; or, with no answer, nothing.
  * @param {string} url @param {Options} options @param {AbortSignal} signal
- * @returns {Promise<{socket?: WebSocket, problem?: string, refusal?: WsserverError}>}
+ * @returns {Promise<{socket?: WebSocket, beat?: Json, askedAt?: number, refusal?: WsserverError}>}
  */
 export function handshake(url, { token, onFrame }, signal) {
   const socket = new WebSocket(url);
+  let askedAt = 0;
   return new Promise((resolve) => {
     /** @param {Awaited<ReturnType<typeof handshake>>} outcome */
     const finish = (outcome) => {
@@ -50,6 +51,7 @@ export function handshake(url, { token, onFrame }, signal) {
     socket.onopen = () => {
       clearTimeout(timer);
       timer = setTimeout(giveUp, OPEN_MS);
+      askedAt = Date.now();
       socket.send(token ? authentication(token) : HEARTBEAT);
       if (token) onFrame?.("sent", authentication("(hidden)"));
     };
@@ -62,7 +64,7 @@ export function handshake(url, { token, onFrame }, signal) {
         const message = `${url} runs a release that is too old for this client; upgrade the server`;
         finish({ refusal: new WsserverError({ code: error.code, message }) });
       } else if (error) giveUp();
-      else if (id === HEARTBEAT_ID) finish({ socket, problem: result.problem });
+      else if (id === HEARTBEAT_ID) finish({ socket, beat: result, askedAt });
       else socket.send(HEARTBEAT);
     };
   });

@@ -20,8 +20,8 @@ var ArgumentData = class {
   #ancestors = /* @__PURE__ */ new Set();
   /** @param {unknown} args */
   constructor(args) {
-    const shapes = this.#put(this.#root, "args", args, [])?.values;
-    if (shapes) this.#root.args[SHAPES_KEY] = shapes;
+    this.shapes = this.#put(this.#root, "args", args, [])?.values;
+    if (this.shapes) this.#root.args[SHAPES_KEY] = this.shapes;
   }
   /** @returns {Json} Whole once `reading` has settled. */
   get value() {
@@ -42,15 +42,15 @@ var ArgumentData = class {
     if (bytes) holder[key] = form(toBase64(bytes));
     else if (kind === "Blob" || kind === "File") {
       holder[key] = null;
-      const read = (
+      const read2 = (
         /** @type {Blob} */
         value.arrayBuffer().then((buffer) => {
           holder[key] = form(toBase64(new Uint8Array(buffer)), value);
         })
       );
-      read.catch(() => {
+      read2.catch(() => {
       });
-      this.#reads.push(read);
+      this.#reads.push(read2);
     } else {
       const isWrapped = typeof value === "object" && typeof value?.toJSON === "function";
       if (kind === "Date" && Number.isNaN(value.getTime()))
@@ -197,6 +197,15 @@ var Delivery = class {
     }, void 0);
   }
 };
+function warn(message2) {
+  console.warn(`wsserver: ${message2}`);
+}
+function within(milliseconds, promise) {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, milliseconds);
+    promise.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
 function sleep(milliseconds, signal) {
   return new Promise((resume) => {
     const wake = () => {
@@ -289,8 +298,8 @@ var OPTION_OF_FLAG = {
   "--prefix": "prefixes: [\u2026]",
   "--token": "connect(url, { token })"
 };
-function withOptions(message) {
-  return message.replace(
+function withOptions(message2) {
+  return message2.replace(
     /\bpass (?:((?: ?--accept [\w-]+)+)|(--[\w-]+))/g,
     (advice, accepts, flag) => {
       const codes = accepts?.match(/(?<=--accept )[\w-]+/g);
@@ -301,8 +310,8 @@ function withOptions(message) {
 }
 var WsserverError = class extends Error {
   /** @param {{code: number, message: string, data?: any, kind?: string}} error */
-  constructor({ code, message, data, kind }) {
-    super(message && withOptions(message));
+  constructor({ code, message: message2, data, kind }) {
+    super(message2 && withOptions(message2));
     this.code = code;
     this.data = data;
     this.findings = data?.findings ?? [];
@@ -311,18 +320,19 @@ var WsserverError = class extends Error {
     this.name = kind ?? ofCode ?? "ProtocolError";
   }
 };
-function clientError(kind, message) {
-  return new WsserverError({ code: ERROR_CODES[kind], message });
+function clientError(kind, message2) {
+  const shared = { NotFound: ERROR_CODES.InvalidArguments, SetupError: ERROR_CODES.InternalError };
+  return new WsserverError({ code: { ...ERROR_CODES, ...shared }[kind], message: message2, kind });
 }
 function inDoubt(cause) {
   if (cause.data?.inDoubt) return cause;
   const code = cause.name === "TimedOut" ? cause.code : ERROR_CODES.Unavailable;
-  const message = `In doubt: the history will show if this write was made. ${cause.message}`;
-  return new WsserverError({ code, message, data: { inDoubt: true } });
+  const message2 = `In doubt: the history will show if this write was made. ${cause.message}`;
+  return new WsserverError({ code, message: message2, data: { inDoubt: true } });
 }
-function unwrap({ result, error }) {
+function unwrap({ result: result2, error }) {
   if (error) throw new WsserverError(error);
-  return result;
+  return result2;
 }
 function isTemporary({ name, data }) {
   return ["Unavailable", "TimedOut"].includes(name) || Boolean(data?.retryAfter);
@@ -413,10 +423,10 @@ function* readMessage(entry, dropReasoning) {
     } else yield* readBlock(block);
   }
   if (isString(refusal3)) yield textPart(refusal3);
-  for (const call of blocksOf(entry.tool_calls)) {
-    const fields = [call?.function, call?.custom].find(isRecord);
-    if (fields) checkKeys(withoutSignature(call, dropReasoning), "function", "custom");
-    yield readCall(call?.id, fields ?? {}, fields === call?.custom);
+  for (const call2 of blocksOf(entry.tool_calls)) {
+    const fields = [call2?.function, call2?.custom].find(isRecord);
+    if (fields) checkKeys(withoutSignature(call2, dropReasoning), "function", "custom");
+    yield readCall(call2?.id, fields ?? {}, fields === call2?.custom);
   }
 }
 function readCall(callId, fields, isCustom) {
@@ -521,8 +531,8 @@ function readDocument(block) {
     return [...notes, ...body.length ? body : [textPart("")]];
   }
   const filename = title && (/\.pdf$/i.test(title) ? title : `${title}.pdf`);
-  const file = fromSource({ kind: "file", filename, title }, source);
-  return context ? [textPart(context), file] : [file];
+  const file2 = fromSource({ kind: "file", filename, title }, source);
+  return context ? [textPart(context), file2] : [file2];
 }
 function fromSource(media, source) {
   if (source?.type === "base64" && isString(source.media_type) && isString(source.data)) {
@@ -584,33 +594,33 @@ var MEDIA_TYPES = [
 function toTurns(messages, target, { dropReasoning = false } = {}) {
   const turns = [];
   const turnOfCall = /* @__PURE__ */ new Map();
-  for (const [index, message] of messages.entries()) {
-    const turn = readTurn(index, message, target, dropReasoning);
-    for (const result of turn.parts.filter(({ kind }) => kind === "result")) {
+  for (const [index, message2] of messages.entries()) {
+    const turn2 = readTurn(index, message2, target, dropReasoning);
+    for (const result2 of turn2.parts.filter(({ kind }) => kind === "result")) {
       if (!turns.length) turns.push({ index, role: "user", parts: [], results: [] });
-      (turnOfCall.get(result.callId) ?? turns[turns.length - 1]).results.push(result);
+      (turnOfCall.get(result2.callId) ?? turns[turns.length - 1]).results.push(result2);
     }
-    turn.parts = turn.parts.filter(({ kind }) => kind !== "result");
+    turn2.parts = turn2.parts.filter(({ kind }) => kind !== "result");
     const last = turns.at(-1);
-    if (last && continues(last, turn)) last.parts.push(...turn.parts);
-    else if (turn.own || turn.parts.length || turn.cacheControl) turns.push(turn);
-    for (const callId of callIdsOf(turn)) turnOfCall.set(callId, turns[turns.length - 1]);
+    if (last && continues(last, turn2)) last.parts.push(...turn2.parts);
+    else if (turn2.own || turn2.parts.length || turn2.cacheControl) turns.push(turn2);
+    for (const callId of callIdsOf(turn2)) turnOfCall.set(callId, turns[turns.length - 1]);
   }
   keepOrder(turns);
   return turns;
 }
 function keepOrder(turns) {
   for (const [at, following] of turns.slice(1).entries()) {
-    const turn = turns[at];
-    const areCalls = [turn, following].every(({ own }) => own?.type === "function_call");
+    const turn2 = turns[at];
+    const areCalls = [turn2, following].every(({ own }) => own?.type === "function_call");
     if (!areCalls && following.own?.role !== "tool") continue;
-    const later = turn.results.findIndex(({ index = 0 }) => index > following.index);
-    if (later >= 0) following.results = [...turn.results.splice(later), ...following.results];
+    const later = turn2.results.findIndex(({ index = 0 }) => index > following.index);
+    if (later >= 0) following.results = [...turn2.results.splice(later), ...following.results];
   }
 }
-function readTurn(index, message, target, dropReasoning) {
-  const { cache_control: given, ...entry } = entryOf(message);
-  const marked2 = given ?? (message.cache ? { type: "ephemeral" } : void 0);
+function readTurn(index, message2, target, dropReasoning) {
+  const { cache_control: given, ...entry } = entryOf(message2);
+  const marked2 = given ?? (message2.cache ? { type: "ephemeral" } : void 0);
   const cacheControl = target.hasBreakpoints ? marked2 : void 0;
   if (!target.hasBreakpoints && Array.isArray(entry.content)) {
     entry.content = entry.content.map((block) => {
@@ -619,29 +629,29 @@ function readTurn(index, message, target, dropReasoning) {
       return rest;
     });
   }
-  const turn = { index, role: message.role, parts: [], results: [] };
-  if (target.isOwn(entry)) return { ...turn, own: entry, cacheControl };
-  const [role, read] = atMessage(target, index, () => readEntry(entry, dropReasoning));
-  const parts = read.filter(({ text }) => role !== "assistant" || text?.trim() !== "").map((part) => ({ ...part, index }));
-  if (!parts.length) return { ...turn, role, cacheControl };
+  const turn2 = { index, role: message2.role, parts: [], results: [] };
+  if (target.isOwn(entry)) return { ...turn2, own: entry, cacheControl };
+  const [role, read2] = atMessage(target, index, () => readEntry(entry, dropReasoning));
+  const parts = read2.filter(({ text }) => role !== "assistant" || text?.trim() !== "").map((part) => ({ ...part, index }));
+  if (!parts.length) return { ...turn2, role, cacheControl };
   parts[parts.length - 1].cacheControl ??= cacheControl;
-  return { ...turn, role, parts };
+  return { ...turn2, role, parts };
 }
 function entryOf({ role, content, original }) {
   if (!original) return { role, content: isString(content) ? content : [content] };
   const isWholeResponse = original.type === "message" && "model" in original;
   return isWholeResponse ? { role: original.role, content: original.content } : original;
 }
-function continues(last, turn) {
-  const isTranslated = [last, turn].every(
+function continues(last, turn2) {
+  const isTranslated = [last, turn2].every(
     ({ role, parts }) => role === "assistant" && parts.length
   );
-  return isTranslated && !last.results.length && [last.parts.at(-1), ...turn.parts].some(isCall);
+  return isTranslated && !last.results.length && [last.parts.at(-1), ...turn2.parts].some(isCall);
 }
 function callIdsOf({ own, role, parts }) {
   if (!own || role !== "assistant") return parts.filter(isCall).map(({ callId }) => callId);
   const calls = [own.tool_calls, own.content].filter(Array.isArray).flat();
-  return [...calls.map((call) => call?.id), own.call_id].filter(isString);
+  return [...calls.map((call2) => call2?.id), own.call_id].filter(isString);
 }
 function apisOf(part) {
   const type = part?.type;
@@ -683,21 +693,21 @@ function toAnthropic(messages, options) {
   let results = [];
   const turns = toTurns(messages, ANTHROPIC, options);
   renameRepeatedCalls(turns);
-  for (const turn of turns) {
-    const { own, role, parts, cacheControl } = turn;
+  for (const turn2 of turns) {
+    const { own, role, parts, cacheControl } = turn2;
     if (role === "system" || role === "developer") {
       system.push(...anthropicBlocks(parts, role));
       markLast(system, cacheControl);
     } else {
-      const message = own ? ownMessage(own) : anthropicMessage(role, parts);
-      const isPrefill = own && role === "assistant" && turn.index === messages.length - 1;
-      if (results.length && message.content[0]?.type === "tool_result") {
-        results.push(...message.content);
-      } else if (!isBlank(message) || isPrefill) written.push(message);
+      const message2 = own ? ownMessage(own) : anthropicMessage(role, parts);
+      const isPrefill = own && role === "assistant" && turn2.index === messages.length - 1;
+      if (results.length && message2.content[0]?.type === "tool_result") {
+        results.push(...message2.content);
+      } else if (!isBlank(message2) || isPrefill) written.push(message2);
       const last = written.length - 1;
       if (cacheControl && last >= 0) written[last] = withBreakpoint(written[last], cacheControl);
     }
-    results = withoutBlanks(anthropicBlocks(turn.results, "user"));
+    results = withoutBlanks(anthropicBlocks(turn2.results, "user"));
     if (results.length) written.push({ role: "user", content: results });
   }
   const lastSaid = messages.findLastIndex(({ role }) => role !== "system" && role !== "developer");
@@ -725,8 +735,8 @@ function renameRepeatedCalls(turns) {
 }
 function anthropicMessage(role, parts) {
   const blocks = withoutBlanks(anthropicBlocks(parts, role));
-  const isPlain = blocks.length === 1 && blocks[0].type === "text" && !blocks[0].cache_control;
-  return { role, content: isPlain ? blocks[0].text : blocks };
+  const isPlain2 = blocks.length === 1 && blocks[0].type === "text" && !blocks[0].cache_control;
+  return { role, content: isPlain2 ? blocks[0].text : blocks };
 }
 function ownMessage(entry) {
   return isString(entry.content) ? entry : { ...entry, content: withoutBlanks(entry.content) };
@@ -743,16 +753,16 @@ function withoutBlanks(blocks) {
   }
   return kept;
 }
-function resultWithoutBlanks(result) {
-  const { content, is_error: isError } = result;
-  const kept = Array.isArray(content) ? { ...result, content: withoutBlanks(content) } : result;
+function resultWithoutBlanks(result2) {
+  const { content, is_error: isError } = result2;
+  const kept = Array.isArray(content) ? { ...result2, content: withoutBlanks(content) } : result2;
   return isError && isBlank(kept) ? { ...kept, content: "Error" } : kept;
 }
-function withBreakpoint(message, cacheControl) {
-  if (isBlank(message)) return message;
-  const content = blocksOf(message.content);
+function withBreakpoint(message2, cacheControl) {
+  if (isBlank(message2)) return message2;
+  const content = blocksOf(message2.content);
   markLast(content, cacheControl);
-  return { ...message, content };
+  return { ...message2, content };
 }
 function markLast(blocks, cacheControl) {
   const at = blocks.findLastIndex(({ type }) => !REASONING_TYPES.includes(type));
@@ -833,10 +843,10 @@ var CHAT = {
 function toOpenAI(messages, options) {
   return toTurns(messages, CHAT, options).flatMap(({ own, role, parts, results }) => [
     ...own || parts.length ? [own ?? chatMessage(role, parts)] : [],
-    ...results.map((result) => ({
+    ...results.map((result2) => ({
       role: "tool",
-      tool_call_id: result.callId,
-      content: chatContent(contentWithError(result), "tool", result.index)
+      tool_call_id: result2.callId,
+      content: chatContent(contentWithError(result2), "tool", result2.index)
     }))
   ]);
 }
@@ -845,8 +855,8 @@ function chatMessage(role, parts) {
     if (isCustom) return { id, type: "custom", custom: { name, input } };
     return { id, type: "function", function: { name, arguments: input } };
   });
-  const said = parts.filter((part) => !isCall(part));
-  const content = said.length ? chatContent(said, role) : null;
+  const said2 = parts.filter((part) => !isCall(part));
+  const content = said2.length ? chatContent(said2, role) : null;
   return calls.length ? { role, content, tool_calls: calls } : { role, content };
 }
 function chatContent(parts, role, index) {
@@ -879,14 +889,14 @@ var RESPONSES = {
   }
 };
 function toOpenAIResponses(messages, options) {
-  return toTurns(messages, RESPONSES, options).flatMap((turn) => {
-    const items = turn.own ? [turn.own] : responsesItems(turn);
+  return toTurns(messages, RESPONSES, options).flatMap((turn2) => {
+    const items = turn2.own ? [turn2.own] : responsesItems(turn2);
     const custom = items.filter(({ type }) => type === "custom_tool_call");
-    const outputs = turn.results.map((result) => {
-      const isCustom = custom.some((call) => call.call_id === result.callId);
+    const outputs = turn2.results.map((result2) => {
+      const isCustom = custom.some((call2) => call2.call_id === result2.callId);
       const type = isCustom ? "custom_tool_call_output" : "function_call_output";
-      const output = responsesContent(contentWithError(result), "tool", result.index);
-      return { type, call_id: result.callId, output };
+      const output = responsesContent(contentWithError(result2), "tool", result2.index);
+      return { type, call_id: result2.callId, output };
     });
     return [...items, ...outputs];
   });
@@ -952,15 +962,15 @@ function reasonedParts(entry, keepsId) {
           openai: { ...item, ...openai }
         }
       });
-      const call = (toolCallId, input) => withOptions2({ type: "tool-call", toolCallId, toolName: name, input });
+      const call2 = (toolCallId, input) => withOptions2({ type: "tool-call", toolCallId, toolName: name, input });
       const thought = (text2 = "") => ({ type: "reasoning", text: text2 });
       if (type === "text" || type === "output_text") {
         return text.trim() ? withOptions2({ type: "text", text }) : [];
       }
       if (type === "thinking") return withOptions2(thought(block.thinking), { signature });
       if (type === "redacted_thinking") return withOptions2(thought(), { redactedData: data });
-      if (type === "tool_use") return call(block.id, block.input ?? {});
-      if (type === "function_call") return call(block.call_id, inputOf(name, block.arguments));
+      if (type === "tool_use") return call2(block.id, block.input ?? {});
+      if (type === "function_call") return call2(block.call_id, inputOf(name, block.arguments));
       if (type !== "reasoning" || block.content?.length) {
         throw new Untranslatable(`'${type}' part like this one`);
       }
@@ -991,30 +1001,30 @@ function toAiSdkMessages(messages, api, dropReasoning) {
   const target = { name: "The AI SDK", isOwn, hasBreakpoints: isAnthropic };
   const [instructions, written] = [[], []];
   const toolNames = /* @__PURE__ */ new Map();
-  for (const turn of toTurns(messages, target, { dropReasoning })) {
-    const { own, role, index, results, cacheControl } = turn;
+  for (const turn2 of toTurns(messages, target, { dropReasoning })) {
+    const { own, role, index, results, cacheControl } = turn2;
     const isSystem = INSTRUCTIONS.includes(role);
     const list = isSystem && (isAnthropic || !written.length) ? instructions : written;
-    const parts = turn.parts.filter(isTaken);
+    const parts = turn2.parts.filter(isTaken);
     atMessage(target, index, () => {
       if (own) addReasoned(written, own);
       else if (isSystem) list.push(...parts.map(systemMessage));
       else if (parts.length) list.push({ role, content: parts.map((p) => partOf(p, role)) });
-      else if (role === "user" && turn.parts.length && index === messages.length - 1) {
+      else if (role === "user" && turn2.parts.length && index === messages.length - 1) {
         throw new Untranslatable("blank last message from the user");
       }
     });
-    const mark = cacheControl ?? turn.parts.find((p) => !parts.includes(p))?.cacheControl;
+    const mark = cacheControl ?? turn2.parts.find((p) => !parts.includes(p))?.cacheControl;
     if (mark && list.length) Object.assign(list[list.length - 1], marked(mark));
     const reply = written.at(-1);
     for (const part of reply?.role === "assistant" ? reply.content : []) {
       toolNames.set(part.toolCallId, part.toolName);
     }
     const content = results.map(
-      (result) => atMessage(
+      (result2) => atMessage(
         target,
-        result.index,
-        () => resultOf(result, toolNames.get(result.callId), isTaken)
+        result2.index,
+        () => resultOf(result2, toolNames.get(result2.callId), isTaken)
       )
     );
     if (content.length) written.push({ role: "tool", content });
@@ -1045,8 +1055,8 @@ function partOf(part, role) {
   if (kind === "text") return { type: "text", text, ...marked(cacheControl) };
   if (kind === "call") {
     if (part.isCustom) throw new Untranslatable("call of a custom tool, whose input is free text");
-    const call = { toolCallId: callId, toolName: name, input: inputOf(name, part.input) };
-    return { type: "tool-call", ...call, ...marked(cacheControl) };
+    const call2 = { toolCallId: callId, toolName: name, input: inputOf(name, part.input) };
+    return { type: "tool-call", ...call2, ...marked(cacheControl) };
   }
   const data = dataOf(part);
   if (!data || role === "assistant") throw refusalOf(part, role);
@@ -1273,7 +1283,7 @@ function schemasOfKey({ properties = {}, patternProperties = {}, additionalPrope
 var KEYWORDS = {
   type: ["", (value, types) => [types].flat().some((type) => hasType2(value, type))],
   enum: ["", (value, choices) => choices.map(canonical).includes(canonical(value))],
-  const: ["", (value, only) => canonical(value) === canonical(only)],
+  const: ["", (value, only2) => canonical(value) === canonical(only2)],
   not: ["", (value, schema, fits) => !fits(value, schema)],
   anyOf: ["", (value, schemas, fits) => [...schemas].some((each) => fits(value, each))],
   oneOf: ["", (value, all, fits) => [...all].filter((each) => fits(value, each)).length === 1],
@@ -1350,8 +1360,8 @@ function inputSchemaOf(schema, name) {
       vendor: "wsserver",
       jsonSchema: { input: copy, output: copy },
       validate(value) {
-        const message = problemIn(value);
-        return message ? { issues: [{ message }] } : { value };
+        const message2 = problemIn(value);
+        return message2 ? { issues: [{ message: message2 }] } : { value };
       }
     }
   };
@@ -1493,28 +1503,28 @@ function refusal2({ provider, own }, api, what, key) {
 
 // client/requests/tools.js
 var ANTHROPIC_TYPES = /_\d{8}$|^tool_search_tool_|^mcp_toolset$/;
-function takeTools(call, api, keys, write2) {
-  const isOwn = call.own.includes("tools");
+function takeTools(call2, api, keys, write2) {
+  const isOwn = call2.own.includes("tools");
   const known = ["name", "description", "parameters", "strict", ...keys];
   const tools = (
     /** @type {Json[]} */
-    (take(call, "tools") ?? []).map(({ ...tool }) => {
+    (take(call2, "tools") ?? []).map(({ ...tool }) => {
       if ("type" in tool) {
         const provider = ANTHROPIC_TYPES.test(tool.type) ? "anthropic" : "openai";
-        if (provider === call.provider || isOwn) return tool;
-        throw refusal2(call, api, `tool of type '${tool.type}'`, "tools");
+        if (provider === call2.provider || isOwn) return tool;
+        throw refusal2(call2, api, `tool of type '${tool.type}'`, "tools");
       }
       for (const key of Object.keys(tool).filter((key2) => !isOwn && !known.includes(key2))) {
         if (key === "cache_control") delete tool[key];
-        else throw refusal2(call, api, `'${key}' in the tool '${tool.name}'`, "tools");
+        else throw refusal2(call2, api, `'${key}' in the tool '${tool.name}'`, "tools");
       }
       return write2({ ...tool, parameters: { type: "object", properties: {}, ...tool.parameters } });
     })
   );
   if (!tools.length) {
-    take(call, "parallel_tool_calls");
-    if (!["auto", "none"].includes(take(call, "tool_choice") ?? "auto")) {
-      throw refusal2(call, api, "'tool_choice' with no tools", "tool_choice");
+    take(call2, "parallel_tool_calls");
+    if (!["auto", "none"].includes(take(call2, "tool_choice") ?? "auto")) {
+      throw refusal2(call2, api, "'tool_choice' with no tools", "tool_choice");
     }
   }
   return tools;
@@ -1528,49 +1538,49 @@ var TOOL_KEYS = [
   ...["allowed_callers", "cache_control", "defer_loading"],
   ...["eager_input_streaming", "input_examples"]
 ];
-function messagesBody(result, options) {
-  const call = callFor(result.settings, "anthropic", options.model);
-  const rest = call.settings;
-  const body = { model: call.model, ...toAnthropic(result.messages, options) };
+function messagesBody(result2, options) {
+  const call2 = callFor(result2.settings, "anthropic", options.model);
+  const rest = call2.settings;
+  const body = { model: call2.model, ...toAnthropic(result2.messages, options) };
   if (!body.messages.length) {
     throw new TypeError(`${API} needs a message besides the system's; add one from the user`);
   }
   const budget = rest.thinking?.budget_tokens;
   body.max_tokens = DEFAULT_LENGTH + (Number.isInteger(budget) ? budget : 0);
-  if ("stop" in rest) body.stop_sequences = take(call, "stop");
-  const tools = takeTools(call, API, TOOL_KEYS, (tool) => toolOf(call, tool));
+  if ("stop" in rest) body.stop_sequences = take(call2, "stop");
+  const tools = takeTools(call2, API, TOOL_KEYS, (tool) => toolOf(call2, tool));
   if (tools.length) body.tools = tools;
-  const choice = takeToolChoice(call);
+  const choice = takeToolChoice(call2);
   if (choice) body.tool_choice = choice;
   if ("output" in rest && isRecord(rest.output_config ?? {})) {
-    const schema = fitted(call, take(call, "output"), "output");
+    const schema = fitted(call2, take(call2, "output"), "output");
     rest.output_config = { format: { type: "json_schema", schema }, ...rest.output_config };
   }
   for (const key of Object.keys(rest).filter((key2) => !FIELDS.anthropic.includes(key2))) {
-    if (!call.own.includes(key)) throw refusal2(call, API, `'${key}'`, key);
+    if (!call2.own.includes(key)) throw refusal2(call2, API, `'${key}'`, key);
   }
   const whole = { ...body, ...rest };
-  if (call.model.includes("claude")) checkThinking(whole);
+  if (call2.model.includes("claude")) checkThinking(whole);
   return whole;
 }
-function checkThinking({ thinking, max_tokens: length, tool_choice: choice }) {
-  const most = thinking?.budget_tokens;
+function checkThinking({ thinking: thinking2, max_tokens: length, tool_choice: choice }) {
+  const most = thinking2?.budget_tokens;
   if (Number.isInteger(most) && !(most >= 1024 && most < length)) {
     throw new TypeError(
       `${API} takes no 'budget_tokens' of ${most} for 'thinking'; it must be at least 1024, and below 'max_tokens', which is ${length}`
     );
   }
-  if (thinking?.type === "enabled" && ["any", "tool"].includes(choice?.type)) {
+  if (thinking2?.type === "enabled" && ["any", "tool"].includes(choice?.type)) {
     throw new TypeError(
       `${API} takes no 'tool_choice' that forces a tool while 'thinking' is enabled`
     );
   }
 }
-function toolOf(call, { parameters, ...tool }) {
-  if (call.model.includes("claude")) {
+function toolOf(call2, { parameters, ...tool }) {
+  if (call2.model.includes("claude")) {
     const where = `the tool '${tool.name}'`;
     const key = ["anyOf", "oneOf", "allOf"].find((each) => each in parameters);
-    if (key) throw refusal2(call, API, `'${key}' at the top of the parameters of ${where}`, "tools");
+    if (key) throw refusal2(call2, API, `'${key}' at the top of the parameters of ${where}`, "tools");
     const name = Object.keys(parameters.properties).find((each) => !PARAMETER_NAME.test(each));
     if (name !== void 0) {
       throw new TypeError(
@@ -1578,22 +1588,22 @@ function toolOf(call, { parameters, ...tool }) {
       );
     }
   }
-  return { ...tool, input_schema: tool.strict ? fitted(call, parameters, "tools") : parameters };
+  return { ...tool, input_schema: tool.strict ? fitted(call2, parameters, "tools") : parameters };
 }
-function takeToolChoice(call) {
-  const isSerial = take(call, "parallel_tool_calls") === false;
-  let choice = take(call, "tool_choice") ?? (isSerial ? "auto" : void 0);
+function takeToolChoice(call2) {
+  const isSerial = take(call2, "parallel_tool_calls") === false;
+  let choice = take(call2, "tool_choice") ?? (isSerial ? "auto" : void 0);
   if (isString(choice)) choice = { type: choice === "required" ? "any" : choice };
   if (!isRecord(choice) || choice.type === "none") return choice;
   return { type: "tool", ...choice, ...isSerial && { disable_parallel_tool_use: true } };
 }
-function fitted(call, schema, key) {
+function fitted(call2, schema, key) {
   const what = `object with unlisted properties, or joined by allOf, in '${key}'`;
   const kept = (
     /** @type {Json} */
-    forAnthropic(schema, () => refusal2(call, API, what, key))
+    forAnthropic(schema, () => refusal2(call2, API, what, key))
   );
-  if (isRecursive(kept)) throw refusal2(call, API, `recursive schema in '${key}'`, key);
+  if (isRecursive(kept)) throw refusal2(call2, API, `recursive schema in '${key}'`, key);
   return kept;
 }
 
@@ -1610,44 +1620,44 @@ var MOVED = {
   verbosity: ["text", "verbosity"],
   response_format: ["text", "format"]
 };
-function chatBody(result, options) {
-  const call = callFor(result.settings, "openai", options.model);
-  const [rest, isOpenAI] = [call.settings, OPENAI_MODELS.test(call.model)];
-  const body = { model: call.model, messages: toOpenAI(result.messages, options) };
-  const length = take(call, "max_tokens");
+function chatBody(result2, options) {
+  const call2 = callFor(result2.settings, "openai", options.model);
+  const [rest, isOpenAI] = [call2.settings, OPENAI_MODELS.test(call2.model)];
+  const body = { model: call2.model, messages: toOpenAI(result2.messages, options) };
+  const length = take(call2, "max_tokens");
   if (length !== void 0 && !("max_completion_tokens" in rest)) {
     body[isOpenAI ? "max_completion_tokens" : "max_tokens"] = length;
   }
-  const tools = takeCheckedTools(call, CHAT_API, [], chatTool);
+  const tools = takeCheckedTools(call2, CHAT_API, [], chatTool);
   if (tools.length) body.tools = tools;
   const builtIn = tools.find(({ type }) => type !== "function" && type !== "custom");
-  if (builtIn && isOpenAI) throw refusal2(call, CHAT_API, `tool of type '${builtIn.type}'`, "tools");
-  if (tools.some(({ type }) => type === "function") && reasoningBarsTools(call)) {
+  if (builtIn && isOpenAI) throw refusal2(call2, CHAT_API, `tool of type '${builtIn.type}'`, "tools");
+  if (tools.some(({ type }) => type === "function") && reasoningBarsTools(call2)) {
     throw new TypeError(
-      `${CHAT_API} takes no function tools while '${call.model}' reasons; use the target 'openai-responses', or set \`openai: {reasoning_effort: none}\``
+      `${CHAT_API} takes no function tools while '${call2.model}' reasons; use the target 'openai-responses', or set \`openai: {reasoning_effort: none}\``
     );
   }
   const name = chosenTool(rest);
   if (name) rest.tool_choice = { type: "function", function: { name } };
   if ("output" in rest) {
-    body.response_format = { type: "json_schema", json_schema: takeOutput(result, call, CHAT_API) };
+    body.response_format = { type: "json_schema", json_schema: takeOutput(result2, call2, CHAT_API) };
   }
-  check(call, CHAT_API, [...FIELDS.openai, ...isOpenAI ? [] : OF_COMPATIBLE_SERVERS]);
+  check(call2, CHAT_API, [...FIELDS.openai, ...isOpenAI ? [] : OF_COMPATIBLE_SERVERS]);
   return { ...body, ...rest };
 }
-function responsesBody(result, options) {
-  const call = callFor(result.settings, "openai", options.model);
-  const rest = call.settings;
-  const body = { model: call.model, input: toOpenAIResponses(result.messages, options) };
+function responsesBody(result2, options) {
+  const call2 = callFor(result2.settings, "openai", options.model);
+  const rest = call2.settings;
+  const body = { model: call2.model, input: toOpenAIResponses(result2.messages, options) };
   for (const key of ["max_tokens", "max_completion_tokens"]) {
-    if (key in rest) body.max_output_tokens = take(call, key);
+    if (key in rest) body.max_output_tokens = take(call2, key);
   }
-  const tools = takeCheckedTools(call, RESPONSES_API, RESPONSES_TOOL_KEYS, responsesTool);
+  const tools = takeCheckedTools(call2, RESPONSES_API, RESPONSES_TOOL_KEYS, responsesTool);
   if (tools.length) body.tools = tools;
   const name = chosenTool(rest);
   if (name) rest.tool_choice = { type: "function", name };
   if ("output" in rest) {
-    const json_schema = takeOutput(result, call, RESPONSES_API);
+    const json_schema = takeOutput(result2, call2, RESPONSES_API);
     rest.response_format ??= { json_schema };
   }
   if (isRecord(rest.response_format?.json_schema)) {
@@ -1655,10 +1665,10 @@ function responsesBody(result, options) {
   }
   for (const [key, [outer, inner]] of Object.entries(MOVED)) {
     if (key in rest && isRecord(rest[outer] ?? {})) {
-      rest[outer] = { [inner]: take(call, key), ...rest[outer] };
+      rest[outer] = { [inner]: take(call2, key), ...rest[outer] };
     }
   }
-  check(call, RESPONSES_API, FIELDS["openai-responses"]);
+  check(call2, RESPONSES_API, FIELDS["openai-responses"]);
   return { ...body, ...rest };
 }
 function reasoningBarsTools({ model, settings: { reasoning_effort: effort } }) {
@@ -1675,32 +1685,32 @@ function responsesTool(tool) {
 function chosenTool({ tool_choice: choice }) {
   return isRecord(choice) && Object.keys(choice).length === 1 ? choice.name : void 0;
 }
-function takeOutput(result, call, api) {
-  const schema = take(call, "output");
-  if (schema.type !== "object" && OPENAI_MODELS.test(call.model)) {
-    throw refusal2(call, api, "'output' whose root is not of type object", "output");
+function takeOutput(result2, call2, api) {
+  const schema = take(call2, "output");
+  if (schema.type !== "object" && OPENAI_MODELS.test(call2.model)) {
+    throw refusal2(call2, api, "'output' whose root is not of type object", "output");
   }
-  const options = outputOptions(result.settings, "openai");
-  if (options.strict) checkStrict(call, api, schema, "the output");
+  const options = outputOptions(result2.settings, "openai");
+  if (options.strict) checkStrict(call2, api, schema, "the output");
   return { schema, strict: isStrict(schema), ...options };
 }
-function checkStrict(call, api, schema, what) {
-  const fault = OPENAI_MODELS.test(call.model) && neverStrict(schema);
+function checkStrict(call2, api, schema, what) {
+  const fault = OPENAI_MODELS.test(call2.model) && neverStrict(schema);
   if (!fault) return;
   throw new TypeError(
     `${api} takes no 'strict' for ${what}, which has ${fault}; mend it, or remove 'strict'`
   );
 }
-function takeCheckedTools(call, api, keys, write2) {
-  return takeTools(call, api, keys, (tool) => {
-    if (tool.strict) checkStrict(call, api, tool.parameters, `the tool '${tool.name}'`);
+function takeCheckedTools(call2, api, keys, write2) {
+  return takeTools(call2, api, keys, (tool) => {
+    if (tool.strict) checkStrict(call2, api, tool.parameters, `the tool '${tool.name}'`);
     return write2(tool);
   });
 }
-function check(call, api, fields) {
-  for (const key of Object.keys(call.settings).filter((key2) => !fields.includes(key2))) {
-    if (!call.own.includes(key) || OF_EITHER_API.includes(key)) {
-      throw refusal2(call, api, `'${key}'`, key);
+function check(call2, api, fields) {
+  for (const key of Object.keys(call2.settings).filter((key2) => !fields.includes(key2))) {
+    if (!call2.own.includes(key) || OF_EITHER_API.includes(key)) {
+      throw refusal2(call2, api, `'${key}'`, key);
     }
   }
 }
@@ -1730,10 +1740,10 @@ var OF_THE_PROVIDER = {
   anthropic: namesIn(`thinking.type thinking.budget_tokens thinking.display metadata.user_id
     output_config.effort:effort cache_control service_tier speed inference_geo`)
 };
-function settingsFor(result, api, model) {
+function settingsFor(result2, api, model) {
   const provider = api?.split("-")[0];
-  const asked = merged(result.settings, provider);
-  const stripped = { ...result, messages: [{ role: "user", content: "-" }] };
+  const asked = merged(result2.settings, provider);
+  const stripped = { ...result2, messages: [{ role: "user", content: "-" }] };
   const body = api ? BODIES[api](
     /** @type {ResultData} */
     stripped,
@@ -1759,16 +1769,16 @@ function settingsFor(result, api, model) {
 // client/requests/ai-sdk.js
 var MOST_STEPS = 20;
 var TOOL_KEYS2 = ["name", "description", "parameters", "strict", "cache_control"];
-function toAiSdk(result, options) {
-  if (result.settings.problem) {
-    throw new TypeError(`The prompt's config is malformed: ${result.settings.problem}`);
+function toAiSdk(result2, options) {
+  if (result2.settings.problem) {
+    throw new TypeError(`The prompt's config is malformed: ${result2.settings.problem}`);
   }
-  const model = chooseModel(result.settings, options?.model);
+  const model = chooseModel(result2.settings, options?.model);
   const { api, provider, name } = describe(model);
-  const asked = merged(result.settings, provider);
-  const settings = settingsFor(result, api, name);
-  const conversation = toAiSdkMessages(result.messages, api, options.dropReasoning);
-  const { strict, ...naming } = outputOptions(result.settings, provider);
+  const asked = merged(result2.settings, provider);
+  const settings = settingsFor(result2, api, name);
+  const conversation = toAiSdkMessages(result2.messages, api, options.dropReasoning);
+  const { strict, ...naming } = outputOptions(result2.settings, provider);
   if (asked.output && provider !== "anthropic") {
     settings.providerOptions.openai ??= {};
     settings.providerOptions.openai.strictJsonSchema = strict ?? isStrict(asked.output);
@@ -1823,9 +1833,9 @@ function toolsOf(declared, functions, provider) {
     const key = Object.keys(tool).find((each) => !TOOL_KEYS2.includes(each));
     if (key) throw new TypeError(`ai-sdk takes no '${key}' in the tool '${tool.name}'`);
   }
-  const missing = declared.filter(({ name }) => !Object.hasOwn(functions, name) || typeof functions[name] !== "function").map(({ name }) => `'${name}'`);
-  if (missing.length) {
-    const names = missing.join(", ");
+  const missing2 = declared.filter(({ name }) => !Object.hasOwn(functions, name) || typeof functions[name] !== "function").map(({ name }) => `'${name}'`);
+  if (missing2.length) {
+    const names = missing2.join(", ");
     throw new TypeError(`The prompt's tools need a function for ${names}; pass it in tools`);
   }
   const entries = declared.map(({ name, description, parameters, strict, cache_control }) => {
@@ -1857,8 +1867,8 @@ var BODIES2 = /* @__PURE__ */ new Map([
   ["openai-responses", responsesBody],
   ["anthropic", messagesBody]
 ]);
-function toRequest(result, target, options = {}) {
-  if (target === "ai-sdk") return toAiSdk(result, options);
+function toRequest(result2, target, options = {}) {
+  if (target === "ai-sdk") return toAiSdk(result2, options);
   const bodyOf = BODIES2.get(target);
   if (!bodyOf) {
     const targets = [...BODIES2.keys(), "ai-sdk"].join(", ");
@@ -1867,7 +1877,7 @@ function toRequest(result, target, options = {}) {
   if (options.tools != null) {
     throw new TypeError(`The target '${target}' takes no tools, since its SDK runs no functions`);
   }
-  return structuredClone(bodyOf(result, options));
+  return structuredClone(bodyOf(result2, options));
 }
 
 // client/result.js
@@ -1893,7 +1903,7 @@ function labelIn(reference) {
   return /^\d{1,9}$/.test(selector) ? void 0 : selector;
 }
 function toResult(body, label, key) {
-  const { roles, originals, cached, revision: _, ...ours } = body._meta[META_KEY];
+  const { roles, originals, cached, ...ours } = body._meta[META_KEY];
   const messages = (
     /** @type {Json[]} */
     body.messages.map(({ role, content }, index) => ({
@@ -1903,28 +1913,47 @@ function toResult(body, label, key) {
       ...cached?.includes(index) && { cache: true }
     }))
   );
-  const texts = messages.map(({ content }) => content).filter((each) => typeof each === "string");
-  const text = texts.join("\n\n");
-  const known = { ...label && { label }, ...ours, description: body.description };
-  const result = { config: {}, ignored: [], missing: [], ...known, messages, text };
-  result.settings ??= result.config;
-  const method = (convert) => ({
-    value: (options) => convert(result.messages, options),
-    writable: true,
-    configurable: true
-  });
-  return Object.defineProperties(result, {
-    key: { value: key, writable: true, configurable: true },
-    request: {
-      value: (target, options) => toRequest(result, target, options),
-      writable: true,
-      configurable: true
-    },
-    toOpenAI: method(toOpenAI),
-    toOpenAIResponses: method(toOpenAIResponses),
-    toAnthropic: method(toAnthropic),
-    traceAttributes: { get: () => traceAttributesOf(result), configurable: true }
-  });
+  const { config = {}, settings, ignored = [], missing: missing2 = [] } = ours;
+  const rendered = { description: body.description, messages, config, settings, ignored, missing: missing2 };
+  return makeResult(ours, rendered, ours.label ?? label, key);
+}
+var TRACE_ATTRIBUTES = {
+  /** @this {ResultData} */
+  get() {
+    return traceAttributesOf(this);
+  },
+  configurable: true
+};
+function makeResult({ name, digest, version, description }, rendered, label, key) {
+  const { messages, config, settings, ignored, missing: missing2 } = rendered;
+  let text;
+  for (const { content } of messages) {
+    if (typeof content === "string") text = text === void 0 ? content : `${text}
+
+${content}`;
+  }
+  const result2 = {
+    name,
+    digest,
+    description: rendered.description ?? description,
+    messages,
+    text: text ?? "",
+    config,
+    settings: settings ?? config,
+    ignored,
+    missing: missing2
+  };
+  if (label) result2.label = label;
+  if (version !== void 0) result2.version = version;
+  hide(result2, "key", key);
+  hide(result2, "request", toRequest.bind(void 0, result2));
+  hide(result2, "toOpenAI", (options) => toOpenAI(result2.messages, options));
+  hide(result2, "toOpenAIResponses", (options) => toOpenAIResponses(result2.messages, options));
+  hide(result2, "toAnthropic", (options) => toAnthropic(result2.messages, options));
+  return Object.defineProperty(result2, "traceAttributes", TRACE_ATTRIBUTES);
+}
+function hide(result2, name, value) {
+  Object.defineProperty(result2, name, { value, writable: true, configurable: true });
 }
 function traceAttributesOf({ name, version, label, digest }) {
   return {
@@ -1943,12 +1972,13 @@ var HEARTBEAT = encode(request(HEARTBEAT_ID, "wsserver/heartbeat", {}));
 function request(id, method, params) {
   return { jsonrpc: "2.0", id, method, params };
 }
-function encode(message) {
+function encode(message2) {
   const escapes = /\\(?:\\|ud[89a-f]..)/g;
-  return JSON.stringify(message).replace(escapes, (found) => found.length > 2 ? "\uFFFD" : found);
+  return JSON.stringify(message2).replace(escapes, (found) => found.length > 2 ? "\uFFFD" : found);
 }
 function handshake(url, { token, onFrame }, signal) {
   const socket = new WebSocket(url);
+  let askedAt = 0;
   return new Promise((resolve) => {
     const finish = (outcome) => {
       clearTimeout(timer);
@@ -1967,18 +1997,19 @@ function handshake(url, { token, onFrame }, signal) {
     socket.onopen = () => {
       clearTimeout(timer);
       timer = setTimeout(giveUp, OPEN_MS);
+      askedAt = Date.now();
       socket.send(token ? authentication(token) : HEARTBEAT);
       if (token) onFrame?.("sent", authentication("(hidden)"));
     };
     socket.onmessage = ({ data }) => {
-      const { id, result, error } = JSON.parse(data);
+      const { id, result: result2, error } = JSON.parse(data);
       if (id !== HEARTBEAT_ID) onFrame?.("received", data);
       if (error?.code === ERROR_CODES.Unauthorized) finish({ refusal: new WsserverError(error) });
       else if (error?.code === METHOD_NOT_FOUND) {
-        const message = `${url} runs a release that is too old for this client; upgrade the server`;
-        finish({ refusal: new WsserverError({ code: error.code, message }) });
+        const message2 = `${url} runs a release that is too old for this client; upgrade the server`;
+        finish({ refusal: new WsserverError({ code: error.code, message: message2 }) });
       } else if (error) giveUp();
-      else if (id === HEARTBEAT_ID) finish({ socket, problem: result.problem });
+      else if (id === HEARTBEAT_ID) finish({ socket, beat: result2, askedAt });
       else socket.send(HEARTBEAT);
     };
   });
@@ -1992,11 +2023,10 @@ function authentication(token) {
 
 // client/watch.js
 var MAX_HAVE_LENGTH = 1e6;
+var MAX_ERROR_LENGTH = 1e3;
 var Watch = class {
-  /** @type {Map<string, Prompt>} */
-  #prompts = /* @__PURE__ */ new Map();
-  /** @type {Map<string, Candidate>} */
-  #candidates = /* @__PURE__ */ new Map();
+  /** @type {Held} */
+  #held = { revision: 0, stamp: "", prompts: /* @__PURE__ */ new Map(), candidates: /* @__PURE__ */ new Map() };
   /** @type {Set<Listener>} */
   #listeners = /* @__PURE__ */ new Set();
   /** @type {Change | undefined} */
@@ -2005,21 +2035,26 @@ var Watch = class {
   #params;
   #identity;
   #attempts = 0;
+  /** @type {Lease | undefined} Of this attempt's socket. A failure while that lasts is a refusal. */
+  #lease;
   /** @type {{revision: number, sent?: string} | undefined} This attempt's last update. */
   #received;
-  /** @type {{revision?: number, stamp?: string}} */
-  #position = {};
+  /** Whether to ask for every prompt next time, in place of listing those that are held. */
+  #omitsHave = false;
   /** @type {((error: WsserverError) => void) | undefined} */
   #cancel;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #retry;
-  #isStopped = false;
+  isStopped = false;
   #onStop;
+  #keeper;
   /**
    * @param {Connection} connection @param {Json} params
    * @param {string | undefined} name The client's. @param {() => void} onStop
+   * @param {Keeper} [keeper]
    */
-  constructor(connection, params, name, onStop) {
+  constructor(connection, params, name, onStop, keeper) {
+    this.#keeper = keeper;
     this.#connection = connection;
     this.#identity = { id: randomId(), name, release: RELEASE, ...describeProcess() };
     this.#params = params;
@@ -2044,9 +2079,14 @@ var Watch = class {
       });
     };
   }
+  /** Goes on from what was kept earlier. An attempt that has begun starts again. @param {Held} held */
+  resumeFrom(held) {
+    [this.#held, this.#lease] = [held, void 0];
+    this.#cancel?.(clientError("Unavailable", "The watch is starting again from its cache"));
+  }
   stop() {
-    if (this.#isStopped) return;
-    this.#isStopped = true;
+    if (this.isStopped) return;
+    this.isStopped = true;
     this.#onStop();
     if (this.#attempts) this.#tell({ closed: true });
     this.#connection.listeners.delete(this.#follow);
@@ -2057,7 +2097,7 @@ var Watch = class {
   acknowledge() {
     const received = this.#received;
     const listeners = [...this.#listeners];
-    if (!received || this.#isStopped) return;
+    if (!received || this.isStopped) return;
     if (!listeners.length || listeners.some((each) => each.isBusy())) return;
     const error = listeners.map((each) => each.failure()).find(Boolean);
     if (received.sent === (error ?? "")) return;
@@ -2066,29 +2106,47 @@ var Watch = class {
   }
   /** Dropped if there is no connection: a watch that resumes confirms again. @param {Json} news */
   #tell(news) {
+    const error = news.error?.slice(0, MAX_ERROR_LENGTH);
     const { id, name } = this.#identity;
-    if (name) this.#connection.tell("wsserver/acknowledge", { id, ...news });
+    if (name) this.#connection.tell("wsserver/acknowledge", { id, ...news, error });
   }
   #follow = async () => {
     clearTimeout(this.#retry);
     const connection = this.#connection;
-    if (this.#isStopped || this.#cancel || connection.state === "connecting") return;
-    const have = Object.fromEntries([...this.#prompts].map(([name, { digest }]) => [name, digest]));
+    if (this.isStopped || this.#cancel || connection.state === "connecting") return;
+    const { revision, stamp, prompts } = this.#held;
+    const have = Object.fromEntries(
+      [...prompts].map(([name, each]) => [name, this.#keeper?.digestOf(each) ?? each.digest])
+    );
     const client = { ...this.#identity, attempt: ++this.#attempts };
-    const length = JSON.stringify([have, client]).length + 300;
-    let isWhole = length > Math.min(MAX_HAVE_LENGTH, connection.maxMessageLength);
-    const params = { ...this.#params, ...this.#position, client, have: isWhole ? {} : have };
+    const length = JSON.stringify([have, client, this.#params]).length + 300;
+    let isWhole = this.#omitsHave || length > Math.min(MAX_HAVE_LENGTH, connection.maxMessageLength);
+    const params = {
+      ...this.#params,
+      ...stamp && { revision, stamp },
+      client,
+      have: isWhole ? {} : have
+    };
+    this.#lease = connection.lease;
+    let waitsForConnection = false;
     let frames = [];
     let isFirst = true;
     try {
       const { replies, cancel } = connection.subscribe(params, (frame) => {
         frames.push(frame);
         if (frame.more) return;
-        this.#apply(frames, isWhole, isFirst);
+        try {
+          this.#apply(frames, isWhole, isFirst);
+        } catch (error) {
+          this.#omitsHave = !(error instanceof WsserverError);
+          const failure = clientError("InternalError", `An update could not be applied: ${error}`);
+          cancel(error instanceof WsserverError ? error : failure);
+        }
         [frames, isWhole, isFirst] = [[], false, false];
       });
       this.#cancel = cancel;
       unwrap((await replies)[0]);
+      this.#keeper?.onEnd();
     } catch (caught) {
       const error = (
         /** @type {WsserverError} */
@@ -2096,29 +2154,41 @@ var Watch = class {
       );
       const mayRetry = ["Unavailable", "LimitExceeded", "InternalError"].includes(error.name);
       const isOneTooMany = error.data?.limit === "max_suspended_calls" && !this.last;
-      if (connection.ending || connection.refusal || !mayRetry || isOneTooMany) {
+      this.#omitsHave ||= error.data?.limit === "max_message_values";
+      if (this.#keeper && !this.isStopped) {
+        const isRefused = this.#lease && this.#lease === connection.lease;
+        this.#keeper.onEnd(isRefused ? error : connection.ending ?? connection.refusal);
+        if (isRefused) this.#tell({ error: error.message });
+        waitsForConnection = Boolean(isRefused) && error.name === "ProtocolError";
+      }
+      if (connection.ending || connection.refusal || !(mayRetry || waitsForConnection) || isOneTooMany) {
         this.#cancel = void 0;
         if (connection.ending || !connection.refusal) this.stop();
         if (!connection.isClosed) for (const each of this.#listeners) notify(each.onError, error);
       }
     }
     this.#cancel = this.#received = void 0;
-    if (this.#isStopped || connection.refusal) return;
+    if (this.isStopped || connection.refusal || waitsForConnection) return;
     this.#retry = setTimeout(this.#follow, 100 + Math.random() * 900);
   };
   /** @param {Json[]} frames @param {boolean} isWhole @param {boolean} isFirst */
   #apply(frames, isWhole, isFirst) {
-    const { revision, stamp, reset = false, problems: problems2 } = frames[frames.length - 1];
-    const before = this.#prompts;
-    const prompts = new Map(reset || isWhole ? [] : before);
+    const last = frames[frames.length - 1];
+    const { revision, stamp, reset = false, problems: problems2 } = last;
+    const { prompts: before, candidates: candidatesBefore } = this.#held;
+    const kept = /* @__PURE__ */ new Set([...Object.keys(last.withheld ?? {}), ...last.broken ?? []]);
+    const prompts = new Map(
+      reset || isWhole ? [...before].filter(([name]) => kept.has(name)) : before
+    );
     const received = frames.flatMap((frame) => frame.put);
     for (const name of frames.flatMap((frame) => frame.delete)) prompts.delete(name);
     for (const prompt of received) prompts.set(prompt.name, prompt);
-    const candidatesBefore = this.#candidates;
     const candidates = new Map(reset || isFirst ? [] : candidatesBefore);
     for (const name of frames.flatMap((frame) => frame.ended ?? [])) candidates.delete(name);
     for (const each of frames.flatMap((frame) => frame.candidates ?? []))
       candidates.set(each.name, each);
+    const held = { revision, stamp, prompts, candidates };
+    this.#keeper?.onUpdate(frames, held, isFirst);
     const changed = new Set(
       received.filter((each) => identify(each) !== identify(before.get(each.name)))
     );
@@ -2128,12 +2198,11 @@ var Watch = class {
       if (base && hasStepped) changed.add(base);
     }
     const put = [...changed];
-    this.#candidates = candidates;
     const deleted = [...before.keys()].filter((name) => !prompts.has(name));
     const known = this.last;
     const change = { revision, put, deleted, reset, prompts, candidates, problems: problems2 ?? [] };
     if (!problems2 && known && !isFirst && !reset) change.problems = known.problems;
-    [this.#prompts, this.last, this.#position] = [prompts, change, { revision, stamp }];
+    [this.#held, this.last, this.#omitsHave] = [held, change, false];
     const isWanted = put.length + deleted.length > 0 || reset || JSON.stringify(change.problems) !== JSON.stringify(known?.problems) || this.#params.everyRevision && revision !== known?.revision;
     this.#received = void 0;
     if (isWanted) for (const { onChange } of [...this.#listeners]) onChange(change);
@@ -2146,6 +2215,13 @@ function identify(prompt) {
 }
 function stepOf(candidate) {
   return candidate && JSON.stringify(Object.values(candidate.canary));
+}
+function programName() {
+  const path = (
+    /** @type {Json} */
+    globalThis.process?.argv?.[1]
+  );
+  return path?.split(/[\\/]/).pop().slice(0, 100) || "javascript";
 }
 function describeProcess() {
   const { process } = (
@@ -2219,16 +2295,4251 @@ function matchesWatch(got, watched, isVersion) {
   return !isTemporary(got) && got.name !== "Unauthorized";
 }
 
+// client/template/refusal.js
+function needsServer(reason) {
+  const message2 = `Only the server can render this (${reason}); use client.get`;
+  return Object.assign(clientError("InvalidPrompt", message2), { data: { needsServer: true } });
+}
+
+// client/template/values.js
+var Float = class {
+  /** @param {number} value */
+  constructor(value) {
+    this.value = value;
+  }
+};
+var Opaque = class _Opaque {
+  /**
+   * @param {string} text
+   * @param {boolean} [truth] Undefined if Python refuses to test it.
+   * @param {Value} [given] The data, if it was given for a string argument.
+   */
+  constructor(text, truth, given) {
+    this.text = text;
+    this.truth = truth;
+    this.given = given;
+  }
+  /**
+   * The plain value to compare with `other`, which may be anything but an Opaque.
+   * @param {Value} other @param {boolean} [isOrdering] For `<` and its like, and not `==`.
+   * @returns {Value}
+   */
+  comparedAs(other, isOrdering) {
+    const { given, text } = this;
+    if (given !== void 0 && !(other instanceof _Opaque)) {
+      if (!isOrdering) return typeof other === "string" ? text : given;
+      if (isNumeric(given) && isNumeric(other)) return given;
+    }
+    const differs = other === null || typeof other === "string" && other !== text;
+    if (differs && !isOrdering) return text;
+    throw needsServer("a comparison with a value that became text");
+  }
+};
+function isNumeric(value) {
+  return typeof value === "number" || typeof value === "boolean" || value instanceof Float;
+}
+function isTrue(value) {
+  if (typeof value !== "object" || !value) return !!value;
+  if (value instanceof Float) return value.value !== 0;
+  if (!(value instanceof Opaque)) return (value.length ?? value.size) !== 0;
+  if (value.truth === void 0) throw needsServer("a test of a number that became text");
+  return value.truth;
+}
+function floatDigits(value, lowest) {
+  const scientific = value.toExponential();
+  const power = Number(scientific.split("e")[1]);
+  if (power < lowest || power > 15) return scientific;
+  return Object.is(value, -0) ? "-0.0" : Number.isInteger(value) ? `${value}.0` : `${value}`;
+}
+function floatRepr(value) {
+  if (Number.isFinite(value)) return floatDigits(value, -4).replace(/e-(\d)$/, "e-0$1");
+  return value > 0 ? "inf" : value < 0 ? "-inf" : "nan";
+}
+var SPACE = "\\t-\\r\\x1c- \\x85\\xa0\\u1680\\u2000-\\u200a\\u2028\\u2029\\u202f\\u205f\\u3000";
+var ONLY_SPACE = new RegExp(`^[${SPACE}]+$`);
+function isSpace(text) {
+  const first = text.charCodeAt(0);
+  return !(first > 32 && first < 133) && ONLY_SPACE.test(text);
+}
+function lstrip(text) {
+  let start = 0;
+  while (isSpace(text.charAt(start))) start++;
+  return text.slice(start);
+}
+function rstrip(text) {
+  let end = text.length;
+  while (isSpace(text.charAt(end - 1))) end--;
+  return text.slice(0, end);
+}
+function strip(text) {
+  return lstrip(rstrip(text));
+}
+function lengthOf(text) {
+  return text.length - (text.match(/[\ud800-\udbff]/g)?.length ?? 0);
+}
+function utf8Length(text) {
+  let length = text.length;
+  for (let at = text.search(/[\x80-\uffff]/); at >= 0 && at < text.length; at++) {
+    const unit = text.charCodeAt(at);
+    if (unit > 127) length += unit < 2048 || (unit & 63488) === 55296 ? 1 : 2;
+  }
+  return length;
+}
+
+// client/template/json.js
+var MAX_DEPTH = 200;
+var FEW_VALUES = 200;
+function deeper(depth) {
+  if (depth > MAX_DEPTH) throw needsServer("deeply nested data");
+  return depth + 1;
+}
+function toJson(value, simplify, depth = 0) {
+  if (typeof value !== "object" || !value) return JSON.stringify(value);
+  if (value instanceof Opaque) return JSON.stringify(value.text);
+  if (value instanceof Float) {
+    return Number.isFinite(value.value) ? floatDigits(value.value, -5) : "null";
+  }
+  const write2 = (item) => toJson(item, simplify, deeper(depth));
+  if (Array.isArray(value)) return `[${Array.from(value, write2)}]`;
+  if (value instanceof Map) {
+    const pairs = Array.from(value, ([key, item]) => {
+      const name = write2(key);
+      return `${name[0] === '"' ? name : `"${name}"`}:${write2(item)}`;
+    });
+    return `{${pairs}}`;
+  }
+  if (!simplify) throw needsServer("a value that has no JSON form");
+  return write2(simplify(value));
+}
+function asText(value) {
+  return typeof value === "string" ? value : value instanceof Opaque ? value.text : toJson(value);
+}
+function parseNumber(digits) {
+  const number = Number(digits);
+  if (/[.e]/i.test(digits)) return new Float(number);
+  if (!Number.isSafeInteger(number)) throw needsServer("an integer over 2**53");
+  return number + 0;
+}
+function parseJson(text) {
+  try {
+    JSON.parse(text);
+  } catch {
+    return void 0;
+  }
+  const tokens = text.match(/"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{}]|[\w.+-]+/g) ?? [];
+  let at = 0;
+  let isRefused = false;
+  const read2 = (depth) => {
+    const token = tokens[at++];
+    if (token === "[" || token === "{") {
+      const [items, pairs] = [
+        /** @type {Value[]} */
+        [],
+        token === "{" && /* @__PURE__ */ new Map()
+      ];
+      while (tokens[at] !== "]" && tokens[at] !== "}") {
+        const item = read2(deeper(depth));
+        if (pairs) pairs.set(item, read2(depth + 1));
+        else items.push(item);
+      }
+      at++;
+      return pairs || items;
+    }
+    const value2 = JSON.parse(token);
+    if (typeof value2 === "string") isRefused ||= !value2.isWellFormed();
+    if (typeof value2 !== "number") return value2;
+    const number = parseNumber(token);
+    isRefused ||= !Number.isFinite(value2);
+    return number;
+  };
+  const value = read2(0);
+  return isRefused ? void 0 : value;
+}
+function countValues(text, limit) {
+  const marks = (part) => part.replace(/[^,:[{]+/g, "").length;
+  const atMost = marks(text);
+  if (atMost <= Math.min(limit, FEW_VALUES)) return atMost;
+  const pieces = text.replace(/\\[\\"]/g, "").split('"');
+  const strings = pieces.length - 1 >> 1;
+  return strings > limit ? strings : marks(pieces.filter((_, at) => at % 2 === 0).join(""));
+}
+
+// client/template/arguments/data.js
+function givenBy(args = {}) {
+  const simple = isPlain(args) && !args.toJSON && onlyScalars(args);
+  if (simple) return simple;
+  const data = new ArgumentData(args);
+  if (data.reading) throw needsServer("a Blob, which cannot be read at once");
+  const given = toValue(data.value);
+  if (given instanceof Map && (data.shapes || !given.has(SHAPES_KEY))) return given;
+  throw needsServer("arguments that are not values by name");
+}
+function onlyScalars(args) {
+  const given = /* @__PURE__ */ new Map();
+  for (const name of Object.keys(args)) {
+    const value = args[name];
+    if (value === void 0) continue;
+    const isScalar = typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
+    if (!isScalar) return void 0;
+    given.set(name.toWellFormed(), toValue(value));
+  }
+  return given;
+}
+function isPlain(value) {
+  const parent = typeof value === "object" && value !== null && Object.getPrototypeOf(value);
+  return parent === null || parent === Object.prototype;
+}
+function toValue(data, depth = 0) {
+  if (typeof data === "string") return data.toWellFormed();
+  if (typeof data === "number") {
+    if (Number.isSafeInteger(data)) return data + 0;
+    return Math.abs(data) > 2 ** 64 ? new Float(data) : parseNumber(`${data}`);
+  }
+  if (data === null || typeof data === "boolean") return data;
+  if (data instanceof Opaque) return data.text;
+  if (data instanceof Float && Number.isFinite(data.value)) return data;
+  if (Array.isArray(data)) return Array.from(data, (item) => toValue(item, deeper(depth)) ?? null);
+  const isObject = data instanceof Map || isPlain(data);
+  if (typeof data?.toJSON === "function" || typeof data === "object" && !isObject) {
+    throw needsServer("a value that has no JSON form");
+  }
+  if (!isObject) return void 0;
+  const copy = /* @__PURE__ */ new Map();
+  for (const [key, item] of data instanceof Map ? data : Object.entries(data)) {
+    if (typeof key !== "string") throw needsServer("a key that is not text");
+    const value = toValue(item, deeper(depth));
+    if (value !== void 0) copy.set(key.toWellFormed(), value);
+  }
+  return copy;
+}
+function copyOf(value) {
+  return Array.isArray(value) || value instanceof Map ? toValue(value) : value;
+}
+function restored(value, shape) {
+  if (typeof shape === "string" && typeof value === "string") {
+    const isDecimal = shape === "decimal" && /^[-\d.]{1,99}$/.test(value);
+    const isNumber2 = shape === "decimal" || shape === "number";
+    return new Opaque(value, isDecimal ? /[1-9]/.test(value) : !isNumber2 || void 0);
+  }
+  const { items, of, values, keys } = fieldsOf(shape);
+  if (keys) throw needsServer("a key that is not text");
+  if (items && Array.isArray(value)) return value.map((v, at) => restored(v, items[of?.[at] ?? 0]));
+  if (!(values && value instanceof Map)) return value;
+  return new Map(Array.from(value, ([key, item]) => [key, restored(item, values.get(key))]));
+}
+function fieldsOf(value) {
+  return (
+    /** @type {Record<string, Value>} */
+    value instanceof Map ? Object.fromEntries(value) : {}
+  );
+}
+function ifTrue(value) {
+  return isTrue(value) ? value : void 0;
+}
+function listOf2(value) {
+  return Array.isArray(value) ? value : value == null ? [] : [value];
+}
+
+// client/template/arguments/media.js
+var EMPTY = {};
+var BYTES_URI = "wsserver:bytes";
+var UNKNOWN = "application/octet-stream";
+var KINDS = [
+  ["image/png", "png", /^\x89PNG\r\n\cZ\n/],
+  ["image/jpeg", "jpg jpeg", /^\xff\xd8\xff/],
+  ["image/gif", "gif", /^GIF8[79]a/],
+  ["image/webp", "webp", /^RIFF....WEBP/s],
+  ["audio/wav", "wav", /^RIFF....WAVE/s],
+  ["audio/mpeg", "mp3", /^(ID3[\cB-\cD]|\xff[\xfb\xf3\xf2])/],
+  ["audio/mp4", "m4a"],
+  ["audio/ogg", "ogg"],
+  ["audio/flac", "flac"],
+  ["application/pdf", "pdf", /^%PDF-/],
+  ["text/plain", "txt"],
+  ["text/markdown", "md"],
+  ["text/csv", "csv"],
+  ["text/html", "html"],
+  ["application/json", "json"],
+  ["application/xml", "xml"],
+  ["application/yaml", "yaml yml"],
+  ["image/svg+xml", "svg"]
+];
+var DATA_URL2 = /^data:([\w/+.*-]{0,200})((?:;[^,;]{0,1000}){0,9});base64,/i;
+var LINK = /^(?!file:)[a-z][a-z\d+.-]*:\/\/[\w.:@%-]+(\/[^?#\s\0- \x85]*)?([?#][^\s\0- \x85]*)?$/i;
+var REFERENCE = /^([\w./\\:~+=%@?&#-]*|(\/|\w+:[/\\]).*|.*\.[a-z]\w{0,4})$/i;
+var Attachment = class extends Opaque {
+  /** @param {Json} content @param {boolean} isImage */
+  constructor(content, isImage2) {
+    super((content.resource ?? content).uri ?? content.mimeType, true);
+    this.content = content;
+    this.isImage = isImage2;
+  }
+};
+function unusualFile() {
+  return needsServer("a file or a URL in an unusual form");
+}
+function toAttachment(value, type) {
+  const content = contentOf(value);
+  if (!content || content === EMPTY) return content;
+  const isLink = content.type === "resource_link";
+  if (type === "image") {
+    return isLink || content.type === "image" ? new Attachment(content, true) : void 0;
+  }
+  if (type || !isLink || content.mimeType)
+    return new Attachment(content, isImage(content.mimeType));
+  if (content.name !== content.uri && endingOf(content.name)) throw unusualFile();
+  return new Attachment(content, true);
+}
+function attachmentOf(value, role) {
+  let source = value instanceof Opaque ? value.text : copyOf(value);
+  if (isPlainText(value)) {
+    const line = strip(value);
+    if (!line.includes("\n") && /[^\t -~]/.test(line)) throw unusualFile();
+    if (REFERENCE.test(line)) return void 0;
+    source = `data:;base64,${textAsBase64(value)}`;
+  }
+  const attachment = value instanceof Attachment ? value : toAttachment(source);
+  if (!(attachment instanceof Attachment)) return void 0;
+  const content = (
+    /** @type {any} */
+    structuredClone(attachment.content)
+  );
+  if (content.type !== "resource_link") return { role, content };
+  const part = attachment.isImage ? { type: "image_url", image_url: { url: content.uri } } : { type: "input_file", file_url: content.uri };
+  return { role, content, original: { role, content: [part] } };
+}
+function isPlainText(value) {
+  return isString(value) && !/^(data:|[^\0- :]*:\/\/[^\t-\r ]*$)/i.test(strip(value));
+}
+function contentOf(value) {
+  if (isString(value)) {
+    if (isPlainText(value)) return void 0;
+    return /^data:/i.test(value) ? byKind(...readDataUrl(value)) : linkTo(strip(value));
+  }
+  const block = fromBlock(value);
+  if (!block || isString(block)) return void 0;
+  const { uri, mimeType, data, blob = data } = block.resource ?? block;
+  if (blob !== void 0) return byKind(blob, mimeType, uri);
+  if (!block.resource?.uri) throw unusualFile();
+  return block;
+}
+function readDataUrl(url) {
+  const head = DATA_URL2.exec(url);
+  if (!head) throw unusualFile();
+  const name = /;name=([^;]*)/.exec(head[2])?.[1];
+  const uri = name === void 0 ? name : `wsserver:///${name}`;
+  return [url.slice(head[0].length), head[1].toLowerCase(), uri];
+}
+function linkTo(uri) {
+  const found = LINK.exec(uri);
+  let path;
+  try {
+    path = found && decodeURIComponent(found[1] ?? "");
+  } catch {
+  }
+  if (!isString(path)) throw unusualFile();
+  const name = path.split("/").pop() || uri;
+  return { type: "resource_link", uri, name, ...typed(mimeTypeOf(path)) };
+}
+function byKind(data, declared, uri = BYTES_URI) {
+  const bytes = bytesIn(data);
+  if (!bytes) return EMPTY;
+  const stated = declared && declared !== UNKNOWN ? declared : mimeTypeOf(uri);
+  const mimeType = KINDS.find(([, , start]) => start?.test(bytes))?.[0] ?? stated;
+  if (isImage(mimeType)) return { type: "image", data, mimeType };
+  if (mimeType?.startsWith("audio/")) return { type: "audio", data, mimeType };
+  if (!uri) throw unusualFile();
+  const isPdf = mimeType === "application/pdf";
+  const text = isPdf || bytes.includes("\0") ? void 0 : decodedText(data);
+  const resource = {
+    uri: uri === BYTES_URI ? `wsserver:///file${isPdf ? ".pdf" : ""}` : uri,
+    mimeType: mimeType ?? (text ? "text/plain" : UNKNOWN),
+    ...text ? { text: text.replace(/^\ufeff/, "") } : { blob: data }
+  };
+  return { type: "resource", resource };
+}
+function isImage(mimeType = "") {
+  return mimeType.startsWith("image/") && mimeType !== "image/svg+xml";
+}
+function endingOf(path) {
+  return /[^./]\.+([^./]+)$/.exec(path)?.[1].toLowerCase() ?? "";
+}
+function mimeTypeOf(path) {
+  const ending = endingOf(path);
+  return KINDS.find(([, endings]) => endings.split(" ").includes(ending))?.[0];
+}
+function typed(mimeType) {
+  return isString(mimeType) && mimeType ? { mimeType } : {};
+}
+function bytesIn(base64) {
+  try {
+    const bytes = atob(base64);
+    if (btoa(bytes) === base64) return bytes;
+  } catch {
+  }
+  throw unusualFile();
+}
+function decodedText(base64) {
+  const bytes = bytesIn(base64);
+  const array = new Uint8Array(bytes.length).map((_, at) => bytes.charCodeAt(at));
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(array);
+  } catch {
+    return void 0;
+  }
+}
+function textAsBase64(text) {
+  return toBase64(new TextEncoder().encode(text));
+}
+function isBinary(value) {
+  if (!(value instanceof Map)) return false;
+  const type = value.get("type");
+  if (type === "resource") return isString(fieldsOf(value.get("resource")).blob);
+  const hasData = isString(value.get("data")) && isString(value.get("mimeType"));
+  return hasData && (type === "image" || type === "audio");
+}
+function fromBlock(block) {
+  const { type, text, data, mimeType, uri, name, resource, mime_type } = fieldsOf(block);
+  if (mime_type !== void 0 && uri !== void 0) throw unusualFile();
+  if (type === "text" && isString(text)) return text;
+  if (type === "resource_link" && isString(uri) && isString(name)) {
+    return { type, uri, name, ...typed(mimeType) };
+  }
+  if (type !== "resource") {
+    if (!isBinary(block)) return void 0;
+    bytesIn(data);
+    return { type, data, ...typed(mimeType) };
+  }
+  const inner = fieldsOf(resource);
+  const key = ["text", "blob"].find((each) => isString(inner[each]));
+  if (!key || !isString(inner.uri)) return void 0;
+  if (key === "blob") bytesIn(inner.blob);
+  return { type, resource: { uri: inner.uri, ...typed(inner.mimeType), [key]: inner[key] } };
+}
+function sizeOf(content) {
+  if (isString(content)) return lengthOf(content);
+  const { uri, name, text, data, blob = data } = content.resource ?? content;
+  if (blob === void 0) return lengthOf(text ?? uri + name);
+  const padding = blob.endsWith("==") ? 2 : +blob.endsWith("=");
+  return Math.floor((blob.length / 4 * 3 - padding) * 4 / 3);
+}
+
+// client/template/arguments/pieces.js
+function unusualMessage() {
+  return needsServer("a framework's message in an unusual form");
+}
+function mustBeText(value) {
+  if (!isString(value)) throw unusualMessage();
+  return value;
+}
+function refused(name) {
+  return { block: { type: mustBeText(name) }, shown: `[${name}]` };
+}
+function foreignReasoning(text = "") {
+  return { block: { type: "reasoning", text }, shown: strip(`[reasoning] ${mustBeText(text)}`) };
+}
+function thinking(text, signature) {
+  return { api: "anthropic", native: { type: "thinking", thinking: text, signature } };
+}
+function redactedThinking(data) {
+  return { api: "anthropic", native: { type: "redacted_thinking", data } };
+}
+function openAIReasoning(id, texts, encrypted, content) {
+  const summary = texts.map((text) => ({ type: "summary_text", text }));
+  const optional = { id: ifTrue(id), encrypted_content: ifTrue(encrypted), content };
+  return { api: "responses", native: { type: "reasoning", summary, ...optional } };
+}
+function call(id, name, input) {
+  const given = asText(ifTrue(input) ?? "{}");
+  return { call: { id: mustBeText(id), name: mustBeText(name), arguments: given } };
+}
+function fileAt(source, mimeType, name, detail) {
+  if (/^data:/i.test(source)) {
+    const isVague = !mimeType.includes("/") || mimeType.includes("*");
+    const stated = isVague ? source.slice("data:".length, source.indexOf(";")) : mimeType;
+    return fileOf(readDataUrl(source)[0], stated, name, detail);
+  }
+  if (!source.includes(":")) {
+    return fileOf(source.replaceAll("-", "+").replaceAll("_", "/"), mimeType, name, detail);
+  }
+  const [kind] = mimeType.split("/");
+  const shown = { type: "resource_link", uri: source, name: name ?? source };
+  if (kind === "image") return { block: imageAt(source, detail), shown };
+  if (kind === "audio" || kind === "video")
+    return { block: { type: `${kind} given by URL` }, shown };
+  return { block: { type: "file", file: { file_url: source, filename: name } }, shown };
+}
+function fileOf(base64, mimeType, name, detail) {
+  const shown = byKind(base64, mimeType, name && `wsserver:///${quoted(name)}`);
+  if (shown === EMPTY) throw unusualFile();
+  const url = `data:${(shown.resource ?? shown).mimeType};base64,${base64}`;
+  if (shown.type === "image" && detail) return { block: imageAt(url, detail), shown };
+  if (!(shown.resource && name)) return { block: shown, shown };
+  return { block: { type: "file", file: { filename: name, file_data: url } }, shown };
+}
+function imageAt(url, detail) {
+  return { type: "image_url", image_url: { url, detail } };
+}
+function quoted(name) {
+  return encodeURIComponent(name).replaceAll("%2F", "/").replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
+}
+
+// client/template/arguments/entries.js
+function said(role, pieces) {
+  if (role === "assistant") return answer(pieces);
+  const runs = [];
+  for (const piece of pieces) {
+    const last = runs.at(-1);
+    if (last && isText(last[0]) && isText(piece)) last.push(piece);
+    else runs.push([piece]);
+  }
+  return runs.map(
+    (run) => isText(run[0]) ? { role, content: textContent(run) } : alone(role, run[0])
+  );
+}
+function result(id, pieces, isError, cache) {
+  mustBeText(id);
+  if (!isError && pieces.every(isText)) {
+    const content = pieces.length ? textContent(pieces) : "";
+    return { role: "tool", tool_call_id: id, content, cache_control: cache };
+  }
+  const block = { type: "tool_result", tool_use_id: id, content: pieces.map(blockOf) };
+  const original = forNoApi("user", { ...block, is_error: ifTrue(isError), cache_control: cache });
+  const text = pieces.map((piece) => piece.text ?? "[file]").join("\n\n");
+  return { role: "tool", content: isError ? `Error: ${text}` : text, original };
+}
+function isText(piece) {
+  return piece.text !== void 0;
+}
+function answer(pieces) {
+  const blocks = pieces.filter((piece) => piece.block).map((piece) => alone("assistant", piece));
+  const rest = pieces.filter(({ call: call2, native, text }) => call2 || native || strip(text ?? ""));
+  const api = rest.find((piece) => piece.api)?.api;
+  if (rest.some((piece) => piece.api && piece.api !== api)) throw unusualMessage();
+  if (!rest.length) return blocks;
+  return blocks.concat(
+    !api ? forChat(rest) : api === "anthropic" ? forAnthropic2(rest) : forResponses(rest)
+  );
+}
+function forChat(pieces) {
+  const [texts, calls] = [pieces.filter(isText), pieces.filter((piece) => piece.call)];
+  const written = calls.map(({ call: call2, signature }) => ({
+    id: call2?.id,
+    type: "function",
+    function: { ...call2, id: void 0 },
+    extra_content: ifTrue(signature) && { google: { thought_signature: signature } }
+  }));
+  return {
+    role: "assistant",
+    content: texts.length ? textContent(texts) : null,
+    tool_calls: ifTrue(written),
+    cache_control: calls.map((piece) => piece.cache).find(ifTrue)
+  };
+}
+function forAnthropic2(pieces) {
+  const content = pieces.map((piece) => {
+    const { call: call2, cache } = piece;
+    if (!call2) return piece.native ?? blockOf(piece);
+    const input = parseJson(call2.arguments);
+    if (!(input instanceof Map)) throw unusualMessage();
+    return { type: "tool_use", id: call2.id, name: call2.name, input, cache_control: ifTrue(cache) };
+  });
+  const entry = { role: "assistant", content };
+  const texts = pieces.filter(isText).map((piece) => piece.text);
+  if (!texts.length || pieces.some((piece) => piece.call)) return entry;
+  return { role: "assistant", content: texts.join("\n\n"), original: entry };
+}
+function forResponses(pieces) {
+  const items = [];
+  for (const item of pieces.map(itemOf)) {
+    const last = items.at(-1);
+    if (!item.id || mustBeText(item.id) !== last?.id || item.type !== last.type) {
+      items.push(item);
+      continue;
+    }
+    for (const [key, value] of Object.entries(item)) {
+      const areLists = Array.isArray(value) && Array.isArray(last[key]);
+      if (value !== void 0) last[key] = areLists ? last[key].concat(value) : value;
+    }
+  }
+  return items;
+}
+function itemOf(piece) {
+  const { call: call2, native, text, phase } = piece;
+  const id = ifTrue(piece.itemId);
+  if (call2)
+    return {
+      type: "function_call",
+      id,
+      call_id: call2.id,
+      name: call2.name,
+      arguments: call2.arguments
+    };
+  if (native)
+    return Object.fromEntries(Object.entries(native).filter(([, each]) => each !== void 0));
+  if (!id) return { role: "assistant", content: textContent([piece]) };
+  const content = [{ type: "output_text", text, annotations: [] }];
+  return {
+    type: "message",
+    id,
+    status: "completed",
+    role: "assistant",
+    content,
+    phase: ifTrue(phase)
+  };
+}
+function textContent(texts) {
+  return texts.length === 1 && texts[0].cache == null ? texts[0].text : texts.map(blockOf);
+}
+function blockOf({ text, block, cache }) {
+  if (!block && text === void 0) throw unusualMessage();
+  return { ...block ?? { type: "text", text }, cache_control: ifTrue(cache) };
+}
+function alone(role, piece) {
+  const [block, content] = [blockOf(piece), piece.shown];
+  if (piece.block === content && !block.cache_control) return { role, content };
+  return { role, content, original: forNoApi(role, block) };
+}
+function forNoApi(role, block) {
+  return { type: "message", role, content: [block] };
+}
+
+// client/template/arguments/ai-sdk.js
+var MESSAGE_KEYS = ["role", "content", "providerOptions", "summary", "id"];
+var KNOWN_OPTIONS = /^(cacheControl|cache_control|imageDetail|itemId|phase|thoughtSignature|annotations|citations|logprobs|promptCacheBreakpoint|cachePoint)$/;
+function readAiSdk(entry, isAnswered, isLast) {
+  const message2 = fieldsOf(entry);
+  const { role, content, parts, providerOptions, summary } = message2;
+  if (!["system", "user", "assistant", "tool"].includes(role)) return void 0;
+  if (content !== void 0 && Object.keys(message2).every((key) => MESSAGE_KEYS.includes(key))) {
+    const hasOwnKey = providerOptions !== void 0 || typeof summary === "boolean";
+    if (!hasOwnKey && !listOf2(content).some(isOwnPart)) return void 0;
+    const read3 = listOf2(content).map(
+      (part) => isString(part) ? { type: "text", text: part } : fieldsOf(part)
+    );
+    return readModelMessage(message2, read3, isAnswered);
+  }
+  const read2 = Array.isArray(parts) ? parts.map(fieldsOf) : void 0;
+  return read2?.every(({ type }) => isString(type)) ? readUiMessage(role, read2, isLast) : void 0;
+}
+function isOwnPart(part) {
+  const { type } = fieldsOf(part);
+  if (type === void 0) return false;
+  const keys = ["providerOptions", "mediaType", "image"];
+  if (type === "reasoning") keys.push("text");
+  if (type === "custom") keys.push("kind");
+  const isOfTool = isString(type) && /^tool-(call|result|approval-(request|response))$/.test(type);
+  return isOfTool || keys.some((key) => part.has(key));
+}
+function answeredCalls(history) {
+  const parts = history.flatMap((entry) => listOf2(fieldsOf(entry).content)).map(fieldsOf);
+  const results = parts.filter(({ type }) => type === "tool-result");
+  return new Set(results.map(({ toolCallId }) => mustBeText(toolCallId)));
+}
+function readModelMessage(message2, parts, isAnswered) {
+  const { role } = message2;
+  const [results, found] = [
+    /** @type {Json[]} */
+    [],
+    unknownOptions(message2)
+  ];
+  parts.forEach((part, at) => {
+    const { type, toolCallId } = part;
+    const cache = ifTrue(cacheOf(part)) ?? (at === parts.length - 1 ? cacheOf(message2) : null);
+    if (type === "tool-result" && role === "tool") {
+      const output = fieldsOf(part.output);
+      const content = [...piecesOfOutput(output), ...unknownOptions(part)];
+      const isError = output.type === "error-text" || output.type === "error-json";
+      results.push(result(toolCallId, content, isError, ifTrue(cache) ?? ifTrue(cacheOf(output))));
+    } else if (type === "tool-approval-request") {
+      if (!isAnswered?.(mustBeText(toolCallId))) {
+        found.push(refused(`${type} with no result yet`));
+      }
+    } else {
+      const isStart = type === "custom" && part.kind === "anthropic.message_start";
+      if (!isStart && type !== "tool-approval-response") found.push(...piecesOf(part, cache));
+    }
+  });
+  return [...results, ...said(role === "tool" ? "user" : role, found)];
+}
+function piecesOf(part, cache) {
+  const options = fieldsOf(optionsOf(part));
+  const signature = ifTrue(options.thoughtSignature);
+  const piece = { ...pieceOf(part, options), cache, itemId: options.itemId, signature };
+  const before = signature && piece.text !== void 0 ? [foreignReasoning()] : [];
+  return [...before, piece, ...part.type === "reasoning" ? [] : unknownOptions(part)];
+}
+function pieceOf(part, options) {
+  const { type, text, toolName } = part;
+  if (type === "text" && isString(text)) return { text, phase: options.phase };
+  if (type === "reasoning") return reasoning(ifTrue(text) ?? "", fieldsOf(part.providerOptions));
+  if (type === "reasoning-file") return foreignReasoning();
+  if (type === "tool-result" || type === "tool-call" && part.providerExecuted === true) {
+    return refused(`provider-executed ${type} of ${mustBeText(toolName)}`);
+  }
+  if (type === "tool-call") return call(part.toolCallId, toolName, part.input);
+  const [kind] = mustBeText(type).split("-");
+  if (kind === "image" || kind === "file") return file(part, kind, ifTrue(options.imageDetail));
+  return refused(ifTrue(part.kind) ?? type);
+}
+function reasoning(text, { anthropic, openai, azure }) {
+  const { signature, redactedData } = fieldsOf(anthropic);
+  if (isString(signature)) return thinking(text, signature);
+  if (isString(redactedData)) return redactedThinking(redactedData);
+  const { itemId, reasoningEncryptedContent } = fieldsOf(openai instanceof Map ? openai : azure);
+  if (!ifTrue(itemId) && !ifTrue(reasoningEncryptedContent)) return foreignReasoning(text);
+  return openAIReasoning(itemId, text ? [text] : [], reasoningEncryptedContent);
+}
+function file(part, kind, detail) {
+  if (part.providerReference || part.fileId) throw unusualMessage();
+  const mimeType = mustBeText(ifTrue(part.mediaType) ?? kind);
+  const name = ifTrue(part.filename) && mustBeText(part.filename);
+  const given = [part.image, part.data, part.url].find(ifTrue);
+  const { type, data, url, text } = fieldsOf(given);
+  const source = [given, type === "data" && data, url].find(isString);
+  if (source !== void 0) return fileAt(source, mimeType, name, detail);
+  return fileOf(textAsBase64(mustBeText(type === "text" && text)), mimeType, name);
+}
+function piecesOfOutput({ type, value = null, reason }) {
+  if (/^(error-)?(text|json)$/.test(mustBeText(type))) return [{ text: asText(value) }];
+  if (type === "execution-denied") {
+    return [{ text: asText(ifTrue(reason) ?? "The user did not allow this call.") }];
+  }
+  if (type !== "content") throw unusualMessage();
+  return listOf2(value).map(fieldsOf).flatMap((part) => piecesOf(part, cacheOf(part)));
+}
+function optionsOf({ providerOptions }) {
+  const sections = providerOptions instanceof Map ? [...providerOptions.values()] : [];
+  return new Map(sections.flatMap((section) => section instanceof Map ? [...section] : []));
+}
+function cacheOf(holder) {
+  const options = optionsOf(holder);
+  return ifTrue(options.get("cacheControl")) ?? options.get("cache_control");
+}
+function unknownOptions(holder) {
+  return [...optionsOf(holder)].flatMap(([key, value]) => {
+    const isDirect = key === "caller" && toJson(value) === '{"type":"direct"}';
+    if (!ifTrue(value) || isDirect || KNOWN_OPTIONS.test(key)) return [];
+    return key === "reasoning_details" ? foreignReasoning() : refused(`option ${key}`);
+  });
+}
+function readUiMessage(role, parts, isLast) {
+  const steps = [[]];
+  for (const part of parts) {
+    if (part.type === "steering-message") throw unusualMessage();
+    if (part.type === "step-start") steps.push([]);
+    else if (!/^(data|source)-/.test(part.type)) steps.at(-1)?.push(...modelParts(part, isLast));
+  }
+  return steps.flatMap((step) => [
+    ...readModelMessage(
+      { role },
+      step.filter(({ type }) => type !== "tool-result")
+    ),
+    ...readModelMessage(
+      { role: "tool" },
+      step.filter(({ type }) => type === "tool-result")
+    )
+  ]);
+}
+function modelParts(part, isLast) {
+  const { type, state: state2, toolCallId } = part;
+  const isDynamic = type === "dynamic-tool";
+  if (!isDynamic && !type.startsWith("tool-"))
+    return [{ ...part, providerOptions: part.providerMetadata }];
+  if (state2 === "input-streaming" || state2 === "approval-requested" && !isLast) return [];
+  const call2 = {
+    type: "tool-call",
+    toolCallId,
+    toolName: isDynamic ? part.toolName : type.slice("tool-".length),
+    input: ifTrue(part.input) ?? part.rawInput,
+    providerExecuted: part.providerExecuted,
+    providerOptions: part.callProviderMetadata
+  };
+  const answered = (output) => [call2, { type: "tool-result", toolCallId, output: toValue(output) }];
+  if (state2 === "output-available") return answered({ type: "json", value: part.output });
+  if (state2 === "output-error") return answered({ type: "error-text", value: part.errorText });
+  const { approved, reason } = fieldsOf(part.approval);
+  if (state2 === "output-denied" || approved === false)
+    return answered({ type: "execution-denied", reason });
+  if (part.approval?.size) return [call2, { type: "tool-approval-request", toolCallId }];
+  if (state2 !== "input-available") throw unusualMessage();
+  return [call2];
+}
+
+// client/template/arguments/langchain.js
+var ROLES2 = /^(human|user|ai|assistant|system|developer|tool|function)$/;
+var UNREAD = /^(reasoning_content|refusal|audio|tool_outputs|function_call)$/;
+function readLangChain(entry) {
+  const [name, fields] = nameAndFields(entry) ?? [];
+  if (!isString(name)) return void 0;
+  const kind = name.replace(/(Message)?(Chunk)?$/, "").toLowerCase();
+  if ((kind === "chat" || kind === "generic") && isString(fields.role))
+    throw unusualMessage();
+  if (!ROLES2.test(kind)) return void 0;
+  const extra = fieldsOf(fields.additional_kwargs);
+  let role = kind === "human" ? "user" : kind === "ai" ? "assistant" : kind;
+  if (role === "system" && extra.__openai_role__ === "developer") role = "developer";
+  const blocks = listOf2(ifTrue(fields.content_blocks) ?? fields.content);
+  if (role === "tool") {
+    const content = blocks.map(
+      (each) => isString(fieldsOf(each).type) ? pieceOf2(each) : { text: asText(each) }
+    );
+    return [result(fields.tool_call_id, content, fields.status === "error")];
+  }
+  const provider = fieldsOf(fields.response_metadata).model_provider;
+  const found = blocks.map((block) => pieceOf2(block, provider));
+  if (role === "assistant") return said(role, withCalls(found, fields, extra));
+  return said(role, found).map((each) => {
+    const isText2 = !each.original && !each.content.type;
+    return isText2 ? { ...each, name: ifTrue(fields.name) } : each;
+  });
+}
+function nameAndFields(entry) {
+  if (Array.isArray(entry)) {
+    const [name, content] = entry;
+    const isPair = entry.length === 2 && (isString(content) || Array.isArray(content));
+    return isPair && ROLES2.test(name) ? [name, { content }] : void 0;
+  }
+  const fields = fieldsOf(entry);
+  const { type, id, kwargs, data, role } = fields;
+  if (type === "constructor" && Array.isArray(id) && kwargs instanceof Map) {
+    if (fields.lc !== 1) throw unusualMessage();
+    return [id.at(-1), fieldsOf(kwargs)];
+  }
+  if (data instanceof Map) return [type, fieldsOf(data)];
+  const isOwn = role === void 0 || type === "chat" || type === "generic";
+  return isOwn && "content" in fields || type === "ChatMessageChunk" ? [type, fields] : void 0;
+}
+function withCalls(found, fields, extra) {
+  const hasUnread = Object.keys(extra).some((key) => UNREAD.test(key) && extra[key]);
+  if (hasUnread || extra.reasoning && isString(extra.reasoning)) throw unusualMessage();
+  if (extra.reasoning instanceof Map) found.unshift(reasoning2(fieldsOf(extra.reasoning)));
+  const listed = [...listOf2(fields.tool_calls), ...listOf2(fields.invalid_tool_calls)];
+  const placed = new Map(found.map(({ call: call2 }) => [call2?.id, call2]));
+  for (const block of ifTrue(listed) ?? listOf2(extra.tool_calls)) {
+    const piece = callOf(fieldsOf(block));
+    const same = placed.get(piece.call?.id);
+    if (same) Object.assign(same, piece.call);
+    else found.push(piece);
+  }
+  for (const piece of found) {
+    const own = (byId) => byId instanceof Map ? byId.get(piece.call?.id) : void 0;
+    piece.signature = own(extra.__gemini_function_call_thought_signatures__);
+    piece.itemId = ifTrue(piece.itemId) ?? own(extra.__openai_function_call_ids__);
+  }
+  return found;
+}
+function callOf(block) {
+  const {
+    args,
+    input,
+    arguments: text,
+    call_id,
+    id,
+    name,
+    extras
+  } = { ...block, ...fieldsOf(block.function) };
+  const piece = call(ifTrue(call_id) ?? id, name, [args, input, text].find(ifTrue));
+  return { ...piece, itemId: call_id === void 0 ? fieldsOf(extras).item_id : id };
+}
+function pieceOf2(block, provider) {
+  if (isString(block)) return { text: block };
+  const fields = { ...fieldsOf(fieldsOf(block).extras), ...fieldsOf(block) };
+  return { ...bareOf(fields, provider), cache: fields.cache_control };
+}
+function bareOf(block, provider) {
+  const { type, text, signature, image_url: image } = block;
+  if (/^(input_|output_)?text$/.test(mustBeText(type)) && !signature) {
+    return { text: mustBeText(text), phase: block.phase, itemId: block.id };
+  }
+  if (type === "thinking" && isString(signature) && (provider ?? "anthropic") === "anthropic") {
+    return thinking(ifTrue(block.thinking) ?? "", signature);
+  }
+  if (type === "redacted_thinking") return redactedThinking(mustBeText(block.data));
+  if (type === "thinking" || type === "reasoning") return reasoning2(block, provider);
+  if (type === "image_url") {
+    const { url = image, detail } = fieldsOf(image);
+    return fileAt(mustBeText(url), "image", void 0, ifTrue(detail));
+  }
+  const isMedia = ["source", "file", "input_audio"].some((key) => key in block);
+  if (!isMedia && /^(tool_call(_chunk)?|tool_use|function_call)$/.test(type)) return callOf(block);
+  throw unusualMessage();
+}
+function reasoning2({ id, signature, summary, encrypted_content, content, ...block }, provider) {
+  const text = ifTrue(block.reasoning) ?? ifTrue(block.thinking) ?? "";
+  if (isString(signature) && provider === "anthropic") return thinking(text, signature);
+  if (!(isString(id) && id.startsWith("rs_"))) return foreignReasoning(text);
+  const texts = listOf2(summary).map((each) => fieldsOf(each).text ?? null);
+  return openAIReasoning(
+    id,
+    text ? [text, ...texts] : texts,
+    encrypted_content,
+    ifTrue(content)
+  );
+}
+
+// client/template/arguments/conversations.js
+var ITEM_ROLES = [
+  ["tool", /^(.*_call|program|tool_search)_output$/s],
+  [
+    "user",
+    /^(compaction_trigger|configuration_update|current_time_reminder|mcp_approval_response|reasoning_deadline)$/
+  ],
+  [
+    "assistant",
+    /^(.*_call|compaction|item_reference|mcp_approval_request|mcp_list_tools|program|reasoning)$/s
+  ]
+];
+function toConversation(history) {
+  if (!Array.isArray(history)) return void 0;
+  let answered;
+  const isAnswered = (id) => {
+    answered ??= answeredCalls(history);
+    return answered.has(id);
+  };
+  const entries = history.flatMap((entry, at) => {
+    if (entry?.size === 2 && entry.has("role") && isString(entry.get("content"))) return [entry];
+    const { kind, parts } = fieldsOf(entry);
+    if (parts && (kind === "request" || kind === "response")) throw unusualMessage();
+    const read2 = readLangChain(entry) ?? readAiSdk(entry, isAnswered, at === history.length - 1);
+    return read2 ? toValue(read2) : [entry];
+  });
+  return isConversation(entries) ? entries : void 0;
+}
+function isConversation(value) {
+  return Array.isArray(value) && value.every(isEntry);
+}
+function isEntry(entry) {
+  if (!(entry instanceof Map)) return false;
+  if (entry.has("role")) return isString(entry.get("role")) && !entry.has("additional_kwargs");
+  const type = entry.get("type");
+  return isString(type) && !!roleOfItem(type) && !(/_call(_output)?$/.test(type) && entry.has("args"));
+}
+function roleOfItem(type) {
+  return ITEM_ROLES.find(([, types]) => types.test(type))?.[0];
+}
+function toMessage(entry) {
+  const [role, content] = [entry.get("role"), entry.get("content")];
+  if (role === void 0) {
+    const { type, output } = fieldsOf(entry);
+    const isText2 = type.endsWith("_call_output") && isString(output);
+    return message(roleOfItem(type), isText2 ? output : textForm(entry), entry);
+  }
+  const single = isString(content) ? content : fromBlock(content);
+  if (single === void 0) {
+    const texts = Array.isArray(content) ? content.map(textOfPart) : void 0;
+    return message(role, texts?.every(isString) ? texts.join("\n\n") : textForm(entry), entry);
+  }
+  if (entry.size === 2) return { role, content: single };
+  const { role: _role, content: _content, original, cache = false, ...rest } = fieldsOf(entry);
+  const isOurs = typeof cache === "boolean" && (original == null || isEntry(original));
+  if (!isOurs || Object.keys(rest).length) return message(role, single, entry);
+  return { ...message(role, single, original), ...cache && { cache } };
+}
+function message(role, content, original) {
+  return { role, content, ...original && { original: JSON.parse(toJson(original)) } };
+}
+function textOfPart(part) {
+  const { type, text } = fieldsOf(part);
+  return ["text", "input_text", "output_text"].includes(type) && text;
+}
+function textForm(entry) {
+  return toJson(new Map([...entry].filter(([key, value]) => key !== "role" && value !== null)));
+}
+
+// client/template/arguments/types.js
+var CONVERSIONS = {
+  string: [(value) => isBinary(value) ? void 0 : asText(value), "a string"],
+  integer: [toInteger, "an integer"],
+  number: [toNumber, "a number"],
+  boolean: [toBoolean, "a boolean (true or false)"],
+  list: [
+    (value) => Array.isArray(value) ? value : void 0,
+    'a list, as JSON such as ["a", "b"]'
+  ],
+  object: [
+    (value) => value instanceof Map ? value : void 0,
+    'an object, as JSON such as {"a": 1}'
+  ],
+  messages: [toConversation, 'a list of messages, such as [{"role": "user", "content": "Hi"}]'],
+  any: [(value) => value, "JSON data"],
+  image: [
+    (value) => toAttachment(value, "image"),
+    "a picture: the bytes of a PNG, JPEG, GIF or WebP, a data URL or a URL"
+  ],
+  file: [(value) => toAttachment(value, "file"), "a file: its bytes, a data URL or a URL"]
+};
+var TYPES = Object.keys(CONVERSIONS);
+function toNumber(value) {
+  if (!isString(value))
+    return typeof value === "number" || value instanceof Float ? value : void 0;
+  const text = strip(value);
+  const isNumber2 = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(text) && Number.isFinite(+text);
+  return isNumber2 ? parseNumber(text) : void 0;
+}
+function toInteger(value) {
+  const number = toNumber(value);
+  if (!(number instanceof Float)) return number;
+  const isExact = Number.isInteger(number.value) && Math.abs(number.value) <= 2 ** 53;
+  return isExact ? parseNumber(`${number.value}`) : void 0;
+}
+function toBoolean(value) {
+  const found = /^(?:(true|yes|on|1)|false|no|off|0)$/i.exec(strip(asText(value)));
+  return found ? !!found[1] : void 0;
+}
+function convert(argument, given, budget) {
+  const { type, choices } = argument;
+  const [conversion, expected] = CONVERSIONS[type];
+  const isMedia = type === "image" || type === "file";
+  let value = isMedia || !isBinary(given) ? given : bytesAsText(given);
+  if (isString(value) && ["list", "object", "messages"].includes(type)) {
+    budget.spendValues(value);
+    value = parseJson(value);
+  }
+  if (value !== void 0) value = conversion(value);
+  if (value === EMPTY) return invalid(argument, "a file that is not empty");
+  if (value === void 0) {
+    const hint = "; for a picture or a file, the prompt must declare 'type: image' or 'type: file'";
+    return invalid(argument, !isMedia && isBinary(given) ? expected + hint : expected);
+  }
+  if (!choices.length) return value;
+  argument.parsedChoices ??= choices.map(parseJson);
+  const allowed = argument.parsedChoices;
+  const isAllowed = (item) => allowed.some((each2) => (each2.value ?? each2) === (item.value ?? item));
+  if (type === "list" ? value.map(asText).every(isAllowed) : isAllowed(value)) return value;
+  const each = type === "list" ? "a list with items from" : "one of";
+  return invalid(argument, `${each}: ${allowed.map(asText).join(", ")}`);
+}
+function bytesAsText(block) {
+  const { type, resource } = fieldsOf(block);
+  const { uri, blob } = fieldsOf(resource);
+  return type === "resource" && uri === "wsserver:bytes" ? decodedText(blob) : block;
+}
+function invalid({ name }, expected) {
+  const error = clientError("InvalidArguments", `Invalid argument: ${name} must be ${expected}`);
+  return Object.assign(error, { data: { argument: name } });
+}
+
+// client/template/arguments/index.js
+function binder(prompt) {
+  const { steps, usedAsValues, full } = prompt;
+  const declared = prompt.arguments.map((each) => ({ ...each }));
+  const known = /* @__PURE__ */ new Set([SHAPES_KEY, ...declared.map(({ name }) => name)]);
+  return (args, budget) => {
+    const given = givenBy(args);
+    const bound = bind(declared, given, budget);
+    const ignored = [];
+    for (const name of given.keys()) if (!known.has(name)) ignored.push(name);
+    budget.spendSteps(steps);
+    const again = () => {
+      const values = full ? new Map(bound) : bound;
+      const decodedTexts = full ? begin(full, values, given, budget) : void 0;
+      for (const name of usedAsValues) {
+        const data = given.get(name) ?? "";
+        if (typeof data !== "string")
+          values.set(name, new Opaque(values.get(name), isTrue(data), data));
+      }
+      if (given.has(SHAPES_KEY)) restore(declared, values, given);
+      return { values, ignored, decodedTexts, again };
+    };
+    return again();
+  };
+}
+function bind(declared, given, budget) {
+  const values = /* @__PURE__ */ new Map();
+  for (const argument of declared) {
+    const { name, required } = argument;
+    let value = given.get(name);
+    if (value == null || value === "" && !required) {
+      if (required) throw missing(argument);
+      if (argument.default === null) continue;
+      argument.parsedDefault ??= parseJson(argument.default);
+      value = copyOf(argument.parsedDefault);
+    } else if (typeof value !== "string" || argument.type !== "string" || argument.choices.length) {
+      value = convert(argument, value, budget);
+      if (value instanceof Error) {
+        const other = declared.find((each) => each.required && given.get(each.name) == null);
+        throw other ? missing(other) : value;
+      }
+    }
+    values.set(name, value);
+  }
+  return values;
+}
+function missing({ name }) {
+  return clientError("InvalidArguments", `Missing required argument: ${name}`);
+}
+function begin({ found, structured, changesValues }, values, given, budget) {
+  let texts;
+  for (const name of found) {
+    if (!given.has(name)) continue;
+    const text = values.get(name) ?? given.get(name);
+    const value = structured.includes(name) ? decoded(budget, text) : text;
+    values.set(name, value);
+    if (value === text || changesValues) continue;
+    texts ??= /* @__PURE__ */ new Map();
+    texts.set(value, text);
+  }
+  if (changesValues) for (const [name, value] of values) values.set(name, copyOf(value));
+  return texts;
+}
+function restore(declared, values, given) {
+  for (const { name, type } of declared) {
+    const [value, shape] = [values.get(name), given.get(SHAPES_KEY).get(name)];
+    const tookDefault = given.get(name) === "" && value !== "";
+    if (!shape || tookDefault) continue;
+    if (type === "number" && shape === "decimal") throw needsServer("an exact decimal");
+    const isKept = ["list", "object", "any"].includes(type);
+    if (type === "string" ? typeof given.get(name) === "string" : isKept) {
+      values.set(name, restored(value, shape));
+    }
+  }
+}
+function decoded(budget, value) {
+  const text = value instanceof Opaque && value.given !== void 0 ? value.text : value;
+  if (typeof text !== "string" || !/^[[{]/.test(lstrip(text))) return value;
+  budget.scan(lengthOf(text));
+  budget.spendValues(text);
+  return parseJson(text) ?? value;
+}
+
+// client/template/budget.js
+var DEFAULTS = {
+  max_render_bytes: 16 * 1024 * 1024,
+  max_loop_steps: 1e5,
+  max_message_values: 15e4
+};
+var BYTES_PER_STEP = 256;
+var SMALL_OUTPUT = 512 * 1024;
+var Budget = class {
+  /** @param {Partial<Record<LimitName, number>> | null} [limits] */
+  constructor(limits) {
+    this.limits = limits;
+    this.bytes = limits?.max_render_bytes ?? DEFAULTS.max_render_bytes;
+    this.steps = limits?.max_loop_steps ?? DEFAULTS.max_loop_steps;
+    this.values = limits?.max_message_values ?? DEFAULTS.max_message_values;
+    this.smallOutputFloor = Math.max(this.bytes - SMALL_OUTPUT, 0);
+  }
+  /** @param {LimitName} limit @param {string} what */
+  exceeded(limit, what) {
+    const value = this.limits?.[limit] ?? DEFAULTS[limit];
+    const flag = limit.replaceAll("_", "-");
+    const message2 = `${what}: the limit is ${value.toLocaleString("en-US")} (--${flag})`;
+    return Object.assign(clientError("LimitExceeded", message2), { data: { limit, value } });
+  }
+  /** @param {number} count */
+  spendOutput(count2) {
+    if (count2 > this.bytes) throw this.exceeded("max_render_bytes", "The result is too large");
+    this.bytes -= count2;
+  }
+  /** @param {number} count */
+  spendSteps(count2) {
+    if (count2 > this.steps) {
+      throw this.exceeded("max_loop_steps", "Rendering takes too many loop steps");
+    }
+    this.steps -= count2;
+  }
+  /** For JSON text that is about to be decoded. @param {string} text */
+  spendValues(text) {
+    const count2 = countValues(text, this.values);
+    if (count2 > this.values) {
+      throw this.exceeded("max_message_values", "The message has too many values");
+    }
+    this.values -= count2;
+  }
+  /** @param {number} size */
+  scan(size) {
+    if (size >= BYTES_PER_STEP) this.spendSteps(Math.floor(size / BYTES_PER_STEP));
+  }
+};
+
+// client/template/language/text.js
+var SURROGATE = /[\ud800-\udfff]/;
+var LONG_TEXT = 1024;
+var SETTLED = "\\0-\\u086f\\u08a0-\\u0c5b\\u0c5d-\\u0cdb\\u0cdd-\\u0cf2\\u0d00-\\u0ecd\\u0ed0-\\u1ace\\u1c90-\\u20c0\\u20d0-\\u2426\\u2440-\\u2b95\\u2b97-\\u2fd5\\u3000-\\u31e3\\u31f0-\\ua7ca\\ua7f2-\\ufbc2\\ufbd3-\\ufd8f\\ufdf0-\\uffff\\u{1d400}-\\u{1d7ff}\\u{1f000}-\\u{1f6d7}\\u{1f6dd}-\\u{1f6fc}\\u{1f7e0}-\\u{1f7f0}\\u{1f900}-\\u{1f9ff}\\u{20000}-\\u{2a6df}";
+var NOT_ASCII = /[\x80-\uffff]/;
+var knownOffsets = /* @__PURE__ */ new Map();
+function forgetTexts() {
+  if (knownOffsets.size) knownOffsets.clear();
+}
+function offsetsIn(text) {
+  const isLong = text.length > LONG_TEXT;
+  let offsets = isLong ? knownOffsets.get(text) : void 0;
+  if (offsets !== void 0) return offsets;
+  offsets = null;
+  if (SURROGATE.test(text)) {
+    const all = new Uint32Array(text.length + 1);
+    let count2 = 0;
+    for (const character of text) all[count2 + 1] = all[count2++] + character.length;
+    offsets = all.subarray(0, count2 + 1);
+  }
+  if (isLong) knownOffsets.set(text, offsets);
+  return offsets;
+}
+function lengthOf2(text) {
+  const offsets = offsetsIn(text);
+  return offsets ? offsets.length - 1 : text.length;
+}
+function substring(text, start, end) {
+  const offsets = offsetsIn(text);
+  return offsets ? text.slice(offsets[start] ?? text.length, offsets[end]) : text.slice(start, end);
+}
+function countIn(text, part) {
+  if (!part) return lengthOf2(text) + 1;
+  let count2 = 0;
+  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + part.length)) count2++;
+  return count2;
+}
+function splitLines(text, keepsEnds) {
+  const breaks = "\\n-\\r\\x1c-\\x1e\\x85\\u2028\\u2029";
+  const end = keepsEnds ? `(?<=[${breaks}])(?!(?<=\\r)\\n)` : `\\r\\n|[${breaks}]`;
+  const lines = text.split(new RegExp(end));
+  if (!lines.at(-1)) lines.pop();
+  return lines;
+}
+function replaced(text, old, by, most) {
+  let count2 = 0;
+  return text.replaceAll(old || /(?:)/gu, () => most < 0 || count2++ < most ? by : old);
+}
+function checkSettled(text, pattern) {
+  if (NOT_ASCII.test(text) && new RegExp(pattern.replace("SETTLED", SETTLED), "u").test(text)) {
+    throw needsServer("a character that depends on the version of Unicode");
+  }
+  return text;
+}
+var UNSETTLED_CASE = "[\\u019b\\u0264\\ua7cb-\\ua7f1]|(?![SETTLED])\\p{CWCM}";
+function upper(text) {
+  return checkSettled(text, UNSETTLED_CASE).toUpperCase();
+}
+function lower(text) {
+  if (text.includes("\u03A3")) checkSettled(text, "[\\u0295\\u10fc\\uab69\\ua7f2-\\ua7f4]|[^SETTLED]");
+  return checkSettled(text, UNSETTLED_CASE).toLowerCase();
+}
+function capitalize(text) {
+  const [first = ""] = text;
+  const capital = upper(first);
+  if (capital.length > first.length || /[\u01c4-\u01cc\u01f1-\u01f3\u10d0-\u10ff]/.test(first)) {
+    throw needsServer("a letter with a title case of its own");
+  }
+  return capital + lower(text).slice(lower(first).length);
+}
+function compareText(left, right) {
+  let at = 0;
+  while (at < left.length && left[at] === right[at]) at++;
+  return (left.codePointAt(at) ?? -1) - (right.codePointAt(at) ?? -1);
+}
+
+// client/template/language/kinds.js
+var OWN_CODE_HINT = "If it is your app's own, apply it there, and pass the result as an argument";
+var Mismatch = class extends Error {
+};
+var Text = class {
+  /** @param {string} text @param {string[]} [paths] They are reported if it is printed. */
+  constructor(text, paths) {
+    this.text = text;
+    this.size = text.length;
+    this.paths = paths;
+  }
+};
+var Markup = class extends Text {
+};
+var Absent = class extends Text {
+};
+var ABSENT = new Absent("");
+var Undefined = class {
+  size = 0;
+  /** @param {string} reason For the error, if it is used. @param {string[]} [paths] */
+  constructor(reason, paths) {
+    this.reason = reason;
+    this.paths = paths;
+  }
+};
+var Namespace = class extends Map {
+};
+var Lazy = class {
+  /** @param {Value[]} items */
+  constructor(items) {
+    this.items = items;
+    this.remaining = items.values();
+  }
+  [Symbol.iterator]() {
+    return this.remaining;
+  }
+};
+var View = class {
+  /** @param {Map<Value, Value>} of @param {string} part */
+  constructor(of, part) {
+    this.of = of;
+    this.kind = `dict_${part}`;
+  }
+  get size() {
+    return this.of.size;
+  }
+  *[Symbol.iterator]() {
+    for (const pair of this.of) {
+      yield this.kind === "dict_items" ? tuple(pair) : pair[this.kind === "dict_keys" ? 0 : 1];
+    }
+  }
+};
+var Loop = class {
+  /** @param {(key: Value) => Value} get Undefined for a key that it lacks. */
+  constructor(get) {
+    this.get = get;
+  }
+};
+function tuple(items) {
+  return Object.assign(items, { kind: "tuple" });
+}
+function unmatched() {
+  return needsServer("this use of a value");
+}
+function kindOf2(value) {
+  if (typeof value === "string" || value instanceof Text) return "str";
+  if (typeof value === "number") return "int";
+  if (typeof value === "boolean") return "bool";
+  if (typeof value === "function") return "function";
+  if (value === null) return "NoneType";
+  if (value instanceof Float) return "float";
+  if (value instanceof Map) return "dict";
+  if (value instanceof Undefined) return "Undefined";
+  if (value instanceof Lazy) return "generator";
+  if (Array.isArray(value) || value instanceof View)
+    return (
+      /** @type {Value} */
+      value.kind ?? "list"
+    );
+  throw unmatched();
+}
+function wrongKind(what, ...values) {
+  const kinds = values.map(kindOf2).join(" and ");
+  const absent = values.find((each) => each instanceof Undefined);
+  return new Mismatch(absent?.reason ?? `${what} cannot take ${kinds}`);
+}
+function textIn(value) {
+  if (typeof value === "string") return value;
+  return value instanceof Text || value instanceof Opaque ? value.text : void 0;
+}
+function numberIn(value) {
+  return isInteger(value) ? +value : value instanceof Float ? value.value : void 0;
+}
+function isInteger(value) {
+  return typeof value === "number" || typeof value === "boolean";
+}
+function isUndefined(value) {
+  return value instanceof Absent || value instanceof Undefined;
+}
+function truthOf(value) {
+  return value instanceof Namespace || isTrue(value);
+}
+function toInteger2(value) {
+  if (!isInteger(value)) throw wrongKind("a count or an index", value);
+  return +value;
+}
+function toText(value) {
+  if (value instanceof Markup) throw unmatched();
+  if (kindOf2(value) !== "str") throw wrongKind("an operation on text", value);
+  return value.text ?? value;
+}
+function textLike(source, text) {
+  return source instanceof Markup ? new Markup(text) : text;
+}
+function withoutPaths(value) {
+  if (!value?.paths) return value;
+  if (value instanceof Undefined) return new Undefined(value.reason);
+  return value instanceof Absent ? ABSENT : value.text;
+}
+function rowOf(table, name) {
+  return Object.hasOwn(table, name) ? table[name] : void 0;
+}
+
+// client/template/language/containers.js
+function sizeIn(value) {
+  if (value instanceof Loop) throw unmatched();
+  const text = textIn(value);
+  if (text !== void 0) return lengthOf2(text);
+  return Array.isArray(value) ? value.length : value?.size;
+}
+function sizeOf2(value) {
+  const size = sizeIn(value);
+  if (size === void 0) throw new Mismatch(`object of type '${kindOf2(value)}' has no len()`);
+  return size;
+}
+function iterableIn(value) {
+  const kind = kindOf2(value);
+  if (kind === "str") return textIn(value);
+  if (kind === "dict") return value.keys();
+  if (kind === "Undefined") return [];
+  return Array.isArray(value) || value instanceof View || value instanceof Lazy ? value : void 0;
+}
+function iterate(value) {
+  const items = iterableIn(value);
+  if (items === void 0) throw new Mismatch(`'${kindOf2(value)}' object is not iterable`);
+  return items;
+}
+function materialized(value) {
+  return value instanceof Lazy ? [...value] : value;
+}
+function hashed(value) {
+  const kind = kindOf2(value);
+  if (kind === "list" || kind === "dict") return void 0;
+  if (kind === "Undefined") return Undefined;
+  const key = textIn(value) ?? numberIn(value) ?? null;
+  if (key === null && value !== null) throw unmatched();
+  return key;
+}
+function toKey(value) {
+  const key = hashed(value);
+  if (key === void 0) throw new Mismatch(`unhashable type: '${kindOf2(value)}'`);
+  return key;
+}
+function toNewKey(value) {
+  if (toKey(value) !== value) throw unmatched();
+  return value;
+}
+function find(data, key) {
+  if (data instanceof Map || data instanceof Loop) return data.get(hashed(key));
+  if (data instanceof Opaque || key instanceof Opaque) throw unmatched();
+  if (!isInteger(key)) return void 0;
+  if (Array.isArray(data)) return data.at(key);
+  if (typeof data !== "string" && !(data instanceof Text)) return void 0;
+  const text = (
+    /** @type {string} */
+    textIn(data)
+  );
+  const at = key < 0 ? key + lengthOf2(text) : +key;
+  const character = at >= 0 && substring(text, at, at + 1);
+  return character ? textLike(data, character) : void 0;
+}
+function lookUpAsJinja(data, key) {
+  const found = find(data, key);
+  if (found !== void 0) return found;
+  if (data instanceof Undefined) throw new Mismatch(data.reason);
+  const holder = data instanceof Loop ? "loop" : kindOf2(data);
+  return new Undefined(`'${holder} object' has no attribute '${textIn(key) ?? numberIn(key)}'`);
+}
+function sliceIndexes(length, [start, stop, stride]) {
+  const step = stride === null ? 1 : toInteger2(stride);
+  if (!step) throw new Mismatch("slice step cannot be zero");
+  const [lowest, highest] = step < 0 ? [-1, length - 1] : [0, length];
+  const clamped = (end, isHighest) => {
+    if (end === null) return isHighest ? highest : lowest;
+    return toInteger2(end) < 0 ? Math.max(end + length, lowest) : Math.min(end, highest);
+  };
+  const first = clamped(start, step < 0);
+  return [first, step, Math.max(Math.ceil((clamped(stop, step > 0) - first) / step), 0)];
+}
+function sliced(value, [first, step, count2]) {
+  const text = textIn(value);
+  if (text !== void 0 && step === 1)
+    return textLike(value, substring(text, first, first + count2));
+  const items = Array.from({ length: count2 }, (_, index) => {
+    const at = first + index * step;
+    return text === void 0 ? value[at] : substring(text, at, at + 1);
+  });
+  return text === void 0 ? itemsLike(value, items) : textLike(value, items.join(""));
+}
+function itemsLike(source, items) {
+  return source.kind ? tuple(items) : items;
+}
+function toObject(value) {
+  if (!(value instanceof Map)) throw wrongKind("an operation on an object", value);
+  return value;
+}
+
+// client/template/language/costs.js
+var ITEM_BYTES = 32;
+var MAX_VALUE_DEPTH = 250;
+var UNPAID_BYTES = 4096;
+function heldBy(value) {
+  if (value instanceof Map) return [value.keys(), value.values()];
+  if (value instanceof Loop) throw unmatched();
+  return Array.isArray(value) || value instanceof View ? [value] : void 0;
+}
+function measure(budget, value) {
+  let [size, paid] = [0, 0];
+  let level = [[value]];
+  for (let depth = 0; depth <= MAX_VALUE_DEPTH; depth++) {
+    const below = [];
+    for (const items of level) {
+      for (const each of items) {
+        const held = heldBy(each);
+        if (held) {
+          below.push(...held);
+          size += (sizeOf2(each) + 1) * ITEM_BYTES * held.length;
+        } else if (typeof each === "number") {
+          size += Math.floor(Math.abs(each).toString(2).length / 3);
+        } else if (typeof each === "function" || each instanceof Lazy) throw unmatched();
+        else size += sizeIn(each) ?? 0;
+        if (size - paid > UNPAID_BYTES) {
+          budget.scan(size - paid);
+          paid = size;
+        }
+      }
+    }
+    if (!below.length) {
+      budget.scan(size - paid);
+      return [size, depth];
+    }
+    level = below;
+  }
+  throw clientError(
+    "LimitExceeded",
+    `A value is nested over ${MAX_VALUE_DEPTH} deep, or holds itself`
+  );
+}
+function weigh(budget, value) {
+  const text = textIn(value);
+  if (text === void 0) return measure(budget, value)[0];
+  const size = lengthOf2(text);
+  budget.scan(size);
+  return size;
+}
+function shallowSize(value) {
+  return sizeOf2(value) * (textIn(value) === void 0 ? ITEM_BYTES : 1);
+}
+function itemsOf(budget, value) {
+  budget.scan((sizeIn(value) ?? 0) * ITEM_BYTES);
+  return [...iterate(value)];
+}
+function missingPathsIn(budget, value) {
+  const paths = /* @__PURE__ */ new Set();
+  const seen = /* @__PURE__ */ new Set();
+  const queue = [value];
+  for (const each of queue) {
+    const held = heldBy(each);
+    if (each instanceof Lazy) queue.push(each.items);
+    else if (!held) for (const path of each?.paths ?? []) paths.add(path);
+    else if (!seen.has(each)) {
+      seen.add(each);
+      budget.scan(sizeOf2(each) * ITEM_BYTES);
+      for (const items of held) for (const item of items) queue.push(item);
+    }
+  }
+  return [...paths];
+}
+function searchFactor(needle, text) {
+  if (textIn(needle) === void 0 || textIn(text) === void 0) return 1;
+  const [short, long] = [sizeOf2(needle), sizeOf2(text)];
+  if (long >= 3e4) return 1;
+  if (long >= 2500 && short >= 100) return 4;
+  return 1 + (Math.max(Math.min(short, long - short), 0) >> 4);
+}
+function payForComparison(budget, left, right, isSearch) {
+  const isScalar = isInteger(left) || textIn(left) !== void 0;
+  const searched = isSearch && textIn(right) === void 0 && kindOf2(right);
+  if (textIn(right) !== void 0) {
+    budget.scan(sizeOf2(right) * (isSearch ? searchFactor(left, right) : 1));
+  } else if (searched === "dict") weigh(budget, left);
+  else if ((searched === "list" || searched === "tuple") && isScalar) {
+    budget.scan(right.length * (4 + ((sizeIn(left) ?? 0) >> 2)));
+  } else if (isSearch || !isScalar) {
+    weigh(budget, left);
+    weigh(budget, right);
+  }
+}
+
+// client/template/language/numbers.js
+function exactInteger(number) {
+  if (!Number.isSafeInteger(number)) throw needsServer("an integer over 2**53");
+  return number + 0;
+}
+function finiteFloat(number) {
+  if (!Number.isFinite(number)) throw needsServer("a number that is not finite");
+  return new Float(number);
+}
+function isNegative(number) {
+  return number < 0 || Object.is(number, -0);
+}
+function fixed(number, digits) {
+  const size = Math.abs(number);
+  if (size >= 1e21 || digits < 0 || digits > 99) throw needsServer("rounding at this size");
+  let text = size.toFixed(digits);
+  if (size * 2 ** (digits + 1) % 2 === 1 && /[13579]$/.test(text)) {
+    text = size.toFixed(digits + 1).replace(/\.?5$/, "");
+  }
+  return isNegative(number) ? `-${text}` : text;
+}
+function divide(left, right) {
+  let remainder = left % right;
+  let quotient = (left - remainder) / right;
+  if (remainder && right < 0 !== remainder < 0) {
+    remainder += right;
+    quotient -= 1;
+  }
+  const whole = Math.floor(quotient);
+  const rounded = quotient - whole > 0.5 ? whole + 1 : whole;
+  return [quotient ? rounded : 0 * Math.sign(left / right), remainder || 0 * right];
+}
+
+// client/template/language/comparisons.js
+function simplified(value, other, isOrdering) {
+  if (!(value instanceof Opaque)) return textIn(value) ?? value;
+  return value.comparedAs(other instanceof Text ? other.text : other, isOrdering);
+}
+function sharedKind(left, right) {
+  const kinds = [kindOf2(left), kindOf2(right)];
+  if (kinds.every((kind) => /^dict_|^range|^function|^generator/.test(kind))) throw unmatched();
+  return kinds[0] === kinds[1] && kinds[0];
+}
+function equals(first, second) {
+  if (typeof first === typeof second && typeof first === "string") return first === second;
+  const left = simplified(first, second);
+  const right = simplified(second, first);
+  if (numberIn(left) !== void 0) return numberIn(left) === numberIn(right);
+  const kind = sharedKind(left, right);
+  if (kind === "list" || kind === "tuple") {
+    return left.length === right.length && firstDifference(left, right) < 0;
+  }
+  if (kind !== "dict") return kind === "Undefined" || left === right;
+  return left.size === right.size && [...left].every(([key, item]) => right.has(key) && equals(item, right.get(key)));
+}
+function firstDifference(left, right) {
+  return left.findIndex((item, at) => at < right.length && !equals(item, right[at]));
+}
+function incomparable() {
+  return new Mismatch("these kinds of value cannot be compared");
+}
+function order(first, second) {
+  const left = simplified(first, second, true);
+  const right = simplified(second, first, true);
+  const [leftNumber, rightNumber] = [numberIn(left), numberIn(right)];
+  if (leftNumber !== void 0 && rightNumber !== void 0) return leftNumber - rightNumber;
+  const kind = sharedKind(left, right);
+  if (kind === "str") return compareText(left, right);
+  if (kind === "list" || kind === "tuple") {
+    const at = firstDifference(left, right);
+    return at < 0 ? left.length - right.length : order(left[at], right[at]);
+  }
+  const absent = [left, right].find((each) => each instanceof Undefined);
+  throw absent ? new Mismatch(absent.reason) : incomparable();
+}
+function isAbsent(value) {
+  return !truthOf(value) && value instanceof Absent;
+}
+function isIn(item, container) {
+  if (isAbsent(container)) return false;
+  const [isItemAbsent, kind] = [isAbsent(item), kindOf2(container)];
+  if (kind === "str") {
+    if (kindOf2(item) !== "str") throw incomparable();
+    return !isItemAbsent && (container.text ?? container).includes(textIn(item));
+  }
+  if (kind === "dict" || kind === "dict_keys") {
+    if (hashed(item) === void 0) throw incomparable();
+    return (container.of ?? container).has(hashed(item));
+  }
+  if (kind === "dict_items") throw unmatched();
+  const items = iterableIn(container);
+  if (!items) throw incomparable();
+  for (const each of items) if (equals(item, each)) return true;
+  return false;
+}
+function ordering(holds) {
+  return (left, right) => !isAbsent(left) && !isAbsent(right) && holds(order(left, right));
+}
+var COMPARISONS = {
+  eq: equals,
+  ne: (left, right) => !equals(left, right),
+  lt: ordering((difference) => difference < 0),
+  lteq: ordering((difference) => difference <= 0),
+  gt: ordering((difference) => difference > 0),
+  gteq: ordering((difference) => difference >= 0),
+  in: isIn,
+  notin: (item, container) => !isIn(item, container)
+};
+
+// client/template/language/printing.js
+var ESCAPES = { "\n": "\\n", "\r": "\\r", "	": "\\t", "\\": "\\\\", "'": "\\'" };
+var ENTITIES = { "&": "amp", "<": "lt", ">": "gt", "'": "#39", '"': "#34" };
+function hexEscape(character, isJson) {
+  const code = (
+    /** @type {number} */
+    character.codePointAt(0)
+  );
+  const [letter, width] = code > 65535 ? ["U", 8] : code > 255 || isJson ? ["u", 4] : ["x", 2];
+  return `\\${letter}${code.toString(16).padStart(width, "0")}`;
+}
+function quoted2(text) {
+  const quote = text.includes("'") && !text.includes('"') ? '"' : "'";
+  const special = new RegExp(`(?! )[${quote}\\\\\\p{C}\\p{Z}]`, "gu");
+  checkSettled(text, "[^SETTLED]|\\p{Cn}");
+  return quote + text.replace(special, (each) => ESCAPES[each] ?? hexEscape(each)) + quote;
+}
+function repr(value) {
+  const text = textIn(value);
+  if (text !== void 0) return value instanceof Markup ? `Markup(${quoted2(text)})` : quoted2(text);
+  const kind = kindOf2(value);
+  if (kind === "int") return `${value}`;
+  if (kind === "float") return floatRepr(value.value);
+  if (kind === "bool") return value ? "True" : "False";
+  if (kind === "NoneType") return "None";
+  if (kind === "Undefined") return kind;
+  if (kind === "range" || value instanceof Namespace) throw unmatched();
+  if (kind === "dict") {
+    return `{${[...value].map((pair) => pair.map(repr).join(": ")).join(", ")}}`;
+  }
+  const items = Array.from(value, repr).join(", ");
+  if (kind === "tuple") return `(${items}${value.length === 1 ? "," : ""})`;
+  return kind === "list" ? `[${items}]` : `${kind}([${items}])`;
+}
+function str(value) {
+  return textIn(value) ?? (value instanceof Undefined ? "" : repr(value));
+}
+function escaped(value) {
+  if (value instanceof Markup) return value.text;
+  return str(value).replace(/[&<>'"]/g, (each) => `&${ENTITIES[each]};`);
+}
+function compactJson(value) {
+  return toJson(value, (each) => textIn(each) ?? (each instanceof View ? [...each] : null));
+}
+function asJsonText(value) {
+  return textIn(value) ?? compactJson(value);
+}
+function jsonScalar(value) {
+  if (value instanceof Float) return floatRepr(value.value);
+  const simple = textIn(value) ?? value;
+  return Object(simple) === simple ? void 0 : JSON.stringify(simple);
+}
+function spacedJson(root, indent, isJinjas, pay2) {
+  let json = "";
+  const put = (piece) => {
+    pay2?.(piece);
+    json += piece;
+  };
+  const margin = (depth) => indent === null ? "" : `
+${" ".repeat(indent * depth)}`;
+  const write2 = (value, depth) => {
+    if (jsonScalar(value)) return put(
+      /** @type {string} */
+      jsonScalar(value)
+    );
+    const kind = kindOf2(value);
+    if (isJinjas && !["list", "tuple", "dict"].includes(kind)) throw wrongKind("JSON", value);
+    const [items, isObject] = [[...value], kind === "dict"];
+    if (!items.length) return put(isObject ? "{}" : "[]");
+    if (isObject && isJinjas) items.sort(([left], [right]) => order(left, right));
+    const inner = margin(depth + 1);
+    const comma = `,${inner || " "}`;
+    for (const [at, item] of items.entries()) {
+      if (isObject) {
+        const before = at ? [comma] : ["{", inner];
+        for (const piece of [...before, JSON.stringify(`${item[0]}`), ": "]) put(piece);
+        write2(item[1], depth + 1);
+      } else {
+        const scalar = jsonScalar(item);
+        put((at ? comma : `[${inner}`) + (scalar ?? ""));
+        if (!scalar) write2(item, depth + 1);
+      }
+    }
+    put(margin(depth));
+    put(isObject ? "}" : "]");
+  };
+  write2(root, 0);
+  return json;
+}
+
+// client/template/language/percent.js
+var FIELD = /%%|%(?:\(([^()]*)\))?([-+ 0]*)(\d*)(?:\.(\d*))?([srdif]?)/g;
+var FLOAT_DIGITS = 309;
+function pay(budget, pattern, values) {
+  budget.scan(lengthOf2(pattern) + countIn(pattern, "%") * ITEM_BYTES * 8);
+  let widths = 0;
+  for (const [, field] of pattern.matchAll(/%(?:\([^)]{0,200}\))?([^a-zA-Z%(]*)/gu)) {
+    if (field.includes("*")) {
+      throw new Mismatch("a format's width is written in it, and not given with '*'");
+    }
+    widths += FLOAT_DIGITS;
+    for (const digits of field.match(/\d+/g) ?? []) widths += +digits.slice(-18);
+  }
+  budget.scan(widths + weigh(budget, values) * (countIn(pattern, "%(") + 1) * 6);
+}
+function converted(value, [flags, width, precision, letter]) {
+  let [sign, text] = ["", ""];
+  const isText2 = letter === "s" || letter === "r";
+  if (isText2) {
+    text = letter === "s" ? str(value) : repr(value);
+    if (precision !== void 0) text = substring(text, 0, +precision);
+  } else {
+    const number = numberIn(value);
+    if (number === void 0) throw wrongKind(`%${letter}`, value);
+    const isFloat = letter === "f";
+    text = isFloat ? fixed(number, +(precision ?? 6)) : `${exactInteger(Math.trunc(number))}`;
+    sign = text[0] === "-" ? "-" : [..."+ "].find((flag) => flags.includes(flag)) ?? "";
+    text = text.replace("-", "").padStart(isFloat ? 0 : +precision, "0");
+  }
+  const room = Math.max(+width - sign.length - lengthOf2(text), 0);
+  if (flags.includes("-")) return sign + text + " ".repeat(room);
+  const hasZeros = !isText2 && flags.includes("0");
+  return hasZeros ? sign + "0".repeat(room) + text : " ".repeat(room) + sign + text;
+}
+function percentFormat(budget, pattern, given) {
+  const isTuple = given?.kind === "tuple";
+  const values = isTuple ? tuple(given.map(materialized)) : materialized(given);
+  pay(budget, pattern, values);
+  const items = isTuple ? values : [values];
+  let [used, hasNames] = [0, false];
+  const text = pattern.replace(FIELD, (field, name, ...parts) => {
+    if (field === "%%") return "%";
+    const isNamed = name !== void 0;
+    const isMixed = isNamed ? used || !(values instanceof Map) : hasNames;
+    if (!parts[3] || isMixed || parts[1].length > 18 || parts[2]?.length > 18) throw unmatched();
+    hasNames = isNamed;
+    const value = isNamed ? find(values, name) : items[used++];
+    if (value !== void 0) return converted(value, parts);
+    throw new Mismatch(
+      isNamed ? `there is no key '${name}'` : "not enough arguments for format string"
+    );
+  });
+  if (used < items.length && !["dict", "list", "range", "Undefined"].includes(kindOf2(values))) {
+    throw new Mismatch("not all arguments converted during string formatting");
+  }
+  return text;
+}
+
+// client/template/language/arithmetic.js
+function isSequence(value) {
+  return textIn(value) !== void 0 || ["list", "tuple"].includes(kindOf2(value));
+}
+function compute(symbol, left, right, apply) {
+  const [first, second] = [numberIn(left), numberIn(right)];
+  if (first === void 0 || second === void 0) throw wrongKind(`'${symbol}'`, left, right);
+  if (!second && "//%".includes(symbol)) throw new Mismatch("division by zero");
+  const isWhole = isInteger(left) && isInteger(right) && symbol !== "/";
+  return (isWhole ? exactInteger : finiteFloat)(apply(first, second));
+}
+function add(budget, left, right) {
+  if (isSequence(left) && isSequence(right)) {
+    const isSameType = left.constructor === right.constructor && left.kind === right.kind;
+    budget.scan((shallowSize(left) + shallowSize(right)) * (isSameType ? 1 : 6));
+    const [first, second] = [textIn(left), textIn(right)];
+    if (first !== void 0 && second !== void 0) {
+      const isPlain2 = typeof left === "string" || typeof right === "string";
+      if (!isPlain2 && (left instanceof Opaque || right instanceof Opaque)) throw unmatched();
+      const isMarkup = left instanceof Markup || right instanceof Markup;
+      return isMarkup ? new Markup(escaped(left) + escaped(right)) : first + second;
+    }
+    if (isSameType) return itemsLike(left, left.concat(right));
+  }
+  return compute("+", left, right, (first, second) => first + second);
+}
+function multiply(budget, left, right) {
+  const [repeated, times] = isInteger(left) ? [right, left] : [left, right];
+  if (repeated instanceof Opaque || !isSequence(repeated) || !isInteger(times)) {
+    return compute("*", left, right, (first, second) => first * second);
+  }
+  const count2 = Math.max(times, 0);
+  budget.scan(shallowSize(repeated) * count2);
+  const text = textIn(repeated);
+  if (text !== void 0) return textLike(repeated, text.repeat(count2));
+  const { length } = repeated;
+  const items = Array.from({ length: length * count2 }, (_, at) => repeated[at % length]);
+  return itemsLike(repeated, items);
+}
+var ARITHMETIC = {
+  "+": add,
+  "-": (_, left, right) => compute("-", left, right, (first, second) => first - second),
+  "*": multiply,
+  "/": (_, left, right) => compute("/", left, right, (first, second) => first / second),
+  "//": (_, left, right) => compute("//", left, right, (...both) => divide(...both)[0]),
+  "%": (budget, left, right) => kindOf2(left) === "str" ? percentFormat(budget, toText(left), right) : compute("%", left, right, (...both) => divide(...both)[1])
+};
+function withSign(what, value, apply) {
+  const number = numberIn(value);
+  if (number === void 0) throw wrongKind(what, value);
+  return (isInteger(value) ? exactInteger : finiteFloat)(apply(number));
+}
+
+// client/template/library/own-filters.js
+var MAX_INDENT = 1e3;
+var SPACES = new RegExp(`[${SPACE}]+`, "g");
+function read(budget, value) {
+  const text = asJsonText(value);
+  weigh(budget, text);
+  return text;
+}
+function toWidth(width) {
+  if (typeof width === "number" && width >= 0 && width <= MAX_INDENT) return width;
+  throw new Mismatch(`an indent is a whole number from 0 to ${MAX_INDENT}`);
+}
+function indented(text, prefix, first, blank) {
+  const [indentsBlank, indentsFirst] = [truthOf(blank), truthOf(first)];
+  const lines = splitLines(`${text}
+`);
+  const isIndented = (line, at) => at ? line || indentsBlank : indentsFirst;
+  return lines.map((line, at) => isIndented(line, at) ? prefix + line : line).join("\n");
+}
+var OWN_FILTERS = {
+  default: [
+    "default_value boolean",
+    (_, value, fallback = "", boolean = false) => !truthOf(value) && (value instanceof Absent || truthOf(boolean)) ? fallback : value
+  ],
+  join: [
+    "d",
+    (budget, value, between = "") => {
+      const count2 = textIn(value) === void 0 || value instanceof Absent ? sizeIn(value) : void 0;
+      if (count2 === void 0) throw new Mismatch("'join' takes a list");
+      const separator = read(budget, between);
+      budget.scan(count2 * (lengthOf2(separator) + ITEM_BYTES));
+      const items = Array.from(iterate(value), asJsonText);
+      budget.scan(items.reduce((size, item) => size + lengthOf2(item), 0));
+      return items.join(separator);
+    }
+  ],
+  length: [
+    "",
+    (_, value) => {
+      const size = sizeIn(value);
+      if (size === void 0) throw new Mismatch("'length' takes text, a list or an object");
+      return size;
+    }
+  ],
+  lower: ["", (budget, value) => lower(read(budget, value))],
+  upper: ["", (budget, value) => upper(read(budget, value))],
+  trim: ["", (budget, value) => strip(read(budget, value))],
+  indent: [
+    "width first blank",
+    (budget, value, width = 4, first = false, blank = false) => {
+      const text = read(budget, value);
+      const prefix = textIn(width) === void 0 ? " ".repeat(toWidth(width)) : toText(width);
+      budget.scan((splitLines(text).length + 1) * (lengthOf2(prefix) + ITEM_BYTES));
+      return indented(text, prefix, first, blank);
+    }
+  ],
+  tojson: [
+    "indent",
+    (budget, value, indent = null) => {
+      if (value instanceof Absent) return "null";
+      if (indent === null) return read(budget, compactJson([value])).slice(1, -1);
+      let unpaid = 0;
+      const json = spacedJson(value, toWidth(indent), false, (piece) => {
+        unpaid += lengthOf2(piece) + ITEM_BYTES;
+        if (unpaid <= 4096) return;
+        budget.scan(unpaid);
+        unpaid = 0;
+      });
+      budget.scan(unpaid);
+      return json;
+    }
+  ],
+  fence: [
+    "language",
+    (budget, value, language = "") => {
+      const [code, written] = [asJsonText(value), asJsonText(language)];
+      budget.scan(lengthOf2(code) + lengthOf2(written));
+      const tag = strip(written.replaceAll("`", "")).replace(SPACES, " ");
+      const runs = Array.from(code.match(/```+/g) ?? [], (run) => run.length);
+      budget.scan(runs.length * ITEM_BYTES / 4);
+      const ticks = "`".repeat(runs.reduce((longest, run) => Math.max(longest, run), 2) + 1);
+      return `${ticks}${tag}
+${code}${code.endsWith("\n") ? "" : "\n"}${ticks}`;
+    }
+  ]
+};
+
+// client/template/library/text-methods.js
+function payForTextMethod(budget, value, name, args) {
+  const given = args.reduce((size2, each) => size2 + weigh(budget, each), 0);
+  if (name.endsWith("with")) return;
+  const [text, size, first] = [value.text ?? value, sizeOf2(value), textIn(args[0])];
+  const growth = text === value ? 1 : 6;
+  budget.scan(size * growth);
+  if (first !== void 0 && !/^(join|remove)/.test(name))
+    budget.scan(size * (lengthOf2(first) >> 5));
+  const count2 = sizeIn(args[0]);
+  if (name === "join" && count2 !== void 0) {
+    budget.scan((count2 * (size + ITEM_BYTES) + given) * growth);
+  } else if (name === "replace" && first !== void 0) {
+    budget.scan(countIn(text, first) * (given * growth + 8));
+  } else if (name.startsWith("split")) {
+    budget.scan((first === void 0 ? size >> 3 : countIn(text, first)) * ITEM_BYTES);
+  }
+}
+function stripping(stripSpace) {
+  const method = (text, characters = null) => {
+    if (characters === null) return stripSpace(text);
+    const [unwanted, all] = [new Set(toText(characters)), [...text]];
+    const isKept = (each) => !unwanted.has(each);
+    const start = stripSpace === rstrip ? 0 : all.findIndex(isKept);
+    const end = stripSpace === lstrip ? all.length : all.findLastIndex(isKept) + 1;
+    return start < 0 ? "" : all.slice(start, end).join("");
+  };
+  return ["_", method];
+}
+function matching(test) {
+  const method = (text, ends) => {
+    if (ends?.kind === "range") throw unmatched();
+    return (Array.isArray(ends) ? ends : [ends]).some((each) => text[test](toText(each)));
+  };
+  return ["_", method];
+}
+function split(text, between = null, limit = -1) {
+  const most = toInteger2(limit) < 0 ? Infinity : +limit;
+  if (between === null) {
+    const words3 = [];
+    for (const word of text.matchAll(new RegExp(`[^${SPACE}]+`, "g"))) {
+      if (words3.length === most) return [...words3, text.slice(word.index)];
+      words3.push(word[0]);
+    }
+    return words3;
+  }
+  const separator = toText(between);
+  if (!separator) throw new Mismatch("empty separator");
+  const parts = text.split(separator);
+  return parts.length > most ? [...parts.slice(0, most), parts.slice(most).join(separator)] : parts;
+}
+var TEXT_METHODS = {
+  lower: ["", lower],
+  upper: ["", upper],
+  capitalize: ["", capitalize],
+  strip: stripping(strip),
+  lstrip: stripping(lstrip),
+  rstrip: stripping(rstrip),
+  startswith: matching("startsWith"),
+  endswith: matching("endsWith"),
+  split: ["sep maxsplit", split],
+  splitlines: ["keepends", (text, keeps = false) => splitLines(text, truthOf(toInteger2(keeps)))],
+  replace: [
+    "_ _ _",
+    (text, old, by, most = -1) => replaced(text, toText(old), toText(by), toInteger2(most))
+  ],
+  join: ["_", (text, items) => Array.from(iterate(items), toText).join(text)],
+  find: [
+    "_",
+    (text, part) => {
+      const at = text.indexOf(toText(part));
+      return at < 0 ? at : lengthOf2(text.slice(0, at));
+    }
+  ]
+};
+
+// client/template/library/jinja-filters.js
+var QUICK = 0;
+var SHALLOW = -1;
+var MAX_DIGITS = 682;
+var DIGITS = "\\d+(_\\d+)*";
+var NUMBER = new RegExp(
+  `^[+-]?(${DIGITS}(\\.(${DIGITS})?)?|\\.${DIGITS})(e[+-]?${DIGITS})?$`,
+  "i"
+);
+function keysIn(path) {
+  if (textIn(path) === void 0) return [path];
+  return toText(path).split(".").map((key) => {
+    if (/^\d+$/.test(key)) return exactInteger(+key);
+    if (/^[\p{N}\p{Cn}]+$/u.test(key)) throw unmatched();
+    return key;
+  });
+}
+function getter(path, isCaseSensitive = true) {
+  const [keys, keepsCase] = [path === null ? [] : keysIn(path), truthOf(isCaseSensitive)];
+  return (item) => {
+    const found = keys.reduce((holder, key) => lookUpAsJinja(holder, key), item);
+    return keepsCase || kindOf2(found) !== "str" ? found : lower(str(found));
+  };
+}
+function withKeys(budget, value, keyOf3) {
+  budget.scan(sizeOf2(value) * ITEM_BYTES * 8);
+  return Array.from(iterate(value), (item) => [keyOf3(item), item]);
+}
+function sorted(keyed, reverse) {
+  if (!isInteger(reverse)) throw unmatched();
+  keyed.sort(([left], [right]) => reverse ? order(right, left) : order(left, right));
+  return keyed.map(([, item]) => item);
+}
+function extreme(sign) {
+  const apply = (budget, value, isCaseSensitive = false, path = null) => {
+    const keyed = withKeys(budget, value, getter(path, isCaseSensitive));
+    if (!keyed.length) return new Undefined("No aggregated item, sequence was empty.");
+    return keyed.reduce((best, each) => order(each[0], best[0]) * sign > 0 ? each : best)[1];
+  };
+  return ["case_sensitive attribute", 4, apply];
+}
+function changingCase(change) {
+  return ["", 1, (_, value) => textLike(value, change(str(value)))];
+}
+function toNumber2(value) {
+  if (value instanceof Undefined) throw new Mismatch(value.reason);
+  if (value instanceof Opaque && value.given === void 0) throw unmatched();
+  const text = textIn(value);
+  if (text === void 0) return numberIn(value);
+  const digits = strip(text);
+  const isOdd = /^[+-]?(inf(inity)?|nan)$|(?!\d)[\p{Nd}\p{Cn}]/iu.test(digits);
+  if (isOdd || [...""].some((each) => text.includes(each))) throw unmatched();
+  return NUMBER.test(digits) ? +digits.replaceAll("_", "") : void 0;
+}
+function orUndefined(which, item) {
+  return item === void 0 ? new Undefined(`No ${which} item, sequence was empty.`) : item;
+}
+var ESCAPE = ["", 2, (_, value) => new Markup(escaped(value))];
+var JINJA_FILTERS = {
+  default: [
+    "default_value boolean",
+    QUICK,
+    (_, value, fallback = "", boolean = false) => value instanceof Undefined || truthOf(boolean) && !truthOf(value) ? fallback : value
+  ],
+  length: ["", QUICK, (_, value) => sizeOf2(value)],
+  first: [
+    "",
+    QUICK,
+    (_, value) => orUndefined("first", iterate(value)[Symbol.iterator]().next().value)
+  ],
+  last: [
+    "",
+    QUICK,
+    (_, value) => {
+      const isKeyed = value instanceof Map || value instanceof View;
+      if (sizeOf2(value) > 100 && isKeyed) throw unmatched();
+      return orUndefined("last", find(isKeyed ? [...iterate(value)] : value, -1));
+    }
+  ],
+  items: [
+    "",
+    QUICK,
+    (_, value) => {
+      if (value instanceof Absent) return [];
+      return new Lazy(value instanceof Undefined ? [] : [...new View(toObject(value), "items")]);
+    }
+  ],
+  list: ["", SHALLOW, (_, value) => [...iterate(value)]],
+  reverse: [
+    "",
+    SHALLOW,
+    (_, value) => {
+      const items = [...iterate(value)].reverse();
+      return kindOf2(value) === "str" ? textLike(value, items.join("")) : new Lazy(items);
+    }
+  ],
+  join: [
+    "d attribute",
+    1,
+    (budget, value, between = "", path = null) => {
+      const [separator, get] = [str(between), getter(path)];
+      budget.scan(sizeOf2(value) * (lengthOf2(separator) + ITEM_BYTES));
+      return Array.from(iterate(value), (item) => str(get(item))).join(separator);
+    }
+  ],
+  sort: [
+    "reverse case_sensitive attribute",
+    4,
+    (budget, value, reverse = false, isCaseSensitive = false, paths = null) => {
+      const each = textIn(paths) === void 0 ? [paths] : toText(paths).split(",");
+      const getters = each.map((path) => getter(path, isCaseSensitive));
+      return sorted(
+        withKeys(budget, value, (item) => getters.map((get) => get(item))),
+        reverse
+      );
+    }
+  ],
+  dictsort: [
+    "case_sensitive by reverse",
+    4,
+    (budget, value, isCaseSensitive = false, by = "key", reverse = false) => {
+      if (by !== "key" && by !== "value") throw unmatched();
+      const get = getter(+(by === "value"), isCaseSensitive);
+      return sorted(withKeys(budget, new View(toObject(value), "items"), get), reverse);
+    }
+  ],
+  unique: [
+    "case_sensitive attribute",
+    4,
+    (budget, value, isCaseSensitive = false, path = null) => {
+      const firsts = /* @__PURE__ */ new Map();
+      for (const [key, item] of withKeys(budget, value, getter(path, isCaseSensitive))) {
+        if (!firsts.has(toKey(key))) firsts.set(toKey(key), item);
+      }
+      return new Lazy([...firsts.values()]);
+    }
+  ],
+  max: extreme(1),
+  min: extreme(-1),
+  string: ["", 1, (_, value) => textIn(value) === void 0 ? str(value) : value],
+  safe: ["", 1, (_, value) => new Markup(str(value))],
+  e: ESCAPE,
+  escape: ESCAPE,
+  upper: changingCase(upper),
+  capitalize: changingCase(capitalize),
+  lower: [
+    "",
+    1,
+    (_, value) => {
+      const text = lower(str(value));
+      return value instanceof Opaque ? new Opaque(text, value.truth, value.given) : textLike(value, text);
+    }
+  ],
+  title: [
+    "",
+    32,
+    (_, value) => str(value).replace(new RegExp(`[^-${SPACE}({[<]+`, "g"), (word) => {
+      const [first] = word;
+      return upper(first) + lower(word.slice(first.length));
+    })
+  ],
+  trim: [
+    "chars",
+    1,
+    (budget, value, characters) => {
+      if (value instanceof Markup && characters !== void 0) throw unmatched();
+      payForTextMethod(
+        budget,
+        str(value),
+        "strip",
+        characters === void 0 ? [] : [str(characters)]
+      );
+      return textLike(value, TEXT_METHODS.strip[1](str(value), characters));
+    }
+  ],
+  replace: [
+    "old new count",
+    1,
+    (budget, value, old, by, most) => {
+      payForTextMethod(budget, str(value), "replace", [str(old), str(by)]);
+      return replaced(str(value), str(old), str(by), toInteger2(most ?? -1));
+    }
+  ],
+  indent: [
+    "width first blank",
+    2,
+    (budget, value, width = 4, first = false, blank = false) => {
+      const [text, isText2] = [textIn(value), textIn(width) !== void 0];
+      const amount = isText2 ? sizeOf2(width) : Math.abs(toInteger2(width));
+      budget.scan((splitLines(text ?? "").length + 1) * (amount + ITEM_BYTES) * 6);
+      if (text === void 0) throw wrongKind("'indent'", value);
+      const prefix = isText2 ? toText(width) : " ".repeat(Math.max(width, 0));
+      return textLike(value, indented(text, prefix, first, blank));
+    }
+  ],
+  truncate: [
+    "length killwords end leeway",
+    2,
+    (_, value, length = 255, cutsWords = false, end = "...", leeway = null) => {
+      const spare = leeway ?? 5;
+      if (!isInteger(length) || !isInteger(spare) || typeof end !== "string") throw unmatched();
+      const kept = length - lengthOf2(end);
+      if (kept < 0 || spare < 0) throw new Mismatch("'truncate' cannot take this length");
+      if (sizeOf2(value) <= +length + +spare) return value;
+      if (kindOf2(value) !== "str") throw unmatched();
+      const text = substring(toText(value), 0, kept);
+      const blank = truthOf(cutsWords) ? -1 : text.lastIndexOf(" ");
+      return (blank < 0 ? text : text.slice(0, blank)) + end;
+    }
+  ],
+  tojson: [
+    "indent",
+    2,
+    (_, value, indent = null) => {
+      const json = spacedJson(value, indent === null ? null : Math.max(indent, 0), true);
+      return new Markup(json.replace(/[<>&'\x7f-\uffff]/g, (each) => hexEscape(each, true)));
+    }
+  ],
+  abs: ["", 1, (_, value) => withSign("'abs'", value, Math.abs)],
+  float: [
+    "default",
+    1,
+    (_, value, fallback = new Float(0)) => {
+      const number = toNumber2(value);
+      return number === void 0 ? fallback : finiteFloat(number);
+    }
+  ],
+  int: [
+    "default base",
+    1,
+    (_, value, fallback = 0, base = 10) => {
+      if (lengthOf2(textIn(value) ?? "") > MAX_DIGITS)
+        throw new Mismatch("this is too long to be a number");
+      if (base !== 10) throw unmatched();
+      const number = toNumber2(value);
+      return number === void 0 ? fallback : exactInteger(Math.trunc(number));
+    }
+  ],
+  round: [
+    "precision method",
+    1,
+    (_, value, digits = 0, method = "common") => {
+      const number = numberIn(value);
+      if (typeof digits !== "number" || digits < 0 || digits > 15) throw unmatched();
+      if (method === "common") {
+        if (number === void 0) throw wrongKind("'round'", value);
+        return isInteger(value) ? number : new Float(+fixed(number, digits));
+      }
+      if (number === void 0 || method !== "ceil" && method !== "floor") throw unmatched();
+      const scale = +`1e${digits}`;
+      return new Float(
+        exactInteger((method === "ceil" ? Math.ceil : Math.floor)(number * scale)) / scale
+      );
+    }
+  ]
+};
+
+// client/template/library/signatures.js
+function inOrder(parameters, args, named) {
+  const names = parameters ? parameters.split(" ") : [];
+  const ordered = [...args];
+  for (const [name, value] of named) {
+    const at = names.indexOf(name);
+    if (at < args.length) return void 0;
+    ordered[at] = value;
+  }
+  return ordered.length > names.length ? void 0 : ordered;
+}
+
+// client/template/library/tests.js
+function only(args) {
+  if (args.length !== 1) throw new Mismatch("this test takes one value");
+  return args[0];
+}
+function typeTest(holds) {
+  return (_, value, args) => {
+    if (value instanceof Absent) return holds === isNone;
+    if (value instanceof Namespace) return false;
+    const isOriginal = value instanceof Opaque && value.given === void 0;
+    if (args.length !== holds.length - 1 || isOriginal && holds === isNumber) throw unmatched();
+    return !isOriginal && holds(value instanceof Opaque ? value.text : value, args[0]);
+  };
+}
+var isNone = (value) => value === null;
+var isNumber = (value) => numberIn(value) !== void 0;
+var kindTest = (kind) => typeTest((value) => kindOf2(value) === kind);
+var TESTS = {
+  defined: (_, value) => !isUndefined(value),
+  undefined: (_, value) => isUndefined(value),
+  even: (budget, value) => equals(ARITHMETIC["%"](budget, value, 2), 0),
+  odd: (budget, value) => equals(ARITHMETIC["%"](budget, value, 2), 1),
+  divisibleby: (budget, value, args) => equals(ARITHMETIC["%"](budget, value, only(args)), 0),
+  none: typeTest(isNone),
+  number: typeTest(isNumber),
+  true: typeTest((value) => value === true),
+  false: typeTest((value) => value === false),
+  boolean: kindTest("bool"),
+  integer: kindTest("int"),
+  float: kindTest("float"),
+  string: kindTest("str"),
+  mapping: kindTest("dict"),
+  iterable: typeTest((value) => iterableIn(value) !== void 0),
+  sequence: typeTest((value) => sizeIn(value) !== void 0 && !(value instanceof View)),
+  sameas: typeTest((value, other) => {
+    if (![value, other].some((each) => each === null || typeof each === "boolean"))
+      throw unmatched();
+    return value === other;
+  })
+};
+for (const [comparison, names] of Object.entries({
+  eq: "== eq equalto",
+  ne: "!= ne",
+  lt: "< lt lessthan",
+  gt: "> gt greaterthan",
+  lteq: "<= le",
+  gteq: ">= ge",
+  in: "in"
+})) {
+  for (const name of names.split(" ")) {
+    TESTS[name] = (budget, value, args) => {
+      const other = materialized(only(args));
+      payForComparison(budget, value, other, name === "in");
+      return COMPARISONS[comparison](value, other);
+    };
+  }
+}
+function applyTest(budget, name, value, args) {
+  budget.scan(ITEM_BYTES * 8);
+  const test = rowOf(TESTS, name);
+  if (!test) throw new Mismatch(`unknown test '${name.slice(0, 80)}'. ${OWN_CODE_HINT}`);
+  return test(budget, value, args);
+}
+
+// client/template/library/filters.js
+var ALIASES = { d: "default", count: "length" };
+var PER_ITEM = ["map", "select", "reject", "selectattr", "rejectattr"];
+var STRUCTURED = [...PER_ITEM, "items", "dictsort", "sort", "join"];
+var PICKING = ["first", "last", "max", "min"];
+var MAKING_TEXT = ["string", "lower", "truncate"];
+var FILTER_NAMES = [
+  ...Object.keys({ ...ALIASES, ...OWN_FILTERS, ...JINJA_FILTERS }),
+  ...PER_ITEM,
+  "format"
+];
+function applyFilter(rendering, name, value, args, named) {
+  const outcome = filtered(rendering, name, value, args, named);
+  if (!rendering.hasPaths || PICKING.includes(name)) return outcome;
+  if (name === "default" || name === "d") return outcome === value ? withoutPaths(value) : outcome;
+  return rendering.madeFrom([value, args, named], outcome);
+}
+function applyToAttribute(rendering, name, value, args, named, path) {
+  if (name === "map") {
+    const found = Array.from(
+      applyFilter(rendering, name, value, args, named),
+      (each) => isUndefined(each) ? rendering.withPath(each, path) : each
+    );
+    return rendering.isJinja ? new Lazy(found) : found;
+  }
+  let items = materialized(value);
+  const text = filtered(rendering, name, items, args, named);
+  const attribute = named.get("attribute") ?? args[1] ?? null;
+  if (attribute !== null) {
+    items = applyToAttribute(
+      rendering,
+      "map",
+      items,
+      [],
+      /* @__PURE__ */ new Map([["attribute", attribute]]),
+      path
+    );
+  }
+  return rendering.madeFrom(items, text);
+}
+function filtered(rendering, written, given, args, named) {
+  const { budget, isJinja } = rendering;
+  budget.spendSteps(1);
+  if (!FILTER_NAMES.includes(written)) {
+    throw new Mismatch(`unknown filter '${written.slice(0, 80)}'. ${OWN_CODE_HINT}`);
+  }
+  const name = rowOf(ALIASES, written) ?? written;
+  if (STRUCTURED.includes(name)) rendering.checkNotJsonText(given);
+  const isOriginal = given instanceof Opaque && given.given === void 0;
+  let value = isOriginal && MAKING_TEXT.includes(name) ? given.text : given;
+  const own = (!isJinja || name === "fence") && rowOf(OWN_FILTERS, name);
+  const ownArgs = own && inOrder(own[0], args, named);
+  if (ownArgs) {
+    if (name !== "default" && name !== "length") {
+      value = materialized(value);
+      weigh(budget, [value, ...args, ...named.values()]);
+    }
+    return own[1](budget, value, ...ownArgs);
+  }
+  const apply = PER_ITEM.includes(name) ? perItem : jinjaFiltered;
+  const outcome = apply(rendering, name, value, args, named);
+  if (isJinja) return outcome;
+  return outcome instanceof Lazy ? outcome.items : outcome instanceof Undefined ? ABSENT : outcome;
+}
+function jinjaFiltered(rendering, name, given, givenArgs, named) {
+  const { budget } = rendering;
+  if (name === "string" && !rendering.isJinja) {
+    const text = rendering.textOf(given);
+    return textIn(given) === void 0 ? text : given;
+  }
+  if (name === "format") {
+    if (givenArgs.length && named.size) {
+      throw new Mismatch("'format' takes values by position or by name, and not both");
+    }
+    if (!rendering.isJinja && typeof given !== "string" && textIn(given)) throw unmatched();
+    return percentFormat(
+      budget,
+      rendering.textOf(given),
+      named.size ? named : tuple([...givenArgs])
+    );
+  }
+  const [parameters, cost, apply] = JINJA_FILTERS[name] ?? [""];
+  const [value, ...args] = [given, ...givenArgs].map(
+    (each) => cost === QUICK ? each : materialized(each)
+  );
+  const ordered = inOrder(parameters, args, named);
+  if (!ordered) throw new Mismatch(`'${name}' cannot take these arguments`);
+  if (cost === SHALLOW) budget.scan(sizeOf2(value) * ITEM_BYTES * 2);
+  else if (cost !== QUICK) {
+    const [size, depth] = measure(budget, value);
+    budget.scan(size * (cost - 1));
+    weigh(budget, [...args, ...named.values()]);
+    const [first = null] = ordered;
+    if (name === "tojson" && first !== null) {
+      if (!isInteger(first)) throw unmatched();
+      budget.scan(size * 8 + Math.floor(size / ITEM_BYTES) * depth * Math.abs(first) * 2);
+    }
+    const path = textIn(ordered[parameters.split(" ").indexOf("attribute")]);
+    if (path)
+      budget.scan(sizeOf2(value) * (countIn(path, ".") + countIn(path, ",")) * ITEM_BYTES * 4);
+  }
+  return apply(budget, value, ...ordered);
+}
+function getter2(rendering, path) {
+  weigh(rendering.budget, path);
+  const keys = keysIn(path);
+  return (item) => {
+    rendering.budget.scan(keys.length * ITEM_BYTES * 2);
+    return keys.reduce((holder, key) => rendering.lookUp(holder, key), item);
+  };
+}
+function knownName(name, known) {
+  if (!known.includes(name)) throw needsServer("a filter or a test that only the server may have");
+  return name;
+}
+function perItem(rendering, name, value, args, named) {
+  const { budget } = rendering;
+  const items = truthOf(value) ? itemsOf(budget, value) : [];
+  if (name === "map" && (args.length || !named.has("attribute"))) {
+    const [filter, ...rest2] = args;
+    return new Lazy(
+      items.map(
+        (item) => applyFilter(rendering, knownName(filter, FILTER_NAMES), item, rest2, named)
+      )
+    );
+  }
+  if (name === "map") {
+    const fallback = named.get("default");
+    const found = items.map(getter2(rendering, named.get("attribute")));
+    return new Lazy(found.map((each) => isUndefined(each) ? fallback ?? each : each));
+  }
+  const hasPath = name.endsWith("attr");
+  if (hasPath && !args.length) throw unmatched();
+  let tested = hasPath ? items.map(getter2(rendering, args[0])) : items;
+  const [test, ...rest] = args.slice(+hasPath);
+  if (test !== void 0 && items.length) {
+    knownName(test, Object.keys(TESTS));
+    tested = tested.map((each) => applyTest(budget, test, each, rest));
+  }
+  return new Lazy(items.filter((_, at) => truthOf(tested[at]) === name.startsWith("select")));
+}
+
+// client/template/library/methods.js
+var METHODS_BY_KIND = {
+  str: /^(count|r?(find|index|partition|split)|replace|splitlines|[lr]?strip|center|[lr]just|zfill|capitalize|casefold|lower|swapcase|title|upper|expandtabs|format|(starts|ends)with|remove(pre|suf)fix|join|is(alnum|alpha|ascii|decimal|digit|identifier|lower|numeric|space|title|upper|printable))$/,
+  list: /^(copy|count|index|append|extend|insert|pop|remove|reverse|sort|clear)$/,
+  dict: /^(get|items|keys|values|copy|pop|clear|update|setdefault|popitem)$/,
+  tuple: /^(count|index)$/
+};
+var KIND_NAMES = {
+  str: "text",
+  list: "a list",
+  dict: "an object",
+  NoneType: "null",
+  int: "a number",
+  bool: "a number",
+  float: "a number"
+};
+function ownKind(value) {
+  if (value instanceof Namespace || value instanceof Loop) return "other";
+  return textIn(value) === void 0 ? kindOf2(value) : "str";
+}
+function hasMethod(value, name) {
+  return METHODS_BY_KIND[ownKind(value)]?.test(name);
+}
+function pairsIn(budget, args, named) {
+  if (args.length > 1) throw unmatched();
+  const pairs = /* @__PURE__ */ new Map();
+  for (const given of args) {
+    for (const pair of itemsOf(budget, given instanceof Map ? new View(given, "items") : given)) {
+      const [key, item, extra] = iterate(pair);
+      if (item === void 0 || extra !== void 0) throw new Mismatch("an object takes pairs");
+      weigh(budget, key);
+      pairs.set(toNewKey(key), item);
+    }
+  }
+  return new Map([...pairs, ...named]);
+}
+function viewOf(part) {
+  return [0, 0, (_, value) => new View(value, part)];
+}
+var CONTAINER_METHODS = {
+  keys: viewOf("keys"),
+  values: viewOf("values"),
+  items: viewOf("items"),
+  get: [
+    1,
+    2,
+    (budget, value, [key, fallback]) => {
+      weigh(budget, key);
+      return value.has(toKey(key)) ? value.get(toKey(key)) : fallback;
+    }
+  ],
+  update: [
+    0,
+    1,
+    (budget, value, args, named) => {
+      const pairs = pairsIn(budget, args, named);
+      budget.scan(named.size * ITEM_BYTES);
+      for (const [key, item] of pairs) value.set(key, item);
+    }
+  ],
+  append: [1, 1, (_, value, [item]) => void value.push(item)],
+  extend: [
+    1,
+    1,
+    (budget, value, [items]) => {
+      for (const item of itemsOf(budget, items)) value.push(item);
+    }
+  ],
+  pop: [
+    0,
+    2,
+    (budget, value, args) => {
+      const [key = -1, fallback] = args;
+      const isList = Array.isArray(value);
+      if (args.length === (isList ? 2 : 0)) throw unmatched();
+      if (isList && args.length) budget.scan(value.length * 4);
+      weigh(budget, key);
+      const found = isList ? value.splice(...onlyAt(value, toInteger2(key)))[0] : value.get(toKey(key));
+      if (!isList) value.delete(toKey(key));
+      if (found === void 0 && fallback === void 0)
+        throw new Mismatch("there is nothing to pop");
+      return found === void 0 ? fallback : found;
+    }
+  ]
+};
+function onlyAt(list, at) {
+  return [at, at < -list.length ? 0 : 1];
+}
+var METHOD_NAMES = [
+  ...Object.keys({ ...TEXT_METHODS, ...CONTAINER_METHODS }),
+  "cycle",
+  "changed"
+];
+function callMethod(rendering, holder, name, given, named) {
+  const { budget } = rendering;
+  budget.spendSteps(1);
+  const own = (holder instanceof Map || holder instanceof Loop) && holder.get(name);
+  if (typeof own === "function") return own(given, named);
+  if (!METHOD_NAMES.includes(name))
+    throw new Mismatch(`unknown method '${name}'. ${OWN_CODE_HINT}`);
+  let value = holder;
+  if (!hasMethod(value, name)) {
+    rendering.checkNotJsonText(value);
+    if (value instanceof Absent) value = /* @__PURE__ */ new Map();
+    if (value instanceof Undefined) throw new Mismatch(value.reason);
+    if (!hasMethod(value, name)) {
+      throw new Mismatch(`${KIND_NAMES[ownKind(value)] ?? "this value"} has no method '${name}'`);
+    }
+  }
+  const args = given.map(materialized);
+  const text = textIn(value);
+  if (text === void 0) {
+    const [fewest, most, method2] = CONTAINER_METHODS[name];
+    if (args.length < fewest || args.length > most || named.size && name !== "update") {
+      throw new Mismatch(`'${name}' cannot take these arguments`);
+    }
+    return method2(budget, value, args, named) ?? null;
+  }
+  const [parameters, method] = TEXT_METHODS[name];
+  const ordered = !named.has("_") && inOrder(parameters, args, named);
+  const keepsType = value instanceof Markup || value instanceof Opaque && name === "lower";
+  if (!ordered || keepsType) throw unmatched();
+  payForTextMethod(budget, value, name, [...args, ...named.values()]);
+  return rendering.madeFrom([value, args, named], method(text, ...ordered));
+}
+var FUNCTIONS = {
+  dict: pairsIn,
+  namespace: (...given) => new Namespace(pairsIn(...given)),
+  range(budget, args, named) {
+    if (named.size || !args.length || args.length > 3) throw unmatched();
+    const [start, stop, step = 1] = (args.length > 1 ? args : [0, ...args]).map(toInteger2);
+    if (!step) throw new Mismatch("range() arg 3 must not be zero");
+    const length = Math.max(Math.ceil(exactInteger(stop - start) / step), 0);
+    budget.scan(length * ITEM_BYTES);
+    const numbers = Array.from({ length }, (_, at) => start + at * step);
+    return Object.assign(numbers, { kind: "range" });
+  },
+  joiner(_, [first], named) {
+    const separator = [first, named.get("sep"), ", "].find((each) => each !== void 0);
+    let calls = 0;
+    return () => calls++ ? separator : "";
+  }
+};
+
+// client/template/nodes/builder.js
+var Builder = class {
+  /** @type {Step | undefined} */
+  #body;
+  /** @param {any} tree @param {Builder[]} pieces Those that it names by index. @param {Builders} builders */
+  constructor(tree, pieces, builders) {
+    this.tree = tree;
+    this.pieces = pieces;
+    this.builders = builders;
+  }
+  /** A partial is built once, for all that reach it. */
+  get body() {
+    this.#body ??= this.template(this.tree);
+    return this.#body;
+  }
+  /** @param {Node} node @returns {Expression} */
+  one(node) {
+    const build = this.builders[node.is];
+    if (!build) throw needsServer(`node:${node.is}`);
+    return this.located(node, build(node, this));
+  }
+  /** @param {Node[]} nodes */
+  each(nodes) {
+    return nodes.map((node) => this.one(node));
+  }
+  /** @param {Record<string, Node>} nodes @returns {[string, Expression][]} */
+  byName(nodes) {
+    return Object.entries(nodes).map(([name, node]) => [name, this.one(node)]);
+  }
+  /** One step for all, which stops at `break` or `continue` and returns it. @param {Node[]} nodes @returns {Step} */
+  steps(nodes) {
+    const steps = this.each(nodes);
+    if (steps.length === 1) return steps[0];
+    return (rendering) => {
+      for (const step of steps) {
+        const jump = step(rendering);
+        if (jump) return jump;
+      }
+    };
+  }
+  /** @param {Node} template It has `body` and `blocks`. @returns {Step} */
+  template({ body, blocks }) {
+    const run = this.steps(body);
+    const offered = Object.keys(blocks).map((name) => ({ name, block: this.steps(blocks[name]) }));
+    if (!offered.length) return run;
+    return (rendering) => {
+      rendering.blocks ??= /* @__PURE__ */ new Map();
+      for (const { name, block } of offered) {
+        rendering.blocks.set(name, [...rendering.blocks.get(name) ?? [], block]);
+      }
+      run(rendering);
+    };
+  }
+  /**
+   * If the node has a line, a Mismatch inside it becomes the caller's error at that line.
+   * @template {(first: any, second?: any, third?: any) => any} Work
+   * @param {Node} node @param {Work} work @returns {Work}
+   */
+  located({ line }, work) {
+    if (!line) return work;
+    return (
+      /** @type {Work} */
+      ((first, second, third) => {
+        try {
+          return work(first, second, third);
+        } catch (error) {
+          if (!(error instanceof Mismatch)) throw error;
+          const [place, reason] = [`${this.tree.file}:${line}`, substring(error.message, 0, 300)];
+          const message2 = `Invalid arguments for the template at ${place}: ${reason}`;
+          throw clientError("InvalidArguments", message2);
+        }
+      })
+    );
+  }
+};
+
+// client/template/nodes/expressions.js
+function valuesOf(expressions, rendering) {
+  return expressions.map((expression) => expression(rendering));
+}
+var OPERATIONS = {
+  "~": (rendering, values) => values.map((value) => rendering.textOf(value)).join(""),
+  negate: (_, [value]) => withSign("'-'", value, (number) => -number),
+  plus: (_, [value]) => withSign("'+'", value, Number),
+  format: ({ budget }, [pattern, ...values]) => ARITHMETIC["%"](budget, pattern, tuple(values)),
+  object({ budget }, values) {
+    const keys = values.filter((_, at) => at % 2 === 0);
+    for (const key of keys) weigh(budget, key);
+    return new Map(keys.map((key, at) => [toNewKey(key), values[at * 2 + 1]]));
+  },
+  slice({ budget, isJinja }, [value, ...ends]) {
+    const isText2 = textIn(value) !== void 0;
+    if (!isText2 && kindOf2(value) === "range") throw unmatched();
+    if (!isText2 && !Array.isArray(value)) {
+      if (!isJinja) return ABSENT;
+      throw value instanceof Map ? new Mismatch("an object cannot be sliced") : wrongKind("a slice", value);
+    }
+    const indexes = sliceIndexes(sizeOf2(value), ends);
+    budget.scan(indexes[2] * (isText2 ? 1 : ITEM_BYTES));
+    return sliced(value, indexes);
+  }
+};
+for (const [symbol, apply] of Object.entries(ARITHMETIC)) {
+  OPERATIONS[symbol] = ({ budget }, [left, right]) => apply(budget, left, right);
+}
+function onlyByName() {
+  throw new Mismatch("a method is called where it is named, as in text.upper()");
+}
+function keyOf2(rendering, holder, key, { path, printed }) {
+  if (rendering.isJinja && !isInteger(key)) rendering.checkNotJsonText(holder);
+  const value = rendering.lookUp(holder, key);
+  if (value !== ABSENT && !(value instanceof Undefined && !value.paths)) return value;
+  if (holder instanceof Absent) return holder;
+  if (path && printed) rendering.noteMissing(path);
+  else if (rendering.isJinja && hasMethod(holder, textIn(key) ?? "")) return onlyByName;
+  else if (path && rendering.isFull) return rendering.withPath(value, path);
+  return value;
+}
+var EXPRESSIONS = {
+  name({ name }) {
+    return (rendering) => rendering.read(name);
+  },
+  constant({ value }) {
+    return () => value;
+  },
+  float({ digits }) {
+    return () => finiteFloat(+digits);
+  },
+  list(node, build) {
+    const items = build.each(node.items);
+    return (rendering) => {
+      if (node.isConstant && rendering.isFull) rendering.budget.scan(items.length * 4);
+      return valuesOf(items, rendering);
+    };
+  },
+  tuple(node, build) {
+    const items = build.each(node.items);
+    return (rendering) => tuple(valuesOf(items, rendering));
+  },
+  attribute(node, build) {
+    const [data, key] = [build.one(node.of), node.key];
+    return (rendering) => {
+      const holder = data(rendering);
+      const found = holder?.constructor === Map ? holder.get(key) : void 0;
+      return found === void 0 ? keyOf2(rendering, holder, key, node) : found;
+    };
+  },
+  item(node, build) {
+    const [data, index] = build.each([node.of, node.key]);
+    return (rendering) => {
+      const holder = data(rendering);
+      const key = index(rendering);
+      if (rendering.isFull || textIn(key)) weigh(rendering.budget, key);
+      return keyOf2(rendering, holder, key, node);
+    };
+  },
+  not(node, build) {
+    const value = build.one(node.value);
+    return (rendering) => !truthOf(value(rendering));
+  },
+  and(node, build) {
+    const [left, right] = build.each([node.left, node.right]);
+    return (rendering) => {
+      const tested = left(rendering);
+      return truthOf(tested) ? right(rendering) : node.printed ? withoutPaths(tested) : tested;
+    };
+  },
+  or(node, build) {
+    const [left, right] = build.each([node.left, node.right]);
+    return (rendering) => {
+      const tested = left(rendering);
+      return truthOf(tested) ? tested : right(rendering);
+    };
+  },
+  choose(node, build) {
+    const [test, value] = build.each([node.test, node.value]);
+    const otherwise = node.otherwise ? build.one(node.otherwise) : (rendering) => rendering.absent("an 'if' with no 'else' gave no value");
+    return (rendering) => (truthOf(test(rendering)) ? value : otherwise)(rendering);
+  },
+  compare(node, build) {
+    const first = build.one(node.first);
+    const chain = (
+      /** @type {[string, Node][]} */
+      node.rest.map(([name, operand]) => ({
+        compare: COMPARISONS[name],
+        isSearch: name.endsWith("in"),
+        operand: build.one(operand)
+      }))
+    );
+    return (rendering) => {
+      let left = first(rendering);
+      for (const { compare, isSearch, operand } of chain) {
+        const right = isSearch ? materialized(operand(rendering)) : operand(rendering);
+        if (typeof right !== "number") {
+          const { budget, isFull } = rendering;
+          if (isFull) payForComparison(budget, left, right, isSearch);
+          else {
+            const size = lengthOf2(textIn(right) ?? asText(right));
+            budget.scan(isSearch ? size * searchFactor(left, right) : size);
+          }
+        }
+        if (!compare(left, right)) return false;
+        left = right;
+      }
+      return true;
+    };
+  },
+  operation(node, build) {
+    const [operate, operands] = [OPERATIONS[node.operator], build.each(node.operands)];
+    return (rendering) => {
+      const values = valuesOf(operands, rendering);
+      return rendering.madeFrom(values, operate(rendering, values));
+    };
+  }
+};
+
+// client/template/nodes/macros.js
+function blockFunction(rendering, name, generation) {
+  return () => {
+    const block = rendering.blocks?.get(name)?.[generation];
+    if (!block) throw new Mismatch(`there is no such block '${name}' to call`);
+    return rendering.capture(block, blockScope(rendering, name, generation, rendering.root));
+  };
+}
+function blockScope(rendering, name, generation, outer) {
+  return rendering.newScope(outer).set("super", blockFunction(rendering, name, generation + 1));
+}
+var MACROS = {
+  captured(node, build) {
+    const body = build.steps(node.body);
+    return (rendering) => rendering.capture(body, rendering.newScope());
+  },
+  macro(node, build) {
+    const { name, parameters, special } = (
+      /** @type {Record<string, string[]>} */
+      node
+    );
+    const [defaults, body] = [build.byName(node.defaults), build.steps(node.body)];
+    const callers = special.filter((each) => each === "caller");
+    return (rendering) => {
+      const outer = rendering.values;
+      return (args, named) => {
+        rendering.budget.spendSteps(node.steps);
+        const given = new Map(parameters.slice(0, args.length).map((key, at) => [key, args[at]]));
+        for (const key of [...parameters.slice(args.length), ...callers]) {
+          if (named.has(key)) given.set(key, named.get(key));
+          named.delete(key);
+        }
+        if (args.length > parameters.length && !special.includes("varargs")) {
+          throw new Mismatch(`the macro '${name}' takes at most ${parameters.length} values`);
+        }
+        if (named.size && !special.includes("kwargs")) {
+          throw new Mismatch(`the macro '${name}' cannot be given '${[...named.keys()][0]}'`);
+        }
+        const scope = rendering.newScope(outer);
+        for (const key of [...parameters, ...special]) scope.delete(key);
+        if (special.includes("varargs")) scope.set("varargs", tuple(args.slice(parameters.length)));
+        if (special.includes("kwargs")) scope.set("kwargs", named);
+        for (const [key, value] of given) scope.set(key, value);
+        return rendering.capture(() => {
+          for (const [key, value] of defaults)
+            if (!given.has(key)) scope.set(key, value(rendering));
+          body(rendering);
+        }, scope);
+      };
+    };
+  },
+  block({ name, scoped, required }) {
+    return (rendering) => {
+      const generations = rendering.blocks?.get(name) ?? [];
+      if (generations.length <= required)
+        throw new Mismatch(`no template fills the block '${name}'`);
+      const outer = scoped ? rendering.values : rendering.root;
+      rendering.run(generations[0], blockScope(rendering, name, 0, outer));
+    };
+  }
+};
+
+// client/template/nodes/calls.js
+function operandsOf(node, build) {
+  const [positional, byName] = [build.each(node.args), build.byName(node.named)];
+  const [more, moreNamed, caller] = [node.more, node.moreNamed, node.caller].map(
+    (each) => each && build.one(each)
+  );
+  return (rendering) => {
+    let args = valuesOf(positional, rendering);
+    const named = new Map(byName.map(([name, value]) => [name, value(rendering)]));
+    if (more) args = args.concat(itemsOf(rendering.budget, more(rendering)));
+    if (moreNamed) {
+      const given = moreNamed(rendering);
+      const keys = itemsOf(rendering.budget, given);
+      if (!(given instanceof Map) || keys.some((key) => typeof key !== "string")) {
+        throw new Mismatch("'**' takes an object");
+      }
+      for (const [name, value] of given) named.set(name, value);
+    }
+    if (caller) named.set("caller", caller(rendering));
+    return [args, named];
+  };
+}
+var CALLS = {
+  "own-filter"(node, build) {
+    const [value, operands] = [build.one(node.value), build.each(node.args)];
+    const [, apply] = OWN_FILTERS[node.name];
+    return (rendering) => {
+      if (!rendering.isFull) {
+        return apply(rendering.budget, value(rendering), ...valuesOf(operands, rendering));
+      }
+      const args = valuesOf(operands, rendering);
+      return applyFilter(rendering, node.name, value(rendering), args, /* @__PURE__ */ new Map());
+    };
+  },
+  filter(node, build) {
+    const [{ name, path }, value, operands] = [
+      node,
+      build.one(node.value),
+      operandsOf(node, build)
+    ];
+    return (rendering) => path ? applyToAttribute(rendering, name, value(rendering), ...operands(rendering), path) : applyFilter(rendering, name, value(rendering), ...operands(rendering));
+  },
+  test(node, build) {
+    const [value, operands] = [build.one(node.value), operandsOf(node, build)];
+    return (rendering) => {
+      const [tested, [args, named]] = [value(rendering), operands(rendering)];
+      return applyTest(rendering.budget, node.name, tested, [...args, ...named.values()]);
+    };
+  },
+  method(node, build) {
+    const [holder, operands] = [build.one(node.of), operandsOf(node, build)];
+    return (rendering) => {
+      const given = operands(rendering);
+      return callMethod(rendering, holder(rendering), node.name, ...given);
+    };
+  },
+  call(node, build) {
+    const [{ name }, operands] = [node, operandsOf(node, build)];
+    const global = rowOf(FUNCTIONS, name);
+    return (rendering) => {
+      const given = operands(rendering);
+      rendering.budget.spendSteps(1);
+      let found = rendering.values.get(name);
+      if (name === "loop" && found instanceof Map) throw unmatched();
+      if (name === "loop" && found instanceof Loop) found = found.get("recurse");
+      if (typeof found === "function") return found(...given);
+      if (global) return global(rendering.budget, ...given);
+      throw new Mismatch(`'${name}' is not a macro here. ${OWN_CODE_HINT}`);
+    };
+  },
+  "block-call"(node, build) {
+    const operands = operandsOf(node, build);
+    return (rendering) => {
+      operands(rendering);
+      return blockFunction(rendering, node.name, 0)();
+    };
+  }
+};
+
+// client/template/nodes/statements.js
+function targetOf(node, build) {
+  const { name, key } = node;
+  if (node.is === "name") return (scope, value) => scope.set(name, value);
+  const targets = (
+    /** @type {Node[] | undefined} */
+    node.targets?.map(
+      (each) => targetOf(each, build)
+    )
+  );
+  return build.located(node, (scope, value) => {
+    if (targets) return unpack(targets, scope, value);
+    const holder = scope.get(name);
+    if (!(holder instanceof Namespace)) {
+      throw new Mismatch(`to set ${name}.${key}, make '${name}' with namespace()`);
+    }
+    holder.set(key, value);
+  });
+}
+function unpack(targets, scope, value) {
+  const items = iterableIn(value);
+  let count2 = 0;
+  for (const item of items ?? []) {
+    if (count2++ === targets.length) break;
+    targets[count2 - 1](scope, item);
+  }
+  if (items !== void 0 && count2 === targets.length) return;
+  const hint = textIn(value) === void 0 ? "" : "; for an object's keys and values, use .items()";
+  throw new Mismatch(`this takes ${targets.length} values at a time${hint}`);
+}
+function writerOf(part, build) {
+  if (typeof part === "string") {
+    const [leading, trailing] = [lstrip, rstrip].map((strip2) => part.length - strip2(part).length);
+    return (rendering) => rendering.write(part, leading, trailing);
+  }
+  const value = build.one(part);
+  return (rendering) => rendering.print(value(rendering));
+}
+var STATEMENTS = {
+  text(node, build) {
+    const writers = (
+      /** @type {Node[]} */
+      node.parts.map((part) => writerOf(part, build))
+    );
+    return (rendering) => {
+      for (const write2 of writers) write2(rendering);
+    };
+  },
+  if(node, build) {
+    const branches = (
+      /** @type {Node[]} */
+      node.branches.map(({ test, body }) => ({
+        test: build.one(test),
+        body: build.steps(body)
+      }))
+    );
+    const otherwise = build.steps(node.otherwise);
+    return (rendering) => {
+      for (const { test, body } of branches) if (truthOf(test(rendering))) return body(rendering);
+      return otherwise(rendering);
+    };
+  },
+  set(node, build) {
+    const [assign, value] = [targetOf(node.target, build), build.one(node.value)];
+    return (rendering) => void assign(rendering.values, value(rendering));
+  },
+  with(node, build) {
+    const targets = (
+      /** @type {Node[]} */
+      node.targets.map((each) => targetOf(each, build))
+    );
+    const [values, body] = [build.each(node.values), build.steps(node.body)];
+    return (rendering) => {
+      const scope = rendering.newScope();
+      for (const [at, assign] of targets.entries()) assign(scope, values[at](rendering));
+      return rendering.run(body, scope);
+    };
+  },
+  do(node, build) {
+    const value = build.one(node.value);
+    return (rendering) => void value(rendering);
+  },
+  pay({ steps }) {
+    return ({ budget }) => budget.spendSteps(steps);
+  }
+};
+
+// client/template/nodes/loops.js
+function counters(index, length) {
+  return {
+    index: index + 1,
+    index0: index,
+    revindex: length - index,
+    revindex0: length - index - 1,
+    first: index === 0,
+    last: index === length - 1,
+    length
+  };
+}
+function itemsToLoopOver(rendering, given) {
+  const { isJinja, isFull, budget } = rendering;
+  if (isJinja) rendering.checkNotJsonText(given);
+  else if (given === null || given instanceof Absent) return [];
+  const kind = kindOf2(given);
+  if (kind === "list") return given;
+  if (kind === "str" && !isJinja || iterableIn(given) === void 0) {
+    throw new Mismatch("'for' takes a list or an object");
+  }
+  return isFull ? itemsOf(budget, given) : [...given.keys()];
+}
+var Turns = class {
+  /** @type {Value[]} Those that have passed, whether or not their turn has come. */
+  passed = [];
+  index = -1;
+  #read = 0;
+  #hasEnded = false;
+  /** @param {Value[]} items @param {(item: Value, at: number) => boolean} passes */
+  constructor(items, passes) {
+    this.items = items;
+    this.passes = passes;
+  }
+  /** Whether there are this many turns. @param {number} count */
+  reach(count2) {
+    while (this.passed.length < count2 && !this.#hasEnded) {
+      const at = this.#read++;
+      const item = this.items[at];
+      this.#hasEnded = at >= this.items.length;
+      if (!this.#hasEnded && this.passes(item, at)) this.passed.push(item);
+    }
+    return this.passed.length >= count2;
+  }
+};
+function loopOf(turns, isFiltered, shared) {
+  const { index, passed } = turns;
+  return new Loop((key) => {
+    if (key === "last") return !turns.reach(turns.index + 2);
+    if (key === "nextitem")
+      return turns.reach(turns.index + 2) ? passed[turns.index + 1] : void 0;
+    if (key === "previtem") return passed[index - 1];
+    if (key === "cycle") {
+      return (values) => {
+        if (!values.length) throw new Mismatch("'cycle' takes at least one value");
+        return values[index % values.length];
+      };
+    }
+    if (isFiltered && ["length", "revindex", "revindex0"].includes(key)) turns.reach(Infinity);
+    const { length } = isFiltered ? passed : turns.items;
+    return rowOf(counters(index, length), key) ?? rowOf(shared, key);
+  });
+}
+function sharedByTurns({ budget }, depth) {
+  let last = null;
+  const changed = (values) => {
+    payForComparison(budget, values, values);
+    const before = last;
+    last = values;
+    return !equals(before, values);
+  };
+  return { depth: depth + 1, depth0: depth, changed };
+}
+function repetition(node, build) {
+  const { usesLoop, stepsPerTurn } = node;
+  const [collection, assign] = [build.one(node.items), targetOf(node.target, build)];
+  const [body, otherwise] = [build.steps(node.body), build.steps(node.otherwise)];
+  const test = node.test && build.one(node.test);
+  const itemsIn = build.located(node, itemsToLoopOver);
+  function repeatFully(rendering, given, outer, depth) {
+    const { budget } = rendering;
+    const [items, scope] = [itemsIn(rendering, given), rendering.newScope(outer)];
+    const tested = test && rendering.newScope(outer);
+    const [paidCount, stepsEach] = [items.length, stepsPerTurn + usesLoop];
+    budget.spendSteps(paidCount * stepsEach);
+    const turns = new Turns(items, (item, at) => {
+      if (at >= paidCount) budget.spendSteps(stepsEach);
+      if (!test) return true;
+      assign(tested, item);
+      return truthOf(rendering.run(test, tested));
+    });
+    const shared = sharedByTurns(rendering, depth);
+    if (node.recursive) {
+      shared.recurse = (args) => {
+        if (args.length !== 1) throw new Mismatch("'loop' takes one list");
+        return rendering.capture(() => repeatFully(rendering, args[0], outer, depth + 1), outer);
+      };
+    }
+    let hasRun = false;
+    while (turns.reach(turns.index + 2)) {
+      const values = node.setsVariables ? rendering.newScope(scope) : scope;
+      assign(values, turns.passed[++turns.index]);
+      if (usesLoop) values.set("loop", loopOf(turns, !!test, shared));
+      const jump = rendering.run(body, values);
+      hasRun ||= !(jump && rendering.isJinja);
+      if (jump === "break") break;
+    }
+    if (hasRun) return;
+    budget.spendSteps(node.stepsOtherwise);
+    return rendering.run(otherwise, rendering.newScope(outer));
+  }
+  return (rendering) => {
+    const { values } = rendering;
+    if (rendering.isFull) return repeatFully(rendering, collection(rendering), values, 0);
+    const items = itemsIn(rendering, collection(rendering));
+    if (!items.length) return otherwise(rendering);
+    rendering.budget.spendSteps(items.length * stepsPerTurn);
+    const { name } = node.target;
+    const shadowed = [values.get(name), values.get("loop")];
+    for (const [index, item] of items.entries()) {
+      values.set(name, item);
+      if (usesLoop) values.set("loop", new Map(Object.entries(counters(index, items.length))));
+      body(rendering);
+    }
+    values.set(name, shadowed[0]).set("loop", shadowed[1]);
+  };
+}
+var LOOPS = {
+  for: repetition,
+  break: () => () => "break",
+  continue: () => () => "continue"
+};
+
+// client/template/nodes/markers.js
+var NOT_IN_A_VALUE = "a marker cannot be inside a macro, or anything else whose output is a value";
+var PLAIN_TEXT_HINT = "; to attach text that looks like a path or an id, pass a Resource or a data URL";
+function guarded(marker) {
+  return (node, build) => {
+    const step = marker(node, build);
+    return (rendering) => {
+      if (node.guarded && rendering.captures) throw new Mismatch(NOT_IN_A_VALUE);
+      step(rendering);
+    };
+  };
+}
+function stillAConversation(entries) {
+  const copy = parseJson(toJson(entries));
+  if (!isConversation(copy)) throw new Mismatch("this is no longer a list of messages");
+  return copy;
+}
+var MARKERS = {
+  role: guarded(({ role, cache }) => (rendering) => {
+    rendering.endMessage();
+    rendering.endCached();
+    rendering.role = role;
+    if (!cache) return;
+    if (!rendering.setsCache) for (const message2 of rendering.messages) delete message2.cache;
+    rendering.setsCache = true;
+    rendering.cachedFrom = rendering.messages.length;
+  }),
+  attach: guarded((node, build) => {
+    const { content, size } = build.pieces[node.piece].tree;
+    return (rendering) => {
+      rendering.endMessage();
+      const copy = { ...content, ...content.resource && { resource: { ...content.resource } } };
+      rendering.add({ role: rendering.role, content: copy }, size);
+    };
+  }),
+  "attach-value": guarded((node, build) => {
+    const find2 = build.one(node.value);
+    return (rendering) => {
+      const value = find2(rendering);
+      if (value === null || isUndefined(value)) return rendering.notePrinted(value);
+      if (value instanceof Text) throw unmatched();
+      if (rendering.isFull) weigh(rendering.budget, value);
+      const message2 = attachmentOf(value, rendering.role);
+      if (!message2) {
+        const hint = isPlainText(value) ? PLAIN_TEXT_HINT : "";
+        throw new Mismatch(`${node.path} is not a picture, a file or a URL${hint}`);
+      }
+      rendering.endMessage();
+      rendering.add(message2, sizeOf(message2.content));
+    };
+  }),
+  messages: guarded(({ name }) => (rendering) => {
+    rendering.endMessage();
+    let entries = rendering.read(name);
+    if (!truthOf(entries)) return;
+    if (rendering.isFull) {
+      weigh(rendering.budget, entries);
+      entries = stillAConversation(entries);
+    }
+    rendering.budget.spendSteps(entries.length);
+    for (const entry of entries) {
+      const message2 = toMessage(entry);
+      if (rendering.setsCache) delete message2.cache;
+      rendering.add(message2, lengthOf2(toJson(entry)));
+    }
+  })
+};
+
+// client/template/nodes/partials.js
+function runApart(rendering, body, shares) {
+  const { root, blocks } = rendering;
+  const scope = shares ? rendering.newScope() : /* @__PURE__ */ new Map();
+  rendering.root = scope;
+  rendering.blocks = void 0;
+  rendering.run(body, scope);
+  Object.assign(rendering, { root, blocks });
+  return scope;
+}
+var PARTIALS = {
+  include({ piece, shares }, build) {
+    const body = piece === null ? build.steps([]) : build.pieces[piece].body;
+    return (rendering) => void (rendering.isFull ? runApart(rendering, body, shares) : body(rendering));
+  },
+  import({ piece, shares, exported, wanted }, build) {
+    const { body } = build.pieces[piece];
+    return (rendering) => {
+      const [module, { values }] = [new Namespace(), rendering];
+      rendering.capture(() => {
+        const scope = runApart(rendering, body, shares);
+        for (const name of exported) if (scope.has(name)) module.set(name, scope.get(name));
+      }, values);
+      for (const [here, there] of wanted) {
+        values.set(here, there === null ? module : rendering.lookUp(module, there));
+      }
+    };
+  },
+  extends(node, build) {
+    const [setUp, parent] = [build.steps(node.setUp), build.pieces[node.piece].body];
+    return (rendering) => {
+      rendering.capture(setUp, rendering.values);
+      parent(rendering);
+    };
+  }
+};
+
+// client/template/rendering.js
+var MESSAGE_OVERHEAD = 64;
+var MAX_MISSING = 20;
+var MAX_CALL_DEPTH = 64;
+function tooDeep() {
+  const message2 = `The template's calls nest too deeply: the limit is ${MAX_CALL_DEPTH}`;
+  return clientError("LimitExceeded", message2);
+}
+var Rendering = class {
+  role = "user";
+  /** @type {Message[]} */
+  messages = [];
+  // Written since the last message. It is a rope until it has been paid for.
+  text = "";
+  // How much at each end of `text` is the template's own white space. A value is never trimmed.
+  leading = 0;
+  trailing = 0;
+  /** While a role marker with `cache` is in force: how many messages came before it. */
+  cachedFrom = Infinity;
+  setsCache = false;
+  /** Whether any value holds the path of a missing key. Until one does, none is searched. */
+  hasPaths = false;
+  /** How deep it is in macros, and others whose output becomes a value. */
+  captures = 0;
+  /** @type {Map<string, Step[]> | undefined} Each block by its name: the child's first. */
+  blocks;
+  /**
+   * @param {{values: Scope, decodedTexts?: Map<Value, Value>}} bound
+   * @param {Budget} budget
+   * @param {{full: object | null, dialect: string}} tree
+   * @param {string[]} missing
+   */
+  constructor({ values, decodedTexts }, budget, { full, dialect }, missing2) {
+    this.values = values;
+    this.root = values;
+    this.decodedTexts = decodedTexts;
+    this.budget = budget;
+    this.missing = missing2;
+    this.isFull = !!full;
+    this.isJinja = dialect === "jinja";
+    this.given = full ? [...values.values()] : void 0;
+  }
+  /** @param {string} name */
+  read(name) {
+    const value = this.values.get(name);
+    return value === void 0 ? this.absent(`'${name}' is undefined`) : value;
+  }
+  /** @param {string} reason */
+  absent(reason) {
+    return this.isJinja ? new Undefined(reason) : ABSENT;
+  }
+  /** The caller weighs the key. @param {Value} data @param {Value} key */
+  lookUp(data, key) {
+    const found = this.isJinja ? lookUpAsJinja(data, key) : find(data, key);
+    return found === void 0 ? ABSENT : found;
+  }
+  /** A value as it prints, paid for. @param {Value} given @returns {string} */
+  textOf(given) {
+    if (!this.isFull) {
+      const text = asText(given);
+      weigh(this.budget, text);
+      return text;
+    }
+    const value = this.decodedTexts?.get(given) ?? materialized(given);
+    weigh(this.budget, value);
+    return this.isJinja ? str(value) : asJsonText(value);
+  }
+  /** @param {Value} value */
+  print(value) {
+    if (value === ABSENT) return;
+    let text = value;
+    if (typeof value !== "string") {
+      if (this.hasPaths) this.notePrinted(value);
+      text = this.textOf(value);
+    }
+    this.text += text;
+    if (text) this.trailing = 0;
+  }
+  /** The template's own text. @param {string} text @param {number} leading @param {number} trailing */
+  write(text, leading, trailing) {
+    if (this.leading === this.text.length) this.leading += leading;
+    this.trailing = trailing === text.length ? this.trailing + trailing : trailing;
+    this.text += text;
+  }
+  /** The text written since the last call, less the template's blank lines around it. */
+  takeText() {
+    const { text, leading, trailing, budget } = this;
+    this.text = "";
+    this.leading = this.trailing = 0;
+    const room = budget.bytes - budget.smallOutputFloor;
+    if (text.length > 2 * budget.bytes) budget.spendOutput(text.length);
+    const isSmall = text.length < room || lengthOf2(text) < room;
+    budget.spendOutput(isSmall ? utf8Length(text) : utf8Length(JSON.stringify(text)) - 2);
+    if (leading === text.length) return "";
+    const start = leading && text.lastIndexOf("\n", leading - 1) + 1;
+    const end = text.indexOf("\n", text.length - trailing);
+    return end < 0 ? text.slice(start) : text.slice(start, end);
+  }
+  endMessage() {
+    const content = this.takeText();
+    if (content) this.messages.push({ role: this.role, content });
+  }
+  /** @param {Message} message @param {number} size */
+  add(message2, size) {
+    this.budget.spendOutput(size + MESSAGE_OVERHEAD);
+    this.messages.push(message2);
+  }
+  endCached() {
+    const { messages } = this;
+    if (messages.length > this.cachedFrom) messages[messages.length - 1].cache = true;
+    this.cachedFrom = Infinity;
+  }
+  /** @param {string} path */
+  noteMissing(path) {
+    if (this.missing.length < MAX_MISSING && !this.missing.includes(path)) this.missing.push(path);
+  }
+  /** @param {Value} value */
+  notePrinted(value) {
+    for (const path of missingPathsIn(this.budget, value)) this.noteMissing(path);
+  }
+  /** What a look-up gave for a missing key, as a value that names it. @param {Value} absent @param {string} path */
+  withPath(absent, path) {
+    this.hasPaths = true;
+    return absent instanceof Undefined ? new Undefined(absent.reason, [path]) : new Absent("", [path]);
+  }
+  /** If an outcome is text, it takes on its operands' paths. @param {Value} operands @param {Value} outcome */
+  madeFrom(operands, outcome) {
+    if (!this.hasPaths) return outcome;
+    if (outcome instanceof Markup || outcome instanceof Opaque) this.notePrinted(operands);
+    const paths = typeof outcome === "string" ? missingPathsIn(this.budget, operands) : [];
+    return paths.length ? new Text(outcome, paths.slice(0, MAX_MISSING)) : outcome;
+  }
+  /**
+   * For a value that is used as a list or an object. The server decodes JSON text here if it is the
+   * very string that it was given, which JavaScript cannot tell from an equal one.
+   * @param {Value} value
+   */
+  checkNotJsonText(value) {
+    const text = textIn(value);
+    if (text && this.given?.includes(value) && /^[[{]/.test(lstrip(text))) {
+      throw needsServer("JSON text in place of a list or an object");
+    }
+  }
+  /** A copy, so that what is set in it stays in it. @param {Scope} [values] @returns {Scope} */
+  newScope(values = this.values) {
+    this.budget.scan(values.size * 2);
+    return new Map(values);
+  }
+  /** @template Outcome @param {(rendering: Rendering) => Outcome} step @param {Scope} values */
+  run(step, values) {
+    const outer = this.values;
+    this.values = values;
+    const outcome = step(this);
+    this.values = outer;
+    return outcome;
+  }
+  /** Run a step, and return what it writes. @param {Step} step @param {Scope} values */
+  capture(step, values) {
+    const { text, leading, trailing, budget } = this;
+    budget.spendSteps(2);
+    if (this.captures++ === MAX_CALL_DEPTH) throw tooDeep();
+    this.text = "";
+    this.run(step, values);
+    const written = this.text;
+    if (written.length > 512 * (budget.steps + 1)) budget.scan(written.length);
+    weigh(budget, written);
+    Object.assign(this, { text, leading, trailing }).captures--;
+    return written;
+  }
+};
+
+// client/template/index.js
+var BUILDERS = {
+  ...STATEMENTS,
+  ...LOOPS,
+  ...MACROS,
+  ...PARTIALS,
+  ...MARKERS,
+  ...EXPRESSIONS,
+  ...CALLS
+};
+var FEATURES = Object.entries({
+  dialect: ["native", "jinja"],
+  type: "string integer number boolean list object messages any image file".split(" "),
+  node: [...Object.keys(BUILDERS), "unpack", "key"],
+  operator: Object.keys(OPERATIONS),
+  filter: FILTER_NAMES,
+  test: Object.keys(TESTS),
+  method: METHOD_NAMES,
+  function: Object.keys(FUNCTIONS)
+}).flatMap(([kind, names]) => names.map((name) => `${kind}:${name}`));
+function load(digest, pieceOf3, shared) {
+  const tree = JSON.parse(pieceOf3(digest));
+  const pieces = (
+    /** @type {string[]} */
+    tree.pieces.map((each) => {
+      const piece = shared.get(each) ?? load(each, pieceOf3, shared);
+      shared.set(each, piece);
+      return piece;
+    })
+  );
+  return new Builder(tree, pieces, BUILDERS);
+}
+function rendererOf(piece) {
+  const { tree } = piece;
+  const { config, settings } = tree;
+  const bind2 = binder(tree);
+  const describe2 = tree.description && piece.template(tree.description);
+  const configSize = config && utf8Length(config + (settings ?? ""));
+  return (args, limits) => {
+    const budget = new Budget(limits);
+    const bound = bind2(args, budget);
+    let rendering = new Rendering(bound, budget, tree, []);
+    let description;
+    try {
+      if (describe2) {
+        describe2(rendering);
+        description = rendering.takeText();
+        if (tree.full) rendering = new Rendering(bound.again(), budget, tree, rendering.missing);
+      }
+      piece.body(rendering);
+      rendering.endMessage();
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      if (/stack/.test(error.message)) throw tooDeep();
+      budget.spendOutput(Infinity);
+    } finally {
+      forgetTexts();
+    }
+    rendering.endCached();
+    if (config) budget.spendOutput(configSize);
+    const parsed2 = config ? JSON.parse(config) : {};
+    const rendered = {
+      messages: rendering.messages,
+      config: parsed2,
+      settings: config && settings ? JSON.parse(settings) : parsed2,
+      ignored: bound.ignored,
+      missing: rendering.missing
+    };
+    if (describe2) rendered.description = description;
+    return rendered;
+  };
+}
+function compile(digest, pieceOf3, shared) {
+  let render;
+  return (args, limits) => {
+    render ??= rendererOf(load(digest, pieceOf3, shared));
+    return render(args, limits);
+  };
+}
+
+// client/replica/file.js
+function fileStore(place, check2) {
+  const { process } = (
+    /** @type {Json} */
+    globalThis
+  );
+  const [fs, paths, urls] = ["fs", "path", "url"].map((name) => process?.getBuiltinModule?.(name));
+  if (!fs) throw new TypeError("A cache can be a path only in Node 22; give a key-value store");
+  const path = paths.resolve(typeof place === "string" ? place : urls.fileURLToPath(place));
+  function read2(target) {
+    let text;
+    try {
+      if (!fs.statSync(target).isFile()) throw new Error("it is not a file");
+      text = fs.readFileSync(target, "utf8");
+    } catch (error) {
+      const { code, message: message2 } = (
+        /** @type {Json} */
+        error
+      );
+      if (code === "ENOENT") return;
+      throw clientError("SetupError", `Cannot read the cache ${path}: ${message2}`);
+    }
+    check2(text);
+    return text;
+  }
+  async function set(text) {
+    const target = await fs.promises.realpath(path).catch(() => path);
+    read2(target);
+    await fs.promises.mkdir(paths.dirname(target), { recursive: true });
+    const draft = paths.join(paths.dirname(target), `.wsserver-${randomId()}`);
+    try {
+      await fs.promises.writeFile(draft, text, { mode: 384, flag: "wx", flush: true });
+      await fs.promises.rename(draft, target);
+    } finally {
+      await fs.promises.rm(draft, { force: true });
+    }
+  }
+  return { get: () => read2(path), set };
+}
+
+// client/replica/snapshot.js
+var BUNDLE_FORMAT = 1;
+function readBundle(bundle, label) {
+  if (!Number.isInteger(bundle?.format)) {
+    throw clientError("SetupError", "This is no bundle; give the parsed JSON of `wsserver bundle`");
+  }
+  if (bundle.format > BUNDLE_FORMAT) {
+    throw clientError("SetupError", `The bundle has format ${bundle.format}; upgrade this client`);
+  }
+  if (label && bundle.label && bundle.label !== label) {
+    throw clientError("SetupError", `The bundle is of the label ${bundle.label}, not of ${label}`);
+  }
+  try {
+    const features = bundle.features;
+    const lacking = features.map((names) => names.filter((name) => !FEATURES.includes(name)));
+    const prompts = (
+      /** @type {Json[]} */
+      bundle.prompts.map((entry) => {
+        const needs = entry.needs ?? lacking[entry.features];
+        return { ...entry, needs: needs.length ? needs : void 0, isBundled: true };
+      })
+    );
+    return snapshotOf({ ...bundle, prompts, candidates: [] });
+  } catch {
+    throw clientError("SetupError", "The bundle is damaged; make it again with `wsserver bundle`");
+  }
+}
+function snapshotOf({ revision, stamp, time, limits, prompts, candidates, contents }) {
+  const isWhole = ({ name, digest, needs, program, pieces }) => name && digest && (needs || pieces?.includes(program) && pieces.every((each) => contents[each]));
+  const isDated = Number.isInteger(revision) && typeof stamp === "string" && Date.parse(time);
+  const isLimited = limits.max_render_bytes > 0 && limits.max_loop_steps > 0;
+  if (!(isDated && isLimited && prompts.every(isWhole) && candidates.every(isWhole))) {
+    throw new TypeError("A part is missing");
+  }
+  const byName = (entries) => new Map(entries.map((entry) => [entry.name, entry]));
+  const held = { prompts: byName(prompts), candidates: byName(candidates), heldBack: /* @__PURE__ */ new Map() };
+  return { revision, stamp, time, limits, contents, ...held };
+}
+function isNewer(bundled, cached) {
+  const isSame = bundled.revision === cached.revision && bundled.stamp === cached.stamp;
+  return !isSame && Date.parse(bundled.time) > Date.parse(cached.time);
+}
+function afterUpdate(before, frames, held) {
+  const { time, limits, withheld = {}, broken = [] } = frames[frames.length - 1];
+  const { prompts, candidates } = (
+    /** @type {Snapshot} */
+    /** @type {unknown} */
+    held
+  );
+  const received = joinParts(frames.flatMap((frame) => frame.contents ?? []));
+  const contents = {};
+  for (const { name, pieces = [] } of [...prompts.values(), ...candidates.values()]) {
+    for (const digest of pieces) {
+      contents[digest] = received.get(digest) ?? before?.contents[digest] ?? "";
+      if (!contents[digest]) throw new Error(`A piece of ${name} is missing`);
+    }
+  }
+  const heldBack = new Map(Object.entries(withheld));
+  for (const name of broken) {
+    if (prompts.has(name)) heldBack.set(name, `The file of ${name} on the server is broken`);
+  }
+  return {
+    ...held,
+    prompts,
+    candidates,
+    time,
+    limits: limits ?? before?.limits,
+    contents,
+    heldBack
+  };
+}
+function joinParts(parts) {
+  const texts = /* @__PURE__ */ new Map();
+  const decoder = new TextDecoder();
+  for (const { digest, start, text, base64 = "" } of parts) {
+    const binary = atob(base64);
+    const bytes = new Uint8Array(binary.length).map((_, at) => binary.charCodeAt(at));
+    const earlier = start ? texts.get(digest) : "";
+    texts.set(digest, text ?? earlier + decoder.decode(bytes, { stream: true }));
+  }
+  return texts;
+}
+
+// client/replica/cache.js
+var MARK = "wsserver JavaScript cache 1\n";
+var STORE_MS = 3e3;
+var Cache = class {
+  #label;
+  #title;
+  /** @type {{get(): unknown, set(text: string): unknown}} */
+  #store;
+  /** @type {Snapshot | undefined} */
+  #unsaved;
+  /** @type {Promise<void> | undefined} */
+  #saving;
+  /** What the store is known to hold. */
+  #storedState = "";
+  #warning = "";
+  /** @param {string | URL | Store} place @param {string} label */
+  constructor(place, label) {
+    this.#label = label;
+    const isPath = typeof place === "string" || place instanceof URL;
+    const key = `wsserver:${label}`;
+    this.#title = isPath ? String(place) : key;
+    this.#store = isPath ? fileStore(place, (text) => this.#checkIsOurs(text)) : entryOf2(place, key);
+  }
+  /**
+   * Rejects with SetupError for a file that must be left alone.
+   * @param {Snapshot} [bundled] @returns {Promise<Snapshot | undefined>} Unless that is newer.
+   */
+  async load(bundled) {
+    let text;
+    try {
+      text = await this.#store.get();
+    } catch (error) {
+      if (error instanceof WsserverError) throw error;
+      this.#warn(`Cannot read the cache ${this.#title}: ${error}`);
+    }
+    if (text == null) return;
+    const saved = parse(String(text));
+    if (!saved) {
+      this.#warn(`The cache ${this.#title} is damaged, and will be written again`);
+      return;
+    }
+    if (saved.features.some((each) => !FEATURES.includes(each))) return;
+    const cached = snapshotOf(saved);
+    if (bundled && isNewer(bundled, cached)) return;
+    this.#storedState = stateOf(cached);
+    return cached;
+  }
+  /** Snapshots that pass during a save are skipped. @param {Snapshot} snapshot */
+  save(snapshot) {
+    this.#unsaved = snapshot;
+    this.#saving ??= this.#keepSaving();
+  }
+  async flush() {
+    if (this.#saving) await within(STORE_MS, this.#saving);
+  }
+  async #keepSaving() {
+    await void 0;
+    while (this.#unsaved) {
+      const snapshot = this.#unsaved;
+      this.#unsaved = void 0;
+      if (stateOf(snapshot) === this.#storedState) continue;
+      this.#storedState = "";
+      try {
+        await within(STORE_MS, Promise.resolve(this.#store.set(this.#textOf(snapshot))));
+        this.#warning = "";
+      } catch (error) {
+        this.#warn(`Cannot write the cache ${this.#title}: ${error}`);
+      }
+    }
+    this.#saving = void 0;
+  }
+  /** @param {Snapshot} snapshot */
+  #textOf({ heldBack, ...snapshot }) {
+    const body = JSON.stringify({
+      label: this.#label,
+      features: FEATURES,
+      ...snapshot,
+      prompts: [...snapshot.prompts.values()].filter(({ isBundled }) => !isBundled),
+      candidates: [...snapshot.candidates.values()]
+    });
+    return `${MARK}${checksumOf(body)}
+${body}
+${MARK}`;
+  }
+  /** Throws unless a file with this text may be replaced. @param {string} text */
+  #checkIsOurs(text) {
+    const [start] = text.slice(0, MARK.length).split(/[\0\ufffd]/);
+    const isStub = MARK.startsWith(start) && !/[^\0\ufffd]/.test(text.slice(start.length));
+    if (!(start === MARK || text.endsWith(`}
+${MARK}`) || isStub)) {
+      throw clientError("SetupError", `${this.#title} is not a cache that this client can read`);
+    }
+    const label = parse(text)?.label ?? this.#label;
+    if (label !== this.#label) {
+      const message2 = `${this.#title} is the cache of the label ${label}, not of ${this.#label}`;
+      throw clientError("SetupError", message2);
+    }
+  }
+  /** @param {string} message */
+  #warn(message2) {
+    if (message2 !== this.#warning) warn(message2);
+    this.#warning = message2;
+  }
+};
+function parse(text) {
+  const [, checksum, body = ""] = text.split("\n", 3);
+  return checksum === checksumOf(body) ? JSON.parse(body) : void 0;
+}
+function entryOf2(store, key) {
+  const get = store.getItem ?? store.get;
+  const set = store.setItem ?? store.set ?? store.put;
+  if (typeof get !== "function" || typeof set !== "function") {
+    throw new TypeError(
+      "A cache is a path, or has get and set, get and put, or getItem and setItem"
+    );
+  }
+  return {
+    get: () => get.call(store, key),
+    set: (text) => set.call(store, key, text)
+  };
+}
+function stateOf({ revision, stamp, limits, prompts, candidates }) {
+  const entries = [...prompts.values(), ...candidates.values()];
+  return JSON.stringify([
+    revision,
+    stamp,
+    limits,
+    entries.map((each) => each.program ?? each.digest)
+  ]);
+}
+function checksumOf(text) {
+  let sum = 2166136261;
+  for (let at = 0; at < text.length; at++) sum = Math.imul(sum ^ text.charCodeAt(at), 16777619);
+  return String(sum >>> 0);
+}
+
+// client/replica/follower.js
+var LIVE_MS = 9e3;
+var CACHE_WAIT_MS = 500;
+var POLL_MS = 5;
+var MOST_REASONS_SHOWN = 10;
+var Follower = class {
+  /** @type {Snapshot} Unset only until `start` has resolved. */
+  snapshot;
+  #connection;
+  #name;
+  #cache;
+  #onStop;
+  /** @type {Watch | undefined} */
+  #watch;
+  /** @type {Lease | undefined} Of the socket whose updates are being applied. */
+  #lease;
+  /** Without that, when the snapshot was last known to be current. */
+  #currentAt = 0;
+  #heldBackSince = 0;
+  #hasUpdated = false;
+  #isClosed = false;
+  /** @type {WsserverError | undefined} Why the last watch ended, until the next update. */
+  #failure;
+  /**
+   * @param {Connection} connection @param {string} name The client's.
+   * @param {ReplicaOptions} options @param {() => void} onStop
+   */
+  constructor(connection, name, { label = "production", cache, fallback }, onStop) {
+    this.#onStop = onStop;
+    this.label = label;
+    this.#connection = connection;
+    this.#name = name;
+    this.snapshot = /** @type {Snapshot} */
+    fallback == null ? void 0 : readBundle(fallback, label);
+    this.#cache = cache == null ? void 0 : new Cache(cache, label);
+  }
+  /** Resolves once there are prompts to serve. */
+  async start() {
+    const connection = this.#connection;
+    const hasFallback = Boolean(this.snapshot);
+    if (hasFallback) this.#startFrom(this.snapshot);
+    const loading = this.#cache?.load(this.snapshot).then((cached) => {
+      if (cached && !this.#hasUpdated) this.#startFrom(cached);
+    });
+    if (loading) await within(CACHE_WAIT_MS, loading);
+    if (!this.#isClosed) this.#follow();
+    if (hasFallback) return;
+    await this.#until(() => this.snapshot, connection.timeout);
+    const hasAnswer = () => this.#hasUpdated || this.#failure || connection.isUnreachable;
+    if (this.snapshot) await this.#until(hasAnswer, OPEN_MS);
+    if (this.#hasUpdated) return this.#cache?.flush();
+    if (this.snapshot && !this.#watch?.isStopped && !this.#isClosed) return;
+    throw this.#failure ?? connection.ending ?? connection.whyUnanswered();
+  }
+  /** @param {number} timeout */
+  catchUp(timeout) {
+    return this.#until(() => !this.staleness(), timeout);
+  }
+  async close() {
+    this.onEnd();
+    [this.#isClosed, this.#failure] = [true, clientError("Unavailable", "The replica is closed")];
+    this.#watch?.stop();
+    await this.#cache?.flush();
+    this.#onStop();
+  }
+  /**
+   * It goes by the wall clock, so it holds when no timer has run, as in a process that was frozen.
+   * @returns {Staleness | undefined}
+   */
+  staleness() {
+    const connection = this.#connection;
+    const lease = this.#lease;
+    if (!lease || lease !== connection.lease) {
+      const cause = this.#failure ?? connection.ending ?? connection.refusal;
+      const reason2 = connection.isUnreachable ? connection.whyUnanswered().message : "It is waiting for the server's prompts";
+      return { since: this.#lastCurrentAt(), reason: cause?.message ?? reason2 };
+    }
+    const hasLapsed = Math.abs(Date.now() - lease.confirmedAt) > LIVE_MS;
+    const what = lease.isSending ? "An update is still arriving from" : "No heartbeat from";
+    const reason = connection.staleReason ?? (hasLapsed ? `${what} ${lease.url}` : this.#whyHeldBack());
+    return reason ? { since: this.#lastCurrentAt(), reason } : void 0;
+  }
+  /** The server sends a prompt again unless it is given its digest. @param {Json} entry */
+  digestOf({ digest, needs, isBundled }) {
+    return needs || isBundled ? "" : digest;
+  }
+  /** Throws to refuse the update. @param {Json[]} frames @param {Held} held @param {boolean} isFirst */
+  onUpdate(frames, held, isFirst) {
+    const before = (
+      /** @type {Snapshot | undefined} */
+      this.snapshot
+    );
+    const { trees, reset, revision } = frames[frames.length - 1];
+    if (isFirst && !trees) {
+      const message2 = "The server is too old for a JavaScript replica; upgrade the server";
+      throw clientError("ProtocolError", message2);
+    }
+    const after = afterUpdate(before, frames, held);
+    if (reset && before && hasFiles(before) && !hasFiles(after)) {
+      const message2 = `The server's source was replaced by one with none of the prompts of ${this.label}`;
+      throw Object.assign(clientError("Unavailable", message2), {
+        data: { emptyAtRevision: revision }
+      });
+    }
+    if (!before && !hasFiles(after))
+      warn(`No prompt has the label ${this.label}, so its replica is empty`);
+    for (const [name, reason] of after.heldBack) {
+      if (before?.heldBack.get(name) !== reason) warn(`${reason}. The replica keeps what it had.`);
+    }
+    this.#heldBackSince = after.heldBack.size ? this.#heldBackSince || Date.now() : 0;
+    if (this.#failure?.data?.emptyAtRevision !== void 0) this.#connection.avoid(void 0);
+    [this.snapshot, this.#failure, this.#hasUpdated] = [after, void 0, true];
+    [this.#lease, this.#currentAt] = [this.#connection.lease, Date.now()];
+    this.#cache?.save(after);
+  }
+  /** A watch has ended, and another may follow. @param {WsserverError} [error] Unless it lost its socket. */
+  onEnd(error) {
+    [this.#currentAt, this.#lease] = [this.#lastCurrentAt(), void 0];
+    if (this.#isClosed) return;
+    if (error && this.snapshot && error.message !== this.#failure?.message) {
+      warn(`Cannot follow ${this.label}: ${error.message}`);
+    }
+    const emptyAt = error?.data?.emptyAtRevision;
+    if (emptyAt !== void 0) this.#connection.avoid(emptyAt);
+    this.#failure = error;
+  }
+  get #hasEnded() {
+    return this.#isClosed || this.#watch?.isStopped || this.#failure?.name === "ProtocolError";
+  }
+  #follow() {
+    const params = { label: this.label, canaries: true, features: ["tree", ...FEATURES] };
+    this.#watch = new Watch(this.#connection, params, this.#name, () => {
+    }, this);
+    if (this.snapshot) this.#watch.resumeFrom(this.snapshot);
+    this.#watch.listen({
+      onChange: () => {
+      },
+      onError: () => {
+      },
+      isBusy: () => false,
+      failure: () => this.#whyHeldBack() || void 0
+    });
+  }
+  /** @param {Snapshot} snapshot */
+  #startFrom(snapshot) {
+    [this.snapshot, this.#currentAt] = [snapshot, Date.parse(snapshot.time)];
+    this.#watch?.resumeFrom(snapshot);
+  }
+  #lastCurrentAt() {
+    return Math.min(this.#lease?.confirmedAt || this.#currentAt, this.#heldBackSince || Infinity);
+  }
+  #whyHeldBack() {
+    return [...this.snapshot.heldBack.values()].slice(0, MOST_REASONS_SHOWN).join("; ");
+  }
+  /**
+   * It polls, since workerd does not let one request's event resume another's wait.
+   * @param {() => unknown} condition @param {number} milliseconds
+   */
+  async #until(condition, milliseconds) {
+    const end = performance.now() + milliseconds;
+    while (!condition() && !this.#hasEnded && performance.now() < end) await sleep(POLL_MS);
+  }
+};
+function hasFiles({ prompts, heldBack }) {
+  return heldBack.size > 0 || [...prompts.values()].some(({ needs }) => !needs?.includes("python"));
+}
+
+// client/replica/sha256.js
+var constants;
+var encoder = new TextEncoder();
+var scratch = new Uint8Array(512);
+var words2 = new Int32Array(64);
+var state = new Int32Array(8);
+function bucketOf(salt, key) {
+  const [high, low] = hash(`${salt}:${key}`);
+  return ((high >>> 0) % 1e4 * 2 ** 32 + (low >>> 0)) % 1e4;
+}
+function digestOf(text) {
+  return Array.from(hash(text), (word) => (word >>> 0).toString(16).padStart(8, "0")).join("");
+}
+function hash(text) {
+  constants ??= makeConstants();
+  const room = 3 * text.length + 72;
+  const bytes = room > scratch.length ? new Uint8Array(room) : scratch;
+  const length = encoder.encodeInto(text, bytes).written;
+  const end = length + 72 & ~63;
+  bytes.fill(0, length, end);
+  bytes[length] = 128;
+  for (let at = end, bits = 8 * length; bits; bits = Math.floor(bits / 256)) bytes[--at] = bits;
+  for (let at = 0; at < 8; at++) state[at] = constants[at];
+  for (let at = 0; at < end; at += 64) compress(bytes, at, constants);
+  return state;
+}
+function compress(bytes, at, constants2) {
+  let a = state[0];
+  let b = state[1];
+  let c = state[2];
+  let d = state[3];
+  let e = state[4];
+  let f = state[5];
+  let g = state[6];
+  let h = state[7];
+  for (let round = 0; round < 64; round++, at += 4) {
+    if (round < 16) {
+      words2[round] = bytes[at] << 24 | bytes[at + 1] << 16 | bytes[at + 2] << 8 | bytes[at + 3];
+    } else {
+      const x = words2[round - 15];
+      const y = words2[round - 2];
+      const mixed = (turn(x, 7) ^ turn(x, 18) ^ x >>> 3) + (turn(y, 17) ^ turn(y, 19) ^ y >>> 10);
+      words2[round] = words2[round - 16] + words2[round - 7] + mixed;
+    }
+    const choice = (turn(e, 6) ^ turn(e, 11) ^ turn(e, 25)) + (e & f ^ ~e & g);
+    const majority = (turn(a, 2) ^ turn(a, 13) ^ turn(a, 22)) + (a & b ^ a & c ^ b & c);
+    const sum = h + choice + constants2[8 + round] + words2[round] | 0;
+    h = g;
+    g = f;
+    f = e;
+    e = d + sum | 0;
+    d = c;
+    c = b;
+    b = a;
+    a = sum + majority | 0;
+  }
+  state[0] += a;
+  state[1] += b;
+  state[2] += c;
+  state[3] += d;
+  state[4] += e;
+  state[5] += f;
+  state[6] += g;
+  state[7] += h;
+}
+function turn(word, bits) {
+  return word >>> bits | word << 32 - bits;
+}
+function makeConstants() {
+  const primes = [];
+  for (let number = 2; primes.length < 64; number++) {
+    if (primes.every((prime) => number % prime)) primes.push(number);
+  }
+  const roots = [...primes.slice(0, 8).map(Math.sqrt), ...primes.map(Math.cbrt)];
+  return Int32Array.from(roots, (root) => root % 1 * 2 ** 32);
+}
+
+// client/replica/replica.js
+function fromBundle(data) {
+  const snapshot = readBundle(data);
+  const { label } = (
+    /** @type {Json} */
+    data
+  );
+  const stale = { since: Date.parse(snapshot.time), reason: "It is a bundle, with no connection" };
+  const source = { snapshot, label: label ?? "production", servesAnyLabel: !label };
+  return new Replica({ ...source, staleness: () => stale });
+}
+var Replica = class {
+  #source;
+  #reporter;
+  /** @type {WeakMap<Entry, {render: ReturnType<typeof compile>, countedAs: string}>} */
+  #compiled = /* @__PURE__ */ new WeakMap();
+  /** @type {WeakMap<Snapshot, Map<string, any>>} So that a partial is built once. */
+  #shared = /* @__PURE__ */ new WeakMap();
+  /** @param {Source} source @param {Reporter} [reporter] */
+  constructor(source, reporter) {
+    this.#source = source;
+    this.#reporter = reporter;
+  }
+  get label() {
+    return this.#source.label;
+  }
+  get revision() {
+    return this.#source.snapshot.revision;
+  }
+  /** If true, it holds every change that was made over 10 seconds ago. */
+  get isLive() {
+    return !this.#source.staleness();
+  }
+  /** When it was last known to be current. Undefined while it is live. */
+  get staleSince() {
+    const stale = this.#source.staleness();
+    return stale && new Date(stale.since);
+  }
+  /** Why it is not live, for people. Undefined while it is. */
+  get staleReason() {
+    return this.#source.staleness()?.reason;
+  }
+  /** The names of the prompts that only `client.get` can render, for some keys or for all. */
+  get needsServer() {
+    const { prompts, candidates } = this.#source.snapshot;
+    const needing = [...prompts.values(), ...candidates.values()].filter(({ needs }) => needs);
+    return [...new Set(needing.map(({ name }) => name))].sort();
+  }
+  /** @returns {Prompt[]} Every prompt, by name. */
+  list() {
+    const listed = [...this.#source.snapshot.prompts.values()].map((entry) => {
+      const { program, pieces, features, needs, isBundled, ...prompt } = (
+        /** @type {Json} */
+        entry
+      );
+      return (
+        /** @type {Prompt} */
+        structuredClone(prompt)
+      );
+    });
+    return listed.sort((a, b) => a.name < b.name ? -1 : 1);
+  }
+  /**
+   * Waits until it is live, as after a start from a fallback. It never rejects.
+   * @param {{timeout?: number}} [options] In milliseconds.
+   * @returns {Promise<boolean>} Whether it is.
+   */
+  async whenLive({ timeout = 3e3 } = {}) {
+    await this.#source.catchUp?.(timeout);
+    return this.isLive;
+  }
+  /** Stops following, as closing the client does. The promise settles once the cache is saved. */
+  async close() {
+    await this.#source.close?.();
+  }
+  /**
+   * Gives what `client.get` would, and throws what that would reject with.
+   * @param {string} name Or `name@label`, or `name@version`, of one that it holds.
+   * @param {Json} [args] @param {GetOptions} [options]
+   * @returns {Result}
+   */
+  render(name, args = {}, options = {}) {
+    const key = keyOf(options.key);
+    const { snapshot } = this.#source;
+    let entry = snapshot.prompts.get(name);
+    let label = this.label;
+    if (!entry) [entry, label] = this.#find(name);
+    const candidate = label ? snapshot.candidates.get(entry.name) : void 0;
+    let side;
+    if (candidate) {
+      const { salt, share, since } = candidate.canary;
+      const isCandidates = key !== void 0 && bucketOf(salt, key) < share;
+      if (isCandidates) entry = candidate;
+      side = `["${salt}",${since},"${isCandidates ? "candidate" : key ? "base" : "keyless"}"]`;
+    }
+    const { render, countedAs } = this.#compiled.get(entry) ?? this.#compile(entry, snapshot);
+    let rendered;
+    try {
+      rendered = render(args ?? {}, snapshot.limits);
+    } catch (error) {
+      if (side && key && error instanceof WsserverError && !error.data?.needsServer) {
+        this.#reporter?.count(countedAs, side);
+        this.#reporter?.add(
+          { name: entry.name, version: entry.version, label },
+          { key, ok: false }
+        );
+      }
+      throw error;
+    }
+    this.#reporter?.count(countedAs, side);
+    return makeResult(entry, rendered, label, key);
+  }
+  /** @param {string} reference @returns {[entry: Entry, label: string | undefined]} */
+  #find(reference) {
+    const { snapshot, label, servesAnyLabel } = this.#source;
+    const [name, ...rest] = String(reference).split("@");
+    const selector = rest.join("@");
+    const entry = snapshot.prompts.get(name);
+    if (!entry) {
+      const reason = snapshot.heldBack.get(name);
+      if (reason) throw clientError("InvalidPrompt", reason);
+      throw clientError("NotFound", `Unknown prompt: ${name}`);
+    }
+    for (const each of [entry, snapshot.candidates.get(name)]) {
+      if (each?.version && selector === String(each.version)) return [each, void 0];
+    }
+    if (selector === label || servesAnyLabel && /^\D/.test(selector)) return [entry, selector];
+    const message2 = `Unknown label: this replica holds only ${label}; use client.get for ${reference}`;
+    throw clientError("NotFound", message2);
+  }
+  /** @param {Entry} entry @param {Snapshot} snapshot */
+  #compile(entry, snapshot) {
+    const { name, digest, needs, program } = entry;
+    if (needs) throw needsServer(`${name} needs ${needs.join(", ")}`);
+    const shared = this.#shared.get(snapshot) ?? /* @__PURE__ */ new Map();
+    this.#shared.set(snapshot, shared);
+    const render = compile(program, readerOf(entry, snapshot.contents), shared);
+    const compiled = { render, countedAs: JSON.stringify([name, digest]) };
+    this.#compiled.set(entry, compiled);
+    return compiled;
+  }
+};
+function readerOf({ name, pieces = [], isBundled }, contents) {
+  const texts = /* @__PURE__ */ new Map();
+  for (const digest of pieces) texts.set(digest, contents[digest]);
+  return (digest) => {
+    const text = String(texts.get(digest));
+    if (digestOf(text) === digest) return text;
+    const copy = isBundled ? "The bundle" : "The replica's copy";
+    throw clientError("InvalidPrompt", `${copy} is damaged: ${name} does not match its digest`);
+  };
+}
+
 // client/reports.js
 var REPORT_MS = 1e3;
 var FAILURE_REPORT_MS = 100;
 var ENTRIES_PER_REPORT = 200;
 var MAX_UNSENT_OUTCOMES = 1e4;
 var Reporter = class {
-  /** @type {Map<string, number>} How often each was reported, by its JSON. */
+  /** @type {Counts} */
+  #renders = /* @__PURE__ */ new Map();
+  /** @type {Counts} */
+  #sides = /* @__PURE__ */ new Map();
+  /** @type {Counts} */
   #successes = /* @__PURE__ */ new Map();
-  /** @type {Map<string, number>} */
+  /** @type {Counts} */
   #failures = /* @__PURE__ */ new Map();
+  /** @type {[param: string, unsent: Counts][]} Failures go last, so that none precedes its render. */
+  #unsent = [
+    ["renders", this.#renders],
+    ["sides", this.#sides],
+    ["outcomes", this.#successes],
+    ["outcomes", this.#failures]
+  ];
   /** @type {{at: number, timer: ReturnType<typeof setTimeout>} | undefined} */
   #next;
   #isSending = false;
@@ -2239,15 +6550,21 @@ var Reporter = class {
   constructor(connection) {
     this.#connection = connection;
   }
-  /** @param {ResultData | string} result @param {GetOptions & {ok?: boolean}} options */
-  add(result, options) {
+  /** @param {string} prompt Its name and digest. @param {string} [side] Its canary's salt, step and side. */
+  count(prompt, side) {
+    this.#keep(this.#renders, prompt, 1);
+    if (side) this.#keep(this.#sides, side, 1);
+    if (!this.#next) this.#sendWithin(REPORT_MS);
+  }
+  /** @param {Partial<ResultData> | string} result @param {GetOptions & {ok?: boolean}} options */
+  add(result2, options) {
     const { ok, key } = checked(options);
-    const [, name, number] = typeof result === "string" ? /^([^@]{1,255})@(\d{1,9})$/.exec(result) ?? [] : [];
-    const rendered = typeof result === "string" ? { name, version: Number(number) } : result ?? {};
+    const [, name, number] = typeof result2 === "string" ? /^([^@]{1,255})@(\d{1,9})$/.exec(result2) ?? [] : [];
+    const rendered = typeof result2 === "string" ? { name, version: Number(number) } : result2 ?? {};
     if (!rendered.name) throw new TypeError("A report takes a result, or a version, as greet@7");
     const given = keyOf(key ?? rendered.key) ?? null;
     if (rendered.version === void 0) return;
-    if (key === void 0 && typeof result === "object" && !("key" in result)) {
+    if (key === void 0 && typeof result2 === "object" && !("key" in result2)) {
       this.#warnOnce("A copy of a result has no key, so give `key` to report()");
     }
     const outcome = [rendered.name, rendered.version, rendered.label ?? null, given, ok];
@@ -2255,14 +6572,15 @@ var Reporter = class {
     this.#keep(ok ? this.#successes : this.#failures, JSON.stringify(outcome), 1);
     this.#sendWithin(ok ? REPORT_MS : FAILURE_REPORT_MS);
   }
-  /** Sends what is left. With no connection, as in a job that only reports, it tries a new one. */
+  /** Sends what is left. For outcomes, as of a job that only reports, it connects if it must. */
   async close() {
     clearTimeout(this.#next?.timer);
     const reports = [];
-    for (const unsent of [this.#successes, this.#failures]) {
-      while (unsent.size) reports.push(reportOf(take2(unsent)));
+    const hasOutcomes = this.#successes.size + this.#failures.size > 0;
+    for (const [param, unsent] of this.#unsent) {
+      while (unsent.size) reports.push(reportOf(param, take2(unsent)));
     }
-    if (this.#connection.state === "open" || this.#connection.ending || !reports.length) {
+    if (this.#connection.state === "open" || this.#connection.ending || !hasOutcomes) {
       for (const report of reports) this.#connection.tell("wsserver/report", report);
       return;
     }
@@ -2281,7 +6599,7 @@ var Reporter = class {
   }
   /** @param {Map<string, number>} unsent @param {string} outcome @param {number} count */
   #keep(unsent, outcome, count2) {
-    if (unsent.has(outcome) || unsent.size < MAX_UNSENT_OUTCOMES) {
+    if (unsent.size < MAX_UNSENT_OUTCOMES || unsent.has(outcome)) {
       unsent.set(outcome, (unsent.get(outcome) ?? 0) + count2);
     } else this.#warnOnce("Too many reports are unsent, so more are dropped");
   }
@@ -2294,19 +6612,19 @@ var Reporter = class {
   }
   async #send() {
     [this.#next, this.#isSending] = [void 0, true];
-    for (const unsent of [this.#successes, this.#failures]) {
+    for (const [param, unsent] of this.#unsent) {
       let reports = Math.ceil(unsent.size / ENTRIES_PER_REPORT);
-      while (reports-- && this.#connection.state === "open") await this.#sendSome(unsent);
+      while (reports-- && this.#connection.state === "open") await this.#sendSome(param, unsent);
     }
     this.#isSending = false;
     if (this.#failures.size) this.#sendWithin(FAILURE_REPORT_MS);
-    else if (this.#successes.size) this.#sendWithin(REPORT_MS);
+    else if (this.#unsent.some(([, unsent]) => unsent.size)) this.#sendWithin(REPORT_MS);
   }
-  /** @param {Map<string, number>} unsent */
-  async #sendSome(unsent) {
+  /** @param {string} param @param {Counts} unsent */
+  async #sendSome(param, unsent) {
     const some = take2(unsent);
     try {
-      await this.#connection.call("wsserver/report", reportOf(some));
+      await this.#connection.call("wsserver/report", reportOf(param, some));
     } catch (caught) {
       const error = (
         /** @type {WsserverError} */
@@ -2318,15 +6636,15 @@ var Reporter = class {
     }
   }
   /** @param {string} message */
-  #warnOnce(message) {
-    if (!this.#warnings.has(message)) console.warn(`wsserver: ${message}`);
-    this.#warnings.add(message);
+  #warnOnce(message2) {
+    if (!this.#warnings.has(message2)) warn(message2);
+    this.#warnings.add(message2);
   }
 };
 function checked(options) {
   const isObject = typeof options === "object" && options !== null;
-  const isPlain = Object.prototype.toString.call(options) === "[object Object]";
-  if (!(isPlain || isObject && "ok" in options))
+  const isPlain2 = Object.prototype.toString.call(options) === "[object Object]";
+  if (!(isPlain2 || isObject && "ok" in options))
     throw new TypeError("Give a report's outcome as { ok }");
   const unknown = Object.keys(options).find((name) => name !== "ok" && name !== "key");
   if (unknown !== void 0)
@@ -2344,8 +6662,8 @@ function take2(unsent) {
   }
   return some;
 }
-function reportOf(some) {
-  return { outcomes: some.map(([outcome, count2]) => [...JSON.parse(outcome), count2]) };
+function reportOf(param, some) {
+  return { [param]: some.map(([outcome, count2]) => [...JSON.parse(outcome), count2]) };
 }
 
 // client/rollout.js
@@ -2487,6 +6805,8 @@ var Client = class {
   #reporter;
   /** @type {Map<string, Watch>} */
   #watches = /* @__PURE__ */ new Map();
+  /** @type {Set<Follower>} */
+  #followers = /* @__PURE__ */ new Set();
   /** @param {Connection} connection @param {Options} options */
   constructor(connection, { name, counted = true }) {
     this.#name = name || void 0;
@@ -2512,12 +6832,35 @@ var Client = class {
     this.#connection.staleListeners.add(callback);
     return () => void this.#connection.staleListeners.delete(callback);
   }
-  /** It is closed at once. The promise never rejects, and settles when the last reports have gone. */
-  close() {
+  /** It is closed at once. The promise never rejects, and settles when the last reports have gone and caches are saved. */
+  async close() {
     for (const watch of this.#watches.values()) watch.stop();
+    const saved = [...this.#followers].map((follower) => follower.close());
     const reported = this.#reporter.close();
     this.#connection.close();
-    return reported;
+    await Promise.all([reported, ...saved]);
+  }
+  /**
+   * A local copy that follows a label, and renders without the server. With a `fallback`, or a
+   * `cache` that has been written, it can also start with no server.
+   * @param {ReplicaOptions} [options]
+   * @returns {Promise<Replica>}
+   */
+  async replica(options = {}) {
+    const isKnown = (key) => ["label", "cache", "fallback"].includes(key);
+    if (typeof options !== "object" || !Object.keys(options).every(isKnown)) {
+      throw new TypeError("A replica takes { label, cache, fallback }");
+    }
+    const forget = () => void this.#followers.delete(follower);
+    const follower = new Follower(this.#connection, this.#name ?? programName(), options, forget);
+    this.#followers.add(follower);
+    try {
+      await follower.start();
+    } catch (error) {
+      await follower.close();
+      throw error;
+    }
+    return new Replica(follower, this.#isCounted ? this.#reporter : void 0);
   }
   /**
    * @param {string} name Or `name@label`, or `name@version`.
@@ -2545,7 +6888,7 @@ var Client = class {
     const calls = names.map((name, at) => getCall(name, data[at].value, this.#isCounted, key));
     const replies = calls.length ? await this.#connection.exchange(calls, true) : [];
     return replies.map(
-      ({ result, error }, index) => error ? new WsserverError(error) : toResult(result, labelIn(names[index]), key)
+      ({ result: result2, error }, index) => error ? new WsserverError(error) : toResult(result2, labelIn(names[index]), key)
     );
   }
   /**
@@ -2553,8 +6896,8 @@ var Client = class {
    * @param {ResultData | string} result Or the version that was rendered, as `greet@7`.
    * @param {GetOptions & {ok?: boolean}} [options]
    */
-  report(result, options = {}) {
-    this.#reporter.add(result, options);
+  report(result2, options = {}) {
+    this.#reporter.add(result2, options);
   }
   /**
    * Has one of the server's models answer a prompt.
@@ -2605,10 +6948,10 @@ var Client = class {
    * @param {string} name @param {string} argument @param {Record<string, string>} [others]
    * @returns {Promise<string[]>}
    */
-  async complete(name, argument, typed = "", others = {}) {
+  async complete(name, argument, typed2 = "", others = {}) {
     const { completion } = await this.#connection.call("completion/complete", {
       ref: { type: "ref/prompt", name },
-      argument: { name: argument, value: typed },
+      argument: { name: argument, value: typed2 },
       context: { arguments: others }
     });
     return completion.values;
@@ -2744,9 +7087,9 @@ var Client = class {
     if (data.reading) await data.reading;
     const params = { name, text, arguments: data.value, ...options };
     const reply = await this.#connection.call("wsserver/preview", params);
-    const { prompt, problems: problems2, result, error } = reply;
+    const { prompt, problems: problems2, result: result2, error } = reply;
     if (error) return { prompt, problems: problems2, error: new WsserverError(error) };
-    return { prompt, problems: problems2, result: toResult(result) };
+    return { prompt, problems: problems2, result: toResult(result2) };
   }
   /**
    * @param {Record<string, string | {base64: string}>} files By path. They must fit one message.
@@ -2869,8 +7212,8 @@ var Client = class {
     return write(this.#connection, "wsserver/approve", { id }, options, extra);
   }
   /** @param {number} id @param {string} message Why. */
-  reject(id, message) {
-    return this.#connection.call("wsserver/reject", { id, message });
+  reject(id, message2) {
+    return this.#connection.call("wsserver/reject", { id, message: message2 });
   }
   /** @template {keyof ResultOf} Method @param {Method} method @param {Json} params */
   async #pages(method, params) {
@@ -2889,6 +7232,7 @@ var Client = class {
 var FIRST_RETRY_MS = 100;
 var LONGEST_RETRY_MS = 2e3;
 var LONGEST_SEARCH_MS = 2e4;
+var HEARTBEAT_MS = 3e3;
 var SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId";
 var ERROR_KIND = { "wsserver/errorKind": true };
 var Connection = class _Connection {
@@ -2922,11 +7266,18 @@ var Connection = class _Connection {
   staleReason;
   /** @type {Set<(reason: string | undefined) => void>} */
   staleListeners = /* @__PURE__ */ new Set();
+  /** @type {Lease | undefined} While there is a socket. */
+  lease;
+  /** @type {number | undefined} */
+  #avoidedRevision;
   #options;
   #handshakes = new AbortController();
   #lastId = 0;
   #retryMs = FIRST_RETRY_MS;
-  #isPingUnanswered = false;
+  #failedTries = 0;
+  #silentMs = 0;
+  /** When the heartbeat that is unanswered was sent, or 0. */
+  #askedAt = 0;
   /** @type {ReturnType<typeof setTimeout> | undefined} The next attempt, deadline or heartbeat. */
   #timer;
   /** @param {string[]} urls @param {Options} options */
@@ -2938,6 +7289,19 @@ var Connection = class _Connection {
   get timeout() {
     return this.#options.timeout;
   }
+  /** Whether every node has been tried in vain since the last connection. */
+  get isUnreachable() {
+    return this.#failedTries >= this.#urls.length;
+  }
+  /** The error of a wait that has run out. */
+  whyUnanswered() {
+    return this.state === "open" ? clientError("TimedOut", `${this.#url} did not answer in time`) : clientError("Unavailable", `Cannot reach ${this.#url}`);
+  }
+  /** Looks for another node while this one serves a revision that a replica refused. @param {number | undefined} revision */
+  avoid(revision) {
+    this.#avoidedRevision = revision;
+    if (revision !== void 0) this.#findBetterNode();
+  }
   /**
    * The response to each call. Any but a run or a subscription is sent again if it is cut off.
    * @param {[string, Json][]} calls
@@ -2945,19 +7309,16 @@ var Connection = class _Connection {
    * @param {CallOptions} [options]
    * @returns {Promise<Json[]>}
    */
-  async exchange(calls, asBatch, { within = Infinity, signal, onProgress, onSent } = {}) {
+  async exchange(calls, asBatch, { within: within2 = Infinity, signal, onProgress, onSent } = {}) {
     signal?.throwIfAborted();
     const { replies, cancel } = this.#begin(calls, asBatch, { onProgress, onSent });
     const abort = () => cancel(signal?.reason);
     signal?.addEventListener("abort", abort);
     const timer = setTimeout(
       () => {
-        const isOpen = this.state === "open";
-        if (isOpen && onProgress) return;
-        if (isOpen) cancel(clientError("TimedOut", `${this.#url} did not answer in time`));
-        else cancel(clientError("Unavailable", `Cannot reach ${this.#url}`));
+        if (!(this.state === "open" && onProgress)) cancel(this.whyUnanswered());
       },
-      Math.min(this.timeout, within)
+      Math.min(this.timeout, within2)
     );
     try {
       return await replies;
@@ -3025,45 +7386,62 @@ var Connection = class _Connection {
   }
   #open() {
     handshake(this.#url, this.#options, this.#handshakes.signal).then((outcome) => {
-      const { socket, problem, refusal: refusal3 } = outcome;
+      const { socket, beat = {}, askedAt = 0, refusal: refusal3 } = outcome;
       const nodes = this.#urls.length;
-      const isPassedOver = problem && nodes > 1 && ++this.#passedOver <= nodes;
-      if (socket && !isPassedOver && !this.ending) return this.#use(socket, problem);
+      const isPassedOver = this.#isUnfit(beat) && nodes > 1 && ++this.#passedOver <= nodes;
+      if (socket && !isPassedOver && !this.ending) return this.#use(socket, beat, askedAt);
+      if (!socket) this.#failedTries++;
       socket?.close();
       if (refusal3) this.#onRefusal(refusal3);
       else this.#lose();
     });
   }
-  /** @param {WebSocket} socket @param {string} [problem] */
-  #use(socket, problem) {
+  /** @param {WebSocket} socket @param {Json} beat Its first. @param {number} askedAt */
+  #use(socket, beat, askedAt) {
     this.#socket = socket;
+    this.lease = { url: this.#url, confirmedAt: 0 };
     socket.onmessage = ({ data }) => this.#receive(data);
     socket.onclose = (event) => this.#lose(event);
     socket.onerror = () => this.#after(0, () => this.#lose());
-    this.#isPingUnanswered = false;
-    this.#after(this.#options.heartbeat, () => this.#beat());
+    [this.#silentMs, this.#askedAt] = [0, askedAt];
+    this.#beatLater();
     this.#refusing.clear();
     [this.refusal, this.#wasLetIn] = [void 0, true];
-    this.#passedOver = 0;
+    this.#passedOver = this.#failedTries = 0;
     this.#enter("open");
     for (const exchange of this.#unanswered.values()) this.#send(exchange);
-    this.#onHeartbeat(problem);
+    this.#onHeartbeat(beat);
   }
-  /** @param {string | undefined} problem */
-  #onHeartbeat(problem) {
-    if (problem) this.#findBetterNode();
+  /** @param {Json} beat */
+  #isUnfit({ problem, revision = -1 }) {
+    return problem || revision === this.#avoidedRevision;
+  }
+  /** @param {Json | undefined} beat Undefined if it was refused, as for a rate limit. */
+  #onHeartbeat(beat) {
+    const [lease, askedAt] = [this.lease, this.#askedAt];
+    this.#askedAt = 0;
+    if (!beat || !lease) return;
+    const { problem, sending, age } = beat;
+    lease.isSending = sending;
+    if (!problem && !sending) lease.confirmedAt = askedAt - 1e3 * age;
+    if (this.#isUnfit(beat)) this.#findBetterNode();
     else this.#searchMs = LONGEST_RETRY_MS;
     if (problem === this.staleReason) return;
     this.staleReason = problem;
     for (const listener of [...this.staleListeners]) notify(listener, problem);
   }
-  /** Browsers hide WebSocket's own pings, so this is a call. Any frame at all answers it. */
-  #beat() {
-    if (this.#isPingUnanswered) return this.#lose();
-    this.#isPingUnanswered = true;
-    this.#retryMs = FIRST_RETRY_MS;
-    this.#socket?.send(HEARTBEAT);
-    this.#after(this.#options.heartbeat, () => this.#beat());
+  /** Browsers hide WebSocket's own pings, so this is a call. Any frame at all ends a silence. */
+  #beatLater() {
+    const { heartbeat } = this.#options;
+    const interval = Math.min(heartbeat, HEARTBEAT_MS);
+    this.#after(interval, () => {
+      this.#silentMs += interval;
+      if (this.#silentMs >= 2 * heartbeat) return this.#lose();
+      this.#retryMs = FIRST_RETRY_MS;
+      if (!this.#askedAt) this.#socket?.send(HEARTBEAT);
+      this.#askedAt ||= Date.now();
+      this.#beatLater();
+    });
   }
   /** Moves to a node that can follow its store, if there is one. Until then this one serves. */
   async #findBetterNode() {
@@ -3072,13 +7450,14 @@ var Connection = class _Connection {
     this.#searchAt = Number.POSITIVE_INFINITY;
     for (const url of this.#othersFirst()) {
       const { token } = this.#options;
-      const { socket, problem } = await handshake(url, { token }, this.#handshakes.signal);
+      const outcome = await handshake(url, { token }, this.#handshakes.signal);
+      const { socket, beat = {}, askedAt = 0 } = outcome;
       const isRunning = [...this.#unanswered.values()].some(({ onProgress }) => onProgress);
-      if (problem || this.#socket !== current || isRunning) socket?.close();
+      if (this.#isUnfit(beat) || this.#socket !== current || isRunning) socket?.close();
       else if (socket) {
         this.#lose();
         this.#url = url;
-        this.#use(socket);
+        this.#use(socket, beat, askedAt);
       }
       if (this.#socket !== current) break;
     }
@@ -3129,17 +7508,17 @@ var Connection = class _Connection {
   #abandonSocket() {
     clearTimeout(this.#timer);
     const socket = this.#socket;
-    this.#socket = void 0;
+    this.#socket = this.lease = void 0;
     if (!socket) return;
     socket.onmessage = socket.onclose = socket.onerror = null;
     socket.close();
   }
   /** @param {string} text */
   #receive(text) {
-    this.#isPingUnanswered = false;
+    this.#silentMs = 0;
     const document = JSON.parse(text);
     if (document.id === HEARTBEAT_ID && document.error?.code !== ERROR_CODES.Unauthorized) {
-      return this.#onHeartbeat(document.result?.problem);
+      return this.#onHeartbeat(document.result);
     }
     this.#options.onFrame?.("received", text);
     const replies = [document].flat();
@@ -3192,23 +7571,23 @@ var Connection = class _Connection {
     this.#timer = setTimeout(action, milliseconds);
   }
   /** @param {State} state */
-  #enter(state) {
-    if (state === this.state) return;
-    this.state = state;
-    for (const listener of [...this.listeners]) notify(listener, state);
+  #enter(state2) {
+    if (state2 === this.state) return;
+    this.state = state2;
+    for (const listener of [...this.listeners]) notify(listener, state2);
   }
 };
 
 // client/index.js
 function connect(url, options = {}) {
-  const home = new URL(".", import.meta.url).href.replace(/\/dist\/$/, "/");
-  const isServed = home.startsWith("http");
+  const isServed = import.meta.url?.startsWith("http");
+  const home = isServed && new URL(".", import.meta.url).href.replace(/\/dist\/$/, "/");
   const settings = url == null && !isServed ? (
     /** @type {Json} */
     globalThis.process?.env
   ) : {};
   const token = (options.token ?? settings?.WSSERVER_TOKEN)?.trim();
-  const urls = [url ?? (isServed ? home : settings?.WSSERVER_URL?.trim() || "localhost:8080")].flat().flatMap((each) => String(each).split(/\s*,\s*(?=\w+:\/\/)/)).map((each) => each.includes("://") ? each.replace(/^http/i, "ws") : `ws://${each}`);
+  const urls = [url ?? (home || settings?.WSSERVER_URL?.trim() || "localhost:8080")].flat().flatMap((each) => String(each).split(/\s*,\s*(?=\w+:\/\/)/)).map((each) => each.includes("://") ? each.replace(/^http/i, "ws") : `ws://${each}`);
   if (!urls.length) throw new TypeError("Give at least one server's URL");
   if (typeof (options.name ?? "") !== "string") throw new TypeError("A client's name is a string");
   return new Client(new Connection(urls, { ...options, token }), options);
@@ -3217,5 +7596,6 @@ export {
   Client,
   WsserverError,
   connect,
+  fromBundle,
   labelsOf
 };

@@ -19,5 +19,9 @@ export declare class Delivery {
      */
     deliver<Value>(callback: (value: Value) => unknown, value: Value, failure?: string): void;
 }
+/** @param {string} message */
+export declare function warn(message: string): void;
+/** Waits for a promise, but no longer than this. @param {number} milliseconds @param {Promise<unknown>} promise */
+export declare function within(milliseconds: number, promise: Promise<unknown>): Promise<any>;
 /** It ends early if `signal` aborts. @param {number} milliseconds @param {AbortSignal} [signal] */
 export declare function sleep(milliseconds: number, signal?: AbortSignal): Promise<any>;

@@ -1,16 +1,17 @@
 import { WsserverError } from "./errors.js";
+import { Replica } from "./replica/replica.js";
 import type { Connection } from "./connection.js";
 import type { Outcome, Receipt, Stats } from "./generated/results.js";
 import type { WaitOptions } from "./rollout.js";
-import type { CanaryOptions, Change, DraftOptions, GetOptions, HistoryOptions, Json, ModelOptions, OnError, Options, Problem, Prompt, Result, ResultData, RevertOptions, State, Suite, WriteOptions } from "./types.js";
+import type { CanaryOptions, Change, DraftOptions, GetOptions, HistoryOptions, Json, ModelOptions, OnError, Options, Problem, Prompt, ReplicaOptions, Result, ResultData, RevertOptions, State, Suite, WriteOptions } from "./types.js";
 /** @import { Connection } from "./connection.js" */
 /** @import { ResultOf } from "./generated/methods.js" */
 /** @import { Outcome, Receipt, Stats } from "./generated/results.js" */
 /** @import { WaitOptions } from "./rollout.js" */
 /**
  * @import { CanaryOptions, Change, DraftOptions, GetOptions, HistoryOptions, Json, ModelOptions,
- *   OnError, Options, Problem, Prompt, Result, ResultData, RevertOptions, State, Suite,
- *   WriteOptions } from "./types.js"
+ *   OnError, Options, Problem, Prompt, ReplicaOptions, Result, ResultData, RevertOptions, State,
+ *   Suite, WriteOptions } from "./types.js"
  */
 export declare class Client {
     #private;
@@ -24,8 +25,15 @@ export declare class Client {
     get staleReason(): string | undefined;
     /** @param {(reason: string | undefined) => void} callback @returns {() => void} What stops it. */
     onStale(callback: (reason: string | undefined) => void): () => void;
-    /** It is closed at once. The promise never rejects, and settles when the last reports have gone. */
+    /** It is closed at once. The promise never rejects, and settles when the last reports have gone and caches are saved. */
     close(): Promise<void>;
+    /**
+     * A local copy that follows a label, and renders without the server. With a `fallback`, or a
+     * `cache` that has been written, it can also start with no server.
+     * @param {ReplicaOptions} [options]
+     * @returns {Promise<Replica>}
+     */
+    replica(options?: ReplicaOptions): Promise<Replica>;
     /**
      * @param {string} name Or `name@label`, or `name@version`.
      * @param {Json} [args] @param {GetOptions} [options]

@@ -21,6 +21,17 @@ export type Exchange = {
      */
     onSent?: () => void;
 };
+export type Lease = {
+    url: string;
+    /**
+     * Every update up to this time has been received.
+     */
+    confirmedAt: number;
+    /**
+     * Whether the node is still sending one.
+     */
+    isSending?: boolean;
+};
 export type CallOptions = {
     /**
      * Milliseconds, if fewer than the client's timeout.
@@ -49,9 +60,17 @@ export declare class Connection {
     staleReason: string | undefined;
     /** @type {Set<(reason: string | undefined) => void>} */
     staleListeners: Set<(reason: string | undefined) => void>;
+    /** @type {Lease | undefined} While there is a socket. */
+    lease: Lease | undefined;
     /** @param {string[]} urls @param {Options} options */
     constructor(urls: string[], { timeout, heartbeat, ...rest }: Options);
     get timeout(): number;
+    /** Whether every node has been tried in vain since the last connection. */
+    get isUnreachable(): boolean;
+    /** The error of a wait that has run out. */
+    whyUnanswered(): WsserverError;
+    /** Looks for another node while this one serves a revision that a replica refused. @param {number | undefined} revision */
+    avoid(revision: number | undefined): void;
     /**
      * The response to each call. Any but a run or a subscription is sent again if it is cut off.
      * @param {[string, Json][]} calls

@@ -17,8 +17,11 @@ export declare class WsserverError extends Error {
         kind?: string;
     });
 }
-/** An error that the client itself finds. @param {keyof typeof ERROR_CODES} kind @param {string} message */
-export declare function clientError(kind: keyof typeof ERROR_CODES, message: string): WsserverError;
+/**
+ * An error that the client itself finds.
+ * @param {keyof typeof ERROR_CODES | "NotFound" | "SetupError"} kind @param {string} message
+ */
+export declare function clientError(kind: keyof typeof ERROR_CODES | "NotFound" | "SetupError", message: string): WsserverError;
 /** For a write that may or may not have been made. @param {WsserverError} cause */
 export declare function inDoubt(cause: WsserverError): WsserverError;
 /** A reply's result. Throws its error. @param {Json} reply */

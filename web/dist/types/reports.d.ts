@@ -1,14 +1,17 @@
 import type { Connection } from "./connection.js";
 import type { GetOptions, ResultData } from "./types.js";
-/** Sums the outcomes that a program reports, and sends them later. */
+export type Counts = Map<string, number>;
+/** Sums renders and outcomes, and sends them later. It never holds a prompt's arguments. */
 export declare class Reporter {
     #private;
     /** @param {Connection} connection */
     constructor(connection: Connection);
-    /** @param {ResultData | string} result @param {GetOptions & {ok?: boolean}} options */
-    add(result: ResultData | string, options: GetOptions & {
+    /** @param {string} prompt Its name and digest. @param {string} [side] Its canary's salt, step and side. */
+    count(prompt: string, side?: string): void;
+    /** @param {Partial<ResultData> | string} result @param {GetOptions & {ok?: boolean}} options */
+    add(result: Partial<ResultData> | string, options: GetOptions & {
         ok?: boolean;
     }): void;
-    /** Sends what is left. With no connection, as in a job that only reports, it tries a new one. */
+    /** Sends what is left. For outcomes, as of a job that only reports, it connects if it must. */
     close(): Promise<void>;
 }

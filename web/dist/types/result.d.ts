@@ -1,5 +1,5 @@
 import type { Json, Result } from "./types.js";
-/** @import { ConversionOptions, Json, Message, Result, ResultData } from "./types.js" */
+/** @import { Json, Result, ResultData } from "./types.js" */
 export declare const META_KEY = "wsserver/prompt";
 /** Undefined for no key. The error never holds the key. @param {unknown} key */
 export declare function keyOf(key: unknown): string | undefined;
@@ -12,3 +12,9 @@ export declare function getCall(name: string, args: Json, isCounted: boolean, ke
 export declare function labelIn(reference: string): string | undefined;
 /** @param {Json} body @param {string} [label] @param {string} [key] @returns {Result} */
 export declare function toResult(body: Json, label?: string, key?: string): Result;
+/**
+ * A plain object, whose methods and key are not enumerable. Every local render pays for this.
+ * @param {Json} prompt @param {Json} rendered @param {string} [label] @param {string} [key]
+ * @returns {Result}
+ */
+export declare function makeResult({ name, digest, version, description }: Json, rendered: Json, label?: string, key?: string): Result;

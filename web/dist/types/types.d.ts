@@ -11,7 +11,7 @@ export type Options = {
      */
     name?: string | undefined;
     /**
-     * If false, its gets do not count as uses of a prompt.
+     * If false, its gets and renders do not count as uses of a prompt.
      */
     counted?: boolean | undefined;
     /**
@@ -19,13 +19,37 @@ export type Options = {
      */
     timeout?: number | undefined;
     /**
-     * Milliseconds of silence before a ping, and then before giving up.
+     * A connection that is silent for twice this many milliseconds is given up.
      */
     heartbeat?: number | undefined;
     /**
      * Never sees a token.
      */
     onFrame?: ((direction: "sent" | "received", text: string) => void) | undefined;
+};
+export type ReplicaOptions = {
+    /**
+     * By default, `production`.
+     */
+    label?: string | undefined;
+    /**
+     * Where it keeps its prompts, to start with no server. A path needs Node.
+     */
+    cache?: string | URL | Store | undefined;
+    /**
+     * The parsed JSON of a bundle, served until the server answers.
+     */
+    fallback?: object | undefined;
+};
+export type Store = {
+    getItem(key: string): unknown;
+    setItem(key: string, value: string): unknown;
+} | {
+    get(key: string): unknown;
+    set(key: string, value: string): unknown;
+} | {
+    get(key: string): unknown;
+    put(key: string, value: string): unknown;
 };
 export type Argument = {
     name: string;
@@ -388,10 +412,20 @@ export type AnthropicRequest = AnyRequest & AnthropicParams & {
  * @typedef {object} Options
  * @property {string | undefined} [token]
  * @property {string | undefined} [name] Lists its watches among the server's clients, and has them confirm updates.
- * @property {boolean | undefined} [counted] If false, its gets do not count as uses of a prompt.
+ * @property {boolean | undefined} [counted] If false, its gets and renders do not count as uses of a prompt.
  * @property {number | undefined} [timeout] Milliseconds that a call may take, waiting to connect included.
- * @property {number | undefined} [heartbeat] Milliseconds of silence before a ping, and then before giving up.
+ * @property {number | undefined} [heartbeat] A connection that is silent for twice this many milliseconds is given up.
  * @property {((direction: "sent" | "received", text: string) => void) | undefined} [onFrame] Never sees a token.
+ *
+ * @typedef {object} ReplicaOptions
+ * @property {string | undefined} [label] By default, `production`.
+ * @property {string | URL | Store | undefined} [cache] Where it keeps its prompts, to start with no server. A path needs Node.
+ * @property {object | undefined} [fallback] The parsed JSON of a bundle, served until the server answers.
+ *
+ * @typedef {{getItem(key: string): unknown, setItem(key: string, value: string): unknown}
+ *   | {get(key: string): unknown, set(key: string, value: string): unknown}
+ *   | {get(key: string): unknown, put(key: string, value: string): unknown}} Store
+ *   Such as localStorage, a Map, or Cloudflare's KV. Its methods may be async.
  *
  * @typedef {object} Argument
  * @property {string} name

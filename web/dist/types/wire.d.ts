@@ -18,14 +18,15 @@ export declare function request<Id>(id: Id, method: string, params: Json): {
 /** Half of a surrogate pair, as when an emoji is cut, becomes U+FFFD. @param {unknown} message */
 export declare function encode(message: unknown): string;
 /**
- * Opens a socket, gives the token, and asks for a heartbeat. The outcome has the `socket` and its
- * node's `problem`; or the node's `refusal` of this client; or, with no answer, nothing.
+ * Opens a socket, gives the token, and asks for a heartbeat. The outcome has the `socket`, that
+ * `beat` and when it was `askedAt`; or the node's `refusal` of this client; or, with no answer, nothing.
  * @param {string} url @param {Options} options @param {AbortSignal} signal
- * @returns {Promise<{socket?: WebSocket, problem?: string, refusal?: WsserverError}>}
+ * @returns {Promise<{socket?: WebSocket, beat?: Json, askedAt?: number, refusal?: WsserverError}>}
  */
 export declare function handshake(url: string, { token, onFrame }: Options, signal: AbortSignal): Promise<{
     socket?: WebSocket;
-    problem?: string;
+    beat?: Json;
+    askedAt?: number;
     refusal?: WsserverError;
 }>;
 /** Browsers give `randomUUID` only to pages on HTTPS or localhost. */

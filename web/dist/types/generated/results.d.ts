@@ -370,6 +370,8 @@ export type ListedClient = {
     revision?: number;
     /** What it could not apply */
     error?: string;
+    /** The prompts that it cannot render, and what for */
+    needsServer?: string;
     /** If it is gone: whether it stopped on purpose. If not, it is lost */
     closed?: boolean;
     /** Its machine's name, or else its address */

@@ -1,0 +1,15 @@
+import type { Store } from "../types.js";
+import type { Snapshot } from "./snapshot.js";
+export declare class Cache {
+    #private;
+    /** @param {string | URL | Store} place @param {string} label */
+    constructor(place: string | URL | Store, label: string);
+    /**
+     * Rejects with SetupError for a file that must be left alone.
+     * @param {Snapshot} [bundled] @returns {Promise<Snapshot | undefined>} Unless that is newer.
+     */
+    load(bundled?: Snapshot): Promise<Snapshot | undefined>;
+    /** Snapshots that pass during a save are skipped. @param {Snapshot} snapshot */
+    save(snapshot: Snapshot): void;
+    flush(): Promise<void>;
+}

@@ -1,0 +1,3 @@
+import type { Builders } from "./builder.js";
+/** @type {Builders} */
+export declare const LOOPS: Builders;
