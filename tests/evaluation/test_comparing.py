@@ -135,13 +135,14 @@ async def test_prompts_that_come_go_or_get_their_first_cases(client, test, tmp_p
         assert "has cases in production, and none in" in (await test(*words)).stdout
 
 
-async def test_an_error_is_neither_worse_nor_better_nor_stored(client, test, provider):
+async def test_an_error_is_neither_worse_nor_better_nor_stored(client, test, provider, tmp_path):
     await client.publish("p", text("red green blue"), label="staging")
     provider.answer = lambda body: last_text(body) if "blue" in last_text(body) else 400
     [found] = await compared(test, "--label", "staging")
     assert (set(changes(found).values()), found["figures"]) == ({"unjudged"}, {})
-    done = await test("--label", "staging", "--markdown")
+    done = await test("--label", "staging", "--markdown", "--junit", tmp_path / "junit.xml")
     assert done.returncode == 1
+    assert ElementTree.parse(tmp_path / "junit.xml").getroot().get("errors") == "1"
     assert done.stdout.startswith("### The prompts' cases could not all be compared")
     assert "could not be judged on production" in done.stderr
     provider.answer = last_text
@@ -182,6 +183,15 @@ async def test_empty_answers_are_not_hidden(client, test, provider):
     assert found["figures"]["passRate"]["after"] == 0.5
 
 
+async def test_a_renamed_optional_argument_is_no_improvement(client, test):
+    optional = "arguments: [{name: q, required: false}]\nconfig:"
+    await client.publish("p", text("red").replace("config:", optional), accept=["untested"])
+    source = text("", [case("blue", vars={"topic": "blue"})]).replace("{{ q }}", "{{ topic }}")
+    await client.publish("p", source, label="staging")
+    [found] = await compared(test, "--label", "staging")
+    assert [each["change"] for each in found["cases"]] == ["new", *["dropped"] * 3]
+
+
 async def test_forbidding_a_new_tool_is_no_improvement(client, test):
     forbidding = case("calm") | {"assert": [{"type": "not-tool-call", "value": {"name": "pay"}}]}
     tools = {"tools": [{"type": "function", "function": {"name": "pay"}}]}
@@ -208,6 +218,7 @@ async def test_outcomes_from_another_address_are_not_reused(client, test, monkey
         '{"verdict": "FAIL", "score": 0.6}',
         '{"pass": true} Wait, actually pass: false',
         'It is rude, so it fails. A polite one would get {"pass": true, "score": 1}.',
+        '{"pass": true}\nNo.',
         'I cannot say {"pass": true} here. FAIL.',
     ],
 )

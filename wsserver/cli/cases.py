@@ -102,8 +102,11 @@ def run_cases(
         else:
             here = partial(run_folder, root, format, models or (), request, limits, advance)
             report = with_connection(url, token, here) if against else asyncio.run(here(None))
+    uncompared = None
+    if report.own_cases_pass and not report.has_passed:
+        uncompared = f"Some cases could not be judged on {against}, and so were not compared"
     if junit:
-        write_junit(junit, report.verdicts, root)
+        write_junit(junit, report.verdicts, root, uncompared)
     sides = Sides(against, label or str(root)) if against else None
     if as_json:
         write_json(_as_json(report))
@@ -115,8 +118,8 @@ def run_cases(
             comparisons.show(report.comparisons, sides)
     for warning in verdicts.warnings_in(report):
         warn(warning)
-    if report.own_cases_pass and not report.has_passed:
-        raise ModelError(f"Some cases could not be judged on {against}, and so were not compared")
+    if uncompared:
+        raise ModelError(uncompared)
     if not report.has_passed:
         raise typer.Exit(1)
 

@@ -10,19 +10,27 @@ from wsserver.errors import SetupError
 from wsserver.formatting import printable
 from wsserver.results import Outcome, Verdict
 
+_ERROR: Outcome = {"case": 0, "attempt": 1, "status": "error", "reasons": []}
+
 
 def write_unfinished_junit(path: Path) -> None:
     """Before any model is paid, and so that a run that breaks off leaves no old report."""
-    totals = _totals([{"case": 0, "attempt": 1, "status": "error", "reasons": []}])
-    root = Element("testsuites", totals)
-    suite = SubElement(root, "testsuite", totals, name="wsserver")
-    case = SubElement(suite, "testcase", name="run")
-    SubElement(case, "error", message="The run did not finish")
+    root = Element("testsuites", _totals([_ERROR]))
+    _add_error_of_run(root, "The run did not finish")
     _write(path, root)
 
 
-def write_junit(path: Path, verdicts: Sequence[Verdict], folder: Path) -> None:
-    root = Element("testsuites", _totals([each for v in verdicts for each in v["outcomes"]]))
+def _add_error_of_run(root: Element, message: str) -> None:
+    suite = SubElement(root, "testsuite", _totals([_ERROR]), name="wsserver")
+    SubElement(SubElement(suite, "testcase", name="run"), "error", message=_for_xml(message))
+
+
+def write_junit(path: Path, verdicts: Sequence[Verdict], folder: Path, error: str | None) -> None:
+    """`error` is one that no case shows."""
+    outcomes = [each for verdict in verdicts for each in verdict["outcomes"]]
+    root = Element("testsuites", _totals(outcomes + [_ERROR] * bool(error)))
+    if error:
+        _add_error_of_run(root, error)
     runs_of_prompt = Counter(verdict["name"] for verdict in verdicts)
     for verdict in verdicts:
         name = verdict["name"]

@@ -142,7 +142,9 @@ class _Guarding(NodeTransformer):
                 if key := _key_read_by(node):
                     node.node = _guarded("each_has", node.node, key)
                 match node:
-                    case nodes.Filter(name="length" | "count", node=nodes.Name(name="output")):
+                    case nodes.Filter(
+                        name="length" | "count" | "list", node=nodes.Name(name="output")
+                    ):
                         node.node = _guarded("has_a_length", node.node, nodes.Const(node.name))
                     # With no default of their own, these two make 0 of any other text.
                     case nodes.Filter(name="int" | "float" as name, args=[], kwargs=[]):
