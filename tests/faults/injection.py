@@ -44,7 +44,7 @@ class Injector:
             case "restore":
                 return await self._database.restore(chance)
             case "freeze":
-                with node.frozen() as has_hit:
+                with node.frozen() if node else self._replicas.frozen(fault.target) as has_hit:
                     await lasting()
                 return has_hit
             case "greedy reader":

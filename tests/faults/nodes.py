@@ -10,11 +10,10 @@ from tests.faults.network import Link
 from tests.support import ROOT, clean_environment
 
 
-async def start_python(folder, log, *arguments, stdin=subprocess.DEVNULL):
+async def start_program(folder, log, *command, stdin=subprocess.DEVNULL):
     with (folder / f"{log}.log").open("ab") as file:
         return await asyncio.create_subprocess_exec(
-            sys.executable,
-            *map(str, arguments),
+            *map(str, command),
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=file,
@@ -74,10 +73,10 @@ class Node:
         self._is_empty = is_empty
         direct = self._database.empty_url if is_empty else self._database.url
         url = direct.replace(f":{self._database.cluster.port}/", f":{self.link.port}/")
-        command = ["-m", "wsserver", "serve", "--port", 0, "--store", url]
+        command = [sys.executable, "-m", "wsserver", "serve", "--port", 0, "--store", url]
         async with asyncio.timeout(120):
             while True:
-                self._process = await start_python(self._folder, self.name, *command)
+                self._process = await start_program(self._folder, self.name, *command)
                 async for line in self._process.stdout:
                     if b"ws://" in line:
                         self.port = int(line.rpartition(b":")[2])

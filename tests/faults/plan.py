@@ -14,12 +14,16 @@ SMALL_FAULTS_PER_EPISODE = 520
 
 NODES = ("node-0", "node-1")
 DATABASE = "database"
-REPLICAS = tuple(
+PYTHON_REPLICAS = tuple(
     f"{style}{cached}-{number}"
     for style in ("async", "blocking")
     for cached in ("", "-cached")
     for number in range(4)
 )
+JAVASCRIPT_REPLICAS = tuple(
+    f"javascript{cached}-{number}" for cached in ("", "-cached") for number in range(2)
+)
+REPLICAS = PYTHON_REPLICAS + JAVASCRIPT_REPLICAS
 
 # The siege waits for these to end.
 RESTARTS = ("kill", "empty database", "database restart", "restore")
@@ -93,10 +97,14 @@ def _episode(chance, siege):
     yield fault("greedy reader", spared, STORM_SECONDS, STORM_SECONDS + 10)
 
     # Small faults make a replica reconnect, which would hide what a long one does to it.
-    quiet = chance.sample(REPLICAS, 5)
+    frozen, cut_off = chance.sample(JAVASCRIPT_REPLICAS, 2)
+    quiet = [cut_off, *chance.sample(PYTHON_REPLICAS, 5), frozen]
     noisy = [name for name in REPLICAS if name not in quiet]
-    for name in quiet[:3]:
+    for name in quiet[:4]:
         yield fault(chance.choice(LONG_ON_A_REPLICA), name, 0, 15, 11, 25)
+    # As a serverless function is. It wakes to a socket that looks open and brings nothing.
+    yield fault("freeze", frozen, 8, 9, 12, 14)
+    yield fault("black hole", frozen, 7, 8, 18, 20)
     for name in chance.sample([name for name in REPLICAS if "blocking" in name], 2):
         yield fault("fork", name, 0, 15, 12, 25)
 
@@ -110,6 +118,8 @@ def _episode(chance, siege):
             yield fault("damaged cache", name, 0, EPISODE_SECONDS)
         elif share < 0.28 and "blocking" in name:
             yield fault("fork", name, 0, EPISODE_SECONDS, 0.05, 3)
+        elif share < 0.28 and name in JAVASCRIPT_REPLICAS:
+            yield fault("freeze", name, 0, EPISODE_SECONDS, 0.05, 3)
         else:
             longest = 8 if chance.random() < 0.05 else 1
             yield fault(pick(ON_A_REPLICA), name, 0, EPISODE_SECONDS, longest=longest)

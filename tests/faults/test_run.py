@@ -23,6 +23,11 @@ async def test_every_guarantee_holds_through_one_episode_of_faults(own_cluster, 
         *("partition", "black hole", "slow link", "cut in an update", "kill", "freeze"),
         *("database restart", "empty database", "damaged cache", "fork"),
     }
-    seen = [span.prompts.get("d", "") for spans in history.lives.values() for span in spans]
-    assert any(">" in each for each in seen), "no replica ever gave a key a candidate"
+    assert history.injected["replica", "freeze"]
+    gave_a_candidate = {
+        life.partition("-")[0]
+        for life, spans in history.lives.items()
+        if any(">" in span.prompts.get("d", "") for span in spans)
+    }
+    assert gave_a_candidate == {"async", "blocking", "javascript"}
     assert any(rollback.receipt for rollback in history.rollbacks)
