@@ -10,7 +10,9 @@ import wsserver
 from tests import support
 from tests.client.drivers import javascript
 from tests.client.test_javascript import script
+from tests.proxy import Proxy
 from tests.support import ROOT, free_port, run, until
+from wsserver.registry import catalog_of
 
 
 @pytest.fixture
@@ -197,6 +199,20 @@ async def test_a_short_script_catches_up_is_counted_and_exits(writer, with_bundl
     await until(writer.stats, lambda stats: stats["prompts"][0]["replicas"] == 2)
 
 
+async def test_a_script_exits_though_its_link_has_died(writer, stack):
+    support.node(at_least=22)
+    proxy = await stack.enter_async_context(Proxy(writer.server.port))
+    # From when it confirms the second version.
+    proxy.stalls_after = lambda _: catalog_of(writer.registry).snapshot.revision == 2
+    body = f"""
+        const other = connect("{proxy.url}"), replica = await other.replica();
+        await writer.publish("p", "two");
+        await until(() => replica.revision === 2);
+        await other.close();
+        return replica.render("p").text;"""
+    assert await script(writer.server.url, body) == "two"
+
+
 async def test_what_needs_the_server_is_refused_and_is_no_failure(writer, stack):
     js = await stack.enter_async_context(javascript(writer.server.url))
     replica = await js.replica()
@@ -243,7 +259,8 @@ async def test_a_server_that_has_no_trees_is_named_once(with_bundle, stack):
                 tag = {"io.modelcontextprotocol/subscriptionId": call["id"]}
                 update = {"_meta": tag, "put": [], "delete": [], "revision": 1, "stamp": "s"}
                 reply = {"method": "wsserver/update", "params": update}
-            await connection.send(json.dumps({"jsonrpc": "2.0", **reply}))
+            if "id" in call:
+                await connection.send(json.dumps({"jsonrpc": "2.0", **reply}))
 
     server = await stack.enter_async_context(serve(handle, "127.0.0.1", 0))
     error, text, reason, warnings = await script(

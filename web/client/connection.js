@@ -3,7 +3,15 @@
 import { notify } from "./callbacks.js";
 import { clientError, unwrap, WsserverError } from "./errors.js";
 import { ERROR_CODES, REPEATABLE } from "./generated/methods.js";
-import { CLOSE_CODES, encode, HEARTBEAT, HEARTBEAT_ID, handshake, request } from "./wire.js";
+import {
+  CLOSE_CODES,
+  encode,
+  HEARTBEAT,
+  HEARTBEAT_ID,
+  handshake,
+  hangUp,
+  request,
+} from "./wire.js";
 
 /** @import { ResultOf } from "./generated/methods.js" */
 /** @import { Json, Options, State } from "./types.js" */
@@ -216,7 +224,7 @@ export class Connection {
       const isPassedOver = this.#isUnfit(beat) && nodes > 1 && ++this.#passedOver <= nodes;
       if (socket && !isPassedOver && !this.ending) return this.#use(socket, beat, askedAt);
       if (!socket) this.#failedTries++;
-      socket?.close();
+      hangUp(socket);
       if (refusal) this.#onRefusal(refusal);
       else this.#lose();
     });
@@ -289,7 +297,7 @@ export class Connection {
       const { socket, beat = {}, askedAt = 0 } = outcome;
       // Moving would end a run.
       const isRunning = [...this.#unanswered.values()].some(({ onProgress }) => onProgress);
-      if (this.#isUnfit(beat) || this.#socket !== current || isRunning) socket?.close();
+      if (this.#isUnfit(beat) || this.#socket !== current || isRunning) hangUp(socket);
       else if (socket) {
         this.#lose();
         this.#url = url;
@@ -352,7 +360,7 @@ export class Connection {
     this.#socket = this.lease = undefined;
     if (!socket) return;
     socket.onmessage = socket.onclose = socket.onerror = null;
-    socket.close();
+    hangUp(socket);
   }
 
   /** @param {string} text */

@@ -6,6 +6,7 @@ import { ERROR_CODES, METHOD_NOT_FOUND } from "./generated/methods.js";
 /** @import { Json, Options } from "./types.js" */
 
 export const OPEN_MS = 3000;
+const CLOSE_MS = 1000;
 export const CLOSE_CODES = { unauthorized: 1008, tooLarge: 1009 };
 // A token is sent with the id 0, and the ids of all other calls count from 1.
 export const HEARTBEAT_ID = -1;
@@ -37,7 +38,7 @@ export function handshake(url, { token, onFrame }, signal) {
       clearTimeout(timer);
       signal.removeEventListener("abort", giveUp);
       socket.onopen = socket.onmessage = socket.onclose = socket.onerror = null;
-      if (!outcome.socket) socket.close();
+      if (!outcome.socket) hangUp(socket);
       resolve(outcome);
     };
     const giveUp = () => finish({});
@@ -68,6 +69,19 @@ export function handshake(url, { token, onFrame }, signal) {
       else socket.send(HEARTBEAT);
     };
   });
+}
+
+/**
+ * Node waits without end for a dead link to answer a close, and so could not exit. It has no public
+ * way to stop that, so this ends the TCP socket where it can be found.
+ * @param {WebSocket | undefined} socket
+ */
+export function hangUp(socket) {
+  if (!socket) return;
+  socket.close();
+  const key = Object.getOwnPropertySymbols(socket).find((each) => each.description === "response");
+  const link = key && /** @type {any} */ (socket)[key]?.socket;
+  if (link) /** @type {any} */ (setTimeout(() => link.destroy(), CLOSE_MS)).unref?.();
 }
 
 /** Browsers give `randomUUID` only to pages on HTTPS or localhost. */

@@ -1966,6 +1966,7 @@ function traceAttributesOf({ name, version, label, digest }) {
 
 // client/wire.js
 var OPEN_MS = 3e3;
+var CLOSE_MS = 1e3;
 var CLOSE_CODES = { unauthorized: 1008, tooLarge: 1009 };
 var HEARTBEAT_ID = -1;
 var HEARTBEAT = encode(request(HEARTBEAT_ID, "wsserver/heartbeat", {}));
@@ -1984,7 +1985,7 @@ function handshake(url, { token, onFrame }, signal) {
       clearTimeout(timer);
       signal.removeEventListener("abort", giveUp);
       socket.onopen = socket.onmessage = socket.onclose = socket.onerror = null;
-      if (!outcome.socket) socket.close();
+      if (!outcome.socket) hangUp(socket);
       resolve(outcome);
     };
     const giveUp = () => finish({});
@@ -2013,6 +2014,14 @@ function handshake(url, { token, onFrame }, signal) {
       else socket.send(HEARTBEAT);
     };
   });
+}
+function hangUp(socket) {
+  if (!socket) return;
+  socket.close();
+  const key = Object.getOwnPropertySymbols(socket).find((each) => each.description === "response");
+  const link = key && /** @type {any} */
+  socket[key]?.socket;
+  if (link) setTimeout(() => link.destroy(), CLOSE_MS).unref?.();
 }
 function randomId() {
   return [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join("-");
@@ -3635,6 +3644,10 @@ function toInteger2(value) {
   if (!isInteger(value)) throw wrongKind("a count or an index", value);
   return +value;
 }
+function toFlag(value) {
+  if (!isInteger(value) || Math.abs(value) > 1) throw unmatched();
+  return !!value;
+}
 function toText(value) {
   if (value instanceof Markup) throw unmatched();
   if (kindOf2(value) !== "str") throw wrongKind("an operation on text", value);
@@ -4296,7 +4309,7 @@ var TEXT_METHODS = {
   startswith: matching("startsWith"),
   endswith: matching("endsWith"),
   split: ["sep maxsplit", split],
-  splitlines: ["keepends", (text, keeps = false) => splitLines(text, truthOf(toInteger2(keeps)))],
+  splitlines: ["keepends", (text, keeps = false) => splitLines(text, toFlag(keeps))],
   replace: [
     "_ _ _",
     (text, old, by, most = -1) => replaced(text, toText(old), toText(by), toInteger2(most))
@@ -4314,6 +4327,7 @@ var TEXT_METHODS = {
 // client/template/library/jinja-filters.js
 var QUICK = 0;
 var SHALLOW = -1;
+var SORTED_ITEM_BYTES = ITEM_BYTES * 8;
 var MAX_DIGITS = 682;
 var DIGITS = "\\d+(_\\d+)*";
 var NUMBER = new RegExp(
@@ -4328,25 +4342,29 @@ function keysIn(path) {
     return key;
   });
 }
-function getter(path, isCaseSensitive = true) {
-  const [keys, keepsCase] = [path === null ? [] : keysIn(path), truthOf(isCaseSensitive)];
+function getter(path) {
+  const keys = path === null ? [] : keysIn(path);
+  return (item) => keys.reduce((holder, key) => lookUpAsJinja(holder, key), item);
+}
+function sortKey(path, isCaseSensitive) {
+  const [get, keepsCase] = [getter(path), truthOf(isCaseSensitive)];
   return (item) => {
-    const found = keys.reduce((holder, key) => lookUpAsJinja(holder, key), item);
-    return keepsCase || kindOf2(found) !== "str" ? found : lower(str(found));
+    const found = get(item);
+    return kindOf2(found) !== "str" || keepsCase ? found : lower(str(found));
   };
 }
 function withKeys(budget, value, keyOf3) {
-  budget.scan(sizeOf2(value) * ITEM_BYTES * 8);
+  budget.scan(sizeOf2(value) * SORTED_ITEM_BYTES);
   return Array.from(iterate(value), (item) => [keyOf3(item), item]);
 }
 function sorted(keyed, reverse) {
-  if (!isInteger(reverse)) throw unmatched();
-  keyed.sort(([left], [right]) => reverse ? order(right, left) : order(left, right));
+  const sign = toFlag(reverse) ? -1 : 1;
+  keyed.sort(([left], [right]) => sign * order(left, right));
   return keyed.map(([, item]) => item);
 }
 function extreme(sign) {
   const apply = (budget, value, isCaseSensitive = false, path = null) => {
-    const keyed = withKeys(budget, value, getter(path, isCaseSensitive));
+    const keyed = withKeys(budget, value, sortKey(path, isCaseSensitive));
     if (!keyed.length) return new Undefined("No aggregated item, sequence was empty.");
     return keyed.reduce((best, each) => order(each[0], best[0]) * sign > 0 ? each : best)[1];
   };
@@ -4421,7 +4439,7 @@ var JINJA_FILTERS = {
     4,
     (budget, value, reverse = false, isCaseSensitive = false, paths = null) => {
       const each = textIn(paths) === void 0 ? [paths] : toText(paths).split(",");
-      const getters = each.map((path) => getter(path, isCaseSensitive));
+      const getters = each.map((path) => sortKey(path, isCaseSensitive));
       return sorted(
         withKeys(budget, value, (item) => getters.map((get) => get(item))),
         reverse
@@ -4433,8 +4451,13 @@ var JINJA_FILTERS = {
     4,
     (budget, value, isCaseSensitive = false, by = "key", reverse = false) => {
       if (by !== "key" && by !== "value") throw unmatched();
-      const get = getter(+(by === "value"), isCaseSensitive);
-      return sorted(withKeys(budget, new View(toObject(value), "items"), get), reverse);
+      const get = sortKey(+(by === "value"), isCaseSensitive);
+      budget.scan(sizeOf2(value) * SORTED_ITEM_BYTES);
+      const pairs = new View(toObject(value), "items");
+      return sorted(
+        Array.from(pairs, (pair) => [get(pair), pair]),
+        reverse
+      );
     }
   ],
   unique: [
@@ -4442,7 +4465,7 @@ var JINJA_FILTERS = {
     4,
     (budget, value, isCaseSensitive = false, path = null) => {
       const firsts = /* @__PURE__ */ new Map();
-      for (const [key, item] of withKeys(budget, value, getter(path, isCaseSensitive))) {
+      for (const [key, item] of withKeys(budget, value, sortKey(path, isCaseSensitive))) {
         if (!firsts.has(toKey(key))) firsts.set(toKey(key), item);
       }
       return new Lazy([...firsts.values()]);
@@ -4499,10 +4522,10 @@ var JINJA_FILTERS = {
     2,
     (budget, value, width = 4, first = false, blank = false) => {
       const [text, isText2] = [textIn(value), textIn(width) !== void 0];
-      const amount = isText2 ? sizeOf2(width) : Math.abs(toInteger2(width));
+      const amount = isText2 ? sizeOf2(width) : isInteger(width) ? Math.abs(width) : 0;
       budget.scan((splitLines(text ?? "").length + 1) * (amount + ITEM_BYTES) * 6);
       if (text === void 0) throw wrongKind("'indent'", value);
-      const prefix = isText2 ? toText(width) : " ".repeat(Math.max(width, 0));
+      const prefix = isText2 ? toText(width) : " ".repeat(Math.max(toInteger2(width), 0));
       return textLike(value, indented(text, prefix, first, blank));
     }
   ],
@@ -4909,7 +4932,13 @@ function callMethod(rendering, holder, name, given, named) {
   const keepsType = value instanceof Markup || value instanceof Opaque && name === "lower";
   if (!ordered || keepsType) throw unmatched();
   payForTextMethod(budget, value, name, [...args, ...named.values()]);
-  return rendering.madeFrom([value, args, named], method(text, ...ordered));
+  const outcome = method(text, ...ordered);
+  const separator = name === "split" && text !== value && textIn(ordered[0]);
+  if (separator && outcome.length === 1) {
+    if (lengthOf2(separator) > lengthOf2(text)) return [value];
+    if (/[\u0100-\uffff]/.test(separator)) throw unmatched();
+  }
+  return rendering.madeFrom([value, args, named], outcome);
 }
 var FUNCTIONS = {
   dict: pairsIn,
@@ -5035,6 +5064,20 @@ var OPERATIONS = {
 for (const [symbol, apply] of Object.entries(ARITHMETIC)) {
   OPERATIONS[symbol] = ({ budget }, [left, right]) => apply(budget, left, right);
 }
+function sequenceOf(node, build, make) {
+  const nodes = (
+    /** @type {Node[]} */
+    node.items
+  );
+  const items = build.each(nodes);
+  const isConstant = nodes.every(({ is }) => is === "constant" || is === "float");
+  let made;
+  return (rendering) => {
+    if (!isConstant) return make(valuesOf(items, rendering));
+    made ??= make(valuesOf(items, rendering));
+    return made;
+  };
+}
 function onlyByName() {
   throw new Mismatch("a method is called where it is named, as in text.upper()");
 }
@@ -5059,15 +5102,16 @@ var EXPRESSIONS = {
     return () => finiteFloat(+digits);
   },
   list(node, build) {
-    const items = build.each(node.items);
+    const make = sequenceOf(node, build, (items) => items);
+    if (!node.isConstant) return make;
     return (rendering) => {
-      if (node.isConstant && rendering.isFull) rendering.budget.scan(items.length * 4);
-      return valuesOf(items, rendering);
+      if (!rendering.isFull) return make(rendering);
+      rendering.budget.scan(node.items.length * 4);
+      return [...make(rendering)];
     };
   },
   tuple(node, build) {
-    const items = build.each(node.items);
-    return (rendering) => tuple(valuesOf(items, rendering));
+    return sequenceOf(node, build, tuple);
   },
   attribute(node, build) {
     const [data, key] = [build.one(node.of), node.key];
@@ -7391,7 +7435,7 @@ var Connection = class _Connection {
       const isPassedOver = this.#isUnfit(beat) && nodes > 1 && ++this.#passedOver <= nodes;
       if (socket && !isPassedOver && !this.ending) return this.#use(socket, beat, askedAt);
       if (!socket) this.#failedTries++;
-      socket?.close();
+      hangUp(socket);
       if (refusal3) this.#onRefusal(refusal3);
       else this.#lose();
     });
@@ -7453,7 +7497,7 @@ var Connection = class _Connection {
       const outcome = await handshake(url, { token }, this.#handshakes.signal);
       const { socket, beat = {}, askedAt = 0 } = outcome;
       const isRunning = [...this.#unanswered.values()].some(({ onProgress }) => onProgress);
-      if (this.#isUnfit(beat) || this.#socket !== current || isRunning) socket?.close();
+      if (this.#isUnfit(beat) || this.#socket !== current || isRunning) hangUp(socket);
       else if (socket) {
         this.#lose();
         this.#url = url;
@@ -7511,7 +7555,7 @@ var Connection = class _Connection {
     this.#socket = this.lease = void 0;
     if (!socket) return;
     socket.onmessage = socket.onclose = socket.onerror = null;
-    socket.close();
+    hangUp(socket);
   }
   /** @param {string} text */
   #receive(text) {

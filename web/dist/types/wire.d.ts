@@ -29,5 +29,11 @@ export declare function handshake(url: string, { token, onFrame }: Options, sign
     askedAt?: number;
     refusal?: WsserverError;
 }>;
+/**
+ * Node waits without end for a dead link to answer a close, and so could not exit. It has no public
+ * way to stop that, so this ends the TCP socket where it can be found.
+ * @param {WebSocket | undefined} socket
+ */
+export declare function hangUp(socket: WebSocket | undefined): void;
 /** Browsers give `randomUUID` only to pages on HTTPS or localhost. */
 export declare function randomId(): string;

@@ -77,6 +77,8 @@ export declare function isUndefined(value: Value): value is Absent | Undefined;
 export declare function truthOf(value: Value): boolean;
 /** An argument that must be an integer. @param {Value} value */
 export declare function toInteger(value: Value): number;
+/** Versions of Python differ on what else they take for a flag. @param {Value} value */
+export declare function toFlag(value: Value): boolean;
 /** An argument that must be text. @param {Value} value @returns {string} */
 export declare function toText(value: Value): string;
 /** New text, which is escaped if `source` was. @param {Value} source @param {string} text */

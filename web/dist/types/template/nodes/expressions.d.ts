@@ -3,7 +3,7 @@ import type { Value } from "../values.js";
 import type { Builders } from "./builder.js";
 /** @import { Expression, Rendering } from "../rendering.js" */
 /** @import { Value } from "../values.js" */
-/** @import { Builders, Node } from "./builder.js" */
+/** @import { Builder, Builders, Node } from "./builder.js" */
 /** @param {Expression[]} expressions @param {Rendering} rendering */
 export declare function valuesOf(expressions: Expression[], rendering: Rendering): any[];
 /** @type {Record<string, (rendering: Rendering, values: Value[]) => Value>} */
