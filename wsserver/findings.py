@@ -51,6 +51,8 @@ WEIGHTS: dict[FindingCode, Weight] = {
         "skipTests",
     ),
 }
+# Ends a finding for which a pull is no way out, since a pull deletes no file.
+KEEP_REMOVED = "; to keep it removed, delete its file"
 ACCEPTABLE = [code for code, weight in WEIGHTS.items() if weight.flag]
 
 
@@ -71,8 +73,10 @@ def codes_of(findings: Iterable[Finding]) -> list[FindingCode]:
     return [code for code in WEIGHTS if code in found]
 
 
-def way_out(codes: Sequence[FindingCode]) -> str:
-    steps = ["Nothing was changed", *filter(None, (WEIGHTS[code].way_out for code in codes))]
+def way_out(refused: Sequence[Finding]) -> str:
+    codes = codes_of(refused)
+    unadvised = codes_of(each for each in refused if not each["message"].endswith(KEEP_REMOVED))
+    steps = ["Nothing was changed", *filter(None, (WEIGHTS[code].way_out for code in unadvised))]
     if all(code in ACCEPTABLE for code in codes):
         steps.append(f"To go ahead, pass {' '.join(f'--accept {code}' for code in codes)}")
     return ". ".join(steps)
@@ -84,4 +88,4 @@ def refusal(refused: Sequence[Finding], data: Json) -> WsserverError:
         f"{WEIGHTS[code].lead}: {summary([describe(f) for f in refused if f['code'] == code])}"
         for code in codes
     ]
-    return WEIGHTS[codes[0]].error(". ".join([*sentences, way_out(codes)]), data=data)
+    return WEIGHTS[codes[0]].error(". ".join([*sentences, way_out(refused)]), data=data)

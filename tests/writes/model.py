@@ -252,7 +252,7 @@ class Model:
 
     def _unlabel(self, write, plan):
         at = self.labels[write.name, write.label]
-        if at.held is None:
+        if not at.moves:
             raise wsserver.NotFound("")
         self._set(at, None, plan)
 

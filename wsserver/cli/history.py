@@ -67,7 +67,7 @@ def history(
             f"  {first['time']}  {first['action']} by {first['author']}",
             (f", accepting {', '.join(first['accepted'])}", "red") if "accepted" in first else "",
             _about_proposal(first),
-            f": {first['message']}" if "message" in first else "",
+            _why(first),
         )
         for change in (first, *others):
             echo("    ", *describe_move(change))
@@ -75,6 +75,14 @@ def history(
         echo("No move matches" if "filtered" in found else "Nothing has been published yet")
     if "nextCursor" in found:
         echo(("There is more; raise --limit to see it", "dim"))
+
+
+def _why(entry: HistoryEntry) -> str:
+    message = entry.get("message", "")
+    if "untested" in entry.get("accepted", ()):
+        # The line already says so.
+        message = message.removesuffix("[tests skipped]").rstrip()
+    return f": {message}" if message else ""
 
 
 def _about_proposal(entry: HistoryEntry) -> str:

@@ -121,7 +121,7 @@ class WriteOptions:
             show_findings(refused)
             codes = codes_of(refused)
             if self.as_json or self.dry_run or not is_accepted_by_a_person(codes):
-                echo(way_out(codes), stderr=True)
+                echo(way_out(refused), stderr=True)
                 if self.as_json:
                     write_json({**refusal.data, "error": refusal.message})
                 raise typer.Exit(1)

@@ -17,10 +17,12 @@ from wsserver.prompt.files import File
 GIT_SECONDS = 30
 # In git's own folder, since it is about this clone alone.
 PUSHED = "wsserver-pushed"
+PULLED_FILES = "wsserver-pulled-files"
 # With -m, a merge's own result is listed too.
 _LOG = "log --raw -m --full-history --topo-order --no-abbrev --no-renames --relative --format= -z"
 # Two modes, the blobs before and after, a letter, and the path.
 _CHANGE = re.compile(rb":\d+ \d+ \w+ (\w+) \w+\0([^\0]+)")
+_ENTRY = re.compile(rb"\d+ blob (\w+)\t([^\0]+)")
 
 # By a blob's id and path: how many changes ago it was committed, each time. A deletion has id 0.
 _History = dict[tuple[str, str], list[int]]
@@ -45,6 +47,9 @@ class Checkout:
     def has_committed(self, file: File) -> bool:
         """Whether its own history has had this content at this path."""
         return bool(self._ages_of(file))
+
+    def has_at_head(self, file: File) -> bool:
+        return not self._at_head.isdisjoint(_blobs_of(file))
 
     def has_stayed_past(self, earlier: File, later: File) -> bool:
         """Whether it has committed the later text, and has not gone back to the earlier since."""
@@ -77,6 +82,13 @@ class Checkout:
             with suppress(OSError), self._record.open("a", encoding="utf-8") as record:
                 record.writelines(f"{digest} {self._branch}\n" for digest in new)
 
+    def path_for_pulled_files(self) -> Path | None:
+        """One for each folder of a repository. None if git does not answer there."""
+        answer = self._git(f"rev-parse --git-path {PULLED_FILES} --show-prefix")
+        folder, _, prefix = answer.partition(b"\n")
+        name = hashlib.sha256(prefix).hexdigest()[:16]
+        return self._root / os.fsdecode(folder) / name if answer else None
+
     def _ages_of(self, file: File) -> list[int]:
         return [age for blob in _blobs_of(file) for age in self._own.get(blob, ())]
 
@@ -96,6 +108,11 @@ class Checkout:
     @cached_property
     def _own(self) -> _History:
         return self._history("HEAD")
+
+    @cached_property
+    def _at_head(self) -> set[tuple[str, str]]:
+        listed = _ENTRY.findall(self._git("ls-tree -r -z HEAD"))
+        return {(blob.decode(), os.fsdecode(path)) for blob, path in listed}
 
     @cached_property
     def _of_any_branch(self) -> _History:

@@ -1,6 +1,7 @@
 """Brings what a label serves into a folder, file by file, and keeps the folder's own changes."""
 
 import asyncio
+import logging
 import os
 import shlex
 from collections import defaultdict
@@ -14,6 +15,7 @@ from wsserver.client.ancestry import Ancestry
 from wsserver.client.checkout import Checkout
 from wsserver.client.connection import Connection
 from wsserver.client.pull_record import Record, read_record
+from wsserver.client.pulled_files import PulledFiles
 from wsserver.client.push import limits_of, message_size, split_by_size
 from wsserver.client.served import download, files_on_disk
 from wsserver.errors import Conflict, InvalidArguments
@@ -22,12 +24,15 @@ from wsserver.formats.detection import NATIVE, Detector, owners_among
 from wsserver.limits import Limits
 from wsserver.prompt.files import File, why_no_folder_holds
 from wsserver.prompt.model import Prompt
+from wsserver.prompt.names import PRODUCTION
 from wsserver.prompt.packing import files_of, with_version
 from wsserver.prompt.problems import MOST_REASONS_SHOWN, summary
 from wsserver.protocol import spec
 from wsserver.results import ChangedSide
 from wsserver.sources import disk
 from wsserver.sources.folder import Folder
+
+logger = logging.getLogger("wsserver")
 
 # Stands for the content of another tool's file that does not translate.
 _UNREADABLE = "0" * 64
@@ -84,30 +89,48 @@ async def pull(
         # The record can outlast the files that it speaks of, as after `git stash`.
         record = record.without({prompts[name].digest for name, _ in lacked})
     sides, own = await _changed_sides(connection, label, record, differing, message_size(limits))
+    pulled_files = await asyncio.to_thread(PulledFiles, root, record)
+    there = await asyncio.to_thread(disk.read_existing, root, {u.on_disk.path for u in differing})
+    matching = {use.on_disk for use in uses if use.local == use.stored.digest}
+    unedited = await asyncio.to_thread(_unedited, there, matching, label, pulled_files)
     has_files = any(use.local for use in uses)
     settled = _merged_copies(root, merged, uses)
 
     def decided(use: _Use, side: ChangedSide) -> ChangedSide:
+        if use.path in unedited:
+            return "server"
         if side == "earlier":
             # An empty folder is one to fill, whatever it once held.
             is_kept = record.is_in_git and has_files
             side = "local" if is_kept and checkout.has_committed(use.on_disk) else "server"
-        elif side == "pulled":
-            # A look at another label is no edit, until it is committed.
-            local = disk.read_existing(root, {use.on_disk.path}).get(use.on_disk.path)
-            is_kept = record.is_in_git and local is not None and checkout.has_committed(local)
-            side = "local" if is_kept or use.foreign else "server"
         if side == "local" and (use.prompt.name, use.path) in lacked:
             side = "server" if use.local is None else "both"
         elif side == "server" and use.path in gone_back:
             side = "both"
         return "local" if use.mark in settled else side
 
-    borrowed = {use for use, side in zip(differing, sides, strict=True) if side == "pulled"}
+    # The folder gives up these texts for ones that were not made from them.
+    given_up = {
+        use.prompt.name
+        for use, side in zip(differing, sides, strict=True)
+        if use.path in unedited and side != "server"
+    }
     sides = await asyncio.to_thread(lambda: [*map(decided, differing, sides)])
     written = _files_to_write(uses, differing, sides, replaced)
     _check_read_back(written, root, format)
-    await asyncio.to_thread(disk.save_files, root, [use.on_disk for use in written])
+    files = [use.on_disk for use in written]
+
+    def save() -> None:
+        disk.save_files(root, files)
+        pulled_files.forget(there[file.path] for file in files if file.path in there)
+        released = filter(pulled_files.is_borrowed, matching) if label == PRODUCTION else ()
+        pulled_files.note(label, [*files, *released])
+
+    await asyncio.to_thread(save)
+    if has_files and "local" not in replaced:
+        had = {name for _, name in record.versions}
+        absent = [use for use in written if use.local is None]
+        await asyncio.to_thread(_explain_deleted, absent, label, had, checkout)
     # A pull that brings nothing leaves a checkout clean.
     if differing or not record.is_in_git or not record.digests.issuperset(served["unpushed"]):
         # A clone's hotfix looks like the folder's own push, and keeping a file does not merge it.
@@ -115,7 +138,7 @@ async def pull(
         unmerged = own & {use.prompt.name for use in differing if use.mark not in brought}
         digests = {name: each.digest for name, each in prompts.items() if name not in unmerged}
         # Otherwise a push to that other label would seem to take its text back on purpose.
-        record = record.forgetting({use.prompt.name for use in borrowed.intersection(written)})
+        record = record.forgetting(given_up)
         record.identify(status["revision"])
         new_record = record.noting(label, digests)
         await asyncio.to_thread(disk.save_files, root, [new_record])
@@ -131,6 +154,35 @@ async def pull(
             _files_of, {*served.get("removed", ())}, Folder(root, limits, format)
         ),
     }
+
+
+def _unedited(
+    there: Mapping[str, File], matching: set[File], label: str, pulled_files: PulledFiles
+) -> set[str]:
+    """The paths that a pull replaces whatever their past, since an earlier pull wrote them."""
+    # The past does decide between two copies that a label has, and among production's own texts.
+    served = {file.path for file in matching}
+    return {
+        path
+        for path, file in there.items()
+        if path not in served
+        and (origin := pulled_files.label_of(file))
+        and not origin == label == PRODUCTION
+    }
+
+
+def _explain_deleted(created: list[_Use], label: str, had: set[str], checkout: Checkout) -> None:
+    """`had` is the names of the prompts that the folder has pulled or pushed."""
+    for use in created:
+        name = use.prompt.name
+        if use.stored is files_of(use.prompt)[0] and (
+            name in had or checkout.has_had_file_of(name)
+        ):
+            logger.warning(
+                "%s was deleted or renamed here, and is back because %s serves %s, which this "
+                "folder had not pulled. To remove the prompt, delete it and push with --prune",
+                *(use.path, label, with_version(use.prompt)),
+            )
 
 
 async def _as_git_sees_them(

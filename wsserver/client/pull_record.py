@@ -19,6 +19,10 @@ _FOLDER = re.compile(
     r"^\s*folder\s+([0-9a-f]{16})\s+([0-9]{1,15})\s*$", re.MULTILINE | re.IGNORECASE
 )
 _PULLED = re.compile(r"\b([0-9a-f]{64})\b(?: ([a-z]\S* .*\S))?", re.IGNORECASE)
+_FILE = re.compile(r"^file ([0-9a-f]{32}) (\S+) (.*\S)", re.MULTILINE)
+
+# The label that each file was pulled from, by its path and the start of its digest.
+FileNotes = dict[tuple[str, str], str]
 
 
 @dataclass
@@ -28,6 +32,7 @@ class Record:
     # Each digest, with its label and name. Those can be absent, or be there twice after a merge.
     pulled: set[tuple[str, str]] = field(default_factory=set)
     root: Path = Path()
+    files: FileNotes = field(default_factory=dict)
 
     @property
     def digests(self) -> set[str]:
@@ -68,8 +73,21 @@ class Record:
         lines = [f"{digest} {where}".strip() for where, digest in sorted(pulled.union(new.items()))]
         if self.folder:
             lines.insert(0, f"folder {self.folder['id']} {self.folder['since']}")
-        lines = [_HEADING, *lines, ""]
+        lines = [_HEADING, *lines, *file_lines(self.files), ""]
         return File(PULL_RECORD, "\n".join(lines).encode())
+
+
+def file_key(file: File) -> tuple[str, str]:
+    """With half of the digest, since any whole one in a record is read as a version's."""
+    return file.path, file.digest[:32]
+
+
+def file_lines(notes: FileNotes) -> list[str]:
+    return [f"file {digest} {label} {path}" for (path, digest), label in sorted(notes.items())]
+
+
+def file_notes_in(text: str) -> FileNotes:
+    return {(path, digest): label for digest, label, path in _FILE.findall(text)}
 
 
 def read_record(root: Path) -> Record:
@@ -86,4 +104,4 @@ def read_record(root: Path) -> Record:
     pulled = {(digest.lower(), where) for digest, where in _PULLED.findall(text)}
     found = _FOLDER.search(text)
     folder = found and spec.FolderId(id=found[1].lower(), since=int(found[2]))
-    return Record(is_in_git, folder, pulled, root.resolve())
+    return Record(is_in_git, folder, pulled, root.resolve(), file_notes_in(text))

@@ -1,7 +1,7 @@
 """Moves a folder's prompts to a store."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from wsserver.client.ancestry import Ancestry, removal_of
 from wsserver.client.checkout import Checkout
 from wsserver.client.connection import Connection
 from wsserver.client.pull_record import read_record
+from wsserver.client.pulled_files import PulledFiles
 from wsserver.client.served import download, files_on_disk
 from wsserver.errors import ApprovalRequired, InvalidArguments, InvalidPrompt, NotFound, SetupError
 from wsserver.formats import jinja
@@ -51,7 +52,11 @@ async def push(
         where = "" if prefixes == EVERYTHING else f" whose names start with {' or '.join(prefixes)}"
         raise InvalidArguments(f"There are no prompts in {root}{where}")
     record = await asyncio.to_thread(read_record, root)
-    listed = await _upload(connection, snapshot.prompts.values(), record.versions, limits)
+    pulled_files = await asyncio.to_thread(PulledFiles, root, record)
+    borrowed: dict[str, list[str]] = {}
+    if params["label"] == PRODUCTION:
+        borrowed = await asyncio.to_thread(_borrowed_paths, snapshot.prompts, pulled_files)
+    listed = await _upload(connection, snapshot.prompts.values(), record.versions, borrowed, limits)
     # The list marks the prompts that are as they were pulled, which keeps this message small.
     digests = {name: prompt.digest for name, prompt in snapshot.prompts.items()}
     others = record.versions - {(digest, name) for name, digest in digests.items()}
@@ -62,13 +67,6 @@ async def push(
             connection, checkout, record, params["label"], Policy(protected=(*status["protected"],))
         )
         params["git"] = await _sorted_by_git(ancestry, params, folder)
-        params["git"]["uncommitted"] = [
-            f"{prompt.digest} {name}"
-            for name, prompt in snapshot.prompts.items()
-            if (prompt.digest, name) in record.versions
-            and (prompt.digest, f"{PRODUCTION} {name}") not in record.pulled
-            and not all(map(checkout.has_committed, files_on_disk(prompt)))
-        ]
         if not params.get("dryRun"):
             # Before the push, whose reply may be lost.
             await asyncio.to_thread(checkout.note_pushed, digests.values())
@@ -77,6 +75,11 @@ async def push(
         if "git" in params:
             checkout.note_pushed(removal_of(move["name"]) for move in moves if "to" not in move)
         if not record.is_in_git:
+            pulled_files.forget_edited(
+                f for p in snapshot.prompts.values() for f in files_on_disk(p)
+            )
+            left_out = borrowed.keys() - {move["name"] for move in moves}
+            served = {name: digest for name, digest in served.items() if name not in left_out}
             # Text that the label already had made no move, so only the folder can note having it.
             # A copy of the folder then also knows what it was made from.
             with suppress(SetupError):
@@ -94,6 +97,18 @@ async def push(
     if not params.get("dryRun"):
         await asyncio.to_thread(note, receipt["changes"], digests)
     return {**receipt, "problems": [problem.as_json() for problem in snapshot.problems]}
+
+
+def _borrowed_paths(
+    prompts: Mapping[str, FilePrompt], pulled_files: PulledFiles
+) -> dict[str, list[str]]:
+    """By name, the files that are as they were pulled from another label, as a store names them."""
+    found: dict[str, list[str]] = {}
+    for name, prompt in prompts.items():
+        for stored, file in zip(files_of(prompt), files_on_disk(prompt), strict=True):
+            if pulled_files.is_borrowed(file):
+                found.setdefault(name, []).append(stored.path)
+    return found
 
 
 async def _sorted_by_git(
@@ -132,6 +147,7 @@ async def _upload(
     connection: Connection,
     prompts: Iterable[FilePrompt],
     pulled: set[tuple[str, str]],
+    borrowed: Mapping[str, list[str]],
     limits: Limits,
 ) -> spec.PushParams:
     """Upload the contents that the store lacks. Returns the params that list the prompts."""
@@ -140,7 +156,9 @@ async def _upload(
     files = {file.digest: file for prompt in prompts for file in files_of(prompt)}
     uploads = [files[digest] for digest in await _missing(connection, files, max_bytes)]
     entries = [
-        pack_files(each) | ({"pulled": True} if (each.digest, each.name) in pulled else {})
+        pack_files(each)
+        | ({"pulled": True} if (each.digest, each.name) in pulled else {})
+        | ({"borrowed": borrowed[each.name]} if each.name in borrowed else {})
         for each in prompts
     ]
     manifest = File("manifest.json", orjson.dumps(entries))

@@ -1,5 +1,6 @@
 """The check that a move replaces no work that its version was made without."""
 
+from wsserver.findings import KEEP_REMOVED
 from wsserver.prompt.names import PRODUCTION, is_label
 from wsserver.sources.store import lineage, past, queries
 from wsserver.sources.store.commit import Commit, Findings
@@ -49,7 +50,7 @@ async def check_discards(commit: Commit, moves: list[Move]) -> Findings:
                 lacks = f"{commit.name_of(to)} does not build on {known.credit(held)}"
                 yield move.finding("discards", lacks)
         elif takes_back and not _is_meant(commit, move, choice, known):
-            way = "" if held else "; to keep it removed, delete its file"
+            way = "" if held else KEEP_REMOVED
             what = f"the {choice.action} {choice.credit}{way}"
             yield move.finding("discards", f"this takes back {what}")
 

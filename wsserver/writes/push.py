@@ -4,20 +4,20 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from wsserver.db.database import unavailable
-from wsserver.findings import finding
+from wsserver.findings import KEEP_REMOVED, finding
 from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.names import PRODUCTION
-from wsserver.prompt.packing import files_of
 from wsserver.prompt.problems import summary
 from wsserver.sources.base import REMOVED, PullRecord
 from wsserver.sources.store import lineage, past, queries
 from wsserver.sources.store.commit import Commit
 from wsserver.sources.store.lineage import Lineage
-from wsserver.sources.store.merging import Acquaintance, copy_in
+from wsserver.sources.store.merging import Acquaintance, copy_in, files_in
 from wsserver.sources.store.past import PastMove
 from wsserver.sources.store.pushes import PushedFolder
 from wsserver.sources.store.version import Version
 from wsserver.tasks import paced
+from wsserver.writes.borrowed import held_back
 
 
 async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, merge: bool) -> None:
@@ -36,23 +36,28 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
     lineages = await lineage.of_prompts(
         commit.transaction, differing.keys() - (own - record.lacked)
     )
-    may_have_looked = merge and label == PRODUCTION and record.id
-    borrowed = await _only_looked_at(commit, known) if may_have_looked else set()
+    borrowed = await held_back(commit, folder, known) if merge and label == PRODUCTION else {}
     maybe_stale = await _replaced_unknowingly(commit, label, folder, known, differing)
     async for name in paced(names):
         to, held = known.get(name), commit.label(name, label).version
         if name in borrowed:
-            why = "this leaves out what the folder only pulled from another label; promote that"
-            commit.findings.append(finding("advice", name, label, why))
+            commit.findings.append(borrowed[name])
             continue
         if to is None and name in folder.digests and name not in folder.new:
             raise unavailable("it was restored during this push; push again")
+        past_of = lineages.get(name)
+        if merge and to and past_of and "undone" not in commit.options.accept:
+            undoing = Acquaintance(past_of, record).undoing_of_pulled(label)
+            if undoing and undoing.origin == to.number:
+                why = f"this leaves out version {to.number}, which was {undoing.as_undoing}"
+                commit.findings.append(finding("advice", name, label, f"{why}; pull to replace it"))
+                continue
         # With no move, nothing would say which folder has an edit, so for the others it stays one.
         if to and (to != held or record.id is None):
             commit.mark_pushed([to])
         if held and (to or name not in folder.digests) and _is_merged(held, to, record):
             commit.knowingly_replaced.add((name, label))
-        base, past_of = held, lineages.get(name)
+        base = held
         if held and past_of and (base := Acquaintance(past_of, record).base_of(held)) != held:
             if merge and (base and base.digest) == folder.digests.get(name):
                 kept = f"this keeps {past_of.credit(held)}; pull to get it"
@@ -86,7 +91,7 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
             commit.findings.append(finding("discards", name, label, f"this is an edit of {pulled}"))
         elif held is None and record.in_history.get(f"{REMOVED} {name}") is False:
             commit.knowingly_replaced.add((name, label))
-            why = "this takes back its removal; to keep it removed, delete its file"
+            why = f"this takes back its removal{KEEP_REMOVED}"
             commit.findings.append(finding("discards", name, label, why))
         elif last_move := maybe_stale.get(name):
             commit.knowingly_replaced.add((name, label))
@@ -130,34 +135,6 @@ async def _replaced_unknowingly(
         # An undoing brought no work of its own, and `undone` guards it.
         if last.place != record.place and not last.is_undoing
         if is_by_someone_else(last) or is_older_beside_new(name)
-    }
-
-
-async def _only_looked_at(commit: Commit, stored: Mapping[str, Version]) -> set[str]:
-    """The prompts that are as the folder pulled them, and that production has never served."""
-    record = commit.options.folder
-    # In git, committing such a text makes it the folder's own.
-    pulled = {
-        name: version.number
-        async for name, version in paced(stored.items())
-        if (
-            name in record.uncommitted
-            if record.is_in_git
-            else record.has_pulled(name, version.digest)
-        )
-        and version != commit.label(name, PRODUCTION).version
-    }
-
-    def makes_its_own(move: PastMove) -> bool:
-        return move.label == PRODUCTION or (
-            not record.is_in_git and move.is_push_from(*record.pusher)
-        )
-
-    moves = await past.of_prompts(commit.transaction, pulled)
-    return {
-        name
-        async for name, number in paced(pulled.items())
-        if not any(move.shipped == number and makes_its_own(move) for move in moves[name])
     }
 
 
@@ -228,12 +205,7 @@ def _why_not_merged(
 ) -> str:
     if local is None:
         return f"the folder lacks it, and has not pulled {known.credit(held)}"
-    files = (
-        local.files()
-        if isinstance(local, Version)
-        else [(f.path, f.digest) for f in files_of(local)]
-    )
-    changed = [(path, digest) for path, digest in files if digest != copy_in(base, path)]
+    changed = [(path, digest) for path, digest in files_in(local) if digest != copy_in(base, path)]
     both = [p for p, digest in changed if copy_in(held, p) not in (digest, copy_in(base, p))]
     if both:
         return f"{summary(both)} changed both in the folder and in {known.credit(held)}"

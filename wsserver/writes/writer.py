@@ -9,11 +9,13 @@ from wsserver.errors import InvalidArguments, NotFound
 from wsserver.prompt.canary import Split
 from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.names import LATEST, PRODUCTION
+from wsserver.prompt.problems import did_you_mean
 from wsserver.proposals.proposals import Proposals
 from wsserver.results import Receipt
 from wsserver.sources.store import past, queries
 from wsserver.sources.store.commit import Check, Commit
 from wsserver.sources.store.moves import WriteOptions
+from wsserver.sources.store.past import PastMove
 from wsserver.sources.store.pushes import PushedFolder
 from wsserver.sources.store.store import Store
 from wsserver.tasks import paced
@@ -108,17 +110,17 @@ class Writer:
 
     async def rollback(self, name: str, label: str) -> Receipt:
         async def operation(commit: Commit) -> None:
-            await _load_existing(commit, name)
+            last = await _load_last_move(commit, name, label)
             current = commit.label(name, label)
-            if current.last_move is None:
-                raise NotFound(f"Unknown label: {name}@{label}")
             if current.canary:
                 await canary.end(commit, [current.canary.split])
                 return
             earlier = await queries.earlier_version(commit.transaction, name, current)
             if earlier is None:
-                raise InvalidArguments(f"Cannot roll back: {name}@{label} has no earlier version")
-            last = (await past.by_id(commit.transaction, [current.last_move]))[current.last_move]
+                why = f"{name}@{label} has no earlier version"
+                if last.is_undoing and last.origin:
+                    why = f"version {last.origin} was already {last.as_undoing}, and {why}"
+                raise InvalidArguments(f"Cannot roll back: {why}")
             commit.move_back(name, label, *earlier, undoes=last)
 
         return await self._write("rollback", operation, Lane.ROLLBACKS)
@@ -137,9 +139,9 @@ class Writer:
 
     async def unlabel(self, name: str, label: str) -> Receipt:
         async def operation(commit: Commit) -> None:
-            await _load_existing(commit, name)
+            last = await _load_last_move(commit, name, label)
             if commit.label(name, label).version is None:
-                raise NotFound(f"Unknown label: {name}@{label}")
+                commit.warnings.append(f"{name}@{label} was already removed {last.credit}")
             _remove(commit, name, label)
 
         return await self._write("unlabel", operation)
@@ -167,6 +169,14 @@ async def _load_existing(commit: Commit, name: str) -> None:
     await commit.load([name])
     if not commit.labels[name]:
         raise NotFound(f"Unknown prompt: {name}")
+
+
+async def _load_last_move(commit: Commit, name: str, label: str) -> PastMove:
+    await _load_existing(commit, name)
+    if (last := commit.label(name, label).last_move) is None:
+        known = commit.labels[name].keys() - {LATEST}
+        raise NotFound(f"Unknown label: {name}@{label}{did_you_mean(label, known)}")
+    return (await past.by_id(commit.transaction, [last]))[last]
 
 
 def _remove(commit: Commit, name: str, label: str) -> None:

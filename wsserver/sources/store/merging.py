@@ -5,7 +5,9 @@ from contextlib import suppress
 from itertools import pairwise
 
 from wsserver.db.database import Transaction
+from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.names import name_of
+from wsserver.prompt.packing import files_of
 from wsserver.results import Changed, ChangedSide
 from wsserver.sources.base import LocalFile, PullRecord
 from wsserver.sources.store import lineage, queries
@@ -54,24 +56,26 @@ class Acquaintance:
         shared = ancestors & self.had.keys() or {n for n in self.had if n < min(ancestors)}
         return self.had[max(shared)] if shared else None
 
-    def unseen_undoing(self, label: str) -> PastMove | None:
-        """The label's last move, if it undid someone else's work since the folder pulled that."""
+    def undoing_of_pulled(self, label: str) -> PastMove | None:
+        """The label's last move, if it undid a version that the folder pulled and did not push."""
         last = next((m for m in reversed(self.lineage.moves) if m.label == label), None)
-        is_unseen = last and last.is_undoing and last.to not in self.pulled
-        return (
-            last
-            if last and is_unseen and last.origin in self.pulled - self.pushed_by_clones
-            else None
-        )
+        is_pulled = last and last.is_undoing and last.origin in self.pulled - self.pushed_by_clones
+        return last if is_pulled else None
 
-    def has_only_pulled(self, file: LocalFile) -> bool:
-        """Whether its copy came from the server, and is in nothing that it pushed."""
-        versions = self.lineage.versions
-        holders = {n for n in self.had if copy_in(versions[n], file.path) == file.digest}
-        return not holders.isdisjoint(self.pulled) and holders.isdisjoint(self.pushed_by_clones)
+    def unseen_undoing(self, label: str) -> PastMove | None:
+        """Such a move, if the folder has not pulled since."""
+        last = self.undoing_of_pulled(label)
+        return last if last and last.to not in self.pulled else None
 
     def has_had(self, path: str, digest: str | None) -> bool:
         return any(copy_in(version, path) == digest for version in self.had.values())
+
+
+def files_in(prompt: Version | FilePrompt) -> list[tuple[str, str]]:
+    """The path and digest of each, its own file first."""
+    if isinstance(prompt, Version):
+        return prompt.files()
+    return [(file.path, file.digest) for file in files_of(prompt)]
 
 
 def copy_in(version: Version | None, path: str) -> str | None:
@@ -148,8 +152,6 @@ def _changed_side(
         if undoing := folder.unseen_undoing(label):
             is_behind |= copy_in(known.versions.get(undoing.origin or 0), file.path) != theirs
         is_only_local = folder.has_had(file.path, theirs) and not is_behind
-        if folder.has_only_pulled(file) and (is_only_local or not record.is_in_git):
-            return "pulled", False
         return "local" if is_only_local else "both", False
     if served.number not in folder.pulled and _was_pushed_over(moves, record, max(matches)):
         return "both", False

@@ -3,7 +3,7 @@
 import asyncio
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from time import monotonic
 from typing import Any
 
@@ -50,6 +50,8 @@ class PushedFolder:
     new: Mapping[str, FilePrompt]
     # Those that are just as the folder pulled them, as a pull record has them.
     as_pulled: frozenset[str] = frozenset()
+    # By name: the paths of its files that are just as they were pulled from another label.
+    borrowed: Mapping[str, list[str]] = field(default_factory=dict)
 
 
 class _Compiler:
@@ -113,7 +115,8 @@ async def read_manifest(
     as_pulled = frozenset(f"{e['digest']} {n}" for n, e in entries.items() if e.get("pulled"))
     prompts = await _compile(new, files, limits)
     digests |= {name: prompt.digest async for name, prompt in paced(prompts.items())}
-    return PushedFolder(digests, prompts, as_pulled)
+    borrowed = {name: each["borrowed"] for name, each in entries.items() if "borrowed" in each}
+    return PushedFolder(digests, prompts, as_pulled, borrowed)
 
 
 async def read_files(
@@ -247,6 +250,9 @@ def _by_name(manifest: list[Any], is_wanted: Selector) -> dict[str, Entry]:
                 name = _name(path)
             case _:
                 raise InvalidArguments('Invalid push: a prompt needs "path", "source" and "files"')
+        paths = item.get("borrowed", [])
+        if not (isinstance(paths, list) and all(isinstance(each, str) for each in paths)):
+            raise InvalidArguments('Invalid push: "borrowed" is a list of paths')
         if name in entries:
             raise _same_name(entries[name]["path"], path)
         # Only compiling tells which of the two it is, so the client's word spares that.
