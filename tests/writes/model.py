@@ -46,7 +46,13 @@ class Model:
         moves = [move for label in LABELS for move in self.labels[name, label].moves]
         moves = [move for move in moves if move.is_edit_back or move.write.action == "push"]
         last = {move.ships: move for move in sorted(moves, key=lambda move: move.revision)}
-        return had - {version for version, move in last.items() if move.is_edit_back}
+        # An edit that is taken back before any folder has had it is no change.
+        return had - {
+            version
+            for version, move in last.items()
+            if move.is_edit_back
+            and any(version.number < each.number <= move.before.version.number for each in had)
+        }
 
     def plan(self, write):
         plan = Plan()

@@ -56,6 +56,23 @@ def further_back(model, write, move):
     return MUST if move.kind == "undo" and move.undoes.is_undoing else None
 
 
+def is_replaced_blindly(model, write, move):
+    """Each push here is from a folder with neither git nor a pull record."""
+    at, last = move.at, move.at.moves[-1]
+    if write.action != "push" or move.ships is None or last.is_undoing:
+        return False
+    pushes = [m for each in model.under(at.label) for m in each.moves if m.write.action == "push"]
+    own = [m.revision for m in pushes if m.write.author == write.author]
+    since = max(own) if own else min((m.revision for m in pushes), default=0)
+    if last.write.action == "push" and last.revision > since:
+        return True
+    has_new_text = any(
+        text not in {each.text for each in model.versions[name]}
+        for name, text in write.texts.items()
+    )
+    return has_new_text and move.ships.number < at.held.number
+
+
 def discards(model, write, move):
     at, held, new = move.at, move.at.held, move.ships
     names_it = write.action in ("unlabel", "archive")
@@ -67,6 +84,8 @@ def discards(model, write, move):
     if held is None:
         # It puts back just what someone took away.
         return MAY if new.text.source in {each.text.source for each in at.served} else None
+    if is_replaced_blindly(model, write, move):
+        return MUST
     origin = model.labels[at.name, write.origin] if write.origin in LABELS else None
     # The label that it is promoted from had this version too, and has moved on from it since.
     left = (
