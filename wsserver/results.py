@@ -312,7 +312,7 @@ class PullPage(TypedDict):
     removed: NotRequired[Annotated[list[str], "On the last page: the prompts that lost the label"]]
 
 
-ChangedSide = Literal["local", "server", "both", "earlier", "pulled"]
+ChangedSide = Literal["local", "server", "both", "earlier"]
 
 
 class Changed(TypedDict):
@@ -320,8 +320,7 @@ class Changed(TypedDict):
 
     sides: Annotated[
         list[ChangedSide],
-        "In order. `earlier` is a text that the folder or a clone has replaced, and `pulled` one "
-        "that it has from another label",
+        "In order. `earlier` is a text that the folder or a clone has replaced",
     ]
     own: Annotated[list[str], "The prompts whose version the folder or a clone has pushed"]
 

@@ -73,3 +73,9 @@ def test_a_tree_names_what_it_needs():
         *("method:split", "operator:*", "function:range"),
     }
     assert {"node:for", "node:float", "node:include"} <= needed
+
+
+@pytest.mark.parametrize(("value", "text"), [(0, "0"), (False, "false")])
+def test_a_false_value_is_not_trimmed_with_the_blank_lines(value, text):
+    prompt = compiled("\n{{ t }}\n\n{% if t %}Yes{% endif %}\nRest")
+    assert prompt.render({"t": value}, Budget(Limits())).text == f"{text}\n\nRest"

@@ -557,7 +557,6 @@ class Ancestry(TypedDict):
     has: Annotated[list[str], _check_pulled]
     lacks: Annotated[list[str], _check_pulled]
     shallow: NotRequired[bool]
-    uncommitted: NotRequired[Annotated[list[str], _check_pulled]]
 
 
 class FromFolder(TypedDict):
@@ -812,7 +811,8 @@ class PushParams(WriteParams, FromFolder):
         Annotated[
             list[Json],
             "Or, after uploading: each prompt's `path`, `source` and `files`, with "
-            "`pulled: true` if it is just as it was pulled",
+            "`pulled: true` if it is just as it was pulled, and as `borrowed` the paths that the "
+            "folder has only from another label",
         ]
     ]
     manifest: NotRequired[Annotated[str, "Or the digest of that list as JSON, itself uploaded"]]

@@ -88,8 +88,6 @@ class PullRecord(NamedTuple):
     place: str | None = None
     # Whether git was asked, so that it merges what other folders push.
     is_checkout: bool = False
-    # The prompts that a checkout has as it pulled them, and has not committed.
-    uncommitted: Collection[str] = ()
 
     @property
     def pusher(self) -> tuple[str | None, int, str | None]:

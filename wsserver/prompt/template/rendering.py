@@ -279,6 +279,7 @@ def _margin(parts: Iterable[str], front: bool) -> int:
             width += len(part) - kept
             if kept:
                 break
-        elif part:
+        # Not its truth: a `0` that was given for a string is false.
+        elif len(part):
             break
     return width

@@ -70,7 +70,6 @@ async def push(call: Call, params: spec.PushParams) -> results.Receipt:
             in_history=in_history,
             is_shallow=git.get("shallow", False),
             is_checkout=True,
-            uncommitted={each.partition(" ")[2] for each in git.get("uncommitted", ())},
         )
     writer = _writer(call, replace(options, folder=record))
     prune, merge = params.get("prune", False), not params.get("overwrite")
