@@ -149,6 +149,12 @@ export function toInteger(value) {
   return +value;
 }
 
+/** Versions of Python differ on what else they take for a flag. @param {Value} value */
+export function toFlag(value) {
+  if (!isInteger(value) || Math.abs(value) > 1) throw unmatched();
+  return !!value;
+}
+
 /** An argument that must be text. @param {Value} value @returns {string} */
 export function toText(value) {
   if (value instanceof Markup) throw unmatched();

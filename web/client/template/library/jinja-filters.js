@@ -14,6 +14,7 @@ import {
   numberIn,
   textIn,
   textLike,
+  toFlag,
   toInteger,
   toText,
   truthOf,
@@ -46,6 +47,7 @@ import { payForTextMethod, TEXT_METHODS } from "./text-methods.js";
 export const QUICK = 0;
 export const SHALLOW = -1;
 
+const SORTED_ITEM_BYTES = ITEM_BYTES * 8;
 const MAX_DIGITS = 682;
 const DIGITS = "\\d+(_\\d+)*";
 const NUMBER = new RegExp(
@@ -65,25 +67,31 @@ export function keysIn(path) {
     });
 }
 
-/** @param {Value} path @param {Value} [isCaseSensitive] @returns {(item: Value) => Value} */
-function getter(path, isCaseSensitive = true) {
-  const [keys, keepsCase] = [path === null ? [] : keysIn(path), truthOf(isCaseSensitive)];
+/** @param {Value} path @returns {(item: Value) => Value} */
+function getter(path) {
+  const keys = path === null ? [] : keysIn(path);
+  return (item) => keys.reduce((holder, key) => lookUpAsJinja(holder, key), item);
+}
+
+/** What an item is compared by. @param {Value} path @param {Value} isCaseSensitive @returns {(item: Value) => Value} */
+function sortKey(path, isCaseSensitive) {
+  const [get, keepsCase] = [getter(path), truthOf(isCaseSensitive)];
   return (item) => {
-    const found = keys.reduce((holder, key) => lookUpAsJinja(holder, key), item);
-    return keepsCase || kindOf(found) !== "str" ? found : lower(str(found));
+    const found = get(item);
+    return kindOf(found) !== "str" || keepsCase ? found : lower(str(found));
   };
 }
 
 /** @param {Budget} budget @param {Value} value @param {(item: Value) => Value} keyOf @returns {Value[][]} */
 function withKeys(budget, value, keyOf) {
-  budget.scan(sizeOf(value) * ITEM_BYTES * 8);
+  budget.scan(sizeOf(value) * SORTED_ITEM_BYTES);
   return Array.from(iterate(value), (item) => [keyOf(item), item]);
 }
 
 /** @param {Value[][]} keyed @param {Value} reverse */
 function sorted(keyed, reverse) {
-  if (!isInteger(reverse)) throw unmatched();
-  keyed.sort(([left], [right]) => (reverse ? order(right, left) : order(left, right)));
+  const sign = toFlag(reverse) ? -1 : 1;
+  keyed.sort(([left], [right]) => sign * order(left, right));
   return keyed.map(([, item]) => item);
 }
 
@@ -91,7 +99,7 @@ function sorted(keyed, reverse) {
 function extreme(sign) {
   /** @type {Apply} */
   const apply = (budget, value, isCaseSensitive = false, path = null) => {
-    const keyed = withKeys(budget, value, getter(path, isCaseSensitive));
+    const keyed = withKeys(budget, value, sortKey(path, isCaseSensitive));
     if (!keyed.length) return new Undefined("No aggregated item, sequence was empty.");
     return keyed.reduce((best, each) => (order(each[0], best[0]) * sign > 0 ? each : best))[1];
   };
@@ -179,7 +187,7 @@ export const JINJA_FILTERS = {
     4,
     (budget, value, reverse = false, isCaseSensitive = false, paths = null) => {
       const each = textIn(paths) === undefined ? [paths] : toText(paths).split(",");
-      const getters = each.map((path) => getter(path, isCaseSensitive));
+      const getters = each.map((path) => sortKey(path, isCaseSensitive));
       return sorted(
         withKeys(budget, value, (item) => getters.map((get) => get(item))),
         reverse,
@@ -191,8 +199,13 @@ export const JINJA_FILTERS = {
     4,
     (budget, value, isCaseSensitive = false, by = "key", reverse = false) => {
       if (by !== "key" && by !== "value") throw unmatched();
-      const get = getter(+(by === "value"), isCaseSensitive);
-      return sorted(withKeys(budget, new View(toObject(value), "items"), get), reverse);
+      const get = sortKey(+(by === "value"), isCaseSensitive);
+      budget.scan(sizeOf(value) * SORTED_ITEM_BYTES);
+      const pairs = new View(toObject(value), "items");
+      return sorted(
+        Array.from(pairs, (pair) => [get(pair), pair]),
+        reverse,
+      );
     },
   ],
   unique: [
@@ -200,7 +213,7 @@ export const JINJA_FILTERS = {
     4,
     (budget, value, isCaseSensitive = false, path = null) => {
       const firsts = new Map();
-      for (const [key, item] of withKeys(budget, value, getter(path, isCaseSensitive))) {
+      for (const [key, item] of withKeys(budget, value, sortKey(path, isCaseSensitive))) {
         if (!firsts.has(toKey(key))) firsts.set(toKey(key), item);
       }
       return new Lazy([...firsts.values()]);
@@ -261,10 +274,10 @@ export const JINJA_FILTERS = {
     2,
     (budget, value, width = 4, first = false, blank = false) => {
       const [text, isText] = [textIn(value), textIn(width) !== undefined];
-      const amount = isText ? sizeOf(width) : Math.abs(toInteger(width));
+      const amount = isText ? sizeOf(width) : isInteger(width) ? Math.abs(width) : 0;
       budget.scan((splitLines(text ?? "").length + 1) * (amount + ITEM_BYTES) * 6);
       if (text === undefined) throw wrongKind("'indent'", value);
-      const prefix = isText ? toText(width) : " ".repeat(Math.max(width, 0));
+      const prefix = isText ? toText(width) : " ".repeat(Math.max(toInteger(width), 0));
       return textLike(value, indented(text, prefix, first, blank));
     },
   ],

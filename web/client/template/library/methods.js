@@ -17,6 +17,7 @@ import {
   View,
 } from "../language/kinds.js";
 import { exactInteger } from "../language/numbers.js";
+import { lengthOf } from "../language/text.js";
 import { Opaque } from "../values.js";
 import { inOrder } from "./signatures.js";
 import { payForTextMethod, TEXT_METHODS } from "./text-methods.js";
@@ -169,7 +170,14 @@ export function callMethod(rendering, holder, name, given, named) {
   const keepsType = value instanceof Markup || (value instanceof Opaque && name === "lower");
   if (!ordered || keepsType) throw unmatched();
   payForTextMethod(budget, value, name, [...args, ...named.values()]);
-  return rendering.madeFrom([value, args, named], method(text, ...ordered));
+  const outcome = method(text, ...ordered);
+  const separator = name === "split" && text !== value && textIn(ordered[0]);
+  if (separator && outcome.length === 1) {
+    // Python gives back the value itself if the separator is longer, or is stored in wider units.
+    if (lengthOf(separator) > lengthOf(text)) return [value];
+    if (/[\u0100-\uffff]/.test(separator)) throw unmatched();
+  }
+  return rendering.madeFrom([value, args, named], outcome);
 }
 
 /** @type {Record<string, (budget: Budget, args: Value[], named: Keywords) => Value>} */

@@ -2,7 +2,7 @@
 
 import { iterate, sizeIn, sizeOf } from "../language/containers.js";
 import { ITEM_BYTES, weigh } from "../language/costs.js";
-import { Mismatch, textIn, toInteger, toText, truthOf, unmatched } from "../language/kinds.js";
+import { Mismatch, textIn, toFlag, toInteger, toText, unmatched } from "../language/kinds.js";
 import {
   capitalize,
   countIn,
@@ -90,7 +90,7 @@ export const TEXT_METHODS = {
   startswith: matching("startsWith"),
   endswith: matching("endsWith"),
   split: ["sep maxsplit", split],
-  splitlines: ["keepends", (text, keeps = false) => splitLines(text, truthOf(toInteger(keeps)))],
+  splitlines: ["keepends", (text, keeps = false) => splitLines(text, toFlag(keeps))],
   replace: [
     "_ _ _",
     (text, old, by, most = -1) => replaced(text, toText(old), toText(by), toInteger(most)),

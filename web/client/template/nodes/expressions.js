@@ -25,7 +25,7 @@ import { hasMethod } from "../library/methods.js";
 
 /** @import { Expression, Rendering } from "../rendering.js" */
 /** @import { Value } from "../values.js" */
-/** @import { Builders, Node } from "./builder.js" */
+/** @import { Builder, Builders, Node } from "./builder.js" */
 
 /** @param {Expression[]} expressions @param {Rendering} rendering */
 export function valuesOf(expressions, rendering) {
@@ -61,6 +61,24 @@ for (const [symbol, apply] of Object.entries(ARITHMETIC)) {
   OPERATIONS[symbol] = ({ budget }, [left, right]) => apply(budget, left, right);
 }
 
+/**
+ * One of constants is made only once, since nothing pays for its items.
+ * @param {Node} node @param {Builder} build @param {(items: Value[]) => Value} make
+ * @returns {Expression}
+ */
+function sequenceOf(node, build, make) {
+  const nodes = /** @type {Node[]} */ (node.items);
+  const items = build.each(nodes);
+  const isConstant = nodes.every(({ is }) => is === "constant" || is === "float");
+  /** @type {Value} */
+  let made;
+  return (rendering) => {
+    if (!isConstant) return make(valuesOf(items, rendering));
+    made ??= make(valuesOf(items, rendering));
+    return made;
+  };
+}
+
 function onlyByName() {
   throw new Mismatch("a method is called where it is named, as in text.upper()");
 }
@@ -89,15 +107,17 @@ export const EXPRESSIONS = {
     return () => finiteFloat(+digits);
   },
   list(node, build) {
-    const items = build.each(node.items);
+    const make = sequenceOf(node, build, (items) => items);
+    if (!node.isConstant) return make;
     return (rendering) => {
-      if (node.isConstant && rendering.isFull) rendering.budget.scan(items.length * 4);
-      return valuesOf(items, rendering);
+      if (!rendering.isFull) return make(rendering);
+      // A copy, since the template may add to it.
+      rendering.budget.scan(node.items.length * 4);
+      return [...make(rendering)];
     };
   },
   tuple(node, build) {
-    const items = build.each(node.items);
-    return (rendering) => tuple(valuesOf(items, rendering));
+    return sequenceOf(node, build, tuple);
   },
   attribute(node, build) {
     const [data, key] = [build.one(node.of), node.key];
