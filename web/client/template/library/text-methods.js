@@ -26,8 +26,7 @@ export function payForTextMethod(budget, value, name, args) {
   // Text from `tojson` or `escape` escapes what it is given.
   const growth = text === value ? 1 : 6;
   budget.scan(size * growth);
-  if (first !== undefined && !/^(join|remove)/.test(name))
-    budget.scan(size * (lengthOf(first) >> 5));
+  if (first !== undefined && name !== "join") budget.scan(size * (lengthOf(first) >> 5));
   const count = sizeIn(args[0]);
   if (name === "join" && count !== undefined) {
     budget.scan((count * (size + ITEM_BYTES) + given) * growth);
