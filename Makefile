@@ -36,7 +36,7 @@ lint: .venv/installed-test,lint node-tools
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	tests/node/node_modules/.bin/biome ci --error-on-warnings --config-path .ci web tests/node tests/frameworks
+	tests/node/node_modules/.bin/biome ci --error-on-warnings --config-path .ci web tests/node tests/frameworks tests/differential
 	tests/node/node_modules/.bin/tsc --checkJs --project .ci/tsconfig.json
 
 # What it writes is committed, so that `pip install` and `npm pack` need no build.

@@ -3,6 +3,7 @@
 import orjson
 import pytest
 
+from wsserver.errors import LimitExceeded
 from wsserver.limits import Budget, Limits
 from wsserver.prompt import features
 from wsserver.prompt.compiler import compile_prompt
@@ -79,3 +80,8 @@ def test_a_tree_names_what_it_needs():
 def test_a_false_value_is_not_trimmed_with_the_blank_lines(value, text):
     prompt = compiled("\n{{ t }}\n\n{% if t %}Yes{% endif %}\nRest")
     assert prompt.render({"t": value}, Budget(Limits())).text == f"{text}\n\nRest"
+
+
+def test_an_indent_is_paid_for_even_with_nothing_to_indent():
+    with pytest.raises(LimitExceeded):
+        compiled(JINJA + "{{ 1 | tojson(9007199254740991) }}").render({}, Budget(Limits()))

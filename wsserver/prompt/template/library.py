@@ -212,7 +212,8 @@ def _pay_for_depth(budget: Budget, name: str, size: int, depth: int, given: Keyw
     if name == "pprint":
         budget.scan(size * depth * 4)
     elif name == "tojson" and given.get("indent") is not None:
-        budget.scan(size * 8 + size // ITEM_BYTES * depth * _amount(given["indent"]) * 2)
+        # The indent is made even for a value that has no lines to indent.
+        budget.scan(size * 8 + (1 + size // ITEM_BYTES * depth * 2) * _amount(given["indent"]))
 
 
 def _pay_for_growth(rendering: FullRendering, name: str, value: Any, given: Keywords) -> None:

@@ -142,7 +142,7 @@ function jinjaFiltered(rendering, name, given, givenArgs, named) {
     const [first = null] = ordered;
     if (name === "tojson" && first !== null) {
       if (!isInteger(first)) throw unmatched();
-      budget.scan(size * 8 + Math.floor(size / ITEM_BYTES) * depth * Math.abs(first) * 2);
+      budget.scan(size * 8 + (1 + Math.floor(size / ITEM_BYTES) * depth * 2) * Math.abs(first));
     }
     const path = textIn(ordered[parameters.split(" ").indexOf("attribute")]);
     if (path)
