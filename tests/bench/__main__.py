@@ -15,6 +15,7 @@ from tests.bench.cases import cases
 from tests.bench.changes import reload, replicas, store
 from tests.bench.fleet import fleet
 from tests.bench.idle import idle
+from tests.bench.javascript import javascript
 from tests.bench.messages import messages
 from tests.bench.scaling import scaling
 from tests.bench.settings import FULL, SMOKE
@@ -36,6 +37,7 @@ SUITES = {
     "abuse": abuse,
     "messages": messages,
     "startup": startup,
+    "javascript": javascript,
     "soak": soak,
 }
 

@@ -4255,8 +4255,7 @@ function payForTextMethod(budget, value, name, args) {
   const [text, size, first] = [value.text ?? value, sizeOf2(value), textIn(args[0])];
   const growth = text === value ? 1 : 6;
   budget.scan(size * growth);
-  if (first !== void 0 && !/^(join|remove)/.test(name))
-    budget.scan(size * (lengthOf2(first) >> 5));
+  if (first !== void 0 && name !== "join") budget.scan(size * (lengthOf2(first) >> 5));
   const count2 = sizeIn(args[0]);
   if (name === "join" && count2 !== void 0) {
     budget.scan((count2 * (size + ITEM_BYTES) + given) * growth);
@@ -4762,7 +4761,7 @@ function jinjaFiltered(rendering, name, given, givenArgs, named) {
     const [first = null] = ordered;
     if (name === "tojson" && first !== null) {
       if (!isInteger(first)) throw unmatched();
-      budget.scan(size * 8 + Math.floor(size / ITEM_BYTES) * depth * Math.abs(first) * 2);
+      budget.scan(size * 8 + (1 + Math.floor(size / ITEM_BYTES) * depth * 2) * Math.abs(first));
     }
     const path = textIn(ordered[parameters.split(" ").indexOf("attribute")]);
     if (path)

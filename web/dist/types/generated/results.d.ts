@@ -344,11 +344,11 @@ export type PullPage = {
     /** On the last page: the prompts that lost the label */
     removed?: Array<string>;
 };
-export type ChangedSide = "local" | "server" | "both" | "earlier" | "pulled";
+export type ChangedSide = "local" | "server" | "both" | "earlier";
 /** Who has changed each file that a folder and a label disagree on. */
 export type Changed = {
-    /** In order. `earlier` is a text that the folder or a clone has replaced, and `pulled` one that it has from another label */
-    sides: Array<"local" | "server" | "both" | "earlier" | "pulled">;
+    /** In order. `earlier` is a text that the folder or a clone has replaced */
+    sides: Array<"local" | "server" | "both" | "earlier">;
     /** The prompts whose version the folder or a clone has pushed */
     own: Array<string>;
 };
