@@ -96,6 +96,16 @@ async def test_it_follows_confirms_and_outlives_the_server(connect, writer, prox
     assert await replica.text("q") == "new"
 
 
+async def test_a_push_arrives_whole(connect, writer, tmp_path):
+    replica = await (await connect(writer.server.url)).replica()
+    files = {"a.md": 'A{% include "_end.md" %}', "b.md": 'B{% include "_end.md" %}'}
+    for ending in "!?":
+        await reaches(
+            replica, await writer.push(write(tmp_path / "f", files | {"_end.md": ending}))
+        )
+        assert [await replica.text(name) for name in "ab"] == [f"A{ending}", f"B{ending}"]
+
+
 async def test_it_holds_one_label_and_fails_as_get_does(connect, writer):
     await writer.publish("p", "two {{ x }}", label="staging")
     client = await connect(writer.server.url)

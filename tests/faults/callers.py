@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import count
 
 from websockets.asyncio.client import connect
@@ -43,7 +43,7 @@ class Callers:
 
     async def keep_pushing(self, node):
         while await self._goes_on():
-            with suppress(wsserver.WsserverError):
+            with self._riding_out_faults():
                 await self.push(node)
 
     async def publish_for_canaries(self, node, label):
@@ -54,7 +54,7 @@ class Callers:
     async def keep_running_canaries(self, node):
         """The two nodes' callers get in each other's way, which is refused."""
         while await self._goes_on():
-            with suppress(wsserver.WsserverError):
+            with self._riding_out_faults():
                 async with wsserver.connect(node.door.url) as client:
                     await self._step_canary(client, node)
 
@@ -95,6 +95,16 @@ class Callers:
                     # It often follows another, and so goes further back.
                     return await client.rollback(name, message=WRITE_MARKER, overwrite=True)
             await asyncio.sleep(0.25)
+
+    @contextmanager
+    def _riding_out_faults(self):
+        """No fault excuses an internal error."""
+        try:
+            yield
+        except wsserver.InternalError as error:
+            self._history.crashes.append(f"A write failed: {error}")
+        except wsserver.WsserverError:
+            pass
 
     async def _goes_on(self):
         await asyncio.sleep(self._chance.uniform(0, PAUSE_SECONDS))
