@@ -225,14 +225,12 @@ class Model:
             changes = [m for at in self.under(write.label) for m in at.moves if not m.is_undoing]
             if not changes:
                 raise wsserver.NotFound("")
-            last = max(move.revision for move in changes)
-            moves = [move for move in changes if move.revision == last]
-        elif write.target > len(self.log):
+        number = write.target or max(move.revision for move in changes)
+        if number > len(self.log):
             raise wsserver.NotFound("")
-        else:
-            reverted = self.log[write.target - 1]
-            moves = reverted.moves
-            plan.restores = reverted.archives if reverted.archives in self.archived else None
+        reverted = self.log[number - 1]
+        moves = reverted.moves
+        plan.restores = reverted.archives if reverted.archives in self.archived else None
         if any(move.kind == "end" for move in moves):
             raise wsserver.InvalidArguments("")
         for canary in {move.canary for move in moves if move.canary}:

@@ -173,6 +173,16 @@ async def test_a_pulled_edit_can_be_rewritten_at_once_or_reverted_in_git(client,
         assert (await text(client)).startswith(mine)
 
 
+async def test_an_uncommitted_hotfix_is_taken_back_only_by_itself(client, work):
+    await client.push(write(work, {"a.md": "Hotfix"}))
+    await git(work, "restore", ".")
+    with pytest.raises(Conflict, match="a@production: this branch does not have version 2"):
+        await client.push(write(work, {"b.md": "Other"}))
+    await git(work, "restore", ".")
+    await client.push(work)
+    assert await text(client) == LINES.strip()
+
+
 @pytest.mark.parametrize("branch", ["main", "hotfix"])
 async def test_a_stashed_hotfix_is_not_pushed_over(client, work, branch):
     await git(work, "switch", "-C", branch)

@@ -81,7 +81,7 @@ async def test_what_no_model_sees_is_no_fix(client, push, again):
 
 
 @pytest.mark.parametrize(
-    "front", ["config: { model: m, top_p: 1 }", 'config:\n  model: "m"  # Cheap\n  top_p: 1']
+    "front", ["config: { model: m, top_p: 1.0 }", 'config:\n  model: "m"  # Cheap\n  top_p: 1']
 )
 async def test_a_formatter_fixes_nothing(client, push, front):
     for each in ("Good", "Bad news"):
@@ -97,6 +97,14 @@ async def test_another_spelling_of_a_template_fixes_nothing(client, push, again)
     await client.revert()
     assert await refused(push({"p.md": again})) == ["undone"]
     await push({"p.md": "<!-- role: system -->\nBad {{ x }}"})
+
+
+async def test_a_bare_revert_undoes_all_of_an_archive(client, push):
+    await push({"p.md": "Text"})
+    await client.promote("p@1", "eu")
+    await client.archive("p")
+    await client.revert()
+    assert (await client.get("p@eu")).text == "Text"
 
 
 async def test_an_edit_of_anothers_undone_version_is_refused(client, other):

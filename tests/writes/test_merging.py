@@ -57,6 +57,29 @@ async def test_an_edit_of_what_was_pulled_and_then_undone_is_a_conflict(client, 
     assert (await served(client))["a"] == "A\nMine"
 
 
+async def test_an_edit_of_an_undone_version_does_not_ship_by_staging(client, work, tmp_path):
+    for each in ("Good\n\nx", "Bad\n\nx"):
+        await client.push(write(work, {"a.md": each}))
+    await client.pull(other := tmp_path / "other")
+    await client.rollback("a")
+    await client.push(write(other, {"a.md": "Bad\n\ny"}), label="staging")
+    with pytest.raises(Conflict, match="an edit of version 3, which was rolled back"):
+        await client.promote("a@staging", "production")
+    await client.push(write(other, {"a.md": "Fixed\n\ny"}), label="staging")
+    await client.promote("a@staging", "production")
+
+
+async def test_what_was_staged_before_an_undoing_is_no_fix(client, work):
+    await client.push(write(work, {"a.md": "Bad\n\nx"}), label="staging")
+    await client.promote("a@staging", "production")
+    await client.push(write(work, {"a.md": "Bad\n\nx\nMore"}), label="staging")
+    await client.rollback("a")
+    with pytest.raises(Conflict, match="an edit of version 2, which was rolled back"):
+        await client.promote_all("staging", "production")
+    await client.push(write(work, {"a.md": "Bad\n\nx\nIts author's fix"}), label="staging")
+    await client.promote_all("staging", "production")
+
+
 async def test_an_old_text_does_not_take_back_the_removal_of_a_hotfix(client, work):
     await client.push(work, label="staging")
     await client.publish("a", "Hotfix", base="a")

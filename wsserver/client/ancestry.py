@@ -47,6 +47,8 @@ class Ancestry:
     # The one that is pushed to, or pulled.
     label: str
     policy: Policy
+    # The files of a protected label that this branch pushed, never committed, and has dropped.
+    dropped: set[tuple[str, str]] = field(default_factory=set)
     # A shared file is looked into once.
     _known: dict[tuple[str, str, str, bool], bool | None] = field(default_factory=dict)
     _gone_back: dict[tuple[str, str], bool] = field(default_factory=dict)
@@ -100,6 +102,10 @@ class Ancestry:
             return True
         # To put a text in the stash is to set it aside, and not to take it back.
         if checkout.has_pushed_from_this_branch(prompt.digest) and not checkout.has_stashed(file):
+            if copy and checkout.has_committed(copy) and self.policy.protects(label):
+                base = await self._base_of(prompt, stored, moves)
+                if base and base.digest == copy.digest:
+                    self.dropped.add((file.path, file.digest))
             return True
         is_seen = is_pulled or await asyncio.to_thread(
             checkout.has_pushed_only, prompt.digest, file

@@ -128,6 +128,8 @@ async def _sorted_by_git(
         for name in folder.origins.keys() & page.get("removed", ()):
             if label == params["label"] and ancestry.lacks_removal(name, folder.origins[name].path):
                 found["lacks"].append(f"{REMOVED} {name}")
+        changed = folder.origins.keys() - served.keys()
+        dropped = []
         for name, prompt in served.items():
             origin = folder.origins.get(name)
             # Another tool's file is stored in translation, which git has never seen.
@@ -136,10 +138,17 @@ async def _sorted_by_git(
             if origin and origin.prompt.digest == prompt.digest:
                 continue
             has = await ancestry.has(prompt, label, files_on_disk(origin.prompt) if origin else [])
+            if has and any((f.path, f.digest) in ancestry.dropped for f in files_on_disk(prompt)):
+                dropped.append(f"{prompt.digest} {name}")
+                continue
+            if origin:
+                changed.add(name)
             if has:
                 found["has"].append(f"{prompt.digest} {name}")
             elif has is False and (origin or not ancestry.checkout.has_had_file_of(name)):
                 found["lacks"].append(f"{prompt.digest} {name}")
+        # By itself, such a push means to take its hotfix back. Beside other changes, it may not.
+        found["lacks" if changed else "has"] += dropped
     return found
 
 

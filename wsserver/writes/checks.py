@@ -19,9 +19,10 @@ from wsserver.sources.store.queries import Label
 from wsserver.sources.store.version import damage_in
 from wsserver.tasks import paced
 from wsserver.writes.callers import check_callers
-from wsserver.writes.discards import check_discards, check_undoing_seen
+from wsserver.writes.discards import check_discards
 from wsserver.writes.shared_files import check_one_copy
 from wsserver.writes.undone import check_undone
+from wsserver.writes.undone_edits import check_undoing_seen
 
 
 async def _check_paths(commit: Commit, moves: list[Move]) -> Findings:

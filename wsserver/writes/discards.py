@@ -55,20 +55,6 @@ async def check_discards(commit: Commit, moves: list[Move]) -> Findings:
             yield move.finding("discards", f"this takes back {what}")
 
 
-async def check_undoing_seen(commit: Commit, moves: list[Move]) -> Findings:
-    """An edit of someone else's version that has been undone. Its own author may fix it."""
-    edits = [m for m in moves if m.to and m.to.is_unpushed and m.name in commit.created]
-    lasts = await past.by_id(commit.transaction, (move.before.last_move for move in edits))
-    for move in edits:
-        last, entry = lasts.get(move.before.last_move), move.to and move.to.entry
-        if entry and last and last.is_undoing and last.origin in entry.get("parents", ()):
-            known = (await lineage.of_prompts(commit.transaction, {move.name}))[move.name]
-            making = known.makings.get(last.origin or 0)
-            if making and commit.options.author not in (making.author, last.author):
-                what = f"version {last.origin}, which was {last.as_undoing}"
-                yield move.finding("discards", f"this is an edit of {what}")
-
-
 async def _suspects(commit: Commit, moves: list[Move]) -> list[Move]:
     """Nearly every move is to a child of the label's version, and needs no more of the history."""
     # A running canary's candidate was checked when it started.

@@ -23,6 +23,7 @@ _COMMENT = re.compile(r"\{#[^#]*+#\}")
 _NEEDLESS_MARKER = re.compile(r"\A\s*+<!--\s*+role\s*+:\s*+user\s*+-->", re.IGNORECASE)
 # Blanks and the marks that trim them are left out, so `{{- name }}` has the words of `{{name}}`.
 _TRIM_MARK = re.compile(r"(?<=\{[{%])[-+]|[-+](?=[}%]\})")
+_POINT_ZERO = re.compile(r"(?<=\d)\.0\b")
 _WORD = re.compile(r"\w+|\S")
 
 
@@ -67,7 +68,7 @@ def _gist(path: str, file: bytes) -> tuple[str, list[str]]:
             about = _ABOUT if path == OWN_FILE else ()
             # Deeper keys keep their order, which a model's answer follows.
             values = [(key, values[key]) for key in sorted(values) if key not in about]
-        front = repr(values)
+        front = _POINT_ZERO.sub("", repr(values))
     for unseen in (_COMMENT, _NEEDLESS_MARKER, _TRIM_MARK):
         text = unseen.sub("", text)
     return front, _WORD.findall(text)

@@ -64,7 +64,8 @@ async def _reversals_of(commit: Commit, target: int | str) -> list[Reversal]:
         await queries.check_label_known(transaction, target, prefixes)
         revision = await undoing.last_change(transaction, target, prefixes)
         reversals = await undoing.reversals(transaction, revision or 0)
-        reversals = [each for each in reversals if each.move.label == target]
+        # All of the revision, as an archive moves several labels. `latest` only followed it.
+        reversals = [each for each in reversals if not (each.move.label == LATEST and each.move.to)]
     own = [each for each in reversals if each.move.name.startswith(prefixes)]
     # Ending a canary is allowed to anyone who has one of its prompts.
     is_canary = all(move.step and move.step.is_running for move, _, _ in reversals)
