@@ -37,6 +37,15 @@ def statuses(outcomes):
     return [each["status"] for each in outcomes]
 
 
+async def test_a_long_id_keeps_its_digits(judge, provider):
+    right, wrong = 1234567890123456789, 1234567890123456700
+    provider.answer = lambda body: "Done" if tool_results(body) else Call("track", {"id": wrong})
+    wanted = of("tool-call", {"name": "track", "args": {"id": right}})
+    outcomes = await judge(agent(wanted, tool_results={"track": {"id": right}}))
+    assert statuses(outcomes) == ["failed"]
+    assert str(right) in str(tool_results(provider.bodies[-1]))
+
+
 @each_model
 async def test_a_call_matches_by_its_name_and_a_part_of_its_arguments(judge, provider, model):
     call = Call("track", {"id": 7, "to": {"city": "Oslo", "zip": [1]}})
@@ -257,6 +266,9 @@ async def test_a_forbidden_call_fails_though_the_next_turn_breaks_off(judge, pro
         ('{"address": "Oslo"}', ("expression", "output.address | length > 2"), "passed"),
         ('{"a": false, "a": true}', ("expression", "output.a"), "error"),
         ("Hm <|inner_prefix|>policy<|inner_suffix|>No", ("contains", "policy"), "error"),
+        ('{"n": "100"}', ("expression", "output.n < '20'"), "error"),
+        ('{"id": 1234567890123456700}', ("equals", {"id": 1234567890123456789}), "failed"),
+        ('{"id": 1234567890123456789}', ("equals", {"id": 1234567890123456789}), "passed"),
         ('{"n": true}', ("expression", "0 < output.n <= 2"), "error"),
         ('{"n": true}', ("expression", "output.n == 1"), "error"),
         ('{"n": [{"a": true}]}', ("expression", "output.n == [{'a': 1}]"), "error"),
@@ -286,7 +298,7 @@ async def test_a_forbidden_call_fails_though_the_next_turn_breaks_off(judge, pro
         ('<tool_call>{"name": "refund"}</tool_call>', ("not-tool-call-f1", ["refund"]), "error"),
         ('<tool_call>{"name": "refund"}</tool_call>', ("not-finish-reason", "tool_calls"), "error"),
         ("A secret:\n```\n</think>\n```\nNo", ("not-contains", "secret"), "failed"),
-        ('{"n": 9007199254740993}', ("expression", "output.n == 9007199254740992"), "error"),
+        ('{"n": 9007199254740993}', ("expression", "output.n == 9007199254740992"), "failed"),
         ("<seed:think>policy</seed:think>No", ("contains", "policy"), "error"),
         ("<Reasoning>policy</Reasoning>No", ("icontains", "policy"), "error"),
         (Call("refund", {"id": 7}), ("not-finish-reason", "tool_use"), "error"),

@@ -227,16 +227,16 @@ def test_a_judges_no_is_never_a_pass(reply):
     assert verdict is None or verdict["holds"] is False
 
 
-async def test_stored_repeats_keep_a_runs_counts_and_hide_no_failure(client, test, provider):
+async def test_stored_repeats_that_disagree_are_all_shown(client, test, provider):
     await client.publish("p", text("new", ["red"]), label="staging")
     answers = cycle(["red", "red", "red", "no"])
     provider.answer = lambda body: next(answers) if "new" in last_text(body) else "red"
     await test("--label", "staging", "--repeat", "4")
     provider.bodies.clear()
-    for repeat, passed in ((1, 0), (2, 1), (4, 3)):
-        shown = (await test("--label", "staging", "--repeat", str(repeat))).stdout
-        assert f"{passed} of {repeat} on {MODELS[0]}, {repeat} reused" in shown
-        assert f"1 failed, 0 errors ({repeat} reused from an earlier run; --rerun" in shown
+    for repeat in ("1", "2", "4"):
+        shown = (await test("--label", "staging", "--repeat", repeat)).stdout
+        assert f"3 of 4 on {MODELS[0]}, 4 reused" in shown
+        assert "1 failed, 0 errors (4 reused from an earlier run; --rerun" in shown
     assert provider.bodies == []
 
 

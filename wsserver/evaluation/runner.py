@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import math
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import cast
@@ -164,12 +163,9 @@ def _starting_outcomes(trial: Trial, repeat: int) -> Iterator[Outcome]:
 
 
 def _sample_of(stored: Sequence[Outcome], size: int) -> Sequence[Outcome]:
-    """With the same share of failures, rounded up so that none is hidden."""
-    if len(stored) == size:
-        return stored
-    passes = [each for each in stored if each["status"] == "passed"]
-    failures = [each for each in stored if each["status"] != "passed"]
-    return (failures[: math.ceil(len(failures) * size / len(stored))] + passes)[:size]
+    """All of them if they disagree, since fewer would show another pass rate."""
+    passes = sum(each["status"] == "passed" for each in stored)
+    return stored if 0 < passes < len(stored) else stored[:size]
 
 
 def _listed(case: Case) -> ListedCase:

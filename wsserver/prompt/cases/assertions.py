@@ -76,7 +76,7 @@ class AssertionReader:
             result = self._with_texts_filled(data_of(node))
         except ValueError as reason:
             raise node.location.error(f"the result of '{name[:80]}' {reason}") from None
-        return result if isinstance(result, str) else json_of(result)
+        return result if isinstance(result, str) else json_of(result, is_exact=True)
 
     def _value(
         self, kind: str, node: Node | None, threshold: float | None, is_negated: bool

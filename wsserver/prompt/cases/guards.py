@@ -6,7 +6,7 @@ from typing import Any
 
 from wsserver.errors import InvalidArguments
 from wsserver.limits import Budget
-from wsserver.prompt.cases.javascript import NOT_JSON, parsed
+from wsserver.prompt.cases.javascript import NOT_JSON, is_number, parsed
 from wsserver.prompt.template.dialect import NATIVE
 from wsserver.prompt.template.runtime import is_undefined, items_of, look_up
 
@@ -88,6 +88,8 @@ class Guards:
     def has_an_order(self, value: Any, _: None) -> Any:
         if isinstance(value, bool):
             raise InvalidArguments("it compares true or false with a number")
+        if isinstance(value, str) and is_number(parsed(value)):
+            raise InvalidArguments(f"it would order '{value[:20]}' as text; add '| float' after it")
         return value
 
     def each_is_like(self, items: Any, test: list[Any]) -> Any:

@@ -43,14 +43,16 @@ def text_of(value: Any) -> str:
     return value if isinstance(value, str) else "" if value is None else json_of(value)
 
 
-def json_of(value: Any) -> str:
-    """`JSON.stringify(value)`."""
+def json_of(value: Any, *, is_exact: bool = False) -> str:
+    """`JSON.stringify(value)`. With `is_exact`, a long integer keeps its digits."""
     if isinstance(value, dict):
-        pairs = (f"{json_of(key)}:{json_of(each)}" for key, each in value.items())
+        pairs = (
+            f"{json_of(key)}:{json_of(each, is_exact=is_exact)}" for key, each in value.items()
+        )
         return f"{{{','.join(pairs)}}}"
     if isinstance(value, list):
-        return f"[{','.join(map(json_of, value))}]"
-    if not is_number(value):
+        return f"[{','.join(json_of(each, is_exact=is_exact) for each in value)}]"
+    if not is_number(value) or (is_exact and type(value) is int):
         return json.dumps(value, ensure_ascii=False)
     if not math.isfinite(value):
         return "null"
@@ -77,7 +79,8 @@ def has_a_key_twice(text: str) -> bool:
 
 
 def _integer(digits: str) -> int | float:
-    return int(digits) if len(digits) < 16 else float(digits)
+    """JavaScript would round a long id, and so take a wrong one for the right one."""
+    return int(digits) if len(digits) < 300 else float(digits)
 
 
 def _no_constant(word: str) -> None:
@@ -96,5 +99,5 @@ def is_same(wanted: Any, found: Any, *, in_part: bool = False) -> bool:
         pairs = zip(wanted, found, strict=False)
         return len(wanted) == len(found) and all(is_same(*p, in_part=in_part) for p in pairs)
     if is_number(wanted) and is_number(found):
-        return float(wanted) == float(found)
+        return bool(wanted == found)
     return type(wanted) is type(found) and bool(wanted == found)
