@@ -27,7 +27,8 @@ test-tools: .venv/installed-test,lint .tools/mcp1/installed node-tools
 # The tests that reach a dependency, with every dependency at its floor. The oldest typer
 # imports names that the newest click warns about.
 LOWEST_TESTS := $(addprefix tests/,transports client cli db prompt formats sources/test_folder*.py \
-	sources/store/test_contract.py production/test_operating.py) --ignore tests/client/test_javascript.py
+	sources/store/test_contract.py production/test_operating.py) \
+	$(addprefix --ignore=tests/client/,test_javascript.py test_javascript_replica.py test_workerd.py)
 test-lowest: .tools/lowest/installed node-tools
 	.tools/lowest/bin/pytest $(PARALLEL) -W "ignore:'click.:DeprecationWarning" $(LOWEST_TESTS) $(ARGS)
 

@@ -13,6 +13,7 @@ from tests.proxy import Proxy
 from tests.support import eventually, free_port, process, request, server_process, until, write
 from tests.timing import seconds
 from wsserver.client import channel, watch
+from wsserver.client.cache import load
 from wsserver.prompt.template import filters
 from wsserver.protocol import updates
 from wsserver.registry import catalog_of
@@ -284,7 +285,7 @@ async def test_a_damaged_cache_is_replaced(writer, tmp_path, damage):
     cache.write_bytes(damage(whole))
     replica = await writer.replica(cache=cache)
     assert (replica.render("p").version, replica.is_live) == (1, True)
-    assert cache.read_bytes() == whole
+    assert load(cache, "production")[0].prompts.keys() == {"p"}
 
 
 async def test_a_mistyped_label_is_warned_of(writer):

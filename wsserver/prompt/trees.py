@@ -1,7 +1,7 @@
 """A prompt as a tree, for a client that has no parser, and what a client lacks to render one."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
@@ -56,6 +56,9 @@ def tree_of(prompt: FilePrompt) -> Tree | str:
 def _made_from(prompt: FilePrompt) -> Tree | str:
     if isinstance(prompt, DamagedPrompt):
         return prompt.problem
+    if type(prompt) is FilePrompt:
+        # A push keeps only the files of what it has checked.
+        prompt = PackedPrompt(**{each.name: getattr(prompt, each.name) for each in fields(prompt)})
     if isinstance(prompt, PackedPrompt):
         try:
             # A copy is compiled, so that the server keeps closures only for what it renders.
