@@ -53,6 +53,14 @@ _FromVersion = TypedDict(
 CanaryEvent = Literal["started", "changed", "completed", "ended"]
 
 
+class Ramp(TypedDict):
+    """How a canary widens by itself."""
+
+    percents: Annotated[list[float], "Its shares, in order. After the last, it completes"]
+    holdSeconds: Annotated[float, "The least time at each"]
+    paused: NotRequired[Annotated[bool, "Whether it stays at its share until a person moves it"]]
+
+
 class CanaryStep(TypedDict):
     """What a move did to a canary."""
 
@@ -60,6 +68,9 @@ class CanaryStep(TypedDict):
     version: Annotated[int, "The candidate. If it ended, this is also `from`"]
     percent: Annotated[float, "Its share of the keys, or the last that it had"]
     guard: Annotated[bool, "Whether the guard may end it"]
+    ramp: NotRequired[Annotated[Ramp, "If it has one"]]
+    limits: NotRequired[Annotated[list[str], "Those that were given, such as `score>-5%`"]]
+    keys: NotRequired[Annotated[int, "How many chosen keys have the candidate"]]
 
 
 class Move(_FromVersion):
@@ -397,12 +408,20 @@ class Renders(TypedDict):
     last: NotRequired[Annotated[str, "When it was last counted, in UTC. Absent if it never was"]]
 
 
+class Mean(TypedDict):
+    """What was reported of one metric."""
+
+    count: Annotated[int, "How many calls had it"]
+    mean: Annotated[float, "Their mean"]
+
+
 class VersionStats(Renders):
     """The use of one version."""
 
     version: NotRequired[Annotated[int, "In a store"]]
     digest: Annotated[str, "Its digest"]
     labels: Annotated[list[str], "The labels that point to it now"]
+    metrics: NotRequired[Annotated[dict[str, Mean], "By name, with the rate of `failures`"]]
 
 
 class CanarySide(TypedDict):
@@ -423,6 +442,46 @@ class CanarySide(TypedDict):
 GuardVerdict = Literal["no reports", "not worse", "worse"]
 
 
+class MetricStats(TypedDict):
+    """One metric on both sides of a canary. Each bucket of keys counts once in its means."""
+
+    name: Annotated[str, "`failures` is the rate for each call, from 0 to 1"]
+    base: NotRequired[Annotated[Mean, "Absent if that side has not reported it"]]
+    candidate: NotRequired[Annotated[Mean, "Likewise"]]
+    difference: NotRequired[Annotated[float, "The candidate's mean less the base's"]]
+    low: NotRequired[Annotated[float, "The start of its interval, once there is one"]]
+    high: NotRequired[Annotated[float, "The end"]]
+    verdict: Annotated[
+        Literal["better", "worse", "higher", "lower", "cannot tell yet"],
+        "`higher` and `lower` are for a metric of which nothing says which way is better",
+    ]
+    limit: NotRequired[Annotated[str, "If it has one"]]
+    standing: NotRequired[
+        Annotated[Literal["within", "past", "unknown"], "What has been shown, of that limit"]
+    ]
+
+
+class ChosenStats(TypedDict):
+    """The calls of a canary's chosen keys. They are no random sample, and are on neither side."""
+
+    keys: Annotated[int, "How many were chosen"]
+    renders: Annotated[int, "By servers and replicas"]
+    reports: Annotated[int, "Outcomes reported, good and bad"]
+    failures: Annotated[int, "The bad ones"]
+    metrics: Annotated[dict[str, Mean], "By name"]
+
+
+class PastStep(TypedDict):
+    """One step that a canary has taken."""
+
+    event: Annotated[CanaryEvent, "What it did"]
+    percent: Annotated[float, "The candidate's share, or the last that it had"]
+    revision: Annotated[int, "Its revision"]
+    time: Annotated[str, "When"]
+    author: Annotated[str, "A token's name, `ramp` or `guard`"]
+    message: NotRequired[Annotated[str, "From `ramp` or `guard`, it has the figures"]]
+
+
 class CanaryStats(TypedDict):
     """The canary that a label runs, or that its last move ended or completed."""
 
@@ -440,6 +499,11 @@ class CanaryStats(TypedDict):
     evidence: Annotated[float, "That the candidate is worse, from all its shares. It starts at 1"]
     verdict: Annotated[GuardVerdict, "`worse` if the evidence has reached 20"]
     summary: Annotated[str, "The verdict, for people"]
+    metrics: NotRequired[Annotated[list[MetricStats], "`failures`, and then the others by name"]]
+    chosen: NotRequired[Annotated[ChosenStats, "If it has chosen keys"]]
+    ramp: NotRequired[Annotated[Ramp, "If it has one"]]
+    waitingFor: NotRequired[Annotated[str, "What its ramp needs for the next step, for people"]]
+    steps: NotRequired[Annotated[list[PastStep], "Its last 100, the oldest first"]]
 
 
 class PromptStats(Renders):

@@ -311,6 +311,31 @@ CREATE TABLE IF NOT EXISTS wsserver_proposed (
     shown TEXT,
     PRIMARY KEY (proposal, place)
 );
+
+-- For each share of a canary and each metric: a count and a sum for every bucket of keys.
+CREATE TABLE IF NOT EXISTS wsserver_buckets (
+    salt TEXT NOT NULL,
+    since BIGINT NOT NULL,
+    metric TEXT NOT NULL,
+    data {bytes} NOT NULL,
+    PRIMARY KEY (salt, since, metric)
+);
+DELETE FROM wsserver_buckets;
+-- What the looks at that share's metrics have shown so far, as JSON.
+CREATE TABLE IF NOT EXISTS wsserver_looks (
+    salt TEXT NOT NULL,
+    since BIGINT NOT NULL,
+    looks TEXT NOT NULL,
+    PRIMARY KEY (salt, since)
+);
+DELETE FROM wsserver_looks;
+-- A count and a sum for each metric of a content, as JSON.
+CREATE TABLE IF NOT EXISTS wsserver_metrics (
+    name TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    sums TEXT NOT NULL,
+    PRIMARY KEY (name, digest)
+);
 """
 MIGRATIONS = [_FIRST, _SECOND, _THIRD]
 
