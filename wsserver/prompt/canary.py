@@ -13,11 +13,14 @@ WHOLE = 10_000
 MAX_KEY_LENGTH = 1024
 # The author of the write that ends a canary which proved worse.
 GUARD = "guard"
+# The author of each step that a ramp takes by itself.
+RAMP = "ramp"
 
 Key = str | int | UUID
-# A call with no key gets the base, and is counted apart.
-Side = Literal["base", "candidate", "keyless"]
-SIDES: tuple[Side, ...] = ("base", "candidate", "keyless")
+# A call with no key gets the base, and a chosen key gets the candidate. Neither is a random
+# sample, so each is counted apart.
+Side = Literal["base", "candidate", "keyless", "chosen"]
+SIDES: tuple[Side, ...] = ("base", "candidate", "keyless", "chosen")
 
 _Prompt = TypeVar("_Prompt", bound=Prompt, covariant=True)
 
@@ -42,6 +45,28 @@ def hash_of(salt: str, key: str) -> int:
     return int.from_bytes(sha256(f"{salt}:{key}".encode()).digest()[:8])
 
 
+def key_sha256(key: str) -> str:
+    """How a client names a chosen key, so that the key itself is never sent."""
+    return sha256(key.encode()).hexdigest()
+
+
+def chosen_hash(salt: str, key_sha256_hex: str) -> int:
+    """How a chosen key is stored, and sent to replicas."""
+    return hash_of(salt, key_sha256_hex)
+
+
+class Plan(NamedTuple):
+    """What a canary was told besides its share."""
+
+    # The steps of its ramp, if it has one.
+    shares: tuple[int, ...] = ()
+    hold_seconds: float = 0
+    is_paused: bool = False
+    limits: tuple[str, ...] = ()
+    # The `chosen_hash` of each key. Share one set: two equal ones are compared key by key.
+    chosen: frozenset[int] = frozenset()
+
+
 class Split(NamedTuple):
     """How a canary divides the keys. All the prompts of one release have the same."""
 
@@ -51,9 +76,17 @@ class Split(NamedTuple):
     # The revision that set this share. Outcomes are counted afresh from each.
     since: int
     is_guarded: bool
+    plan: Plan = Plan()
 
     def is_candidates(self, hashed: int) -> bool:
         return hashed % WHOLE < self.share
+
+    def side_of(self, key: str | None) -> Side:
+        if key is None:
+            return "keyless"
+        if self.plan.chosen and chosen_hash(self.salt, key_sha256(key)) in self.plan.chosen:
+            return "chosen"
+        return "candidate" if self.is_candidates(hash_of(self.salt, key)) else "base"
 
 
 class Candidate(NamedTuple, Generic[_Prompt]):
@@ -71,18 +104,23 @@ class Arm(Generic[_Prompt]):
 
 
 class Canary(Generic[_Prompt]):
-    __slots__ = ("_base", "_candidate", "_keyless", "_salt", "_share")
+    __slots__ = ("_base", "_candidate", "_chosen", "_chosen_keys", "_keyless", "_salt", "_share")
 
     def __init__(self, base: _Prompt, candidate: Candidate[_Prompt]) -> None:
         split = candidate.split
         self._salt, self._share = split.salt, split.share
+        self._chosen_keys = split.plan.chosen
+        self._chosen = Arm(candidate.prompt, split, "chosen")
         self._base = Arm(base, split, "base")
         self._candidate = Arm(candidate.prompt, split, "candidate")
         self._keyless = Arm(base, split, "keyless")
 
     def pick(self, key: str | None) -> Arm[_Prompt]:
+        """The arm of `Split.side_of`, written out since every render pays for it."""
         if key is None:
             return self._keyless
+        if self._chosen_keys and chosen_hash(self._salt, key_sha256(key)) in self._chosen_keys:
+            return self._chosen
         return self._candidate if hash_of(self._salt, key) % WHOLE < self._share else self._base
 
 

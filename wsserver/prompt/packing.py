@@ -150,7 +150,7 @@ def pack_candidate(candidate: Candidate[Prompt]) -> Entry:
 
 
 def pack_split(split: Split) -> Entry:
-    salt, share, since, is_guarded = split
+    salt, share, since, is_guarded, _ = split
     return {"canary": {"salt": salt, "share": share, "since": since, "guard": is_guarded}}
 
 

@@ -202,7 +202,7 @@ async def add(
 
 
 def _way_of(move: Move) -> str:
-    step = move.step and (move.step.event, move.step.candidate, [*move.step.split])
+    step = move.step and (move.step.event, move.step.candidate, [*move.step.split[:4]])
     way = move.to and move.to.number, move.back, move.undoes and move.undoes.id, step
     return orjson.dumps(way).decode()
 
