@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from tests.evaluation.cases import MODELS, with_tests
-from tests.evaluation.streaming import Call, Events, chunk, tool_results
+from tests.evaluation.streaming import Call, Events, Thinking, chunk, tool_results
 from tests.prompt.compiling import compiled
 from wsserver import Limits
 from wsserver.evaluation.case_run import MAX_TURNS, problems_of_cases
@@ -289,6 +289,12 @@ async def test_a_forbidden_call_fails_though_the_next_turn_breaks_off(judge, pro
         ("<|think|>policy<|end|>No", ("contains", "policy"), "error"),
         ("<|think|>Hmm<|end|>policy", ("contains", "policy"), "passed"),
         ('{"a": "false", "b": true}', ("expression", "output.a and output.b"), "error"),
+        ('[{"ok": "false"}]', ("expression", "output | rejectattr('ok') | list == []"), "error"),
+        ('["no"]', ("expression", "output | select | list | length == 1"), "error"),
+        ('[{"ok": true}]', ("expression", "output | rejectattr('ok') | list == []"), "passed"),
+        ('{"items": [1, 2', ("expression", "output | length > 2"), "error"),
+        ('{"n": true}', ("expression", "output.n is number"), "failed"),
+        ([Thinking("Hm"), "A secret.</think> Bye"], ("not-contains", "secret"), "failed"),
         ('{"a": "False"}', ("not-expression", "not output.a"), "error"),
         ('{"a": "0"}', ("expression", "true if output.a else false"), "error"),
         ('{"a": [1], "b": true}', ("expression", "output.a and output.b"), "passed"),

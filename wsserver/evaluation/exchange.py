@@ -156,7 +156,7 @@ class Exchange:
 
     def _finished(self, reader: Reader, thinking: ThinkingFilter, seconds: float) -> Reply:
         calls, message = reader.finish()
-        text, usage, model = thinking.answer(), reader.usage, self._model
+        text, usage, model = thinking.answer(reader.has_reasoned_apart), reader.usage, self._model
         unsaid = "length" if (usage.output_tokens or 0) >= self._length else "end"
         stop = self._hidden(reader.stop or unsaid)[:40].lower()
         stop = _STOPS.get(stop, stop)

@@ -43,7 +43,7 @@ def test_reasoning_in_tags_is_left_out_however_it_is_cut(said, answer):
         for at in range(0, len(said), size):
             thinking.passed(said[at : at + size])
         thinking.passed("", is_last=True)
-        assert thinking.answer() == answer
+        assert thinking.answer(has_reasoned_apart=False) == answer
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -40,6 +40,7 @@ class MessageReader(Reader):
     def _start(self, index: Any, block: Json) -> str:
         self._positions[index] = len(self._blocks)
         self._blocks.append(block)
+        self.has_reasoned_apart |= block["type"] == "thinking"
         if block["type"] == "tool_use":
             self.call_characters += len(str(block))
         return str(block.get("text") or "") if block["type"] == "text" else ""

@@ -49,6 +49,8 @@ class Reader:
         self.usage = Usage()
         # The length of its tool calls so far.
         self.call_characters = 0
+        # Whether its reasoning came in a field of its own, so that its text is all answer.
+        self.has_reasoned_apart = False
 
     def read(self, event: Json) -> str:
         """Gives the text that the event adds."""

@@ -86,6 +86,7 @@ class ChatReader(Reader):
         for key, piece in {**delta, "content": text}.items():
             if key in ("content", "reasoning_content", "reasoning") and isinstance(piece, str):
                 self._texts.setdefault(key, []).append(piece)
+                self.has_reasoned_apart |= key != "content" and bool(piece.strip())
         for detail in delta.get("reasoning_details") or ():
             self._add_reasoning_detail(detail)
         calls = delta.get("tool_calls") or []

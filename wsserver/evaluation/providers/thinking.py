@@ -50,7 +50,7 @@ class ThinkingFilter:
                 self._is_answering = True
                 return start if self._has_thought else "".join(self._blank) + start
 
-    def answer(self) -> str:
+    def answer(self, has_reasoned_apart: bool) -> str:
         """What was shown, less any reasoning whose opening tag the server put in the prompt.
 
         Such reasoning cannot be told from an answer until it ends.
@@ -59,7 +59,7 @@ class ThinkingFilter:
         # gpt-oss's channels, from a server that strips their special tokens.
         if text.startswith("analysis") and "assistantfinal" in text:
             return text.partition("assistantfinal")[2].lstrip()
-        if not self._has_thought and CLOSING in text:
+        if not (self._has_thought or has_reasoned_apart) and CLOSING in text:
             tag = next((found for found in _TAGS.finditer(text) if found.lastgroup), None)
             is_in_code = tag and text.count("```", 0, tag.start()) % 2
             if tag and tag.lastgroup == "closing" and not is_in_code:

@@ -151,6 +151,14 @@ class _Guarding(NodeTransformer):
                         node.node = _guarded("is_number", node.node, nodes.Const(name))
                     case nodes.Filter(name="map", args=[nodes.Const(value="int" | "float") as to]):
                         node.node = _guarded("are_numbers", node.node, to)
+                    case nodes.Test(name="number"):
+                        node.node = _guarded("is_no_boolean", node.node, nodes.Const(None))
+                    case (
+                        nodes.Filter(name="select" | "reject", args=[])
+                        | nodes.Filter(name="selectattr" | "rejectattr", args=[_])
+                    ):
+                        key = node.args[0] if node.args else nodes.Const("")
+                        node.node = _guarded("each_is_plainly_true_or_false", node.node, key)
                     case nodes.Filter(
                         name="selectattr" | "rejectattr" | "select" | "reject",
                         args=[

@@ -1,6 +1,7 @@
 """What a condition checks as it runs, wherever a template would go on with a doubtful value."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from wsserver.prompt.cases.javascript import NOT_JSON, is_number, parsed
 from wsserver.prompt.template.dialect import NATIVE
 from wsserver.prompt.template.runtime import is_undefined, items_of, look_up
 
+_START_OF_JSON = re.compile(r"""\s*+(?:\{\s*+["']|\[\s*+["'{\[]|\[\s*+\d++\s*+,)""")
 _PLURAL = re.compile(r"(?<![isu])s\W*\Z")
 
 
@@ -46,6 +48,8 @@ class Guards:
             inner = value.strip().strip("`").removeprefix("json")
             if parsed(inner) is not NOT_JSON:
                 raise InvalidArguments("the answer is JSON in a code fence, which is only text")
+        if isinstance(value, str) and _START_OF_JSON.match(value):
+            raise InvalidArguments("the answer starts as JSON, and is not valid")
         return value
 
     def is_no_list_as_text(self, value: Any, path: str) -> Any:
@@ -94,11 +98,24 @@ class Guards:
 
     def each_is_like(self, items: Any, test: list[Any]) -> Any:
         path, wanted = test
+        for item in self._each_under(items, path):
+            self.equal(item, wanted)
+        return items
+
+    def each_is_plainly_true_or_false(self, items: Any, path: Any) -> Any:
+        for item in self._each_under(items, path):
+            self.is_plainly_true_or_false(item, None)
+        return items
+
+    def is_no_boolean(self, value: Any, _: None) -> Any:
+        """To Jinja, true and false are numbers."""
+        return None if isinstance(value, bool) else value
+
+    def _each_under(self, items: Any, path: Any) -> Iterator[Any]:
         for item in items_of(self.budget, items):
             for key in str(path).split(".") if path else ():
                 item = _under(item, key)
-            self.equal(item, wanted)
-        return items
+            yield item
 
     def is_in(self, wanted: Any, whole: Any) -> bool:
         if isinstance(whole, list | tuple):
