@@ -47,6 +47,15 @@ def parse_span(text: str) -> int | None:
     return int(span[1]) * _SECONDS_IN[span[2]] if span else None
 
 
+def format_span(seconds: float) -> str:
+    """Such as 10m, or 1h 5m 30s."""
+    left, parts = round(seconds), []
+    for unit in "dhms":
+        count, left = divmod(left, _SECONDS_IN[unit])
+        parts += [f"{count}{unit}"] * bool(count)
+    return " ".join(parts) or "0s"
+
+
 def parse_since(text: str) -> int | str:
     """A revision, or a timestamp."""
     text = text.strip()

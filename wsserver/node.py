@@ -8,7 +8,7 @@ from wsserver.canary.outcomes import OutcomeTable
 from wsserver.catalog import Catalog
 from wsserver.fleet.census import Viewer
 from wsserver.fleet.fleet import Fleet
-from wsserver.prompt.canary import GUARD, Arm, Split
+from wsserver.prompt.canary import GUARD, RAMP, Arm, Split
 from wsserver.results import Receipt
 from wsserver.sources.store.moves import WriteOptions
 from wsserver.sources.store.store import Store
@@ -37,8 +37,8 @@ class Node:
             yield
 
     async def end_canary(self, split: Split, reason: str) -> Receipt:
-        """As the guard."""
-        options = WriteOptions(author=GUARD, message=reason)
+        """As the guard, or as its ramp if it has one."""
+        options = WriteOptions(author=RAMP if split.plan.shares else GUARD, message=reason)
         checks = checks_for(self.fleet, Viewer())
         return await Writer(self.catalog.writable_store(), options, checks).end_canary(split)
 

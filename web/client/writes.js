@@ -1,6 +1,7 @@
 // Checking a write's options, and sending it until its outcome is known.
 
 import { sleep } from "./callbacks.js";
+import { canaryParams } from "./canary-options.js";
 import { clientError, inDoubt, isTemporary, unwrap } from "./errors.js";
 import { WRITE_PARAMS } from "./generated/methods.js";
 import { randomId } from "./wire.js";
@@ -12,6 +13,8 @@ import { randomId } from "./wire.js";
 /** @typedef {keyof typeof WRITE_PARAMS} Method */
 
 const RESEND_MS = 200;
+/** @type {Record<string, string>} */
+const OPTION_FOR = { share: "percent", holdSeconds: "hold" };
 // These can come before the server has looked for an earlier try, so they say nothing of it.
 const INCONCLUSIVE = ["Unauthorized", "LimitExceeded", "InternalError", "ProtocolError"];
 
@@ -26,9 +29,10 @@ export async function write(connection, method, given, options, extra) {
     throw new TypeError("A write takes all its options in one object, and nothing after that");
   }
   const names = WRITE_PARAMS[method].filter((name) => !(name in given));
-  const known = ["queue", ...names.map((name) => (name === "share" ? "percent" : name))];
-  const { queue, percent, ...chosen } = checked(options ?? {}, known);
-  const params = { ...chosen, ...given, share: shareOf(percent) };
+  const known = ["queue", ...names.map((name) => OPTION_FOR[name] ?? name)];
+  const { queue, percent, ramp, hold, limits, keys, ...chosen } = checked(options ?? {}, known);
+  const canary = canaryParams({ percent, ramp, hold, limits, keys });
+  const params = { ...chosen, ...given, ...canary };
   if (queue === false && connection.state === "connecting") {
     throw clientError("Unavailable", "There is no connection, so the write was not sent");
   }
@@ -73,7 +77,7 @@ function checked(options, known) {
   const entries = known.map((name) => [name, options[name]]);
   for (const [name, value] of entries.filter(([, value]) => value != null)) {
     // JSON has no NaN and no function, so the server would see no value.
-    const isLost = (JSON.stringify(value) ?? "null") === "null";
+    const isLost = name !== "keys" && (JSON.stringify(value) ?? "null") === "null";
     if (isLost || (name === "queue" && typeof value !== "boolean")) {
       throw new TypeError(`The option ${name} cannot be ${String(value)}`);
     }
@@ -94,12 +98,4 @@ function nearest(word, known) {
     return (2 * shared.length) / (pairs.length + wanted.length);
   });
   return known[scores.indexOf(Math.max(0.5, ...scores))];
-}
-
-/** The wire counts in ten thousandths, and has no share for everyone. @param {unknown} percent */
-function shareOf(percent) {
-  if (percent === undefined || percent === 100) return undefined;
-  const share = typeof percent === "number" ? Math.round(percent * 100) : 0;
-  if (share > 0 && share < 10_000 && Math.abs(share / 100 - Number(percent)) < 1e-9) return share;
-  throw new TypeError("percent is a number from 0.01 to 100, with up to two decimals");
 }

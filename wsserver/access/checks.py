@@ -53,11 +53,11 @@ async def _check_first_undoings(identity: Identity, commit: Commit, moves: list[
 
 
 def _is_first_undoing(move: Move, retreats: set[NameAndLabel]) -> bool:
-    """Of the label's last move."""
+    """Of the label's last move. To pause a ramp counts as one."""
     undone_move = move.undoes
     if undone_move and (undone_move.is_undoing or undone_move.id != move.before.last_move):
         return False
-    return move.key in retreats and move.is_undoing
+    return move.key in retreats and (move.is_undoing or move.is_pausing)
 
 
 async def _retreats(commit: Commit, moves: list[Move]) -> set[NameAndLabel]:

@@ -7,7 +7,7 @@ from enum import IntEnum
 from time import time
 
 from wsserver.errors import Forbidden, InvalidArguments, Unauthorized, WsserverError
-from wsserver.prompt.canary import GUARD
+from wsserver.prompt.canary import GUARD, RAMP
 from wsserver.prompt.names import (
     EVERYTHING,
     PRODUCTION,
@@ -124,7 +124,7 @@ ANONYMOUS = Identity(
     "or make wsserver/authenticate the first message",
 )
 # The server gives these names to callers that have no token.
-SERVERS_NAMES = (LOCAL.name, ANONYMOUS.name, GUARD)
+SERVERS_NAMES = (LOCAL.name, ANONYMOUS.name, GUARD, RAMP)
 
 
 def is_servers_name(name: str) -> bool:

@@ -135,6 +135,10 @@ class Access:
             raise self.refusal_of(caller)
         return self._with_flags(state.policy), identity
 
+    async def policy_in_force(self, transaction: Transaction) -> Policy:
+        """Likewise, for a write that has no caller."""
+        return self._with_flags((await table.read(transaction, self._state)).policy)
+
     async def catch_up(self) -> None:
         """Callers that wait together share one read, begun after they all asked."""
         self._wanted.set()

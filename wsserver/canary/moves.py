@@ -1,30 +1,26 @@
 """The writes that start, change, complete and end a canary. All its prompts move together."""
 
+import hashlib
 import secrets
 from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from wsserver.canary import failures, outcomes, verdicts
+from wsserver.canary import failures, outcomes, ramp_table, verdicts
+from wsserver.canary.judging import judge
+from wsserver.canary.ramp_plans import Portion, next_share, plan_after, share_after
 from wsserver.db.database import rows_for
 from wsserver.errors import Conflict, Forbidden, InvalidArguments
 from wsserver.findings import finding
-from wsserver.prompt.canary import WHOLE, Split, percent_of
+from wsserver.prompt.canary import WHOLE, Split, chosen_hash, percent_of
 from wsserver.prompt.problems import summary
 from wsserver.results import Finding
-from wsserver.sources.store import queries
+from wsserver.sources.store import chosen, queries
 from wsserver.sources.store.commit import Commit, Findings
 from wsserver.sources.store.moves import Move
-from wsserver.sources.store.steps import Step
+from wsserver.sources.store.steps import Keys, Step
 from wsserver.sources.store.version import Version
 from wsserver.tasks import paced
-
-
-class Portion(NamedTuple):
-    """How many of a label's keys a promotion is for."""
-
-    share: int = WHOLE
-    is_guarded: bool = True
 
 
 class _Member(NamedTuple):
@@ -57,32 +53,47 @@ async def promote(
     commit.findings += [in_the_way(each.name, label, each.step) for each in odd]
     commit.kept = [each for each in commit.kept if each["name"] not in members]
     others = {name: to for name, to in targets.items() if name not in members}
-    await _heed_verdicts(commit, splits, members.values(), portion)
     if portion.share < WHOLE:
         await _start_or_resize(commit, label, splits, members.values(), others, portion)
-        return
-    if members and (others or len(members) > 1):
-        commit.warnings.append(f"this completes the canary of {summary([*members])}")
-    _forget_failed_keys(commit, splits)
-    async for name, _, step, candidate, _ in paced(members.values()):
+    else:
+        if members and (others or len(members) > 1):
+            commit.warnings.append(f"this completes the canary of {summary([*members])}")
+        await _complete(commit, members.values())
+        async for name, to in paced(others.items()):
+            commit.move(name, label, to)
+    await follow_up(commit)
+
+
+async def advance(commit: Commit, split: Split, *, is_approved: bool) -> None:
+    """Take the next step of a ramp."""
+    members = await _members(commit, [split])
+    if (share := next_share(split)) == WHOLE:
+        await _complete(commit, members)
+    else:
+        wider = split._replace(share=share, since=commit.head + 1)
+        await _change(commit, members, wider, members[0].step.keys)
+    await follow_up(commit, was_approved=is_approved)
+
+
+async def pause(commit: Commit, step: Step) -> None:
+    """Whoever may undo one of a canary's prompts pauses it for them all."""
+    paused = step.split._replace(plan=step.split.plan._replace(is_paused=True))
+    await _change(commit, await _members(commit, [step.split]), paused, step.keys)
+    await follow_up(commit)
+
+
+async def _complete(commit: Commit, members: Iterable[_Member]) -> None:
+    async for name, label, step, candidate, _ in paced(members):
         before, completed = commit.label(name, label), step._replace(event="completed")
         commit.add(Move(name, label, before, candidate, before.last_move, completed))
-    async for name, to in paced(others.items()):
-        commit.move(name, label, to)
 
 
-async def _heed_verdicts(
-    commit: Commit, splits: Collection[Split], members: Collection[_Member], portion: Portion
+async def _change(
+    commit: Commit, members: Iterable[_Member], split: Split, keys: Keys | None
 ) -> None:
-    """A write that comes just before the guard's gets the answer that it would get just after."""
-    for split, standing in (await outcomes.standings(commit.transaction, splits)).items():
-        reason = verdicts.why_worse(split, standing)
-        if reason and split.is_guarded and portion.share > split.share:
-            message = f"the guard is about to end its canary. {reason}"
-            own = [each for each in members if each.step.split == split]
-            commit.findings += [finding("undone", each.name, each.label, message) for each in own]
-        elif reason:
-            commit.warnings.append(reason)
+    async for name, label, _, candidate, back in paced(members):
+        step = Step("changed", candidate.number, split, keys)
+        commit.add(Move(name, label, commit.label(name, label), candidate, back, step))
 
 
 async def _start_or_resize(
@@ -100,13 +111,24 @@ async def _start_or_resize(
             data={"changes": [], "revision": commit.head},
         )
     joining = await _joining(commit, label, others, is_first=not members)
-    running = next(iter(splits), None)
-    if running and not joining and (running.share, running.is_guarded) == portion:
-        return
-    if running and portion.share <= running.share:
+    last = next((each.step for each in members), None)
+    running = last and last.split
+    split, keys = await _split_after(commit, last, portion)
+    if last and not joining and keys == last.keys:
+        if split._replace(since=last.split.since) == last.split:
+            await _heed_verdicts(commit, {last.split: []})
+            return
+        # To pause or resume a ramp keeps its figures.
+        toggled = last.split.plan._replace(is_paused=not last.split.plan.is_paused)
+        if split._replace(since=last.split.since) == last.split._replace(plan=toggled):
+            split = last.split._replace(plan=toggled)
+    if running and split.share <= running.share and not portion.ramp:
         commit.warnings.append(
             f"the canary was at {percent_of(running.share):g}%, so this does not widen it"
         )
+    if split.plan.is_paused:
+        verb = "pauses the ramp" if last and last.is_ramping else "leaves the ramp paused"
+        commit.warnings.append(f"this {verb}; to go on, promote with --ramp again")
     if running and joining:
         commit.warnings.append(
             f"this adds {summary([*joining])} to the running canary of "
@@ -115,15 +137,29 @@ async def _start_or_resize(
         )
     if running and running.is_guarded != portion.is_guarded:
         commit.warnings.append(f"this turns the guard {'on' if portion.is_guarded else 'off'}")
-    salt = running.salt if running else secrets.token_hex(8)
-    split = Split(salt, portion.share, commit.head + 1, portion.is_guarded)
     backs = await _backs(commit, [commit.label(name, label).last_move for name in joining])
-    async for name, _, _, candidate, back in paced(members):
-        before, step = commit.label(name, label), Step("changed", candidate.number, split)
-        commit.add(Move(name, label, before, candidate, back, step))
+    await _change(commit, members, split, keys)
     async for name, to in paced(joining.items()):
-        before, step = commit.label(name, label), Step("started", to.number, split)
+        before, step = commit.label(name, label), Step("started", to.number, split, keys)
         commit.add(Move(name, label, before, to, backs[before.last_move], step))
+
+
+async def _split_after(
+    commit: Commit, last: Step | None, portion: Portion
+) -> tuple[Split, Keys | None]:
+    running, keys = (last.split, last.keys) if last else (None, None)
+    salt = running.salt if running else secrets.token_hex(8)
+    plan = plan_after(running, portion)
+    if portion.keys is not None:
+        hashes = frozenset([chosen_hash(salt, key) async for key in paced(portion.keys)])
+        if not hashes:
+            keys = None
+        elif not keys or hashes != await chosen.load(commit.transaction, salt):
+            fingerprint = hashlib.sha256("".join(sorted(portion.keys)).encode()).hexdigest()
+            keys = Keys(secrets.token_hex(8), len(hashes), fingerprint)
+            plan = plan._replace(chosen=hashes)
+    share = share_after(running, portion)
+    return Split(salt, share, commit.head + 1, portion.is_guarded, plan), keys
 
 
 async def _joining(
@@ -152,30 +188,41 @@ async def end(commit: Commit, splits: Collection[Split]) -> None:
 
     Whoever may undo one of a canary's prompts ends it for them all.
     """
-    members = await _members(commit, splits)
-    _forget_failed_keys(commit, {each.step.split for each in members})
-    async for name, label, step, _, back in paced(members):
+    async for name, label, step, _, back in paced(await _members(commit, splits)):
         before, ended = commit.label(name, label), step._replace(event="ended")
         commit.add(Move(name, label, before, before.version, back, ended))
+    await follow_up(commit)
 
 
-def _forget_failed_keys(commit: Commit, splits: Collection[Split]) -> None:
-    salts = {split.salt for split in splits}
-    commit.after_saving.append(partial(failures.forget, commit.transaction, salts))
+async def follow_up(commit: Commit, *, was_approved: bool = False) -> None:
+    """All else that goes with a write's steps of canaries, once it has its moves."""
+    steps: dict[str, Step] = {}
+    widening: dict[Split, list[Move]] = {}
+    async for move in paced(commit.moves):
+        if step := move.step:
+            steps[step.split.salt] = step
+        if step and move.before.canary and not (move.is_undoing or move.is_pausing):
+            wider = widening.setdefault(move.before.canary.split, [])
+            wider += [move] * (not move.excuses("undone"))
+    await _heed_verdicts(commit, widening)
+    finished = [salt for salt, step in steps.items() if not step.is_running]
+    commit.after_saving += [
+        partial(failures.forget, commit.transaction, finished),
+        partial(ramp_table.record_steps, commit, steps.values(), was_approved),
+    ]
 
 
-async def repeat_steps(commit: Commit, moves: list[Move]) -> None:
-    """For moves that were worked out earlier: all else that `promote` does for a running canary."""
-    stepped = {
-        move.before.canary.split: move.step
-        async for move in paced(moves)
-        if move.step and move.before.canary
-    }
-    for split, step in stepped.items():
-        if step.event != "ended":
-            portion = Portion(step.split.share if step.is_running else WHOLE)
-            await _heed_verdicts(commit, [split], await _members(commit, [split]), portion)
-    _forget_failed_keys(commit, [split for split, step in stepped.items() if not step.is_running])
+async def _heed_verdicts(commit: Commit, widening: Mapping[Split, list[Move]]) -> None:
+    """A write that comes just before the guard's gets the answer that it would get just after."""
+    for split, standing in (await outcomes.standings(commit.transaction, widening)).items():
+        reason = verdicts.why_worse(split, standing)
+        if not reason and (judgement := await judge(commit.transaction, split)).is_past:
+            reason = judgement.figures
+        if reason and split.is_guarded and widening[split]:
+            message = f"the guard is about to end its canary. {reason}"
+            commit.findings += [move.finding("undone", message) for move in widening[split]]
+        elif reason:
+            commit.warnings.append(reason)
 
 
 async def check_left_alone(commit: Commit, moves: list[Move]) -> Findings:

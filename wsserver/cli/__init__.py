@@ -40,6 +40,7 @@ _PANELS = {
         "push": "versions:push",
         "pull": "versions:pull",
         "promote": "versions:promote",
+        "pause": "canaries:pause",
         "rollback": "versions:rollback",
         "revert": "versions:revert",
         "unlabel": "versions:unlabel",

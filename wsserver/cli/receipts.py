@@ -31,6 +31,10 @@ HELD = 4
 # Where standard error is not a terminal, as in CI.
 SECONDS_BETWEEN_LINES = 2.0
 
+Message = Annotated[
+    str | None, typer.Option("--message", "-m", metavar="TEXT", help="Why, for the history.")
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and stop.")]
 Wait = Annotated[
     bool, typer.Option("--wait", help="Return once every node and named client has applied it.")
 ]
@@ -64,9 +68,7 @@ class Common(TypedDict):
 class WriteOptions:
     """The options that every command that writes has, and what they ask for after the write."""
 
-    message: Annotated[
-        str | None, typer.Option("--message", "-m", metavar="TEXT", help="Why, for the history.")
-    ] = None
+    message: Message = None
     accept: Accept = None
     allow_breaking: Annotated[bool, typer.Option("--allow-breaking", help="Accept breaking.")] = (
         False
@@ -75,9 +77,7 @@ class WriteOptions:
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Accept undone, discards and further-back.")
     ] = False
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show what would change, and stop.")
-    ] = False
+    dry_run: DryRun = False
     wait: Wait = False
     timeout: Timeout = None
     url: Url = DEFAULT_URL

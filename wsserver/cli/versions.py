@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from wsserver.cli.canaries import CanaryOptions
 from wsserver.cli.options import (
     AsJson,
     FolderArgument,
@@ -118,21 +119,16 @@ def pull(
 
 
 @_with_write_options
+@with_options("canary", CanaryOptions, [*signature(CanaryOptions).parameters.values()])
 def promote(
     options: WriteOptions,
+    canary: CanaryOptions,
     what: Annotated[
         str, typer.Argument(metavar="NAME@REF", help="A version or a label; with --all, a label.")
     ],
     label: Annotated[str, typer.Argument(metavar="LABEL", help="The label to move.")],
     everything: Annotated[
         bool, typer.Option("--all", help="Promote every prompt that has the first label.")
-    ] = False,
-    percent: Annotated[
-        float | None,
-        typer.Option("--percent", metavar="N", help="Only for this share of the keys: a canary."),
-    ] = None,
-    no_guard: Annotated[
-        bool, typer.Option("--no-guard", help="Do not roll the canary back if it proves worse.")
     ] = False,
     seen_revision: Annotated[
         int | None,
@@ -149,11 +145,12 @@ def promote(
         raise InvalidArguments(f"Say which version, as in {what}@staging or {what}@3, or use --all")
     if prune and not everything:
         raise InvalidArguments("--prune is for --all")
+    keywords = canary.keywords()
 
     def write(client: Client, revision: int, common: Common) -> Awaitable[Receipt]:
         seen = revision if seen_revision is None else seen_revision
         move = partial(client.promote_all, prune=prune) if everything else client.promote
-        return move(what, label, percent=percent, guard=not no_guard, revision=seen, **common)
+        return move(what, label, revision=seen, **keywords, **common)
 
     _write_at_current_revision(options, write, label)
 

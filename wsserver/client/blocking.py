@@ -14,6 +14,7 @@ from weakref import WeakSet
 
 from wsserver.client.client import Client, connect, for_child_process, send_last_messages
 from wsserver.client.connection import HEARTBEAT_SECONDS, TIMEOUT_SECONDS
+from wsserver.client.outcomes import Metrics
 from wsserver.client.state import Change
 from wsserver.errors import Unavailable
 from wsserver.prompt.canary import Key
@@ -98,6 +99,7 @@ class BlockingClient:
     publish = _blocking(Client.publish)
     promote = _blocking(Client.promote)
     promote_all = _blocking(Client.promote_all)
+    pause = _blocking(Client.pause)
     rollback = _blocking(Client.rollback)
     revert = _blocking(Client.revert)
     unlabel = _blocking(Client.unlabel)
@@ -107,9 +109,17 @@ class BlockingClient:
     approve = _blocking(Client.approve)
     reject = _blocking(Client.reject)
 
-    def report(self, result: Result | str, *, ok: bool = True, key: Key | None = None) -> None:
+    def report(
+        self,
+        result: Result | str,
+        *,
+        ok: bool = True,
+        key: Key | None = None,
+        metrics: Metrics | None = None,
+        response: object = None,
+    ) -> None:
         """Tell how a result worked out. It neither waits nor fails in an outage."""
-        self._client.report(result, ok=ok, key=key)
+        self._client.report(result, ok=ok, key=key, metrics=metrics, response=response)
 
     def changes(self, label: str | None = None) -> Iterator[Change]:
         client = self._client

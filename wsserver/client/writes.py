@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from wsserver import results
+from wsserver.client.canary_options import canary_params
 from wsserver.client.connection import Connection
 from wsserver.errors import InvalidArguments
-from wsserver.prompt.canary import WHOLE, share_of
+from wsserver.prompt.canary import Key
 from wsserver.prompt.names import PRODUCTION
 from wsserver.protocol import spec
 from wsserver.results import Json
@@ -109,6 +110,10 @@ class Writes:
         label: str,
         *,
         percent: float | None = None,
+        ramp: Iterable[float] | None = None,
+        hold: float | str | None = None,
+        limits: Iterable[str] | None = None,
+        keys: Iterable[Key] | None = None,
         guard: bool = True,
         message: str | None = None,
         accept: Iterable[str] = (),
@@ -122,9 +127,8 @@ class Writes:
         common = _common(
             message, accept, revision, plan, dry_run, overwrite, allow_breaking, skip_tests
         )
-        return await self._call(
-            spec.PROMOTE, name=name, label=label, **_canary_params(percent, guard), **common
-        )
+        canary = canary_params(percent, guard, ramp, hold, limits, keys)
+        return await self._call(spec.PROMOTE, name=name, label=label, **canary, **common)
 
     async def promote_all(
         self,
@@ -132,6 +136,10 @@ class Writes:
         label: str,
         *,
         percent: float | None = None,
+        ramp: Iterable[float] | None = None,
+        hold: float | str | None = None,
+        limits: Iterable[str] | None = None,
+        keys: Iterable[Key] | None = None,
         guard: bool = True,
         prune: bool = False,
         message: str | None = None,
@@ -147,7 +155,22 @@ class Writes:
             message, accept, revision, plan, dry_run, overwrite, allow_breaking, skip_tests
         )
         own = {"from": origin, "label": label, "prune": prune}
-        return await self._call(spec.PROMOTE, **own, **_canary_params(percent, guard), **common)
+        canary = canary_params(percent, guard, ramp, hold, limits, keys)
+        return await self._call(spec.PROMOTE, **own, **canary, **common)
+
+    async def pause(
+        self,
+        name: str,
+        *,
+        label: str = PRODUCTION,
+        message: str | None = None,
+        revision: int | None = None,
+        plan: str | None = None,
+        dry_run: bool = False,
+    ) -> results.Receipt:
+        """Keep a ramp at its present share, until it is promoted with `ramp` again."""
+        common = _common(message, (), revision, plan, dry_run, overwrite=False)
+        return await self._call(spec.PAUSE, name=name, label=label, **common)
 
     async def revert(
         self,
@@ -258,13 +281,6 @@ class Writes:
 def as_list(texts: Iterable[str]) -> list[str]:
     """One text is taken for a list of one, and not for a list of its letters."""
     return [texts] if isinstance(texts, str) else [*texts]
-
-
-def _canary_params(percent: float | None, guard: bool) -> Json:
-    share = WHOLE if percent is None else share_of(percent)
-    if share == WHOLE and not guard:
-        raise InvalidArguments("--no-guard is for a canary, so it needs a --percent below 100")
-    return {} if share == WHOLE else {"share": share, "guard": guard}
 
 
 def _common(

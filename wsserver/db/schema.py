@@ -122,7 +122,9 @@ CREATE TABLE IF NOT EXISTS wsserver_verdicts (
 
 -- The moves that are steps of a canary. A label runs one while its last move is such a step that
 -- has not finished it, so any move that has no row here ends it.
-CREATE TABLE IF NOT EXISTS wsserver_steps (
+-- One that is here belongs to the history that a restore has replaced, and may have later columns.
+DROP TABLE IF EXISTS wsserver_steps;
+CREATE TABLE wsserver_steps (
     id BIGINT PRIMARY KEY,
     event TEXT NOT NULL,
     candidate INTEGER NOT NULL,
@@ -132,8 +134,6 @@ CREATE TABLE IF NOT EXISTS wsserver_steps (
     is_guarded INTEGER NOT NULL
 );
 CREATE INDEX IF NOT EXISTS wsserver_steps_by_salt ON wsserver_steps (salt, since);
--- Any that are here belong to the history that a restore has replaced.
-DELETE FROM wsserver_steps;
 
 CREATE TABLE IF NOT EXISTS wsserver_sides (
     salt TEXT NOT NULL,
@@ -311,6 +311,28 @@ CREATE TABLE IF NOT EXISTS wsserver_proposed (
     shown TEXT,
     PRIMARY KEY (proposal, place)
 );
+-- For an open proposal that gives a canary chosen keys: their salted hashes.
+CREATE TABLE IF NOT EXISTS wsserver_proposed_keys (
+    proposal BIGINT PRIMARY KEY,
+    fingerprint TEXT NOT NULL,
+    data {bytes} NOT NULL
+);
+
+-- A canary's ramp, limits and number of chosen keys, as JSON. It is null if it has none of them.
+ALTER TABLE wsserver_steps ADD COLUMN plan TEXT;
+-- The salted hashes of a running canary's chosen keys, 8 bytes each.
+CREATE TABLE IF NOT EXISTS wsserver_chosen (salt TEXT PRIMARY KEY, data {bytes} NOT NULL);
+DELETE FROM wsserver_chosen;
+-- Each ramp that is running and not paused. `stepped` is the time of its last step, in seconds.
+CREATE TABLE IF NOT EXISTS wsserver_ramps (
+    salt TEXT PRIMARY KEY,
+    stepped BIGINT NOT NULL,
+    is_approved INTEGER NOT NULL,
+    accepted TEXT NOT NULL,
+    announced TEXT NOT NULL,
+    refusal TEXT NOT NULL
+);
+DELETE FROM wsserver_ramps;
 
 -- For each share of a canary and each metric: a count and a sum for every bucket of keys.
 CREATE TABLE IF NOT EXISTS wsserver_buckets (

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import Match, SequenceMatcher
 
+from wsserver.formatting import format_span
 from wsserver.limits import Budget
 from wsserver.prompt.arguments import Argument, as_text
 from wsserver.prompt.files import File
@@ -181,5 +182,14 @@ def describe_step(move: Move) -> str:
         return f"v{move.get('from')} -> {candidate} for everyone: canary completed"
     if step["event"] == "ended":
         return f"back to v{move.get('to')} for everyone: canary of {candidate} ended at {percent}"
-    unguarded = "" if step["guard"] else ", with no guard"
-    return f"v{move.get('to')}, and {candidate} for {percent}: canary {step['event']}{unguarded}"
+    if keys := step.get("keys"):
+        chosen = f"{keys:,} chosen key{'s' * (keys != 1)}"
+        percent = f"{percent} and {chosen}" if step["percent"] else chosen
+    plan = "" if step["guard"] else ", with no guard"
+    if ramp := step.get("ramp"):
+        percents = ",".join(f"{each:g}" for each in ramp["percents"])
+        pace = "paused" if ramp.get("paused") else f"hold {format_span(ramp['holdSeconds'])}"
+        plan += f"; ramp {percents}, {pace}"
+    if limits := step.get("limits"):
+        plan += f"; limit{'s' * (len(limits) != 1)} {', '.join(limits)}"
+    return f"v{move.get('to')}, and {candidate} for {percent}: canary {step['event']}{plan}"

@@ -63,6 +63,7 @@ async def propose(commit: Commit) -> None:
         origin=next(filter(is_label, commit.origins.values()), None),
     )
     await table.add(transaction, proposal, details, _with_changes(commit))
+    await table.keep_keys(transaction, proposal.id, commit.moves)
     commit.hold_back(proposal.id, is_new=True)
     record(commit, "proposal", options.author, proposal, options.message)
 

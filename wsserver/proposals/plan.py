@@ -1,6 +1,5 @@
 """Turns a stored proposal back into moves, and finds out whether it has gone stale."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from wsserver.canary import moves as canary
@@ -13,21 +12,18 @@ from wsserver.proposals.table import Proposal
 from wsserver.results import Finding
 from wsserver.sources.store import past, queries
 from wsserver.sources.store.commit import NEW_TEXT, Check, Commit
+from wsserver.sources.store.lasting import in_lasting_words
 from wsserver.sources.store.moves import Move, WriteOptions, plan_of
 from wsserver.tasks import paced
 
 _RESTORED = "the store has since been restored from a backup"
-_WHEN_IT_FAILED = re.compile(r" at \d{4}-\S+$")
-_WHO_CANNOT_COMPILE = re.compile(r".*(?= cannot compile it without)")
 
 
 def lasting_findings(commit: Commit) -> list[Finding]:
     """In words that stay the same until the approval, and that name no other team's client."""
     findings = []
-    for each in commit.findings:
-        message = _WHEN_IT_FAILED.sub("", each["message"])
-        if who := _WHO_CANNOT_COMPILE.match(message):
-            message = f"a client or a node{message[who.end() :]}"
+    for each in map(in_lasting_words, commit.findings):
+        message = each["message"]
         if created := commit.created.get(each["name"]):
             message = message.replace(NEW_TEXT, f"version {created[0].number}", 1)
         findings.append(each | {"message": message})
@@ -67,7 +63,7 @@ async def replay(commit: Commit, proposal: Proposal, checks: Sequence[Check]) ->
     details = await table.details_of(commit.transaction, proposal.id)
     if reason := _why_withdrawn(commit, details["origin"]):
         return reason
-    await canary.repeat_steps(commit, moves)
+    await canary.follow_up(commit)
     await commit.check(checks)
     accepted = details["findings"]
     commit.findings = lasting_findings(commit)
@@ -86,7 +82,7 @@ async def _add_moves(commit: Commit, proposal: Proposal) -> list[Move]:
     undone = await past.by_id(transaction, (each.undoes for each in stored))
     moves = []
     async for name, label, to, back, undoes, step in paced(stored):
-        if step and step.is_running:
+        if step and step.split.since == proposal.revision:
             step = step._replace(split=step.split._replace(since=commit.head + 1))
         version = versions[name, to] if to else None
         moves.append(

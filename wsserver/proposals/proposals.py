@@ -42,6 +42,8 @@ class Proposals:
             await holding.withdraw_taken_back(commit)
         if is_held and not commit.options.dry_run:
             await holding.propose(commit)
+        if not commit.options.dry_run:
+            commit.after_saving.append(partial(table.forget_keys, commit.transaction))
         return is_held
 
     async def outcome(self, number: int) -> results.Receipt:

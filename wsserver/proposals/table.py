@@ -9,12 +9,12 @@ import orjson
 from wsserver import results
 from wsserver.db.database import Row, Transaction
 from wsserver.errors import NotFound
-from wsserver.prompt.canary import Split
 from wsserver.prompt.names import EVERYTHING, Prefixes
+from wsserver.sources.store import chosen
 from wsserver.sources.store.moves import Move
 from wsserver.sources.store.past import NameAndLabel
 from wsserver.sources.store.queries import name_within
-from wsserver.sources.store.steps import Step
+from wsserver.sources.store.steps import Step, step_in
 from wsserver.tasks import paced
 
 
@@ -167,9 +167,15 @@ async def changes_of(
 async def moves_of(transaction: Transaction, number: int) -> list[StoredMove]:
     query = "SELECT name, label, way FROM wsserver_proposed WHERE proposal = ? ORDER BY place"
     moves = []
+    given = "SELECT fingerprint, data FROM wsserver_proposed_keys WHERE proposal = ?"
+    [(fingerprint, data)] = await transaction.rows(given, number) or [("", b"")]
+    hashes = chosen.decode(data)
     async for name, label, way in paced(await transaction.rows(query, number)):
-        to, back, undoes, step = orjson.loads(way)
-        step = step and Step(step[0], step[1], Split(*step[2]))
+        to, back, undoes, columns = orjson.loads(way)
+        step = step_in(columns) if columns else None
+        if step and step.keys and hashes:
+            keys = step.keys._replace(fingerprint=fingerprint)
+            step = chosen.with_hashes(step, hashes)._replace(keys=keys)
         moves.append(StoredMove(name, label, to, back, undoes, step))
     return moves
 
@@ -201,8 +207,27 @@ async def add(
     )
 
 
+async def keep_keys(transaction: Transaction, number: int, moves: Iterable[Move]) -> None:
+    """If these moves give a canary chosen keys. One write can do so for only one."""
+    async for move in paced(moves):
+        if (step := move.step) and step.keys and step.keys.fingerprint:
+            await transaction.rows(
+                "INSERT INTO wsserver_proposed_keys (proposal, fingerprint, data) VALUES (?, ?, ?)",
+                *(number, step.keys.fingerprint, chosen.encode(step.split.plan.chosen)),
+            )
+            return
+
+
+async def forget_keys(transaction: Transaction) -> None:
+    """Of the proposals that are no longer open."""
+    await transaction.rows(
+        "DELETE FROM wsserver_proposed_keys AS kept WHERE NOT EXISTS (SELECT 1 FROM "
+        f"wsserver_proposals AS p WHERE id = kept.proposal AND state = 'open' AND {_STANDS})"
+    )
+
+
 def _way_of(move: Move) -> str:
-    step = move.step and (move.step.event, move.step.candidate, [*move.step.split[:4]])
+    step = move.step and move.step.as_row()
     way = move.to and move.to.number, move.back, move.undoes and move.undoes.id, step
     return orjson.dumps(way).decode()
 
@@ -218,3 +243,4 @@ async def decide(
         "WHERE id = ?",
         *(state, decider, message, number),
     )
+    await forget_keys(transaction)

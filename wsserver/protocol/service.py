@@ -13,6 +13,7 @@ from wsserver.limits import RateLimiter
 from wsserver.node import Node
 from wsserver.protocol.listing import Listing
 from wsserver.protocol.metrics import CallMetrics
+from wsserver.protocol.ramps import Ramps
 from wsserver.protocol.views import Views
 from wsserver.tasks import in_background, paced
 from wsserver.webhooks.webhooks import Webhooks
@@ -47,6 +48,7 @@ class Service:
         self.access = access or Access(catalog.source)
         self.webhooks = webhooks or Webhooks(catalog.source)
         self.runner = Runner(Models(models, self.limits), self.limits)
+        self.ramps = Ramps(node, self.access, self.runner.models)
         self.views = Views(catalog)
         self.listing = Listing(catalog)
         self.completions = RateLimiter(self.limits, "max_completion_rate", "completions")
@@ -73,6 +75,7 @@ class Service:
             self.node.running(),
             self.access.running(),
             self.webhooks.running(self.catalog.listeners),
+            in_background("Running the ramps", self.ramps.run),
         ):
             self.catalog.listeners.add(on_change)
             try:

@@ -4,7 +4,9 @@ The server dispatches and checks calls by it, the Python client is typed by it, 
 docs/reference/methods.md is generated from it. It has no handlers, so that clients can import it.
 """
 
+import re
 from dataclasses import KW_ONLY, dataclass
+from itertools import pairwise
 from typing import Annotated, Any, Generic, NotRequired, TypedDict, TypeVar
 
 from wsserver import results
@@ -30,7 +32,13 @@ MAX_REPORTED = 1000
 MAX_CLIENT_ID_LENGTH = 64
 MAX_ROLLOUT_LABELS = 1000
 MAX_FEATURES = 1000
+MAX_RAMP_STEPS = 20
+MAX_HOLD_SECONDS = 30 * 86_400
+MAX_CHOSEN_KEYS = 10_000
 MAX_FEATURE_LENGTH = 100
+MAX_MODEL_LENGTH = 200
+MAX_METRIC_VALUE = 1e12
+_METRIC_NAME = re.compile(r"(?!failures$)[a-z][a-z0-9_]{0,39}")
 
 # The notifications that a server sends.
 UPDATE = "wsserver/update"
@@ -219,6 +227,33 @@ def _check_share(share: int) -> None:
         raise InvalidArguments(f'Invalid params: "share" is from 1 to {WHOLE:,}')
 
 
+def _check_ramp(shares: list[Any]) -> None:
+    is_sound = 0 < len(shares) <= MAX_RAMP_STEPS and all(type(each) is int for each in shares)
+    if not (is_sound and all(low < high for low, high in pairwise([0, *shares, WHOLE]))):
+        raise InvalidArguments(
+            f'Invalid params: "ramp" has 1 to {MAX_RAMP_STEPS} shares, which rise, '
+            f"from 1 to {WHOLE - 1:,}"
+        )
+
+
+def _check_hold(seconds: int) -> None:
+    if not 0 <= seconds <= MAX_HOLD_SECONDS:
+        raise InvalidArguments("Invalid params: a hold is from 0 seconds to 30 days")
+
+
+def _check_limits(limits: list[object]) -> None:
+    if len(limits) > MAX_REPORTED or not all(isinstance(each, str) for each in limits):
+        raise InvalidArguments('Invalid params: "limits" has strings, such as "score>-5%"')
+
+
+def _check_keys(keys: list[object]) -> None:
+    if len(keys) > MAX_CHOSEN_KEYS or not all(map(is_digest, keys)):
+        raise InvalidArguments(
+            f'Invalid params: "keys" has the SHA-256 of up to {MAX_CHOSEN_KEYS:,} keys, '
+            f"in lower-case hexadecimal"
+        )
+
+
 def _entries(key: str, entries: list[object]) -> list[object]:
     if len(entries) > MAX_REPORTED:
         raise InvalidArguments(f'Invalid params: "{key}" has at most {MAX_REPORTED:,} entries')
@@ -261,12 +296,30 @@ def _check_sides(sides: list[object]) -> None:
 def _check_outcomes(outcomes: list[object]) -> None:
     for entry in _entries("outcomes", outcomes):
         match entry:
-            case [str(), int(), str() | None, key, bool(), int(count)] if 0 < count < 2**32:
+            case [str(), int(), str() | None, key, bool(), int(count), *more] if 0 < count < 2**32:
                 as_key(key)
-                continue
+                if not more or _are_metrics(more, count):
+                    continue
         raise InvalidArguments(
-            'Invalid params: an entry of "outcomes" is [name, version, label, key, ok, count]'
+            'Invalid params: an entry of "outcomes" is [name, version, label, key, ok, count], '
+            "and may go on with {metric: [count, sum]} and a model or null"
         )
+
+
+def _are_metrics(more: list[object], calls: int) -> bool:
+    match more:
+        case [dict(metrics), str() | None as model] if len(model or "") <= MAX_MODEL_LENGTH:
+            return all(_is_metric(name, figures, calls) for name, figures in metrics.items())
+    return False
+
+
+def _is_metric(name: str, figures: object, calls: int) -> bool:
+    match figures:
+        case [int(count), int(total) | float(total)] if 0 < count <= calls:
+            # A sum of floats can round past the bound.
+            is_bounded = abs(total) <= count * MAX_METRIC_VALUE * 1.001
+            return is_bounded and bool(_METRIC_NAME.fullmatch(name))
+    return False
 
 
 # Marks a param that names a prompt. A token with prefixes is refused any name outside them.
@@ -469,7 +522,8 @@ class ReportParams(TypedDict):
     outcomes: NotRequired[
         Annotated[
             list[Any],
-            "Each `[name, version, label, key, ok, count]`. The label and the key can be null",
+            "Each `[name, version, label, key, ok, count]`, which may go on with "
+            "`{metric: [count, sum]}` and a model. The label, the key and the model can be null",
             _check_outcomes,
         ]
     ]
@@ -856,7 +910,26 @@ class PromoteParams(WriteParams, _FromLabel):
     share: NotRequired[
         Annotated[int, f"For a canary: how many in {WHOLE:,} keys get the version", _check_share]
     ]
-    guard: NotRequired[Annotated[bool, "With `share`: `false` keeps the guard from ending it"]]
+    ramp: NotRequired[
+        Annotated[list[int], "Or rising shares, for a canary that widens by itself", _check_ramp]
+    ]
+    holdSeconds: NotRequired[
+        Annotated[int, "With `ramp`: the least time at each share, by default 600", _check_hold]
+    ]
+    keys: NotRequired[
+        Annotated[
+            list[str],
+            f"For a canary: the SHA-256 of up to {MAX_CHOSEN_KEYS:,} keys that get the version "
+            "whatever its share, which is 0 unless it is given",
+            _check_keys,
+        ]
+    ]
+    limits: NotRequired[
+        Annotated[list[str], "For a canary: such as `output_tokens<+25%`", _check_limits]
+    ]
+    guard: NotRequired[
+        Annotated[bool, "For a canary with no `ramp`: `false` keeps the guard from ending it"]
+    ]
     prune: NotRequired[Annotated[bool, "With `from`: take the label from prompts that lack that"]]
 
 
@@ -873,6 +946,11 @@ class RevertParams(WriteParams):
 class RollbackParams(WriteParams):
     name: _BareName
     label: NotRequired[_MovableLabel]
+
+
+class PauseParams(WriteParams):
+    name: _BareName
+    label: NotRequired[Annotated[str, "The ramp's label, by default `production`", _check_movable]]
 
 
 class UnlabelParams(WriteParams):
@@ -905,6 +983,7 @@ ROLLBACK = _write(
 REVERT = _write(
     "wsserver/revert", RevertParams, "Undoes one revision, or a label's last change.", Scope.UNDO
 )
+PAUSE = _write("wsserver/pause", PauseParams, "Keeps a ramp at its present share.", Scope.UNDO)
 UNLABEL = _write("wsserver/unlabel", UnlabelParams, "Removes one label from a prompt.")
 ARCHIVE = _write("wsserver/archive", ArchiveParams, "Removes every label from a prompt.")
 

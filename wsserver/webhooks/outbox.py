@@ -56,6 +56,8 @@ class Entry:
 
     @property
     def type(self) -> str:
+        if self.action == "wait":
+            return "ramp.waiting"
         if self.proposal is None or self.approver:
             return "revision.created"
         return "proposal.rejected" if self.action == "reject" else "proposal.created"

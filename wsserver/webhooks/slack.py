@@ -41,7 +41,9 @@ def message_of(entry: Entry) -> dict[str, object]:
 
 def _heading(entry: Entry) -> str:
     proposal, what, accepted = entry.proposal, f"{entry.action} by {entry.author}", entry.accepted
-    if proposal is None:
+    if entry.type == "ramp.waiting":
+        heading = "A ramp is waiting"
+    elif proposal is None:
         heading = f"Revision {entry.cursor.revision}: {what}"
     elif entry.approver:
         approval = f"proposal {proposal.id}, approved by {entry.approver}"

@@ -12,7 +12,7 @@ from wsserver.fleet.fleet import Fleet
 from wsserver.prompt.files import folders_of, why_no_folder_holds
 from wsserver.prompt.names import LATEST, SUFFIX
 from wsserver.prompt.packing import files_of
-from wsserver.sources.store import queries
+from wsserver.sources.store import past, queries
 from wsserver.sources.store.commit import Check, Commit, Findings
 from wsserver.sources.store.moves import Move, plan_of
 from wsserver.sources.store.queries import Label
@@ -62,7 +62,10 @@ async def _check_as_seen(commit: Commit, moves: list[Move]) -> Findings:
         # Compare-and-set, on revisions: version numbers repeat after a rollback.
         involved = dict.fromkeys([*commit.origins.items(), *(move.key for move in moves)])
         moved = [key async for key in paced(involved) if commit.label(*key).revision > max(seen, 0)]
-        for each in await commit.conflicts(seen, moved):
+        # Whoever stops a ramp means that, whichever step it has reached.
+        stopping = {m.key async for m in paced(moves) if m.is_undoing or m.is_pausing} & {*moved}
+        stopping -= await past.moved_by_people(commit.transaction, stopping, seen)
+        for each in await commit.conflicts(seen, [key for key in moved if key not in stopping]):
             yield each
     for move in moves if based_on is not None else ():
         if (holds := move.ends[0] or 0) != based_on:

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 
 from wsserver.canary import moves as canary
-from wsserver.canary.moves import Portion
+from wsserver.canary.ramp_plans import Portion
 from wsserver.db.database import Lane
 from wsserver.errors import InvalidArguments, NotFound
 from wsserver.prompt.canary import Split
@@ -125,8 +125,24 @@ class Writer:
 
         return await self._write("rollback", operation, Lane.ROLLBACKS)
 
+    async def pause(self, name: str, label: str) -> Receipt:
+        async def operation(commit: Commit) -> None:
+            last = await _load_last_move(commit, name, label)
+            step = commit.label(name, label).canary
+            if step and step.is_ramping:
+                await canary.pause(commit, step)
+            elif step and step.split.plan.is_paused:
+                commit.warnings.append(f"the ramp of {name}@{label} is already paused")
+            else:
+                why = f"{name}@{label} is running no ramp"
+                if last.step and not step:
+                    why += f"; its canary was {last.step.event} {last.credit}"
+                raise InvalidArguments(f"Cannot pause: {why}")
+
+        return await self._write("pause", operation, Lane.ROLLBACKS)
+
     async def end_canary(self, split: Split) -> Receipt:
-        """It changes nothing if the canary has taken another step, so two nodes can both try."""
+        """It changes nothing if the canary has a new share, so two nodes can both try."""
         return await self._write(
             "rollback", lambda commit: canary.end(commit, [split]), Lane.ROLLBACKS
         )

@@ -60,6 +60,7 @@ export const REPEATABLE = new Set([
   "wsserver/promote",
   "wsserver/rollback",
   "wsserver/revert",
+  "wsserver/pause",
   "wsserver/unlabel",
   "wsserver/archive",
   "wsserver/proposals",
@@ -71,9 +72,10 @@ export const REPEATABLE = new Set([
 export const WRITE_PARAMS = {
   "wsserver/push": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "pulled", "folder", "place", "files", "prompts", "manifest", "label", "prefixes", "prune", "git"],
   "wsserver/publish": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "text", "label", "base", "preferLabel", "basedOn", "merged"],
-  "wsserver/promote": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "from", "name", "label", "share", "guard", "prune"],
+  "wsserver/promote": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "from", "name", "label", "share", "ramp", "holdSeconds", "keys", "limits", "guard", "prune"],
   "wsserver/rollback": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "label"],
   "wsserver/revert": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "target", "label", "prune"],
+  "wsserver/pause": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "label"],
   "wsserver/unlabel": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "label"],
   "wsserver/archive": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name"],
   "wsserver/approve": ["id", "message", "plan", "dryRun", "writeId"],
@@ -122,6 +124,7 @@ export type ResultOf = {
   "wsserver/promote": results.Receipt;
   "wsserver/rollback": results.Receipt;
   "wsserver/revert": results.Receipt;
+  "wsserver/pause": results.Receipt;
   "wsserver/unlabel": results.Receipt;
   "wsserver/archive": results.Receipt;
   "wsserver/proposals": results.Proposals;

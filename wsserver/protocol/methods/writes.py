@@ -9,7 +9,8 @@ from typing import Any
 from wsserver import results
 from wsserver.access.checks import check_allowed, why_forbidden
 from wsserver.access.identity import Scope
-from wsserver.canary.moves import Portion
+from wsserver.canary.limits import parse_limits
+from wsserver.canary.ramp_plans import Portion
 from wsserver.errors import InvalidArguments
 from wsserver.evaluation.gate import Gate, check_tested
 from wsserver.findings import accepted_by, finding, refusal
@@ -95,9 +96,7 @@ async def promote(call: Call, params: spec.PromoteParams) -> results.Receipt:
         raise InvalidArguments('Invalid params: give "name" for one prompt, or "from" for a label')
     label, prune = params["label"], params.get("prune", False)
     writer = _writer(call, options_of(call, spec.PROMOTE, params))
-    portion = Portion(params.get("share", WHOLE), params.get("guard", True))
-    if not (portion.is_guarded or "share" in params):
-        raise InvalidArguments('Invalid params: "guard" is for a canary, so it needs a "share"')
+    portion = _portion_in(params)
     if prune and portion.share < WHOLE:
         raise InvalidArguments('Invalid params: a canary removes nothing, so it takes no "prune"')
     if prune and "from" not in params:
@@ -107,6 +106,38 @@ async def promote(call: Call, params: spec.PromoteParams) -> results.Receipt:
     if "from" in params:
         return await writer.promote_all(params["from"], label, portion, prune=prune)
     return await writer.promote(params["name"], label, portion)
+
+
+def _portion_in(params: spec.PromoteParams) -> Portion:
+    ramp, keys, limits = params.get("ramp"), params.get("keys"), params.get("limits")
+    is_guarded = params.get("guard", True)
+    share = params.get("share", ramp[0] if ramp else 0 if keys else WHOLE)
+    if ramp and ("share" in params or not is_guarded):
+        raise InvalidArguments('Invalid params: a "ramp" sets its own "share", and has the "guard"')
+    if "holdSeconds" in params and not ramp:
+        raise InvalidArguments('Invalid params: "holdSeconds" is for a "ramp"')
+    if not (is_guarded or share < WHOLE or "share" in params):
+        raise InvalidArguments('Invalid params: "guard" is for a canary, so it needs a "share"')
+    # Or an empty list of keys would give the version to everyone.
+    if share == WHOLE and (keys is not None or limits):
+        raise InvalidArguments(
+            f'Invalid params: "{"limits" if limits else "keys"}" is for a canary, so it needs a '
+            f'"share" below {WHOLE:,}, a "ramp" or some "keys"'
+        )
+    return Portion(
+        share,
+        is_guarded,
+        tuple(ramp) if ramp else None,
+        params.get("holdSeconds"),
+        None if limits is None else tuple(map(str, parse_limits(limits))),
+        None if keys is None else frozenset(keys),
+    )
+
+
+@handles(spec.PAUSE)
+async def pause(call: Call, params: spec.PauseParams) -> results.Receipt:
+    writer = _writer(call, options_of(call, spec.PAUSE, params))
+    return await writer.pause(params["name"], params.get("label", PRODUCTION))
 
 
 @handles(spec.REVERT)

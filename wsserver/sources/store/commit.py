@@ -27,7 +27,8 @@ from wsserver.prompt.packing import files_of, without_none
 from wsserver.prompt.problems import MOST_REASONS_SHOWN
 from wsserver.results import Finding, Json
 from wsserver.sources.base import HistoryFilter
-from wsserver.sources.store import contents, past, queries, steps, write_ids
+from wsserver.sources.store import chosen, contents, past, queries, steps, write_ids
+from wsserver.sources.store.lasting import fingerprint_of
 from wsserver.sources.store.moves import Move, WriteOptions, plan_of
 from wsserver.sources.store.past import NameAndLabel, PastMove
 from wsserver.sources.store.queries import Label
@@ -70,6 +71,8 @@ class Commit:
         self.drafts: dict[str, FilePrompt] = {}
         # What stands in the operation's way. The checks add theirs.
         self.findings: list[Finding] = []
+        # The fingerprints of those that a person accepted ahead of this write.
+        self.accepted_earlier: Collection[str] = ()
         self.warnings: list[str] = []
         # For a revert: the revision that it undoes.
         self.target: int | None = None
@@ -157,6 +160,10 @@ class Commit:
         self.knowingly_replaced.add((name, label))
         self.moves.append(Move(name, label, self.label(name, label), to, back, undoes=undoes))
 
+    def explain(self, message: str) -> None:
+        """For a write whose reason is known only under the lock."""
+        self.options = replace(self.options, message=message)
+
     def keep(self, name: str, label: str) -> None:
         """Say in the receipt that a label stays as it is."""
         if version := self.label(name, label).version:
@@ -223,7 +230,12 @@ class Commit:
         """Refuse the moves for what the checks find, or save them unless this is a dry run."""
         await self.check(checks)
         accepted = set(self.options.accept).intersection(ACCEPTABLE)
-        if refused := [each for each in self.findings if each["code"] not in accepted]:
+        refused = [
+            each
+            async for each in paced(self.findings)
+            if each["code"] not in accepted and fingerprint_of(each) not in self.accepted_earlier
+        ]
+        if refused:
             raise await self._refusal(refused, self.findings, self.logged)
         is_held = hold and await hold(self)
         revision, logged, findings = self.head, self.logged, self.findings
@@ -356,7 +368,7 @@ class Commit:
     async def _save_moves(self, revision: int, logged: list[Move]) -> None:
         transaction = self.transaction
         [(last_id,)] = await transaction.rows("SELECT COALESCE(MAX(id), 0) FROM wsserver_moves")
-        moves, stepped = [], []
+        moves, stepped, by_salt = [], [], {}
         # The version and last move of each label to set.
         labels: dict[NameAndLabel, tuple[int | None, int | None]] = {
             (move.name, LATEST): (None, None) for move in self.moves if move.label == LATEST
@@ -365,6 +377,7 @@ class Commit:
             name, (origin, to) = move.name, move.ends
             if move.step:
                 stepped.append((move_id, *move.step.as_row()))
+                by_salt[move.step.split.salt] = move.step
             is_new = int(name in self.created)
             kind = is_new, int(move.is_undoing)
             moves.append((move_id, revision, name, move.label, origin, to, move.back, *kind))
@@ -379,6 +392,7 @@ class Commit:
             moves,
         )
         await self._save_steps(last_id, stepped)
+        await chosen.save(transaction, by_salt.values())
         await transaction.for_each(
             "INSERT INTO wsserver_labels (name, label, version, last_move, revision, rejected) "
             "VALUES (?, ?, ?, ?, ?, '[]') ON CONFLICT (name, label) DO UPDATE SET "
@@ -391,5 +405,6 @@ class Commit:
         # Restoring a backup of schema 1 leaves this table as it was, with another history's ids.
         await self.transaction.rows("DELETE FROM wsserver_steps WHERE id > ?", last_id)
         await self.transaction.for_each(
-            f"INSERT INTO wsserver_steps (id, {steps.COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)", rows
+            f"INSERT INTO wsserver_steps (id, {steps.COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            rows,
         )

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from time import monotonic
+from weakref import WeakValueDictionary
 
 from wsserver.db.database import Database, Lane, Row, Transaction, unavailable
 from wsserver.errors import Unavailable
@@ -15,7 +16,7 @@ from wsserver.prompt.model import DamagedPrompt, FilePrompt
 from wsserver.prompt.names import PRODUCTION
 from wsserver.prompt.problems import Problem
 from wsserver.sources.base import Freshness, Prompts, Snapshot
-from wsserver.sources.store import queries, steps
+from wsserver.sources.store import chosen, queries, steps
 from wsserver.sources.store.cache import Fetched, VersionCache
 from wsserver.sources.store.steps import Step, step_in
 from wsserver.sources.store.version import Key
@@ -38,6 +39,8 @@ _UNKNOWN_AGE = 86_400.0
 _Damaged = dict[tuple[str, str], tuple[int, Problem]]
 # By name and label.
 _Canaries = dict[tuple[str, str], Step]
+# The hashes of chosen keys, by their id. One lasts as long as a snapshot has it.
+_Chosen = WeakValueDictionary[str, frozenset[int]]
 
 
 class Follower:
@@ -52,6 +55,7 @@ class Follower:
         self._snapshot: Snapshot | None = None
         self._stamps: dict[int, str] = {}
         self._damaged: _Damaged = {}
+        self._chosen: _Chosen = WeakValueDictionary()
         self._fresh_at = monotonic()
         self._is_standby = False
         self._wanted = asyncio.Event()
@@ -147,7 +151,7 @@ class Follower:
             changed = await _repaired(transaction, cache, damaged)
             if self._snapshot and not has_moved and not changed:
                 return
-            moved, canaries = await _moved_since(transaction, before.revision)
+            moved, canaries = await _moved_since(transaction, before.revision, self._chosen)
             changed += moved
             keys = [(name, number) for name, _, number in changed if number]
             keys += [(name, step.candidate) for (name, _), step in canaries.items()]
@@ -184,7 +188,9 @@ async def _head(database: Database, transaction: Transaction) -> tuple[int, str,
         raise unavailable("no answer") from None
 
 
-async def _moved_since(transaction: Transaction, revision: int) -> tuple[list[Row], _Canaries]:
+async def _moved_since(
+    transaction: Transaction, revision: int, known: _Chosen
+) -> tuple[list[Row], _Canaries]:
     """The name, label and version of each label, and the canaries that those labels run."""
     query = (
         f"SELECT name, label, version, {steps.COLUMNS} FROM wsserver_labels "
@@ -195,6 +201,9 @@ async def _moved_since(transaction: Transaction, revision: int) -> tuple[list[Ro
     async for row in paced(await transaction.rows(query, revision)):
         moved.append(row[:3])
         if row[3] and (step := step_in(row[3:])) and step.is_running:
+            if step.keys:
+                hashes = known.get(step.keys.id) or await chosen.load(transaction, step.split.salt)
+                known[step.keys.id], step = hashes, chosen.with_hashes(step, hashes)
             canaries[row[0], row[1]] = step
     return moved, canaries
 

@@ -82,13 +82,29 @@ class Move:
         return bool(self.undoes or (self.step and self.step.event == "ended"))
 
     @property
+    def is_pausing(self) -> bool:
+        """Whether it stops a ramp, and does nothing else."""
+        step, running = self.step, self.before.canary
+        if not (step and running and running.is_ramping and self.is_narrowing):
+            return False
+        return step.is_running and step.split.since == running.split.since
+
+    @property
     def is_narrowing(self) -> bool:
         """Whether it ends a canary, or leaves it no wider and no less guarded."""
         step, running = self.step, self.before.canary
-        if step is None or running is None or step.event == "completed":
+        if not (step and running and self._reaches_no_new_key):
             return False
         now, before = step.split, running.split
-        return now.share <= before.share and now.is_guarded >= before.is_guarded
+        return now.is_guarded >= before.is_guarded and {*now.plan.limits} >= {*before.plan.limits}
+
+    @property
+    def _reaches_no_new_key(self) -> bool:
+        """Now, or by the later steps of a ramp."""
+        step, running = self.step, self.before.canary
+        if step is None or running is None or step.event == "completed" or step.is_ramping:
+            return False
+        return step.split.share <= running.split.share and step.keys in (None, running.keys)
 
     def excuses(self, code: FindingCode) -> bool:
         """A first undoing must go through, as must ending or narrowing a canary."""
@@ -98,10 +114,7 @@ class Move:
             # Behind a later undoing, the way back can lead to just what that one took away.
             is_last = self.undoes.id == self.before.last_move
             return not self.undoes.is_undoing and (is_last or code != "undone")
-        step, running = self.step, self.before.canary
-        if step is None or running is None or step.event == "completed":
-            return False
-        return step.split.share <= running.split.share
+        return self._reaches_no_new_key
 
     def finding(self, code: FindingCode, message: str) -> Finding:
         return finding(code, self.name, self.label, message)
@@ -122,4 +135,6 @@ async def plan_of(moves: list[Move]) -> str:
         plan.update(orjson.dumps([move.name, move.label, move.before.revision, ends]))
         if move.step:
             plan.update(orjson.dumps(move.step.as_json()))
+        if move.step and move.step.keys:
+            plan.update(move.step.keys.fingerprint.encode())
     return plan.hexdigest()[:32]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import orjson
 
 from wsserver.db.database import Row, Transaction, rows_for
+from wsserver.prompt.canary import RAMP
 from wsserver.sources.store import steps
 from wsserver.sources.store.steps import Step, step_in
 from wsserver.tasks import paced
@@ -130,6 +131,19 @@ async def since_first_undoing(
     )
     found = rows_for(transaction, firsts, {**columns, "first_id": "BIGINT"}, query)
     return [_move(row) async for row in found]
+
+
+async def moved_by_people(
+    transaction: Transaction, labels: Iterable[NameAndLabel], since: int
+) -> set[NameAndLabel]:
+    """Those that have moved after a revision, other than by a ramp going forward."""
+    query = (
+        "SELECT DISTINCT name, label FROM wanted JOIN wsserver_moves USING (name, label) "
+        f"{_DETAILS} WHERE revision > {since:d} "
+        f"AND (author <> '{RAMP}' OR is_undoing = 1 OR event IS NULL)"
+    )
+    found = rows_for(transaction, labels, {"name": "TEXT", "label": "TEXT"}, query)
+    return {(name, label) async for name, label in found}
 
 
 async def undoings_under(transaction: Transaction, label: str) -> list[PastMove]:

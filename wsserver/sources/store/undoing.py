@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from wsserver.db.database import Transaction
+from wsserver.prompt.canary import RAMP
 from wsserver.prompt.names import Prefixes
 from wsserver.sources.store import past, queries
 from wsserver.sources.store.past import PastMove
@@ -24,6 +25,15 @@ class Reversal(NamedTuple):
         return bool(self.last and (self.last.to, self.last.back) == (self.move.to, self.move.back))
 
     @property
+    def completion_by_ramp(self) -> int | None:
+        """If the move is a step of a ramp whose completion is the label's last move."""
+        own, last = self.move.step, self.last
+        if not (own and own.is_running and last and last.step and last.author == RAMP):
+            return None
+        is_completion = last.step.event == "completed" and last.step.split.salt == own.split.salt
+        return last.revision if is_completion else None
+
+    @property
     def is_undone(self) -> bool:
         return bool(self.last and self.last.height < self.move.height and not self.move.is_undoing)
 
@@ -40,7 +50,12 @@ async def reversals(transaction: Transaction, revision: int) -> list[Reversal]:
     """
     rows = await transaction.rows(query, revision)
     moves = await past.by_id(transaction, {each for row in rows for each in row[:2]})
-    return [Reversal(moves[this], moves.get(last), back) for this, last, back in rows]
+    found = [Reversal(moves[this], moves.get(last), back) for this, last, back in rows]
+    # A ramp is one release, so any of its revisions stands for the one that completed it.
+    completions = {each.completion_by_ramp for each in found}
+    if len(completions) == 1 and (completion := completions.pop()):
+        return await reversals(transaction, completion)
+    return found
 
 
 async def last_change(transaction: Transaction, label: str, prefixes: Prefixes) -> int | None:
