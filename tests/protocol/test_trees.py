@@ -12,7 +12,7 @@ from tests import wires
 from tests.support import eventually, request, write
 from wsserver.prompt import trees
 from wsserver.prompt.features import KNOWN
-from wsserver.prompt.levels import FILE_FEATURES
+from wsserver.prompt.levels import FILE_FEATURES, KEYS
 from wsserver.prompt.packing import join_parts
 from wsserver.prompt.template import filters
 from wsserver.prompt.template.context import LANGUAGE_LEVEL
@@ -96,7 +96,7 @@ async def test_a_candidate_is_a_tree_or_says_what_it_needs(client, watching):
 
 
 async def test_a_level_names_a_set_of_features(client, watching):
-    assert len(FILE_FEATURES) == LANGUAGE_LEVEL
+    assert FILE_FEATURES[LANGUAGE_LEVEL:] == (KEYS,)
     await client.publish("p", JINJA)
     for level in range(1, LANGUAGE_LEVEL + 1):
         by_name = await update_on(await watching(client.server, [], level=level))

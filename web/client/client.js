@@ -19,8 +19,8 @@ import { write } from "./writes.js";
 /** @import { WaitOptions } from "./rollout.js" */
 /**
  * @import { CanaryOptions, Change, DraftOptions, GetOptions, HistoryOptions, Json, ModelOptions,
- *   OnError, Options, Problem, Prompt, ReplicaOptions, Result, ResultData, RevertOptions, State,
- *   Suite, WriteOptions } from "./types.js"
+ *   OnError, Options, Problem, Prompt, ReplicaOptions, ReportOptions, Result, ResultData,
+ *   RevertOptions, State, Suite, WriteOptions } from "./types.js"
  */
 
 export class Client {
@@ -131,7 +131,7 @@ export class Client {
   /**
    * Tells how a result worked out. It is sent later, so it neither waits nor fails in an outage.
    * @param {ResultData | string} result Or the version that was rendered, as `greet@7`.
-   * @param {GetOptions & {ok?: boolean}} [options]
+   * @param {ReportOptions} [options]
    */
   report(result, options = {}) {
     this.#reporter.add(result, options);
@@ -427,6 +427,11 @@ export class Client {
   /** @param {string} name @param {WriteOptions} [options] @param {...never} extra */
   rollback(name, options, ...extra) {
     return write(this.#connection, "wsserver/rollback", { name }, options, extra);
+  }
+
+  /** Stops a ramp from widening. @param {string} name @param {WriteOptions} [options] @param {...never} extra */
+  pause(name, options, ...extra) {
+    return write(this.#connection, "wsserver/pause", { name }, options, extra);
   }
 
   /**

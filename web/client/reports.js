@@ -2,21 +2,23 @@
 
 import { warn } from "./callbacks.js";
 import { isTemporary } from "./errors.js";
+import { isPlain, readMetrics } from "./metrics.js";
+import { bucketOf } from "./replica/sha256.js";
 import { keyOf } from "./result.js";
 import { OPEN_MS } from "./wire.js";
 
 /** @import { Connection } from "./connection.js" */
 /** @import { WsserverError } from "./errors.js" */
-/** @import { GetOptions, ResultData } from "./types.js" */
+/** @import { ReportOptions, ResultData } from "./types.js" */
 
-/** @typedef {Map<string, number>} Counts How often each thing happened, by its JSON. */
+/** @typedef {Map<string, number[]>} Counts How often each thing happened, and then the sum of each metric, by its JSON. */
 
 const REPORT_MS = 1000;
 // A failure is sent this soon, since a canary may be hurting people.
 const FAILURE_REPORT_MS = 100;
 const ENTRIES_PER_REPORT = 200;
-// Of successes, and as many again of failures, which successes must not crowd out.
-const MAX_UNSENT_OUTCOMES = 10_000;
+const MAX_UNSENT_OUTCOMES = 20_000;
+const BUCKETS = 10_000;
 
 /** Sums renders and outcomes, and sends them later. It never holds a prompt's arguments. */
 export class Reporter {
@@ -25,16 +27,16 @@ export class Reporter {
   /** @type {Counts} */
   #sides = new Map();
   /** @type {Counts} */
-  #successes = new Map();
-  /** @type {Counts} */
-  #failures = new Map();
-  /** @type {[param: string, unsent: Counts][]} Failures go last, so that none precedes its render. */
+  #outcomes = new Map();
+  /** @type {[param: string, unsent: Counts][]} Outcomes go last, so that no failure precedes its render. */
   #unsent = [
     ["renders", this.#renders],
     ["sides", this.#sides],
-    ["outcomes", this.#successes],
-    ["outcomes", this.#failures],
+    ["outcomes", this.#outcomes],
   ];
+  #bucketsKept = BUCKETS;
+  /** Since the last attempt to send. */
+  #hasFailure = false;
   /** @type {{at: number, timer: ReturnType<typeof setTimeout>} | undefined} */
   #next;
   #isSending = false;
@@ -49,14 +51,15 @@ export class Reporter {
 
   /** @param {string} prompt Its name and digest. @param {string} [side] Its canary's salt, step and side. */
   count(prompt, side) {
-    this.#keep(this.#renders, prompt, 1);
-    if (side) this.#keep(this.#sides, side, 1);
+    this.#keep(this.#renders, prompt, [1]);
+    if (side) this.#keep(this.#sides, side, [1]);
     if (!this.#next) this.#sendWithin(REPORT_MS);
   }
 
-  /** @param {Partial<ResultData> | string} result @param {GetOptions & {ok?: boolean}} options */
+  /** @param {Partial<ResultData> | string} result @param {ReportOptions} options */
   add(result, options) {
     const { ok, key } = checked(options);
+    const [names, values, model] = readMetrics(options.metrics, options.response);
     const [, name, number] =
       typeof result === "string" ? (/^([^@]{1,255})@(\d{1,9})$/.exec(result) ?? []) : [];
     /** @type {Partial<ResultData>} */
@@ -69,9 +72,19 @@ export class Reporter {
     if (key === undefined && typeof result === "object" && !("key" in result)) {
       this.#warnOnce("A copy of a result has no key, so give `key` to report()");
     }
-    const outcome = [rendered.name, rendered.version, rendered.label ?? null, given, ok];
+    const outcome = [
+      rendered.name,
+      rendered.version,
+      rendered.label ?? null,
+      given,
+      ok,
+      names,
+      model,
+    ];
     if (this.#connection.ending) return this.#warnOnce("The client is closed, so reports are lost");
-    this.#keep(ok ? this.#successes : this.#failures, JSON.stringify(outcome), 1);
+    if (this.#isKept(given)) this.#keep(this.#outcomes, JSON.stringify(outcome), [1, ...values]);
+    this.#makeRoom();
+    this.#hasFailure ||= !ok;
     this.#sendWithin(ok ? REPORT_MS : FAILURE_REPORT_MS);
   }
 
@@ -79,7 +92,7 @@ export class Reporter {
   async close() {
     clearTimeout(this.#next?.timer);
     const reports = [];
-    const hasOutcomes = this.#successes.size + this.#failures.size > 0;
+    const hasOutcomes = this.#outcomes.size > 0;
     for (const [param, unsent] of this.#unsent) {
       while (unsent.size) reports.push(reportOf(param, take(unsent)));
     }
@@ -98,11 +111,28 @@ export class Reporter {
     }
   }
 
-  /** @param {Map<string, number>} unsent @param {string} outcome @param {number} count */
-  #keep(unsent, outcome, count) {
-    if (unsent.size < MAX_UNSENT_OUTCOMES || unsent.has(outcome)) {
-      unsent.set(outcome, (unsent.get(outcome) ?? 0) + count);
-    } else this.#warnOnce("Too many reports are unsent, so more are dropped");
+  /** @param {Counts} unsent @param {string} what @param {number[]} sums */
+  #keep(unsent, what, sums) {
+    const held = unsent.get(what);
+    if (held) for (let at = 0; at < sums.length; at++) held[at] += sums[at];
+    else unsent.set(what, sums);
+  }
+
+  // It keeps a sample of the keys, with all their reports. To drop the latest, or successes sooner
+  // than failures, would favour the side that answers faster, or change the rate of failures.
+  #makeRoom() {
+    while (this.#outcomes.size > MAX_UNSENT_OUTCOMES) {
+      this.#warnOnce("Too many reports are unsent, so those of some keys are dropped");
+      this.#bucketsKept >>= 1;
+      for (const outcome of this.#outcomes.keys()) {
+        if (!this.#isKept(JSON.parse(outcome)[3])) this.#outcomes.delete(outcome);
+      }
+    }
+  }
+
+  /** @param {string | null} key */
+  #isKept(key) {
+    return this.#bucketsKept === BUCKETS || (key ? bucketOf("", key) : 0) < this.#bucketsKept;
   }
 
   /** @param {number} milliseconds */
@@ -114,26 +144,26 @@ export class Reporter {
   }
 
   async #send() {
-    [this.#next, this.#isSending] = [undefined, true];
+    [this.#next, this.#isSending, this.#hasFailure] = [undefined, true, false];
     for (const [param, unsent] of this.#unsent) {
       // Only as many as there are now, since a report that fails is put back.
       let reports = Math.ceil(unsent.size / ENTRIES_PER_REPORT);
       while (reports-- && this.#connection.state === "open") await this.#sendSome(param, unsent);
     }
     this.#isSending = false;
-    if (this.#failures.size) this.#sendWithin(FAILURE_REPORT_MS);
+    if (this.#hasFailure) this.#sendWithin(FAILURE_REPORT_MS);
     else if (this.#unsent.some(([, unsent]) => unsent.size)) this.#sendWithin(REPORT_MS);
   }
 
   /** @param {string} param @param {Counts} unsent */
   async #sendSome(param, unsent) {
     const some = take(unsent);
+    if (unsent === this.#outcomes) this.#bucketsKept = BUCKETS;
     try {
       await this.#connection.call("wsserver/report", reportOf(param, some));
     } catch (caught) {
       const error = /** @type {WsserverError} */ (caught);
-      if (isTemporary(error))
-        for (const [outcome, count] of some) this.#keep(unsent, outcome, count);
+      if (isTemporary(error)) for (const [what, sums] of some) this.#keep(unsent, what, sums);
       else this.#warnOnce(`The server does not count this client's reports. ${error.message}`);
     }
   }
@@ -145,22 +175,23 @@ export class Reporter {
   }
 }
 
-/** Whatever else it is given must not pass for a success. @param {GetOptions & {ok?: boolean}} options */
+/** Whatever else it is given must not pass for a success. @param {ReportOptions} options */
 function checked(options) {
   const isObject = typeof options === "object" && options !== null;
-  const isPlain = Object.prototype.toString.call(options) === "[object Object]";
-  if (!(isPlain || (isObject && "ok" in options)))
+  if (!(isPlain(options) || (isObject && "ok" in options)))
     throw new TypeError("Give a report's outcome as { ok }");
-  const unknown = Object.keys(options).find((name) => name !== "ok" && name !== "key");
+  const unknown = Object.keys(options).find((name) => !/^(ok|key|metrics|response)$/.test(name));
   if (unknown !== undefined)
-    throw new TypeError(`A report has no option "${unknown}"; it takes ok and key`);
+    throw new TypeError(
+      `A report has no option "${unknown}"; it takes ok, key, metrics and response`,
+    );
   const ok = "ok" in options ? options.ok : true;
   if (typeof ok !== "boolean")
     throw new TypeError(`A report's ok is true or false, not ${ok === null ? ok : typeof ok}`);
   return { ok, key: options.key };
 }
 
-/** Removes as many as one report holds. @param {Map<string, number>} unsent */
+/** Removes as many as one report holds. @param {Counts} unsent */
 function take(unsent) {
   const some = [];
   for (const entry of unsent) {
@@ -170,7 +201,14 @@ function take(unsent) {
   return some;
 }
 
-/** @param {string} param @param {[outcome: string, count: number][]} some */
+/** @param {string} param @param {[what: string, sums: number[]][]} some */
 function reportOf(param, some) {
-  return { [param]: some.map(([outcome, count]) => [...JSON.parse(outcome), count]) };
+  const entries = some.map(([what, [count, ...sums]]) => {
+    const entry = JSON.parse(what);
+    // Only an outcome has these.
+    const [names, model] = entry.splice(5);
+    const metrics = sums.map((sum, at) => [names[at], [count, sum]]);
+    return [...entry, count, ...(sums.length ? [Object.fromEntries(metrics), model] : [])];
+  });
+  return { [param]: entries };
 }

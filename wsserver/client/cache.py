@@ -13,7 +13,7 @@ from wsserver.errors import SetupError, WsserverError
 from wsserver.formatting import exact_timestamp
 from wsserver.limits import RENDERING_LIMITS
 from wsserver.prompt.bundle import BundledPrompt
-from wsserver.prompt.packing import files_of, pack, pack_candidate, split_into_parts
+from wsserver.prompt.packing import chosen_files, files_of, pack, pack_candidate, split_into_parts
 from wsserver.results import Json
 from wsserver.sources.disk import replace_file
 
@@ -54,6 +54,8 @@ def save(path: Path, label: str, state: State) -> None:
     prompts = [each for each in state.prompts.values() if not isinstance(each, BundledPrompt)]
     held = [*prompts, *(each.prompt for each in state.candidates.values())]
     files = {file.digest: file for prompt in held for file in files_of(prompt)}
+    splits = {each.split for each in state.candidates.values()}
+    files |= {file.digest: file for split in splits for file in chosen_files(split)}
     update = {
         "label": label,
         "revision": state.revision,

@@ -25,8 +25,9 @@ from wsserver.client.connection import (
     Connection,
 )
 from wsserver.client.dialing import OPEN_SECONDS
+from wsserver.client.outcomes import Metrics, read_report
 from wsserver.client.replica import Replica
-from wsserver.client.reporting import OptionalAwait, Reporter, outcome_of
+from wsserver.client.reporting import OptionalAwait, Reporter
 from wsserver.client.state import Change, State, change_between
 from wsserver.client.stats import read_stats
 from wsserver.client.typos import warn_about_typos
@@ -146,14 +147,21 @@ class Client(Writes):
         return result
 
     def report(
-        self, result: Result | str, *, ok: bool = True, key: Key | None = None
+        self,
+        result: Result | str,
+        *,
+        ok: bool = True,
+        key: Key | None = None,
+        metrics: Metrics | None = None,
+        response: object = None,
     ) -> OptionalAwait:
         """Tell how a result, or a version such as `greet@7`, worked out for a key.
 
-        Any thread may call it. It is sent later, so it neither waits nor fails in an outage.
+        `metrics` are numbers by name. Of `response`, an SDK's reply, only the tokens and the model
+        are taken. Any thread may call it. It is sent later, so it never waits, nor fails offline.
         """
-        if outcome := outcome_of(result, ok, key):
-            self._reporter.add(outcome, is_closed=self._connection.is_closed)
+        if report := read_report(result, ok, key, metrics, response):
+            self._reporter.add(*report, is_closed=self._connection.is_closed)
         return OptionalAwait()
 
     async def batch(

@@ -1,8 +1,10 @@
 """A local copy of what a label serves, which renders with the server's own code."""
 
+import asyncio
 import builtins
 import os
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,7 +13,7 @@ from wsserver.client.reporting import Reporter
 from wsserver.client.state import State, can_render
 from wsserver.client.typos import warn_about_typos
 from wsserver.client.watch import Watch
-from wsserver.errors import InvalidArguments, InvalidPrompt, NotFound, WsserverError
+from wsserver.errors import InvalidArguments, InvalidPrompt, NotFound, SetupError, WsserverError
 from wsserver.limits import Budget
 from wsserver.prompt.bundle import BundledPrompt
 from wsserver.prompt.canary import Arm, Key, as_key
@@ -22,6 +24,10 @@ from wsserver.prompt.problems import BrokenFile
 from wsserver.prompt.program import RunnablePrompt
 from wsserver.prompt.trees import PYTHON
 from wsserver.prompt.values import as_json_arguments
+
+LIVE_WAIT_SECONDS = 3.0
+# It polls, since being live also goes by the clock, and the waiter may be in any thread or loop.
+POLL_SECONDS = 0.005
 
 
 class Replica:
@@ -96,9 +102,30 @@ class Replica:
         """Every prompt, by name."""
         return sorted(self._watch.state.prompts.values(), key=lambda prompt: prompt.name)
 
+    async def when_live(self, *, timeout: float = LIVE_WAIT_SECONDS) -> bool:
+        """Wait until it is live, as after a start from a fallback. Returns whether it is."""
+        for pause in self._pauses_until_live(timeout):
+            await asyncio.sleep(pause)
+        return self.is_live
+
+    def when_live_blocking(self, *, timeout: float = LIVE_WAIT_SECONDS) -> bool:
+        """`when_live`, for the replica of a blocking client."""
+        if isinstance(self._watch, Watch) and self._watch.runs_in_this_thread():
+            raise SetupError("This would block the replica's own event loop; await when_live()")
+        for pause in self._pauses_until_live(timeout):
+            time.sleep(pause)
+        return self.is_live
+
     def close(self) -> None:
         """Stop following the server. Closing the client does this too."""
         self._watch.stop()
+
+    def _pauses_until_live(self, timeout: float) -> Iterator[float]:
+        watch, end = self._watch, time.monotonic() + timeout
+        while isinstance(watch, Watch) and not (self.is_live or watch.failure):
+            if time.monotonic() >= end:
+                return
+            yield POLL_SECONDS
 
     def _compile(self, prompt: PackedPrompt | BundledPrompt) -> RunnablePrompt:
         if isinstance(prompt, BundledPrompt):

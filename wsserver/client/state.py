@@ -150,7 +150,7 @@ def _unpacked(
         return _SHARED.get(key) or _SHARED.setdefault(key, unpack(entry, find))
 
     candidates = {
-        entry["name"]: Candidate(unpacked(entry), unpack_split(entry))
+        entry["name"]: Candidate(unpacked(entry), unpack_split(entry, find))
         for frame in frames
         for entry in frame.get("candidates", ())
     }

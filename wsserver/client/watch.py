@@ -24,6 +24,7 @@ from wsserver.errors import (
     WsserverError,
 )
 from wsserver.prompt.bundle import BundledPrompt
+from wsserver.prompt.levels import KEYS
 from wsserver.prompt.names import PRODUCTION
 from wsserver.prompt.packing import files_of, without_none
 from wsserver.prompt.problems import summary
@@ -100,6 +101,12 @@ class Watch:
         self.failure = self.failure or Unavailable("The replica is closed")
         with suppress(RuntimeError):  # the loop has closed
             self._task.get_loop().call_soon_threadsafe(self._task.cancel)
+
+    def runs_in_this_thread(self) -> bool:
+        try:
+            return asyncio.get_running_loop() is self._task.get_loop()
+        except RuntimeError:
+            return False
 
     def move_to(self, connection: Connection) -> None:
         """In a forked child, before `start`. The parent's tasks never run there."""
@@ -272,8 +279,9 @@ class Watch:
             if self._is_listed
             else {"id": self._id},
             "contents": self._contents,
-            # The name of its features, which a server of any release knows.
+            # The name of its features for templates, which a server of any release knows.
             "level": LANGUAGE_LEVEL,
+            "features": [KEYS],
             "canaries": True,
             "revision": state.revision,
             "stamp": state.stamp,

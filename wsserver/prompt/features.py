@@ -5,6 +5,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from wsserver.prompt.arguments import TYPES
+from wsserver.prompt.levels import KEYS
 from wsserver.prompt.template import library, methods
 from wsserver.prompt.template.calls import NAMING
 from wsserver.prompt.template.closures import BUILDERS
@@ -22,7 +23,10 @@ _NAMES_BY_KIND: dict[str, Iterable[str]] = {
     "method": methods.METHODS,
     "function": methods.GLOBALS,
 }
-KNOWN = frozenset(f"{kind}:{name}" for kind, names in _NAMES_BY_KIND.items() for name in names)
+# All that a client of trees can list.
+KNOWN = frozenset(
+    [KEYS, *(f"{kind}:{name}" for kind, names in _NAMES_BY_KIND.items() for name in names)]
+)
 
 _KIND_OF_NAME = {"filter": "filter", "own-filter": "filter", "test": "test"}
 _KIND_OF_NAME |= {"method": "method", "call": "function"}

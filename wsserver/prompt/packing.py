@@ -9,12 +9,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from weakref import WeakValueDictionary
 
 from wsserver.errors import InvalidArguments, InvalidPrompt
 from wsserver.limits import Budget, Limits
 from wsserver.prompt.arguments import Argument
-from wsserver.prompt.canary import Candidate, Split
+from wsserver.prompt.canary import Candidate, Plan, Split
 from wsserver.prompt.files import File, is_digest, reader_of
 from wsserver.prompt.model import DamagedPrompt, FilePrompt, Prompt, Result
 from wsserver.prompt.problems import BrokenFile
@@ -30,6 +32,9 @@ FileFinder = Callable[[str, str], File]
 
 # A packed prompt passed the size limits where it was first read, and must load under any others.
 ANY_SIZE = Limits(max_file_bytes=2**62, max_attachment_bytes=2**62, max_render_bytes=2**62)
+
+# The chosen keys that some replica holds, by digest. An update does not send those again.
+_CHOSEN: WeakValueDictionary[str, frozenset[int]] = WeakValueDictionary()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -146,18 +151,37 @@ def pack(prompt: Prompt) -> Entry:
 
 
 def pack_candidate(candidate: Candidate[Prompt]) -> Entry:
-    return pack(candidate.prompt) | pack_split(candidate.split)
+    return pack(candidate.prompt) | pack_split(candidate.split, names_chosen=True)
 
 
-def pack_split(split: Split) -> Entry:
+def pack_split(split: Split, *, names_chosen: bool) -> Entry:
+    """The chosen keys are named by the digest of `chosen_files`, which all its prompts share."""
     salt, share, since, is_guarded, _ = split
-    return {"canary": {"salt": salt, "share": share, "since": since, "guard": is_guarded}}
+    canary = {"salt": salt, "share": share, "since": since, "guard": is_guarded}
+    for file in chosen_files(split) if names_chosen else ():
+        canary["chosen"] = file.digest
+    return {"canary": canary}
 
 
-def unpack_split(entry: Entry) -> Split:
+def chosen_files(split: Split) -> list[File]:
+    """One that lists the hashes of its chosen keys, or none."""
+    return [_file_of_chosen(split.plan.chosen)] if split.plan.chosen else []
+
+
+@lru_cache(maxsize=32)
+def _file_of_chosen(chosen: frozenset[int]) -> File:
+    return File("chosen.txt", " ".join(f"{each:016x}" for each in sorted(chosen)).encode())
+
+
+def unpack_split(entry: Entry, find: FileFinder) -> Split:
     # The scope use is sent only `since`. It has no templates, so it never picks a side.
     sent = {"salt": "", "share": 0, "guard": False} | entry["canary"]
-    return Split(*(sent[key] for key in ("salt", "share", "since", "guard")))
+    chosen = frozenset[int]()
+    if digest := sent.get("chosen"):
+        chosen = _CHOSEN.get(digest) or _CHOSEN.setdefault(
+            digest, frozenset(int(each, 16) for each in find("chosen.txt", digest).data.split())
+        )
+    return Split(sent["salt"], sent["share"], sent["since"], sent["guard"], Plan(chosen=chosen))
 
 
 def digests_in(entry: Entry) -> list[str]:

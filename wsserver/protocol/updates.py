@@ -12,12 +12,13 @@ from wsserver.catalog import Catalog
 from wsserver.errors import InternalError
 from wsserver.formatting import exact_timestamp
 from wsserver.limits import RENDERING_LIMITS, Limits
-from wsserver.prompt.canary import Candidate
-from wsserver.prompt.levels import Features, features_of
+from wsserver.prompt.canary import Candidate, Split
+from wsserver.prompt.levels import KEYS, Features, features_of
 from wsserver.prompt.model import DamagedPrompt, FilePrompt, Prompt
 from wsserver.prompt.names import Prefixes, within
 from wsserver.prompt.packing import (
     Content,
+    chosen_files,
     files_of,
     pack,
     pack_description,
@@ -126,7 +127,7 @@ class View:
         self.candidates: dict[str, Candidate[FilePrompt]] = {}
         running = self.snapshot.candidates.get(label, {}) if has_canaries else {}
         for name, candidate in within(prefixes, running).items():
-            if reason := _why_withheld(candidate.prompt, features):
+            if reason := _why_candidate_withheld(candidate, features):
                 if features:
                     self.withheld[with_version(candidate.prompt)] = reason
             elif name not in functions:
@@ -211,8 +212,9 @@ class View:
             before.withheld,
             before.broken,
         )
+        held_splits = {each.split for each in known.values()} if stepped else set()
         return Update(
-            _items(put, deleted, stepped, ended, replaced, self.audience),
+            _items(put, deleted, stepped, ended, replaced, held_splits, self.audience),
             ending,
             is_empty=is_empty and not (changes_prompts or has_new_problems),
         )
@@ -229,12 +231,22 @@ def _why_withheld(prompt: FilePrompt, features: Features) -> str | None:
     return None
 
 
+def _why_candidate_withheld(candidate: Candidate[FilePrompt], features: Features) -> str | None:
+    if features and candidate.split.plan.chosen and KEYS not in features:
+        return (
+            f"The canary of {with_version(candidate.prompt)} has chosen keys, "
+            "which need a later release of wsserver in the client"
+        )
+    return _why_withheld(candidate.prompt, features)
+
+
 def _items(
     put: list[Prompt],
     deleted: list[str],
     stepped: list[Candidate[FilePrompt]],
     ended: list[str],
     replaced: list[Prompt | None],
+    held_splits: set[Split],
     audience: Audience,
 ) -> Iterator[tuple[str, Any]]:
     features = audience.features
@@ -251,11 +263,15 @@ def _items(
             return files_of(prompt)
         return tree.pieces if (tree := tree_for(prompt, features)) else ()
 
-    # A client keeps the contents of a prompt that is replaced, so they are not sent again.
-    sent = {each.digest for prompt in replaced for each in held_for(prompt)}
+    def chosen_for(split: Split) -> Sequence[Content]:
+        return chosen_files(split) if KEYS in features else ()
 
-    def contents_of(prompt: Prompt) -> Iterator[tuple[str, Any]]:
-        for each in held_for(prompt):
+    # A client keeps the contents of a prompt that is replaced, and the chosen keys of its canaries.
+    sent = {each.digest for prompt in replaced for each in held_for(prompt)}
+    sent.update(each.digest for split in held_splits for each in chosen_for(split))
+
+    def unsent(contents: Sequence[Content]) -> Iterator[tuple[str, Any]]:
+        for each in contents:
             if each.digest not in sent:
                 sent.add(each.digest)
                 yield from (("contents", part) for part in split_into_parts(each))
@@ -264,10 +280,11 @@ def _items(
     yield from (("ended", name) for name in ended)
     for prompt in put:
         yield "put", entry_of(prompt)
-        yield from contents_of(prompt)
+        yield from unsent(held_for(prompt))
     for candidate in stepped:
         if audience.is_public:
             yield "candidates", public.candidate(candidate)
         else:
-            yield "candidates", entry_of(candidate.prompt) | pack_split(candidate.split)
-        yield from contents_of(candidate.prompt)
+            split = pack_split(candidate.split, names_chosen=KEYS in features)
+            yield "candidates", entry_of(candidate.prompt) | split
+            yield from unsent([*held_for(candidate.prompt), *chosen_for(candidate.split)])

@@ -25,8 +25,14 @@ export function typed<Source extends { get: unknown } | { render: unknown }>(
 export type Typed<Source> = {
   [Key in keyof Source]: Key extends "get" | "render" | "live" | "run"
     ? Checked<Source[Key]>
-    : Source[Key];
+    : Key extends "replica"
+      ? MakesTyped<Source[Key]>
+      : Source[Key];
 };
+
+type MakesTyped<Method> = Method extends (...options: infer Options) => Promise<infer Made>
+  ? (...options: Options) => Promise<Typed<Made>>
+  : Method;
 
 type Checked<Method> = Method extends (name: string, args: never, ...rest: infer Rest) => infer Out
   ? <N extends Name, A extends Arguments[N] = Arguments[N]>(

@@ -160,7 +160,7 @@ export class Follower {
   }
 
   #follow() {
-    const params = { label: this.label, canaries: true, features: ["tree", ...FEATURES] };
+    const params = { label: this.label, canaries: true, features: ["tree", "keys", ...FEATURES] };
     this.#watch = new Watch(this.#connection, params, this.#name, () => {}, this);
     if (this.snapshot) this.#watch.resumeFrom(this.snapshot);
     this.#watch.listen({

@@ -42,7 +42,7 @@ export class Replica {
   #reporter;
   /** @type {WeakMap<Entry, {render: ReturnType<typeof compile>, countedAs: string}>} */
   #compiled = new WeakMap();
-  /** @type {WeakMap<Snapshot, Map<string, any>>} So that a partial is built once. */
+  /** @type {WeakMap<Snapshot, Map<string, any>>} So that a partial, or a set of chosen keys, is built once. */
   #shared = new WeakMap();
 
   /** @param {Source} source @param {Reporter} [reporter] */
@@ -124,10 +124,11 @@ export class Replica {
     const candidate = label ? snapshot.candidates.get(entry.name) : undefined;
     let side;
     if (candidate) {
-      const { salt, share, since } = candidate.canary;
-      const isCandidates = key !== undefined && bucketOf(salt, key) < share;
-      if (isCandidates) entry = candidate;
-      side = `["${salt}",${since},"${isCandidates ? "candidate" : key ? "base" : "keyless"}"]`;
+      const { salt, share, since, chosen } = candidate.canary;
+      const isChosen = chosen && key && this.#isChosen(snapshot, chosen, salt, key);
+      if (isChosen || (key && bucketOf(salt, key) < share)) entry = candidate;
+      const drawn = entry === candidate ? "candidate" : key ? "base" : "keyless";
+      side = `["${salt}",${since},"${isChosen ? "chosen" : drawn}"]`;
     }
     const { render, countedAs } = this.#compiled.get(entry) ?? this.#compile(entry, snapshot);
     let rendered;
@@ -167,13 +168,25 @@ export class Replica {
     throw clientError("NotFound", message);
   }
 
+  /** @param {Snapshot} snapshot @param {string} list Its digest. @param {string} salt @param {string} key */
+  #isChosen(snapshot, list, salt, key) {
+    const shared = this.#sharedIn(snapshot);
+    if (!shared.has(list)) shared.set(list, new Set(snapshot.contents[list].split(" ")));
+    return shared.get(list).has(digestOf(`${salt}:${digestOf(key)}`).slice(0, 16));
+  }
+
+  /** @param {Snapshot} snapshot */
+  #sharedIn(snapshot) {
+    const shared = this.#shared.get(snapshot) ?? new Map();
+    this.#shared.set(snapshot, shared);
+    return shared;
+  }
+
   /** @param {Entry} entry @param {Snapshot} snapshot */
   #compile(entry, snapshot) {
     const { name, digest, needs, program } = entry;
     if (needs) throw needsServer(`${name} needs ${needs.join(", ")}`);
-    const shared = this.#shared.get(snapshot) ?? new Map();
-    this.#shared.set(snapshot, shared);
-    const render = compile(program, readerOf(entry, snapshot.contents), shared);
+    const render = compile(program, readerOf(entry, snapshot.contents), this.#sharedIn(snapshot));
     const compiled = { render, countedAs: JSON.stringify([name, digest]) };
     this.#compiled.set(entry, compiled);
     return compiled;

@@ -14,7 +14,8 @@ import { FEATURES } from "../template/index.js";
  * @property {boolean} [isBundled]
  *
  * @typedef {Prompt & Tree} Entry
- * @typedef {Entry & {canary: {salt: string, share: number, since: number}}} CandidateEntry
+ * @typedef {Entry & {canary: {salt: string, share: number, since: number, chosen?: string}}} CandidateEntry
+ *   `chosen` is the digest of a content that lists the hashes of its chosen keys.
  *
  * @typedef {object} Snapshot Replaced whole, so that no render sees half of a revision.
  * @property {number} revision
@@ -23,7 +24,7 @@ import { FEATURES } from "../template/index.js";
  * @property {Json} limits
  * @property {ReadonlyMap<string, Entry>} prompts
  * @property {ReadonlyMap<string, CandidateEntry>} candidates
- * @property {Record<string, string>} contents The JSON of each piece, by its digest.
+ * @property {Record<string, string>} contents The JSON of each piece, and each list of chosen keys, by its digest.
  * @property {ReadonlyMap<string, string>} heldBack Why a prompt is missing or old, by name.
  */
 
@@ -92,8 +93,9 @@ export function afterUpdate(before, frames, held) {
   const received = joinParts(frames.flatMap((frame) => frame.contents ?? []));
   /** @type {Record<string, string>} */
   const contents = {};
-  for (const { name, pieces = [] } of [...prompts.values(), ...candidates.values()]) {
-    for (const digest of pieces) {
+  for (const entry of [...prompts.values(), ...candidates.values()]) {
+    const { name, pieces = [], canary } = /** @type {CandidateEntry} */ (entry);
+    for (const digest of pieces.concat(canary?.chosen ?? [])) {
       contents[digest] = received.get(digest) ?? before?.contents[digest] ?? "";
       if (!contents[digest]) throw new Error(`A piece of ${name} is missing`);
     }
