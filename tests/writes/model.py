@@ -95,7 +95,8 @@ class Model:
             self.kept_tones[at.label].add(at.held.text.tone)
         if move.kind in ("start", "widen", "narrow"):
             at.canary = move.canary
-            at.canary.percent, at.canary.candidates[at.name] = move.write.percent, version
+            at.canary.percent, at.canary.ramp, at.canary.is_ramping = move.settings
+            at.canary.candidates[at.name] = version
         at.moves.append(move)
 
     def _note_undone(self, move):
@@ -191,14 +192,33 @@ class Model:
         if not (members or any(at.held for at in others)):
             raise wsserver.InvalidArguments("")
         canary = next(iter(stepped), Canary(write.percent))
+        before = canary.percent, canary.ramp, canary.is_ramping
+        if not write.ramps:
+            after = write.percent, canary.ramp, canary.is_ramping and write.percent > canary.percent
+        elif write.percent == canary.ramp:
+            after = canary.percent, canary.ramp, True
+        else:
+            after = max(write.percent, canary.percent), write.percent, True
         for at in others:
             if at.canary:
                 self._set(at, targets[at.name], plan)
             elif at.held not in (None, targets[at.name]):
-                plan.moves.append(Move(at, at.stop, "start", canary, targets[at.name]))
-        if canary.percent != write.percent or any(move.kind == "start" for move in plan.moves):
-            kind = "widen" if write.percent > canary.percent else "narrow"
-            plan.moves += [Move(at, at.stop, kind, canary, at.candidate) for at in members]
+                plan.moves.append(Move(at, at.stop, "start", canary, targets[at.name], settings=after))
+        if after != before or any(move.kind == "start" for move in plan.moves):
+            kind = "widen" if write.ramps or write.percent > canary.percent else "narrow"
+            self._change(canary, kind, after, plan)
+
+    def _change(self, canary, kind, settings, plan):
+        for at in self.labels.values():
+            if at.canary is canary:
+                plan.moves.append(Move(at, at.stop, kind, canary, at.candidate, settings=settings))
+
+    def _pause(self, write, plan):
+        canary = self.labels[write.name, write.label].canary
+        if not canary.ramp:
+            raise wsserver.InvalidArguments("")
+        if canary.is_ramping:
+            self._change(canary, "narrow", (canary.percent, canary.ramp, False), plan)
 
     def _end(self, canary, plan):
         for at in self.labels.values():
@@ -230,7 +250,13 @@ class Model:
             raise wsserver.NotFound("")
         reverted = self.log[number - 1]
         moves = reverted.moves
-        plan.restores = reverted.archives if reverted.archives in self.archived else None
+        if write.target is None:
+            on_label = [move for move in moves if move.at.label == write.label]
+            if all(move.at.held is move.before.version for move in on_label):
+                moves, reverted = on_label, None
+        plan.restores = (
+            reverted.archives if reverted and reverted.archives in self.archived else None
+        )
         if any(move.kind == "end" for move in moves):
             raise wsserver.InvalidArguments("")
         for canary in {move.canary for move in moves if move.canary}:

@@ -77,7 +77,7 @@ async def test_what_no_model_sees_is_no_fix(client, push, again):
         await push({"p.md": each})
     await client.rollback("p")
     assert await refused(push({"p.md": again})) == ["undone"]
-    await push({"p.md": "---\nconfig: {temperature: 0}\n---\nBad\nnews\n"})
+    await push({"p.md": "Good\nnews\n"})
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ async def test_another_spelling_of_a_template_fixes_nothing(client, push, again)
         await push({"p.md": each})
     await client.revert()
     assert await refused(push({"p.md": again})) == ["undone"]
-    await push({"p.md": "<!-- role: system -->\nBad {{ x }}"})
+    await push({"p.md": "Better {{ x }}"})
 
 
 async def test_a_bare_revert_undoes_all_of_an_archive(client, push):

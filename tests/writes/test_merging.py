@@ -63,7 +63,7 @@ async def test_an_edit_of_an_undone_version_does_not_ship_by_staging(client, wor
     await client.pull(other := tmp_path / "other")
     await client.rollback("a")
     await client.push(write(other, {"a.md": "Bad\n\ny"}), label="staging")
-    with pytest.raises(Conflict, match="an edit of version 3, which was rolled back"):
+    with pytest.raises(Conflict, match="still has every line that version 3 brought"):
         await client.promote("a@staging", "production")
     await client.push(write(other, {"a.md": "Fixed\n\ny"}), label="staging")
     await client.promote("a@staging", "production")
@@ -74,9 +74,11 @@ async def test_what_was_staged_before_an_undoing_is_no_fix(client, work):
     await client.promote("a@staging", "production")
     await client.push(write(work, {"a.md": "Bad\n\nx\nMore"}), label="staging")
     await client.rollback("a")
-    with pytest.raises(Conflict, match="an edit of version 2, which was rolled back"):
+    with pytest.raises(Conflict, match="still has every line that version 2 brought"):
         await client.promote_all("staging", "production")
-    await client.push(write(work, {"a.md": "Bad\n\nx\nIts author's fix"}), label="staging")
+    with pytest.raises(Conflict, match="still has every line that version 2 brought"):
+        await client.push(write(work, {"a.md": "Bad\n\nx\nUnrelated"}))
+    await client.push(write(work, {"a.md": "Fixed\n\nx\nMore"}), label="staging")
     await client.promote_all("staging", "production")
 
 

@@ -64,8 +64,11 @@ async def _reversals_of(commit: Commit, target: int | str) -> list[Reversal]:
         await queries.check_label_known(transaction, target, prefixes)
         revision = await undoing.last_change(transaction, target, prefixes)
         reversals = await undoing.reversals(transaction, revision or 0)
+        on_label = [each for each in reversals if each.move.label == target]
+        is_back = all(each.last and each.last.to == each.move.origin for each in on_label)
         # All of the revision, as an archive moves several labels. `latest` only followed it.
-        reversals = [each for each in reversals if not (each.move.label == LATEST and each.move.to)]
+        whole = [each for each in reversals if not (each.move.label == LATEST and each.move.to)]
+        reversals = on_label if is_back else whole
     own = [each for each in reversals if each.move.name.startswith(prefixes)]
     # Ending a canary is allowed to anyone who has one of its prompts.
     is_canary = all(move.step and move.step.is_running for move, _, _ in reversals)

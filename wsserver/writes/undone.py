@@ -6,6 +6,7 @@ from wsserver.sources.store.moves import Move
 from wsserver.sources.store.undone import OWN_FILE, VERSION, piece_for, pieces_of
 from wsserver.tasks import paced
 from wsserver.writes.lookalikes import add_lookalikes
+from wsserver.writes.undone_edits import keeping_undone_lines
 
 
 async def check_undone(commit: Commit, moves: list[Move]) -> Findings:
@@ -25,6 +26,7 @@ async def check_undone(commit: Commit, moves: list[Move]) -> Findings:
         label: await undone.of_shared_files(commit.transaction, label, files)
         for label in {label for _, label in unexplained}
     }
+    unfixed = await keeping_undone_lines(commit, moves)
     async for move in paced(moves):
         what, taken = commit.name_of(move.to) if move.to else "its removal", own.get(move.key, {})
         if undoing := taken.get(piece_for(move.to)):
@@ -37,3 +39,6 @@ async def check_undone(commit: Commit, moves: list[Move]) -> Findings:
             # The other prompt and its author may be another team's, so neither is named.
             where = f"as it was undone in revision {shared[move.label][min(pieces)].revision}"
             yield move.finding("undone", f"{what} has {min(pieces)[0] or 'its own file'} {where}")
+        elif undoing := unfixed.get(move.key):
+            where = f"version {undoing.origin} brought, which was {undoing.as_undoing}"
+            yield move.finding("undone", f"{what} still has every line that {where}")
