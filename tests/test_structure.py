@@ -52,9 +52,9 @@ def test_no_module_uses_anothers_private_names():
 # The store's own tables are left out, since every feature may read them.
 TABLE_OWNERS = {
     "access": {"access", "tokens", "audit", "logins"},
-    "canary": {"sides", "failed_keys", "failures", "evidence"},
+    "canary": {"sides", "failed_keys", "failures", "evidence", "buckets", "looks"},
     "evaluation": {"verdicts", "outcomes"},
-    "fleet": {"nodes", "renders", "counting"},
+    "fleet": {"nodes", "renders", "counting", "metrics"},
     "proposals": {"proposals", "proposed"},
     "webhooks": {"webhooks"},
 }

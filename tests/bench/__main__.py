@@ -17,6 +17,7 @@ from tests.bench.fleet import fleet
 from tests.bench.idle import idle
 from tests.bench.javascript import javascript
 from tests.bench.messages import messages
+from tests.bench.ramps import ramps
 from tests.bench.scaling import scaling
 from tests.bench.settings import FULL, SMOKE
 from tests.bench.soak import soak
@@ -33,6 +34,7 @@ SUITES = {
     "replicas": replicas,
     "fleet": fleet,
     "canaries": canaries,
+    "ramps": ramps,
     "cases": cases,
     "abuse": abuse,
     "messages": messages,

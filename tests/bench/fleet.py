@@ -83,13 +83,15 @@ class Confirming(Initialized):
             self.send(notification("wsserver/acknowledge", news))
 
 
+async def log_position(cluster, store):
+    """How many write transactions there have been, this one too, and how many bytes of log."""
+    query = "SELECT txid_current(), pg_current_wal_lsn() - '0/0'"
+    return [*map(int, (await asyncio.to_thread(cluster.sql, store, query)).split("|"))]
+
+
 async def _writes(cluster, count, settings):
     """Write transactions, and KiB of PostgreSQL's log, while each client renders and confirms."""
     store = cluster.new_database()
-    query = "SELECT txid_current(), pg_current_wal_lsn() - '0/0'"
-
-    async def position():
-        return [*map(int, (await asyncio.to_thread(cluster.sql, store, query)).split("|"))]
 
     async def render(digest):
         reported = notification("wsserver/report", {"renders": [["summarize", digest, 1]]})
@@ -109,11 +111,11 @@ async def _writes(cluster, count, settings):
         digest = (await writer.get("summarize", ARGUMENTS)).digest
         stack.callback(asyncio.create_task(render(digest)).cancel)
         await asyncio.sleep(settings.fleet_seconds / 5)
-        before = await position()
+        before = await log_position(cluster, store)
         for turn in range(2):
             receipt = await writer.publish("code-review", f"{REVIEW}\nTurn {turn}")
             await asyncio.sleep(settings.fleet_seconds / 2)
-        after = await position()
+        after = await log_position(cluster, store)
         assert (await writer.wait(receipt))["applied"] == count
     return after[0] - before[0] - 1, (after[1] - before[1]) / 1024
 

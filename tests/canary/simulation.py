@@ -10,7 +10,7 @@ from typing import NamedTuple
 from wsserver.canary.guard import Guard
 from wsserver.canary.outcomes import OutcomeTable
 from wsserver.db import schema
-from wsserver.prompt.canary import Canary, Candidate, Split
+from wsserver.prompt.canary import Canary, Candidate, Plan, Split
 from wsserver.prompt.model import Prompt
 from wsserver.sources.base import Snapshot
 
@@ -18,6 +18,7 @@ BASE, CANDIDATE = (Prompt(name="p", digest=str(number), version=number) for numb
 USERS = range(5000)
 # A few keys make most calls.
 SKEWED = [*accumulate(1 / (rank + 1) ** 1.5 for rank in USERS)]
+NO_PLAN = Plan()
 FIVE_STEPS = (100, 500, 1000, 2500, 5000)
 
 
@@ -51,10 +52,11 @@ class InMemory:
 class Simulation:
     """One canary, whose guard checks after every failure unless told otherwise."""
 
-    def __init__(self, seed, share=1000):
+    def __init__(self, seed, share=1000, plan=NO_PLAN):
         self.chance, self.ending = random.Random(seed), None
         self.database = InMemory(sqlite3.connect(":memory:"))
         self._salt, self._step = f"{self.chance.getrandbits(64):016x}", 0
+        self.plan = plan
         self.guard = Guard(lambda: None)
         self.guard.start(OutcomeTable(self.database), self._end)
         self.set_share(share)
@@ -70,11 +72,12 @@ class Simulation:
         step = self._step = self._step + 1
         self.database.connection.executescript(f"""
             INSERT INTO wsserver_steps
-                VALUES ({step}, 'changed', 2, '{self._salt}', {share}, {step}, 1);
+                VALUES ({step}, 'changed', 2, '{self._salt}', {share}, {step}, 1, NULL);
             INSERT INTO wsserver_moves VALUES ({step}, {step}, 'p', 'production', 1, 1, 0, NULL, 0);
             REPLACE INTO wsserver_labels VALUES ('p', 'production', 1, {step}, {step}, '[]');
         """)
-        candidate = Candidate(CANDIDATE, Split(self._salt, share, step, True))
+        self.split = Split(self._salt, share, step, True, self.plan)
+        candidate = Candidate(CANDIDATE, self.split)
         self._canary = Canary(BASE, candidate)
         labels, candidates = {"production": {"p": BASE}}, {"production": {"p": candidate}}
         self.guard.use_snapshot(Snapshot(labels=labels, candidates=candidates))

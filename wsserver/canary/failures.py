@@ -27,9 +27,13 @@ _SAVE_KEY = """
 """
 
 
+async def lock(transaction: Transaction, salt: str) -> None:
+    await transaction.rows(_LOCK, salt)
+
+
 async def add(transaction: Transaction, split: Split, failed: Mapping[int, Side]) -> Counter[Side]:
     """`failed` is by hash, in the order that they failed. Returns those new to this share."""
-    await transaction.rows(_LOCK, split.salt)
+    await lock(transaction, split.salt)
     inherited = await _take_from_schema_2(transaction, split)
     if not await transaction.rows(_IS_RUNNING, split.salt):
         return Counter()
@@ -53,11 +57,12 @@ async def add(transaction: Transaction, split: Split, failed: Mapping[int, Side]
 
 
 async def forget(transaction: Transaction, salts: Iterable[str]) -> None:
-    """For the write that finishes these canaries."""
+    """For the write that finishes these canaries. Their buckets of metrics go too."""
     for salt in sorted(salts):
-        await transaction.rows(_LOCK, salt)
+        await lock(transaction, salt)
         await transaction.rows("DELETE FROM wsserver_failures WHERE salt = ?", salt)
         await transaction.rows("DELETE FROM wsserver_failed_keys WHERE salt = ?", salt)
+        await transaction.rows("DELETE FROM wsserver_buckets WHERE salt = ?", salt)
 
 
 async def evidence_of(transaction: Transaction, salts: Collection[str]) -> dict[str, Evidence]:

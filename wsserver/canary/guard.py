@@ -6,27 +6,33 @@ It saves by the clock, at a rate that does not grow with the number of clients.
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
+from time import monotonic
 from typing import NamedTuple
 
 from wsserver.canary import verdicts
+from wsserver.canary.comparisons import limits_of
+from wsserver.canary.measures import Unmeasured
 from wsserver.canary.outcomes import OutcomeTable, Unsaved
 from wsserver.errors import Unavailable, WsserverError
-from wsserver.prompt.canary import Side, Split, hash_of
+from wsserver.prompt.canary import WHOLE, Side, Split, hash_of
+from wsserver.prompt.means import FAILURES, Sum, add_sums
 from wsserver.results import CanaryStats, Receipt
 from wsserver.sources.base import Snapshot
-from wsserver.tasks import in_background
+from wsserver.tasks import in_background, paced
 
 logger = logging.getLogger("wsserver")
 
 CHECK_SECONDS = 1.0
-# The shortest time between two checks, while failures keep coming.
+# The shortest time between two checks.
 FAST_CHECK_SECONDS = 0.1
 BRIEF_SAVE_SECONDS = 1.0
 MAX_FINISHED = 100
 # Of keys that failed. Past it, the older half is dropped.
 MAX_UNSAVED_KEYS = 100_000
+
+_SAMPLED = ("base", "candidate")
 
 # Takes the canary, and the reason for the history.
 End = Callable[[Split, str], Awaitable[Receipt]]
@@ -49,6 +55,7 @@ class Guard:
         # Renders are reported later than failures, so some come after the end that those caused.
         self._finished: dict[tuple[str, int], Split] = {}
         self._unsaved: defaultdict[Split, Unsaved] = defaultdict(Unsaved)
+        self._unmeasured: dict[Split, Unmeasured] = {}
         self._has_failures = asyncio.Event()
         self._saving = asyncio.Lock()
         self._problem: str | None = None
@@ -64,7 +71,7 @@ class Guard:
     def use_snapshot(self, snapshot: Snapshot) -> None:
         # While the canaries that they belong to are still known.
         self._collect_renders()
-        earlier = self._finished | self._splits
+        earlier, left = self._finished | self._splits, self._splits.keys()
         self._by_name, self._splits = defaultdict(list), {}
         for label, candidates in snapshot.candidates.items():
             bases = snapshot.under(label)
@@ -74,6 +81,16 @@ class Guard:
                 self._splits[split.salt, split.since] = split
         finished = [(key, split) for key, split in earlier.items() if key not in self._splits]
         self._finished = dict(finished[-MAX_FINISHED:])
+        # The first save at a new share drops the buckets of the last, even if nothing is reported.
+        stepped = {salt for salt, _ in left - self._splits.keys()}
+        for split in self._splits.values():
+            if split.salt in stepped:
+                self._metrics_of(split)
+
+    def _metrics_of(self, split: Split) -> Unmeasured:
+        if (unmeasured := self._unmeasured.get(split)) is None:
+            unmeasured = self._unmeasured[split] = Unmeasured(limits_of(split))
+        return unmeasured
 
     def add_renders(self, salt: str, since: int, side: Side, count: int) -> None:
         if split := self._splits.get((salt, since)) or self._finished.get((salt, since)):
@@ -84,10 +101,19 @@ class Guard:
         figures = self._unsaved[split].sides[side]
         figures.reports += 1
         figures.failures += 1
-        self._add_failed_key(split, side, hashed)
+        if side in _SAMPLED:
+            self._add_failed_key(split, side, hashed)
+            self._metrics_of(split).add(hashed % WHOLE, {FAILURES: (1, 1)}, is_stray=False)
 
     def add_outcomes(
-        self, name: str, version: int, label: str | None, key: str | None, ok: bool, count: int
+        self,
+        name: str,
+        version: int,
+        label: str | None,
+        key: str | None,
+        ok: bool,
+        count: int,
+        metrics: Mapping[str, Sum] | None = None,
     ) -> None:
         """A key that failed counts for its side, whichever of the two versions it was given.
 
@@ -99,16 +125,22 @@ class Guard:
             if not is_of_this or label not in (None, running.label):
                 continue
             split = running.split
-            hashed = 0 if key is None else hash_of(split.salt, key)
-            side: Side = "keyless"
-            if key is not None:
-                side = "candidate" if split.is_candidates(hashed) else "base"
-            given = running.candidate if side == "candidate" else running.base
-            unsaved = self._unsaved[split]
+            side = split.side_of(key)
+            given = running.candidate if side in ("candidate", "chosen") else running.base
             if version == given or key is None:
-                unsaved.sides[side].reports += count
-                unsaved.sides[side].failures += 0 if ok else count
-            if not ok and key is not None:
+                figures = self._unsaved[split].sides[side]
+                figures.reports += count
+                figures.failures += 0 if ok else count
+            if side == "chosen" and version == given and metrics:
+                add_sums(self._metrics_of(split).chosen, metrics, limits_of(split))
+            if key is None or side not in _SAMPLED:
+                continue
+            hashed, unmeasured = hash_of(split.salt, key), self._metrics_of(split)
+            sums = {FAILURES: (count, 0 if ok else count), **(metrics or {})}
+            unmeasured.add(hashed % WHOLE, sums, is_stray=version != given)
+            if side == "candidate" and version == given:
+                unmeasured.add_prompt(name, hashed % WHOLE)
+            if not ok:
                 self._add_failed_key(split, side, hashed)
 
     def _add_failed_key(self, split: Split, side: Side, hashed: int) -> None:
@@ -128,11 +160,15 @@ class Guard:
             await self.save_briefly()
 
     async def _keep_watch(self) -> None:
+        """One check for each `CHECK_SECONDS`. A failure brings it forward, but adds no other."""
+        begins = monotonic()
         while True:
-            await asyncio.sleep(FAST_CHECK_SECONDS)
+            await asyncio.sleep(max(begins - monotonic(), FAST_CHECK_SECONDS))
+            begins += CHECK_SECONDS
             with suppress(TimeoutError):
-                async with asyncio.timeout(CHECK_SECONDS):
+                async with asyncio.timeout(begins - monotonic()):
                     await self._has_failures.wait()
+            begins = max(begins, monotonic())
             self._has_failures.clear()
             try:
                 await self.check()
@@ -150,7 +186,7 @@ class Guard:
         guarded = [split for split in self._splits.values() if split.is_guarded]
         if not (guarded and self._table):
             return
-        for split, standing in (await self._table.standings(guarded)).items():
+        async for split, standing in paced((await self._table.standings(guarded)).items()):
             if reason := verdicts.why_worse(split, standing):
                 receipt = await self._end(split, reason)
                 if receipt["changes"]:
@@ -177,18 +213,35 @@ class Guard:
     async def _save(self, table: OutcomeTable) -> Unavailable | None:
         """The failure is returned, since a cancelled caller is not there to catch it."""
         async with self._saving:
-            for split in [*self._unsaved]:
-                unsaved = self._unsaved.pop(split)
-                try:
-                    await table.add(split, unsaved)
-                except BaseException as error:
-                    self._put_back(split, unsaved)
-                    if isinstance(error, Unavailable):
-                        self.why_unsaved = error.message
-                        return error
-                    raise
+            try:
+                await self._save_figures(table)
+                await self._save_metrics(table)
+            except Unavailable as error:
+                self.why_unsaved = error.message
+                return error
             self.why_unsaved = None
         return None
+
+    async def _save_figures(self, table: OutcomeTable) -> None:
+        for split in [*self._unsaved]:
+            unsaved = self._unsaved.pop(split)
+            try:
+                await table.add(split, unsaved)
+            except BaseException:
+                self._put_back(split, unsaved)
+                raise
+
+    async def _save_metrics(self, table: OutcomeTable) -> None:
+        for split in [*self._unmeasured]:
+            unmeasured = self._unmeasured.pop(split)
+            try:
+                await table.measure(split, unmeasured)
+            except Unavailable:
+                newer = self._unmeasured.get(split)
+                self._unmeasured[split] = unmeasured
+                if newer:
+                    await unmeasured.take_in(newer)
+                raise
 
     def _put_back(self, split: Split, taken: Unsaved) -> None:
         unsaved = self._unsaved[split]
@@ -205,7 +258,7 @@ class Guard:
         last_steps = await self._table.last_steps(names)
         standings = await self._table.standings({each.step.split for each in last_steps})
         found = defaultdict(list)
-        for each in sorted(last_steps, key=lambda each: each.label):
+        async for each in paced(sorted(last_steps, key=lambda each: each.label)):
             found[each.name].append(verdicts.stats_of(each, standings[each.step.split], is_saved))
         return found
 

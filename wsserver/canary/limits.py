@@ -1,5 +1,6 @@
 """How far a candidate's mean may be from the base's, such as `output_tokens<+25%`. No I/O."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -7,13 +8,12 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from wsserver.errors import InvalidArguments
+from wsserver.prompt.means import FAILURES
 
-FAILURES = "failures"
 MAX_LIMITS = 16
 
-_LIMIT = re.compile(
-    r" *([a-z][a-z0-9_]{0,39}) *([<>]) *([+-](?:[0-9]{1,12}(?:\.[0-9]{1,12})?|\.[0-9]{1,12})) *(%?) *"
-)
+_NUMBER = r"(?:[0-9]{1,12}(?:\.[0-9]{1,12})?|\.[0-9]{1,12})"
+_LIMIT = re.compile(rf" *([a-z][a-z0-9_]{{0,39}}) *([<>]) *([+-]{_NUMBER}) *(%?) *")
 
 
 class Limit(NamedTuple):
@@ -30,10 +30,14 @@ class Limit(NamedTuple):
         )
 
     def bound(self, base: float) -> float:
-        """The candidate's mean at the limit. A percentage is of the base's size, without its sign."""
+        """The candidate's mean at the limit. A percentage is of the base without its sign."""
         if self.is_relative:
             return base + abs(base) * float(self.margin) / 100
         return base + float(self.margin) / (100 if self.metric == FAILURES else 1)
+
+    def slope(self, base: float) -> float:
+        """How far the bound moves for each unit that the base's mean does."""
+        return 1 + math.copysign(1, base) * float(self.margin) / 100 if self.is_relative else 1.0
 
 
 FAILURES_BY_DEFAULT = Limit(FAILURES, True, Decimal(2), False)

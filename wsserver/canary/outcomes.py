@@ -4,12 +4,15 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from wsserver.canary import failures
+from wsserver.canary import failures, measures
 from wsserver.canary.evidence import Failed, Round, likelihood_ratio
+from wsserver.canary.figures import Figures, Sides, Standing, no_figures
+from wsserver.canary.looks import Measured
 from wsserver.db.database import Database, Lane, Transaction, rows_for
-from wsserver.prompt.canary import SIDES, Side, Split
+from wsserver.prompt.canary import Side, Split
 from wsserver.sources.store import steps
 from wsserver.sources.store.steps import Step, step_in
+from wsserver.tasks import paced
 
 # So that no caller's word can make a sum overflow.
 MAX_ADDED = 2**32
@@ -26,21 +29,6 @@ _ADD = """
 
 
 @dataclass(slots=True)
-class Figures:
-    renders: int = 0
-    reports: int = 0
-    failures: int = 0
-    failed_keys: int = 0
-
-
-Sides = dict[Side, Figures]
-
-
-def no_figures() -> Sides:
-    return {side: Figures() for side in SIDES}
-
-
-@dataclass(slots=True)
 class Unsaved:
     """What one node has learned of one canary, and has not yet saved."""
 
@@ -49,15 +37,6 @@ class Unsaved:
     failed: dict[int, Side] = field(default_factory=dict)
     # Whether a node of schema 2 has left keys for it in the store.
     has_inherited: bool = False
-
-
-class Standing(NamedTuple):
-    """The figures of one share of a canary, and the evidence from all its shares."""
-
-    sides: Sides
-    evidence: float
-    # The round that the evidence is from.
-    round: Round
 
 
 class LastStep(NamedTuple):
@@ -80,6 +59,11 @@ class OutcomeTable:
     async def add(self, split: Split, unsaved: Unsaved) -> None:
         await self._database.write(Lane.UPKEEP, lambda writing: _add(writing, split, unsaved))
 
+    async def measure(self, split: Split, unmeasured: measures.Unmeasured) -> None:
+        await self._database.write(
+            Lane.UPKEEP, lambda writing: measures.add(writing, split, unmeasured)
+        )
+
     async def left_by_schema_2(self) -> list[Split]:
         async with self._database.reading(Lane.UPKEEP) as transaction:
             return await failures.left_by_schema_2(transaction)
@@ -99,7 +83,8 @@ class OutcomeTable:
             JOIN wsserver_writes AS writes ON writes.revision = moves.revision
         """
         counting = (
-            "SELECT salt, since, COUNT(*) FROM wanted JOIN wsserver_steps USING (salt, since) "
+            "SELECT salt, since, COUNT(DISTINCT name) "
+            "FROM wanted JOIN wsserver_steps USING (salt, since) JOIN wsserver_moves USING (id) "
             "WHERE event IN ('started', 'changed') GROUP BY salt, since"
         )
         async with self._database.reading(Lane.READERS) as transaction:
@@ -146,12 +131,14 @@ async def standings(transaction: Transaction, splits: Collection[Split]) -> dict
     async for salt, since, side, *figures in rows_for(transaction, [*found], _SPLIT_COLUMNS, query):
         found[salt, since][side] = Figures(*figures)
     evidence = await failures.evidence_of(transaction, {split.salt for split in splits})
+    all_measured = await measures.measured_of(transaction, found)
 
     def standing(split: Split, sides: Sides) -> Standing:
+        measured = all_measured.get((split.salt, split.since)) or Measured()
         if split.salt in evidence:
-            return Standing(sides, *evidence[split.salt].strongest())
+            return Standing(sides, *evidence[split.salt].strongest(), measured)
         # No key has failed, or schema 2 counted them: in one round, with the whole allowance.
         failed = {split.share: Failed(sides["base"].failed_keys, sides["candidate"].failed_keys)}
-        return Standing(sides, likelihood_ratio(failed), Round(0, failed))
+        return Standing(sides, likelihood_ratio(failed), Round(0, failed), measured)
 
-    return {split: standing(split, found[split.salt, split.since]) for split in splits}
+    return {split: standing(split, found[split.salt, split.since]) async for split in paced(splits)}

@@ -1,11 +1,15 @@
 """What the guard makes of a canary, and the figures that people are shown. No I/O."""
 
 import math
+from collections.abc import Sequence
 from typing import cast
 
+from wsserver.canary.comparisons import Comparison, compare_all, compare_limited
 from wsserver.canary.evidence import ENOUGH, Round
-from wsserver.canary.outcomes import Figures, LastStep, Standing
+from wsserver.canary.figures import Figures, Standing
+from wsserver.canary.outcomes import LastStep
 from wsserver.prompt.canary import Split, percent_of
+from wsserver.prompt.means import means_of
 from wsserver.results import CanarySide, CanaryStats, GuardVerdict
 
 _Z_95 = 1.96
@@ -20,9 +24,29 @@ def verdict_on(standing: Standing) -> GuardVerdict:
 
 
 def why_worse(split: Split, standing: Standing) -> str | None:
-    if verdict_on(standing) != "worse":
-        return None
-    return f"The candidate is worse: {_failed_in(standing.round, split)}{_failures(standing)}"
+    if verdict_on(standing) == "worse":
+        return f"The candidate is worse: {_failed_in(standing.round, split)}{_failures(standing)}"
+    if past := [each for each in compare_limited(split, standing) if each.shown == "past"]:
+        limits = " and ".join(str(each.limit) for each in past)
+        return f"The candidate is past the limit {limits}: {_compared(split, past)}"
+    return None
+
+
+def figures_of(split: Split, limited: Sequence[Comparison]) -> str:
+    """Of a candidate that is not worse."""
+    measured = [each for each in limited if each.has_both_sides]
+    if not measured:
+        return "The candidate has not been measured"
+    is_within = all(each.shown == "within" for each in limited)
+    how = "is within" if is_within else "has not been shown to be past"
+    limits = (" and " if is_within else " or ").join(str(each.limit) for each in limited)
+    return f"The candidate {how} {limits}: {_compared(split, measured)}"
+
+
+def _compared(split: Split, comparisons: Sequence[Comparison]) -> str:
+    calls = max(sum(side.calls for side in each.samples) for each in comparisons)
+    figures = ", ".join(map(str, comparisons))
+    return f"{figures}, in {calls:,.0f} calls at {percent_of(split.share):g}%"
 
 
 def _summary(split: Split, standing: Standing, is_saved: bool) -> str:
@@ -31,6 +55,8 @@ def _summary(split: Split, standing: Standing, is_saved: bool) -> str:
         return reason
     if not is_saved:
         return "No verdict: some of its figures are not saved"
+    if not split.share:
+        return "No verdict: only chosen keys have the candidate, and they are no random sample"
     if verdict_on(standing) == "no reports":
         return "No verdict: no outcome has been reported with a key since its share was set"
     if not (candidate.renders or candidate.reports or candidate.failed_keys):
@@ -62,7 +88,7 @@ def _failures(standing: Standing) -> str:
 
 def stats_of(last: LastStep, standing: Standing, is_saved: bool) -> CanaryStats:
     step, split, sides = last.step, last.step.split, standing.sides
-    return {
+    stats: CanaryStats = {
         "label": last.label,
         "state": "running"
         if step.is_running
@@ -82,6 +108,18 @@ def stats_of(last: LastStep, standing: Standing, is_saved: bool) -> CanaryStats:
         "verdict": verdict_on(standing),
         "summary": _summary(split, standing, is_saved or not step.is_running),
     }
+    if split.plan.limits or standing.measured.reported():
+        stats["metrics"] = [each.as_json() for each in compare_all(split, standing)]
+    if step.keys:
+        chosen = sides["chosen"]
+        stats["chosen"] = {
+            "keys": step.keys.size,
+            "renders": chosen.renders,
+            "reports": chosen.reports,
+            "failures": chosen.failures,
+            "metrics": means_of(standing.measured.chosen),
+        }
+    return stats
 
 
 def _calls(figures: Figures) -> int | None:

@@ -4,12 +4,13 @@ from typing import Annotated
 
 import typer
 
+from wsserver.cli.canary_stats import show_canary, show_means
 from wsserver.cli.options import AsJson, Token, Url
 from wsserver.cli.output import Cell, count, echo, show_table, warn, write_json
 from wsserver.cli.remote import with_client
 from wsserver.client.client import Client
 from wsserver.client.connection import DEFAULT_URL
-from wsserver.results import CanarySide, CanaryStats, Clients, ListedClient, PromptStats, Renders
+from wsserver.results import Clients, ListedClient, PromptStats, Renders
 
 _COLOURS = {"current": "green", "behind": "yellow", "failed": "red", "silent": "red"}
 
@@ -97,6 +98,8 @@ def stats(
         else f"{unused:,} unused since {found['since']}"
     )
     echo(f"{count(len(found['prompts']), 'prompt')}, {use}")
+    for prompt in found["prompts"] if name else ():
+        show_means(prompt)
     # The prompts of a release share one canary, and its figures.
     shown = set()
     for prompt in found["prompts"]:
@@ -104,44 +107,7 @@ def stats(
             which = canary["label"], canary["revision"]
             if (name or canary["state"] == "running") and which not in shown:
                 shown.add(which)
-                _show_canary(prompt["name"], canary)
-
-
-def _show_canary(name: str, canary: CanaryStats) -> None:
-    state: str = canary["state"]
-    if state != "running":
-        state += f" by {canary['author']} in revision {canary['revision']}"
-    others = f", counted with {count(canary['prompts'] - 1, 'other prompt')}" * (
-        canary["prompts"] > 1
-    )
-    echo()
-    echo((name, "bold"), f"@{canary['label']}  canary at {canary['percent']:g}%{others}: {state}")
-    heading = [
-        "SIDE",
-        "VERSION",
-        "RENDERS",
-        "REPORTS",
-        "FAILURES",
-        "FAILED KEYS",
-        "RATE (95% INTERVAL)",
-    ]
-    show_table(
-        heading, [_side_row("base", canary["base"]), _side_row("candidate", canary["candidate"])]
-    )
-    keyless = count(canary["keylessRenders"], "render"), count(canary["keylessReports"], "report")
-    echo(f"With no key: {' and '.join(keyless)}")
-    colour = "red" if canary["verdict"] == "worse" else "green"
-    if canary["summary"].startswith("No verdict"):
-        colour = "yellow"
-    echo("Guard: " if canary["guard"] else "Guard (off): ", (canary["summary"], colour))
-
-
-def _side_row(title: str, side: CanarySide) -> list[Cell]:
-    figures = side["renders"], side["reports"], side["failures"], side["failedKeys"]
-    rate = "unknown"
-    if "rate" in side:
-        rate = f"{side['rate']:.1%} ({side['low']:.1%} to {side['high']:.1%})"
-    return [title, f"v{side['version']}", *(f"{each:,}" for each in figures), rate]
+                show_canary(prompt["name"], canary)
 
 
 def _rows_of(prompt: PromptStats, if_unused: str) -> list[list[Cell]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from wsserver.fleet.census import Compilers, Viewer
 from wsserver.fleet.fleet import Fleet
-from wsserver.prompt.levels import Features, features_of
+from wsserver.prompt.levels import KEYS, Features, features_of
 from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.trees import TREE, lacking
 from wsserver.results import Finding
@@ -25,9 +25,18 @@ async def check_all_can_compile(
     moves = [move async for move in paced(moves) if move.to and not move.is_undoing]
     # Everyone who is sent files compiles the first level, so most writes need not ask who they are.
     has_later_level = any([move.to.level > 1 async for move in paced(moves) if move.to])
-    if not (has_later_level or (moves and await fleet.sends_trees(commit.transaction))):
+    with_keys = [move async for move in paced(moves) if _brings_chosen_keys(move)]
+    if not (
+        has_later_level or with_keys or (moves and await fleet.sends_trees(commit.transaction))
+    ):
         return
     compilers = await fleet.compilers(viewer, commit.transaction)
+    without_keys = [each for each in compilers if each.label and KEYS not in each.features]
+    async for move in paced(with_keys):
+        for each in without_keys:
+            if _renders(each, move):
+                why = "cannot give chosen keys the candidate without a later release of wsserver"
+                yield move.finding("breaking", f"{each.who} {why}")
     of_trees = [each for each in compilers if TREE in each.features]
     for start in range(0, len(moves), _CHECKED_AT_ONCE):
         some = moves[start : start + _CHECKED_AT_ONCE]
@@ -36,6 +45,11 @@ async def check_all_can_compile(
         prompts = await _prompts_of(fleet, commit, with_trees)
         for each in await asyncio.to_thread(list, _findings(some, compilers, prompts)):
             yield each
+
+
+def _brings_chosen_keys(move: Move) -> bool:
+    had_keys = move.before.canary and move.before.canary.keys
+    return bool(move.step and move.step.is_running and move.step.keys and not had_keys)
 
 
 def _renders(who: Compilers, move: Move) -> bool:

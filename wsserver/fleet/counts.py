@@ -9,6 +9,7 @@ from itertools import islice
 
 from wsserver.errors import Unavailable
 from wsserver.fleet.render_table import Part, RenderTable, Tally, Total
+from wsserver.fleet.version_means import VersionMeans
 from wsserver.formatting import timestamp
 from wsserver.prompt.model import Prompt
 
@@ -27,6 +28,7 @@ class Counts:
         """`collect_renders` has this node's own renders passed to `add_served`."""
         self._collect_renders = collect_renders
         self._table: RenderTable | None = None
+        self.means = VersionMeans()
         self._started = time.time()
         self._tallies: dict[tuple[str, str], Tally] = {}
         self._has_overflowed = False
@@ -79,7 +81,7 @@ class Counts:
                     return
                 for saved in some:
                     self._subtract(saved)
-            self.why_unsaved = None
+            self.why_unsaved = await self.means.save()
 
     async def totals(self, names: Collection[str]) -> tuple[str, dict[str, Total]]:
         """Since when renders have been counted, and the totals of those prompts that have any."""

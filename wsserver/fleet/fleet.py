@@ -90,6 +90,7 @@ class Fleet:
         if isinstance(source, Store):
             self._table = NodeTable(source.database, secrets.token_hex(8), REMEMBERED_SECONDS)
             self.counts.start(RenderTable(source.database))
+            self.counts.means.start(source.database)
         await self._update_row_briefly(is_stopped=False)
         try:
             async with (

@@ -1,27 +1,35 @@
 """The methods by which clients say what they hold and render, and by which people ask."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import cast
+from typing import Any, cast
 
 from wsserver import results
 from wsserver.access.identity import ANONYMOUS, Identity, Scope
+from wsserver.canary import ramp
 from wsserver.catalog import Catalog
+from wsserver.deferred import Deferred
 from wsserver.errors import Forbidden, NotFound, WsserverError
 from wsserver.fleet import usage
 from wsserver.fleet.census import Viewer
 from wsserver.fleet.watchers import Introduction, Watcher
 from wsserver.prompt.canary import as_key
 from wsserver.prompt.files import is_digest
+from wsserver.prompt.means import FAILURES, Sum
 from wsserver.prompt.model import Prompt
 from wsserver.prompt.names import LATEST, PRODUCTION, within
 from wsserver.protocol import spec
+from wsserver.protocol.costs import with_cost
 from wsserver.protocol.mcp_objects import encoded_list
 from wsserver.protocol.session import Call, handles
 from wsserver.protocol.updates import Audience
-from wsserver.tasks import in_reader_thread
+from wsserver.sources.store.store import Store
+from wsserver.tasks import in_reader_thread, paced
+
+# More would hold up the event loop.
+OUTCOMES_AT_ONCE = 50
 
 
 @contextmanager
@@ -95,7 +103,7 @@ def acknowledge(call: Call, params: spec.AcknowledgeParams) -> spec.Empty:
 
 
 @handles(spec.REPORT)
-def report(call: Call, params: spec.ReportParams) -> spec.Empty:
+def report(call: Call, params: spec.ReportParams) -> spec.Empty | Deferred[spec.Empty]:
     identity, outcomes = call.session.identity, params.get("outcomes", ())
     if not identity.may_report:
         raise Forbidden(f"Forbidden: the token {identity.name} was made without --reports")
@@ -107,12 +115,41 @@ def report(call: Call, params: spec.ReportParams) -> spec.Empty:
             "Forbidden: outcomes from a caller with no token count only in local use; "
             "start the server with --tokens"
         )
-    for name, version, said, key, ok, count in outcomes:
-        # An outcome with no label would count for the canaries of every label.
-        label = identity.label or said
-        if name.startswith(identity.prefixes) and said in (None, label):
-            call.service.node.guard.add_outcomes(name, version, label, as_key(key), ok, count)
+    # Most reports are small and name no model, and need no task.
+    if len(outcomes) <= OUTCOMES_AT_ONCE and not any(any(entry[7:]) for entry in outcomes):
+        for entry in outcomes:
+            _add_outcome(call, *entry[:7])
+        return {}
+    return partial(_add_priced, call, outcomes)
+
+
+async def _add_priced(call: Call, outcomes: Sequence[list[Any]]) -> spec.Empty:
+    def priced() -> list[list[Any]]:
+        return [[*each[:6], with_cost(*each[6:])] if each[6:] else each for each in outcomes]
+
+    async for entry in paced(await in_reader_thread(priced)):
+        _add_outcome(call, *entry)
     return {}
+
+
+def _add_outcome(
+    call: Call,
+    name: str,
+    version: int,
+    said: str | None,
+    key: object,
+    ok: bool,
+    count: int,
+    metrics: Mapping[str, Sum] | None = None,
+) -> None:
+    identity, node = call.session.identity, call.service.node
+    # An outcome with no label would count for the canaries of every label.
+    label = identity.label or said
+    if name.startswith(identity.prefixes) and said in (None, label):
+        node.guard.add_outcomes(name, version, label, as_key(key), ok, count, metrics)
+        if name in call.service.catalog.snapshot.under(LATEST):
+            sums = {FAILURES: (count, 0 if ok else count), **(metrics or {})}
+            node.fleet.counts.means.add(name, version, sums)
 
 
 def _add_renders(call: Call, params: spec.ReportParams) -> None:
@@ -179,6 +216,9 @@ async def stats(call: Call, params: spec.StatsParams) -> results.Stats:
         partial(_served_as, catalog),
     )
     canaries = await node.guard.stats((each["name"] for each in prompts), is_saved=not unsaved)
+    await node.fleet.counts.means.add_to_stats(prompts)
+    if isinstance(catalog.source, Store):
+        await ramp.add_to_stats(catalog.source.database, canaries, unsaved)
     for prompt in prompts:
         if prompt["name"] in canaries:
             prompt["canaries"] = canaries[prompt["name"]]

@@ -1,0 +1,109 @@
+"""One metric's count and sum in each bucket of keys, and the two samples that they make. No I/O.
+
+A bucket's mean counts once, however many calls it had, so a heavy key cannot sway a side.
+"""
+
+import math
+from array import array
+from collections.abc import Mapping
+from itertools import compress
+from operator import add, mul, truediv
+from typing import NamedTuple
+
+from wsserver.prompt.canary import WHOLE
+from wsserver.prompt.means import Sum
+
+# With fewer on either side, a mean is too far from normal to be compared.
+FEWEST_BUCKETS = 30
+
+
+class Sample(NamedTuple):
+    """The means of one side's buckets."""
+
+    buckets: int = 0
+    calls: float = 0
+    mean: float = 0.0
+    variance: float = 0.0
+    # How much the variance would grow if the true mean were higher by 1, and if it were lower.
+    growth_above: float = 0.0
+    growth_below: float = 0.0
+    # The mean and the variance of the logarithm of a bucket's calls.
+    depth: float = 0.0
+    depth_variance: float = 0.0
+
+    @property
+    def traffic(self) -> float:
+        """Its calls, if every bucket had the geometric mean. A heavy key adds next to nothing."""
+        return self.buckets * math.exp(self.depth)
+
+
+class Samples(NamedTuple):
+    base: Sample = Sample()
+    candidate: Sample = Sample()
+
+    @property
+    def are_enough(self) -> bool:
+        return min(self.base.buckets, self.candidate.buckets) >= FEWEST_BUCKETS
+
+
+class Buckets:
+    def __init__(self, data: bytes | None = None) -> None:
+        """`data` is from `encode`."""
+        numbers = array("d", data or bytes(2 * WHOLE * 8))
+        self._counts, self._sums = numbers[:WHOLE], numbers[WHOLE:]
+
+    def encode(self) -> bytes:
+        return (self._counts + self._sums).tobytes()
+
+    def add(self, sums: Mapping[int, Sum]) -> None:
+        for bucket, (count, total) in sums.items():
+            self._counts[bucket] += count
+            self._sums[bucket] += total
+
+    def add_all(self, other: "Buckets") -> None:
+        self._counts = array("d", map(add, self._counts, other._counts))
+        self._sums = array("d", map(add, self._sums, other._sums))
+
+    def samples(self, share: int, *, is_rate: bool) -> Samples:
+        counts, means = [], []
+        for side in slice(share, None), slice(share):
+            counts.append([*filter(None, self._counts[side])])
+            means.append(
+                [*map(truediv, compress(self._sums[side], self._counts[side]), counts[-1])]
+            )
+        if not is_rate and min(map(len, means)) >= FEWEST_BUCKETS:
+            means = _without_outliers(means)
+        is_rate = is_rate or all({0.0, 1.0}.issuperset(side) for side in means)
+        return Samples(*(_sample(*side, is_rate) for side in zip(counts, means, strict=True)))
+
+
+def _without_outliers(sides: list[list[float]]) -> list[list[float]]:
+    """The highest and the lowest may be no further out than all the others are wide.
+
+    Otherwise one absurd value would widen the interval for good, and hide whatever else happens.
+    """
+    lowest, low, *_, high, highest = sorted([*sides[0], *sides[1]])
+    floor, ceiling = low - (high - low), high + (high - low)
+    if floor <= lowest and highest <= ceiling:
+        return sides
+    return [[min(max(mean, floor), ceiling) for mean in side] for side in sides]
+
+
+def _sample(counts: list[float], means: list[float], is_rate: bool) -> Sample:
+    if not means:
+        return Sample()
+    mean, variance, skew = _moments(means)
+    # Of a rate, the buckets that have not been seen may be all 1, or all 0.
+    growths = (1 - mean, mean) if is_rate else (max(skew, 0.0), max(-skew, 0.0))
+    depth, depth_variance, _ = _moments([*map(math.log, counts)])
+    return Sample(len(means), sum(counts), mean, variance, *growths, depth, depth_variance)
+
+
+def _moments(values: list[float]) -> tuple[float, float, float]:
+    """The mean, the variance, and the third central moment over the second."""
+    mean = math.fsum(values) / len(values)
+    errors = [value - mean for value in values]
+    squares = [*map(mul, errors, errors)]
+    if not (spread := sum(squares)):
+        return mean, 0.0, 0.0
+    return mean, spread / max(len(values) - 1, 1), sum(map(mul, squares, errors)) / spread

@@ -1,0 +1,144 @@
+"""Each metric on the two sides of a canary: its verdict, and how it stands to its limit. No I/O."""
+
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from wsserver.canary import fairness
+from wsserver.canary.buckets import Samples
+from wsserver.canary.figures import Standing
+from wsserver.canary.intervals import allowance_at, margins
+from wsserver.canary.limits import FAILURES_BY_DEFAULT, Limit, parse_limits
+from wsserver.canary.looks import MOST_STRAY, Series, stray_part
+from wsserver.prompt.canary import Split
+from wsserver.prompt.means import FAILURES, figure, is_rate_known
+from wsserver.results import MetricStats
+
+# For each end of the interval that people are shown.
+INTERVAL_ALLOWANCE = 0.025
+# For each limit, since a candidate is completed only if it is within them all.
+WITHIN_ALLOWANCE = 0.05
+# For all the limits and all the shares together.
+PAST_ALLOWANCE = 0.025
+
+_IS_LOWER_BETTER = {FAILURES: True, "cost": True, "seconds": True, "score": False}
+
+Shown = Literal["within", "past", "unknown"]
+
+
+class Comparison(NamedTuple):
+    metric: str
+    samples: Samples
+    limit: Limit | None
+    # Of the difference. None before the first look, and for sides that cannot be compared.
+    interval: tuple[float, float] | None = None
+    shown: Shown = "unknown"
+
+    def __str__(self) -> str:
+        base, candidate = (figure(side.mean, is_rate=self.is_rate) for side in self.samples)
+        return f"{self.metric} {candidate} against {base}"
+
+    @property
+    def is_rate(self) -> bool:
+        return self.metric == FAILURES
+
+    @property
+    def has_both_sides(self) -> bool:
+        return all(side.buckets for side in self.samples)
+
+    def as_json(self) -> MetricStats:
+        base, candidate = self.samples
+        stats: MetricStats = {"name": self.metric, "verdict": "cannot tell yet"}
+        if base.buckets:
+            stats["base"] = {"count": int(base.calls), "mean": base.mean}
+        if candidate.buckets:
+            stats["candidate"] = {"count": int(candidate.calls), "mean": candidate.mean}
+        if self.has_both_sides:
+            stats["difference"] = candidate.mean - base.mean
+        if self.interval:
+            low, high = stats["low"], stats["high"] = self.interval
+            if low > 0 or high < 0:
+                stats["verdict"] = self._verdict(is_lower=high < 0)
+        if self.limit:
+            stats["limit"], stats["standing"] = str(self.limit), self.shown
+            if base.buckets:
+                stats["margin"] = self.limit.bound(base.mean) - base.mean
+        return stats
+
+    def _verdict(self, *, is_lower: bool) -> Literal["better", "worse", "higher", "lower"]:
+        by_name = True if self.metric.endswith("tokens") else _IS_LOWER_BETTER.get(self.metric)
+        is_lower_better = self.limit.is_upper if self.limit else by_name
+        if is_lower_better is None:
+            return "lower" if is_lower else "higher"
+        return "better" if is_lower == is_lower_better else "worse"
+
+
+@lru_cache(256)
+def _parsed(texts: tuple[str, ...]) -> dict[str, Limit]:
+    return {each.metric: each for each in (FAILURES_BY_DEFAULT, *parse_limits(texts))}
+
+
+def limits_of(split: Split) -> dict[str, Limit]:
+    """By metric, with that of failures first."""
+    return _parsed(split.plan.limits)
+
+
+def has_successes(standing: Standing) -> bool:
+    sides = standing.sides["base"], standing.sides["candidate"]
+    renders, reports = sum(side.renders for side in sides), sum(side.reports for side in sides)
+    # By bucket, or one key that fails without end would drown the others' successes.
+    samples = standing.measured.of(FAILURES).now[0]
+    buckets = sum(side.buckets for side in samples)
+    rate = sum(side.mean * side.buckets for side in samples) / max(buckets, 1)
+    return is_rate_known(renders, reports, rate * reports)
+
+
+def compare(split: Split, standing: Standing, metric: str) -> Comparison:
+    limits, series = limits_of(split), standing.measured.of(metric)
+    limit = limits.get(metric)
+    if metric == FAILURES and not has_successes(standing):
+        return Comparison(metric, Samples(), limit)
+    if (
+        not series.looks
+        or fairness.uneven_sides(standing, split.share)
+        or fairness.uneven_metric(standing, metric)
+    ):
+        return Comparison(metric, series.now[0], limit)
+    interval = _excess(series, allowance_at(series.looks, INTERVAL_ALLOWANCE), None)
+    shown = _shown(series, limit, len(limits)) if limit else "unknown"
+    return Comparison(metric, series.now[0], limit, interval, shown)
+
+
+def compare_limited(split: Split, standing: Standing) -> list[Comparison]:
+    return [compare(split, standing, metric) for metric in limits_of(split)]
+
+
+def compare_all(split: Split, standing: Standing) -> list[Comparison]:
+    """Those that were reported at this share, or have a limit. Failures are first."""
+    others = sorted({*standing.measured.reported(), *limits_of(split)} - {FAILURES})
+    return [compare(split, standing, metric) for metric in (FAILURES, *others)]
+
+
+def _shown(series: Series, limit: Limit, limits: int) -> Shown:
+    low, high = _excess(series, allowance_at(series.looks, WITHIN_ALLOWANCE), limit)
+    if (high < 0 if limit.is_upper else low > 0) and stray_part(series.seen) <= MOST_STRAY:
+        return "within"
+    tail = allowance_at(series.earlier_looks + series.looks, PAST_ALLOWANCE / limits)
+    low, high = _excess(series, tail, limit)
+    return "past" if (low > 0 if limit.is_upper else high < 0) else "unknown"
+
+
+def _excess(series: Series, tail: float, limit: Limit | None) -> tuple[float, float]:
+    """Bounds on the candidate's mean less the limit, or less the base's mean if there is none.
+
+    They are those of the last look, widened to take in the estimate from the reports since then.
+    """
+
+    def estimate(samples: Samples) -> float:
+        base, candidate = samples
+        return candidate.mean - (limit.bound(base.mean) if limit else base.mean)
+
+    ends = [estimate(samples) for samples in series.now]
+    for samples in series.seen:
+        below, above = margins(samples, tail, limit.slope(samples.base.mean) if limit else 1.0)
+        ends += estimate(samples) - below, estimate(samples) + above
+    return min(ends), max(ends)

@@ -1,0 +1,54 @@
+"""Bounds on the difference between two sides' means, which hold over every look. No I/O."""
+
+import math
+from statistics import NormalDist
+
+from wsserver.canary.buckets import Samples
+
+# Of the means. A smaller difference may be only the rounding of their sums.
+_ROUNDING = 1e-9
+
+
+def allowance_at(look: int, allowance: float) -> float:
+    """Over the looks 1, 2, 3 and so on, these add up to the allowance."""
+    return allowance / (look * (look + 1))
+
+
+def student_quantile(tail: float, freedom: int) -> float:
+    """By Fisher's expansion, which is within 0.01% from 29 degrees of freedom."""
+    z = -NormalDist().inv_cdf(tail)
+    terms = (
+        z,
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+    )
+    return math.fsum(term / freedom**power for power, term in enumerate(terms))
+
+
+def margins(samples: Samples, tail: float, scale: float = 1.0) -> tuple[float, float]:
+    """How far below and above its estimate `candidate - scale * base` may be, each but for `tail`.
+
+    A small sample often lacks its rare large values, and then has both a low mean and a low
+    variance. So the candidate has at least the base's variance, and, as in Wilson's interval, each
+    end takes the variance that there would be if the truth were at that end.
+    """
+    base, candidate = samples
+    t = student_quantile(tail, min(base.buckets, candidate.buckets) - 1)
+    spread = scale**2 * base.variance
+    variance = max(candidate.variance, spread) / candidate.buckets + spread / base.buckets
+    rounding = _ROUNDING * (abs(base.mean) + abs(candidate.mean))
+
+    def margin(own: float, bases: float, bases_opposite: float) -> float:
+        growth = max(
+            max(own, abs(scale) * bases) / candidate.buckets,
+            abs(scale) * bases_opposite / base.buckets,
+        )
+        half = t**2 * growth / 2
+        return half + math.sqrt(half**2 + t**2 * variance) + rounding
+
+    return (
+        margin(candidate.growth_below, base.growth_below, base.growth_above),
+        margin(candidate.growth_above, base.growth_above, base.growth_below),
+    )

@@ -1,0 +1,148 @@
+"""The metrics of a canary, in the store.
+
+Its buckets go when its share changes or it finishes, and the figures of its last share stay. It has
+the same lock as the keys that failed, so nothing is added after the write that finishes it.
+"""
+
+import asyncio
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+import orjson
+
+from wsserver.canary import failures
+from wsserver.canary.buckets import Buckets
+from wsserver.canary.comparisons import limits_of
+from wsserver.canary.looks import Measured
+from wsserver.canary.needs import BUCKETS_PER_PROMPT
+from wsserver.db.database import Transaction, rows_for
+from wsserver.prompt.canary import Split
+from wsserver.prompt.means import FAILURES, Sum, add_sums, has_room
+from wsserver.tasks import paced
+
+# Rows of wsserver_buckets that no metric can be named like.
+_STRAY = "{} (stray)"
+_PROMPTS = "(prompts)"
+
+_MEMBERS = """
+    SELECT name FROM wsserver_steps JOIN wsserver_moves USING (id)
+    JOIN wsserver_labels USING (name, label)
+    WHERE salt = ? AND since = ? AND last_move = id AND event IN ('started', 'changed')
+"""
+_SAVE_BUCKETS = """
+    INSERT INTO wsserver_buckets (salt, since, metric, data) VALUES (?, ?, ?, ?)
+    ON CONFLICT (salt, since, metric) DO UPDATE SET data = excluded.data
+"""
+_SAVE_LOOKS = """
+    INSERT INTO wsserver_looks (salt, since, looks) VALUES (?, ?, ?)
+    ON CONFLICT (salt, since) DO UPDATE SET looks = excluded.looks
+"""
+
+# By metric, and then by bucket.
+_Sums = dict[str, dict[int, list[float]]]
+
+
+@dataclass(slots=True)
+class Unmeasured:
+    """The metrics that one node has been told of one share, and has not yet saved."""
+
+    # The metrics that have a limit. They are kept however many others there are.
+    limited: Collection[str]
+    sums: _Sums = field(default_factory=dict)
+    strays: _Sums = field(default_factory=dict)
+    chosen: dict[str, Sum] = field(default_factory=dict)
+    # By name, the first few of the candidate's buckets that reported on it.
+    prompts: dict[str, set[int]] = field(default_factory=dict)
+
+    def add(self, bucket: int, metrics: Mapping[str, Sum], *, is_stray: bool) -> None:
+        sums = self.strays if is_stray else self.sums
+        for name, (count, total) in metrics.items():
+            if name not in sums:
+                if not has_room(name, sums, self.limited):
+                    continue
+                sums[name] = {}
+            if known := sums[name].get(bucket):
+                known[0] += count
+                known[1] += total
+            else:
+                sums[name][bucket] = [count, total]
+
+    def add_prompt(self, name: str, bucket: int) -> None:
+        buckets = self.prompts.setdefault(name, set())
+        if len(buckets) < BUCKETS_PER_PROMPT:
+            buckets.add(bucket)
+
+    async def take_in(self, other: "Unmeasured") -> None:
+        for sums, is_stray in (other.sums, False), (other.strays, True):
+            for name, by_bucket in sums.items():
+                async for bucket, each in paced(by_bucket.items()):
+                    self.add(bucket, {name: each}, is_stray=is_stray)
+        add_sums(self.chosen, other.chosen, self.limited)
+        for name, buckets in other.prompts.items():
+            for bucket in buckets:
+                self.add_prompt(name, bucket)
+
+
+async def add(transaction: Transaction, split: Split, unmeasured: Unmeasured) -> None:
+    await failures.lock(transaction, split.salt)
+    key = split.salt, split.since
+    if not await transaction.rows(f"{_MEMBERS} LIMIT 1", *key):
+        return
+    query = "SELECT since, looks FROM wsserver_looks WHERE salt = ? ORDER BY since DESC LIMIT 1"
+    measured = Measured()
+    for since, looks in await transaction.rows(query, split.salt):
+        measured = Measured.decode(looks)
+        if since != split.since:
+            measured = measured.for_next_share()
+            for table in "wsserver_looks", "wsserver_buckets":
+                await transaction.rows(f"DELETE FROM {table} WHERE salt = ?", split.salt)
+    query = "SELECT metric, data FROM wsserver_buckets WHERE salt = ? AND since = ?"
+    stored = {metric: bytes(data) for metric, data in await transaction.rows(query, *key)}
+    changed = await asyncio.to_thread(_merge, split, measured, stored, unmeasured)
+    await transaction.for_each(_SAVE_BUCKETS, ((*key, *row) for row in changed.items()))
+    await transaction.rows(_SAVE_LOOKS, *key, measured.encode())
+
+
+def _merge(
+    split: Split, measured: Measured, stored: Mapping[str, bytes], new: Unmeasured
+) -> dict[str, bytes]:
+    """Brings `measured` up to date, and returns the rows of buckets that have changed."""
+    changed, limited = {}, limits_of(split)
+    for name in new.sums | new.strays:
+        if not has_room(name, measured.series, limited):
+            continue
+        own, stray_row = Buckets(stored.get(name)), _STRAY.format(name)
+        own.add(new.sums.get(name, {}))
+        changed[name], ways = own.encode(), [own]
+        if name in new.strays or stray_row in stored:
+            strays = Buckets(stored.get(stray_row))
+            ways.append(strays)
+            if name in new.strays:
+                strays.add(new.strays[name])
+                changed[stray_row] = strays.encode()
+            strays.add_all(own)
+        now = [each.samples(split.share, is_rate=name == FAILURES) for each in ways]
+        measured.series[name] = measured.of(name).updated(now)
+    add_sums(measured.chosen, new.chosen, limited)
+    prompts = orjson.loads(stored.get(_PROMPTS, b"{}"))
+    for name, buckets in new.prompts.items():
+        prompts[name] = sorted({*prompts.get(name, ()), *buckets})[:BUCKETS_PER_PROMPT]
+    return changed | {_PROMPTS: orjson.dumps(prompts)}
+
+
+async def measured_of(
+    transaction: Transaction, keys: Collection[tuple[str, int]]
+) -> dict[tuple[str, int], Measured]:
+    """By salt and `since`, for those that have any."""
+    query = "SELECT salt, since, looks FROM wanted JOIN wsserver_looks USING (salt, since)"
+    found = rows_for(transaction, keys, {"salt": "TEXT", "since": "BIGINT"}, query)
+    return {(salt, since): Measured.decode(looks) async for salt, since, looks in found}
+
+
+async def unused_prompts(transaction: Transaction, split: Split) -> list[str]:
+    """Those of its prompts that too few of the candidate's keys have reported on."""
+    query = "SELECT data FROM wsserver_buckets WHERE salt = ? AND since = ? AND metric = ?"
+    rows = await transaction.rows(query, split.salt, split.since, _PROMPTS)
+    prompts = orjson.loads(rows[0][0]) if rows else {}
+    members = await transaction.rows(_MEMBERS, split.salt, split.since)
+    return sorted(name for (name,) in members if len(prompts.get(name, ())) < BUCKETS_PER_PROMPT)
