@@ -130,16 +130,16 @@ async def test_the_chart_follows_the_reports(visit, staged):
     await step(page, "Complete").focus()
     staged.report(await staged.get("p"), ok=False)
     calls = await fail_the_candidate(staged)
-    await expect(sides.first).to_contain_text(f"Base v280% of keys{300 - calls}0% (0% to ")
-    await expect(sides.last).to_contain_text(f"Candidate v320% of keys{calls}100% (")
-    await expect(sides.last).to_contain_text(f"{calls} failures, from {calls} keys")
+    await expect(sides.first).to_contain_text(f"Base v280% of keys{300 - calls}0")
+    await expect(sides.last).to_have_text(f"Candidate v320% of keys{calls}{calls}from {calls} keys")
+    rates = table_rows(page, "Metrics").get_by_role("cell")
+    await expect(rates).to_contain_text(["failures", "0%", "100%", "+100 points", "worse"])
     for text in ("1 report, which the guard ignores", "Worse", "Nothing will roll this back"):
         await expect(card(page)).to_contain_text(text)
-    dots = await page.locator(".interval").evaluate_all(
-        "all => all.map(each => parseFloat(getComputedStyle(each, '::after').left)"
-        " / each.clientWidth)"
+    dot = await page.locator(".difference").evaluate(
+        "plot => parseFloat(getComputedStyle(plot, '::after').left) / plot.clientWidth"
     )
-    assert dots == pytest.approx([0, 1], abs=0.01)
+    assert 0.8 < dot < 1
     await expect(step(page, "Complete")).to_be_focused()
     await page.keyboard.press("Enter")
     await expect(dialog(page)).to_contain_text("The candidate is worse")

@@ -1,5 +1,6 @@
 // One prompt of a release. Its diff is asked for only once it is opened.
 
+import { describeReach } from "../shared/canaries/canary-steps.js";
 import { h } from "../shared/drawing/draw.js";
 import { observed } from "../shared/drawing/reactive.js";
 import { diffView } from "../shared/parts/diff-view.js";
@@ -36,7 +37,7 @@ export function differenceRow(workspace, change, source, target) {
       from ? describeVersions(to, from) : h("span", { class: "versions" }, `v${to}`),
       !to && badge(`new to ${target()}`),
       !from && badge(`not in ${source()}`, "", "It stays, unless you prune"),
-      canary && badge(`canary at ${canary.percent}%`, "warn"),
+      canary && badge(`canary at ${describeReach(canary)}`, "warn"),
       ...[...new Set(findings.map(({ code }) => code))].map((code) => badge(code, "bad")),
       findings.length &&
         h("span", { class: "failure" }, findings.map(({ message }) => message).join("; ")),

@@ -3,7 +3,7 @@
 import { checkbox } from "../shared/parts/elements.js";
 import { invalidChoice } from "../shared/state/tasks.js";
 import { confirmMove } from "../shared/writes/move-dialog.js";
-import { shareFields, shareOf } from "../shared/writes/share-fields.js";
+import { isCanary, shareFields, shareOf } from "../shared/writes/share-fields.js";
 
 /** @import { Workspace } from "../shared/state/workspace.js" */
 
@@ -19,7 +19,7 @@ export function askToPromoteAll(workspace, from, label) {
     ],
     prepare: (choices) => {
       const [prune, share] = [!!choices.prune, shareOf(choices)];
-      if (prune && share.percent) {
+      if (prune && isCanary(share)) {
         throw invalidChoice(
           `A canary removes nothing. Remove ${label} when you promote to everyone.`,
         );

@@ -84,12 +84,13 @@ function report(rollout, labels, isLate) {
   const { complete, clients, applied, failed, waiting, waitingNodes, unconfirmed, lost } = rollout;
   if (rollout.replacedBy) {
     const { revision, author, changes } = rollout.replacedBy;
-    const hasEnded = changes.some(({ canary }) => canary?.event === "ended");
+    const event = changes.find(({ canary }) => canary)?.canary?.event;
+    const isAsPlanned = author === "ramp" && event !== "ended";
     return h(
       "strong",
-      { class: "tag warn" },
-      hasEnded
-        ? `The canary was ended in revision ${revision}, by `
+      { class: `tag ${isAsPlanned ? "" : "warn"}` },
+      isAsPlanned || event === "ended"
+        ? `The canary was ${event} in revision ${revision}, by `
         : `Replaced by revision ${revision}, from `,
       h("bdi", {}, author),
     );

@@ -14,10 +14,14 @@ import {
   remark,
 } from "../parts/elements.js";
 import { linkTo } from "../state/route.js";
-import { evidenceChart, sidesChart } from "./canary-chart.js";
-import { askToComplete, askToEnd, askToWiden } from "./canary-dialogs.js";
+import { chosenFigures, evidenceChart, sidesChart } from "./canary-chart.js";
+import { askToComplete, askToEnd, askToPause, askToResume, askToWiden } from "./canary-dialogs.js";
+import { describeRamp, describeReach } from "./canary-steps.js";
+import { metricChart } from "./metric-chart.js";
+import { rampChart } from "./ramp-chart.js";
 
-/** @import { CanaryStats } from "../../../dist/client.js" */
+/** @import { CanaryStats, Ramp } from "../../../dist/client.js" */
+/** @import { Content } from "../drawing/draw.js" */
 /** @import { Workspace } from "../state/workspace.js" */
 /** @import { Canary } from "./canary-list.js" */
 
@@ -34,28 +38,28 @@ export function canaryCard(workspace, canary) {
     view.isOpen = !view.isOpen;
   };
   /** For the dialogs, which cover the card. */
-  const reminder = () =>
-    div("reminder", () => {
-      return (
-        isRunning() && notice(verdictOf(stats())[1] ? "warning" : "info", `${stats().summary}.`)
-      );
-    });
+  const reminder = () => div("reminder", () => isRunning() && reminderOf(stats()));
 
   function tools() {
     const text = view.isOpen ? "Hide the figures" : "Show the figures";
     if (!isRunning()) return button(text, toggle, { class: "link", "data-key": "figures" });
-    const { label, candidate } = stats();
+    const { label, candidate, ramp } = stats();
     const target = { name: canary().names[0], label, version: candidate.version };
     const whyNotMove = workspace.whyNotMove(label);
     const whyNotEnd = workspace.onlyUndoes ? undefined : workspace.whyNotMoveAlone(label);
     /** @param {string} verb @param {string | undefined} reason @param {() => void} ask */
     const step = (verb, reason, ask) =>
       button(`${verb}…`, ask, {
+        // The focus stays on the button when it turns into the other.
+        "data-key": verb === "Resume" ? "Pause" : verb,
         disabled: !!reason,
         title: reason && `Changing ${label} ${reason}`,
         "aria-label": `${verb} the canary under ${label}`,
       });
     return [
+      ramp?.paused
+        ? step("Resume", whyNotMove, () => askToResume(workspace, target, reminder()))
+        : ramp && step("Pause", whyNotEnd, () => askToPause(workspace, target)),
       step("Widen", whyNotMove, () => askToWiden(workspace, target, stats(), reminder())),
       step("Complete", whyNotMove, () => askToComplete(workspace, target, reminder())),
       step("Roll back", whyNotEnd, () => askToEnd(workspace, target)),
@@ -63,22 +67,16 @@ export function canaryCard(workspace, canary) {
   }
 
   const figures = h("div", { class: "figures", hidden: () => !view.isOpen }, () => {
-    const { guard, verdict, summary, evidence } = stats();
-    // Evidence can come from an earlier share, and reports can be waiting to be saved.
-    const isSilent = verdict === "no reports" && evidence === 1 && !summary.includes("not saved");
-    const headline = [
-      h("strong", {}, guard ? "Guard" : "The guard is off"),
-      badge(...verdictOf(stats())),
-    ];
-    const reasons = [
-      ...(isSilent ? [] : evidenceChart(stats())),
-      h("p", {}, `${summary}.`),
-      isSilent && isRunning() && remark(howToReport()),
-      !guard && isRunning() && notice("warning", "Nothing will roll this back by itself."),
-    ];
+    const { percent, ramp, metrics = [], chosen } = stats();
+    const hasMetrics =
+      metrics.length > 1 || metrics.some(({ base, candidate }) => base || candidate);
     return [
-      div("sides", sidesChart(stats(), canary().names.length === 1)),
-      div("guard", h("div", { class: "tools", role: "status" }, headline), reasons),
+      ramp && part("ramp", rampOf(stats(), ramp)),
+      // With only chosen keys there is nothing to compare.
+      percent && hasMetrics && part("metrics", metricChart(metrics)),
+      percent && part("sides", sidesChart(stats(), canary().names.length === 1)),
+      percent && part("guard", guardOf(stats())),
+      chosen && part("chosen", chosenFigures(chosen)),
     ];
   });
   effect(figures, () => isRunning() && Object.assign(view, { isOpen: true }));
@@ -89,13 +87,67 @@ export function canaryCard(workspace, canary) {
   return h("canary-card", { "data-verdict": () => stats().verdict }, article);
 }
 
+/** @param {string} kind @param {Content} content */
+function part(kind, content) {
+  return h("div", { class: kind, "data-key": kind }, content);
+}
+
+/** @param {CanaryStats} stats @param {Ramp} ramp */
+function rampOf(stats, ramp) {
+  const news = newsOf(stats);
+  return [
+    div(
+      "tools",
+      h("strong", {}, "Ramp"),
+      muted(describeRamp(ramp)),
+      stats.state === "running" && ramp.paused && badge("paused", "warn"),
+    ),
+    rampChart(stats, ramp),
+    news && h("p", {}, news),
+  ];
+}
+
+/** What a ramp waits for, or why it finished. @param {CanaryStats} stats */
+function newsOf({ ramp, state, waitingFor, steps }) {
+  const text =
+    state === "running" ? waitingFor && `Waiting for: ${waitingFor}` : steps?.at(-1)?.message;
+  return ramp && text?.replace(/[^.?!]$/u, "$&.");
+}
+
+/** @param {CanaryStats} stats */
+function guardOf(stats) {
+  const { state, guard, verdict, summary, evidence } = stats;
+  const isRunning = state === "running";
+  // Evidence can come from an earlier share, and reports can be waiting to be saved.
+  const isSilent = verdict === "no reports" && evidence === 1 && !summary.includes("not saved");
+  const headline = [
+    h("strong", {}, guard ? "Guard" : "The guard is off"),
+    badge(...verdictOf(stats)),
+  ];
+  return [
+    h("div", { class: "tools", role: "status" }, headline),
+    ...(isSilent ? [] : evidenceChart(stats)),
+    newsOf(stats) !== `${summary}.` && h("p", {}, `${summary}.`),
+    isSilent && isRunning && remark(howToReport()),
+    !guard && isRunning && notice("warning", "Nothing will roll this back by itself."),
+  ];
+}
+
+/** @param {CanaryStats} stats */
+function reminderOf(stats) {
+  const lines = [`${stats.summary}.`, newsOf(stats)];
+  const tone = verdictOf(stats)[1] ? "warning" : "info";
+  return notice(tone, ...lines.map((line) => line && h("p", {}, line)));
+}
+
 /** @param {Canary} canary */
-function titleOf({ names, stats: { label, state, percent, candidate, author, revision } }) {
+function titleOf({ names, stats }) {
+  const { label, state, percent, chosen, candidate, author, revision } = stats;
   const subject =
     names.length === 1 ? `${names[0]} v${candidate.version}` : count(names.length, "prompt");
   return [
     labelBadge(label),
-    h("h3", {}, `${subject} for ${percent}% of keys`),
+    h("h3", {}, `${subject} for ${describeReach({ percent, keys: chosen?.keys }, "% of keys")}`),
     badge(state, STATE_TONES[state]),
     muted(
       state === "running" ? "set by " : "by ",
@@ -106,8 +158,9 @@ function titleOf({ names, stats: { label, state, percent, candidate, author, rev
 }
 
 /** @param {CanaryStats} stats @returns {[headline: string, tone: string]} */
-function verdictOf({ verdict, summary }) {
+function verdictOf({ verdict, summary, metrics }) {
   if (verdict === "worse") return ["Worse", "bad"];
+  if (metrics?.some(({ standing }) => standing === "past")) return ["Past a limit", "bad"];
   return summary.startsWith("No verdict") ? ["No verdict", "warn"] : ["Not proved worse", ""];
 }
 

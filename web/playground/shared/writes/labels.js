@@ -1,5 +1,6 @@
 // The labels and versions that a write can be aimed at.
 
+import { describeReach } from "../canaries/canary-steps.js";
 import { h } from "../drawing/draw.js";
 import { labelled } from "../parts/elements.js";
 
@@ -48,7 +49,7 @@ export function versionChoices(history) {
     );
     const tried = Object.keys(canaries)
       .filter((label) => canaries[label].version === version)
-      .map((label) => `${canaries[label].percent}% of ${label}`);
+      .map((label) => `${describeReach(canaries[label])} of ${label}`);
     const notes = isUndone(history, version) ? ["undone"] : [];
     return [
       String(version),

@@ -1,6 +1,6 @@
 // What a write would change, and what could go wrong with it.
 
-import { describeEvent, describeShare, isRunning } from "../canaries/canary-steps.js";
+import { describeEvent, describeRamp, describeShare, isRunning } from "../canaries/canary-steps.js";
 import { h } from "../drawing/draw.js";
 import { diffView } from "../parts/diff-view.js";
 import {
@@ -38,19 +38,30 @@ export function describeSplit(base, step) {
 
 /** @param {CanaryStep} step @param {string} [event] */
 function stepTags(step, event = describeEvent(step)) {
-  return [badge(event), isRunning(step) && !step.guard && badge("no guard", "warn")];
+  if (!isRunning(step)) return [badge(event)];
+  const { guard, ramp, limits = [] } = step;
+  return [
+    badge(event),
+    !guard && badge("no guard", "warn"),
+    ramp && (ramp.paused ? badge("ramp paused", "warn") : badge(`ramp ${describeRamp(ramp)}`)),
+    ...limits.map((limit) => badge(limit)),
+  ];
 }
 
 /** What a step of a canary does that its line does not say. @param {Move[]} changes */
 export function remarksOn(changes) {
   const steps = changes.filter(({ canary }) => canary);
   const events = new Set(steps.map(({ canary }) => canary?.event));
+  const ramps = steps.flatMap(({ canary }) => (isRunning(canary) && canary?.ramp) || []);
   const names = someOf(steps.map(({ name }) => name));
   return [
     steps.length > 1 && `The prompts of a canary move together: ${names}.`,
     events.has("changed")
-      ? "Its figures start afresh, and the guard keeps its evidence."
+      ? "At a new share its counts start afresh, and the guard keeps its evidence."
       : events.has("started") && "Calls with no key keep getting the base.",
+    ramps.some(({ paused }) => paused) && "The ramp stays at this share until it is resumed.",
+    ramps.some(({ paused }) => !paused) &&
+      "The ramp widens by itself, and goes to everyone once it is proved within its limits.",
     events.has("completed") && "Every call will get the candidate, with no guard watching.",
     events.has("ended") && "Every key goes back to the base, which stays.",
   ].filter((each) => typeof each === "string");
