@@ -1,4 +1,4 @@
-"""An app with simulated users. It needs its model to answer in JSON."""
+"""An app with simulated users. It reports whether each answer is usable, and its tokens."""
 
 import itertools
 import json
@@ -8,10 +8,9 @@ import time
 import wsserver
 
 
-def ask_model(prompt: str) -> str:
-    """Stands in for a model, so that the example needs no key. Unless told, it often forgets."""
-    forgets = random.random() < (0.02 if "JSON" in prompt else 0.5)
-    return "Hello!" if forgets else '{"greeting": "Hello!"}'
+def ask_model(prompt: str) -> tuple[str, int]:
+    """Stands in for a model, so that the example needs no key. Gives an answer and its tokens."""
+    return '{"greeting": "Hello!"}', random.randint(20, 60) * (2 if "story" in prompt else 1)
 
 
 with wsserver.connect_blocking(name="shop") as client:
@@ -19,10 +18,8 @@ with wsserver.connect_blocking(name="shop") as client:
     print("The shop is open", flush=True)
     for user in itertools.count():
         prompt = replica.render("greet", {"name": f"customer {user}"}, key=user)
-        try:
-            json.loads(ask_model(prompt.text))
-        except ValueError:
-            client.report(prompt, ok=False)
-        else:
-            client.report(prompt, ok=True)
-        time.sleep(0.04)
+        answer, tokens = ask_model(prompt.text)
+        client.report(
+            prompt, ok="greeting" in json.loads(answer), metrics={"output_tokens": tokens}
+        )
+        time.sleep(0.001)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Ships a prompt, and then a bad change that its test misses. `make example` runs this.
+# Ramps two changes that pass their test: a harmless one, and one that doubles the bill.
+# `make example` runs this.
 set -euo pipefail
 work=$(mktemp -d)
 trap 'kill $(jobs -p) 2>/dev/null; wait; rm -rf "$work"' EXIT
@@ -7,7 +8,9 @@ cp -r "$(dirname "$0")"/. "$work"
 cd "$work"
 
 show() {
-  printf '\n$ %s\n' "$*"
+  printf '\n$'
+  for word; do [[ $word == *[\<\>]* ]] && printf " '%s'" "$word" || printf ' %s' "$word"; done
+  printf '\n'
   "$@"
 }
 
@@ -17,6 +20,14 @@ start() {
   rm -f output && mkfifo output
   "$@" >output &
   exec 3<output
+}
+
+# Stages and tests a folder, starts its ramp, and waits until that has finished.
+ramp() {
+  show wsserver push "$1" --label staging
+  show wsserver test --label staging
+  show wsserver promote greet@staging production --ramp 10,50 --hold 1s --limit 'output_tokens<+25%'
+  until wsserver history greet -n 1 | grep -E 'canary completed|ended at' >/dev/null; do sleep 0.5; done
 }
 
 WSSERVER_PORT=0 WSSERVER_LOG_LEVEL=error start wsserver serve --store prompts.db --require-tests
@@ -29,10 +40,10 @@ show wsserver promote greet@staging production
 start python app.py
 head -1 <&3
 
-show wsserver push v2 --label staging
-show wsserver test --label staging
-show wsserver promote greet@staging production --percent 10 --wait
-until [[ $(wsserver history greet -n 1) == *"by guard"* ]]; do sleep 0.5; done
+ramp v2
+show wsserver history greet -n 2
+
+ramp v3
 show wsserver history greet -n 1
 show wsserver stats greet
 
