@@ -219,6 +219,8 @@ async def test_outcomes_from_another_address_are_not_reused(client, test, monkey
         '{"pass": true} Wait, actually pass: false',
         'It is rude, so it fails. A polite one would get {"pass": true, "score": 1}.',
         '{"pass": true}\nNo.',
+        'I would give {"pass": true} to a good one.',
+        'It gets {"pass": true} only if it is good, and it is not.',
         'I cannot say {"pass": true} here. FAIL.',
     ],
 )

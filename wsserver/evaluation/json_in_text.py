@@ -21,7 +21,8 @@ _NO = re.compile(r"^(?:false|no|fail(?:ed|s)?|incorrect)$|'pass\w*': false")
 _AFTERTHOUGHT = re.compile(r"""[^{]*?\bpass["']?\s*+[:=]\s*+["']?(?:true|false)""", re.IGNORECASE)
 _ANY_PASS = re.compile(r"""\bpass(?:ed)?["'*]{0,2}\s*+[:=][\s"'*]*+(\w+)""", re.IGNORECASE)
 _ANY_SCORE = re.compile(r"""\bscore["']\s*+:[\s"']*+([0-9]+(?:\.[0-9]+)?)""", re.IGNORECASE)
-_SUPPOSING = re.compile(r"\bif\b[^.\n]{0,200}\Z", re.IGNORECASE)
+_SUPPOSING = re.compile(r"\b(?:if|would|could|cannot)\b[^.\n]{0,200}\Z", re.IGNORECASE)
+_CONDITION = re.compile(r"[\s`,]*+(?:only )?(?:if|unless|when|but|however)\b", re.IGNORECASE)
 _FAILING = re.compile(
     r"\b(?:fail(?:s|ed)?|correction|(?:not|doesn't) (?:meet|pass|satisfy)|no(?= *+(?:[.,!]|$)))\b",
     re.I | re.M,
@@ -104,7 +105,11 @@ def verdict_in(reply: str, graded: str) -> Graded | None:
             has_words_after and _OF_A_FORMAT.search(reply, max(start - 60, 0), start)
         )
         is_quoted = (has_words_before or has_words_after) and written in graded
-        is_denied = _FAILING.search(reply, 0, start) or _FAILING.search(reply, end)
+        is_denied = (
+            _FAILING.search(reply, 0, start)
+            or _FAILING.search(reply, end)
+            or _CONDITION.match(reply, end)
+        )
         if (holds or (holds is None and score)) and (
             is_denied or _SUPPOSING.search(reply, 0, start)
         ):

@@ -46,7 +46,7 @@ def variables_in(text: str, known: Collection[str]) -> frozenset[str]:
     """Those that it reads. Raises ValueError, with words that complete "'expression' ..."."""
     names = _compiled(text).names - {OUTPUT}
     for name in sorted(names.difference(known)):
-        hint = did_you_mean(name, [OUTPUT, *known])
+        hint = "; write 'none'" if name == "null" else did_you_mean(name, [OUTPUT, *known])
         raise ValueError(
             f"has '{name}', which is neither 'output' nor one of the case's vars{hint}"
         )
