@@ -45,7 +45,8 @@ def margins(samples: Samples, tail: float, scale: float = 1.0) -> tuple[float, f
             max(own, abs(scale) * bases) / candidate.buckets,
             abs(scale) * bases_opposite / base.buckets,
         )
-        half = t**2 * growth / 2
+        # Wilson has t squared here. This is exact for a sample with none of some rare event.
+        half = -math.log(tail) * growth / 2
         return half + math.sqrt(half**2 + t**2 * variance) + rounding
 
     return (

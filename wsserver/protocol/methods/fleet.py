@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any, cast
 
 from wsserver import results
@@ -17,7 +18,7 @@ from wsserver.fleet.census import Viewer
 from wsserver.fleet.watchers import Introduction, Watcher
 from wsserver.prompt.canary import as_key
 from wsserver.prompt.files import is_digest
-from wsserver.prompt.means import FAILURES, Sum
+from wsserver.prompt.means import FAILURES, MAX_METRICS, Sum
 from wsserver.prompt.model import Prompt
 from wsserver.prompt.names import LATEST, PRODUCTION, within
 from wsserver.protocol import spec
@@ -29,7 +30,9 @@ from wsserver.sources.store.store import Store
 from wsserver.tasks import in_reader_thread, paced
 
 # More would hold up the event loop.
-OUTCOMES_AT_ONCE = 50
+OUTCOMES_AT_ONCE = 20
+# Of one outcome. It is twice as many as are kept, and the rest are passed over.
+METRICS_AT_ONCE = 2 * MAX_METRICS
 
 
 @contextmanager
@@ -146,9 +149,10 @@ def _add_outcome(
     # An outcome with no label would count for the canaries of every label.
     label = identity.label or said
     if name.startswith(identity.prefixes) and said in (None, label):
+        metrics = dict(islice(metrics.items(), METRICS_AT_ONCE)) if metrics else {}
         node.guard.add_outcomes(name, version, label, as_key(key), ok, count, metrics)
         if name in call.service.catalog.snapshot.under(LATEST):
-            sums = {FAILURES: (count, 0 if ok else count), **(metrics or {})}
+            sums = {FAILURES: (count, 0 if ok else count), **metrics}
             node.fleet.counts.means.add(name, version, sums)
 
 
