@@ -37,6 +37,9 @@ class PythonReplica:
         names = [prompt.name for prompt in it.list()]
         return Described(it.label, it.revision, *liveness, names, it.needs_server)
 
+    async def when_live(self, timeout):
+        return await self.replica.when_live(timeout=timeout)
+
     async def close(self):
         self.replica.close()
 
@@ -53,6 +56,9 @@ class JavaScriptReplica:
         since = described.stale_since
         return described._replace(stale_since=since and datetime.fromisoformat(since))
 
+    async def when_live(self, timeout):
+        return await self.driver.call("whenLive", self.number, timeout * 1000)
+
     async def close(self):
         await self.driver.call("closeReplica", self.number)
 
@@ -61,12 +67,13 @@ class Python:
     def __init__(self, client):
         self.client = client
 
-    async def text(self, name, arguments=None):
-        return (await self.client.get(name, arguments)).text
+    async def text(self, name, arguments=None, key=None):
+        return (await self.client.get(name, arguments, key=key)).text
 
-    async def batch(self, gets):
+    async def batch(self, gets, key=None):
         return [
-            getattr(each, "text", type(each).__name__) for each in await self.client.batch(gets)
+            getattr(each, "text", type(each).__name__)
+            for each in await self.client.batch(gets, key=key)
         ]
 
     async def publish(self, name, text):
@@ -78,8 +85,8 @@ class Python:
     async def replica(self, **options):
         return PythonReplica(await self.client.replica(**options))
 
-    async def from_bundle(self, path):
-        return PythonReplica(wsserver.from_bundle(path))
+    async def from_bundle(self, path, **options):
+        return PythonReplica(wsserver.from_bundle(path, **options))
 
     def changes(self, label="production"):
         changes = self.client.changes(label)
@@ -110,6 +117,8 @@ class JavaScript:
 
         async def next_value():
             event = await self.events[key].get()
+            if event.get("error") == "TypeError":
+                raise TypeError(event["message"])
             if "error" in event:
                 raise getattr(wsserver, event["error"])(
                     event["message"], code=event.get("code"), data=event.get("data")
@@ -121,11 +130,12 @@ class JavaScript:
     async def call(self, method, *args):
         return await self.begin(method, *args)()
 
-    async def text(self, name, arguments=None):
-        return (await self.call("get", name, arguments or {}))["text"]
+    async def text(self, name, arguments=None, key=None):
+        return (await self.call("get", name, arguments or {}, {"key": key}))["text"]
 
-    async def batch(self, gets):
-        return [each.get("text") or each["error"] for each in await self.call("batch", gets)]
+    async def batch(self, gets, key=None):
+        replies = await self.call("batch", gets, {"key": key})
+        return [each.get("text") or each["error"] for each in replies]
 
     async def publish(self, name, text):
         return await self.call("publish", name, text)
@@ -137,8 +147,8 @@ class JavaScript:
         given = {name: str(value) for name, value in options.items()}
         return JavaScriptReplica(self, await self.call("replica", given))
 
-    async def from_bundle(self, path):
-        return JavaScriptReplica(self, await self.call("fromBundle", str(path)))
+    async def from_bundle(self, path, **options):
+        return JavaScriptReplica(self, await self.call("fromBundle", str(path), options))
 
     def changes(self, label="production"):
         next_value = self.begin("watch", label)

@@ -250,7 +250,7 @@ async def test_an_empty_source_empties_no_replica(
     client = await stack.enter_async_context(wsserver.connect(empty.url))
     replica = await client.replica(cache=cache)
     assert (replica.render("p").text, replica.is_live) == ("one", False)
-    assert "none of the prompts of production" in replica.stale_reason
+    assert "none of the prompts of the label production" in replica.stale_reason
     assert b'"one"' in cache.read_bytes()
 
     both = await stack.enter_async_context(wsserver.connect([empty.url, writer.server.url]))

@@ -12,7 +12,7 @@ from tests.client import drivers
 from tests.client.test_liveness import cut_off, reconnect
 from tests.proxy import Proxy
 from tests.support import free_port, until, write
-from tests.timing import seconds
+from tests.timing import DEADLINE, NEVER, seconds
 from wsserver.registry import catalog_of
 
 KEYS = [*(f"user-{number}" for number in range(30)), 0, 42, "ユーザー", "k" * 1024]
@@ -171,6 +171,99 @@ async def test_each_key_has_the_servers_side_and_is_counted(connect, writer, now
     assert {await replica.text("p", key=key) for key in KEYS} == {"one"}
 
 
+@pytest.mark.parametrize("percent", [None, 30])
+async def test_a_chosen_key_has_the_candidate_everywhere(
+    connect, writer, nowhere, tmp_path, percent
+):
+    client = await connect(writer.server.url)
+    following = await client.replica()
+    chosen = KEYS[-8:]
+    await writer.publish("p", "two", label="staging")
+    # So many that their hashes come in parts.
+    keys = [*chosen, *(f"staff-{number}" for number in range(9000))]
+    await reaches(
+        following, await writer.promote("p@staging", "production", percent=percent, keys=keys)
+    )
+    texts = [await following.text("p", key=key) for key in KEYS]
+    assert ({*texts[-8:]}, await following.text("p")) == ({"two"}, "one")
+    assert percent or {*texts[:-8]} == {"one"}
+
+    def counts(stats):
+        [canary] = stats["prompts"][0]["canaries"]
+        return canary["chosen"]["renders"], canary["candidate"]["renders"]
+
+    await until(lambda: writer.stats("p"), lambda it: counts(it) == (8, texts.count("two") - 8))
+    assert texts == [await client.text("p", key=key) for key in KEYS]
+    assert await client.batch([("p", {})], key=chosen[0]) == ["two"]
+    assert counts(await writer.stats("p"))[0] == 17
+
+    late = await client.replica(cache=tmp_path / "cache")
+    cached = await (await connect(nowhere)).replica(cache=tmp_path / "cache")
+    for replica in (late, cached):
+        assert texts == [await replica.text("p", key=key) for key in KEYS]
+    # The first step does not send the keys again, and the second replaces them.
+    for step in ({}, {"keys": KEYS[:8]}):
+        await reaches(
+            following,
+            await writer.promote("p@staging", "production", percent=0.01 + len(step), **step),
+        )
+        texts = [await following.text("p", key=key) for key in KEYS]
+        assert {*(texts[:8] if step else texts[-8:])} == {"two"}
+        assert texts == [await client.text("p", key=key) for key in KEYS]
+
+
+async def test_live_follows_the_choice_of_its_key(writer):
+    await writer.publish("p", "two", label="staging")
+    async with drivers.javascript(writer.server.url) as client:
+        next_result = client.begin("liveFor", "p", "ada")
+        assert (await next_result())["text"] == "one"
+        for key, text in (("ada", "two"), ("bob", "one")):
+            await writer.promote("p@staging", "production", keys=[key])
+            assert (await next_result())["text"] == text
+
+
+async def test_it_can_be_waited_for_until_it_is_live(connect, proxy, bundle):
+    proxy.is_down = True
+    client, fallback = await connect(proxy.url), await bundle()
+    replica = await client.replica(fallback=fallback)
+    assert await replica.when_live(0.01) is False
+    proxy.is_down = False
+    assert await replica.when_live(DEADLINE) is True
+    await replica.close()
+    for never_live in (replica, await client.from_bundle(fallback)):
+        assert await never_live.when_live(NEVER) is False
+
+
+async def test_an_empty_cache_does_not_beat_a_fallback(connect, node, bundle, nowhere, tmp_path):
+    fallback, cache = await bundle(), tmp_path / "cache"
+    empty = (await node(tmp_path / "new.db")).server
+    await (await (await connect(empty.url)).replica(cache=cache)).close()
+    assert cache.exists()
+    replica = await (await connect(nowhere)).replica(cache=cache, fallback=fallback)
+    assert await replica.text("p") == "one"
+
+
+async def test_a_mistyped_label_is_named(connect, writer, bundle):
+    client = await connect(writer.server.url)
+    replica = await client.replica(label="prodution", fallback=await bundle({"p.md": "one"}))
+    await until(replica.describe, lambda now: "of the label prodution" in now.stale_reason)
+    with pytest.raises(wsserver.SetupError, match="production, not of staging"):
+        await client.from_bundle(await bundle(), label="staging")
+
+
+async def test_javascript_refuses_a_key_that_it_would_miss(writer):
+    async with drivers.javascript(writer.server.url) as client:
+        replica = await client.replica()
+        for options in ({"kye": 4}, 4, "user-1"):
+            for call in (
+                ("renderWith", replica.number, "p"),
+                ("get", "p", {}),
+                ("batch", [["p"]]),
+            ):
+                with pytest.raises(TypeError, match="Give the key as"):
+                    await client.call(*call, options)
+
+
 async def test_a_candidate_that_raises_is_ended(connect, writer):
     head = "---\narguments: [{name: n, type: integer}]\n---\n"
     await writer.publish("p", head + "{{ n }}", allow_breaking=True)
@@ -269,8 +362,8 @@ async def test_the_newer_of_a_bundle_and_a_cache_wins(connect, writer, bundle, n
     older = [await bundle(), await bundle({"p.md": "an older folder"})]
     await start_canary(writer, "two")
     await (await client.replica(cache=cache)).close()
-    # The last is of the cache's own revision, and lacks its canary.
-    for fallback in [*older, await bundle()]:
+    # The last two have the cache's own prompts, and lack its canary.
+    for fallback in [*older, await bundle(), await bundle({"p.md": "one"})]:
         assert await served_with(fallback) == {"one", "two"}
     await writer.promote("p@staging", "production")
     assert await served_with(await bundle()) == {"two"}

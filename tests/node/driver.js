@@ -30,6 +30,11 @@ async function getAndReport(name, key, ok) {
   return result;
 }
 
+async function reportAll(reports) {
+  for (const options of reports) client.report("p@1", options);
+  return null;
+}
+
 function reportAndClose(version, key) {
   const brief = connect(url, options);
   brief.report(version, { key, ok: false });
@@ -56,7 +61,9 @@ const read = (path) => JSON.parse(readFileSync(path, "utf8"));
 const OF_REPLICAS = {
   replica: async ({ fallback, ...rest }) =>
     replicas.push(await client.replica({ ...rest, fallback: fallback && read(fallback) })) - 1,
-  fromBundle: async (path) => replicas.push(fromBundle(read(path))) - 1,
+  fromBundle: async (path, options) => replicas.push(fromBundle(read(path), options)) - 1,
+  whenLive: (number, timeout) => replicas[number].whenLive({ timeout }),
+  renderWith: async (number, name, options) => replicas[number].render(name, {}, options),
   render: async (number, name, args, key) => replicas[number].render(name, args, { key }),
   closeReplica: async (number) => (await replicas[number].close()) ?? null,
   async describe(number) {
@@ -80,6 +87,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   else if (method === "watch") client.watch(onValue, { label: args[0], onError });
   else if (method === "liveFor") client.live(args[0], {}, onValue, { key: args[1], onError });
   else if (method === "report") onValue(client.report(...args) ?? null);
+  else if (method === "reportAll") reportAll(...args).then(onValue, onError);
   else if (method === "getAndReport") getAndReport(...args).then(onValue, onError);
   else if (method === "runUntilText") runUntilText(...args).then(onValue, onError);
   else if (method === "live") client.live(...args, onValue, onError);

@@ -198,6 +198,11 @@ async function calls(replica: { render(name: string, args?: object, options?: { 
   const rendered: Result = typed(replica).render("greet", { name: "Ada" }, { key: "k" });
   typed(replica).render("greet", {}); // wrong
   typed(replica).get("greet", { name: "Ada" }); // wrong
+  const made = await p.replica({ label: "staging" });
+  const local: [Result, boolean] = [made.render("greet", { name: "Ada" }, { key: 7 }), await made.whenLive()];
+  made.render("gret", { name: "Ada" }); // wrong
+  made.render("greet", { nmae: "Ada" }); // wrong
+  p.replica({ lable: "staging" }); // wrong
   (await p.run("greet", { name: "Ada" }, { model: "m" })).toolCalls;
   p.run("gret", { name: "Ada" }); // wrong
   p.live("greet", { nmae: "Ada" }, () => {}); // wrong

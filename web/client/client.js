@@ -7,7 +7,7 @@ import { followPrompt } from "./live.js";
 import { Follower } from "./replica/follower.js";
 import { Replica } from "./replica/replica.js";
 import { Reporter } from "./reports.js";
-import { getCall, keyOf, labelIn, META_KEY, toResult } from "./result.js";
+import { getCall, keyIn, labelIn, META_KEY, toResult } from "./result.js";
 import { waitForRollout } from "./rollout.js";
 import { joinStats } from "./stats.js";
 import { programName, Watch } from "./watch.js";
@@ -101,7 +101,7 @@ export class Client {
    * @param {Json} [args] @param {GetOptions} [options]
    */
   async get(name, args = {}, options = {}) {
-    const key = keyOf(options.key);
+    const key = keyIn(options);
     return toResult(await this.#get(name, args, key), labelIn(name), key);
   }
 
@@ -118,7 +118,7 @@ export class Client {
    * @returns {Promise<(Result | WsserverError)[]>}
    */
   async batch(gets, options = {}) {
-    const [names, key] = [gets.map(([name]) => name), keyOf(options.key)];
+    const [names, key] = [gets.map(([name]) => name), keyIn(options)];
     const data = gets.map(([, args]) => new ArgumentData(args ?? {}));
     for (const { reading } of data) if (reading) await reading;
     const calls = names.map((name, at) => getCall(name, data[at].value, this.#isCounted, key));
@@ -244,7 +244,7 @@ export class Client {
    */
   live(name, args, callback, options = {}) {
     const given = typeof options === "function" ? { onError: options } : options;
-    const key = keyOf(given.key);
+    const key = keyIn(given, "onError");
     return followPrompt(name, {
       key,
       hasEnded: () => Boolean(this.#connection.ending),

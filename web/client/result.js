@@ -24,6 +24,17 @@ export function keyOf(key) {
 }
 
 /**
+ * A slip here would give every key the base.
+ * @param {import("./types.js").GetOptions} options @param {string} [other] The name of one more option.
+ */
+export function keyIn(options, other) {
+  let isKnown = typeof options === "object";
+  for (const name in options) isKnown &&= name === "key" || name === other;
+  if (!isKnown) throw new TypeError("Give the key as { key }, with no unknown option");
+  return keyOf(options.key);
+}
+
+/**
  * @param {string} name @param {Json} args @param {boolean} isCounted @param {string} [key]
  * @returns {["prompts/get", Json]}
  */

@@ -275,6 +275,7 @@ var REPEATABLE = /* @__PURE__ */ new Set([
   "wsserver/promote",
   "wsserver/rollback",
   "wsserver/revert",
+  "wsserver/pause",
   "wsserver/unlabel",
   "wsserver/archive",
   "wsserver/proposals",
@@ -285,9 +286,10 @@ var REPEATABLE = /* @__PURE__ */ new Set([
 var WRITE_PARAMS = {
   "wsserver/push": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "pulled", "folder", "place", "files", "prompts", "manifest", "label", "prefixes", "prune", "git"],
   "wsserver/publish": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "text", "label", "base", "preferLabel", "basedOn", "merged"],
-  "wsserver/promote": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "from", "name", "label", "share", "guard", "prune"],
+  "wsserver/promote": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "from", "name", "label", "share", "ramp", "holdSeconds", "keys", "limits", "guard", "prune"],
   "wsserver/rollback": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "label"],
   "wsserver/revert": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "target", "label", "prune"],
+  "wsserver/pause": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "label"],
   "wsserver/unlabel": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "label"],
   "wsserver/archive": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name"],
   "wsserver/approve": ["id", "message", "plan", "dryRun", "writeId"]
@@ -735,8 +737,8 @@ function renameRepeatedCalls(turns) {
 }
 function anthropicMessage(role, parts) {
   const blocks = withoutBlanks(anthropicBlocks(parts, role));
-  const isPlain2 = blocks.length === 1 && blocks[0].type === "text" && !blocks[0].cache_control;
-  return { role, content: isPlain2 ? blocks[0].text : blocks };
+  const isPlain3 = blocks.length === 1 && blocks[0].type === "text" && !blocks[0].cache_control;
+  return { role, content: isPlain3 ? blocks[0].text : blocks };
 }
 function ownMessage(entry) {
   return isString(entry.content) ? entry : { ...entry, content: withoutBlanks(entry.content) };
@@ -1892,6 +1894,12 @@ function keyOf(key) {
   const isKey = typeof key === "string" || typeof key === "bigint" || Number.isSafeInteger(key);
   if (isKey && String(key).length <= MAX_KEY_LENGTH) return String(key);
   throw new TypeError(`A key is an integer, or text of up to ${MAX_KEY_LENGTH} characters`);
+}
+function keyIn(options, other) {
+  let isKnown = typeof options === "object";
+  for (const name in options) isKnown &&= name === "key" || name === other;
+  if (!isKnown) throw new TypeError("Give the key as { key }, with no unknown option");
+  return keyOf(options.key);
 }
 function getCall(name, args, isCounted, key) {
   const ours = { ...!isCounted && { counted: false }, ...key && { key } };
@@ -4125,8 +4133,8 @@ function add(budget, left, right) {
     budget.scan((shallowSize(left) + shallowSize(right)) * (isSameType ? 1 : 6));
     const [first, second] = [textIn(left), textIn(right)];
     if (first !== void 0 && second !== void 0) {
-      const isPlain2 = typeof left === "string" || typeof right === "string";
-      if (!isPlain2 && (left instanceof Opaque || right instanceof Opaque)) throw unmatched();
+      const isPlain3 = typeof left === "string" || typeof right === "string";
+      if (!isPlain3 && (left instanceof Opaque || right instanceof Opaque)) throw unmatched();
       const isMarkup = left instanceof Markup || right instanceof Markup;
       return isMarkup ? new Markup(escaped(left) + escaped(right)) : first + second;
     }
@@ -5986,7 +5994,11 @@ function snapshotOf({ revision, stamp, time, limits, prompts, candidates, conten
 }
 function isNewer(bundled, cached) {
   const isSame = bundled.revision === cached.revision && bundled.stamp === cached.stamp;
-  return !isSame && Date.parse(bundled.time) > Date.parse(cached.time);
+  const addsNothing = !bundled.revision && [...bundled.prompts].every(([name, { digest }]) => cached.prompts.get(name)?.digest === digest);
+  return !(isSame || addsNothing) && Date.parse(bundled.time) > Date.parse(cached.time);
+}
+function hasFiles({ prompts, heldBack }) {
+  return heldBack.size > 0 || [...prompts.values()].some(({ needs }) => !needs?.includes("python"));
 }
 function afterUpdate(before, frames, held) {
   const { time, limits, withheld = {}, broken = [] } = frames[frames.length - 1];
@@ -5997,8 +6009,12 @@ function afterUpdate(before, frames, held) {
   );
   const received = joinParts(frames.flatMap((frame) => frame.contents ?? []));
   const contents = {};
-  for (const { name, pieces = [] } of [...prompts.values(), ...candidates.values()]) {
-    for (const digest of pieces) {
+  for (const entry of [...prompts.values(), ...candidates.values()]) {
+    const { name, pieces = [], canary } = (
+      /** @type {CandidateEntry} */
+      entry
+    );
+    for (const digest of pieces.concat(canary?.chosen ?? [])) {
       contents[digest] = received.get(digest) ?? before?.contents[digest] ?? "";
       if (!contents[digest]) throw new Error(`A piece of ${name} is missing`);
     }
@@ -6074,7 +6090,7 @@ var Cache = class {
     const cached = snapshotOf(saved);
     if (bundled && isNewer(bundled, cached)) return;
     this.#storedState = stateOf(cached);
-    return cached;
+    return hasFiles(cached) ? cached : void 0;
   }
   /** Snapshots that pass during a save are skipped. @param {Snapshot} snapshot */
   save(snapshot) {
@@ -6264,7 +6280,7 @@ var Follower = class {
     }
     const after = afterUpdate(before, frames, held);
     if (reset && before && hasFiles(before) && !hasFiles(after)) {
-      const message2 = `The server's source was replaced by one with none of the prompts of ${this.label}`;
+      const message2 = `The server has none of the prompts of the label ${this.label}`;
       throw Object.assign(clientError("Unavailable", message2), {
         data: { emptyAtRevision: revision }
       });
@@ -6295,7 +6311,7 @@ var Follower = class {
     return this.#isClosed || this.#watch?.isStopped || this.#failure?.name === "ProtocolError";
   }
   #follow() {
-    const params = { label: this.label, canaries: true, features: ["tree", ...FEATURES] };
+    const params = { label: this.label, canaries: true, features: ["tree", "keys", ...FEATURES] };
     this.#watch = new Watch(this.#connection, params, this.#name, () => {
     }, this);
     if (this.snapshot) this.#watch.resumeFrom(this.snapshot);
@@ -6328,9 +6344,6 @@ var Follower = class {
     while (!condition() && !this.#hasEnded && performance.now() < end) await sleep(POLL_MS);
   }
 };
-function hasFiles({ prompts, heldBack }) {
-  return heldBack.size > 0 || [...prompts.values()].some(({ needs }) => !needs?.includes("python"));
-}
 
 // client/replica/sha256.js
 var constants;
@@ -6410,14 +6423,18 @@ function makeConstants() {
 }
 
 // client/replica/replica.js
-function fromBundle(data) {
-  const snapshot = readBundle(data);
+function fromBundle(data, options = {}) {
+  const snapshot = readBundle(data, options.label);
   const { label } = (
     /** @type {Json} */
     data
   );
   const stale = { since: Date.parse(snapshot.time), reason: "It is a bundle, with no connection" };
-  const source = { snapshot, label: label ?? "production", servesAnyLabel: !label };
+  const source = {
+    snapshot,
+    label: options.label ?? label ?? "production",
+    servesAnyLabel: !label
+  };
   return new Replica({ ...source, staleness: () => stale });
 }
 var Replica = class {
@@ -6425,7 +6442,7 @@ var Replica = class {
   #reporter;
   /** @type {WeakMap<Entry, {render: ReturnType<typeof compile>, countedAs: string}>} */
   #compiled = /* @__PURE__ */ new WeakMap();
-  /** @type {WeakMap<Snapshot, Map<string, any>>} So that a partial is built once. */
+  /** @type {WeakMap<Snapshot, Map<string, any>>} So that a partial, or a set of chosen keys, is built once. */
   #shared = /* @__PURE__ */ new WeakMap();
   /** @param {Source} source @param {Reporter} [reporter] */
   constructor(source, reporter) {
@@ -6491,7 +6508,7 @@ var Replica = class {
    * @returns {Result}
    */
   render(name, args = {}, options = {}) {
-    const key = keyOf(options.key);
+    const key = keyIn(options);
     const { snapshot } = this.#source;
     let entry = snapshot.prompts.get(name);
     let label = this.label;
@@ -6499,10 +6516,11 @@ var Replica = class {
     const candidate = label ? snapshot.candidates.get(entry.name) : void 0;
     let side;
     if (candidate) {
-      const { salt, share, since } = candidate.canary;
-      const isCandidates = key !== void 0 && bucketOf(salt, key) < share;
-      if (isCandidates) entry = candidate;
-      side = `["${salt}",${since},"${isCandidates ? "candidate" : key ? "base" : "keyless"}"]`;
+      const { salt, share, since, chosen } = candidate.canary;
+      const isChosen = chosen && key && this.#isChosen(snapshot, chosen, salt, key);
+      if (isChosen || key && bucketOf(salt, key) < share) entry = candidate;
+      const drawn = entry === candidate ? "candidate" : key ? "base" : "keyless";
+      side = `["${salt}",${since},"${isChosen ? "chosen" : drawn}"]`;
     }
     const { render, countedAs } = this.#compiled.get(entry) ?? this.#compile(entry, snapshot);
     let rendered;
@@ -6539,13 +6557,23 @@ var Replica = class {
     const message2 = `Unknown label: this replica holds only ${label}; use client.get for ${reference}`;
     throw clientError("NotFound", message2);
   }
+  /** @param {Snapshot} snapshot @param {string} list Its digest. @param {string} salt @param {string} key */
+  #isChosen(snapshot, list, salt, key) {
+    const shared = this.#sharedIn(snapshot);
+    if (!shared.has(list)) shared.set(list, new Set(snapshot.contents[list].split(" ")));
+    return shared.get(list).has(digestOf(`${salt}:${digestOf(key)}`).slice(0, 16));
+  }
+  /** @param {Snapshot} snapshot */
+  #sharedIn(snapshot) {
+    const shared = this.#shared.get(snapshot) ?? /* @__PURE__ */ new Map();
+    this.#shared.set(snapshot, shared);
+    return shared;
+  }
   /** @param {Entry} entry @param {Snapshot} snapshot */
   #compile(entry, snapshot) {
     const { name, digest, needs, program } = entry;
     if (needs) throw needsServer(`${name} needs ${needs.join(", ")}`);
-    const shared = this.#shared.get(snapshot) ?? /* @__PURE__ */ new Map();
-    this.#shared.set(snapshot, shared);
-    const render = compile(program, readerOf(entry, snapshot.contents), shared);
+    const render = compile(program, readerOf(entry, snapshot.contents), this.#sharedIn(snapshot));
     const compiled = { render, countedAs: JSON.stringify([name, digest]) };
     this.#compiled.set(entry, compiled);
     return compiled;
@@ -6562,27 +6590,89 @@ function readerOf({ name, pieces = [], isBundled }, contents) {
   };
 }
 
+// client/metrics.js
+var MARKS = [
+  "usage",
+  "totalUsage",
+  "usage_metadata",
+  "response_metadata",
+  "choices",
+  "toolCalls"
+];
+function readMetrics(metrics, response) {
+  if (metrics != null && !isPlain2(metrics))
+    throw new TypeError("Give a report's metrics as { score: 0.9 }");
+  const [tokens, model = null] = response == null ? [] : usageOf(response);
+  const all = { ...tokens, .../** @type {Json} */
+  metrics };
+  const names = Object.keys(all);
+  if (names.length > 16) throw new TypeError("A report has at most 16 metrics, with its tokens");
+  const values = names.map((name) => {
+    if (!/^[a-z][a-z0-9_]{0,39}$/.test(name) || name === "failures") {
+      throw new TypeError(
+        `Invalid metric "${name}": a name has up to 40 of a-z, 0-9 and _, starts with a letter, and is not "failures"`
+      );
+    }
+    const value = all[name];
+    const isNumber2 = ["number", "boolean", "bigint"].includes(typeof value);
+    if (isNumber2 && Math.abs(Number(value)) <= 1e12) return Number(value);
+    throw new TypeError(`The metric ${name} must be a finite number from -1e12 to 1e12`);
+  });
+  return [names, values, model];
+}
+function isPlain2(value) {
+  return Object.prototype.toString.call(value) === "[object Object]";
+}
+function usageOf(response) {
+  const isEvent = /^(message_stop$|response\.)/.test(response.type);
+  const reply = Object(isEvent ? response.message ?? response.response : response);
+  const isMarked = MARKS.some((mark) => mark in reply) || reply.object === "response";
+  const usage = isMarked && !("fullStream" in reply) && (reply.totalUsage ?? reply.usage ?? reply.usage_metadata ?? reply);
+  if (!usage || usage.then) {
+    throw new TypeError(
+      "A report's response is a model's finished reply. Await a call first; for a stream, read it and give its final message"
+    );
+  }
+  const cached = (usage.cache_read_input_tokens ?? 0) + (usage.cache_creation_input_tokens ?? 0);
+  const given = usage.input_tokens == null ? usage.prompt_tokens ?? usage.inputTokens : usage.input_tokens + cached;
+  const made = usage.output_tokens ?? usage.completion_tokens ?? usage.outputTokens;
+  if (!(given || made) || usage.unmeasured_requests) return [];
+  const about = reply.response_metadata ?? (reply.steps?.at(-1) ?? reply).response;
+  const model = [
+    reply.model,
+    reply.model_name,
+    about?.model_name,
+    about?.model,
+    about?.modelId
+  ].find((each) => typeof each === "string" && /^\P{C}{1,200}$/u.test(each));
+  return [
+    { ...given != null && { input_tokens: given }, ...made != null && { output_tokens: made } },
+    model
+  ];
+}
+
 // client/reports.js
 var REPORT_MS = 1e3;
 var FAILURE_REPORT_MS = 100;
 var ENTRIES_PER_REPORT = 200;
-var MAX_UNSENT_OUTCOMES = 1e4;
+var MAX_UNSENT_OUTCOMES = 2e4;
+var BUCKETS = 1e4;
 var Reporter = class {
   /** @type {Counts} */
   #renders = /* @__PURE__ */ new Map();
   /** @type {Counts} */
   #sides = /* @__PURE__ */ new Map();
   /** @type {Counts} */
-  #successes = /* @__PURE__ */ new Map();
-  /** @type {Counts} */
-  #failures = /* @__PURE__ */ new Map();
-  /** @type {[param: string, unsent: Counts][]} Failures go last, so that none precedes its render. */
+  #outcomes = /* @__PURE__ */ new Map();
+  /** @type {[param: string, unsent: Counts][]} Outcomes go last, so that no failure precedes its render. */
   #unsent = [
     ["renders", this.#renders],
     ["sides", this.#sides],
-    ["outcomes", this.#successes],
-    ["outcomes", this.#failures]
+    ["outcomes", this.#outcomes]
   ];
+  #bucketsKept = BUCKETS;
+  /** Since the last attempt to send. */
+  #hasFailure = false;
   /** @type {{at: number, timer: ReturnType<typeof setTimeout>} | undefined} */
   #next;
   #isSending = false;
@@ -6595,13 +6685,14 @@ var Reporter = class {
   }
   /** @param {string} prompt Its name and digest. @param {string} [side] Its canary's salt, step and side. */
   count(prompt, side) {
-    this.#keep(this.#renders, prompt, 1);
-    if (side) this.#keep(this.#sides, side, 1);
+    this.#keep(this.#renders, prompt, [1]);
+    if (side) this.#keep(this.#sides, side, [1]);
     if (!this.#next) this.#sendWithin(REPORT_MS);
   }
-  /** @param {Partial<ResultData> | string} result @param {GetOptions & {ok?: boolean}} options */
+  /** @param {Partial<ResultData> | string} result @param {ReportOptions} options */
   add(result2, options) {
     const { ok, key } = checked(options);
+    const [names, values, model] = readMetrics(options.metrics, options.response);
     const [, name, number] = typeof result2 === "string" ? /^([^@]{1,255})@(\d{1,9})$/.exec(result2) ?? [] : [];
     const rendered = typeof result2 === "string" ? { name, version: Number(number) } : result2 ?? {};
     if (!rendered.name) throw new TypeError("A report takes a result, or a version, as greet@7");
@@ -6610,16 +6701,26 @@ var Reporter = class {
     if (key === void 0 && typeof result2 === "object" && !("key" in result2)) {
       this.#warnOnce("A copy of a result has no key, so give `key` to report()");
     }
-    const outcome = [rendered.name, rendered.version, rendered.label ?? null, given, ok];
+    const outcome = [
+      rendered.name,
+      rendered.version,
+      rendered.label ?? null,
+      given,
+      ok,
+      names,
+      model
+    ];
     if (this.#connection.ending) return this.#warnOnce("The client is closed, so reports are lost");
-    this.#keep(ok ? this.#successes : this.#failures, JSON.stringify(outcome), 1);
+    if (this.#isKept(given)) this.#keep(this.#outcomes, JSON.stringify(outcome), [1, ...values]);
+    this.#makeRoom();
+    this.#hasFailure ||= !ok;
     this.#sendWithin(ok ? REPORT_MS : FAILURE_REPORT_MS);
   }
   /** Sends what is left. For outcomes, as of a job that only reports, it connects if it must. */
   async close() {
     clearTimeout(this.#next?.timer);
     const reports = [];
-    const hasOutcomes = this.#successes.size + this.#failures.size > 0;
+    const hasOutcomes = this.#outcomes.size > 0;
     for (const [param, unsent] of this.#unsent) {
       while (unsent.size) reports.push(reportOf(param, take2(unsent)));
     }
@@ -6640,11 +6741,26 @@ var Reporter = class {
       last.close();
     }
   }
-  /** @param {Map<string, number>} unsent @param {string} outcome @param {number} count */
-  #keep(unsent, outcome, count2) {
-    if (unsent.size < MAX_UNSENT_OUTCOMES || unsent.has(outcome)) {
-      unsent.set(outcome, (unsent.get(outcome) ?? 0) + count2);
-    } else this.#warnOnce("Too many reports are unsent, so more are dropped");
+  /** @param {Counts} unsent @param {string} what @param {number[]} sums */
+  #keep(unsent, what, sums) {
+    const held = unsent.get(what);
+    if (held) for (let at = 0; at < sums.length; at++) held[at] += sums[at];
+    else unsent.set(what, sums);
+  }
+  // It keeps a sample of the keys, with all their reports. To drop the latest, or successes sooner
+  // than failures, would favour the side that answers faster, or change the rate of failures.
+  #makeRoom() {
+    while (this.#outcomes.size > MAX_UNSENT_OUTCOMES) {
+      this.#warnOnce("Too many reports are unsent, so those of some keys are dropped");
+      this.#bucketsKept >>= 1;
+      for (const outcome of this.#outcomes.keys()) {
+        if (!this.#isKept(JSON.parse(outcome)[3])) this.#outcomes.delete(outcome);
+      }
+    }
+  }
+  /** @param {string | null} key */
+  #isKept(key) {
+    return this.#bucketsKept === BUCKETS || (key ? bucketOf("", key) : 0) < this.#bucketsKept;
   }
   /** @param {number} milliseconds */
   #sendWithin(milliseconds) {
@@ -6654,18 +6770,19 @@ var Reporter = class {
     this.#next = { at, timer: setTimeout(() => this.#send(), milliseconds) };
   }
   async #send() {
-    [this.#next, this.#isSending] = [void 0, true];
+    [this.#next, this.#isSending, this.#hasFailure] = [void 0, true, false];
     for (const [param, unsent] of this.#unsent) {
       let reports = Math.ceil(unsent.size / ENTRIES_PER_REPORT);
       while (reports-- && this.#connection.state === "open") await this.#sendSome(param, unsent);
     }
     this.#isSending = false;
-    if (this.#failures.size) this.#sendWithin(FAILURE_REPORT_MS);
+    if (this.#hasFailure) this.#sendWithin(FAILURE_REPORT_MS);
     else if (this.#unsent.some(([, unsent]) => unsent.size)) this.#sendWithin(REPORT_MS);
   }
   /** @param {string} param @param {Counts} unsent */
   async #sendSome(param, unsent) {
     const some = take2(unsent);
+    if (unsent === this.#outcomes) this.#bucketsKept = BUCKETS;
     try {
       await this.#connection.call("wsserver/report", reportOf(param, some));
     } catch (caught) {
@@ -6673,8 +6790,7 @@ var Reporter = class {
         /** @type {WsserverError} */
         caught
       );
-      if (isTemporary(error))
-        for (const [outcome, count2] of some) this.#keep(unsent, outcome, count2);
+      if (isTemporary(error)) for (const [what, sums] of some) this.#keep(unsent, what, sums);
       else this.#warnOnce(`The server does not count this client's reports. ${error.message}`);
     }
   }
@@ -6686,12 +6802,13 @@ var Reporter = class {
 };
 function checked(options) {
   const isObject = typeof options === "object" && options !== null;
-  const isPlain2 = Object.prototype.toString.call(options) === "[object Object]";
-  if (!(isPlain2 || isObject && "ok" in options))
+  if (!(isPlain2(options) || isObject && "ok" in options))
     throw new TypeError("Give a report's outcome as { ok }");
-  const unknown = Object.keys(options).find((name) => name !== "ok" && name !== "key");
+  const unknown = Object.keys(options).find((name) => !/^(ok|key|metrics|response)$/.test(name));
   if (unknown !== void 0)
-    throw new TypeError(`A report has no option "${unknown}"; it takes ok and key`);
+    throw new TypeError(
+      `A report has no option "${unknown}"; it takes ok, key, metrics and response`
+    );
   const ok = "ok" in options ? options.ok : true;
   if (typeof ok !== "boolean")
     throw new TypeError(`A report's ok is true or false, not ${ok === null ? ok : typeof ok}`);
@@ -6706,7 +6823,13 @@ function take2(unsent) {
   return some;
 }
 function reportOf(param, some) {
-  return { [param]: some.map(([outcome, count2]) => [...JSON.parse(outcome), count2]) };
+  const entries = some.map(([what, [count2, ...sums]]) => {
+    const entry = JSON.parse(what);
+    const [names, model] = entry.splice(5);
+    const metrics = sums.map((sum, at) => [names[at], [count2, sum]]);
+    return [...entry, count2, ...sums.length ? [Object.fromEntries(metrics), model] : []];
+  });
+  return { [param]: entries };
 }
 
 // client/rollout.js
@@ -6762,17 +6885,67 @@ function joinStats(pages) {
   return { ...pages[pages.length - 1], prompts: [...whole.values()] };
 }
 
+// client/canary-options.js
+var SECONDS_IN = { s: 1, m: 60, h: 3600, d: 86400, w: 604800 };
+function canaryParams({ percent, ramp, hold, limits, keys }) {
+  if (percent !== void 0 && ramp !== void 0) {
+    throw new TypeError("A ramp sets the share at each step, so it takes no percent");
+  }
+  if (percent === 100 && keys !== void 0) {
+    throw new TypeError("keys are for a canary, and a percent of 100 is for everyone");
+  }
+  const hashes = keys === void 0 ? void 0 : hashesOf(keys);
+  return {
+    share: percent === void 0 || percent === 0 && hashes?.length ? void 0 : shareOf(percent),
+    ramp: ramp === void 0 ? void 0 : sharesOf(ramp),
+    holdSeconds: hold === void 0 ? void 0 : secondsOf(hold),
+    limits: typeof limits === "string" ? [limits] : limits,
+    keys: hashes
+  };
+}
+function shareOf(percent) {
+  if (percent === 100) return void 0;
+  const share = typeof percent === "number" ? Math.round(percent * 100) : 0;
+  if (share > 0 && share < 1e4 && Math.abs(share / 100 - Number(percent)) < 1e-9) return share;
+  throw new TypeError("percent is a number from 0.01 to 100, with up to two decimals");
+}
+function sharesOf(percents) {
+  const all = Array.isArray(percents) ? percents : [];
+  const steps = all.at(-1) === 100 ? all.slice(0, -1) : all;
+  if (steps.length && steps.every((each, at) => each > (steps[at - 1] ?? 0) && each < 100)) {
+    return steps.map(shareOf);
+  }
+  throw new TypeError("ramp is an array of rising percents below 100, such as [5, 25, 50]");
+}
+function secondsOf(hold) {
+  if (typeof hold === "number" && hold >= 0) return Math.ceil(hold);
+  const span = typeof hold === "string" && /^(\d{1,7}) ?([smhdw])$/.exec(hold.trim());
+  if (span) return Number(span[1]) * SECONDS_IN[span[2]];
+  throw new TypeError('hold is a number of seconds, or text with its unit, such as "10m"');
+}
+function hashesOf(keys) {
+  const isMany = typeof keys === "object" && keys?.[Symbol.iterator];
+  const hashes = Array.from(isMany ? keys : [keys], (key) => {
+    const text = keyOf(key);
+    if (text === void 0) throw new TypeError("A chosen key cannot be empty");
+    return digestOf(text);
+  });
+  return [...new Set(hashes)].sort();
+}
+
 // client/writes.js
 var RESEND_MS = 200;
+var OPTION_FOR = { share: "percent", holdSeconds: "hold" };
 var INCONCLUSIVE = ["Unauthorized", "LimitExceeded", "InternalError", "ProtocolError"];
 async function write(connection, method, given, options, extra) {
   if (extra.some((each) => each !== void 0)) {
     throw new TypeError("A write takes all its options in one object, and nothing after that");
   }
   const names = WRITE_PARAMS[method].filter((name) => !(name in given));
-  const known = ["queue", ...names.map((name) => name === "share" ? "percent" : name)];
-  const { queue, percent, ...chosen } = checked2(options ?? {}, known);
-  const params = { ...chosen, ...given, share: shareOf(percent) };
+  const known = ["queue", ...names.map((name) => OPTION_FOR[name] ?? name)];
+  const { queue, percent, ramp, hold, limits, keys, ...chosen } = checked2(options ?? {}, known);
+  const canary = canaryParams({ percent, ramp, hold, limits, keys });
+  const params = { ...chosen, ...given, ...canary };
   if (queue === false && connection.state === "connecting") {
     throw clientError("Unavailable", "There is no connection, so the write was not sent");
   }
@@ -6814,7 +6987,7 @@ function checked2(options, known) {
   }
   const entries = known.map((name) => [name, options[name]]);
   for (const [name, value] of entries.filter(([, value2]) => value2 != null)) {
-    const isLost = (JSON.stringify(value) ?? "null") === "null";
+    const isLost = name !== "keys" && (JSON.stringify(value) ?? "null") === "null";
     if (isLost || name === "queue" && typeof value !== "boolean") {
       throw new TypeError(`The option ${name} cannot be ${String(value)}`);
     }
@@ -6832,12 +7005,6 @@ function nearest(word, known) {
     return 2 * shared.length / (pairs.length + wanted.length);
   });
   return known[scores.indexOf(Math.max(0.5, ...scores))];
-}
-function shareOf(percent) {
-  if (percent === void 0 || percent === 100) return void 0;
-  const share = typeof percent === "number" ? Math.round(percent * 100) : 0;
-  if (share > 0 && share < 1e4 && Math.abs(share / 100 - Number(percent)) < 1e-9) return share;
-  throw new TypeError("percent is a number from 0.01 to 100, with up to two decimals");
 }
 
 // client/client.js
@@ -6910,7 +7077,7 @@ var Client = class {
    * @param {Json} [args] @param {GetOptions} [options]
    */
   async get(name, args = {}, options = {}) {
-    const key = keyOf(options.key);
+    const key = keyIn(options);
     return toResult(await this.#get(name, args, key), labelIn(name), key);
   }
   /** @param {string} name @param {Json} args @param {string | undefined} key */
@@ -6925,7 +7092,7 @@ var Client = class {
    * @returns {Promise<(Result | WsserverError)[]>}
    */
   async batch(gets, options = {}) {
-    const [names, key] = [gets.map(([name]) => name), keyOf(options.key)];
+    const [names, key] = [gets.map(([name]) => name), keyIn(options)];
     const data = gets.map(([, args]) => new ArgumentData(args ?? {}));
     for (const { reading } of data) if (reading) await reading;
     const calls = names.map((name, at) => getCall(name, data[at].value, this.#isCounted, key));
@@ -6937,7 +7104,7 @@ var Client = class {
   /**
    * Tells how a result worked out. It is sent later, so it neither waits nor fails in an outage.
    * @param {ResultData | string} result Or the version that was rendered, as `greet@7`.
-   * @param {GetOptions & {ok?: boolean}} [options]
+   * @param {ReportOptions} [options]
    */
   report(result2, options = {}) {
     this.#reporter.add(result2, options);
@@ -7040,7 +7207,7 @@ var Client = class {
    */
   live(name, args, callback, options = {}) {
     const given = typeof options === "function" ? { onError: options } : options;
-    const key = keyOf(given.key);
+    const key = keyIn(given, "onError");
     return followPrompt(name, {
       key,
       hasEnded: () => Boolean(this.#connection.ending),
@@ -7205,6 +7372,10 @@ var Client = class {
   /** @param {string} name @param {WriteOptions} [options] @param {...never} extra */
   rollback(name, options, ...extra) {
     return write(this.#connection, "wsserver/rollback", { name }, options, extra);
+  }
+  /** Stops a ramp from widening. @param {string} name @param {WriteOptions} [options] @param {...never} extra */
+  pause(name, options, ...extra) {
+    return write(this.#connection, "wsserver/pause", { name }, options, extra);
   }
   /**
    * Undoes all the moves of a revision, as one write. With no revision, it undoes the last change

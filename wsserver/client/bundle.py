@@ -53,7 +53,12 @@ def is_newer(bundled: State, cached: State, saved_at: float) -> bool:
     The earliest caches hold no time.
     """
     is_same = (bundled.revision, bundled.stamp) == (cached.revision, cached.stamp)
-    return not is_same and bundled.time > (cached.time or saved_at)
+    # A folder's bundle knows nothing of versions or canaries, so it wins only if a prompt differs.
+    adds_nothing = not bundled.revision and all(
+        name in cached.prompts and cached.prompts[name].digest == prompt.digest
+        for name, prompt in bundled.prompts.items()
+    )
+    return not (is_same or adds_nothing) and bundled.time > (cached.time or saved_at)
 
 
 class Unconnected:

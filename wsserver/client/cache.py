@@ -37,7 +37,10 @@ def load(path: Path, label: str) -> tuple[State, float] | None:
             raise ValueError
         if saved["label"] != label:
             raise SetupError(f"{path} is the cache of the label {saved['label']}, not of {label}")
-        return apply(State(), [saved], contents=True), path.stat().st_mtime
+        state = apply(State(), [saved], contents=True)
+        # One that was saved from a new, empty store must not beat a fallback.
+        has_files = any(map(files_of, state.prompts.values()))
+        return (state, path.stat().st_mtime) if has_files else None
     except FileNotFoundError:
         return None
     except OSError as error:

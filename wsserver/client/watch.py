@@ -153,6 +153,8 @@ class Watch:
         since = confirmed_at or time.time()
         if connection.is_inherited:
             return Staleness(since, FORKED_MESSAGE)
+        if self.failure:
+            return Staleness(since, self.failure.message)
         if channel.beat and "problem" in channel.beat:
             return Staleness(since, channel.beat["problem"])
         if abs(time.time() - confirmed_at) > LIVE_SECONDS:

@@ -472,8 +472,8 @@ class Heartbeat(TypedDict):
 def empty_source(label: str, revision: int) -> Unavailable:
     """What fails a replica's watch, in place of a reset that would leave it with no prompts."""
     return Unavailable(
-        f"The server's source was replaced by one with none of the prompts of {label}, as when a "
-        f"volume is not mounted; the replica keeps those that it has",
+        f"The server has none of the prompts of the label {label}, so the replica keeps its own; "
+        "check that label's spelling, and that the server's volume is mounted",
         data={"emptyAtRevision": revision},
     )
 

@@ -5,7 +5,7 @@ import { warn, within } from "../callbacks.js";
 import { clientError, WsserverError } from "../errors.js";
 import { FEATURES } from "../template/index.js";
 import { fileStore } from "./file.js";
-import { isNewer, snapshotOf } from "./snapshot.js";
+import { hasFiles, isNewer, snapshotOf } from "./snapshot.js";
 
 /** @import { Json, Store } from "../types.js" */
 /** @import { Snapshot } from "./snapshot.js" */
@@ -62,7 +62,8 @@ export class Cache {
     const cached = snapshotOf(saved);
     if (bundled && isNewer(bundled, cached)) return;
     this.#storedState = stateOf(cached);
-    return cached;
+    // One that was saved from a new, empty store must not beat a fallback.
+    return hasFiles(cached) ? cached : undefined;
   }
 
   /** Snapshots that pass during a save are skipped. @param {Snapshot} snapshot */

@@ -6,7 +6,7 @@ import { FEATURES } from "../template/index.js";
 import { Watch } from "../watch.js";
 import { OPEN_MS } from "../wire.js";
 import { Cache } from "./cache.js";
-import { afterUpdate, readBundle } from "./snapshot.js";
+import { afterUpdate, hasFiles, readBundle } from "./snapshot.js";
 
 /** @import { Connection, Lease } from "../connection.js" */
 /** @import { WsserverError } from "../errors.js" */
@@ -126,7 +126,7 @@ export class Follower {
     const after = afterUpdate(before, frames, held);
     // The server makes this check too, but cannot when the list of what is held was too long to send.
     if (reset && before && hasFiles(before) && !hasFiles(after)) {
-      const message = `The server's source was replaced by one with none of the prompts of ${this.label}`;
+      const message = `The server has none of the prompts of the label ${this.label}`;
       throw Object.assign(clientError("Unavailable", message), {
         data: { emptyAtRevision: revision },
       });
@@ -193,9 +193,4 @@ export class Follower {
     const end = performance.now() + milliseconds;
     while (!condition() && !this.#hasEnded && performance.now() < end) await sleep(POLL_MS);
   }
-}
-
-/** Python functions do not count. @param {Snapshot} snapshot */
-function hasFiles({ prompts, heldBack }) {
-  return heldBack.size > 0 || [...prompts.values()].some(({ needs }) => !needs?.includes("python"));
 }

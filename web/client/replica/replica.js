@@ -1,7 +1,7 @@
 // A local copy of what a label serves, which renders without the server.
 
 import { clientError, WsserverError } from "../errors.js";
-import { keyOf, makeResult } from "../result.js";
+import { keyIn, makeResult } from "../result.js";
 import { compile } from "../template/index.js";
 import { needsServer } from "../template/refusal.js";
 import { bucketOf, digestOf } from "./sha256.js";
@@ -26,13 +26,18 @@ import { readBundle } from "./snapshot.js";
 /**
  * A replica with no connection, for tests and for the edge. It starts no timer, and is never live.
  * @param {object} data The parsed JSON that `wsserver bundle` prints.
+ * @param {{label?: string}} [options] A bundle of another label is a SetupError.
  * @returns {Replica}
  */
-export function fromBundle(data) {
-  const snapshot = readBundle(data);
+export function fromBundle(data, options = {}) {
+  const snapshot = readBundle(data, options.label);
   const { label } = /** @type {Json} */ (data);
   const stale = { since: Date.parse(snapshot.time), reason: "It is a bundle, with no connection" };
-  const source = { snapshot, label: label ?? "production", servesAnyLabel: !label };
+  const source = {
+    snapshot,
+    label: options.label ?? label ?? "production",
+    servesAnyLabel: !label,
+  };
   return new Replica({ ...source, staleness: () => stale });
 }
 
@@ -115,7 +120,7 @@ export class Replica {
    * @returns {Result}
    */
   render(name, args = {}, options = {}) {
-    const key = keyOf(options.key);
+    const key = keyIn(options);
     const { snapshot } = this.#source;
     let entry = snapshot.prompts.get(name);
     /** @type {string | undefined} */

@@ -79,7 +79,16 @@ export function snapshotOf({ revision, stamp, time, limits, prompts, candidates,
 /** A cache has the candidates of canaries too, so it wins a tie. @param {Snapshot} bundled @param {Snapshot} cached */
 export function isNewer(bundled, cached) {
   const isSame = bundled.revision === cached.revision && bundled.stamp === cached.stamp;
-  return !isSame && Date.parse(bundled.time) > Date.parse(cached.time);
+  // A folder's bundle knows nothing of versions or canaries, so it wins only if a prompt differs.
+  const addsNothing =
+    !bundled.revision &&
+    [...bundled.prompts].every(([name, { digest }]) => cached.prompts.get(name)?.digest === digest);
+  return !(isSame || addsNothing) && Date.parse(bundled.time) > Date.parse(cached.time);
+}
+
+/** Python functions do not count. @param {Snapshot} snapshot */
+export function hasFiles({ prompts, heldBack }) {
+  return heldBack.size > 0 || [...prompts.values()].some(({ needs }) => !needs?.includes("python"));
 }
 
 /**

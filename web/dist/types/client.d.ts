@@ -3,15 +3,15 @@ import { Replica } from "./replica/replica.js";
 import type { Connection } from "./connection.js";
 import type { Outcome, Receipt, Stats } from "./generated/results.js";
 import type { WaitOptions } from "./rollout.js";
-import type { CanaryOptions, Change, DraftOptions, GetOptions, HistoryOptions, Json, ModelOptions, OnError, Options, Problem, Prompt, ReplicaOptions, Result, ResultData, RevertOptions, State, Suite, WriteOptions } from "./types.js";
+import type { CanaryOptions, Change, DraftOptions, GetOptions, HistoryOptions, Json, ModelOptions, OnError, Options, Problem, Prompt, ReplicaOptions, ReportOptions, Result, ResultData, RevertOptions, State, Suite, WriteOptions } from "./types.js";
 /** @import { Connection } from "./connection.js" */
 /** @import { ResultOf } from "./generated/methods.js" */
 /** @import { Outcome, Receipt, Stats } from "./generated/results.js" */
 /** @import { WaitOptions } from "./rollout.js" */
 /**
  * @import { CanaryOptions, Change, DraftOptions, GetOptions, HistoryOptions, Json, ModelOptions,
- *   OnError, Options, Problem, Prompt, ReplicaOptions, Result, ResultData, RevertOptions, State,
- *   Suite, WriteOptions } from "./types.js"
+ *   OnError, Options, Problem, Prompt, ReplicaOptions, ReportOptions, Result, ResultData,
+ *   RevertOptions, State, Suite, WriteOptions } from "./types.js"
  */
 export declare class Client {
     #private;
@@ -48,11 +48,9 @@ export declare class Client {
     /**
      * Tells how a result worked out. It is sent later, so it neither waits nor fails in an outage.
      * @param {ResultData | string} result Or the version that was rendered, as `greet@7`.
-     * @param {GetOptions & {ok?: boolean}} [options]
+     * @param {ReportOptions} [options]
      */
-    report(result: ResultData | string, options?: GetOptions & {
-        ok?: boolean;
-    }): void;
+    report(result: ResultData | string, options?: ReportOptions): void;
     /**
      * Has one of the server's models answer a prompt.
      * @param {string} name @param {Json} [args]
@@ -222,6 +220,8 @@ export declare class Client {
     }, ...extra: never[]): Promise<Receipt>;
     /** @param {string} name @param {WriteOptions} [options] @param {...never} extra */
     rollback(name: string, options?: WriteOptions, ...extra: never[]): Promise<Receipt>;
+    /** Stops a ramp from widening. @param {string} name @param {WriteOptions} [options] @param {...never} extra */
+    pause(name: string, options?: WriteOptions, ...extra: never[]): Promise<Receipt>;
     /**
      * Undoes all the moves of a revision, as one write. With no revision, it undoes the last change
      * to `label`, by default `production`. Doing so twice changes nothing more.

@@ -4,6 +4,11 @@ export declare const META_KEY = "wsserver/prompt";
 /** Undefined for no key. The error never holds the key. @param {unknown} key */
 export declare function keyOf(key: unknown): string | undefined;
 /**
+ * A slip here would give every key the base.
+ * @param {import("./types.js").GetOptions} options @param {string} [other] The name of one more option.
+ */
+export declare function keyIn(options: import("./types.js").GetOptions, other?: string): string | undefined;
+/**
  * @param {string} name @param {Json} args @param {boolean} isCounted @param {string} [key]
  * @returns {["prompts/get", Json]}
  */

@@ -125,6 +125,18 @@ export type Key = string | number | bigint;
 export type GetOptions = {
     key?: Key | null;
 };
+export type ReportOptions = {
+    key?: Key | null;
+    ok?: boolean;
+    /**
+     * A boolean counts as 1 or 0.
+     */
+    metrics?: Record<string, number | bigint | boolean>;
+    /**
+     * An SDK's reply. Only its tokens and its model are taken.
+     */
+    response?: object | null;
+};
 export type OnError = (error: WsserverError) => void;
 export type Conversions = {
     /**
@@ -217,6 +229,22 @@ export type CanaryOptions = {
      * If false, the canary is not rolled back when it proves worse.
      */
     guard?: boolean;
+    /**
+     * The percents that it widens through by itself, before it completes.
+     */
+    ramp?: number[];
+    /**
+     * The least time at each: seconds, or text such as "10m".
+     */
+    hold?: number | string;
+    /**
+     * Such as "output_tokens<+25%".
+     */
+    limits?: string[];
+    /**
+     * These get the candidate whatever the share. Only their hashes are sent.
+     */
+    keys?: Key[];
 };
 export type DraftOptions = Omit<Draft, "name" | "text">;
 export type ModelOptions = {
@@ -470,6 +498,12 @@ export type AnthropicRequest = AnyRequest & AnthropicParams & {
  *
  * @typedef {string | number | bigint} Key Such as a user's id. It decides the side of a canary.
  * @typedef {{key?: Key | null}} GetOptions
+ * @typedef {object} ReportOptions
+ * @property {Key | null} [key]
+ * @property {boolean} [ok]
+ * @property {Record<string, number | bigint | boolean>} [metrics] A boolean counts as 1 or 0.
+ * @property {object | null} [response] An SDK's reply. Only its tokens and its model are taken.
+ *
  * @typedef {(error: WsserverError) => void} OnError
  *
  * @typedef {object} Conversions Not enumerable, so a spread or stringified result is only data.
@@ -523,6 +557,10 @@ export type AnthropicRequest = AnyRequest & AnthropicParams & {
  * @typedef {object} CanaryOptions
  * @property {number} [percent] Below 100, it starts a canary, or changes the share of one.
  * @property {boolean} [guard] If false, the canary is not rolled back when it proves worse.
+ * @property {number[]} [ramp] The percents that it widens through by itself, before it completes.
+ * @property {number | string} [hold] The least time at each: seconds, or text such as "10m".
+ * @property {string[]} [limits] Such as "output_tokens<+25%".
+ * @property {Key[]} [keys] These get the candidate whatever the share. Only their hashes are sent.
  *
  * @typedef {Omit<Draft, "name" | "text">} DraftOptions
  *

@@ -26,6 +26,7 @@ export declare const WRITE_PARAMS: {
     "wsserver/promote": string[];
     "wsserver/rollback": string[];
     "wsserver/revert": string[];
+    "wsserver/pause": string[];
     "wsserver/unlabel": string[];
     "wsserver/archive": string[];
     "wsserver/approve": string[];
@@ -73,6 +74,7 @@ export type ResultOf = {
     "wsserver/promote": results.Receipt;
     "wsserver/rollback": results.Receipt;
     "wsserver/revert": results.Receipt;
+    "wsserver/pause": results.Receipt;
     "wsserver/unlabel": results.Receipt;
     "wsserver/archive": results.Receipt;
     "wsserver/proposals": results.Proposals;

@@ -51,6 +51,15 @@ export type FileDiff = {
     diff: string;
 };
 export type CanaryEvent = "started" | "changed" | "completed" | "ended";
+/** How a canary widens by itself. */
+export type Ramp = {
+    /** Its shares, in order. After the last, it completes */
+    percents: Array<number>;
+    /** The least time at each */
+    holdSeconds: number;
+    /** Whether it stays at its share until a person moves it */
+    paused?: boolean;
+};
 /** What a move did to a canary. */
 export type CanaryStep = {
     /** While it runs, `from` and `to` are both the base */
@@ -61,6 +70,12 @@ export type CanaryStep = {
     percent: number;
     /** Whether the guard may end it */
     guard: boolean;
+    /** If it has one */
+    ramp?: Ramp;
+    /** Those that were given, such as `score>-5%` */
+    limits?: Array<string>;
+    /** How many chosen keys have the candidate */
+    keys?: number;
 };
 /** One label of one prompt, moved. */
 export type Move = {
@@ -448,6 +463,13 @@ export type Renders = {
     /** When it was last counted, in UTC. Absent if it never was */
     last?: string;
 };
+/** What was reported of one metric. */
+export type Mean = {
+    /** How many calls had it */
+    count: number;
+    /** Their mean */
+    mean: number;
+};
 /** The use of one version. */
 export type VersionStats = {
     /** How often a server rendered it */
@@ -462,6 +484,8 @@ export type VersionStats = {
     digest: string;
     /** The labels that point to it now */
     labels: Array<string>;
+    /** By name, with the rate of `failures` */
+    metrics?: Record<string, Mean>;
 };
 /** The calls of the keys on one side of a canary, since its share was last set. */
 export type CanarySide = {
@@ -483,6 +507,57 @@ export type CanarySide = {
     high?: number;
 };
 export type GuardVerdict = "no reports" | "not worse" | "worse";
+/** One metric on both sides of a canary. Each bucket of keys counts once in its means. */
+export type MetricStats = {
+    /** `failures` is the rate for each call, from 0 to 1 */
+    name: string;
+    /** Absent if that side has not reported it */
+    base?: Mean;
+    /** Likewise */
+    candidate?: Mean;
+    /** The candidate's mean less the base's */
+    difference?: number;
+    /** The start of its interval, once there is one */
+    low?: number;
+    /** The end */
+    high?: number;
+    /** `higher` and `lower` are for a metric of which nothing says which way is better */
+    verdict: "better" | "worse" | "higher" | "lower" | "cannot tell yet";
+    /** If it has one */
+    limit?: string;
+    /** The difference at the limit, if the base has a mean */
+    margin?: number;
+    /** What has been shown, of that limit */
+    standing?: "within" | "past" | "unknown";
+};
+/** The calls of a canary's chosen keys. They are no random sample, and are on neither side. */
+export type ChosenStats = {
+    /** How many were chosen */
+    keys: number;
+    /** By servers and replicas */
+    renders: number;
+    /** Outcomes reported, good and bad */
+    reports: number;
+    /** The bad ones */
+    failures: number;
+    /** By name */
+    metrics: Record<string, Mean>;
+};
+/** One step that a canary has taken. */
+export type PastStep = {
+    /** What it did */
+    event: "started" | "changed" | "completed" | "ended";
+    /** The candidate's share, or the last that it had */
+    percent: number;
+    /** Its revision */
+    revision: number;
+    /** When */
+    time: string;
+    /** A token's name, `ramp` or `guard` */
+    author: string;
+    /** From `ramp` or `guard`, it has the figures */
+    message?: string;
+};
 /** The canary that a label runs, or that its last move ended or completed. */
 export type CanaryStats = {
     /** The label */
@@ -497,7 +572,7 @@ export type CanaryStats = {
     prompts: number;
     /** Of its last step */
     revision: number;
-    /** Of that step: a token's name, or `guard` */
+    /** Of that step: a token's name, `ramp` or `guard` */
     author: string;
     /** The other keys */
     base: CanarySide;
@@ -513,6 +588,16 @@ export type CanaryStats = {
     verdict: "no reports" | "not worse" | "worse";
     /** The verdict, for people */
     summary: string;
+    /** `failures`, and then the others by name */
+    metrics?: Array<MetricStats>;
+    /** If it has chosen keys */
+    chosen?: ChosenStats;
+    /** If it has one */
+    ramp?: Ramp;
+    /** What its ramp needs for the next step, for people */
+    waitingFor?: string;
+    /** Its last 100, the oldest first */
+    steps?: Array<PastStep>;
 };
 /** The use of one prompt. */
 export type PromptStats = {

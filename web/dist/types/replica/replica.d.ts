@@ -33,9 +33,12 @@ export type Source = {
 /**
  * A replica with no connection, for tests and for the edge. It starts no timer, and is never live.
  * @param {object} data The parsed JSON that `wsserver bundle` prints.
+ * @param {{label?: string}} [options] A bundle of another label is a SetupError.
  * @returns {Replica}
  */
-export declare function fromBundle(data: object): Replica;
+export declare function fromBundle(data: object, options?: {
+    label?: string;
+}): Replica;
 /** Made by `client.replica()` or `fromBundle()`. It still renders once it is closed. */
 export declare class Replica {
     #private;

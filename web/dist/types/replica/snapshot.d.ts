@@ -21,6 +21,7 @@ export type CandidateEntry = Entry & {
         salt: string;
         share: number;
         since: number;
+        chosen?: string;
     };
 };
 export type Snapshot = {
@@ -34,7 +35,7 @@ export type Snapshot = {
     prompts: ReadonlyMap<string, Entry>;
     candidates: ReadonlyMap<string, CandidateEntry>;
     /**
-     * The JSON of each piece, by its digest.
+     * The JSON of each piece, and each list of chosen keys, by its digest.
      */
     contents: Record<string, string>;
     /**
@@ -51,6 +52,8 @@ export declare function readBundle(bundle: any, label?: string): Snapshot;
 export declare function snapshotOf({ revision, stamp, time, limits, prompts, candidates, contents }: Json): Snapshot;
 /** A cache has the candidates of canaries too, so it wins a tie. @param {Snapshot} bundled @param {Snapshot} cached */
 export declare function isNewer(bundled: Snapshot, cached: Snapshot): boolean;
+/** Python functions do not count. @param {Snapshot} snapshot */
+export declare function hasFiles({ prompts, heldBack }: Snapshot): boolean;
 /**
  * @param {Snapshot | undefined} before @param {Json[]} frames Of one update.
  * @param {Held} held The entries, with that update applied.
