@@ -57,7 +57,7 @@ class Ramp(TypedDict):
     """How a canary widens by itself."""
 
     percents: Annotated[list[float], "Its shares, in order. After the last, it completes"]
-    holdSeconds: Annotated[float, "The least time at each"]
+    holdSeconds: Annotated[int, "The least time at each"]
     paused: NotRequired[Annotated[bool, "Whether it stays at its share until a person moves it"]]
 
 
@@ -456,6 +456,7 @@ class MetricStats(TypedDict):
         "`higher` and `lower` are for a metric of which nothing says which way is better",
     ]
     limit: NotRequired[Annotated[str, "If it has one"]]
+    margin: NotRequired[Annotated[float, "The difference at the limit, if the base has a mean"]]
     standing: NotRequired[
         Annotated[Literal["within", "past", "unknown"], "What has been shown, of that limit"]
     ]
@@ -491,7 +492,7 @@ class CanaryStats(TypedDict):
     guard: Annotated[bool, "Whether the guard may end it"]
     prompts: Annotated[int, "How many prompts it has. The figures are of all together"]
     revision: Annotated[int, "Of its last step"]
-    author: Annotated[str, "Of that step: a token's name, or `guard`"]
+    author: Annotated[str, "Of that step: a token's name, `ramp` or `guard`"]
     base: Annotated[CanarySide, "The other keys"]
     candidate: Annotated[CanarySide, "Its keys"]
     keylessRenders: Annotated[int, "Calls that had no key, and so got the base"]

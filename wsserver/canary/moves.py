@@ -7,7 +7,6 @@ from functools import partial
 from typing import NamedTuple
 
 from wsserver.canary import failures, outcomes, ramp_table, verdicts
-from wsserver.canary.judging import judge
 from wsserver.canary.ramp_plans import Portion, next_share, plan_after, share_after
 from wsserver.db.database import rows_for
 from wsserver.errors import Conflict, Forbidden, InvalidArguments
@@ -216,13 +215,11 @@ async def _heed_verdicts(commit: Commit, widening: Mapping[Split, list[Move]]) -
     """A write that comes just before the guard's gets the answer that it would get just after."""
     for split, standing in (await outcomes.standings(commit.transaction, widening)).items():
         reason = verdicts.why_worse(split, standing)
-        if not reason and (judgement := await judge(commit.transaction, split)).is_past:
-            reason = judgement.figures
         if reason and split.is_guarded and widening[split]:
             message = f"the guard is about to end its canary. {reason}"
             commit.findings += [move.finding("undone", message) for move in widening[split]]
         elif reason:
-            commit.warnings.append(reason)
+            commit.warnings.insert(0, reason)
 
 
 async def check_left_alone(commit: Commit, moves: list[Move]) -> Findings:

@@ -569,6 +569,8 @@ export type MetricStats = {
   verdict: "better" | "worse" | "higher" | "lower" | "cannot tell yet";
   /** If it has one */
   limit?: string;
+  /** The difference at the limit, if the base has a mean */
+  margin?: number;
   /** What has been shown, of that limit */
   standing?: "within" | "past" | "unknown";
 };
@@ -617,7 +619,7 @@ export type CanaryStats = {
   prompts: number;
   /** Of its last step */
   revision: number;
-  /** Of that step: a token's name, or `guard` */
+  /** Of that step: a token's name, `ramp` or `guard` */
   author: string;
   /** The other keys */
   base: CanarySide;

@@ -7,7 +7,7 @@ from wsserver.findings import describe
 from wsserver.results import Finding
 
 _WHEN_IT_FAILED = re.compile(r" at \d{4}-\S+$")
-_WHO_CANNOT = re.compile(r".*(?= cannot compile it without| cannot render it, as that replica)")
+_WHO_CANNOT = re.compile(r".*(?= cannot (?:compile it without|render it, as|give chosen keys))")
 
 
 def in_lasting_words(found: Finding) -> Finding:

@@ -62,7 +62,10 @@ class Step(NamedTuple):
 
 
 def ramp_of(plan: Plan) -> Ramp:
-    ramp: Ramp = {"percents": [*map(percent_of, plan.shares)], "holdSeconds": plan.hold_seconds}
+    ramp: Ramp = {
+        "percents": [*map(percent_of, plan.shares)],
+        "holdSeconds": int(plan.hold_seconds),
+    }
     if plan.is_paused:
         ramp["paused"] = True
     return ramp
