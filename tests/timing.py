@@ -18,6 +18,8 @@ PERIODS = [
     "wsserver.fleet.fleet.FAST_UPDATE_SECONDS",
     "wsserver.fleet.fleet.GIVE_UP_SECONDS",
     "wsserver.fleet.fleet.UPDATE_SECONDS",
+    "wsserver.protocol.ramps.CHECK_SECONDS",
+    "wsserver.protocol.ramps.RETRY_SECONDS",
     "wsserver.sources.store.follower.POLL_SECONDS",
     "wsserver.tasks.RESTART_SECONDS",
     "wsserver.webhooks.sender.POLL_SECONDS",

@@ -289,6 +289,18 @@ CASES = [
         lambda turn: {"name": "published", "text": f"{turn}{HUGE_PARTIAL}"},
     ),
     writing("wsserver/promote", "all", lambda turn: {"from": "production", "label": f"all{turn}"}),
+    writing(
+        "wsserver/promote",
+        "the most keys",
+        lambda turn: {
+            "name": "many/p0@1",
+            "label": "production",
+            "ramp": [500],
+            "overwrite": True,
+            "keys": [digest(turn + number) for number in range(10_000)],
+        },
+    ),
+    same("wsserver/pause", "a batch of 500", lambda: {"name": "many/p0"}, b"no ramp", BATCH),
     writing("wsserver/revert", "all", lambda turn: {"target": 1, "prune": True, "dryRun": True}),
     padded("wsserver/proposals", {"all": True}),
     padded("wsserver/proposal", {"id": 1}, expected=b"Unknown proposal"),

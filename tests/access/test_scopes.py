@@ -64,6 +64,7 @@ CALLS = {
     "wsserver/run": ("write", P),
     "wsserver/test": ("write", P),
     "wsserver/upload": ("write", {"parts": []}),
+    "wsserver/pause": ("undo", {"name": "ramping"}),
     "wsserver/rollback": ("undo", P),
     "wsserver/revert": ("undo", {"target": 5}),
     "wsserver/push": ("write", {"files": {"new.md": "New"}, "label": "hidden"}),
@@ -130,6 +131,9 @@ async def test_every_method_takes_its_scope(node, tmp_path, file, keys, provider
         await owner.publish("p", front + word, label=label, message="hidden")
     for word in ("One", "Two"):
         await owner.publish("q", word)
+    for label in ("production", "latest"):
+        await owner.publish("ramping", label, label=label)
+    await owner.promote("ramping@2", "production", ramp=[5])
     database = catalog_of(owner.registry).source.database
     await table.change_policy(database, "test", lambda p: replace(p, requires_approval=True))
     for name in ("hidden-1", "hidden-2"):

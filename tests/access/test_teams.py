@@ -163,6 +163,7 @@ ATTEMPTS = {
         ({"from": "mine", "label": "production", "prune": True}, None),
         ({"from": "latest", "label": "production", "accept": ["discards"]}, None),
     ],
+    "wsserver/pause": [(THEM, FORBIDDEN)],
     "wsserver/rollback": [(THEM, FORBIDDEN)],
     "wsserver/revert": [({"target": n, "prune": True}, FORBIDDEN) for n in (1, 3, 4)]
     + [({}, None)],

@@ -58,7 +58,7 @@ def test_a_misspelt_restriction_admits_no_one(tmp_path):
         TokenFile(file)
 
 
-@pytest.mark.parametrize("name", ["guard", "Guard", "LOCAL", "Anonymous", "\uff47uard"])
+@pytest.mark.parametrize("name", ["guard", "ramp", "Guard", "LOCAL", "Anonymous", "\uff47uard"])
 async def test_a_token_is_never_taken_for_one_of_the_servers_own_names(node, tmp_path, name):
     file, store = tmp_path / "t", tmp_path / "store.db"
     with pytest.raises(SetupError, match="the server itself uses"):

@@ -17,6 +17,8 @@ NAMES = ("a", "b", "c")
 # In each write's message, so that a link to the database can tell when one is passing.
 WRITE_MARKER = "a write of the fault run"
 PAUSE_SECONDS = 1.5
+# With a limit so wide that one round of reports is proof.
+RAMP = {"ramp": [30, 50], "hold": 1, "limits": ["failures<+30"]}
 
 
 class Callers:
@@ -59,13 +61,15 @@ class Callers:
                     await self._step_canary(client, node)
 
     async def _step_canary(self, client, node):
-        running = (await client.history("d", limit=1))["canaries"].get("production")
+        running = await _running_canary(client)
         if not running:
             await self.publish_for_canaries(node, "staging")
-            await client.promote("d@staging", "production", percent=30, message=WRITE_MARKER)
+            await client.promote("d@staging", "production", **self._plan(), message=WRITE_MARKER)
             return
         candidate, draw = f"d@{running['version']}", self._chance.random()
-        if draw < 0.5:
+        if "ramp" in running and self._chance.random() < 0.85:
+            await self._tend_ramp(client, candidate, running["ramp"].get("paused"))
+        elif draw < 0.5:
             percent = self._chance.choice([15, 40, 60, 100])
             await client.promote(candidate, "production", percent=percent, message=WRITE_MARKER)
         elif draw < 0.7:
@@ -75,6 +79,34 @@ class Callers:
             for key in range(60):
                 result = await client.get("d", key=key)
                 client.report(result, ok=result.version != running["version"])
+
+    def _plan(self):
+        keys = {"keys": self._chance.sample(range(8), 3)}
+        return self._chance.choice([{"percent": 30}, keys, RAMP, RAMP | keys, RAMP | keys])
+
+    async def _tend_ramp(self, client, candidate, is_paused):
+        if is_paused:
+            await client.promote(candidate, "production", **RAMP, message=WRITE_MARKER)
+        elif self._chance.random() < 0.1:
+            await client.pause("d", message=WRITE_MARKER)
+        else:
+            await _report_successes(client)
+
+    async def finish_a_ramp(self, node):
+        """The one that the faults have left, or else a new one. Only reports move it."""
+        while True:
+            with self._riding_out_faults():
+                async with wsserver.connect(node.door.url) as client:
+                    running = await _running_canary(client)
+                    if not running:
+                        await self.publish_for_canaries(node, "staging")
+                    candidate = f"d@{running['version'] if running else 'staging'}"
+                    await client.promote(candidate, "production", **RAMP, overwrite=True)
+                    while await _running_canary(client):
+                        await _report_successes(client)
+                        await asyncio.sleep(0.5)
+                    return
+            await asyncio.sleep(0.5)
 
     async def keep_rolling_back(self, node):
         while await self._goes_on():
@@ -109,6 +141,16 @@ class Callers:
     async def _goes_on(self):
         await asyncio.sleep(self._chance.uniform(0, PAUSE_SECONDS))
         return not self.is_stopping
+
+
+async def _running_canary(client):
+    return (await client.history("d", limit=1))["canaries"].get("production")
+
+
+async def _report_successes(client):
+    replica = await client.replica()
+    for key in range(600):
+        client.report(replica.render("d", key=key), ok=True)
 
 
 async def read_greedily(node):

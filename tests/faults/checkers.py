@@ -50,10 +50,15 @@ class Timeline:
 
 
 def check_converges(history):
+    # A revision that only says that a ramp waits is sent to no replica.
+    last_move = max(
+        at for at, state in enumerate(history.store) if state.moves_production or state.is_restore
+    )
+    final = {_key(state) for state in history.store[last_move:]}
     for life in history.survivors:
         if not (spans := history.lives.get(life)):
             yield f"{life} had not started when the run ended"
-        elif not spans[-1].is_live or _key(spans[-1]) != _key(history.store[-1]):
+        elif not spans[-1].is_live or _key(spans[-1]) not in final:
             newest = history.store[-1].revision
             yield f"{_about(history, life, spans[-1])}, and ended so; the store is at {newest}"
 
@@ -131,6 +136,32 @@ def check_a_rollback_always_gets_through(history):
                 yield f"{about} was acknowledged and not made: {receipt}"
 
 
+def ramp_steps(history):
+    """Each state in which a ramp has just widened or completed, after the state before it."""
+    for before, state in pairwise(history.store):
+        step = state.step or {}
+        is_new = step.get("revision") == state.revision and not state.is_restore
+        if is_new and step["author"] == "ramp" and step["event"] != "ended":
+            yield before, state
+
+
+def check_a_ramp_keeps_to_its_plan(history):
+    if history.has_stuck_ramp:
+        yield "A ramp did not finish after the faults"
+    for before, state in ramp_steps(history):
+        about = f"In revision {state.revision}, a ramp took a step"
+        last, step = before.step or {}, state.step
+        shares, hold, is_paused, *_ = last.get("plan") or [[], 0, False]
+        if not shares or is_paused or last["event"] not in ("started", "changed"):
+            yield f"{about}, though it was not running"
+        elif state.at < last["stepped"] + hold:
+            yield f"{about} before its hold had passed"
+        elif (None if step["event"] == "completed" else step["share"]) != min(
+            (share for share in shares if share > last["share"]), default=None
+        ):
+            yield f"{about} that was not its next"
+
+
 def check_no_process_crashes(history):
     yield from history.crashes
 
@@ -143,6 +174,7 @@ CHECKERS = (
     check_live_means_current,
     check_last_good_prompts_are_never_lost,
     check_a_rollback_always_gets_through,
+    check_a_ramp_keeps_to_its_plan,
     check_no_process_crashes,
 )
 

@@ -21,6 +21,15 @@ CREATE FUNCTION audit.note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
             SELECT FROM public.wsserver_labels
             WHERE label = 'production' AND revision = head.revision
         ),
+        'step', (
+            SELECT json_build_object(
+                'author', author, 'revision', labels.revision, 'event', event, 'share', share,
+                'plan', plan::json, 'stepped', stepped
+            )
+            FROM public.wsserver_labels labels JOIN public.wsserver_steps ON id = last_move
+            JOIN public.wsserver_writes USING (revision)
+            LEFT JOIN public.wsserver_ramps USING (salt) WHERE label = 'production' AND name = 'd'
+        ),
         'prompts', (
             SELECT json_object_agg(name, version || ':' || left(digest, 12) || {candidates})
             FROM public.wsserver_labels JOIN public.wsserver_versions USING (name, version)
@@ -42,12 +51,16 @@ CREATE EVENT TRIGGER restored ON ddl_command_end WHEN TAG IN ('CREATE TRIGGER')
 # Each of the agent's keys that a canary gives its candidate, worked out apart from our own code.
 CANDIDATES = """COALESCE((
     SELECT string_agg(' ' || key || '>' || candidate, '' ORDER BY key)
-    FROM public.wsserver_steps, generate_series(0, 7) key,
-        encode(sha256(convert_to(salt || ':' || key, 'UTF8')), 'hex') hash
-    WHERE id = last_move AND event IN ('started', 'changed') AND (
+    FROM public.wsserver_steps LEFT JOIN public.wsserver_chosen USING (salt),
+        generate_series(0, 7) key,
+        encode(sha256(convert_to(salt || ':' || key, 'UTF8')), 'hex') hash,
+        encode(sha256(convert_to(key::text, 'UTF8')), 'hex') digest
+    WHERE id = last_move AND event IN ('started', 'changed') AND ((
         ('x' || left(hash, 8))::bit(32)::bigint::numeric * 4294967296
         + ('x' || substr(hash, 9, 8))::bit(32)::bigint
-    ) % 10000 < share
+    ) % 10000 < share OR position(
+        substr(sha256(convert_to(salt || ':' || digest, 'UTF8')), 1, 8) IN data
+    ) > 0)
 ), '')"""
 END_RESTORE = """
 SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'pg_restore'

@@ -16,6 +16,8 @@ class StoreState:
     is_restore: bool = False
     # A replica is sent nothing for a write to another label, and so keeps its revision.
     moves_production: bool = True
+    # If the last move of `d` was a step of a canary: its row, with its author and its ramp's clock.
+    step: dict | None = None
 
 
 @dataclass
@@ -74,6 +76,8 @@ class History:
     outages: list = field(default_factory=list)
     # Processes that ended unasked.
     crashes: list = field(default_factory=list)
+    # Whether one that had all its reports did not finish, once the faults were over.
+    has_stuck_ramp: bool = False
     injected: Counter = field(default_factory=Counter)
     # Faults that met nothing to act on, such as a cut of a link with no connection.
     missed: Counter = field(default_factory=Counter)

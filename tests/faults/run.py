@@ -18,6 +18,8 @@ from tests.faults.replicas import Replicas
 
 # For what should happen once no fault is left.
 SETTLE_SECONDS = 30
+# Only such a run waits for a ramp, which takes no step until the killed nodes are given up.
+FAULTS_OF_A_LONG_RUN = 500
 
 
 async def run(cluster, folder, *, faults, seed, on_episode=lambda history: None):
@@ -61,6 +63,11 @@ async def run(cluster, folder, *, faults, seed, on_episode=lambda history: None)
             callers.is_stopping = True
             for task in (await asyncio.wait(calling, timeout=SETTLE_SECONDS))[1]:
                 task.cancel()
+        if faults >= FAULTS_OF_A_LONG_RUN:
+            try:
+                await asyncio.wait_for(callers.finish_a_ramp(first), 3 * SETTLE_SECONDS)
+            except TimeoutError:
+                history.has_stuck_ramp = True
         # A replica that is right only because nothing has changed must not pass.
         with suppress(wsserver.WsserverError):
             await callers.push(first)

@@ -148,3 +148,22 @@ def test_a_crash(history):
 def test_a_plan_depends_on_its_seed_alone():
     one, same, other = ([*islice(plan.episodes(seed), 2)] for seed in (1, 1, 2))
     assert one == same != other
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "words"),
+    [
+        ({}, {}, None),
+        ({"share": 5000}, {"event": "completed"}, None),
+        ({"plan": [[500, 5000], 5, True]}, {}, "not running"),
+        ({"event": "ended"}, {}, "not running"),
+        ({"stepped": 6}, {}, "before its hold"),
+        ({}, {"event": "completed"}, "not its next"),
+    ],
+)
+def test_a_ramp_that_leaves_its_plan_is_found(history, before, after, words):
+    step = {"author": "ramp", "event": "changed", "plan": [[500, 5000], 5, False], "stepped": 0}
+    history.store[0].step = step | {"revision": 1, "share": 500} | before
+    history.store[1].step = step | {"revision": 2, "share": 5000} | after
+    found = [*checkers.check_a_ramp_keeps_to_its_plan(history)]
+    assert [words in each for each in found] == [True] * bool(words)

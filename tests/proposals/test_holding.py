@@ -27,6 +27,8 @@ HELD = {
         {"name": "p@1", "label": "eu"},
         {**CANARY, "share": 1001},
         {**CANARY, "share": 1, "guard": False},
+        {**CANARY, "ramp": [1]},
+        {**CANARY, "keys": ["0" * 64]},
         CANARY,
     ],
     # Revision 7 rolled `u` back, and going further back leads to the version that it undid.
@@ -36,13 +38,14 @@ HELD = {
     "wsserver/archive": [{"name": "p"}],
 }
 MOVE_NOTHING_OF_THEIR_OWN = {"wsserver/upload", "wsserver/approve", "wsserver/reject"}
+NEVER_HELD = {"wsserver/pause"}
 PROTECTED = ["SELECT * FROM wsserver_labels WHERE label IN ('production', 'eu') ORDER BY name"]
 
 
 @pytest.mark.parametrize("who", ["editor", "lead"])
 async def test_no_write_moves_a_protected_label_by_itself(team, who):
     writes = {name for name, method in spec.METHODS.items() if method.is_write}
-    assert HELD.keys() | MOVE_NOTHING_OF_THEIR_OWN == writes
+    assert HELD.keys() | MOVE_NOTHING_OF_THEIR_OWN | NEVER_HELD == writes
     founder = team.founder
     await require_approval(founder, False)
     await founder.publish("c", "Base")

@@ -39,6 +39,10 @@ CALLS = [
     ("publish", "tested", "---\ntests: [{assert: [{type: contains, value: x}]}]\n---\nx"),
     ("run", "tested"),
     ("revert", 4),
+    ("promote", "p@2", "staging", {"ramp": [5], "limits": ["cost<+5%"], "keys": ["k"]}),
+    ("pause", "p", {"label": "staging"}),
+    ("stats", "p"),
+    ("rollback", "p", {"label": "staging"}),
     ("rollback", "p"),
     ("unlabel", "p", "other"),
     ("archive", "p"),
@@ -108,7 +112,9 @@ async def calls(request, relay, stack, folder):
 
     async def in_python(name, *args):
         async with wsserver.connect(relay.url) as client:
-            await getattr(client, name)(*args)
+            has_options = name in ("promote", "pause", "rollback") and isinstance(args[-1], dict)
+            *args, options = args if has_options else (*args, {})
+            await getattr(client, name)(*args, **options)
 
     async def in_javascript(name, *args):
         await driver.call("rename", "new")

@@ -13,6 +13,7 @@ WEIGHTS = {
     "promote_all": 13,
     "step": 20,
     "guard": 5,
+    "pause": 6,
     "rollback": 10,
     "revert": 14,
     "unlabel": 3,
@@ -42,6 +43,8 @@ class Choices:
             write = getattr(self, f"_{action}")(
                 Write(action, author, label, self.chance.choice(NAMES))
             )
+        if write.percent and self.odds(0.4):
+            write = write._replace(ramps=True)
         if write.action not in ("revert", "guard") and self.odds(0.04):
             write = write._replace(seen=max(len(self.model.log) - self.chance.randint(0, 3), 0))
         return write
@@ -140,6 +143,10 @@ class Choices:
                 "promote", write.author, at.label, at.name, None, at.candidate.number, percent
             )
         return None
+
+    def _pause(self, write):
+        at = self._running()
+        return at and write._replace(name=at.name, label=at.label)
 
     def _guard(self, write):
         at = self._running()

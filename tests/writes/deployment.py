@@ -87,11 +87,11 @@ class Deployment:
             [(name, text)] = write.texts.items()
             base = write.origin and f"{name}@{write.origin}"
             return client.publish(name, text.source.file, label=label, base=base, **options)
+        share = {"ramp": [write.percent]} if write.ramps else {"percent": write.percent}
         if action == "promote":
-            return client.promote(f"{name}@{write.origin}", label, percent=write.percent, **options)
+            return client.promote(f"{name}@{write.origin}", label, **share, **options)
         if action == "promote_all":
-            options |= {"percent": write.percent, "prune": write.prune}
-            return client.promote_all(write.origin, label, **options)
+            return client.promote_all(write.origin, label, prune=write.prune, **share, **options)
         if action == "revert":
             label = None if write.target else label
             return client.revert(write.target, label=label, prune=write.prune, **options)

@@ -203,7 +203,9 @@ class Model:
             if at.canary:
                 self._set(at, targets[at.name], plan)
             elif at.held not in (None, targets[at.name]):
-                plan.moves.append(Move(at, at.stop, "start", canary, targets[at.name], settings=after))
+                plan.moves.append(
+                    Move(at, at.stop, "start", canary, targets[at.name], settings=after)
+                )
         if after != before or any(move.kind == "start" for move in plan.moves):
             kind = "widen" if write.ramps or write.percent > canary.percent else "narrow"
             self._change(canary, kind, after, plan)

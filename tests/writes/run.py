@@ -148,7 +148,8 @@ class Run:
         assert ends_in(entries) == Counter(map(ends, plan.moves)), "it makes the model's moves"
         assert ends_in(receipt["changes"]) == ends_in(entries), "its receipt says what it did"
         for entry in entries:
-            assert entry["author"] == write.author
+            is_withdrawal = write.action == "guard" and "ramp" in entry["canary"]
+            assert entry["author"] == ("ramp" if is_withdrawal else write.author)
             assert set(entry.get("accepted", ())) == accepted, "the history has what was accepted"
         await self.check_served()
         self.met.update({kind_of(write, move) for move in plan.moves})
@@ -175,7 +176,9 @@ class Run:
         candidates = self.deployment.node.catalog.snapshot.candidates
         assert {(name, label) for label in candidates for name in candidates[label]} == {*running}
         for (name, label), at in running.items():
-            assert self.deployment.split(name, label).share == at.canary.percent * 100
+            split = self.deployment.split(name, label)
+            assert split.share == at.canary.percent * 100
+            assert (bool(split.plan.shares) and not split.plan.is_paused) == at.canary.is_ramping
             key = self.deployment.key_for_candidate(name, label)
             await self.check_renders({f"{name}@{label}": at.candidate}, key)
 
@@ -194,6 +197,8 @@ class Run:
 
 
 def kind_of(write, move):
+    if move.canary and (write.ramps or write.action == "pause"):
+        return f"ramp {'pause' if write.action == 'pause' else move.kind}"
     if move.canary:
         return f"canary {move.kind}" + f" by {write.action}" * (move.kind == "end")
     if write.action == "publish":

@@ -89,6 +89,9 @@ class Stop:
 @dataclass(eq=False)
 class Canary:
     percent: int
+    # The one share of its ramp, if it has one. Its hold outlasts the test.
+    ramp: int | None = None
+    is_ramping: bool = False
     candidates: dict = field(default_factory=dict)
 
 
@@ -145,6 +148,8 @@ class Move:
     candidate: Version | None = None
     # The move that an "undo" takes back.
     undoes: "Move | None" = None
+    # The percent, the ramp and whether that runs, after a step that leaves a canary running.
+    settings: tuple = ()
     # These two are set when it is made.
     revision: int = 0
     write: "Write | None" = None
@@ -181,6 +186,8 @@ class Write(NamedTuple):
     # The label or the number that a promotion takes from, or the number of a publish's base.
     origin: str | int | None = None
     percent: int | None = None
+    # Whether the percent is given as a ramp.
+    ramps: bool = False
     prune: bool = False
     # The revision to revert.
     target: int | None = None

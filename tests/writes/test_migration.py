@@ -17,6 +17,7 @@ BACK_TO_SCHEMA_2 = [
     "DROP INDEX wsserver_undoings",
     "DROP INDEX wsserver_writes_by_write_id",
     "ALTER TABLE wsserver_moves DROP COLUMN is_undoing",
+    "ALTER TABLE wsserver_steps DROP COLUMN plan",
     *(f"ALTER TABLE wsserver_writes DROP COLUMN {column}" for column in ADDED_TO_WRITES.split()),
     "UPDATE wsserver_schema SET version = 2",
 ]

@@ -25,6 +25,7 @@ EVERYTHING = {
     *("push", "push with prune", "publish with a base", "publish with no base"),
     *("promote by label", "promote by number", "promote_all", "promote_all with prune"),
     *("canary start", "canary widen", "canary narrow", "canary complete"),
+    *("ramp start", "ramp widen", "ramp pause"),
     *("canary end by guard", "canary end by rollback", "canary end by revert"),
     *("rollback", "revert with a revision", "revert with no revision", "revert of an undoing"),
     *("unlabel", "archive", "dry run", "lost reply", "second revert", "restart"),
