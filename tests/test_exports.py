@@ -55,7 +55,7 @@ RESULTS = """Clients Comparison Diff Finding History HistoryEntry Move PromptSou
 HANDLES = ["BlockingClient", "Client", "Replica"]
 CLIENT = """archive archived batch changes complete diff get history is_connected list promote
     promote_all publish pull push replica rollback source status unlabel clients compare revert
-    revisions stats wait run test report proposals proposal approve reject"""
+    revisions stats wait run test report proposals proposal approve reject pause"""
 MEMBERS = {
     "Argument": "",
     "Limits": "",
