@@ -154,7 +154,10 @@ class Model:
         at = self.labels[name, write.label]
         # A text with no base is written for whatever the label holds.
         base = self.versions[name][write.origin - 1] if write.origin else at.held
-        self._set(at, self._version(name, text, is_edit=True, base=base), plan)
+        version = self._version(name, text, is_edit=True, base=base)
+        if version not in self.versions[name]:
+            version.has_base = bool(write.origin)
+        self._set(at, version, plan)
 
     def _promote(self, write, plan):
         if write.origin in LABELS:

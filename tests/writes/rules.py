@@ -73,6 +73,11 @@ def is_replaced_blindly(model, write, move):
     return has_new_text and move.ships.number < at.held.number
 
 
+def is_baseless_over_an_edit(write, held):
+    is_others_edit = held.is_edit and held.has_base and held.author != write.author
+    return write.action == "publish" and not write.origin and is_others_edit
+
+
 def discards(model, write, move):
     at, held, new = move.at, move.at.held, move.ships
     names_it = write.action in ("unlabel", "archive")
@@ -85,6 +90,8 @@ def discards(model, write, move):
         # It puts back just what someone took away.
         return MAY if new.text.source in {each.text.source for each in at.served} else None
     if is_replaced_blindly(model, write, move):
+        return MUST
+    if is_baseless_over_an_edit(write, held):
         return MUST
     origin = model.labels[at.name, write.origin] if write.origin in LABELS else None
     # The label that it is promoted from had this version too, and has moved on from it since.

@@ -63,6 +63,8 @@ class Version:
     follows: set = field(default_factory=set)
     author: str | None = None
     has_passed: bool = False
+    # It was published with a base.
+    has_base: bool = False
 
     def __post_init__(self):
         self.was_published = self.is_edit

@@ -70,7 +70,10 @@ async def test_a_shallow_clone_does_not_take_back_a_promoted_hotfix(client, work
 
 async def test_a_pull_keeps_a_hotfix_that_a_stale_build_replaced(client, work, tmp_path):
     await client.push(write(work, {"b.md": "Hotfix"}))
-    await client.push(write(tmp_path / "build", {"a.md": LINES, "b.md": "B"}))
+    build = write(tmp_path / "build", {"a.md": LINES, "b.md": "B"})
+    with pytest.raises(Conflict, match="b@production: this takes back the push"):
+        await client.push(build)
+    await client.push(build, accept=["discards"])
     with pytest.raises(Conflict, match=r"b\.md"):
         await client.pull(work)
 

@@ -107,6 +107,14 @@ async def test_a_bare_revert_undoes_all_of_an_archive(client, push):
     assert (await client.get("p@eu")).text == "Text"
 
 
+async def test_a_text_with_no_base_replaces_no_one_elses_edit(client, other):
+    for author, text in ((client, "One"), (other, "Two"), (client, "Three")):
+        await author.publish("p", text)
+    await other.publish("p", "Three, edited", base="p@3")
+    assert await refused(client.publish("p", "Four")) == ["discards"]
+    await client.publish("p", "Four", based_on=4)
+
+
 async def test_an_edit_of_anothers_undone_version_is_refused(client, other):
     for each in ("Good", "Bad"):
         await client.publish("p", each)

@@ -63,10 +63,19 @@ async def test_an_edit_of_an_undone_version_does_not_ship_by_staging(client, wor
     await client.pull(other := tmp_path / "other")
     await client.rollback("a")
     await client.push(write(other, {"a.md": "Bad\n\ny"}), label="staging")
-    with pytest.raises(Conflict, match="still has every line that version 3 brought"):
+    with pytest.raises(Conflict, match="still has the whole change of version 3"):
         await client.promote("a@staging", "production")
     await client.push(write(other, {"a.md": "Fixed\n\ny"}), label="staging")
     await client.promote("a@staging", "production")
+
+
+async def test_an_undone_deletion_does_not_ship_with_the_next_edit(client, work):
+    for each in ("Help\nNo refunds\nBe brief", "Help\nBe brief"):
+        await client.push(write(work, {"a.md": each}))
+    await client.revert()
+    with pytest.raises(Conflict, match="still has the whole change of version 3"):
+        await client.push(write(work, {"a.md": "Help\nBe brief\nSign off"}))
+    await client.push(write(work, {"a.md": "Help\nNo refunds\nBe brief\nSign off"}))
 
 
 async def test_what_was_staged_before_an_undoing_is_no_fix(client, work):
@@ -74,9 +83,9 @@ async def test_what_was_staged_before_an_undoing_is_no_fix(client, work):
     await client.promote("a@staging", "production")
     await client.push(write(work, {"a.md": "Bad\n\nx\nMore"}), label="staging")
     await client.rollback("a")
-    with pytest.raises(Conflict, match="still has every line that version 2 brought"):
+    with pytest.raises(Conflict, match="still has the whole change of version 2"):
         await client.promote_all("staging", "production")
-    with pytest.raises(Conflict, match="still has every line that version 2 brought"):
+    with pytest.raises(Conflict, match="still has the whole change of version 2"):
         await client.push(write(work, {"a.md": "Bad\n\nx\nUnrelated"}))
     await client.push(write(work, {"a.md": "Fixed\n\nx\nMore"}), label="staging")
     await client.promote_all("staging", "production")
@@ -144,7 +153,9 @@ async def test_two_folders_that_never_pull_lose_no_edit(client, work, tmp_path):
 @pytest.mark.parametrize("text", ["Written apart", "A"])
 async def test_a_pull_keeps_a_push_that_a_blind_one_replaced(client, work, tmp_path, text):
     await client.push(write(work, {"a.md": "Mine"}))
-    await client.push(write(tmp_path / "build", {"a.md": text}))
+    with pytest.raises(Conflict, match="a@production: this takes back the push"):
+        await client.push(write(tmp_path / "build", {"a.md": text}))
+    await client.push(tmp_path / "build", accept=["discards"])
     with pytest.raises(Conflict, match=r"a\.md"):
         await client.pull(work)
     assert (await client.pull(work, accept=["discards"]))["updated"] == ["a.md"]

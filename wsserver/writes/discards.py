@@ -1,6 +1,6 @@
 """The check that a move replaces no work that its version was made without."""
 
-from wsserver.findings import KEEP_REMOVED
+from wsserver.findings import KEEP_REMOVED, finding
 from wsserver.prompt.names import PRODUCTION, is_label
 from wsserver.sources.store import lineage, past, queries
 from wsserver.sources.store.commit import Commit, Findings
@@ -53,6 +53,16 @@ async def check_discards(commit: Commit, moves: list[Move]) -> Findings:
             way = "" if held else KEEP_REMOVED
             what = f"the {choice.action} {choice.credit}{way}"
             yield move.finding("discards", f"this takes back {what}")
+
+
+async def note_others_edit(commit: Commit, held: Version, label: str) -> None:
+    """A text with no base is written over anything, except someone else's edit of a version."""
+    entry = held.entry or {}
+    if held.is_unpushed and entry.get("parents") and not entry.get("baseless"):
+        known = (await lineage.of_prompts(commit.transaction, {held.name}))[held.name]
+        if (making := known.makings.get(held.number)) and making.author != commit.options.author:
+            what = f"this has no base, and replaces {known.credit(held)}"
+            commit.findings.append(finding("discards", held.name, label, what))
 
 
 async def _suspects(commit: Commit, moves: list[Move]) -> list[Move]:

@@ -116,11 +116,11 @@ async def _replaced_unknowingly(
     record, author = commit.options.folder, commit.options.author
     if not (record.is_blind or (record.is_shallow and label == PRODUCTION)):
         return {}
-    # Any copy has the label's first push. A build's also has what its own token last pushed.
-    since = await past.first_push_or_last_by(commit.transaction, label, author)
+    # Any copy has the label's first push. A build's also has all that the build before it had.
+    since = await past.first_push_or_last_build(commit.transaction, label, author)
 
-    def is_by_someone_else(last: PastMove) -> bool:
-        is_unseen = last.action == "push" and last.author != author and last.revision > since
+    def is_since_last_build(last: PastMove) -> bool:
+        is_unseen = last.action == "push" and last.revision > since
         return record.is_blind and is_unseen and last.name in folder.digests
 
     def is_older_beside_new(name: str) -> bool:
@@ -134,7 +134,7 @@ async def _replaced_unknowingly(
         async for name, last in paced(differing.items())
         # An undoing brought no work of its own, and `undone` guards it.
         if last.place != record.place and not last.is_undoing
-        if is_by_someone_else(last) or is_older_beside_new(name)
+        if is_since_last_build(last) or is_older_beside_new(name)
     }
 
 

@@ -40,5 +40,5 @@ async def check_undone(commit: Commit, moves: list[Move]) -> Findings:
             where = f"as it was undone in revision {shared[move.label][min(pieces)].revision}"
             yield move.finding("undone", f"{what} has {min(pieces)[0] or 'its own file'} {where}")
         elif undoing := unfixed.get(move.key):
-            where = f"version {undoing.origin} brought, which was {undoing.as_undoing}"
-            yield move.finding("undone", f"{what} still has every line that {where}")
+            where = f"version {undoing.origin}, which was {undoing.as_undoing}"
+            yield move.finding("undone", f"{what} still has the whole change of {where}")

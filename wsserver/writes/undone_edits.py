@@ -28,7 +28,7 @@ async def check_undoing_seen(commit: Commit, moves: list[Move]) -> Findings:
 
 
 async def keeping_undone_lines(commit: Commit, moves: list[Move]) -> dict[NameAndLabel, PastMove]:
-    """Those that follow an undoing, and have every line that the undone version brought."""
+    """Those that follow an undoing, and still have all of the undone change."""
     moves = [move for move in moves if move.to]
     lasts = await past.by_id(commit.transaction, (move.before.last_move for move in moves))
     following = [
@@ -49,10 +49,17 @@ async def keeping_undone_lines(commit: Commit, moves: list[Move]) -> dict[NameAn
         created = (commit.created[m.name][1] for m, _ in some if m.name in commit.created)
         data |= {file.digest: file.data for prompt in created for file in files_of(prompt)}
         async for (move, last), trio in paced(zip(some, trios, strict=True)):
-            bad, good, new = (_lines_of(each, data) for each in trio)
-            if (brought := bad - good) and brought <= new:
+            if _keeps_change(*(_lines_of(each, data) for each in trio)):
                 found[move.key] = last
     return found
+
+
+def _keeps_change(bad: set[bytes], good: set[bytes], new: set[bytes]) -> bool:
+    brought, dropped = bad - good, good - bad
+    if not (brought <= new and dropped.isdisjoint(new)):
+        return False
+    # A text that is written anew also lacks the dropped lines.
+    return bool(brought or (dropped and bad and len(bad & new) * 2 >= len(bad)))
 
 
 def _digests_of(version: Version | None) -> list[str]:

@@ -19,6 +19,7 @@ from wsserver.sources.store.past import PastMove
 from wsserver.sources.store.pushes import PushedFolder
 from wsserver.sources.store.store import Store
 from wsserver.tasks import paced
+from wsserver.writes.discards import note_others_edit
 from wsserver.writes.push import push
 from wsserver.writes.revert import revert
 
@@ -62,12 +63,15 @@ class Writer:
             )
             if is_meant:
                 commit.knowingly_replaced.add((prompt.name, label))
+            is_baseless = parents is None and self._options.based_on is None
+            if held and is_baseless and label != LATEST and held.digest != prompt.digest:
+                await note_others_edit(commit, held, label)
             if label != LATEST or not known:
                 builds_on = None if parents is None else {*parents}
                 if held and label != LATEST and is_meant and not parents:
                     builds_on = {held.number}
                 version = known.get(prompt.name) or commit.create(
-                    prompt, is_unpushed=True, parents=builds_on
+                    prompt, is_unpushed=True, parents=builds_on, is_baseless=is_baseless
                 )
                 commit.move(prompt.name, label, version)
 

@@ -117,11 +117,12 @@ class Commit:
         is_unpushed: bool,
         parents: Collection[int] | None,
         lacks: Collection[int] = (),
+        is_baseless: bool = False,
     ) -> Version:
         number = self._newest[prompt.name] = self._newest.get(prompt.name, 0) + 1
         if parents and max(parents) >= number:
             raise NotFound(f"Unknown version: {prompt.name}@{max(parents)}")
-        entry = encode_entry(prompt, parents, lacks)
+        entry = encode_entry(prompt, parents, lacks, is_baseless=is_baseless)
         version = Version(prompt.name, number, prompt.digest, entry, is_unpushed)
         self.created[prompt.name] = version, prompt
         return version

@@ -159,10 +159,12 @@ async def lacked_by(transaction: Transaction, push: PastMove) -> set[str]:
     return {*orjson.loads(lacked or "[]")}
 
 
-async def first_push_or_last_by(transaction: Transaction, label: str, author: str) -> int:
-    """The revision of the author's last push to the label, or else of its first push, or 0."""
+async def first_push_or_last_build(transaction: Transaction, label: str, author: str) -> int:
+    """The revision of the author's last blind push to the label, or of its first push, or 0."""
     pushes = f"SELECT revision FROM wsserver_moves JOIN wsserver_writes USING (revision) {_PUSHES}"
-    own = await transaction.rows(f"{pushes} AND author = ? ORDER BY id DESC LIMIT 1", label, author)
+    # Earlier releases, and pushes of files that are in no folder, say nothing of their place.
+    builds = f"{pushes} AND author = ? AND (is_blind = 1 OR place IS NULL AND folder IS NULL)"
+    own = await transaction.rows(f"{builds} ORDER BY id DESC LIMIT 1", label, author)
     found = own or await transaction.rows(f"{pushes} ORDER BY id LIMIT 1", label)
     return int(found[0][0]) if found else 0
 

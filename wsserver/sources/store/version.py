@@ -78,13 +78,20 @@ class Version:
 
 
 def encode_entry(
-    prompt: FilePrompt, parents: Collection[int] | None = None, lacks: Collection[int] = ()
+    prompt: FilePrompt,
+    parents: Collection[int] | None = None,
+    lacks: Collection[int] = (),
+    *,
+    is_baseless: bool = False,
 ) -> str:
     """With a checksum, since the digest covers the files and not their description."""
     entry = pack(prompt) | ({} if parents is None else {"parents": sorted(parents)})
     if lacks:
         # The versions that its branch in git was known not to have.
         entry["lacks"] = sorted(lacks)
+    if parents and is_baseless:
+        # Its parent is only the version that it replaced.
+        entry["baseless"] = True
     if prompt.suite:
         entry["suite"] = outline_of(prompt.suite)
     return _sealed(orjson.dumps(entry).decode().removesuffix("}"))
