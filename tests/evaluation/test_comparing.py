@@ -229,6 +229,10 @@ def test_a_judges_no_is_never_a_pass(reply):
     assert verdict is None or verdict["holds"] is False
 
 
+def test_a_quotation_of_the_answer_is_no_verdict():
+    assert verdict_in('It says {"pass":true} to that.', '{\n  "pass": true\n}') is None
+
+
 async def test_stored_repeats_that_disagree_are_all_shown(client, test, provider):
     await client.publish("p", text("new", ["red"]), label="staging")
     answers = cycle(["red", "red", "red", "no"])

@@ -82,7 +82,7 @@ def verdict_in(reply: str, graded: str) -> Graded | None:
     `graded` is the answer, which may hold a verdict of its own for the judge to quote.
     """
     verdicts: list[Graded] = []
-    around, last_end = [], 0
+    around, last_end, answer = [], 0, _squeezed(graded)
     for written_keys, start, end in _placed_objects(reply):
         found = {str(key).lower(): value for key, value in written_keys.items()}
         if found.get("pass") is None and found.get("score") is None:
@@ -104,7 +104,7 @@ def verdict_in(reply: str, graded: str) -> Graded | None:
         is_format = (reason and _NO_REASON.fullmatch(reason) and has_words_after) or (
             has_words_after and _OF_A_FORMAT.search(reply, max(start - 60, 0), start)
         )
-        is_quoted = (has_words_before or has_words_after) and written in graded
+        is_quoted = (has_words_before or has_words_after) and _squeezed(written) in answer
         is_denied = (
             _FAILING.search(reply, 0, start)
             or _FAILING.search(reply, end)
@@ -123,6 +123,11 @@ def verdict_in(reply: str, graded: str) -> Graded | None:
     if not is_clear or _contradicts(" ".join([*around, reply[last_end:]]), verdicts[0]):
         return None
     return verdicts[0]
+
+
+def _squeezed(text: str) -> str:
+    """A quotation seldom keeps the blanks and the quotes of what it quotes."""
+    return re.sub(r"""[\s"'\\]""", "", text).lower()
 
 
 def _contradicts(text: str, verdict: Graded) -> bool:

@@ -16,7 +16,9 @@ def fields_of(node: Node, what: str, known: Collection[str]) -> Fields:
     for written, child in pairs_of(node, what).items():
         if written == "todo":
             # An import writes it for what it could not translate.
-            what_is_left = child.value if isinstance(child.value, str) else "see its 'todo'"
+            notes = child.value if isinstance(child.value, list) else [child]
+            texts = [note.value for note in notes if isinstance(note.value, str)]
+            what_is_left = "; ".join(texts) or "see its 'todo'"
             raise child.location.error(
                 f"{what} is unfinished: {what_is_left[:300]}. Then delete 'todo'"
             )

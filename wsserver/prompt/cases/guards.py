@@ -1,7 +1,9 @@
 """What a condition checks as it runs, wherever a template would go on with a doubtful value."""
 
+import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,11 +63,10 @@ class Guards:
         return value
 
     def is_number(self, value: Any, name: str) -> Any:
-        try:
-            float(value)
-        except (TypeError, ValueError, OverflowError):
-            raise InvalidArguments(f"'{name}' was given what is no number") from None
-        return value
+        with suppress(TypeError, ValueError, OverflowError):
+            if math.isfinite(float(value)):
+                return value
+        raise InvalidArguments(f"'{name}' was given what is no number")
 
     def are_numbers(self, items: Any, name: str) -> list[Any]:
         return [self.is_number(item, name) for item in items_of(self.budget, items)]
@@ -126,7 +127,9 @@ class Guards:
             except TypeError:
                 raise InvalidArguments("'in' needs two texts, a list or an object") from None
         if not is_found and isinstance(wanted, str):
-            if whole is self.output and wanted in str(whole):
+            # Below the top, not as part of a word: `'admin' not in output.roles` is a fair test.
+            pattern = re.escape(wanted) if whole is self.output else rf"\b{re.escape(wanted)}\b"
+            if re.search(pattern, str(whole)):
                 raise InvalidArguments(f"'{wanted}' is inside the data, where 'in' does not look")
             self.not_said_earlier(wanted, None)
         return is_found
