@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import time
 from contextlib import AsyncExitStack
 from itertools import cycle, islice
 from statistics import median
@@ -22,9 +23,11 @@ async def ramps(report, settings):
     with postgres.cluster() as cluster:
         await _cost_of_a_report(report, cluster, settings)
         few, many = [await _writes(cluster, count, settings) for count in (10, settings.hosts)]
-    note = f"{few[1]:,.0f} and {many[1]:,.0f} KiB of log, in {settings.fleet_seconds:g} s"
-    name = f"database writes, with 10 and {settings.hosts:,} reporting clients"
-    report.target(name, f"{few[0]} and {many[0]}", "no more", many[0] <= few[0], note)
+    note = f"{few[1]:,.0f} and {many[1]:,.0f} KiB of log"
+    name = f"database writes a second, with 10 and {settings.hosts:,} reporting clients"
+    # A window can catch one more turn of the clock, or one fewer.
+    is_met = many[0] <= few[0] * (1 + 1 / settings.fleet_seconds)
+    report.target(name, f"{few[0]:.1f} and {many[0]:.1f}", "no more", is_met, note)
     for traffic in TRAFFIC:
         await _simulating(report, settings, traffic)
 
@@ -56,8 +59,11 @@ async def _cost_of_a_report(report, cluster, settings):
 
 
 async def _writes(cluster, count, settings):
-    """Write transactions, and KiB of PostgreSQL's log, while each client reports once a second."""
+    """Write transactions and KiB of PostgreSQL's log, for each second in which all report."""
     store, chance = cluster.new_database(), random.Random(0)
+    # PostgreSQL's own upkeep also takes transaction ids.
+    for statement in "ALTER SYSTEM SET autovacuum = off", "SELECT pg_reload_conf()":
+        await asyncio.to_thread(cluster.sql, store, statement)
 
     async def keep_reporting(versions):
         while True:
@@ -80,13 +86,13 @@ async def _writes(cluster, count, settings):
             clients[-1].watch(number)
         stack.callback(asyncio.create_task(keep_reporting(versions)).cancel)
         await asyncio.sleep(settings.fleet_seconds / 5)
-        before = await log_position(cluster, store)
+        before, began = await log_position(cluster, store), time.monotonic()
         await asyncio.sleep(settings.fleet_seconds)
-        after = await log_position(cluster, store)
+        after, took = await log_position(cluster, store), time.monotonic() - began
         [canary] = (await writer.stats("summarize"))["prompts"][0]["canaries"]
         assert canary["base"]["reports"] + canary["candidate"]["reports"] >= count / 2
         assert (canary["state"], len(canary["metrics"])) == ("running", 4), canary
-    return after[0] - before[0] - 1, (after[1] - before[1]) / 1024
+    return (after[0] - before[0] - 1) / took, (after[1] - before[1]) / 1024 / took
 
 
 async def _simulating(report, settings, traffic):

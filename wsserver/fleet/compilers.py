@@ -43,8 +43,8 @@ async def check_all_can_compile(
         # A version's level is stored with it. What its tree needs is known only from its files.
         with_trees = [move for move in some if any(_renders(each, move) for each in of_trees)]
         prompts = await _prompts_of(fleet, commit, with_trees)
-        for each in await asyncio.to_thread(list, _findings(some, compilers, prompts)):
-            yield each
+        for found in await asyncio.to_thread(list, _findings(some, compilers, prompts)):
+            yield found
 
 
 def _brings_chosen_keys(move: Move) -> bool:
