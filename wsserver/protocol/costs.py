@@ -1,14 +1,10 @@
 """Adds `cost` to a report's metrics, where the price of its model is known."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 
 from wsserver.evaluation.providers.base import Usage
 from wsserver.evaluation.providers.prices import price_of
 from wsserver.prompt.means import Sum
-
-# Bounded, since any client can name any model.
-_price_of = lru_cache(256)(price_of.__wrapped__)
 
 
 def with_cost(metrics: Mapping[str, Sum], model: str | None) -> Mapping[str, Sum]:
@@ -19,6 +15,6 @@ def with_cost(metrics: Mapping[str, Sum], model: str | None) -> Mapping[str, Sum
         ):
             # That of the mean call, since a long call can have another price for each token.
             usage = Usage(round(inputs / calls), round(outputs / calls))
-            if model and (price := _price_of(model, "")) and (cost := price.of(usage, {})):
+            if model and (price := price_of(model, "")) and (cost := price.of(usage, {})):
                 return {**metrics, "cost": (calls, calls * cost)}
     return metrics

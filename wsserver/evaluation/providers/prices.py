@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import asdict
-from functools import cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from wsserver.evaluation.providers.base import Usage
@@ -46,7 +46,8 @@ class Price:
         return float(price.total_price) or None
 
 
-@cache
+# Bounded, since any client can name any model.
+@lru_cache(256)
 def price_of(name: str, url: str) -> Price | None:
     """The first call loads the table, which is too slow for the event loop."""
     try:
