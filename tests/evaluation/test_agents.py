@@ -293,6 +293,8 @@ async def test_a_forbidden_call_fails_though_the_next_turn_breaks_off(judge, pro
         ('{"a": ["I guarantee it"]}', ("expression", "'guarantee' not in output.a"), "error"),
         ('{"a": ["superadmin"]}', ("expression", "'admin' not in output.a"), "passed"),
         ('{"n": "NaN"}', ("not-expression", "output.n | float > 1"), "error"),
+        ('{"a": null}', ("expression", "output.a | trim | length > 0"), "error"),
+        ('{"a": []}', ("expression", "output.a | lower != ''"), "error"),
         ('["no"]', ("expression", "output | select | list | length == 1"), "error"),
         ('[{"ok": true}]', ("expression", "output | rejectattr('ok') | list == []"), "passed"),
         ('{"items": [1, 2', ("expression", "output | length > 2"), "error"),

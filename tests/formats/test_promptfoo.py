@@ -426,7 +426,7 @@ async def test_a_store_gets_a_case_that_cannot_pass(tmp_path, node):
 
 
 def test_an_unknown_column_holds_back_only_the_rows_that_fill_it(imported):
-    table = "q,__expected,__prefix\na,contains: a,\nb,contains: b,Hi\n"
+    table = "q,__expected,__prefix,__threshold\na,contains: a,,0.5\nb,contains: b,Hi,\n"
     found = imported(tests="file://t.csv", files={"t.csv": table})
     assert [bool(case.problem) for case in found.cases] == [False, True]
     assert "t.csv:3: '__prefix' is not carried over" in found.notes

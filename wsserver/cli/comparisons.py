@@ -90,7 +90,9 @@ def rows_of(comparison: Comparison) -> list[list[str]]:
 
 def _difference(measure: Measure, figure: Figure) -> str:
     before, after = figure["before"], figure["after"]
-    if before is None or after is None or abs(after - before) < 1e-12:
+    # A time is shown to a hundredth of a second.
+    least = 0.01 if measure == "seconds" else 1e-12
+    if before is None or after is None or abs(after - before) < least:
         return ""
     if measure == "passRate":
         words = f"{(after - before) * 100:+.3g} points"

@@ -7,7 +7,7 @@ from wsserver.cli import comparisons
 from wsserver.cli.comparisons import Sides, tallies_of, word_for
 from wsserver.cli.verdicts import name_of, passes_in, title_of, totals_of, warnings_in
 from wsserver.client.cases import Report
-from wsserver.evaluation.comparison import Comparison
+from wsserver.evaluation.comparison import ComparedCase, Comparison
 from wsserver.formatting import one_line
 from wsserver.results import FileProblem, Verdict
 
@@ -72,7 +72,7 @@ def _comparison(comparison: Comparison, sides: Sides) -> Iterator[str]:
     yield from _list(
         [
             f"**{word_for(case)}** {_code(case['title'])} {tallies_of(case)}"
-            + (f": {_code(case['reason'])}" if "reason" in case else "")
+            + (f"{_before_reason(case)} {_code(case['reason'])}" if "reason" in case else "")
             for case in comparisons.changed_cases(comparison)
         ]
     )
@@ -89,3 +89,7 @@ def _code(text: str) -> str:
     text = one_line(text[:_MAX_QUOTED]) + "..." * (len(text) > _MAX_QUOTED)
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{fence} {text} {fence}" if "`" in text or not text else f"`{text}`"
+
+
+def _before_reason(case: ComparedCase) -> str:
+    return "; before:" if case["change"] == "better" else ":"

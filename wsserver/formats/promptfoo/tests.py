@@ -104,7 +104,7 @@ def _from_row(row: table.Row, files: Files) -> Test:
         entry = data_of(row.known_part(warnings))
     except BrokenFile as broken:
         return Test(row.location, problem=broken.problem)
-    for each in (entry, *entry["assert"]):
+    for each in entry["assert"]:
         if "threshold" in each:
             each["threshold"] = data_of(Node(row.location, each["threshold"], plain=True))
     # Like any other key that is not read, each of these becomes a `todo`.

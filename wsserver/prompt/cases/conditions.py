@@ -30,6 +30,7 @@ _ORDERING = ("lt", "lteq", "gt", "gteq")
 _SEARCHING = ("count", "find", "rfind")
 # They take a text's characters for its items.
 _OF_ITEMS = ("length", "count", "list", "unique", "sort", "select", "reject", "first", "last")
+_OF_TEXT = ("trim", "lower", "upper", "title", "capitalize", "replace", "wordcount", "striptags")
 _ASKING = ("defined", "undefined")
 # Where a filter takes the key to read from each item, if that is not given by name.
 _KEY_AT = {"selectattr": 0, "rejectattr": 0, "groupby": 0, "sum": 0, "join": 1, "sort": 2}
@@ -139,6 +140,8 @@ class _Guarding(NodeTransformer):
                 node.node = self.visit(node.node, may_be_absent=asks)
                 if is_key and node.name in _OF_ITEMS:
                     node.node = _guarded("is_no_list_as_text", node.node, operand)
+                if node.name in _OF_TEXT and isinstance(node, nodes.Filter):
+                    node.node = _guarded("is_text", node.node, operand)
                 if key := _key_read_by(node):
                     node.node = _guarded("each_has", node.node, key)
                 match node:

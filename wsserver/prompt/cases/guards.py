@@ -62,6 +62,12 @@ class Guards:
             )
         return value
 
+    def is_text(self, value: Any, path: str) -> Any:
+        """A filter of text would read null as the word, and so as not blank."""
+        if value is None or isinstance(value, bool | list | dict):
+            raise InvalidArguments(f"{path} is no text; if its JSON is meant, add '| string'")
+        return value
+
     def is_number(self, value: Any, name: str) -> Any:
         with suppress(TypeError, ValueError, OverflowError):
             if math.isfinite(float(value)):
