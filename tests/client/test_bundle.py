@@ -16,6 +16,8 @@ from tests.support import eventually, free_port, until, write
 from tests.timing import NEVER
 from wsserver.prompt.features import KNOWN
 from wsserver.prompt.javascript_features import IN_JAVASCRIPT
+from wsserver.registry import catalog_of
+from wsserver.sources.base import Freshness
 
 NUMBER = "---\narguments:\n  - {name: n, type: number, default: 1.0}\n---\né {{ n }}"
 
@@ -69,6 +71,7 @@ async def test_a_bundle_renders_what_the_server_does(server, folder, bundle, rep
         assert [each.digest for each in replica.list()] == [p.digest for p in live.list()]
         for name, given in (("summarize", {"text": "a"}), ("commit-message", {"diff": "a"})):
             assert replica.render(f"{name}@staging", given) == live.render(name, given)
+        assert replica.render("summarize", {"text": "a"}).label == "staging"
         with pytest.raises(wsserver.InvalidArguments, match="text"):
             replica.render("summarize")
 
@@ -118,6 +121,34 @@ async def test_the_command_prints_all_or_nothing(writer, node, tmp_path):
     ):
         done = await support.wsserver("bundle", *arguments)
         assert (bool(done.returncode), done.stdout, why in done.stderr) == (True, "", True), why
+
+
+async def test_the_command_refuses_a_server_that_serves_old_prompts(start, tmp_path):
+    own = write(tmp_path / "own", {"a/p.md": '{% include "_end.md" %}', "_end.md": "one"})
+    registry = wsserver.Registry(own)
+    server, catalog = await start(registry), catalog_of(registry)
+
+    async def refusal():
+        done = await support.wsserver("bundle", "--url", server.url, "--prefix", "a/")
+        assert (done.returncode, done.stdout) == (1, "")
+        return done.stderr
+
+    write(own, {"_end.md": "{% if"})
+    await eventually(lambda: catalog.snapshot.problems)
+    assert "_end.md:1" in await refusal()
+    write(own, {"_end.md": "two"})
+    await eventually(lambda: not catalog.snapshot.problems)
+    catalog.source.freshness = lambda: Freshness(4, "the server cannot read its folder")
+    assert "cannot read its folder" in await refusal()
+
+
+async def test_it_speaks_only_for_the_prompts_of_its_token(start, bundle, tmp_path):
+    tokens = tmp_path / "tokens"
+    made = await support.wsserver("token", "create", "app", "--tokens", tokens, "--prefix", "a/")
+    own = write(tmp_path / "own", {"a/p.md": "one", "b/q.md": "two"})
+    server = await start(wsserver.Registry(own), tokens=tokens)
+    path = await bundle("--url", server.url, "--token", made.stdout.strip())
+    assert json.loads(path.read_text())["prefixes"] == ["a/"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -45,11 +45,11 @@ def bundle(writer, tmp_path):
     """Saves a bundle of these files, or else of what the store serves now."""
     numbers = count()
 
-    async def bundle(files=None, label="production"):
+    async def bundle(files=None, label="production", prefix=None):
         path = tmp_path / f"bundle-{next(numbers)}.json"
         of_server = ["--url", writer.server.url, "--label", label]
         source = [write(path.with_suffix(""), files)] if files else of_server
-        done = await support.wsserver("bundle", *source)
+        done = await support.wsserver("bundle", *source, *(["--prefix", prefix] if prefix else []))
         assert done.returncode == 0, done.stderr
         path.write_text(done.stdout)
         return path
@@ -264,6 +264,12 @@ async def test_javascript_refuses_a_key_that_it_would_miss(writer):
                     await client.call(*call, options)
 
 
+async def test_javascript_names_an_unknown_option(nowhere):
+    async with drivers.javascript(nowhere) as client:
+        with pytest.raises(TypeError, match='not "lable"'):
+            await client.replica(lable="staging")
+
+
 async def test_a_candidate_that_raises_is_ended(connect, writer):
     head = "---\narguments: [{name: n, type: integer}]\n---\n"
     await writer.publish("p", head + "{{ n }}", allow_breaking=True)
@@ -370,6 +376,67 @@ async def test_the_newer_of_a_bundle_and_a_cache_wins(connect, writer, bundle, n
     assert await served_with(await bundle({"p.md": "a newer folder"})) == {"a newer folder"}
 
 
+async def test_a_newer_bundle_replaces_only_what_it_knows_to_have_changed(
+    connect, writer, bundle, nowhere, tmp_path
+):
+    offline, cache = await connect(nowhere), tmp_path / "cache"
+    for name in ("q", "team/a", "team/gone"):
+        await writer.publish(name, "old")
+    for name in "pq":
+        await writer.publish(name, "candidate", label="staging")
+    await writer.promote_all("staging", "production", percent=50)
+    await (await (await connect(writer.server.url)).replica(cache=cache)).close()
+    sides = [(await writer.get("p", key=key)).text for key in KEYS]
+    assert {*sides} == {"one", "candidate"}
+
+    async def served_with(fallback):
+        replica = await offline.replica(cache=cache, fallback=fallback)
+        names = (await replica.describe()).names
+        others = {name: await replica.text(name) for name in names if name != "p"}
+        return [await replica.text("p", key=key) for key in KEYS], others
+
+    await writer.publish("team/a", "new")
+    await writer.archive("team/gone")
+    others = {"q": "old", "team/a": "new"}
+    files = {"p.md": "one", "q.md": "old", "team/a.md": "new"}
+    for source in ({}, {"prefix": "team/"}, {"files": files}, {"files": files, "prefix": "team/"}):
+        fallback = await bundle(**source)
+        assert await served_with(fallback) == (sides, others), source
+        assert "candidate" not in fallback.read_text()
+
+    withdrawn = ["one"] * len(KEYS), others
+    await writer.rollback("p")
+    assert await served_with(await bundle()) == withdrawn
+    await start_canary(writer, "another canary of the same base")
+    assert await served_with(await bundle()) == withdrawn
+
+
+async def test_a_mix_is_only_served_until_the_first_update(
+    connect, writer, node, proxy, bundle, tmp_path
+):
+    # Of another history, in which the same text is another version.
+    other, cache = await node(tmp_path / "other.db"), tmp_path / "cache"
+    for name, text in (("p", "zero"), ("p", "one"), ("gone", "x")):
+        await other.publish(name, text)
+    await start_canary(other, "two")
+    await (await (await connect(other.server.url)).replica(cache=cache)).close()
+    await writer.publish("team/a", "new")
+    saved, fallback = cache.read_bytes(), await bundle(prefix="team/")
+    proxy.is_down = True
+    client = await connect(proxy.url)
+    await (await client.replica(cache=cache, fallback=fallback)).close()
+    assert cache.read_bytes() == saved
+
+    replica = await client.replica(cache=cache, fallback=fallback)
+    mixed = await replica.describe()
+    assert (mixed.names, mixed.is_live) == (["gone", "p", "team/a"], False)
+    assert mixed.stale_since < datetime.fromisoformat(json.loads(fallback.read_text())["time"])
+    assert await replica.text("p@2") == "one"
+    proxy.is_down = False
+    assert (await until(replica.describe, is_live)).names == ["p", "team/a"]
+    assert {await replica.text("p", key=key) for key in KEYS} == {await replica.text("p@1")}
+
+
 async def test_a_bundle_alone_is_a_replica(connect, bundle, nowhere):
     client = await connect(nowhere)
     files = {"p.md": '{{ x }}{% include "_end.md" %}', "_end.md": "!"}
@@ -407,6 +474,8 @@ async def test_a_bundle_that_cannot_be_used_says_why(connect, bundle, nowhere):
         ({"contents": changed}, "damaged"),
         ({"prompts": None}, "damaged"),
         ({"limits": None}, "damaged"),
+        ({"prefixes": "p"}, "damaged"),
+        ({"canaries": 1}, "damaged"),
         ({"format": None}, "bundle"),
     ]:
         path.write_text(json.dumps(data | change))

@@ -80,9 +80,10 @@ export class Client {
    */
   async replica(options = {}) {
     // A slip here would serve another label's prompts, or leave an outage with none.
-    const isKnown = (/** @type {string} */ key) => ["label", "cache", "fallback"].includes(key);
-    if (typeof options !== "object" || !Object.keys(options).every(isKnown)) {
-      throw new TypeError("A replica takes { label, cache, fallback }");
+    const isUnknown = (/** @type {string} */ key) => !["label", "cache", "fallback"].includes(key);
+    const slip = typeof options === "object" ? Object.keys(options).find(isUnknown) : options;
+    if (slip !== undefined) {
+      throw new TypeError(`A replica takes { label, cache, fallback }, and not "${slip}"`);
     }
     const forget = () => void this.#followers.delete(follower);
     const follower = new Follower(this.#connection, this.#name ?? programName(), options, forget);

@@ -3107,8 +3107,8 @@ function readLangChain(entry) {
   const found = blocks.map((block) => pieceOf2(block, provider));
   if (role === "assistant") return said(role, withCalls(found, fields, extra));
   return said(role, found).map((each) => {
-    const isText2 = !each.original && !each.content.type;
-    return isText2 ? { ...each, name: ifTrue(fields.name) } : each;
+    const isText3 = !each.original && !each.content.type;
+    return isText3 ? { ...each, name: ifTrue(fields.name) } : each;
   });
 }
 function nameAndFields(entry) {
@@ -3239,8 +3239,8 @@ function toMessage(entry) {
   const [role, content] = [entry.get("role"), entry.get("content")];
   if (role === void 0) {
     const { type, output } = fieldsOf(entry);
-    const isText2 = type.endsWith("_call_output") && isString(output);
-    return message(roleOfItem(type), isText2 ? output : textForm(entry), entry);
+    const isText3 = type.endsWith("_call_output") && isString(output);
+    return message(roleOfItem(type), isText3 ? output : textForm(entry), entry);
   }
   const single = isString(content) ? content : fromBlock(content);
   if (single === void 0) {
@@ -4075,8 +4075,8 @@ function pay(budget, pattern, values) {
 }
 function converted(value, [flags, width, precision, letter]) {
   let [sign, text] = ["", ""];
-  const isText2 = letter === "s" || letter === "r";
-  if (isText2) {
+  const isText3 = letter === "s" || letter === "r";
+  if (isText3) {
     text = letter === "s" ? str(value) : repr(value);
     if (precision !== void 0) text = substring(text, 0, +precision);
   } else {
@@ -4089,7 +4089,7 @@ function converted(value, [flags, width, precision, letter]) {
   }
   const room = Math.max(+width - sign.length - lengthOf2(text), 0);
   if (flags.includes("-")) return sign + text + " ".repeat(room);
-  const hasZeros = !isText2 && flags.includes("0");
+  const hasZeros = !isText3 && flags.includes("0");
   return hasZeros ? sign + "0".repeat(room) + text : " ".repeat(room) + sign + text;
 }
 function percentFormat(budget, pattern, given) {
@@ -4528,11 +4528,11 @@ var JINJA_FILTERS = {
     "width first blank",
     2,
     (budget, value, width = 4, first = false, blank = false) => {
-      const [text, isText2] = [textIn(value), textIn(width) !== void 0];
-      const amount = isText2 ? sizeOf2(width) : isInteger(width) ? Math.abs(width) : 0;
+      const [text, isText3] = [textIn(value), textIn(width) !== void 0];
+      const amount = isText3 ? sizeOf2(width) : isInteger(width) ? Math.abs(width) : 0;
       budget.scan((splitLines(text ?? "").length + 1) * (amount + ITEM_BYTES) * 6);
       if (text === void 0) throw wrongKind("'indent'", value);
-      const prefix = isText2 ? toText(width) : " ".repeat(Math.max(toInteger2(width), 0));
+      const prefix = isText3 ? toText(width) : " ".repeat(Math.max(toInteger2(width), 0));
       return textLike(value, indented(text, prefix, first, blank));
     }
   ],
@@ -5057,14 +5057,14 @@ var OPERATIONS = {
     return new Map(keys.map((key, at) => [toNewKey(key), values[at * 2 + 1]]));
   },
   slice({ budget, isJinja }, [value, ...ends]) {
-    const isText2 = textIn(value) !== void 0;
-    if (!isText2 && kindOf2(value) === "range") throw unmatched();
-    if (!isText2 && !Array.isArray(value)) {
+    const isText3 = textIn(value) !== void 0;
+    if (!isText3 && kindOf2(value) === "range") throw unmatched();
+    if (!isText3 && !Array.isArray(value)) {
       if (!isJinja) return ABSENT;
       throw value instanceof Map ? new Mismatch("an object cannot be sliced") : wrongKind("a slice", value);
     }
     const indexes = sliceIndexes(sizeOf2(value), ends);
-    budget.scan(indexes[2] * (isText2 ? 1 : ITEM_BYTES));
+    budget.scan(indexes[2] * (isText3 ? 1 : ITEM_BYTES));
     return sliced(value, indexes);
   }
 };
@@ -5956,6 +5956,7 @@ function fileStore(place, check2) {
 
 // client/replica/snapshot.js
 var BUNDLE_FORMAT = 1;
+var isText2 = (value) => typeof value === "string";
 function readBundle(bundle, label) {
   if (!Number.isInteger(bundle?.format)) {
     throw clientError("SetupError", "This is no bundle; give the parsed JSON of `wsserver bundle`");
@@ -5976,14 +5977,16 @@ function readBundle(bundle, label) {
         return { ...entry, needs: needs.length ? needs : void 0, isBundled: true };
       })
     );
-    return snapshotOf({ ...bundle, prompts, candidates: [] });
+    const { prefixes, canaries } = bundle;
+    if (!prefixes.every(isText2) || typeof canaries !== "object") throw new TypeError();
+    return { ...snapshotOf({ ...bundle, prompts, candidates: [] }), prefixes, canaries };
   } catch {
     throw clientError("SetupError", "The bundle is damaged; make it again with `wsserver bundle`");
   }
 }
 function snapshotOf({ revision, stamp, time, limits, prompts, candidates, contents }) {
   const isWhole = ({ name, digest, needs, program, pieces }) => name && digest && (needs || pieces?.includes(program) && pieces.every((each) => contents[each]));
-  const isDated = Number.isInteger(revision) && typeof stamp === "string" && Date.parse(time);
+  const isDated = Number.isInteger(revision) && isText2(stamp) && Date.parse(time);
   const isLimited = limits.max_render_bytes > 0 && limits.max_loop_steps > 0;
   if (!(isDated && isLimited && prompts.every(isWhole) && candidates.every(isWhole))) {
     throw new TypeError("A part is missing");
@@ -5994,8 +5997,25 @@ function snapshotOf({ revision, stamp, time, limits, prompts, candidates, conten
 }
 function isNewer(bundled, cached) {
   const isSame = bundled.revision === cached.revision && bundled.stamp === cached.stamp;
-  const addsNothing = !bundled.revision && [...bundled.prompts].every(([name, { digest }]) => cached.prompts.get(name)?.digest === digest);
-  return !(isSame || addsNothing) && Date.parse(bundled.time) > Date.parse(cached.time);
+  return !isSame && Date.parse(bundled.time) > Date.parse(cached.time);
+}
+function mix({ prefixes, canaries, ...bundled }, cached) {
+  const prompts = new Map(bundled.prompts);
+  const candidates = /* @__PURE__ */ new Map();
+  let { time } = bundled;
+  for (const [name, entry] of cached.prompts) {
+    const isOutside = !prefixes.some((prefix) => name.startsWith(prefix));
+    if (isOutside) time = cached.time;
+    else if (prompts.get(name)?.digest !== entry.digest) continue;
+    if (isOutside || !entry.needs) prompts.set(name, entry);
+    const candidate = cached.candidates.get(name);
+    if (candidate && (isOutside || !canaries || canaries[name] === candidate.canary.salt)) {
+      candidates.set(name, candidate);
+    }
+  }
+  const { limits } = canaries ? bundled : cached;
+  const contents = { ...bundled.contents, ...cached.contents };
+  return { ...bundled, prompts, candidates, time, limits, contents, isMixed: true };
 }
 function hasFiles({ prompts, heldBack }) {
   return heldBack.size > 0 || [...prompts.values()].some(({ needs }) => !needs?.includes("python"));
@@ -6070,7 +6090,7 @@ var Cache = class {
   }
   /**
    * Rejects with SetupError for a file that must be left alone.
-   * @param {Snapshot} [bundled] @returns {Promise<Snapshot | undefined>} Unless that is newer.
+   * @param {Bundle} [bundled] @returns {Promise<Snapshot | undefined>} With its changes, if it is newer.
    */
   async load(bundled) {
     let text;
@@ -6088,7 +6108,7 @@ var Cache = class {
     }
     if (saved.features.some((each) => !FEATURES.includes(each))) return;
     const cached = snapshotOf(saved);
-    if (bundled && isNewer(bundled, cached)) return;
+    if (bundled && isNewer(bundled, cached)) return mix(bundled, cached);
     this.#storedState = stateOf(cached);
     return hasFiles(cached) ? cached : void 0;
   }
@@ -6222,7 +6242,10 @@ var Follower = class {
     const connection = this.#connection;
     const hasFallback = Boolean(this.snapshot);
     if (hasFallback) this.#startFrom(this.snapshot);
-    const loading = this.#cache?.load(this.snapshot).then((cached) => {
+    const loading = this.#cache?.load(
+      /** @type {Bundle} */
+      this.snapshot
+    ).then((cached) => {
       if (cached && !this.#hasUpdated) this.#startFrom(cached);
     });
     if (loading) await within(CACHE_WAIT_MS, loading);
@@ -6265,7 +6288,7 @@ var Follower = class {
   }
   /** The server sends a prompt again unless it is given its digest. @param {Json} entry */
   digestOf({ digest, needs, isBundled }) {
-    return needs || isBundled ? "" : digest;
+    return needs || isBundled || this.snapshot.isMixed ? "" : digest;
   }
   /** Throws to refuse the update. @param {Json[]} frames @param {Held} held @param {boolean} isFirst */
   onUpdate(frames, held, isFirst) {
@@ -7057,9 +7080,10 @@ var Client = class {
    * @returns {Promise<Replica>}
    */
   async replica(options = {}) {
-    const isKnown = (key) => ["label", "cache", "fallback"].includes(key);
-    if (typeof options !== "object" || !Object.keys(options).every(isKnown)) {
-      throw new TypeError("A replica takes { label, cache, fallback }");
+    const isUnknown = (key) => !["label", "cache", "fallback"].includes(key);
+    const slip = typeof options === "object" ? Object.keys(options).find(isUnknown) : options;
+    if (slip !== void 0) {
+      throw new TypeError(`A replica takes { label, cache, fallback }, and not "${slip}"`);
     }
     const forget = () => void this.#followers.delete(follower);
     const follower = new Follower(this.#connection, this.#name ?? programName(), options, forget);

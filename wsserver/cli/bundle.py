@@ -23,9 +23,9 @@ from wsserver.prompt.bundle import bundle_of, encode
 from wsserver.prompt.features import KNOWN
 from wsserver.prompt.javascript_features import IN_JAVASCRIPT
 from wsserver.prompt.model import FilePrompt
-from wsserver.prompt.names import EVERYTHING, PRODUCTION, within
+from wsserver.prompt.names import EVERYTHING, PRODUCTION, shared_prefixes, within
 from wsserver.prompt.packing import join_parts
-from wsserver.prompt.problems import summary
+from wsserver.prompt.problems import Problem, summary
 from wsserver.prompt.trees import PYTHON, TREE, pack_tree, tree_of
 from wsserver.protocol import spec
 from wsserver.results import Json
@@ -59,7 +59,8 @@ def bundle(
         raise typer.BadParameter("give a folder or a server's --label, and not both")
     else:
         read_at = time.time()
-        made = _of_prompts(within(only, sound_prompts(folder, limits, format)), limits, read_at)
+        prompts = within(only, sound_prompts(folder, limits, format))
+        made = _of_prompts(prompts, only, limits, read_at)
     names = [entry["name"] for entry in made["prompts"]]
     for prefix in only:
         if not any(name.startswith(prefix) for name in names):
@@ -70,7 +71,9 @@ def bundle(
     echo(f"Bundled {count(len(names), 'prompt')}", stderr=True)
 
 
-def _of_prompts(prompts: Mapping[str, FilePrompt], limits: Limits, read_at: float) -> Json:
+def _of_prompts(
+    prompts: Mapping[str, FilePrompt], only: tuple[str, ...], limits: Limits, read_at: float
+) -> Json:
     contents: dict[str, bytes] = {}
     for tree in map(tree_of, prompts.values()):
         if isinstance(tree, str):
@@ -79,6 +82,8 @@ def _of_prompts(prompts: Mapping[str, FilePrompt], limits: Limits, read_at: floa
     digests = " ".join(sorted(prompt.digest for prompt in prompts.values()))
     header = {
         "label": None,
+        "prefixes": only,
+        "canaries": None,
         "revision": 0,
         "stamp": hashlib.sha256(digests.encode()).hexdigest()[:16],
         "time": exact_timestamp(read_at),
@@ -93,16 +98,34 @@ async def _of_label(connection: Connection, label: str, only: tuple[str, ...]) -
     if not last.get("trees"):
         raise ProtocolError(f"{connection.url} is too old to make a bundle; upgrade it")
     entries = [each for frame in frames for each in frame["put"] if each["name"].startswith(only)]
-    missing = last.get("withheld", {})
-    missing |= {name: f"The file of {name} is broken" for name in last.get("broken", ())}
+    if problem := (await connection.call(spec.HEARTBEAT, spec.Empty())).get("problem"):
+        raise Unavailable(f"{connection.url} may serve old prompts: {problem}")
+    status = await connection.call(spec.STATUS, spec.Empty())
+    is_store = status["source"] == "store"
+    # A withheld candidate has its version after its name, and is not bundled anyway.
+    missing = {name: why for name, why in last.get("withheld", {}).items() if "@" not in name}
     for entry in entries:
         if entry.get("needs", [PYTHON]) != [PYTHON]:
             missing[entry["name"]] = f"{entry['name']} needs a later release of this command"
     if reasons := [*within(only, missing).values()]:
         raise InvalidPrompt(f"The bundle would lack some prompts: {summary(reasons)}")
-    is_store = (await connection.call(spec.STATUS, spec.Empty()))["source"] == "store"
-    header = {"label": label if is_store else None}
-    header |= {key: last[key] for key in ("revision", "stamp", "time", "limits")}
+    # A broken partial may be anywhere, and leaves the last good text of each prompt that uses it.
+    errors = [str(Problem(**p)) for p in last.get("problems", ()) if p["severity"] == "error"]
+    errors = errors or [f"The file of {name} is broken" for name in last.get("broken", ())]
+    if errors and not is_store:
+        raise InvalidPrompt(f"The server's folder has errors: {summary(errors)}")
+    header = {
+        "label": label if is_store else None,
+        # It says nothing of the prompts that the token cannot read.
+        "prefixes": shared_prefixes(only, tuple(status.get("prefixes", EVERYTHING))),
+        "canaries": {
+            each["name"]: each["canary"]["salt"]
+            for frame in frames
+            for each in frame.get("candidates", ())
+            if each["name"].startswith(only)
+        },
+        **{key: last[key] for key in ("revision", "stamp", "time", "limits")},
+    }
     contents = join_parts(part for frame in frames for part in frame.get("contents", ()))
     return bundle_of(header, entries, contents)
 
@@ -118,8 +141,13 @@ async def _first_update(channel: Channel, label: str) -> list[Json]:
             if is_whole := not frame.get("more"):
                 watching.cancel()
 
-    # A stamp that the node does not know makes it read what other nodes have just written.
-    params = {"label": label, "features": [TREE, *KNOWN], "stamp": secrets.token_hex(8)}
+    params = {
+        "label": label,
+        "features": [TREE, *KNOWN],
+        "canaries": True,
+        # A stamp that the node does not know makes it read what other nodes have just written.
+        "stamp": secrets.token_hex(8),
+    }
     watching = asyncio.create_task(channel.call(spec.WATCH.name, params, on_frame))
     try:
         await asyncio.wait([watching])

@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -11,11 +13,22 @@ from wsserver.client.state import State, limits_in
 from wsserver.client.watch import Staleness
 from wsserver.errors import SetupError
 from wsserver.prompt.bundle import FORMAT, prompts_in
-from wsserver.prompt.names import PRODUCTION
+from wsserver.prompt.names import PRODUCTION, Prefixes
 
 
-def read_bundle(location: str | os.PathLike[str], label: str | None) -> tuple[str, State]:
-    """The label that it serves, and its state. Raises SetupError."""
+@dataclass(frozen=True, slots=True)
+class Bundle:
+    # The one that it serves.
+    label: str
+    state: State
+    # It has all of the label's prompts whose names start so, and knows of no others.
+    prefixes: Prefixes
+    # The salt of each running canary, by name. Only a server knows them.
+    canaries: Mapping[str, str] | None
+
+
+def read_bundle(location: str | os.PathLike[str], label: str | None) -> Bundle:
+    """Raises SetupError."""
     path = Path(location).expanduser()
     try:
         data = path.read_bytes()
@@ -35,6 +48,11 @@ def read_bundle(location: str | os.PathLike[str], label: str | None) -> tuple[st
             time=datetime.fromisoformat(bundle["time"]).timestamp(),
             limits=limits_in(bundle["limits"]),
         )
+        prefixes, canaries = bundle["prefixes"], bundle["canaries"]
+        if not (isinstance(prefixes, list) and all(isinstance(each, str) for each in prefixes)):
+            raise TypeError
+        if not isinstance(canaries, dict | None):
+            raise TypeError
     except OSError as error:
         raise SetupError(f"Cannot read the bundle {path}: {error.strerror}") from None
     except SetupError:
@@ -43,22 +61,54 @@ def read_bundle(location: str | os.PathLike[str], label: str | None) -> tuple[st
         raise SetupError(
             f"{path} is damaged, or is not a bundle; make it again with 'wsserver bundle'"
         ) from None
-    return label or bundle["label"] or PRODUCTION, state
+    return Bundle(label or bundle["label"] or PRODUCTION, state, tuple(prefixes), canaries)
 
 
-def is_newer(bundled: State, cached: State, saved_at: float) -> bool:
+def starting_state(bundle: Bundle, cache: tuple[State, float] | None) -> tuple[State, float]:
+    """What to serve until the server answers, and since when it is stale.
+
+    A bundle that is newer than the cache replaces only what it knows to have changed.
+    """
+    bundled = bundle.state
+    if cache is None:
+        return bundled, bundled.time
+    cached, saved_at = cache
+    if not _is_newer(bundled, cached, saved_at):
+        return cache
+    outside = {name for name in cached.prompts if not name.startswith(bundle.prefixes)}
+    kept = {
+        name: prompt
+        for name, prompt in cached.prompts.items()
+        if name in outside
+        or (name in bundled.prompts and bundled.prompts[name].digest == prompt.digest)
+    }
+    running = bundle.canaries
+    candidates = {
+        name: each
+        for name, each in cached.candidates.items()
+        if name in kept
+        and (name in outside or running is None or running.get(name) == each.split.salt)
+    }
+    mixed = replace(
+        bundled,
+        prompts={**bundled.prompts, **kept},
+        candidates=candidates,
+        canaries={name: each for name, each in cached.canaries.items() if name in candidates},
+        # A folder knows no more of the server's limits than of its canaries.
+        limits=cached.limits if running is None else bundled.limits,
+        is_mixed=True,
+    )
+    return mixed, saved_at if outside else bundled.time
+
+
+def _is_newer(bundled: State, cached: State, saved_at: float) -> bool:
     """By time, since a revision of a folder, or of a store that was restored, tells nothing.
 
     Both times are from the server's clock, so within one history this is the revisions' order.
     The earliest caches hold no time.
     """
     is_same = (bundled.revision, bundled.stamp) == (cached.revision, cached.stamp)
-    # A folder's bundle knows nothing of versions or canaries, so it wins only if a prompt differs.
-    adds_nothing = not bundled.revision and all(
-        name in cached.prompts and cached.prompts[name].digest == prompt.digest
-        for name, prompt in bundled.prompts.items()
-    )
-    return not (is_same or adds_nothing) and bundled.time > (cached.time or saved_at)
+    return not is_same and bundled.time > (cached.time or saved_at)
 
 
 class Unconnected:

@@ -17,7 +17,7 @@ from typing import Any, Self
 from weakref import WeakSet
 
 from wsserver import results
-from wsserver.client.bundle import is_newer, read_bundle
+from wsserver.client.bundle import read_bundle, starting_state
 from wsserver.client.connection import (
     DEFAULT_URL,
     HEARTBEAT_SECONDS,
@@ -253,7 +253,8 @@ class Client(Writes):
     ) -> Replica:
         """A local copy that follows `label`. With a `cache` file, it can start with no server.
 
-        With the bundle `fallback`, it starts at once, from the newer of that and the cache.
+        With the bundle `fallback`, it starts at once. One that is newer than the cache replaces
+        only what it knows to have changed.
         """
         watch = Watch(self._connection, label, contents=True)
         path = cached = None
@@ -264,9 +265,8 @@ class Client(Writes):
             if cached := await asyncio.to_thread(load, path, label):
                 watch.start_from(*cached)
         if fallback is not None:
-            _, bundled = await asyncio.to_thread(read_bundle, fallback, label)
-            if not cached or is_newer(bundled, *cached):
-                watch.start_from(bundled, bundled.time)
+            bundle = await asyncio.to_thread(read_bundle, fallback, label)
+            watch.start_from(*starting_state(bundle, cached))
         elif cached:
             await self._connection.first_try()
         following = self._follow(watch)

@@ -80,7 +80,7 @@ class Replica:
         prompt = state.prompts.get(name)
         label: str | None = self._watch.label
         if type(prompt) is not PackedPrompt:
-            prompt, label = self._find(state, name), label_in(name)
+            prompt, label = self._find(state, name), label_in(name) if "@" in name else label
         counted: Prompt | Arm[Prompt] = prompt
         if state.canaries and label and (canary := state.canaries.get(prompt.name)):
             counted = arm = canary.pick(key)
@@ -163,7 +163,8 @@ def from_bundle(path: str | os.PathLike[str], *, label: str | None = None) -> Re
 
     Raises SetupError for a file that cannot be used, or is of another label than `label`.
     """
-    return Replica(Unconnected(*read_bundle(path, label)), Reporter())
+    bundle = read_bundle(path, label)
+    return Replica(Unconnected(bundle.label, bundle.state), Reporter())
 
 
 def _needs_server(prompt: Prompt) -> WsserverError:

@@ -51,6 +51,8 @@ class State:
     # Both are by name. `canaries` has only the candidates that a replica can render.
     candidates: Mapping[str, Candidate[Prompt]] = field(default_factory=dict)
     canaries: Mapping[str, Canary[PackedPrompt]] = field(default_factory=dict)
+    # Whether it is a cache with a newer bundle's changes, and so of no one revision.
+    is_mixed: bool = False
 
 
 def can_render(prompt: Prompt) -> TypeGuard[PackedPrompt | BundledPrompt]:

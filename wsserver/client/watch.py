@@ -268,9 +268,9 @@ class Watch:
 
     def _params(self) -> spec.WatchParams:
         state = self.state
-        # With no digest, a bundle's prompt is sent again. Its name shows up a wrong server.
+        # With no digest, a prompt is sent again. Its name shows up a wrong server.
         have = {
-            name: "" if type(prompt) is BundledPrompt else prompt.digest
+            name: "" if state.is_mixed or type(prompt) is BundledPrompt else prompt.digest
             for name, prompt in state.prompts.items()
         }
         # A message that is too large closes the connection, which then lowers its limit.

@@ -5,10 +5,10 @@ import { warn, within } from "../callbacks.js";
 import { clientError, WsserverError } from "../errors.js";
 import { FEATURES } from "../template/index.js";
 import { fileStore } from "./file.js";
-import { hasFiles, isNewer, snapshotOf } from "./snapshot.js";
+import { hasFiles, isNewer, mix, snapshotOf } from "./snapshot.js";
 
 /** @import { Json, Store } from "../types.js" */
-/** @import { Snapshot } from "./snapshot.js" */
+/** @import { Bundle, Snapshot } from "./snapshot.js" */
 
 // Python's cache holds files in place of trees. Each client refuses the other's by this line.
 const MARK = "wsserver JavaScript cache 1\n";
@@ -41,7 +41,7 @@ export class Cache {
 
   /**
    * Rejects with SetupError for a file that must be left alone.
-   * @param {Snapshot} [bundled] @returns {Promise<Snapshot | undefined>} Unless that is newer.
+   * @param {Bundle} [bundled] @returns {Promise<Snapshot | undefined>} With its changes, if it is newer.
    */
   async load(bundled) {
     let text;
@@ -60,7 +60,7 @@ export class Cache {
     // A later release wrote it, and its trees may use more than this one can run.
     if (saved.features.some((/** @type {string} */ each) => !FEATURES.includes(each))) return;
     const cached = snapshotOf(saved);
-    if (bundled && isNewer(bundled, cached)) return;
+    if (bundled && isNewer(bundled, cached)) return mix(bundled, cached);
     this.#storedState = stateOf(cached);
     // One that was saved from a new, empty store must not beat a fallback.
     return hasFiles(cached) ? cached : undefined;

@@ -13,7 +13,7 @@ import { afterUpdate, hasFiles, readBundle } from "./snapshot.js";
 /** @import { Json, ReplicaOptions } from "../types.js" */
 /** @import { Held } from "../watch.js" */
 /** @import { Staleness } from "./replica.js" */
-/** @import { Snapshot } from "./snapshot.js" */
+/** @import { Bundle, Snapshot } from "./snapshot.js" */
 
 // A snapshot is live for this long after the source was last seen to have nothing newer.
 const LIVE_MS = 9000;
@@ -61,7 +61,7 @@ export class Follower {
     const connection = this.#connection;
     const hasFallback = Boolean(this.snapshot);
     if (hasFallback) this.#startFrom(this.snapshot);
-    const loading = this.#cache?.load(this.snapshot).then((cached) => {
+    const loading = this.#cache?.load(/** @type {Bundle} */ (this.snapshot)).then((cached) => {
       if (cached && !this.#hasUpdated) this.#startFrom(cached);
     });
     if (loading) await within(CACHE_WAIT_MS, loading);
@@ -112,7 +112,7 @@ export class Follower {
 
   /** The server sends a prompt again unless it is given its digest. @param {Json} entry */
   digestOf({ digest, needs, isBundled }) {
-    return needs || isBundled ? "" : digest;
+    return needs || isBundled || this.snapshot.isMixed ? "" : digest;
   }
 
   /** Throws to refuse the update. @param {Json[]} frames @param {Held} held @param {boolean} isFirst */

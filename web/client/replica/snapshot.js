@@ -26,13 +26,22 @@ import { FEATURES } from "../template/index.js";
  * @property {ReadonlyMap<string, CandidateEntry>} candidates
  * @property {Record<string, string>} contents The JSON of each piece, and each list of chosen keys, by its digest.
  * @property {ReadonlyMap<string, string>} heldBack Why a prompt is missing or old, by name.
+ * @property {boolean} [isMixed] It is a cache with a newer bundle's changes, and so of no one revision.
+ *
+ * @typedef {object} Scope What a bundle knows of.
+ * @property {string[]} prefixes It has all of the label's prompts whose names start so.
+ * @property {Record<string, string> | null} canaries The salt of each that ran, by name. Only a server knows them.
+ *
+ * @typedef {Snapshot & Scope} Bundle
  */
 
 const BUNDLE_FORMAT = 1;
 
+const isText = (/** @type {unknown} */ value) => typeof value === "string";
+
 /**
  * Each piece is checked against its digest only when it is first used, so that a start is quick.
- * @param {any} bundle @param {string} [label] The one that it must serve. @returns {Snapshot}
+ * @param {any} bundle @param {string} [label] The one that it must serve. @returns {Bundle}
  */
 export function readBundle(bundle, label) {
   if (!Number.isInteger(bundle?.format)) {
@@ -52,7 +61,9 @@ export function readBundle(bundle, label) {
       const needs = entry.needs ?? lacking[entry.features];
       return { ...entry, needs: needs.length ? needs : undefined, isBundled: true };
     });
-    return snapshotOf({ ...bundle, prompts, candidates: [] });
+    const { prefixes, canaries } = bundle;
+    if (!prefixes.every(isText) || typeof canaries !== "object") throw new TypeError();
+    return { ...snapshotOf({ ...bundle, prompts, candidates: [] }), prefixes, canaries };
   } catch {
     throw clientError("SetupError", "The bundle is damaged; make it again with `wsserver bundle`");
   }
@@ -65,7 +76,7 @@ export function snapshotOf({ revision, stamp, time, limits, prompts, candidates,
     name &&
     digest &&
     (needs || (pieces?.includes(program) && pieces.every((each) => contents[each])));
-  const isDated = Number.isInteger(revision) && typeof stamp === "string" && Date.parse(time);
+  const isDated = Number.isInteger(revision) && isText(stamp) && Date.parse(time);
   const isLimited = limits.max_render_bytes > 0 && limits.max_loop_steps > 0;
   if (!(isDated && isLimited && prompts.every(isWhole) && candidates.every(isWhole))) {
     throw new TypeError("A part is missing");
@@ -76,14 +87,35 @@ export function snapshotOf({ revision, stamp, time, limits, prompts, candidates,
   return { revision, stamp, time, limits, contents, ...held };
 }
 
-/** A cache has the candidates of canaries too, so it wins a tie. @param {Snapshot} bundled @param {Snapshot} cached */
+/** @param {Snapshot} bundled @param {Snapshot} cached */
 export function isNewer(bundled, cached) {
   const isSame = bundled.revision === cached.revision && bundled.stamp === cached.stamp;
-  // A folder's bundle knows nothing of versions or canaries, so it wins only if a prompt differs.
-  const addsNothing =
-    !bundled.revision &&
-    [...bundled.prompts].every(([name, { digest }]) => cached.prompts.get(name)?.digest === digest);
-  return !(isSame || addsNothing) && Date.parse(bundled.time) > Date.parse(cached.time);
+  return !isSame && Date.parse(bundled.time) > Date.parse(cached.time);
+}
+
+/**
+ * A bundle that is newer than the cache replaces only what it knows to have changed.
+ * @param {Bundle} bundle @param {Snapshot} cached @returns {Snapshot}
+ */
+export function mix({ prefixes, canaries, ...bundled }, cached) {
+  const prompts = new Map(bundled.prompts);
+  const candidates = new Map();
+  let { time } = bundled;
+  for (const [name, entry] of cached.prompts) {
+    const isOutside = !prefixes.some((prefix) => name.startsWith(prefix));
+    if (isOutside) time = cached.time;
+    else if (prompts.get(name)?.digest !== entry.digest) continue;
+    // An earlier release may have cached only that it needs the server.
+    if (isOutside || !entry.needs) prompts.set(name, entry);
+    const candidate = cached.candidates.get(name);
+    if (candidate && (isOutside || !canaries || canaries[name] === candidate.canary.salt)) {
+      candidates.set(name, candidate);
+    }
+  }
+  // A folder knows no more of the server's limits than of its canaries.
+  const { limits } = canaries ? bundled : cached;
+  const contents = { ...bundled.contents, ...cached.contents };
+  return { ...bundled, prompts, candidates, time, limits, contents, isMixed: true };
 }
 
 /** Python functions do not count. @param {Snapshot} snapshot */

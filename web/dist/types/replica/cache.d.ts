@@ -1,14 +1,14 @@
 import type { Store } from "../types.js";
-import type { Snapshot } from "./snapshot.js";
+import type { Bundle, Snapshot } from "./snapshot.js";
 export declare class Cache {
     #private;
     /** @param {string | URL | Store} place @param {string} label */
     constructor(place: string | URL | Store, label: string);
     /**
      * Rejects with SetupError for a file that must be left alone.
-     * @param {Snapshot} [bundled] @returns {Promise<Snapshot | undefined>} Unless that is newer.
+     * @param {Bundle} [bundled] @returns {Promise<Snapshot | undefined>} With its changes, if it is newer.
      */
-    load(bundled?: Snapshot): Promise<Snapshot | undefined>;
+    load(bundled?: Bundle): Promise<Snapshot | undefined>;
     /** Snapshots that pass during a save are skipped. @param {Snapshot} snapshot */
     save(snapshot: Snapshot): void;
     flush(): Promise<void>;

@@ -42,16 +42,36 @@ export type Snapshot = {
      * Why a prompt is missing or old, by name.
      */
     heldBack: ReadonlyMap<string, string>;
+    /**
+     * It is a cache with a newer bundle's changes, and so of no one revision.
+     */
+    isMixed?: boolean;
 };
+export type Scope = {
+    /**
+     * It has all of the label's prompts whose names start so.
+     */
+    prefixes: string[];
+    /**
+     * The salt of each that ran, by name. Only a server knows them.
+     */
+    canaries: Record<string, string> | null;
+};
+export type Bundle = Snapshot & Scope;
 /**
  * Each piece is checked against its digest only when it is first used, so that a start is quick.
- * @param {any} bundle @param {string} [label] The one that it must serve. @returns {Snapshot}
+ * @param {any} bundle @param {string} [label] The one that it must serve. @returns {Bundle}
  */
-export declare function readBundle(bundle: any, label?: string): Snapshot;
+export declare function readBundle(bundle: any, label?: string): Bundle;
 /** Throws if any part is missing. @param {Json} data Of a bundle or a cache. @returns {Snapshot} */
 export declare function snapshotOf({ revision, stamp, time, limits, prompts, candidates, contents }: Json): Snapshot;
-/** A cache has the candidates of canaries too, so it wins a tie. @param {Snapshot} bundled @param {Snapshot} cached */
+/** @param {Snapshot} bundled @param {Snapshot} cached */
 export declare function isNewer(bundled: Snapshot, cached: Snapshot): boolean;
+/**
+ * A bundle that is newer than the cache replaces only what it knows to have changed.
+ * @param {Bundle} bundle @param {Snapshot} cached @returns {Snapshot}
+ */
+export declare function mix({ prefixes, canaries, ...bundled }: Bundle, cached: Snapshot): Snapshot;
 /** Python functions do not count. @param {Snapshot} snapshot */
 export declare function hasFiles({ prompts, heldBack }: Snapshot): boolean;
 /**
