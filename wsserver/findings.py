@@ -47,7 +47,7 @@ WEIGHTS: dict[FindingCode, Weight] = {
     "untested": Weight(
         Untested,
         "This would ship what is untested",
-        "It needs cases, and a pass: run 'wsserver test' on a label that has it, such as staging",
+        "It needs a pass of its cases: run 'wsserver test' on a label that has it, such as staging",
         "skipTests",
     ),
 }

@@ -50,6 +50,17 @@ async def test_no_way_of_moving_a_protected_label_skips_the_gate(gated, tmp_path
         await client.publish("p", text("Yes!"))
 
 
+async def test_deleting_the_cases_that_failed_does_not_open_the_gate(gated, provider):
+    provider.answer = lambda body: "No"
+    client = await gated()
+    await client.publish("p", text("Bad"), label="staging")
+    await client.test("staging")
+    with pytest.raises(Untested, match="has no cases, and version 1 failed those that it had"):
+        await client.publish("p", "Bad")
+    await client.publish("p", "Bad", accept=["untested"])
+    await client.publish("p", "Next")
+
+
 async def test_an_untested_canary_can_be_narrowed_and_not_widened(gated):
     client = await gated()
     await client.publish("p", "Base")

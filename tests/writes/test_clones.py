@@ -176,6 +176,16 @@ async def test_a_pulled_edit_can_be_rewritten_at_once_or_reverted_in_git(client,
         assert (await text(client)).startswith(mine)
 
 
+async def test_a_pulled_edit_is_not_its_own_for_having_been_pushed_along(client, work, clone):
+    await client.push(await commit(work, {"a.md": "Theirs"}))
+    await commit(clone, {"b.md": "Mine"})
+    await client.pull(clone)
+    await client.push(clone)
+    await git(clone, "restore", ".")
+    with pytest.raises(Conflict, match="a@production: this branch does not have version 2"):
+        await client.push(clone)
+
+
 async def test_an_uncommitted_hotfix_is_taken_back_only_by_itself(client, work):
     await client.push(write(work, {"a.md": "Hotfix"}))
     await git(work, "restore", ".")

@@ -78,6 +78,14 @@ async def test_an_undone_deletion_does_not_ship_with_the_next_edit(client, work)
     await client.push(write(work, {"a.md": "Help\nNo refunds\nBe brief\nSign off"}))
 
 
+async def test_an_undone_line_stays_out_after_a_clean_release(client, work):
+    await client.push(write(work, {"a.md": "A\nRefund"}))
+    await client.revert()
+    await client.push(write(work, {"a.md": "A\nSign off"}))
+    with pytest.raises(Conflict, match="still has the whole change of version 2"):
+        await client.push(write(work, {"a.md": "A\nRefund\nSign off"}))
+
+
 async def test_what_was_staged_before_an_undoing_is_no_fix(client, work):
     await client.push(write(work, {"a.md": "Bad\n\nx"}), label="staging")
     await client.promote("a@staging", "production")

@@ -68,8 +68,9 @@ async def push(
         )
         params["git"] = await _sorted_by_git(ancestry, params, folder)
         if not params.get("dryRun"):
-            # Before the push, whose reply may be lost.
-            await asyncio.to_thread(checkout.note_pushed, digests.values())
+            # Before the push, whose reply may be lost. What it only pulled is someone else's work.
+            own = [each for name, each in digests.items() if (each, name) not in record.versions]
+            await asyncio.to_thread(checkout.note_pushed, own)
 
     def note(moves: list[results.Move], served: dict[str, str]) -> None:
         if "git" in params:

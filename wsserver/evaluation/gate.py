@@ -41,6 +41,8 @@ async def check_tested(gate: Gate, commit: Commit, moves: list[Move]) -> Finding
         if not _asserts(outlines.get(to.key)) and (version := commit.version_before(move))
     }
     held_outlines = await _outlines(commit.transaction, [*held.values()])
+    caseless = {to.name for _, to in gated if to.key not in outlines}
+    passes = await verdicts.passes_by_version(commit.transaction, caseless)
     wanted: list[tuple[Move, Version, Tested]] = []
     async for move, to in paced(gated):
         outline = outlines.get(to.key)
@@ -56,6 +58,9 @@ async def check_tested(gate: Gate, commit: Commit, moves: list[Move]) -> Finding
             # A model's name has a colon, so no verdict is ever recorded under "none".
             model = "" if outline["models"] is None else gate.model_for(outline["models"]) or "none"
             wanted.append((move, to, Tested(to.name, to.digest, model)))
+        elif failed := _failed_on_the_way(move, to, passes.get(to.name, {})):
+            why = f"has no cases, and version {failed} failed those that it had"
+            yield move.finding("untested", f"{commit.name_of(to)} {why}")
     found = await verdicts.recorded(commit.transaction, {tested for _, _, tested in wanted})
     async for move, to, tested in paced(wanted):
         verdict, on_model = found.get(tested), f" on {tested.model}" * bool(tested.model)
@@ -68,6 +73,12 @@ async def check_tested(gate: Gate, commit: Commit, moves: list[Move]) -> Finding
         else:
             why = f"has not passed its cases{on_model}"
         yield move.finding("untested", f"{commit.name_of(to)} {why}")
+
+
+def _failed_on_the_way(move: Move, to: Version, passes: dict[int, bool]) -> int | None:
+    """The last version that was tested between the label's and this one, if it failed."""
+    last = max((each for each in passes if (move.ends[0] or 0) < each < to.number), default=None)
+    return last if last and not passes[last] else None
 
 
 async def check_cases_kept(commit: Commit, moves: list[Move]) -> Findings:

@@ -75,3 +75,18 @@ async def recorded(
         Tested(*key): {"passed": bool(passed), "time": time, "author": author}
         async for *key, passed, time, author in found
     }
+
+
+async def passes_by_version(
+    transaction: Transaction, names: Iterable[str]
+) -> dict[str, dict[int, bool]]:
+    """By name, for each version that has a verdict: whether it has passed on any model."""
+    query = (
+        "SELECT name, version, MAX(passed) FROM wanted JOIN wsserver_verdicts USING (name) "
+        "JOIN wsserver_versions USING (name, digest) GROUP BY name, version"
+    )
+    found: dict[str, dict[int, bool]] = {}
+    rows = rows_for(transaction, ((name,) for name in names), {"name": "TEXT"}, query)
+    async for name, version, passed in rows:
+        found.setdefault(name, {})[version] = bool(passed)
+    return found

@@ -26,7 +26,7 @@ async def check_undone(commit: Commit, moves: list[Move]) -> Findings:
         label: await undone.of_shared_files(commit.transaction, label, files)
         for label in {label for _, label in unexplained}
     }
-    unfixed = await keeping_undone_lines(commit, moves)
+    unfixed = await keeping_undone_lines(commit, moves, own)
     async for move in paced(moves):
         what, taken = commit.name_of(move.to) if move.to else "its removal", own.get(move.key, {})
         if undoing := taken.get(piece_for(move.to)):

@@ -1,16 +1,19 @@
 """The edits of an undone version that are no fix of it."""
 
+from collections.abc import Mapping
+
 from wsserver.prompt.packing import files_of
 from wsserver.sources.store import contents, lineage, past, queries
 from wsserver.sources.store.commit import Commit, Findings
 from wsserver.sources.store.moves import Move
 from wsserver.sources.store.past import NameAndLabel, PastMove
-from wsserver.sources.store.undone import VERSION, pieces_of
+from wsserver.sources.store.undone import VERSION, Piece, pieces_of
 from wsserver.sources.store.version import Version
 from wsserver.tasks import paced
 
 # So that memory holds the files of only a few versions.
 _COMPARED_AT_ONCE = 100
+_UNDOINGS_COMPARED = 5
 
 
 async def check_undoing_seen(commit: Commit, moves: list[Move]) -> Findings:
@@ -27,31 +30,39 @@ async def check_undoing_seen(commit: Commit, moves: list[Move]) -> Findings:
                 yield move.finding("discards", f"this is an edit of {what}")
 
 
-async def keeping_undone_lines(commit: Commit, moves: list[Move]) -> dict[NameAndLabel, PastMove]:
-    """Those that follow an undoing, and still have all of the undone change."""
-    moves = [move for move in moves if move.to]
-    lasts = await past.by_id(commit.transaction, (move.before.last_move for move in moves))
-    following = [
-        (move, last)
+async def keeping_undone_lines(
+    commit: Commit, moves: list[Move], taken: Mapping[NameAndLabel, Mapping[Piece, PastMove]]
+) -> dict[NameAndLabel, PastMove]:
+    """Those that have all of a change which is still undone, each with its undoing."""
+    pairs = [
+        (move, undoing)
         async for move in paced(moves)
-        if (last := lasts.get(move.before.last_move)) and last.is_undoing and last.origin
+        if move.to
+        for undoing in _latest_of(taken.get(move.key, {}))
     ]
     found = {}
-    for start in range(0, len(following), _COMPARED_AT_ONCE):
-        some = following[start : start + _COMPARED_AT_ONCE]
-        keys = [(last.name, last.origin or 0) for _, last in some]
-        undone = {each.key: each for each in await queries.versions(commit.transaction, keys)}
-        trios = [
-            (undone.get(k), m.before.version, m.to) for k, (m, _) in zip(keys, some, strict=True)
-        ]
-        digests = {digest for trio in trios for each in trio for digest in _digests_of(each)}
+    for start in range(0, len(pairs), _COMPARED_AT_ONCE):
+        some = pairs[start : start + _COMPARED_AT_ONCE]
+        keys = {(u.name, n) for _, u in some for n in (u.origin, u.to) if n}
+        stored = {each.key: each for each in await queries.versions(commit.transaction, keys)}
+        ends = [each for move, _ in some for each in (move.before.version, move.to)]
+        digests = {digest for each in (*stored.values(), *ends) for digest in _digests_of(each)}
         data = await contents.unchecked(commit.transaction, digests)
         created = (commit.created[m.name][1] for m, _ in some if m.name in commit.created)
         data |= {file.digest: file.data for prompt in created for file in files_of(prompt)}
-        async for (move, last), trio in paced(zip(some, trios, strict=True)):
-            if _keeps_change(*(_lines_of(each, data) for each in trio)):
-                found[move.key] = last
+        async for move, undoing in paced(some):
+            change = (stored.get((move.name, n or 0)) for n in (undoing.origin, undoing.to))
+            bad, good, held, new = (
+                _lines_of(each, data) for each in (*change, move.before.version, move.to)
+            )
+            if _keeps_change(bad, good, new) and not _keeps_change(bad, good, held):
+                found[move.key] = undoing
     return found
+
+
+def _latest_of(taken: Mapping[Piece, PastMove]) -> list[PastMove]:
+    undoings = {each.id: each for each in taken.values() if each.origin}
+    return [undoings[each] for each in sorted(undoings)[-_UNDOINGS_COMPARED:]]
 
 
 def _keeps_change(bad: set[bytes], good: set[bytes], new: set[bytes]) -> bool:
