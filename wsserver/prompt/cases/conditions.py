@@ -17,6 +17,7 @@ from wsserver.prompt.template.closures import builder_for
 from wsserver.prompt.template.context import Context
 from wsserver.prompt.template.dialect import NATIVE
 from wsserver.prompt.template.expressions import compile_expression
+from wsserver.prompt.template.library import COMPARING_TESTS
 from wsserver.prompt.template.rendering import Expression, FullRendering
 from wsserver.prompt.template.runtime import Function
 from wsserver.prompt.template.syntax import parse
@@ -132,6 +133,11 @@ class _Guarding(NodeTransformer):
                     node.args[0] = _guarded("not_said_earlier", node.args[0], nodes.Const(None))
                 node.kwargs = [*map(self.visit, node.kwargs)]
                 return node
+            case nodes.Test(node=nodes.Node() as left, args=[other]) if (
+                node.name in COMPARING_TESTS
+            ):
+                compared = nodes.Operand(COMPARING_TESTS[node.name], other)
+                return self.visit(nodes.Compare(left, [compared]).set_lineno(1))
             case nodes.Test() | nodes.Filter():
                 asks = node.name in (*_ASKING, "default", "d")
                 assert node.node

@@ -286,7 +286,7 @@ def _selected(
     return (item for item, each in zip(items, tested, strict=True) if bool(each) is wanted)
 
 
-_COMPARING_TESTS = {
+COMPARING_TESTS = {
     **dict.fromkeys(("==", "eq", "equalto"), "eq"),
     **dict.fromkeys(("!=", "ne"), "ne"),
     **dict.fromkeys(("<", "lt", "lessthan"), "lt"),
@@ -300,7 +300,7 @@ _TYPE_TESTS = (
     *("sameas", "sequence", "string", "true"),
 )
 TEST_NAMES = {
-    *(*_COMPARING_TESTS, *_TYPE_TESTS, "callable", "defined", "undefined"),
+    *(*COMPARING_TESTS, *_TYPE_TESTS, "callable", "defined", "undefined"),
     *("divisibleby", "even", "odd", "lower", "upper"),
 }
 
@@ -319,10 +319,10 @@ def apply_test(rendering: FullRendering, name: Any, value: Any, args: Arguments)
         case "divisibleby" | "even" | "odd":
             [divisor] = args if name == "divisibleby" else [2]
             return bool(ARITHMETIC["%"](budget, value, divisor) == (name == "odd"))
-        case str() if name in _COMPARING_TESTS:
+        case str() if name in COMPARING_TESTS:
             [other] = map(materialized, args)
             pay_for_comparison(budget, value, other, is_search=name == "in")
-            return bool(COMPARISONS[_COMPARING_TESTS[name]](value, other))
+            return bool(COMPARISONS[COMPARING_TESTS[name]](value, other))
         case str() if name in _TYPE_TESTS:
             if type(value) is Original:
                 return name == "number" and value.kind in ("decimal", "number")
