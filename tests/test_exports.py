@@ -63,7 +63,8 @@ MEMBERS = {
     "Result": "request settings text to_anthropic to_openai to_openai_responses trace_attributes",
     "Client": CLIENT,
     "BlockingClient": f"{CLIENT} close",
-    "Replica": "close is_live label list needs_server render revision stale_reason stale_since",
+    "Replica": """close is_live label list needs_server render revision stale_reason stale_since
+        when_live when_live_blocking""",
     "Server": "http_url serve_forever url",
 }
 

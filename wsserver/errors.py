@@ -33,10 +33,12 @@ _KEYWORDS = {
     "--allow-breaking": "allow_breaking=True",
     "--allow-host": "allow_hosts=",
     "--allow-origin": "allow_origins=",
+    "--limit": "limits=",
     "--model": "models=",
     "--no-guard": "guard=False",
     "--overwrite": "overwrite=True",
     "--prefix": "prefixes=",
+    "--prune": "prune=True",
     "--public": "public=True",
     "--require-tests": "require_tests=True",
     "--skip-tests": "skip_tests=True",
@@ -47,7 +49,7 @@ _KEYWORDS = {
 _FLAG = re.compile(
     r"(?<![\w-])--(?:tokens FILE|allow-(?:breaking|host|origin)|overwrite|"
     r"prefix|public|tools|webhook(?:-secret)?|format|port|protect|store|tls-cert|tls-key|tokens?|url|"
-    r"public-url|sign-in-hours|"
+    r"public-url|sign-in-hours|ramp|hold|keys|limit|prune|"
     r"merged|model|no-guard|oidc(?:-[a-z]+)+|percent|(?:require|skip)-tests|"
     r"(?P<limit>max(?:-[a-z]+)+|rate-limit|(?:call|model|stall|drain)-seconds))(?![\w-])"
 )

@@ -135,8 +135,9 @@ async def test_what_goes_through_sqlite_is_not_taken_for_a_replacement(path, nod
 async def test_a_stuck_writer_is_named_as_the_cause(path, node, monkeypatch):
     monkeypatch.setattr(sqlite, "BUSY_SECONDS", 0.05)
     client = await node(path)
-    with closing(sqlite3.connect(path, isolation_level=None)) as stuck:
-        stuck.execute("BEGIN IMMEDIATE")
+    with closing(sqlite3.connect(path, isolation_level=None, check_same_thread=False)) as stuck:
+        # In a thread, since the node may hold the lock, and needs the event loop to let it go.
+        await asyncio.to_thread(stuck.execute, "BEGIN IMMEDIATE")
         with pytest.raises(Unavailable, match="another process has locked its file"):
             await client.publish("p", "x")
     await client.publish("p", "x")
