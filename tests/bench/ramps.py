@@ -12,7 +12,7 @@ import wsserver
 from tests import postgres
 from tests.bench.fleet import ARGUMENTS, Confirming, log_position, two_nodes
 from tests.bench.load import open_connection
-from tests.canary.ramp_simulation import FAILURE_RATE, ZIPF, ramp
+from tests.canary.ramp_simulation import A_FEW_HEAVY, FAILURE_RATE, ZIPF, ramp
 from tests.support import ROOT, notification
 
 SUMMARIZE = (ROOT / "prompts/summarize.md").read_text()
@@ -98,7 +98,7 @@ async def _writes(cluster, count, settings):
 async def _simulating(report, settings, traffic):
     async def simulate(runs, **candidate):
         options = {"weights": TRAFFIC[traffic], "most_calls": 3 * settings.renders}
-        return [await ramp(seed, **options, **candidate) for seed in range(max(runs, 1))]
+        return [await ramp(seed, **options | candidate) for seed in range(max(runs, 1))]
 
     def part(runs, end):
         return sum(each.end == end for each in runs) / len(runs)
@@ -114,11 +114,19 @@ async def _simulating(report, settings, traffic):
     is_soon = traffic != "even" or calls <= 12_000
     target("harmless, median calls", f"{calls:,.0f}", "12,000 if even", is_soon)
     # Nearly all of these wait until the calls run out, so there are fewer.
-    for name, candidate in [("tokens", {"tokens": 1.25}), ("failures", {"failures": 2})]:
+    harms = {
+        "tokens at the limit": {"tokens": 1.25},
+        "failures at the limit": {"failures": 2},
+        "one runaway answer in 500": {"runaways": 0.002},
+    }
+    if traffic == "skewed":
+        harms["20 heavy keys at five times the tokens"] = {
+            "heavy_tokens": 5,
+            "weights": A_FEW_HEAVY,
+        }
+    for name, candidate in harms.items():
         completed = part(await simulate(settings.simulations // 4, **candidate), "completed")
-        target(
-            f"{name} at the limit, completed", f"{completed:.1%}", "at most 5%", completed <= 0.05
-        )
+        target(f"{name}, completed", f"{completed:.1%}", "at most 5%", completed <= 0.05)
     runs = await simulate(settings.simulations, tokens=2)
     calls, soon = median(each.calls for each in runs), [each for each in runs if each.calls <= 3000]
     note = f"{part(runs, 'ended'):.1%} ended, and {len(soon) / len(runs):.1%} within 3,000"

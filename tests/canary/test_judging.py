@@ -6,12 +6,14 @@ from statistics import median
 import pytest
 
 from tests.canary.ramp_simulation import KEYS, STEPS, ZIPF, RampSimulation, ramp
-from wsserver.canary import failures, outcomes
-from wsserver.canary.comparisons import compare_all
+from wsserver.canary import failures, needs, outcomes
+from wsserver.canary.buckets import Sample, Samples
+from wsserver.canary.comparisons import Comparison, compare_all
+from wsserver.canary.limits import parse_limit
 from wsserver.errors import Unavailable
 from wsserver.prompt.canary import chosen_hash, key_sha256
 
-SOME = KEYS[:2000]
+SOME = KEYS[:3200]
 
 
 @pytest.fixture
@@ -156,13 +158,112 @@ async def test_calls_that_crash_before_they_report_hold_it(start, crashing, roun
 @pytest.mark.parametrize(
     "odd", [{"tokens": 1e12}, {"tokens": -1e12}, {"tokens": 900, "ok": False, "count": 2**31}]
 )
-async def test_one_huge_value_or_heavy_key_changes_nothing(start, odd, is_candidates, tokens):
+async def test_one_huge_value_or_heavy_key_neither_ends_nor_saves_it(
+    start, odd, is_candidates, tokens
+):
     canary = start("tokens<+25%")
     canary.report(next(k for k in SOME if canary.is_candidates(k) == is_candidates), **odd)
     for keys in SOME[:100], SOME[100:]:
         play(canary, {"tokens": 100}, {"tokens": tokens}, keys)
         judgement = await canary.judged()
-    assert (judgement.may_advance, judgement.is_past) == (tokens == 100, tokens == 200)
+    assert judgement.is_past == (tokens == 200)
+    # It holds the ramp if it is the candidate's, or drags down the base's mean of all calls.
+    assert judgement.may_advance == (tokens == 100 and not is_candidates and odd["tokens"] > 0)
+
+
+async def test_feedback_is_no_call(start):
+    canary = start("score>-5%")
+    for key in SOME:
+        canary.report(key, None, is_rendered=False, score=1)
+    assert (await need_of(canary)).words.endswith("except feedback with no `ok`")
+    play(canary)
+    metrics = await metrics_of(canary)
+    assert metrics["failures"]["base"]["count"] == metrics["score"]["base"]["count"]
+    assert (await canary.judged()).may_advance
+
+
+async def test_more_reports_than_renders_do_not_dilute_failures(start):
+    canary = start()
+    for number, key in enumerate(KEYS * 3):
+        canary.report(key, number % 101 >= (23 if canary.is_candidates(key) else 20))
+        canary.report(key, count=5, is_rendered=False)
+    rate = (await metrics_of(canary))["failures"]
+    means = rate["base"]["mean"], rate["candidate"]["mean"]
+    assert means == pytest.approx((0.2, 0.23), abs=0.015)
+    assert not (await canary.judged()).may_advance
+
+
+async def test_one_keys_extra_reports_do_not_end_it(start):
+    canary = start()
+    for number, key in enumerate(SOME):
+        canary.report(key, number % 50 > 0)
+    canary.report(own(canary)[0], count=50_000, is_rendered=False)
+    assert await need_of(canary)
+
+
+async def test_a_runaway_answer_at_an_early_share_holds_the_last(start):
+    canary = start("tokens<+25%", steps=(500, 5000))
+    play(canary, {"tokens": 100})
+    canary.report(own(canary)[0], tokens=64_000)
+    assert (await canary.judged()).may_advance
+    canary.set_share(5000)
+    play(canary, {"tokens": 100})
+    assert (await need_of(canary)).code == "per-call"
+    play(canary, {"tokens": 100})
+    assert (await canary.judged()).may_advance
+
+
+async def test_pulling_in_an_outlier_does_not_complete_it(start):
+    canary = start("tokens<+25%")
+    play(canary, {"tokens": 100}, keys=SOME[1:])
+    canary.report(own(canary, KEYS[len(SOME) :])[0], tokens=30_000)
+    assert "far from the rest" in (await need_of(canary)).words
+
+
+async def test_heavy_keys_that_raise_the_bill_hold_it(start):
+    canary = start("tokens<+25%")
+    play(canary, {"tokens": 100})
+    for key in SOME[:20]:
+        canary.report(key, count=80, tokens=500 if canary.is_candidates(key) else 100)
+    assert (await need_of(canary)).code == "per-call"
+
+
+async def test_a_drift_on_both_sides_does_not_hold_it(start):
+    canary = start("tokens<+25%", steps=(500, 5000))
+    play(canary, {"tokens": 100}, keys=SOME * 3)
+    await canary.guard.save()
+    canary.set_share(5000)
+    play(canary, {"tokens": 300})
+    assert (await canary.judged()).may_advance
+
+
+async def test_it_takes_enough_calls_for_a_rare_fault_to_show(start):
+    canary = start()
+    play(canary, keys=SOME[:2000])
+    assert (await need_of(canary)).code == "calls"
+    play(canary, keys=SOME[2000:])
+    assert (await canary.judged()).may_advance
+
+
+@pytest.mark.parametrize("tokens", [100, 300])
+async def test_each_prompt_is_held_to_the_limits(start, tokens):
+    canary = start("tokens<+25%")
+    canary.guard._by_name["small"] = canary.guard._by_name["p"]
+    play(canary, {"tokens": 100})
+    play(canary, {"tokens": 100}, {"tokens": tokens}, SOME[:160], name="small")
+    # So few failures may be chance, though they are over 2% of its calls.
+    for key in own(canary)[:2]:
+        canary.report(key, False, name="small")
+    need = (await canary.judged()).need
+    expected = "small to come within tokens<+25%" if tokens == 300 else None
+    assert (need and need.words.partition(":")[0]) == expected
+
+
+def test_an_interval_past_the_limit_does_not_ask_for_proof():
+    samples = Samples(Sample(50, 50, 100), Sample(50, 50, 140))
+    compared = Comparison("tokens", samples, parse_limit("tokens<+25%"), (26, 54))
+    assert "seems to be past tokens<+25%" in needs._seems_past(compared).words
+    assert needs._seems_past(compared._replace(interval=(24, 56))) is None
 
 
 async def test_reports_sent_again_prove_nothing_more(start):

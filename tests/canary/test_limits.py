@@ -45,6 +45,15 @@ def test_a_limit_that_could_be_misread_is_refused(texts):
 
 
 @pytest.mark.parametrize(
+    ("text", "meant"), [("score<-5%", "score>-5%"), ("output_tokens>+25%", "output_tokens<+25%")]
+)
+def test_a_backwards_limit_is_refused_with_its_likely_meaning(text, meant):
+    with pytest.raises(InvalidArguments) as refusal:
+        parse_limit(text)
+    assert f"did you mean '{meant}'?" in refusal.value.message
+
+
+@pytest.mark.parametrize(
     ("tail", "freedom", "tabled"), [(0.025, 29, 2.045), (0.0005, 30, 3.646), (0.005, 120, 2.617)]
 )
 def test_students_quantiles_are_those_of_the_tables(tail, freedom, tabled):

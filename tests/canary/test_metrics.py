@@ -57,6 +57,15 @@ async def test_each_version_has_its_means_from_all_nodes(client, node, store, ca
     assert "v2 failures 50.00% 4" in " ".join(capsys.readouterr().out.split())
 
 
+async def test_a_versions_failures_are_for_each_call(client):
+    await send(client, ["a", 2, None, "key", None, 9, {"score": [9, 9]}, None])
+    assert await means_of(client) == {2: {"score": {"count": 9, "mean": 1}}}
+    for _ in range(4):
+        await client.get("a@2")
+    await send(client, ["a", 2, None, "key", False, 1], ["a", 2, None, "key", True, 11])
+    assert (await means_of(client))[2]["failures"] == {"count": 4, "mean": 0.25}
+
+
 async def test_a_plain_canary_past_its_limit_is_ended_with_its_figures(client, tmp_path, capsys):
     await client.promote("a@3", "production", percent=50, limits=["words<+25%"], keys=["staff"])
     replica = await client.replica()

@@ -142,7 +142,7 @@ async def test_a_pause_keeps_its_share_and_figures_until_it_is_given_again(clien
         ({"percent": 5}, True),
         ({"percent": 1}, True),
         ({"percent": 30, "guard": False}, True),
-        ({"keys": ["staff"]}, True),
+        ({"keys": ["staff"]}, False),
     ],
 )
 async def test_only_widening_keeps_it_going(client, figures, options, is_paused):
@@ -150,7 +150,26 @@ async def test_only_widening_keeps_it_going(client, figures, options, is_paused)
     step = (await client.promote("a@3", "production", **options))["changes"][0]["canary"]
     assert (step["ramp"].get("paused", False), step["limits"]) == (is_paused, ["score>-5%"])
     if not is_paused:
-        assert (await take_step(client))["percent"] == 50
+        assert (await take_step(client))["percent"] == (25 if "keys" in options else 50)
+
+
+@ON_SQLITE
+async def test_chosen_keys_keep_its_share_and_a_pause_is_shown_as_one(client):
+    await client.promote("a@3", "production", **PLAN)
+    await client.promote("a@3", "production", keys=["staff"])
+    await client.pause("a")
+    shown = [(each["percent"], each.get("message")) for each in (await canary_of(client))["steps"]]
+    assert shown == [(5, None), (5, None), (5, "Paused")]
+
+
+@ON_SQLITE
+async def test_it_warns_of_limits_that_no_longer_protect(client):
+    async def warnings(**options):
+        return " ".join((await client.promote("a@3", "production", **options))["warnings"])
+
+    await client.promote("a@3", "production", percent=1, limits=["score>-5%", "cost<+5%"])
+    assert "this drops cost<+5%; " in await warnings(percent=2, limits=["score>-9%"])
+    assert "end nothing" in await warnings(percent=3, guard=False)
 
 
 @ON_SQLITE

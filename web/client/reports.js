@@ -72,12 +72,15 @@ export class Reporter {
     if (key === undefined && typeof result === "object" && !("key" in result)) {
       this.#warnOnce("A copy of a result has no key, so give `key` to report()");
     }
+    // A version with only metrics is feedback, and no call.
+    const isFeedback =
+      typeof result === "string" && names.length > 0 && !("ok" in options) && !options.response;
     const outcome = [
       rendered.name,
       rendered.version,
       rendered.label ?? null,
       given,
-      ok,
+      isFeedback ? null : ok,
       names,
       model,
     ];

@@ -6724,12 +6724,13 @@ var Reporter = class {
     if (key === void 0 && typeof result2 === "object" && !("key" in result2)) {
       this.#warnOnce("A copy of a result has no key, so give `key` to report()");
     }
+    const isFeedback = typeof result2 === "string" && names.length > 0 && !("ok" in options) && !options.response;
     const outcome = [
       rendered.name,
       rendered.version,
       rendered.label ?? null,
       given,
-      ok,
+      isFeedback ? null : ok,
       names,
       model
     ];

@@ -30,11 +30,29 @@ class Sample(NamedTuple):
     # The mean and the variance of the logarithm of a bucket's calls.
     depth: float = 0.0
     depth_variance: float = 0.0
+    # The sum of its calls' values.
+    total: float = 0.0
+    # The mean and the variance before its outlier was pulled in, if it has one.
+    with_outlier: tuple[float, float] | None = None
 
     @property
     def traffic(self) -> float:
         """Its calls, if every bucket had the geometric mean. A heavy key adds next to nothing."""
         return self.buckets * math.exp(self.depth)
+
+    def as_reported(self) -> "Sample":
+        mean, variance = self.with_outlier or (self.mean, self.variance)
+        return self._replace(mean=mean, variance=variance)
+
+    def scaled(self, reports_per_call: float) -> "Sample":
+        """Makes a rate of reports into one of calls."""
+        return self._replace(
+            calls=self.calls / reports_per_call,
+            mean=self.mean * reports_per_call,
+            variance=self.variance * reports_per_call**2,
+            growth_above=self.growth_above * reports_per_call,
+            growth_below=self.growth_below * reports_per_call,
+        )
 
 
 class Samples(NamedTuple):
@@ -71,10 +89,13 @@ class Buckets:
             means.append(
                 [*map(truediv, compress(self._sums[side], self._counts[side]), counts[-1])]
             )
+        reported = means
         if not is_rate and min(map(len, means)) >= FEWEST_BUCKETS:
             means = _without_outliers(means)
         is_rate = is_rate or all({0.0, 1.0}.issuperset(side) for side in means)
-        return Samples(*(_sample(*side, is_rate) for side in zip(counts, means, strict=True)))
+        return Samples(
+            *(_sample(*side, is_rate) for side in zip(counts, means, reported, strict=True))
+        )
 
 
 def _without_outliers(sides: list[list[float]]) -> list[list[float]]:
@@ -89,14 +110,20 @@ def _without_outliers(sides: list[list[float]]) -> list[list[float]]:
     return [[min(max(mean, floor), ceiling) for mean in side] for side in sides]
 
 
-def _sample(counts: list[float], means: list[float], is_rate: bool) -> Sample:
+def _sample(
+    counts: list[float], means: list[float], reported: list[float], is_rate: bool
+) -> Sample:
     if not means:
         return Sample()
     mean, variance, skew = _moments(means)
     # Of a rate, the buckets that have not been seen may be all 1, or all 0.
     growths = (1 - mean, mean) if is_rate else (max(skew, 0.0), max(-skew, 0.0))
     depth, depth_variance, _ = _moments([*map(math.log, counts)])
-    return Sample(len(means), sum(counts), mean, variance, *growths, depth, depth_variance)
+    plain = (
+        math.fsum(map(mul, counts, reported)),
+        None if means == reported else _moments(reported)[:2],
+    )
+    return Sample(len(means), sum(counts), mean, variance, *growths, depth, depth_variance, *plain)
 
 
 def _moments(values: list[float]) -> tuple[float, float, float]:

@@ -7,7 +7,7 @@ from wsserver.canary import fairness
 from wsserver.canary.buckets import Samples
 from wsserver.canary.figures import Standing
 from wsserver.canary.intervals import allowance_at, margins
-from wsserver.canary.limits import FAILURES_BY_DEFAULT, Limit, parse_limits
+from wsserver.canary.limits import FAILURES_BY_DEFAULT, Limit, is_lower_better, parse_limits
 from wsserver.canary.looks import MOST_STRAY, Series, stray_part
 from wsserver.prompt.canary import Split
 from wsserver.prompt.means import FAILURES, figure, is_rate_known
@@ -19,8 +19,6 @@ INTERVAL_ALLOWANCE = 0.025
 WITHIN_ALLOWANCE = 0.05
 # For all the limits and all the shares together.
 PAST_ALLOWANCE = 0.025
-
-_IS_LOWER_BETTER = {FAILURES: True, "cost": True, "seconds": True, "score": False}
 
 Shown = Literal["within", "past", "unknown"]
 
@@ -65,11 +63,10 @@ class Comparison(NamedTuple):
         return stats
 
     def _verdict(self, *, is_lower: bool) -> Literal["better", "worse", "higher", "lower"]:
-        by_name = True if self.metric.endswith("tokens") else _IS_LOWER_BETTER.get(self.metric)
-        is_lower_better = self.limit.is_upper if self.limit else by_name
-        if is_lower_better is None:
+        wants_lower = self.limit.is_upper if self.limit else is_lower_better(self.metric)
+        if wants_lower is None:
             return "lower" if is_lower else "higher"
-        return "better" if is_lower == is_lower_better else "worse"
+        return "better" if is_lower == wants_lower else "worse"
 
 
 @lru_cache(256)
@@ -93,7 +90,7 @@ def has_successes(standing: Standing) -> bool:
 
 
 def compare(split: Split, standing: Standing, metric: str) -> Comparison:
-    limits, series = limits_of(split), standing.measured.of(metric)
+    limits, series = limits_of(split), standing.series_of(metric)
     limit = limits.get(metric)
     if metric == FAILURES and not has_successes(standing):
         return Comparison(metric, Samples(), limit)
@@ -104,7 +101,7 @@ def compare(split: Split, standing: Standing, metric: str) -> Comparison:
     ):
         return Comparison(metric, series.now[0], limit)
     interval = _excess(series, allowance_at(series.looks, INTERVAL_ALLOWANCE), None)
-    shown = _shown(series, limit, len(limits)) if limit else "unknown"
+    shown = _shown(series, standing.measured.of(metric), limit, len(limits)) if limit else "unknown"
     return Comparison(metric, series.now[0], limit, interval, shown)
 
 
@@ -118,13 +115,19 @@ def compare_all(split: Split, standing: Standing) -> list[Comparison]:
     return [compare(split, standing, metric) for metric in (FAILURES, *others)]
 
 
-def _shown(series: Series, limit: Limit, limits: int) -> Shown:
-    low, high = _excess(series, allowance_at(series.looks, WITHIN_ALLOWANCE), limit)
-    if (high < 0 if limit.is_upper else low > 0) and stray_part(series.seen) <= MOST_STRAY:
+def _shown(series: Series, by_report: Series, limit: Limit, limits: int) -> Shown:
+    def is_beyond(ways: tuple[Series, ...], tail: float, *, is_above: bool) -> bool:
+        bounds = (_excess(each, tail, limit) for each in ways)
+        return all(low > 0 if is_above else high < 0 for low, high in bounds)
+
+    # To pull in an outlier may save a candidate, and must not complete it.
+    tail = allowance_at(series.looks, WITHIN_ALLOWANCE)
+    is_within = is_beyond((series, series.as_reported()), tail, is_above=not limit.is_upper)
+    if is_within and stray_part(by_report.seen) <= MOST_STRAY:
         return "within"
+    # One key's extra reports raise its whole side's rate for each call, and must not end it.
     tail = allowance_at(series.earlier_looks + series.looks, PAST_ALLOWANCE / limits)
-    low, high = _excess(series, tail, limit)
-    return "past" if (low > 0 if limit.is_upper else high < 0) else "unknown"
+    return "past" if is_beyond((series, by_report), tail, is_above=limit.is_upper) else "unknown"
 
 
 def _excess(series: Series, tail: float, limit: Limit | None) -> tuple[float, float]:

@@ -4,8 +4,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from wsserver.canary.evidence import Round
-from wsserver.canary.looks import Measured
+from wsserver.canary.looks import Measured, Series
 from wsserver.prompt.canary import SIDES, Side
+from wsserver.prompt.means import FAILURES
+
+
+def calls_among(renders: int, reports: int, failures: float) -> int:
+    """A render is one call. But with more failures than renders, some renders were not counted."""
+    return min(renders, reports) if renders and failures <= renders else reports
 
 
 @dataclass(slots=True)
@@ -14,6 +20,14 @@ class Figures:
     reports: int = 0
     failures: int = 0
     failed_keys: int = 0
+
+    @property
+    def reports_per_call(self) -> float:
+        return (
+            self.reports / calls_among(self.renders, self.reports, self.failures)
+            if self.reports
+            else 1
+        )
 
 
 Sides = dict[Side, Figures]
@@ -31,6 +45,15 @@ class Standing(NamedTuple):
     # The round that the evidence is from.
     round: Round
     measured: Measured
+
+    @property
+    def reports_per_call(self) -> tuple[float, float]:
+        return self.sides["base"].reports_per_call, self.sides["candidate"].reports_per_call
+
+    def series_of(self, metric: str) -> Series:
+        """Failures are for each call, however many reports a call has."""
+        series = self.measured.of(metric)
+        return series.scaled(*self.reports_per_call) if metric == FAILURES else series
 
 
 class Need(NamedTuple):

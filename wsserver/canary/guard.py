@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 from wsserver.canary import verdicts
 from wsserver.canary.comparisons import limits_of
-from wsserver.canary.measures import Unmeasured
+from wsserver.canary.measures import Unmeasured, with_failures
 from wsserver.canary.outcomes import OutcomeTable, Unsaved
+from wsserver.canary.per_call import add_tallies, tallies_of
 from wsserver.errors import Unavailable, WsserverError
 from wsserver.prompt.canary import WHOLE, Side, Split, hash_of
 from wsserver.prompt.means import FAILURES, Sum, add_sums
@@ -111,7 +112,7 @@ class Guard:
         version: int,
         label: str | None,
         key: str | None,
-        ok: bool,
+        ok: bool | None,
         count: int,
         metrics: Mapping[str, Sum] | None = None,
     ) -> None:
@@ -119,6 +120,7 @@ class Guard:
 
         Reports come late, from before a change of the share, and from other labels. To drop those
         with the other side's version would take more from one side, and end harmless canaries.
+        With no `ok` it is feedback, which has metrics and is no call.
         """
         for running in self._by_name.get(name, ()):
             is_of_this = version in (running.base, running.candidate)
@@ -127,7 +129,7 @@ class Guard:
             split = running.split
             side = split.side_of(key)
             given = running.candidate if side in ("candidate", "chosen") else running.base
-            if version == given or key is None:
+            if ok is not None and (version == given or key is None):
                 figures = self._unsaved[split].sides[side]
                 figures.reports += count
                 figures.failures += 0 if ok else count
@@ -136,11 +138,14 @@ class Guard:
             if key is None or side not in _SAMPLED:
                 continue
             hashed, unmeasured = hash_of(split.salt, key), self._metrics_of(split)
-            sums = {FAILURES: (count, 0 if ok else count), **(metrics or {})}
+            sums = with_failures(metrics or {}, ok, count)
             unmeasured.add(hashed % WHOLE, sums, is_stray=version != given)
             if side == "candidate" and version == given:
                 unmeasured.add_prompt(name, hashed % WHOLE)
-            if not ok:
+            if version == given:
+                tallies = tallies_of(sums, unmeasured.limited, is_candidates=side == "candidate")
+                add_tallies(unmeasured.tallies, {name: tallies})
+            if ok is False:
                 self._add_failed_key(split, side, hashed)
 
     def _add_failed_key(self, split: Split, side: Side, hashed: int) -> None:

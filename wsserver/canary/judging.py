@@ -28,7 +28,9 @@ async def judge(transaction: Transaction, split: Split) -> Judgement:
         return Judgement(True, False, reason, None)
     limited = compare_limited(split, standing)
     need = needs.first_need(split, standing, limited)
-    is_last = needs.is_last_step(split)
-    if is_last and not need and (unused := await measures.unused_prompts(transaction, split)):
-        need = needs.unused_prompts(unused)
+    if needs.is_last_step(split) and not need:
+        if unused := await measures.unused_prompts(transaction, split):
+            need = needs.unused_prompts(unused)
+        else:
+            need = needs.prompt_past(split, standing, await measures.tallies(transaction, split))
     return Judgement(False, need is None, verdicts.figures_of(split, limited), need)

@@ -15,6 +15,13 @@ MAX_LIMITS = 16
 _NUMBER = r"(?:[0-9]{1,12}(?:\.[0-9]{1,12})?|\.[0-9]{1,12})"
 _LIMIT = re.compile(rf" *([a-z][a-z0-9_]{{0,39}}) *([<>]) *([+-]{_NUMBER}) *(%?) *")
 
+_IS_LOWER_BETTER = {FAILURES: True, "cost": True, "seconds": True, "score": False}
+
+
+def is_lower_better(metric: str) -> bool | None:
+    """None if its name does not tell."""
+    return True if metric.endswith("tokens") else _IS_LOWER_BETTER.get(metric)
+
 
 class Limit(NamedTuple):
     metric: str
@@ -56,6 +63,12 @@ def parse_limit(text: str) -> Limit:
         raise InvalidArguments(
             f"Invalid limit {text!r}: that of failures is a rise of up to 100 points, with no %. "
             f"'failures<+2' lets a rate of 5% become 7%"
+        )
+    demands_change = limit.margin <= 0 if limit.is_upper else limit.margin >= 0
+    if demands_change and is_lower_better(metric) is (not limit.is_upper):
+        raise InvalidArguments(
+            f"Invalid limit {text!r}: only a worse candidate could meet it. A limit says where the "
+            f"candidate must stay; did you mean '{limit._replace(is_upper=not limit.is_upper)}'?"
         )
     return limit
 

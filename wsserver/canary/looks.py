@@ -7,11 +7,12 @@ waters a difference down. So each metric is sampled both ways, and a verdict mus
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
 from wsserver.canary.buckets import Sample, Samples
+from wsserver.canary.per_call import Totals
 from wsserver.prompt.means import Sum
 
 # Of the candidate's traffic, from one look to the next.
@@ -34,6 +35,33 @@ class Series(NamedTuple):
     looks: int = 0
     # At the canary's earlier shares.
     earlier_looks: int = 0
+    earlier_totals: Totals = Totals()
+
+    @property
+    def totals(self) -> Totals:
+        """Over all the canary's shares."""
+        return self.earlier_totals.plus(self.now[0])
+
+    def for_next_share(self) -> "Series":
+        return Series(earlier_looks=self.earlier_looks + self.looks, earlier_totals=self.totals)
+
+    def scaled(self, base: float, candidate: float) -> "Series":
+        """Of failures, for sides that have this many reports for each call."""
+        now, seen = (
+            [Samples(each.base.scaled(base), each.candidate.scaled(candidate)) for each in ways]
+            for ways in (self.now, self.seen)
+        )
+        return self._replace(
+            now=now, seen=seen, earlier_totals=self.earlier_totals.scaled(base, candidate)
+        )
+
+    def as_reported(self) -> "Series":
+        """With no outlier of the candidate's pulled in."""
+        now, seen = (
+            [Samples(base, candidate.as_reported()) for base, candidate in ways]
+            for ways in (self.now, self.seen)
+        )
+        return self._replace(now=now, seen=seen)
 
     def updated(self, now: Sequence[Samples]) -> "Series":
         """Only the traffic decides when to look. The values must not, or the bounds would fail."""
@@ -57,8 +85,8 @@ class Measured:
         return [name for name, each in self.series.items() if any(s.buckets for s in each.now[0])]
 
     def for_next_share(self) -> "Measured":
-        counts = {name: each.earlier_looks + each.looks for name, each in self.series.items()}
-        return Measured({name: Series(earlier_looks=n) for name, n in counts.items() if n})
+        kept = {name: each.for_next_share() for name, each in self.series.items()}
+        return Measured({name: each for name, each in kept.items() if each != Series()})
 
     def encode(self) -> str:
         return orjson.dumps([self.series, self.chosen], default=tuple).decode()
@@ -67,11 +95,11 @@ class Measured:
     def decode(text: str) -> "Measured":
         series, chosen = orjson.loads(text)
         decoded = {
-            name: Series(_samples(now), _samples(seen), *looks)
-            for name, (now, seen, *looks) in series.items()
+            name: Series(_samples(now), _samples(seen), looks, earlier, Totals(*totals))
+            for name, (now, seen, looks, earlier, totals) in series.items()
         }
         return Measured(decoded, chosen)
 
 
-def _samples(encoded: list[list[list[int]]]) -> list[Samples]:
+def _samples(encoded: list[list[list[Any]]]) -> list[Samples]:
     return [Samples(Sample(*base), Sample(*candidate)) for base, candidate in encoded]

@@ -7,6 +7,7 @@ the same lock as the keys that failed, so nothing is added after the write that 
 import asyncio
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import orjson
 
@@ -15,6 +16,7 @@ from wsserver.canary.buckets import Buckets
 from wsserver.canary.comparisons import limits_of
 from wsserver.canary.looks import Measured
 from wsserver.canary.needs import BUCKETS_PER_PROMPT
+from wsserver.canary.per_call import PromptTallies, add_tallies
 from wsserver.db.database import Transaction, rows_for
 from wsserver.prompt.canary import Split
 from wsserver.prompt.means import FAILURES, Sum, add_sums, has_room
@@ -23,6 +25,7 @@ from wsserver.tasks import paced
 # Rows of wsserver_buckets that no metric can be named like.
 _STRAY = "{} (stray)"
 _PROMPTS = "(prompts)"
+_TALLIES = "(tallies)"
 
 _MEMBERS = """
     SELECT name FROM wsserver_steps JOIN wsserver_moves USING (id)
@@ -42,6 +45,10 @@ _SAVE_LOOKS = """
 _Sums = dict[str, dict[int, list[float]]]
 
 
+def with_failures(metrics: Mapping[str, Sum], ok: bool | None, count: int) -> Mapping[str, Sum]:
+    return metrics if ok is None else {FAILURES: (count, 0 if ok else count), **metrics}
+
+
 @dataclass(slots=True)
 class Unmeasured:
     """The metrics that one node has been told of one share, and has not yet saved."""
@@ -53,6 +60,7 @@ class Unmeasured:
     chosen: dict[str, Sum] = field(default_factory=dict)
     # By name, the first few of the candidate's buckets that reported on it.
     prompts: dict[str, set[int]] = field(default_factory=dict)
+    tallies: PromptTallies = field(default_factory=dict)
 
     def add(self, bucket: int, metrics: Mapping[str, Sum], *, is_stray: bool) -> None:
         sums = self.strays if is_stray else self.sums
@@ -78,6 +86,7 @@ class Unmeasured:
                 async for bucket, each in paced(by_bucket.items()):
                     self.add(bucket, {name: each}, is_stray=is_stray)
         add_sums(self.chosen, other.chosen, self.limited)
+        add_tallies(self.tallies, other.tallies)
         for name, buckets in other.prompts.items():
             for bucket in buckets:
                 self.add_prompt(name, bucket)
@@ -127,7 +136,8 @@ def _merge(
     prompts = orjson.loads(stored.get(_PROMPTS, b"{}"))
     for name, buckets in new.prompts.items():
         prompts[name] = sorted({*prompts.get(name, ()), *buckets})[:BUCKETS_PER_PROMPT]
-    return changed | {_PROMPTS: orjson.dumps(prompts)}
+    add_tallies(by_prompt := orjson.loads(stored.get(_TALLIES, b"{}")), new.tallies)
+    return changed | {_PROMPTS: orjson.dumps(prompts), _TALLIES: orjson.dumps(by_prompt)}
 
 
 async def measured_of(
@@ -139,10 +149,18 @@ async def measured_of(
     return {(salt, since): Measured.decode(looks) async for salt, since, looks in found}
 
 
+async def _by_prompt(transaction: Transaction, split: Split, row: str) -> dict[str, Any]:
+    query = "SELECT data FROM wsserver_buckets WHERE salt = ? AND since = ? AND metric = ?"
+    rows = await transaction.rows(query, split.salt, split.since, row)
+    return orjson.loads(rows[0][0]) if rows else {}
+
+
+async def tallies(transaction: Transaction, split: Split) -> PromptTallies:
+    return await _by_prompt(transaction, split, _TALLIES)
+
+
 async def unused_prompts(transaction: Transaction, split: Split) -> list[str]:
     """Those of its prompts that too few of the candidate's keys have reported on."""
-    query = "SELECT data FROM wsserver_buckets WHERE salt = ? AND since = ? AND metric = ?"
-    rows = await transaction.rows(query, split.salt, split.since, _PROMPTS)
-    prompts = orjson.loads(rows[0][0]) if rows else {}
+    prompts = await _by_prompt(transaction, split, _PROMPTS)
     members = await transaction.rows(_MEMBERS, split.salt, split.since)
     return sorted(name for (name,) in members if len(prompts.get(name, ())) < BUCKETS_PER_PROMPT)

@@ -2,11 +2,12 @@
 
 import hashlib
 import secrets
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
 from wsserver.canary import failures, outcomes, ramp_table, verdicts
+from wsserver.canary.limits import parse_limits
 from wsserver.canary.ramp_plans import Portion, next_share, plan_after, share_after
 from wsserver.db.database import rows_for
 from wsserver.errors import Conflict, Forbidden, InvalidArguments
@@ -125,6 +126,7 @@ async def _start_or_resize(
         commit.warnings.append(
             f"the canary was at {percent_of(running.share):g}%, so this does not widen it"
         )
+    commit.warnings += _warnings_on_limits(running, split)
     if split.plan.is_paused:
         verb = "pauses the ramp" if last and last.is_ramping else "leaves the ramp paused"
         commit.warnings.append(f"this {verb}; to go on, promote with --ramp again")
@@ -141,6 +143,15 @@ async def _start_or_resize(
     async for name, to in paced(joining.items()):
         before, step = commit.label(name, label), Step("started", to.number, split, keys)
         commit.add(Move(name, label, before, to, backs[before.last_move], step))
+
+
+def _warnings_on_limits(running: Split | None, split: Split) -> Iterator[str]:
+    kept = {each.metric for each in parse_limits(split.plan.limits)}
+    earlier = parse_limits(running.plan.limits if running else ())
+    if dropped := [str(each) for each in earlier if each.metric not in kept]:
+        yield f"this drops {' and '.join(dropped)}; to keep a limit, give it again with the others"
+    if split.plan.limits and not split.is_guarded:
+        yield "the guard is off, so its limits are shown, and end nothing"
 
 
 async def _split_after(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from wsserver.canary import fairness
+from wsserver.canary import fairness, per_call
 from wsserver.canary.buckets import FEWEST_BUCKETS, Samples
 from wsserver.canary.comparisons import Comparison, has_successes, limits_of
 from wsserver.canary.figures import Need, Standing
@@ -29,7 +29,9 @@ def first_need(split: Split, standing: Standing, limited: Sequence[Comparison]) 
     needs.append(_traffic(split, standing))
     needs += [_on_both_sides(each) for each in limited]
     if is_last_step(split):
-        needs += [_proof(standing, each) for each in limited]
+        needs += [_comparable(standing, each) for each in limited]
+        needs += [_seems_past(each) or _per_call(standing, each) for each in limited]
+        needs += [*map(_proof, limited), _calls(standing)]
     return next(filter(None, needs), None)
 
 
@@ -41,13 +43,29 @@ def unused_prompts(names: Sequence[str]) -> Need:
     )
 
 
+def prompt_past(split: Split, standing: Standing, tallies: per_call.PromptTallies) -> Need | None:
+    for name, metrics in sorted(tallies.items()):
+        for metric, limit in limits_of(split).items():
+            numbers = metrics.get(metric)
+            if how := numbers and per_call.how_prompt_is_past(
+                numbers, limit, standing.reports_per_call
+            ):
+                return Need(
+                    "prompt-past", f"{name} to come within {limit}: by itself, it has {how}"
+                )
+    return None
+
+
 def _reports(split: Split, standing: Standing) -> Need | None:
     base, candidate, keyless = (standing.sides[side] for side in ("base", "candidate", "keyless"))
     if not (base.reports or candidate.reports):
         if keyless.reports:
             words = f"reports with a key: {keyless.reports:,} came with none. Give each call a key"
             return Need("no-keys", words)
-        return Need("no-reports", "reports: none has come with a key since its share was set")
+        feedback = ", except feedback with no `ok`" * bool(standing.measured.reported())
+        return Need(
+            "no-reports", "reports: none has come with a key since its share was set" + feedback
+        )
     if not has_successes(standing):
         return Need(
             "no-successes",
@@ -95,7 +113,7 @@ def _on_both_sides(compared: Comparison) -> Need | None:
     return Need("uneven-metric", f"{compared.metric} from the {side}, which has reported none")
 
 
-def _proof(standing: Standing, compared: Comparison) -> Need | None:
+def _comparable(standing: Standing, compared: Comparison) -> Need | None:
     limit, (base, candidate) = compared.limit, compared.samples
     if limit is None or compared.shown == "within":
         return None
@@ -113,9 +131,61 @@ def _proof(standing: Standing, compared: Comparison) -> Need | None:
             f"a limit on {compared.metric} with no %: the base's mean is {figure(base.mean)}, "
             f"which is too near 0 for {limit} to be shown",
         )
-    low, high = (figure(end, is_rate=compared.is_rate, is_change=True) for end in compared.interval)
+    return None
+
+
+def _so_far(compared: Comparison, interval: tuple[float, float]) -> str:
+    low, high = (figure(end, is_rate=compared.is_rate, is_change=True) for end in interval)
+    return (
+        f"so far, {compared}, a difference of {low} to {high}, from "
+        f"{compared.samples.candidate.buckets:,} of the candidate's keys"
+    )
+
+
+def _seems_past(compared: Comparison) -> Need | None:
+    """To end a canary takes more certainty than the interval that people are shown."""
+    limit, interval, base = compared.limit, compared.interval, compared.samples.base.mean
+    if not (limit and interval):
+        return None
+    margin = limit.bound(base) - base
+    if not (interval[0] > margin if limit.is_upper else interval[1] < margin):
+        return None
+    return Need(
+        "seems-past",
+        f"enough evidence to end it, since it seems to be past {limit}: "
+        f"{_so_far(compared, interval)}",
+    )
+
+
+def _per_call(standing: Standing, compared: Comparison) -> Need | None:
+    totals = standing.series_of(compared.metric).totals
+    if not (how := compared.limit and totals.how_past(compared.limit)):
+        return None
+    return Need(
+        "per-call",
+        f"the mean of all calls to come within {compared.limit}: it is {how}. A few heavy keys or "
+        f"extreme values can cause that",
+    )
+
+
+def _proof(compared: Comparison) -> Need | None:
+    if not (compared.limit and compared.interval) or compared.shown == "within":
+        return None
+    has_outlier = bool(compared.samples.candidate.with_outlier)
+    outlier = ", one of which is far from the rest and is pulled in here" * has_outlier
     return Need(
         "proof",
-        f"proof of {limit}: so far, {compared}, a difference of {low} to {high}, from "
-        f"{candidate.buckets:,} of the candidate's keys. More keys narrow that",
+        f"proof of {compared.limit}: {_so_far(compared, compared.interval)}{outlier}. "
+        f"More keys narrow that",
+    )
+
+
+def _calls(standing: Standing) -> Need | None:
+    calls = round(standing.series_of(FAILURES).totals.calls)
+    if calls >= per_call.CALLS_TO_COMPLETE:
+        return None
+    return Need(
+        "calls",
+        f"{per_call.CALLS_TO_COMPLETE:,} calls of the candidate, so that a rare fault would show; "
+        f"it has had {calls:,}",
     )

@@ -18,7 +18,7 @@ from wsserver.sources.store import queries
 from wsserver.sources.store.commit import Commit
 from wsserver.sources.store.lasting import in_lasting_words
 from wsserver.sources.store.queries import Label
-from wsserver.sources.store.steps import ramp_of
+from wsserver.sources.store.steps import COLUMNS, ramp_of, step_in
 
 # How long after its hold a wait is announced, so that reports which are on their way can end it.
 GRACE_SECONDS = 5
@@ -162,14 +162,17 @@ async def _past_steps(
 ) -> dict[tuple[str, str], list[PastStep]]:
     """By name and label. It takes those, and the salt."""
     query = (
-        "SELECT name, label, event, share, revision, time, author, message FROM wanted "
+        f"SELECT name, label, revision, time, author, message, {COLUMNS} FROM wanted "
         "JOIN wsserver_moves USING (name, label) JOIN wsserver_steps USING (id, salt) "
         "JOIN wsserver_writes USING (revision) ORDER BY id"
     )
     columns = dict.fromkeys(("name", "label", "salt"), "TEXT")
     found = defaultdict(list)
-    async for name, label, event, share, *write in rows_for(transaction, canaries, columns, query):
-        said = dict(zip(("revision", "time", "author", "message"), write, strict=True))
-        taken = without_none(event=event, percent=percent_of(share), **said)
-        found[name, label].append(cast(PastStep, taken))
+    async for name, label, *row in rows_for(transaction, canaries, columns, query):
+        said = dict(zip(("revision", "time", "author", "message"), row[:4], strict=True))
+        if taken := step_in(row[4:]):
+            if taken.is_running and taken.split.plan.is_paused:
+                said["message"] = ". ".join(filter(None, ["Paused", said["message"]]))
+            shown = without_none(event=taken.event, percent=percent_of(taken.split.share), **said)
+            found[name, label].append(cast(PastStep, shown))
     return found

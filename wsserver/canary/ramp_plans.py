@@ -19,9 +19,15 @@ class Portion(NamedTuple):
     # The SHA-256 of each chosen key.
     keys: frozenset[str] | None = None
 
+    def keeps_share_of(self, running: Split) -> bool:
+        """Chosen keys alone do not disturb a ramp."""
+        return bool(running.plan.shares and self.keys and not self.share)
+
 
 def share_after(running: Split | None, portion: Portion) -> int:
     """A ramp takes the candidate from no key that has it."""
+    if running and portion.keeps_share_of(running):
+        return running.share
     if running is None or not portion.ramp:
         return portion.share
     if running.share and running.plan.shares == portion.ramp:
@@ -38,8 +44,10 @@ def plan_after(running: Split | None, portion: Portion) -> Plan:
         usual = plan.hold_seconds if plan.shares else HOLD_SECONDS
         hold = usual if portion.hold_seconds is None else portion.hold_seconds
         return plan._replace(shares=portion.ramp, hold_seconds=hold, is_paused=False)
-    if running and plan.shares and not (portion.share > running.share and portion.is_guarded):
-        return plan._replace(is_paused=True)
+    if running and plan.shares:
+        goes_on = portion.share > running.share or portion.keeps_share_of(running)
+        if not (goes_on and portion.is_guarded):
+            return plan._replace(is_paused=True)
     return plan
 
 

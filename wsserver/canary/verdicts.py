@@ -6,7 +6,7 @@ from typing import cast
 
 from wsserver.canary.comparisons import Comparison, compare_all, compare_limited
 from wsserver.canary.evidence import ENOUGH, Round
-from wsserver.canary.figures import Figures, Standing
+from wsserver.canary.figures import Figures, Standing, calls_among
 from wsserver.canary.outcomes import LastStep
 from wsserver.prompt.canary import Split, percent_of
 from wsserver.prompt.means import means_of
@@ -124,8 +124,9 @@ def stats_of(last: LastStep, standing: Standing, is_saved: bool) -> CanaryStats:
 
 def _calls(figures: Figures) -> int | None:
     """None if an app reports only failures, and of more renders than have been counted."""
-    is_unknown = figures.renders < figures.failures == figures.reports
-    return None if is_unknown else max(figures.renders, figures.reports)
+    renders, reports, failures = figures.renders, figures.reports, figures.failures
+    is_unknown = renders < failures == reports
+    return None if is_unknown else max(renders, calls_among(renders, reports, failures))
 
 
 def _tally(figures: Figures) -> str:

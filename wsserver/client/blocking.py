@@ -9,6 +9,7 @@ from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable, Itera
 from concurrent.futures import Future
 from contextlib import suppress
 from threading import RLock, Thread
+from types import EllipsisType
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 from weakref import WeakSet
 
@@ -113,7 +114,7 @@ class BlockingClient:
         self,
         result: Result | str,
         *,
-        ok: bool = True,
+        ok: bool | EllipsisType = ...,
         key: Key | None = None,
         metrics: Metrics | None = None,
         response: object = None,

@@ -13,6 +13,7 @@ from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from types import EllipsisType
 from typing import Any, Self
 from weakref import WeakSet
 
@@ -150,7 +151,7 @@ class Client(Writes):
         self,
         result: Result | str,
         *,
-        ok: bool = True,
+        ok: bool | EllipsisType = ...,
         key: Key | None = None,
         metrics: Metrics | None = None,
         response: object = None,
@@ -159,6 +160,7 @@ class Client(Writes):
 
         `metrics` are numbers by name. Of `response`, an SDK's reply, only the tokens and the model
         are taken. Any thread may call it. It is sent later, so it never waits, nor fails offline.
+        With no `ok` it is a success, but a version with only `metrics` is feedback, and no call.
         """
         if report := read_report(result, ok, key, metrics, response):
             self._reporter.add(*report, is_closed=self._connection.is_closed)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from operator import add
+from types import EllipsisType
 from typing import Any, NamedTuple
 
 from wsserver.client.usage import usage_of
@@ -33,7 +34,8 @@ class Outcome(NamedTuple):
     version: int
     label: str | None
     key: str | None
-    ok: bool
+    # None for feedback, which is no call.
+    ok: bool | None
     metrics: tuple[str, ...] = ()
     model: str | None = None
 
@@ -44,10 +46,14 @@ class Outcome(NamedTuple):
 
 
 def read_report(
-    rendered: Result | str, ok: bool, key: Key | None, metrics: Metrics | None, response: object
+    rendered: Result | str,
+    ok: bool | EllipsisType,
+    key: Key | None,
+    metrics: Metrics | None,
+    response: object,
 ) -> tuple[Outcome, Sums] | None:
     """None for a prompt that has no versions, and so no canary."""
-    if type(ok) is not bool and not _is_numpy_boolean(ok):
+    if ok is not ... and type(ok) is not bool and not _is_numpy_boolean(ok):
         raise InvalidArguments(f"A report's ok is True or False, not {type(ok).__name__}")
     if metrics is None:
         metrics = {}
@@ -71,7 +77,9 @@ def read_report(
         given, version, label = as_key(key), int(number), None
     if version is None:
         return None
-    return Outcome(name, version, label, given, bool(ok), names, model), sums
+    is_feedback = ok is ... and isinstance(rendered, str) and names and response is None
+    went_well = None if is_feedback else ok is ... or bool(ok)
+    return Outcome(name, version, label, given, went_well, names, model), sums
 
 
 @lru_cache(maxsize=256)

@@ -66,7 +66,7 @@ class Reporter:
             self._outcomes.add(outcome, sums)
         if self._outcomes.is_sampling:
             self._warn_once("Too many reports are unsent, so those of some keys are dropped")
-        if outcome.ok or self._has_failure:
+        if outcome.ok is not False or self._has_failure:
             return
         self._has_failure = True
         if self._loop:

@@ -70,8 +70,12 @@ class VersionMeans:
             rows = [row async for row in rows_for(transaction, versions, _CONTENT, query)]
         async for name, digest, encoded in paced(rows):
             version, sums = versions[name, digest], orjson.loads(encoded)
-            if not is_rate_known(version["servers"] + version["replicas"], *sums[FAILURES]):
-                del sums[FAILURES]
+            renders = version["servers"] + version["replicas"]
+            reports, failures = sums.pop(FAILURES, (0, 0))
+            if is_rate_known(renders, reports, failures):
+                # A render is one call, however many reports it has, unless some were not counted.
+                is_counted = renders and failures <= renders
+                sums[FAILURES] = min(renders, reports) if is_counted else reports, failures
             if sums:
                 version["metrics"] = means_of(sums)
 

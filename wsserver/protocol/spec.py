@@ -296,9 +296,11 @@ def _check_sides(sides: list[object]) -> None:
 def _check_outcomes(outcomes: list[object]) -> None:
     for entry in _entries("outcomes", outcomes):
         match entry:
-            case [str(), int(), str() | None, key, bool(), int(count), *more] if 0 < count < 2**32:
+            case [str(), int(), str() | None, key, bool() | None as ok, int(count), *more] if (
+                0 < count < 2**32
+            ):
                 as_key(key)
-                if not more or _are_metrics(more, count):
+                if _are_metrics(more, count) if more else ok is not None:
                     continue
         raise InvalidArguments(
             'Invalid params: an entry of "outcomes" is [name, version, label, key, ok, count], '
@@ -523,7 +525,8 @@ class ReportParams(TypedDict):
         Annotated[
             list[Any],
             "Each `[name, version, label, key, ok, count]`, which may go on with "
-            "`{metric: [count, sum]}` and a model. The label, the key and the model can be null",
+            "`{metric: [count, sum]}` and a model. The label, the key and the model can be null. "
+            "So can `ok` if there are metrics: that is feedback, and counts as no call",
             _check_outcomes,
         ]
     ]
@@ -920,7 +923,7 @@ class PromoteParams(WriteParams, _FromLabel):
         Annotated[
             list[str],
             f"For a canary: the SHA-256 of up to {MAX_CHOSEN_KEYS:,} keys that get the version "
-            "whatever its share, which is 0 unless it is given",
+            "whatever its share. Unless that is given it is 0, or stays as a ramp has it",
             _check_keys,
         ]
     ]

@@ -10,6 +10,7 @@ from typing import Any, cast
 from wsserver import results
 from wsserver.access.identity import ANONYMOUS, Identity, Scope
 from wsserver.canary import ramp
+from wsserver.canary.measures import with_failures
 from wsserver.catalog import Catalog
 from wsserver.deferred import Deferred
 from wsserver.errors import Forbidden, NotFound, WsserverError
@@ -18,7 +19,7 @@ from wsserver.fleet.census import Viewer
 from wsserver.fleet.watchers import Introduction, Watcher
 from wsserver.prompt.canary import as_key
 from wsserver.prompt.files import is_digest
-from wsserver.prompt.means import FAILURES, MAX_METRICS, Sum
+from wsserver.prompt.means import MAX_METRICS, Sum
 from wsserver.prompt.model import Prompt
 from wsserver.prompt.names import LATEST, PRODUCTION, within
 from wsserver.protocol import spec
@@ -141,7 +142,7 @@ def _add_outcome(
     version: int,
     said: str | None,
     key: object,
-    ok: bool,
+    ok: bool | None,
     count: int,
     metrics: Mapping[str, Sum] | None = None,
 ) -> None:
@@ -152,8 +153,7 @@ def _add_outcome(
         metrics = dict(islice(metrics.items(), METRICS_AT_ONCE)) if metrics else {}
         node.guard.add_outcomes(name, version, label, as_key(key), ok, count, metrics)
         if name in call.service.catalog.snapshot.under(LATEST):
-            sums = {FAILURES: (count, 0 if ok else count), **metrics}
-            node.fleet.counts.means.add(name, version, sums)
+            node.fleet.counts.means.add(name, version, with_failures(metrics, ok, count))
 
 
 def _add_renders(call: Call, params: spec.ReportParams) -> None:
