@@ -298,6 +298,19 @@ async def test_a_forbidden_call_fails_though_the_next_turn_breaks_off(judge, pro
         ('{"n": "7"}', ("expression", "output.n is ne 7"), "error"),
         ('{"n": "7"}', ("expression", "output.n is not in [7]"), "error"),
         ('{"n": 7}', ("expression", "output.n is gt 6"), "passed"),
+        *(
+            ('{"items": "none"}', ("expression", each), "error")
+            for each in (
+                "output.items | default([]) | length > 2",
+                "output.get('items', []) | length > 2",
+                "'no' in output.items",
+                "output.items[2] is defined",
+                "output.items != []",
+            )
+        ),
+        ("{}", ("expression", "output.items | default([]) | length == 0"), "passed"),
+        ("{}", ("expression", "output.items[2] is not defined"), "passed"),
+        ('Sure: {"items": []}', ("expression", "output | length > 2"), "error"),
         ('["no"]', ("expression", "output | select | list | length == 1"), "error"),
         ('[{"ok": true}]', ("expression", "output | rejectattr('ok') | list == []"), "passed"),
         ('{"items": [1, 2', ("expression", "output | length > 2"), "error"),

@@ -112,6 +112,22 @@ def _as_truth(node: nodes.Node) -> Any:
     return _guarded("is_plainly_true_or_false", node, nodes.Const(None))
 
 
+def _key_path_of(node: nodes.Node | None) -> str | None:
+    """If it reads a key, with or without a fallback."""
+    match node:
+        case nodes.Getattr() | nodes.Getitem():
+            return as_written(node)
+        case nodes.Filter(name="default" | "d") | nodes.Or():
+            return _key_path_of(node.left if isinstance(node, nodes.Or) else node.node)
+        case nodes.Call(node=nodes.Getattr(attr="get") as method, args=[key, *_]):
+            return as_written(nodes.Getitem(method.node, key, "load"))
+    return None
+
+
+def _as_list(node: nodes.Node, key_path: str | None) -> Any:
+    return _guarded("is_no_list_as_text", node, nodes.Const(key_path)) if key_path else node
+
+
 class _Guarding(NodeTransformer):
     """A missing key is empty text in a template, so `output.tpyo != "x"` would hold."""
 
@@ -119,8 +135,11 @@ class _Guarding(NodeTransformer):
         path = as_written(node)
         match node:
             case nodes.Getattr() | nodes.Getitem():
+                key_path = _key_path_of(node.node)
                 node.node = self.visit(node.node, may_be_absent=may_be_absent)
                 if isinstance(node, nodes.Getitem):
+                    if not isinstance(node.arg, nodes.Slice):
+                        node.node = _as_list(node.node, key_path)
                     node.arg = self.visit(node.arg)
                 asked = node.arg if isinstance(node, nodes.Getitem) else nodes.Const(node.attr)
                 is_output = isinstance(node.node, nodes.Name) and node.node.name == OUTPUT
@@ -141,11 +160,11 @@ class _Guarding(NodeTransformer):
             case nodes.Test() | nodes.Filter():
                 asks = node.name in (*_ASKING, "default", "d")
                 assert node.node
-                is_key = isinstance(node.node, nodes.Getattr | nodes.Getitem)
+                key_path = _key_path_of(node.node)
                 operand = nodes.Const(as_written(node.node))
                 node.node = self.visit(node.node, may_be_absent=asks)
-                if is_key and node.name in _OF_ITEMS:
-                    node.node = _guarded("is_no_list_as_text", node.node, operand)
+                if node.name in _OF_ITEMS:
+                    node.node = _as_list(node.node, key_path)
                 if node.name in _OF_TEXT and isinstance(node, nodes.Filter):
                     node.node = _guarded("is_text", node.node, operand)
                 if key := _key_read_by(node):
@@ -185,7 +204,9 @@ class _Guarding(NodeTransformer):
                 path = f"value from '{node.name}'"
             case nodes.Compare(ops=[nodes.Operand(op="eq" | "ne" | "in" | "notin") as right]):
                 guard = "equal" if right.op in ("eq", "ne") else "is_in"
-                found = _guarded(guard, self.visit(node.expr), self.visit(right.expr))
+                key_path = _key_path_of(right.expr) if guard == "is_in" else None
+                whole = _as_list(self.visit(right.expr), key_path)
+                found = _guarded(guard, self.visit(node.expr), whole)
                 return found if right.op in ("eq", "in") else nodes.Not(found).set_lineno(1)
             case nodes.Compare(ops=ops) if all(each.op in _ORDERING for each in ops):
                 node.expr = _guarded("has_an_order", self.visit(node.expr), nodes.Const(None))

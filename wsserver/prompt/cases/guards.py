@@ -13,7 +13,7 @@ from wsserver.prompt.cases.javascript import NOT_JSON, is_number, parsed
 from wsserver.prompt.template.dialect import NATIVE
 from wsserver.prompt.template.runtime import is_undefined, items_of, look_up
 
-_START_OF_JSON = re.compile(r"""\s*+(?:\{\s*+["']|\[\s*+["'{\[]|\[\s*+\d++\s*+,)""")
+_PART_OF_JSON = re.compile(r"""\{\s*+["'][\w -]++["']\s*+:|\A\s*+\[\s*+(?:["'{\[]|\d++\s*+,)""")
 _PLURAL = re.compile(r"(?<![isu])s\W*\Z")
 
 
@@ -50,13 +50,14 @@ class Guards:
             inner = value.strip().strip("`").removeprefix("json")
             if parsed(inner) is not NOT_JSON:
                 raise InvalidArguments("the answer is JSON in a code fence, which is only text")
-        if isinstance(value, str) and _START_OF_JSON.match(value):
-            raise InvalidArguments("the answer starts as JSON, and is not valid")
+        if isinstance(value, str) and _PART_OF_JSON.search(value):
+            raise InvalidArguments("the answer has JSON in it, and is not valid JSON as a whole")
         return value
 
     def is_no_list_as_text(self, value: Any, path: str) -> Any:
         """`"items": "None found"` has a length too."""
-        if isinstance(value, str) and (_PLURAL.search(path) or isinstance(parsed(value), list)):
+        is_text = isinstance(value, str) and not is_undefined(value)
+        if is_text and (_PLURAL.search(path) or isinstance(parsed(value), list)):
             raise InvalidArguments(
                 f"{path} is text, and no list; if text is meant, add '| string' after it"
             )
@@ -81,6 +82,8 @@ class Guards:
         for one, other in ((left, right), (right, left)):
             if isinstance(one, str) and isinstance(other, int | float) and parsed(one) == other:
                 raise InvalidArguments(f"it compares the text '{one}' with what is not text")
+            if isinstance(one, str) and isinstance(other, list | dict):
+                raise InvalidArguments("it compares text with a list or an object")
             if isinstance(one, bool) and type(other) in (int, float) and one == other:
                 raise InvalidArguments("it compares true or false with a number")
             if isinstance(one, float) and abs(one) >= 2**53 and isinstance(other, int | float):
