@@ -117,12 +117,15 @@ async def _simulating(report, settings, traffic):
     harms = {
         "tokens at the limit": {"tokens": 1.25},
         "failures at the limit": {"failures": 2},
-        "one runaway answer in 500": {"runaways": 0.002},
     }
-    if traffic == "skewed":
+    shorter = {"most_calls": settings.renders}
+    if traffic == "even":
+        harms["one runaway answer in 500"] = {"runaways": 0.002, **shorter}
+    else:
         harms["20 heavy keys at five times the tokens"] = {
             "heavy_tokens": 5,
             "weights": A_FEW_HEAVY,
+            **shorter,
         }
     for name, candidate in harms.items():
         completed = part(await simulate(settings.simulations // 4, **candidate), "completed")
