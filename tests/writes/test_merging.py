@@ -86,6 +86,13 @@ async def test_an_undone_line_stays_out_after_a_clean_release(client, work):
         await client.push(write(work, {"a.md": "A\nRefund\nSign off"}))
 
 
+async def test_an_edit_that_equals_a_text_taken_back_is_kept(client, work, tmp_path):
+    for each in ("Two", "A"):
+        await client.push(write(work, {"a.md": each}))
+    await client.pull(other := tmp_path / "other")
+    assert (await client.pull(write(other, {"a.md": "Two"})))["kept"] == ["a.md"]
+
+
 async def test_what_was_staged_before_an_undoing_is_no_fix(client, work):
     await client.push(write(work, {"a.md": "Bad\n\nx"}), label="staging")
     await client.promote("a@staging", "production")

@@ -155,6 +155,9 @@ def _changed_side(
         return "local" if is_only_local else "both", False
     if served.number not in folder.pulled and _was_pushed_over(moves, record, max(matches)):
         return "both", False
+    if served.number in folder.pulled and folder.had.keys().isdisjoint(matches):
+        # It has pulled what is served, and never this text, so someone has typed that since.
+        return "local", False
     if max(matches) > served.number:
         is_own = record.id and moves and moves[-1].folder == record.id and not record.is_in_git
         return ("local", False) if is_own else ("server", True)
