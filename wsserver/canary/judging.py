@@ -32,5 +32,7 @@ async def judge(transaction: Transaction, split: Split) -> Judgement:
         if unused := await measures.unused_prompts(transaction, split):
             need = needs.unused_prompts(unused)
         else:
-            need = needs.prompt_past(split, standing, await measures.tallies(transaction, split))
+            tallies = await measures.tallies(transaction, split)
+            need = needs.prompt_past(split, standing, tallies)
+            need = need or needs.prompt_unmeasured(split, tallies)
     return Judgement(False, need is None, verdicts.figures_of(split, limited), need)

@@ -56,6 +56,23 @@ def prompt_past(split: Split, standing: Standing, tallies: per_call.PromptTallie
     return None
 
 
+def prompt_unmeasured(split: Split, tallies: per_call.PromptTallies) -> Need | None:
+    """In the sums of several prompts, what one of them fails to report does not show."""
+    reports = {name: per_call.calls_in(each.get(FAILURES)) for name, each in tallies.items()}
+    in_all = sum(each[0] for each in reports.values()), sum(each[1] for each in reports.values())
+    for name in sorted(tallies) if len(tallies) > 1 else ():
+        for metric in limits_of(split):
+            calls = per_call.calls_in(tallies[name].get(metric))
+            what = "reports" if metric == FAILURES else metric
+            has = f"the candidate has {calls[1]:,.0f}, and the base {calls[0]:,.0f}"
+            if any(calls) and min(calls) < per_call.CALLS_PER_PROMPT:
+                words = f"{what} from {per_call.CALLS_PER_PROMPT} calls of {name} on each side"
+                return Need("prompt-traffic", f"{words}; {has}")
+            if per_call.is_short(calls, in_all if metric == FAILURES else reports[name]):
+                return Need("uneven-prompt", f"{what} of {name} from both sides alike; {has}")
+    return None
+
+
 def _reports(split: Split, standing: Standing) -> Need | None:
     base, candidate, keyless = (standing.sides[side] for side in ("base", "candidate", "keyless"))
     if not (base.reports or candidate.reports):

@@ -106,3 +106,15 @@ def how_prompt_is_past(
         totals, variance = totals.scaled(*scales), rate * (1 - rate) * max(scales) ** 2
     error = math.sqrt(variance / base.calls + variance / candidate.calls)
     return totals.how_past(limit, PROMPT_SLACK * error)
+
+
+def calls_in(numbers: list[float] | None) -> tuple[float, float]:
+    """The base's and the candidate's."""
+    return (numbers[0], numbers[_WIDTH]) if numbers else (0, 0)
+
+
+def is_short(calls: tuple[float, float], expected: tuple[float, float]) -> bool:
+    """Whether the candidate's part of these calls is well below its part of the `expected` ones."""
+    count, part = sum(calls), expected[1] / (sum(expected) or 1)
+    lack = count * part - calls[1]
+    return lack > max(count * part / 10, PROMPT_SLACK * math.sqrt(count * part * (1 - part)))
