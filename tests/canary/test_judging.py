@@ -66,15 +66,15 @@ async def test_one_that_doubles_its_tokens_is_soon_ended(weights):
     assert median(each.calls for each in runs) <= 3000
 
 
-async def test_a_verdict_follows_the_limit_or_else_the_name(start):
+async def test_a_verdict_follows_the_name_or_else_the_limit(start):
     canary = start("seconds>-1000", "words<+1000")
     names = ["seconds", "words", "score", "cost", "input_tokens", "other"]
     play(canary, {**dict.fromkeys(names, 1), "same": 1}, {**dict.fromkeys(names, 2), "same": 1})
     verdicts = {name: each["verdict"] for name, each in (await metrics_of(canary)).items()}
     assert verdicts == {
         **dict.fromkeys(["failures", "same"], "cannot tell yet"),
-        **dict.fromkeys(["seconds", "score"], "better"),
-        **dict.fromkeys(["words", "cost", "input_tokens"], "worse"),
+        "score": "better",
+        **dict.fromkeys(["seconds", "words", "cost", "input_tokens"], "worse"),
         "other": "higher",
     }
 

@@ -63,7 +63,10 @@ class Comparison(NamedTuple):
         return stats
 
     def _verdict(self, *, is_lower: bool) -> Literal["better", "worse", "higher", "lower"]:
-        wants_lower = self.limit.is_upper if self.limit else is_lower_better(self.metric)
+        wants_lower = is_lower_better(self.metric)
+        # More tokens are never better, even under a limit that keeps answers from getting short.
+        if self.limit and not wants_lower:
+            wants_lower = self.limit.is_upper
         if wants_lower is None:
             return "lower" if is_lower else "higher"
         return "better" if is_lower == wants_lower else "worse"
