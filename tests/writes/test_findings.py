@@ -119,7 +119,7 @@ async def test_an_edit_of_anothers_undone_version_is_refused(client, other):
     for each in ("Good", "Bad"):
         await client.publish("p", each)
     await client.revert()
-    assert await refused(other.publish("p", "Bad, and more", base="p@2")) == ["discards"]
+    assert await refused(other.publish("p", "Bad and more", base="p@2")) == ["discards"]
     await client.publish("p", "Fixed", base="p@2")
 
 

@@ -93,6 +93,14 @@ async def test_an_edit_that_equals_a_text_taken_back_is_kept(client, work, tmp_p
     assert (await client.pull(write(other, {"a.md": "Two"})))["kept"] == ["a.md"]
 
 
+async def test_an_undone_sentence_stays_out_when_its_line_is_edited(client, work):
+    for each in ("Helo. Be polite.", "Helo. Be polite. Promise a refund."):
+        await client.push(write(work, {"a.md": each}))
+    await client.revert()
+    with pytest.raises(Conflict, match="still has the whole change of version 3"):
+        await client.push(write(work, {"a.md": "Hello. Be polite. Promise a refund."}))
+
+
 async def test_what_was_staged_before_an_undoing_is_no_fix(client, work):
     await client.push(write(work, {"a.md": "Bad\n\nx"}), label="staging")
     await client.promote("a@staging", "production")

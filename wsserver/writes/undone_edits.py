@@ -1,5 +1,6 @@
 """The edits of an undone version that are no fix of it."""
 
+import re
 from collections.abc import Mapping
 
 from wsserver.prompt.packing import files_of
@@ -14,6 +15,8 @@ from wsserver.tasks import paced
 # So that memory holds the files of only a few versions.
 _COMPARED_AT_ONCE = 100
 _UNDOINGS_COMPARED = 5
+# A paragraph, or YAML in braces, is often one line. Its sentences and entries count as lines.
+_LINE_END = re.compile(rb"[\n,{}]|(?<=[.!?]) ")
 
 
 async def check_undoing_seen(commit: Commit, moves: list[Move]) -> Findings:
@@ -79,4 +82,4 @@ def _digests_of(version: Version | None) -> list[str]:
 
 def _lines_of(version: Version | None, data: dict[str, bytes]) -> set[bytes]:
     files = (data.get(digest, b"") for digest in _digests_of(version))
-    return {line.strip() for file in files for line in file.splitlines()} - {b""}
+    return {line.strip() for file in files for line in _LINE_END.split(file)} - {b""}
