@@ -44,6 +44,11 @@ def test_a_limit_that_could_be_misread_is_refused(texts):
         parse_limits(texts)
 
 
+def test_cost_has_no_lower_limit():
+    with pytest.raises(InvalidArguments, match="rise without end"):
+        parse_limit("cost>-5%")
+
+
 @pytest.mark.parametrize(
     ("text", "meant"), [("score<-5%", "score>-5%"), ("output_tokens>+25%", "output_tokens<+25%")]
 )

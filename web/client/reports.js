@@ -14,6 +14,7 @@ import { OPEN_MS } from "./wire.js";
 /** @typedef {Map<string, number[]>} Counts How often each thing happened, and then the sum of each metric, by its JSON. */
 
 const REPORT_MS = 1000;
+const LONG_CALL = 32_000;
 // A failure is sent this soon, since a canary may be hurting people.
 const FAILURE_REPORT_MS = 100;
 const ENTRIES_PER_REPORT = 200;
@@ -75,6 +76,7 @@ export class Reporter {
     // A version with only metrics is feedback, and no call.
     const isFeedback =
       typeof result === "string" && names.length > 0 && !("ok" in options) && !options.response;
+    const inputTokens = model ? values[names.indexOf("input_tokens")] : 0;
     const outcome = [
       rendered.name,
       rendered.version,
@@ -83,6 +85,8 @@ export class Reporter {
       isFeedback ? null : ok,
       names,
       model,
+      // A long call can have another price for each token, and the server prices a sum's mean call.
+      inputTokens > LONG_CALL ? Math.ceil(inputTokens / 1000) : 0,
     ];
     if (this.#connection.ending) return this.#warnOnce("The client is closed, so reports are lost");
     if (this.#isKept(given)) this.#keep(this.#outcomes, JSON.stringify(outcome), [1, ...values]);

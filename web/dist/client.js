@@ -6676,6 +6676,7 @@ function usageOf(response) {
 
 // client/reports.js
 var REPORT_MS = 1e3;
+var LONG_CALL = 32e3;
 var FAILURE_REPORT_MS = 100;
 var ENTRIES_PER_REPORT = 200;
 var MAX_UNSENT_OUTCOMES = 2e4;
@@ -6725,6 +6726,7 @@ var Reporter = class {
       this.#warnOnce("A copy of a result has no key, so give `key` to report()");
     }
     const isFeedback = typeof result2 === "string" && names.length > 0 && !("ok" in options) && !options.response;
+    const inputTokens = model ? values[names.indexOf("input_tokens")] : 0;
     const outcome = [
       rendered.name,
       rendered.version,
@@ -6732,7 +6734,9 @@ var Reporter = class {
       given,
       isFeedback ? null : ok,
       names,
-      model
+      model,
+      // A long call can have another price for each token, and the server prices a sum's mean call.
+      inputTokens > LONG_CALL ? Math.ceil(inputTokens / 1e3) : 0
     ];
     if (this.#connection.ending) return this.#warnOnce("The client is closed, so reports are lost");
     if (this.#isKept(given)) this.#keep(this.#outcomes, JSON.stringify(outcome), [1, ...values]);

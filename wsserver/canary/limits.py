@@ -64,6 +64,10 @@ def parse_limit(text: str) -> Limit:
             f"Invalid limit {text!r}: that of failures is a rise of up to 100 points, with no %. "
             f"'failures<+2' lets a rate of 5% become 7%"
         )
+    if metric == "cost" and not limit.is_upper:
+        raise InvalidArguments(
+            f"Invalid limit {text!r}: it would let the cost rise without end; write 'cost<+5%'"
+        )
     demands_change = limit.margin <= 0 if limit.is_upper else limit.margin >= 0
     if demands_change and is_lower_better(metric) is (not limit.is_upper):
         raise InvalidArguments(

@@ -20,6 +20,8 @@ from wsserver.protocol.spec import MAX_METRIC_VALUE
 MAX_UNSENT_OUTCOMES = 20_000
 MAX_METRICS = 16
 _METRIC_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
+# Past this many input tokens, some models have another price for each.
+_LONG_CALL = 32_000
 
 # Also numpy's numbers, which type checkers do not take for floats. A boolean counts as 1 or 0.
 Metrics = Mapping[str, Any]
@@ -38,6 +40,8 @@ class Outcome(NamedTuple):
     ok: bool | None
     metrics: tuple[str, ...] = ()
     model: str | None = None
+    # Of a long call, its thousands of input tokens. The server prices the mean call of a sum.
+    length: float = 0
 
     def as_entry(self, sums: Sums) -> list[object]:
         count, *totals = sums
@@ -59,12 +63,14 @@ def read_report(
         metrics = {}
     elif type(metrics) is not dict and not isinstance(metrics, Mapping):
         raise InvalidArguments("A report's metrics are numbers by name, such as {'score': 0.9}")
-    model = None
+    model, length = None, 0.0
     if response is not None:
         tokens, model = usage_of(response)
         metrics = {**tokens, **metrics}
     names = _checked_names(tuple(metrics))
     sums: Sums = [1, *map(_number, names, metrics.values())]
+    if model and metrics.get("input_tokens", 0) > _LONG_CALL:
+        length = (metrics["input_tokens"] - 1) // 1000
     if isinstance(rendered, Result):
         given = as_key(rendered.key if key is None else key)
         name, version, label = rendered.name, rendered.version, rendered.label
@@ -79,7 +85,7 @@ def read_report(
         return None
     is_feedback = ok is ... and isinstance(rendered, str) and names and response is None
     went_well = None if is_feedback else ok is ... or bool(ok)
-    return Outcome(name, version, label, given, went_well, names, model), sums
+    return Outcome(name, version, label, given, went_well, names, model, length), sums
 
 
 @lru_cache(maxsize=256)

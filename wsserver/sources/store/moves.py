@@ -96,7 +96,10 @@ class Move:
         if not (step and running and self._reaches_no_new_key):
             return False
         now, before = step.split, running.split
-        return now.is_guarded >= before.is_guarded and {*now.plan.limits} >= {*before.plan.limits}
+        limits, earlier = {*now.plan.limits}, {*before.plan.limits}
+        # A limit on failures takes the place of the default one.
+        replaces = any(each.startswith("failures<") for each in limits - earlier)
+        return now.is_guarded >= before.is_guarded and limits >= earlier and not replaces
 
     @property
     def _reaches_no_new_key(self) -> bool:
