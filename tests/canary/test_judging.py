@@ -66,6 +66,15 @@ async def test_one_that_doubles_its_tokens_is_soon_ended(weights):
     assert median(each.calls for each in runs) <= 3000
 
 
+@pytest.mark.parametrize(("limit", "is_ended"), [("failures<+2", True), ("failures<+30", False)])
+async def test_the_guard_allows_the_failures_that_the_limit_does(start, limit, is_ended):
+    canary = start(limit)
+    for key in SOME:
+        canary.report(key, canary.chance.random() > (0.15 if canary.is_candidates(key) else 0.02))
+    assert (await canary.judged()).may_advance != is_ended
+    assert bool(canary.ending) == is_ended
+
+
 async def test_a_verdict_follows_the_name_or_else_the_limit(start):
     canary = start("seconds>-1000", "words<+1000")
     names = ["seconds", "words", "score", "cost", "input_tokens", "other"]

@@ -4,27 +4,38 @@ import math
 from collections.abc import Sequence
 from typing import cast
 
-from wsserver.canary.comparisons import Comparison, compare_all, compare_limited
+from wsserver.canary.comparisons import Comparison, compare_all, compare_limited, limits_of
 from wsserver.canary.evidence import ENOUGH, Round
 from wsserver.canary.figures import Figures, Standing, calls_among
 from wsserver.canary.outcomes import LastStep
 from wsserver.prompt.canary import Split, percent_of
-from wsserver.prompt.means import means_of
+from wsserver.prompt.means import FAILURES, means_of
 from wsserver.results import CanarySide, CanaryStats, GuardVerdict
 
 _Z_95 = 1.96
 
 
-def verdict_on(standing: Standing) -> GuardVerdict:
-    if standing.evidence >= ENOUGH:
+def verdict_on(split: Split, standing: Standing) -> GuardVerdict:
+    if standing.evidence >= ENOUGH and not _may_be_allowed(split, standing):
         return "worse"
     base, candidate = standing.sides["base"], standing.sides["candidate"]
     has_any = any(side.reports or side.failed_keys for side in (base, candidate))
     return "not worse" if has_any else "no reports"
 
 
+def _may_be_allowed(split: Split, standing: Standing) -> bool:
+    """A ramp, or a limit that was given, allows some more failures than the base has."""
+    plan, base, candidate = split.plan, standing.sides["base"], standing.sides["candidate"]
+    if not (plan.shares or any(each.startswith(f"{FAILURES}<") for each in plan.limits)):
+        return False
+    if (calls := _calls(candidate)) is None:
+        return False
+    least = _with_interval(candidate.failures, calls)["low"] if calls else 0
+    return least <= limits_of(split)[FAILURES].bound(base.failures / (_calls(base) or math.inf))
+
+
 def why_worse(split: Split, standing: Standing) -> str | None:
-    if verdict_on(standing) == "worse":
+    if verdict_on(split, standing) == "worse":
         return f"The candidate is worse: {_failed_in(standing.round, split)}{_failures(standing)}"
     if past := [each for each in compare_limited(split, standing) if each.shown == "past"]:
         limits = " and ".join(str(each.limit) for each in past)
@@ -57,13 +68,14 @@ def _summary(split: Split, standing: Standing, is_saved: bool) -> str:
         return "No verdict: some of its figures are not saved"
     if not split.share:
         return "No verdict: only chosen keys have the candidate, and they are no random sample"
-    if verdict_on(standing) == "no reports":
+    if verdict_on(split, standing) == "no reports":
         return "No verdict: no outcome has been reported with a key since its share was set"
     if not (candidate.renders or candidate.reports or candidate.failed_keys):
         return "No verdict: the candidate has had no calls"
+    beyond = " than its limit allows" * (standing.evidence >= ENOUGH)
     return (
-        f"The candidate has not been shown to be worse: it has {percent_of(split.share):g}% of "
-        f"the keys, and {candidate.failed_keys:,} of the "
+        f"The candidate has not been shown to be worse{beyond}: it has "
+        f"{percent_of(split.share):g}% of the keys, and {candidate.failed_keys:,} of the "
         f"{base.failed_keys + candidate.failed_keys:,} that failed{_failures(standing)}"
     )
 
@@ -105,7 +117,7 @@ def stats_of(last: LastStep, standing: Standing, is_saved: bool) -> CanaryStats:
         "keylessRenders": sides["keyless"].renders,
         "keylessReports": sides["keyless"].reports,
         "evidence": round(standing.evidence, 3),
-        "verdict": verdict_on(standing),
+        "verdict": verdict_on(split, standing),
         "summary": _summary(split, standing, is_saved or not step.is_running),
     }
     if split.plan.limits or standing.measured.reported():
