@@ -16,7 +16,7 @@ from wsserver.tasks import paced
 _COMPARED_AT_ONCE = 100
 _UNDOINGS_COMPARED = 5
 # A paragraph, or YAML in braces, is often one line. Its sentences and entries count as lines.
-_LINE_END = re.compile(rb"[\n,{}]|(?<=[.!?]) ")
+_LINE_END = re.compile(rb"[\n{}]|,(?= \w+: )|(?<=[.!?]) ")
 
 
 async def check_undoing_seen(commit: Commit, moves: list[Move]) -> Findings:
