@@ -75,6 +75,15 @@ async def test_the_guard_allows_the_failures_that_the_limit_does(start, limit, i
     assert bool(canary.ending) == is_ended
 
 
+async def test_nothing_is_better_that_heavy_keys_make_worse(start):
+    canary = start()
+    for key in [*SOME, *SOME[:40] * 100]:
+        own = 900 if key in SOME[:40] else 80
+        tokens = own if canary.is_candidates(key) else 100
+        canary.report(key, True, output_tokens=tokens + canary.chance.random())
+    assert (await metrics_of(canary))["output_tokens"]["verdict"] != "better"
+
+
 async def test_a_verdict_follows_the_name_or_else_the_limit(start):
     canary = start("seconds>-1000", "words<+1000")
     names = ["seconds", "words", "score", "cost", "input_tokens", "other"]

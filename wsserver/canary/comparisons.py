@@ -54,7 +54,9 @@ class Comparison(NamedTuple):
             stats["difference"] = candidate.mean - base.mean
         if self.interval:
             low, high = stats["low"], stats["high"] = self.interval
-            if low > 0 or high < 0:
+            # A few heavy keys can turn the mean of all calls the other way.
+            per_call = candidate.total * base.calls - base.total * candidate.calls
+            if (low > 0 and per_call >= 0) or (high < 0 and per_call <= 0):
                 stats["verdict"] = self._verdict(is_lower=high < 0)
         if self.limit:
             stats["limit"], stats["standing"] = str(self.limit), self.shown
