@@ -28,7 +28,8 @@ async def with_bundle(writer):
     done = await support.wsserver("bundle", "--url", writer.server.url)
     return f"""
         const fallback = {done.stdout}, warnings = [];
-        const offline = connect("127.0.0.1:{free_port()}");
+        const down = "127.0.0.1:{free_port()}", up = "{writer.server.url}";
+        const offline = connect(down);
         console.warn = (message) => warnings.push(message);
         client.onState((state) => state === "closed" && offline.close());
     """
@@ -109,6 +110,7 @@ async def test_any_key_value_store_is_a_cache(writer, with_bundle):
         with_bundle
         + """
         const kinds = [["get", "set"], ["get", "put"], ["getItem", "setItem"]], seen = [];
+        const online = connect([down, up]);
         for (const [get, set] of kinds) {
           const cache = {
             held: {},
@@ -117,15 +119,32 @@ async def test_any_key_value_store_is_a_cache(writer, with_bundle):
             async [set](key, text) { this.held[key] = text; this.writes++; },
           };
           for (const label of ["production", "latest", "production"]) {
-            await (await client.replica({cache, label})).close();
+            await (await online.replica({cache, label})).close();
           }
           const replica = await offline.replica({cache});
-          seen.push([replica.render("p").text, Object.keys(cache.held), cache.writes]);
+          const keys = Object.keys(cache.held).map((key) => key.replace(down, "DOWN"));
+          seen.push([replica.render("p").text, keys, cache.writes]);
         }
+        await online.close();
         return [...seen, await client.replica({cache: {}}).catch(({name}) => name), warnings];
         """,
     )
-    assert seen == [*[["one", ["wsserver:production", "wsserver:latest"], 2]] * 3, "TypeError", []]
+    keys = ["wsserver:production:DOWN/", "wsserver:latest:DOWN/"]
+    assert seen == [*[["one", keys, 2]] * 3, "TypeError", []]
+
+
+async def test_a_shared_store_serves_no_other_servers_prompts(writer, with_bundle):
+    await writer.publish("p", "two")
+    text = await script(
+        writer.server.url,
+        with_bundle
+        + """
+        const cache = new Map();
+        await (await client.replica({cache})).close();
+        return (await offline.replica({cache, fallback})).render("p").text;
+        """,
+    )
+    assert text == "one"
 
 
 @pytest.mark.slow
@@ -151,7 +170,7 @@ async def test_a_store_that_fails_or_hangs_stops_nothing(writer, with_bundle):
         const slow = {get: () => answer.promise, set() {}};
         const late = await offline.replica({cache: slow, fallback});
         const before = late.render("p").text;
-        answer.resolve(map.get("wsserver:production"));
+        answer.resolve([...map.values()][0]);
         await until(() => late.revision === 2);
         return [texts, [before, late.render("p").text, ...uncaught]];
         """,

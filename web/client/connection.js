@@ -106,6 +106,12 @@ export class Connection {
     return this.#options.timeout;
   }
 
+  /** The host and path of its first URL, which stand for all its nodes. */
+  get server() {
+    const { host, pathname } = new URL(this.#urls[0]);
+    return host + pathname;
+  }
+
   /** Whether every node has been tried in vain since the last connection. */
   get isUnreachable() {
     return this.#failedTries >= this.#urls.length;

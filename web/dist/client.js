@@ -6080,11 +6080,11 @@ var Cache = class {
   /** What the store is known to hold. */
   #storedState = "";
   #warning = "";
-  /** @param {string | URL | Store} place @param {string} label */
-  constructor(place, label) {
+  /** @param {string | URL | Store} place @param {string} label @param {string} server */
+  constructor(place, label, server) {
     this.#label = label;
     const isPath = typeof place === "string" || place instanceof URL;
-    const key = `wsserver:${label}`;
+    const key = `wsserver:${label}:${server}`;
     this.#title = isPath ? String(place) : key;
     this.#store = isPath ? fileStore(place, (text) => this.#checkIsOurs(text)) : entryOf2(place, key);
   }
@@ -6235,7 +6235,7 @@ var Follower = class {
     this.#name = name;
     this.snapshot = /** @type {Snapshot} */
     fallback == null ? void 0 : readBundle(fallback, label);
-    this.#cache = cache == null ? void 0 : new Cache(cache, label);
+    this.#cache = cache == null ? void 0 : new Cache(cache, label, connection.server);
   }
   /** Resolves once there are prompts to serve. */
   async start() {
@@ -7531,6 +7531,11 @@ var Connection = class _Connection {
   }
   get timeout() {
     return this.#options.timeout;
+  }
+  /** The host and path of its first URL, which stand for all its nodes. */
+  get server() {
+    const { host, pathname } = new URL(this.#urls[0]);
+    return host + pathname;
   }
   /** Whether every node has been tried in vain since the last connection. */
   get isUnreachable() {

@@ -28,11 +28,12 @@ export class Cache {
   #storedState = "";
   #warning = "";
 
-  /** @param {string | URL | Store} place @param {string} label */
-  constructor(place, label) {
+  /** @param {string | URL | Store} place @param {string} label @param {string} server */
+  constructor(place, label, server) {
     this.#label = label;
     const isPath = typeof place === "string" || place instanceof URL;
-    const key = `wsserver:${label}`;
+    // Clients of several servers may share one store, as they do a page's localStorage.
+    const key = `wsserver:${label}:${server}`;
     this.#title = isPath ? String(place) : key;
     this.#store = isPath
       ? fileStore(place, (text) => this.#checkIsOurs(text))

@@ -53,7 +53,7 @@ export class Follower {
     this.snapshot = /** @type {Snapshot} */ (
       fallback == null ? undefined : readBundle(fallback, label)
     );
-    this.#cache = cache == null ? undefined : new Cache(cache, label);
+    this.#cache = cache == null ? undefined : new Cache(cache, label, connection.server);
   }
 
   /** Resolves once there are prompts to serve. */

@@ -65,6 +65,8 @@ export declare class Connection {
     /** @param {string[]} urls @param {Options} options */
     constructor(urls: string[], { timeout, heartbeat, ...rest }: Options);
     get timeout(): number;
+    /** The host and path of its first URL, which stand for all its nodes. */
+    get server(): string;
     /** Whether every node has been tried in vain since the last connection. */
     get isUnreachable(): boolean;
     /** The error of a wait that has run out. */
