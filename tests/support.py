@@ -6,11 +6,12 @@ import shutil
 import socket
 import subprocess
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+import aiohttp
 import orjson
 import pytest
 
@@ -102,9 +103,12 @@ async def eventually(condition):
 async def until(ask, condition):
     """Asks again until the answer meets the condition, and returns that answer."""
     async with asyncio.timeout(DEADLINE):
-        while not condition(answer := await ask()):
+        while True:
+            # A change of access cuts the HTTP requests that were admitted before it.
+            with suppress(aiohttp.ServerDisconnectedError, aiohttp.ClientOSError):
+                if condition(answer := await ask()):
+                    return answer
             await asyncio.sleep(0.02)
-    return answer
 
 
 def clean_environment(**more):
