@@ -11,6 +11,7 @@ import { observed } from "../drawing/reactive.js";
  * @property {string} label The label that the page is about; empty for its default.
  * @property {string} from The label that a release comes from; empty for the default.
  * @property {string} id The proposal that the page is about; empty for the list.
+ * @property {string} path The partial that the page is about; empty for the list.
  */
 
 export const VIEWS = { try: "Try", write: "Write", test: "Test", ship: "Ship" };
@@ -35,6 +36,7 @@ function readAddress() {
     label: fields.get("label") ?? "",
     from: fields.get("from") ?? "",
     id: fields.get("id") ?? "",
+    path: fields.get("path") ?? "",
     name: page ? "" : (fields.get("prompt") ?? ""),
     view: Object.hasOwn(VIEWS, view) ? view : "try",
     at: fields.get("at") ?? "",
@@ -48,7 +50,10 @@ export function linkTo(changes) {
   return `#${new URLSearchParams(Object.entries(fields)).toString().replaceAll("%2F", "/")}`;
 }
 
-/** @param {string} page @param {{from?: string, label?: string, id?: number}} [subject] */
+/**
+ * @param {string} page
+ * @param {{from?: string, label?: string, id?: number, path?: string}} [subject]
+ */
 export function linkToPage(page, subject = {}) {
   const fields = Object.entries({ page, ...subject }).filter(([, value]) => value);
   return `#${new URLSearchParams(fields.map(([key, value]) => [key, String(value)]))}`;
