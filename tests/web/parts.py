@@ -2,8 +2,23 @@
 
 import pytest_asyncio
 
+from tests.support import ROOT, node
+
 # For every async fixture of these tests, since they run on the event loop that the browser has.
 async_fixture = pytest_asyncio.fixture(loop_scope="session")
+AXE = ROOT / "tests/node/node_modules/axe-core/axe.min.js"
+# Every breach of WCAG 2.2 AA, and of axe's other rules those that it holds to be serious.
+BREACHES = """async () => {
+    const rules = {"target-size": {enabled: true}};
+    const settings = {preload: false, resultTypes: ["violations"], rules};
+    const {violations} = await axe.run(settings);
+    return violations
+        .filter(({tags, impact}) => /wcag2\\d?a|serious|critical/.test([...tags, impact].join()))
+        .map(({id, nodes}) => [id, nodes.map(({html}) => html.slice(0, 120))]);
+}"""
+TOO_WIDE = """[...document.querySelectorAll(
+    "html, prompt-page, .other-page, .pane, dialog, app-bar, rollout-bar")]
+    .filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.localName)"""
 
 
 def button(page, name):
@@ -65,3 +80,23 @@ async def another_tab(page):
     tab = await page.context.new_page()
     await tab.goto(page.url)
     return tab
+
+
+async def check(page):
+    """Everyone can use what is shown, nothing scrolls sideways, and no text has become markup."""
+    node()
+    if not await page.evaluate("'axe' in window"):
+        await page.evaluate(AXE.read_text())
+    assert await page.evaluate(BREACHES) == []
+    assert await page.locator(".injected").count() == 0
+    assert await page.evaluate(TOO_WIDE) == []
+
+
+async def check_everywhere(page):
+    """In light on a desk, and in dark on a phone. No colour depends on the width."""
+    size = page.viewport_size
+    for theme, width in (("dark", 390), ("light", 1280)):
+        await page.emulate_media(color_scheme=theme)
+        await page.set_viewport_size({**size, "width": width})
+        await check(page)
+    await page.set_viewport_size(size)

@@ -54,7 +54,9 @@ async def test_ship_undo_and_stay_undone(visit, staged, python_agent):
     )
     for row in (0, 2):
         await differences(page).nth(row).press("Enter")
-    await expect(page.locator("del, ins")).to_have_text(["-warm", "+cold", "+New"])
+    await expect(page.locator("difference-row :is(del, ins)")).to_have_text(
+        ["-warm", "+cold", "+New"]
+    )
 
     await button(page, "Promote all…").click()
     await expect(dialog(page)).to_contain_text("changes for 3 prompts")
@@ -62,7 +64,9 @@ async def test_ship_undo_and_stay_undone(visit, staged, python_agent):
     await field(page, "Message").fill("Colder")
     await confirm(page, "Promote all")
     await expect(progress(page)).to_contain_text("1 of 1 have it")
-    await expect(page.locator("revision-list li").first).to_contain_text("Colderpromote by local")
+    await expect(page.locator("revision-list li").first).to_contain_text(
+        "ColderRevision 3 · promote by local"
+    )
     assert await served(staged) == AFTER
 
     await button(page, "Revert revision 3").click()
@@ -154,12 +158,12 @@ async def test_a_lost_reply_is_found_and_not_repeated(visit, staged, behind_prox
 
 async def test_the_labels_are_in_the_address_and_may_be_empty(visit, client):
     page = await visit(client.server, RELEASE)
-    await expect(page.get_by_text("No prompt has the label staging")).to_be_visible()
+    await expect(page.get_by_text("no prompt has the label staging")).to_be_visible()
     await field(page, "From").select_option("production")
     await expect(page.get_by_text("Choose two different labels")).to_be_visible()
-    await field(page, "To").select_option("staging")
+    await field(page, "In").select_option("staging")
     await page.reload()
-    await expect(page.get_by_text("Nothing has moved staging")).to_be_visible()
+    await expect(page.get_by_text("Nothing is in staging yet")).to_be_visible()
     await expect(differences(page)).to_have_count(len(await client.list()))
     await button(page, "Promote all…").click()
     await confirm(page, "Promote all")
@@ -176,9 +180,10 @@ async def test_long_lists_come_in_parts(visit, staged, tmp_path):
     await button(page, "Show more").click()
     await expect(differences(page)).to_have_count(134)
     await button(page, "Older").click()
-    await expect(page.locator("revision-list strong")).to_have_text(["Revision 4", "Revision 1"])
+    earlier = page.locator(".earlier-changes li")
+    await expect(earlier).to_contain_text(["Revision 1 "])
     await button(page, "Show them").click()
-    await expect(page.locator("revision-list li").last.locator(".move")).to_have_count(4)
+    await expect(earlier.locator("summary")).to_have_count(4)
     await button(page, "Promote all…").click()
     await expect(dialog(page)).to_contain_text("And 33 more moves")
     await expect(dialog(page)).not_to_contain_text("There is no diff")
@@ -189,7 +194,7 @@ async def test_a_reader_sees_the_release_and_cannot_ship_it(visit, guarded):
     page = await visit(server, RELEASE)
     await sign_in(page, keys["read"])
     await differences(page).click()
-    await expect(page.locator("del, ins")).to_have_text(["-One", "+Two"])
+    await expect(page.locator("difference-row :is(del, ins)")).to_have_text(["-One", "+Two"])
     await expect(page.get_by_text("changing production takes the scope promote")).to_be_visible()
     for name in ("Promote all…", "Revert revision 1"):
         await expect(button(page, name)).to_be_disabled()
@@ -227,7 +232,7 @@ async def test_everyone_can_use_it_and_text_stays_text(visit, staged, theme, wid
     viewport = {"width": width, "height": 660}
     page = await visit(staged.server, RELEASE, color_scheme=theme, viewport=viewport)
     await differences(page).first.click()
-    for part in ("difference-list", "revision-list"):
+    for part in ("difference-list", ".earlier-changes"):
         await expect(page.locator(part)).to_contain_text(MARKUP)
     await check(page)
     await button(page, "Promote all…").click()

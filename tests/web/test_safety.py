@@ -6,7 +6,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support import ROOT, node, run, write
-from tests.web.parts import button, field, messages
+from tests.web.parts import button, check, field, messages
 from wsserver.access import tokens
 
 MARKUP = "<img class=injected src=x onerror=alert(1)></textarea></script>" + "w" * 80
@@ -23,24 +23,6 @@ arguments:
 <!-- role: system -->
 {MARKUP} {{{{ __proto__ }}}} {{{{ pick }}}}
 """
-
-
-async def check(page):
-    node()
-    if not await page.evaluate("'axe' in window"):
-        await page.evaluate((ROOT / "tests/node/node_modules/axe-core/axe.min.js").read_text())
-    found = await page.evaluate("axe.run({preload: false})")
-    serious = [
-        (each["id"], [part["html"][:120] for part in each["nodes"]])
-        for each in found["violations"]
-        if each["impact"] in ("serious", "critical")
-    ]
-    assert serious == []
-    assert await page.locator(".injected").count() == 0
-    too_wide = """[...document.querySelectorAll(
-        "html, prompt-page, .other-page, .pane, dialog, app-bar, rollout-bar")]
-        .filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.localName)"""
-    assert await page.evaluate(too_wide) == []
 
 
 @pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 1280), ("dark", 390)])

@@ -18,19 +18,27 @@ import { differenceRow } from "./difference-row.js";
  * @property {Checked[]} changes Those with findings first.
  * @property {number} unchanged
  * @property {string} [caveat] Why `findings` are missing, if they are.
+ *
+ * @typedef {object} Comparing
+ * @property {() => string} source The label that a release comes from.
+ * @property {() => string} target
+ * @property {import("./undone-versions.js").IsUndone} isUndone
  */
 
 const ROWS_AT_A_TIME = 100;
 const READER_CAVEAT =
   "Open a prompt to see what it would break. Checking all at once takes the scope write.";
 
-/** @param {Workspace} workspace @param {() => string} from @param {() => string} to */
-export function differenceList(workspace, from, to) {
+/** @param {Workspace} workspace @param {Comparing} comparing */
+export function differenceList(workspace, comparing) {
+  const { source: from, target: to } = comparing;
   const state = observed({ limit: ROWS_AT_A_TIME });
   const differences = new Fetched(workspace, {
     ask: () => ({ inputs: [from(), to()], epoch: [workspace.revision, workspace.verdicts] }),
     load: ([source, target]) => load(workspace, source, target),
   });
+  const isUnused = () =>
+    differences.error()?.name === "NotFound" && !workspace.status?.labels.includes(from());
   const changes = () => differences.shown()?.changes ?? [];
   const summary = div("effects overview", () => {
     const found = differences.shown();
@@ -42,7 +50,7 @@ export function differenceList(workspace, from, to) {
   const rows = madeForEach(
     () => changes().slice(0, state.limit),
     ({ name }) => name,
-    (change) => differenceRow(workspace, change, from, to),
+    (change) => differenceRow(workspace, change, comparing),
   );
   const showMore = () => {
     state.limit += ROWS_AT_A_TIME;
@@ -51,20 +59,22 @@ export function differenceList(workspace, from, to) {
     const rest = changes().length - state.limit;
     return rest > 0 && [`${count(rest, "more prompt")} `, button("Show more", showMore)];
   });
-  const why = () =>
-    differences.error()?.name === "NotFound" &&
-    !workspace.status?.labels.includes(from()) &&
-    `No prompt has the label ${from()}. Publish or push to it, or choose another.`;
-  const content = fetchedView(differences, [summary, h("div", {}, rows), more], { why });
+  const content = fetchedView(differences, [summary, h("div", {}, rows), more], {
+    hidden: isUnused,
+  });
+  const unused = remark(
+    () => isUnused() && `Nothing is waiting, since no prompt has the label ${from()}.`,
+  );
   const hasAny = () => !!differences.value()?.changes.length;
-  return { element: h("difference-list", {}, content), hasAny };
+  return { element: h("difference-list", {}, unused, content), hasAny };
 }
 
 /** @param {number} changed @param {number} unchanged @param {string} from @param {string} to */
 function summarize(changed, unchanged, from, to) {
   if (from === to) return "Choose two different labels.";
   if (!changed) return `${from} and ${to} serve the same ${count(unchanged, "prompt")}.`;
-  return `Different: ${count(changed, "prompt")}. The same: ${figure(unchanged)}.`;
+  const same = unchanged ? `, and agree on ${figure(unchanged)}` : "";
+  return `${from} and ${to} differ on ${count(changed, "prompt")}${same}.`;
 }
 
 /** @param {Workspace} workspace @param {string} from @param {string} to @returns {Promise<Differences>} */

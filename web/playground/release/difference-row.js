@@ -1,72 +1,41 @@
-// One prompt of a release. Its diff is asked for only once it is opened.
+// One prompt on which two labels differ.
 
 import { describeReach } from "../shared/canaries/canary-steps.js";
 import { h } from "../shared/drawing/draw.js";
-import { observed } from "../shared/drawing/reactive.js";
-import { diffView } from "../shared/parts/diff-view.js";
-import { badge, div, remark } from "../shared/parts/elements.js";
-import { fetchedView } from "../shared/parts/fetched-view.js";
-import { Fetched } from "../shared/state/fetched.js";
-import { linkTo } from "../shared/state/route.js";
-import { breakageView, describeVersions, notesView } from "../shared/writes/plan-view.js";
+import { badge, remark } from "../shared/parts/elements.js";
+import { breakageView, describeVersions } from "../shared/writes/plan-view.js";
+import { versionDiff } from "./version-diff.js";
 
-/** @import { FileDiff } from "../shared/parts/diff-view.js" */
 /** @import { Workspace } from "../shared/state/workspace.js" */
-/** @import { Checked } from "./difference-list.js" */
-/** @typedef {{name: string, before?: number, after?: number, resets: number}} Versions */
-/** @typedef {{files: FileDiff[], breaks?: string[], notes?: string[]}} Diff */
+/** @import { Checked, Comparing } from "./difference-list.js" */
 
-/**
- * @param {Workspace} workspace @param {() => Checked} change
- * @param {() => string} source @param {() => string} target The two labels.
- */
-export function differenceRow(workspace, change, source, target) {
+/** @param {Workspace} workspace @param {() => Checked} change @param {Comparing} comparing */
+export function differenceRow(workspace, change, { source, target, isUndone }) {
   const { name } = change();
-  const state = observed({ isOpen: false });
-  const diff = new Fetched(workspace, {
-    ask: () => {
-      const { from: after, to: before } = change();
-      return state.isOpen && { inputs: { name, before, after, resets: workspace.resets } };
-    },
-    load: (versions) => load(workspace, versions),
-  });
-  const summary = h("summary", { "data-key": name }, () => {
+  function summary() {
     const { from, to, findings = [], canary } = change();
+    /** @type {Set<string>} */
+    const codes = new Set(findings.map(({ code }) => code));
+    // A reader is given no findings.
+    if (workspace.whyNot("write") && isUndone(name, target(), from)) codes.add("undone");
     return [
       h("strong", {}, name),
       from ? describeVersions(to, from) : h("span", { class: "versions" }, `v${to}`),
       !to && badge(`new to ${target()}`),
       !from && badge(`not in ${source()}`, "", "It stays, unless you prune"),
       canary && badge(`canary at ${describeReach(canary)}`, "warn"),
-      ...[...new Set(findings.map(({ code }) => code))].map((code) => badge(code, "bad")),
+      ...[...codes].map((code) => badge(code, "bad")),
       findings.length &&
         h("span", { class: "failure" }, findings.map(({ message }) => message).join("; ")),
     ];
-  });
-  const content = div("effects", () => {
-    const [{ from, findings }, shown] = [change(), diff.shown()];
-    return [
-      !findings?.some(({ code }) => code === "breaking") && breakageView(shown?.breaks),
-      notesView(shown?.notes),
-      shown && !from && remark("It stays as it is, unless you prune."),
-      shown && diffView(shown.files),
-      h("a", { href: linkTo({ name, view: "ship", at: "" }) }, `Open ${name}`),
-    ];
-  });
-  const ontoggle = (/** @type {ToggleEvent} */ { newState }) => {
-    state.isOpen = newState === "open";
-  };
-  return h("difference-row", {}, h("details", { ontoggle }, summary, fetchedView(diff, content)));
-}
-
-/** @param {Workspace} workspace @param {Versions} versions @returns {Promise<Diff>} */
-async function load({ client }, { name, before, after }) {
-  if (before && after) {
-    const { files, breaks, notes } = await client.diff(`${name}@${before}`, `${name}@${after}`);
-    return { files, breaks, notes };
   }
-  const { prompt, text } = await client.source(`${name}@${before ?? after}`);
-  const lines = /** @type {string} */ (text).replace(/\n$/, "").split("\n");
-  const diff = lines.map((line) => `${after ? "+" : " "}${line}`).join("\n");
-  return { files: [{ path: prompt.path, diff }] };
+  const row = versionDiff(workspace, name, {
+    versions: () => ({ before: change().to, after: change().from ?? change().to }),
+    summary,
+    remarks: ({ breaks }) => [
+      !change().findings?.some(({ code }) => code === "breaking") && breakageView(breaks),
+      !change().from && remark("It stays as it is, unless you prune."),
+    ],
+  });
+  return h("difference-row", {}, row);
 }

@@ -1,92 +1,72 @@
-// The revisions that moved a label, each with the button that undoes it.
+// The revisions that moved a label: the latest by itself, and then the earlier ones.
 
-import { h } from "../shared/drawing/draw.js";
+import { h, madeForEach } from "../shared/drawing/draw.js";
 import { observed } from "../shared/drawing/reactive.js";
-import { button, count, div, remark } from "../shared/parts/elements.js";
+import { button, div, pane, remark } from "../shared/parts/elements.js";
 import { fetchedView } from "../shared/parts/fetched-view.js";
-import { creditOf } from "../shared/proposals/proposal-parts.js";
 import { Fetched } from "../shared/state/fetched.js";
-import { acceptedBadges } from "../shared/writes/findings.js";
-import { describeMove } from "../shared/writes/plan-view.js";
-import { askToRevert } from "./release-dialogs.js";
+import { revisionEntry } from "./revision-entry.js";
 
 /** @import { Revision } from "../../dist/client.js" */
 /** @import { Workspace } from "../shared/state/workspace.js" */
+/** @import { IsUndone } from "./undone-versions.js" */
 
 const PAGE = 10;
-const MOVES_SHOWN = 3;
-const NO_REVERT =
-  "The end of a canary cannot be reverted. To try again, promote with a percentage.";
 
-/** @param {Workspace} workspace @param {string} label */
-export function revisionList(workspace, label) {
-  /** @type {{before?: number, expanded: number[]}} `expanded` show all their moves. */
-  const state = observed({ before: undefined, expanded: [] });
-  const page = new Fetched(workspace, {
-    ask: () => ({
-      inputs: { label, before: state.before },
-      subject: label,
-      epoch: workspace.revision,
-    }),
-    // One more than is shown tells whether there are older ones.
-    load: (options) => workspace.client.revisions({ ...options, limit: PAGE + 1 }),
+/** @param {Workspace} workspace @param {string} label @param {IsUndone} isUndone */
+export function revisionLists(workspace, label, isUndone) {
+  /** @type {{before?: number}} */
+  const state = observed({ before: undefined });
+  const pages = new Fetched(workspace, {
+    ask: () => ({ inputs: { before: state.before }, subject: label, epoch: workspace.revision }),
+    load: ({ before }) => load(workspace, label, before),
   });
-  /** @param {number | undefined} before */
-  const turnTo = (before) => Object.assign(state, { before, expanded: [] });
-
-  function content() {
-    const found = page.shown()?.revisions;
-    if (!found) return undefined;
-    return [
-      found.length
-        ? h("ol", {}, found.slice(0, PAGE).map(entry))
-        : remark(`Nothing has moved ${label}.`),
-      div(
-        "tools",
-        state.before && button("Newest", () => turnTo(undefined)),
-        found.length > PAGE && button("Older", () => turnTo(found[PAGE - 1].revision)),
-      ),
-    ];
-  }
-
-  /** @param {Revision} write */
-  function entry(write) {
-    const { revision, action, message, accepted, count: total, changes } = write;
-    const isAllowed = workspace.onlyUndoes ? action !== "rollback" : !workspace.whyNotMove(label);
-    const hasEndedCanary = changes.some(({ canary }) => canary?.event === "ended");
-    const revert = button("Revert…", () => askToRevert(workspace, revision), {
-      disabled: !isAllowed || hasEndedCanary,
-      "data-key": `revert ${revision}`,
-      "aria-label": `Revert revision ${revision}`,
-    });
-    const isExpanded = state.expanded.includes(revision);
-    const toggle = () => {
-      const others = state.expanded.filter((each) => each !== revision);
-      state.expanded = isExpanded ? others : [...others, revision];
-    };
-    const moves = isExpanded ? changes : changes.slice(0, MOVES_SHOWN);
-    const more = {
-      class: "link",
-      "data-key": `moves ${revision}`,
-      "aria-expanded": `${isExpanded}`,
-    };
-    const rest = total - moves.length;
-    return h(
-      "li",
-      { "data-key": revision },
-      div("tools", h("strong", {}, `Revision ${revision}`), revert),
-      message && h("p", { class: "message" }, message),
-      remark(creditOf(write)),
-      acceptedBadges(accepted),
-      moves.map((move) => h("p", { class: "move" }, h("span", {}, move.name), describeMove(move))),
-      hasEndedCanary && remark(NO_REVERT),
-      changes.length > MOVES_SHOWN &&
-        remark(
-          rest > 0 && `And ${count(rest, "more move")}. `,
-          button(isExpanded ? "Show fewer" : "Show them", toggle, more),
-        ),
+  /** @param {() => Revision[]} writes @param {boolean} isLatest */
+  const list = (writes, isLatest) => {
+    const entries = madeForEach(
+      writes,
+      // After a restore, a number may be another write's.
+      ({ revision, time }) => `${revision} ${time}`,
+      (write) => revisionEntry(workspace, write(), { label, isUndone, isLatest }),
     );
-  }
+    return h("ol", {}, entries);
+  };
+  const latest = () => pages.shown()?.latest ?? [];
+  const earlier = () => pages.shown()?.earlier ?? [];
+  const nothing = div("nothing", () => pages.shown() && !latest().length && whyNothing(label));
+  /** @param {number | undefined} before */
+  const turnTo = (before) => Object.assign(state, { before });
+  const pager = div("tools", () => [
+    state.before && button("Newest", () => turnTo(undefined)),
+    earlier().length > PAGE && button("Older", () => turnTo(earlier()[PAGE - 1].revision)),
+  ]);
+  const older = list(() => earlier().slice(0, PAGE), false);
+  return {
+    latest: h(
+      "revision-list",
+      { class: "latest" },
+      pane(`Latest change in ${label}`, null, fetchedView(pages, [list(latest, true), nothing])),
+    ),
+    earlier: h(
+      "revision-list",
+      { class: "earlier-changes", hidden: () => !earlier().length && !state.before },
+      pane("Earlier changes", null, fetchedView(pages, [older, pager])),
+    ),
+  };
+}
 
-  return fetchedView(page, h("div", {}, content));
+/** One more than a page tells whether there are older ones. @param {Workspace} workspace @param {string} label @param {number} [before] */
+async function load({ client }, label, before) {
+  const { revisions } = await client.revisions({ label, limit: before ? 1 : PAGE + 2 });
+  const older = before ? await client.revisions({ label, before, limit: PAGE + 1 }) : undefined;
+  return { latest: revisions.slice(0, 1), earlier: older?.revisions ?? revisions.slice(1) };
+}
+
+/** @param {string} label */
+function whyNothing(label) {
+  const consequence = "Applications ask for production, so they find no prompts yet. ";
+  return [
+    h("h3", {}, `Nothing is in ${label} yet`),
+    remark(label === "production" && consequence, "Promote what is waiting, and it shows here."),
+  ];
 }

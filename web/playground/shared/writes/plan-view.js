@@ -22,9 +22,13 @@ import {
 const DIFFED_MOVES = 20;
 
 /** @param {Move} move */
-export function describeMove({ label, from, to, created, canary }) {
+export function describeMove(move) {
+  return [labelBadge(move.label), ...describeStep(move)];
+}
+
+/** A move without its label. @param {Move} move */
+export function describeStep({ from, to, created, canary }) {
   return [
-    labelBadge(label),
     canary && isRunning(canary) ? describeSplit(to, canary) : describeVersions(from, to),
     created && muted("new"),
     ...(canary ? stepTags(canary, isRunning(canary) ? `canary ${canary.event}` : undefined) : []),
