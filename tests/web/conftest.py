@@ -32,6 +32,9 @@ TEAM = {
     "lead": "promote",
     "second": "promote",
 }
+PREFER_SOURCE = """try {
+    localStorage[`wsserver ${location.pathname} editor`] ??= '"source"';
+} catch {}"""
 TIMEOUT_MS = seconds(15) * 1000
 
 expect.set_options(timeout=TIMEOUT_MS)
@@ -75,14 +78,16 @@ async def provider(stack, monkeypatch):
 
 @pytest.fixture
 def new_page(browser, stack):
-    """Opens a blank page, as a new visitor."""
+    """Opens a blank page, as a new visitor. Without `form`, they have chosen Write's source."""
 
-    async def new_page(**options):
+    async def new_page(form=False, **options):
         permissions = ["clipboard-read", "clipboard-write"]
         context = await browser.new_context(permissions=permissions, **options)
         # On the servers' stack, so that the page closes before they do.
         stack.push_async_callback(context.close)
         context.set_default_timeout(TIMEOUT_MS)
+        if not form:
+            await context.add_init_script(PREFER_SOURCE)
         return await context.new_page()
 
     return new_page

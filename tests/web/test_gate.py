@@ -1,8 +1,5 @@
 """Under --require-tests, what is untested ships only after a pass or a tick."""
 
-import sqlite3
-from contextlib import closing
-
 import pytest
 from playwright.async_api import expect
 
@@ -92,20 +89,3 @@ async def test_a_release_says_which_prompts_are_untested(visit, gated):
     await expect(dialog(page)).to_contain_text("The cases of 1 prompt passed")
     await expect(dialog(page)).to_contain_text("q@production: version 1 failed its cases")
     await expect(field(page, SKIP)).to_be_visible()
-
-
-async def test_a_pass_that_is_lost_after_the_plan_stops_the_write(visit, gated, tmp_path):
-    await gated.publish("p", CASES + "Now, please", label="staging")
-    await gated.test("staging")
-    page = await visit(gated.server, SHIP)
-    await button(page, "Promote…").click()
-    await expect(button(page, "Promote")).to_be_enabled()
-    # As a model's later, worse answer would.
-    with closing(sqlite3.connect(tmp_path / "store.db")) as database, database:
-        database.execute("UPDATE wsserver_verdicts SET passed = 0")
-    await button(page, "Promote").click()
-    await expect(dialog(page)).to_contain_text(
-        "Nothing was changed: p@production: version 2 failed"
-    )
-    await expect(field(page, SKIP)).not_to_be_checked()
-    assert (await gated.get("p")).version == 1

@@ -1,9 +1,11 @@
 // Puts the playground together.
 
 import { clientsPage } from "./clients/clients-page.js";
+import { partialList } from "./partials/partial-list.js";
+import { partialsPage } from "./partials/partials-page.js";
 import { proposalsPage } from "./proposals/proposals-page.js";
 import { releasePage } from "./release/release-page.js";
-import { draftSettler } from "./shared/drafts/proposed-drafts.js";
+import { draftSettler } from "./shared/drafts/draft-settler.js";
 import { h, madeFor } from "./shared/drawing/draw.js";
 import { derived, effect, observed } from "./shared/drawing/reactive.js";
 import { closeDialogs } from "./shared/parts/dialog.js";
@@ -22,7 +24,12 @@ import { signInForm } from "./shell/sign-in.js";
 import { wirePanel } from "./wire/wire-panel.js";
 
 /** @type {Record<string, typeof clientsPage | undefined>} */
-const PAGE_MAKERS = { clients: clientsPage, proposals: proposalsPage, release: releasePage };
+const PAGE_MAKERS = {
+  clients: clientsPage,
+  partials: partialsPage,
+  proposals: proposalsPage,
+  release: releasePage,
+};
 
 const workspace = new Workspace();
 const signIn = new SignIn(workspace);
@@ -55,7 +62,7 @@ function signedInParts() {
     h("div", { class: "other-page", hidden: () => !page() }, page),
   );
   const layout = () => (route.name || route.page ? "workspace has-selection" : "workspace");
-  const list = h("nav", { "aria-label": "Prompts" }, promptList(workspace));
+  const list = h("nav", { "aria-label": "Prompts" }, promptList(workspace), partialList(workspace));
   return [
     h("div", { class: layout, hidden: isCovered }, list, main),
     toasts,
@@ -87,8 +94,9 @@ document.body.append(
 );
 
 effect(document, () => {
-  const isProposal = route.page === "proposals" && route.id;
-  const title = isProposal ? `Proposal ${route.id}` : (PAGES[route.page] ?? route.name);
+  const { page, id, path, name } = route;
+  const subject = page === "proposals" ? id && `Proposal ${id}` : page === "partials" && path;
+  const title = subject || (PAGES[page] ?? name);
   document.title = title ? `${title} · wsserver` : "wsserver";
 });
 

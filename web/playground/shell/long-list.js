@@ -45,7 +45,7 @@ export class LongList {
     const { scrollTop } = this.#box;
     const top = this.#rowAt(scrollTop);
     const [name, offset] = [this.items[top]?.name, scrollTop - this.#tops[top]];
-    const wasActiveInSight = this.#isActiveInSight();
+    const wasActiveInSight = this.isInSight(this.#active);
     [this.items, this.#active, this.#selected] = [items, active, selected];
     if (!items.length) this.#heights.clear();
     this.#box.hidden = !items.length;
@@ -53,7 +53,7 @@ export class LongList {
     const moved = scrollTop > 0 ? items.findIndex((item) => item.name === name) : -1;
     if (moved >= 0) this.#scrollTo(this.#tops[moved] + offset);
     this.#draw();
-    if (wasActiveInSight && !this.#isActiveInSight()) this.activate(active);
+    if (wasActiveInSight && !this.isInSight(active)) this.activate(active);
   }
 
   /** Puts the keyboard on a row, and brings that into sight. @param {number} index */
@@ -68,9 +68,17 @@ export class LongList {
     } while (this.#draw());
   }
 
-  #isActiveInSight() {
+  /** The row that is one box's height away. @param {number} index @param {1 | -1} direction */
+  pageFrom(index, direction) {
+    const distance = Math.max(this.#box.clientHeight - ROW_PIXELS, ROW_PIXELS);
+    const found = this.#rowAt(this.#tops[Math.max(index, 0)] + direction * distance);
+    return found === index ? index + direction : found;
+  }
+
+  /** @param {number} index */
+  isInSight(index) {
     const { scrollTop, clientHeight } = this.#box;
-    const [top, bottom] = [this.#tops[this.#active], this.#tops[this.#active + 1]];
+    const [top, bottom] = [this.#tops[index], this.#tops[index + 1]];
     return bottom > scrollTop && top < scrollTop + clientHeight;
   }
 

@@ -87,12 +87,19 @@ export function promptList(workspace) {
     const { items, active } = list;
     const last = items.length - 1;
     /** @type {Record<string, number>} */
-    const targets = { ArrowDown: active + 1, ArrowUp: active - 1 };
+    const targets = {
+      ArrowDown: active + 1,
+      ArrowUp: active - 1,
+      PageDown: list.pageFrom(active, 1),
+      PageUp: list.pageFrom(active, -1),
+    };
     if (isInRows) Object.assign(targets, { Home: 0, End: last });
     if (last < 0 || event.isComposing || !(event.key === "Enter" || event.key in targets)) return;
     event.preventDefault();
-    if (event.key === "Enter") return go({ name: items[Math.max(active, 0)].name, at: "" });
-    const index = Math.min(Math.max(targets[event.key], 0), last);
+    const index = Math.min(Math.max(targets[event.key] ?? active, 0), last);
+    // A row that has been scrolled away is shown first, and opened by a second Enter.
+    if (event.key === "Enter" && (!isInRows || list.isInSight(index)))
+      return go({ name: items[index].name, at: "" });
     place = items[index].name;
     box.focus();
     list.activate(index);
@@ -123,11 +130,12 @@ export function promptList(workspace) {
       return "Looking for archived prompts…";
     return all().length ? "Nothing matches. Try fewer words or filters." : "Press New to begin.";
   };
+  const isEmpty = () => isListed() && !all().length && !errors().length;
   const retry = () => button("Load again", () => archived.retry(), { class: "link" });
 
   const element = h(
     "prompt-list",
-    { class: () => !!whyOld() && "old" },
+    { class: () => !!whyOld() && "old", "data-empty": isEmpty },
     div("filters", field, add, picker("folder", "Folder"), picker("tag", "Tag")),
     h("div", { class: "broken", tabindex: 0, hidden: () => !errors().length }, () =>
       notice("error", h("strong", {}, count(errors().length, "error")), problemList(errors())),

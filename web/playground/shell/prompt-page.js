@@ -1,8 +1,8 @@
-// The selected prompt: its heading, its labels, and one of four views.
+// The selected prompt: its heading, its labels, and one of its views.
 
 import { h, madeForEach } from "../shared/drawing/draw.js";
 import { derived } from "../shared/drawing/reactive.js";
-import { badge, button, div, emptyState, notice } from "../shared/parts/elements.js";
+import { badge, div, notice } from "../shared/parts/elements.js";
 import { fetchedView } from "../shared/parts/fetched-view.js";
 import { backLink, navLink, staleNotice } from "../shared/parts/page-parts.js";
 import { problemList } from "../shared/parts/problems.js";
@@ -10,9 +10,10 @@ import { linkTo, route, VIEWS } from "../shared/state/route.js";
 import { errorsInFile } from "../shared/state/selection.js";
 import { shipView } from "../ship/ship-view.js";
 import { testView } from "../test/test-view.js";
+import { compareView } from "../try/compare/compare-view.js";
 import { tryView } from "../try/try-view.js";
 import { writeView } from "../write/write-view.js";
-import { askForName } from "./new-prompt.js";
+import { welcome } from "./welcome.js";
 
 /** @import { Problem } from "../../dist/client.js" */
 /** @import { Child } from "../shared/drawing/draw.js" */
@@ -20,7 +21,13 @@ import { askForName } from "./new-prompt.js";
 /** @import { Workspace } from "../shared/state/workspace.js" */
 
 /** @type {Record<string, typeof tryView>} */
-const VIEW_MAKERS = { try: tryView, write: writeView, test: testView, ship: shipView };
+const VIEW_MAKERS = {
+  try: tryView,
+  write: writeView,
+  compare: compareView,
+  test: testView,
+  ship: shipView,
+};
 
 /** @param {Workspace} workspace @param {() => boolean} hidden */
 export function promptPage(workspace, hidden) {
@@ -91,24 +98,4 @@ function heading({ name, at, prompt, history }) {
       chips.length && h("nav", { class: "labels", "aria-label": "Labels" }, chips),
     ),
   ];
-}
-
-/** @param {Workspace} workspace */
-function welcome(workspace) {
-  const { prompts, status, hasStore } = workspace;
-  if (!prompts || !status) {
-    return emptyState(
-      "Connecting…",
-      h("p", {}, "If this lasts, check that the server is running."),
-    );
-  }
-  if (prompts.size) {
-    const keys = ["Choose one from the list, or press ", h("kbd", {}, "/"), " to search."];
-    return emptyState("Pick a prompt", h("p", {}, keys));
-  }
-  const advice = hasStore
-    ? ["Write one here, or bring a folder of them with ", h("code", {}, "wsserver push DIR"), "."]
-    : ["Save a Markdown file in the served folder, and it appears here at once."];
-  const start = button("Write the first prompt", () => askForName(workspace), { class: "primary" });
-  return emptyState("No prompts yet", h("p", {}, advice), start);
 }

@@ -3,7 +3,7 @@
 import { targetOf } from "../shared/canaries/canary-steps.js";
 import { h } from "../shared/drawing/draw.js";
 import { derived, isSame, observed } from "../shared/drawing/reactive.js";
-import { button, remark } from "../shared/parts/elements.js";
+import { badge, button, remark } from "../shared/parts/elements.js";
 import { toast } from "../shared/parts/toast.js";
 import { creditOf } from "../shared/proposals/proposal-parts.js";
 import { attempt } from "../shared/state/tasks.js";
@@ -35,6 +35,8 @@ export function historyList(workspace, name, firstPage, compare) {
   function row(entry) {
     const { from, message, revision, label } = entry;
     const [to, key] = [targetOf(entry), `${revision} ${label}`];
+    const { rejected } = firstPage();
+    const isUndone = Object.hasOwn(rejected, label) && rejected[label].includes(to);
     const more = {
       class: "link",
       "data-key": `diff ${key}`,
@@ -44,7 +46,7 @@ export function historyList(workspace, name, firstPage, compare) {
     return h(
       "li",
       { "data-key": key },
-      h("p", { class: "move" }, describeMove(entry), diff),
+      h("p", { class: "move" }, describeMove(entry), isUndone && badge("undone", "bad"), diff),
       message && h("p", { class: "message" }, message),
       remark(creditOf(entry)),
       acceptedBadges(entry.accepted),

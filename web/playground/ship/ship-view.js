@@ -4,7 +4,7 @@ import { askToEnd } from "../shared/canaries/canary-dialogs.js";
 import { canaryList } from "../shared/canaries/canary-list.js";
 import { canariesOf } from "../shared/canaries/canary-search.js";
 import { h, madeFor } from "../shared/drawing/draw.js";
-import { derived, observed } from "../shared/drawing/reactive.js";
+import { derived } from "../shared/drawing/reactive.js";
 import { whyAbsent } from "../shared/parts/absence.js";
 import { badge, button, div, labelBadge, notice, pane } from "../shared/parts/elements.js";
 import { needsStore, scopeNotice } from "../shared/parts/page-parts.js";
@@ -16,6 +16,7 @@ import { askToPromote, askToRestore } from "../shared/writes/promote.js";
 import { comparison } from "./comparison.js";
 import { historyList } from "./history-list.js";
 import { usageTable } from "./usage-table.js";
+import { VersionChoice } from "./version-choice.js";
 
 /** @import { Json } from "../../dist/client.js" */
 /** @import { Selected } from "../shared/state/selection.js" */
@@ -39,8 +40,7 @@ export function shipView(workspace, selected) {
   const history = derived((last) => selected().history ?? last);
   const parts = madeFor(
     () => !!history(),
-    (isKnown) =>
-      isKnown ? historyParts(workspace, selected().name, history, () => !selected().history) : [],
+    (isKnown) => (isKnown ? historyParts(workspace, selected, history) : []),
   );
   return h("ship-view", {}, () => [notices, absent, ...parts()]);
 }
@@ -53,10 +53,11 @@ function whyNoHistory({ hasStore }, { historyError }) {
   return notice("info", "A Python function has no versions.");
 }
 
-/** @param {Workspace} workspace @param {string} name @param {() => Json} history @param {() => boolean} hidden */
-function historyParts(workspace, name, history, hidden) {
-  /** @type {{versions?: number[]}} */
-  const choice = observed({ versions: undefined });
+/** @param {Workspace} workspace @param {() => Selected} selected @param {() => Json} history */
+function historyParts(workspace, selected, history) {
+  const { name } = selected();
+  const hidden = () => !selected().history;
+  const choice = new VersionChoice(history);
   const compared = comparison(workspace, name, history, choice);
   const compare = (/** @type {number[]} */ ...versions) => {
     choice.versions = versions;
@@ -69,7 +70,7 @@ function historyParts(workspace, name, history, hidden) {
     if (!history().labels.latest) {
       return button("Restore…", () => askToRestore(workspace, name, history()), primary);
     }
-    const promote = () => askToPromote(workspace, name, history(), choice.versions?.[1]);
+    const promote = () => askToPromote(workspace, name, history(), choice.toPromote);
     /** @type {Call} */
     const call = (options) => workspace.client.archive(name, options);
     const archive = () => confirmMove(workspace, { verb: "Archive", name, prepare: () => call });

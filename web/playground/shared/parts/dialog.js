@@ -4,7 +4,7 @@ import { h } from "../drawing/draw.js";
 import { changed } from "../drawing/reactive.js";
 import { button, div } from "./elements.js";
 
-/** @import { Child } from "../drawing/draw.js" */
+/** @import { Child, Content } from "../drawing/draw.js" */
 
 /**
  * @typedef {object} Action
@@ -16,7 +16,7 @@ import { button, div } from "./elements.js";
 
 /**
  * Closing it, by Escape too, removes it and returns the focus to where it was.
- * @param {string} title @param {Child[]} content @param {Action} [action]
+ * @param {string | (() => string)} title @param {Child[]} content @param {Action} [action]
  */
 export function openDialog(title, content, action) {
   const onsubmit = (/** @type {Event} */ event) => {
@@ -40,7 +40,11 @@ export function openDialog(title, content, action) {
     h(
       "form",
       { onsubmit },
-      h("h2", isSummaryFirst ? { tabindex: -1, autofocus: true } : {}, title),
+      h(
+        "h2",
+        isSummaryFirst ? { tabindex: -1, autofocus: true } : {},
+        /** @type {Content} */ (title),
+      ),
       div("content", content),
       div("foot", action?.summary, buttons),
     ),

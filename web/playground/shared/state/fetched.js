@@ -13,6 +13,7 @@ import { attempt, isTemporary, oneAtATime } from "./tasks.js";
  * @property {Inputs} inputs
  * @property {string} [subject] While this stays, a value for other inputs is kept as `shown`.
  * @property {unknown} [epoch] When this changes, the same inputs may have another answer.
+ * @property {boolean} [isHeld] The inputs are about to change, so it is loading, and asks nothing.
  */
 
 /** @typedef {{key: string, subject: string, epoch: string, generation: string}} Asked */
@@ -82,27 +83,28 @@ export class Fetched {
     return !!error && !isTemporary(error);
   });
 
-  /** @type {() => (Asked & {inputs: Inputs}) | undefined} */
+  /** @type {() => (Asked & {inputs: Inputs, isHeld?: boolean}) | undefined} */
   #wanted = derived((last) => {
     const query = this.#source.ask();
     if (!query) return last;
     queueMicrotask(this.#fetch);
-    const { inputs, subject, epoch } = query;
+    const { inputs, subject, epoch, isHeld } = query;
     const [key, { generation }] = [JSON.stringify(inputs), this.#workspace];
     const round = JSON.stringify([epoch, this.round]);
-    return { inputs, key, subject: subject ?? key, epoch: round, generation };
+    return { inputs, key, subject: subject ?? key, epoch: round, generation, isHeld };
   });
 
   get #isAnswered() {
     const [wanted, answer] = [this.#wanted(), this.lastAnswer];
-    if (!wanted || wanted.key !== answer?.key || wanted.epoch !== answer.epoch) return false;
+    if (!wanted || wanted.isHeld) return false;
+    if (wanted.key !== answer?.key || wanted.epoch !== answer.epoch) return false;
     // A message that is too large ends the connection, and would end the next one too.
     return wanted.generation === answer.generation || answer.error?.name === "LimitExceeded";
   }
 
   #fetch = oneAtATime(async () => {
     const [wanted, workspace] = [this.#wanted(), this.#workspace];
-    if (!wanted || this.#isAnswered || !workspace.isConnected) return;
+    if (!wanted || wanted.isHeld || this.#isAnswered || !workspace.isConnected) return;
     const [{ inputs, ...asked }, { client }] = [wanted, workspace];
     const tooLarge = workspace.sizeError(asked.key);
     const outcome = await attempt(tooLarge ? Promise.reject(tooLarge) : this.#source.load(inputs));

@@ -3,6 +3,7 @@
 import { carryInputs } from "../arguments/argument-form.js";
 import { moveDraft } from "../drafts/drafts.js";
 import { toast } from "../parts/toast.js";
+import { keepTyping } from "./keep-typing.js";
 import { replaceRoute, route } from "./route.js";
 
 /** @import { Change, Prompt } from "../../../dist/client.js" */
@@ -20,6 +21,7 @@ export function followRenames(before, { put, deleted }) {
     carryInputs(from, to);
     moveDraft(from, to);
     if (route.name !== from) continue;
+    keepTyping();
     replaceRoute({ name: to });
     toast(`${from} was renamed to ${to}`);
   }

@@ -14,9 +14,14 @@ import { observed } from "../drawing/reactive.js";
  * @property {string} path The partial that the page is about; empty for the list.
  */
 
-export const VIEWS = { try: "Try", write: "Write", test: "Test", ship: "Ship" };
+export const VIEWS = { try: "Try", write: "Write", compare: "Compare", test: "Test", ship: "Ship" };
 /** @type {Record<string, string>} */
-export const PAGES = { release: "Release", proposals: "Proposals", clients: "Clients" };
+export const PAGES = {
+  release: "Release",
+  proposals: "Proposals",
+  clients: "Clients",
+  partials: "Partials",
+};
 
 /** The server's own address, whatever path a proxy has put it under. */
 export const SERVER_URL = new URL("../../..", import.meta.url).href;

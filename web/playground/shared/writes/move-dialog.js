@@ -124,7 +124,8 @@ export function confirmMove(workspace, request) {
   const mayMerge = () => write.findings.some(({ code }) => ["discards", "conflict"].includes(code));
   const findings = div("effects findings", () => ticks().boxes);
   const content = [inputs, findings, untestedNotice(workspace, shown), details];
-  const dialog = openDialog(title, content, {
+  const others = derived((last = "") => (shown() ? othersIn(request, changes()) : last));
+  const dialog = openDialog(() => title + others(), content, {
     submit: submitButton(() => (isHeld() ? "Propose" : verb), { disabled: () => !isReady() }),
     cancel: h("button", { type: "button" }, () => (disabled() ? "Close" : "Cancel")),
     summary: [
@@ -159,8 +160,10 @@ export function sendingNotice({ isConnected }) {
  */
 function seeThrough(workspace, request, write, dialog) {
   const [{ verb, name, prompt = name, isRelease }, { signOuts }] = [request, workspace];
-  const say = (/** @type {string} */ news) =>
-    toast(`${isRelease ? `${verb} ${name}` : prompt}: ${news}`);
+  const say = (/** @type {string} */ news) => {
+    const others = othersIn(request, (write.receipt ?? write.plan.value()?.receipt)?.changes ?? []);
+    toast(`${isRelease ? `${verb} ${name}` : prompt + others}: ${news}`);
+  };
   let wasUnderWay = false;
 
   /** @param {Receipt} receipt */
@@ -227,6 +230,12 @@ function summaryOf(workspace, plan, isOfMany, refusal) {
 /** A step of one prompt's canary moves all the others of that canary. @param {Request} request @param {Move[]} changes */
 function isOfMany({ isRelease }, changes) {
   return isRelease || changes.some(({ name }) => name !== changes[0].name);
+}
+
+/** What follows the prompt's name, if the write moves others too. @param {Request} request @param {Move[]} changes */
+function othersIn({ name, prompt = name, isRelease }, changes) {
+  const others = new Set(changes.map((move) => move.name).filter((each) => each !== prompt));
+  return isRelease || !others.size ? "" : ` and ${count(others.size, "other prompt")}`;
 }
 
 /** With the scope `undo`, the dry run itself is refused. @param {Workspace} workspace @param {Receipt} [plan] */

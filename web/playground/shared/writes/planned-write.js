@@ -12,8 +12,9 @@ import { DRY_RUN, describeFinding } from "./findings.js";
 
 /**
  * @typedef {Record<string, string>} Choices The values of the dialog's fields.
- * @typedef {DraftOptions & {text: string}} NewText What a publish would make a version of.
- * @typedef {((options: WriteOptions) => Promise<Receipt>) & {draft?: NewText}} Call
+ * @typedef {DraftOptions & {text?: string}} NewText What a publish would make a version of.
+ * @typedef {{draft?: NewText, draftOf?: (name: string) => NewText}} Drafts For one prompt, or each.
+ * @typedef {((options: WriteOptions) => Promise<Receipt>) & Drafts} Call
  * @typedef {(choices: Choices) => Call | Promise<Call>} Prepare
  *
  * @typedef {object} Plan
@@ -43,6 +44,8 @@ export class PlannedWrite {
   #workspace;
   /** @type {string | undefined} */
   #firstPlan;
+  /** @type {Finding[] | undefined} Those of the first plan after the last try. */
+  #findingsAtFailure;
 
   /**
    * @param {Workspace} workspace @param {string | undefined} name Its prompt, if it is about one.
@@ -61,6 +64,7 @@ export class PlannedWrite {
         const id = this.phase === "deciding" ? identityOf(this.plan.value()) : undefined;
         this.#firstPlan ??= id;
         this.hasMoved ||= !!id && id !== this.#firstPlan;
+        if (id) this.#dropOutdatedFailure();
       },
     });
     observed(this);
@@ -103,7 +107,14 @@ export class PlannedWrite {
         refused?.length && `Nothing was changed: ${someOf(refused.map(describeFinding))}.`;
       [this.phase, this.failure] = ["deciding", why || error.message];
     }
+    this.#findingsAtFailure = undefined;
     this.tries++;
+  }
+
+  /** Once the server finds something else, the words of the failure may contradict it. */
+  #dropOutdatedFailure() {
+    this.#findingsAtFailure ??= this.findings;
+    if (!isSame(this.#findingsAtFailure, this.findings)) this.failure = "";
   }
 
   /** @param {string | undefined} name @param {Prepare} prepare @param {Choices} choices @returns {Promise<Plan>} */

@@ -10,11 +10,9 @@ import { shareFields, shareOf } from "./share-fields.js";
 /** @import { Workspace } from "../state/workspace.js" */
 
 /**
- * It offers the version that is being compared, or else the newest, but none that was undone.
- * @param {Workspace} workspace @param {string} name @param {Json} history @param {number} [compared]
+ * @param {Workspace} workspace @param {string} name @param {Json} history @param {number} [version]
  */
-export function askToPromote(workspace, name, history, compared) {
-  const version = versionToOffer(history, compared);
+export function askToPromote(workspace, name, history, version = versionToOffer(history)) {
   ask(workspace, { verb: "Promote", name, history, version, label: "production" });
 }
 
@@ -27,13 +25,17 @@ export function askToRestore(workspace, name, history) {
   ask(workspace, { verb: "Restore", name, history, version, label });
 }
 
-/** @param {Json} history @param {number} [preferred] */
-function versionToOffer(history, preferred) {
+/**
+ * The first that was not undone of: `preferred`, what waits in staging, and the newest.
+ * @param {Json} history @param {number} [preferred]
+ */
+export function versionToOffer(history, preferred) {
   const { newest, labels } = history;
   const all = Array.from({ length: newest }, (_, index) => newest - index);
   /** @param {number} version */
   const isSound = (version) => version === labels.production || !isUndone(history, version);
-  return [preferred ?? newest, ...all].find(isSound) ?? newest;
+  const waiting = labels.staging > (labels.production ?? 0) ? labels.staging : undefined;
+  return [preferred ?? waiting ?? newest, ...all].find(isSound) ?? newest;
 }
 
 /**

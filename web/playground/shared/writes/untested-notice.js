@@ -9,7 +9,8 @@ import { attempt } from "../state/tasks.js";
 /** @import { Move, Verdict } from "../../../dist/client.js" */
 /** @import { Workspace } from "../state/workspace.js" */
 /** @import { Call, Plan } from "./planned-write.js" */
-/** @typedef {{stopper: AbortController, isRunning: boolean, progress: string, passed: number, problems: string[]}} GateRun */
+/** @typedef {{name: string, problems: string[]}} Tested With no problems, it passed. */
+/** @typedef {{stopper: AbortController, isRunning: boolean, progress: string, tested: Tested[]}} GateRun */
 
 /** @param {Workspace} workspace @param {() => Plan | undefined} plan */
 export function untestedNotice(workspace, plan) {
@@ -18,25 +19,22 @@ export function untestedNotice(workspace, plan) {
   const untested = () => plan()?.receipt.changes.filter(({ untested }) => untested) ?? [];
   // What a run is about. Its results say nothing of other versions.
   const subject = derived((last) => {
-    const targets = plan()?.receipt.changes.map((move) => [move.name, targetOf(move)]);
-    return targets ? [targets, plan()?.call.draft] : last;
+    const { receipt, call } = plan() ?? {};
+    return receipt?.changes.map((move) => [move.name, targetOf(move), draftOf(call, move)]) ?? last;
   });
   const stop = () => untracked(() => state.run?.stopper.abort());
 
   /** One prompt at a time, since the server limits how many runs go at once. */
   async function runAll() {
-    const [stopper, draft] = [new AbortController(), plan()?.call.draft];
+    const [stopper, call] = [new AbortController(), plan()?.call];
     /** @type {GateRun} */
-    const run = observed({ stopper, isRunning: true, progress: "", passed: 0, problems: [] });
+    const run = observed({ stopper, isRunning: true, progress: "", tested: [] });
     state.run = run;
     for (const move of untested()) {
-      const { value, error } = await attempt(test(workspace, move, draft, run));
+      const { value, error } = await attempt(test(workspace, move, draftOf(call, move), run));
       if (stopper.signal.aborted) break;
-      if (value?.status === "passed") run.passed++;
-      else
-        run.problems = run.problems.concat(
-          value ? problemsIn(value) : `${move.name}: ${error.message}`,
-        );
+      const problems = value ? problemsIn(value) : [`${move.name}: ${error.message}`];
+      run.tested = [...run.tested, { name: move.name, problems }];
     }
     run.progress = stopper.signal.aborted ? "Stopped before all the cases had run." : "";
     run.isRunning = false;
@@ -45,16 +43,25 @@ export function untestedNotice(workspace, plan) {
     results.scrollIntoView({ block: "nearest" });
   }
 
+  // Anyone's later run can change a verdict, so a result is shown only while the plan agrees.
+  const standing = derived(() => {
+    const open = new Set(untested().map(({ name }) => name));
+    const tested = state.run?.tested ?? [];
+    return {
+      passed: tested.filter(({ name, problems }) => !problems.length && !open.has(name)).length,
+      problems: tested.flatMap(({ name, problems }) => (open.has(name) ? problems : [])),
+    };
+  });
   const tools = div("tools", () => {
     const [text, act] = state.run?.isRunning ? ["Stop", stop] : ["Run the cases", runAll];
     return untested().length && button(text, act, { "data-key": "run" });
   });
   const results = h("div", { class: "effects", role: "status" }, () => {
-    const { progress, passed, problems } = state.run ?? {};
+    const [progress, { passed, problems }] = [state.run?.progress, standing()];
     return [
       progress && remark(progress),
       passed && notice("info", `The cases of ${count(passed, "prompt")} passed.`),
-      problems?.length &&
+      problems.length &&
         notice("error", h("strong", {}, "What did not pass"), boundedList(problems)),
     ];
   });
@@ -65,9 +72,13 @@ export function untestedNotice(workspace, plan) {
   };
   effect(results, forgetRun);
   whenRemoved(results, stop);
-  const hidden = () =>
-    !plan() || !(untested().length || state.run?.passed || state.run?.problems.length);
+  const hidden = () => !plan() || !(untested().length || standing().passed);
   return h("untested-notice", { hidden }, tools, results);
+}
+
+/** @param {Call | undefined} call @param {Move} move */
+function draftOf(call, { name }) {
+  return call?.draftOf?.(name) ?? call?.draft;
 }
 
 /** @param {Workspace} workspace @param {Move} move @param {Call["draft"]} draft @param {GateRun} run */
