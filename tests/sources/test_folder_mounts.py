@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import threading
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ from wsserver.sources.folder import Folder
 
 FILES = {"top.md": "Top", "org/team/a.md": "A", "org/team/deep/b.md": "B"}
 ALL = {"top", "org/team/a", "org/team/deep/b"}
+SWAPPING = threading.Lock()
 
 
 @pytest.fixture
@@ -46,15 +48,29 @@ def as_volume(monkeypatch):
     return lambda folder: write(folder, {".volume": ""})
 
 
+@pytest.fixture(autouse=True)
+def scans_wait_for_swaps(monkeypatch):
+    """A real unmount is one step, and leaves no moment with no folder."""
+    load = Folder.load
+
+    def load_between_swaps(*arguments, **options):
+        with SWAPPING:
+            return load(*arguments, **options)
+
+    monkeypatch.setattr(Folder, "load", load_between_swaps)
+
+
 def swap(folder, away, files=()):
     """Returns how to undo it."""
-    folder.rename(away)
-    folder.mkdir()
-    write(folder, dict.fromkeys(files, ""))
+    with SWAPPING:
+        folder.rename(away)
+        folder.mkdir()
+        write(folder, dict.fromkeys(files, ""))
 
     def undo():
-        shutil.rmtree(folder)
-        away.rename(folder)
+        with SWAPPING:
+            shutil.rmtree(folder)
+            away.rename(folder)
 
     return undo
 
