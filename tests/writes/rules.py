@@ -53,7 +53,13 @@ def undone(model, write, move):
 
 
 def further_back(model, write, move):
-    return MUST if move.kind == "undo" and move.undoes.is_undoing else None
+    if move.kind != "undo":
+        return None
+    last = move.undoes
+    left, taken = last.before.version, last.after.version
+    is_by_hand = last.write.action.startswith("promote") and last.kind == "forward"
+    is_return = is_by_hand and left and taken and taken.number < left.number
+    return MUST if last.is_undoing or (is_return and last.write.author != write.author) else None
 
 
 def is_replaced_blindly(model, write, move):

@@ -176,6 +176,24 @@ async def test_a_pulled_edit_can_be_rewritten_at_once_or_reverted_in_git(client,
         assert (await text(client)).startswith(mine)
 
 
+async def test_a_pulled_line_can_be_replaced_whole(client, work):
+    await client.publish("a", LINES.replace("One", "Their words"), base="a")
+    await client.pull(work)
+    await client.push(await commit(work, {"a.md": LINES.replace("One", "Mine")}))
+    await client.publish("a", LINES.replace("One", "Another edit"), base="a")
+    await client.pull(work)
+    await client.push(write(work, {"a.md": LINES.replace("One", "Uncommitted")}))
+    assert (await text(client)).startswith("Uncommitted")
+
+
+async def test_a_line_is_not_replaced_after_its_pull_was_reset(client, work):
+    await client.publish("b", "Their words", base="b")
+    await client.pull(work)
+    await git(work, "reset", "--hard")
+    with pytest.raises(Conflict, match="changed both"):
+        await client.push(write(work, {"b.md": "Mine"}))
+
+
 async def test_a_pulled_edit_is_not_its_own_for_having_been_pushed_along(client, work, clone):
     await client.push(await commit(work, {"a.md": "Theirs"}))
     await commit(clone, {"b.md": "Mine"})

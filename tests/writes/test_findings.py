@@ -487,3 +487,13 @@ async def test_the_history_is_filtered(client, other, command):
         await client.history(since="last night")
     with pytest.raises(NotFound, match="did you mean 'production'"):
         await client.history(label="prodution")
+
+
+async def test_a_second_person_does_not_undo_a_return_by_promotion(client, other, push):
+    await push({"p.md": "Good"})
+    await push({"p.md": "Bad"})
+    await client.promote("p@1", "production")
+    for undoing in (other.rollback("p"), other.revert()):
+        assert await refused(undoing) == ["further-back"]
+    await client.rollback("p")
+    assert await text(client) == "Bad"

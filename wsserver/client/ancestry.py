@@ -14,7 +14,7 @@ from enum import IntEnum
 from wsserver.access.policy import Policy
 from wsserver.client.checkout import Checkout
 from wsserver.client.connection import Connection
-from wsserver.client.pull_record import Record
+from wsserver.client.pull_record import PULL_RECORD, Record
 from wsserver.client.served import files_on_disk, on_disk
 from wsserver.errors import InvalidPrompt, NotFound
 from wsserver.prompt.files import File
@@ -115,7 +115,11 @@ class Ancestry:
         if base and copy:
             presence = await asyncio.to_thread(presence_of, base, file, copy)
         if is_seen:
-            return presence >= Presence.REWORDED
+            # Git throws a record that it tracks away with the pull, so these lines were rewritten.
+            is_kept = (
+                is_pulled and checkout.tracks(PULL_RECORD) and not checkout.has_set_aside(file)
+            )
+            return presence >= (Presence.OVERWRITTEN if is_kept else Presence.REWORDED)
         if base and presence == Presence.WHOLE and checkout.has_committed(base):
             return True
         is_pushed = bool(moves) and moves[0]["action"] == "push"

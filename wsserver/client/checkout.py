@@ -74,6 +74,13 @@ class Checkout:
     def has_stashed(self, file: File) -> bool:
         return not self._of_the_stash.keys().isdisjoint(_blobs_of(file))
 
+    def has_set_aside(self, file: File) -> bool:
+        """Whether the stash, or another branch, has this content."""
+        return self.has_stashed(file) or not self._of_any_branch.keys().isdisjoint(_blobs_of(file))
+
+    def tracks(self, path: str) -> bool:
+        return any(each == path for _, each in self._at_head)
+
     def has_had_file_of(self, name: str) -> bool:
         return name in self._stems
 

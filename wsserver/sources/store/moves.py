@@ -96,10 +96,11 @@ class Move:
         if not (step and running and self._reaches_no_new_key):
             return False
         now, before = step.split, running.split
-        limits, earlier = {*now.plan.limits}, {*before.plan.limits}
-        # A limit on failures takes the place of the default one.
-        replaces = any(each.startswith("failures<") for each in limits - earlier)
-        return now.is_guarded >= before.is_guarded and limits >= earlier and not replaces
+        return (
+            now.is_guarded >= before.is_guarded
+            and {*now.plan.limits} >= {*before.plan.limits}
+            and now.plan.limit_on_failures == before.plan.limit_on_failures
+        )
 
     @property
     def _reaches_no_new_key(self) -> bool:
@@ -116,7 +117,8 @@ class Move:
         if self.undoes:
             # Behind a later undoing, the way back can lead to just what that one took away.
             is_last = self.undoes.id == self.before.last_move
-            return not self.undoes.is_undoing and (is_last or code != "undone")
+            is_first = not self.undoes.is_undoing and code != "further-back"
+            return is_first and (is_last or code != "undone")
         return self._reaches_no_new_key
 
     def finding(self, code: FindingCode, message: str) -> Finding:

@@ -69,6 +69,13 @@ class PastMove(NamedTuple):
         """An edit that gave an earlier text again, and so made no version of its own."""
         return self.action == "publish" and (self.origin or 0) > (self.to or 0)
 
+    @property
+    def is_promoted_back(self) -> bool:
+        """A rollback in all but name."""
+        return (
+            self.action == "promote" and not self.step and 0 < (self.to or 0) < (self.origin or 0)
+        )
+
     def takes_back_any(self, versions: Iterable[int]) -> bool:
         """Whether it is an edit that went back past one of these."""
         passed = range((self.to or 0) + 1, (self.origin or 0) + 1)
