@@ -17,7 +17,7 @@ from wsserver.sources.folder import Folder
 
 FILES = {"top.md": "Top", "org/team/a.md": "A", "org/team/deep/b.md": "B"}
 ALL = {"top", "org/team/a", "org/team/deep/b"}
-SWAPPING = threading.Lock()
+SWAPPING = threading.RLock()
 
 
 @pytest.fixture
