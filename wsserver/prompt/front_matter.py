@@ -63,18 +63,24 @@ def split(
     text: str, file: str, reading: Reading | None = None
 ) -> tuple[Node | None, str, Location]:
     """The front matter's tree, the body, and where the body starts."""
-    opening = OPENING.match(text)
+    opening, source, closing, body = cut(text, file)
     if not opening:
         return None, text, Location(file)
-    first_line = opening[0].count("\n")
+    tree = yaml_tree.parse(source, Location(file, opening.count("\n") + 1), reading)
+    return tree, body, Location(file, (opening + source + closing).count("\n") + 1)
+
+
+def cut(text: str, file: str) -> tuple[str, str, str, str]:
+    """The first `---`, the YAML, the second `---` and the body. Only the body is always there."""
+    opening = OPENING.match(text)
+    if not opening:
+        return "", "", "", text
     closing = CLOSING.search(text, opening.end())
     if not closing:
-        raise Location(file, first_line).error(
+        raise Location(file, opening[0].count("\n")).error(
             "the front matter is never closed; end it with '---'"
         )
-    source = text[opening.end() : closing.start()]
-    tree = yaml_tree.parse(source, Location(file, first_line + 1), reading)
-    return tree, text[closing.end() :], Location(file, text.count("\n", 0, closing.end()) + 1)
+    return opening[0], text[opening.end() : closing.start()], closing[0], text[closing.end() :]
 
 
 def read(tree: Node | None, reading: Reading) -> FrontMatter:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
 
@@ -54,6 +54,7 @@ class Node:
 
 # The tree, its doubtful comments, and whether unquoted text held a hidden `#`.
 _Parsed = tuple[Node | None, list[Problem], bool]
+_Read = TypeVar("_Read")
 
 
 def parse(
@@ -72,7 +73,18 @@ def parse(
     return tree
 
 
-def _keeping_hashes(text: str, start: Location, read: Callable[..., _Parsed]) -> _Parsed | None:
+def as_parsed(text: str) -> str:
+    """What YAML's parser is given for `text`, which has every character at the same index."""
+
+    def read(hidden: str, is_hiding: bool) -> str:
+        _parse(hidden, start, is_hiding, takes_aliases=False)
+        return hidden
+
+    start = Location("")
+    return _keeping_hashes(text, start, read) or text
+
+
+def _keeping_hashes(text: str, start: Location, read: Callable[..., _Read]) -> _Read | None:
     """A line whose `#` cannot be text is read as YAML has it, and the other lines keep theirs."""
     skipped: set[int] = set()
     while len(skipped) < _MAX_TRIES:

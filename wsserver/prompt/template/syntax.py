@@ -20,6 +20,9 @@ _MARKER = re.compile(r"<!--\s*(role|attach|messages)\s*:((?:(?!-->).)*+)-->", re
 _COMMENT = re.compile(r"\{#(?:[^#{}]|#(?!\})){0,2000}+#\}")
 # In `attach`: a variable, or a key of one.
 ATTACHED_VARIABLE = re.compile(r"\{\{\s*+([^\W\d]\w*+(?:\.\w++)*+)\s*+\}\}")
+# The form writes this under a message whose open tag would otherwise swallow the next message.
+FENCE = "{% unfinished: close what the message above opens, and then delete this line %}"
+FENCE_LINE = re.compile(rf"^{re.escape(FENCE)}\n", re.MULTILINE)
 
 _Token = tuple[int, str, str]
 
@@ -49,6 +52,12 @@ def _environment(dialect: Dialect, settings: Settings) -> Environment:
 def parse(source: str, start: Location, dialect: Dialect, settings: Settings) -> Parsed:
     if MARKER_FLAG in source:
         raise start.error("a template cannot hold a NUL character")
+    if settings.markers and FENCE in source and (fence := FENCE_LINE.search(source)):
+        above = source[: fence.start()]
+        parse(above, start, dialect, settings)
+        raise Location(start.file, start.line + above.count("\n")).error(
+            "the message above this line was unfinished; if it is now done, delete this line"
+        )
     scanner = _Scanner(source, start, dialect, settings)
     environment = _environment(dialect, settings)
     parser = Parser(environment, "")
