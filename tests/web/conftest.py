@@ -3,13 +3,12 @@
 Playwright's objects belong to one event loop, so these tests and their fixtures share one.
 """
 
-import shutil
 from contextlib import AsyncExitStack
 from types import SimpleNamespace
 
 import pytest
 import pytest_asyncio
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
 import wsserver
 from tests.access.stores import create_token
@@ -17,9 +16,8 @@ from tests.client.drivers import javascript
 from tests.evaluation.streaming import streaming
 from tests.proposals.support import require_approval
 from tests.proxy import Proxy
-from tests.support import program
 from tests.timing import seconds
-from tests.web.parts import async_fixture, sign_in
+from tests.web.parts import async_fixture, chromium, sign_in
 from wsserver.access import tokens
 
 # The browser's own words while a server is down, which no page can prevent.
@@ -47,13 +45,8 @@ def pytest_collectstart(collector):
 
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
 async def browser():
-    # The shell opens a page in a fraction of the time, since it builds no window round it.
-    path = shutil.which("chromium-headless-shell") or program("chromium")
-    async with async_playwright() as playwright:
-        flags = ["--no-proxy-server", "--disable-gpu"]
-        launched = await playwright.chromium.launch(executable_path=path, args=flags)
+    async with chromium() as launched:
         yield launched
-        await launched.close()
 
 
 # The next three are the root's fixtures, on the browser's event loop.

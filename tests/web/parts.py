@@ -1,8 +1,12 @@
 """The parts of the page, as a user would name them."""
 
-import pytest_asyncio
+import shutil
+from contextlib import asynccontextmanager
 
-from tests.support import ROOT, node
+import pytest_asyncio
+from playwright.async_api import async_playwright
+
+from tests.support import ROOT, node, program
 
 # For every async fixture of these tests, since they run on the event loop that the browser has.
 async_fixture = pytest_asyncio.fixture(loop_scope="session")
@@ -14,11 +18,23 @@ BREACHES = """async () => {
     const {violations} = await axe.run(settings);
     return violations
         .filter(({tags, impact}) => /wcag2\\d?a|serious|critical/.test([...tags, impact].join()))
-        .map(({id, nodes}) => [id, nodes.map(({html}) => html.slice(0, 120))]);
+        .flatMap(({id, nodes}) =>
+            nodes.map(({html, failureSummary}) => [id, html.slice(0, 120), failureSummary]));
 }"""
 TOO_WIDE = """[...document.querySelectorAll(
     "html, prompt-page, .other-page, .pane, dialog, app-bar, rollout-bar")]
     .filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.localName)"""
+
+
+@asynccontextmanager
+async def chromium():
+    # The shell opens a page in a fraction of the time, since it builds no window round it.
+    path = shutil.which("chromium-headless-shell") or program("chromium")
+    async with async_playwright() as playwright:
+        flags = ["--no-proxy-server", "--disable-gpu"]
+        launched = await playwright.chromium.launch(executable_path=path, args=flags)
+        yield launched
+        await launched.close()
 
 
 def button(page, name):
@@ -87,7 +103,8 @@ async def check(page):
     node()
     if not await page.evaluate("'axe' in window"):
         await page.evaluate(AXE.read_text())
-    assert await page.evaluate(BREACHES) == []
+    breaches = await page.evaluate(BREACHES)
+    assert not breaches, "\n".join(map(str, breaches))
     assert await page.locator(".injected").count() == 0
     assert await page.evaluate(TOO_WIDE) == []
 

@@ -49,6 +49,8 @@ async def test_ship_undo_and_stay_undone(visit, staged, python_agent):
     await python_agent(staged.server, "billing")
     page = await visit(staged.server)
     await link(page, "Release").click()
+    await expect(page.get_by_text("3 prompts in staging would change production")).to_be_visible()
+    await button(page, "List them").click()
     await expect(differences(page)).to_have_text(
         ["av1 → v2", "bv1 → v2", "newnone → v1new to production", "oldv1not in staging"]
     )
@@ -178,7 +180,7 @@ async def test_long_lists_come_in_parts(visit, staged, tmp_path):
     page = await visit(staged.server, RELEASE)
     await expect(differences(page)).to_have_count(100)
     await button(page, "Show more").click()
-    await expect(differences(page)).to_have_count(134)
+    await expect(differences(page)).to_have_count(133)
     await button(page, "Older").click()
     earlier = page.locator(".earlier-changes li")
     await expect(earlier).to_contain_text(["Revision 1 "])

@@ -1,8 +1,8 @@
 // The prompts that two labels disagree on, and what the server finds in promoting each.
 
 import { h, madeForEach } from "../shared/drawing/draw.js";
-import { observed } from "../shared/drawing/reactive.js";
-import { button, count, div, figure, notice, remark } from "../shared/parts/elements.js";
+import { derived, observed } from "../shared/drawing/reactive.js";
+import { button, count, div, notice, remark } from "../shared/parts/elements.js";
 import { fetchedView } from "../shared/parts/fetched-view.js";
 import { Fetched } from "../shared/state/fetched.js";
 import { attempt } from "../shared/state/tasks.js";
@@ -32,18 +32,24 @@ const READER_CAVEAT =
 /** @param {Workspace} workspace @param {Comparing} comparing */
 export function differenceList(workspace, comparing) {
   const { source: from, target: to } = comparing;
-  const state = observed({ limit: ROWS_AT_A_TIME });
+  const state = observed({ limit: ROWS_AT_A_TIME, showsAbsent: false });
   const differences = new Fetched(workspace, {
     ask: () => ({ inputs: [from(), to()], epoch: [workspace.revision, workspace.verdicts] }),
     load: ([source, target]) => load(workspace, source, target),
   });
   const isUnused = () =>
     differences.error()?.name === "NotFound" && !workspace.status?.labels.includes(from());
-  const changes = () => differences.shown()?.changes ?? [];
+  const all = () => differences.shown()?.changes ?? [];
+  const absent = derived(() => all().filter((change) => !change.from));
+  // Those that the source lacks are not waiting, and may be most of the library.
+  const changes = derived(() => [
+    ...all().filter((change) => change.from),
+    ...(state.showsAbsent ? absent() : []),
+  ]);
   const summary = div("effects overview", () => {
     const found = differences.shown();
     return [
-      found && remark(summarize(found.changes.length, found.unchanged, from(), to())),
+      found && remark(summarize(found, from(), to())),
       found?.caveat && notice("info", found.caveat),
     ];
   });
@@ -59,7 +65,15 @@ export function differenceList(workspace, comparing) {
     const rest = changes().length - state.limit;
     return rest > 0 && [`${count(rest, "more prompt")} `, button("Show more", showMore)];
   });
-  const content = fetchedView(differences, [summary, h("div", {}, rows), more], {
+  const showAbsent = () => {
+    state.showsAbsent = true;
+  };
+  const others = remark(() => {
+    const { length } = state.showsAbsent ? [] : absent();
+    const words = `${count(length, "prompt")} ${length > 1 ? "are" : "is"} only in ${to()}. `;
+    return length && [words, button("List them", showAbsent, { class: "link" })];
+  });
+  const content = fetchedView(differences, [summary, h("div", {}, rows), more, others], {
     hidden: isUnused,
   });
   const unused = remark(
@@ -69,12 +83,13 @@ export function differenceList(workspace, comparing) {
   return { element: h("difference-list", {}, unused, content), hasAny };
 }
 
-/** @param {number} changed @param {number} unchanged @param {string} from @param {string} to */
-function summarize(changed, unchanged, from, to) {
+/** @param {Differences} differences @param {string} from @param {string} to */
+function summarize({ changes, unchanged }, from, to) {
   if (from === to) return "Choose two different labels.";
-  if (!changed) return `${from} and ${to} serve the same ${count(unchanged, "prompt")}.`;
-  const same = unchanged ? `, and agree on ${figure(unchanged)}` : "";
-  return `${from} and ${to} differ on ${count(changed, "prompt")}${same}.`;
+  if (!changes.length) return `${from} and ${to} serve the same ${count(unchanged, "prompt")}.`;
+  const { length } = changes.filter((change) => change.from);
+  if (!length) return `Nothing in ${from} is new to ${to}.`;
+  return `${count(length, "prompt")} in ${from} would change ${to}.`;
 }
 
 /** @param {Workspace} workspace @param {string} from @param {string} to @returns {Promise<Differences>} */

@@ -1,6 +1,8 @@
 import { h } from "../drawing/draw.js";
+import { changedWords } from "./changed-words.js";
 import { button, count, div, remark } from "./elements.js";
 
+/** @import { Piece } from "./changed-words.js" */
 /** @typedef {{path: string, diff: string}} FileDiff */
 
 const LINES_AT_A_TIME = 2000;
@@ -18,10 +20,9 @@ export function diffView(files) {
 
 /** @param {string[]} lines @returns {HTMLElement[]} */
 function linesView(lines) {
-  const [first, rest] = [
-    lines.slice(0, LINES_AT_A_TIME).map(lineView),
-    lines.slice(LINES_AT_A_TIME),
-  ];
+  const [shown, rest] = [lines.slice(0, LINES_AT_A_TIME), lines.slice(LINES_AT_A_TIME)];
+  const marked = markedLines(shown);
+  const first = shown.map((line, at) => lineView(line, marked.get(at)));
   if (!rest.length) return first;
   const show = (/** @type {Event} */ { target }) =>
     /** @type {Element} */ (target).parentElement?.replaceWith(...linesView(rest));
@@ -32,8 +33,25 @@ function linesView(lines) {
   return [...first, div("hunk", more)];
 }
 
-/** @param {string} line */
-function lineView(line) {
+/** By index, each line that has replaced another or been replaced, in pieces. @param {string[]} lines */
+function markedLines(lines) {
+  /** @type {Map<number, Piece[]>} */
+  const marked = new Map();
+  const signs = lines.map((line) => line[0] ?? " ").join("");
+  for (const { index, 1: removed, 2: added } of signs.matchAll(/(?<!-)(-+)(\++)/g)) {
+    for (let step = 0; step < Math.min(removed.length, added.length); step++) {
+      const [before, after] = [index + step, index + removed.length + step];
+      const pieces = changedWords(lines[before].slice(1), lines[after].slice(1));
+      if (pieces) marked.set(before, pieces[0]).set(after, pieces[1]);
+    }
+  }
+  return marked;
+}
+
+/** @param {string} line @param {Piece[]} [pieces] */
+function lineView(line, pieces) {
   if (line.startsWith("@@")) return div("hunk", `From line ${line.match(/\+(\d+)/)?.[1]}`);
-  return h(line.startsWith("+") ? "ins" : line.startsWith("-") ? "del" : "div", {}, line);
+  const words = pieces?.map(({ text, isChanged }) => (isChanged ? h("mark", {}, text) : text));
+  const tag = line.startsWith("+") ? "ins" : line.startsWith("-") ? "del" : "div";
+  return h(tag, {}, words ? [line[0], ...words] : line);
 }
