@@ -483,6 +483,7 @@ async def test_the_history_is_filtered(client, other, command):
     shown = await command("history", "--label", "staging", "--since", "1d", "--author", "other")
     assert shown.stdout.count("Revision") == 1
     assert (await command("history", "--author", "nobody")).stdout == "No move matches\n"
+    assert "did you mean 'other'?" in (await command("history", "--author", "Other")).stdout
     with pytest.raises(InvalidArguments, match="such as 30m"):
         await client.history(since="last night")
     with pytest.raises(NotFound, match="did you mean 'production'"):

@@ -14,6 +14,7 @@ from wsserver.cli.remote import with_client
 from wsserver.client.client import Client
 from wsserver.client.connection import DEFAULT_URL
 from wsserver.errors import InvalidPrompt, LimitExceeded
+from wsserver.prompt.problems import did_you_mean
 from wsserver.results import FileDiff, History, HistoryEntry, Json
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
@@ -41,15 +42,18 @@ def history(
 ) -> None:
     """Show who moved which label, when and why, the newest first."""
 
-    async def read(client: Client) -> History:
+    async def read(client: Client) -> tuple[History, str]:
         page = partial(client.history, name, label=label, since=since, author=author)
         found = await page(limit=limit)
         while "nextCursor" in found and (left := limit - len(found["changes"])):
             more = await page(limit=left, cursor=found["nextCursor"])
             found = more | {"changes": found["changes"] + more["changes"]}
-        return found
+        if author and not found["changes"]:
+            authors = {each["author"] for each in (await client.history(name))["changes"]}
+            return found, "" if author in authors else did_you_mean(author, authors)
+        return found, ""
 
-    found = with_client(url, token, read)
+    found, hint = with_client(url, token, read)
     if as_json:
         write_json(found)
         return
@@ -72,7 +76,7 @@ def history(
         for change in (first, *others):
             echo("    ", *describe_move(change))
     if not found["changes"]:
-        echo("No move matches" if "filtered" in found else "Nothing has been published yet")
+        echo(f"No move matches{hint}" if "filtered" in found else "Nothing has been published yet")
     if "nextCursor" in found:
         echo(("There is more; raise --limit to see it", "dim"))
 

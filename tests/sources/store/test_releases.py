@@ -147,7 +147,11 @@ async def test_a_receipt_warns_of_ignored_values_and_of_a_slip(client):
     ]
     assert "'c' was dropped" in (await client.publish("p", "{{ a }}"))["warnings"][0]
     assert "warnings" not in await client.promote("p@1", "staging")
-    for slip, meant in [("prodution", "production"), ("Staging", "staging")]:
+    for slip, meant in [
+        ("prodution", "production"),
+        ("prod", "production"),
+        ("Staging", "staging"),
+    ]:
         receipt = await client.promote("p@1", slip, dry_run=True)
         assert receipt["warnings"] == [f"{slip} is a new label; did you mean '{meant}'?"]
 
