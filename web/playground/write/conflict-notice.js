@@ -1,6 +1,7 @@
 // A change that a draft lacks, and the three ways to settle it. Each can be undone.
 
-import { loadDraft, replaceDraft } from "../shared/drafts/drafts.js";
+import { replaceDraft } from "../shared/drafts/drafts.js";
+import { appliedDraft } from "../shared/drafts/form-edits.js";
 import { h } from "../shared/drawing/draw.js";
 import { diffView } from "../shared/parts/diff-view.js";
 import { button, div, notice } from "../shared/parts/elements.js";
@@ -23,18 +24,17 @@ export function conflictNotice(name, file, open) {
   const { parents, theirs, conflict } = open.status;
   const { ancestor, change } = conflict;
   /** @param {"merged" | "kept"} cause */
-  const settle = (cause) => {
-    const mine = loadDraft(name);
+  const settle = async (cause) => {
+    const mine = await appliedDraft(name);
     if (!mine) return;
     // A draft that leaves their version out does not build on it, and must not tell a store so.
     if (cause === "kept" && theirs.version) {
       return replaceDraft(name, { ...mine, passedOver: theirs.digest }, cause);
     }
     const text = cause === "merged" ? merge(ancestor, mine.text, theirs.text) : mine.text;
-    const mayHaveMarkers = mine.mayHaveMarkers || cause === "merged";
     const merged = parents.slice(0, MAX_MERGED);
     const { label, proposals } = mine;
-    replaceDraft(name, { text, label, base: theirs, merged, mayHaveMarkers, proposals }, cause);
+    replaceDraft(name, { text, label, base: theirs, merged, proposals }, cause);
   };
   const takeTheirs = () => {
     replaceDraft(name, undefined, "taken");

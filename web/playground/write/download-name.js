@@ -7,15 +7,21 @@ import { errorsInFile } from "../shared/state/selection.js";
 
 /**
  * @param {Workspace} workspace @param {Selected} selected @param {boolean} isUnsettled
- * @returns {{fileName: string, warning?: string}}
+ * @returns {{fileName: string, warning?: string, advice?: string}}
  */
 export function howToSave(workspace, selected, isUnsettled) {
   const path = selected.prompt?.path ?? `${selected.name}.md`;
   const fileName = path.slice(path.lastIndexOf("/") + 1);
   const danger = !workspace.hasStore && dangerOf(workspace, selected, isUnsettled);
-  if (!danger) return { fileName };
+  if (!danger) return { fileName, advice: adviceOn(path, !selected.prompt) };
   const copy = fileName.replace(/(\.md)?$/i, ".copy.md");
   return { fileName: copy, warning: `${danger} A download is named ${copy}.` };
+}
+
+/** A browser cannot name a download's folder. @param {string} path @param {boolean} isNew */
+function adviceOn(path, isNew) {
+  const how = isNew ? "as" : "over";
+  return `To keep this draft, download it and save it ${how} ${path} in the served folder. This server never writes there.`;
 }
 
 /** @param {Workspace} workspace @param {Selected} selected @param {boolean} isUnsettled */

@@ -13,7 +13,8 @@ import { Fetched } from "../shared/state/fetched.js";
 
 /**
  * @param {Workspace} workspace @param {string} name
- * @param {() => {text: string, origin: DraftOptions} | undefined} source Missing if there is nothing to preview.
+ * @param {() => {text?: string, origin: DraftOptions, isHeld?: boolean} | undefined} source
+ *   Missing if there is nothing to preview. It is held while its text is about to change.
  */
 export function draftPreview(workspace, name, source) {
   /** @type {{declared?: Argument[]}} */
@@ -27,7 +28,9 @@ export function draftPreview(workspace, name, source) {
     ask: () => {
       const draft = source();
       const about = { subject: draft?.origin.label ?? "", epoch: workspace.revision };
-      return draft && { inputs: { ...draft, values: form.values() }, ...about };
+      return (
+        draft && { inputs: { ...draft, values: form.values() }, isHeld: draft.isHeld, ...about }
+      );
     },
     load: async ({ text, values, origin }) => {
       const { result, error, ...found } = await workspace.client.preview(
@@ -52,13 +55,22 @@ export function draftPreview(workspace, name, source) {
   const why = () => (isBroken() ? "Fix the draft's error to see the result." : form.advice());
   const question = () => {
     const digest = isLoading() ? undefined : rendering.value()?.prompt.digest;
-    return { name, ...source(), values: form.values(), digest, isRefused: rendering.isRefused() };
+    const { isHeld, ...draft } = source() ?? {};
+    const isRefused = !!isHeld || rendering.isRefused();
+    return { name, ...draft, values: form.values(), digest, isRefused };
   };
   const run = runBarAndAnswers(workspace, [question], () => !source());
   return {
     element: h("draft-preview", {}, form.element, conversation(rendering, why), run),
     /** Whether the server has refused the present text. */
     isBroken,
+    /** The arguments of the last text that had no error. */
+    declared: () => state.declared ?? [],
+    /** The present text, once the server has compiled it. */
+    compiled: derived(() => {
+      const [{ text, origin } = {}, digest] = [source(), found()?.prompt?.digest];
+      return digest && text !== undefined && origin ? { digest, text, origin } : undefined;
+    }),
     /** @type {() => Problem[]} While the next are loading, these are the last text's. */
     problems: derived((last = []) => (isLoading() ? last : (found()?.problems ?? []))),
   };

@@ -28,6 +28,17 @@ export function regionsOf(lines) {
   });
 }
 
+/** The same, for a text with no front matter. @param {string[]} lines @returns {Region[]} */
+export function bodyRegionsOf(lines) {
+  /** @type {Region} */
+  let region = "body";
+  return lines.map((line) => {
+    const start = region;
+    for (const [, end] of line.matchAll(RAW)) region = end ? "body" : "raw";
+    return start;
+  });
+}
+
 /** @param {string} line @param {Region} region @returns {(Node | string)[]} */
 export function highlight(line, region) {
   /** @param {string} kind @param {string} text */

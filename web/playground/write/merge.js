@@ -4,17 +4,26 @@ import { keptLines } from "./line-diff.js";
 
 /** @import { Draft } from "../shared/drafts/drafts.js" */
 
-const [MINE, DIVIDER, THEIRS] = ["<<<<<<< mine", "=======", ">>>>>>> theirs"];
+const [MINE, THEIRS] = ["<<<<<<< mine", ">>>>>>> theirs"];
+// Git's divider also underlines a heading, so ours has words.
+const DIVIDER = "======= mine above, theirs below";
+const BARE_DIVIDER = "=======";
 
 /** The number of each line that a merge has left a marker on. @param {Draft} draft */
-export function markerLines({ text, base, mayHaveMarkers }) {
-  /** The divider can also underline a heading. @param {string} line */
-  const isMarker = (line) =>
-    line.includes(MINE) || line.includes(THEIRS) || (mayHaveMarkers && line.trim() === DIVIDER);
+export function markerLines({ text, base }) {
+  /** @param {string} part */
+  const hasMarker = (part) => [MINE, DIVIDER, THEIRS].some((marker) => part.includes(marker));
+  if (!hasMarker(text)) return [];
   const lines = text.split("\n");
-  if (!lines.some(isMarker)) return [];
   const fromBase = new Set(keptLines(base?.text.split("\n") ?? [], lines).values());
-  return lines.flatMap((line, index) => (isMarker(line) && !fromBase.has(index) ? index + 1 : []));
+  // A stored draft can have a bare divider, which counts only between the two other markers.
+  const mayBeBare = !text.includes(DIVIDER);
+  let isInside = false;
+  return lines.flatMap((line, index) => {
+    if (fromBase.has(index)) return [];
+    if (hasMarker(line)) isInside = line.includes(MINE);
+    return hasMarker(line) || (mayBeBare && isInside && line === BARE_DIVIDER) ? index + 1 : [];
+  });
 }
 
 /**

@@ -17,6 +17,7 @@ const CAUSES = {
   merged: "Their change was merged into the draft.",
   kept: "The draft was kept without their change.",
   taken: "Their text replaced the draft.",
+  dropped: "The edit was taken back.",
   swapped: "The draft that was open before is kept.",
   otherTab: "Another tab had a different draft.",
 };

@@ -1,18 +1,13 @@
 // Edit a prompt. The text is a draft in this browser until it is published, copied or downloaded.
 
+import { draftPartials } from "../partials/partial-drafts.js";
 import { partialsFrom, statusInFolder, statusInStore } from "../shared/drafts/draft-status.js";
-import {
-  baseOf,
-  finishDraft,
-  isUnsaved,
-  loadDraft,
-  replaceDraft,
-  saveDraft,
-} from "../shared/drafts/drafts.js";
+import { baseOf, loadDraft, replaceDraft, saveDraft } from "../shared/drafts/drafts.js";
+import { appliedDraft } from "../shared/drafts/form-edits.js";
 import { proposedNotices } from "../shared/drafts/proposed-drafts.js";
 import { setAsideFor } from "../shared/drafts/set-aside.js";
 import { h } from "../shared/drawing/draw.js";
-import { derived, effect, untracked, whenRemoved } from "../shared/drawing/reactive.js";
+import { derived, effect, whenRemoved } from "../shared/drawing/reactive.js";
 import { whyAbsent } from "../shared/parts/absence.js";
 import { copy, download } from "../shared/parts/clipboard.js";
 import {
@@ -26,16 +21,17 @@ import {
   select,
 } from "../shared/parts/elements.js";
 import { fetchedView } from "../shared/parts/fetched-view.js";
-import { problemList } from "../shared/parts/problems.js";
 import { Fetched } from "../shared/state/fetched.js";
-import { isArchived } from "../shared/state/selection.js";
 import { knownLabels, targetFor } from "../shared/writes/labels.js";
-import { CodeEditor } from "./code-editor.js";
+import { adviceOn } from "./advice.js";
 import { conflictNotice } from "./conflict-notice.js";
 import { howToSave } from "./download-name.js";
+import { DraftCases } from "./draft-cases.js";
 import { draftPreview } from "./draft-preview.js";
+import { editorPane } from "./editor-pane.js";
 import { markerLines } from "./merge.js";
-import { askToPublish, otherSelectedLabel, retarget } from "./publish.js";
+import { nextStepBar } from "./next-step.js";
+import { askToPublish, retarget } from "./publish.js";
 import { undoNotices } from "./undo-notices.js";
 
 /** @import { DraftOptions } from "../../dist/client.js" */
@@ -43,13 +39,6 @@ import { undoNotices } from "./undo-notices.js";
 /** @import { Selected } from "../shared/state/selection.js" */
 /** @import { Workspace } from "../shared/state/workspace.js" */
 
-const FOLDER_ADVICE =
-  "This server never writes to its folder. To keep this draft, copy or download it there.";
-const FILE_GONE =
-  "The file that this draft started from is no longer served. It may have been renamed.";
-const BASE_GONE =
-  "The version that this draft started from is not in this store. It can still be published.";
-const UNSAVED = "The browser's storage is full or turned off, so this draft ends with this tab.";
 const FUNCTION = "This prompt is a Python function, so it is edited in its module.";
 const MARKER = "a merge left this marker; keep the lines that you want, and delete it";
 
@@ -108,54 +97,40 @@ export function writeView(workspace, selected) {
     return partialsFrom(name, target(), status() ? status()?.parents[0] : presumed);
   }
   const preview = draftPreview(workspace, name, () => {
-    const text = edited()?.text;
-    return text === undefined || whyReadOnly() ? undefined : { text, origin: origin() };
+    const { text, unapplied } = edited() ?? {};
+    if (text === undefined || whyReadOnly()) return undefined;
+    return { text, origin: { ...origin(), ...draftPartials() }, isHeld: !!unapplied };
   });
   /** @param {number} line @returns {import("../../dist/client.js").Problem} */
   const markerProblem = (line) => ({ file: file(), line, severity: "error", message: MARKER });
   const problems = derived(() => [...preview.problems(), ...markers().map(markerProblem)]);
 
-  const editor = new CodeEditor((text) => {
-    const before = edited();
-    const isUnchanged = text === served()?.text && text === before?.base?.text;
-    if (before) saveDraft(name, isUnchanged ? undefined : { ...before, text });
-  });
-  effect(editor, () => {
-    editor.text = edited()?.text ?? "";
-    editor.readOnly = !!whyReadOnly();
-    editor.mark(problems().filter((problem) => problem.file === file()));
-  });
-  // A draft that has been saved as the file has nothing left to say.
-  effect(editor, () => {
-    const text = served()?.text;
-    if (!hasStore && text !== undefined) untracked(() => finishDraft(name, text));
+  const hasDraft = derived(() => !!draft());
+  const obstacle = derived(() => {
+    if (markers().length) return "Finish the merge to go on.";
+    return preview.isBroken() ? "Fix the draft's error to go on." : undefined;
   });
 
-  function advice() {
-    const [mine, now, { warning }] = [draft(), status(), saving()];
-    const other = mine && target() && otherSelectedLabel(workspace, mine);
-    const notes = hasStore
-      ? [
-          isArchived(selected()) && "This prompt is archived. Publishing restores it.",
-          mine?.base && now?.parents.length === 0 && !now.conflict && BASE_GONE,
-          !now?.isRemoved &&
-            now?.theirs?.text === mine?.text &&
-            `${name}@${target()} already has this text.`,
-        ]
-      : [!warning && FOLDER_ADVICE, mine?.base && !workspace.prompts?.has(name) && FILE_GONE];
-    return [
-      other &&
-        notice(
-          "warning",
-          `The editor shows your draft for ${target()}, not what ${other} serves. `,
-          button(`Make it a draft for ${other}`, () => retarget(workspace, name, other)),
-        ),
-      ...[warning, isUnsaved(name) && UNSAVED].map((text) => text && notice("warning", text)),
-      ...notes.map((text) => mine && text && notice("info", text)),
-    ];
+  /** The text with every edit of the form in it. @param {(text: string) => void} use */
+  async function withText(use) {
+    const text = (hasDraft() ? await appliedDraft(name) : served())?.text;
+    if (text !== undefined) use(text);
   }
+  const downloadText = () =>
+    withText((text) => {
+      download(saving().fileName, text);
+      const mine = draft();
+      if (mine && !hasStore) saveDraft(name, { ...mine, downloaded: text });
+    });
+  async function publish() {
+    const mine = !whyReadOnly() && !obstacle() && (await appliedDraft(name));
+    if (mine && !document.querySelector("dialog[open]")) askToPublish(workspace, name, mine);
+  }
+  const save = hasStore ? publish : downloadText;
+  const discard = () => replaceDraft(name, undefined, "discarded");
 
   function targetPicker() {
+    if (!target()) return hasDraft() && badge("Draft", "warn");
     const labels = knownLabels(workspace, target()).filter(
       (each) => each === targetFor(workspace, each),
     );
@@ -165,59 +140,66 @@ export function writeView(workspace, selected) {
       select(choose, options(labels, target()), { "data-key": "target" }),
     );
   }
-
-  const tools = div("tools", () => {
-    const mine = draft();
-    const isReady = mine && !whyReadOnly() && !markers().length && !preview.isBroken();
-    const publish = () => mine && askToPublish(workspace, name, mine);
-    const save = () => download(saving().fileName, editor.text);
-    return [
-      mine && !hasStore && badge("Draft", "warn"),
-      mine && button("Discard", () => replaceDraft(name, undefined, "discarded")),
-      button("Copy", () => copy(editor.text, "the source")),
-      button("Download", save, { class: !hasStore && "primary" }),
-      hasStore && button("Publish…", publish, { class: "primary", disabled: !isReady }),
-    ];
+  const nextStep = nextStepBar(workspace, {
+    selected,
+    hasDraft,
+    obstacle,
+    cases: new DraftCases(workspace, name, () => (hasDraft() ? preview.compiled() : undefined)),
+    target: div("target", targetPicker),
+    discard,
+    save,
+  });
+  effect(nextStep, () => {
+    nextStep.hidden = !hasText() || !!whyReadOnly();
   });
 
   /** @param {KeyboardEvent} event */
   function onKey(event) {
     if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
-    /** @type {HTMLButtonElement | null} */
-    const primary = tools.querySelector("button.primary");
-    if (hasText() && !document.querySelector("dialog[open]")) primary?.click();
+    if (hasText() && !document.querySelector("dialog[open]")) save();
   }
   addEventListener("keydown", onKey);
-  whenRemoved(tools, () => removeEventListener("keydown", onKey));
+  whenRemoved(nextStep, () => removeEventListener("keydown", onKey));
 
   const replaced = derived(() => setAsideFor(name));
-  const undos = () => undoNotices(name, replaced(), () => editor.text);
+  const undos = () => undoNotices(name, replaced(), () => edited()?.text ?? "");
   const isFunction = derived(() => !hasText() && !!selected().prompt);
-  const show = (/** @type {number} */ line) => editor.show(line);
-  const source = pane("Source", tools, [
-    editor,
-    h("div", { class: "diagnostics", "aria-live": "polite" }, () => {
-      return problems().length && problemList(problems(), { file: file(), show });
-    }),
-    div("advice undos", () => hasText() && undos()),
-  ]);
+  const quiet = { class: "quiet" };
+  const editor = editorPane(workspace, name, {
+    edited,
+    servedText: () => served()?.text,
+    file,
+    isReadOnly: () => !!whyReadOnly(),
+    hasMarkers: derived(() => markers().length > 0),
+    compiled: preview.declared,
+    problems,
+    tools: div("tools", () => [
+      hasDraft() && whyReadOnly() && button("Discard", discard, quiet),
+      button("Copy", () => withText((text) => copy(text, "the source")), quiet),
+      (hasStore || whyReadOnly()) && button("Download", downloadText, quiet),
+    ]),
+    foot: div("advice undos", () => hasText() && undos()),
+  });
+  const advice = () =>
+    adviceOn(workspace, selected(), {
+      mine: draft(),
+      status: status(),
+      target: target(),
+      ...saving(),
+    });
   const theirChange = h("div", {}, () => conflictNotice(name, file(), conflict()));
   // All this is beside the editor, so that none of it can move the line being typed.
-  const beside = pane(
-    "Preview",
-    div("tools", () => target() && targetPicker()),
-    [
-      h("div", { class: "aside", "aria-live": "polite" }, [
-        fetchedView(hasStore ? inStore : workspace.selection, theirChange, {
-          hidden: () => !conflict() && !(target() && inStore.error()),
-        }),
-        div("advice", proposedNotices(workspace, name)),
-        div("advice", advice),
-      ]),
-      preview.element,
-    ],
-  );
+  const beside = pane("Preview", undefined, [
+    h("div", { class: "aside", "aria-live": "polite" }, [
+      fetchedView(hasStore ? inStore : workspace.selection, theirChange, {
+        hidden: () => !conflict() && !(target() && inStore.error()),
+      }),
+      div("advice", proposedNotices(workspace, name)),
+      div("advice", advice),
+    ]),
+    preview.element,
+  ]);
   effect(beside, () => beside.toggleAttribute("hidden", !!whyReadOnly()));
 
   return h(
@@ -228,6 +210,7 @@ export function writeView(workspace, selected) {
       return whyReadOnly() && notice("info", `This is read-only: editing ${whyReadOnly()}`);
     }),
     h("div", {}, () => !hasText() && !isFunction() && whyAbsent(workspace, selected())),
-    h("div", { class: "columns", hidden: () => !hasText() }, source, beside),
+    nextStep,
+    h("div", { class: "columns", hidden: () => !hasText() }, editor, beside),
   );
 }

@@ -1,5 +1,6 @@
 // How a draft compares with the version or the file that it would replace.
 
+import { draftPartials } from "../../partials/partial-drafts.js";
 import { attempt } from "../state/tasks.js";
 import { targetFor } from "../writes/labels.js";
 import { baseOf } from "./drafts.js";
@@ -103,8 +104,9 @@ export function partialsFrom(name, label, version) {
  * @returns {Promise<DraftOptions>}
  */
 export async function originOfDraft(workspace, name, draft) {
-  if (!workspace.hasStore) return { base: workspace.prompts?.get(name)?.path && name };
+  if (!workspace.hasStore)
+    return { base: workspace.prompts?.get(name)?.path && name, ...draftPartials() };
   const label = targetFor(workspace, draft.label);
   const { parents } = await statusInStore(workspace, name, { ...draft, label });
-  return partialsFrom(name, label, parents[0]);
+  return { ...partialsFrom(name, label, parents[0]), ...draftPartials() };
 }

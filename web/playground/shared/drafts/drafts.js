@@ -1,12 +1,12 @@
 // Unpublished text, kept by prompt name and shared by all tabs. Text that a tab has not seen is
 // set aside, never overwritten.
 
-import { changed, tracked } from "../drawing/reactive.js";
+import { changed, isSame, tracked } from "../drawing/reactive.js";
 import { allTabs, onOtherTab, thisTab } from "../state/storage.js";
 import { randomId } from "../state/tasks.js";
 import { dismiss, setAside, setAsideFor } from "./set-aside.js";
 
-/** @import { Json } from "../../../dist/client.js" */
+/** @import { Edit, Json } from "../../../dist/client.js" */
 /** @import { Cause, Replaced } from "./set-aside.js" */
 
 /**
@@ -22,8 +22,13 @@ import { dismiss, setAside, setAsideFor } from "./set-aside.js";
  * @property {Base} [base] A new prompt has none.
  * @property {number[]} [merged] The other versions that it descends from.
  * @property {string} [passedOver] The digest of a version whose change its author chose to leave out.
- * @property {boolean} [mayHaveMarkers] Whether a merge may have written into it.
+ * @property {Edits} [unapplied] What the form has changed, and the server has not yet written into `text`.
+ * @property {string} [downloaded] The text that was last downloaded, to be saved over the file.
  * @property {Proposed[]} [proposals] Those that were made of it, the newest first.
+ *
+ * @typedef {object} Edits
+ * @property {string} from The text that they apply to.
+ * @property {Edit[]} edits
  *
  * @typedef {object} Proposed
  * @property {number} id
@@ -45,10 +50,17 @@ const known = new Map();
 const unsaved = new Set();
 
 /** @type {Set<string>} Replaced only when a draft begins or ends. */
-let names = new Set();
+let keys = new Set();
+let names = keys;
 
+/** Of the prompts that have a draft. */
 export function draftNames() {
   return tracked(() => names);
+}
+
+/** With those of partials, which are "@" and a path. */
+export function draftKeys() {
+  return tracked(() => keys);
 }
 
 /** @param {string} name @returns {Draft | undefined} */
@@ -61,10 +73,21 @@ export function isUnsaved(name) {
   return tracked(() => unsaved.has(name));
 }
 
+/** Whether this tab made the draft's last change. @param {string} name */
+export function isFromThisTab(name) {
+  return tracked(() => !!known.get(name)?.id.startsWith(TAB));
+}
+
 /** @param {string} name @param {Draft | undefined} draft */
 export function saveDraft(name, draft) {
+  const before = known.get(name);
+  if (draft?.unapplied && draft.unapplied === before?.unapplied && draft.text !== before.text) {
+    // The new text was made without these edits, and applying them would overwrite it.
+    setAside(name, before, "swapped");
+    draft = { ...draft, unapplied: undefined };
+  }
   const stored = storedDraft(name);
-  if (stored && stored.id !== expectedId(name) && stored.text !== draft?.text) {
+  if (stored && stored.id !== expectedId(name) && !hasSameContent(stored, draft)) {
     setAside(name, stored, "otherTab");
   }
   const saved = draft && { ...draft, id: `${TAB} ${++saves}`, after: stored?.id };
@@ -82,16 +105,17 @@ export function replaceDraft(name, draft, cause) {
 
 /** What has been typed since is set aside in its turn. @param {string} name @param {Replaced} replaced */
 export function restoreDraft(name, replaced) {
-  const text = loadDraft(name)?.text;
+  const { text, unapplied } = loadDraft(name) ?? {};
+  const isExpendable = !unapplied && (text === replaced.successor || text === replaced.draft.text);
   dismiss(replaced);
-  if (text === replaced.successor || text === replaced.draft.text) saveDraft(name, replaced.draft);
+  if (isExpendable) saveDraft(name, replaced.draft);
   else replaceDraft(name, replaced.draft, "swapped");
 }
 
 /** Ends the draft, unless it has grown beyond the text that is now served. @param {string} name @param {string} text */
 export function finishDraft(name, text) {
   catchUp(name);
-  if (loadDraft(name)?.text !== text) return;
+  if (!hasSameContent({ text }, loadDraft(name))) return;
   for (const each of setAsideFor(name)) if (["merged", "kept"].includes(each.cause)) dismiss(each);
   saveDraft(name, undefined);
 }
@@ -111,7 +135,7 @@ export function settlePublished(name, from, published) {
 export function moveDraft(from, to) {
   for (const name of [from, to]) catchUp(name);
   const draft = loadDraft(from);
-  if (!draft || (known.has(to) && loadDraft(to)?.text !== draft.text)) return;
+  if (!draft || (known.has(to) && !hasSameContent(draft, loadDraft(to)))) return;
   saveDraft(from, undefined);
   saveDraft(to, draft);
 }
@@ -119,6 +143,11 @@ export function moveDraft(from, to) {
 /** @param {Json} source As wsserver/source gives it. @param {string} label @returns {Base} */
 export function baseOf({ text, prompt }, label) {
   return { text: asEdited(text), label, version: prompt.version, digest: prompt.digest };
+}
+
+/** @param {Pick<Draft, "text" | "unapplied">} one @param {Draft | undefined} other */
+function hasSameContent(one, other) {
+  return one.text === other?.text && isSame(one.unapplied, other.unapplied);
 }
 
 /** A textarea has only one kind of line end. @param {string} text */
@@ -142,7 +171,10 @@ function see(name, saved) {
   const isNews = !!saved !== known.has(name);
   if (saved) known.set(name, saved);
   else known.delete(name);
-  if (isNews) names = new Set(known.keys());
+  if (isNews) {
+    keys = new Set(known.keys());
+    names = new Set([...keys].filter((key) => !key.startsWith("@")));
+  }
   changed();
 }
 
@@ -153,7 +185,7 @@ function catchUp(name, written) {
   // Storage has no lock, so two tabs can each save before either sees the other.
   const isCrossed = mine?.id.startsWith(TAB) && written && written.after !== mine.id;
   const isOnlyCopy = unsaved.delete(name) || isCrossed;
-  if (mine && isOnlyCopy && mine.text !== stored?.text) setAside(name, mine, "otherTab");
+  if (mine && isOnlyCopy && !hasSameContent(mine, stored)) setAside(name, mine, "otherTab");
   see(name, stored);
 }
 
@@ -178,7 +210,7 @@ function adoptOlderEntries() {
 function adopt(name, { text, baseText, base, label }) {
   const version = Number(base?.split("@")[1]) || undefined;
   const from = base && { text: asEdited(baseText), label, version };
-  const draft = { text, label, base: from, mayHaveMarkers: true };
+  const draft = { text, label, base: from };
   if (!known.has(name)) saveDraft(name, draft);
   if (loadDraft(name)?.text === text) return !unsaved.has(name);
   const isAside = setAsideFor(name).some((each) => each.draft.text === text);

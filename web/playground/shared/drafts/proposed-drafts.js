@@ -14,7 +14,10 @@ import { draftNames, loadDraft, saveDraft, settlePublished } from "./drafts.js";
 const MAX_FOLLOWED = 5;
 
 /** @param {string} name @param {Draft} sent @param {Proposal} proposal */
-export function noteProposed(name, { text, base }, { id, plan, changes: [{ label, to }] }) {
+export function noteProposed(name, { text, base }, { id, plan, changes }) {
+  const move = changes.find((each) => each.name === name);
+  if (!move) return;
+  const { label, to } = move;
   const draft = loadDraft(name);
   const others = draft?.proposals?.filter((each) => each.id !== id) ?? [];
   const proposed = { id, plan, from: base?.version, as: { text, label, version: to } };
@@ -22,7 +25,7 @@ export function noteProposed(name, { text, base }, { id, plan, changes: [{ label
 }
 
 /** While it is in the page, it settles each draft whose proposal is approved. @param {Workspace} workspace */
-export function draftSettler(workspace) {
+export function proposalFollowers(workspace) {
   const all = () =>
     [...draftNames()].flatMap((name) =>
       (loadDraft(name)?.proposals ?? []).map((proposed) => ({ name, proposed })),
@@ -41,7 +44,7 @@ export function draftSettler(workspace) {
       return element;
     },
   );
-  return h("div", { hidden: true }, followers);
+  return h("div", {}, followers);
 }
 
 /** @param {Workspace} workspace @param {string} name */
@@ -69,7 +72,7 @@ function noticeOf(name, proposed, proposal) {
     const dismiss = button("Dismiss", () => forget(name, proposed), { class: "quiet" });
     return notice("warning", news, div("tools", h("span", {}, "Your draft is kept."), dismiss));
   }
-  const isEdited = loadDraft(name)?.text !== proposed.as.text;
+  const isEdited = loadDraft(name)?.unapplied || loadDraft(name)?.text !== proposed.as.text;
   const advice = isEdited ? "Your later edits are not in it." : "Your draft stays here until then.";
   return notice("info", news, h("p", {}, advice));
 }

@@ -7,7 +7,7 @@ import { randomId } from "../state/tasks.js";
 /** @import { Draft } from "./drafts.js" */
 
 /**
- * @typedef {"discarded" | "merged" | "kept" | "taken" | "swapped" | "otherTab"} Cause
+ * @typedef {"discarded" | "merged" | "kept" | "taken" | "dropped" | "swapped" | "otherTab"} Cause
  *
  * @typedef {object} Replaced
  * @property {string} key

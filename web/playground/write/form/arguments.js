@@ -1,0 +1,145 @@
+// What a caller fills in.
+
+import { h, madeFor } from "../../shared/drawing/draw.js";
+import { div } from "../../shared/parts/elements.js";
+import { NAME, variablesIn, withVariableRenamed } from "../variables.js";
+import { isMapping, put, valueAt } from "./edits.js";
+import {
+  asText,
+  choiceField,
+  freshName,
+  nameField,
+  slotAt,
+  structureField,
+  textField,
+  tickField,
+  valueField,
+} from "./fields.js";
+import { argumentsOf, isOptional, placeOfRequired } from "./form-variables.js";
+import { cardList } from "./sections.js";
+
+/** @import { Edit, Form, Json } from "../../../dist/client.js" */
+/** @import { Path } from "./edits.js" */
+/** @import { FormModel } from "./form-model.js" */
+
+const TYPES = new Map([
+  ["string", "Text"],
+  ["integer", "Whole number"],
+  ["number", "Number"],
+  ["boolean", "Yes or no"],
+  ["list", "List"],
+  ["object", "Group of fields"],
+  ["messages", "Conversation"],
+  ["image", "Picture"],
+  ["file", "File"],
+  ["any", "Anything"],
+]);
+const LISTABLE = ["string", "integer", "number", "list"];
+
+/** @param {FormModel} model */
+export function argumentsPart(model) {
+  return cardList(model, {
+    title: "Arguments",
+    about: "What is filled in each time the prompt is used",
+    noun: "argument",
+    path: ["head", "arguments"],
+    summary: (argument) => [asText(argument.name) || "No name", factsOf(argument)],
+    fields: (path) => argumentFields(model, path),
+    fresh: (declared) => {
+      const taken = declared.map((each) => each?.name);
+      return { value: { name: freshName("input", taken) }, index: placeOfRequired(declared) };
+    },
+  });
+}
+
+/** @param {Json} argument */
+function factsOf(argument) {
+  const { type, description } = argument;
+  const need = argument.default == null ? "optional" : `default ${asText(argument.default)}`;
+  const facts = [TYPES.get(type ?? "string") ?? type, isOptional(argument) && need, description];
+  return facts.filter(Boolean).join(" · ");
+}
+
+/** @param {FormModel} model @param {Path} path */
+function argumentFields(model, path) {
+  /** @param {string} key */
+  const slot = (key) => slotAt(model, [...path, key]);
+  const name = {
+    ...slot("name"),
+    set: (/** @type {string} */ to) => model.type(name.key, (form) => renaming(form, path, to)),
+  };
+  const type = {
+    ...slot("type"),
+    get: () => model.at([...path, "type"]) ?? "string",
+    set: (/** @type {string} */ to) =>
+      model.set([...path, "type"], to === "string" ? undefined : to),
+  };
+  const required = {
+    ...slot("required"),
+    get: () => !isOptional(model.at(path)),
+    // A default is what makes some arguments optional.
+    set: (/** @type {boolean} */ isRequired) =>
+      model.type(required.key, (form) =>
+        isRequired
+          ? ["required", "default"].flatMap((key) => put(form, [...path, key], undefined))
+          : put(
+              form,
+              [...path, "required"],
+              isOptional(valueAt(form, path)) ? valueAt(form, [...path, "required"]) : false,
+            ),
+      ),
+  };
+  const fallback = {
+    ...slot("default"),
+    set: (/** @type {unknown} */ value) =>
+      model.type(fallback.key, (form) => {
+        const isContradicted = value !== undefined && valueAt(form, [...path, "required"]) === true;
+        const others = isContradicted ? put(form, [...path, "required"], undefined) : [];
+        return [...put(form, [...path, "default"], value), ...others];
+      }),
+  };
+  const byType = madeFor(type.get, (kind) => [
+    !["image", "file"].includes(kind) && valueField("Default", fallback, kind),
+    LISTABLE.includes(kind) &&
+      div("pair", [
+        structureField("The only choices", slot("choices"), "list"),
+        structureField("Suggestions", slot("suggestions"), "list"),
+      ]),
+  ]);
+  return [
+    div(
+      "row",
+      nameField("Name", name),
+      choiceField("Type", type, [...TYPES]),
+      tickField("Required", required),
+    ),
+    textField("Description", slot("description")),
+    h("div", { class: "stack" }, byType),
+  ];
+}
+
+/**
+ * The messages and the cases follow the new name, unless it is no name, or already means something.
+ * @param {Form} form @param {Path} path @param {string} to @returns {Edit[]}
+ */
+function renaming(form, path, to) {
+  const from = valueAt(form, [...path, "name"]);
+  const edits = put(form, [...path, "name"], to);
+  const { used, own } = variablesIn(form.blocks.map(({ text }) => text).join("\n"));
+  const taken = [...argumentsOf(form), ...used].map(({ name }) => name);
+  if (!NAME.test(to) || taken.includes(to) || own.includes(to)) return edits;
+  form.blocks.forEach((block, index) => {
+    for (const key of /** @type {const} */ (["text", "target", "argument"])) {
+      const was = block[key] ?? "";
+      const now = key === "argument" && was === from ? to : withVariableRenamed(was, from, to);
+      if (was && now !== was) edits.push({ op: "set", path: ["blocks", index, key], value: now });
+    }
+  });
+  const cases = Array.isArray(form.head.tests) ? form.head.tests : [];
+  for (const [index, each] of cases.entries()) {
+    const { vars } = each ?? {};
+    if (isMapping(vars) && Object.hasOwn(vars, from) && !Object.hasOwn(vars, to))
+      edits.push({ op: "move", path: ["head", "tests", index, "vars", from], to });
+  }
+  return edits;
+}

@@ -1,0 +1,185 @@
+// Controls that each show one value of the form, and edit it.
+
+import { dataField } from "../../shared/arguments/data-field.js";
+import { h } from "../../shared/drawing/draw.js";
+import { derived, drawNow, effect, isSame } from "../../shared/drawing/reactive.js";
+import { checkbox, labelled, options, select } from "../../shared/parts/elements.js";
+
+/** @import { Attributes } from "../../shared/drawing/draw.js" */
+/** @import { Path } from "./edits.js" */
+/** @import { FormModel } from "./form-model.js" */
+
+/**
+ * @typedef {object} Slot Where a control's value is kept.
+ * @property {string} key
+ * @property {() => any} get
+ * @property {(value: any) => void} set Undefined for none.
+ * @property {() => boolean} isReadOnly
+ *
+ * @typedef {{parse: (text: string) => unknown, format: (value: any) => string}} Notation
+ */
+
+const DECIMAL = /^\s*-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i;
+
+/** @type {Notation} */
+const TEXT = { parse: (text) => text || undefined, format: asText };
+/** Other text is kept as it is, for the server to say what is wrong. @type {Notation} */
+export const NUMBER = {
+  parse: (text) => (DECIMAL.test(text) && Number.isFinite(+text) ? +text + 0 : text || undefined),
+  format: asText,
+};
+/** @type {Notation} */
+export const COMMA_LIST = {
+  parse: (text) => {
+    const items = text.split(",").flatMap((item) => item.trim() || []);
+    return items.length ? items : undefined;
+  },
+  format: (value) => [value ?? []].flat().join(", "),
+};
+
+/** @param {unknown} value */
+export function asText(value) {
+  return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+}
+
+/** @param {FormModel} model @param {Path | (() => Path)} where @returns {Slot} */
+export function slotAt(model, where) {
+  const path = typeof where === "function" ? where : () => where;
+  return {
+    key: path().join(" "),
+    get: derived(() => model.at(path())),
+    set: (value) => model.set(path(), value),
+    isReadOnly: model.isReadOnly,
+  };
+}
+
+/** @param {string} label @param {Slot} slot @param {Attributes} [more] @param {Notation} [notation] */
+export function lineField(label, slot, more = {}, notation = TEXT) {
+  const control = h("input", { autocomplete: "off", ...more });
+  return labelled(label, bound(control, slot, notation));
+}
+
+/** It grows with its text. @param {string} label @param {Slot} slot @param {Attributes} [more] */
+export function textField(label, slot, more = {}) {
+  return labelled(label, bound(h("textarea", { rows: 1, ...more }), slot, TEXT));
+}
+
+/** @param {string} label @param {Slot} slot @param {Attributes} [more] */
+export function numberField(label, slot, more = {}) {
+  return lineField(label, slot, { inputmode: "decimal", ...more }, NUMBER);
+}
+
+/** A name that code will use. @param {string} label @param {Slot} slot @param {Attributes} [more] */
+export function nameField(label, slot, more = {}) {
+  const attributes = { class: "name", spellcheck: "false", autocapitalize: "off", ...more };
+  // No name can hold a blank, and people type them.
+  return lineField(label, slot, attributes, {
+    parse: (text) => text.trim().replace(/\s+/g, "_"),
+    format: asText,
+  });
+}
+
+/**
+ * A value that is none of the choices stays in sight.
+ * @param {Slot} slot @param {() => (string | [string, string])[]} choices @param {Attributes} [more]
+ */
+export function picker(slot, choices, more = {}) {
+  const content = () => {
+    const [all, chosen] = [choices(), asText(slot.get())];
+    const isListed = all.some((each) => [each].flat()[0] === chosen);
+    return options(isListed ? all : [...all, chosen], chosen);
+  };
+  const attributes = { "data-key": slot.key, disabled: slot.isReadOnly, ...more };
+  return select((value) => slot.set(value || undefined), content, attributes);
+}
+
+/** @param {string} label @param {Slot} slot @param {(string | [string, string])[] | (() => (string | [string, string])[])} choices */
+export function choiceField(label, slot, choices) {
+  return labelled(label, picker(slot, typeof choices === "function" ? choices : () => choices));
+}
+
+/** @param {string} label @param {Slot} slot Its value is true or false. */
+export function tickField(label, slot) {
+  const oninput = (/** @type {{target: HTMLInputElement}} */ { target }) =>
+    slot.set(target.checked);
+  const element = checkbox(label, { oninput, "data-key": slot.key, disabled: slot.isReadOnly });
+  const box = /** @type {HTMLInputElement} */ (element.firstChild);
+  effect(box, () => {
+    box.checked = !!slot.get();
+  });
+  return element;
+}
+
+/** @param {string} label @param {Slot} slot @param {"list" | "object" | "messages"} type */
+export function structureField(label, slot, type) {
+  /** @param {string} text */
+  const onInput = (text) => {
+    try {
+      slot.set(text ? JSON.parse(text) : undefined);
+    } catch {
+      slot.set(text);
+    }
+  };
+  const field = dataField({ label, type, text: () => asText(slot.get()), onInput });
+  return h("fieldset", { class: "structure", disabled: slot.isReadOnly }, [
+    h("legend", {}, label),
+    field,
+  ]);
+}
+
+/** The field for a value of an argument's type. @param {string} label @param {Slot} slot @param {string} type */
+export function valueField(label, slot, type) {
+  if (type === "list" || type === "object" || type === "messages")
+    return structureField(label, slot, type);
+  if (type === "integer" || type === "number") return numberField(label, slot);
+  if (type !== "boolean") return textField(label, slot);
+  /** @param {string | undefined} text */
+  const set = (text) => slot.set(text && text === "true");
+  return choiceField(label, { ...slot, set }, [
+    ["", "Not set"],
+    ["true", "Yes"],
+    ["false", "No"],
+  ]);
+}
+
+/** Draws what has just been edited, and gives the focus to the first of these that takes it. @param {...string} selectors */
+export function focusOn(...selectors) {
+  drawNow();
+  for (const selector of selectors) {
+    const found = document.querySelector(`prompt-form ${selector}:enabled`);
+    if (!(found instanceof HTMLElement)) continue;
+    found.focus();
+    if (found instanceof HTMLInputElement) found.select();
+    return;
+  }
+}
+
+/** @param {...(string | number)} parts */
+export function byKey(...parts) {
+  return `[data-key="${CSS.escape(parts.join(" "))}"]`;
+}
+
+/** A name that is none of `taken`. @param {string} stem @param {unknown[]} taken */
+export function freshName(stem, taken) {
+  let [name, number] = [stem, 1];
+  while (taken.includes(name)) name = `${stem}_${++number}`;
+  return name;
+}
+
+/**
+ * What is typed stays as it is for as long as it means the slot's value, as `1.` means 1.
+ * @param {HTMLInputElement | HTMLTextAreaElement} control @param {Slot} slot @param {Notation} notation
+ */
+function bound(control, slot, { parse, format }) {
+  const show = () => {
+    control.value = format(slot.get());
+  };
+  control.dataset.key = slot.key;
+  control.addEventListener("input", () => slot.set(parse(control.value)));
+  control.addEventListener("change", show);
+  effect(control, () => {
+    control.readOnly = slot.isReadOnly();
+    if (!isSame(parse(control.value), slot.get())) show();
+  });
+  return control;
+}

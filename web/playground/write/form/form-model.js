@@ -1,0 +1,176 @@
+// The form that is shown: what the server read from a text, with the edits made since.
+
+import { loadDraft, replaceDraft, saveDraft } from "../../shared/drafts/drafts.js";
+import { lastReply } from "../../shared/drafts/form-edits.js";
+import { derived, isSame, observed } from "../../shared/drawing/reactive.js";
+import { Fetched } from "../../shared/state/fetched.js";
+import { put, valueAt, withEdits } from "./edits.js";
+
+/** @import { Edit, Form, Json } from "../../../dist/client.js" */
+/** @import { Draft, Edits } from "../../shared/drafts/drafts.js" */
+/** @import { Workspace } from "../../shared/state/workspace.js" */
+/** @import { Path } from "./edits.js" */
+
+/**
+ * @typedef {Edits & {read: Form, draft: Draft}} Shown `read` is the form of `from`.
+ *
+ * @typedef {object} Source
+ * @property {() => Draft | undefined} edited The draft, or else what is served.
+ * @property {() => boolean} isReadOnly
+ * @property {(form: Form) => Json[]} implied The arguments of a file that declares none.
+ */
+
+export class FormModel {
+  /**
+   * The field that is being typed in, and the edits before its own. Until it is left, every
+   * keystroke starts from the same text, so half-typed Jinja cannot regroup the blocks under it.
+   * @type {(Edits & {key: string, earlier: Edit[]}) | undefined}
+   */
+  typing;
+  /** @type {{what: string, before: Shown, after: Edit[]} | undefined} Until the next edit. */
+  removal;
+  #name;
+  #source;
+
+  /** @param {Workspace} workspace @param {string} name @param {Source} source */
+  constructor(workspace, name, source) {
+    this.#name = name;
+    this.#source = source;
+    this.isReadOnly = source.isReadOnly;
+    /** @type {Fetched<string, {text: string, form: Form}>} */
+    this.reading = new Fetched(workspace, {
+      ask: () => {
+        const from = this.#wanted()?.from;
+        return from !== undefined && !this.#known(from) && { inputs: from, subject: name };
+      },
+      load: async (text) => ({ text, form: (await workspace.client.edit(text)).form }),
+    });
+    observed(this);
+  }
+
+  /** @type {() => (Edits & {draft: Draft}) | undefined} */
+  #wanted = derived(() => {
+    const [draft, reply] = [this.#source.edited(), lastReply(this.#name)];
+    if (!draft) return undefined;
+    const isHeld = reply && reply.from === this.typing?.from && reply.text === draft.text;
+    const { from, edits } = draft.unapplied ?? (isHeld ? reply : { from: draft.text, edits: [] });
+    return { from, edits, draft };
+  });
+
+  /** @type {{text: string, form: Form} | undefined} */
+  #lastRead;
+
+  /** The form of `text`, if the server need not be asked for it. @param {string} text @returns {Form | undefined} */
+  #known(text) {
+    const reply = lastReply(this.#name);
+    if (this.#lastRead?.text === text) return this.#lastRead.form;
+    return reply?.text === text ? reply.form : undefined;
+  }
+
+  /** While another text is being read, the last one stays. @type {() => Shown | undefined} */
+  #shown = derived((last) => {
+    const [wanted, fetched] = [this.#wanted(), this.reading.shown()];
+    if (!wanted) return last;
+    const read = fetched?.text === wanted.from ? fetched.form : this.#known(wanted.from);
+    if (read) this.#lastRead = { text: wanted.from, form: read };
+    return read ? { ...wanted, read } : last;
+  });
+
+  /** Whether the form is that of the present text. */
+  isCurrent = derived(() => this.#shown()?.from === this.#wanted()?.from);
+
+  /** @type {() => Form | undefined} */
+  form = derived(() => {
+    const shown = this.#shown();
+    return shown && this.#completed(withEdits(shown.read, shown.edits));
+  });
+
+  /** The line of the draft's text on which each block starts. @type {() => number[]} */
+  lines = derived((last = []) => this.#known(this.#shown()?.draft.text ?? "")?.lines ?? last);
+
+  /** @param {Path} path */
+  at(path) {
+    return valueAt(this.form(), path);
+  }
+
+  /** A field's new value. Undefined removes its key. @param {Path} path @param {unknown} value */
+  set(path, value) {
+    this.type(path.join(), (form) => put(form, path, value));
+  }
+
+  /**
+   * These edits take the place of those of the field's last keystroke.
+   * @param {string} key Names the field. @param {(before: Form) => Edit[]} make
+   */
+  type(key, make) {
+    const shown = this.#shown();
+    if (!shown || this.isReadOnly()) return;
+    const { typing } = this;
+    // Another tab may have added edits of its own since.
+    const goesOn =
+      typing?.key === key && typing.from === shown.from && isSame(typing.edits, shown.edits);
+    const earlier = goesOn ? typing.earlier : shown.edits;
+    const edits = this.#after(shown.read, earlier, make);
+    this.#save(shown, edits);
+    this.typing = { key, from: shown.from, earlier, edits };
+  }
+
+  leaveField() {
+    this.typing = undefined;
+  }
+
+  /** @param {Edit[]} edits @param {string} [removed] What they take away, so that it can be put back. */
+  change(edits, removed) {
+    const before = this.#shown();
+    if (!before || this.isReadOnly()) return;
+    const after = this.#after(before.read, before.edits, () => edits);
+    this.#save(before, after);
+    this.leaveField();
+    if (removed) this.removal = { what: removed, before, after };
+  }
+
+  /** What the last edit took away, unless the text has been changed in another way since. */
+  removed = derived(() => {
+    const [{ removal }, draft] = [this, this.#source.edited()];
+    const reply = lastReply(this.#name);
+    const last = draft?.unapplied ?? (reply?.text === draft?.text ? reply : undefined);
+    const isLast = last?.from === removal?.before.from && isSame(last?.edits, removal?.after);
+    return isLast ? removal?.what : undefined;
+  });
+
+  undoRemoval() {
+    const [{ removal }, draft] = [this, this.#source.edited()];
+    if (!removal || !draft) return;
+    const { from, edits, read } = removal.before;
+    this.#lastRead = { text: from, form: read };
+    saveDraft(this.#name, { ...draft, unapplied: { from, edits } });
+  }
+
+  /** @param {Form} read @param {Edit[]} earlier @param {(before: Form) => Edit[]} make */
+  #after(read, earlier, make) {
+    const before = withEdits(read, earlier);
+    const edits = make(this.#completed(before));
+    // Once a file declares one argument, it must declare all.
+    const isDeclaring = edits.some(({ path }) => path[0] === "head" && path[1] === "arguments");
+    return [...earlier, ...(isDeclaring ? this.#declaring(before) : []), ...edits];
+  }
+
+  /** @param {Form} form */
+  #completed(form) {
+    return withEdits(form, this.#declaring(form));
+  }
+
+  /** @param {Form} form @returns {Edit[]} */
+  #declaring(form) {
+    const value = form.head.arguments ? [] : this.#source.implied(form);
+    return value.length ? [{ op: "set", path: ["head", "arguments"], value }] : [];
+  }
+
+  /** @param {Shown} shown @param {Edit[]} edits */
+  #save({ draft, from }, edits) {
+    const edited = { ...draft, unapplied: { from, edits } };
+    // The edit is of what the user saw, so a newer draft that the form has yet to show is set aside.
+    if (!this.isCurrent() && loadDraft(this.#name)) replaceDraft(this.#name, edited, "otherTab");
+    else saveDraft(this.#name, edited);
+  }
+}
