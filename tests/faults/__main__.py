@@ -61,6 +61,7 @@ def show_figures(history):
         "Rollbacks acknowledged": f"{sum(bool(each.receipt) for each in history.rollbacks):,}",
         "States with a canary for one of the agent's keys": f"{canaries:,}",
         "Steps that a ramp took by itself": f"{len([*checkers.ramp_steps(history)]):,}",
+        "  while faults went on": f"{checkers.ramp_steps_under_faults(history):,}",
         "Replicas started or forked": f"{len(history.lives):,}",
         "  with no prompts, on an empty database": f"{len(empty):,}",
         "Share of their time that they were live": f"{live / watched:.0%}",

@@ -18,7 +18,7 @@ NAMES = ("a", "b", "c")
 WRITE_MARKER = "a write of the fault run"
 PAUSE_SECONDS = 1.5
 # With a limit so wide that one round of reports is proof.
-RAMP = {"ramp": [30, 50], "hold": 1, "limits": ["failures<+30"]}
+RAMP = {"ramp": [25, 30, 40, 50], "hold": 1, "limits": ["failures<+30"]}
 
 
 class Callers:

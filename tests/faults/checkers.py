@@ -145,6 +145,10 @@ def ramp_steps(history):
             yield before, state
 
 
+def ramp_steps_under_faults(history):
+    return sum(state.at < history.last_fault_at for _, state in ramp_steps(history))
+
+
 def check_a_ramp_keeps_to_its_plan(history):
     if history.has_stuck_ramp:
         yield "A ramp did not finish after the faults"

@@ -78,6 +78,8 @@ class History:
     crashes: list = field(default_factory=list)
     # Whether one that had all its reports did not finish, once the faults were over.
     has_stuck_ramp: bool = False
+    # When the last fault was started.
+    last_fault_at: float = 0
     injected: Counter = field(default_factory=Counter)
     # Faults that met nothing to act on, such as a cut of a link with no connection.
     missed: Counter = field(default_factory=Counter)

@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import socket
 import subprocess
 import sys
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -22,10 +23,21 @@ async def start_program(folder, log, *command, stdin=subprocess.DEVNULL):
         )
 
 
+def _if_free(port):
+    """Otherwise 0. While a node is down, any connection may be given its port."""
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        return 0
+    return port
+
+
 class Node:
     def __init__(self, name, history, folder, database):
         self.name = name
         self.port = None
+        # By it the others know that the last process is gone, so that no ramp waits for that.
+        self._last_port = 0
         self.link = Link(lambda: database.cluster.port)
         # It has no faults. It is shut on an empty database, so that nothing is written there.
         self.door = Link(lambda: None if self._is_empty else self.port)
@@ -73,13 +85,14 @@ class Node:
         self._is_empty = is_empty
         direct = self._database.empty_url if is_empty else self._database.url
         url = direct.replace(f":{self._database.cluster.port}/", f":{self.link.port}/")
-        command = [sys.executable, "-m", "wsserver", "serve", "--port", 0, "--store", url]
+        command = [sys.executable, "-m", "wsserver", "serve", "--store", url, "--port"]
         async with asyncio.timeout(120):
             while True:
-                self._process = await start_program(self._folder, self.name, *command)
+                port = _if_free(self._last_port)
+                self._process = await start_program(self._folder, self.name, *command, port)
                 async for line in self._process.stdout:
                     if b"ws://" in line:
-                        self.port = int(line.rpartition(b":")[2])
+                        self.port = self._last_port = int(line.rpartition(b":")[2])
                         self._exit = asyncio.create_task(self._note_crash(self._process))
                         return
                 await self._process.wait()

@@ -18,7 +18,7 @@ from tests.faults.replicas import Replicas
 
 # For what should happen once no fault is left.
 SETTLE_SECONDS = 30
-# Only such a run waits for a ramp, which takes no step until the killed nodes are given up.
+# Only such a run waits at its end for a ramp to finish.
 FAULTS_OF_A_LONG_RUN = 500
 
 
@@ -90,6 +90,7 @@ async def _inject(history, injector, database, faults, seed, on_episode):
             if history.injected.total() >= faults:
                 break
             group.create_task(database.dump())
+        history.last_fault_at = time.time()
         injector.calm.set()
 
 
