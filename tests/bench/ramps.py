@@ -131,7 +131,7 @@ async def _simulating(report, settings, traffic):
         completed = part(await simulate(settings.simulations // 4, **candidate), "completed")
         target(f"{name}, completed", f"{completed:.1%}", "at most 5%", completed <= 0.05)
     runs = await simulate(settings.simulations, tokens=2)
-    calls, soon = median(each.calls for each in runs), [each for each in runs if each.calls <= 3000]
-    note = f"{part(runs, 'ended'):.1%} ended, and {len(soon) / len(runs):.1%} within 3,000"
-    is_met = calls <= 3000 and part(runs, "ended") == 1
-    target("twice the tokens, median calls until ended", f"{calls:,.0f}", "3,000", is_met, note)
+    soon = sum(each.end == "ended" and each.calls <= 3000 for each in runs) / len(runs)
+    calls = sorted(each.calls for each in runs)
+    note = f"{part(runs, 'ended'):.1%} ended; median {median(calls):,.0f}, most {calls[-1]:,}"
+    target("twice the tokens, ended within 3,000 calls", f"{soon:.1%}", "all", soon == 1, note)

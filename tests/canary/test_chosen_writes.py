@@ -70,7 +70,8 @@ async def test_javascript_asks_for_the_same_plan(client):
         client.server.url,
         f"""const promote = (options) => client.promote("a@3", "production", options);
         const slips = [{{ramp: [25, 5]}}, {{ramp: "5,25"}}, {{ramp: null}}, {{keys: null}},
-          {{ramp: [5], hold: "10"}}, {{ramp: [5], percent: 5}}, {{keys: ["k"], percent: 100}}];
+          {{ramp: [5], hold: "10"}}, {{ramp: [5], percent: 5}}, {{keys: ["k"], percent: 100}},
+          {{hold: "1h", percent: 100}}];
         const names = await Promise.all(slips.map((each) => promote(each).catch((e) => e.name)));
         await promote({{ramp: [0.5, 25, 100], hold: "2h", limits: "cost<+0%",
           keys: new Set(["é", 7, 2n ** 60n]), plan: "{plan}"}});
@@ -92,6 +93,9 @@ async def test_javascript_asks_for_the_same_plan(client):
         {"share": 500, "limits": [5]},
         {"limits": ["score>-5%"]},
         {"keys": []},
+        {"limits": []},
+        {"holdSeconds": 5},
+        {"share": 0},
         {"keys": ["raw"]},
         {"share": 10_000, "keys": [key_sha256("k")]},
     ],

@@ -6,12 +6,14 @@ from statistics import median
 import pytest
 
 from tests.canary.ramp_simulation import KEYS, STEPS, ZIPF, RampSimulation, ramp
-from wsserver.canary import failures, needs, outcomes
+from wsserver.canary import failures, needs, outcomes, verdicts
 from wsserver.canary.buckets import Sample, Samples
 from wsserver.canary.comparisons import Comparison, compare_all
 from wsserver.canary.limits import parse_limit
+from wsserver.canary.outcomes import LastStep
 from wsserver.errors import Unavailable
 from wsserver.prompt.canary import chosen_hash, key_sha256
+from wsserver.sources.store.steps import Keys, Step
 
 SOME = KEYS[:3200]
 
@@ -43,6 +45,19 @@ async def metrics_of(canary):
     await canary.guard.save()
     standing = (await outcomes.standings(canary.database, [canary.split]))[canary.split]
     return {each.metric: each.as_json() for each in compare_all(canary.split, standing)}
+
+
+async def summary_of(canary):
+    await canary.guard.save()
+    standing = (await outcomes.standings(canary.database, [canary.split]))[canary.split]
+    step = Step("changed", 2, canary.split, Keys("", 1))
+    return verdicts.stats_of(LastStep("p", "l", 1, step, 1, "", 1), standing, True)["summary"]
+
+
+def choose(canary, keys):
+    chosen = frozenset(chosen_hash(canary.split.salt, key_sha256(key)) for key in keys)
+    canary.plan = canary.plan._replace(chosen=chosen)
+    canary.set_share(canary.split.share)
 
 
 async def need_of(canary):
@@ -88,8 +103,8 @@ async def test_a_verdict_follows_the_name_or_else_the_limit(start):
     canary = start("seconds>-1000", "words<+1000")
     names = ["seconds", "words", "score", "cost", "input_tokens", "other"]
     play(canary, {**dict.fromkeys(names, 1), "same": 1}, {**dict.fromkeys(names, 2), "same": 1})
-    verdicts = {name: each["verdict"] for name, each in (await metrics_of(canary)).items()}
-    assert verdicts == {
+    found = {name: each["verdict"] for name, each in (await metrics_of(canary)).items()}
+    assert found == {
         **dict.fromkeys(["failures", "same"], "cannot tell yet"),
         "score": "better",
         **dict.fromkeys(["seconds", "words", "cost", "input_tokens"], "worse"),
@@ -108,6 +123,9 @@ async def test_fewer_failures_are_better(start):
         pytest.approx(0.02),
     )
     assert rate["low"] < -0.15 < rate["high"] < 0
+    assert (await summary_of(canary)).startswith("The candidate is better in failures: ")
+    play(canary, {"seconds": 1}, {"seconds": 2})
+    assert "better in failures and worse in seconds, though" in await summary_of(canary)
 
 
 @pytest.mark.parametrize(("candidate", "is_past"), [(-2.2, True), (-2.05, False), (-1, False)])
@@ -244,6 +262,8 @@ async def test_heavy_keys_that_raise_the_bill_hold_it(start):
     for key in SOME[:20]:
         canary.report(key, count=80, tokens=500 if canary.is_candidates(key) else 100)
     assert (await need_of(canary)).code == "per-call"
+    assert (await metrics_of(canary))["tokens"]["standing"] == "unknown"
+    assert "The mean of all calls is past tokens<+25%" in await summary_of(canary)
 
 
 async def test_a_drift_on_both_sides_does_not_hold_it(start):
@@ -322,12 +342,26 @@ async def test_a_prompt_with_no_calls_holds_the_last_step(start):
 
 async def test_chosen_keys_are_no_sample_and_no_evidence(start):
     canary = start()
-    chosen = frozenset(chosen_hash(canary.split.salt, key_sha256(key)) for key in SOME)
-    canary.plan = canary.plan._replace(chosen=chosen)
-    canary.set_share(5000)
+    choose(canary, SOME)
     play(canary, {"score": 1}, ok=False)
-    assert (await need_of(canary)).code == "no-reports"
+    assert (await need_of(canary)).code == "chosen-keys"
+    assert not {"base", "candidate"} & (await metrics_of(canary))["failures"].keys()
     assert await canary.database.rows("SELECT * FROM wsserver_failures") == []
+
+
+@pytest.mark.parametrize("steps", [(500, 5000), (5000,)], ids=["widening", "completing"])
+@pytest.mark.parametrize(
+    ("failing", "score", "is_held"), [(0, 0.9, False), (2, 1, False), (10, 1, True), (0, 0.2, True)]
+)
+async def test_chosen_keys_that_plainly_fail_hold_it(start, steps, failing, score, is_held):
+    canary, staff = start("score>-5%", steps=steps), [f"staff-{n}" for n in range(20)]
+    choose(canary, staff)
+    play(canary, {"score": 1})
+    for number, key in enumerate(staff):
+        canary.report(key, number >= failing, score=score)
+    judgement = await canary.judged()
+    assert (judgement.may_advance, canary.ending) == (not is_held, None)
+    assert ("It fails its chosen keys" in await summary_of(canary)) == is_held
 
 
 async def test_limited_metrics_are_kept_however_many_came_first(start):

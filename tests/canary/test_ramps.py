@@ -19,6 +19,7 @@ from wsserver.canary.ramp_table import RampState
 from wsserver.registry import node_of
 
 PLAN = {"ramp": [5, 25, 50], "hold": "1h"}
+SIDES = ("base", "candidate")
 GOOD = Judgement(False, True, "All is well", None)
 LACKING = Judgement(False, False, "", Need("traffic", "more calls"))
 # For a test that runs no SQL which the others do not.
@@ -139,27 +140,66 @@ async def test_a_pause_keeps_its_share_and_figures_until_it_is_given_again(clien
     ("options", "is_paused"),
     [
         ({"percent": 30}, False),
-        ({"percent": 5}, True),
+        ({"limits": ["score>-5%"], "hold": "2m"}, False),
         ({"percent": 1}, True),
         ({"percent": 30, "guard": False}, True),
         ({"keys": ["staff"]}, False),
     ],
 )
-async def test_only_widening_keeps_it_going(client, figures, options, is_paused):
+async def test_only_narrowing_or_dropping_the_guard_pauses_it(client, figures, options, is_paused):
     await client.promote("a@3", "production", **PLAN, limits=["score>-5%"])
     step = (await client.promote("a@3", "production", **options))["changes"][0]["canary"]
     assert (step["ramp"].get("paused", False), step["limits"]) == (is_paused, ["score>-5%"])
     if not is_paused:
-        assert (await take_step(client))["percent"] == (25 if "keys" in options else 50)
+        assert (await take_step(client))["percent"] == (50 if "percent" in options else 25)
 
 
 @ON_SQLITE
 async def test_chosen_keys_keep_its_share_and_a_pause_is_shown_as_one(client):
     await client.promote("a@3", "production", **PLAN)
-    await client.promote("a@3", "production", keys=["staff"])
+    assert not (await client.promote("a@3", "production", keys=["staff"])).get("warnings")
     await client.pause("a")
-    shown = [(each["percent"], each.get("message")) for each in (await canary_of(client))["steps"]]
-    assert shown == [(5, None), (5, None), (5, "Paused")]
+    await client.promote("a@3", "production", **PLAN)
+    shown = [step[:2] for step in steps_in(await canary_of(client))]
+    assert shown == [("started", 5), ("changed", 5), ("paused", 5), ("resumed", 5)]
+
+
+@ON_SQLITE
+async def test_a_promotion_done_twice_changes_nothing(client):
+    await client.promote("a@3", "production", **PLAN)
+    assert not (await client.promote("a@3", "production", percent=5))["changes"]
+    plans = [{"percent": 30}, {"hold": "2h"}, {"limits": "cost<+5%"}, {"keys": "k"}, {"keys": []}]
+    for options in [*plans, {"percent": 10}]:
+        assert not (await canary_of(client))["ramp"].get("paused")
+        assert (await client.promote("a@3", "production", **options))["changes"]
+        assert not (await client.promote("a@3", "production", **options))["changes"]
+
+
+async def test_a_limit_or_a_hold_alone_changes_only_that(client):
+    start = (await client.promote("a@3", "production", **PLAN))["changes"][0]["canary"]
+    client.report(await client.get("a", key="someone"), ok=True)
+    before = await stats_when(client, lambda now: now["verdict"] != "no reports")
+    await pass_time(client, 3000)
+    await client.promote("a@3", "production", limits=["score>-5%"])
+    [move] = (await client.promote_all("staging", "production", hold="55m"))["changes"]
+    changed = {"event": "changed", "limits": ["score>-5%"]}
+    assert move["canary"] == start | changed | {"ramp": start["ramp"] | {"holdSeconds": 3300}}
+    after = await canary_of(client)
+    assert [after[side]["reports"] - before[side]["reports"] for side in SIDES] == [0, 0]
+    assert after["waitingFor"][:2] in ("4m", "5m")
+
+
+@ON_SQLITE
+async def test_a_plain_canary_keeps_what_a_promotion_does_not_name(client):
+    await client.promote("a@3", "production", percent=10, guard=False)
+    for options in {"limits": ["score>-5%"]}, {"keys": ["staff"]}, {"keys": []}:
+        step = (await client.promote("a@3", "production", **options))["changes"][0]["canary"]
+        assert (step["percent"], step["guard"]) == (10, False)
+    with pytest.raises(InvalidArguments, match="so it needs a ramp="):
+        await client.promote("a@3", "production", hold="1h")
+    await client.promote("a@3", "production", percent=0, keys=["staff"])
+    with pytest.raises(InvalidArguments, match="without them no one would"):
+        await client.promote("a@3", "production", keys=[])
 
 
 @ON_SQLITE

@@ -13,13 +13,12 @@ export function canaryParams({ percent, ramp, hold, limits, keys }) {
   if (percent !== undefined && ramp !== undefined) {
     throw new TypeError("A ramp sets the share at each step, so it takes no percent");
   }
-  if (percent === 100 && keys !== undefined) {
-    throw new TypeError("keys are for a canary, and a percent of 100 is for everyone");
+  if (percent === 100 && [keys, limits, hold].some((each) => each !== undefined)) {
+    throw new TypeError("keys, limits and hold are for a canary, and 100 percent is for everyone");
   }
   const hashes = keys === undefined ? undefined : hashesOf(keys);
   return {
-    share:
-      percent === undefined || (percent === 0 && hashes?.length) ? undefined : shareOf(percent),
+    share: percent === undefined || (percent === 0 && hashes?.length) ? percent : shareOf(percent),
     ramp: ramp === undefined ? undefined : sharesOf(ramp),
     holdSeconds: hold === undefined ? undefined : secondsOf(hold),
     limits: typeof limits === "string" ? [limits] : limits,

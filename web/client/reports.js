@@ -109,7 +109,9 @@ export class Reporter {
     }
     const last = this.#connection.another();
     try {
-      for (const report of reports) await last.call("wsserver/report", report, { within: OPEN_MS });
+      for (const report of reports) {
+        this.#warnOfUnknown(await last.call("wsserver/report", report, { within: OPEN_MS }));
+      }
     } catch (error) {
       const reason = /** @type {WsserverError} */ (error).message;
       this.#warnOnce(`The client closed with reports that it could not send. ${reason}`);
@@ -167,12 +169,17 @@ export class Reporter {
     const some = take(unsent);
     if (unsent === this.#outcomes) this.#bucketsKept = BUCKETS;
     try {
-      await this.#connection.call("wsserver/report", reportOf(param, some));
+      this.#warnOfUnknown(await this.#connection.call("wsserver/report", reportOf(param, some)));
     } catch (caught) {
       const error = /** @type {WsserverError} */ (caught);
       if (isTemporary(error)) for (const [what, sums] of some) this.#keep(unsent, what, sums);
       else this.#warnOnce(`The server does not count this client's reports. ${error.message}`);
     }
+  }
+
+  /** @param {{unknown?: string[]}} reported */
+  #warnOfUnknown({ unknown = [] }) {
+    for (const each of unknown) this.#warnOnce(`Unknown version: ${each}, so its reports are lost`);
   }
 
   /** @param {string} message */

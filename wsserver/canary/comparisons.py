@@ -30,6 +30,8 @@ class Comparison(NamedTuple):
     # Of the difference. None before the first look, and for sides that cannot be compared.
     interval: tuple[float, float] | None = None
     shown: Shown = "unknown"
+    # The figures, if the plain mean of all calls is past the limit.
+    past_per_call: str | None = None
 
     def __str__(self) -> str:
         base, candidate = (figure(side.mean, is_rate=self.is_rate) for side in self.samples)
@@ -107,7 +109,10 @@ def compare(split: Split, standing: Standing, metric: str) -> Comparison:
         return Comparison(metric, series.now[0], limit)
     interval = _excess(series, allowance_at(series.looks, INTERVAL_ALLOWANCE), None)
     shown = _shown(series, standing.measured.of(metric), limit, len(limits)) if limit else "unknown"
-    return Comparison(metric, series.now[0], limit, interval, shown)
+    past_per_call = series.totals.how_past(limit) if limit else None
+    if past_per_call and shown == "within":
+        shown = "unknown"
+    return Comparison(metric, series.now[0], limit, interval, shown, past_per_call)
 
 
 def compare_limited(split: Split, standing: Standing) -> list[Comparison]:

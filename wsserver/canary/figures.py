@@ -1,5 +1,6 @@
 """All that is known of one share of a canary, summed over all nodes. No I/O."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,6 +21,18 @@ class Figures:
     reports: int = 0
     failures: int = 0
     failed_keys: int = 0
+
+    @property
+    def calls(self) -> int | None:
+        """None if an app reports only failures, and of more renders than have been counted."""
+        renders, reports, failures = self.renders, self.reports, self.failures
+        is_unknown = renders < failures == reports
+        return None if is_unknown else max(renders, calls_among(renders, reports, failures))
+
+    @property
+    def rate(self) -> float:
+        """Of failures for each call, or 0 if that is unknown."""
+        return self.failures / (self.calls or math.inf)
 
     @property
     def reports_per_call(self) -> float:

@@ -1,12 +1,23 @@
 """Bounds on the difference between two sides' means, which hold over every look. No I/O."""
 
 import math
-from statistics import NormalDist
+from statistics import NormalDist, median
 
 from wsserver.canary.buckets import Samples
 
 # Of the means. A smaller difference may be only the rounding of their sums.
 _ROUNDING = 1e-9
+_Z_95 = 1.96
+# Any less makes no difference, and would be lost in the rounding of a cube root.
+_LEAST_SKEW = 1e-6
+
+
+def rate_interval(failures: int, calls: int) -> tuple[float, float]:
+    """Wilson's at 95%, which holds for few calls and for none that failed."""
+    square = _Z_95**2
+    middle = (failures + square / 2) / (calls + square)
+    half = _Z_95 * math.sqrt(failures * (calls - failures) / calls + square / 4) / (calls + square)
+    return max(middle - half, 0.0), min(middle + half, 1.0)
 
 
 def allowance_at(look: int, allowance: float) -> float:
@@ -33,6 +44,9 @@ def margins(samples: Samples, tail: float, scale: float = 1.0) -> tuple[float, f
     A small sample often lacks its rare large values, and then has both a low mean and a low
     variance. So the candidate has at least the base's variance, and, as in Wilson's interval, each
     end takes the variance that there would be if the truth were at that end.
+
+    On the side away from the candidate's long tail, Student's margin is far too wide, since a high
+    mean brings a high variance with it. That side is corrected for the skew.
     """
     base, candidate = samples
     t = student_quantile(tail, min(base.buckets, candidate.buckets) - 1)
@@ -47,9 +61,28 @@ def margins(samples: Samples, tail: float, scale: float = 1.0) -> tuple[float, f
         )
         # Wilson has t squared here. This is exact for a sample with none of some rare event.
         half = -math.log(tail) * growth / 2
-        return half + math.sqrt(half**2 + t**2 * variance) + rounding
+        return half + math.sqrt(half**2 + t**2 * variance)
 
-    return (
-        margin(candidate.growth_below, base.growth_below, base.growth_above),
-        margin(candidate.growth_above, base.growth_above, base.growth_below),
+    skew = _third_moment(samples, scale) / variance**1.5 if variance**1.5 else 0.0
+    below = margin(candidate.growth_below, base.growth_below, base.growth_above)
+    above = margin(candidate.growth_above, base.growth_above, base.growth_below)
+    return below * _narrowing(t, skew) + rounding, above * _narrowing(t, -skew) + rounding
+
+
+def _third_moment(samples: Samples, scale: float) -> float:
+    """Of the estimate. The base's skew may only take from the candidate's, and a rate has none."""
+    base, candidate = samples
+    if any(side.growth_above and side.growth_below for side in samples):
+        return 0.0
+    own, bases = (
+        (side.growth_above - side.growth_below) * side.variance / side.buckets**2
+        for side in (candidate, base)
     )
+    return median([0.0, own, own - scale**3 * bases])
+
+
+def _narrowing(t: float, skew: float) -> float:
+    """What is left of the quantile `t` after Hall's transformation of the statistic."""
+    if skew < _LEAST_SKEW:
+        return 1.0
+    return 3 * (math.cbrt(1 + skew * (t - skew / 6)) - 1) / (skew * t)

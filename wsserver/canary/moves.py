@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from wsserver.canary import failures, outcomes, ramp_table, verdicts
+from wsserver.canary import chosen_keys, failures, outcomes, ramp_table, verdicts
 from wsserver.canary.limits import parse_limits
-from wsserver.canary.ramp_plans import Portion, next_share, plan_after, share_after
+from wsserver.canary.ramp_plans import Portion, next_share, split_after
 from wsserver.db.database import rows_for
 from wsserver.errors import Conflict, Forbidden, InvalidArguments
 from wsserver.findings import finding
@@ -53,7 +53,7 @@ async def promote(
     commit.findings += [in_the_way(each.name, label, each.step) for each in odd]
     commit.kept = [each for each in commit.kept if each["name"] not in members]
     others = {name: to for name, to in targets.items() if name not in members}
-    if portion.share < WHOLE:
+    if portion.share != WHOLE:
         await _start_or_resize(commit, label, splits, members.values(), others, portion)
     else:
         if members and (others or len(members) > 1):
@@ -110,7 +110,9 @@ async def _start_or_resize(
             f"users. Change them one at a time, by name. Nothing was changed",
             data={"changes": [], "revision": commit.head},
         )
-    joining = await _joining(commit, label, others, is_first=not members)
+    # A change to only the plan brings in no other prompt.
+    is_reaching = portion.share is not None or portion.keys
+    joining = await _joining(commit, label, others, is_first=not members) if is_reaching else {}
     last = next((each.step for each in members), None)
     running = last and last.split
     split, keys = await _split_after(commit, last, portion)
@@ -118,11 +120,10 @@ async def _start_or_resize(
         if split._replace(since=last.split.since) == last.split:
             await _heed_verdicts(commit, {last.split: []})
             return
-        # To pause or resume a ramp keeps its figures.
-        toggled = last.split.plan._replace(is_paused=not last.split.plan.is_paused)
-        if split._replace(since=last.split.since) == last.split._replace(plan=toggled):
-            split = last.split._replace(plan=toggled)
-    if running and split.share <= running.share and not portion.ramp:
+        # The same keys stay on each side, so the figures are kept.
+        if (split.share, split.is_guarded) == (last.split.share, last.split.is_guarded):
+            split = split._replace(since=last.split.since)
+    if running and split.share < running.share:
         commit.warnings.append(
             f"the canary was at {percent_of(running.share):g}%, so this does not widen it"
         )
@@ -136,8 +137,8 @@ async def _start_or_resize(
             f"{summary([each.name for each in members])}; from now on they move together, "
             f"and only for a token that has them all"
         )
-    if running and running.is_guarded != portion.is_guarded:
-        commit.warnings.append(f"this turns the guard {'on' if portion.is_guarded else 'off'}")
+    if running and running.is_guarded != split.is_guarded:
+        commit.warnings.append(f"this turns the guard {'on' if split.is_guarded else 'off'}")
     backs = await _backs(commit, [commit.label(name, label).last_move for name in joining])
     await _change(commit, members, split, keys)
     async for name, to in paced(joining.items()):
@@ -158,18 +159,21 @@ async def _split_after(
     commit: Commit, last: Step | None, portion: Portion
 ) -> tuple[Split, Keys | None]:
     running, keys = (last.split, last.keys) if last else (None, None)
-    salt = running.salt if running else secrets.token_hex(8)
-    plan = plan_after(running, portion)
+    split = split_after(running, portion, secrets.token_hex(8), commit.head + 1)
     if portion.keys is not None:
-        hashes = frozenset([chosen_hash(salt, key) async for key in paced(portion.keys)])
+        hashes = frozenset([chosen_hash(split.salt, key) async for key in paced(portion.keys)])
         if not hashes:
             keys = None
-        elif not keys or hashes != await chosen.load(commit.transaction, salt):
+        elif not keys or hashes != await chosen.load(commit.transaction, split.salt):
             fingerprint = hashlib.sha256("".join(sorted(portion.keys)).encode()).hexdigest()
             keys = Keys(secrets.token_hex(8), len(hashes), fingerprint)
-            plan = plan._replace(chosen=hashes)
-    share = share_after(running, portion)
-    return Split(salt, share, commit.head + 1, portion.is_guarded, plan), keys
+            split = split._replace(plan=split.plan._replace(chosen=hashes))
+    if not (split.share or keys):
+        raise InvalidArguments(
+            "Only the chosen keys have this candidate, so without them no one would. "
+            "Give --percent or --ramp too, or roll it back"
+        )
+    return split, keys
 
 
 async def _joining(
@@ -218,7 +222,7 @@ async def follow_up(commit: Commit, *, was_approved: bool = False) -> None:
     finished = [salt for salt, step in steps.items() if not step.is_running]
     commit.after_saving += [
         partial(failures.forget, commit.transaction, finished),
-        partial(ramp_table.record_steps, commit, steps.values(), was_approved),
+        partial(ramp_table.record_steps, commit, steps.values(), was_approved, commit.head + 1),
     ]
 
 
@@ -231,6 +235,8 @@ async def _heed_verdicts(commit: Commit, widening: Mapping[Split, list[Move]]) -
             commit.findings += [move.finding("undone", message) for move in widening[split]]
         elif reason:
             commit.warnings.insert(0, reason)
+        elif how := chosen_keys.how_they_fail(split, standing):
+            commit.warnings.insert(0, f"the candidate has failed its chosen keys: {how}")
 
 
 async def check_left_alone(commit: Commit, moves: list[Move]) -> Findings:

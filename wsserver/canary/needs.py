@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from wsserver.canary import fairness, per_call
+from wsserver.canary import chosen_keys, fairness, per_call
 from wsserver.canary.buckets import FEWEST_BUCKETS, Samples
 from wsserver.canary.comparisons import Comparison, has_successes, limits_of
 from wsserver.canary.figures import Need, Standing
@@ -23,14 +23,14 @@ def is_last_step(split: Split) -> bool:
 
 def first_need(split: Split, standing: Standing, limited: Sequence[Comparison]) -> Need | None:
     """What a person can put right comes before what only more calls can."""
-    needs = [_reports(split, standing)]
+    needs = [_chosen(split, standing), _reports(split, standing)]
     if sum(side.buckets for side in standing.measured.of(FAILURES).now[0]) >= FEWEST_BUCKETS:
         needs += [_arrival(standing, each.metric) for each in limited]
     needs.append(_traffic(split, standing))
     needs += [_on_both_sides(each) for each in limited]
     if is_last_step(split):
         needs += [_comparable(standing, each) for each in limited]
-        needs += [_seems_past(each) or _per_call(standing, each) for each in limited]
+        needs += [_seems_past(each) or _per_call(each) for each in limited]
         needs += [*map(_proof, limited), _calls(standing)]
     return next(filter(None, needs), None)
 
@@ -71,6 +71,15 @@ def prompt_unmeasured(split: Split, tallies: per_call.PromptTallies) -> Need | N
             if per_call.is_short(calls, in_all if metric == FAILURES else reports[name]):
                 return Need("uneven-prompt", f"{what} of {name} from both sides alike; {has}")
     return None
+
+
+def _chosen(split: Split, standing: Standing) -> Need | None:
+    if not (how := chosen_keys.how_they_fail(split, standing)):
+        return None
+    return Need(
+        "chosen-keys",
+        f"its chosen keys to do better: {how}. Roll it back, or go on by promoting with --no-keys",
+    )
 
 
 def _reports(split: Split, standing: Standing) -> Need | None:
@@ -174,9 +183,8 @@ def _seems_past(compared: Comparison) -> Need | None:
     )
 
 
-def _per_call(standing: Standing, compared: Comparison) -> Need | None:
-    totals = standing.series_of(compared.metric).totals
-    if not (how := compared.limit and totals.how_past(compared.limit)):
+def _per_call(compared: Comparison) -> Need | None:
+    if not (how := compared.past_per_call):
         return None
     return Need(
         "per-call",

@@ -18,7 +18,7 @@ from wsserver.sources.store import queries
 from wsserver.sources.store.commit import Commit
 from wsserver.sources.store.lasting import in_lasting_words
 from wsserver.sources.store.queries import Label
-from wsserver.sources.store.steps import COLUMNS, ramp_of, step_in
+from wsserver.sources.store.steps import COLUMNS, Step, ramp_of, step_in
 
 # How long after its hold a wait is announced, so that reports which are on their way can end it.
 GRACE_SECONDS = 5
@@ -168,11 +168,18 @@ async def _past_steps(
     )
     columns = dict.fromkeys(("name", "label", "salt"), "TEXT")
     found = defaultdict(list)
+    last: dict[tuple[str, str], Step] = {}
     async for name, label, *row in rows_for(transaction, canaries, columns, query):
         said = dict(zip(("revision", "time", "author", "message"), row[:4], strict=True))
         if taken := step_in(row[4:]):
-            if taken.is_running and taken.split.plan.is_paused:
-                said["message"] = ". ".join(filter(None, ["Paused", said["message"]]))
-            shown = without_none(event=taken.event, percent=percent_of(taken.split.share), **said)
+            event, last[name, label] = _event_of(taken, last.get((name, label))), taken
+            shown = without_none(event=event, percent=percent_of(taken.split.share), **said)
             found[name, label].append(cast(PastStep, shown))
     return found
+
+
+def _event_of(taken: Step, before: Step | None) -> str:
+    is_paused = taken.split.plan.is_paused
+    if taken.is_running and before and is_paused != before.split.plan.is_paused:
+        return "paused" if is_paused else "resumed"
+    return taken.event

@@ -40,16 +40,22 @@ async def accepted_for(transaction: Transaction, salt: str) -> set[str]:
     return {each for (accepted,) in found for each in accepted.split()}
 
 
-async def record_steps(commit: Commit, steps: Collection[Step], was_approved: bool) -> None:
+async def record_steps(
+    commit: Commit, steps: Collection[Step], was_approved: bool, revision: int
+) -> None:
     """For the write that takes them, once it has passed its checks."""
     transaction = commit.transaction
     for step in steps:
+        query = "SELECT stepped FROM wsserver_ramps WHERE salt = ?"
+        earlier = await transaction.rows(query, step.split.salt)
         await transaction.rows("DELETE FROM wsserver_ramps WHERE salt = ?", step.split.salt)
+        # The hold runs on for as long as the figures do.
+        stepped = int(earlier[0][0]) if earlier and step.split.since < revision else transaction.now
         if step.is_ramping:
             accepted = " ".join([fingerprint_of(each) async for each in paced(commit.findings)])
             await transaction.rows(
                 "INSERT INTO wsserver_ramps (salt, stepped, is_approved, accepted, announced, "
-                f"refusal) VALUES (?, {transaction.now}, ?, ?, '', '[]')",
+                f"refusal) VALUES (?, {stepped}, ?, ?, '', '[]')",
                 *(step.split.salt, int(was_approved or bool(commit.approver[0])), accepted),
             )
 

@@ -1,18 +1,18 @@
 """What the guard makes of a canary, and the figures that people are shown. No I/O."""
 
-import math
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import cast
 
+from wsserver.canary import chosen_keys
 from wsserver.canary.comparisons import Comparison, compare_all, compare_limited, limits_of
 from wsserver.canary.evidence import ENOUGH, Round
-from wsserver.canary.figures import Figures, Standing, calls_among
+from wsserver.canary.figures import Figures, Standing
+from wsserver.canary.intervals import rate_interval
 from wsserver.canary.outcomes import LastStep
 from wsserver.prompt.canary import Split, percent_of
 from wsserver.prompt.means import FAILURES, means_of
 from wsserver.results import CanarySide, CanaryStats, GuardVerdict
-
-_Z_95 = 1.96
 
 
 def verdict_on(split: Split, standing: Standing) -> GuardVerdict:
@@ -26,18 +26,23 @@ def verdict_on(split: Split, standing: Standing) -> GuardVerdict:
 def _may_be_allowed(split: Split, standing: Standing) -> bool:
     """A ramp, or a limit that was given, allows some more failures than the base has."""
     plan, base, candidate = split.plan, standing.sides["base"], standing.sides["candidate"]
-    if not (plan.shares or any(each.startswith(f"{FAILURES}<") for each in plan.limits)):
+    if not (plan.shares or plan.limit_on_failures) or (calls := candidate.calls) is None:
         return False
-    if (calls := _calls(candidate)) is None:
-        return False
-    least = _with_interval(candidate.failures, calls)["low"] if calls else 0
-    return least <= limits_of(split)[FAILURES].bound(base.failures / (_calls(base) or math.inf))
+    least = rate_interval(candidate.failures, calls)[0] if calls else 0
+    return least <= limits_of(split)[FAILURES].bound(base.rate)
 
 
 def why_worse(split: Split, standing: Standing) -> str | None:
-    if verdict_on(split, standing) == "worse":
+    verdict = verdict_on(split, standing)
+    return _why_worse(split, standing, verdict, compare_limited(split, standing))
+
+
+def _why_worse(
+    split: Split, standing: Standing, verdict: GuardVerdict, compared: Sequence[Comparison]
+) -> str | None:
+    if verdict == "worse":
         return f"The candidate is worse: {_failed_in(standing.round, split)}{_failures(standing)}"
-    if past := [each for each in compare_limited(split, standing) if each.shown == "past"]:
+    if past := [each for each in compared if each.shown == "past"]:
         limits = " and ".join(str(each.limit) for each in past)
         return f"The candidate is past the limit {limits}: {_compared(split, past)}"
     return None
@@ -60,24 +65,45 @@ def _compared(split: Split, comparisons: Sequence[Comparison]) -> str:
     return f"{figures}, in {calls:,.0f} calls at {percent_of(split.share):g}%"
 
 
-def _summary(split: Split, standing: Standing, is_saved: bool) -> str:
+def _summary(
+    split: Split,
+    standing: Standing,
+    verdict: GuardVerdict,
+    compared: Sequence[Comparison],
+    is_saved: bool,
+) -> str:
     base, candidate = standing.sides["base"], standing.sides["candidate"]
-    if reason := why_worse(split, standing):
+    if reason := _why_worse(split, standing, verdict, compared):
         return reason
     if not is_saved:
         return "No verdict: some of its figures are not saved"
     if not split.share:
         return "No verdict: only chosen keys have the candidate, and they are no random sample"
-    if verdict_on(split, standing) == "no reports":
+    if verdict == "no reports":
         return "No verdict: no outcome has been reported with a key since its share was set"
     if not (candidate.renders or candidate.reports or candidate.failed_keys):
         return "No verdict: the candidate has had no calls"
     beyond = " than its limit allows" * (standing.evidence >= ENOUGH)
-    return (
-        f"The candidate has not been shown to be worse{beyond}: it has "
-        f"{percent_of(split.share):g}% of the keys, and {candidate.failed_keys:,} of the "
-        f"{base.failed_keys + candidate.failed_keys:,} that failed{_failures(standing)}"
+    found = _what_is_shown(compared) or f"has not been shown to be worse{beyond}"
+    doubts = "".join(
+        f". The mean of all calls is past {each.limit}: it is {each.past_per_call}"
+        for each in compared
+        if each.past_per_call
     )
+    return (
+        f"The candidate {found}: it has "
+        f"{percent_of(split.share):g}% of the keys, and {candidate.failed_keys:,} of the "
+        f"{base.failed_keys + candidate.failed_keys:,} that failed{_failures(standing)}{doubts}"
+    )
+
+
+def _what_is_shown(compared: Sequence[Comparison]) -> str | None:
+    metrics = defaultdict(list)
+    for each in compared:
+        metrics[each.as_json()["verdict"]].append(each.metric)
+    ways = [f"{way} in {', '.join(metrics[way])}" for way in ("better", "worse") if metrics[way]]
+    allowed = ", though not shown to be past a limit" * bool(metrics["worse"])
+    return f"is {' and '.join(ways)}{allowed}" if ways else None
 
 
 def _failed_in(counted: Round, split: Split) -> str:
@@ -100,6 +126,7 @@ def _failures(standing: Standing) -> str:
 
 def stats_of(last: LastStep, standing: Standing, is_saved: bool) -> CanaryStats:
     step, split, sides = last.step, last.step.split, standing.sides
+    verdict, compared = verdict_on(split, standing), compare_all(split, standing)
     stats: CanaryStats = {
         "label": last.label,
         "state": "running"
@@ -117,12 +144,14 @@ def stats_of(last: LastStep, standing: Standing, is_saved: bool) -> CanaryStats:
         "keylessRenders": sides["keyless"].renders,
         "keylessReports": sides["keyless"].reports,
         "evidence": round(standing.evidence, 3),
-        "verdict": verdict_on(split, standing),
-        "summary": _summary(split, standing, is_saved or not step.is_running),
+        "verdict": verdict,
+        "summary": _summary(split, standing, verdict, compared, is_saved or not step.is_running),
     }
     if split.plan.limits or standing.measured.reported():
-        stats["metrics"] = [each.as_json() for each in compare_all(split, standing)]
+        stats["metrics"] = [each.as_json() for each in compared]
     if step.keys:
+        if how := chosen_keys.how_they_fail(split, standing):
+            stats["summary"] += f". It fails its chosen keys: {how}"
         chosen = sides["chosen"]
         stats["chosen"] = {
             "keys": step.keys.size,
@@ -134,15 +163,8 @@ def stats_of(last: LastStep, standing: Standing, is_saved: bool) -> CanaryStats:
     return stats
 
 
-def _calls(figures: Figures) -> int | None:
-    """None if an app reports only failures, and of more renders than have been counted."""
-    renders, reports, failures = figures.renders, figures.reports, figures.failures
-    is_unknown = renders < failures == reports
-    return None if is_unknown else max(renders, calls_among(renders, reports, failures))
-
-
 def _tally(figures: Figures) -> str:
-    calls = _calls(figures)
+    calls = figures.calls
     return f"{figures.failures:,}" + ("" if calls is None else f" in {calls:,} calls")
 
 
@@ -154,19 +176,7 @@ def _side(version: int, figures: Figures) -> CanarySide:
         "failures": figures.failures,
         "failedKeys": figures.failed_keys,
     }
-    if figures.reports and (calls := _calls(figures)):
-        side |= _with_interval(figures.failures, calls)
+    if figures.reports and (calls := figures.calls):
+        rates = figures.rate, *rate_interval(figures.failures, calls)
+        side |= zip(("rate", "low", "high"), (round(each, 6) for each in rates), strict=True)
     return cast(CanarySide, side)
-
-
-def _with_interval(failures: int, calls: int) -> dict[str, float]:
-    """Wilson's, which holds for few calls and for none that failed."""
-    square = _Z_95**2
-    middle = (failures + square / 2) / (calls + square)
-    half = _Z_95 * math.sqrt(failures * (calls - failures) / calls + square / 4) / (calls + square)
-    ends = {
-        "rate": failures / calls,
-        "low": max(middle - half, 0.0),
-        "high": min(middle + half, 1.0),
-    }
-    return {key: round(value, 6) for key, value in ends.items()}

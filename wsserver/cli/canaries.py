@@ -41,6 +41,9 @@ class CanaryOptions:
         Path | None,
         typer.Option("--keys", metavar="FILE", help="Also, or only, for these keys: one a line."),
     ] = None
+    no_keys: Annotated[
+        bool, typer.Option("--no-keys", help="Take a running canary's chosen keys away.")
+    ] = False
     no_guard: Annotated[
         bool, typer.Option("--no-guard", help="Do not roll the canary back if it proves worse.")
     ] = False
@@ -54,13 +57,15 @@ class CanaryOptions:
                     f"redirection. Put it in quotes, as in --limit 'score>-5%', and delete any "
                     f"file that the shell has made"
                 )
+        if self.keys and self.no_keys:
+            raise InvalidArguments("Give --keys or --no-keys, and not both")
         keywords: dict[str, Any] = {
             "percent": self.percent,
             "guard": not self.no_guard,
             "ramp": None if self.ramp is None else _percents_in(self.ramp),
             "hold": self.hold,
             "limits": self.limits or None,
-            "keys": None if self.keys is None else read_keys(self.keys),
+            "keys": read_keys(self.keys) if self.keys else [] if self.no_keys else None,
         }
         canary_params(**keywords)
         return keywords

@@ -1,5 +1,6 @@
 """What `wsserver stats` shows of reports: each version's means, and how a canary fares."""
 
+import re
 from functools import partial
 
 from wsserver.cli.output import Cell, count, echo, show_table
@@ -16,6 +17,7 @@ from wsserver.results import (
 )
 
 _COLOURS = {"better": "green", "within": "green", "worse": "red", "past": "red"}
+_IN_DOUBT = re.compile(r"^No verdict|worse in| past ")
 
 
 def show_means(prompt: PromptStats) -> None:
@@ -60,7 +62,7 @@ def show_canary(name: str, canary: CanaryStats) -> None:
         echo(_chosen(canary["chosen"]))
     is_past = any(each.get("standing") == "past" for each in metrics)
     colour = "red" if canary["verdict"] == "worse" or is_past else "green"
-    if canary["summary"].startswith("No verdict"):
+    if colour == "green" and _IN_DOUBT.search(canary["summary"]):
         colour = "yellow"
     echo("Guard: " if canary["guard"] else "Guard (off): ", (canary["summary"], colour))
     if "ramp" in canary:

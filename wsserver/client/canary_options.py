@@ -10,6 +10,8 @@ from wsserver.prompt.canary import WHOLE, Key, as_key, key_sha256, share_of
 from wsserver.protocol import spec
 from wsserver.results import Json
 
+_FLAGS = {"keys": "--keys", "limits": "--limit", "holdSeconds": "--hold", "guard": "--no-guard"}
+
 
 def canary_params(
     percent: float | None,
@@ -24,27 +26,23 @@ def canary_params(
         params["keys"] = _hashes_of(keys)
     if limits is not None:
         params["limits"] = [limits] if isinstance(limits, str) else [*limits]
+    if hold is not None:
+        params["holdSeconds"] = _seconds_of(hold)
     if ramp is not None:
         if percent is not None:
             raise InvalidArguments("--ramp sets the share at each step, so it takes no --percent")
         if not guard:
             raise InvalidArguments("A ramp is withdrawn by the guard, so it takes no --no-guard")
-        params["ramp"] = _shares_of(ramp)
-        return params | ({} if hold is None else {"holdSeconds": _seconds_of(hold)})
-    if hold is not None:
-        raise InvalidArguments("--hold is the time at each step, so it needs a --ramp")
-    if percent in (None, 0) and params.get("keys"):
+        return params | {"ramp": _shares_of(ramp)}
+    if percent is None and params:
         return params | {"guard": guard}
+    if percent == 0 and params.get("keys"):
+        return params | {"share": 0, "guard": guard}
     if (share := WHOLE if percent is None else share_of(percent)) < WHOLE:
         return params | {"share": share, "guard": guard}
-    if keys is not None:
-        what = "--percent 100 is for everyone" if params["keys"] else "there are none"
-        raise InvalidArguments(f"--keys is for a canary of some keys, and {what}")
-    if params.get("limits") or not guard:
-        flag = "--limit" if guard else "--no-guard"
-        raise InvalidArguments(
-            f"{flag} is for a canary, so it needs a --percent below 100{', or a --ramp' * guard}"
-        )
+    if params or not guard:
+        flag = _FLAGS[next(iter(params), "guard")]
+        raise InvalidArguments(f"{flag} is for a canary, so it needs a --percent below 100")
     return {}
 
 

@@ -140,7 +140,9 @@ class Reporter:
 
     async def _call(self, channel: Channel, param: str, entries: list[list[object]]) -> None:
         try:
-            await channel.call(spec.REPORT.name, {param: entries})
+            reported = await channel.call(spec.REPORT.name, {param: entries})
+            for each in reported.get("unknown", ()):
+                self._warn_once(f"Unknown version: {each}, so its reports are lost")
         except (Forbidden, InvalidArguments) as refusal:
             self._warn_once(f"The server does not count this client's reports. {refusal.message}")
 

@@ -6,6 +6,7 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 from uuid import UUID
 
 from wsserver.errors import InvalidArguments
+from wsserver.prompt.means import FAILURES
 from wsserver.prompt.model import Prompt
 
 # A share is in basis points, so that no language's floats can make two readers disagree.
@@ -65,6 +66,11 @@ class Plan(NamedTuple):
     limits: tuple[str, ...] = ()
     # The `chosen_hash` of each key. Share one set: two equal ones are compared key by key.
     chosen: frozenset[int] = frozenset()
+
+    @property
+    def limit_on_failures(self) -> str | None:
+        """The one that it was given, in place of the default."""
+        return next((each for each in self.limits if each.startswith(f"{FAILURES}<")), None)
 
 
 class Split(NamedTuple):

@@ -1,7 +1,7 @@
 """The methods by which clients say what they hold and render, and by which people ask."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -13,7 +13,7 @@ from wsserver.canary import ramp
 from wsserver.canary.measures import with_failures
 from wsserver.catalog import Catalog
 from wsserver.deferred import Deferred
-from wsserver.errors import Forbidden, NotFound, WsserverError
+from wsserver.errors import Forbidden, NotFound, Unavailable, WsserverError
 from wsserver.fleet import usage
 from wsserver.fleet.census import Viewer
 from wsserver.fleet.watchers import Introduction, Watcher
@@ -34,6 +34,8 @@ from wsserver.tasks import in_reader_thread, paced
 OUTCOMES_AT_ONCE = 20
 # Of one outcome. It is twice as many as are kept, and the rest are passed over.
 METRICS_AT_ONCE = 2 * MAX_METRICS
+# Of the versions in one report that may not exist, since each costs a query.
+LOOKUPS_AT_ONCE = 3
 
 
 @contextmanager
@@ -107,7 +109,7 @@ def acknowledge(call: Call, params: spec.AcknowledgeParams) -> spec.Empty:
 
 
 @handles(spec.REPORT)
-def report(call: Call, params: spec.ReportParams) -> spec.Empty | Deferred[spec.Empty]:
+def report(call: Call, params: spec.ReportParams) -> results.Reported | Deferred[results.Reported]:
     identity, outcomes = call.session.identity, params.get("outcomes", ())
     if not identity.may_report:
         raise Forbidden(f"Forbidden: the token {identity.name} was made without --reports")
@@ -123,17 +125,45 @@ def report(call: Call, params: spec.ReportParams) -> spec.Empty | Deferred[spec.
     if len(outcomes) <= OUTCOMES_AT_ONCE and not any(any(entry[7:]) for entry in outcomes):
         for entry in outcomes:
             _add_outcome(call, *entry[:7])
-        return {}
+        doubtful = _doubtful(call, outcomes)
+        return partial(_unknown_among, call, doubtful) if doubtful else {}
     return partial(_add_priced, call, outcomes)
 
 
-async def _add_priced(call: Call, outcomes: Sequence[list[Any]]) -> spec.Empty:
+async def _add_priced(call: Call, outcomes: Sequence[list[Any]]) -> results.Reported:
     def priced() -> list[list[Any]]:
         return [[*each[:6], with_cost(*each[6:])] if each[6:] else each for each in outcomes]
 
     async for entry in paced(await in_reader_thread(priced)):
         _add_outcome(call, *entry)
-    return {}
+    return await _unknown_among(call, _doubtful(call, outcomes))
+
+
+def _doubtful(call: Call, outcomes: Sequence[list[Any]]) -> list[str]:
+    """The versions that may be typos. One with a label was taken from a result."""
+    identity, latest = call.session.identity, call.service.catalog.snapshot.under(LATEST)
+
+    def is_known(name: str, version: int) -> bool:
+        prompt = latest.get(name) if name.startswith(identity.prefixes) else None
+        return bool(prompt and version <= (prompt.version or 0))
+
+    # A public page must not learn what other labels have.
+    named = {} if identity.label else dict.fromkeys((*e[:2],) for e in outcomes if e[2] is None)
+    doubtful = (f"{name}@{version}" for name, version in named if not is_known(name, version))
+    return [*islice(doubtful, LOOKUPS_AT_ONCE)]
+
+
+async def _unknown_among(call: Call, references: list[str]) -> results.Reported:
+    """The store also has those that are archived, and those that this node has yet to hear of."""
+    source, prefixes, unknown = call.service.catalog.source, call.session.identity.prefixes, []
+    # Or the client would send again what has been counted.
+    with suppress(Unavailable):
+        for each in references:
+            with suppress(NotFound):
+                if each.startswith(prefixes) and await source.look_up(each):
+                    continue
+            unknown.append(each)
+    return {"unknown": unknown} if unknown else {}
 
 
 def _add_outcome(

@@ -136,7 +136,7 @@ function guardOf(stats) {
 /** @param {CanaryStats} stats */
 function reminderOf(stats) {
   const lines = [`${stats.summary}.`, newsOf(stats)];
-  const tone = verdictOf(stats)[1] ? "warning" : "info";
+  const tone = ["bad", "warn"].includes(verdictOf(stats)[1]) ? "warning" : "info";
   return notice(tone, ...lines.map((line) => line && h("p", {}, line)));
 }
 
@@ -161,7 +161,11 @@ function titleOf({ names, stats }) {
 function verdictOf({ verdict, summary, metrics }) {
   if (verdict === "worse") return ["Worse", "bad"];
   if (metrics?.some(({ standing }) => standing === "past")) return ["Past a limit", "bad"];
-  return summary.startsWith("No verdict") ? ["No verdict", "warn"] : ["Not proved worse", ""];
+  if (summary.startsWith("No verdict")) return ["No verdict", "warn"];
+  const verdicts = new Set(metrics?.map((each) => each.verdict));
+  if (verdicts.has("worse")) return ["Worse in a metric", "warn"];
+  if (summary.includes(" past ")) return ["May be past a limit", "warn"];
+  return verdicts.has("better") ? ["Better", "good"] : ["Not proved worse", ""];
 }
 
 function howToReport() {

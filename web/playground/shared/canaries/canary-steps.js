@@ -47,6 +47,7 @@ export function describeSpan(seconds) {
 export function describeEvent(step) {
   const { event, percent } = step;
   if (event === "completed") return "canary completed";
+  if (event === "changed" && step.ramp?.paused) return `canary paused at ${describeReach(step)}`;
   const joint = event === "changed" ? "to" : percent ? "at" : "for";
   return `canary ${event} ${joint} ${describeReach(step)}`;
 }

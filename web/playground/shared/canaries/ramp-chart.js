@@ -49,7 +49,8 @@ export function rampChart({ state, percent, steps = [] }, { percents, holdSecond
 function stagesOf(steps, holdSeconds) {
   // A pause is a step too, and leaves the share as it is.
   const changes = steps.filter(
-    ({ event, percent }, index) => event !== "changed" || percent !== steps[index - 1]?.percent,
+    ({ event, percent }, index) =>
+      event === "completed" || event === "ended" || percent !== steps[index - 1]?.percent,
   );
   return changes.map(({ event, percent, time }, index) => {
     const [start, next] = [new Date(time), changes[index + 1]];
