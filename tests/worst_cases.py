@@ -202,6 +202,7 @@ CASES = [
     ),
     padded("wsserver/ancestor", {"name": "lines", "a": 1, "b": 1}),
     padded("wsserver/archived"),
+    same("wsserver/partial", "48,000 parts", lambda: {"path": "_huge.md"}),
     same("wsserver/acknowledge", "an error of 4 MiB", lambda: {"id": "a", "error": "x" * LARGE}),
     same(
         "wsserver/report",
@@ -242,6 +243,7 @@ CASES = [
         lambda: {"name": "p", "text": MANY_CASES, "repeat": 2},
     ),
     same("wsserver/comparison", "2,000 echo cases", lambda: {"name": "cases", "against": "cases"}),
+    same("wsserver/cases", "1,000 cases", lambda: {"name": "cases"}),
     same("wsserver/suites", "a full page", dict),
     same("wsserver/outcomes", "none stored", lambda: {"name": "p", "digest": "0", "model": "m"}),
     same(
@@ -287,6 +289,11 @@ CASES = [
         "wsserver/publish",
         "48,000 parts",
         lambda turn: {"name": "published", "text": f"{turn}{HUGE_PARTIAL}"},
+    ),
+    writing(
+        "wsserver/publishFiles",
+        "48,000 parts in 30 prompts",
+        lambda turn: {"files": {"_huge.md": f"{turn}{HUGE_PARTIAL}"}, "label": "edited"},
     ),
     writing("wsserver/promote", "all", lambda turn: {"from": "production", "label": f"all{turn}"}),
     writing(

@@ -14,10 +14,9 @@ from wsserver.errors import InvalidArguments, InvalidPrompt, NotFound, SetupErro
 from wsserver.limits import QUICK_STEPS, UNLIMITED, Budget, Limits, TooSlow
 from wsserver.prompt.arguments import complete
 from wsserver.prompt.canary import Arm, Canary, hash_of
-from wsserver.prompt.compiler import CompiledPrompt, compile_draft
 from wsserver.prompt.functions import FunctionPrompt
 from wsserver.prompt.model import DamagedPrompt, FilePrompt, Prompt, Result
-from wsserver.prompt.names import LATEST, PRODUCTION, Prefixes, is_label, is_version
+from wsserver.prompt.names import LATEST, PRODUCTION, is_label, is_version
 from wsserver.sources.base import Snapshot, Source
 from wsserver.sources.store.store import Store
 from wsserver.sources.watched_folder import WatchedFolder
@@ -159,22 +158,6 @@ class Catalog:
         if isinstance(prompt, DamagedPrompt):
             raise InvalidPrompt(prompt.problem)
         return prompt
-
-    def draft_compiler(
-        self,
-        name: str,
-        text: str,
-        label: str,
-        base: FilePrompt | None,
-        prefixes: Prefixes,
-        *,
-        prefers_label: bool,
-    ) -> Callable[[], CompiledPrompt]:
-        """The function that compiles a draft, with the partials of these prompts. For a thread."""
-        served = [self.snapshot.under(each, prefixes) for each in (label, PRODUCTION, LATEST)]
-        base = base or served[0].get(name)
-        preferred = served[0] if prefers_label else {}
-        return partial(compile_draft, name, text, base, preferred, served, self.limits)
 
     def render(
         self,

@@ -292,6 +292,36 @@ class PromptSource(TypedDict):
     translatedFrom: NotRequired[Annotated[ForeignFile, "If `text` is a translation of that file"]]
 
 
+class PartialUser(TypedDict):
+    """A prompt that has a shared file."""
+
+    name: Annotated[str, "The prompt"]
+    label: Annotated[str, "The label asked for, or `production` if it has never had that"]
+    version: NotRequired[Annotated[int, "In a store"]]
+
+
+class PartialCopy(TypedDict):
+    """One text of a shared file."""
+
+    digest: Annotated[str, "To give in `replaces`"]
+    text: Annotated[str, "The whole file"]
+    users: Annotated[list[PartialUser], "The prompts that have this text, by name"]
+
+
+class PartialCopies(TypedDict):
+    """What an edit of a shared file would replace."""
+
+    copies: Annotated[list[PartialCopy], "One, unless prompts disagree; none if it is not used"]
+    labels: Annotated[list[str], "Each label in which a prompt has the file"]
+
+
+class Fix(TypedDict):
+    """A change to the line of a problem that probably mends it."""
+
+    old: Annotated[str, "Text on that line"]
+    new: Annotated[str, "What to put in its place"]
+
+
 class FileProblem(TypedDict):
     """What is wrong with a file."""
 
@@ -299,6 +329,36 @@ class FileProblem(TypedDict):
     line: Annotated[int, "From 1"]
     message: Annotated[str, "The problem, and how to fix it"]
     severity: Annotated[Literal["error", "warning"], "An error stops the file being served"]
+    fix: NotRequired[Annotated[Fix, "If it is clear what was meant"]]
+
+
+class Block(TypedDict):
+    """A part of a prompt's body. `source` is what fits no other kind, such as a role in a loop."""
+
+    kind: Annotated[Literal["message", "history", "attachment", "source"], "Which keys it has"]
+    role: NotRequired[Annotated[str, "Of a `message`"]]
+    cache: NotRequired[Annotated[bool, "Of a `message`: whether its marker says `cache`"]]
+    text: NotRequired[Annotated[str, "Of a `message`, or of `source`"]]
+    argument: NotRequired[Annotated[str, "Of a `history`: the argument that holds it"]]
+    target: NotRequired[Annotated[str, "Of an `attachment`: a path, or `{{ argument }}`"]]
+
+
+class Form(TypedDict):
+    """A prompt's file, as fields."""
+
+    head: Annotated[Json, "The front matter, with its short forms written out"]
+    blocks: Annotated[list[Block], "The body, in order"]
+    lines: Annotated[list[int], "For each block, the line of the file on which its text starts"]
+    markers: Annotated[bool, "False if the file turns markers off, and so is one `user` message"]
+    unfit: Annotated[dict[str, str], "The keys of `head` that have the wrong shape, and why"]
+    problem: NotRequired[Annotated[FileProblem, "Why the file has no form. The rest is then empty"]]
+
+
+class Edited(TypedDict):
+    """A prompt's file after some edits."""
+
+    text: Annotated[str, "The whole file"]
+    form: Annotated[Form, "What it now says"]
 
 
 class Preview(TypedDict):
@@ -306,6 +366,7 @@ class Preview(TypedDict):
 
     prompt: Annotated[Json, "A [packed prompt](#packed-prompts-and-parts), without its files"]
     problems: Annotated[list[FileProblem], "Its warnings"]
+    files: NotRequired[Annotated[list[str], "Those of the draft's `files` that it uses"]]
     result: NotRequired[Annotated[Json, "As from `prompts/get`"]]
     error: NotRequired[Annotated[Json, "In place of `result`, if the arguments do not fit"]]
 
@@ -382,6 +443,12 @@ class Clients(TypedDict):
     lost: Annotated[int, "How many of those that are gone may still serve old prompts"]
     nameless: Annotated[int, "How many more watch with no name, as browsers do"]
     nodes: Annotated[list[ListedNode], "By name"]
+
+
+class Reported(TypedDict):
+    """What a report could not count."""
+
+    unknown: NotRequired[Annotated[list[str], "A few versions that it named and do not exist"]]
 
 
 class Rollout(TypedDict):
@@ -475,7 +542,9 @@ class ChosenStats(TypedDict):
 class PastStep(TypedDict):
     """One step that a canary has taken."""
 
-    event: Annotated[CanaryEvent, "What it did"]
+    event: Annotated[
+        Literal["started", "changed", "paused", "resumed", "completed", "ended"], "What it did"
+    ]
     percent: Annotated[float, "The candidate's share, or the last that it had"]
     revision: Annotated[int, "Its revision"]
     time: Annotated[str, "When"]
@@ -566,6 +635,22 @@ class ListedCase(TypedDict):
     line: Annotated[int, "From 1"]
 
 
+class DescribedCase(ListedCase):
+    """A case, with what it gives and checks. Past 2 MiB in all, the largest cases have neither."""
+
+    arguments: NotRequired[Annotated[Json, "Its `vars`, as the prompt gets them"]]
+    assertions: NotRequired[Annotated[list[Json], "Each with its `type`, and any `value`"]]
+    toolResults: NotRequired[Annotated[dict[str, str], "What each tool answers"]]
+    echo: NotRequired[Annotated[bool, "Whether it checks the rendered prompt, with no model"]]
+
+
+class Cases(TypedDict):
+    """The cases of one version or draft."""
+
+    digest: Annotated[str, "The prompt's"]
+    cases: Annotated[list[DescribedCase], "In the order written. Empty if it has none"]
+
+
 CaseStatus = Literal["passed", "failed", "error"]
 
 
@@ -579,7 +664,7 @@ class Outcome(TypedDict):
     byPrompt: NotRequired[
         Annotated[bool, "For an error: the prompt or the case caused it, so it counts as a failure"]
     ]
-    answer: NotRequired[Annotated[str, "The first 4,000 characters of what was checked"]]
+    answer: NotRequired[Annotated[str, "What was checked. A run shares 8 million characters among its answers"]]
     toolCalls: NotRequired[Annotated[list[ToolCall], "If it made any; long ones are cut short"]]
     stop: NotRequired[Annotated[str, "As in an answer, for the model's last turn"]]
     seconds: NotRequired[Annotated[float, "How long the model took, in all its turns"]]

@@ -115,7 +115,9 @@ ATTEMPTS = {
     ],
     "wsserver/ancestor": [({**THEM, "a": 1, "b": 1}, FORBIDDEN)],
     "wsserver/archived": [({}, None)],
+    "wsserver/edit": [({"text": THEFT}, None)],
     "wsserver/source": [(THEM, FORBIDDEN)],
+    "wsserver/partial": [({"path": path}, None) for path in ("_other/voice.md", "other/secret.md")],
     "wsserver/missing": [({"digests": [PARTIAL_DIGEST]}, None)],
     "wsserver/changed": [
         ({"files": [["billing/a", 1, "_other/voice.md", PARTIAL_DIGEST]]}, None),
@@ -134,6 +136,7 @@ ATTEMPTS = {
     "wsserver/test": [
         (THEM, FORBIDDEN),
         ({"name": "billing/a", "casesOf": THEM["name"]}, FORBIDDEN),
+        ({"name": "billing/a", "on": THEM["name"]}, FORBIDDEN),
         ({"name": "billing/a", "text": THEFT}, 4022),
         ({"name": "billing/a", "text": "---\ntests: file://_other/voice.md\n---\nx"}, None),
     ],
@@ -142,6 +145,18 @@ ATTEMPTS = {
     "wsserver/comparison": [
         (THEM, FORBIDDEN),
         ({"name": "billing/a", "against": THEM["name"]}, FORBIDDEN),
+        ({"name": "billing/a", "text": THEFT}, 4022),
+    ],
+    "wsserver/cases": [
+        (THEM, FORBIDDEN),
+        ({"name": "billing/a", "text": THEFT, "base": "other/secret"}, FORBIDDEN),
+        (
+            {
+                "name": "billing/a",
+                "text": "---\ntests: {vars: {x: file://_other/voice.md}}\n---\nx",
+            },
+            None,
+        ),
     ],
     "wsserver/upload": [
         ({"parts": [{"digest": manifest(THEFT)[0]["source"], "start": 0, "text": THEFT}]}, None)
@@ -157,6 +172,10 @@ ATTEMPTS = {
         ({"name": "billing/a", "text": THEFT}, 4022),
         ({"name": "billing/a", "text": THEFT, "base": "other/secret"}, FORBIDDEN),
         ({"name": "billing/a", "text": "A", "label": "mine"}, None),
+    ],
+    "wsserver/publishFiles": [
+        ({"files": {"_other/voice.md": "Mine"}}, -32602),
+        ({"files": {"billing/a.md": THEFT}}, 4022),
     ],
     "wsserver/promote": [
         ({"name": "other/secret@1", "label": "mine"}, FORBIDDEN),

@@ -19,6 +19,7 @@ HELD = {
         {"files": {"c.md": "Base"}, "prune": True, "overwrite": True},
     ],
     "wsserver/publish": [{"name": "p", "text": "Published"}, {"name": "new", "text": "New"}],
+    "wsserver/publishFiles": [{"files": {"p.md": "Edited"}}],
     "wsserver/promote": [
         {"name": "p@staging", "label": "production"},
         {"name": "p@staging", "label": "production", "share": 1},

@@ -125,7 +125,8 @@ async def calls(request, relay, stack, folder):
     driver = await stack.enter_async_context(drivers.javascript(relay.url))
     more = [("push", {"q.md": "Text"}), ("pull",), ("preview", "p", "Text", {})]
     more += [("ancestor", "p", 1, 2), ("rollout", 1), ("test", "tested"), ("suites",)]
-    more += [("comparison", "tested"), ("proposalPage",)]
+    more += [("comparison", "tested"), ("proposalPage",), ("cases", "tested"), ("edit", "Text")]
+    more += [("partial", "q.md"), ("publishFiles", {"q.md": "Edited"})]
     return in_javascript, CALLS + more
 
 
@@ -182,6 +183,7 @@ def test_the_calls_above_cover_both_clients():
     local = {"constructor", "close", "onState", "onStale", "is_connected", "report"}
     covered = {call[0] for call in CALLS} | {"promoteAll", "push", "pull", "preview", "ancestor"}
     covered |= {"rollout", "test", "suites", "comparison", "proposalPage"}
+    covered |= {"cases", "edit", "partial", "publishFiles"}
     assert methods == covered | subscriptions | local | ON_A_PROPOSAL
 
 

@@ -16,6 +16,7 @@ import { write } from "./writes.js";
 /** @import { Connection } from "./connection.js" */
 /** @import { ResultOf } from "./generated/methods.js" */
 /** @import { Outcome, Receipt, Stats } from "./generated/results.js" */
+/** @import { EarlierTurn, Edit } from "./types.js" */
 /** @import { WaitOptions } from "./rollout.js" */
 /**
  * @import { CanaryOptions, Change, DraftOptions, GetOptions, HistoryOptions, Json, ModelOptions,
@@ -141,7 +142,7 @@ export class Client {
   /**
    * Has one of the server's models answer a prompt.
    * @param {string} name @param {Json} [args]
-   * @param {ModelOptions & DraftOptions & {onText?: (piece: string) => void, onModel?: (model: string) => void}} [options]
+   * @param {ModelOptions & DraftOptions & {turns?: EarlierTurn[], onText?: (piece: string) => void, onModel?: (model: string) => void}} [options]
    */
   async run(name, args = {}, { onText, onModel, signal, ...options } = {}) {
     const data = new ArgumentData(args);
@@ -158,7 +159,7 @@ export class Client {
   /**
    * Has the server run the cases of one prompt, and record the verdict.
    * @param {string} name
-   * @param {ModelOptions & DraftOptions & {repeat?: number, casesOf?: string, reuse?: boolean, onProgress?: (progress: {suite?: Suite, outcome?: Outcome}) => void}} [options]
+   * @param {ModelOptions & DraftOptions & {repeat?: number, casesOf?: string, on?: string, reuse?: boolean, onProgress?: (progress: {suite?: Suite, outcome?: Outcome}) => void}} [options]
    */
   test(name, { onProgress, signal, ...options } = {}) {
     const params = { ...options, name, stream: !!onProgress };
@@ -177,11 +178,20 @@ export class Client {
   }
 
   /**
-   * The stored test results of a version, beside those of the one that it would replace.
-   * @param {string} name @param {string} [against]
+   * The cases of a version or a draft, with their inputs and assertions.
+   * @param {string} name @param {DraftOptions & {text?: string}} [options]
    */
-  comparison(name, against) {
-    return this.#connection.call("wsserver/comparison", { name, against });
+  cases(name, options) {
+    return this.#connection.call("wsserver/cases", { ...options, name });
+  }
+
+  /**
+   * The stored test results of a version or a draft, beside those of what it would replace.
+   * @param {string} name @param {string} [against]
+   * @param {DraftOptions & {text?: string, model?: string, outcomes?: boolean}} [options]
+   */
+  comparison(name, against, options) {
+    return this.#connection.call("wsserver/comparison", { ...options, name, against });
   }
 
   /** @returns {Promise<Prompt[]>} What `production` serves, by name. */
@@ -338,10 +348,18 @@ export class Client {
   }
 
   /**
-   * Renders text that is in no file.
-   * @param {string} name @param {string} text @param {Json} [args]
+   * The text of a partial, and the prompts that use it.
+   * @param {string} path @param {{label?: string}} [options]
+   */
+  partial(path, options) {
+    return this.#connection.call("wsserver/partial", { ...options, path });
+  }
+
+  /**
+   * Renders text that is in no file. With `files` and no text, it takes the prompt's own.
+   * @param {string} name @param {string | undefined} text @param {Json} [args]
    * @param {DraftOptions} [options]
-   * @returns {Promise<{prompt: Prompt, problems: Problem[], result?: Result, error?: WsserverError}>}
+   * @returns {Promise<{prompt: Prompt, problems: Problem[], files?: string[], result?: Result, error?: WsserverError}>}
    */
   async preview(name, text, args, options) {
     const data = new ArgumentData(args);
@@ -349,9 +367,18 @@ export class Client {
     const params = { name, text, arguments: data.value, ...options };
     /** @type {Json} */
     const reply = await this.#connection.call("wsserver/preview", params);
-    const { prompt, problems, result, error } = reply;
-    if (error) return { prompt, problems, error: new WsserverError(error) };
-    return { prompt, problems, result: toResult(result) };
+    const { prompt, problems, files, result, error } = reply;
+    const found = { prompt, problems, ...(files && { files }) };
+    if (error) return { ...found, error: new WsserverError(error) };
+    return { ...found, result: toResult(result) };
+  }
+
+  /**
+   * Reads a prompt's file as a form, after any edits. It stores nothing.
+   * @param {string} text @param {Edit[]} [edits]
+   */
+  edit(text, edits) {
+    return this.#connection.call("wsserver/edit", { text, edits });
   }
 
   /**
@@ -392,11 +419,21 @@ export class Client {
 
   /**
    * @param {string} name @param {string} text
-   * @param {WriteOptions & DraftOptions & {basedOn?: number, merged?: number[]}} [options]
+   * @param {WriteOptions & DraftOptions & {basedOn?: number, merged?: number[], replaces?: Record<string, string[]>}} [options]
    * @param {...never} extra
    */
   publish(name, text, options, ...extra) {
     return write(this.#connection, "wsserver/publish", { name, text }, options, extra);
+  }
+
+  /**
+   * Changes partials, and so every prompt that uses one, in one revision.
+   * @param {Record<string, string>} files The new text of each, by path.
+   * @param {WriteOptions & {replaces?: Record<string, string[]>}} [options]
+   * @param {...never} extra
+   */
+  publishFiles(files, options, ...extra) {
+    return write(this.#connection, "wsserver/publishFiles", { files }, options, extra);
   }
 
   /** @param {string} name As `name@staging`. @param {string} label @param {WriteOptions & CanaryOptions} [options] @param {...never} extra */

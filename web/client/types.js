@@ -2,7 +2,7 @@
 
 /** @import { WsserverError } from "./errors.js" */
 /** @import { Draft, WriteParams } from "./generated/methods.js" */
-/** @import { FileProblem, ListedSuite } from "./generated/results.js" */
+/** @import { FileProblem, ListedSuite, ToolCall } from "./generated/results.js" */
 /** @import { AiSdkOptions, AiSdkRequest } from "./requests/ai-sdk.js" */
 
 /**
@@ -26,6 +26,12 @@
  *   | {get(key: string): unknown, set(key: string, value: string): unknown}
  *   | {get(key: string): unknown, put(key: string, value: string): unknown}} Store
  *   Such as localStorage, a Map, or Cloudflare's KV. Its methods may be async.
+ *
+ * @typedef {object} Edit
+ * @property {"set" | "insert" | "remove" | "move"} op
+ * @property {(string | number)[]} path In the form, such as `["blocks", 0, "text"]`.
+ * @property {any} [value] For `set` and `insert`.
+ * @property {string | number} [to] For `move`: an item's new index, or a key's new name.
  *
  * @typedef {object} Argument
  * @property {string} name
@@ -135,6 +141,12 @@
  * @property {Key[]} [keys] These get the candidate whatever the share. Only their hashes are sent.
  *
  * @typedef {Omit<Draft, "name" | "text">} DraftOptions
+ *
+ * @typedef {object} EarlierTurn An answer, and what the model was told next.
+ * @property {string} text
+ * @property {ToolCall[]} [toolCalls]
+ * @property {string[]} [results] One for each call.
+ * @property {string} [message] The user's.
  *
  * @typedef {object} ModelOptions
  * @property {string} [model] One that the server lists.

@@ -263,15 +263,19 @@ var REPEATABLE = /* @__PURE__ */ new Set([
   "wsserver/ancestor",
   "wsserver/archived",
   "wsserver/source",
+  "wsserver/partial",
   "wsserver/missing",
   "wsserver/changed",
   "wsserver/preview",
+  "wsserver/edit",
   "wsserver/suites",
+  "wsserver/cases",
   "wsserver/outcomes",
   "wsserver/comparison",
   "wsserver/upload",
   "wsserver/push",
   "wsserver/publish",
+  "wsserver/publishFiles",
   "wsserver/promote",
   "wsserver/rollback",
   "wsserver/revert",
@@ -285,7 +289,8 @@ var REPEATABLE = /* @__PURE__ */ new Set([
 ]);
 var WRITE_PARAMS = {
   "wsserver/push": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "pulled", "folder", "place", "files", "prompts", "manifest", "label", "prefixes", "prune", "git"],
-  "wsserver/publish": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "text", "label", "base", "preferLabel", "basedOn", "merged"],
+  "wsserver/publish": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "label", "base", "preferLabel", "files", "text", "replaces", "basedOn", "merged"],
+  "wsserver/publishFiles": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "files", "label", "replaces"],
   "wsserver/promote": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "from", "name", "label", "share", "ramp", "holdSeconds", "keys", "limits", "guard", "prune"],
   "wsserver/rollback": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "label"],
   "wsserver/revert": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "target", "label", "prune"],
@@ -6758,7 +6763,9 @@ var Reporter = class {
     }
     const last = this.#connection.another();
     try {
-      for (const report of reports) await last.call("wsserver/report", report, { within: OPEN_MS });
+      for (const report of reports) {
+        this.#warnOfUnknown(await last.call("wsserver/report", report, { within: OPEN_MS }));
+      }
     } catch (error) {
       const reason = (
         /** @type {WsserverError} */
@@ -6812,7 +6819,7 @@ var Reporter = class {
     const some = take2(unsent);
     if (unsent === this.#outcomes) this.#bucketsKept = BUCKETS;
     try {
-      await this.#connection.call("wsserver/report", reportOf(param, some));
+      this.#warnOfUnknown(await this.#connection.call("wsserver/report", reportOf(param, some)));
     } catch (caught) {
       const error = (
         /** @type {WsserverError} */
@@ -6821,6 +6828,10 @@ var Reporter = class {
       if (isTemporary(error)) for (const [what, sums] of some) this.#keep(unsent, what, sums);
       else this.#warnOnce(`The server does not count this client's reports. ${error.message}`);
     }
+  }
+  /** @param {{unknown?: string[]}} reported */
+  #warnOfUnknown({ unknown = [] }) {
+    for (const each of unknown) this.#warnOnce(`Unknown version: ${each}, so its reports are lost`);
   }
   /** @param {string} message */
   #warnOnce(message2) {
@@ -6919,12 +6930,12 @@ function canaryParams({ percent, ramp, hold, limits, keys }) {
   if (percent !== void 0 && ramp !== void 0) {
     throw new TypeError("A ramp sets the share at each step, so it takes no percent");
   }
-  if (percent === 100 && keys !== void 0) {
-    throw new TypeError("keys are for a canary, and a percent of 100 is for everyone");
+  if (percent === 100 && [keys, limits, hold].some((each) => each !== void 0)) {
+    throw new TypeError("keys, limits and hold are for a canary, and 100 percent is for everyone");
   }
   const hashes = keys === void 0 ? void 0 : hashesOf(keys);
   return {
-    share: percent === void 0 || percent === 0 && hashes?.length ? void 0 : shareOf(percent),
+    share: percent === void 0 || percent === 0 && hashes?.length ? percent : shareOf(percent),
     ramp: ramp === void 0 ? void 0 : sharesOf(ramp),
     holdSeconds: hold === void 0 ? void 0 : secondsOf(hold),
     limits: typeof limits === "string" ? [limits] : limits,
@@ -7141,7 +7152,7 @@ var Client = class {
   /**
    * Has one of the server's models answer a prompt.
    * @param {string} name @param {Json} [args]
-   * @param {ModelOptions & DraftOptions & {onText?: (piece: string) => void, onModel?: (model: string) => void}} [options]
+   * @param {ModelOptions & DraftOptions & {turns?: EarlierTurn[], onText?: (piece: string) => void, onModel?: (model: string) => void}} [options]
    */
   async run(name, args = {}, { onText, onModel, signal, ...options } = {}) {
     const data = new ArgumentData(args);
@@ -7156,7 +7167,7 @@ var Client = class {
   /**
    * Has the server run the cases of one prompt, and record the verdict.
    * @param {string} name
-   * @param {ModelOptions & DraftOptions & {repeat?: number, casesOf?: string, reuse?: boolean, onProgress?: (progress: {suite?: Suite, outcome?: Outcome}) => void}} [options]
+   * @param {ModelOptions & DraftOptions & {repeat?: number, casesOf?: string, on?: string, reuse?: boolean, onProgress?: (progress: {suite?: Suite, outcome?: Outcome}) => void}} [options]
    */
   test(name, { onProgress, signal, ...options } = {}) {
     const params = { ...options, name, stream: !!onProgress };
@@ -7172,11 +7183,19 @@ var Client = class {
     return (await this.#pages("wsserver/suites", options)).flatMap((page) => page.suites);
   }
   /**
-   * The stored test results of a version, beside those of the one that it would replace.
-   * @param {string} name @param {string} [against]
+   * The cases of a version or a draft, with their inputs and assertions.
+   * @param {string} name @param {DraftOptions & {text?: string}} [options]
    */
-  comparison(name, against) {
-    return this.#connection.call("wsserver/comparison", { name, against });
+  cases(name, options) {
+    return this.#connection.call("wsserver/cases", { ...options, name });
+  }
+  /**
+   * The stored test results of a version or a draft, beside those of what it would replace.
+   * @param {string} name @param {string} [against]
+   * @param {DraftOptions & {text?: string, model?: string, outcomes?: boolean}} [options]
+   */
+  comparison(name, against, options) {
+    return this.#connection.call("wsserver/comparison", { ...options, name, against });
   }
   /** @returns {Promise<Prompt[]>} What `production` serves, by name. */
   async list() {
@@ -7316,19 +7335,34 @@ var Client = class {
     return this.#connection.call("wsserver/source", { name });
   }
   /**
-   * Renders text that is in no file.
-   * @param {string} name @param {string} text @param {Json} [args]
+   * The text of a partial, and the prompts that use it.
+   * @param {string} path @param {{label?: string}} [options]
+   */
+  partial(path, options) {
+    return this.#connection.call("wsserver/partial", { ...options, path });
+  }
+  /**
+   * Renders text that is in no file. With `files` and no text, it takes the prompt's own.
+   * @param {string} name @param {string | undefined} text @param {Json} [args]
    * @param {DraftOptions} [options]
-   * @returns {Promise<{prompt: Prompt, problems: Problem[], result?: Result, error?: WsserverError}>}
+   * @returns {Promise<{prompt: Prompt, problems: Problem[], files?: string[], result?: Result, error?: WsserverError}>}
    */
   async preview(name, text, args, options) {
     const data = new ArgumentData(args);
     if (data.reading) await data.reading;
     const params = { name, text, arguments: data.value, ...options };
     const reply = await this.#connection.call("wsserver/preview", params);
-    const { prompt, problems: problems2, result: result2, error } = reply;
-    if (error) return { prompt, problems: problems2, error: new WsserverError(error) };
-    return { prompt, problems: problems2, result: toResult(result2) };
+    const { prompt, problems: problems2, files, result: result2, error } = reply;
+    const found = { prompt, problems: problems2, ...files && { files } };
+    if (error) return { ...found, error: new WsserverError(error) };
+    return { ...found, result: toResult(result2) };
+  }
+  /**
+   * Reads a prompt's file as a form, after any edits. It stores nothing.
+   * @param {string} text @param {Edit[]} [edits]
+   */
+  edit(text, edits) {
+    return this.#connection.call("wsserver/edit", { text, edits });
   }
   /**
    * @param {Record<string, string | {base64: string}>} files By path. They must fit one message.
@@ -7368,11 +7402,20 @@ var Client = class {
   }
   /**
    * @param {string} name @param {string} text
-   * @param {WriteOptions & DraftOptions & {basedOn?: number, merged?: number[]}} [options]
+   * @param {WriteOptions & DraftOptions & {basedOn?: number, merged?: number[], replaces?: Record<string, string[]>}} [options]
    * @param {...never} extra
    */
   publish(name, text, options, ...extra) {
     return write(this.#connection, "wsserver/publish", { name, text }, options, extra);
+  }
+  /**
+   * Changes partials, and so every prompt that uses one, in one revision.
+   * @param {Record<string, string>} files The new text of each, by path.
+   * @param {WriteOptions & {replaces?: Record<string, string[]>}} [options]
+   * @param {...never} extra
+   */
+  publishFiles(files, options, ...extra) {
+    return write(this.#connection, "wsserver/publishFiles", { files }, options, extra);
   }
   /** @param {string} name As `name@staging`. @param {string} label @param {WriteOptions & CanaryOptions} [options] @param {...never} extra */
   promote(name, label, options, ...extra) {

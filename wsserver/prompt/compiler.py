@@ -264,11 +264,12 @@ def compile_draft(
     preferred: Mapping[str, FilePrompt],
     served: Sequence[Mapping[str, FilePrompt]],
     limits: Limits,
+    edited: Mapping[str, File],
 ) -> CompiledPrompt:
     """Compile text that is in no file. Its partials never come from the disk.
 
-    Each comes from the first of these that has its path: the prompt of this name in `preferred`,
-    the others there if they agree, `base` (the version being edited), and the sets in `served`.
+    Each comes from the first of these that has its path: `edited`, the prompt of this name in
+    `preferred`, the others there if they agree, `base` (the version being edited), and `served`.
     """
     try:
         check_name(name)
@@ -276,22 +277,29 @@ def compile_draft(
         raise InvalidArguments(f"Invalid name: {reason}") from None
 
     def read(path: str) -> File:
+        if path in edited:
+            return edited[path]
         agreed = [*_holders_by_copy(path, preferred).values()]
         for prompt in (preferred.get(name), agreed[0] if len(agreed) == 1 else None, base):
             if prompt and path in prompt.dependencies:
                 return prompt.dependencies[path]
-        for prompts in served:
-            copies = _holders_by_copy(path, prompts)
-            if len(copies) > 1:
-                first, second, *_ = sorted(prompt.name for prompt in copies.values())
-                raise Unreadable(f"{first} and {second} hold different copies; push the folder")
-            for prompt in copies.values():
-                return prompt.dependencies[path]
-        raise Missing("a draft can use only the files that served prompts already use")
+        return served_file(path, served)
 
     path = base.source.path if base and base.name == name else name + SUFFIX
     with as_invalid_prompt():
         return compile_prompt(name, File(path, text.encode()), read, limits)
+
+
+def served_file(path: str, served: Sequence[Mapping[str, FilePrompt]]) -> File:
+    """From the first of these sets of prompts that has it."""
+    for prompts in served:
+        copies = _holders_by_copy(path, prompts)
+        if len(copies) > 1:
+            first, second, *_ = sorted(prompt.name for prompt in copies.values())
+            raise Unreadable(f"{first} and {second} hold different copies; push the folder")
+        for prompt in copies.values():
+            return prompt.dependencies[path]
+    raise Missing("a draft can use only the files that served prompts already use, or new partials")
 
 
 def _holders_by_copy(path: str, prompts: Mapping[str, FilePrompt]) -> dict[str, FilePrompt]:

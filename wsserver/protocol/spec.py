@@ -14,7 +14,7 @@ from wsserver.access.identity import Scope, check_prefixes
 from wsserver.errors import InvalidArguments, Unavailable
 from wsserver.findings import ACCEPTABLE
 from wsserver.prompt.canary import SIDES, WHOLE, as_key
-from wsserver.prompt.files import is_digest
+from wsserver.prompt.files import Unreadable, inside_path, is_digest
 from wsserver.prompt.names import LATEST, is_label, is_name, is_version
 from wsserver.prompt.problems import did_you_mean
 from wsserver.results import Json
@@ -25,6 +25,8 @@ MAX_HISTORY_PAGE = 500
 MAX_WRITE_ID_LENGTH = 64
 MAX_DIFFED_MOVES = 20
 MAX_MERGED = 64
+MAX_EDITED_FILES = 100
+MAX_EDITS = 100
 MAX_REPEAT = 100
 REVISIONS_PAGE = 20
 MAX_REVISIONS_PAGE = 100
@@ -182,6 +184,26 @@ def _check_merged(numbers: list[object]) -> None:
         _check_version(number)
 
 
+def _check_edited_files(texts: Json) -> None:
+    if len(texts) > MAX_EDITED_FILES or not all(isinstance(each, str) for each in texts.values()):
+        raise InvalidArguments(
+            f'Invalid params: "files" has up to {MAX_EDITED_FILES} texts, by path'
+        )
+    for path in texts:
+        try:
+            if (spelling := inside_path(path)) != path:
+                raise Unreadable(f"write it as {spelling[:80]!r}")
+        except Unreadable as reason:
+            raise InvalidArguments(f"Invalid path: {path[:80]!r}: {reason}") from None
+
+
+def _check_replaces(copies: Json) -> None:
+    if len(copies) > MAX_EDITED_FILES or not all(isinstance(v, list) for v in copies.values()):
+        raise InvalidArguments('Invalid params: "replaces" has a list of digests for each path')
+    for digests in copies.values():
+        _check_digests(digests)
+
+
 def _check_is_prompt(kind: str) -> None:
     if kind != "ref/prompt":
         raise InvalidArguments('Invalid params: this server completes only "ref/prompt"')
@@ -223,8 +245,8 @@ def _check_client_id(client_id: str) -> None:
 
 
 def _check_share(share: int) -> None:
-    if not 0 < share <= WHOLE:
-        raise InvalidArguments(f'Invalid params: "share" is from 1 to {WHOLE:,}')
+    if not 0 <= share <= WHOLE:
+        raise InvalidArguments(f'Invalid params: "share" is from 0 to {WHOLE:,}')
 
 
 def _check_ramp(shares: list[Any]) -> None:
@@ -640,17 +662,39 @@ class ChangedParams(FromFolder):
     ]
 
 
-class Draft(TypedDict):
+class PartialParams(TypedDict):
+    path: Annotated[str, "Of a partial, or of another text file that prompts use"]
+    label: NotRequired[_Label]
+
+
+_EditedFiles = Annotated[
+    dict[str, str],
+    f"Up to {MAX_EDITED_FILES} new or edited partials, by path. Only those that it uses count",
+    _check_edited_files,
+]
+_TextOfDraft = Annotated[
+    str,
+    "The whole file of a draft. With `files`, by default that of `base`, of what `label` serves, "
+    "or of what `production` does",
+]
+
+
+class DraftOrigin(TypedDict):
     name: Annotated[str, "The prompt", NAMES_A_PROMPT]
-    text: Annotated[str, "Its whole file"]
     label: NotRequired[_Label]
     base: NotRequired[Annotated[str, "A reference to the version being edited", NAMES_A_PROMPT]]
     preferLabel: NotRequired[
         Annotated[bool, "Take partials from what `label` serves, before those of `base`"]
     ]
+    files: NotRequired[_EditedFiles]
 
 
-class PreviewParams(Draft):
+class Draft(DraftOrigin):
+    text: Annotated[str, "Its whole file"]
+
+
+class PreviewParams(DraftOrigin):
+    text: NotRequired[_TextOfDraft]
     arguments: NotRequired[_Arguments]
 
 
@@ -697,7 +741,7 @@ ACKNOWLEDGE = Method(
 REPORT = Method(
     "wsserver/report",
     ReportParams,
-    Empty,
+    results.Reported,
     f"Tells of renders, and of how they went. Each list has up to {MAX_REPORTED:,} entries.",
     scope=Scope.USE,
     is_rate_limited=False,
@@ -729,6 +773,12 @@ ARCHIVED = _long_read(
     "wsserver/archived", ListParams, results.ArchivedPage, "Lists the archived prompts."
 )
 SOURCE = _read("wsserver/source", SourceParams, results.PromptSource, "Gives a prompt's own file.")
+PARTIAL = _long_read(
+    "wsserver/partial",
+    PartialParams,
+    results.PartialCopies,
+    "Gives the text of a partial, and the prompts that use it.",
+)
 MISSING = _read(
     "wsserver/missing", MissingParams, results.Missing, "Says which contents a push must upload."
 )
@@ -744,24 +794,61 @@ PREVIEW = _read(
 )
 
 
+class EditParams(TypedDict):
+    text: Annotated[str, "The whole file of a prompt"]
+    edits: NotRequired[
+        Annotated[
+            list[Json],
+            f"Up to {MAX_EDITS}, made in order, all or none. Each has an `op` (`set`, `insert`, "
+            '`remove` or `move`) and a `path` in the form, such as `["blocks", 0, "text"]`. The '
+            "first two take a `value`, and `move` takes `to`: an item's new index, or a key's "
+            "new name",
+        ]
+    ]
+
+
+EDIT = _long_read(
+    "wsserver/edit",
+    EditParams,
+    results.Edited,
+    "Reads a prompt's file as a form, changes only the lines that the edits must, and stores "
+    "nothing.",
+)
+
+
 # Our methods that call models
 
 
 class Subject(TypedDict):
-    name: Annotated[str, "A reference; with `text`, the prompt's name", NAMES_A_PROMPT]
-    text: NotRequired[Annotated[str, "The whole file of a draft"]]
+    name: Annotated[str, "A reference; for a draft, the prompt's name", NAMES_A_PROMPT]
+    text: NotRequired[_TextOfDraft]
+    files: NotRequired[_EditedFiles]
     label: NotRequired[Annotated[str, "For a draft: as in `wsserver/preview`", _check_label]]
     base: NotRequired[Annotated[str, "For a draft: as in `wsserver/preview`", NAMES_A_PROMPT]]
     preferLabel: NotRequired[Annotated[bool, "For a draft: as in `wsserver/preview`"]]
+
+
+class SubjectOnModel(Subject):
     model: NotRequired[Annotated[str, "One that the server lists, in place of the default"]]
+
+
+class ModelCallParams(SubjectOnModel):
     stream: NotRequired[Annotated[bool, f"Send [`{PROGRESS}`](#progress) until the reply"]]
 
 
-class RunParams(Subject):
+class RunParams(ModelCallParams):
     arguments: NotRequired[_Arguments]
+    turns: NotRequired[
+        Annotated[
+            list[Json],
+            "To go on from up to 100 earlier answers. Each has the answer's `text` and "
+            "`toolCalls`, and then `results`, with a text for each call, or the user's next "
+            "`message`",
+        ]
+    ]
 
 
-class CasesParams(Subject):
+class CasesParams(ModelCallParams):
     repeat: NotRequired[
         Annotated[int, "How often to run each case, by default once", _check_repeat]
     ]
@@ -770,6 +857,13 @@ class CasesParams(Subject):
             str,
             "A reference, to run those of its cases that fit in place of the prompt's own. No "
             "verdict is recorded unless they are the same",
+            NAMES_A_PROMPT,
+        ]
+    ]
+    on: NotRequired[
+        Annotated[
+            str,
+            "A reference, to run the cases on that version in place of the prompt or the draft",
             NAMES_A_PROMPT,
         ]
     ]
@@ -782,9 +876,15 @@ class OutcomesParams(TypedDict):
     model: Annotated[str, "As `PROVIDER:NAME`", _check_text]
 
 
-class ComparisonParams(TypedDict):
-    name: _Reference
+class ComparisonParams(SubjectOnModel):
     against: NotRequired[Annotated[str, "The version that it would replace", NAMES_A_PROMPT]]
+    outcomes: NotRequired[
+        Annotated[
+            bool,
+            "Give each side its `outcomes`, by the digest of each case that fits it; whether "
+            "those are its `own` cases; and any `verdict` and `warning`",
+        ]
+    ]
 
 
 class SuitesParams(TypedDict):
@@ -809,6 +909,13 @@ TEST = _calling_models(
     "wsserver/test", CasesParams, results.Verdict, "Runs a prompt's cases, and records the verdict."
 )
 SUITES = _long_read("wsserver/suites", SuitesParams, results.Suites, "Lists the cases of prompts.")
+CASES = _long_read(
+    "wsserver/cases",
+    Subject,
+    results.Cases,
+    "Gives the cases of one version or draft, with their inputs and assertions. A draft takes the "
+    "scope `write`.",
+)
 OUTCOMES = _long_read(
     "wsserver/outcomes", OutcomesParams, results.Outcomes, "Gives the stored outcomes of cases."
 )
@@ -817,7 +924,7 @@ COMPARISON = _long_read(
     ComparisonParams,
     Json,
     "Gives one of the `comparisons` of `test --against --json`, from stored outcomes. It asks no "
-    "model: a side's `unrun` counts the cases that have none.",
+    "model: a side's `unrun` counts the cases that have none. A draft takes the scope `write`.",
 )
 
 
@@ -887,7 +994,22 @@ class PushParams(WriteParams, FromFolder):
     ]
 
 
+_Replaces = Annotated[
+    dict[str, list[str]],
+    "For a path in `files`: the digests of the copies that its edit started from, which are none "
+    "for a new file. It is a conflict if a prompt has another",
+    _check_replaces,
+]
+
+
+class PublishFilesParams(WriteParams):
+    files: Annotated[dict[str, str], "The new text of each, by path", _check_edited_files]
+    label: NotRequired[_Label]
+    replaces: NotRequired[_Replaces]
+
+
 class PublishParams(WriteParams, Draft):
+    replaces: NotRequired[_Replaces]
     basedOn: NotRequired[
         Annotated[int, "It is a conflict unless the label holds this version, or with 0, none"]
     ]
@@ -917,13 +1039,13 @@ class PromoteParams(WriteParams, _FromLabel):
         Annotated[list[int], "Or rising shares, for a canary that widens by itself", _check_ramp]
     ]
     holdSeconds: NotRequired[
-        Annotated[int, "With `ramp`: the least time at each share, by default 600", _check_hold]
+        Annotated[int, "For a ramp: the least time at each share, by default 600", _check_hold]
     ]
     keys: NotRequired[
         Annotated[
             list[str],
             f"For a canary: the SHA-256 of up to {MAX_CHOSEN_KEYS:,} keys that get the version "
-            "whatever its share. Unless that is given it is 0, or stays as a ramp has it",
+            "whatever its share. Unless that is given it stays, or is 0 for a new canary",
             _check_keys,
         ]
     ]
@@ -977,7 +1099,14 @@ PUSH = _write("wsserver/push", PushParams, "Makes a label serve a folder.")
 PUBLISH = _write(
     "wsserver/publish",
     PublishParams,
-    "Makes a draft a version, and moves a label to it. With `latest`, it only makes the version.",
+    "Makes a draft a version, and moves a label to it. With `latest`, it only makes the version. "
+    "For the `files` that it uses, the same revision does what `wsserver/publishFiles` does.",
+)
+PUBLISH_FILES = _write(
+    "wsserver/publishFiles",
+    PublishFilesParams,
+    "Changes partials: each prompt that uses one gets a new version, and the label moves to them "
+    "all. A prompt that has never had the label starts from its version in `production`.",
 )
 PROMOTE = _write("wsserver/promote", PromoteParams, "Moves a label to existing versions.")
 ROLLBACK = _write(

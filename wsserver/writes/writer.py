@@ -20,6 +20,7 @@ from wsserver.sources.store.pushes import PushedFolder
 from wsserver.sources.store.store import Store
 from wsserver.tasks import paced
 from wsserver.writes.discards import note_others_edit
+from wsserver.writes.edited_files import FileEdit, move_users
 from wsserver.writes.push import push
 from wsserver.writes.revert import revert
 
@@ -46,7 +47,11 @@ class Writer:
         return await self._write("push", lambda commit: push(commit, folder, label, prune, merge))
 
     async def publish(
-        self, prompt: FilePrompt, label: str, parents: Sequence[int] | None
+        self,
+        prompt: FilePrompt,
+        label: str,
+        parents: Sequence[int] | None,
+        edit: FileEdit | None = None,
     ) -> Receipt:
         """Make a version, unless one has the same content, and move `label` to it."""
 
@@ -74,8 +79,13 @@ class Writer:
                     prompt, is_unpushed=True, parents=builds_on, is_baseless=is_baseless
                 )
                 commit.move(prompt.name, label, version)
+            if edit:
+                await move_users(commit, edit, label)
 
         return await self._write("publish", operation)
+
+    async def publish_files(self, edit: FileEdit, label: str) -> Receipt:
+        return await self._write("publish", lambda commit: move_users(commit, edit, label))
 
     async def promote(self, reference: str, label: str, portion: Portion) -> Receipt:
         async def operation(commit: Commit) -> None:

@@ -48,15 +48,19 @@ export const REPEATABLE = new Set([
   "wsserver/ancestor",
   "wsserver/archived",
   "wsserver/source",
+  "wsserver/partial",
   "wsserver/missing",
   "wsserver/changed",
   "wsserver/preview",
+  "wsserver/edit",
   "wsserver/suites",
+  "wsserver/cases",
   "wsserver/outcomes",
   "wsserver/comparison",
   "wsserver/upload",
   "wsserver/push",
   "wsserver/publish",
+  "wsserver/publishFiles",
   "wsserver/promote",
   "wsserver/rollback",
   "wsserver/revert",
@@ -71,7 +75,8 @@ export const REPEATABLE = new Set([
 
 export const WRITE_PARAMS = {
   "wsserver/push": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "pulled", "folder", "place", "files", "prompts", "manifest", "label", "prefixes", "prune", "git"],
-  "wsserver/publish": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "text", "label", "base", "preferLabel", "basedOn", "merged"],
+  "wsserver/publish": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "label", "base", "preferLabel", "files", "text", "replaces", "basedOn", "merged"],
+  "wsserver/publishFiles": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "files", "label", "replaces"],
   "wsserver/promote": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "from", "name", "label", "share", "ramp", "holdSeconds", "keys", "limits", "guard", "prune"],
   "wsserver/rollback": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "label"],
   "wsserver/revert": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "target", "label", "prune"],
@@ -98,7 +103,7 @@ export type ResultOf = {
   "wsserver/heartbeat": Record<string, any>;
   "wsserver/watch": Record<string, any>;
   "wsserver/acknowledge": Record<string, any>;
-  "wsserver/report": Record<string, any>;
+  "wsserver/report": results.Reported;
   "wsserver/clients": results.Clients;
   "wsserver/rollout": results.Rollout;
   "wsserver/stats": results.Stats;
@@ -110,17 +115,21 @@ export type ResultOf = {
   "wsserver/ancestor": results.Ancestor;
   "wsserver/archived": results.ArchivedPage;
   "wsserver/source": results.PromptSource;
+  "wsserver/partial": results.PartialCopies;
   "wsserver/missing": results.Missing;
   "wsserver/changed": results.Changed;
   "wsserver/preview": results.Preview;
+  "wsserver/edit": results.Edited;
   "wsserver/run": results.Answer;
   "wsserver/test": results.Verdict;
   "wsserver/suites": results.Suites;
+  "wsserver/cases": results.Cases;
   "wsserver/outcomes": results.Outcomes;
   "wsserver/comparison": Record<string, any>;
   "wsserver/upload": Record<string, any>;
   "wsserver/push": results.Receipt;
   "wsserver/publish": results.Receipt;
+  "wsserver/publishFiles": results.Receipt;
   "wsserver/promote": results.Receipt;
   "wsserver/rollback": results.Receipt;
   "wsserver/revert": results.Receipt;
@@ -160,12 +169,14 @@ export type WriteParams = {
 export type Draft = {
   /** The prompt */
   name: string;
-  /** Its whole file */
-  text: string;
   /** By default `production` */
   label?: string;
   /** A reference to the version being edited */
   base?: string;
   /** Take partials from what `label` serves, before those of `base` */
   preferLabel?: boolean;
+  /** Up to 100 new or edited partials, by path. Only those that it uses count */
+  files?: Record<string, string>;
+  /** Its whole file */
+  text: string;
 };

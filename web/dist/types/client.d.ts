@@ -2,11 +2,13 @@ import { WsserverError } from "./errors.js";
 import { Replica } from "./replica/replica.js";
 import type { Connection } from "./connection.js";
 import type { Outcome, Receipt, Stats } from "./generated/results.js";
+import type { EarlierTurn, Edit } from "./types.js";
 import type { WaitOptions } from "./rollout.js";
 import type { CanaryOptions, Change, DraftOptions, GetOptions, HistoryOptions, Json, ModelOptions, OnError, Options, Problem, Prompt, ReplicaOptions, ReportOptions, Result, ResultData, RevertOptions, State, Suite, WriteOptions } from "./types.js";
 /** @import { Connection } from "./connection.js" */
 /** @import { ResultOf } from "./generated/methods.js" */
 /** @import { Outcome, Receipt, Stats } from "./generated/results.js" */
+/** @import { EarlierTurn, Edit } from "./types.js" */
 /** @import { WaitOptions } from "./rollout.js" */
 /**
  * @import { CanaryOptions, Change, DraftOptions, GetOptions, HistoryOptions, Json, ModelOptions,
@@ -54,20 +56,22 @@ export declare class Client {
     /**
      * Has one of the server's models answer a prompt.
      * @param {string} name @param {Json} [args]
-     * @param {ModelOptions & DraftOptions & {onText?: (piece: string) => void, onModel?: (model: string) => void}} [options]
+     * @param {ModelOptions & DraftOptions & {turns?: EarlierTurn[], onText?: (piece: string) => void, onModel?: (model: string) => void}} [options]
      */
     run(name: string, args?: Json, { onText, onModel, signal, ...options }?: ModelOptions & DraftOptions & {
+        turns?: EarlierTurn[];
         onText?: (piece: string) => void;
         onModel?: (model: string) => void;
     }): Promise<import("./index.js").Answer>;
     /**
      * Has the server run the cases of one prompt, and record the verdict.
      * @param {string} name
-     * @param {ModelOptions & DraftOptions & {repeat?: number, casesOf?: string, reuse?: boolean, onProgress?: (progress: {suite?: Suite, outcome?: Outcome}) => void}} [options]
+     * @param {ModelOptions & DraftOptions & {repeat?: number, casesOf?: string, on?: string, reuse?: boolean, onProgress?: (progress: {suite?: Suite, outcome?: Outcome}) => void}} [options]
      */
     test(name: string, { onProgress, signal, ...options }?: ModelOptions & DraftOptions & {
         repeat?: number;
         casesOf?: string;
+        on?: string;
         reuse?: boolean;
         onProgress?: (progress: {
             suite?: Suite;
@@ -84,10 +88,22 @@ export declare class Client {
         name?: string;
     }): Promise<Suite[]>;
     /**
-     * The stored test results of a version, beside those of the one that it would replace.
-     * @param {string} name @param {string} [against]
+     * The cases of a version or a draft, with their inputs and assertions.
+     * @param {string} name @param {DraftOptions & {text?: string}} [options]
      */
-    comparison(name: string, against?: string): Promise<Record<string, any>>;
+    cases(name: string, options?: DraftOptions & {
+        text?: string;
+    }): Promise<import("./index.js").Cases>;
+    /**
+     * The stored test results of a version or a draft, beside those of what it would replace.
+     * @param {string} name @param {string} [against]
+     * @param {DraftOptions & {text?: string, model?: string, outcomes?: boolean}} [options]
+     */
+    comparison(name: string, against?: string, options?: DraftOptions & {
+        text?: string;
+        model?: string;
+        outcomes?: boolean;
+    }): Promise<Record<string, any>>;
     /** @returns {Promise<Prompt[]>} What `production` serves, by name. */
     list(): Promise<Prompt[]>;
     /**
@@ -167,17 +183,30 @@ export declare class Client {
     /** @param {string} name */
     source(name: string): Promise<import("./index.js").PromptSource>;
     /**
-     * Renders text that is in no file.
-     * @param {string} name @param {string} text @param {Json} [args]
-     * @param {DraftOptions} [options]
-     * @returns {Promise<{prompt: Prompt, problems: Problem[], result?: Result, error?: WsserverError}>}
+     * The text of a partial, and the prompts that use it.
+     * @param {string} path @param {{label?: string}} [options]
      */
-    preview(name: string, text: string, args?: Json, options?: DraftOptions): Promise<{
+    partial(path: string, options?: {
+        label?: string;
+    }): Promise<import("./index.js").PartialCopies>;
+    /**
+     * Renders text that is in no file. With `files` and no text, it takes the prompt's own.
+     * @param {string} name @param {string | undefined} text @param {Json} [args]
+     * @param {DraftOptions} [options]
+     * @returns {Promise<{prompt: Prompt, problems: Problem[], files?: string[], result?: Result, error?: WsserverError}>}
+     */
+    preview(name: string, text: string | undefined, args?: Json, options?: DraftOptions): Promise<{
         prompt: Prompt;
         problems: Problem[];
+        files?: string[];
         result?: Result;
         error?: WsserverError;
     }>;
+    /**
+     * Reads a prompt's file as a form, after any edits. It stores nothing.
+     * @param {string} text @param {Edit[]} [edits]
+     */
+    edit(text: string, edits?: Edit[]): Promise<import("./index.js").Edited>;
     /**
      * @param {Record<string, string | {base64: string}>} files By path. They must fit one message.
      * @param {WriteOptions & {prune?: boolean, prefixes?: string[]}} [options]
@@ -201,12 +230,22 @@ export declare class Client {
     }>>;
     /**
      * @param {string} name @param {string} text
-     * @param {WriteOptions & DraftOptions & {basedOn?: number, merged?: number[]}} [options]
+     * @param {WriteOptions & DraftOptions & {basedOn?: number, merged?: number[], replaces?: Record<string, string[]>}} [options]
      * @param {...never} extra
      */
     publish(name: string, text: string, options?: WriteOptions & DraftOptions & {
         basedOn?: number;
         merged?: number[];
+        replaces?: Record<string, string[]>;
+    }, ...extra: never[]): Promise<Receipt>;
+    /**
+     * Changes partials, and so every prompt that uses one, in one revision.
+     * @param {Record<string, string>} files The new text of each, by path.
+     * @param {WriteOptions & {replaces?: Record<string, string[]>}} [options]
+     * @param {...never} extra
+     */
+    publishFiles(files: Record<string, string>, options?: WriteOptions & {
+        replaces?: Record<string, string[]>;
     }, ...extra: never[]): Promise<Receipt>;
     /** @param {string} name As `name@staging`. @param {string} label @param {WriteOptions & CanaryOptions} [options] @param {...never} extra */
     promote(name: string, label: string, options?: WriteOptions & CanaryOptions, ...extra: never[]): Promise<Receipt>;

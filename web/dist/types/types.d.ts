@@ -1,6 +1,6 @@
 import type { WsserverError } from "./errors.js";
 import type { Draft, WriteParams } from "./generated/methods.js";
-import type { FileProblem, ListedSuite } from "./generated/results.js";
+import type { FileProblem, ListedSuite, ToolCall } from "./generated/results.js";
 import type { AiSdkOptions, AiSdkRequest } from "./requests/ai-sdk.js";
 export type Json = Record<string, any>;
 export type State = "connecting" | "open" | "unauthorized" | "closed";
@@ -50,6 +50,21 @@ export type Store = {
 } | {
     get(key: string): unknown;
     put(key: string, value: string): unknown;
+};
+export type Edit = {
+    op: "set" | "insert" | "remove" | "move";
+    /**
+     * In the form, such as `["blocks", 0, "text"]`.
+     */
+    path: (string | number)[];
+    /**
+     * For `set` and `insert`.
+     */
+    value?: any;
+    /**
+     * For `move`: an item's new index, or a key's new name.
+     */
+    to?: string | number;
 };
 export type Argument = {
     name: string;
@@ -247,6 +262,18 @@ export type CanaryOptions = {
     keys?: Key[];
 };
 export type DraftOptions = Omit<Draft, "name" | "text">;
+export type EarlierTurn = {
+    text: string;
+    toolCalls?: ToolCall[];
+    /**
+     * One for each call.
+     */
+    results?: string[];
+    /**
+     * The user's.
+     */
+    message?: string;
+};
 export type ModelOptions = {
     /**
      * One that the server lists.
@@ -431,7 +458,7 @@ export type AnthropicRequest = AnyRequest & AnthropicParams & {
 };
 /** @import { WsserverError } from "./errors.js" */
 /** @import { Draft, WriteParams } from "./generated/methods.js" */
-/** @import { FileProblem, ListedSuite } from "./generated/results.js" */
+/** @import { FileProblem, ListedSuite, ToolCall } from "./generated/results.js" */
 /** @import { AiSdkOptions, AiSdkRequest } from "./requests/ai-sdk.js" */
 /**
  * @typedef {Record<string, any>} Json
@@ -454,6 +481,12 @@ export type AnthropicRequest = AnyRequest & AnthropicParams & {
  *   | {get(key: string): unknown, set(key: string, value: string): unknown}
  *   | {get(key: string): unknown, put(key: string, value: string): unknown}} Store
  *   Such as localStorage, a Map, or Cloudflare's KV. Its methods may be async.
+ *
+ * @typedef {object} Edit
+ * @property {"set" | "insert" | "remove" | "move"} op
+ * @property {(string | number)[]} path In the form, such as `["blocks", 0, "text"]`.
+ * @property {any} [value] For `set` and `insert`.
+ * @property {string | number} [to] For `move`: an item's new index, or a key's new name.
  *
  * @typedef {object} Argument
  * @property {string} name
@@ -563,6 +596,12 @@ export type AnthropicRequest = AnyRequest & AnthropicParams & {
  * @property {Key[]} [keys] These get the candidate whatever the share. Only their hashes are sent.
  *
  * @typedef {Omit<Draft, "name" | "text">} DraftOptions
+ *
+ * @typedef {object} EarlierTurn An answer, and what the model was told next.
+ * @property {string} text
+ * @property {ToolCall[]} [toolCalls]
+ * @property {string[]} [results] One for each call.
+ * @property {string} [message] The user's.
  *
  * @typedef {object} ModelOptions
  * @property {string} [model] One that the server lists.

@@ -3,7 +3,9 @@
 from wsserver.protocol.methods import (
     evaluation,
     fleet,
+    form,
     mcp,
+    partials,
     proposals,
     status,
     tools,
@@ -13,9 +15,10 @@ from wsserver.protocol.methods import (
 )
 from wsserver.protocol.session import Route
 
+_MODULES = evaluation, fleet, form, mcp, partials, proposals, status, tools, versions, watch, writes
 ROUTES = {
     value.method.name: value
-    for module in (evaluation, fleet, mcp, proposals, status, tools, versions, watch, writes)
+    for module in _MODULES
     for value in vars(module).values()
     if isinstance(value, Route)
 }

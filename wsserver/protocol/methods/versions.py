@@ -158,6 +158,8 @@ def _preview(
         "prompt": pack_description(prompt),
         "problems": [problem.as_json() for problem in prompt.warnings[:MAX_PROBLEMS]],
     }
+    if "files" in params:
+        answer["files"] = sorted(prompt.dependencies.keys() & params["files"].keys())
     # The draft's arguments are wanted even when those given do not fit them.
     try:
         with call.budget.for_thread() as budget:

@@ -21,6 +21,7 @@ from wsserver.proposals.proposals import Proposals
 from wsserver.protocol import spec
 from wsserver.protocol.methods.drafts import base_of, draft_compiler
 from wsserver.protocol.methods.fleet import viewer_of
+from wsserver.protocol.methods.partials import edit_alone, edit_beside
 from wsserver.protocol.methods.versions import pull_record_in
 from wsserver.protocol.session import Call, handles
 from wsserver.sources.store.commit import Check, Commit, Findings
@@ -87,7 +88,14 @@ async def publish(call: Call, params: spec.PublishParams) -> results.Receipt:
     options = replace(options_of(call, spec.PUBLISH, params), based_on=params.get("basedOn"))
     is_said = "merged" in params or (base and base.version)
     lineage = parents + params.get("merged", []) if is_said else None
-    return await _writer(call, options).publish(prompt, label, lineage)
+    edit = await edit_beside(call, params, prompt)
+    return await _writer(call, options).publish(prompt, label, lineage, edit)
+
+
+@handles(spec.PUBLISH_FILES)
+async def publish_files(call: Call, params: spec.PublishFilesParams) -> results.Receipt:
+    options, label = options_of(call, spec.PUBLISH_FILES, params), params.get("label", PRODUCTION)
+    return await _writer(call, options).publish_files(await edit_alone(call, params), label)
 
 
 @handles(spec.PROMOTE)
@@ -97,7 +105,7 @@ async def promote(call: Call, params: spec.PromoteParams) -> results.Receipt:
     label, prune = params["label"], params.get("prune", False)
     writer = _writer(call, options_of(call, spec.PROMOTE, params))
     portion = _portion_in(params)
-    if prune and portion.share < WHOLE:
+    if prune and portion.share != WHOLE:
         raise InvalidArguments('Invalid params: a canary removes nothing, so it takes no "prune"')
     if prune and "from" not in params:
         raise InvalidArguments('Invalid params: "prune" is for promoting all of a label')
@@ -111,19 +119,19 @@ async def promote(call: Call, params: spec.PromoteParams) -> results.Receipt:
 def _portion_in(params: spec.PromoteParams) -> Portion:
     ramp, keys, limits = params.get("ramp"), params.get("keys"), params.get("limits")
     is_guarded = params.get("guard", True)
-    share = params.get("share", ramp[0] if ramp else 0 if keys else WHOLE)
+    # Any of these is for a canary. Or an empty list of keys would give the version to everyone.
+    said = [each for each in ("keys", "limits", "holdSeconds") if each in params]
+    share = params.get("share", ramp[0] if ramp else None if said else WHOLE)
     if ramp and ("share" in params or not is_guarded):
         raise InvalidArguments('Invalid params: a "ramp" sets its own "share", and has the "guard"')
-    if "holdSeconds" in params and not ramp:
-        raise InvalidArguments('Invalid params: "holdSeconds" is for a "ramp"')
-    if not (is_guarded or share < WHOLE or "share" in params):
+    if share == WHOLE and not (is_guarded or "share" in params):
         raise InvalidArguments('Invalid params: "guard" is for a canary, so it needs a "share"')
-    # Or an empty list of keys would give the version to everyone.
-    if share == WHOLE and (keys is not None or limits):
+    if share == WHOLE and said:
         raise InvalidArguments(
-            f'Invalid params: "{"limits" if limits else "keys"}" is for a canary, so it needs a '
-            f'"share" below {WHOLE:,}, a "ramp" or some "keys"'
+            f'Invalid params: "{said[0]}" is for a canary, so its "share" is below {WHOLE:,}'
         )
+    if share == 0 and not keys:
+        raise InvalidArguments('Invalid params: a "share" of 0 is for a canary with "keys"')
     return Portion(
         share,
         is_guarded,
@@ -237,8 +245,11 @@ async def _check_spelling(call: Call, commit: Commit, moves: list[Move]) -> Find
     for label in {move.label for move in moves if move.to} - {PRODUCTION, LATEST}:
         if not snapshot.under(label):
             known = {PRODUCTION, *snapshot.labels_within(call.session.identity.prefixes)}
-            if near := sorted(each for each in known if is_one_slip(label, each)):
-                advice = f"{label} is a new label; did you mean '{near[0]}'?"
+            near = {each for each in known if is_one_slip(label, each)}
+            if label.lower() in ("prod", "prd"):
+                near = {PRODUCTION}
+            if near:
+                advice = f"{label} is a new label; did you mean '{min(near)}'?"
                 yield finding("advice", "", label, advice)
 
 

@@ -54,7 +54,7 @@ class PushedFolder:
     borrowed: Mapping[str, list[str]] = field(default_factory=dict)
 
 
-class _Compiler:
+class Compiler:
     """Compiles to check, and gives back only what is stored.
 
     A partial stays compiled while a compiled prompt uses it, so one is kept for each recent set.
@@ -129,7 +129,7 @@ async def read_files(
     _check_count(len(paths), limits)
     files: dict[str, File] = {}
     prompts: dict[str, FilePrompt] = {}
-    compiler = _Compiler(limits)
+    compiler = Compiler(limits)
 
     def read(path: str) -> None:
         content = written[path]
@@ -145,8 +145,8 @@ async def read_files(
         with as_invalid_prompt():
             prompts[name] = compiler.check(name, files[path], reader_of(files))
 
-    await _each_in_thread(written, read)
-    await _each_in_thread(sorted(paths), compile_one)
+    await each_in_thread(written, read)
+    await each_in_thread(sorted(paths), compile_one)
     return PushedFolder({name: prompt.digest for name, prompt in prompts.items()}, prompts)
 
 
@@ -197,7 +197,7 @@ async def _files_for(
             raise _not_as_listed(path)
         files[key] = shared[key] = first[digest] = file
 
-    await _each_in_thread(absent, make)
+    await each_in_thread(absent, make)
     return files
 
 
@@ -206,7 +206,7 @@ async def _compile(
 ) -> dict[str, FilePrompt]:
     prompts: dict[str, FilePrompt] = {}
     problems: list[Problem] = []
-    compiler = _Compiler(limits)
+    compiler = Compiler(limits)
 
     def compile_one(name: str) -> None:
         entry = entries[name]
@@ -219,13 +219,13 @@ async def _compile(
         if prompts[name].dependencies.keys() != entry["files"].keys():
             raise InvalidArguments(f"Invalid push: {name} lists a file that it does not use")
 
-    await _each_in_thread(entries, compile_one)
+    await each_in_thread(entries, compile_one)
     if problems:
         raise invalid_prompts(problems)
     return prompts
 
 
-async def _each_in_thread(items: Iterable[Any], work: Callable[[Any], None]) -> None:
+async def each_in_thread(items: Iterable[Any], work: Callable[[Any], None]) -> None:
     remaining = iter(items)
 
     def is_done_after_a_while() -> bool:

@@ -23,6 +23,7 @@ export declare const REPEATABLE: Set<string>;
 export declare const WRITE_PARAMS: {
     "wsserver/push": string[];
     "wsserver/publish": string[];
+    "wsserver/publishFiles": string[];
     "wsserver/promote": string[];
     "wsserver/rollback": string[];
     "wsserver/revert": string[];
@@ -48,7 +49,7 @@ export type ResultOf = {
     "wsserver/heartbeat": Record<string, any>;
     "wsserver/watch": Record<string, any>;
     "wsserver/acknowledge": Record<string, any>;
-    "wsserver/report": Record<string, any>;
+    "wsserver/report": results.Reported;
     "wsserver/clients": results.Clients;
     "wsserver/rollout": results.Rollout;
     "wsserver/stats": results.Stats;
@@ -60,17 +61,21 @@ export type ResultOf = {
     "wsserver/ancestor": results.Ancestor;
     "wsserver/archived": results.ArchivedPage;
     "wsserver/source": results.PromptSource;
+    "wsserver/partial": results.PartialCopies;
     "wsserver/missing": results.Missing;
     "wsserver/changed": results.Changed;
     "wsserver/preview": results.Preview;
+    "wsserver/edit": results.Edited;
     "wsserver/run": results.Answer;
     "wsserver/test": results.Verdict;
     "wsserver/suites": results.Suites;
+    "wsserver/cases": results.Cases;
     "wsserver/outcomes": results.Outcomes;
     "wsserver/comparison": Record<string, any>;
     "wsserver/upload": Record<string, any>;
     "wsserver/push": results.Receipt;
     "wsserver/publish": results.Receipt;
+    "wsserver/publishFiles": results.Receipt;
     "wsserver/promote": results.Receipt;
     "wsserver/rollback": results.Receipt;
     "wsserver/revert": results.Receipt;
@@ -108,12 +113,14 @@ export type WriteParams = {
 export type Draft = {
     /** The prompt */
     name: string;
-    /** Its whole file */
-    text: string;
     /** By default `production` */
     label?: string;
     /** A reference to the version being edited */
     base?: string;
     /** Take partials from what `label` serves, before those of `base` */
     preferLabel?: boolean;
+    /** Up to 100 new or edited partials, by path. Only those that it uses count */
+    files?: Record<string, string>;
+    /** Its whole file */
+    text: string;
 };

@@ -322,6 +322,38 @@ export type PromptSource = {
     /** If `text` is a translation of that file */
     translatedFrom?: ForeignFile;
 };
+/** A prompt that has a shared file. */
+export type PartialUser = {
+    /** The prompt */
+    name: string;
+    /** The label asked for, or `production` if it has never had that */
+    label: string;
+    /** In a store */
+    version?: number;
+};
+/** One text of a shared file. */
+export type PartialCopy = {
+    /** To give in `replaces` */
+    digest: string;
+    /** The whole file */
+    text: string;
+    /** The prompts that have this text, by name */
+    users: Array<PartialUser>;
+};
+/** What an edit of a shared file would replace. */
+export type PartialCopies = {
+    /** One, unless prompts disagree; none if it is not used */
+    copies: Array<PartialCopy>;
+    /** Each label in which a prompt has the file */
+    labels: Array<string>;
+};
+/** A change to the line of a problem that probably mends it. */
+export type Fix = {
+    /** Text on that line */
+    old: string;
+    /** What to put in its place */
+    new: string;
+};
 /** What is wrong with a file. */
 export type FileProblem = {
     /** Its path */
@@ -332,6 +364,45 @@ export type FileProblem = {
     message: string;
     /** An error stops the file being served */
     severity: "error" | "warning";
+    /** If it is clear what was meant */
+    fix?: Fix;
+};
+/** A part of a prompt's body. `source` is what fits no other kind, such as a role in a loop. */
+export type Block = {
+    /** Which keys it has */
+    kind: "message" | "history" | "attachment" | "source";
+    /** Of a `message` */
+    role?: string;
+    /** Of a `message`: whether its marker says `cache` */
+    cache?: boolean;
+    /** Of a `message`, or of `source` */
+    text?: string;
+    /** Of a `history`: the argument that holds it */
+    argument?: string;
+    /** Of an `attachment`: a path, or `{{ argument }}` */
+    target?: string;
+};
+/** A prompt's file, as fields. */
+export type Form = {
+    /** The front matter, with its short forms written out */
+    head: Record<string, any>;
+    /** The body, in order */
+    blocks: Array<Block>;
+    /** For each block, the line of the file on which its text starts */
+    lines: Array<number>;
+    /** False if the file turns markers off, and so is one `user` message */
+    markers: boolean;
+    /** The keys of `head` that have the wrong shape, and why */
+    unfit: Record<string, string>;
+    /** Why the file has no form. The rest is then empty */
+    problem?: FileProblem;
+};
+/** A prompt's file after some edits. */
+export type Edited = {
+    /** The whole file */
+    text: string;
+    /** What it now says */
+    form: Form;
 };
 /** A draft, compiled and rendered. */
 export type Preview = {
@@ -339,6 +410,8 @@ export type Preview = {
     prompt: Record<string, any>;
     /** Its warnings */
     problems: Array<FileProblem>;
+    /** Those of the draft's `files` that it uses */
+    files?: Array<string>;
     /** As from `prompts/get` */
     result?: Record<string, any>;
     /** In place of `result`, if the arguments do not fit */
@@ -425,6 +498,11 @@ export type Clients = {
     nameless: number;
     /** By name */
     nodes: Array<ListedNode>;
+};
+/** What a report could not count. */
+export type Reported = {
+    /** A few versions that it named and do not exist */
+    unknown?: Array<string>;
 };
 /** How far a revision has got. */
 export type Rollout = {
@@ -546,7 +624,7 @@ export type ChosenStats = {
 /** One step that a canary has taken. */
 export type PastStep = {
     /** What it did */
-    event: "started" | "changed" | "completed" | "ended";
+    event: "started" | "changed" | "paused" | "resumed" | "completed" | "ended";
     /** The candidate's share, or the last that it had */
     percent: number;
     /** Its revision */
@@ -676,6 +754,32 @@ export type ListedCase = {
     /** From 1 */
     line: number;
 };
+/** A case, with what it gives and checks. Past 2 MiB in all, the largest cases have neither. */
+export type DescribedCase = {
+    /** Its description, or else its arguments */
+    title: string;
+    /** Of what it checks. Two versions that share a case share this */
+    digest: string;
+    /** Where it is written */
+    file: string;
+    /** From 1 */
+    line: number;
+    /** Its `vars`, as the prompt gets them */
+    arguments?: Record<string, any>;
+    /** Each with its `type`, and any `value` */
+    assertions?: Array<Record<string, any>>;
+    /** What each tool answers */
+    toolResults?: Record<string, string>;
+    /** Whether it checks the rendered prompt, with no model */
+    echo?: boolean;
+};
+/** The cases of one version or draft. */
+export type Cases = {
+    /** The prompt's */
+    digest: string;
+    /** In the order written. Empty if it has none */
+    cases: Array<DescribedCase>;
+};
 export type CaseStatus = "passed" | "failed" | "error";
 /** One run of one case. */
 export type Outcome = {
@@ -689,7 +793,7 @@ export type Outcome = {
     reasons: Array<string>;
     /** For an error: the prompt or the case caused it, so it counts as a failure */
     byPrompt?: boolean;
-    /** The first 4,000 characters of what was checked */
+    /** What was checked. A run shares 8 million characters among its answers */
     answer?: string;
     /** If it made any; long ones are cut short */
     toolCalls?: Array<ToolCall>;
