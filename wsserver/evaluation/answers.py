@@ -67,10 +67,11 @@ class Reply:
 
 
 class Turn(NamedTuple):
-    """A reply that called tools, and a result for each of its calls."""
+    """A reply, a result for each of its calls, and what the user then said."""
 
     reply: Reply
     results: Sequence[str]
+    message: str | None = None
 
 
 class NoAnswer(ModelError):

@@ -25,7 +25,6 @@ from wsserver.prompt.requests.merging import merged
 from wsserver.results import CaseStatus, Outcome
 from wsserver.tasks import in_reader_thread
 
-MAX_ANSWER_SHOWN = 4000
 MAX_CALLS_SHOWN = 20
 MAX_REASONS = 10
 MAX_TURNS = 8
@@ -47,13 +46,14 @@ async def run_case(
     caller: Caller,
     matcher: Matcher,
     limits: Limits,
+    room: int,
 ) -> None:
-    """Fills in the outcome, which starts as a pass."""
+    """Fills in the outcome, which starts as a pass. It shows `room` characters of the answer."""
     rendered, faults = await in_reader_thread(render_case, prompt, case, limits)
     notes = [_Note("error", fault, is_by_prompt=True) for fault in faults]
     if rendered and not faults:
         try:
-            answer = await _answer(rendered, case, outcome, caller, limits)
+            answer = await _answer(rendered, case, outcome, caller, limits, room)
         except Undecided as reason:
             notes = [_Note("error", str(reason), is_by_prompt=True)]
         except WsserverError as error:
@@ -122,17 +122,17 @@ def is_conclusive(outcome: Outcome) -> bool:
 
 
 async def _answer(
-    prompt: Result, case: Case, outcome: Outcome, caller: Caller, limits: Limits
+    prompt: Result, case: Case, outcome: Outcome, caller: Caller, limits: Limits, room: int
 ) -> Judged:
     """Each turn goes into the outcome at once, as it is paid for even if the next one fails."""
     if case.is_echo:
-        outcome["answer"] = _shown(prompt.text, MAX_ANSWER_SHOWN)
+        outcome["answer"] = _shown(prompt.text, room)
         return Judged(prompt.text)
     turns: list[Turn] = []
     while len(turns) < MAX_TURNS:
         reply = await caller.answer(prompt, turns)
         replies = [*(turn.reply for turn in turns), reply]
-        _record(replies, outcome)
+        _record(replies, outcome, room)
         _check_whole(reply, case, str(caller.model), limits)
         names = [call.name for call in reply.tool_calls]
         if reply.stop != "tool_calls" or not case.tool_results.keys() >= set(names):
@@ -147,12 +147,12 @@ async def _answer(
     raise Undecided(f"{caller.model} was still calling tools after {MAX_TURNS} turns")
 
 
-def _record(replies: Sequence[Reply], outcome: Outcome) -> None:
+def _record(replies: Sequence[Reply], outcome: Outcome, room: int) -> None:
     last = replies[-1]
-    outcome["answer"], outcome["stop"] = _shown(last.text, MAX_ANSWER_SHOWN), last.stop
+    outcome["answer"], outcome["stop"] = _shown(last.text, room), last.stop
     outcome["seconds"] = round(sum(each.seconds for each in replies), 3)
     if calls := [call for each in replies for call in each.tool_calls][:MAX_CALLS_SHOWN]:
-        outcome["toolCalls"] = [_shown_call(call, MAX_ANSWER_SHOWN // len(calls)) for call in calls]
+        outcome["toolCalls"] = [_shown_call(call, room // len(calls)) for call in calls]
     if None in (each.input_tokens for each in replies):
         outcome.pop("inputTokens", None)
     else:

@@ -8,7 +8,7 @@ from typing import Literal, NotRequired, TypedDict, cast
 from wsserver.evaluation import noise
 from wsserver.evaluation.case_run import is_conclusive, is_failure
 from wsserver.prompt.packing import without_none
-from wsserver.results import ListedCase, Outcome, SuiteHead, Verdict
+from wsserver.results import ListedCase, Outcome, RecordedVerdict, SuiteHead, Verdict
 
 Measure = Literal["passRate", "inputTokens", "outputTokens", "cost", "seconds"]
 _Paid = Literal["inputTokens", "outputTokens", "cost", "seconds"]
@@ -50,6 +50,13 @@ class Side(TypedDict):
     storedAt: NotRequired[str]
     # From `wsserver/comparison`: how many cases have no stored outcome, if any.
     unrun: NotRequired[int]
+    # The rest are from `wsserver/comparison` with `outcomes`.
+    warning: NotRequired[str]
+    # Whether it ran just its own cases, so that a run of them gives its verdict.
+    own: NotRequired[bool]
+    verdict: NotRequired[RecordedVerdict]
+    # By the digest of each case that fits this side. One that has not been run has none.
+    outcomes: NotRequired[dict[str, list[Outcome]]]
 
 
 class Comparison(TypedDict):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from wsserver.errors import Forbidden, NotFound, SetupError
 from wsserver.evaluation.answers import Reply, Turn
+from wsserver.evaluation.earlier_turns import EarlierTurns
 from wsserver.evaluation.exchange import Exchange, Write
 from wsserver.evaluation.providers.anthropic_messages import Anthropic
 from wsserver.evaluation.providers.openai_chat import OpenAI
@@ -12,6 +13,7 @@ from wsserver.evaluation.providers.prices import price_of
 from wsserver.limits import Limits, exceeded
 from wsserver.prompt.model import Result
 from wsserver.prompt.requests.trials import provider_of
+from wsserver.results import Json
 
 _PROVIDERS = {kind.name: kind for kind in (OpenAI, Anthropic)}
 NO_MODEL = "No model is listed; give --model openai:NAME or --model anthropic:NAME"
@@ -28,6 +30,7 @@ class Models:
         for kind, _, name in (model.partition(":") for model in self.listed):
             self._providers[kind].load_ahead()
             price_of(name, str(self._providers[kind].client.base_url))
+        self._earlier_turns = EarlierTurns()
         self._calls = asyncio.Semaphore(limits.max_model_calls)
         self.cases_at_once = max(limits.max_model_calls // (2 if is_shared else 1), 1)
         self._calls_of_cases = asyncio.Semaphore(self.cases_at_once)
@@ -79,12 +82,21 @@ class Models:
             f"Unknown model: {asked[:100]}; the listed ones are {', '.join(self.listed)}"
         )
 
-    async def run(self, model: str, prompt: Result, write: Write | None = None) -> Reply:
-        """For someone who is waiting, so it is refused if there is no room."""
+    async def run(
+        self, model: str, prompt: Result, write: Write | None = None, turns: Sequence[Json] = ()
+    ) -> Reply:
+        """For someone who is waiting, so it is refused if there is no room.
+
+        The conversation goes on from `turns`, which are as `wsserver/run` takes them.
+        """
+        provider = self._providers[model.partition(":")[0]]
+        earlier = self._earlier_turns.read(turns, model, provider, prompt)
         if self._calls.locked():
             raise exceeded(self._limits, "max_model_calls", "Too many models are answering")
         async with self._calls:
-            return await self._call(model, prompt, (), write)
+            reply = await self._call(model, prompt, earlier, write)
+        self._earlier_turns.note(reply, model, prompt, earlier)
+        return reply
 
     async def run_in_turn(self, model: str, prompt: Result, earlier: Sequence[Turn] = ()) -> Reply:
         """It waits for room. The conversation goes on from the `earlier` turns."""

@@ -17,7 +17,9 @@ MAX_STORED_BYTES = 512 * 1024
 # For each prompt, besides those of the versions that have a label.
 MOST_KEPT = 10
 # Texts are cut to the first of these lengths at which all of a run fits.
-_LENGTHS = (None, 1000, 200, 40, 0)
+_LENGTHS = (None, 16_000, 4000, 1000, 200, 40, 0)
+# From this length down, an outcome also loses its calls and all but its first reason.
+_BRIEF = 1000
 
 # A row counts only until the next failure, which may be of a case that it has as passed.
 _LOAD = (
@@ -58,7 +60,7 @@ async def save(
     earlier: StoredOutcomes,
 ) -> None:
     """`failures` is the count on its verdict that the run knows of, its own included."""
-    encoded = await in_reader_thread(_encoded, keys, outcomes, earlier)
+    encoded = await in_reader_thread(encode, keys, outcomes, earlier)
 
     async def work(transaction: Transaction) -> None:
         await transaction.rows(_SAVE, *tested, failures, encoded, tested.name)
@@ -67,9 +69,7 @@ async def save(
     await store.database.write(Lane.UPKEEP, work)
 
 
-def _encoded(
-    keys: Sequence[str | None], outcomes: Sequence[Outcome], earlier: StoredOutcomes
-) -> str:
+def encode(keys: Sequence[str | None], outcomes: Sequence[Outcome], earlier: StoredOutcomes) -> str:
     by_case, now = defaultdict[int, list[Outcome]](list), timestamp()
     for outcome in outcomes:
         if "storedAt" in outcome:
@@ -101,8 +101,10 @@ def _cut(outcome: Outcome, length: int | None) -> Outcome:
     def shortened(text: str) -> str:
         return text[:length] + "..." * (len(text) > length)
 
-    cut: Outcome = {**outcome, "reasons": [*map(shortened, outcome["reasons"][:1])]}
-    cut.pop("toolCalls", None)
+    cut: Outcome = {**outcome}
+    if length <= _BRIEF:
+        cut["reasons"] = [*map(shortened, outcome["reasons"][:1])]
+        cut.pop("toolCalls", None)
     if "answer" in cut:
         cut["answer"] = shortened(cut["answer"])
     return cut

@@ -1,4 +1,4 @@
-"""A run of cases on a store, which takes the verdict and keeps the outcomes."""
+"""A run of cases whose outcomes are kept. A store also takes the verdict."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -12,6 +12,29 @@ from wsserver.evaluation.runner import Runner, Trial
 from wsserver.evaluation.verdicts import VerdictTable, tested_by
 from wsserver.results import Outcome, Verdict
 from wsserver.sources.store.store import Store
+
+
+async def run_and_remember(
+    runner: Runner,
+    trial: Trial,
+    repeat: int,
+    on_outcome: Callable[[Outcome], Awaitable[None]],
+    *,
+    reuse: bool,
+) -> Verdict:
+    """For a server that has no store."""
+    tested, finished = tested_by(trial.head), list[Outcome]()
+
+    async def note(outcome: Outcome) -> None:
+        finished.append(outcome)
+        await on_outcome(outcome)
+
+    stored = runner.recent.load(tested)
+    try:
+        return await runner.run(replace(trial, stored=stored) if reuse else trial, repeat, note)
+    finally:
+        if tested.model:
+            await asyncio.shield(runner.recent.save(tested, trial.keys, finished, stored))
 
 
 async def run_and_record(
@@ -30,7 +53,7 @@ async def run_and_record(
     known = (await table.on([tested])).get(tested) if reuse and trial.is_own else None
     if known and not known["passed"]:
         # If none of them failed, that verdict is from another judge or address, and is newer.
-        reuse = any(is_failure(each) for key in trial.keys for each in stored.get(key or "", ()))
+        reuse = any(map(is_failure, await runner.recall(trial, stored)))
 
     async def record_failure() -> None:
         nonlocal failures
@@ -42,8 +65,16 @@ async def run_and_record(
         with suppress(WsserverError):
             await record_failure()
 
+    finished: list[Outcome] = []
+
+    async def save_finished() -> None:
+        """They have been paid for, even if the run is stopped."""
+        with suppress(WsserverError):
+            await outcomes.save(store, tested, failures, trial.keys, finished, stored)
+
     async def note(outcome: Outcome) -> None:
         nonlocal has_failed
+        finished.append(outcome)
         # At once, so that cancelling a run that is going badly leaves no pass.
         is_new_failure = is_failure(outcome) and "storedAt" not in outcome
         if trial.is_own and is_new_failure and not has_failed:
@@ -51,7 +82,13 @@ async def run_and_record(
             await asyncio.shield(try_recording_failure())
         await on_outcome(outcome)
 
-    verdict = await runner.run(replace(trial, stored=stored) if reuse else trial, repeat, note)
+    try:
+        verdict = await runner.run(replace(trial, stored=stored) if reuse else trial, repeat, note)
+    except asyncio.CancelledError:
+        # Some of a case's repeats could pass, and take the place of a failure among all of them.
+        if tested.model and finished and repeat == 1:
+            await asyncio.shield(save_finished())
+        raise
     is_reused = all("storedAt" in each for each in verdict["outcomes"])
     if is_reused and known and known["passed"] == (verdict["status"] == "passed"):
         # Nothing was run, so the verdict keeps its time and its author.

@@ -13,6 +13,7 @@ from wsserver.evaluation.caller import Caller, Callers
 from wsserver.evaluation.case_run import never_called, render_case, run_case, worst_of
 from wsserver.evaluation.matcher import Matcher
 from wsserver.evaluation.models import Models
+from wsserver.evaluation.recent_outcomes import RecentOutcomes
 from wsserver.limits import Limits
 from wsserver.prompt.cases.model import RUBRIC, Case, Suite, models_named_in
 from wsserver.prompt.compiler import CompiledPrompt
@@ -22,6 +23,8 @@ from wsserver.results import ListedCase, Outcome, StoredOutcomes, SuiteHead, Ver
 
 # Of one prompt's cases, with their repeats. It bounds a verdict's size.
 MAX_RUNS = 2000
+# The characters of a verdict's answers, which its runs share equally.
+ROOM_FOR_ANSWERS = MAX_RUNS * 4000
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +46,7 @@ class Runner:
     def __init__(self, models: Models, limits: Limits) -> None:
         self.models = models
         self.callers = Callers(models)
+        self.recent = RecentOutcomes()
         self._limits = limits
         self._matcher = Matcher()
 
@@ -67,7 +71,7 @@ class Runner:
             digest=prompt.digest,
             model=model if suite.needs_model else None,
             warning=warning if suite.needs_model else None,
-            cases=[_listed(case) for case in suite.cases],
+            cases=[listed(case) for case in suite.cases],
         )
         return cast(SuiteHead, head)
 
@@ -107,6 +111,21 @@ class Runner:
         places += f" {self._limits.max_answer_tokens}"
         return f"{case.digest} {hashlib.sha256(places.encode()).hexdigest()[:12]}"
 
+    async def recall(self, trial: Trial, stored: StoredOutcomes) -> list[Outcome]:
+        """What is known with no call. Cases that need no model are never stored, so they run."""
+        cases = trial.suite.cases
+        known = [
+            at for at, key in enumerate(trial.keys) if key in stored or not cases[at].needs_model
+        ]
+        part = replace(
+            trial,
+            suite=replace(trial.suite, cases=tuple(cases[at] for at in known)),
+            keys=[trial.keys[at] for at in known],
+            stored=stored,
+        )
+        verdict = await self.run(part, 1, _ignore)
+        return [{**each, "case": known[each["case"]]} for each in verdict["outcomes"]]
+
     async def run(
         self, trial: Trial, repeat: int, on_outcome: Callable[[Outcome], Awaitable[None]]
     ) -> Verdict:
@@ -124,7 +143,8 @@ class Runner:
             for outcome in waiting:
                 if "storedAt" not in outcome:
                     case = cases[outcome["case"]]
-                    await run_case(prompt, case, outcome, caller, self._matcher, self._limits)
+                    room = ROOM_FOR_ANSWERS // (len(trial.head["cases"]) * repeat)
+                    await run_case(prompt, case, outcome, caller, self._matcher, self._limits, room)
                 outcomes.append(outcome)
                 await on_outcome(outcome)
                 await asyncio.sleep(0)
@@ -143,6 +163,10 @@ class Runner:
         if caller.halt and caller.is_halted_by(model):
             verdict["halt"] = caller.halt
         return verdict
+
+
+async def _ignore(_: Outcome) -> None:
+    pass
 
 
 def _models_named_by(prompt: FilePrompt) -> tuple[str, ...]:
@@ -168,6 +192,6 @@ def _sample_of(stored: Sequence[Outcome], size: int) -> Sequence[Outcome]:
     return stored if 0 < passes < len(stored) else stored[:size]
 
 
-def _listed(case: Case) -> ListedCase:
+def listed(case: Case) -> ListedCase:
     at = case.problem or case.location
     return {"title": case.title, "digest": case.digest, "file": at.file, "line": at.line}

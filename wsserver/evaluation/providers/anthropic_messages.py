@@ -98,13 +98,23 @@ class Anthropic(Provider):
 
     def messages_of(self, earlier: Sequence[Turn]) -> list[Json]:
         messages = []
-        for reply, results in earlier:
+        for reply, results, said in earlier:
             blocks = [
                 {"type": "tool_result", "tool_use_id": call.id, "content": result}
                 for call, result in zip(reply.tool_calls, results, strict=True)
             ]
+            blocks += [{"type": "text", "text": said}] if said else []
             messages += [reply.message, {"role": "user", "content": blocks}]
         return messages
+
+    def message_of(self, text: str, calls: Sequence[ToolCall]) -> Json:
+        content: list[Json] = [{"type": "text", "text": text}] if text.strip() else []
+        for call in calls:
+            arguments = object_in(call.arguments) or {}
+            content.append(
+                {"type": "tool_use", "id": call.id, "name": call.name, "input": arguments}
+            )
+        return {"role": "assistant", "content": content}
 
     def own_keys(self, wanted: Json, length: int, refused: Set[str]) -> Json:
         return {"max_tokens": length}

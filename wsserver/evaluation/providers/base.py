@@ -101,6 +101,10 @@ class Provider:
         """Those that follow the prompt's."""
         raise NotImplementedError
 
+    def message_of(self, text: str, calls: Sequence[ToolCall]) -> Json:
+        """A reply as the provider would have sent it, but for its reasoning."""
+        raise NotImplementedError
+
     def load_ahead(self) -> None:
         """What the libraries load at a first call would count as the model's time."""
         attrgetter(self.resource)(self.client)

@@ -137,15 +137,17 @@ class ChatReader(Reader):
             # Mistral takes only ids of nine letters and digits.
             call_id = each.id if each.id and each.id not in calls else secrets.token_hex(5)[:9]
             call = calls[call_id] = ToolCall(call_id, each.name, each.arguments.strip())
-            function = {"name": call.name, "arguments": call.arguments or "{}"}
-            sent_back.append(
-                {"id": call_id, "type": "function", "function": function} | each.extras
-            )
+            sent_back.append(_sent_back(call) | each.extras)
         message: Json = {key: "".join(pieces) for key, pieces in self._texts.items()}
         message |= {"role": "assistant", "content": message.get("content") or None}
         if self._reasoning_details:
             message["reasoning_details"] = [*map(_joined, self._reasoning_details)]
         return [*calls.values()], message | {"tool_calls": sent_back}
+
+
+def _sent_back(call: ToolCall) -> Json:
+    function = {"name": call.name, "arguments": call.arguments or "{}"}
+    return {"id": call.id, "type": "function", "function": function}
 
 
 def _joined(pieces: list[Json]) -> Json:
@@ -177,11 +179,17 @@ class OpenAI(Provider):
 
     def messages_of(self, earlier: Sequence[Turn]) -> list[Json]:
         messages = []
-        for reply, results in earlier:
+        for reply, results, said in earlier:
             messages.append(reply.message)
             for call, result in zip(reply.tool_calls, results, strict=True):
                 messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
+            if said:
+                messages.append({"role": "user", "content": said})
         return messages
+
+    def message_of(self, text: str, calls: Sequence[ToolCall]) -> Json:
+        message: Json = {"role": "assistant", "content": text or None}
+        return message | {"tool_calls": [*map(_sent_back, calls)]} if calls else message
 
     def own_keys(self, wanted: Json, length: int, refused: Set[str]) -> Json:
         keys = [*(wanted.keys() & LENGTH_KEYS), length_key(wanted["model"]), *LENGTH_KEYS]
