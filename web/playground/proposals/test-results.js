@@ -2,17 +2,17 @@
 
 import { h } from "../shared/drawing/draw.js";
 import { observed, whenRemoved } from "../shared/drawing/reactive.js";
+import { casesView, figuresView } from "../shared/models/compared-cases.js";
 import { runButton, whyNoRuns } from "../shared/models/model-controls.js";
 import { badge, count, div, muted, notice, timeView } from "../shared/parts/elements.js";
 import { fetchedView } from "../shared/parts/fetched-view.js";
 import { person } from "../shared/proposals/proposal-parts.js";
 import { Fetched } from "../shared/state/fetched.js";
 import { attempt } from "../shared/state/tasks.js";
-import { casesView, figuresView } from "./compared-cases.js";
 
 /** @import { ListedSuite } from "../../dist/client.js" */
 /** @import { Workspace } from "../shared/state/workspace.js" */
-/** @import { Compared } from "./compared-cases.js" */
+/** @import { Compared } from "../shared/models/compared-cases.js" */
 /** @typedef {{name: string, before?: number, after?: number}} Sides */
 /** @typedef {{stopper: AbortController, version?: number, done: number}} Run */
 
@@ -84,7 +84,11 @@ export function testResults(workspace, sides, suites) {
     const [shown, { before, after }] = [compared.shown(), sides()];
     if (!shown) return undefined;
     const both = [before && sideView(before, shown.before), sideView(after, shown.after)];
-    return [h("ul", { class: "sides" }, both), figuresView(shown), ...casesView(shown)];
+    return [
+      h("ul", { class: "sides" }, both),
+      figuresView(shown, [`v${before}`, `v${after}`]),
+      ...casesView(shown),
+    ];
   });
   const problem = h(
     "div",

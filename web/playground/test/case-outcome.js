@@ -1,11 +1,15 @@
-// How one case went. Its reasons may quote a model, so like the answer they are only text.
+// One case in full: its inputs, its checks, and each side's answer. Reasons may quote a model, so
+// like the answer they are only text.
 
+import { fileIn } from "../shared/arguments/inputs.js";
 import { h } from "../shared/drawing/draw.js";
-import { factsView, stopNotice, toolCallsView } from "../shared/models/answer-parts.js";
-import { badge, bulletList, div, muted, remark } from "../shared/parts/elements.js";
+import { factsView, stopNotice } from "../shared/models/answer-parts.js";
+import { dataView, toolCallsView } from "../shared/parts/data-view.js";
+import { badge, bulletList, div, muted, remark, timeView } from "../shared/parts/elements.js";
+import { checkInWords, reasonInWords } from "./check-words.js";
 
-/** @import { CaseStatus } from "../../dist/client.js" */
-/** @import { CaseEntry } from "./case-rows.js" */
+/** @import { CaseStatus, DescribedCase, Outcome } from "../../dist/client.js" */
+/** @import { Content } from "../shared/drawing/draw.js" */
 
 /** @type {Record<CaseStatus, [word: string, tone: string]>} */
 export const STATUSES = {
@@ -13,29 +17,51 @@ export const STATUSES = {
   failed: ["Failed", "bad"],
   error: ["Error", "warn"],
 };
+const UNJUDGED = "It could not be judged, so it is neither a pass nor a failure.";
 
-/** @param {CaseEntry} entry @param {string} column Its title. @param {boolean} isStale */
-export function outcomeView({ title, file, line, outcome }, column, isStale) {
-  if (!outcome) return undefined;
-  const { status, reasons, answer, toolCalls, seconds } = outcome;
-  const [word, tone] = STATUSES[status];
+/** @param {DescribedCase} described */
+export function caseView({ arguments: given, assertions, toolResults, file, line }) {
+  const place = remark(`Written in ${file}, line ${line}.`);
+  if (!given) return [remark("This case is too large to show here."), place];
+  /** @param {string} title @param {Content} content */
+  const part = (title, content) => h("section", {}, h("h3", {}, title), content);
+  const inputs = Object.entries(given).map(([name, value]) => [
+    name,
+    fileIn(value, name)?.name ?? value,
+  ]);
+  const checks = assertions?.length ? assertions.map(checkInWords) : ["Must give an answer"];
+  return [
+    inputs.length && part("Inputs", dataView(Object.fromEntries(inputs))),
+    toolResults && part("Results of tools", dataView(toolResults)),
+    part("Checks", bulletList(checks)),
+    place,
+  ];
+}
+
+/** @param {string} title Of its side. @param {Outcome[] | undefined} outcomes @param {DescribedCase} described */
+export function outcomesView(title, outcomes, described) {
+  const why = outcomes ? "Not run." : "The case does not fit its arguments or tools.";
+  const runs = outcomes?.length
+    ? outcomes.map((each) => outcomeView(each, described))
+    : remark(why);
+  return h("section", { class: "case-side" }, h("h3", {}, title), runs);
+}
+
+/** @param {Outcome} outcome @param {DescribedCase} described */
+function outcomeView(outcome, { assertions }) {
+  const { status, reasons, answer, toolCalls, seconds, storedAt, byPrompt } = outcome;
   // Only a model's answer is timed.
   const isEcho = seconds === undefined;
-  const caption = isEcho ? "The rendered prompt" : "The answer";
   return h(
     "article",
     { class: "case-outcome", "data-status": status },
-    div(
-      "tools",
-      badge(word, tone),
-      h("h3", {}, title),
-      muted(`${column} · ${file}:${line}`),
-      isStale && badge("Out of date", "warn"),
-    ),
-    reasons.length && bulletList(reasons),
+    div("tools", badge(...STATUSES[status]), storedAt && muted("Run ", timeView(storedAt))),
+    reasons.length && bulletList(reasons.map((each) => reasonInWords(each, assertions))),
+    status === "error" && !byPrompt && remark(UNJUDGED),
     toolCallsView(toolCalls),
-    answer && [remark(`${caption}:`), h("pre", { tabindex: 0 }, answer)],
-    answer === "" && !toolCalls?.length && remark(`${caption} is empty.`),
+    answer && isEcho && remark("The rendered prompt, with no model:"),
+    answer && h("pre", {}, answer),
+    answer === "" && !toolCalls?.length && remark("The answer is empty."),
     !isEcho && [stopNotice(outcome.stop), factsView(outcome)],
   );
 }

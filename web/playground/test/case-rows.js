@@ -1,70 +1,85 @@
-// Lines up the cases of several versions, and says how each stands to the baseline's.
+// A row for each case, with both sides' outcomes, and what the server says has changed.
 
-/** @import { Outcome, Suite } from "../../dist/client.js" */
+import { inputGists } from "./input-gists.js";
+
+/** @import { CaseStatus, DescribedCase, Outcome } from "../../dist/client.js" */
+/** @import { CaseResults, SideName } from "./case-results.js" */
 
 /**
- * @typedef {Suite["cases"][number] & {key: string, outcome?: Outcome}} CaseEntry One version's case.
- * @typedef {{entries?: CaseEntry[], isStale: boolean}} Results `entries` is missing while unknown.
- * @typedef {"better" | "worse" | "same" | "unjudged" | "changed" | "new" | "dropped"} CaseChange
- * @typedef {{title: string, cells: {entry?: CaseEntry, change?: CaseChange}[]}} Row
+ * @typedef {object} Cell
+ * @property {Outcome[]} [outcomes] Missing if the case does not fit this side, or is not among its own.
+ * @property {boolean} isRunning
+ *
+ * @typedef {object} Row
+ * @property {string} key
+ * @property {string} title
+ * @property {DescribedCase} [described] Missing for one that was dropped.
+ * @property {string} [gist] Of its inputs.
+ * @property {Partial<Record<SideName, Cell>>} cells
+ * @property {string} [change]
+ * @property {boolean} [withinNoise]
  */
 
-/** Two cases that check the same have one digest, so a key also counts them. @param {Suite["cases"]} cases @returns {CaseEntry[]} */
-export function withKeys(cases) {
-  /** @type {Map<string, number>} */
-  const seen = new Map();
-  return cases.map((each) => {
-    seen.set(each.digest, (seen.get(each.digest) ?? 0) + 1);
-    return { ...each, key: `${each.digest} ${seen.get(each.digest)}` };
+/** @type {Record<string, (row: Row) => boolean>} */
+export const FILTERS = {
+  All: () => true,
+  Worse: ({ change }) => change === "worse",
+  Better: ({ change }) => change === "better",
+  "Not passed": ({ cells }) => ["failed", "error"].includes(statusOf(cells.after?.outcomes) ?? ""),
+};
+
+/** Rows are made again for each result that arrives. @type {WeakMap<DescribedCase[], Map<string, string>>} */
+const knownGists = new WeakMap();
+
+/** @param {CaseResults} results @returns {Row[]} */
+export function rowsOf(results) {
+  const [{ cases = [], compared } = {}, sides] = [results.known.shown(), results.sides()];
+  // As the server lists them: once for each digest, and then those that were dropped.
+  const distinct = [...new Map(cases.map((each) => [each.digest, each])).values()];
+  const changes = sides.length > 1 ? (compared?.cases ?? []) : [];
+  const isSettled = !sides.some((side) => results.isAhead(side));
+  const gists = knownGists.get(cases) ?? inputGists(distinct);
+  knownGists.set(cases, gists);
+  const rows = distinct.map((described, at) => {
+    const { digest, title } = described;
+    const cells = sides.map((side) => {
+      const isRunning = results.runOf(side)?.call.state === "running";
+      return [side, { outcomes: results.outcomesOf(side, digest), isRunning }];
+    });
+    const { change, withinNoise } = (isSettled && changes[at]) || {};
+    return {
+      key: digest,
+      title,
+      described,
+      gist: gists.get(digest),
+      cells: Object.fromEntries(cells),
+      change,
+      withinNoise,
+    };
   });
+  const dropped = changes.slice(distinct.length).map(({ title, change }, at) => {
+    return { key: `dropped ${at}`, title, change, cells: {} };
+  });
+  return [...rows, ...dropped];
 }
 
-/** @param {Results[]} columns @param {boolean} hasBaseline Whether the first column is that. @returns {Row[]} */
-export function rowsOf(columns, hasBaseline) {
-  const isCompared = hasBaseline && !!columns[0].entries;
-  return lineUp(columns).map((row) => ({
-    title: row.find(Boolean)?.title ?? "",
-    cells: columns.map(({ entries, isStale }, column) => {
-      const isOld = isStale || columns[0].isStale;
-      const change = isCompared && column && entries && changeOf(row[0], row[column], isOld);
-      return { entry: row[column], change: change || undefined };
-    }),
-  }));
+/** The worst of a case's runs. @param {Outcome[] | undefined} outcomes @returns {CaseStatus | undefined} */
+export function statusOf(outcomes = []) {
+  const order = /** @type {const} */ (["failed", "error", "passed"]);
+  return order.find((status) => outcomes.some((each) => each.status === status));
 }
 
-/** @param {Results[]} columns */
-function lineUp(columns) {
-  /** @type {(CaseEntry | undefined)[][]} */
-  const rows = [];
-  for (const [column, { entries = [] }] of columns.entries()) {
-    let left = entries;
-    // Every digest is matched before any title, which only finds a case that has been changed.
-    for (const field of /** @type {const} */ (["key", "title"])) {
-      for (let earlier = 0; earlier < column; earlier++) {
-        /** @type {Map<string, typeof rows>} */
-        const free = new Map();
-        for (const row of rows) {
-          const value = row[column] ? undefined : row[earlier]?.[field];
-          if (value) free.set(value, [...(free.get(value) ?? []), row]);
-        }
-        left = left.filter((entry) => {
-          const row = free.get(entry[field])?.shift();
-          if (row) row[column] = entry;
-          return !row;
-        });
-      }
-    }
-    for (const entry of left) rows.push([...Array(column), entry]);
-  }
-  return rows;
-}
-
-/** @param {CaseEntry | undefined} base @param {CaseEntry | undefined} entry @param {boolean} isOld @returns {CaseChange | undefined} */
-function changeOf(base, entry, isOld) {
-  if (!base) return entry && "new";
-  if (!entry) return "dropped";
-  if (base.digest !== entry.digest) return "changed";
-  const [was, is] = [base.outcome?.status, entry.outcome?.status];
-  if (isOld || !was || !is || was === "error" || is === "error") return "unjudged";
-  return was === is ? "same" : is === "passed" ? "better" : "worse";
+/** @param {Row} row @param {string} words In lower case. */
+export function mentions({ title, described, cells }, words) {
+  const said = Object.values(cells).flatMap(({ outcomes = [] }) =>
+    outcomes.map(({ answer }) => answer),
+  );
+  const given = [
+    described?.arguments ?? {},
+    described?.assertions?.map(({ value }) => value) ?? [],
+  ];
+  const texts = [title, ...said, ...given.flatMap((each) => Object.values(each))];
+  return texts.some((each) =>
+    (typeof each === "string" ? each : JSON.stringify(each))?.toLowerCase().includes(words),
+  );
 }

@@ -1,8 +1,9 @@
-// Run the cases of several versions and of the draft, and see what got better or worse.
+// Run the cases of a change on it and on what it would replace, and see what got better or worse.
 
+import { inputsOfCase, replaceInputs } from "../shared/arguments/inputs.js";
 import { loadDraft } from "../shared/drafts/drafts.js";
-import { h, madeForEach } from "../shared/drawing/draw.js";
-import { derived, effect, observed, whenRemoved } from "../shared/drawing/reactive.js";
+import { h, madeFor } from "../shared/drawing/draw.js";
+import { derived, observed, whenRemoved } from "../shared/drawing/reactive.js";
 import {
   chosenModel,
   modelPicker,
@@ -11,193 +12,229 @@ import {
   whyNoRuns,
 } from "../shared/models/model-controls.js";
 import { whyAbsent } from "../shared/parts/absence.js";
+import { openDialog } from "../shared/parts/dialog.js";
 import {
-  count,
+  button,
   div,
   emptyState,
+  figure,
+  labelled,
+  muted,
   notice,
   options,
-  pane,
   remark,
   select,
 } from "../shared/parts/elements.js";
-import { linkTo } from "../shared/state/route.js";
-import { isArchived } from "../shared/state/selection.js";
-import { versionChoices } from "../shared/writes/labels.js";
-import { CaseColumn } from "./case-column.js";
+import { fetchedView } from "../shared/parts/fetched-view.js";
+import { go, linkTo } from "../shared/state/route.js";
+import { DRAFT, subjectChoices, subjectOf, usualPair } from "../shared/subjects/subjects.js";
+import { askToPromote } from "../shared/writes/promote.js";
+import { showInColumns } from "../try/compare/columns.js";
+import { askToPublish } from "../write/publish.js";
 import { caseGrid } from "./case-grid.js";
-import { outcomeView } from "./case-outcome.js";
-import { rowsOf } from "./case-rows.js";
+import { caseView, outcomesView } from "./case-outcome.js";
+import { CaseResults } from "./case-results.js";
+import { FILTERS, mentions, rowsOf } from "./case-rows.js";
+import { tallyOf, testSummary } from "./test-summary.js";
 
 /** @import { Selected } from "../shared/state/selection.js" */
 /** @import { Workspace } from "../shared/state/workspace.js" */
-/** @import { Subject } from "./case-column.js" */
+/** @import { Pair, SideName } from "./case-results.js" */
 /** @import { Row } from "./case-rows.js" */
 
-// Besides production and the selection. Each column that runs costs money.
-const LABELLED_VERSIONS = 2;
-const MAX_LISTED = 50;
-const EXAMPLE = `tests:
-  - description: No refund is promised
-    vars:
-      question: Can I get a refund?
-    assert:
-      - type: not-contains
-        value: guarantee`;
-const GATE =
-  "On this server, a protected label moves to a version with cases only once they have passed on its default model.";
-const NO_BASELINE = "Nothing is at production, so there is nothing to compare with.";
-const ERRORS =
-  "These could not be judged, as when a provider fails. They are neither passes nor failures.";
+const NOTHING = "nothing";
+const SEARCHED_FROM = 8;
 
 /** @param {Workspace} workspace @param {() => Selected} selected */
 export function testView(workspace, selected) {
-  /** @type {{isShown: Map<number, boolean>}} The versions that the user has added, run or hidden. */
-  const state = observed({ isShown: new Map() });
-  /** @param {number} version @param {boolean} isShown */
-  const setShown = (version, isShown) => {
-    state.isShown = new Map(state.isShown).set(version, isShown);
-  };
-  const columns = madeForEach(
-    () => subjectsOf(workspace, selected(), state.isShown),
-    ({ title }) => title,
-    (subject) => new CaseColumn(workspace, subject),
+  const isFunction = () => !!selected().prompt && !selected().prompt?.path;
+  const whyNot = () =>
+    isFunction()
+      ? emptyState("Nothing can be tested", h("p", {}, "A Python function cannot have cases."))
+      : whyAbsent(workspace, selected());
+  // What was picked here gives way when another label is looked at.
+  const content = madeFor(
+    () => !isFunction() && !!usualPair(selected()).after && selected().at,
+    (isTestable) => (isTestable ? cases(workspace, selected) : h("div", {}, whyNot)),
   );
-  const hasBaseline = () => {
-    const { title, labels } = columns()[0]?.subject ?? {};
-    return title === "Served" || !!labels?.includes("production");
-  };
-  const rows = derived(() => rowsOf(columns(), hasBaseline()));
-  const isEmpty = derived(() => columns().every((column) => column.isEmpty));
+  return h("test-view", {}, content);
+}
 
-  /** @param {CaseColumn} column */
-  function run(column) {
-    // So that its results stay when a label moves on.
-    if (column.subject.version) setShown(column.subject.version, true);
-    column.start(chosenModel(workspace));
-  }
+/** @param {Workspace} workspace @param {() => Selected} selected */
+function cases(workspace, selected) {
+  /** @type {{before?: string, after?: string}} The keys that were picked. */
+  const picked = observed({ before: undefined, after: undefined });
+  /** @type {() => Pair} */
+  const pair = derived((last) => {
+    const [now, usual] = [selected(), usualPair(selected())];
+    const after = subjectOf(now, picked.after) ?? subjectOf(now, usual.after);
+    const key = picked.before ?? usual.before ?? String(now.history?.labels.production);
+    const before = key === after?.key ? undefined : subjectOf(now, key);
+    return after ? { before, after, model: chosenModel(workspace) } : last;
+  });
+  const results = new CaseResults(workspace, pair);
+  const rows = derived(() => rowsOf(results));
+  const isEmpty = () => !!results.known.shown() && !rows().length;
+  const mayRun = () =>
+    workspace.isConnected && !whyNoRuns(workspace) && !!results.known.value()?.cases.length;
 
-  /** @type {CaseColumn[]} */
-  let known = [];
-  /** @param {CaseColumn[]} kept */
-  function stopAllBut(kept) {
-    for (const column of known) if (!kept.includes(column)) column.stop();
-  }
-
-  function tools() {
-    const [{ history }, all] = [selected(), columns()];
-    // Until every column is listed, some would be left out unnoticed.
-    const isListed = all.every(({ listing }) => listing.value() || listing.error());
-    const disabled = !!whyNoRuns(workspace) || !isListed || !all.some((each) => each.canRun);
-    const versions = history && !isArchived(selected()) ? versionChoices(history) : [];
-    const others = versions.filter(
-      ([version]) => !all.some(({ subject }) => subject.title === `v${version}`),
-    );
-    const choices = options([["", "Add a version…"], ...others], "");
-    const more = { "aria-label": "Add a version", "data-key": "add" };
+  function pickers() {
+    const [{ before, after }, all] = [pair(), subjectChoices(selected())];
+    const earlier = all.filter(([key]) => key !== DRAFT && key !== after.key);
+    /** @param {SideName} side @param {[string, string][]} choices @param {string} chosen */
+    const picker = (side, choices, chosen) =>
+      select((key) => Object.assign(picked, { [side]: key }), options(choices, chosen), {
+        "data-key": side,
+      });
     return [
-      others.length && select((version) => setShown(Number(version), true), choices, more),
-      modelPicker(workspace),
-      all.some((column) => column.isRunning)
-        ? runButton("Stop all", () => stopAllBut([]), {})
-        : runButton("Run all", () => all.forEach(run), { class: "primary", disabled }),
+      labelled("Test", picker("after", all, after.key)),
+      earlier.length &&
+        labelled(
+          "Against",
+          picker("before", [...earlier, [NOTHING, "Nothing"]], before?.key ?? NOTHING),
+        ),
+      !isEmpty() && modelPicker(workspace),
     ];
+  }
+
+  /** Only what has no outcome yet is paid for. */
+  function runTheRest() {
+    for (const side of results.sides()) results.start(side, { isFresh: false });
+  }
+
+  function actions() {
+    if (results.isRunning) return runButton("Stop", () => results.stop(), {});
+    const { compared } = results.known.shown() ?? {};
+    if (isEmpty()) return undefined;
+    const needsVerdict = workspace.hasStore && !compared?.after?.verdict;
+    const isDue = !compared || compared.before?.unrun || compared.after?.unrun || needsVerdict;
+    const disabled = !mayRun();
+    if (isDue) return runButton("Run the cases", runTheRest, { class: "primary", disabled });
+    const again = () => results.start("after", { isFresh: true });
+    return [runButton("Run again", again, { disabled }), nextStep(workspace, selected(), results)];
+  }
+
+  /** @param {SideName} side */
+  function heading(side) {
+    const { pair: shown, compared } = results.known.shown() ?? {};
+    const [tally, tone] = tallyOf(rows(), side);
+    const [title, model] = [shown?.[side]?.title, compared?.[side]?.model];
+    const again = () => results.start(side, { isFresh: true });
+    const mayRepeat = side === "before" && model && !compared?.before?.unrun && !results.isRunning;
+    const named = { class: "link", disabled: !mayRun() };
+    return [
+      div("tools", h("b", {}, title), model && muted(model)),
+      div(
+        "tools",
+        h("span", { class: `tally ${tone}` }, tally),
+        mayRepeat && runButton(`Run ${title} again`, again, named),
+      ),
+    ];
+  }
+
+  /** @param {() => Row} row */
+  function open(row) {
+    const [{ title, described }, { before, after }] = [row(), pair()];
+    if (!described) return;
+    const tryIt = () => {
+      replaceInputs(selected().name, inputsOfCase(described));
+      if (before) showInColumns(workspace, selected().name, [before.key, after.key]);
+      dialog.close();
+      go({ view: "compare" });
+    };
+    const sides = div("case-sides", () =>
+      results
+        .sides()
+        .map((side) =>
+          outcomesView(pair()[side]?.title ?? "", row().cells[side]?.outcomes, described),
+        ),
+    );
+    const trier =
+      described.arguments && div("tools", button("Try these inputs side by side", tryIt));
+    const dialog = openDialog(title, [div("case-about", caseView(described)), sides, trier]);
+    dialog.classList.add("case-dialog");
+    whenRemoved(element, () => dialog.close());
   }
 
   function advice() {
     const noModel = whyNoModel(workspace);
-    const echo = [" Until then, only cases with ", h("code", {}, "provider: echo"), " can pass."];
-    const lack = whyNoRuns(workspace) ?? (noModel && [...noModel, ...echo]);
-    return [
-      lack && notice("info", h("p", {}, lack)),
-      workspace.status?.requiresTests && remark(GATE),
-      !hasBaseline() && columns().length > 1 && remark(NO_BASELINE),
-    ];
+    const needsModel = results.known.shown()?.cases.some(({ echo }) => !echo);
+    const lack = whyNoRuns(workspace) ?? (needsModel && noModel);
+    return lack && !isEmpty() && notice("info", h("p", {}, lack));
   }
 
-  const grid = caseGrid(workspace, columns, rows, {
-    run,
-    hide: (version) => setShown(version, false),
+  const { filters, shown } = filtered(rows, () => results.sides().length > 1);
+  const hidden = () => !rows().length;
+  const body = h(
+    "div",
+    { class: "effects", hidden },
+    testSummary(workspace, results),
+    filters,
+    caseGrid(shown, results.sides, { heading, open }),
+    h("div", {}, () => !shown().length && remark("No case matches.")),
+  );
+  const isBroken = () => results.known.error()?.name === "InvalidPrompt" && !!pair().after.draft;
+  const why = () => isBroken() && `Fix the draft in Write first. ${results.known.error()?.message}`;
+  const element = h(
+    "section",
+    { class: "pane", "aria-label": "Cases" },
+    div("pane-head", div("tools", pickers), div("tools", actions)),
+    div("advice", advice),
+    fetchedView(results.known, body, { why }),
+    h("div", {}, () => isEmpty() && howToAdd()),
+  );
+  whenRemoved(element, () => results.stop());
+  return element;
+}
+
+/** @param {() => Row[]} rows @param {() => boolean} isCompared */
+function filtered(rows, isCompared) {
+  const state = observed({ filter: "All", words: "" });
+  const names = () =>
+    Object.keys(FILTERS).filter((each) => isCompared() || !["Worse", "Better"].includes(each));
+  const filter = () => (names().includes(state.filter) ? state.filter : "All");
+  const buttons = () =>
+    names().map((name) => {
+      const total = figure(rows().filter(FILTERS[name]).length);
+      const more = { "aria-pressed": String(name === filter()), "data-key": name };
+      return button(`${name} ${total}`, () => Object.assign(state, { filter: name }), more);
+    });
+  const search = h("input", {
+    type: "search",
+    placeholder: "Search inputs and answers",
+    "aria-label": "Search the cases",
+    hidden: () => rows().length < SEARCHED_FROM && !state.words,
+    oninput: () => Object.assign(state, { words: search.value.trim().toLowerCase() }),
   });
-  const cases = pane("Cases", div("tools", tools), [
-    h("div", { class: "advice", hidden: isEmpty }, advice),
-    h("case-grid", { hidden: isEmpty }, grid),
-    h("div", {}, () => columns().length && isEmpty() && howToAdd()),
-    caseList("failed", columns, rows),
-    caseList("error", columns, rows),
-  ]);
-  effect(cases, () => {
-    cases.hidden = !columns().length;
-    stopAllBut(columns());
-    known = columns();
-  });
-  whenRemoved(cases, () => stopAllBut([]));
-  const absent = h("div", {}, () => !columns().length && whyUntestable(workspace, selected()));
-  return h("test-view", {}, absent, cases);
-}
-
-/**
- * What the columns stand for, the baseline first if there is one.
- * @param {Workspace} workspace @param {Selected} selected @param {Map<number, boolean>} isShown
- * @returns {Subject[]}
- */
-function subjectsOf({ hasStore }, selected, isShown) {
-  const { name, prompt, history, text } = selected;
-  const draft = loadDraft(name);
-  const drafts = draft ? [{ title: "Draft", labels: [], name, draft }] : [];
-  if (!history || isArchived(selected)) {
-    const isFile = prompt && text !== undefined && !hasStore;
-    return [...(isFile ? [{ title: "Served", labels: [], name }] : []), ...drafts];
-  }
-  const { labels, newest } = history;
-  const recent = [...new Set(Object.values(labels))]
-    .filter((version) => version !== labels.production)
-    .sort((a, b) => b - a)
-    .slice(0, LABELLED_VERSIONS);
-  const others = [...recent, prompt?.version, ...isShown.keys()]
-    .filter((version) => version <= newest && isShown.get(version) !== false)
-    .sort((a, b) => a - b);
-  const versions = [...new Set([labels.production, ...others])].filter(Boolean);
-  const stored = (versions.length ? versions : [labels.latest]).map((version) => ({
-    title: `v${version}`,
-    labels: Object.keys(labels).filter((each) => labels[each] === version && each !== "latest"),
-    name: `${name}@${version}`,
-    version,
-  }));
-  return [...stored, ...drafts];
-}
-
-/** @param {Workspace} workspace @param {Selected} selected */
-function whyUntestable(workspace, selected) {
-  const { prompt, text, historyError } = selected;
-  if (!prompt) return whyAbsent(workspace, selected);
-  const why = text === undefined ? "A Python function cannot have cases." : historyError?.message;
-  return emptyState("Nothing can be tested", h("p", {}, why));
-}
-
-/** @param {"failed" | "error"} status @param {() => CaseColumn[]} columns @param {() => Row[]} rows */
-function caseList(status, columns, rows) {
-  const found = derived(() => {
-    const about = columns().map(({ subject, isStale }) => ({ title: subject.title, isStale }));
-    return rows().flatMap(({ cells }) =>
-      cells.flatMap(({ entry }, at) =>
-        entry?.outcome?.status === status ? { entry, ...about[at] } : [],
+  const group = h("div", { class: "segmented", role: "group", "aria-label": "Show" }, buttons);
+  return {
+    filters: h(
+      "div",
+      { class: "tools filters", hidden: () => rows().length < 2 && filter() === "All" },
+      group,
+      search,
+    ),
+    shown: derived(() =>
+      rows().filter(
+        (row) => FILTERS[filter()](row) && (!state.words || mentions(row, state.words)),
       ),
-    );
-  });
-  const [name, noun] = status === "failed" ? ["Failures", "failure"] : ["Errors", "error"];
-  return h("section", { class: "case-list", "aria-label": name }, () => {
-    const { length } = found();
-    if (!length) return undefined;
-    return [
-      h("h2", {}, count(length, noun)),
-      status === "error" && remark(ERRORS),
-      ...found()
-        .slice(0, MAX_LISTED)
-        .map(({ entry, title, isStale }) => outcomeView(entry, title, isStale)),
-      length > MAX_LISTED && remark(`Open the other ${length - MAX_LISTED} from the grid.`),
-    ];
-  });
+    ),
+  };
+}
+
+/** Once the cases have passed. @param {Workspace} workspace @param {Selected} selected @param {CaseResults} results */
+function nextStep(workspace, { name, history }, results) {
+  const { pair, compared } = results.known.value() ?? {};
+  const { verdict, warning } = compared?.after ?? {};
+  if (!pair || !verdict?.passed || warning || workspace.whyNot("write")) return undefined;
+  const [{ version }, draft, primary] = [pair.after, loadDraft(name), { class: "primary" }];
+  if (!version)
+    return draft && button("Publish…", () => askToPublish(workspace, name, draft), primary);
+  const isNext =
+    history && version !== history.labels.production && !workspace.whyNotMove("production");
+  return (
+    isNext && button("Promote…", () => askToPromote(workspace, name, history, version), primary)
+  );
 }
 
 function howToAdd() {
@@ -208,9 +245,16 @@ function howToAdd() {
     h(
       "p",
       {},
-      ["Fill in its arguments in ", link("try", "the Try tab"), " and press “Save as a case”, or "],
-      [link("write", "write one"), " in its front matter:"],
+      "A case is a set of inputs, with what a good answer must do. Cases show whether an edit makes the prompt better or worse.",
     ),
-    h("pre", { class: "case-yaml" }, EXAMPLE),
+    h(
+      "p",
+      {},
+      "Fill in the arguments in ",
+      link("try", "the Try tab"),
+      " and press “Save as a case”, or ",
+      link("write", "add one in Write"),
+      ".",
+    ),
   );
 }

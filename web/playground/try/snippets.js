@@ -10,7 +10,7 @@ import { SERVER_URL, SOCKET_URL } from "../shared/state/route.js";
 /**
  * @typedef {object} Example
  * @property {string} name
- * @property {Record<string, string>} texts
+ * @property {Record<string, unknown>} texts
  * @property {Record<string, ChosenFile>} files
  * @property {Result} result
  * @property {boolean} needsToken
@@ -45,7 +45,7 @@ export const SNIPPETS = {
       : `for message in result.messages:
         print(getattr(message.content, "data", message.content))`;
     const members = [
-      ...Object.entries(mapValues(texts, literal)),
+      ...Object.entries(mapValues(texts, pythonLiteral)),
       ...Object.entries(mapValues(files, pythonFile)),
     ].map(([key, value]) => `${literal(key)}: ${value}`);
     const imports =
@@ -60,19 +60,24 @@ with wsserver.connect_blocking(${literal(SOCKET_URL)}${token}) as client:
   },
 
   // It does not import the client: Node cannot import a URL, and a console has no import
-  // statement. The block lets a console run it twice. With a file, it needs Node.
+  // statement. The function lets a console run it twice; Node's prompt would take a bare block for
+  // an object. With a file, it needs Node.
   JavaScript({ name, texts, files, result, needsToken }) {
     const token = `
   const token = globalThis.process?.env ? process.env.WSSERVER_TOKEN : prompt("Token");`;
     const header = needsToken ? ', Authorization: "Bearer " + token' : "";
     const output = isAllText(result)
       ? 'result.messages.map(({ content }) => content.text).join("\\n\\n")'
-      : "JSON.stringify(result.messages, null, 2)";
+      : "JSON.stringify(messages, null, 2)";
+    // MCP has only two roles, so the others come beside the messages.
+    const roles = `
+  const { roles } = result._meta["wsserver/prompt"];
+  const messages = result.messages.map((each, at) => ({ ...each, role: roles?.[at] ?? each.role }));`;
     const reader = Object.keys(files).length
       ? '\n  const { readFile } = await import("node:fs/promises");'
       : "";
     const values = { ...mapValues(texts, literal), ...mapValues(files, javaScriptFile) };
-    return `{${needsToken ? token : ""}${reader}
+    return `await (async () => {${needsToken ? token : ""}${reader}
   const params = { name: ${literal(name)}, arguments: ${objectLiteral(values)} };
   const response = await fetch(${literal(SERVER_URL)}, {
     method: "POST",
@@ -80,9 +85,9 @@ with wsserver.connect_blocking(${literal(SOCKET_URL)}${token}) as client:
     body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "prompts/get", params }),
   });
   const { result, error } = await response.json();
-  if (error) throw new Error(error.message);
+  if (error) throw new Error(error.message);${isAllText(result) ? "" : roles}
   console.log(${output});
-}
+})();
 `;
   },
 };
@@ -148,6 +153,16 @@ function literal(value) {
     typeof each === "string" ? each.toWellFormed() : each,
   );
   return json.replace(CONTROLS, (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+/** @param {unknown} value */
+function pythonLiteral(value) {
+  /** @type {Record<string, string>} */
+  const words = { true: "True", false: "False", null: "None" };
+  return literal(value).replace(
+    /"[^"\\]*(?:\\.[^"\\]*)*"|true|false|null/g,
+    (each) => words[each] ?? each,
+  );
 }
 
 /**

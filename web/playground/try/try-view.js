@@ -1,6 +1,7 @@
 // Fill in a prompt, and see what a model would get and what it answers.
 
 import { ArgumentForm } from "../shared/arguments/argument-form.js";
+import { asText } from "../shared/arguments/inputs.js";
 import { h } from "../shared/drawing/draw.js";
 import { runBarAndAnswers } from "../shared/models/run-bar.js";
 import { whyAbsent } from "../shared/parts/absence.js";
@@ -9,6 +10,7 @@ import { conversation } from "../shared/parts/conversation.js";
 import { button, div, pane } from "../shared/parts/elements.js";
 import { Fetched } from "../shared/state/fetched.js";
 import { attempt } from "../shared/state/tasks.js";
+import { askToSaveExchange } from "./exchange-case.js";
 import { askToSaveCase } from "./save-case.js";
 import { SNIPPETS } from "./snippets.js";
 
@@ -28,6 +30,7 @@ export function tryView(workspace, selected) {
   const form = new ArgumentForm(workspace, selected().name, {
     declared: () => selected().prompt?.arguments,
     error: () => rendering.error(),
+    missing: () => rendering.shown()?.missing,
     complete,
   });
   const rendering = new Fetched(workspace, {
@@ -43,7 +46,9 @@ export function tryView(workspace, selected) {
 
   /** @param {Argument} argument @param {string} typed @returns {Promise<string[]>} */
   async function complete(argument, typed) {
-    const texts = form.texts();
+    const texts = Object.fromEntries(
+      Object.entries(form.texts()).map(([key, value]) => [key, asText(value)]),
+    );
     // Only a Python function can have values that its arguments do not list.
     if (!argument.suggestions && selected().prompt?.path) return [];
     if (!workspace.isConnected || workspace.sizeError(JSON.stringify([typed, texts]))) return [];
@@ -60,7 +65,9 @@ export function tryView(workspace, selected) {
     return button(kind, copyIt, { "aria-label": `Copy as ${kind}`, disabled: () => !result() });
   });
   const tools = div("tools muted", "Copy as", div("segmented", copiers));
-  const saveCase = button("Save as a case…", () => askToSaveCase(workspace, selected(), form), {
+  const saveInputs = () =>
+    askToSaveCase(workspace, selected(), { vars: form.data(), files: Object.keys(form.files()) });
+  const saveCase = button("Save as a case…", saveInputs, {
     disabled: () => !selection.value() || rendering.isRefused(),
   });
   const question = () => {
@@ -68,7 +75,9 @@ export function tryView(workspace, selected) {
     const isRefused = rendering.isRefused();
     return { name: reference(), values: form.values(), digest, version, isRefused };
   };
-  const run = runBarAndAnswers(workspace, [question], isAbsent);
+  const run = runBarAndAnswers(workspace, [question], isAbsent, (exchange) =>
+    askToSaveExchange(workspace, selected(), form, result(), exchange),
+  );
   return h(
     "try-view",
     {},

@@ -3,10 +3,13 @@
 import { fill, h, madeFor } from "../drawing/draw.js";
 import { derived, effect, observed } from "../drawing/reactive.js";
 import { button, checkbox, div, muted, options, remark, select } from "../parts/elements.js";
-import { recall, remember } from "../state/storage.js";
 import { oneAtATime } from "../state/tasks.js";
-import { carryFiles, heldFile, toBlock } from "./chosen-files.js";
+import { casePicker } from "./case-picker.js";
+import { heldFile, toBlock } from "./chosen-files.js";
+import { dataField, isData } from "./data-field.js";
+import { parsed, parsedExactly } from "./data-tree.js";
 import { fileField } from "./file-field.js";
+import { asText, dataKey, setTyped, typedFor } from "./inputs.js";
 
 /** @import { Argument, Json, WsserverError } from "../../../dist/client.js" */
 /** @import { Workspace } from "../state/workspace.js" */
@@ -17,16 +20,20 @@ const MAX_SUGGESTIONS = 8;
 const FILE_TYPES = ["image", "file"];
 // For the prompt's name, its digest and the like, which `Fetched` counts with the arguments.
 const CALL_BYTES = 512;
+/** @type {Record<string, string>} What a required argument gets while blank, so that the prompt shows. */
+const BLANKS = { string: "", list: "[]", object: "{}", messages: "[]", any: "" };
 /** @type {Record<string, string>} */
-const EXAMPLES = {
-  list: '["a", "b"]',
-  object: '{"key": "value"}',
-  messages: '[{"role": "user", "content": "Hi"}]',
+const TYPE_NAMES = {
+  integer: "whole number",
+  boolean: "yes or no",
+  object: "fields",
+  messages: "conversation",
 };
+const PLAIN_PATH = /^\w+(\[\d+\]|\.\w+)+$/;
 
 export class ArgumentForm {
-  /** @type {Map<string, string>} By argument. */
-  typed;
+  /** Rises when all the values are replaced. */
+  fills = 0;
   #workspace;
   #name;
   #source;
@@ -36,20 +43,23 @@ export class ArgumentForm {
    * @param {object} source
    * @param {() => Argument[] | undefined} source.declared While they are not known, the last stay.
    * @param {() => WsserverError | undefined} source.error It shows beside the field that it names.
+   * @param {() => string[] | undefined} [source.missing] The keys that the prompt printed, and the data lacks.
    * @param {Completer} [source.complete]
    */
   constructor(workspace, name, source) {
     this.#workspace = workspace;
     this.#name = name;
     this.#source = source;
-    this.typed = new Map(recall(keyOf(name)));
     observed(this);
-    const fields = madeFor(this.#declared, (declared) =>
-      declared?.length === 0
-        ? remark("This prompt takes no arguments.")
-        : declared?.map((argument, index) => this.#field(argument, `argument-${index}`)),
+    const fields = madeFor(
+      () => ({ declared: this.#declared(), fills: this.fills }),
+      ({ declared }) =>
+        declared?.length === 0
+          ? [remark("This prompt takes no arguments.")]
+          : declared?.map((argument, index) => this.#field(argument, `argument-${index}`)),
     );
-    this.element = h("argument-form", {}, fields);
+    const picker = casePicker(workspace, name, () => this.fills++);
+    this.element = h("argument-form", {}, () => [picker, ...(fields() ?? [])]);
   }
 
   /** @type {() => Argument[] | undefined} */
@@ -70,16 +80,39 @@ export class ArgumentForm {
     return Object.fromEntries(entries ?? []);
   }
 
-  /** All but the files, as text, which is how MCP hosts send them. @returns {Record<string, string>} */
+  /** All but the files. Each is text, as MCP hosts send it, unless its argument takes any type. @returns {Json} */
   texts() {
     const files = this.files();
     const entries = this.#declared()?.flatMap(({ name, type, required, choices }) => {
       if (Object.hasOwn(files, name)) return [];
-      const typed = this.typed.get(name) ?? "";
-      // Blank is a value for a required text, so the prompt shows before anything is typed.
-      return typed || (required && type === "string" && !choices) ? [[name, typed]] : [];
+      const typed = this.#typed(name, type);
+      if (typed) return [[name, type === "any" ? asData(typed) : typed]];
+      return required && type in BLANKS && !choices ? [[name, BLANKS[type]]] : [];
     });
     return Object.fromEntries(entries ?? []);
+  }
+
+  /** The same as data, as a case has them. @returns {Json} */
+  data() {
+    const texts = this.texts();
+    const entries = this.declared()
+      .filter(({ name }) => Object.hasOwn(texts, name))
+      .map(({ name, type }) => {
+        const isText = ["string", "any", ...FILE_TYPES].includes(type);
+        return [name, isText ? texts[name] : asData(texts[name])];
+      });
+    return Object.fromEntries(entries);
+  }
+
+  declared() {
+    return this.#declared() ?? [];
+  }
+
+  /** For the type `any`, it is JSON. @param {string} name @param {string} type */
+  #typed(name, type) {
+    const all = typedFor(this.#name);
+    const text = all.get(name) ?? "";
+    return type === "any" ? (all.get(dataKey(name)) ?? (text && JSON.stringify(text))) : text;
   }
 
   /** What to say in place of an error that is beside a field. */
@@ -105,7 +138,10 @@ export class ArgumentForm {
     control.setAttribute("aria-labelledby", `${id}-name`);
     control.setAttribute("aria-describedby", `${id}-about ${id}-error`);
     effect(control, () => control.setAttribute("aria-invalid", String(!!this.#errorOf(name))));
-    const traits = [type !== "string" && type, required ? "required" : "optional"].filter(Boolean);
+    const traits = [
+      !["string", "any"].includes(type) && (TYPE_NAMES[type] ?? type),
+      required ? "required" : "optional",
+    ].filter(Boolean);
     return div(
       "field",
       div("field-head", h("label", { for: id, id: `${id}-name` }, name), muted(traits.join(" · "))),
@@ -121,11 +157,12 @@ export class ArgumentForm {
   /** @param {Argument} argument @param {HTMLElement} suggestions @returns {HTMLElement} */
   #control(argument, suggestions) {
     const { name, type } = argument;
-    const typed = this.typed.get(name) ?? "";
+    const typed = typedFor(this.#name).get(name) ?? "";
     if (FILE_TYPES.includes(type)) return this.#fileField(argument, typed);
     const fallback = argument.default === undefined ? "" : asText(argument.default);
     const choices = (argument.choices ?? (type === "boolean" ? [true, false] : [])).map(asText);
     if (choices.length && type === "list") return this.#checkboxes(argument, choices, typed);
+    if (isData(type) && !choices.length) return this.#dataField(argument, suggestions);
     if (choices.length) {
       const blank = fallback ? `Default (${fallback})` : argument.required ? "Choose…" : "None";
       // A remembered value that is no longer a choice stays in sight, beside its error.
@@ -137,11 +174,9 @@ export class ArgumentForm {
       return select((value) => this.#set(name, value), content);
     }
 
-    const attributes = { placeholder: fallback || EXAMPLES[type], spellcheck: "false" };
+    const attributes = { placeholder: fallback || undefined, spellcheck: "false" };
     const isNumber = type === "integer" || type === "number";
-    const field = isNumber
-      ? h("input", attributes)
-      : h("textarea", { ...attributes, class: "code" });
+    const field = isNumber ? h("input", attributes) : h("textarea", { ...attributes, rows: 1 });
     field.value = typed;
     /** @param {string} value */
     const pick = (value) => {
@@ -163,6 +198,33 @@ export class ArgumentForm {
     });
     suggest();
     return field;
+  }
+
+  /** @param {Argument} argument @param {HTMLElement} hint */
+  #dataField({ name, type, default: fallback }, hint) {
+    const text = () => this.#typed(name, type);
+    const usual = [fallback ?? []].flat().map(asText).join(", ");
+    effect(hint, () => fill(hint, () => usual && !text() && muted(`Left empty, it is: ${usual}`)));
+    const onInput = (/** @type {string} */ json) => {
+      const value = parsed(json);
+      this.#set(name, typeof value === "string" && type === "any" ? value : json);
+      if (type === "any") setTyped(this.#name, dataKey(name), json);
+    };
+    return dataField({ label: name, type, text, onInput, lacking: () => this.#lacking(name) });
+  }
+
+  /** @param {string} name @returns {string[][]} */
+  #lacking(name) {
+    const declared = this.declared();
+    const holders = declared.filter(({ type }) => isData(type) && type !== "messages");
+    return (this.#source.missing?.() ?? []).flatMap((path) => {
+      const [root, ...keys] = PLAIN_PATH.test(path) ? path.replace(/\[\d+\]/g, "").split(".") : [];
+      // A loop's variable stands for an item, and of which list is sure only if there is one.
+      const isItem = !declared.some((each) => each.name === root) && holders.length === 1;
+      const isOwn =
+        root === name || (isItem && holders[0].name === name && holders[0].type === "list");
+      return isOwn && keys.length ? [keys] : [];
+    });
   }
 
   /** @param {Argument} argument @param {string} url */
@@ -199,21 +261,17 @@ export class ArgumentForm {
 
   /** @param {string} name @param {string} value */
   #set(name, value) {
-    this.typed = new Map(this.typed).set(name, value);
-    remember(keyOf(this.#name), [...this.typed]);
+    setTyped(this.#name, name, value);
+    if (typedFor(this.#name).has(dataKey(name))) {
+      setTyped(this.#name, dataKey(name), value && JSON.stringify(value));
+    }
   }
 }
 
-/** @param {string} from @param {string} to */
-export function carryInputs(from, to) {
-  const inputs = recall(keyOf(from));
-  if (inputs) remember(keyOf(to), inputs);
-  carryFiles(from, to);
-}
-
-/** @param {string} name */
-function keyOf(name) {
-  return `inputs ${name}`;
+/** What parsing would alter stays text. @param {string} typed */
+function asData(typed) {
+  const value = parsedExactly(typed);
+  return value === undefined ? typed : value;
 }
 
 /** It may have been typed while the argument had another type. @param {string} typed */
@@ -228,9 +286,4 @@ function itemsIn(typed) {
 /** A draft is on no server, so its suggestions are matched here. @type {Completer} */
 async function suggestionsFor({ suggestions = [] }, typed) {
   return suggestions.filter((value) => value.toLowerCase().includes(typed.toLowerCase()));
-}
-
-/** @param {unknown} value */
-function asText(value) {
-  return typeof value === "string" ? value : JSON.stringify(value);
 }

@@ -24,6 +24,11 @@ export function chosenName(prompt, argument) {
   return namesFor(prompt).get(argument);
 }
 
+/** Those for which a file was chosen, held or not. @param {string} prompt */
+export function chosenArguments(prompt) {
+  return [...namesFor(prompt).keys()];
+}
+
 /** @param {string} prompt @param {string} argument @param {ChosenFile | undefined} file */
 export function holdFile(prompt, argument, file) {
   const [key, names] = [`${argument} ${prompt}`, namesFor(prompt)];

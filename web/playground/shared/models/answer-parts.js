@@ -3,34 +3,14 @@
 import { h } from "../drawing/draw.js";
 import { count, notice } from "../parts/elements.js";
 
-/** @import { Answer, Outcome, ToolCall } from "../../../dist/client.js" */
+/** @import { Outcome } from "../../../dist/client.js" */
+/** @typedef {Pick<Outcome, "inputTokens" | "outputTokens" | "cost" | "seconds">} Use */
 
 const DOLLARS = new Intl.NumberFormat("en-US", {
   style: "currency",
   currency: "USD",
   maximumSignificantDigits: 3,
 });
-
-/** @param {ToolCall[]} [calls] */
-export function toolCallsView(calls) {
-  if (!calls?.length) return undefined;
-  const items = calls.map(({ name, args }) => {
-    const isObject = typeof args !== "string";
-    return h(
-      "li",
-      {},
-      h(
-        "p",
-        {},
-        "Calls ",
-        h("code", {}, name),
-        !isObject && ", with broken or shortened arguments",
-      ),
-      h("pre", {}, isObject ? JSON.stringify(args, null, 2) : args),
-    );
-  });
-  return h("ul", { class: "tool-calls", "aria-label": "Tool calls" }, items);
-}
 
 /** @param {string | undefined} stop */
 export function stopNotice(stop) {
@@ -39,14 +19,25 @@ export function stopNotice(stop) {
   return notice("warning", `The answer ended because ${why}.`);
 }
 
-/** @param {Answer | Outcome} answer */
-export function factsView({ inputTokens, outputTokens, cost, seconds }) {
+/** A figure is unknown if it is for any one of them. @param {Use[]} answers @returns {Use} */
+export function totalOf(answers) {
+  const keys = /** @type {const} */ (["inputTokens", "outputTokens", "cost", "seconds"]);
+  const known = keys.filter((key) => answers.every((each) => each[key] !== undefined));
+  const sums = known.map((key) => [key, answers.reduce((sum, each) => sum + (each[key] ?? 0), 0)]);
+  return Object.fromEntries(sums);
+}
+
+/** @param {Use} use */
+export function factsView({ inputTokens, outputTokens, cost, seconds }, turns = 1) {
   const facts = [
     inputTokens !== undefined && `${count(inputTokens, "token")} in`,
     outputTokens !== undefined && `${count(outputTokens, "token")} out`,
     (inputTokens ?? outputTokens) === undefined && "tokens not reported",
     cost === undefined ? "cost unknown" : DOLLARS.format(cost),
     `${seconds?.toFixed(2)} s`,
+    turns > 1 && `over ${turns} turns`,
   ];
-  return h("p", { class: "facts muted" }, facts.filter(Boolean).join("  ·  "));
+  // So that a line breaks only between them.
+  const parts = facts.filter(Boolean).flatMap((fact, at) => [at && " · ", h("span", {}, fact)]);
+  return h("p", { class: "facts muted" }, parts);
 }

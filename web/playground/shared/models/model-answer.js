@@ -1,130 +1,117 @@
-// A model's answer, as it arrives. It is untrusted, so it is only ever a text node.
+// A model's answers, as they arrive. They are untrusted, so they are only ever text nodes.
 
-import { h } from "../drawing/draw.js";
-import { derived, isSame, observed } from "../drawing/reactive.js";
+import { h, madeFor } from "../drawing/draw.js";
+import { derived } from "../drawing/reactive.js";
 import { copy } from "../parts/clipboard.js";
+import { toolCallsView } from "../parts/data-view.js";
 import { badge, button, div, muted, notice, remark } from "../parts/elements.js";
-import { factsView, stopNotice, toolCallsView } from "./answer-parts.js";
-import { ModelCall, throttled } from "./model-call.js";
+import { factsView, stopNotice, totalOf } from "./answer-parts.js";
+import { replyForm, resultsForm } from "./follow-ups.js";
 
-/** @import { Answer, DraftOptions, Json } from "../../../dist/client.js" */
 /** @import { Workspace } from "../state/workspace.js" */
+/** @import { Exchange, Turn } from "./exchange.js" */
 
 /**
- * @typedef {object} Question What Run would ask now.
- * @property {string} name A reference, or with `text` a name.
- * @property {Json} values
- * @property {number} [version]
- * @property {string} [text] A draft.
- * @property {DraftOptions} [origin]
- * @property {string} [digest] Of the prompt with its partials. Missing while it is not known.
- * @property {boolean} isRefused Whether the server has said that it cannot render this.
+ * @param {Workspace} workspace @param {Exchange} exchange
+ * @param {() => string | undefined} whatChanged Since it was asked.
+ * @param {object} [more]
+ * @param {(exchange: Exchange) => void} [more.onSave] Saves it as a case.
+ * @param {boolean} [more.sharesReply] Whether the next message is typed elsewhere.
  */
-
-/**
- * @param {Workspace} workspace @param {() => Question} question
- * @param {() => void} onGrowth Called when more is about to be drawn.
- */
-export function modelAnswer(workspace, question, onGrowth) {
-  /** @type {{call?: ModelCall<Answer>, asked?: Question, model?: string, received: string}} */
-  const state = observed({ call: undefined, asked: undefined, model: undefined, received: "" });
-  const text = () => state.call?.value?.text ?? state.received;
-  const change = derived(
-    () => state.asked && whatChanged(state.asked, question(), state.call?.value),
-  );
+export function modelAnswer(workspace, exchange, whatChanged, { onSave, sharesReply } = {}) {
+  const change = derived(whatChanged);
+  const isBlocked = () => !!change() || !workspace.isConnected;
   const mark = () => {
     if (change()) return `Out of date: the ${change()} changed`;
-    return !!workspace.whyStale && state.call?.state === "done" && "May be out of date";
+    return !!workspace.whyStale && exchange.call?.state === "done" && "May be out of date";
   };
 
-  /** @param {string | undefined} model */
-  function ask(model) {
-    const asked = question();
-    const { name, values, text, origin } = asked;
-    let received = "";
-    const show = () => {
-      if (state.call !== call) return;
-      state.received = received;
-      onGrowth();
-    };
-    const showSoon = throttled(show);
-    const onText = (/** @type {string} */ piece) => {
-      received += piece;
-      showSoon();
-    };
-    const onModel = (/** @type {string} */ chosen) => {
-      if (state.call === call) state.model = chosen;
-    };
-    /** @param {AbortSignal} signal */
-    const send = (signal) =>
-      workspace.client.run(name, values, { ...origin, text, model, signal, onText, onModel });
-    const call = new ModelCall(workspace, asked, send, show);
-    Object.assign(state, { call, asked, model, received });
-  }
-
   function head() {
-    const { value, state: phase } = state.call ?? {};
-    const isPartial = !!text() && (value ? value.stop === "length" : phase !== "running");
-    const { model, version } = value ?? { model: state.model, version: state.asked?.version };
-    const source = [version && `v${version}`, model].filter(Boolean).join(" · ");
-    const [warning, more] = [mark(), { class: "quiet", "aria-label": "Copy the answer" }];
+    const { text, call, model, asked } = exchange;
+    const { value, state } = call ?? {};
+    const isPartial = !!text && (value ? value.stop === "length" : state !== "running");
+    const version = value?.version ?? asked?.version;
+    const source = [version && `v${version}`, value?.model ?? model].filter(Boolean).join(" · ");
+    const warning = mark();
     return [
       h("h3", {}, isPartial ? "Partial answer" : "Answer"),
-      source && muted(source),
+      source && h("span", { class: "muted source", title: source }, source),
       warning && badge(warning, "warn"),
-      phase === "done" &&
-        text() &&
-        !change() &&
-        button("Copy", () => copy(text(), "the answer"), more),
     ];
   }
 
-  function foot() {
-    const { value, error, state: phase } = state.call ?? {};
-    if (value) return endingOf(value);
+  function ending() {
+    const { text, call, answers } = exchange;
+    const { value, error, state } = call ?? {};
     if (error) return notice("error", error.message);
-    const progress = text() ? "Answering…" : "Waiting for the model…";
-    return phase && remark(phase === "running" ? progress : "Stopped.");
+    const progress = text ? "Answering…" : "Waiting for the model…";
+    if (!value) return state && remark(state === "running" ? progress : "Stopped.");
+    return [
+      stopNotice(value.stop),
+      !text && !value.toolCalls.length && remark("The answer is empty."),
+      factsView(totalOf(answers), answers.length),
+    ];
   }
 
+  function actions() {
+    const { text, call, turns, isRunning } = exchange;
+    if (isRunning || change()) return undefined;
+    if (!call?.value) {
+      const again = () => exchange.send();
+      return turns.length && button("Try again", again, { disabled: !workspace.isConnected });
+    }
+    const named = { class: "quiet", "aria-label": "Copy the answer" };
+    return [
+      text && button("Copy", () => copy(text, "the answer"), named),
+      onSave && button("Save this exchange…", () => onSave(exchange), { class: "quiet" }),
+    ];
+  }
+
+  /** @param {string[]} results */
+  function sendResults(results) {
+    // The form is about to go, with the focus in it.
+    element.focus({ preventScroll: true });
+    exchange.goOn({ results });
+  }
+  const calls = madeFor(
+    () => (exchange.awaits === "results" ? exchange.call : undefined),
+    (call) => call?.value && resultsForm(call.value, isBlocked, sendResults),
+  );
+  const reply = replyForm(
+    "Reply",
+    () => isBlocked() || exchange.awaits !== "message",
+    (message) => exchange.goOn({ message }),
+  );
+  // It stays while its message is answered, and so keeps the focus.
+  const mayReply = () =>
+    exchange.awaits === "message" || exchange.turns.some((each) => each.message);
+
+  /** @type {HTMLElement} */
   const element = h(
     "model-answer",
     {
-      hidden: () => !state.call,
-      "data-state": () => state.call?.state,
+      tabindex: -1,
+      hidden: () => !exchange.call,
+      "data-state": () => exchange.call?.state,
       class: () => !!mark() && "old",
     },
-    div("tools", () => state.call && head()),
-    h("pre", {}, text),
-    h("div", { class: "calls" }, () => toolCallsView(state.call?.value?.toolCalls)),
-    h("div", { class: "ending", role: "status" }, foot),
+    div("tools", () => exchange.call && head()),
+    div("turns", () => exchange.turns.flatMap(turnView)),
+    h("pre", {}, () => exchange.text),
+    div("calls", calls),
+    div("foot", h("div", { class: "ending", role: "status" }, ending), div("actions", actions)),
+    !sharesReply && h("div", { hidden: () => !mayReply() }, reply),
   );
-  return {
-    element,
-    ask,
-    stop: () => state.call?.stop(),
-    isRunning: () => state.call?.state === "running",
-  };
+  return element;
 }
 
-/** @param {Question} asked @param {Question} now @param {Answer | undefined} answer */
-function whatChanged(asked, now, answer) {
-  if (asked.text !== now.text) return "draft";
-  const isSameInput = isSame(asked.values, now.values);
-  // Run can be pressed before the preview has given the digest.
-  if (isSameInput) asked.digest ??= now.digest;
-  const digest = answer?.digest ?? asked.digest;
-  if (digest && now.digest && digest !== now.digest) return "prompt";
-  if (!isSameInput) return "inputs";
-  return digest && now.isRefused ? "prompt" : undefined;
-}
-
-/** @param {Answer} answer */
-function endingOf(answer) {
-  const { stop, text, toolCalls } = answer;
+/** @param {Turn} turn */
+function turnView({ answer, results, message }) {
+  /** @param {string} who @param {string} text */
+  const told = (who, text) => div("told", muted(who), h("pre", {}, text));
   return [
-    stopNotice(stop),
-    !text && !toolCalls.length && remark("The answer is empty."),
-    factsView(answer),
+    answer.text && h("pre", {}, answer.text),
+    toolCallsView(answer.toolCalls, (at) => told("Result", results?.[at] ?? "")),
+    message && told("You", message),
   ];
 }

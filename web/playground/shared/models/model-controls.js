@@ -20,12 +20,16 @@ export function chosenModel(workspace) {
   return modelsOf(workspace).find((each) => each === choice.model);
 }
 
+/** @param {Workspace} workspace @param {string | undefined} chosen */
+export function modelOptions(workspace, chosen) {
+  return options([["", "The prompt's default"], ...modelsOf(workspace)], chosen ?? "");
+}
+
 /** @param {Workspace} workspace */
 export function modelPicker(workspace) {
-  const models = modelsOf(workspace);
   // Even one is a choice, since a prompt may name another.
-  if (!models.length) return undefined;
-  const choices = options([["", "The prompt's default"], ...models], chosenModel(workspace) ?? "");
+  if (!modelsOf(workspace).length) return undefined;
+  const choices = modelOptions(workspace, chosenModel(workspace));
   const choose = (/** @type {string} */ model) => {
     choice.model = model;
     remember("model", model);
@@ -43,8 +47,10 @@ export function whyNoRuns(workspace) {
 export function whyNoModel(workspace) {
   if (modelsOf(workspace).length) return undefined;
   const flag = (/** @type {string} */ provider) => h("code", {}, `--model ${provider}:NAME`);
-  const advice = "This server has no model. To add one, start it with ";
-  return [advice, flag("openai"), " or ", flag("anthropic"), "."];
+  const advice = "This server has no model. Ask whoever runs it to start it with ";
+  const key = [", and that provider's key in ", h("code", {}, "OPENAI_API_KEY"), " or "];
+  const last = h("code", {}, "ANTHROPIC_API_KEY");
+  return [advice, flag("openai"), " or ", flag("anthropic"), ...key, last, "."];
 }
 
 /** Run and Stop share a place, and the focus. @param {string} text @param {() => void} act @param {Attributes} more */

@@ -1,31 +1,32 @@
-// Runs one prompt, or several side by side. The bar goes above their answers, and stays in view.
+// Runs a prompt. The bar goes above its answer, and stays in view.
 
 import { h } from "../drawing/draw.js";
 import { derived, drawNow, effect, whenRemoved } from "../drawing/reactive.js";
+import { Exchange } from "./exchange.js";
 import { modelAnswer } from "./model-answer.js";
 import { chosenModel, modelPicker, runButton, whyNoModel, whyNoRuns } from "./model-controls.js";
 
+/** @import { Content } from "../drawing/draw.js" */
 /** @import { Workspace } from "../state/workspace.js" */
-/** @import { Question } from "./model-answer.js" */
+/** @import { Question } from "./exchange.js" */
 
 /**
  * Leaving the page stops the calls.
  * @param {Workspace} workspace @param {(() => Question)[]} questions
- * @param {() => boolean} [mustStop]
+ * @param {() => boolean} [mustStop] @param {(exchange: Exchange) => void} [onSave]
  * @returns The bar, and then an answer for each question.
  */
-export function runBarAndAnswers(workspace, questions, mustStop) {
-  const answers = questions.map((question) => modelAnswer(workspace, question, follow));
-  const lack = () => whyNoRuns(workspace) ?? whyNoModel(workspace);
-  const isRefused = derived(() => questions.some((question) => question().isRefused));
+export function runBarAndAnswers(workspace, questions, mustStop, onSave) {
+  const exchanges = questions.map(() => new Exchange(workspace));
+  const answers = exchanges.map((exchange, at) => {
+    exchange.onGrowth = follow;
+    return modelAnswer(workspace, exchange, () => exchange.changeFrom(questions[at]()), { onSave });
+  });
 
   function run() {
-    for (const answer of answers) answer.ask(chosenModel(workspace));
+    for (const [at, each] of exchanges.entries())
+      each.start(questions[at](), chosenModel(workspace));
     drawAndReveal();
-  }
-
-  function stop() {
-    for (const answer of answers) answer.stop();
   }
 
   /** Follows a growing answer, unless the user has scrolled away from its end. */
@@ -38,30 +39,48 @@ export function runBarAndAnswers(workspace, questions, mustStop) {
     coveredAnswer()?.scrollIntoView({ block: "end" });
   }
 
-  /** The lowest answer whose end is below the part of the page that shows. @returns {HTMLElement | undefined} */
+  /** One whose end is below the part of the page that shows. @returns {HTMLElement | undefined} */
   function coveredAnswer() {
     const edge = visibleBottomOf(bar);
-    const endOf = (/** @type {Element} */ answer) => answer.getBoundingClientRect().bottom;
-    const covered = answers.map(({ element }) => element).filter((each) => endOf(each) > edge);
-    return covered.sort((a, b) => endOf(b) - endOf(a))[0];
+    return answers.findLast((each) => each.getBoundingClientRect().bottom > edge);
   }
 
+  const bar = runBar(workspace, () => exchanges, {
+    verb: () => "Run",
+    run,
+    isRefused: derived(() => questions.some((question) => question().isRefused)),
+    tools: () => modelPicker(workspace),
+  });
+  effect(bar, () => mustStop?.() && stopAll(exchanges));
+  return [bar, ...answers];
+}
+
+/**
+ * Run or Stop, or else what is lacking. The calls stop when it leaves the page.
+ * @param {Workspace} workspace @param {() => Exchange[]} exchanges
+ * @param {{verb: () => string, run: () => void, isRefused: () => boolean, tools?: () => Content}} parts
+ */
+export function runBar(workspace, exchanges, { verb, run, isRefused, tools }) {
+  const lack = () => whyNoRuns(workspace) ?? whyNoModel(workspace);
+  const stop = () => stopAll(exchanges());
   const bar = h("run-bar", { class: () => !!lack() && "lacking" }, () => {
     const why = lack();
-    return [
-      answers.some((answer) => answer.isRunning())
-        ? runButton("Stop", stop, {})
-        : runButton(questions.length > 1 ? "Run both" : "Run", run, {
-            class: !why && "primary",
-            disabled: !!why || !workspace.isConnected || isRefused(),
-            "aria-describedby": why && "why-no-run",
-          }),
-      why ? h("p", { id: "why-no-run", class: "muted" }, why) : modelPicker(workspace),
-    ];
+    const control = exchanges().some((each) => each.isRunning)
+      ? runButton("Stop", stop, {})
+      : runButton(verb(), run, {
+          class: !why && "primary",
+          disabled: !!why || !workspace.isConnected || isRefused(),
+          "aria-describedby": why && "why-no-run",
+        });
+    return [control, why ? h("p", { id: "why-no-run", class: "muted" }, why) : tools?.()].flat();
   });
-  effect(bar, () => mustStop?.() && stop());
   whenRemoved(bar, stop);
-  return [bar, ...answers.map(({ element }) => element)];
+  return bar;
+}
+
+/** @param {Exchange[]} exchanges */
+function stopAll(exchanges) {
+  for (const exchange of exchanges) exchange.stop();
 }
 
 /** Which ancestor scrolls depends on the window's width. @param {Element} element */

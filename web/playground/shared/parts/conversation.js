@@ -1,9 +1,12 @@
 // A rendered prompt, message by message.
 
+import { parsedExactly } from "../arguments/data-tree.js";
 import { h } from "../drawing/draw.js";
 import { download } from "./clipboard.js";
+import { toolCallsView } from "./data-view.js";
 import { button, count, div, muted, notice } from "./elements.js";
 import { fetchedView } from "./fetched-view.js";
+import { settingsView } from "./settings-view.js";
 
 /** @import { Json, Result } from "../../../dist/client.js" */
 /** @import { Fetched } from "../state/fetched.js" */
@@ -34,28 +37,42 @@ function warningsOf({ ignored, missing }) {
   return lists.flatMap(([what, names]) => (names.length ? `${what}: ${names.join(", ")}` : []));
 }
 
-// Tools and schemas would fill the page.
-const LONGEST_SETTING = 120;
-
 /** @param {Result} result */
-function articles(result) {
-  const { messages, config, text } = result;
-  const facts = [count(messages.length, "message"), count(text.length, "character")];
-  const settings = Object.entries(config).map(([key, value]) => {
-    const json = JSON.stringify(value);
-    return `${key}: ${json.length > LONGEST_SETTING ? `${json.slice(0, LONGEST_SETTING)}…` : json}`;
-  });
+function articles({ messages, settings, text }) {
+  const { facts, sections } = settingsView(settings);
+  const sizes = [count(messages.length, "message"), count(text.length, "character")];
   return [
-    ...messages.map(({ role, content, cache }) =>
+    ...messages.map(({ role, content, original, cache }) =>
       h(
         "article",
         { "data-role": role },
         h("h3", {}, role),
-        body(content),
+        callsIn(original) ?? body(content),
         cache && h("p", { class: "breakpoint" }, "Cache breakpoint"),
       ),
     ),
-    h("p", { class: "facts muted" }, [...facts, ...settings].join("  ·  ")),
+    ...sections,
+    h("p", { class: "facts muted" }, [...sizes, ...facts].join("  ·  ")),
+  ];
+}
+
+/** If an entry of a history calls tools, in the shape of any API. @param {Json | undefined} entry */
+function callsIn(entry) {
+  if (!entry) return undefined;
+  /** @type {Json[]} */
+  const blocks = Array.isArray(entry.content) ? entry.content : [];
+  const calls = [
+    ...[entry.tool_calls ?? []].flat().map((call) => call?.function),
+    ...[entry, ...blocks].filter((each) => ["function_call", "tool_use"].includes(each?.type)),
+  ].filter((call) => typeof call?.name === "string");
+  if (!calls.length) return undefined;
+  const texts = [entry.content, ...blocks.map((block) => block?.text)];
+  const shown = calls.map(({ name, input, arguments: json }) => {
+    return { name, args: input ?? parsedExactly(String(json)) ?? json };
+  });
+  return [
+    ...texts.map((text) => typeof text === "string" && text && h("pre", {}, text)),
+    toolCallsView(shown),
   ];
 }
 

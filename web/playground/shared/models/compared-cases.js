@@ -1,14 +1,17 @@
 // A comparison of two versions' outcomes, in the words of `wsserver test --against`.
 
-import { h } from "../shared/drawing/draw.js";
-import { badge, count, figure, MOST_LISTED, muted, remark } from "../shared/parts/elements.js";
-import { table } from "../shared/parts/table.js";
+import { h } from "../drawing/draw.js";
+import { badge, count, figure, MOST_LISTED, muted, remark } from "../parts/elements.js";
+import { table } from "../parts/table.js";
+
+/** @import { Outcome, RecordedVerdict } from "../../../dist/client.js" */
 
 /**
  * @typedef {{passed: number, runs: number, errors?: number}} Tally
  * @typedef {{title: string, change: string, before: Tally, after: Tally, withinNoise?: boolean, reason?: string}} Case
  * @typedef {{before: number | null, after: number | null, withinNoise?: boolean}} Figure
- * @typedef {{version: number, model?: string, unrun?: number}} Side
+ * @typedef {{version?: number, digest: string, model?: string, unrun?: number} & Detail} Side
+ * @typedef {{outcomes?: Record<string, Outcome[]>, verdict?: RecordedVerdict, warning?: string}} Detail
  * @typedef {{name: string, before?: Side, after?: Side, cases: Case[], figures: Record<string, Figure>}} Compared
  */
 
@@ -42,8 +45,8 @@ const MEASURES = {
   seconds: ["Time", (seconds) => `${fixed(2)(seconds)} s`],
 };
 
-/** @param {Compared} compared */
-export function figuresView({ name, before, after, cases, figures }) {
+/** @param {Compared} compared @param {string[]} titles Of its two sides. */
+export function figuresView({ name, cases, figures }, titles) {
   const rows = Object.entries(figures).map(([measure, sides]) => {
     const [title, spell] = MEASURES[measure];
     const values = [sides.before, sides.after].map((each) =>
@@ -52,12 +55,7 @@ export function figuresView({ name, before, after, cases, figures }) {
     return [title, ...values, differenceOf(measure, sides)];
   });
   const judged = cases.filter((each) => each.before.runs && each.after.runs).length;
-  const headings = [
-    `On ${count(judged, "case")}`,
-    `v${before?.version}`,
-    `v${after?.version}`,
-    "Change",
-  ];
+  const headings = [`On ${count(judged, "case")}`, ...titles, "Change"];
   return rows.length > 0 && table(`Test results of ${name}`, headings, rows);
 }
 
@@ -71,15 +69,20 @@ function differenceOf(measure, { before, after, withinNoise }) {
   );
 }
 
+/** @param {Compared} compared */
+export function changeBadges({ cases }) {
+  return Object.entries(CHANGES).map(([change, [word, tone]]) => {
+    const { length } = cases.filter((each) => each.change === change);
+    return length && badge(`${figure(length)} ${word}`, tone);
+  });
+}
+
 /** Those that pass on both sides, or have yet to be run, are only counted. @param {Compared} compared */
-export function casesView({ cases }) {
+export function casesView(compared) {
+  const [{ cases }, counts] = [compared, changeBadges(compared)];
   const groups = Object.keys(CHANGES).map((change) =>
     cases.filter((each) => each.change === change),
   );
-  const counts = groups.map((group) => {
-    const [word, tone] = CHANGES[group[0]?.change] ?? [];
-    return word && badge(`${figure(group.length)} ${word}`, tone);
-  });
   const listed = groups.flat().filter(({ change, after }) => {
     return !["same", "unjudged"].includes(change) || after.passed < after.runs;
   });
