@@ -91,11 +91,11 @@ async def test_any_leftover_marker_blocks_publishing(visit, client):
     await field(page, "Source").fill("Heading\n=======\nmine")
     await versions(client, "Heading\n=======\ntheirs")
     await button(page, MERGE).click()
-    for marker in ("<<<<<<< mine", "=======", ">>>>>>> theirs"):
+    for marker in ("<<<<<<< mine", "======= mine above, theirs below", ">>>>>>> theirs"):
         await field(page, "Source").fill(f"Heading\n=======\nmine\n{marker}\ntheirs")
         await expect(page.locator("[data-problem=error]")).to_have_text(marker)
         await expect(button(page, "Publish…")).to_be_disabled()
-    await field(page, "Source").fill("Heading\n=======\nmine\ntheirs")
+    await field(page, "Source").fill("Heading\n=======\nmine\n=======\ntheirs")
     await publish(page)
 
 

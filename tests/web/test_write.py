@@ -74,7 +74,7 @@ async def test_two_tabs_edit_one_prompt_and_neither_loses_text(visit, client):
     await button(right, "Review their change").click()
     await expect(right.get_by_text("in a publish by local (Mine)")).to_be_visible()
     await button(right, "Merge their change into my draft").click()
-    markers = "<<<<<<< mine\nright\n=======\nleft\n>>>>>>> theirs"
+    markers = "<<<<<<< mine\nright\n======= mine above, theirs below\nleft\n>>>>>>> theirs"
     await expect(field(right, "Source")).to_have_value(f"left\nB\n{markers}\nD\nright")
     await expect(button(right, "Publish…")).to_be_disabled()
     await field(right, "Source").fill("left\nB\nboth\nD\nright")

@@ -1,7 +1,7 @@
 // Offers variables' names while one is being typed between braces.
 
 import { h } from "../shared/drawing/draw.js";
-import { drawNow, effect, observed } from "../shared/drawing/reactive.js";
+import { drawNow, effect, observed, whenRemoved } from "../shared/drawing/reactive.js";
 import { randomId } from "../shared/state/tasks.js";
 
 /** @import { MarkedText } from "./marked-text.js" */
@@ -11,6 +11,13 @@ const BEFORE = /(\{\{-?|\{%-?\s*(?:if|elif|if not|for [^%]* in)(?= )) *([\p{L}_]
 const AFTER = /^[\p{L}\p{N}_]*( *(?:[.|[][^{}\n]*)?-?[%}]\})?/u;
 const REACH = 200;
 const MOST_OFFERED = 8;
+
+const lists = observed({ open: "" });
+
+/** While a name is being chosen, its braces are unfinished, which is no error to report. */
+export function isCompleting() {
+  return !!lists.open;
+}
 
 /**
  * The list, to be placed in a positioned element that also holds `box`.
@@ -22,12 +29,14 @@ export function completion(box, variables) {
   const state = observed({ offer: undefined, active: 0 });
   const close = () => {
     state.offer = undefined;
+    if (lists.open === id) lists.open = "";
   };
 
   function open() {
     state.offer = offerAt(field.value, field.selectionEnd, variables());
     state.active = 0;
-    if (!state.offer) return;
+    if (!state.offer) return close();
+    lists.open = id;
     drawNow();
     const [at, frame] = [box.placeOf(state.offer.start - 1), box.getBoundingClientRect()];
     const left = Math.min(at.left - frame.left, frame.width - list.offsetWidth);
@@ -89,6 +98,7 @@ export function completion(box, variables) {
     if (state.offer) field.setAttribute("aria-activedescendant", `${id}-${state.active}`);
     else field.removeAttribute("aria-activedescendant");
   });
+  whenRemoved(list, close);
   field.addEventListener("input", open);
   field.addEventListener("keydown", onKey);
   for (const type of ["blur", "pointerdown"]) field.addEventListener(type, close);

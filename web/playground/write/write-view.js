@@ -24,6 +24,7 @@ import { fetchedView } from "../shared/parts/fetched-view.js";
 import { Fetched } from "../shared/state/fetched.js";
 import { knownLabels, targetFor } from "../shared/writes/labels.js";
 import { adviceOn } from "./advice.js";
+import { isCompleting } from "./completion.js";
 import { conflictNotice } from "./conflict-notice.js";
 import { howToSave } from "./download-name.js";
 import { DraftCases } from "./draft-cases.js";
@@ -99,7 +100,11 @@ export function writeView(workspace, selected) {
   const preview = draftPreview(workspace, name, () => {
     const { text, unapplied } = edited() ?? {};
     if (text === undefined || whyReadOnly()) return undefined;
-    return { text, origin: { ...origin(), ...draftPartials() }, isHeld: !!unapplied };
+    return {
+      text,
+      origin: { ...origin(), ...draftPartials() },
+      isHeld: !!unapplied || isCompleting(),
+    };
   });
   /** @param {number} line @returns {import("../../dist/client.js").Problem} */
   const markerProblem = (line) => ({ file: file(), line, severity: "error", message: MARKER });

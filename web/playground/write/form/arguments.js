@@ -8,9 +8,9 @@ import {
   asText,
   choiceField,
   freshName,
+  listField,
   nameField,
   slotAt,
-  structureField,
   textField,
   tickField,
   valueField,
@@ -34,7 +34,8 @@ const TYPES = new Map([
   ["file", "File"],
   ["any", "Anything"],
 ]);
-const LISTABLE = ["string", "integer", "number", "list"];
+const NUMBERS = ["integer", "number"];
+const LISTABLE = ["string", "list", ...NUMBERS];
 
 /** @param {FormModel} model */
 export function argumentsPart(model) {
@@ -102,8 +103,8 @@ function argumentFields(model, path) {
     !["image", "file"].includes(kind) && valueField("Default", fallback, kind),
     LISTABLE.includes(kind) &&
       div("pair", [
-        structureField("The only choices", slot("choices"), "list"),
-        structureField("Suggestions", slot("suggestions"), "list"),
+        listField("The only choices", slot("choices"), () => NUMBERS.includes(kind)),
+        listField("Suggestions", slot("suggestions")),
       ]),
   ]);
   return [

@@ -11,6 +11,7 @@ import {
   choiceField,
   focusOn,
   lineField,
+  listField,
   numberField,
   slotAt,
   structureField,
@@ -82,15 +83,19 @@ function summaryOf(item, index) {
 
 /** @param {FormModel} model @param {Path} path */
 function caseFields(model, path) {
-  /** A field stays while its value is emptied. @param {string} key @param {() => [string, string][]} declared */
+  /** @param {string} key @param {() => [string, string][]} declared */
   const fieldsUnder = (key, declared) => {
-    /** @type {() => Map<string, string>} */
+    /** @type {Map<string, string>} Those that only the case has. One stays when it is emptied. */
+    const extras = new Map();
     const types = derived(() => {
       const given = model.at([...path, key]);
       const others = Object.entries(isMapping(given) ? given : {});
       const all = new Map(declared());
-      for (const [name, value] of others) all.set(name, typeOf(value) ?? all.get(name) ?? "string");
-      return all;
+      for (const [name, value] of others) {
+        if (!all.has(name)) extras.set(name, typeOf(value) ?? "string");
+        else if (all.get(name) !== "messages") all.set(name, typeOf(value) ?? all.get(name) ?? "");
+      }
+      return new Map([...all, ...[...extras].filter(([name]) => !all.has(name))]);
     });
     const fields = madeForEach(
       () => [...types()],
@@ -172,7 +177,7 @@ function checkRow(model, path) {
   /** @type {Record<string, () => Content>} */
   const operands = {
     text: () => textField("Value", slot("value")),
-    list: () => structureField("Values", slot("value"), "list"),
+    list: () => listField("Values", slot("value")),
     object: () => structureField("Value", slot("value"), "object"),
     messages: () => structureField("Value", slot("value"), "list"),
     limit: () => numberField("Limit", slot("threshold")),

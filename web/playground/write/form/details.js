@@ -8,9 +8,9 @@ import {
   asText,
   COMMA_LIST,
   lineField,
+  listField,
   numberField,
   slotAt,
-  structureField,
   textField,
 } from "./fields.js";
 import { card, leftToSource, section } from "./sections.js";
@@ -103,7 +103,7 @@ function settings(model, path, known) {
       numberField("Most tokens", slot(...MAX_TOKENS), unset),
       numberField("Top p", slot("top_p"), unset),
     ]),
-    structureField("Stop at", { ...stop, get: () => stop.get() && [stop.get()].flat() }, "list"),
+    listField("Stop at", { ...stop, get: () => stop.get() && [stop.get()].flat() }),
     otherKeys(model, path, known),
   ];
 }

@@ -1,9 +1,9 @@
 // Controls that each show one value of the form, and edit it.
 
 import { dataField } from "../../shared/arguments/data-field.js";
-import { h } from "../../shared/drawing/draw.js";
-import { derived, drawNow, effect, isSame } from "../../shared/drawing/reactive.js";
-import { checkbox, labelled, options, select } from "../../shared/parts/elements.js";
+import { h, madeFor } from "../../shared/drawing/draw.js";
+import { derived, drawNow, effect } from "../../shared/drawing/reactive.js";
+import { checkbox, div, labelled, options, select } from "../../shared/parts/elements.js";
 
 /** @import { Attributes } from "../../shared/drawing/draw.js" */
 /** @import { Path } from "./edits.js" */
@@ -24,7 +24,7 @@ const DECIMAL = /^\s*-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i;
 /** @type {Notation} */
 const TEXT = { parse: (text) => text || undefined, format: asText };
 /** Other text is kept as it is, for the server to say what is wrong. @type {Notation} */
-export const NUMBER = {
+const NUMBER = {
   parse: (text) => (DECIMAL.test(text) && Number.isFinite(+text) ? +text + 0 : text || undefined),
   format: asText,
 };
@@ -127,6 +127,34 @@ export function structureField(label, slot, type) {
   ]);
 }
 
+/**
+ * A list of short values, one on each line. Any other list gets a field for each item.
+ * @param {string} label @param {Slot} slot @param {() => boolean} [holdsNumbers]
+ */
+export function listField(label, slot, holdsNumbers = () => false) {
+  /** @param {unknown} item */
+  const fitsLine = (item) =>
+    typeof item === "string" ? /^[^\n\r]+$/.test(item) : typeof item === "number" && holdsNumbers();
+  /** @type {Notation} */
+  const lines = {
+    parse: (text) => {
+      const items = text.split("\n").filter(Boolean);
+      return items.length ? items.map(holdsNumbers() ? NUMBER.parse : String) : undefined;
+    },
+    format: (value) => [value ?? []].flat().join("\n"),
+  };
+  const field = madeFor(
+    // Once it has the fields, it keeps them, so that none goes while it is typed in.
+    derived((hadFields) => hadFields || ![slot.get() ?? []].flat().every(fitsLine)),
+    (needsFields) => {
+      if (needsFields) return structureField(label, slot, "list");
+      const control = h("textarea", { rows: 1, placeholder: "One on each line" });
+      return labelled(label, bound(control, slot, lines));
+    },
+  );
+  return div("stack", field);
+}
+
 /** The field for a value of an argument's type. @param {string} label @param {Slot} slot @param {string} type */
 export function valueField(label, slot, type) {
   if (type === "list" || type === "object" || type === "messages")
@@ -171,6 +199,7 @@ export function freshName(stem, taken) {
  * @param {HTMLInputElement | HTMLTextAreaElement} control @param {Slot} slot @param {Notation} notation
  */
 function bound(control, slot, { parse, format }) {
+  const isShown = () => format(parse(control.value)) === format(slot.get());
   const show = () => {
     control.value = format(slot.get());
   };
@@ -179,7 +208,7 @@ function bound(control, slot, { parse, format }) {
   control.addEventListener("change", show);
   effect(control, () => {
     control.readOnly = slot.isReadOnly();
-    if (!isSame(parse(control.value), slot.get())) show();
+    if (!isShown()) show();
   });
   return control;
 }

@@ -15,10 +15,12 @@ import {
   tickField,
 } from "./fields.js";
 import { argumentsOf, declaring, isVerbatim, ownNames, undeclaredIn } from "./form-variables.js";
+import { askToInclude } from "./include-partial.js";
 import { addButton, itemTools } from "./sections.js";
 
 /** @import { Block, Edit, Problem } from "../../../dist/client.js" */
 /** @import { Content } from "../../shared/drawing/draw.js" */
+/** @import { Workspace } from "../../shared/state/workspace.js" */
 /** @import { Use } from "../variables.js" */
 /** @import { FormModel } from "./form-model.js" */
 
@@ -44,6 +46,7 @@ const PLACEHOLDERS = {
   assistant: "An answer, as an example for the model",
 };
 const TITLES = { message: "Message", history: "History", attachment: "Attachment", source: "Part" };
+const UNPRINTABLE = ["messages", "image", "file"];
 const MOST_OFFERED = 5;
 
 /** What a block is called, as in "Message 2". @param {Block} block @param {number} index */
@@ -56,8 +59,8 @@ export function blockAt(model, line) {
   return model.lines().findLastIndex((first) => first <= line);
 }
 
-/** @param {FormModel} model @param {() => Problem[]} problems Those of this file. */
-export function messageList(model, problems) {
+/** @param {Workspace} workspace @param {FormModel} model @param {() => Problem[]} problems Those of this file. */
+export function messageList(workspace, model, problems) {
   const blocks = () => model.form()?.blocks ?? [];
   const hasMarkers = derived(() => !!model.form()?.markers);
   /** @type {Context} */
@@ -65,7 +68,8 @@ export function messageList(model, problems) {
     model,
     variables: derived(() => {
       const form = model.form();
-      const names = form ? [...argumentsOf(form).map(({ name }) => name), ...ownNames(form)] : [];
+      const printable = argumentsOf(form).filter(({ type }) => !UNPRINTABLE.includes(type));
+      const names = form ? [...printable.map(({ name }) => name), ...ownNames(form)] : [];
       return [...new Set(names.filter(Boolean))];
     }),
     undeclared: derived(() => {
@@ -86,11 +90,25 @@ export function messageList(model, problems) {
     (shape) => JSON.stringify(shape),
     (shape) => blockView(context, shape(), () => faulty().includes(shape().index)),
   );
-  const adders = h("div", { class: "adders", hidden: () => !hasMarkers() }, blockAdders(model));
-  return h("section", { class: "form-section", "aria-label": "Messages" }, [
-    div("blocks", views),
-    adders,
+  /** @type {HTMLTextAreaElement | undefined} */
+  let lastBox;
+  const onfocusin = (/** @type {Event} */ { target }) => {
+    if (target instanceof HTMLTextAreaElement) lastBox = target;
+  };
+  const include = () => {
+    const box = lastBox?.isConnected ? lastBox : list.querySelector("textarea");
+    const index = views().findIndex((view) => view.contains(box));
+    if (!box) return;
+    askToInclude(workspace, model, {
+      index,
+      offset: box === lastBox ? box.selectionEnd : box.value.length,
+    });
+  };
+  const list = h("div", { class: "blocks", onfocusin }, views);
+  const adders = h("div", { class: "adders", hidden: () => !hasMarkers() }, blockAdders(model), [
+    addButton(model, "Partial", include, { "aria-label": "Include a partial" }),
   ]);
+  return h("section", { class: "form-section", "aria-label": "Messages" }, list, adders);
 }
 
 /**
@@ -117,7 +135,7 @@ function blockView(context, { kind, index, hasMarkers, isPlain }, isFaulty) {
       hasMarkers && cacheTick(slot("cache")),
     ],
     source: () => [h("b", {}, "Source"), muted("Its roles depend on a condition or a loop")],
-    history: () => [h("b", {}, "History"), muted("The conversation so far")],
+    history: () => [h("b", {}, "History"), historyField(model, index)],
     attachment: () => [h("b", {}, "Attachment"), muted("A picture or a file")],
   };
   const insert =
@@ -134,11 +152,8 @@ function blockView(context, { kind, index, hasMarkers, isPlain }, isFaulty) {
   };
   return h("div", attributes, [
     div("block-head", heads[kind](), div("block-tools", insert, tools)),
-    box ||
-      div(
-        "block-body",
-        kind === "history" ? historyField(model, index) : targetField(model, index),
-      ),
+    box,
+    kind === "attachment" && div("block-body", targetField(model, index)),
     offers(context, index),
   ]);
 }
@@ -170,7 +185,9 @@ function textBox({ model, variables, undeclared }, index, label, isVerbatim) {
 /** @param {FormModel} model @param {number} index */
 function historyField(model, index) {
   const slot = slotAt(model, ["blocks", index, "argument"]);
-  return choiceField("From the argument", slot, () => namesOfType(model, ["messages"]));
+  const field = choiceField("From the argument", slot, () => namesOfType(model, ["messages"]));
+  field.classList.add("inline");
+  return field;
 }
 
 /** @param {FormModel} model @param {number} index */

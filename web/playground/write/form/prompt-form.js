@@ -89,7 +89,7 @@ function allFields(workspace, model, problems) {
   }
   const isComplete = () => model.isReadOnly() || parts.every(({ isUsed }) => isUsed());
   return [
-    messageList(model, problems),
+    messageList(workspace, model, problems),
     ...parts.map(({ element }) => element),
     detailsSection(workspace, model),
     h(

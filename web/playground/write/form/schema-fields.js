@@ -9,9 +9,9 @@ import {
   choiceField,
   focusOn,
   freshName,
+  listField,
   nameField,
   slotAt,
-  structureField,
   textField,
   tickField,
 } from "./fields.js";
@@ -180,7 +180,9 @@ function innerFields(model, path, key) {
     () => kindOf(model.at(path())),
     (kind) => [
       kind === "enum" &&
-        structureField("Choices", { ...choices, set: (all) => choices.set(all ?? []) }, "list"),
+        listField("Choices", { ...choices, set: (all) => choices.set(all ?? []) }, () =>
+          ["integer", "number"].includes(model.at([...path(), "type"])),
+        ),
       kind === "object" && schemaFields(model, path, key, "field"),
       kind === "array" && kindField(model, items, `${key} items`, "Each item is"),
       kind === "array" && innerFields(model, items, `${key} items`),

@@ -95,7 +95,14 @@ export function cardList(model, { title, about, noun, path, summary, fields, fre
       state.open = to;
     };
     const tools = () =>
-      itemTools(model, { path, index, name: `this ${noun}`, onChange, edits: more.removing });
+      itemTools(model, {
+        path,
+        index,
+        name: `this ${noun}`,
+        onChange,
+        edits: more.removing,
+        isSpelledOut: true,
+      });
     return card({
       key: at.join(" "),
       summary: () => summary(items()[index] ?? {}, index),
@@ -133,8 +140,9 @@ export function cardList(model, { title, about, noun, path, summary, fields, fre
  * @param {string} item.name As in "Remove this case".
  * @param {(index: number) => void} [item.onChange] Given its new place, or -1.
  * @param {(index: number) => Edit[]} [item.edits] All the edits that remove it.
+ * @param {boolean} [item.isSpelledOut] Among fields that can be removed too, a cross is not clear.
  */
-export function itemTools(model, { path, index, name, onChange, edits }) {
+export function itemTools(model, { path, index, name, onChange, edits, isSpelledOut }) {
   const length = derived(() => model.at(path)?.length ?? 0);
   /** @param {"up" | "down"} way @param {string} sign @param {number} to */
   const mover = (way, sign, to) => {
@@ -156,7 +164,9 @@ export function itemTools(model, { path, index, name, onChange, edits }) {
   return h("div", { class: "item-tools", hidden: model.isReadOnly }, [
     mover("up", "↑", index - 1),
     mover("down", "↓", index + 1),
-    iconButton("✕", `Remove ${name}`, remove),
+    isSpelledOut
+      ? button(`Remove ${name}`, remove, { class: "quiet" })
+      : iconButton("✕", `Remove ${name}`, remove),
   ]);
 }
 
@@ -171,7 +181,8 @@ export function iconButton(sign, label, act, more = {}) {
   return button(sign, act, { class: "quiet icon", "aria-label": label, title: label, ...more });
 }
 
-function ownSwitch() {
+/** Whether a card is open. */
+export function ownSwitch() {
   const state = observed({ isOpen: false });
   const set = (/** @type {boolean} */ isOpen) => {
     state.isOpen = isOpen;

@@ -2,11 +2,19 @@
 
 import { madeFor } from "../../shared/drawing/draw.js";
 import { derived } from "../../shared/drawing/reactive.js";
-import { button, div } from "../../shared/parts/elements.js";
+import { button, count, div } from "../../shared/parts/elements.js";
 import { isMapping, put, valueAt, withEdits } from "./edits.js";
 import { asText, choiceField, freshName, nameField, slotAt, textField } from "./fields.js";
-import { addField, schemaFields } from "./schema-fields.js";
-import { addButton, cardList, leftToSource, removeWithUndo, section } from "./sections.js";
+import { addField, namesIn, schemaFields } from "./schema-fields.js";
+import {
+  addButton,
+  card,
+  cardList,
+  leftToSource,
+  ownSwitch,
+  removeWithUndo,
+  section,
+} from "./sections.js";
 
 /** @import { Edit, Form } from "../../../dist/client.js" */
 /** @import { Path } from "./edits.js" */
@@ -133,16 +141,29 @@ export function outputPart(model) {
       "the output's fields",
     );
   const key = OUTPUT.join(" ");
+  const open = ownSwitch();
+  /** @returns {[string, string]} */
+  const summary = () => {
+    const [schema, names] = [model.at(OUTPUT), namesIn(model.at(OUTPUT))];
+    return typeof schema === "string"
+      ? [schema, ""]
+      : [count(names.length, "field"), names.join(", ")];
+  };
+  const fields = () => [
+    schemaFields(model, () => OUTPUT, key, "field"),
+    button("Answer in plain text instead", remove, {
+      class: "quiet last",
+      hidden: model.isReadOnly,
+    }),
+  ];
+  const add = () => {
+    open.set(true);
+    addField(model, OUTPUT, key, "field");
+  };
   const element = section("Output", "The model answers with these fields, as data", [
-    div("card card-body", [
-      schemaFields(model, () => OUTPUT, key, "field"),
-      button("Answer in plain text instead", remove, {
-        class: "quiet last",
-        hidden: model.isReadOnly,
-      }),
-    ]),
+    div("cards", card({ key, summary, fields, open })),
   ]);
-  const starter = addButton(model, "Output fields", () => addField(model, OUTPUT, key, "field"), {
+  const starter = addButton(model, "Output fields", add, {
     "aria-label": "Add output fields",
     hidden: false,
   });
