@@ -11,8 +11,11 @@ from tests.support import ROOT, node, program
 # For every async fixture of these tests, since they run on the event loop that the browser has.
 async_fixture = pytest_asyncio.fixture(loop_scope="session")
 AXE = ROOT / "tests/node/node_modules/axe-core/axe.min.js"
+LOOKS = (("dark", 390), ("light", 1280), ("light", 390), ("dark", 1280))
 # Every breach of WCAG 2.2 AA, and of axe's other rules those that it holds to be serious.
 BREACHES = """async () => {
+    // The page answers a change of size in the next frame.
+    await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
     const rules = {"target-size": {enabled: true}};
     const settings = {preload: false, resultTypes: ["violations"], rules};
     const {violations} = await axe.run(settings);
@@ -21,9 +24,13 @@ BREACHES = """async () => {
         .flatMap(({id, nodes}) =>
             nodes.map(({html, failureSummary}) => [id, html.slice(0, 120), failureSummary]));
 }"""
+# Each part that scrolls sideways, with the first elements that stick out of it.
 TOO_WIDE = """[...document.querySelectorAll(
     "html, prompt-page, .other-page, .pane, dialog, app-bar, rollout-bar")]
-    .filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.localName)"""
+    .filter((each) => each.scrollWidth > each.clientWidth + 1)
+    .map((part) => [part, ...[...part.querySelectorAll("*")].filter((each) =>
+        each.getBoundingClientRect().right > part.getBoundingClientRect().right + 1).slice(0, 2)]
+        .map((each) => `${each.localName}.${each.className}`).join(" "))"""
 
 
 @asynccontextmanager
@@ -109,10 +116,10 @@ async def check(page):
     assert await page.evaluate(TOO_WIDE) == []
 
 
-async def check_everywhere(page):
-    """In light on a desk, and in dark on a phone. No colour depends on the width."""
+async def check_everywhere(page, looks=LOOKS[:2]):
+    """By default in each theme and at each width once, as a part's colours are the same at both."""
     size = page.viewport_size
-    for theme, width in (("dark", 390), ("light", 1280)):
+    for theme, width in looks:
         await page.emulate_media(color_scheme=theme)
         await page.set_viewport_size({**size, "width": width})
         await check(page)

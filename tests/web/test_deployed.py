@@ -14,8 +14,8 @@ from wsserver.access import tokens
 pytestmark = pytest.mark.slow
 
 
-async def main_flows(tab, url, token, clients):
-    """Sign in, try, edit, publish, promote and roll back. Each client must see each write."""
+async def main_flows(tab, url, token, clients, has_model=False):
+    """Try, edit in the form, compare, publish, promote and undo. Each client sees each write."""
 
     async def all_serve(label, text):
         revision = max([(await client.status())["revision"] for client in clients])
@@ -40,8 +40,15 @@ async def main_flows(tab, url, token, clients):
     await tab.see("Hello, Ada")
 
     await tab.click("link", "Write")
-    await tab.fill("Source", "Welcome, {{ who }}")
+    await tab.fill("Message 1", "Welcome, {{ who }}")
     await tab.see("Welcome, Ada")
+    await tab.click("link", "Compare")
+    if has_model:
+        await tab.click("button", "Run both")
+    for greeting in ("Hello", "Welcome"):
+        await tab.see(f"{'a heard: ' * has_model}{greeting}, Ada")
+
+    await tab.click("link", "Write")
     await tab.click("button", "Publish…")
     await tab.fill("Label", "staging")
     await tab.see("none → v2")
@@ -49,36 +56,39 @@ async def main_flows(tab, url, token, clients):
     await all_serve("staging", "Welcome, you")
     await all_serve("production", "Hello, you")
 
-    await tab.click("link", "Ship")
-    await tab.see("+Welcome, {{ who }}")
-    await tab.click("button", "Promote…")
+    await tab.click("button", "Promote to production…")
     await tab.see("v1 → v2")
     await tab.see("+Welcome, {{ who }}")
     await confirm("Promote")
     await all_serve("production", "Welcome, you")
 
-    await tab.see("production v2")
-    await tab.click("button", "Roll back production")
+    await tab.click("link", "Release")
+    await tab.see("-Hello, {{ who }} +Welcome, {{ who }}")
+    await tab.click("button", f"Revert revision {(await clients[0].status())['revision']}")
     await tab.see("v2 → v1")
-    await confirm("Roll back")
+    await confirm("Revert")
     await all_serve("production", "Hello, you")
-    await tab.click("link", "production v1")
+    await tab.see("v1 → v2 undone")
+    await tab.click("link", "Open greet")
     await tab.click("link", "Try")
     await tab.see("Copy as")
     await tab.see("Hello, Ada")
 
     history = (await clients[0].history("greet"))["changes"]
     actions = [each["action"] for each in history if each["label"] != "latest"]
-    assert actions == ["rollback", "promote", "publish", "publish"]
+    assert actions == ["revert", "promote", "publish", "publish"]
     assert tab.errors == []
 
 
 @pytest.mark.timeout(120)
+@pytest.mark.usefixtures("provider")
 async def test_on_one_node(node, tmp_path):
     token = tokens.create(tmp_path / "tokens", "me", "promote")
-    client = await node(tmp_path / "store.db", token, tokens=tmp_path / "tokens")
+    client = await node(
+        tmp_path / "store.db", token, tokens=tmp_path / "tokens", models=["openai:a"]
+    )
     async with firefox(tmp_path / "profile") as tab:
-        await main_flows(tab, client.server.http_url, token, [client])
+        await main_flows(tab, client.server.http_url, token, [client], has_model=True)
 
 
 @pytest.mark.parametrize("path", PATHS)

@@ -8,6 +8,7 @@ from tests.web.parts import (
     another_tab,
     async_fixture,
     button,
+    check_everywhere,
     confirm,
     dialog,
     field,
@@ -16,7 +17,7 @@ from tests.web.parts import (
     publish,
     sign_in,
 )
-from tests.web.test_safety import MARKUP, check
+from tests.web.test_safety import MARKUP
 from wsserver.access import tokens
 
 pytestmark = pytest.mark.slow
@@ -226,18 +227,17 @@ async def test_a_teams_token_is_told_its_prefixes_and_the_protected_labels(visit
     await expect(link(page, "eu-west v1")).to_be_visible()
 
 
-@pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 390)])
-async def test_everyone_can_use_it_and_text_stays_text(visit, staged, theme, width):
+async def test_everyone_can_use_it_and_text_stays_text(visit, staged):
     await staged.publish("a", MARKUP, label="staging")
     await staged.promote_all("staging", "production", message=MARKUP)
     await staged.revert(4)
-    viewport = {"width": width, "height": 660}
-    page = await visit(staged.server, RELEASE, color_scheme=theme, viewport=viewport)
+    viewport = {"width": 390, "height": 660}
+    page = await visit(staged.server, RELEASE, viewport=viewport)
     await differences(page).first.click()
     for part in ("difference-list", ".earlier-changes"):
         await expect(page.locator(part)).to_contain_text(MARKUP)
-    await check(page)
+    await check_everywhere(page)
     await button(page, "Promote all…").click()
     for control in (page.get_by_text("Still to tick, above: undone"), button(page, "Promote all")):
         await expect(control).to_be_in_viewport(ratio=1)
-    await check(page)
+    await check_everywhere(page)

@@ -1,4 +1,4 @@
-"""Every view, in both themes and at both widths: text stays text, and everyone can use it."""
+"""Every page, in both themes and at both widths: text stays text, and everyone can use it."""
 
 import json
 
@@ -6,7 +6,17 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support import ROOT, node, run, write
-from tests.web.parts import button, check, field, messages
+from tests.web.parts import (
+    LOOKS,
+    button,
+    check,
+    check_everywhere,
+    dialog,
+    field,
+    link,
+    messages,
+    rows,
+)
 from wsserver.access import tokens
 
 MARKUP = "<img class=injected src=x onerror=alert(1)></textarea></script>" + "w" * 80
@@ -19,52 +29,103 @@ config: {{"{MARKUP}": "{MARKUP}"}}
 arguments:
   - {{name: __proto__, description: "{MARKUP}", suggestions: ["{MARKUP}"]}}
   - {{name: pick, choices: ["{MARKUP}"], default: "{MARKUP}"}}
+tests:
+  - description: "{MARKUP}"
+    vars: {{__proto__: "{MARKUP}"}}
+    assert: [{{type: equals, value: "{MARKUP}"}}]
 ---
 <!-- role: system -->
-{MARKUP} {{{{ __proto__ }}}} {{{{ pick }}}}
+{MARKUP} {{{{ __proto__ }}}} {{{{ pick }}}} {{% include "_part.md" %}}
 """
 
 
-@pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 1280), ("dark", 390)])
+async def check_dialog(page, opener, ready):
+    await button(page, opener).first.click()
+    await expect(dialog(page)).to_contain_text(ready)
+    await check_everywhere(page)
+    await page.keyboard.press("Escape")
+    await expect(button(page, opener).first).to_be_focused()
+
+
+@pytest.fixture
+def hostile(visit, node, tmp_path, provider):
+    """Opens a store in which every text is markup, at its sign-in form."""
+
+    async def hostile(fragment):
+        token = tokens.create(tmp_path / "tokens", "someone", "promote")
+        options = {"tokens": tmp_path / "tokens", "models": ["openai:a"]}
+        client = await node(tmp_path / "store.db", token, **options)
+        await client.publish("p", "First", message=MARKUP)
+        files = write(tmp_path / "files", {"p.md": HOSTILE, "_part.md": MARKUP})
+        await client.push(files, message=MARKUP, accept=["breaking", "discards"])
+        page = await visit(client.server, fragment, form=True)
+        await field(page, "Token").fill(token)
+        return page, client
+
+    return hostile
+
+
 @pytest.mark.slow
-async def test_each_view(visit, node, tmp_path, theme, width):
-    token = tokens.create(tmp_path / "tokens", "someone", "promote")
-    client = await node(tmp_path / "store.db", token, tokens=tmp_path / "tokens")
-    await client.publish("p", "First", message=MARKUP)
-    await client.publish("p", HOSTILE, message=MARKUP, allow_breaking=True)
-    page = await visit(client.server, color_scheme=theme, viewport={"width": width, "height": 700})
-    await field(page, "Token").fill(token)
-    await check(page)
+@pytest.mark.timeout(120)
+async def test_trying_and_writing(hostile):
+    page, client = await hostile("")
+    await check_everywhere(page)
     await page.keyboard.press("Enter")
-    await expect(page.get_by_role("listbox")).to_be_visible()
-    await check(page)
+    await expect(rows(page)).to_have_count(1)
+    await check_everywhere(page, LOOKS)
 
-    await page.get_by_role("listbox").get_by_role("option").click()
+    await rows(page).click()
     await field(page, "__proto__").fill(MARKUP[:30])
-    await expect(messages(page)).to_have_text(f"{MARKUP} {MARKUP[:30]} {MARKUP}")
-    await check(page)
+    await expect(messages(page)).to_contain_text(f"{MARKUP} {MARKUP[:30]} {MARKUP}")
+    await check_everywhere(page, LOOKS)
+    await check_dialog(page, "Save as a case…", "case")
 
-    await page.get_by_role("link", name="Write").click()
-    await field(page, "Source").fill(HOSTILE + "More")
+    await link(page, "Write").click()
+    await field(page, "Message 1").fill(MARKUP)
+    await expect(messages(page)).to_have_text(MARKUP)
+    for closed in await page.locator("write-view [aria-expanded=false]:visible").element_handles():
+        await closed.click()
+    await check_everywhere(page)
+    await check_dialog(page, "Publish…", "v2 → v3")
+
+    await button(page, "Source").click()
     await client.publish("p", HOSTILE + MARKUP)
     await expect(page.locator(".aside ins")).to_contain_text(MARKUP)
     await expect(page.locator(".diagnostics")).to_contain_text(MARKUP)
-    await check(page)
+    await check_everywhere(page)
 
-    await page.get_by_role("link", name="Ship").click()
+    for view, outcome in (("Compare", "tokens"), ("Test", "0 of 1 passed")):
+        await link(page, view).click()
+        await page.locator(f"{view.lower()}-view").get_by_role("button", name="Run").first.click()
+        await expect(page.locator(f"{view.lower()}-view")).to_contain_text(outcome)
+        await check_everywhere(page)
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(120)
+async def test_partials_shipping_and_the_wire(hostile):
+    page, _ = await hostile("page=partials")
+    await page.keyboard.press("Enter")
+    await check_dialog(page, "New partial", "partial")
+    await check_everywhere(page)
+    await link(page, "_part.md").first.click()
+    await expect(messages(page)).to_contain_text(MARKUP)
+    await check_everywhere(page)
+
+    await rows(page).click()
+    await link(page, "Ship").click()
     await expect(page.locator("history-list")).to_contain_text(MARKUP)
-    await expect(messages(page)).to_have_count(2)
-    await check(page)
-    await button(page, "Roll back production").click()
-    await expect(page.get_by_role("dialog").locator("del")).to_contain_text(MARKUP)
-    await check(page)
-    await page.keyboard.press("Escape")
+    await expect(page.locator("ins").first).to_be_visible()
+    await check_everywhere(page)
+    await check_dialog(page, "Roll back production", MARKUP)
+    await check_dialog(page, "Unlabel production", "Callers of p will fail")
+    await check_dialog(page, "Promote…", "This would change nothing")
 
     await button(page, "Wire").click()
     await field(page, "Raw request").fill(json.dumps({"jsonrpc": "2.0", "id": 1, "method": MARKUP}))
     await button(page, "Send").click()
     await expect(page.locator(".frames pre").first).to_contain_text(MARKUP)
-    await check(page)
+    await check_everywhere(page)
 
 
 @pytest.mark.slow

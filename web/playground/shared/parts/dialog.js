@@ -14,6 +14,15 @@ import { button, div } from "./elements.js";
  * @property {Child[]} [summary] What stays in view with the buttons.
  */
 
+const SCROLLING_PARTS = ".content, .outcome, .problem, .moves";
+/** A part takes the focus while it overflows, so that the keyboard can scroll it. */
+const scrollers = new ResizeObserver((entries) => {
+  for (const { target } of entries) {
+    if (target.scrollHeight > target.clientHeight) target.setAttribute("tabindex", "0");
+    else target.removeAttribute("tabindex");
+  }
+});
+
 /**
  * Closing it, by Escape too, removes it and returns the focus to where it was.
  * @param {string | (() => string)} title @param {Child[]} content @param {Action} [action]
@@ -29,6 +38,7 @@ export function openDialog(title, content, action) {
   // A focused field would bring up a phone's keyboard, over the buttons.
   const isSummaryFirst = !!action?.summary && matchMedia("(pointer: coarse)").matches;
   const onclose = () => {
+    for (const part of dialog.querySelectorAll(SCROLLING_PARTS)) scrollers.unobserve(part);
     dialog.remove();
     // For whatever tracks `dialog.open`, or waits for the dialog's removal.
     changed();
@@ -51,6 +61,7 @@ export function openDialog(title, content, action) {
   );
   document.body.append(dialog);
   dialog.showModal();
+  for (const part of dialog.querySelectorAll(SCROLLING_PARTS)) scrollers.observe(part);
   return dialog;
 }
 

@@ -1,6 +1,6 @@
 // When a folder's file is renamed, its inputs, its draft and the open page go with it.
 
-import { carryInputs } from "../arguments/argument-form.js";
+import { carryInputs } from "../arguments/inputs.js";
 import { moveDraft } from "../drafts/drafts.js";
 import { toast } from "../parts/toast.js";
 import { keepTyping } from "./keep-typing.js";
