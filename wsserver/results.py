@@ -296,7 +296,7 @@ class PartialUser(TypedDict):
     """A prompt that has a shared file."""
 
     name: Annotated[str, "The prompt"]
-    label: Annotated[str, "The label asked for, or `production` if it has never had that"]
+    label: Annotated[str, "The one asked for, or that of `fillFrom`"]
     version: NotRequired[Annotated[int, "In a store"]]
 
 

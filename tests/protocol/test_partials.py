@@ -100,18 +100,24 @@ async def test_a_draft_publishes_only_the_files_that_it_uses(serving):
     assert "Cannot publish _lonely.md" in unused["message"]
 
 
-async def test_a_label_takes_from_production_only_what_it_has_never_had(serving):
+async def test_a_label_is_filled_only_on_request_and_with_what_it_has_never_had(serving):
     client = await serving(files=FILES | {"own.md": INCLUDE, "gone.md": INCLUDE})
     await client.publish("a", f"Staged {INCLUDE}", label="staging")
     await client.publish("own", "No longer includes it", label="staging")
     await client.promote("gone", "staging")
     await client.unlabel("gone", "staging")
-    found = await client.ask("partial", path=TONE, label="staging")
+    plan = await client.ask("publishFiles", files=BRIEF, label="staging", dryRun=True)
+    assert moves(plan) == [("a", "staging", 3)]
+
+    filled = {"label": "staging", "fillFrom": "production"}
+    found = await client.ask("partial", path=TONE, **filled)
     assert found["copies"][0]["users"] == [
         {"name": "a", "label": "staging", "version": 2},
         {"name": "team/b", "label": "production", "version": 1},
     ]
-    receipt = await client.ask("publishFiles", files=BRIEF, label="staging")
+    plan = await client.ask("publishFiles", files=BRIEF, **filled, dryRun=True, diff=True)
+    assert [[file["path"] for file in move["diff"]] for move in plan["changes"]] == [[TONE], [TONE]]
+    receipt = await client.ask("publishFiles", files=BRIEF, **filled)
     assert moves(receipt) == [("a", "staging", 3), ("team/b", "staging", 2)]
     assert await served(client, "a@staging", "team/b") == ["Staged Be brief.", "B Be kind."]
     await client.promote_all("staging", "production")
@@ -157,6 +163,15 @@ async def test_a_text_that_breaks_one_user_changes_none(serving):
         ("breaking", "team/b"),
     ]
     assert (await client.status())["revision"] == 1
+
+
+async def test_a_canary_of_one_user_stops_the_edit_of_all(serving):
+    client = await serving()
+    await client.publish("a", f"Candidate {INCLUDE}", label="staging")
+    await client.promote("a@staging", "production", percent=5)
+    error = await client.refusal("publishFiles", files=BRIEF, overwrite=True)
+    assert [(each["code"], each["name"]) for each in error["data"]["findings"]] == [("canary", "a")]
+    assert await served(client, "team/b") == ["B Be kind."]
 
 
 async def test_the_gate_takes_the_verdict_on_a_draft_with_no_text(serving):

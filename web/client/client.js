@@ -16,7 +16,7 @@ import { write } from "./writes.js";
 /** @import { Connection } from "./connection.js" */
 /** @import { ResultOf } from "./generated/methods.js" */
 /** @import { Outcome, Receipt, Stats } from "./generated/results.js" */
-/** @import { EarlierTurn, Edit } from "./types.js" */
+/** @import { EarlierTurn, Edit, EditOptions } from "./types.js" */
 /** @import { WaitOptions } from "./rollout.js" */
 /**
  * @import { CanaryOptions, Change, DraftOptions, GetOptions, HistoryOptions, Json, ModelOptions,
@@ -349,7 +349,7 @@ export class Client {
 
   /**
    * The text of a partial, and the prompts that use it.
-   * @param {string} path @param {{label?: string}} [options]
+   * @param {string} path @param {{label?: string, fillFrom?: string}} [options]
    */
   partial(path, options) {
     return this.#connection.call("wsserver/partial", { ...options, path });
@@ -419,7 +419,7 @@ export class Client {
 
   /**
    * @param {string} name @param {string} text
-   * @param {WriteOptions & DraftOptions & {basedOn?: number, merged?: number[], replaces?: Record<string, string[]>}} [options]
+   * @param {WriteOptions & DraftOptions & {basedOn?: number, merged?: number[]} & EditOptions} [options]
    * @param {...never} extra
    */
   publish(name, text, options, ...extra) {
@@ -429,7 +429,7 @@ export class Client {
   /**
    * Changes partials, and so every prompt that uses one, in one revision.
    * @param {Record<string, string>} files The new text of each, by path.
-   * @param {WriteOptions & {replaces?: Record<string, string[]>}} [options]
+   * @param {WriteOptions & EditOptions} [options]
    * @param {...never} extra
    */
   publishFiles(files, options, ...extra) {

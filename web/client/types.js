@@ -142,6 +142,10 @@
  *
  * @typedef {Omit<Draft, "name" | "text">} DraftOptions
  *
+ * @typedef {object} EditOptions For publishing partials.
+ * @property {Record<string, string[]>} [replaces] By path, the digests of the copies that were edited.
+ * @property {string} [fillFrom] A label to take the prompts from that have never had `label`.
+ *
  * @typedef {object} EarlierTurn An answer, and what the model was told next.
  * @property {string} text
  * @property {ToolCall[]} [toolCalls]

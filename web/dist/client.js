@@ -289,8 +289,8 @@ var REPEATABLE = /* @__PURE__ */ new Set([
 ]);
 var WRITE_PARAMS = {
   "wsserver/push": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "pulled", "folder", "place", "files", "prompts", "manifest", "label", "prefixes", "prune", "git"],
-  "wsserver/publish": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "label", "base", "preferLabel", "files", "text", "replaces", "basedOn", "merged"],
-  "wsserver/publishFiles": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "files", "label", "replaces"],
+  "wsserver/publish": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "label", "base", "preferLabel", "files", "text", "replaces", "fillFrom", "basedOn", "merged"],
+  "wsserver/publishFiles": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "files", "label", "replaces", "fillFrom"],
   "wsserver/promote": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "from", "name", "label", "share", "ramp", "holdSeconds", "keys", "limits", "guard", "prune"],
   "wsserver/rollback": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "name", "label"],
   "wsserver/revert": ["message", "revision", "accept", "allowBreaking", "skipTests", "overwrite", "dryRun", "diff", "plan", "writeId", "target", "label", "prune"],
@@ -7336,7 +7336,7 @@ var Client = class {
   }
   /**
    * The text of a partial, and the prompts that use it.
-   * @param {string} path @param {{label?: string}} [options]
+   * @param {string} path @param {{label?: string, fillFrom?: string}} [options]
    */
   partial(path, options) {
     return this.#connection.call("wsserver/partial", { ...options, path });
@@ -7402,7 +7402,7 @@ var Client = class {
   }
   /**
    * @param {string} name @param {string} text
-   * @param {WriteOptions & DraftOptions & {basedOn?: number, merged?: number[], replaces?: Record<string, string[]>}} [options]
+   * @param {WriteOptions & DraftOptions & {basedOn?: number, merged?: number[]} & EditOptions} [options]
    * @param {...never} extra
    */
   publish(name, text, options, ...extra) {
@@ -7411,7 +7411,7 @@ var Client = class {
   /**
    * Changes partials, and so every prompt that uses one, in one revision.
    * @param {Record<string, string>} files The new text of each, by path.
-   * @param {WriteOptions & {replaces?: Record<string, string[]>}} [options]
+   * @param {WriteOptions & EditOptions} [options]
    * @param {...never} extra
    */
   publishFiles(files, options, ...extra) {

@@ -662,9 +662,18 @@ class ChangedParams(FromFolder):
     ]
 
 
+_FillFrom = Annotated[
+    str,
+    "Another label, such as `production`. A prompt that uses the file there, and has never had "
+    "`label`, counts too, starting from that version",
+    _check_label,
+]
+
+
 class PartialParams(TypedDict):
     path: Annotated[str, "Of a partial, or of another text file that prompts use"]
     label: NotRequired[_Label]
+    fillFrom: NotRequired[_FillFrom]
 
 
 _EditedFiles = Annotated[
@@ -1006,10 +1015,12 @@ class PublishFilesParams(WriteParams):
     files: Annotated[dict[str, str], "The new text of each, by path", _check_edited_files]
     label: NotRequired[_Label]
     replaces: NotRequired[_Replaces]
+    fillFrom: NotRequired[_FillFrom]
 
 
 class PublishParams(WriteParams, Draft):
     replaces: NotRequired[_Replaces]
+    fillFrom: NotRequired[_FillFrom]
     basedOn: NotRequired[
         Annotated[int, "It is a conflict unless the label holds this version, or with 0, none"]
     ]
@@ -1105,8 +1116,8 @@ PUBLISH = _write(
 PUBLISH_FILES = _write(
     "wsserver/publishFiles",
     PublishFilesParams,
-    "Changes partials: each prompt that uses one gets a new version, and the label moves to them "
-    "all. A prompt that has never had the label starts from its version in `production`.",
+    "Changes partials: each of the label's prompts that uses one gets a new version, and the label "
+    "moves to them all.",
 )
 PROMOTE = _write("wsserver/promote", PromoteParams, "Moves a label to existing versions.")
 ROLLBACK = _write(

@@ -10,9 +10,8 @@ from wsserver.limits import Limits, exceeded
 from wsserver.prompt.compiler import invalid_prompts, served_file
 from wsserver.prompt.files import File
 from wsserver.prompt.model import DamagedPrompt, FilePrompt
-from wsserver.prompt.names import LATEST, PRODUCTION, Prefixes
+from wsserver.prompt.names import LATEST
 from wsserver.prompt.problems import BrokenFile, Problem
-from wsserver.sources.base import Snapshot
 from wsserver.sources.store import queries
 from wsserver.sources.store.commit import Commit
 from wsserver.sources.store.pushes import Compiler, each_in_thread
@@ -48,24 +47,17 @@ def copy_held_by(prompt: FilePrompt, path: str) -> File | None:
     return prompt.source if prompt.source.path == path else prompt.dependencies.get(path)
 
 
-def users_of(
-    paths: Collection[str],
-    snapshot: Snapshot,
-    label: str,
-    prefixes: Prefixes,
-    removed: Collection[str],
-) -> list[User]:
-    """A prompt that has never had `label` is taken from production, where the edit is headed."""
-    served = {
-        name: User(prompt, each)
-        for each in (PRODUCTION, label)
-        for name, prompt in snapshot.under(each, prefixes).items()
-        if each == label or name not in removed
+def users_of(paths: Collection[str], served: Mapping[str, Mapping[str, FilePrompt]]) -> list[User]:
+    """`served` is by label. Each prompt is taken from the last label that has it."""
+    found = {
+        name: User(prompt, label)
+        for label, prompts in served.items()
+        for name, prompt in prompts.items()
     }
     return [
-        user
-        for _, user in sorted(served.items())
-        if any(copy_held_by(user.prompt, path) for path in paths)
+        found[name]
+        for name in sorted(found)
+        if any(copy_held_by(found[name].prompt, path) for path in paths)
     ]
 
 
@@ -122,6 +114,7 @@ async def move_users(commit: Commit, edit: FileEdit, label: str) -> None:
                 edit.rebuilt[name], is_unpushed=True, parents=parents
             )
             commit.move(name, label, version)
+            commit.made_from[name] = before.version
 
 
 async def _check_none_has_moved(commit: Commit, edit: FileEdit, label: str) -> None:

@@ -354,7 +354,7 @@ export type PromptSource = {
 export type PartialUser = {
   /** The prompt */
   name: string;
-  /** The label asked for, or `production` if it has never had that */
+  /** The one asked for, or that of `fillFrom` */
   label: string;
   /** In a store */
   version?: number;

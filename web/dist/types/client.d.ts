@@ -2,13 +2,13 @@ import { WsserverError } from "./errors.js";
 import { Replica } from "./replica/replica.js";
 import type { Connection } from "./connection.js";
 import type { Outcome, Receipt, Stats } from "./generated/results.js";
-import type { EarlierTurn, Edit } from "./types.js";
+import type { EarlierTurn, Edit, EditOptions } from "./types.js";
 import type { WaitOptions } from "./rollout.js";
 import type { CanaryOptions, Change, DraftOptions, GetOptions, HistoryOptions, Json, ModelOptions, OnError, Options, Problem, Prompt, ReplicaOptions, ReportOptions, Result, ResultData, RevertOptions, State, Suite, WriteOptions } from "./types.js";
 /** @import { Connection } from "./connection.js" */
 /** @import { ResultOf } from "./generated/methods.js" */
 /** @import { Outcome, Receipt, Stats } from "./generated/results.js" */
-/** @import { EarlierTurn, Edit } from "./types.js" */
+/** @import { EarlierTurn, Edit, EditOptions } from "./types.js" */
 /** @import { WaitOptions } from "./rollout.js" */
 /**
  * @import { CanaryOptions, Change, DraftOptions, GetOptions, HistoryOptions, Json, ModelOptions,
@@ -184,10 +184,11 @@ export declare class Client {
     source(name: string): Promise<import("./index.js").PromptSource>;
     /**
      * The text of a partial, and the prompts that use it.
-     * @param {string} path @param {{label?: string}} [options]
+     * @param {string} path @param {{label?: string, fillFrom?: string}} [options]
      */
     partial(path: string, options?: {
         label?: string;
+        fillFrom?: string;
     }): Promise<import("./index.js").PartialCopies>;
     /**
      * Renders text that is in no file. With `files` and no text, it takes the prompt's own.
@@ -230,23 +231,20 @@ export declare class Client {
     }>>;
     /**
      * @param {string} name @param {string} text
-     * @param {WriteOptions & DraftOptions & {basedOn?: number, merged?: number[], replaces?: Record<string, string[]>}} [options]
+     * @param {WriteOptions & DraftOptions & {basedOn?: number, merged?: number[]} & EditOptions} [options]
      * @param {...never} extra
      */
     publish(name: string, text: string, options?: WriteOptions & DraftOptions & {
         basedOn?: number;
         merged?: number[];
-        replaces?: Record<string, string[]>;
-    }, ...extra: never[]): Promise<Receipt>;
+    } & EditOptions, ...extra: never[]): Promise<Receipt>;
     /**
      * Changes partials, and so every prompt that uses one, in one revision.
      * @param {Record<string, string>} files The new text of each, by path.
-     * @param {WriteOptions & {replaces?: Record<string, string[]>}} [options]
+     * @param {WriteOptions & EditOptions} [options]
      * @param {...never} extra
      */
-    publishFiles(files: Record<string, string>, options?: WriteOptions & {
-        replaces?: Record<string, string[]>;
-    }, ...extra: never[]): Promise<Receipt>;
+    publishFiles(files: Record<string, string>, options?: WriteOptions & EditOptions, ...extra: never[]): Promise<Receipt>;
     /** @param {string} name As `name@staging`. @param {string} label @param {WriteOptions & CanaryOptions} [options] @param {...never} extra */
     promote(name: string, label: string, options?: WriteOptions & CanaryOptions, ...extra: never[]): Promise<Receipt>;
     /**

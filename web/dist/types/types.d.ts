@@ -262,6 +262,16 @@ export type CanaryOptions = {
     keys?: Key[];
 };
 export type DraftOptions = Omit<Draft, "name" | "text">;
+export type EditOptions = {
+    /**
+     * By path, the digests of the copies that were edited.
+     */
+    replaces?: Record<string, string[]>;
+    /**
+     * A label to take the prompts from that have never had `label`.
+     */
+    fillFrom?: string;
+};
 export type EarlierTurn = {
     text: string;
     toolCalls?: ToolCall[];
@@ -596,6 +606,10 @@ export type AnthropicRequest = AnyRequest & AnthropicParams & {
  * @property {Key[]} [keys] These get the candidate whatever the share. Only their hashes are sent.
  *
  * @typedef {Omit<Draft, "name" | "text">} DraftOptions
+ *
+ * @typedef {object} EditOptions For publishing partials.
+ * @property {Record<string, string[]>} [replaces] By path, the digests of the copies that were edited.
+ * @property {string} [fillFrom] A label to take the prompts from that have never had `label`.
  *
  * @typedef {object} EarlierTurn An answer, and what the model was told next.
  * @property {string} text

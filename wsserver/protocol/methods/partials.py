@@ -1,7 +1,7 @@
 """Finds the prompts that share a file, and prepares an edit of it."""
 
 import asyncio
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import cast
 
 from wsserver import results
@@ -13,7 +13,7 @@ from wsserver.prompt.packing import without_none
 from wsserver.protocol import spec
 from wsserver.protocol.methods.drafts import as_files, served_for
 from wsserver.protocol.session import Call, handles
-from wsserver.sources.base import Snapshot
+from wsserver.sources.base import Prompts, Snapshot
 from wsserver.tasks import in_reader_thread
 from wsserver.writes import edited_files
 from wsserver.writes.edited_files import FileEdit, User, copy_held_by, users_of
@@ -25,11 +25,11 @@ _USER_BYTES = 50
 @handles(spec.PARTIAL)
 async def partial(call: Call, params: spec.PartialParams) -> results.PartialCopies:
     path, label = params["path"], params.get("label", PRODUCTION)
-    snapshot, removed = await _state_of(call, label)
+    snapshot, candidates = await _candidates(call, params)
     prefixes = call.session.identity.prefixes
 
     def describe() -> results.PartialCopies:
-        copies = _copies_of(call, path, users_of([path], snapshot, label, prefixes, removed))
+        copies = _copies_of(call, path, users_of([path], candidates))
         labels = [
             each
             for each in sorted(snapshot.labels or [PRODUCTION])
@@ -87,19 +87,25 @@ async def _edit_of(
     files: Mapping[str, File],
     but: str | None = None,
 ) -> FileEdit:
-    label, prefixes = params.get("label", PRODUCTION), call.session.identity.prefixes
-    snapshot, removed = await _state_of(call, label)
-    served = served_for(call, label)
-    users = await asyncio.to_thread(users_of, files, snapshot, label, prefixes, removed)
+    snapshot, candidates = await _candidates(call, params)
+    served = served_for(call, params.get("label", PRODUCTION))
+    users = await asyncio.to_thread(users_of, files, candidates)
     others = [user.prompt for user in users if user.prompt.name != but]
     rebuilt = await edited_files.rebuild(others, files, served, call.service.limits)
     return FileEdit(files, params.get("replaces", {}), snapshot.revision, users, rebuilt)
 
 
-async def _state_of(call: Call, label: str) -> tuple[Snapshot, Collection[str]]:
-    """The snapshot is taken first, so that its revision is no newer than what else is read."""
+async def _candidates(
+    call: Call, params: spec.PartialParams | spec.PublishParams | spec.PublishFilesParams
+) -> tuple[Snapshot, dict[str, Prompts]]:
+    """The prompts that an edit for a label can change, by the label that they are taken from."""
     catalog, prefixes = call.service.catalog, call.session.identity.prefixes
     await catalog.source.catch_up()
-    snapshot = catalog.snapshot
-    removed = [] if label == PRODUCTION else await catalog.source.removed(label, prefixes)
-    return snapshot, {*removed}
+    snapshot, label = catalog.snapshot, params.get("label", PRODUCTION)
+    by_label: dict[str, Prompts] = {}
+    if other := params.get("fillFrom"):
+        # One that was taken out of the label stays out.
+        removed = {*await catalog.source.removed(label, prefixes)}
+        prompts = snapshot.under(other, prefixes)
+        by_label[other] = {name: each for name, each in prompts.items() if name not in removed}
+    return snapshot, by_label | {label: snapshot.under(label, prefixes)}

@@ -69,6 +69,8 @@ class Commit:
         self.changes: list[results.Move] = []
         # For a dry run that asks for diffs: the prompts that it would make, by name.
         self.drafts: dict[str, FilePrompt] = {}
+        # By name: the version that a diff starts from if the label has had none.
+        self.made_from: dict[str, int | None] = {}
         # What stands in the operation's way. The checks add theirs.
         self.findings: list[Finding] = []
         # The fingerprints of those that a person accepted ahead of this write.

@@ -225,14 +225,14 @@ class Store(Source):
         By the return, this node serves its result, or else its freshness has a problem.
         """
 
-        async def work(transaction: Transaction) -> tuple[Receipt, dict[str, FilePrompt]]:
+        async def work(transaction: Transaction) -> tuple[Receipt, Commit]:
             commit = await Commit.begin(transaction, action, options)
             if options.write_id and (
                 earlier := await write_ids.earlier_receipt(
                     transaction, options.write_id, options.prefixes
                 )
             ):
-                return earlier, {}
+                return earlier, commit
             if (options.revision or 0) > commit.head:
                 # It would conflict with nothing.
                 raise NotFound(f"Unknown revision: {options.revision}; the newest is {commit.head}")
@@ -242,32 +242,39 @@ class Store(Source):
                 await write_ids.keep_receipt(transaction, options.write_id, receipt)
             if (commit.makes_revision or commit.repaired) and not options.dry_run:
                 await self.database.announce(transaction)
-            return receipt, commit.drafts
+            return receipt, commit
 
-        receipt, drafts = await self.database.write(lane, work)
+        receipt, commit = await self.database.write(lane, work)
         if not options.dry_run and "replayed" not in receipt:
             _log(receipt, action, options.author)
         # The write stands even if this fails, and polling will bring it.
         with suppress(Unavailable):
             await self.catch_up()
         if options.diffs and "replayed" not in receipt:
-            await self.add_diffs(
-                receipt["changes"][: options.diffs.count], drafts, options.diffs.budget
-            )
+            moves = receipt["changes"][: options.diffs.count]
+            await self.add_diffs(moves, commit.drafts, options.diffs.budget, commit.made_from)
         return receipt
 
     async def add_diffs(
-        self, moves: Iterable[Move], drafts: Mapping[str, FilePrompt], budget: Budget
+        self,
+        moves: Iterable[Move],
+        drafts: Mapping[str, FilePrompt],
+        budget: Budget,
+        made_from: Mapping[str, int | None] = {},
     ) -> None:
         for move in moves:
             # A rollback from a damaged or huge version must still get its plan.
             with suppress(InvalidPrompt, LimitExceeded):
-                await self._add_diff(move, drafts.get(move["name"]), budget)
+                name = move["name"]
+                await self._add_diff(move, drafts.get(name), made_from.get(name), budget)
 
-    async def _add_diff(self, move: Move, draft: FilePrompt | None, budget: Budget) -> None:
+    async def _add_diff(
+        self, move: Move, draft: FilePrompt | None, base: int | None, budget: Budget
+    ) -> None:
         name, (origin, to) = move["name"], sides_of(move)
         if to is None:
             return
+        origin = origin or base
         before = await self.load_version(name, origin) if origin else None
         after = draft or await self.load_version(name, to)
         files = await in_reader_thread(diff_files, before, after, budget)
