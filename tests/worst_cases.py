@@ -236,6 +236,16 @@ CASES = [
         "1 MiB of YAML",
         lambda: {"name": "p", "text": "---\nconfig: {a: [%s]}\n---\nx" % ("0," * 500_000)},
     ),
+    same(
+        "wsserver/edit",
+        "the most YAML, and 1 MiB of markers",
+        lambda: {
+            "text": "---\na: [%s]\n---\n" % ("0," * 49_000) + "<!--role:user-->\n" * 50_000,
+            "edits": [
+                {"op": "move", "path": path, "to": 9} for path in (["head", "a", 0], ["blocks", 0])
+            ],
+        },
+    ),
     same("wsserver/run", "with no model", lambda: {"name": "count"}, b"No model is listed"),
     same(
         "wsserver/test",

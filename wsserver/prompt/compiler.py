@@ -22,6 +22,7 @@ from wsserver.prompt.program import RunnablePrompt, fields_from
 from wsserver.prompt.reading import FIRST_READING, NEWEST_READING, Reading
 from wsserver.prompt.settings.reader import read_config
 from wsserver.prompt.settings.shared_files import SharedFiles
+from wsserver.prompt.template import slips
 from wsserver.prompt.template.calls import check_calls
 from wsserver.prompt.template.context import SECOND_READING_LEVEL, Context
 from wsserver.prompt.template.dialect import FULL_LANGUAGE
@@ -100,7 +101,7 @@ def compile_despite_doubts(
         result_description = compile_template(parsed, context)
     check_calls(context)
 
-    arguments = _arguments(front, context)
+    arguments = _arguments(front, context, source)
     dependencies, suite = context.dependencies, None
     shared_files = SharedFiles(read, limits, reading)
     call_settings, config_problems = (
@@ -204,7 +205,7 @@ def digest_of(source: str, dependencies: Mapping[str, str], has_changed_text: bo
     return hashlib.sha256(orjson.dumps(covered)).hexdigest()
 
 
-def _arguments(front: FrontMatter, context: Context) -> tuple[Argument, ...]:
+def _arguments(front: FrontMatter, context: Context, source: File) -> tuple[Argument, ...]:
     traits, takes_undeclared = context.traits, context.dialect.takes_undeclared_arguments
     arguments = dict(front.arguments or {})
     if front.arguments is None and not takes_undeclared:
@@ -222,15 +223,38 @@ def _arguments(front: FrontMatter, context: Context) -> tuple[Argument, ...]:
                 context.warnings.append(location.warning(f"'{name}' is not declared{hint}"))
             arguments[name] = Argument(name, type="any", required=False)
         elif not takes_undeclared and name not in traits.assigned:
-            hint = did_you_mean(name, arguments) or (
-                f"; add it under 'arguments', or {plain_text_hint(context.dialect)}"
-            )
-            raise location.error(f"'{name}' is not a declared argument{hint}")
+            raise _undeclared(name, location, arguments, context, source)
         if len(arguments) > MAX_ARGUMENTS:
             raise Location(context.including[0]).error(
                 f"a prompt can have at most {MAX_ARGUMENTS} arguments"
             )
     return tuple(arguments.values())
+
+
+def _undeclared(
+    name: str, location: Location, known: Collection[str], context: Context, source: File
+) -> BrokenFile:
+    file = source if location.file == source.path else context.dependencies.get(location.file)
+    lines = file.text().split("\n") if file else []
+    fix = slips.for_undeclared(name, "".join(lines[location.line - 1 : location.line]), known)
+    if fix and not slips.is_one_word(fix):
+        return location.error(f"'{fix.old}' is not a variable; {slips.asked(fix)}", fix)
+    hint = did_you_mean(name, known) or (
+        f"; add it under 'arguments', or {plain_text_hint(context.dialect)}"
+    )
+    return location.error(f"'{name}' is not a declared argument{hint}", fix)
+
+
+def likely_slips(prompt: CompiledPrompt) -> list[Problem]:
+    """For whoever is writing it. They may be meant, so they are not among its warnings."""
+    text, path = prompt.source.text(), prompt.source.path
+    *above, body = front_matter.cut(text, path)
+    start = Location(path, "".join(above).count("\n") + 1)
+    found = [*slips.in_text(body, start, {each.name: each.type for each in prompt.arguments})]
+    if not found:
+        return []
+    tree, _, _ = front_matter.split(text, path, reading := Reading())
+    return found if front_matter.read(tree, reading).is_template else []
 
 
 def _full_language(

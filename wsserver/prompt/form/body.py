@@ -50,8 +50,10 @@ def edited_body(text: str, edits: Sequence[Edit], syntax: Syntax) -> str:
     if [piece.block for piece in read_body(written, syntax).pieces] == blocks:
         return written
     # A tag that is still open has reached into a later block.
+    old_texts = {block.get("text") for block in before}
     for piece in pieces[:-1]:
-        was_typed = piece.block["kind"] == "source" and piece.block not in before
+        # Source may be meant to reach further.
+        was_typed = piece.block["kind"] == "source" and piece.block["text"] not in old_texts
         piece.is_fenced = not was_typed and scan(str(piece), syntax.has_comments).is_unfinished
     return margin + "".join(map(str, pieces))
 
@@ -110,6 +112,9 @@ def _laid_out(
         is_alone = len(blocks) == 1
         if not piece.marker and _needs_marker(block, pieces, role, is_alone):
             piece.marker = _marker_of(block)
+        if pieces and not piece.marker and block["kind"] == "message":
+            # After an attachment, a blank line would be read as this message's.
+            pieces[-1].tail = ""
         if piece.marker and not piece.marker.endswith("\n") and (piece.written or not is_last):
             piece.marker += "\n"
         pieces.append(piece)

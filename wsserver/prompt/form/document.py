@@ -59,7 +59,7 @@ def _with_edits(file: _File, edits: list[Edit]) -> _File:
     if of_blocks := [edit for edit in edits if edit.path[0] == "blocks"]:
         body = edited_body(body, of_blocks, _syntax_of(head_of(tree)))
     if of_head := [edit for edit in edits if edit.path[0] == "head"]:
-        source = edited_head(source, tree, of_head)
+        source, tree = edited_head(source, tree, of_head)
     if (source, body) == (file.source, file.body):
         return file
     if source.strip() or _needs_front_matter(body):
@@ -67,9 +67,7 @@ def _with_edits(file: _File, edits: list[Edit]) -> _File:
         closing = closing.removesuffix("\n") + "\n" if closing and body else closing or _RULE
     elif file.source.strip() or _needs_front_matter(file.body):
         opening = source = closing = ""
-    return _File(
-        opening, source, closing, body, tree if source == file.source else parse_head(source)
-    )
+    return _File(opening, source, closing, body, tree)
 
 
 def _needs_front_matter(body: str) -> bool:

@@ -111,7 +111,8 @@ def _change_list(items: list[Any], index: Step, edit: Edit) -> None:
     last = len(items) if edit.op in ("set", "insert") else len(items) - 1
     if not (isinstance(index, int) and 0 <= index <= last):
         raise _nothing_at(index)
-    origins = items.origins if isinstance(items, Items) else [None] * len(items)
+    untracked: list[int | None] = [None] * len(items)
+    origins = items.origins if isinstance(items, Items) else untracked
     if edit.op == "set" and index < len(items):
         items[index] = edit.value
     elif edit.op in ("set", "insert"):

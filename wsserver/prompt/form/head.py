@@ -7,8 +7,9 @@ from typing import Any
 from wsserver.prompt import front_matter, unread_cases, yaml_tree
 from wsserver.prompt.cases import reader
 from wsserver.prompt.cases.javascript import data_of
+from wsserver.prompt.form.changes import is_same
 from wsserver.prompt.form.edits import Edit, Pairs, apply, refusal, tracked
-from wsserver.prompt.form.yaml_editing import Rewriter, is_same
+from wsserver.prompt.form.yaml_editing import Rewriter
 from wsserver.prompt.form.yaml_spans import spans_in
 from wsserver.prompt.form.yaml_writing import inline
 from wsserver.prompt.problems import BrokenFile, Location
@@ -21,10 +22,17 @@ _KEYS = (*front_matter.KEYS, *JINJA.extra_keys)
 _TEXT_KEYS = ("title", "description", "result_description")
 # JavaScript would round a larger one.
 _LARGEST_INTEGER = 2**53
+# Anyone who may read can ask for a form, so its cost is bounded: this is about a second's worth.
+MAX_MARKS = 50_000
+_BEFORE_A_VALUE = ("\n", ",", ":", "- ", "? ", "[", "{")
 _NOWHERE = Location("")
 
 
 def parse_head(source: str, start: Location = _NOWHERE) -> Node | None:
+    if sum(map(source.count, _BEFORE_A_VALUE)) > MAX_MARKS:
+        raise start.error(
+            "the front matter is too long for a form; move its cases or its tools to a file"
+        )
     tree = yaml_tree.parse(source, start, Reading())
     if tree and not isinstance(tree.value, dict):
         raise tree.location.error(
@@ -35,7 +43,7 @@ def parse_head(source: str, start: Location = _NOWHERE) -> Node | None:
 
 def head_of(tree: Node | None) -> Json:
     """Every key in the file's order, with the values that the server reads."""
-    head = {}
+    head: Json = {}
     for key, node in _by_known_keys(tree, _KEYS).items():
         if node.is_null:
             head[key] = None
@@ -73,7 +81,7 @@ def unfit_keys(head: Json) -> dict[str, str]:
     }
 
 
-def edited_head(source: str, tree: Node | None, edits: Sequence[Edit]) -> str:
+def edited_head(source: str, tree: Node | None, edits: Sequence[Edit]) -> tuple[str, Node | None]:
     old = head_of(tree)
     new = tracked(old)
     for edit in edits:
@@ -84,10 +92,11 @@ def edited_head(source: str, tree: Node | None, edits: Sequence[Edit]) -> str:
     for quotes_all in (False, True):
         written = Rewriter(source, quotes_all).document(root, old, new)
         with suppress(BrokenFile):
-            if written == source or _agrees(head_of(parse_head(written)), wanted):
-                return written
+            read = tree if written == source else parse_head(written)
+            if _agrees(head_of(read), wanted):
+                return written, read
     raise refusal(
-        "the front matter is written in a way that this change would upset; make it in the source"
+        "the front matter cannot take this change as it is written; make it in the source"
     )
 
 
@@ -174,7 +183,7 @@ def _argument(node: Node) -> Any:
 def _case(node: Node) -> Any:
     if not isinstance(node.value, dict):
         return _data(node)
-    case = {}
+    case: Json = {}
     for key, each in _by_known_keys(node, reader.KEYS).items():
         if each.is_null:
             case[key] = None

@@ -3,77 +3,16 @@
 Comments above an entry move with it. When it is removed they stay, as the form never showed them.
 """
 
-import json
 import re
-from collections import defaultdict, deque
-from typing import Any, NamedTuple
+from typing import Any
 
-from wsserver.prompt.form import yaml_writing
-from wsserver.prompt.form.edits import Items, Pairs
+from wsserver.prompt.form import yaml_flow, yaml_writing
+from wsserver.prompt.form.changes import Change, changes_between, is_untouched
 from wsserver.prompt.form.yaml_spans import Entry, Span
-from wsserver.prompt.form.yaml_writing import INDENT, after_mark, flow_pair, inline
+from wsserver.prompt.form.yaml_writing import INDENT, after_mark, inline
 
 _COMMENT_OR_BLANK = re.compile(r"([ \t]*+)(#.*+)?\n")
-_FIRST_COMMA = re.compile(r"\A((?:\s++|#.*+)*+),")
 _BLOCK_HEADER = re.compile(r"[^|>]*+[|>][-+\d]*+(.*+)\n?(?: *+\n)*+( *+)")
-
-
-class _Change(NamedTuple):
-    """One entry of a collection, as it is to be."""
-
-    # Its index before, unless it is new.
-    origin: int | None
-    key: str | None
-    new: Any
-    old: Any = None
-    is_renamed: bool = False
-
-
-def is_same(old: Any, new: Any) -> bool:
-    """Unlike `==`, it tells true from 1."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return old.keys() == new.keys() and all(is_same(old[key], new[key]) for key in old)
-    if isinstance(old, list) and isinstance(new, list):
-        return len(old) == len(new) and all(map(is_same, old, new))
-    return bool(old == new) and isinstance(old, bool) == isinstance(new, bool)
-
-
-def _changes(old: Any, new: Any) -> list[_Change]:
-    if isinstance(new, list):
-        origins = new.origins if isinstance(new, Items) else _likely_origins(old, new)
-        return [
-            _Change(origin, None, each, None if origin is None else old[origin])
-            for origin, each in zip(origins, new, strict=True)
-        ]
-    indexes = {key: index for index, key in enumerate(old)}
-    if isinstance(new, Pairs):
-        were = {key: new.origins.get(key) for key in new}
-    else:
-        # The order of a caller's keys says nothing, so that of the file stays.
-        were = {key: key for key in old if key in new} | {k: None for k in new if k not in old}
-    return [
-        _Change(None, key, new[key])
-        if was is None
-        else _Change(indexes[was], key, new[key], old[was], was != key)
-        for key, was in were.items()
-    ]
-
-
-def _likely_origins(old: list[Any], new: list[Any]) -> list[int | None]:
-    """For a list that was set as a whole: equal items first, and then the rest in order."""
-    places: defaultdict[str, deque[int]] = defaultdict(deque)
-    for index, item in enumerate(old):
-        places[json.dumps(item, sort_keys=True)].append(index)
-    equal = (places[json.dumps(item, sort_keys=True)] for item in new)
-    origins = [each.popleft() if each else None for each in equal]
-    unused = iter(sorted(index for each in places.values() for index in each))
-    return [next(unused, None) if origin is None else origin for origin in origins]
-
-
-def _has_shape_of(span: Span, value: Any) -> bool:
-    return (
-        span.is_mapping if isinstance(value, dict) else span.is_sequence and isinstance(value, list)
-    )
 
 
 def _is_lone_item(span: Span, old: Any, new: Any) -> bool:
@@ -94,17 +33,19 @@ class Rewriter:
             pairs = (yaml_writing.entry(*pair, 0, self._style) for pair in new.items())
             return rest + "".join(pairs)
         if root.is_flow:
-            return text[: root.start] + self._in_flow(root, old, new) + text[root.end :]
+            return (
+                text[: root.start]
+                + yaml_flow.rewritten(text, root, old, new, self._style)
+                + text[root.end :]
+            )
         # A comment above the first key may be about the whole file, so it stays at the top.
         start = self._line_start(root.entries[0].start)
         return text[:start] + self._lines(root, old, new, start) + text[self._stop(root) :]
 
-    # Block style
-
     def _lines(self, span: Span, old: Any, new: Any, top: int) -> str:
         """The whole lines of a collection, from `top`. A dash before its first entry is blank."""
         text, column = self._text, self._column(span.entries[0])
-        changes = _changes(old, new)
+        changes = changes_between(old, new)
         kept = {change.origin for change in changes}
         gaps, comments, orphans, done = [], [], "", top
         for index, entry in enumerate(span.entries):
@@ -132,32 +73,25 @@ class Rewriter:
                 )
                 continue
             entry = span.entries[origin]
-            start = " " * column + self._key(entry, change, is_in_flow=False)
+            start = " " * column + yaml_flow.key_of(text, entry, change, is_in_flow=False)
             written.append(gap + comments[origin] + start + self._value(entry, change, column))
         return "".join(written) + orphans
 
-    def _key(self, entry: Entry, change: _Change, is_in_flow: bool) -> str:
-        """Up to the end of its colon or dash."""
-        if not change.is_renamed:
-            return self._text[entry.start : entry.mark_end]
-        key = inline(change.key, is_in_flow=is_in_flow)
-        return key + self._text[entry.key_end : entry.mark_end]
-
-    def _value(self, entry: Entry, change: _Change, column: int) -> str:
+    def _value(self, entry: Entry, change: Change, column: int) -> str:
         """All of an entry after its colon or dash."""
         text, span, old, new = self._text, entry.value, change.old, change.new
         stop = self._stop_of(entry, column)
-        if _is_untouched(old, new):
+        if is_untouched(old, new):
             return text[entry.mark_end : stop]
         if _is_lone_item(span, old, new) and len(new) == 1:
             old, new = old[0], new[0]
         elif _is_lone_item(span, old, new) and new and span.is_block_collection:
             return self._as_list(entry, old, new, stop)
-        if span.is_block_collection and _has_shape_of(span, new):
+        if span.is_block_collection and span.has_shape_of(new):
             return self._collection(entry, old, new) + text[self._stop(span) : stop]
         in_place = None
-        if span.entries and _has_shape_of(span, new):
-            in_place = self._in_flow(span, old, new)
+        if span.has_shape_of(new) and (span.entries or "#" in text[span.start : span.end]):
+            in_place = yaml_flow.rewritten(text, span, old, new, self._style)
         elif isinstance(new, str) and not (self._style or span.entries):
             in_place = self._rewrapped(span, old, new)
         if in_place is None:
@@ -180,8 +114,8 @@ class Rewriter:
         span = entry.value
         top, column = self._line_start(span.entries[0].start), self._column(span.entries[0])
         items = []
-        for change in _changes(old, new):
-            if change.origin is not None and _has_shape_of(span, change.new) and change.new:
+        for change in changes_between(old, new):
+            if change.origin is not None and span.has_shape_of(change.new) and change.new:
                 lines = self._lines(span, change.old, change.new, top)
                 indented = re.sub(r"(?m)^(?=.)", " " * INDENT, lines)
                 items.append(
@@ -228,55 +162,6 @@ class Rewriter:
         beside = comments.pop(0) if comments else ""
         return f"{first}{beside}\n{rest}" + "".join(f"{each}\n" for each in comments) + below
 
-    # Flow style
-
-    def _in_flow(self, span: Span, old: Any, new: Any) -> str:
-        text = self._text
-        if _is_untouched(old, new):
-            return text[span.start : span.end]
-        has_brackets = span.entries and span.start < span.entries[0].start
-        if not (has_brackets and _has_shape_of(span, new)):
-            return inline(new, self._style or span.style, is_in_flow=True)
-        entries, changes = span.entries, _changes(old, new)
-        opening = text[span.start : entries[0].start]
-        starts = [entry.start for entry in entries[1:]] + [span.end - 1]
-        gaps = [
-            text[max(e.value.end, e.mark_end) : at] for e, at in zip(entries, starts, strict=True)
-        ]
-        has_last_comma = bool(_FIRST_COMMA.match(gaps[-1]))
-        gaps = [_FIRST_COMMA.sub(r"\1", gap) for gap in gaps]
-        usual_gap = _blank_end(gaps[0] if len(gaps) > 1 else opening) or " "
-        kept = {change.origin for change in changes}
-        orphans = "".join(gap for at, gap in enumerate(gaps) if at not in kept and "#" in gap)
-
-        written = [opening if changes or "#" in opening else opening.rstrip()]
-        for number, change in enumerate(changes, 1):
-            is_last = number == len(changes)
-            own = "" if change.origin is None else gaps[change.origin]
-            has_inner_gap = change.origin not in (None, len(entries) - 1)
-            gap = (
-                _blank_end(gaps[-1]) if is_last else _blank_end(own) if has_inner_gap else usual_gap
-            )
-            if "#" in own:
-                gap = own.rstrip() + (gap if "\n" in gap else _blank_end(own))
-            comma = "," * (has_last_comma or not is_last)
-            written.append(self._flow_entry(entries, change) + comma + gap)
-        return "".join(written) + orphans + text[span.end - 1]
-
-    def _flow_entry(self, entries: list[Entry], change: _Change) -> str:
-        entry = None if change.origin is None else entries[change.origin]
-        if entry and entry.value.start < entry.value.end:
-            blank = self._text[entry.mark_end : entry.value.start]
-            # Only a quoted key may touch its value.
-            blank = blank or " " * change.is_renamed
-            key = self._key(entry, change, is_in_flow=True)
-            return key + blank + self._in_flow(entry.value, change.old, change.new)
-        if change.key is None:
-            return inline(change.new, self._style, is_in_flow=True)
-        return flow_pair(change.key, change.new, self._style)
-
-    # Places
-
     def _line_start(self, at: int) -> int:
         return self._text.rfind("\n", 0, at) + 1
 
@@ -309,21 +194,5 @@ class Rewriter:
         return stop
 
 
-def _is_untouched(old: Any, new: Any) -> bool:
-    """Equal items that changed places take their comments with them."""
-    if isinstance(new, Items):
-        return new.origins == [*range(len(old))] and all(map(_is_untouched, old, new))
-    if isinstance(new, Pairs):
-        were = [new.origins.get(key) for key in new]
-        return were == [*old] == [*new] and all(map(_is_untouched, old.values(), new.values()))
-    return is_same(old, new)
-
-
 def _is_one_line(value: Any) -> bool:
     return isinstance(value, str) and "\n" not in value
-
-
-def _blank_end(gap: str) -> str:
-    """The blanks that end it, from its last line break."""
-    blanks = gap[len(gap.rstrip()) :]
-    return blanks[max(blanks.rfind("\n"), 0) :]

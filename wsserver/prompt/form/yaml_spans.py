@@ -28,6 +28,11 @@ class Span:
     def is_block_collection(self) -> bool:
         return bool(self.entries) and not self.is_flow
 
+    def has_shape_of(self, value: Any) -> bool:
+        if isinstance(value, dict):
+            return self.is_mapping
+        return self.is_sequence and isinstance(value, list)
+
 
 @dataclass(slots=True)
 class Entry:
@@ -44,7 +49,7 @@ def spans_in(text: str) -> Span | None:
     """For text that `yaml_tree.parse` has read, so that its depth is known to be small."""
     events: Iterator[Any] = yaml.parse(text, Loader=yaml.CBaseLoader)
     first = next((event for event in events if isinstance(event, yaml.NodeEvent)), None)
-    return first and _span(first, events, text)
+    return _span(first, events, text) if first else None
 
 
 def _span(event: Any, events: Iterator[Any], text: str) -> Span:
@@ -55,7 +60,8 @@ def _span(event: Any, events: Iterator[Any], text: str) -> Span:
             span.end = _end_of_block_text(text, span, event.value)
         return span
     children = []
-    while not isinstance(child := next(events), yaml.CollectionEndEvent):
+    child: Any
+    while type(child := next(events)) not in (yaml.MappingEndEvent, yaml.SequenceEndEvent):
         children.append(_span(child, events, text))
     span.is_flow = event.flow_style
     span.is_mapping = isinstance(event, yaml.MappingStartEvent)

@@ -10,6 +10,7 @@ from jinja2.lexer import TokenStream
 from jinja2.parser import Parser
 
 from wsserver.prompt.problems import Location, Problem
+from wsserver.prompt.template import slips
 from wsserver.prompt.template.dialect import Dialect, Settings
 
 # No template holds a NUL, so it can flag a marker on its way through Jinja's parser.
@@ -71,9 +72,10 @@ def parse(source: str, start: Location, dialect: Dialect, settings: Settings) ->
     except (ValueError, SyntaxError):  # from Python's own reading of a number
         reason = "invalid number"
     # An unclosed `{{` fails many lines on, so point to the tag that was being read.
-    raise Location(start.file, scanner.tag_line).error(
-        f"template syntax: {reason}; {plain_text_hint(dialect)}"
-    )
+    location = Location(start.file, scanner.tag_line)
+    if fix := slips.for_syntax_error(source.split("\n")[location.line - start.line]):
+        raise location.error(f"'{fix.old}' is not a variable; {slips.asked(fix)}", fix)
+    raise location.error(f"template syntax: {reason}; {plain_text_hint(dialect)}")
 
 
 class _Scanner:

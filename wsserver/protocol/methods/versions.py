@@ -7,7 +7,7 @@ from wsserver import results
 from wsserver.errors import InvalidArguments, NotFound, WsserverError, to_wire
 from wsserver.formatting import parse_since
 from wsserver.prompt.canary import percent_of
-from wsserver.prompt.compiler import CompiledPrompt
+from wsserver.prompt.compiler import CompiledPrompt, likely_slips
 from wsserver.prompt.diff import breaking_changes, diff_files
 from wsserver.prompt.model import Prompt
 from wsserver.prompt.names import PRODUCTION, is_name, within
@@ -154,9 +154,10 @@ def _preview(
     call: Call, params: spec.PreviewParams, compile_draft: Callable[[], CompiledPrompt]
 ) -> results.Preview:
     prompt = compile_draft()
+    problems = [*prompt.warnings, *likely_slips(prompt)]
     answer: results.Preview = {
         "prompt": pack_description(prompt),
-        "problems": [problem.as_json() for problem in prompt.warnings[:MAX_PROBLEMS]],
+        "problems": [problem.as_json() for problem in problems[:MAX_PROBLEMS]],
     }
     if "files" in params:
         answer["files"] = sorted(prompt.dependencies.keys() & params["files"].keys())
