@@ -1,17 +1,21 @@
-// Has the server check that adding a case to a draft adds that case, and changes nothing else.
+// Has the server add a case to the text of a draft, and says what would be wrong with that case.
 
 import { originOfDraft } from "../shared/drafts/draft-status.js";
-import { attempt, randomId } from "../shared/state/tasks.js";
-import { withCase } from "./case-yaml.js";
+import { attempt } from "../shared/state/tasks.js";
 
 /** @import { Client, Json } from "../../dist/client.js" */
 /** @import { Draft } from "../shared/drafts/drafts.js" */
 /** @import { Workspace } from "../shared/state/workspace.js" */
-/** @import { Case } from "./case-yaml.js" */
 /** @typedef {Awaited<ReturnType<Client["preview"]>>} Preview */
 
-const NO_PLACE =
-  "The case cannot be added to this front matter without changing the rest. Add it in Write.";
+/**
+ * @typedef {object} Case
+ * @property {string} [description]
+ * @property {string} [provider]
+ * @property {Json} [vars]
+ * @property {Json} [tool_results]
+ * @property {Json[]} assert
+ */
 
 /**
  * Throws an error for the user to read if the edit must not be kept.
@@ -19,34 +23,31 @@ const NO_PLACE =
  * @returns {Promise<{text: string, faults: string[]}>} `faults` would fail it before any assertion.
  */
 export async function checkedEdit(workspace, name, draft, added) {
+  const { client } = workspace;
   const origin = await originOfDraft(workspace, name, draft);
-  /** @param {string} text */
-  const preview = (text) => {
-    const tooLarge = workspace.sizeError(JSON.stringify([text, added.vars]));
-    if (tooLarge) throw tooLarge;
-    return workspace.client.preview(name, text, added.vars ?? {}, origin);
-  };
-  const { value: before, error } = await attempt(preview(draft.text));
+  const vars = added.vars ?? {};
+  const tooLarge = workspace.sizeError(JSON.stringify([draft.text, added, vars, origin]));
+  if (tooLarge) throw tooLarge;
+  const { value: before, error } = await attempt(client.preview(name, draft.text, vars, origin));
   if (error?.name === "InvalidPrompt") {
     throw new Error(`Fix the draft's error in Write first: ${error.message}`);
   }
   if (error) throw error;
 
-  // A preview does not list cases, but it warns of a bad one. So a bad one in the same place
-  // shows that the server reads that place as a case.
-  const type = `probe-${randomId()}`;
-  const [text, probe] = [added, { assert: [{ type }] }].map((each) => withCase(draft.text, each));
-  if (!text || !probe) throw new Error(NO_PLACE);
-  const [after, probed] = await Promise.all([preview(text), preview(probe)]).catch((refusal) => {
-    throw refusal.name === "InvalidPrompt"
-      ? new Error(`${NO_PLACE} (${refusal.message})`)
-      : refusal;
-  });
-  const isRead = newProblems(before, probed).map((message) => message.includes(type));
-  if (isRead.join() !== "true" || effectOf(before) !== effectOf(after)) throw new Error(NO_PLACE);
+  const { text, form } = await client.edit(draft.text, [
+    { op: "insert", path: ["head", "tests", "-"], value: added },
+  ]);
+  const written = form.head.tests.map((/** @type {unknown} */ each) => JSON.stringify(each));
+  if (written.indexOf(written.at(-1)) < written.length - 1) {
+    throw new Error("The prompt already has this case.");
+  }
+  const [after, { cases }] = await Promise.all([
+    client.preview(name, text, vars, origin),
+    client.cases(name, { ...origin, text }),
+  ]);
   const [problem] = newProblems(before, after);
   if (problem) throw new Error(`The server cannot read this case: ${problem}`);
-  return { text, faults: faultsOf(after) };
+  return { text, faults: [...faultsOf(after), ...changedInputs(vars, cases.at(-1)?.arguments)] };
 }
 
 /** By message, since an edit moves lines. @param {Preview} before @param {Preview} after @returns {string[]} */
@@ -61,16 +62,22 @@ function newProblems(before, after) {
   });
 }
 
-/** All that a caller would notice. @param {Preview} preview */
-function effectOf({ prompt, result, error }) {
-  return JSON.stringify([{ ...prompt, digest: "" }, result?.messages, result?.config, error?.name]);
-}
-
 /** @param {Preview} preview */
 function faultsOf({ result, error }) {
   if (!result) return [error?.message ?? ""];
   return [
-    ...result.ignored.map((name) => `it has no argument '${name}'`),
-    ...result.missing.map((path) => `it prints ${path}, which the case lacks`),
+    ...result.ignored.map((name) => `the draft has no argument '${name}'`),
+    ...result.missing.map((path) => `the draft prints ${path}, which the case lacks`),
   ];
+}
+
+/** A case's input is itself a template, and loses one last line break. @param {Json} given @param {Json} [read] */
+function changedInputs(given, read = given) {
+  const isChanged = (/** @type {string} */ name) =>
+    typeof given[name] === "string" &&
+    typeof read[name] === "string" &&
+    read[name].trimEnd() !== given[name].trimEnd();
+  return Object.keys(given)
+    .filter(isChanged)
+    .map((name) => `a case fills in the braces in ${name}, so the prompt would get other text`);
 }
