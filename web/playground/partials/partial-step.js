@@ -3,7 +3,8 @@
 import { h } from "../shared/drawing/draw.js";
 import { whenRemoved } from "../shared/drawing/reactive.js";
 import { button, count, div } from "../shared/parts/elements.js";
-import { go } from "../shared/state/route.js";
+import { linkTo } from "../shared/state/route.js";
+import { partialLink } from "./partial-drafts.js";
 
 /** @import { Workspace } from "../shared/state/workspace.js" */
 /** @import { Step } from "../write/next-step.js" */
@@ -15,6 +16,7 @@ import { go } from "../shared/state/route.js";
  * @property {() => boolean} hasDraft
  * @property {() => string} label
  * @property {() => User[]} users
+ * @property {() => string | undefined} includer A partial whose draft includes this one.
  * @property {() => string | undefined} obstacle Why the draft cannot be tested or published.
  * @property {UserChecks} checks
  * @property {() => (() => void) | undefined} promotion
@@ -68,14 +70,15 @@ function restStep(workspace, { promotion, label }) {
 }
 
 /** @param {Workspace} workspace @param {Source} source @returns {Step} */
-function draftStep({ hasStore, isConnected }, { users, obstacle, checks }) {
+function draftStep({ hasStore, isConnected }, { users, includer, obstacle, checks }) {
   const [why, first] = [obstacle(), users().at(0)];
   if (why) return { words: why };
-  if (hasStore && !first) return { words: "It can be published once a prompt includes it." };
-  if (hasStore && first?.isDraft) {
-    const open = () => go({ name: first.name, view: "write", at: "" });
-    const words = `It is published with the draft of ${first.name}, which includes it.`;
-    return { words, action: [`Go on with ${first.name}`, open] };
+  if (hasStore && (!first || first.isDraft)) {
+    const name = first?.name ?? includer();
+    if (!name) return { words: "It can be published once a prompt includes it." };
+    const link = first ? linkTo({ name, view: "write", at: "" }) : partialLink(name);
+    const words = `It is published with the draft of ${name}, which includes it.`;
+    return { words, action: [`Go on with ${name}`, () => location.assign(link)] };
   }
   const { running, results } = checks.run;
   if (running)
@@ -93,6 +96,9 @@ function draftStep({ hasStore, isConnected }, { users, obstacle, checks }) {
   }
   if (!checks.hasTestedAll()) {
     return { words: "This draft has not been tested on its prompts.", action: testing("Test") };
+  }
+  if (![...results.values()].some(({ verdict }) => verdict)) {
+    return { words: "None of its prompts has cases." };
   }
   const next = hasStore ? "publish" : "download";
   return { words: `It passed every case, and is ready to ${next}.`, tone: "good" };

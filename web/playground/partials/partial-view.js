@@ -29,12 +29,12 @@ import { messageBox } from "../write/message-box.js";
 import { undoNotices } from "../write/undo-notices.js";
 import { baseAmong, fetchCopies, labelInView, unseenCopy } from "./copies.js";
 import { absence, errorNotices, howToSave, otherCopies, unusedAdvice } from "./partial-advice.js";
-import { draftOfPartial, keyOf } from "./partial-drafts.js";
+import { draftedPaths, draftOfPartial, keyOf } from "./partial-drafts.js";
 import { partialStepBar } from "./partial-step.js";
 import { usersOf, usersPane } from "./partial-users.js";
 import { promotionOf } from "./promote-partial.js";
 import { askToPublishPartial, retarget } from "./publish-partial.js";
-import { usedPartials } from "./used-partials.js";
+import { includedIn, usedPartials } from "./used-partials.js";
 
 /** @import { Workspace } from "../shared/state/workspace.js" */
 /** @import { PartialDraft } from "./partial-drafts.js" */
@@ -61,6 +61,9 @@ export function partialView(workspace, path) {
   const hasDraft = derived(() => !!draft());
   const whyReadOnly = derived(() => workspace.whyNot("write"));
   const users = derived(() => usersOf(path, copies() ?? []));
+  const includer = derived(() =>
+    draftedPaths().find((each) => includedIn(draftOfPartial(each)?.text ?? "").includes(path)),
+  );
   const uses = usersPane(workspace, path, label, users);
 
   // Apart from the draft, so that typing does not compute the conflict's diff again.
@@ -116,6 +119,7 @@ export function partialView(workspace, path) {
     hasDraft,
     label,
     users,
+    includer,
     obstacle,
     checks: uses.checks,
     promotion,
@@ -150,7 +154,7 @@ export function partialView(workspace, path) {
       saving().warning && notice("warning", saving().warning),
       hasDraft() && saving().advice && notice("info", saving().advice),
     ]),
-    div("advice", () => copies() && !users().length && unusedAdvice(path)),
+    div("advice", () => copies() && !users().length && !includer() && unusedAdvice(path)),
   ]);
   const beside = pane("Used by", undefined, aside, uses.element);
 
@@ -164,7 +168,8 @@ export function partialView(workspace, path) {
   );
   const about = () => {
     const used = users().filter(({ isDraft }) => !isDraft).length;
-    return used ? `Shared by ${count(used, "prompt")}. A change here is a change to each.` : "";
+    if (used < 2) return used ? "Used by 1 prompt" : "";
+    return `Shared by ${count(used, "prompt")}. A change here is a change to each.`;
   };
   const head = div(
     "page-head",
