@@ -124,3 +124,7 @@ async def check_everywhere(page, looks=LOOKS[:2]):
         await page.set_viewport_size({**size, "width": width})
         await check(page)
     await page.set_viewport_size(size)
+
+
+async def open_canary_fields(page):
+    await dialog(page).get_by_text("Only for some users at first").press("Enter")

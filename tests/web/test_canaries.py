@@ -11,6 +11,7 @@ from tests.web.parts import (
     dialog,
     field,
     link,
+    open_canary_fields,
     progress,
     publish,
     sign_in,
@@ -65,6 +66,7 @@ async def fail_the_candidate(client, keys=300):
 async def test_a_write_that_everyone_has_says_when_the_guard_has_ended_it(visit, staged):
     page = await visit(staged.server, SHIP)
     await button(page, "Promote…").click()
+    await open_canary_fields(page)
     await field(page, PERCENT).fill("10")
     await expect(dialog(page)).to_contain_text("canary started")
     await confirm(page, "Promote")
@@ -77,6 +79,7 @@ async def test_a_write_that_everyone_has_says_when_the_guard_has_ended_it(visit,
 async def test_start_widen_and_complete(visit, staged):
     page = await visit(staged.server, SHIP)
     await button(page, "Promote…").click()
+    await open_canary_fields(page)
     await expect(field(page, GUARD)).to_be_disabled()
     for typo in ("five", "0", "101", "0.001", "%", "5e1"):
         await field(page, PERCENT).fill(typo)
@@ -232,6 +235,7 @@ async def test_a_release_moves_together(visit, node, tmp_path):
     await expect(card(page)).to_contain_text(["r v2 for 1% of keys"])
     await client.rollback("r")
     await button(page, "Promote all…").click()
+    await open_canary_fields(page)
     await field(page, PERCENT).fill("10")
     prune = field(page, "Remove production from prompts that lack staging")
     await prune.check()
@@ -290,6 +294,7 @@ async def test_a_writer_watches_a_protected_canary_and_cannot_step_it(visit, gua
     page = await visit(server, SHIP)
     await sign_in(page, keys["promote"])
     await button(page, "Promote…").click()
+    await open_canary_fields(page)
     await field(page, PERCENT).fill("5")
     await confirm(page, "Promote")
     await button(page, "Sign out").click()

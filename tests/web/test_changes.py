@@ -147,9 +147,11 @@ async def test_enter_opens_only_a_row_that_is_in_sight(visit, start, folder):
     await expect(page.get_by_role("heading", level=1)).to_have_text(name)
 
 
-@pytest.mark.parametrize(("view", "name"), [("try", "text"), ("write", "Source")])
+@pytest.mark.parametrize(
+    ("view", "name"), [("try", "text"), ("write", "Source"), ("write", "Message 1")]
+)
 async def test_typing_goes_on_through_a_rename(visit, server, folder, view, name):
-    page = await visit(server, f"prompt=summarize&view={view}")
+    page = await visit(server, f"prompt=summarize&view={view}", form=name != "Source")
     held = []
 
     def relay(socket):

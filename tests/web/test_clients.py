@@ -6,7 +6,16 @@ from playwright.async_api import expect
 from tests import wires
 from tests.support import request
 from tests.timing import NEVER, seconds
-from tests.web.parts import button, field, link, progress, publish, sign_in, table_rows
+from tests.web.parts import (
+    button,
+    field,
+    link,
+    open_canary_fields,
+    progress,
+    publish,
+    sign_in,
+    table_rows,
+)
 from tests.web.test_safety import MARKUP, check
 from wsserver.fleet import fleet, nodes
 
@@ -280,6 +289,7 @@ async def test_a_canary_that_ends_before_it_arrives_says_so(visit, client, mute_
     await mute_watcher(client.server, contents=False, client={"id": "1", "name": "slow"})
     page = await visit(client.server, "prompt=p&view=ship")
     await button(page, "Promote…").click()
+    await open_canary_fields(page)
     await field(page, "Percent of keys").fill("5")
     await button(page, "Promote").click()
     await expect(progress(page)).to_contain_text("Revision 4")

@@ -3,7 +3,7 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.web.parts import async_fixture, button, confirm, dialog, field
+from tests.web.parts import async_fixture, button, confirm, dialog, field, open_canary_fields
 
 pytestmark = pytest.mark.slow
 SHIP, SKIP, RUN = "prompt=p&view=ship", "Skip the tests", "Run the cases"
@@ -54,6 +54,7 @@ async def test_a_canary_starts_once_its_candidate_passes(visit, gated):
     await gated.publish("p", CASES + "Now, please", label="staging")
     page = await visit(gated.server, SHIP)
     await button(page, "Promote…").click()
+    await open_canary_fields(page)
     await field(page, "Percent of keys").fill("5")
     await expect(dialog(page)).to_contain_text("canary started")
     await button(page, RUN).click()

@@ -4,10 +4,17 @@ import pytest
 from playwright.async_api import expect
 
 import wsserver
-from tests.web.parts import async_fixture, button, confirm, dialog, field, table_rows
+from tests.web.parts import (
+    async_fixture,
+    button,
+    confirm,
+    dialog,
+    field,
+    open_canary_fields,
+    table_rows,
+)
 from tests.web.test_canaries import PERCENT, SHIP, card, step
 
-MORE = "Ramp, limits and chosen keys"
 TOKENS = "output_tokens<+25%"
 
 
@@ -39,7 +46,7 @@ async def test_start_pause_resume_and_widen(visit, staged):
     page = await visit(staged.server, SHIP)
     await button(page, "Promote…").click()
     await expect(field(page, "Ramp")).to_be_hidden()
-    await page.get_by_text(MORE).press("Enter")
+    await open_canary_fields(page)
     await field(page, "Limits").fill(f"{TOKENS}, score>-5%")
     await expect(dialog(page)).to_contain_text("Limits need a percentage")
     await field(page, "Ramp").fill("5, 20 % 50")
@@ -97,7 +104,7 @@ async def test_chosen_keys_are_sent_as_hashes_and_shown_apart(visit, staged):
     page.on("websocket", lambda socket: socket.on("framesent", lambda text: sent.append(text)))
     await page.reload()
     await button(page, "Promote…").click()
-    await page.get_by_text(MORE).click()
+    await open_canary_fields(page)
     await field(page, "Chosen keys").fill("ada@example.com \n\n grace@example.com")
     await field(page, PERCENT).fill("100")
     await expect(dialog(page)).to_contain_text("At 100%, every key has it")

@@ -9,7 +9,7 @@ import { askForName } from "./new-prompt.js";
 
 const IN_A_STORE = [
   ["Write it", "It stays a draft in this browser while you try it."],
-  ["Publish it", "It becomes a version in staging, where others can check it."],
+  ["Publish it", "It becomes a version in staging, for others to check."],
   ["Promote it", "Applications get what is in production, at once."],
 ];
 const IN_A_FOLDER = [

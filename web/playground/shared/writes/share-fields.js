@@ -36,20 +36,23 @@ export function shareFields({ percent, guard = true } = {}) {
   }
 
   enable();
-  const more = div(
-    "share",
+  const basics = [
+    labelled("Percent of keys", share),
+    h("label", { class: "check" }, box, "Guard: roll back if it proves worse"),
+  ];
+  const more = [
     labelled("Ramp", ramp),
     labelled("Hold each step for", hold),
     labelled("Limits", limits),
     labelled("Chosen keys", keys),
-  );
-  return h(
-    "div",
-    { class: "share", oninput: enable },
-    labelled("Percent of keys", share),
-    h("label", { class: "check" }, box, "Guard: roll back if it proves worse"),
-    h("details", {}, h("summary", {}, "Ramp, limits and chosen keys"), more),
-  );
+  ];
+  /** @param {string} title @param {HTMLElement[]} fields */
+  const folded = (title, fields) => h("details", {}, h("summary", {}, title), div("share", fields));
+  // Most promotions are for everyone, and need none of this.
+  const content = percent
+    ? [...basics, folded("Ramp, limits and chosen keys", more)]
+    : [folded("Only for some users at first", [...basics, ...more])];
+  return h("div", { class: "share", oninput: enable }, content);
 }
 
 /** Empty for a promotion to everyone. @param {Choices} choices @returns {CanaryOptions} */
