@@ -7,7 +7,7 @@ PIP := -m pip install --quiet --disable-pip-version-check
 # With no bytecode, each process that a test starts would compile the whole package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run example test test-all test-lowest test-tools lint generate bench fuzz record-promptfoo
+.PHONY: run example test test-all test-lowest test-tools lint generate pictures bench fuzz record-promptfoo
 
 run: .venv/installed
 	@$(BIN)/wsserver serve $(ARGS)
@@ -43,6 +43,10 @@ lint: .venv/installed-test,lint node-tools
 # What it writes is committed, so that `pip install` and `npm pack` need no build.
 generate: .venv/installed-test,lint node-tools
 	$(BIN)/python -m tests.generate
+
+# The manual's pictures of the playground. It takes Chromium.
+pictures: .venv/installed-test,lint
+	$(BIN)/python -m tests.web.pictures $(ARGS)
 
 bench: .venv/installed-bench .tools/mcp1/installed .tools/mcp2/installed node-tools
 	$(BIN)/python -m tests.bench $(ARGS)

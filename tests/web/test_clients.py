@@ -247,10 +247,11 @@ async def test_ship_shows_each_versions_renders(visit, client):
     rows = table_rows(page, "Renders")
     await expect(rows.filter(has_text="v2").locator("td")).to_have_text(["v2", "0", "never"])
     await expect(rows.last.locator("td").nth(1)).to_have_text("7")
-    # The page has rendered two versions itself, to compare them.
-    await expect(page.get_by_text("One", exact=True).last).to_be_visible()
-    assert (await client.stats("p"))["prompts"][0]["servers"] == 7
     await expect(rows.last.locator("time")).to_be_visible()
+    # The page's own renders do not count.
+    await page.get_by_role("link", name="Try", exact=True).click()
+    await expect(page.locator("prompt-conversation")).to_contain_text("One")
+    assert (await client.stats("p"))["prompts"][0]["servers"] == 7
 
 
 @pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 390)])
