@@ -1,4 +1,7 @@
-"""Two authors, each with two tabs and a bad network, work on one prompt in a seeded order."""
+"""Two authors, each with two tabs and a bad network, work on one prompt in a seeded order.
+
+They type in the form and in the source by turns.
+"""
 
 import re
 from dataclasses import dataclass
@@ -12,14 +15,21 @@ from tests.proxy import Proxy
 from tests.web.parts import another_tab, button, dialog, field
 
 pytestmark = pytest.mark.slow
-STEPS = 45
+STEPS = 40
 LABELS = ("production", "staging")
-MARKERS = ("<<<<<<< mine", "=======", ">>>>>>> theirs")
+MARKERS = ("<<<<<<< mine", "======= mine above, theirs below", ">>>>>>> theirs")
+SLIPS = ["\n{% raw %}", "\n{{ it's", "\n<!-- role: system -->\n\n", "\n---\n{% if"]
 INSERT = """(field, [line, place]) => {
     const lines = field.value.split("\\n");
     lines.splice(Math.floor(place * (lines.length + 1)), 0, line);
     field.value = lines.join("\\n");
-    field.dispatchEvent(new Event("input"));
+    field.dispatchEvent(new Event("input", { bubbles: true }));
+}"""
+HAS_LINES = """(lines) => {
+    const boxes = [...document.querySelectorAll("write-view textarea")];
+    const visible = boxes.filter((box) => box.checkVisibility());
+    const shown = visible.flatMap((box) => box.value.split("\\n"));
+    return lines.every((line) => shown.includes(line));
 }"""
 SETTLED = "dialog:is([data-state=shown], [data-state=moved], [data-state=refused])"
 
@@ -41,10 +51,38 @@ class Run:
         self.rolled_back = set()
 
     async def type(self, author, tab):
+        await self.insert(author, await self.choose_box(tab))
+
+    async def choose_box(self, tab):
         await self.show(tab, "Write")
+        editor = self.random.choice(["Source", "Form", "Form"])
+        await button(tab, editor).click()
+        if editor == "Source":
+            return field(tab, "Source")
+        await expect(field(tab, "Message 1")).to_be_visible()
+        boxes = tab.get_by_role("textbox", name=re.compile(r"^Message \d+$"))
+        choice, count = self.random.random(), await boxes.count()
+        if choice < 0.25:
+            await button(tab, "Add a message").click()
+            return field(tab, f"Message {count + 1}")
+        return boxes.nth(int(self.random.random() * count))
+
+    async def insert(self, author, box):
         line = f"line {self.step}"
-        await field(tab, "Source").evaluate(INSERT, [line, self.random.random()])
+        await box.evaluate(INSERT, [line, self.random.random()])
         author.lines.add(line)
+
+    async def slip(self, author, tab):
+        """A half-typed tag, which is taken back after a reload."""
+        await self.show(tab, "Write")
+        await button(tab, "Form").click()
+        box = field(tab, "Message 1")
+        before = await box.input_value()
+        typed = before + self.random.choice(SLIPS)
+        await box.fill(typed)
+        await tab.reload()
+        await expect(box).to_have_value(typed)
+        await box.fill(before)
 
     async def discard(self, author, tab):
         await self.show(tab, "Write")
@@ -56,9 +94,10 @@ class Run:
                 author.lines.clear()
 
     async def drop(self, author, tab):
+        box = await self.choose_box(tab)
         author.proxy.is_down = True
         author.proxy.cut()
-        await self.type(author, tab)
+        await self.insert(author, box)
         author.proxy.is_down = False
 
     async def publish(self, author, tab):
@@ -69,6 +108,7 @@ class Run:
         if await button(tab, "Review their change").count():
             await button(tab, "Review their change").click()
             await button(tab, "Merge their change into my draft").click()
+            await button(tab, "Source").click()
             merged = (await field(tab, "Source").input_value()).split("\n")
             await field(tab, "Source").fill("\n".join(x for x in merged if x not in MARKERS))
             await button(tab, "Publish…").click()
@@ -131,13 +171,8 @@ class Run:
     async def check_drafts(self):
         for author in self.authors:
             for tab in author.tabs:
-                if author.lines and await field(tab, "Source").count():
-                    has_all = "".join(rf"(?=[^]*\b{line}\b)" for line in author.lines)
-                    await tab.wait_for_function(
-                        "(all) => new RegExp(all).test(document.querySelector('textarea').value)",
-                        arg=has_all,
-                        polling=10,
-                    )
+                if author.lines and await tab.locator("write-view").count():
+                    await tab.wait_for_function(HAS_LINES, arg=[*author.lines], polling=10)
 
     async def check_writes(self):
         made = {}
@@ -161,7 +196,7 @@ class Run:
 @pytest.mark.timeout(400)
 @pytest.mark.parametrize("seed", [1, 2])
 async def test_no_line_is_lost_and_every_write_was_shown(visit, client, behind_proxy, seed):
-    await client.publish("p", "\n".join("ABCDEF"))
+    await client.publish("p", "<!-- role: system -->\nA\nB\nC\n\n<!-- role: user -->\nD\nE\nF\n")
     await client.promote("p", "staging")
     authors = []
     for _ in range(2):
@@ -171,7 +206,8 @@ async def test_no_line_is_lost_and_every_write_was_shown(visit, client, behind_p
         for tab in authors[-1].tabs:
             await expect(field(tab, "Source")).to_be_visible()
     run = Run(seed, client, authors)
-    actions = {run.type: 4, run.publish: 5, run.roll_back: 2, run.drop: 1, run.discard: 1}
+    actions = {run.type: 4, run.publish: 5, run.roll_back: 2, run.drop: 2}
+    actions |= {run.discard: 1, run.slip: 1}
     for run.step in range(STEPS):
         [action] = run.random.choices([*actions], [*actions.values()])
         author = run.random.choice(authors)
