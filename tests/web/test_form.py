@@ -1,5 +1,7 @@
 """Write's form, and the steps that lead on from a draft."""
 
+import re
+
 import pytest
 from playwright.async_api import expect
 
@@ -165,6 +167,13 @@ async def test_an_edit_changes_only_its_own_lines(visit, client):
     await page.reload()
     await expect(field(page, "Source")).to_have_value(edited)
 
+    await button(page, "Form").click()
+    await button(page, "Add an attachment").click()
+    await page.keyboard.type("a --> b")
+    await button(page, "Take it back").click()
+    await button(page, "Source").click()
+    await expect(field(page, "Source")).not_to_have_value(re.compile("a --> b"))
+
     await field(page, "Source").fill("---\ntitle: [\n---\nHi")
     await button(page, "Form").click()
     await button(page, "Open Source").click()
@@ -222,6 +231,11 @@ async def test_the_main_button_tests_publishes_and_asks_for_review(visit_as, tea
     await confirm(page, "Propose")
     await expect(next_step(page)).to_contain_text("v3 waits for a review, in proposal")
 
+    reader = await visit_as("reader", f"{WRITE}&at=staging", form=True)
+    await expect(field(reader, "Message 1")).to_have_value("Today, please")
+    await expect(field(reader, "Message 1")).not_to_be_editable()
+    await expect(form(reader).locator("button.add:visible, button.icon:visible")).to_have_count(0)
+
 
 @pytest.mark.slow
 async def test_what_is_published_is_what_was_previewed(visit, node, tmp_path):
@@ -255,10 +269,33 @@ async def test_a_download_says_where_it_goes_and_ends_its_draft_there(visit, ser
     write(folder, {"support/reply.md": first})
     # The draft has grown, but the file is its own work, and so no conflict.
     await expect(page.get_by_text("save it over support/reply.md")).to_be_visible()
+    await field(page, "Message 1").press("End")
+    (folder / "support/reply.md").rename(folder / "support/answer.md")
+    await expect(page.get_by_text("save it over support/answer.md")).to_be_visible()
+    await page.keyboard.type("!")
+    await expect(field(page, "Message 1")).to_have_value("Second!")
     second = await download(page)
 
     await link(page, "Try").click()
-    listed = page.get_by_role("option", name="support/reply")
+    listed = page.get_by_role("option", name="support/answer")
     await expect(listed).to_contain_text("Draft")
-    write(folder, {"support/reply.md": second})
+    write(folder, {"support/answer.md": second})
     await expect(listed).not_to_contain_text("Draft")
+
+
+async def test_variables_are_told_from_words_that_look_like_them(visit, server):
+    page = await visit(server)
+    text = (
+        'a {{ a }} {{ b.a | a(a=a) ~ "a" }} {% raw %}{{ a }}{{ c }}{% endraw %}'
+        "{% if d %}{% for e in f %}{{ e }}{{ loop.index }}{% set g = 1 %}{{ g }}"
+    )
+    used, renamed = await page.evaluate(
+        """async (text) => {
+            const found = await import("/playground/write/variables.js");
+            return [found.variablesIn(text).used, found.withVariableRenamed(text, "a", "z")];
+        }""",
+        text,
+    )
+    types = {use["name"]: use["type"] for use in used}
+    assert types == {"a": "string", "b": "object", "d": "boolean", "f": "list"}
+    assert renamed == text.replace("a {{ a }}", "a {{ z }}").replace("a=a", "a=z")

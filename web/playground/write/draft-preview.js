@@ -23,6 +23,7 @@ export function draftPreview(workspace, name, source) {
   const form = new ArgumentForm(workspace, name, {
     declared: () => state.declared,
     error: () => rendering.error(),
+    missing: () => rendering.shown()?.missing,
   });
   const rendering = new Fetched(workspace, {
     ask: () => {

@@ -24,12 +24,13 @@ import { promptForm, unappliedNotice } from "./form/prompt-form.js";
  * @param {() => boolean} source.isReadOnly
  * @param {() => boolean} source.hasMarkers Whether a merge is unfinished.
  * @param {() => Argument[]} source.compiled
+ * @param {() => Argument[]} source.served
  * @param {() => Problem[]} source.problems
  * @param {HTMLElement} source.tools
  * @param {HTMLElement} source.foot
  */
 export function editorPane(workspace, name, source) {
-  const { edited, servedText, file, isReadOnly, hasMarkers, compiled, problems } = source;
+  const { edited, servedText, file, isReadOnly, hasMarkers, compiled, served, problems } = source;
   const state = observed({ isSource: recall("editor") === "source" });
   const own = derived(() => problems().filter((problem) => problem.file === file()));
   /** @param {string | undefined} text */
@@ -69,7 +70,14 @@ export function editorPane(workspace, name, source) {
     () => !state.isSource,
     (isShown) =>
       isShown
-        ? promptForm(workspace, name, { edited, isReadOnly, compiled, problems: own, showSource })
+        ? promptForm(workspace, name, {
+            edited,
+            isReadOnly,
+            compiled,
+            served,
+            problems: own,
+            showSource,
+          })
         : undefined,
   );
 
@@ -101,7 +109,9 @@ export function editorPane(workspace, name, source) {
     div("form-place", () => form()?.element),
     usedPartials(workspace, () => edited()?.text, problems),
     listed,
-    h("div", { class: "advice", role: "status" }, () => unappliedNotice(workspace, name)),
+    h("div", { class: "advice", role: "status" }, () =>
+      unappliedNotice(workspace, name, state.isSource),
+    ),
     source.foot,
   ]);
 }

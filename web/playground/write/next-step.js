@@ -42,7 +42,7 @@ export function nextStepBar(workspace, source) {
   const tools = div("tools", () => {
     const { action } = step();
     const isReady = !hasStore || (hasDraft() && !obstacle());
-    const saving = { class: !action && isReady && hasDraft() && "primary", disabled: !isReady };
+    const saving = { class: !action && hasDraft() && !obstacle() && "primary", disabled: !isReady };
     return [
       hasDraft() && button("Discard", discard, { class: "quiet" }),
       button(hasStore ? "Publish…" : "Download", save, saving),

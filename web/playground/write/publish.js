@@ -1,6 +1,6 @@
 // The dialog that publishes a draft.
 
-import { draftPartials, partialsToPublish } from "../partials/partial-drafts.js";
+import { draftPartials, partialsToPublish, partialsUsedBy } from "../partials/partial-drafts.js";
 import { partialsFrom, statusInStore } from "../shared/drafts/draft-status.js";
 import { finishDraft, loadDraft, saveDraft, settlePublished } from "../shared/drafts/drafts.js";
 import { noteProposed } from "../shared/drafts/proposed-drafts.js";
@@ -44,7 +44,13 @@ export function askToPublish(workspace, name, draft) {
     // Parents cannot show that a label went back or was removed while the draft was being written.
     const basedOn = conflict && (conflict.hasGoneBack || isRemoved) ? base : undefined;
     const lineage = { ...partialsFrom(name, label, base), basedOn, merged };
-    const [partials, edited] = [partialsToPublish(), draftPartials()];
+    const partials = partialsToPublish(label);
+    const edited = await partialsUsedBy(
+      workspace,
+      name,
+      draft.text,
+      partialsFrom(name, label, base),
+    );
     /** @type {Call} */
     const call = (options) =>
       workspace.client.publish(name, draft.text, { ...options, ...lineage, ...partials });

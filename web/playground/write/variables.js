@@ -29,7 +29,10 @@ export function variablesIn(text) {
   const used = new Map();
   /** @type {Set<string>} */
   const own = new Set();
-  replaceTags(text, (tag) => {
+  /** @type {Set<string>} A long text repeats its tags. */
+  const tags = new Set();
+  replaceTags(text, (tag) => tags.add(tag) && tag);
+  for (const tag of tags) {
     const use = useIn(tag);
     const known = use && used.get(use.name);
     // A test alone suggests a yes or no, and any other use says more.
@@ -38,8 +41,7 @@ export function variablesIn(text) {
     const [, assigned, defined] = tag.match(DEFINING) ?? [];
     const names = tag.match(LOOPED)?.[1] ?? assigned ?? defined ?? "";
     for (const [name] of names.matchAll(WORD)) own.add(name);
-    return tag;
-  });
+  }
   const isOpen = (/** @type {Use} */ { name }) => !own.has(name) && !BUILT_IN.includes(name);
   return { used: [...used.values()].filter(isOpen), own: [...own] };
 }

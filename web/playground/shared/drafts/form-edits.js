@@ -30,6 +30,11 @@ export function lastReply(name) {
   return tracked(() => replies.get(name));
 }
 
+/** The form of a text that some draft's edits have just led to. @param {string} text */
+export function repliedForm(text) {
+  return tracked(() => [...replies.values()].find((reply) => reply.text === text)?.form);
+}
+
 /** Why the server will not apply the draft's edits, if it has said so. @param {string} name */
 export function whyRefused(name) {
   const { from, edits, refusal } = lastReply(name) ?? {};

@@ -15,9 +15,8 @@ const MAX_FOLLOWED = 5;
 
 /** @param {string} name @param {Draft} sent @param {Proposal} proposal */
 export function noteProposed(name, { text, base }, { id, plan, changes }) {
-  const move = changes.find((each) => each.name === name);
-  if (!move) return;
-  const { label, to } = move;
+  // A partial's draft has no move of its own.
+  const { label, to } = changes.find((each) => each.name === name) ?? changes[0];
   const draft = loadDraft(name);
   const others = draft?.proposals?.filter((each) => each.id !== id) ?? [];
   const proposed = { id, plan, from: base?.version, as: { text, label, version: to } };

@@ -56,7 +56,8 @@ export function argumentsPart(model) {
 /** @param {Json} argument */
 function factsOf(argument) {
   const { type, description } = argument;
-  const need = argument.default == null ? "optional" : `default ${asText(argument.default)}`;
+  const fallback = [argument.default ?? []].flat().map(asText).join(", ");
+  const need = fallback ? `default ${fallback}` : "optional";
   const facts = [TYPES.get(type ?? "string") ?? type, isOptional(argument) && need, description];
   return facts.filter(Boolean).join(" · ");
 }
@@ -80,15 +81,11 @@ function argumentFields(model, path) {
     get: () => !isOptional(model.at(path)),
     // A default is what makes some arguments optional.
     set: (/** @type {boolean} */ isRequired) =>
-      model.type(required.key, (form) =>
-        isRequired
-          ? ["required", "default"].flatMap((key) => put(form, [...path, key], undefined))
-          : put(
-              form,
-              [...path, "required"],
-              isOptional(valueAt(form, path)) ? valueAt(form, [...path, "required"]) : false,
-            ),
-      ),
+      model.type(required.key, (form) => {
+        if (isRequired !== isOptional(valueAt(form, path))) return [];
+        if (!isRequired) return put(form, [...path, "required"], false);
+        return ["required", "default"].flatMap((key) => put(form, [...path, key], undefined));
+      }),
   };
   const fallback = {
     ...slot("default"),

@@ -16,6 +16,7 @@ import {
   slotAt,
   structureField,
   textField,
+  tickField,
   valueField,
 } from "./fields.js";
 import { argumentsOf } from "./form-variables.js";
@@ -50,7 +51,7 @@ const CHECKS = new Map([
 const CHOICES = [...CHECKS].map(
   ([type, [words]]) => /** @type {[string, string]} */ ([type, words]),
 );
-const CASE_KEYS = ["description", "vars", "assert", "tool_results"];
+const CASE_KEYS = ["description", "vars", "assert", "tool_results", "provider"];
 
 /** @param {FormModel} model */
 export function casesPart(model) {
@@ -118,11 +119,18 @@ function caseFields(model, path) {
       h("legend", {}, title),
       div("stack", fields),
     );
+  const provider = slotAt(model, [...path, "provider"]);
+  const echo = {
+    ...provider,
+    get: () => provider.get() === "echo",
+    set: (/** @type {boolean} */ isEcho) => provider.set(isEcho ? "echo" : undefined),
+  };
   return [
     lineField("What it tests", slotAt(model, [...path, "description"])),
     group("Given", inputs),
     group("If called, each tool answers", results),
-    checkList(model, [...path, "assert"]),
+    checkList(model, [...path, "assert"], echo.get),
+    tickField("Check the prompt's own text, with no model", echo),
     otherKeys(model, path, CASE_KEYS),
   ];
 }
@@ -134,8 +142,8 @@ function typeOf(value) {
   return value.length && value.every((item) => item?.role) ? "messages" : "list";
 }
 
-/** @param {FormModel} model @param {Path} path */
-function checkList(model, path) {
+/** @param {FormModel} model @param {Path} path @param {() => boolean} isEcho */
+function checkList(model, path, isEcho) {
   const length = derived(() => (Array.isArray(model.at(path)) ? model.at(path).length : 0));
   const rows = madeForEach(
     () => [...Array(length()).keys()],
@@ -148,7 +156,7 @@ function checkList(model, path) {
     focusOn(byKey(...at, "type"));
   };
   return h("fieldset", { class: "group" }, [
-    h("legend", {}, "It passes if the answer"),
+    h("legend", {}, () => `It passes if the ${isEcho() ? "prompt" : "answer"}`),
     div("stack", () => (length() ? rows() : remark("is anything at all."))),
     addButton(model, "Check", add, { "aria-label": "Add a check" }),
   ]);

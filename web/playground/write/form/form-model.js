@@ -1,7 +1,7 @@
 // The form that is shown: what the server read from a text, with the edits made since.
 
 import { loadDraft, replaceDraft, saveDraft } from "../../shared/drafts/drafts.js";
-import { lastReply } from "../../shared/drafts/form-edits.js";
+import { lastReply, repliedForm } from "../../shared/drafts/form-edits.js";
 import { derived, isSame, observed } from "../../shared/drawing/reactive.js";
 import { Fetched } from "../../shared/state/fetched.js";
 import { put, valueAt, withEdits } from "./edits.js";
@@ -19,6 +19,15 @@ import { put, valueAt, withEdits } from "./edits.js";
  * @property {() => boolean} isReadOnly
  * @property {(form: Form) => Json[]} implied The arguments of a file that declares none.
  */
+
+/** @type {{text: string, form: Form} | undefined} It outlasts its view, as when a file is renamed. */
+let lastRead;
+
+/** The form of `text`, if the server need not be asked for it. @param {string} text */
+function knownForm(text) {
+  const replied = repliedForm(text);
+  return lastRead?.text === text ? lastRead.form : replied;
+}
 
 export class FormModel {
   /**
@@ -41,7 +50,7 @@ export class FormModel {
     this.reading = new Fetched(workspace, {
       ask: () => {
         const from = this.#wanted()?.from;
-        return from !== undefined && !this.#known(from) && { inputs: from, subject: name };
+        return from !== undefined && !knownForm(from) && { inputs: from, subject: name };
       },
       load: async (text) => ({ text, form: (await workspace.client.edit(text)).form }),
     });
@@ -57,22 +66,12 @@ export class FormModel {
     return { from, edits, draft };
   });
 
-  /** @type {{text: string, form: Form} | undefined} */
-  #lastRead;
-
-  /** The form of `text`, if the server need not be asked for it. @param {string} text @returns {Form | undefined} */
-  #known(text) {
-    const reply = lastReply(this.#name);
-    if (this.#lastRead?.text === text) return this.#lastRead.form;
-    return reply?.text === text ? reply.form : undefined;
-  }
-
   /** While another text is being read, the last one stays. @type {() => Shown | undefined} */
   #shown = derived((last) => {
     const [wanted, fetched] = [this.#wanted(), this.reading.shown()];
     if (!wanted) return last;
-    const read = fetched?.text === wanted.from ? fetched.form : this.#known(wanted.from);
-    if (read) this.#lastRead = { text: wanted.from, form: read };
+    const read = fetched?.text === wanted.from ? fetched.form : knownForm(wanted.from);
+    if (read) lastRead = { text: wanted.from, form: read };
     return read ? { ...wanted, read } : last;
   });
 
@@ -86,7 +85,7 @@ export class FormModel {
   });
 
   /** The line of the draft's text on which each block starts. @type {() => number[]} */
-  lines = derived((last = []) => this.#known(this.#shown()?.draft.text ?? "")?.lines ?? last);
+  lines = derived((last = []) => knownForm(this.#shown()?.draft.text ?? "")?.lines ?? last);
 
   /** @param {Path} path */
   at(path) {
@@ -142,7 +141,7 @@ export class FormModel {
     const [{ removal }, draft] = [this, this.#source.edited()];
     if (!removal || !draft) return;
     const { from, edits, read } = removal.before;
-    this.#lastRead = { text: from, form: read };
+    lastRead = { text: from, form: read };
     saveDraft(this.#name, { ...draft, unapplied: { from, edits } });
   }
 

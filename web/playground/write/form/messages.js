@@ -18,7 +18,7 @@ import { argumentsOf, declaring, isVerbatim, ownNames, undeclaredIn } from "./fo
 import { askToInclude } from "./include-partial.js";
 import { addButton, itemTools } from "./sections.js";
 
-/** @import { Block, Edit, Problem } from "../../../dist/client.js" */
+/** @import { Argument, Block, Edit, Problem } from "../../../dist/client.js" */
 /** @import { Content } from "../../shared/drawing/draw.js" */
 /** @import { Workspace } from "../../shared/state/workspace.js" */
 /** @import { Use } from "../variables.js" */
@@ -59,8 +59,12 @@ export function blockAt(model, line) {
   return model.lines().findLastIndex((first) => first <= line);
 }
 
-/** @param {Workspace} workspace @param {FormModel} model @param {() => Problem[]} problems Those of this file. */
-export function messageList(workspace, model, problems) {
+/**
+ * @param {Workspace} workspace @param {FormModel} model
+ * @param {() => Problem[]} problems Those of this file.
+ * @param {() => Argument[]} served Callers send these, so they are offered even once no text uses them.
+ */
+export function messageList(workspace, model, problems, served) {
   const blocks = () => model.form()?.blocks ?? [];
   const hasMarkers = derived(() => !!model.form()?.markers);
   /** @type {Context} */
@@ -68,7 +72,9 @@ export function messageList(workspace, model, problems) {
     model,
     variables: derived(() => {
       const form = model.form();
-      const printable = argumentsOf(form).filter(({ type }) => !UNPRINTABLE.includes(type));
+      const printable = [...argumentsOf(form), ...served()].filter(
+        ({ type }) => !UNPRINTABLE.includes(type),
+      );
       const names = form ? [...printable.map(({ name }) => name), ...ownNames(form)] : [];
       return [...new Set(names.filter(Boolean))];
     }),
@@ -246,9 +252,11 @@ function blockAdders(model) {
   };
 
   const addMessage = () => {
-    const last = blocks().findLast(({ kind }) => kind === "message");
-    const role = last?.role === "user" ? "assistant" : "user";
-    insert(blocks().length, { kind: "message", role, cache: false, text: "" }, "text");
+    const roles = blocks().flatMap(({ role }) => role ?? []);
+    // What a lone question most often lacks is instructions before it.
+    const isLone = roles.join() === "user";
+    const role = isLone ? "system" : roles.at(-1) === "user" ? "assistant" : "user";
+    insert(isLone ? 0 : blocks().length, { kind: "message", role, cache: false, text: "" }, "text");
   };
   const addHistory = () => {
     const [argument, edits] = argumentFor("history", ["messages"]);

@@ -24,11 +24,12 @@ import { outputPart, toolsPart } from "./tools.js";
  * @param {() => Draft | undefined} source.edited The draft, or else what is served.
  * @param {() => boolean} source.isReadOnly
  * @param {() => Argument[]} source.compiled The arguments that the server last found.
+ * @param {() => Argument[]} source.served Those of the version that is served.
  * @param {() => Problem[]} source.problems Those of this file.
  * @param {(line: number) => void} source.showSource
  */
 export function promptForm(workspace, name, source) {
-  const { edited, isReadOnly, compiled, problems, showSource } = source;
+  const { edited, isReadOnly, compiled, served, problems, showSource } = source;
   const model = new FormModel(workspace, name, {
     edited,
     isReadOnly,
@@ -37,7 +38,8 @@ export function promptForm(workspace, name, source) {
   const problem = derived(() => model.form()?.problem);
   const fields = madeFor(
     () => !!model.form() && !problem(),
-    (isFit) => isFit && allFields(workspace, model, problems),
+    (isFit) =>
+      isFit && allFields(workspace, model, messageList(workspace, model, problems, served)),
   );
   const lack = () => {
     const found = problem();
@@ -78,8 +80,8 @@ export function promptForm(workspace, name, source) {
   };
 }
 
-/** @param {Workspace} workspace @param {FormModel} model @param {() => Problem[]} problems */
-function allFields(workspace, model, problems) {
+/** @param {Workspace} workspace @param {FormModel} model @param {HTMLElement} messages */
+function allFields(workspace, model, messages) {
   const parts = [argumentsPart, toolsPart, outputPart, casesPart].map((make) => make(model));
   for (const { element, starter, isUsed } of parts) {
     effect(element, () => {
@@ -89,7 +91,7 @@ function allFields(workspace, model, problems) {
   }
   const isComplete = () => model.isReadOnly() || parts.every(({ isUsed }) => isUsed());
   return [
-    messageList(workspace, model, problems),
+    messages,
     ...parts.map(({ element }) => element),
     detailsSection(workspace, model),
     h(
@@ -111,8 +113,9 @@ function removalNotice(model) {
   return what && notice("info", div("tools", h("span", {}, `Removed ${what}.`), putBack));
 }
 
-/** Why the draft's text lacks the form's last edits, if that will last. @param {Workspace} workspace @param {string} name */
-export function unappliedNotice(workspace, name) {
+/** Why the draft's text lacks the form's last edits.
+ * @param {Workspace} workspace @param {string} name @param {boolean} isSourceShown */
+export function unappliedNotice(workspace, name, isSourceShown) {
   const [draft, refusal] = [loadDraft(name), whyRefused(name)];
   if (!draft?.unapplied) return undefined;
   if (refusal) {
@@ -122,5 +125,6 @@ export function unappliedNotice(workspace, name) {
   }
   const waiting =
     "Your edits are kept in this browser, and go into the draft once the server is back.";
-  return !workspace.isConnected && notice("info", waiting);
+  if (!workspace.isConnected) return notice("info", waiting);
+  return isSourceShown && notice("info", "Adding the form's last edits to this text…");
 }
