@@ -93,7 +93,7 @@ async def test_a_translation_is_not_offered_in_place_of_its_file(visit, start, f
     page = await visit(await start(), "prompt=review&view=write")
     await field(page, "Source").fill("Edited")
     await expect(page.get_by_text(f"This is a translation of {path}")).to_be_visible()
-    await expect(page.get_by_text("download it there")).to_have_count(0)
+    await expect(page.get_by_text("To keep this draft")).to_have_count(0)
     assert await downloaded(page) == "review.copy.md"
 
 
