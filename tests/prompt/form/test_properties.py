@@ -195,7 +195,24 @@ def test_edits_in_one_call_give_what_they_give_one_by_one():
         for _ in range(5):
             edits.append(generating.head_edit(random, form["head"]))
             form = after(form, edits[-1])
-        assert edited(text, edits)["form"]["head"] == form["head"], f"seed {seed}"
+            edits.append(generating.block_edit(random, form["blocks"]))
+            form = after(form, edits[-1])
+        shown = edited(text, edits)["form"]
+        assert shown["head"] == form["head"], f"seed {seed}"
+        if all(each["kind"] != "source" for each in form["blocks"]):
+            assert shown["blocks"] == form["blocks"], f"seed {seed}"
+
+
+def test_setting_a_whole_value_rewrites_only_the_part_that_differs():
+    for seed in SEEDS:
+        random, text, form = start(seed)
+        edit = generating.head_edit(random, form["head"])
+        path = edit["path"][:2]
+        if edit["op"] == "set" and len(edit["path"]) > 2:
+            whole = {"op": "set", "path": path, "value": after(form, edit)["head"][path[1]]}
+            new, why = edited(text, [whole]), f"seed {seed}"
+            assert new["form"]["head"] == after(form, edit)["head"], why
+            check_rest_is_kept(text, new["text"], edit, form, why)
 
 
 def test_setting_what_is_there_changes_no_byte():

@@ -86,7 +86,9 @@ export function askToSaveCase(workspace, selected, found) {
 
 /** @param {Found} found */
 function holding({ vars = {}, tool_results = {} }) {
-  const [inputs, tools] = [Object.keys(vars), Object.keys(tool_results)];
+  const [inputs, tools] = [vars, tool_results].map((each) =>
+    Object.keys(each).map((name) => `“${name}”`),
+  );
   const parts = [
     inputs.length && `what you entered for ${someOf(inputs)}`,
     tools.length && `the result of ${someOf(tools)}`,

@@ -50,11 +50,16 @@ def changes_between(old: Any, new: Any) -> list[Change]:
 
 def _likely_origins(old: list[Any], new: list[Any]) -> list[int | None]:
     """For a list that was set as a whole: equal items first, and then the rest in order."""
+    is_in_place = len(old) == len(new)
+    unmoved = {at for at, item in enumerate(new) if is_in_place and is_same(old[at], item)}
     places: defaultdict[str, deque[int]] = defaultdict(deque)
     for index, item in enumerate(old):
-        places[json.dumps(item, sort_keys=True)].append(index)
-    equal = (places[json.dumps(item, sort_keys=True)] for item in new)
-    origins = [each.popleft() if each else None for each in equal]
+        if index not in unmoved:
+            places[json.dumps(item, sort_keys=True)].append(index)
+    origins: list[int | None] = []
+    for index, item in enumerate(new):
+        equal = places[json.dumps(item, sort_keys=True)]
+        origins.append(index if index in unmoved else equal.popleft() if equal else None)
     unused = iter(sorted(index for each in places.values() for index in each))
     return [next(unused, None) if origin is None else origin for origin in origins]
 
