@@ -16,7 +16,7 @@ import { askToPromote } from "../shared/writes/promote.js";
 
 /**
  * @typedef {[text: string, act: () => void, more?: Attributes]} Action
- * @typedef {{words: Content, tone?: "good" | "bad", action?: Action}} Step With no action, saving is next.
+ * @typedef {{words: Content, tone?: "good" | "bad", action?: Action, isUnsure?: boolean}} Step With no action, saving is next.
  *
  * @typedef {object} Source
  * @property {() => Selected} selected
@@ -40,9 +40,12 @@ export function nextStepBar(workspace, source) {
   });
   const words = h("p", { role: "status", class: () => step().tone }, () => step().words);
   const tools = div("tools", () => {
-    const { action } = step();
+    const { action, isUnsure } = step();
     const isReady = !hasStore || (hasDraft() && !obstacle());
-    const saving = { class: !action && hasDraft() && !obstacle() && "primary", disabled: !isReady };
+    const saving = {
+      class: !action && !isUnsure && hasDraft() && !obstacle() && "primary",
+      disabled: !isReady,
+    };
     return [
       hasDraft() && button("Discard", discard, { class: "quiet" }),
       button(hasStore ? "Publish…" : "Download", save, saving),
@@ -73,7 +76,9 @@ function testStep({ isConnected, hasStore }, cases) {
       action: ["Stop", stop, { class: "" }],
     };
   }
-  if (!total) return { words: "This draft is only in your browser." };
+  // Until the server has read the draft, it may turn out to have cases.
+  const isUnsure = !cases.standing.shown() && !cases.standing.error();
+  if (!total) return { words: "This draft is only in your browser.", isUnsure };
   if (!cases.canRun) return { words: `This server has no model, so it cannot run ${all}.` };
   if (cases.passed) {
     const next = hasStore ? "publish" : "download";
