@@ -3,7 +3,7 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.web.parts import field, link, messages
+from tests.web.parts import button, field, link, messages
 
 pytestmark = pytest.mark.slow
 GREET = """---
@@ -31,13 +31,14 @@ def warnings(page):
 async def test_a_missing_key_is_named_in_every_view(visit, client):
     await client.publish("greet", GREET)
     page = await visit(client.server, "prompt=greet")
-    await field(page, "customer").fill('{"name": "A"}')
+    await button(page, "Add a field to customer").click()
+    await page.keyboard.type("name")
     warning = "Missing from the data, so printed as nothing: customer.nmae"
-    for view, conversations in (("Write", 1), ("Ship", 2), ("Try", 1)):
+    for view, conversations in (("Write", 1), ("Compare", 2), ("Try", 1)):
         await link(page, view).click()
         await expect(warnings(page)).to_have_text([warning] * conversations)
     # The same text, so only the warning differs.
-    await page.get_by_role("textbox", name="customer").fill('{"nmae": ""}')
+    await field(page, "Name of customer field 1").fill("nmae")
     await expect(warnings(page)).to_have_count(0)
 
 
@@ -45,6 +46,7 @@ async def test_a_compared_version_names_the_argument_that_it_ignores(visit, clie
     await client.publish("p", "Hi")
     await client.publish("p", "Hi {{ name }}", allow_breaking=True)
     page = await visit(client.server, "prompt=p&view=ship")
+    await button(page, "Try them side by side").click()
     await field(page, "name").fill("you")
     await expect(messages(page)).to_have_text(["Hi", "Hi you"])
     await expect(warnings(page)).to_have_text(

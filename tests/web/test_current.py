@@ -84,10 +84,11 @@ async def test_a_file_that_was_never_good_is_called_broken(visit, start, folder)
 async def test_a_version_that_fails_shows_no_other_versions_text(visit, client):
     for text in ("---\narguments: [{name: n, type: integer}]\n---\n{{ n }}", "Two", "Three"):
         await client.publish("p", text)
-    page = await visit(client.server, "prompt=p&view=ship")
+    page = await visit(client.server, "prompt=p&view=compare")
+    await field(page, "Version in column 1").select_option("2")
     await expect(messages(page)).to_have_text(["Two", "Three"])
-    await field(page, "From").select_option("1")
-    await expect(page.locator(".sides > div").first).to_contain_text("Missing required argument")
+    await field(page, "Version in column 1").select_option("1")
+    await expect(field(page, "n")).to_have_accessible_description("Missing required argument: n")
     await expect(messages(page)).to_have_text(["Three"])
 
 

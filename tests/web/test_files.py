@@ -58,7 +58,7 @@ async def test_a_chosen_picture_shows_in_every_view_and_can_be_cleared(visit, cl
     await client.publish("describe", DESCRIBE)
     page = await visit(client.server, "prompt=describe")
     await choose(page, "photo", "<b>cat.gif", picture(1500))
-    for view, conversations in (("Try", 1), ("Write", 1), ("Ship", 2)):
+    for view, conversations in (("Try", 1), ("Write", 1), ("Compare", 2)):
         await link(page, view).click()
         await expect(page.get_by_role("group", name="photo")).to_contain_text("<b>cat.gif1.5 kB")
         thumbnail = page.get_by_role("img", name="Thumbnail of <b>cat.gif")

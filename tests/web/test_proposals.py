@@ -10,7 +10,7 @@ from tests.access.stores import sql
 from tests.proposals.support import held, labels, require_approval, ship
 from tests.support import write, wsserver
 from tests.web.parts import button, confirm, dialog, field, link, progress, table_rows
-from tests.web.test_cases import prompt
+from tests.web.test_grid import prompt
 from tests.web.test_safety import MARKUP, check
 
 pytestmark = pytest.mark.slow

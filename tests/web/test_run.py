@@ -1,4 +1,4 @@
-"""Running a prompt on a model, in Try, Write and Ship."""
+"""Running a prompt on a model, in Try and Write."""
 
 import asyncio
 
@@ -105,7 +105,7 @@ async def test_stopping_or_leaving_ends_the_providers_call(visit, provider, stor
         await way.click()
         await hung_up(provider)
         if way is ways[0]:
-            await expect(answers(page)).to_have_text("Partial answerv1 · openai:aWellStopped.")
+            await expect(answers(page)).to_contain_text("Partial answerv1 · openai:aWellStopped.")
 
 
 async def test_an_answer_that_fails_is_marked_and_not_asked_again(
@@ -156,18 +156,6 @@ async def test_a_draft_is_run_with_its_partials(visit, provider, start, folder):
     await expect(answers(page)).to_contain_text("Out of date: the prompt changed")
 
 
-async def test_two_versions_answer_side_by_side(visit, store):
-    await store.publish("p", "Two {{ x }}", label="staging")
-    page = await visit(store.server, "prompt=p&view=ship")
-    await field(page, "x").fill("cat")
-    await button(page, "Run both").click()
-    both = ["a heard: One cat", "a heard: Two cat"]
-    await expect(answers(page).locator("pre")).to_have_text(both)
-    await field(page, "To").select_option("1")
-    await expect(answers(page).last).to_contain_text("Out of date: the prompt changed")
-    await expect(answers(page).first).not_to_contain_text("Out of date")
-
-
 async def test_a_long_answer_is_followed_and_stop_stays_in_view(visit, provider, store):
     async def long(_):
         for number in range(150):
@@ -196,8 +184,9 @@ async def test_the_button_says_what_is_lacking(visit, provider, start, tmp_path)
     await expect(page.locator("run-bar")).to_contain_text("Running takes the scope write")
     await expect(button(page, "Run")).to_be_disabled()
     await link(page, "Test").click()
-    await expect(page.get_by_role("rowheader")).to_have_text("One sentence is singular")
-    await expect(button(page, "Run all")).to_be_disabled()
+    await expect(page.get_by_role("rowheader")).to_contain_text("One sentence is singular")
+    await expect(page.locator("test-view")).to_contain_text("Running takes the scope write")
+    await expect(page.locator("case-grid td")).to_contain_text("Passed")
 
 
 async def test_tool_calls_are_shown_as_calls_with_the_cost(visit, provider, start, folder):
@@ -206,7 +195,7 @@ async def test_tool_calls_are_shown_as_calls_with_the_cost(visit, provider, star
     page = await visit(await start(models=["openai:gpt-5-mini"]), "prompt=p")
     await button(page, "Run").click()
     await expect(answers(page).get_by_role("listitem")).to_have_text(
-        ['Calls track{ "id": "<b>7</b>" }', "Calls notify, with broken or shortened arguments{oops"]
+        ["Calls trackid<b>7</b>", "Calls notify, with broken or shortened arguments{oops"]
     )
     await expect(answers(page).get_by_role("status")).to_contain_text("7 tokens out · $0.0000168")
     await expect(answers(page).get_by_role("status").locator("> *")).to_have_count(1)

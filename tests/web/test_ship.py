@@ -14,8 +14,6 @@ async def test_compare_promote_roll_back_and_archive(visit, client):
     other = await visit(client.server, "prompt=p")
     await expect(page.locator("history-list li").first).to_contain_text("Fresherpublish by local")
     await expect(page.locator("del, ins")).to_have_text(["-Old {{ x }}", "+New {{ x }}"])
-    await field(page, "x").fill("same")
-    await expect(messages(page)).to_have_text(["Old same", "New same"])
 
     dialog = page.get_by_role("dialog")
     await button(page, "Promote…").click()

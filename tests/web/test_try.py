@@ -56,7 +56,7 @@ async def test_the_form_follows_the_arguments_and_is_remembered(visit, start, fo
     await expect(page.get_by_role("img", name="attached image")).to_have_js_property(
         "naturalWidth", 1
     )
-    await page.get_by_text("_notes.txt").click()
+    await page.get_by_role("main").get_by_text("_notes.txt").click()
     await expect(page.get_by_text("Attached", exact=True)).to_be_visible()
 
     await field(page, "count").fill("many")

@@ -1,7 +1,7 @@
 // One case in full: its inputs, its checks, and each side's answer. Reasons may quote a model, so
 // like the answer they are only text.
 
-import { fileIn } from "../shared/arguments/inputs.js";
+import { fileIn } from "../shared/arguments/chosen-files.js";
 import { h } from "../shared/drawing/draw.js";
 import { factsView, stopNotice } from "../shared/models/answer-parts.js";
 import { dataView, toolCallsView } from "../shared/parts/data-view.js";

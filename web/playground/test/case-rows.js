@@ -20,14 +20,6 @@ import { inputGists } from "./input-gists.js";
  * @property {boolean} [withinNoise]
  */
 
-/** @type {Record<string, (row: Row) => boolean>} */
-export const FILTERS = {
-  All: () => true,
-  Worse: ({ change }) => change === "worse",
-  Better: ({ change }) => change === "better",
-  "Not passed": ({ cells }) => ["failed", "error"].includes(statusOf(cells.after?.outcomes) ?? ""),
-};
-
 /** Rows are made again for each result that arrives. @type {WeakMap<DescribedCase[], Map<string, string>>} */
 const knownGists = new WeakMap();
 
@@ -67,19 +59,4 @@ export function rowsOf(results) {
 export function statusOf(outcomes = []) {
   const order = /** @type {const} */ (["failed", "error", "passed"]);
   return order.find((status) => outcomes.some((each) => each.status === status));
-}
-
-/** @param {Row} row @param {string} words In lower case. */
-export function mentions({ title, described, cells }, words) {
-  const said = Object.values(cells).flatMap(({ outcomes = [] }) =>
-    outcomes.map(({ answer }) => answer),
-  );
-  const given = [
-    described?.arguments ?? {},
-    described?.assertions?.map(({ value }) => value) ?? [],
-  ];
-  const texts = [title, ...said, ...given.flatMap((each) => Object.values(each))];
-  return texts.some((each) =>
-    (typeof each === "string" ? each : JSON.stringify(each))?.toLowerCase().includes(words),
-  );
 }

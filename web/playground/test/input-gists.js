@@ -1,6 +1,6 @@
 // A line of each case's inputs, with only what tells it from the others.
 
-import { fileIn } from "../shared/arguments/inputs.js";
+import { fileIn } from "../shared/arguments/chosen-files.js";
 
 /** @import { DescribedCase } from "../../dist/client.js" */
 

@@ -17,7 +17,6 @@ import {
   button,
   div,
   emptyState,
-  figure,
   labelled,
   muted,
   notice,
@@ -31,10 +30,11 @@ import { DRAFT, subjectChoices, subjectOf, usualPair } from "../shared/subjects/
 import { askToPromote } from "../shared/writes/promote.js";
 import { showInColumns } from "../try/compare/columns.js";
 import { askToPublish } from "../write/publish.js";
+import { filtered } from "./case-filters.js";
 import { caseGrid } from "./case-grid.js";
 import { caseView, outcomesView } from "./case-outcome.js";
 import { CaseResults } from "./case-results.js";
-import { FILTERS, mentions, rowsOf } from "./case-rows.js";
+import { rowsOf } from "./case-rows.js";
 import { tallyOf, testSummary } from "./test-summary.js";
 
 /** @import { Selected } from "../shared/state/selection.js" */
@@ -43,7 +43,6 @@ import { tallyOf, testSummary } from "./test-summary.js";
 /** @import { Row } from "./case-rows.js" */
 
 const NOTHING = "nothing";
-const SEARCHED_FROM = 8;
 
 /** @param {Workspace} workspace @param {() => Selected} selected */
 export function testView(workspace, selected) {
@@ -111,6 +110,8 @@ function cases(workspace, selected) {
     const disabled = !mayRun();
     if (isDue) return runButton("Run the cases", runTheRest, { class: "primary", disabled });
     const again = () => results.start("after", { isFresh: true });
+    // Cases that need no model are judged whenever they are shown.
+    if (!compared?.after?.model) return nextStep(workspace, selected(), results);
     return [runButton("Run again", again, { disabled }), nextStep(workspace, selected(), results)];
   }
 
@@ -185,41 +186,6 @@ function cases(workspace, selected) {
   );
   whenRemoved(element, () => results.stop());
   return element;
-}
-
-/** @param {() => Row[]} rows @param {() => boolean} isCompared */
-function filtered(rows, isCompared) {
-  const state = observed({ filter: "All", words: "" });
-  const names = () =>
-    Object.keys(FILTERS).filter((each) => isCompared() || !["Worse", "Better"].includes(each));
-  const filter = () => (names().includes(state.filter) ? state.filter : "All");
-  const buttons = () =>
-    names().map((name) => {
-      const total = figure(rows().filter(FILTERS[name]).length);
-      const more = { "aria-pressed": String(name === filter()), "data-key": name };
-      return button(`${name} ${total}`, () => Object.assign(state, { filter: name }), more);
-    });
-  const search = h("input", {
-    type: "search",
-    placeholder: "Search inputs and answers",
-    "aria-label": "Search the cases",
-    hidden: () => rows().length < SEARCHED_FROM && !state.words,
-    oninput: () => Object.assign(state, { words: search.value.trim().toLowerCase() }),
-  });
-  const group = h("div", { class: "segmented", role: "group", "aria-label": "Show" }, buttons);
-  return {
-    filters: h(
-      "div",
-      { class: "tools filters", hidden: () => rows().length < 2 && filter() === "All" },
-      group,
-      search,
-    ),
-    shown: derived(() =>
-      rows().filter(
-        (row) => FILTERS[filter()](row) && (!state.words || mentions(row, state.words)),
-      ),
-    ),
-  };
 }
 
 /** Once the cases have passed. @param {Workspace} workspace @param {Selected} selected @param {CaseResults} results */

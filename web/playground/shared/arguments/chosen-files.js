@@ -6,6 +6,8 @@ import { recall, remember } from "../state/storage.js";
 
 /** @typedef {{name: string, size: number, mimeType: string, base64: string}} ChosenFile */
 
+const OWN_FILE = "wsserver:///";
+const CONTROLS = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
 const MAX_HELD_BYTES = 32_000_000;
 
 /** @type {Map<string, ChosenFile>} The oldest first. */
@@ -55,8 +57,46 @@ export function carryFiles(from, to) {
 
 /** As an MCP resource, which keeps the file's name. @param {ChosenFile} file */
 export function toBlock({ name, mimeType, base64 }) {
-  const uri = `wsserver:///${encodeURIComponent(name)}`;
+  const uri = OWN_FILE + encodeURIComponent(name);
   return { type: "resource", resource: { uri, mimeType, blob: base64 } };
+}
+
+/** The file in an MCP block, as a case gives it. @param {any} block @param {string} argument @returns {ChosenFile | undefined} */
+export function fileIn(block, argument) {
+  if (!["image", "audio", "resource"].includes(block?.type)) return undefined;
+  const { uri, mimeType, data, blob, text } = block.resource ?? block;
+  const base64 = typeof text === "string" ? base64Of(text) : (data ?? blob);
+  if (typeof base64 !== "string") return undefined;
+  const name = (typeof uri === "string" && safeName(nameIn(uri).replace(/.*\//, ""))) || argument;
+  const size = Math.floor((base64.replace(/=+$/, "").length * 3) / 4);
+  const picture = name
+    .toLowerCase()
+    .match(/\.(png|jpe?g|gif|webp)$/)?.[1]
+    .replace("jpg", "jpeg");
+  const guessed = picture ? `image/${picture}` : "application/octet-stream";
+  return { name, size, base64, mimeType: typeof mimeType === "string" ? mimeType : guessed };
+}
+
+/** The path of one of the server's own files, or else the whole address. @param {string} uri */
+export function nameIn(uri) {
+  if (!uri.startsWith(OWN_FILE)) return uri;
+  const path = uri.slice(OWN_FILE.length);
+  try {
+    return decodeURIComponent(path);
+  } catch {
+    return path;
+  }
+}
+
+/** It goes into snippets, where a terminal would act on a control character. @param {string} name */
+export function safeName(name) {
+  return name.toWellFormed().replace(CONTROLS, "_");
+}
+
+/** @param {string} text */
+function base64Of(text) {
+  const bytes = new TextEncoder().encode(text);
+  return btoa(Array.from(bytes, (each) => String.fromCharCode(each)).join(""));
 }
 
 /** @param {string} prompt @returns {Map<string, string>} */

@@ -5,7 +5,7 @@ import { h } from "../drawing/draw.js";
 import { observed } from "../drawing/reactive.js";
 import { button, count, div, figure, muted } from "../parts/elements.js";
 import { attempt } from "../state/tasks.js";
-import { chosenName, heldFile, holdFile, toBlock } from "./chosen-files.js";
+import { chosenName, heldFile, holdFile, safeName, toBlock } from "./chosen-files.js";
 
 /** @import { Argument } from "../../../dist/client.js" */
 /** @import { ChosenFile } from "./chosen-files.js" */
@@ -13,7 +13,6 @@ import { chosenName, heldFile, holdFile, toBlock } from "./chosen-files.js";
 // A URL is stored with the other inputs, so it must be small.
 const MAX_URL_LENGTH = 8000;
 const DATA_URL = /^data:([\w.+-]+\/([\w.+-]+))[^,]{0,200};base64,/i;
-const CONTROLS = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
 
 /**
  * @param {string} prompt @param {Argument} argument @param {string} url
@@ -67,8 +66,7 @@ export function fileField(
   async function takeFiles([file, other]) {
     if (!file) return;
     if (other) return refuse("Give one file at a time.");
-    // The name goes into snippets, where a terminal would act on a control character.
-    const name = file.name.toWellFormed().replace(CONTROLS, "_");
+    const name = safeName(file.name);
     const about = { name, size: file.size, mimeType: file.type || "application/octet-stream" };
     const left = room() - JSON.stringify(toBlock({ ...about, base64: "" })).length;
     const most = Math.max(Math.floor(left / 4) * 3, 0);

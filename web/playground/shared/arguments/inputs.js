@@ -2,9 +2,9 @@
 
 import { changed, tracked } from "../drawing/reactive.js";
 import { recall, remember } from "../state/storage.js";
-import { carryFiles, chosenArguments, heldFile, holdFile } from "./chosen-files.js";
+import { carryFiles, chosenArguments, fileIn, heldFile, holdFile } from "./chosen-files.js";
 
-/** @import { DescribedCase, Json } from "../../../dist/client.js" */
+/** @import { DescribedCase } from "../../../dist/client.js" */
 /** @import { ChosenFile } from "./chosen-files.js" */
 /** @typedef {{typed: ReadonlyMap<string, string>, files: Map<string, ChosenFile | undefined>}} Inputs */
 
@@ -68,23 +68,6 @@ export function carryInputs(from, to) {
 /** @param {unknown} value */
 export function asText(value) {
   return typeof value === "string" ? value : JSON.stringify(value);
-}
-
-/** A case's file comes as an MCP block. @param {Json | null} block @param {string} argument @returns {ChosenFile | undefined} */
-export function fileIn(block, argument) {
-  if (!["image", "audio", "resource"].includes(block?.type)) return undefined;
-  const { uri, mimeType, data, blob, text } = block?.resource ?? block;
-  const bytes = typeof text === "string" && new TextEncoder().encode(text);
-  const base64 =
-    data ??
-    blob ??
-    (bytes && btoa(Array.from(bytes, (each) => String.fromCharCode(each)).join("")));
-  if (typeof base64 !== "string" || typeof mimeType !== "string") return undefined;
-  const name = new URLSearchParams(`name=${String(uri ?? argument).replace(/.*\//, "")}`).get(
-    "name",
-  );
-  const size = Math.floor((base64.replace(/=+$/, "").length * 3) / 4);
-  return { name: name || argument, mimeType, base64, size };
 }
 
 /** @param {string} prompt @param {ReadonlyMap<string, string>} typed */

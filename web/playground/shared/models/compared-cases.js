@@ -26,9 +26,11 @@ const CHANGES = {
   unjudged: ["not judged", "warn"],
 };
 
-/** @param {Intl.NumberFormatOptions} options */
-const format = (options) =>
-  new Intl.NumberFormat("en", { roundingMode: "halfEven", ...options }).format;
+/** Like Python, it rounds the exact value: 0.155 is a little less than it looks. @param {Intl.NumberFormatOptions} options */
+const format = (options) => {
+  const spell = new Intl.NumberFormat("en", { roundingMode: "halfEven", ...options }).format;
+  return (/** @type {number} */ value) => spell(/** @type {`${number}`} */ (value.toFixed(40)));
+};
 /** @param {number} digits */
 const fixed = (digits) => format({ minimumFractionDigits: digits, maximumFractionDigits: digits });
 const rounded = format({ maximumSignificantDigits: 3 });
@@ -63,7 +65,7 @@ export function figuresView({ name, cases, figures }, titles) {
 function differenceOf(measure, { before, after, withinNoise }) {
   if (before === null || after === null || Math.abs(after - before) < 1e-12) return "";
   const [sign, gap] = [after > before ? "+" : "-", Math.abs(after - before) * 100];
-  const share = before ? `${sign}${fixed(0)(gap / before)}%` : "more";
+  const share = before ? `${sign}${fixed(0)(Math.abs(after / before - 1) * 100)}%` : "more";
   return (
     (measure === "passRate" ? `${sign}${rounded(gap)} points` : share) + (withinNoise ? NOISE : "")
   );

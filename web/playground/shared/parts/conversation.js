@@ -1,5 +1,6 @@
 // A rendered prompt, message by message.
 
+import { nameIn } from "../arguments/chosen-files.js";
 import { parsedExactly } from "../arguments/data-tree.js";
 import { h } from "../drawing/draw.js";
 import { download } from "./clipboard.js";
@@ -10,8 +11,6 @@ import { settingsView } from "./settings-view.js";
 
 /** @import { Json, Result } from "../../../dist/client.js" */
 /** @import { Fetched } from "../state/fetched.js" */
-
-const OWN_FILE = "wsserver:///";
 
 /**
  * The last result stays, marked as old, so that the page does not jump.
@@ -86,7 +85,7 @@ function body(content) {
   // A link's address is shown and never followed.
   if (!resource)
     return h("p", { class: "attachment" }, `${content.name}  `, h("code", {}, content.uri));
-  const name = nameOf(resource.uri);
+  const name = nameIn(resource.uri);
   const title = [h("code", {}, name), " ", muted(resource.mimeType)];
   if (resource.text !== undefined) {
     return h(
@@ -99,15 +98,4 @@ function body(content) {
   const bytes = () => Uint8Array.from(atob(resource.blob), (each) => each.charCodeAt(0));
   const save = button("Download", () => download(name.replace(/.*\//, ""), bytes()));
   return h("p", { class: "attachment" }, title, " ", save);
-}
-
-/** @param {string} uri */
-function nameOf(uri) {
-  if (!uri.startsWith(OWN_FILE)) return uri;
-  const path = uri.slice(OWN_FILE.length);
-  try {
-    return decodeURIComponent(path);
-  } catch {
-    return path;
-  }
 }

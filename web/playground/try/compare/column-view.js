@@ -91,13 +91,19 @@ export function columnView(workspace, selected, column, { form, number, showsPro
   }
 
   const onSave = () => askToSaveExchange(workspace, selected(), form, rendering.value(), exchange);
+  const why = () => {
+    const { name, message } = rendering.error() ?? {};
+    return (
+      name === "InvalidPrompt" && !!subject().draft && `Fix the draft in Write first. ${message}`
+    );
+  };
   const isPromptShown = () => showsPrompts() || !!rendering.error();
   const isWaiting = () => !exchange.call && !isPromptShown();
   const element = h(
     "section",
     { class: "column", "aria-label": () => `Column ${number()}: ${subject().title}` },
     div("column-head", head),
-    h("div", { hidden: () => !isPromptShown() }, conversation(rendering, form.advice)),
+    h("div", { hidden: () => !isPromptShown() }, conversation(rendering, why)),
     h(
       "div",
       {},

@@ -1,0 +1,154 @@
+"""Versions and models side by side, conversations that go on, and saving one as a case."""
+
+import pytest
+from playwright.async_api import expect
+
+from tests.evaluation.streaming import Call, hanging, last_text, tool_results
+from tests.support import write
+from tests.web.parts import (
+    async_fixture,
+    button,
+    check_everywhere,
+    dialog,
+    field,
+    link,
+    messages,
+)
+from tests.web.test_grid import RUN, marks
+from tests.web.test_run import MODELS, answers, hung_up
+
+AGENT = """---
+arguments:
+  - {name: question}
+  - {name: history, type: messages, required: false}
+config:
+  tools:
+    - name: track
+      description: Finds a parcel
+      parameters: {type: object, properties: {order: {type: integer}}, required: [order]}
+---
+<!-- role: system -->
+Help.
+<!-- messages: history -->
+<!-- role: user -->
+{{ question }}
+"""
+
+
+@async_fixture
+async def store(provider, node, tmp_path):
+    return await node(tmp_path / "store.db", models=MODELS)
+
+
+def last_answers(page):
+    return page.locator("model-answer > pre")
+
+
+async def test_four_columns_answer_go_on_and_are_kept(visit, provider, store):
+    await store.publish("p", "One {{ x }}")
+    await store.publish("p", "Two {{ x }}", label="staging")
+    page = await visit(store.server, "prompt=p&view=write")
+    await field(page, "Source").fill("Draft {{ x }} {{ y }}")
+    await link(page, "Compare").click()
+    await field(page, "x").fill("cat")
+    await field(page, "y").fill("dog")
+    for _ in range(2):
+        await button(page, "Add a column").click()
+    await expect(button(page, "Add a column")).to_be_disabled()
+    await expect(field(page, "Version in column 4")).to_be_focused()
+    await field(page, "Version in column 4").select_option("2")
+    assert provider.bodies == []
+    await button(page, "Run all").click()
+    heard = ["a heard: One cat", "a heard: Draft cat dog", "b heard: Draft cat dog"]
+    await expect(last_answers(page)).to_have_text([*heard, "a heard: Two cat"])
+    await expect(answers(page)).to_contain_text(["11 tokens in · 7 tokens out"] * 4)
+
+    await field(page, "Model in column 4").select_option("anthropic:b")
+    await expect(answers(page).last).to_contain_text("Out of date: the model changed")
+    await expect(page.get_by_text("It goes only to columns 1, 2, 3.")).to_be_visible()
+    await field(page, "Reply").fill("Why?")
+    await page.keyboard.press("Enter")
+    replied = ["a heard: Why?", "a heard: Why?", "b heard: Why?"]
+    await expect(last_answers(page)).to_have_text([*replied, "a heard: Two cat"])
+    await expect(answers(page).first).to_contain_text("22 tokens in · 14 tokens out")
+    await expect(field(page, "Reply")).to_be_focused()
+    assert ["One cat", heard[0], "Why?"] in [
+        [message["content"] for message in body["messages"]] for body in provider.bodies
+    ]
+    await button(page, "Show the prompts").click()
+    await expect(messages(page)).to_have_text(["One cat", *["Draft cat dog"] * 2, "Two cat"])
+    await check_everywhere(page)
+
+    await button(page, "Remove column 4").click()
+    await link(page, "Write").click()
+    await field(page, "Source").fill("Edited {{ x }}")
+    await link(page, "Compare").click()
+    await expect(last_answers(page)).to_have_text(replied)
+    await expect(answers(page).last).to_contain_text("Out of date: the draft changed")
+    await expect(answers(page).first).to_contain_text("Out of date: the inputs changed")
+    assert len(provider.bodies) == 7
+
+    provider.answer = lambda _: hanging()
+    await button(page, "Run all").click()
+    await expect(last_answers(page)).to_have_text(["Well"] * 3)
+    await link(page, "Try").click()
+    await hung_up(provider)
+
+
+async def test_a_tool_call_is_answered_and_the_exchange_becomes_a_case(visit, provider, store):
+    usual = provider.answer
+    provider.answer = lambda body: (
+        Call("track", {"order": 7}) if last_text(body).startswith("Where") else usual(body)
+    )
+    await store.publish("p", AGENT)
+    page = await visit(store.server, "prompt=p")
+    await page.get_by_text("1 tool").click()
+    await expect(page.locator("details.setting")).to_contain_text("Finds a parcelorderinteger")
+    await field(page, "question").fill("Hello")
+    await button(page, "Run").click()
+    await expect(last_answers(page)).to_have_text("a heard: Hello")
+    await field(page, "Reply").fill("Where is it?")
+    await button(page, "Send").click()
+    await expect(page.get_by_role("list", name="Tool calls")).to_have_text("Calls trackorder7")
+    await expect(button(page, "Send")).to_be_disabled()
+
+    agent, provider.answer = provider.answer, lambda _: 400
+    await field(page, "Result of track").fill("In Oslo")
+    await page.keyboard.press("Enter")
+    await expect(answers(page)).to_contain_text("HTTP 400")
+    provider.answer = agent
+    await button(page, "Try again").click()
+    await expect(last_answers(page)).to_have_text("a heard: In Oslo")
+    exchange = provider.bodies[-1]
+    assert (tool_results(exchange), provider.refused) == (["In Oslo"], [])
+
+    await button(page, "Save this exchange…").click()
+    await field(dialog(page), "Description").fill("Tracked")
+    await button(page, "Save").click()
+    await expect(dialog(page)).to_be_hidden()
+    await link(page, "Test").click()
+    await expect(page.get_by_role("rowheader")).to_contain_text("Must call track with order 7")
+    await button(page, RUN).click()
+    await expect(marks(page, "Tracked")).to_have_text(["Passed", "Passed"])
+    # The case repeats the exchange, but for the id of the call.
+    repeated, first = (
+        [(message["role"], message["content"]) for message in body["messages"]]
+        for body in (provider.bodies[-1], exchange)
+    )
+    assert repeated == first
+
+
+@pytest.mark.slow
+async def test_one_file_is_compared_on_two_models_and_saves_only_what_a_case_can_hold(
+    visit, provider, start, folder
+):
+    write(folder, {"p.md": "Say {{ x }}"})
+    page = await visit(await start(models=MODELS), "prompt=p&view=compare")
+    await field(page, "x").fill("hi")
+    await button(page, "Run both").click()
+    await expect(last_answers(page)).to_have_text(["a heard: Say hi", "b heard: Say hi"])
+    await field(page, "Reply").fill("More")
+    await button(page, "Send").click()
+    await expect(last_answers(page)).to_have_text(["a heard: More", "b heard: More"])
+    await button(page, "Save this exchange…").first.click()
+    await expect(dialog(page)).to_contain_text("This one ends before your first reply")
