@@ -664,7 +664,9 @@ class Outcome(TypedDict):
     byPrompt: NotRequired[
         Annotated[bool, "For an error: the prompt or the case caused it, so it counts as a failure"]
     ]
-    answer: NotRequired[Annotated[str, "What was checked. A run shares 8 million characters among its answers"]]
+    answer: NotRequired[
+        Annotated[str, "What was checked, up to 64,000 characters; fewer past 125 runs"]
+    ]
     toolCalls: NotRequired[Annotated[list[ToolCall], "If it made any; long ones are cut short"]]
     stop: NotRequired[Annotated[str, "As in an answer, for the model's last turn"]]
     seconds: NotRequired[Annotated[float, "How long the model took, in all its turns"]]

@@ -410,7 +410,10 @@ async def test_the_model_goes_on_from_the_results_of_its_calls(judge, provider, 
     assert statuses(outcomes) == ["passed", "error"]
 
 
-async def test_turns_are_bounded_and_those_before_an_error_are_counted(judge, provider):
+async def test_turns_are_bounded_and_those_before_an_error_are_counted(
+    judge, provider, monkeypatch
+):
+    monkeypatch.setattr("wsserver.evaluation.runner.ROOM_FOR_ANSWERS", 4000)
     provider.answer = lambda body: Call("track", {"id": 7, "to": "x" * 3000})
     source = agent(of("tool-call", "track"), tool_results={"track": "Wait"})
     [outcome] = await judge(source)

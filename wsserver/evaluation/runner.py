@@ -25,6 +25,7 @@ from wsserver.results import ListedCase, Outcome, StoredOutcomes, SuiteHead, Ver
 MAX_RUNS = 2000
 # The characters of a verdict's answers, which its runs share equally.
 ROOM_FOR_ANSWERS = MAX_RUNS * 4000
+MAX_ANSWER_SHOWN = 64_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,7 +144,7 @@ class Runner:
             for outcome in waiting:
                 if "storedAt" not in outcome:
                     case = cases[outcome["case"]]
-                    room = ROOM_FOR_ANSWERS // (len(trial.head["cases"]) * repeat)
+                    room = min(ROOM_FOR_ANSWERS // (len(cases) * repeat), MAX_ANSWER_SHOWN)
                     await run_case(prompt, case, outcome, caller, self._matcher, self._limits, room)
                 outcomes.append(outcome)
                 await on_outcome(outcome)

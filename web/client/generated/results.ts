@@ -857,7 +857,7 @@ export type Outcome = {
   reasons: Array<string>;
   /** For an error: the prompt or the case caused it, so it counts as a failure */
   byPrompt?: boolean;
-  /** What was checked. A run shares 8 million characters among its answers */
+  /** What was checked, up to 64,000 characters; fewer past 125 runs */
   answer?: string;
   /** If it made any; long ones are cut short */
   toolCalls?: Array<ToolCall>;

@@ -63,9 +63,11 @@ export function runBarAndAnswers(workspace, questions, mustStop, onSave) {
 export function runBar(workspace, exchanges, { verb, run, isRefused, tools }) {
   const lack = () => whyNoRuns(workspace) ?? whyNoModel(workspace);
   const stop = () => stopAll(exchanges());
-  const bar = h("run-bar", { class: () => !!lack() && "lacking" }, () => {
+  const isRunning = () => exchanges().some((each) => each.isRunning);
+  const look = () => (lack() ? "lacking" : isRunning() && "running");
+  const bar = h("run-bar", { class: look }, () => {
     const why = lack();
-    const control = exchanges().some((each) => each.isRunning)
+    const control = isRunning()
       ? runButton("Stop", stop, {})
       : runButton(verb(), run, {
           class: !why && "primary",
