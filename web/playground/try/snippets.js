@@ -77,7 +77,7 @@ with wsserver.connect_blocking(${literal(SOCKET_URL)}${token}) as client:
       ? '\n  const { readFile } = await import("node:fs/promises");'
       : "";
     const values = { ...mapValues(texts, literal), ...mapValues(files, javaScriptFile) };
-    return `await (async () => {${needsToken ? token : ""}${reader}
+    return `(async () => {${needsToken ? token : ""}${reader}
   const params = { name: ${literal(name)}, arguments: ${objectLiteral(values)} };
   const response = await fetch(${literal(SERVER_URL)}, {
     method: "POST",
