@@ -31,10 +31,10 @@ export function versionDiff(workspace, name, { versions, summary, remarks, isOpe
   });
   const content = div("effects", () => {
     const shown = diff.shown();
-    return [
-      shown && [remarks?.(shown), notesView(shown.notes), diffView(shown.files)].flat(),
-      h("a", { href: linkTo({ name, view: "ship", at: "" }) }, `Open ${name}`),
-    ].flat();
+    const link = h("a", { href: linkTo({ name, view: "ship", at: "" }) }, `Open ${name}`);
+    // The link waits for the diff, which would move it from under the pointer.
+    if (!shown) return diff.error() && link;
+    return [remarks?.(shown), notesView(shown.notes), diffView(shown.files), link].flat();
   });
   const ontoggle = (/** @type {ToggleEvent} */ { newState }) => {
     state.isOpen = newState === "open";
