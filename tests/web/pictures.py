@@ -131,7 +131,7 @@ async def open_stage(stack):
     provider = await stack.enter_async_context(streaming())
     provider.answer = lambda body: next(text for cue, text in ANSWERS.items() if cue in str(body))
     os.environ.update(provider.environment)
-    token = tokens.create(scratch / "tokens", "maria", "promote")
+    token = tokens.create(scratch / "tokens", "editor", "promote")
     registry = wsserver.Registry(store=scratch / "prompts.db")
     serving = wsserver.serve(registry, port=0, tokens=scratch / "tokens", models=MODELS)
     server = await stack.enter_async_context(serving)

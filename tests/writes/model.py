@@ -197,7 +197,11 @@ class Model:
         canary = next(iter(stepped), Canary(write.percent))
         before = canary.percent, canary.ramp, canary.is_ramping
         if not write.ramps:
-            after = write.percent, canary.ramp, canary.is_ramping and write.percent > canary.percent
+            after = (
+                write.percent,
+                canary.ramp,
+                canary.is_ramping and write.percent >= canary.percent,
+            )
         elif write.percent == canary.ramp:
             after = canary.percent, canary.ramp, True
         else:

@@ -57,8 +57,7 @@ def further_back(model, write, move):
         return None
     last = move.undoes
     left, taken = last.before.version, last.after.version
-    is_by_hand = last.write.action.startswith("promote") and last.kind == "forward"
-    is_return = is_by_hand and left and taken and taken.number < left.number
+    is_return = last.kind == "forward" and left and taken and taken.number < left.number
     return MUST if last.is_undoing or (is_return and last.write.author != write.author) else None
 
 
@@ -69,8 +68,7 @@ def is_replaced_blindly(model, write, move):
         return False
     pushes = [m for each in model.under(at.label) for m in each.moves if m.write.action == "push"]
     own = [m.revision for m in pushes if m.write.author == write.author]
-    since = max(own) if own else min((m.revision for m in pushes), default=0)
-    if last.write.action == "push" and last.revision > since:
+    if last.write.action == "push" and last.revision > max(own, default=0):
         return True
     has_new_text = any(
         text not in {each.text for each in model.versions[name]}
@@ -93,8 +91,9 @@ def discards(model, write, move):
         # The canary refuses it anyway.
         return MAY if move.kind == "forward" else None
     if held is None:
-        # It puts back just what someone took away.
-        return MAY if new.text.source in {each.text.source for each in at.served} else None
+        # It puts back just what someone took away, or something older.
+        is_older = at.last_served and new.number < at.last_served.number
+        return MAY if is_older or new.text.source in {v.text.source for v in at.served} else None
     if is_replaced_blindly(model, write, move):
         return MUST
     if is_baseless_over_an_edit(write, held):
@@ -112,7 +111,8 @@ def discards(model, write, move):
             return MUST
         if held.is_edit:
             return MAY if has_moved_on else MUST
-        return MAY if origin and origin.revision < at.revision else None
+        is_hotfix = origin and (origin.revision < at.revision or held not in origin.served)
+        return MAY if is_hotfix else None
     if write.action == "publish" and write.origin in (None, held.number):
         return None
     is_new_push = write.action == "push" and new not in model.versions[at.name]

@@ -490,11 +490,29 @@ async def test_the_history_is_filtered(client, other, command):
         await client.history(label="prodution")
 
 
-async def test_a_second_person_does_not_undo_a_return_by_promotion(client, other, push):
+@pytest.mark.parametrize("way", ["promote", "push", "publish"])
+async def test_a_second_person_does_not_undo_a_return_to_an_older_version(client, other, push, way):
     await push({"p.md": "Good"})
     await push({"p.md": "Bad"})
-    await client.promote("p@1", "production")
+    await {
+        "promote": lambda: client.promote("p@1", "production"),
+        "push": lambda: push({"p.md": "Good"}),
+        "publish": lambda: client.publish("p", "Good", base="p"),
+    }[way]()
     for undoing in (other.rollback("p"), other.revert()):
         assert await refused(undoing) == ["further-back"]
     await client.rollback("p")
     assert await text(client) == "Bad"
+
+
+async def test_an_undone_change_is_known_after_many_other_undoings(client, push):
+    await push({"p.md": "Good."})
+    for number in range(8):
+        await push({"p.md": f"Good.\nBad {number}."})
+        await client.revert()
+    assert await refused(push({"p.md": "Good.\nBad 0.\nThanks."})) == ["undone"]
+
+
+async def test_a_strangers_folder_does_not_replace_the_first_push(other, push, tmp_path):
+    await push({"p.md": "Mine"})
+    assert await refused(other.push(write(tmp_path / "theirs", {"p.md": "Theirs"}))) == ["discards"]

@@ -429,7 +429,7 @@ async def test_a_pull_that_keeps_a_file_has_not_merged_a_clones_hotfix(
     file = tmp_path / "tokens.json"
     other = await node(store, tokens.create(file, "other", "promote"), tokens=file)
     await client.push(work, label="staging")
-    await other.push(write(tmp_path / "branch", {"a.md": "Hotfix"}))
+    await other.push(write(tmp_path / "branch", {"a.md": "Hotfix"}), accept=["discards"])
     await until(lambda: served(client), lambda texts: texts["a"] == "Hotfix")
     (work / ".git").mkdir()
     await client.pull(write(work, {"a.md": "Next"}))

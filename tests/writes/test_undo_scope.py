@@ -59,7 +59,7 @@ async def test_it_neither_goes_further_back_nor_redoes(people):
 async def test_it_returns_to_no_version_that_was_undone(people):
     owner, on_call, _ = people
     await publish(owner, "One", "Two", "One")
-    await on_call.rollback("a/p")
+    await owner.rollback("a/p")
     with pytest.raises(wsserver.Forbidden, match="brings back what was undone"):
         await on_call.revert(2, **EVERYTHING)
     # A rollback passes over a removal, and over the version that the label already has.

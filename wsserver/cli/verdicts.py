@@ -16,6 +16,7 @@ from wsserver.client.cases import Report
 from wsserver.results import Outcome, Verdict
 
 ERRORS_SHOWN = 3
+_SHOWN_CHARACTERS = 4000
 _WORDS = {
     "passed": ("pass ", "green"),
     "failed": ("FAIL ", "bold red"),
@@ -112,7 +113,8 @@ def lines_of_answer(outcome: Outcome) -> list[str]:
         f"calls {call['name']} {orjson.dumps(call['args']).decode()}"
         for call in outcome.get("toolCalls", ())
     ]
-    return calls + (outcome["answer"].split("\n") if outcome.get("answer") else [])
+    answer = outcome.get("answer", "")[:_SHOWN_CHARACTERS]
+    return calls + (answer.split("\n") if answer else [])
 
 
 def name_of(verdict: Verdict) -> str:

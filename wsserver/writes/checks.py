@@ -81,7 +81,7 @@ async def _check_further_back(commit: Commit, moves: list[Move]) -> Findings:
             what = f"version {last.origin}" if last.origin else "its removal"
             goal = f"this goes on back to version {move.ends[1]}"
             yield move.finding("further-back", f"{what} was already {last.as_undoing}, and {goal}")
-        elif last and last.is_promoted_back and last.author != commit.options.author:
+        elif last and last.goes_back and last.author != commit.options.author:
             what = f"version {last.origin} was already taken back {last.credit}"
             yield move.finding("further-back", f"{what}, and this brings it back")
 

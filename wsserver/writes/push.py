@@ -116,7 +116,7 @@ async def _replaced_unknowingly(
     record, author = commit.options.folder, commit.options.author
     if not (record.is_blind or (record.is_shallow and label == PRODUCTION)):
         return {}
-    # Any copy has the label's first push. A build's also has all that the build before it had.
+    # A build has git's first push, and all that the build before it had.
     since = await past.first_push_or_last_build(commit.transaction, label, author)
 
     def is_since_last_build(last: PastMove) -> bool:

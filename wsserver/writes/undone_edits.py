@@ -14,7 +14,6 @@ from wsserver.tasks import paced
 
 # So that memory holds the files of only a few versions.
 _COMPARED_AT_ONCE = 100
-_UNDOINGS_COMPARED = 5
 # A paragraph, or YAML in braces, is often one line. Its sentences and entries count as lines.
 _LINE_END = re.compile(rb"[\n{}]|,(?= \w+: )|(?<=[.!?]) ")
 
@@ -41,7 +40,7 @@ async def keeping_undone_lines(
         (move, undoing)
         async for move in paced(moves)
         if move.to
-        for undoing in _latest_of(taken.get(move.key, {}))
+        for undoing in _undoings_in(taken.get(move.key, {}))
     ]
     found = {}
     for start in range(0, len(pairs), _COMPARED_AT_ONCE):
@@ -63,9 +62,10 @@ async def keeping_undone_lines(
     return found
 
 
-def _latest_of(taken: Mapping[Piece, PastMove]) -> list[PastMove]:
-    undoings = {each.id: each for each in taken.values() if each.origin}
-    return [undoings[each] for each in sorted(undoings)[-_UNDOINGS_COMPARED:]]
+def _undoings_in(taken: Mapping[Piece, PastMove]) -> list[PastMove]:
+    """Those of which a file is still undone, and not only the version's number."""
+    undoings = {each.id: each for (path, _), each in taken.items() if path != VERSION}
+    return [undoings[each] for each in sorted(undoings)]
 
 
 def _keeps_change(bad: set[bytes], good: set[bytes], new: set[bytes]) -> bool:

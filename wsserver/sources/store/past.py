@@ -70,11 +70,9 @@ class PastMove(NamedTuple):
         return self.action == "publish" and (self.origin or 0) > (self.to or 0)
 
     @property
-    def is_promoted_back(self) -> bool:
-        """A rollback in all but name."""
-        return (
-            self.action == "promote" and not self.step and 0 < (self.to or 0) < (self.origin or 0)
-        )
+    def goes_back(self) -> bool:
+        """Whether it gave the label an older version, as a push after a revert in git does."""
+        return not self.step and 0 < (self.to or 0) < (self.origin or 0)
 
     def takes_back_any(self, versions: Iterable[int]) -> bool:
         """Whether it is an edit that went back past one of these."""
@@ -167,13 +165,18 @@ async def lacked_by(transaction: Transaction, push: PastMove) -> set[str]:
 
 
 async def first_push_or_last_build(transaction: Transaction, label: str, author: str) -> int:
-    """The revision of the author's last blind push to the label, or of its first push, or 0."""
+    """The revision of the author's last blind push to the label, or of its first push, or 0.
+
+    A first push from outside git does not count: it left a record, which any copy would have.
+    """
     pushes = f"SELECT revision FROM wsserver_moves JOIN wsserver_writes USING (revision) {_PUSHES}"
     # Earlier releases, and pushes of files that are in no folder, say nothing of their place.
     builds = f"{pushes} AND author = ? AND (is_blind = 1 OR place IS NULL AND folder IS NULL)"
     own = await transaction.rows(f"{builds} ORDER BY id DESC LIMIT 1", label, author)
-    found = own or await transaction.rows(f"{pushes} ORDER BY id LIMIT 1", label)
-    return int(found[0][0]) if found else 0
+    if own:
+        return int(own[0][0])
+    first = (await first_and_last_push_to(transaction, label))[:1]
+    return first[0].revision if first and not first[0].is_blind else 0
 
 
 async def first_and_last_push_to(transaction: Transaction, label: str) -> list[PastMove]:
