@@ -100,7 +100,7 @@ async def test_nothing_is_better_that_heavy_keys_make_worse(start):
 
 
 async def test_a_verdict_follows_the_name_or_else_the_limit(start):
-    canary = start("seconds>-1000", "words<+1000")
+    canary = start("input_tokens>-1000", "words<+1000")
     names = ["seconds", "words", "score", "cost", "input_tokens", "other"]
     play(canary, {**dict.fromkeys(names, 1), "same": 1}, {**dict.fromkeys(names, 2), "same": 1})
     found = {name: each["verdict"] for name, each in (await metrics_of(canary)).items()}
@@ -166,7 +166,7 @@ async def test_failures_alone_give_no_rate(start):
 
 @pytest.mark.parametrize(("metric", "part"), [("score", 0), ("score", 0.4), ("cost", 0.9)])
 async def test_a_metric_of_different_parts_of_the_calls_is_not_compared(start, metric, part):
-    canary = start(f"{metric}<+10%")
+    canary = start("score>-10%" if metric == "score" else "cost<+10%")
     for key in SOME:
         value = {metric: 2 if canary.is_candidates(key) else 1}
         is_measured = not canary.is_candidates(key) or canary.chance.random() < part

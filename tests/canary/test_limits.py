@@ -44,13 +44,15 @@ def test_a_limit_that_could_be_misread_is_refused(texts):
         parse_limits(texts)
 
 
-def test_cost_has_no_lower_limit():
-    with pytest.raises(InvalidArguments, match="rise without end"):
-        parse_limit("cost>-5%")
-
-
 @pytest.mark.parametrize(
-    ("text", "meant"), [("score<-5%", "score>-5%"), ("output_tokens>+25%", "output_tokens<+25%")]
+    ("text", "meant"),
+    [
+        ("score<-5%", "score>-5%"),
+        ("score<+5%", "score>-5%"),
+        ("cost>-5%", "cost<+5%"),
+        ("seconds>-0.5", "seconds<+0.5"),
+        ("output_tokens>+25%", "output_tokens<+25%"),
+    ],
 )
 def test_a_backwards_limit_is_refused_with_its_likely_meaning(text, meant):
     with pytest.raises(InvalidArguments) as refusal:

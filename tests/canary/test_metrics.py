@@ -1,6 +1,10 @@
 """Metrics, from the wire to `stats`."""
 
+import asyncio
+
+import orjson
 import pytest
+import websockets
 
 from tests.canary.conftest import KEYS, canary_of
 from tests.support import until
@@ -89,3 +93,12 @@ async def test_a_plain_canary_past_its_limit_is_ended_with_its_figures(client, t
     shown = " ".join(capsys.readouterr().out.split())
     assert "words 20 30 +10 (+10 to +10) worse past words<+25%" in shown
     assert "1 chosen key, on neither side: " in shown
+
+
+async def test_a_report_is_counted_though_its_sender_hangs_up_at_once(client):
+    entry = ["a", 2, None, None, True, 2, TOKENS, "gpt-4o"]
+    last = {"jsonrpc": "2.0", "method": "wsserver/report", "params": {"outcomes": [entry]}}
+    async with websockets.connect(client.server.url, proxy=None) as socket:
+        await asyncio.gather(socket.send(orjson.dumps(last).decode()), socket.close())
+    means = await until(lambda: means_of(client), bool)
+    assert means[2]["cost"]["count"] == 2

@@ -69,7 +69,7 @@ class Comparison(NamedTuple):
     def _verdict(self, *, is_lower: bool) -> Literal["better", "worse", "higher", "lower"]:
         wants_lower = is_lower_better(self.metric)
         # More tokens are never better, even under a limit that keeps answers from getting short.
-        if self.limit and not wants_lower:
+        if self.limit and wants_lower is None:
             wants_lower = self.limit.is_upper
         if wants_lower is None:
             return "lower" if is_lower else "higher"

@@ -64,15 +64,18 @@ def parse_limit(text: str) -> Limit:
             f"Invalid limit {text!r}: that of failures is a rise of up to 100 points, with no %. "
             f"'failures<+2' lets a rate of 5% become 7%"
         )
-    if metric == "cost" and not limit.is_upper:
-        raise InvalidArguments(
-            f"Invalid limit {text!r}: it would let the cost rise without end; write 'cost<+5%'"
-        )
     demands_change = limit.margin <= 0 if limit.is_upper else limit.margin >= 0
     if demands_change and is_lower_better(metric) is (not limit.is_upper):
         raise InvalidArguments(
             f"Invalid limit {text!r}: only a worse candidate could meet it. A limit says where the "
             f"candidate must stay; did you mean '{limit._replace(is_upper=not limit.is_upper)}'?"
+        )
+    # Tokens are not among these, since answers can also get too short.
+    if _IS_LOWER_BETTER.get(metric) is (not limit.is_upper):
+        meant = limit._replace(is_upper=not limit.is_upper, margin=-limit.margin)
+        raise InvalidArguments(
+            f"Invalid limit {text!r}: it would let {metric} {'fall' if limit.is_upper else 'rise'} "
+            f"without end; did you mean '{meant}'?"
         )
     return limit
 

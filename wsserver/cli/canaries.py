@@ -38,7 +38,7 @@ class CanaryOptions:
         ),
     ] = None
     keys: Annotated[
-        Path | None,
+        list[Path] | None,
         typer.Option("--keys", metavar="FILE", help="Also, or only, for these keys: one a line."),
     ] = None
     no_keys: Annotated[
@@ -59,13 +59,14 @@ class CanaryOptions:
                 )
         if self.keys and self.no_keys:
             raise InvalidArguments("Give --keys or --no-keys, and not both")
+        keys = [key for file in self.keys or () for key in read_keys(file)]
         keywords: dict[str, Any] = {
             "percent": self.percent,
             "guard": not self.no_guard,
             "ramp": None if self.ramp is None else _percents_in(self.ramp),
             "hold": self.hold,
             "limits": self.limits or None,
-            "keys": read_keys(self.keys) if self.keys else [] if self.no_keys else None,
+            "keys": keys if self.keys or self.no_keys else None,
         }
         canary_params(**keywords)
         return keywords

@@ -251,6 +251,11 @@ class Session:
             self.subscribe(ListChanges(self.service.views, self.identity))
         self.protocol_version = protocol_version
 
+    def check_room(self) -> None:
+        """For a call that acts before it suspends, and so must not be refused afterwards."""
+        if self._suspended is not None:
+            self._suspended.check_room(object())
+
     def cancel(self, request_id: Id) -> None:
         if self._suspended is not None:
             self._suspended.cancel(request_id)

@@ -1,5 +1,6 @@
 """The methods by which clients say what they hold and render, and by which people ask."""
 
+import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -113,6 +114,8 @@ def report(call: Call, params: spec.ReportParams) -> results.Reported | Deferred
     identity, outcomes = call.session.identity, params.get("outcomes", ())
     if not identity.may_report:
         raise Forbidden(f"Forbidden: the token {identity.name} was made without --reports")
+    if outcomes:
+        call.session.check_room()
     # Only a replica has these, and a public page can have none.
     if not identity.label:
         _add_renders(call, params)
@@ -127,16 +130,22 @@ def report(call: Call, params: spec.ReportParams) -> results.Reported | Deferred
             _add_outcome(call, *entry[:7])
         doubtful = _doubtful(call, outcomes)
         return partial(_unknown_among, call, doubtful) if doubtful else {}
-    return partial(_add_priced, call, outcomes)
+    # A client may hang up right after its last report, which must still be counted.
+    adding = asyncio.create_task(_add_priced(call, outcomes))
+
+    async def reply() -> results.Reported:
+        await asyncio.shield(adding)
+        return await _unknown_among(call, _doubtful(call, outcomes))
+
+    return reply
 
 
-async def _add_priced(call: Call, outcomes: Sequence[list[Any]]) -> results.Reported:
+async def _add_priced(call: Call, outcomes: Sequence[list[Any]]) -> None:
     def priced() -> list[list[Any]]:
         return [[*each[:6], with_cost(*each[6:])] if each[6:] else each for each in outcomes]
 
     async for entry in paced(await in_reader_thread(priced)):
         _add_outcome(call, *entry)
-    return await _unknown_among(call, _doubtful(call, outcomes))
 
 
 def _doubtful(call: Call, outcomes: Sequence[list[Any]]) -> list[str]:
