@@ -49,7 +49,7 @@ async def test_metrics_count_calls_and_no_caller_can_add_a_label(node, tmp_path,
         ("wsserver_store_up",): 1,
     }.items() <= found.items()
     names = {name for name, *_ in found if name.startswith("wsserver") and "seconds" not in name}
-    assert [name for name in names if f"`{name}`" not in TEXT["deployment.md"]] == []
+    assert [name for name in names if f"`{name}`" not in TEXT["monitoring.md"]] == []
 
 
 async def test_probes_need_no_token_and_metrics_do(start, tmp_path, stack):
@@ -74,7 +74,8 @@ async def test_logs_as_json_set_by_variables(folder):
 
 
 def test_every_setting_of_a_server_is_a_variable():
-    for each in typer.main.get_command(build_app()).commands["serve"].params:
+    parameters = typer.main.get_command(build_app()).commands["serve"].params
+    for each in (each for each in parameters if each.name != "help_all"):
         assert each.envvar == f"WSSERVER_{'DIR' if each.name == 'folder' else each.name.upper()}"
 
 
