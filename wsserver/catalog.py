@@ -17,6 +17,9 @@ from wsserver.prompt.canary import Arm, Canary, hash_of
 from wsserver.prompt.functions import FunctionPrompt
 from wsserver.prompt.model import DamagedPrompt, FilePrompt, Prompt, Result
 from wsserver.prompt.names import LATEST, PRODUCTION, is_label, is_version
+from wsserver.prompt.packing import PackedPrompt
+from wsserver.prompt.plan import Filled, Plan
+from wsserver.prompt.program import RunnablePrompt
 from wsserver.sources.base import Snapshot, Source
 from wsserver.sources.store.store import Store
 from wsserver.sources.watched_folder import WatchedFolder
@@ -158,6 +161,23 @@ class Catalog:
         if isinstance(prompt, DamagedPrompt):
             raise InvalidPrompt(prompt.problem)
         return prompt
+
+    def fill(
+        self, reference: str, given: Mapping[str, Any], budget: Budget
+    ) -> tuple[Plan, Filled] | None:
+        """Render by the prompt's plan. If None, nothing was spent, and `render` takes the call."""
+        counted = self._prompts.get(reference)
+        prompt = counted.compiled if type(counted) is PackedPrompt else counted
+        if counted is None or not isinstance(prompt, RunnablePrompt) or reference in self._canaries:
+            return None
+        plan = prompt.plan or prompt.make_plan()
+        filled = plan.fill(given, budget.bytes - budget.small_output_floor, budget.steps)
+        if filled is None:
+            return None
+        budget.bytes -= filled[0]
+        budget.steps -= filled[1]
+        self.rendered[counted] += 1
+        return plan, filled
 
     def render(
         self,

@@ -86,7 +86,10 @@ class Replica:
             counted = arm = canary.pick(key)
             prompt = arm.prompt
         try:
-            result = (prompt.compiled or self._compile(prompt)).render(given, Budget(state.limits))
+            compiled, limits = prompt.compiled or self._compile(prompt), state.limits
+            plan = compiled.plan or compiled.make_plan()
+            filled = plan.fill(given, limits.max_render_bytes, limits.max_loop_steps)
+            result = plan.result_of(filled) if filled else compiled.render(given, Budget(limits))
         except Exception:
             if key is not None and isinstance(counted, Arm):
                 self._reporter.add_raised(counted, self.label, key)

@@ -43,7 +43,10 @@ class Result:
     @property
     def text(self) -> str:
         """The text messages, with a blank line between them."""
-        return "\n\n".join([m.content for m in self.messages if isinstance(m.content, str)])
+        messages = self.messages
+        if len(messages) == 1 and type(only := messages[0].content) is str:
+            return only
+        return "\n\n".join([m.content for m in messages if isinstance(m.content, str)])
 
     @property
     def trace_attributes(self) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """A prompt that renders from its tree, whether that was just compiled or came in a bundle."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import orjson
@@ -11,6 +11,7 @@ from wsserver.prompt.arguments import ABSENT, Argument, bind
 from wsserver.prompt.files import File
 from wsserver.prompt.messages import Message
 from wsserver.prompt.model import FilePrompt, Result
+from wsserver.prompt.plan import Plan, plan_of
 from wsserver.prompt.shapes import SHAPES_KEY
 from wsserver.prompt.template.closures import builder_for
 from wsserver.prompt.template.data_as_text import DataAsText
@@ -62,6 +63,12 @@ class RunnablePrompt(FilePrompt):
     full: _FullLanguage | None
     # The string arguments, if the template does more than print.
     used_as_values: tuple[str, ...]
+    # Made at its first use, since most of the prompts that are compiled are only checked.
+    plan: Plan | None = field(default=None, init=False)
+
+    def make_plan(self) -> Plan:
+        object.__setattr__(self, "plan", plan := plan_of(self, self.program.tree))
+        return plan
 
     @property
     def dialect(self) -> Dialect:

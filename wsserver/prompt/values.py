@@ -75,9 +75,14 @@ def as_json_arguments(given: Any) -> Mapping[str, Any]:
         given = _simpler(given) if is_dataclass(given) else dict(given or ())
     for key, value in given.items():
         # Other text may hold half of a surrogate pair, which cannot be sent.
-        if type(value) is not str or type(key) is not str or not value.isascii():
+        is_plain = value.isascii() if type(value) is str else _is_plain_number(value)
+        if not is_plain or type(key) is not str:
             return _converted(given)
     return given  # type: ignore[no-any-return]
+
+
+def _is_plain_number(value: Any) -> bool:
+    return type(value) is bool or (type(value) is int and abs(value) <= 2**53)
 
 
 def _converted(given: Mapping[Any, Any]) -> dict[str, Any]:

@@ -131,7 +131,7 @@ def asking_for_error_kind(params: Json) -> Json:
     return {**params, "_meta": {**(meta if isinstance(meta, dict) else {}), ERROR_KIND_KEY: True}}
 
 
-def result(request_id: Id, body: Json) -> bytes:
+def result(request_id: Id | orjson.Fragment, body: Json) -> bytes:
     return orjson.dumps({"jsonrpc": "2.0", "id": request_id, "result": body})
 
 

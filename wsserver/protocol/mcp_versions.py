@@ -82,6 +82,12 @@ def is_modern(method: str, params: Json) -> bool:
     )
 
 
+def mark_complete(body: Json) -> None:
+    """Add what every result has in the modern version."""
+    body["resultType"] = "complete"
+    body.setdefault("_meta", {})[SERVER_INFO_KEY] = SERVER_INFO
+
+
 class IncompleteMeta(ProtocolError):
     code = INVALID_PARAMS
 

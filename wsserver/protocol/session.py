@@ -37,8 +37,6 @@ from wsserver.protocol.mcp_versions import (
     BARE,
     MODERN,
     MODERN_METHODS,
-    SERVER_INFO,
-    SERVER_INFO_KEY,
     ProtocolVersion,
     RoutingHeaders,
 )
@@ -83,11 +81,13 @@ Routes = Mapping[str, Route]
 
 def handles(
     method: Method[_Params, _Result],
-) -> Callable[[Callable[[Call, _Params], _Result | Deferred[_Result] | Awaitable[_Result]]], Route]:
+) -> Callable[
+    [Callable[[Call, _Params], _Result | bytes | Deferred[_Result] | Awaitable[_Result]]], Route
+]:
     """Make a function the handler of a method. It gets params that have been checked.
 
-    An async handler runs as a task. A plain one returns its result, or else an async function if
-    it finds that it must wait.
+    An async handler runs as a task. A plain one returns its result, or the whole reply encoded, or
+    else an async function if it finds that it must wait.
     """
 
     def route(handler: Callable[[Call, Any], Any]) -> Route:
@@ -535,16 +535,17 @@ class Session:
             self.peer.deliver(message)
 
 
-def _succeed(call: Call, body: Json) -> bytes | None:
+def _succeed(call: Call, body: Json | bytes) -> bytes | None:
     method = call.method
     # A subscription's length is up to its client, so it is not timed.
     seconds = 0 if method.is_subscription else perf_counter() - call.began
     call.service.metrics.timings[method.name].add(seconds)
     if call.id is None:
         return None
+    if isinstance(body, bytes):
+        return body
     if call.protocol_version.modern:
-        body["resultType"] = "complete"
-        body.setdefault("_meta", {})[SERVER_INFO_KEY] = SERVER_INFO
+        mcp_versions.mark_complete(body)
         if method.is_cacheable:
             # Any longer life would hide a change from a host that is not listening.
             body["ttlMs"] = 0

@@ -101,17 +101,23 @@ def fence(budget: Budget, value: Any, /, language: Any = "") -> str:
     tag = language if type(language) is str else as_json_text(language)
     if steps := (len(code) + len(tag)) // BYTES_PER_STEP:
         budget.spend_steps(steps)
+    text, scanned = fenced(code, tag)
+    budget.scan(scanned)
+    return text
+
+
+def fenced(code: str, tag: str = "") -> tuple[str, int]:
+    """The block, and what its runs of backticks cost, as bytes scanned."""
     if not tag.isalnum():
         # A line break or a backtick in the tag would end the opening fence.
         tag = " ".join(tag.replace("`", "").split())
-    ticks = "```"
+    ticks, scanned = "```", 0
     # Looking for one character is several times faster than for three.
     if "`" in code and ticks in code:
         runs = _BACKTICKS.findall(code)
-        budget.scan(len(runs) * ITEM_BYTES // 4)
-        ticks = max(runs) + "`"
+        ticks, scanned = max(runs) + "`", len(runs) * ITEM_BYTES // 4
     line_end = "" if code[-1:] == "\n" else "\n"
-    return f"{ticks}{tag}\n{code}{line_end}{ticks}"
+    return f"{ticks}{tag}\n{code}{line_end}{ticks}", scanned
 
 
 FILTERS: dict[str, Callable[..., Any]] = {

@@ -1,6 +1,6 @@
 """The state of one rendering: the values in scope and the messages so far."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import orjson
@@ -85,7 +85,7 @@ class Rendering:
             _charge_encoding(text, budget)
         elif not text.isascii():
             budget.spend_output(len(text.encode(errors="replace")) - len(text))
-        return text if text.strip() == text else _trim(text, parts)
+        return text if text.strip() == text else trimmed(text, parts)
 
     def end_message(self) -> None:
         if text := self.take_text():
@@ -260,7 +260,15 @@ def _charge_encoding(text: str, budget: Budget) -> None:
         budget.spend_output(len(orjson.dumps(piece)) - len(piece) - len('""'))
 
 
-def _trim(text: str, parts: list[str]) -> str:
+def without_margin(text: str, front: bool) -> tuple[Literal, str]:
+    """Text that is not blank, less what `trimmed` would cut at one end; and what that is."""
+    parts = [Literal(text), "."] if front else [".", Literal(text)]
+    cut = len(text) + 1 - len(trimmed("".join(parts), parts))
+    at = cut if front else len(text) - cut
+    return (Literal(text[at:]), text[:at]) if front else (Literal(text[:at]), text[at:])
+
+
+def trimmed(text: str, parts: Sequence[str]) -> str:
     leading = _margin(parts, front=True) if text[0].isspace() else 0
     if leading == len(text):
         return ""

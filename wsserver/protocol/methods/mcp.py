@@ -18,6 +18,7 @@ from wsserver.protocol.mcp_versions import (
     ProtocolVersion,
 )
 from wsserver.protocol.methods.fleet import may_report
+from wsserver.protocol.planned_replies import planned_reply
 from wsserver.protocol.session import Call, handles
 from wsserver.results import Json
 
@@ -25,10 +26,13 @@ MAX_COMPLETIONS = 100
 
 
 @handles(spec.GET_PROMPT)
-def get_prompt(call: Call, params: spec.GetParams) -> Json | Deferred[Json]:
+def get_prompt(call: Call, params: spec.GetParams) -> Json | bytes | Deferred[Json]:
     if call.session.identity.label or ("_meta" in params and our_meta(params)):
         return _get_as_asked(call, params)
-    rendered = call.service.catalog.render(params["name"], params.get("arguments", {}), call.budget)
+    catalog, name, given = call.service.catalog, params["name"], params.get("arguments") or {}
+    if call.id is not None and (planned := catalog.fill(name, given, call.budget)):
+        return planned_reply(planned[0], planned[1], call.id, call.protocol_version)
+    rendered = catalog.render(name, given, call.budget)
     if type(rendered) is Result:
         return prompt_result(rendered, call.protocol_version)
     return then(rendered, partial(slow_prompt_result, protocol_version=call.protocol_version))
