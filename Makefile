@@ -48,7 +48,7 @@ generate: .venv/installed-test,lint node-tools
 pictures: .venv/installed-test,lint
 	$(BIN)/python -m tests.web.pictures $(ARGS)
 
-bench: .venv/installed-bench .tools/mcp1/installed .tools/mcp2/installed node-tools
+bench: .venv/installed-bench .tools/mcp1/installed .tools/mcp2/installed .tools/langfuse/installed node-tools
 	$(BIN)/python -m tests.bench $(ARGS)
 
 fuzz: .venv/installed-fuzz
@@ -86,6 +86,11 @@ $(BIN)/python:
 .tools/mcp2/installed:
 	$(PYTHON) -m venv .tools/mcp2
 	.tools/mcp2/bin/python $(PIP) 'mcp>=2.4.1,<3' 'uvloop>=0.24,<1' 'httptools>=0.6,<1' 'websockets>=17.4,<17.5'
+	@touch $@
+
+.tools/langfuse/installed:
+	$(PYTHON) -m venv .tools/langfuse
+	.tools/langfuse/bin/python $(PIP) 'langfuse>=5.4,<6'
 	@touch $@
 
 .tools/promptfoo/installed-%:

@@ -18,6 +18,7 @@ from tests.bench.idle import idle
 from tests.bench.javascript import javascript
 from tests.bench.messages import messages
 from tests.bench.ramps import ramps
+from tests.bench.rendering import rendering
 from tests.bench.scaling import scaling
 from tests.bench.settings import FULL, SMOKE
 from tests.bench.soak import soak
@@ -27,6 +28,7 @@ from wsserver.cli.process import allow_open_files
 
 SUITES = {
     "throughput": throughput,
+    "rendering": rendering,
     "scaling": scaling,
     "idle": idle,
     "folder": reload,

@@ -135,14 +135,14 @@ async def _counting(report, settings):
         replica, message = await client.replica(), encode(get("summarize", **ARGUMENTS))
         session = Session(Service(node_of(registry)), ROUTES, None, LOCAL)
         cases = {
-            "a get, without its socket": (Catalog, lambda: session.answer(message)),
-            "replica.render": (Replica, lambda: replica.render("summarize", ARGUMENTS)),
+            "a get, without its socket": (Catalog.fill, lambda: session.answer(message)),
+            "replica.render": (Replica.render, lambda: replica.render("summarize", ARGUMENTS)),
         }
-        for name, (owner, work) in cases.items():
-            forms, ratios = [_without_counting(owner.render), owner.render], []
+        for name, (method, work) in cases.items():
+            forms, ratios = [_without_counting(method).__code__, method.__code__], []
             for _ in range(10 * settings.rounds):
                 times = []
-                for owner.render in forms:
+                for method.__code__ in forms:
                     times.append(timeit(work, number=settings.renders // 20))
                 ratios.append(times[1] / times[0])
             extra = median(ratios) - 1

@@ -24,11 +24,11 @@ RUNS = {
     "mcp 2.x, HTTP": (servers.MCP2, HTTP),
 }
 CASES = [
-    ("wsserver", "mcp 1.x", 6.5),
+    ("wsserver", "mcp 1.x", 12),
     ("wsserver", "TypeScript SDK", 1.7),
     ("wsserver", "websockets echo", 0.65),
     ("wsserver, 16 in flight", "mcp 1.x, 16 in flight", 11),
-    ("wsserver, batches of 50", "mcp 1.x", 25),
+    ("wsserver, batches of 50", "mcp 1.x", 30),
     ("wsserver, HTTP", "mcp 2.x, HTTP", 3.5),
 ]
 

@@ -10,6 +10,9 @@ MODERN_META = (
     '"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",'
     '"io.modelcontextprotocol/clientCapabilities":{}},'
 )
+# For a render in the app's own process. Langfuse's templates have only slots.
+SUMMARY = "Summarize the main points of this text in at most {{max_length}} sentences.\n\n{{text}}"
+SUMMARY_ARGUMENTS = {"max_length": 3, "text": "An article of about a kilobyte. " * 32}
 
 
 def review(code, language, focus="all aspects"):
