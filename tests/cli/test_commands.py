@@ -5,6 +5,7 @@ import subprocess
 
 import orjson
 import pytest
+import typer
 
 from tests.support import (
     WSSERVER,
@@ -12,6 +13,7 @@ from tests.support import (
     free_port,
     get,
     process,
+    run,
     server_process,
     texts,
     write,
@@ -19,6 +21,7 @@ from tests.support import (
 )
 from tests.timing import DEADLINE
 from tests.wires import websocket
+from wsserver.cli import build_app
 
 APP = """
 from wsserver import Limits, Registry
@@ -116,9 +119,19 @@ async def test_an_absent_server_is_one_clear_line():
 async def test_help_lists_every_command_and_an_unknown_one_is_refused():
     listed = (await wsserver("--help")).stdout
     assert all(f" {name} " in listed for name in ("serve", "token", "get", "test", "diff"))
-    assert "--max-file-bytes" in (await wsserver("check", "--help")).stdout
     done = await wsserver("gte")
     assert (done.returncode, "No such command 'gte'" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("name", ["serve", "stdio", "check"])
+async def test_help_fits_one_screen_and_help_all_has_every_flag(name):
+    brief = await run(*WSSERVER, name, "--help", COLUMNS="80")
+    assert len(brief.stdout.splitlines()) <= 24
+    assert ("--help-all" in brief.stdout, "--max-file-bytes" in brief.stdout) == (True, False)
+    full = await wsserver(name, "--max-file-bytes", "wrong", "--help-all")
+    parameters = typer.main.get_command(build_app(name)).commands[name].params
+    flags = {flag for each in parameters for flag in each.opts if flag.startswith("--")}
+    assert (full.returncode, flags - set(full.stdout.split())) == (0, set())
 
 
 async def test_list(server):

@@ -75,7 +75,7 @@ async def test_variables_give_urls_and_the_secret_and_help_shows_neither(file, r
     assert server.returncode == 0
     assert sorted(post.target[-1] for post in posts) == ["a", "b"]
     assert all(Webhook(HIDDEN.encode()).verify(post.body, post.headers) for post in posts)
-    helped = (await support.wsserver("serve", "--help", **variables)).stdout
+    helped = (await support.wsserver("serve", "--help-all", **variables)).stdout
     assert "--webhook" in helped
     assert "Webhook 2-" in output
     assert HIDDEN not in output + helped

@@ -12,9 +12,16 @@ import typer
 from wsserver.limits import Limits, flag
 
 
-def setting(name: str, meaning: str, **more: Any) -> Any:
+def setting(name: str, meaning: str, panel: str | None = None, **more: Any) -> Any:
+    """One that has a `panel` is listed there by --help-all, and left out of --help."""
     return typer.Option(
-        flag(name), envvar=f"WSSERVER_{name.upper()}", help=meaning, show_envvar=False, **more
+        flag(name),
+        envvar=f"WSSERVER_{name.upper()}",
+        help=meaning,
+        show_envvar=False,
+        rich_help_panel=panel,
+        hidden=panel is not None,
+        **more,
     )
 
 
@@ -39,14 +46,8 @@ Url = Annotated[str, setting("url", "The server to ask.", metavar="URL")]
 Token = Annotated[
     str | None, setting("token", "Your token, if the server has any.", metavar="TOKEN")
 ]
-Format = Annotated[
-    str | None,
-    setting(
-        "format",
-        "Read only this format: native, jinja, claude, copilot, gemini, fabric or prompty.",
-        metavar="NAME",
-    ),
-]
+FORMAT_HELP = "Read only this format: native, jinja, claude, copilot, gemini, fabric or prompty."
+Format = Annotated[str | None, setting("format", FORMAT_HELP, metavar="NAME")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The prompt.")]
 FolderArgument = Annotated[
     Path, typer.Argument(metavar="DIR", help="The prompt folder.", parser=folder_path)
@@ -77,12 +78,34 @@ def with_options(name: str, build: Callable[..., object], options: list[Paramete
 
 
 def with_limits(*names: str) -> _Decorator:
-    """Give a command a flag for each limit, or each one named, and pass it `limits`."""
+    """Give a command --help-all and a flag for each limit, or each one named. Pass it `limits`."""
     chosen = [limit for limit in fields(Limits) if not names or limit.name in names]
-    return with_options("limits", Limits, [_limit_option(limit) for limit in chosen])
+    options = [*map(_limit_option, chosen), _HELP_ALL]
+    return with_options("limits", lambda help_all, **given: Limits(**given), options)
 
 
 def _limit_option(limit: Field[Any]) -> Parameter:
-    option = setting(limit.name, limit.metadata["help"], metavar="N", rich_help_panel="Limits")
+    option = setting(limit.name, limit.metadata["help"], "Limits", metavar="N")
     kind: Any = Annotated[limit.type, option]
     return Parameter(limit.name, Parameter.KEYWORD_ONLY, default=limit.default, annotation=kind)
+
+
+def _show_all_help(context: typer.Context, is_asked: bool) -> None:
+    if is_asked:
+        for parameter in context.command.params:
+            vars(parameter)["hidden"] = False
+        typer.echo(context.get_help())
+        raise typer.Exit
+
+
+_HELP_ALL = Parameter(
+    "help_all",
+    Parameter.KEYWORD_ONLY,
+    default=False,
+    annotation=Annotated[
+        bool,
+        typer.Option(
+            "--help-all", callback=_show_all_help, is_eager=True, help="Show every flag and limit."
+        ),
+    ],
+)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 from wsserver.access.signin.provider import SIGN_IN_HOURS
-from wsserver.cli.options import Format, setting, with_limits
+from wsserver.cli.options import setting, with_limits
 from wsserver.cli.output import count, echo, write_json
 from wsserver.cli.process import (
     allow_open_files,
@@ -15,7 +15,16 @@ from wsserver.cli.process import (
     run_until_stopped,
     tune_interpreter,
 )
-from wsserver.cli.serving import App, LogFormat, LogLevel, ServedFolder, Store, Tools, load_registry
+from wsserver.cli.serving import (
+    App,
+    LogFormat,
+    LogLevel,
+    ServedFolder,
+    ServedFormat,
+    Store,
+    Tools,
+    load_registry,
+)
 from wsserver.formatting import printable
 from wsserver.limits import Limits
 from wsserver.registry import catalog_of
@@ -33,7 +42,7 @@ def serve(
     limits: Limits,
     folder: ServedFolder = None,
     store: Store = None,
-    format: Format = None,
+    format: ServedFormat = None,
     host: Annotated[
         str, setting("host", "The address to listen on.", metavar="HOST")
     ] = "127.0.0.1",
@@ -41,55 +50,73 @@ def serve(
     app: App = None,
     tools: Tools = False,
     tokens: Annotated[
-        Path | None, setting("tokens", "Admit only the tokens in this file.", metavar="FILE")
+        Path | None, setting("tokens", "Admit only this file's tokens.", metavar="FILE")
     ] = None,
-    public: Annotated[bool, setting("public", "With no tokens, let anyone read.")] = False,
+    public: Annotated[
+        bool, setting("public", "With no tokens, let anyone read.", "Access")
+    ] = False,
     protect: Annotated[
         list[str] | None,
-        setting("protect", "More labels that take the scope promote.", metavar="PATTERN"),
+        setting("protect", "More labels that take the scope promote.", "Access", metavar="PATTERN"),
     ] = None,
     allow_host: Annotated[
-        list[str] | None, setting("allow_host", "Another name of this server.", metavar="NAME")
+        list[str] | None,
+        setting("allow_host", "Another name of this server.", "Access", metavar="NAME"),
     ] = None,
     allow_origin: Annotated[
         list[str] | None,
-        setting("allow_origin", "An origin whose pages may connect.", metavar="ORIGIN"),
+        setting("allow_origin", "An origin whose pages may connect.", "Access", metavar="ORIGIN"),
     ] = None,
     tls_cert: Annotated[
-        Path | None, setting("tls_cert", "A PEM certificate chain.", metavar="FILE")
+        Path | None, setting("tls_cert", "A PEM certificate chain.", "Access", metavar="FILE")
     ] = None,
-    tls_key: Annotated[Path | None, setting("tls_key", "Its private key.", metavar="FILE")] = None,
+    tls_key: Annotated[
+        Path | None, setting("tls_key", "Its private key.", "Access", metavar="FILE")
+    ] = None,
     webhook: Annotated[
         list[str] | None,
-        setting("webhook", "Post each revision of the store to this URL.", metavar="URL"),
+        setting(
+            "webhook", "Post each revision of the store to this URL.", "Webhooks", metavar="URL"
+        ),
     ] = None,
     webhook_secret: Annotated[
         str | None,
-        setting("webhook_secret", "Sign those posts: whsec_BASE64, or text.", metavar="SECRET"),
+        setting(
+            "webhook_secret",
+            "Sign those posts: whsec_BASE64, or text.",
+            "Webhooks",
+            metavar="SECRET",
+        ),
     ] = None,
     model: Annotated[
         list[str] | None,
-        setting("model", "A model that prompts may be run on.", metavar="PROVIDER:NAME"),
+        setting("model", "Let prompts run on this model.", metavar="PROVIDER:NAME"),
     ] = None,
     require_tests: Annotated[
-        bool, setting("require_tests", "Move a protected label only to what has passed its cases.")
+        bool,
+        setting(
+            "require_tests", "Move a protected label only to what has passed its cases.", "Access"
+        ),
     ] = False,
     oidc_issuer: Annotated[
-        str | None, setting("oidc_issuer", "Let people sign in with this provider.", metavar="URL")
+        str | None,
+        setting("oidc_issuer", "Let people sign in with this provider.", "Sign-in", metavar="URL"),
     ] = None,
     oidc_client_id: Annotated[
         str | None,
         setting(
             "oidc_client_id",
             "This server's id there. Its secret is WSSERVER_OIDC_CLIENT_SECRET.",
+            "Sign-in",
             metavar="ID",
         ),
     ] = None,
     public_url: Annotated[
-        str | None, setting("public_url", "Where people open it, to sign in.", metavar="URL")
+        str | None,
+        setting("public_url", "Where people open it, to sign in.", "Sign-in", metavar="URL"),
     ] = None,
     sign_in_hours: Annotated[
-        float, setting("sign_in_hours", "How long a sign-in lasts.", metavar="HOURS")
+        float, setting("sign_in_hours", "How long a sign-in lasts.", "Sign-in", metavar="HOURS")
     ] = SIGN_IN_HOURS,
     log_format: LogFormat = "text",
     log_level: LogLevel = "info",

@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 import typer
 
 from wsserver.bundled import STARTER_LIBRARY
-from wsserver.cli.options import LOCAL_FOLDER, setting
+from wsserver.cli.options import FORMAT_HELP, LOCAL_FOLDER, setting
 from wsserver.errors import SetupError
 from wsserver.limits import Limits
 from wsserver.registry import Registry, catalog_of
@@ -22,25 +22,31 @@ ServedFolder = Annotated[
         metavar="DIR",
         envvar="WSSERVER_DIR",
         show_envvar=False,
-        help="The prompt folder. Without one: ./prompts, or else the starter library.",
+        help="By default ./prompts, or else the starter library.",
     ),
 ]
+ServedFormat = Annotated[str | None, setting("format", FORMAT_HELP, "Prompts", metavar="NAME")]
 App = Annotated[
-    str | None, setting("app", "Also serve a Registry written in Python.", metavar="MODULE:NAME")
+    str | None,
+    setting("app", "Also serve a Registry written in Python.", "Prompts", metavar="MODULE:NAME"),
 ]
 Store = Annotated[
     str | None,
-    setting("store", "Serve a SQLite file or a postgresql:// URL, not a folder.", metavar="STORE"),
+    setting(
+        "store",
+        "Keep versions in this SQLite file or postgresql:// URL, and serve no folder.",
+        metavar="STORE",
+    ),
 ]
 LogFormat = Annotated[
     Literal["text", "json"],
-    setting("log_format", "For people, or a line of JSON each.", case_sensitive=False),
+    setting("log_format", "For people, or a line of JSON each.", "Log", case_sensitive=False),
 ]
 LogLevel = Annotated[
     Literal["info", "warning", "error"],
-    setting("log_level", "The least that is logged.", case_sensitive=False),
+    setting("log_level", "The least that is logged.", "Log", case_sensitive=False),
 ]
-Tools = Annotated[bool, setting("tools", "Also offer the prompts as two MCP tools.")]
+Tools = Annotated[bool, setting("tools", "Also offer the prompts as two MCP tools.", "Prompts")]
 
 
 def load_registry(

@@ -8,10 +8,19 @@ import typer
 
 from wsserver.access.identity import LOCAL
 from wsserver.bridge import bridge
-from wsserver.cli.options import Format, Token, with_limits
+from wsserver.cli.options import Token, with_limits
 from wsserver.cli.process import log_to_stderr, run_until_stopped
 from wsserver.cli.remote import lasting_connection
-from wsserver.cli.serving import App, LogFormat, LogLevel, ServedFolder, Store, Tools, load_registry
+from wsserver.cli.serving import (
+    App,
+    LogFormat,
+    LogLevel,
+    ServedFolder,
+    ServedFormat,
+    Store,
+    Tools,
+    load_registry,
+)
 from wsserver.errors import SetupError
 from wsserver.limits import Limits
 from wsserver.protocol.methods import ROUTES
@@ -26,7 +35,7 @@ def stdio(
     limits: Limits,
     folder: ServedFolder = None,
     store: Store = None,
-    format: Format = None,
+    format: ServedFormat = None,
     url: Annotated[
         str | None, typer.Option("--url", metavar="URL", help="Bridge to this server instead.")
     ] = None,
