@@ -24,7 +24,7 @@ SCENARIOS = {
     "http-header-validation": [MODERN],
     "http-custom-header-server-validation": [MODERN],
 }
-# These need the suite's own diagnostic tools, or resources. docs/start/hosts.md lists them too.
+# These need the suite's own diagnostic tools, or resources. The manual lists them too.
 OUT_OF_REACH = {
     "server-stateless": {
         "sep-2575-server-rejects-undeclared-capability",
