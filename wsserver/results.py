@@ -121,7 +121,7 @@ FindingCode = Literal[
 class Finding(TypedDict):
     """Something that a check on a write found."""
 
-    code: Annotated[FindingCode, "[What each means](../guides/versions.md#findings)"]
+    code: Annotated[FindingCode, "[What each means](findings.md)"]
     name: Annotated[str, "The prompt. Empty if it is about the whole write"]
     label: Annotated[str, "The label. Empty if it is about none"]
     message: Annotated[str, "For people. It does not repeat the prompt and the label"]

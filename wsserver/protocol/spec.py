@@ -956,7 +956,7 @@ class WriteParams(TypedDict):
     accept: NotRequired[
         Annotated[
             list[str],
-            "The codes of the [findings](../guides/versions.md#findings) to go ahead with",
+            "The codes of the [findings](findings.md) to go ahead with",
             _check_accept,
         ]
     ]
