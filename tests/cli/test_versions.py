@@ -58,6 +58,28 @@ async def test_a_removal_takes_the_options_of_a_write(command, client, write):
     assert (receipt["revision"], receipt["rollout"]["complete"]) == (2, True)
 
 
+async def test_a_label_and_a_prefix_are_given_as_to_a_push(command, client):
+    await client.publish("shop/greet", "one")
+    await client.publish("other", "one")
+    await client.publish("shop/greet", "two", label="staging")
+    assert (await command("get", "shop/greet", "--label", "staging")).stdout == "two\n"
+    for name in ("get", "run"):
+        assert "drop --label" in (await command(name, "other@1", "--label", "staging")).stderr
+    assert (await command("list", "--prefix", "shop/")).stdout == "shop/greet\n"
+    assert "no prompt's name starts so" in (await command("list", "--prefix", "x")).stderr
+    assert "add --all" in (await command("diff", "production", "staging")).stderr
+    await client.archive("other")
+    assert "other" not in (await command("list", "--archived", "--prefix", "shop/")).stdout
+    assert "other" in (await command("list", "--archived", "--prefix", "o")).stdout
+
+
+@pytest.mark.parametrize(("timeout", "code"), [("2m", 0), ("90.5", 0), ("soon", 2), ("-1", 1)])
+async def test_a_timeout_is_a_span_or_seconds(command, client, timeout, code):
+    await client.publish("p", "one")
+    assert (await command("promote", "p@1", "staging", "--timeout", timeout)).returncode == code
+    assert ("staging" in (await client.history("p"))["labels"]) == (code == 0)
+
+
 async def test_a_rollback_warns_and_goes_ahead(command, client):
     await client.publish("p", "{{ needed }}")
     await client.publish("p", "Nothing is needed")

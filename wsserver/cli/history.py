@@ -13,7 +13,7 @@ from wsserver.cli.receipts import describe_move, warn_of_canaries
 from wsserver.cli.remote import with_client
 from wsserver.client.client import Client
 from wsserver.client.connection import DEFAULT_URL
-from wsserver.errors import InvalidPrompt, LimitExceeded
+from wsserver.errors import InvalidPrompt, LimitExceeded, NotFound
 from wsserver.prompt.problems import did_you_mean
 from wsserver.results import FileDiff, History, HistoryEntry, Json
 
@@ -115,7 +115,12 @@ def diff(
         else:
             _show_comparison(compared, before, after)
         return
-    found = with_client(url, token, lambda client: client.diff(before, after))
+    try:
+        found = with_client(url, token, lambda client: client.diff(before, after))
+    except NotFound as error:
+        if "@" in before + after:
+            raise
+        raise NotFound(f"{error.message}; to compare two labels, add --all") from None
     if as_json:
         write_json(found)
         return

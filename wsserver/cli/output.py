@@ -37,7 +37,13 @@ def echo(*parts: Cell, stderr: bool = False) -> None:
     """Print one line."""
     from rich.text import Text
 
-    console(stderr=stderr).print(Text.assemble(*map(_styled, parts)))
+    styled, target = [*map(_styled, parts)], console(stderr=stderr)
+    if target.is_terminal:
+        target.print(Text.assemble(*styled))
+    else:
+        # Styles would be dropped, and laying a line out takes far longer than writing it.
+        target.file.write("".join(text for text, _ in styled).expandtabs() + "\n")
+        target.file.flush()
 
 
 def show_table(heading: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:

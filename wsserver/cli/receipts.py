@@ -21,6 +21,7 @@ from wsserver.client.dialing import websocket_urls
 from wsserver.client.waiting import WAIT_SECONDS
 from wsserver.errors import ApprovalRequired, InvalidArguments, WsserverError
 from wsserver.findings import ACCEPTABLE, accepted_by, codes_of, describe, way_out
+from wsserver.formatting import parse_span
 from wsserver.prompt.diff import describe_step
 from wsserver.prompt.names import LATEST
 from wsserver.prompt.problems import summary
@@ -38,14 +39,26 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change,
 Wait = Annotated[
     bool, typer.Option("--wait", help="Return once every node and named client has applied it.")
 ]
+
+
+def _seconds(written: str) -> float:
+    try:
+        return float(written)
+    except ValueError:
+        if (seconds := parse_span(written)) is None:
+            raise typer.BadParameter("give a span such as 30s or 2m") from None
+        return seconds
+
+
 Timeout = Annotated[
     float | None,
     typer.Option(
-        "--timeout", metavar="SECONDS", help=f"How long to --wait. By default {WAIT_SECONDS:g}."
+        "--timeout",
+        metavar="SPAN",
+        parser=_seconds,
+        help=f"How long to --wait, such as 2m. By default {WAIT_SECONDS:g}s.",
     ),
 ]
-
-
 Accept = Annotated[
     list[str] | None,
     typer.Option(
@@ -70,10 +83,9 @@ class WriteOptions:
 
     message: Message = None
     accept: Accept = None
-    allow_breaking: Annotated[bool, typer.Option("--allow-breaking", help="Accept breaking.")] = (
-        False
-    )
-    skip_tests: Annotated[bool, typer.Option("--skip-tests", help="Accept untested.")] = False
+    # Other spellings of --accept breaking and --accept untested, which the help need not repeat.
+    allow_breaking: Annotated[bool, typer.Option("--allow-breaking", hidden=True)] = False
+    skip_tests: Annotated[bool, typer.Option("--skip-tests", hidden=True)] = False
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Accept undone, discards and further-back.")
     ] = False

@@ -11,7 +11,7 @@ from wsserver.cli.options import AsJson, Name, Token, Url
 from wsserver.cli.output import echo, warn, write_json, write_text
 from wsserver.cli.remote import with_connection
 from wsserver.client.connection import DEFAULT_URL, Connection
-from wsserver.errors import NotFound
+from wsserver.errors import InvalidArguments, NotFound
 from wsserver.formatting import one_line
 from wsserver.prompt.messages import Audio, Content, Image, Resource
 from wsserver.prompt.problems import did_you_mean
@@ -20,9 +20,22 @@ from wsserver.protocol.mcp_objects import read_result
 from wsserver.protocol.mcp_versions import OUR_KEY
 from wsserver.results import Answer, Json
 
+LabelOfName = Annotated[
+    str | None, typer.Option("--label", metavar="LABEL", help="The same as NAME@LABEL.")
+]
+
+
+def _reference(name: str, label: str | None) -> str:
+    if label is None:
+        return name
+    if "@" in name:
+        raise InvalidArguments(f"'{name}' already says which version; drop --label")
+    return f"{name}@{label}"
+
 
 def get(
     name: Name,
+    label: LabelOfName = None,
     values: Values = None,
     files: Files = None,
     key: Annotated[
@@ -33,6 +46,7 @@ def get(
     as_json: AsJson = False,
 ) -> None:
     """Print a prompt with its arguments filled in."""
+    name = _reference(name, label)
     given = GivenArguments(values, files)
     meta = {OUR_KEY: {"key": key}} if key else None
 
@@ -73,6 +87,7 @@ def _text(content: Content) -> str:
 
 def run(
     name: Name,
+    label: LabelOfName = None,
     values: Values = None,
     files: Files = None,
     model: Annotated[
@@ -83,6 +98,7 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Have one of the server's models answer a prompt."""
+    name = _reference(name, label)
     given = GivenArguments(values, files)
     pieces: list[str] = []
 
