@@ -18,7 +18,7 @@ from wsserver.prompt.functions import FunctionPrompt
 from wsserver.prompt.model import DamagedPrompt, FilePrompt, Prompt, Result
 from wsserver.prompt.names import LATEST, PRODUCTION, is_label, is_version
 from wsserver.prompt.packing import PackedPrompt
-from wsserver.prompt.plan import Filled, Plan
+from wsserver.prompt.plan import WORST_ESCAPE, Filled, Plan
 from wsserver.prompt.program import RunnablePrompt
 from wsserver.sources.base import Snapshot, Source
 from wsserver.sources.store.store import Store
@@ -163,7 +163,7 @@ class Catalog:
         return prompt
 
     def fill(
-        self, reference: str, given: Mapping[str, Any], budget: Budget
+        self, reference: str, given: Mapping[str, Any], budget: Budget, is_in_batch: bool
     ) -> tuple[Plan, Filled] | None:
         """Render by the prompt's plan. If None, nothing was spent, and `render` takes the call."""
         counted = self._prompts.get(reference)
@@ -171,7 +171,13 @@ class Catalog:
         if counted is None or not isinstance(prompt, RunnablePrompt) or reference in self._canaries:
             return None
         plan = prompt.plan or prompt.make_plan()
-        filled = plan.fill(given, budget.bytes - budget.small_output_floor, budget.steps)
+        # The next call of a batch gets what is left, so there the charge must be exact.
+        room = (
+            budget.bytes - budget.small_output_floor
+            if is_in_batch
+            else budget.bytes // WORST_ESCAPE
+        )
+        filled = plan.fill(given, room, budget.steps)
         if filled is None:
             return None
         budget.bytes -= filled[0]

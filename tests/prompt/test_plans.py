@@ -170,7 +170,14 @@ def test_what_is_not_simple_has_no_plan(source):
 def test_a_plan_leaves_large_work_to_the_closures():
     prompt = compiled("{{ a }}" * 40)
     assert takes(prompt, {"a": "a" * 1000})
-    assert not takes(prompt, {"a": "a" * 10_000})
+    assert not takes(prompt, {"a": "a" * 40_000})
+
+
+@pytest.mark.parametrize(("name", "slow"), [("upper", "ß"), ("fence", "``` ")])
+def test_a_plan_leaves_a_filters_slow_work_to_the_closures(name, slow):
+    prompt = compiled(taking(f"{{{{ a | {name} }}}}", a="string"))
+    assert takes(prompt, {"a": "a" * 100_000})
+    assert not takes(prompt, {"a": slow * 100_000})
 
 
 def test_a_plan_is_made_however_deep_the_template_nests():

@@ -26,6 +26,9 @@ MESSAGES = [
     [review(number, "é" * 300) for number in range(12)],
     # Its output passes the size from which escapes are charged too.
     [review(number, '"\x01' * 20_000) for number in range(20)],
+    review(1, "a, b\n" * 200_000),
+    # With a limit of two million, only its escapes take this over.
+    review(1, "\x01" * 400_000 + "a" * 150_000),
 ]
 
 
@@ -53,3 +56,12 @@ async def replies_and_counts(limits, has_plan):
 async def test_replies_limits_and_counts_are_the_same(limits):
     limits = wsserver.Limits(**limits)
     assert await replies_and_counts(limits, True) == await replies_and_counts(limits, False)
+
+
+async def test_a_replica_charges_for_the_escapes_of_a_large_result(start):
+    server = await start(max_render_bytes=2_000_000)
+    async with wsserver.connect(server.url) as client:
+        replica = await client.replica()
+        assert replica.render("summarize", {"text": "a" * 600_000}).text.endswith("a")
+        with pytest.raises(wsserver.LimitExceeded, match="max_render_bytes"):
+            replica.render("summarize", {"text": "\x01" * 600_000})

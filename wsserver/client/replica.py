@@ -20,6 +20,7 @@ from wsserver.prompt.canary import Arm, Key, as_key
 from wsserver.prompt.model import Prompt, Result
 from wsserver.prompt.names import label_in
 from wsserver.prompt.packing import PackedPrompt
+from wsserver.prompt.plan import WORST_ESCAPE
 from wsserver.prompt.problems import BrokenFile
 from wsserver.prompt.program import RunnablePrompt
 from wsserver.prompt.trees import PYTHON
@@ -88,7 +89,9 @@ class Replica:
         try:
             compiled, limits = prompt.compiled or self._compile(prompt), state.limits
             plan = compiled.plan or compiled.make_plan()
-            filled = plan.fill(given, limits.max_render_bytes, limits.max_loop_steps)
+            filled = plan.fill(
+                given, limits.max_render_bytes // WORST_ESCAPE, limits.max_loop_steps
+            )
             result = plan.result_of(filled) if filled else compiled.render(given, Budget(limits))
         except Exception:
             if key is not None and isinstance(counted, Arm):

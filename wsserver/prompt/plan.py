@@ -1,7 +1,7 @@
 """A fixed plan, which does for a simple prompt and an ordinary call what its closures would do.
 
-A simple prompt has text, slots, `if`, partials and roles. An ordinary call has small arguments
-that are all valid. The closures take every other prompt and call, and so give every error.
+A simple prompt has text, slots, `if`, partials and roles. An ordinary call has valid arguments,
+and is within the limits. The closures take every other prompt and call, so they give every error.
 tests/prompt/test_plans.py holds the two to the same results and the same charges.
 """
 
@@ -11,7 +11,6 @@ from typing import Any
 
 import orjson
 
-from wsserver.limits import QUICK_STEPS, SMALL_OUTPUT
 from wsserver.prompt.messages import Message
 from wsserver.prompt.model import Prompt, Result
 from wsserver.prompt.template.plan_source import NotSimple, PlanSource
@@ -19,6 +18,9 @@ from wsserver.prompt.template.tree import Node
 
 # The bytes and steps to charge, the description, and then the text of each message.
 Filled = tuple[Any, ...]
+# A plan counts bytes of UTF-8. Past SMALL_OUTPUT the closures also charge for JSON's escapes, which
+# make one byte at most this many. So a call that ends a budget may have this fraction of it.
+WORST_ESCAPE = len("\\u0001")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -27,7 +29,7 @@ class Plan:
     fill: Callable[[Mapping[str, Any], int, int], Filled | None]
     result_of: Callable[[Filled], Result]
     # For a server: the parts of a reply that never change, encoded, by the kind of reply.
-    replies: dict[object, bytes] = field(default_factory=dict)
+    replies: dict[object, list[bytes]] = field(default_factory=dict)
 
 
 def _nothing(*_: object) -> Any:
@@ -66,8 +68,7 @@ def _functions(prompt: Prompt, tree: Node, source: PlanSource) -> str:
             messages.append(f"{constant(Message)}({role}, filled[{len(texts) + 2}], None, {cache})")
             texts.append(text)
     source.write(
-        f"if size >= bytes_left or size >= {SMALL_OUTPUT}: return None",
-        f"if steps > steps_left or steps > {QUICK_STEPS}: return None",
+        "if size >= bytes_left or steps > steps_left: return None",
         f"return size, steps, {', '.join(texts)}",
     )
     # Decoded for each result, so that no caller can change what the next one gets.

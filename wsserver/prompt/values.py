@@ -74,15 +74,14 @@ def as_json_arguments(given: Any) -> Mapping[str, Any]:
     if type(given) is not dict:
         given = _simpler(given) if is_dataclass(given) else dict(given or ())
     for key, value in given.items():
-        # Other text may hold half of a surrogate pair, which cannot be sent.
-        is_plain = value.isascii() if type(value) is str else _is_plain_number(value)
+        if type(value) is str:
+            # Other text may hold half of a surrogate pair, which cannot be sent.
+            is_plain = value.isascii()
+        else:
+            is_plain = type(value) is bool or (type(value) is int and value.bit_length() < 64)
         if not is_plain or type(key) is not str:
             return _converted(given)
     return given  # type: ignore[no-any-return]
-
-
-def _is_plain_number(value: Any) -> bool:
-    return type(value) is bool or (type(value) is int and abs(value) <= 2**53)
 
 
 def _converted(given: Mapping[Any, Any]) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """The reply to a get that a prompt's plan has rendered. Its constant parts are encoded once."""
 
+import re
+
 import orjson
 
 from wsserver.prompt.model import Result
@@ -20,11 +22,16 @@ def planned_reply(
     if form is None:
         form = _reply_with_gaps(plan.result_of(filled), protocol_version)
         plan.replies[protocol_version.modern] = form
-    texts = filled[3:] if filled[2] is None else filled[2:]
-    return form % (orjson.dumps(request_id), *map(orjson.dumps, texts))
+    pieces, at = form.copy(), 1
+    pieces[at] = orjson.dumps(request_id)
+    for text in filled[2:]:
+        if text is not None:
+            pieces[at := at + 2] = orjson.dumps(text)
+    return b"".join(pieces)
 
 
-def _reply_with_gaps(result: Result, protocol_version: ProtocolVersion) -> bytes:
+def _reply_with_gaps(result: Result, protocol_version: ProtocolVersion) -> list[bytes]:
+    """Every second piece is a gap: for the id, any description, and each message's text."""
     body, gap = prompt_result(result, protocol_version), orjson.Fragment(_GAP)
     if "description" in body:
         body["description"] = gap
@@ -32,4 +39,4 @@ def _reply_with_gaps(result: Result, protocol_version: ProtocolVersion) -> bytes
         message["content"]["text"] = gap
     if protocol_version.modern:
         mark_complete(body)
-    return jsonrpc.result(gap, body).replace(b"%", b"%%").replace(_GAP, b"%b")
+    return re.split(b"(%b)" % _GAP, jsonrpc.result(gap, body))

@@ -67,6 +67,7 @@ class Call:
     budget: Budget
     method: Method[Any, Any]
     began: float
+    batch: "_Batch | None"
 
 
 @dataclass(frozen=True, slots=True)
@@ -467,7 +468,9 @@ class Session:
             if identity.label or identity.prefixes != EVERYTHING:
                 for reference in marked_values(method.params, NAMES_A_PROMPT, params):
                     identity.check_reaches(reference)
-            call = Call(self, service, request_id, params, protocol_version, budget, method, began)
+            call = Call(
+                self, service, request_id, params, protocol_version, budget, method, began, batch
+            )
             outcome = route.handler(call, params)
             if callable(outcome):
                 return self._suspend(call, outcome, batch)

@@ -241,7 +241,8 @@ class WebSocket(ServerConnection):
         elif end > len(unread):
             return False
         elif unread[0] in WHOLE_MESSAGES and unread[1] & MASKED and self._fragments is None:
-            self._message = apply_mask(unread[start:end], unread[start - MASK_BYTES : start])
+            mask = unread[start - MASK_BYTES : start]
+            self._message = apply_mask(memoryview(unread)[start:end], mask)
             self._is_text = unread[0] == WHOLE_TEXT
             del unread[:end]
         else:

@@ -4,13 +4,14 @@ Nothing from a prompt's file goes into the source. Its texts, names and numbers 
 `constants`, and the source has only the names that are made up here.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from wsserver.errors import InvalidArguments
-from wsserver.limits import BYTES_PER_STEP, SMALL_OUTPUT
+from wsserver.limits import BYTES_PER_STEP, OUTPUT_BYTES_PER_STEP, QUICK_STEPS, SMALL_OUTPUT
 from wsserver.prompt.arguments import ABSENT, Argument, as_text, convert
 from wsserver.prompt.template import filters
 from wsserver.prompt.template.operators import COMPARISONS
@@ -20,8 +21,11 @@ from wsserver.prompt.template.tree import Node
 # Python compiles a plan on the event loop, and this many parts take it a millisecond or two.
 MAX_PARTS = 150
 MAX_FIXED_TEXT = SMALL_OUTPUT // 4
-# The most text that one call may read from its arguments, counting each use.
-MAX_READ = SMALL_OUTPUT // 2
+# The most text that one call may read from its arguments, counting each use. It is as much
+# as the closures may write before they leave the event loop.
+MAX_READ = QUICK_STEPS * OUTPUT_BYTES_PER_STEP
+# Filters take up to 50 times as long over backticks, or text that is not ASCII.
+MAX_SLOW_READ = MAX_READ // 32
 _SCALARS = (str, int, float, bool)
 _TEXT_FILTERS = {"lower": str.lower, "upper": str.upper, "trim": str.strip}
 
@@ -47,7 +51,7 @@ class Section:
 
 
 class PlanSource:
-    """The function takes `given`, and adds to `size` and `steps` what a Budget would be charged.
+    """The function has `given`, `bytes_left` and `steps_left`, and counts `size` and `steps`.
 
     It returns None for a call that it leaves to the closures, and never raises.
     """
@@ -59,8 +63,10 @@ class PlanSource:
         self._arguments: dict[str, _Value] = {}
         # Variables that only some branches set.
         self._optional: list[str] = []
-        self._parts = self._uses = self._variables = self._fixed_text = 0
-        self._after_binding = 0
+        # How often each argument is read.
+        self._uses: Counter[_Value] = Counter()
+        self._has_filters = False
+        self._parts = self._variables = self._fixed_text = self._after_binding = 0
 
     def constant(self, value: Any) -> str:
         self._fixed_text += len(value) if isinstance(value, str) else 0
@@ -116,11 +122,17 @@ class PlanSource:
         return text
 
     def finished(self) -> list[str]:
-        texts = [each.source for each in self._arguments.values() if each.type == "string"]
-        read = " + ".join(f"len({each})" for each in texts) or "0"
+        """The lines, with checks that turn down a large call before its work is done."""
+        read = [
+            f"len({value.source})" + f" * {uses}" * (uses > 1)
+            for value, uses in self._uses.items()
+            if value.type == "string"
+        ]
         return [
             *self.lines[: self._after_binding],
-            f"if {read} > {MAX_READ // max(self._uses, 1)}: return None",
+            f"read = {' + '.join(read) or 0}",
+            f"if read > {MAX_READ} or read > bytes_left: return None",
+            *[f"if read // {BYTES_PER_STEP} > steps_left: return None"] * self._has_filters,
             *(f"{each} = ''" for each in self._optional),
             *self.lines[self._after_binding :],
         ]
@@ -148,7 +160,7 @@ class PlanSource:
         if argument.choices or argument.type == "number":
             self.write(line)
             return
-        is_integer = f"type({value}) is int and abs({value}) <= {2**53}"
+        is_integer = f"type({value}) is int and {value}.bit_length() < 64"
         fits = {
             "string": f"type({value}) is str",
             "integer": is_integer,
@@ -156,7 +168,7 @@ class PlanSource:
         }
         with self._block(f"if not ({fits[argument.type]}):"):
             if argument.type == "string" and not is_used_as_value:
-                self.write(f"if {is_integer}: {value} = str({value})", f"el{line}")
+                self.write(f"if {is_integer}: {value} = f'{{{value}}}'", f"el{line}")
             else:
                 self.write(line)
 
@@ -190,9 +202,13 @@ class PlanSource:
             return self._assigned(self.constant(literal)) if self._indent else literal
         if part["is"] != "own-filter" or part["name"] == "default":
             return self._assigned(self._text(part))
+        self._has_filters = True
         operands = [self._assigned(self._text(each)) for each in (part["value"], *part["args"])]
-        read = " + ".join(f"len({each})" for each in operands)
-        self.write(f"steps += ({read}) // {BYTES_PER_STEP}")
+        length = " + ".join(f"len({each})" for each in operands)
+        for each in operands:
+            is_slow = f"not {each}.isascii() or '`' in {each}"
+            self.write(f"if read > {MAX_SLOW_READ} and ({is_slow}): return None")
+        self.write(f"steps += ({length}) // {BYTES_PER_STEP}")
         if part["name"] in _TEXT_FILTERS:
             return self._assigned(f"{self.constant(_TEXT_FILTERS[part['name']])}({operands[0]})")
         if part["name"] != "fence":
@@ -210,7 +226,7 @@ class PlanSource:
         self._count()
         match node:
             case {"is": "name", "name": name} if name in self._arguments:
-                self._uses += 1
+                self._uses[self._arguments[name]] += 1
                 return self._arguments[name]
             case {"is": "constant", "value": value} if type(value) in _SCALARS:
                 return _Value(self.constant(value), "string" if type(value) is str else "any")

@@ -30,7 +30,9 @@ def get_prompt(call: Call, params: spec.GetParams) -> Json | bytes | Deferred[Js
     if call.session.identity.label or ("_meta" in params and our_meta(params)):
         return _get_as_asked(call, params)
     catalog, name, given = call.service.catalog, params["name"], params.get("arguments") or {}
-    if call.id is not None and (planned := catalog.fill(name, given, call.budget)):
+    if call.id is not None and (
+        planned := catalog.fill(name, given, call.budget, bool(call.batch))
+    ):
         return planned_reply(planned[0], planned[1], call.id, call.protocol_version)
     rendered = catalog.render(name, given, call.budget)
     if type(rendered) is Result:
