@@ -43,6 +43,8 @@ async def test_a_reader_on_a_phone_sees_the_change_first_and_what_was_undone(vis
 
     await lead.revert(3)
     await expect(latest(page).locator("del, ins")).to_have_text(["-Two", "+One"])
+    await expect(latest(page)).to_contain_text("p was reverted, undoing revision 3")
+    await expect(button(page, "Redo revision 3")).to_have_text("Redo…")
     marked = page.locator("summary", has_text="undone")
     await expect(marked).to_have_text(["pv1 → v2undone"] * 2)
     await lead.promote("p@2", "production", accept=["undone"])

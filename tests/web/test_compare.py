@@ -1,5 +1,8 @@
 """Versions and models side by side, conversations that go on, and saving one as a case."""
 
+import json
+from pathlib import Path
+
 import pytest
 from playwright.async_api import expect
 
@@ -8,13 +11,14 @@ from tests.support import write
 from tests.web.parts import (
     async_fixture,
     button,
+    check,
     check_everywhere,
     dialog,
     field,
     link,
     messages,
 )
-from tests.web.test_grid import RUN, marks
+from tests.web.test_grid import RUN, marks, summary
 from tests.web.test_run import MODELS, answers, hung_up
 
 AGENT = """---
@@ -34,6 +38,8 @@ Help.
 {{ question }}
 """
 
+ORDER_SUPPORT = Path(__file__).parents[2] / "prompts/order-support.md"
+
 
 @async_fixture
 async def store(provider, node, tmp_path):
@@ -42,6 +48,32 @@ async def store(provider, node, tmp_path):
 
 def last_answers(page):
     return page.locator("model-answer > pre")
+
+
+def tracking(usual):
+    """A model that tracks each order that a question names."""
+
+    def answer(body):
+        text = last_text(body)
+        orders = text.split()[1:] if text.startswith("Where") else []
+        return [Call("track_order", {"order": each}) for each in orders] or usual(body)
+
+    return answer
+
+
+def sent(body):
+    """Its messages, whatever the spacing in a call's arguments."""
+    return json.dumps(body["messages"], sort_keys=True).replace(": ", ":")
+
+
+async def save_exchange(page, description, note=""):
+    await button(page, "Save this exchange…").first.click()
+    await expect(dialog(page)).to_contain_text(note)
+    await field(dialog(page), "Description").fill(description)
+    if await field(dialog(page), "Text").count():
+        await field(dialog(page), "Text").fill("heard")
+    await button(page, "Save").click()
+    await expect(dialog(page)).to_be_hidden()
 
 
 async def test_four_columns_answer_go_on_and_are_kept(visit, provider, store):
@@ -63,6 +95,9 @@ async def test_four_columns_answer_go_on_and_are_kept(visit, provider, store):
     await expect(last_answers(page)).to_have_text([*heard, "a heard: Two cat"])
     await expect(answers(page)).to_contain_text(["11 tokens in · 7 tokens out"] * 4)
 
+    await store.promote("p@2", "production")
+    await expect(link(page, "production v2")).to_be_visible()
+    await expect(field(page, "Version in column 1")).to_have_value("1")
     await field(page, "Model in column 4").select_option("anthropic:b")
     await expect(answers(page).last).to_contain_text("Out of date: the model changed")
     await expect(page.get_by_text("It goes only to columns 1, 2, 3.")).to_be_visible()
@@ -136,6 +171,58 @@ async def test_a_tool_call_is_answered_and_the_exchange_becomes_a_case(visit, pr
         for body in (provider.bodies[-1], exchange)
     )
     assert repeated == first
+
+
+@pytest.mark.slow
+async def test_each_call_keeps_its_own_result_and_a_case_keeps_the_replies(visit, provider, store):
+    provider.answer = tracking(provider.answer)
+    text = ORDER_SUPPORT.read_text()
+    await store.publish("p", text[: text.index("  output:")] + text[text.index("\n---\n") + 1 :])
+    page = await visit(store.server, "prompt=p&view=compare")
+    await field(page, "Model in column 1").select_option("openai:a")
+    await field(page, "Model in column 2").select_option("openai:a")
+    results = field(page, "Result of track_order")
+
+    async def ask(question, expected):
+        await field(page, "question").fill(question)
+        await button(page, "Run both").click()
+        await expect(results).to_have_count(len(expected))
+        for at, result in enumerate(expected):
+            await expect(results.nth(at)).to_have_value(result)
+
+    await ask("Where 7 8", [""] * 4)
+    await results.nth(0).fill("In Oslo")
+    await results.nth(1).fill("In Rome")
+    await ask("Where 9 8 7", ["", "In Rome", "In Oslo"] * 2)
+    await save_exchange(page, "Partly", "This one ends when the model calls it")
+    await ask("Where 8", ["In Rome"] * 2)
+    await save_exchange(page, "Unsent", "the result of “track_order”")
+    await ask("Where 7 8", ["In Oslo", "In Rome"] * 2)
+    await button(page, "Send the results").first.click()
+    await expect(last_answers(page).first).to_contain_text("heard")
+    await save_exchange(page, "Both", "“history”")
+    await field(page, "Reply").fill("Thanks")
+    await button(page, "Send").click()
+    await expect(last_answers(page).first).to_have_text("a heard: Thanks")
+    exchange = sent(provider.bodies[-1])
+    await save_exchange(page, "Replied", "“earlier”")
+
+    await button(page, "Replied").click()
+    calls = page.locator("argument-form").get_by_role("list", name="Tool calls")
+    await expect(calls).to_have_text('Calls track_orderorder"7"Calls track_orderorder"8"')
+    await expect(field(page, "earlier message 4")).to_have_value("In Rome")
+    await check(page)
+    provider.bodies.clear()
+    await link(page, "Test").click()
+    await expect(page.get_by_role("rowheader").last).to_contain_text(
+        "calls track_order(7) calls track_order(8), tool result: In Oslo"
+    )
+    await field(page, "Model").select_option("openai:a")
+    await button(page, RUN).click()
+    await expect(summary(page)).to_contain_text("4 the same")
+    assert exchange in map(sent, provider.bodies)
+    given = {tuple(tool_results(body)) for body in provider.bodies}
+    assert given == {(), ("In Rome",), ("In Oslo", "In Rome")}
 
 
 @pytest.mark.slow

@@ -73,6 +73,9 @@ async def test_archived_prompts_are_listed_marked_and_found(visit, stored):
     await stored.archive("gone-too")
     await stored.promote("gone@1", "production")
     await expect(rows(page)).to_have_text(["gonev1", "gone-tooArchived"])
+    await stored.publish("gone", "Newer", label="staging")
+    await stored.publish("gone-too", "Back", label="staging")
+    await expect(rows(page)).to_have_text(["gonev2 · v1 is live", "gone-toov2 · not live"])
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@ from playwright.async_api import expect
 
 from tests.support import node, run, write
 from tests.web.parts import button, check_everywhere, clipboard, field, link, messages
+from tests.web.test_run import MODELS
 from tests.web.test_try import PIXEL
 
 DATA = """---
@@ -88,6 +89,51 @@ async def test_data_is_typed_by_keyboard_with_no_json(visit, start, folder):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("kind", ["object", "any"])
+async def test_fields_with_a_fault_say_so_and_give_no_value(visit, provider, start, folder, kind):
+    head = f"arguments: [{{name: who, type: {kind}, required: false}}]"
+    case = "tests: [{description: Ada, provider: echo, vars: {who: {name: Ada, age: 1, zip: x}}}]"
+    write(folder, {"p.md": f"---\n{head}\n{case}\n---\nHi {{{{ who | tojson }}}}"})
+    page = await visit(await start(models=MODELS), "prompt=p")
+    await button(page, "Ada").click()
+    await field(page, "who age").fill("1,5")
+    await field(page, "Name of who field 3").fill("name")
+    await page.reload()
+    for view, actions in (
+        ("Write", ["Run"]),
+        ("Compare", ["Run both"]),
+        ("Try", ["Run", "Save as a case…", "Copy as Text"]),
+    ):
+        await link(page, view).click()
+        await expect(page.locator("argument-form data-field .field-error")).to_have_text(
+            "“1,5” is not a number. Write one like 1.5, or choose Text. "
+            "Two fields are named “name”. Rename or remove one."
+        )
+        await expect(page.get_by_text("Fix the marked argument").first).to_be_visible()
+        await expect(messages(page)).to_have_count(0)
+        for action in actions:
+            await expect(button(page, action)).to_be_disabled()
+    await expect(field(page, "who age")).to_have_attribute("aria-invalid", "true")
+    await field(page, "who age").fill("1.5")
+    await field(page, "Name of who field 1").fill("first")
+    await expect(button(page, "Run")).to_be_enabled()
+    text = await messages(page).text_content()
+    assert json.loads(text.removeprefix("Hi ")) == {"first": "Ada", "age": 1.5, "name": "x"}
+    if kind == "any":
+        return
+
+    # A case in Write keeps both values, and cannot run.
+    await link(page, "Write").click()
+    await button(page, "Form").click()
+    form = page.locator("prompt-form")
+    await form.get_by_role("button", name="Ada").click()
+    await field(form, "Name of who field 3").fill("name")
+    await expect(form).to_contain_text("Two fields are named “name”")
+    await link(page, "Test").click()
+    await expect(page.locator("case-grid")).to_contain_text("Invalid argument: who must be")
+
+
+@pytest.mark.slow
 async def test_inputs_stored_as_json_open_and_a_historys_calls_show_as_calls(visit, start, folder):
     write(folder, {"p.md": DATA})
     call = {
@@ -106,7 +152,7 @@ async def test_inputs_stored_as_json_open_and_a_historys_calls_show_as_calls(vis
     await expect(field(page, "customer name")).to_have_value("A")
     await expect(field(page, "JSON of items")).to_have_value("half [")
     await field(page, "JSON of items").fill("")
-    await field(page, "history message 2 content").fill("Rain")
+    await field(page, "history message 2").fill("Rain")
     await expect(page.locator("prompt-conversation article")).to_contain_text(
         ["LookingCalls skyinRio", "toolRain"]
     )

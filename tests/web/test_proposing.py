@@ -51,8 +51,9 @@ async def test_every_write_to_a_protected_label_becomes_a_proposal(visit_as, tea
     await expect(dialog(page)).to_contain_text("Changing production takes the scope promote")
     await expect(button(page, "Revert")).to_be_disabled()
     await button(page, "Cancel").click()
-    undoing = await team.lead.rollback("p")
-    await propose(page, f"Revert revision {undoing['revision']}", 4)
+    shipped = (await team.lead.revisions(label="production"))[0]
+    await team.lead.rollback("p")
+    await propose(page, f"Redo revision {shipped['revision']}", 4)
     await link(page, "Open proposal 4").click()
     await expect(page.locator("proposal-view ins")).to_have_text("+Two")
 

@@ -36,9 +36,9 @@ async def test_undo_is_offered_first_undoings_and_no_other_write(visit_as, team)
     await confirm(page, "Revert")
     assert (await labels(team.lead))["production"] == 4
     await expect(button(page, "Promote all…")).to_be_disabled()
-    await button(page, f"Revert revision {last['revision'] + 1}").click()
+    await button(page, f"Redo revision {last['revision']}").click()
     await expect(dialog(page)).to_contain_text("only for a first undoing")
-    await expect(button(page, "Revert")).to_be_disabled()
+    await expect(button(page, "Redo")).to_be_disabled()
     await check(page)
 
 

@@ -29,11 +29,11 @@ export function askToPromoteAll(workspace, from, label) {
   });
 }
 
-/** @param {Workspace} workspace @param {number} revision */
-export function askToRevert(workspace, revision) {
+/** @param {Workspace} workspace @param {number} revision @param {string} verb @param {string} name Of what the verb acts on. */
+export function askToRevert(workspace, revision, verb, name) {
   confirmMove(workspace, {
-    verb: "Revert",
-    name: `revision ${revision}`,
+    verb,
+    name,
     isRelease: true,
     fields: [checkbox("Remove the labels that it created", { name: "prune" })],
     prepare:

@@ -8,6 +8,7 @@ import { creditOf } from "../shared/proposals/proposal-parts.js";
 import { acceptedBadges } from "../shared/writes/findings.js";
 import { describeStep } from "../shared/writes/plan-view.js";
 import { askToRevert } from "./release-dialogs.js";
+import { isUndoing, undoneRevision } from "./undone-revision.js";
 import { versionDiff } from "./version-diff.js";
 
 /** @import { Move, Revision } from "../../dist/client.js" */
@@ -42,9 +43,15 @@ export function revisionEntry(workspace, write, listing) {
   const hasEndedCanary = changes.some(({ canary }) => canary?.event === "ended");
   const isAllowed = () =>
     workspace.onlyUndoes ? action !== "rollback" : !workspace.whyNotMove(listing.label);
-  const revert = button("Revert…", () => askToRevert(workspace, revision), {
+  const undone = undoneRevision(workspace, write, listing.label);
+  const verb = isUndoing(write) ? "Redo" : "Revert";
+  const what = () => {
+    if (!isUndoing(write)) return `revision ${revision}`;
+    return undone() ? `revision ${undone()}` : `what revision ${revision} undid`;
+  };
+  const revert = button(`${verb}…`, () => askToRevert(workspace, revision, verb, what()), {
     disabled: () => hasEndedCanary || !isAllowed(),
-    "aria-label": `Revert revision ${revision}`,
+    "aria-label": () => `${verb} ${what()}`,
   });
   const shown = () => (state.isExpanded ? changes : changes.slice(0, MOVES_SHOWN));
   const rows = madeForEach(
@@ -72,7 +79,7 @@ export function revisionEntry(workspace, write, listing) {
   };
   const words = div(
     "words",
-    h("h3", {}, headlineOf(write)),
+    h("h3", {}, () => headlineOf(write) + (undone() ? `, undoing revision ${undone()}` : "")),
     message && h("p", { class: "message" }, message),
     remark(`Revision ${revision} · `, creditOf(write)),
     acceptedBadges(accepted),

@@ -32,10 +32,23 @@ export function promptList(workspace) {
     ask: () => workspace.hasStore && { inputs: "archived", epoch: workspace.revision },
     load: () => workspace.client.archived(),
   });
+  // The list has each prompt's newest version, which production may not serve.
+  const unreleased = new Fetched(workspace, {
+    ask: () =>
+      workspace.hasStore &&
+      !!workspace.prompts?.size && { inputs: "unreleased", epoch: workspace.revision },
+    load: async () => {
+      const { changes } = await workspace.client.compare("latest", "production");
+      return new Map(changes.map(({ name, to }) => [name, to ? `v${to} is live` : "not live"]));
+    },
+  });
   const isListed = derived(() => !!workspace.prompts);
   const all = derived(() => {
     const { prompts, hasStore } = workspace;
-    return prompts ? entriesOf(prompts, (hasStore && archived.shown()) || [], draftNames()) : [];
+    if (!prompts) return [];
+    const entries = entriesOf(prompts, (hasStore && archived.shown()) || [], draftNames());
+    const live = unreleased.shown();
+    return entries.map((entry) => ({ ...entry, live: live?.get(entry.name) }));
   });
   const choices = derived(() => ({
     folder: sortedSet(all().flatMap(({ name }) => foldersOf(name))),
@@ -188,8 +201,8 @@ function resumeTyping(field, event) {
   if (length) event.stopPropagation();
 }
 
-/** A name wraps and is never cut, as any part of it may be what differs. @param {ListEntry} entry */
-function row({ name, about, version, isArchived, hasDraft }) {
+/** A name wraps and is never cut, as any part of it may be what differs. @param {ListEntry & {live?: string}} entry */
+function row({ name, about, version, live, isArchived, hasDraft }) {
   const parts = name.split("/");
   const folders = parts.slice(0, -1).flatMap((part) => [`${part}/`, h("wbr")]);
   return h(
@@ -201,7 +214,7 @@ function row({ name, about, version, isArchived, hasDraft }) {
       { class: "version muted" },
       isArchived && badge("Archived"),
       hasDraft && badge("Draft", "warn"),
-      !isArchived && !hasDraft && version && `v${version}`,
+      !isArchived && !hasDraft && version && (live ? `v${version} · ${live}` : `v${version}`),
     ),
     h("span", { class: "about muted" }, about),
   );

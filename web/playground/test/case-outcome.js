@@ -6,6 +6,7 @@ import { h } from "../shared/drawing/draw.js";
 import { factsView, stopNotice } from "../shared/models/answer-parts.js";
 import { dataView, toolCallsView } from "../shared/parts/data-view.js";
 import { badge, bulletList, div, muted, remark, timeView } from "../shared/parts/elements.js";
+import { speechOf } from "../shared/parts/history-entries.js";
 import { checkInWords, reasonInWords } from "./check-words.js";
 
 /** @import { CaseStatus, DescribedCase, Outcome } from "../../dist/client.js" */
@@ -25,17 +26,29 @@ export function caseView({ arguments: given, assertions, toolResults, file, line
   if (!given) return [remark("This case is too large to show here."), place];
   /** @param {string} title @param {Content} content */
   const part = (title, content) => h("section", {}, h("h3", {}, title), content);
-  const inputs = Object.entries(given).map(([name, value]) => [
-    name,
-    fileIn(value, name)?.name ?? value,
+  const inputs = Object.entries(given).flatMap(([name, value]) => [
+    h("dt", {}, name),
+    h("dd", {}, inputView(fileIn(value, name)?.name ?? value)),
   ]);
   const checks = assertions?.length ? assertions.map(checkInWords) : ["Must give an answer"];
   return [
-    inputs.length && part("Inputs", dataView(Object.fromEntries(inputs))),
+    inputs.length && part("Inputs", h("dl", { class: "data" }, inputs)),
     toolResults && part("Results of tools", dataView(toolResults)),
     part("Checks", bulletList(checks)),
     place,
   ];
+}
+
+/** @param {any} value */
+function inputView(value) {
+  if (!Array.isArray(value) || !value.some(speechOf)) return dataView(value, 1);
+  const entries = value.map((entry) => {
+    const speech = speechOf(entry);
+    if (!speech) return h("li", {}, dataView(entry, 2));
+    const { who, texts, calls } = speech;
+    return h("li", {}, muted(`${who} `), h("bdi", {}, texts.join("\n")), toolCallsView(calls));
+  });
+  return h("ul", { class: "data" }, entries);
 }
 
 /** @param {string} title Of its side. @param {Outcome[] | undefined} outcomes @param {DescribedCase} described */

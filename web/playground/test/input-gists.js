@@ -1,6 +1,7 @@
 // A line of each case's inputs, with only what tells it from the others.
 
 import { fileIn } from "../shared/arguments/chosen-files.js";
+import { speechOf } from "../shared/parts/history-entries.js";
 
 /** @import { DescribedCase } from "../../dist/client.js" */
 
@@ -46,6 +47,11 @@ function sharedStart(values) {
 /** @param {any} value @param {string} name @returns {string} */
 function flat(value, name) {
   if (!value || typeof value !== "object") return String(value);
+  const speech = speechOf(value);
+  if (speech) {
+    const calls = speech.calls.map((call) => `calls ${call.name}(${flat(call.args ?? "", name)})`);
+    return `${speech.who}: ${[...speech.texts, ...calls].join(" ")}`;
+  }
   const inner = () => Object.values(value).map((each) => flat(each, name));
   return fileIn(value, name)?.name ?? inner().join(", ");
 }

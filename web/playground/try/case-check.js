@@ -20,12 +20,12 @@ import { attempt } from "../shared/state/tasks.js";
 /**
  * Throws an error for the user to read if the edit must not be kept.
  * @param {Workspace} workspace @param {string} name @param {Draft} draft @param {Case} added
+ * @param {Json} vars What the prompt gets from it.
  * @returns {Promise<{text: string, faults: string[]}>} `faults` would fail it before any assertion.
  */
-export async function checkedEdit(workspace, name, draft, added) {
+export async function checkedEdit(workspace, name, draft, added, vars) {
   const { client } = workspace;
   const origin = await originOfDraft(workspace, name, draft);
-  const vars = added.vars ?? {};
   const tooLarge = workspace.sizeError(JSON.stringify([draft.text, added, vars, origin]));
   if (tooLarge) throw tooLarge;
   const { value: before, error } = await attempt(client.preview(name, draft.text, vars, origin));
@@ -41,13 +41,10 @@ export async function checkedEdit(workspace, name, draft, added) {
   if (written.indexOf(written.at(-1)) < written.length - 1) {
     throw new Error("The prompt already has this case.");
   }
-  const [after, { cases }] = await Promise.all([
-    client.preview(name, text, vars, origin),
-    client.cases(name, { ...origin, text }),
-  ]);
+  const after = await client.preview(name, text, vars, origin);
   const [problem] = newProblems(before, after);
   if (problem) throw new Error(`The server cannot read this case: ${problem}`);
-  return { text, faults: [...faultsOf(after), ...changedInputs(vars, cases.at(-1)?.arguments)] };
+  return { text, faults: faultsOf(after) };
 }
 
 /** By message, since an edit moves lines. @param {Preview} before @param {Preview} after @returns {string[]} */
@@ -69,15 +66,4 @@ function faultsOf({ result, error }) {
     ...result.ignored.map((name) => `the draft has no argument '${name}'`),
     ...result.missing.map((path) => `the draft prints ${path}, which the case lacks`),
   ];
-}
-
-/** A case's input is itself a template, and loses one last line break. @param {Json} given @param {Json} [read] */
-function changedInputs(given, read = given) {
-  const isChanged = (/** @type {string} */ name) =>
-    typeof given[name] === "string" &&
-    typeof read[name] === "string" &&
-    read[name].trimEnd() !== given[name].trimEnd();
-  return Object.keys(given)
-    .filter(isChanged)
-    .map((name) => `a case fills in the braces in ${name}, so the prompt would get other text`);
 }

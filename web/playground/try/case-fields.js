@@ -3,6 +3,7 @@
 import { h } from "../shared/drawing/draw.js";
 import { div, labelled, options } from "../shared/parts/elements.js";
 import { checkInWords } from "../test/check-words.js";
+import { literal, literalVars } from "./literal.js";
 
 /** @import { Json } from "../../dist/client.js" */
 /** @import { Case } from "./case-check.js" */
@@ -53,7 +54,7 @@ export class CaseFields {
     }));
     for (const { tick } of this.#proposed) tick.checked = true;
     // Only a model calls tools.
-    const mayEcho = !this.#proposed.length && !found.tool_results;
+    const mayEcho = !this.#proposed.length && !unlessEmpty(found.tool_results);
     this.#echo.checked = mayEcho && !hasModel;
     for (const control of [this.#type, ...this.#proposed.map(({ tick }) => tick)]) {
       control.addEventListener("input", () => this.#fit());
@@ -80,7 +81,7 @@ export class CaseFields {
     return {
       description: this.#description.value.trim() || undefined,
       provider: this.#echo.checked ? "echo" : undefined,
-      vars: unlessEmpty(vars),
+      vars: unlessEmpty(literalVars(vars ?? {})),
       tool_results: literal(unlessEmpty(tool_results)),
       assert: [...literal(this.#kept), ...own],
     };
@@ -110,16 +111,6 @@ export class CaseFields {
 /** @param {Json} [pairs] */
 function unlessEmpty(pairs) {
   return pairs && Object.keys(pairs).length ? pairs : undefined;
-}
-
-/** A case would read braces in its texts as a template. @param {any} value @returns {any} */
-function literal(value) {
-  if (typeof value === "string") {
-    return /\{[{%#]|#\}/.test(value) ? `{% raw %}${value}{% endraw %}` : value;
-  }
-  if (Array.isArray(value)) return value.map(literal);
-  if (!value || typeof value !== "object") return value;
-  return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, literal(each)]));
 }
 
 /** What is not JSON stays text, and the server says what is wrong with it. @param {string} text */

@@ -46,7 +46,10 @@ export function askToSaveCase(workspace, selected, found) {
     await appliedDraft(name);
     const before = loadDraft(name);
     if (before?.unapplied) throw new Error("Your last edits in Write are not in the draft yet.");
-    return { before, ...(await checkedEdit(workspace, name, before ?? served, added)) };
+    return {
+      before,
+      ...(await checkedEdit(workspace, name, before ?? served, added, found.vars ?? {})),
+    };
   }
 
   async function onSubmit() {
@@ -97,17 +100,13 @@ function holding({ vars = {}, tool_results = {} }) {
 }
 
 /** @param {Workspace} workspace @param {Selected} selected @param {Found} found */
-function whyNot(workspace, { text }, { files = [], vars, tool_results }) {
+function whyNot(workspace, { text }, { files = [] }) {
   if (text === undefined) return "This prompt is a Python function, so it cannot have cases.";
   const reason = workspace.whyNot("write");
   if (reason) return `Saving a case ${reason}`;
   const [file] = files;
-  if (file) {
-    return `A draft cannot hold the file chosen for ${file}. Give a URL, or put the file in the prompt's folder and write the case there, with ${file}: file://PATH.`;
-  }
-  const [path] =
-    [...Object.entries(vars ?? {}), ...Object.entries(tool_results ?? {})].find(
-      ([, value]) => typeof value === "string" && value.startsWith("file://"),
-    ) ?? [];
-  return path && `The value of ${path} starts with file://, so a case would read it as a path.`;
+  return (
+    file &&
+    `A draft cannot hold the file chosen for ${file}. Give a URL, or put the file in the prompt's folder and write the case there, with ${file}: file://PATH.`
+  );
 }

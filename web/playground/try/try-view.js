@@ -1,6 +1,6 @@
 // Fill in a prompt, and see what a model would get and what it answers.
 
-import { ArgumentForm } from "../shared/arguments/argument-form.js";
+import { ArgumentForm, hasFault } from "../shared/arguments/argument-form.js";
 import { asText } from "../shared/arguments/inputs.js";
 import { h } from "../shared/drawing/draw.js";
 import { runBarAndAnswers } from "../shared/models/run-bar.js";
@@ -10,7 +10,7 @@ import { conversation } from "../shared/parts/conversation.js";
 import { button, div, pane } from "../shared/parts/elements.js";
 import { Fetched } from "../shared/state/fetched.js";
 import { attempt } from "../shared/state/tasks.js";
-import { askToSaveExchange } from "./exchange-case.js";
+import { exchangeSaver } from "./exchange-case.js";
 import { askToSaveCase } from "./save-case.js";
 import { SNIPPETS } from "./snippets.js";
 
@@ -42,7 +42,8 @@ export function tryView(workspace, selected) {
     },
     load: ({ name, values }) => workspace.client.get(name, values),
   });
-  const result = () => selection.value() && rendering.value();
+  const isFaulty = () => hasFault(form.values());
+  const result = () => (isFaulty() ? undefined : selection.value() && rendering.value());
 
   /** @param {Argument} argument @param {string} typed @returns {Promise<string[]>} */
   async function complete(argument, typed) {
@@ -68,16 +69,15 @@ export function tryView(workspace, selected) {
   const saveInputs = () =>
     askToSaveCase(workspace, selected(), { vars: form.data(), files: Object.keys(form.files()) });
   const saveCase = button("Save as a case…", saveInputs, {
-    disabled: () => !selection.value() || rendering.isRefused(),
+    disabled: () => !selection.value() || rendering.isRefused() || isFaulty(),
   });
   const question = () => {
     const { digest, version } = selected().prompt ?? {};
     const isRefused = rendering.isRefused();
     return { name: reference(), values: form.values(), digest, version, isRefused };
   };
-  const run = runBarAndAnswers(workspace, [question], isAbsent, (exchange) =>
-    askToSaveExchange(workspace, selected(), form, result(), exchange),
-  );
+  const onSave = exchangeSaver(workspace, selected, form, result);
+  const run = runBarAndAnswers(workspace, [question], isAbsent, onSave);
   return h(
     "try-view",
     {},

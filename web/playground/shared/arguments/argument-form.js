@@ -7,9 +7,9 @@ import { oneAtATime } from "../state/tasks.js";
 import { casePicker } from "./case-picker.js";
 import { heldFile, toBlock } from "./chosen-files.js";
 import { dataField, isData } from "./data-field.js";
-import { parsed, parsedExactly } from "./data-tree.js";
+import { faultsOf, parsed, parsedExactly, treeOf } from "./data-tree.js";
 import { fileField } from "./file-field.js";
-import { asText, dataKey, setTyped, typedFor } from "./inputs.js";
+import { asText, dataKey, setArgument, setTyped, typedFor } from "./inputs.js";
 
 /** @import { Argument, Json, WsserverError } from "../../../dist/client.js" */
 /** @import { Workspace } from "../state/workspace.js" */
@@ -30,6 +30,11 @@ const TYPE_NAMES = {
   messages: "conversation",
 };
 const PLAIN_PATH = /^\w+(\[\d+\]|\.\w+)+$/;
+
+/** Whether the fields of some argument hold no value that could be sent. @param {Json} values A form's. */
+export function hasFault(values) {
+  return Object.values(values).includes(undefined);
+}
 
 export class ArgumentForm {
   /** Rises when all the values are replaced. */
@@ -65,7 +70,7 @@ export class ArgumentForm {
   /** @type {() => Argument[] | undefined} */
   #declared = derived((last) => this.#source.declared() ?? last);
 
-  /** The arguments of a call. @type {() => Json} */
+  /** The arguments of a call. One whose fields have a fault is undefined. @type {() => Json} */
   values = derived(() => {
     const blocks = Object.entries(this.files()).map(([name, file]) => [name, toBlock(file)]);
     return { ...this.texts(), ...Object.fromEntries(blocks) };
@@ -86,6 +91,7 @@ export class ArgumentForm {
     const entries = this.#declared()?.flatMap(({ name, type, required, choices }) => {
       if (Object.hasOwn(files, name)) return [];
       const typed = this.#typed(name, type);
+      if (isData(type) && faultsOf(treeOf(typed)).length) return [[name, undefined]];
       if (typed) return [[name, type === "any" ? asData(typed) : typed]];
       return required && type in BLANKS && !choices ? [[name, BLANKS[type]]] : [];
     });
@@ -117,7 +123,7 @@ export class ArgumentForm {
 
   /** What to say in place of an error that is beside a field. */
   advice = () =>
-    !!this.#declared()?.some(({ name }) => this.#errorOf(name)) &&
+    (hasFault(this.values()) || this.declared().some(({ name }) => this.#errorOf(name))) &&
     "Fix the marked argument to see the result.";
 
   /** @param {string} name */
@@ -125,6 +131,9 @@ export class ArgumentForm {
     const error = this.#source.error();
     const blamed =
       error?.data?.argument ?? error?.message.match(/^Missing required argument: (.*)/)?.[1];
+    // Fields that have a fault say so themselves.
+    if (blamed === name && name in this.values() && this.values()[name] === undefined)
+      return undefined;
     return blamed === name ? error?.message.replace("Invalid argument: ", "") : undefined;
   }
 
@@ -261,7 +270,7 @@ export class ArgumentForm {
 
   /** @param {string} name @param {string} value */
   #set(name, value) {
-    setTyped(this.#name, name, value);
+    setArgument(this.#name, name, value);
     if (typedFor(this.#name).has(dataKey(name))) {
       setTyped(this.#name, dataKey(name), value && JSON.stringify(value));
     }

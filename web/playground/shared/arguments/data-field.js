@@ -4,7 +4,7 @@ import { h } from "../drawing/draw.js";
 import { effect, observed, untracked } from "../drawing/reactive.js";
 import { button, div, muted } from "../parts/elements.js";
 import { guessed, itemRows, messageRows, valueRow } from "./data-rows.js";
-import { dataNode, jsonOf, parsed, treeOf } from "./data-tree.js";
+import { dataNode, faultsOf, jsonOf, parsed, treeOf } from "./data-tree.js";
 
 /** @import { Editor } from "./data-rows.js" */
 /** @import { DataNode, Kind } from "./data-tree.js" */
@@ -33,7 +33,7 @@ export function isData(type) {
  */
 export function dataField({ label, type, text, onInput, lacking = () => [] }) {
   const { kind, example } = SHAPES[type];
-  const state = observed({ isJson: false, hasFields: true, blurs: 0 });
+  const state = observed({ isJson: false, hasFields: true, blurs: 0, edits: 0 });
   let tree = dataNode(kind);
   /** @type {string | undefined} The value that is shown. */
   let shown;
@@ -45,14 +45,24 @@ export function dataField({ label, type, text, onInput, lacking = () => [] }) {
     const fits = !!found && (found.kind === kind || type === "any");
     [shown, state.hasFields] = [json, fits];
     if (fits) tree = found;
+    state.edits++;
   }
+
+  /** The tree is edited in place, so what reads it follows the edits. @template T @param {() => T} read */
+  const live = (read) => () => {
+    void state.edits;
+    return read();
+  };
+  const faults = () => (state.hasFields ? faultsOf(tree) : []);
 
   /** @type {Editor} */
   const editor = {
     focusable: new Map(),
+    invalidIf: (isWrong) => live(() => String(isWrong())),
     edited() {
       const isBlank = tree.kind === kind && !(kind === "text" ? tree.text : tree.items.length);
       shown = isBlank ? "" : jsonOf(tree);
+      state.edits++;
       onInput(shown);
     },
     reshaped(focus) {
@@ -65,7 +75,8 @@ export function dataField({ label, type, text, onInput, lacking = () => [] }) {
   function jsonField() {
     const oninput = () => {
       read(field.value);
-      onInput(field.value);
+      if (faults().length) editor.edited();
+      else onInput(field.value);
     };
     const attributes = { class: "code", placeholder: example, spellcheck: "false", oninput };
     const field = h("textarea", { ...attributes, "aria-label": `JSON of ${label}` });
@@ -108,6 +119,11 @@ export function dataField({ label, type, text, onInput, lacking = () => [] }) {
     { role: "group", "aria-label": label, onfocusout: () => setTimeout(() => state.blurs++) },
     rows,
     switcher,
+    h(
+      "p",
+      { class: "field-error", "aria-live": "polite" },
+      live(() => faults().join(" ")),
+    ),
     div("suggestions", offers),
   );
   effect(element, () => {

@@ -1,8 +1,10 @@
 // The fields for a tree of data. They edit the tree in place.
 
 import { h } from "../drawing/draw.js";
+import { toolCallsView } from "../parts/data-view.js";
 import { button, div, options, select } from "../parts/elements.js";
-import { dataNode, guessKind, isNumber } from "./data-tree.js";
+import { callsIn, isResult } from "../parts/history-entries.js";
+import { dataNode, guessKind, isDoubled, isNumber, jsonOf, parsed } from "./data-tree.js";
 
 /** @import { DataNode, Kind } from "./data-tree.js" */
 
@@ -10,6 +12,7 @@ import { dataNode, guessKind, isNumber } from "./data-tree.js";
  * @typedef {object} Editor
  * @property {() => void} edited For a change that the fields already show.
  * @property {(focus: DataNode) => void} reshaped For one that needs other fields.
+ * @property {(isWrong: () => boolean) => () => string} invalidIf For a field's `aria-invalid`.
  * @property {Map<DataNode, HTMLElement>} focusable Where the focus goes for each node.
  */
 
@@ -41,11 +44,20 @@ export function itemRows(parent, label, editor) {
   return [...rows, adder(parent, isList ? "an item" : "a field", label, make, editor)];
 }
 
-/** A list of messages. One that has more than a role and a text gets plain fields. @param {DataNode} list @param {string} label @param {Editor} editor */
+/** A list of messages. One that is no plain message, call or result gets plain fields. @param {DataNode} list @param {string} label @param {Editor} editor */
 export function messageRows(list, label, editor) {
   const rows = list.items.map((node, at) => {
     const name = `${label} message ${at + 1}`;
     const [role, content, remove] = [...partsOf(node), remover(list, node, name, editor)];
+    const entry = parsed(jsonOf(node));
+    const { calls, texts } = callsIn(entry);
+    if (calls.length || (content && isResult(entry))) {
+      const who = h("span", { class: "role" }, calls.length ? "assistant" : "tool result");
+      const words = content
+        ? textField(content, name, editor)
+        : texts.map((text) => h("p", {}, text));
+      return div("data-row stacked", who, div("value", words, toolCallsView(calls)), remove);
+    }
     if (!role || !content || node.items.length > 2)
       return valueRow(node, name, editor, false, remove);
     const choose = (/** @type {string} */ value) => {
@@ -114,23 +126,23 @@ function plainControl(node, name, editor, kinds) {
     };
     return select(choose, options(BOOLEANS, node.text), { "aria-label": name });
   }
-  const check = () => {
+  const guess = () => {
     if (node.isGuessed) kinds.value = node.kind = guessKind(node.text);
-    field.ariaInvalid = String(node.kind === "number" && !!node.text && !isNumber(node.text));
   };
-  const field = textField(node, name, editor, check);
-  check();
-  return field;
+  guess();
+  return textField(node, name, editor, guess);
 }
 
-/** @param {DataNode} node @param {string} name @param {Editor} editor @param {() => void} [check] */
-function textField(node, name, editor, check) {
+/** @param {DataNode} node @param {string} name @param {Editor} editor @param {() => void} [onTyped] */
+function textField(node, name, editor, onTyped) {
   const oninput = () => {
     node.text = field.value;
-    check?.();
+    onTyped?.();
     editor.edited();
   };
-  const field = h("textarea", { rows: 1, "aria-label": name, "data-key": name, oninput });
+  const invalid = editor.invalidIf(() => node.kind === "number" && !isNumber(node.text));
+  const about = { "aria-label": name, "aria-invalid": invalid, "data-key": name };
+  const field = h("textarea", { ...about, rows: 1, oninput });
   field.value = node.text;
   return field;
 }
@@ -139,13 +151,14 @@ function textField(node, name, editor, check) {
 function keyField(parent, node, name, editor) {
   const oninput = () => {
     node.key = field.value;
-    const isTaken = parent.items.some((each) => each !== node && each.key === node.key);
-    field.ariaInvalid = String(isTaken && !!node.key);
-    field.title = isTaken ? "Another field has this name" : "";
     editor.edited();
   };
   const attributes = { class: "key", placeholder: "name", spellcheck: "false", value: node.key };
-  const field = h("input", { ...attributes, autocapitalize: "off", "aria-label": name, oninput });
+  const about = {
+    "aria-label": name,
+    "aria-invalid": editor.invalidIf(() => isDoubled(parent, node)),
+  };
+  const field = h("input", { ...attributes, ...about, autocapitalize: "off", oninput });
   return field;
 }
 

@@ -1,5 +1,8 @@
 // JSON as a tree that fields can edit. Unlike parsed values, it keeps a number's digits, the order
 // of keys, and whatever is only half typed.
+//
+// A name that is there twice, or a number that is none, is written with a `?` before its quotes.
+// That keeps it as it was typed, and nothing that reads JSON can take it for another value.
 
 /**
  * @typedef {"text" | "number" | "boolean" | "nothing" | "list" | "object"} Kind
@@ -12,7 +15,7 @@
  * @property {boolean} [isGuessed] Whether its kind follows what is typed, as no one has chosen one.
  */
 
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{}]|[^\s,:[\]{}"]+/g;
+const TOKEN = /\??"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{}]|[^\s,:[\]{}"]+/g;
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 // More than this is easier to read as JSON.
 const MAX_TOKENS = 1000;
@@ -25,7 +28,7 @@ export function dataNode(kind, more) {
 
 /** Undefined if it is no JSON, or too large for fields. @param {string} json */
 export function treeOf(json) {
-  if (parsed(json) === undefined) return undefined;
+  if (parsed(json.replace(TOKEN, unmarked)) === undefined) return undefined;
   const tokens = json.match(TOKEN) ?? [];
   if (tokens.length > MAX_TOKENS) return undefined;
   let [at, deepest] = [0, 0];
@@ -34,13 +37,14 @@ export function treeOf(json) {
     const token = tokens[at++];
     deepest = Math.max(deepest, depth);
     if (token[0] === '"') return dataNode("text", { text: JSON.parse(token) });
+    if (token[0] === "?") return dataNode("number", { text: JSON.parse(unmarked(token)) });
     if (token === "null") return dataNode("nothing");
     if (token !== "[" && token !== "{") {
       return dataNode(NUMBER.test(token) ? "number" : "boolean", { text: token });
     }
     const node = dataNode(token === "[" ? "list" : "object");
     while (tokens[at] !== "]" && tokens[at] !== "}") {
-      const key = token === "{" ? JSON.parse(tokens[at++]) : undefined;
+      const key = token === "{" ? JSON.parse(unmarked(tokens[at++])) : undefined;
       node.items.push({ ...read(depth + 1), key });
     }
     at++;
@@ -50,16 +54,52 @@ export function treeOf(json) {
   return deepest > MAX_DEPTH ? undefined : tree;
 }
 
-/** A field that has neither a name nor a value yet is left out. @param {DataNode} node @returns {string} */
-export function jsonOf({ kind, text, items }) {
-  if (kind === "list") return `[${items.map(jsonOf).join(", ")}]`;
+/** @param {string} token */
+function unmarked(token) {
+  return token.replace(/^\?"/, '"');
+}
+
+/** @param {DataNode} node @returns {string} */
+export function jsonOf(node) {
+  const { kind, text } = node;
+  if (kind === "list") return `[${itemsOf(node).map(jsonOf).join(", ")}]`;
   if (kind === "object") {
-    const begun = items.filter((each) => each.key || each.text || each.items.length);
-    return `{${begun.map((each) => `${JSON.stringify(each.key)}: ${jsonOf(each)}`).join(", ")}}`;
+    const pairs = itemsOf(node).map(
+      (each) => `${isDoubled(node, each) ? "?" : ""}${JSON.stringify(each.key)}: ${jsonOf(each)}`,
+    );
+    return `{${pairs.join(", ")}}`;
   }
   if (kind === "nothing") return "null";
   if (kind === "boolean") return String(text === "true");
-  return kind === "number" && isNumber(text) ? text.trim() : JSON.stringify(text);
+  if (kind === "text") return JSON.stringify(text);
+  return isNumber(text) ? text.trim() : `?${JSON.stringify(text)}`;
+}
+
+/** A field that has neither a name nor a value yet is left out. @param {DataNode} node */
+function itemsOf({ kind, items }) {
+  if (kind === "object") return items.filter((each) => each.key || each.text || each.items.length);
+  return kind === "list" ? items : [];
+}
+
+/** Whether an earlier field has its name. @param {DataNode} parent @param {DataNode} node */
+export function isDoubled(parent, node) {
+  const fields = parent.kind === "object" ? itemsOf(parent) : [];
+  return fields.includes(node) && fields.find(({ key }) => key === node.key) !== node;
+}
+
+/** Why it is no value yet, in words. @param {DataNode | undefined} node @returns {string[]} */
+export function faultsOf(node) {
+  if (!node) return [];
+  if (node.kind === "number" && !isNumber(node.text)) {
+    const what = node.text.trim() ? `“${node.text}” is not a number` : "A number is missing";
+    return [`${what}. Write one like 1.5, or choose Text.`];
+  }
+  const faults = itemsOf(node).flatMap((each) => {
+    const which = each.key ? `are named “${each.key}”` : "have no name";
+    const own = isDoubled(node, each) ? [`Two fields ${which}. Rename or remove one.`] : [];
+    return [...own, ...faultsOf(each)];
+  });
+  return [...new Set(faults)];
 }
 
 /** @param {string} text */

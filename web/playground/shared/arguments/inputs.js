@@ -4,9 +4,12 @@ import { changed, tracked } from "../drawing/reactive.js";
 import { recall, remember } from "../state/storage.js";
 import { carryFiles, chosenArguments, fileIn, heldFile, holdFile } from "./chosen-files.js";
 
-/** @import { DescribedCase } from "../../../dist/client.js" */
+/** @import { DescribedCase, ToolCall } from "../../../dist/client.js" */
 /** @import { ChosenFile } from "./chosen-files.js" */
 /** @typedef {{typed: ReadonlyMap<string, string>, files: Map<string, ChosenFile | undefined>}} Inputs */
+/** @typedef {Pick<ToolCall, "name" | "args">} Call */
+
+const CASE_RESULT = "result of ";
 
 /** @type {Map<string, ReadonlyMap<string, string>>} By prompt. Each is replaced when it changes. */
 const byPrompt = new Map();
@@ -22,9 +25,26 @@ export function dataKey(argument) {
   return `${argument} data`;
 }
 
-/** @param {string} tool */
-export function resultKey(tool) {
-  return `${tool} result`;
+/** What was typed for the same call, or else what the chosen case gives its tool. @param {string} prompt @param {Call} call */
+export function resultFor(prompt, call) {
+  const typed = typedFor(prompt);
+  return typed.get(resultKey(call)) ?? typed.get(CASE_RESULT + call.name) ?? "";
+}
+
+/** The order of a call's arguments makes no difference. @param {Call} call */
+export function resultKey({ name, args }) {
+  const json = JSON.stringify(args, (_, each) =>
+    each && typeof each === "object" && !Array.isArray(each)
+      ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : each,
+  );
+  return `${name} result ${json}`;
+}
+
+/** A case's results are for its own inputs, so they go. @param {string} prompt @param {string} name @param {string} text */
+export function setArgument(prompt, name, text) {
+  const others = [...typedFor(prompt)].filter(([key]) => !key.startsWith(CASE_RESULT));
+  keep(prompt, new Map(others).set(name, text));
 }
 
 /** @param {string} prompt @param {string} key @param {string} text */
@@ -55,7 +75,7 @@ export function inputsOfCase({ arguments: values = {}, toolResults = {} }) {
     else if (value !== null)
       typed.set(name, asText(value)).set(dataKey(name), JSON.stringify(value));
   }
-  for (const [tool, result] of Object.entries(toolResults)) typed.set(resultKey(tool), result);
+  for (const [tool, result] of Object.entries(toolResults)) typed.set(CASE_RESULT + tool, result);
   return { typed, files };
 }
 

@@ -1,6 +1,6 @@
 // What a model can be told next: the results of its tool calls, or another message.
 
-import { resultKey, setTyped, typedFor } from "../arguments/inputs.js";
+import { resultFor, resultKey, setTyped } from "../arguments/inputs.js";
 import { h } from "../drawing/draw.js";
 import { effect } from "../drawing/reactive.js";
 import { toolCallsView } from "../parts/data-view.js";
@@ -9,19 +9,22 @@ import { submitButton } from "../parts/elements.js";
 /** @import { Answer } from "../../../dist/client.js" */
 
 /**
- * Until it is typed in, a field has the last result that its tool was given anywhere.
+ * Until it is typed in, a field has the last result for that tool with those arguments.
  * @param {Answer} answer @param {() => boolean} isBlocked @param {(results: string[]) => void} send
  */
 export function resultsForm({ name: prompt, toolCalls }, isBlocked, send) {
-  const fields = toolCalls.map(({ name }) => {
+  const fields = toolCalls.map((call) => {
     const oninput = () => {
       unfollow();
-      setTyped(prompt, resultKey(name), field.value);
+      setTyped(prompt, resultKey(call), field.value);
     };
-    const about = { placeholder: "What the tool gives back", "aria-label": `Result of ${name}` };
+    const about = {
+      placeholder: "What the tool gives back",
+      "aria-label": `Result of ${call.name}`,
+    };
     const field = h("textarea", { ...about, rows: 1, oninput, onkeydown: submitOnEnter });
     const unfollow = effect(field, () => {
-      field.value = typedFor(prompt).get(resultKey(name)) ?? "";
+      field.value = resultFor(prompt, call);
     });
     return field;
   });
@@ -36,6 +39,11 @@ export function resultsForm({ name: prompt, toolCalls }, isBlocked, send) {
     toolCallsView(toolCalls, (at) => fields[at]),
     submitButton(verb, { class: false, disabled: isBlocked }),
   );
+}
+
+/** What a form of results holds, with undefined for a blank. @param {HTMLElement | undefined} form */
+export function resultsIn(form) {
+  return [...(form?.querySelectorAll("textarea") ?? [])].map(({ value }) => value || undefined);
 }
 
 /** @param {string} label @param {() => boolean} isBlocked @param {(message: string) => void} send */

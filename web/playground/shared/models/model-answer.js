@@ -6,16 +6,17 @@ import { copy } from "../parts/clipboard.js";
 import { toolCallsView } from "../parts/data-view.js";
 import { badge, button, div, muted, notice, remark } from "../parts/elements.js";
 import { factsView, stopNotice, totalOf } from "./answer-parts.js";
-import { replyForm, resultsForm } from "./follow-ups.js";
+import { replyForm, resultsForm, resultsIn } from "./follow-ups.js";
 
 /** @import { Workspace } from "../state/workspace.js" */
 /** @import { Exchange, Turn } from "./exchange.js" */
+/** @typedef {(exchange: Exchange, unsent: (string | undefined)[]) => unknown} Saver */
 
 /**
  * @param {Workspace} workspace @param {Exchange} exchange
  * @param {() => string | undefined} whatChanged Since it was asked.
  * @param {object} [more]
- * @param {(exchange: Exchange) => void} [more.onSave] Saves it as a case.
+ * @param {Saver} [more.onSave] Saves it as a case, with the results that are typed and not sent.
  * @param {boolean} [more.sharesReply] Whether the next message is typed elsewhere.
  */
 export function modelAnswer(workspace, exchange, whatChanged, { onSave, sharesReply } = {}) {
@@ -63,7 +64,10 @@ export function modelAnswer(workspace, exchange, whatChanged, { onSave, sharesRe
     const named = { class: "quiet", "aria-label": "Copy the answer" };
     return [
       text && button("Copy", () => copy(text, "the answer"), named),
-      onSave && button("Save this exchange…", () => onSave(exchange), { class: "quiet" }),
+      onSave &&
+        button("Save this exchange…", () => onSave(exchange, resultsIn(calls())), {
+          class: "quiet",
+        }),
     ];
   }
 

@@ -1,5 +1,6 @@
 // Runs a prompt. The bar goes above its answer, and stays in view.
 
+import { hasFault } from "../arguments/argument-form.js";
 import { h } from "../drawing/draw.js";
 import { derived, drawNow, effect, whenRemoved } from "../drawing/reactive.js";
 import { Exchange } from "./exchange.js";
@@ -9,11 +10,12 @@ import { chosenModel, modelPicker, runButton, whyNoModel, whyNoRuns } from "./mo
 /** @import { Content } from "../drawing/draw.js" */
 /** @import { Workspace } from "../state/workspace.js" */
 /** @import { Question } from "./exchange.js" */
+/** @import { Saver } from "./model-answer.js" */
 
 /**
  * Leaving the page stops the calls.
  * @param {Workspace} workspace @param {(() => Question)[]} questions
- * @param {() => boolean} [mustStop] @param {(exchange: Exchange) => void} [onSave]
+ * @param {() => boolean} [mustStop] @param {Saver} [onSave]
  * @returns The bar, and then an answer for each question.
  */
 export function runBarAndAnswers(workspace, questions, mustStop, onSave) {
@@ -48,7 +50,7 @@ export function runBarAndAnswers(workspace, questions, mustStop, onSave) {
   const bar = runBar(workspace, () => exchanges, {
     verb: () => "Run",
     run,
-    isRefused: derived(() => questions.some((question) => question().isRefused)),
+    isRefused: derived(() => questions.some((each) => each().isRefused || hasFault(each().values))),
     tools: () => modelPicker(workspace),
   });
   effect(bar, () => mustStop?.() && stopAll(exchanges));

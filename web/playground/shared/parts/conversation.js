@@ -1,12 +1,12 @@
 // A rendered prompt, message by message.
 
 import { nameIn } from "../arguments/chosen-files.js";
-import { parsedExactly } from "../arguments/data-tree.js";
 import { h } from "../drawing/draw.js";
 import { download } from "./clipboard.js";
 import { toolCallsView } from "./data-view.js";
 import { button, count, div, muted, notice } from "./elements.js";
 import { fetchedView } from "./fetched-view.js";
+import { callsIn } from "./history-entries.js";
 import { settingsView } from "./settings-view.js";
 
 /** @import { Json, Result } from "../../../dist/client.js" */
@@ -14,10 +14,13 @@ import { settingsView } from "./settings-view.js";
 
 /**
  * The last result stays, marked as old, so that the page does not jump.
- * @param {Fetched<any, any>} rendering @param {() => string | false} why In place of an error's words.
+ * @param {Fetched<any, any>} rendering @param {() => string | false} why In place of an error's words,
+ *   or of a result that is not for what is on screen.
  */
 export function conversation(rendering, why) {
   const messages = div("messages", () => {
+    const advice = why();
+    if (advice && !rendering.error()) return notice("warning", advice);
     /** @type {Result | undefined} */
     const result = rendering.shown();
     return (
@@ -46,7 +49,7 @@ function articles({ messages, settings, text }) {
         "article",
         { "data-role": role },
         h("h3", {}, role),
-        callsIn(original) ?? body(content),
+        callsView(original) ?? body(content),
         cache && h("p", { class: "breakpoint" }, "Cache breakpoint"),
       ),
     ),
@@ -55,24 +58,12 @@ function articles({ messages, settings, text }) {
   ];
 }
 
-/** If an entry of a history calls tools, in the shape of any API. @param {Json | undefined} entry */
-function callsIn(entry) {
-  if (!entry) return undefined;
-  /** @type {Json[]} */
-  const blocks = Array.isArray(entry.content) ? entry.content : [];
-  const calls = [
-    ...[entry.tool_calls ?? []].flat().map((call) => call?.function),
-    ...[entry, ...blocks].filter((each) => ["function_call", "tool_use"].includes(each?.type)),
-  ].filter((call) => typeof call?.name === "string");
-  if (!calls.length) return undefined;
-  const texts = [entry.content, ...blocks.map((block) => block?.text)];
-  const shown = calls.map(({ name, input, arguments: json }) => {
-    return { name, args: input ?? parsedExactly(String(json)) ?? json };
-  });
-  return [
-    ...texts.map((text) => typeof text === "string" && text && h("pre", {}, text)),
-    toolCallsView(shown),
-  ];
+/** If an entry of a history calls tools. @param {Json | undefined} entry */
+function callsView(entry) {
+  const { calls, texts } = callsIn(entry);
+  return calls.length
+    ? [...texts.map((text) => h("pre", {}, text)), toolCallsView(calls)]
+    : undefined;
 }
 
 /** @param {string | Json} content */

@@ -1,14 +1,15 @@
 // One column: a version or the draft, on a model, with what it is sent and what it answers.
 
+import { hasFault } from "../../shared/arguments/argument-form.js";
 import { h } from "../../shared/drawing/draw.js";
-import { derived } from "../../shared/drawing/reactive.js";
+import { derived, effect } from "../../shared/drawing/reactive.js";
 import { modelAnswer } from "../../shared/models/model-answer.js";
 import { modelOptions, modelsOf } from "../../shared/models/model-controls.js";
 import { conversation } from "../../shared/parts/conversation.js";
 import { button, div, options, remark, select } from "../../shared/parts/elements.js";
 import { Fetched } from "../../shared/state/fetched.js";
 import { optionsOf, subjectChoices } from "../../shared/subjects/subjects.js";
-import { askToSaveExchange } from "../exchange-case.js";
+import { exchangeSaver } from "../exchange-case.js";
 
 /** @import { Json, Prompt, Result } from "../../../dist/client.js" */
 /** @import { ArgumentForm } from "../../shared/arguments/argument-form.js" */
@@ -73,10 +74,12 @@ export function columnView(workspace, selected, column, { form, number, showsPro
     return exchange.changeFrom(question()) ?? (isOtherModel ? "model" : undefined);
   });
 
+  /** What was only the usual stays as it is shown. @param {{key?: string, model?: string}} picked */
+  const pick = (picked) => Object.assign(column, { model: model() ?? "" }, picked);
+  const keepChoice = () => pick({ key: subject().key });
+
   function head() {
     const [name, remove] = [`column ${number()}`, remover()];
-    /** What was only the usual stays as it is shown. @param {{key?: string, model?: string}} picked */
-    const pick = (picked) => Object.assign(column, { model: model() ?? "" }, picked);
     const versions = options(subjectChoices(selected()), subject().key);
     const named = (/** @type {string} */ what) => ({
       "aria-label": `${what} ${name}`,
@@ -90,14 +93,14 @@ export function columnView(workspace, selected, column, { form, number, showsPro
     ];
   }
 
-  const onSave = () => askToSaveExchange(workspace, selected(), form, rendering.value(), exchange);
+  const onSave = exchangeSaver(workspace, selected, form, rendering.value);
   const why = () => {
     const { name, message } = rendering.error() ?? {};
-    return (
-      name === "InvalidPrompt" && !!subject().draft && `Fix the draft in Write first. ${message}`
-    );
+    if (name === "InvalidPrompt" && subject().draft)
+      return `Fix the draft in Write first. ${message}`;
+    return hasFault(form.values()) && form.advice();
   };
-  const isPromptShown = () => showsPrompts() || !!rendering.error();
+  const isPromptShown = () => showsPrompts() || !!rendering.error() || !!why();
   const isWaiting = () => !exchange.call && !isPromptShown();
   const element = h(
     "section",
@@ -111,6 +114,11 @@ export function columnView(workspace, selected, column, { form, number, showsPro
       modelAnswer(workspace, exchange, change, { onSave, sharesReply: true }),
     ),
   );
+  // A draft that has run and is then published stays, as its version.
+  effect(
+    element,
+    () => exchange.asked && source.state() === "current" && !change() && keepChoice(),
+  );
   return {
     element,
     exchange,
@@ -118,8 +126,11 @@ export function columnView(workspace, selected, column, { form, number, showsPro
     change,
     declared: () => source.shown()?.prompt?.arguments,
     isListed: () => !!(source.value() || source.error()),
-    canRun: () => !!source.value() && !rendering.isRefused(),
-    run: () => exchange.start(question(), model()),
+    canRun: () => !!source.value() && !rendering.isRefused() && !hasFault(form.values()),
+    run() {
+      keepChoice();
+      exchange.start(question(), model());
+    },
   };
 }
 
