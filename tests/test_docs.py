@@ -32,7 +32,7 @@ COMMAND = re.compile(r"^\$ (.*\n(?:> .*\n)*)((?:(?!\$ ).*\n)*)", re.MULTILINE)
 # The prompt server's, and those of the examples' own servers.
 PORT = re.compile(r"\b(?:8080|8001|8002)\b")
 # Printed only on a machine that is slow enough.
-PROGRESS = re.compile(r"^Testing: \d+ of \d+\n", re.MULTILINE)
+PROGRESS = re.compile(r"^\w+ing: [\d,]+ of [\d,]+\n", re.MULTILINE)
 
 
 class Reader:
@@ -175,6 +175,16 @@ def test_links_lead_somewhere(page):
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
     assert page == "README.md" or f"({PAGES[page].relative_to(ROOT)})" in TEXT["README.md"]
+
+
+def test_no_page_hides_another_of_the_same_name():
+    assert {*PAGES.values()} == {ROOT / "README.md", *ROOT.glob("docs/*/*.md")}
+
+
+def test_the_start_pages_and_guides_stay_short():
+    pages = [name for name, path in PAGES.items() if path.parent.name in ("start", "guides")]
+    words = sum(len(TEXT[name].split()) for name in pages)
+    assert words < 20_000, "move rules and corner cases to docs/reference"
 
 
 def test_the_manual_lists_exactly_the_methods_and_their_scopes():

@@ -68,6 +68,10 @@ async def test_a_label_and_a_prefix_are_given_as_to_a_push(command, client):
     assert (await command("list", "--prefix", "shop/")).stdout == "shop/greet\n"
     assert "no prompt's name starts so" in (await command("list", "--prefix", "x")).stderr
     assert "add --all" in (await command("diff", "production", "staging")).stderr
+    staged = (await command("history", "shop/greet@staging")).stdout
+    assert ("shop/greet@staging" in staged, "shop/greet@production" in staged) == (True, False)
+    for wrong in (["other@1"], ["other@staging", "--label", "production"]):
+        assert "at most one label" in (await command("history", *wrong)).stderr
     await client.archive("other")
     assert "other" not in (await command("list", "--archived", "--prefix", "shop/")).stdout
     assert "other" in (await command("list", "--archived", "--prefix", "o")).stdout

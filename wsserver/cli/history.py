@@ -13,7 +13,8 @@ from wsserver.cli.receipts import describe_move, warn_of_canaries
 from wsserver.cli.remote import with_client
 from wsserver.client.client import Client
 from wsserver.client.connection import DEFAULT_URL
-from wsserver.errors import InvalidPrompt, LimitExceeded, NotFound
+from wsserver.errors import InvalidArguments, InvalidPrompt, LimitExceeded, NotFound
+from wsserver.prompt.names import is_version
 from wsserver.prompt.problems import did_you_mean
 from wsserver.results import FileDiff, History, HistoryEntry, Json
 
@@ -21,7 +22,9 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def history(
-    name: Annotated[str | None, typer.Argument(metavar="NAME", help="Only this prompt.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="NAME", help="Only this prompt, or NAME@LABEL.")
+    ] = None,
     label: Annotated[
         str | None, typer.Option("--label", metavar="LABEL", help="Only this label.")
     ] = None,
@@ -41,6 +44,8 @@ def history(
     as_json: AsJson = False,
 ) -> None:
     """Show who moved which label, when and why, the newest first."""
+    if name and "@" in name:
+        name, label = _name_and_label(name, label)
 
     async def read(client: Client) -> tuple[History, str]:
         page = partial(client.history, name, label=label, since=since, author=author)
@@ -93,6 +98,14 @@ def _about_proposal(entry: HistoryEntry) -> str:
     if "approver" in entry:
         return f", approved by {entry['approver']} as proposal {entry['proposal']}"
     return f", held as proposal {entry['proposal']}" if "proposal" in entry else ""
+
+
+def _name_and_label(reference: str, label: str | None) -> tuple[str, str]:
+    """Of NAME@LABEL, the form in which every command prints a move."""
+    name, _, selector = reference.partition("@")
+    if is_version(selector) or label not in (None, selector):
+        raise InvalidArguments(f"Give a name and at most one label, such as {name}@production")
+    return name, selector
 
 
 def diff(
