@@ -132,7 +132,7 @@ def read(tree: Node | None, reading: Reading) -> FrontMatter:
 def _says_jinja(tree: Node) -> bool:
     pairs = tree.value.items() if isinstance(tree.value, dict) else ()
     return any(
-        (key.lower(), str(node.value).lower()) == ("template", "jinja") for key, node in pairs
+        key.lower() == "template" and str(node.value).lower() == "jinja" for key, node in pairs
     )
 
 
@@ -226,18 +226,18 @@ def _argument(fields: dict[str, Node], location: Location) -> Argument:
             f"unknown type '{kind}'; the types are {', '.join(TYPES)}"
         )
 
-    argument = Argument(name, type=kind, required="default" not in fields)
+    said: dict[str, Any] = {"required": "default" not in fields}
     for key, node in fields.items():
         match key:
             case "description":
-                argument = replace(argument, description=_text(node, key).strip())
+                said[key] = _text(node, key).strip()
             case "required":
-                argument = replace(argument, required=_boolean(node, key))
+                said[key] = _boolean(node, key)
             case "choices":
-                argument = replace(argument, choices=_choices(node, name, kind))
+                said[key] = _choices(node, name, kind)
             case "suggestions":
-                suggestions = tuple(_text(item, key) for item in _items(node, key))
-                argument = replace(argument, suggestions=suggestions)
+                said[key] = tuple(_text(item, key) for item in _items(node, key))
+    argument = Argument(name, type=kind, **said)
 
     # Last, since a default must be one of the choices.
     default = fields.get("default")

@@ -65,7 +65,7 @@ def parse(
     With no `reading`, every comment is one, as YAML has it.
     """
     read = partial(_parse, start=start, takes_aliases=takes_aliases)
-    if not (reading and reading.keeps_hashes):
+    if not (reading and reading.keeps_hashes and "#" in text):
         return read(text, is_hiding=False)[0]
     tree, doubts, has_kept = _keeping_hashes(text, start, read) or read(text, is_hiding=False)
     reading.doubts += doubts
@@ -101,15 +101,20 @@ def _keeping_hashes(text: str, start: Location, read: Callable[..., _Read]) -> _
 
 
 def _parse(text: str, start: Location, is_hiding: bool, takes_aliases: bool) -> _Parsed:
-    events: Iterator[Any] = yaml.parse(text, Loader=yaml.CBaseLoader)
+    events: Iterator[Any] = iter(yaml.CBaseLoader(text).get_event, None)
     doubts: list[Problem] = []
     has_kept, has_hash = False, is_hiding or "#" in text
 
     anchored: dict[str, Node] = {}
     room = MAX_REPEATED
+    # By line, as most lines have several values.
+    locations: dict[int, Location] = {}
 
     def at(mark: Any) -> Location:
-        return Location(start.file, start.line + (mark.line if mark else 0))
+        line = mark.line if mark else 0
+        if line not in locations:
+            locations[line] = Location(start.file, start.line + line)
+        return locations[line]
 
     def scalar(event: Any, location: Location) -> Node:
         nonlocal has_kept
@@ -183,7 +188,8 @@ def _pairs(children: list[Node]) -> dict[str, Node]:
         if key.value in pairs:
             raise key.location.error(f"'{key.value}' is given twice")
         # A problem with a value is easiest to find at its key.
-        pairs[key.value] = Node(key.location, node.value, node.plain)
+        is_beside = node.location is key.location
+        pairs[key.value] = node if is_beside else Node(key.location, node.value, node.plain)
     return pairs
 
 

@@ -24,6 +24,8 @@ ATTACHED_VARIABLE = re.compile(r"\{\{\s*+([^\W\d]\w*+(?:\.\w++)*+)\s*+\}\}")
 # The form writes this under a message whose open tag would otherwise swallow the next message.
 FENCE = "{% unfinished: close what the message above opens, and then delete this line %}"
 FENCE_LINE = re.compile(rf"^{re.escape(FENCE)}\n", re.MULTILINE)
+# No operator starts with one of these tokens.
+_ENDS = {"variable_end", "block_end", "comma", "rparen"}
 
 _Token = tuple[int, str, str]
 
@@ -61,10 +63,10 @@ def parse(source: str, start: Location, dialect: Dialect, settings: Settings) ->
         )
     scanner = _Scanner(source, start, dialect, settings)
     environment = _environment(dialect, settings)
-    parser = Parser(environment, "")
+    parser = _Parser(environment, "")
     try:
         parser.stream = TokenStream(environment.lexer.wrap(scanner.tokens()), None, None)
-        return Parsed(parser.parse().body, scanner.warnings)
+        return Parsed(parser.subparse(), scanner.warnings)
     except TemplateSyntaxError as error:
         reason = (error.message or "invalid syntax").rstrip(".")
     except RecursionError:
@@ -76,6 +78,15 @@ def parse(source: str, start: Location, dialect: Dialect, settings: Settings) ->
     if fix := slips.for_syntax_error(source.split("\n")[location.line - start.line]):
         raise location.error(f"'{fix.old}' is not a variable; {slips.asked(fix)}", fix)
     raise location.error(f"template syntax: {reason}; {plain_text_hint(dialect)}")
+
+
+class _Parser(Parser):
+    def parse_expression(self, with_condexpr: bool = True) -> nodes.Expr:
+        """Most are one name, which need not go down through every level of operator."""
+        token = self.stream.current
+        if token.type == "name" and token.value != "not" and self.stream.look().type in _ENDS:
+            return self.parse_primary()
+        return super().parse_expression(with_condexpr)
 
 
 class _Scanner:
