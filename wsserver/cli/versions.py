@@ -21,13 +21,14 @@ from wsserver.cli.options import (
     with_options,
 )
 from wsserver.cli.output import count, echo, show_problems, warn, write_json
+from wsserver.cli.progress import progress_bar
 from wsserver.cli.receipts import Common, WriteOptions
 from wsserver.cli.remote import with_client
 from wsserver.client.client import Client
 from wsserver.client.connection import DEFAULT_URL
 from wsserver.errors import InvalidArguments, InvalidPrompt
 from wsserver.prompt.names import PRODUCTION
-from wsserver.results import Receipt, Revision
+from wsserver.results import PushReceipt, Receipt, Revision
 
 _with_write_options = with_options(
     "options", WriteOptions, [*signature(WriteOptions).parameters.values()]
@@ -46,18 +47,22 @@ def push(
     ] = False,
 ) -> None:
     """Publish what changed in a folder, as one revision."""
-    try:
-        receipt = options.make(
-            lambda client, common: client.push(
+
+    async def write(client: Client, common: Common) -> PushReceipt:
+        with progress_bar("Pushing") as advance:
+            return await client.push(
                 folder,
                 label=label,
                 format=format,
                 prefixes=prefixes or None,
                 prune=prune,
                 overwrite=options.overwrite,
+                on_progress=advance,
                 **common,
             )
-        )
+
+    try:
+        receipt = options.make(write)
     except InvalidPrompt as error:
         if not error.data:
             raise

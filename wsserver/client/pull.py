@@ -16,8 +16,9 @@ from wsserver.client.checkout import Checkout
 from wsserver.client.connection import Connection
 from wsserver.client.pull_record import Record, read_record
 from wsserver.client.pulled_files import PulledFiles
-from wsserver.client.push import limits_of, message_size, split_by_size
+from wsserver.client.push import limits_of
 from wsserver.client.served import download, files_on_disk
+from wsserver.client.uploading import message_size, split_by_size
 from wsserver.errors import Conflict, InvalidArguments
 from wsserver.formats import jinja
 from wsserver.formats.detection import NATIVE, Detector, owners_among

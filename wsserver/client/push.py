@@ -1,12 +1,9 @@
 """Moves a folder's prompts to a store."""
 
 import asyncio
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-import orjson
 
 from wsserver import results
 from wsserver.access.identity import check_prefixes
@@ -17,34 +14,37 @@ from wsserver.client.connection import Connection
 from wsserver.client.pull_record import read_record
 from wsserver.client.pulled_files import PulledFiles
 from wsserver.client.served import download, files_on_disk
+from wsserver.client.uploading import OnProgress, Uploader, load_and_send_ahead
 from wsserver.errors import ApprovalRequired, InvalidArguments, InvalidPrompt, NotFound, SetupError
 from wsserver.formats import jinja
 from wsserver.formats.detection import NATIVE
 from wsserver.limits import Limits
 from wsserver.prompt.compiler import invalid_prompts
-from wsserver.prompt.files import File
 from wsserver.prompt.model import FilePrompt
 from wsserver.prompt.names import EVERYTHING, PRODUCTION, as_prefixes
-from wsserver.prompt.packing import PART_BYTES, files_of, pack_files, split_into_parts
+from wsserver.prompt.packing import files_of, pack_files
 from wsserver.protocol import spec
 from wsserver.sources import disk
 from wsserver.sources.base import REMOVED
 from wsserver.sources.folder import Folder
 
-MAX_MESSAGE_BYTES = 1024 * 1024
-
 
 async def push(
-    connection: Connection, root: Path, format: str | None, params: spec.PushParams
+    connection: Connection,
+    root: Path,
+    format: str | None,
+    params: spec.PushParams,
+    on_progress: OnProgress,
 ) -> results.PushReceipt:
     status = await connection.call(spec.STATUS, spec.Empty())
     limits = limits_of(status)
-    folder = Folder(root, limits, format)
-    snapshot = await asyncio.to_thread(folder.load)
+    folder, uploader = Folder(root, limits, format), Uploader(connection, limits)
     prefixes = EVERYTHING
     if "prefixes" in params:
         check_prefixes([*params["prefixes"]])
         prefixes = as_prefixes(params["prefixes"])
+    snapshot = await load_and_send_ahead(folder, params["label"], prefixes, uploader, on_progress)
+    if "prefixes" in params:
         snapshot = folder.part_within(prefixes)
     if errors := [problem for problem in snapshot.problems if problem.severity == "error"]:
         raise invalid_prompts(errors)
@@ -56,8 +56,14 @@ async def push(
     borrowed: dict[str, list[str]] = {}
     if params["label"] == PRODUCTION:
         borrowed = await asyncio.to_thread(_borrowed_paths, snapshot.prompts, pulled_files)
-    listed = await _upload(connection, snapshot.prompts.values(), record.versions, borrowed, limits)
-    # The list marks the prompts that are as they were pulled, which keeps this message small.
+    # The list marks the prompts that are as they were pulled, which keeps the params small.
+    entries = [
+        pack_files(each)
+        | ({"pulled": True} if (each.digest, name) in record.versions else {})
+        | ({"borrowed": borrowed[name]} if name in borrowed else {})
+        for name, each in snapshot.prompts.items()
+    ]
+    listed = await uploader.send_rest(snapshot.prompts.values(), entries)
     digests = {name: prompt.digest for name, prompt in snapshot.prompts.items()}
     others = record.versions - {(digest, name) for name, digest in digests.items()}
     params = {"revision": status["revision"], **record.as_params(others), **params, **listed}
@@ -153,65 +159,6 @@ async def _sorted_by_git(
     return found
 
 
-async def _upload(
-    connection: Connection,
-    prompts: Iterable[FilePrompt],
-    pulled: set[tuple[str, str]],
-    borrowed: Mapping[str, list[str]],
-    limits: Limits,
-) -> spec.PushParams:
-    """Upload the contents that the store lacks. Returns the params that list the prompts."""
-    prompts = list(prompts)
-    max_bytes = message_size(limits)
-    files = {file.digest: file for prompt in prompts for file in files_of(prompt)}
-    uploads = [files[digest] for digest in await _missing(connection, files, max_bytes)]
-    entries = [
-        pack_files(each)
-        | ({"pulled": True} if (each.digest, each.name) in pulled else {})
-        | ({"borrowed": borrowed[each.name]} if each.name in borrowed else {})
-        for each in prompts
-    ]
-    manifest = File("manifest.json", orjson.dumps(entries))
-    listed: spec.PushParams = {"prompts": entries}
-    if len(manifest.data) > max_bytes:
-        uploads.append(manifest)
-        listed = {"manifest": manifest.digest}
-    # JSON may spell one byte of text with six.
-    parts = (
-        part for file in uploads for part in split_into_parts(file, min(PART_BYTES, max_bytes // 6))
-    )
-    for some in split_by_size(parts, max_bytes):
-        await connection.call(spec.UPLOAD, spec.UploadParams(parts=some))
-    return listed
-
-
-async def _missing(connection: Connection, digests: Iterable[str], max_bytes: int) -> list[str]:
-    answers = [
-        await connection.call(spec.MISSING, spec.MissingParams(digests=some))
-        for some in split_by_size(digests, max_bytes)
-    ]
-    return [digest for answer in answers for digest in answer["missing"]]
-
-
 def limits_of(status: results.Status) -> Limits:
     """A newer server may have limits that this client has never heard of."""
     return Limits(**{k: v for k, v in status["limits"].items() if k in Limits.__slots__})
-
-
-def message_size(limits: Limits) -> int:
-    # Each JSON value in these messages takes more than ten bytes.
-    return min(limits.max_message_bytes // 2, limits.max_message_values * 10, MAX_MESSAGE_BYTES)
-
-
-def split_by_size(items: Iterable[Any], max_bytes: int) -> Iterator[list[Any]]:
-    some: list[Any] = []
-    size = 0
-    for item in items:
-        length = len(orjson.dumps(item)) + 1
-        if some and size + length > max_bytes:
-            yield some
-            some, size = [], 0
-        some.append(item)
-        size += length
-    if some:
-        yield some

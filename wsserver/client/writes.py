@@ -4,7 +4,7 @@
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -45,7 +45,9 @@ class Writes:
         overwrite: bool = False,
         allow_breaking: bool = False,
         skip_tests: bool = False,
+        on_progress: Callable[[int, int], object] | None = None,
     ) -> results.PushReceipt:
+        """As a large folder is read, `on_progress` is told how many files are done, of how many."""
         from wsserver.client.push import push
 
         common = _common(
@@ -54,7 +56,8 @@ class Writes:
         params = cast(spec.PushParams, {**common, "label": label, "prune": prune})
         if prefixes is not None:
             params["prefixes"] = as_list(prefixes)
-        return await push(self._connection, Path(folder), format, params)
+        on_progress = on_progress or (lambda done, total: None)
+        return await push(self._connection, Path(folder), format, params, on_progress)
 
     async def pull(
         self,

@@ -1,7 +1,7 @@
 """Loads a folder into snapshots, compiling again only what changed."""
 
 import secrets
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -24,6 +24,9 @@ _UNMOUNTED = (
     "this folder was replaced by one with no prompts, so its last ones are still served; "
     "mount its volume again, add a prompt to it, or delete it"
 )
+
+# Takes a file's prompt if it has one, how many files have been read, and how many there are.
+OnRead = Callable[[CompiledPrompt | None, int, int], None]
 
 
 class UnusableFolder(SetupError):
@@ -77,12 +80,17 @@ class Folder:
         # The subfolders that have been empty since the first load. Each may await a volume.
         self.vacant: tuple[str, ...] = ()
 
-    def load(self, touched: Collection[str] | None = None, only: str | None = None) -> Snapshot:
+    def load(
+        self,
+        touched: Collection[str] | None = None,
+        only: str | None = None,
+        on_read: OnRead | None = None,
+    ) -> Snapshot:
         """The folder as it is now: the same object if nothing changed. This blocks.
 
         `touched` has the paths that events named. After UnusableFolder, the last state is kept.
         """
-        disk, owners, entries = self._read_one_state(touched, only)
+        disk, owners, entries = self._read_one_state(touched, only, on_read)
         last = self._disk
         is_swapped = last is not None and last.identity != disk.identity
         if is_swapped and self.origins and not any(entry.origin for entry in entries.values()):
@@ -124,7 +132,7 @@ class Folder:
         return Snapshot(self._snapshot.under(PRODUCTION, prefixes), tuple(sorted(own)))
 
     def _read_one_state(
-        self, touched: Collection[str] | None, only: str | None
+        self, touched: Collection[str] | None, only: str | None, on_read: OnRead | None
     ) -> tuple[Disk, frozenset[str], dict[str, _Entry]]:
         for _ in range(MOST_PASSES):
             disk = Disk(self.root, self._limits, self._disk, touched)
@@ -139,7 +147,11 @@ class Folder:
                 paths.update(path for path in self._entries if path.startswith(unlisted))
             owners = owners_among(paths)
             owners = self._owners if owners == self._owners else owners
-            entries = {path: self._entry(path, disk, owners) for path in sorted(paths)}
+            entries = {}
+            for path in sorted(paths):
+                entry = entries[path] = self._entry(path, disk, owners)
+                if on_read:
+                    on_read(entry.origin.prompt if entry.origin else None, len(entries), len(paths))
             entries |= _shadowed(entries)
             if not disk.is_torn():
                 return disk, owners, entries

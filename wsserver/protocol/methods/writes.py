@@ -63,7 +63,9 @@ async def push(call: Call, params: spec.PushParams) -> results.Receipt:
         folder = await store.read_files(params["files"], is_wanted, limits)
     else:
         manifest = params.get("manifest") or params.get("prompts")
-        folder = await store.read_manifest(manifest, is_wanted, identity.prefixes, limits)
+        folder = await store.read_manifest(
+            manifest, is_wanted, identity.prefixes, limits, is_dry_run=options.dry_run
+        )
     _check_not_functions(call, folder.digests)
     record = pull_record_in(params, folder.as_pulled)
     if git := params.get("git"):

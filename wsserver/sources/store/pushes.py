@@ -19,11 +19,12 @@ from wsserver.prompt.compiler import (
 )
 from wsserver.prompt.files import File, Reader, Unreadable, inside_path, is_digest, reader_of
 from wsserver.prompt.model import FilePrompt
-from wsserver.prompt.names import EVERYTHING, is_prompt_path, name_of
+from wsserver.prompt.names import is_prompt_path, name_of
 from wsserver.prompt.packing import Entry, content_in, files_of
 from wsserver.prompt.problems import BrokenFile, Problem
 from wsserver.sources.store import queries, uploads
 from wsserver.sources.store.cache import SharedFiles
+from wsserver.sources.store.checked import CheckedPrompts
 from wsserver.sources.store.manifest import decode_manifest
 from wsserver.sources.store.uploads import Reach
 from wsserver.sources.store.version import damage_in
@@ -79,10 +80,12 @@ class Compiler:
 async def read_manifest(
     database: Database,
     shared: SharedFiles,
+    checked: CheckedPrompts,
     manifest: Any,
     is_wanted: Selector,
     reach: Reach,
     limits: Limits,
+    is_dry_run: bool,
 ) -> PushedFolder:
     """The prompts that a manifest lists, from contents that are in memory, stored or uploaded.
 
@@ -102,9 +105,8 @@ async def read_manifest(
         damaged = {name for name, _ in await damage_in(transaction, known.values())}
         new = {name: each for name, each in entries.items() if name in damaged or name not in known}
         files = await _files_for(transaction, shared, new.values(), reach, limits)
-    if reach.prefixes != EVERYTHING and (
-        uploaded := {key[1] for key in files if key[1] not in reach}
-    ):
+    # After a dry run, the push may not come for some time.
+    if not is_dry_run and (uploaded := {key[1] for key in files if key[1] not in reach}):
         await database.write(
             Lane.WRITES, lambda writing: uploads.expire_soon(writing, uploaded, reach.prefixes)
         )
@@ -113,7 +115,12 @@ async def read_manifest(
     if size > limits.max_upload_bytes:
         raise exceeded(limits, "max_upload_bytes", "The new prompts of this push are too large")
     as_pulled = frozenset(f"{e['digest']} {n}" for n, e in entries.items() if e.get("pulled"))
-    prompts = await _compile(new, files, limits)
+    prompts = {
+        n: found async for n, entry in paced(new.items()) if (found := checked.find(n, entry))
+    }
+    compiled = await _compile({n: e for n, e in new.items() if n not in prompts}, files, limits)
+    await checked.keep(compiled.values())
+    prompts |= compiled
     digests |= {name: prompt.digest async for name, prompt in paced(prompts.items())}
     borrowed = {name: each["borrowed"] for name, each in entries.items() if "borrowed" in each}
     return PushedFolder(digests, prompts, as_pulled, borrowed)

@@ -42,6 +42,7 @@ from wsserver.sources.store import (
     uploads,
     write_ids,
 )
+from wsserver.sources.store.checked import CheckedPrompts
 from wsserver.sources.store.commit import Check, Commit, Hold
 from wsserver.sources.store.follower import Follower
 from wsserver.sources.store.moves import WriteOptions, sides_of
@@ -64,6 +65,7 @@ class Store(Source):
         self.name = self.database.name
         # The last that was worked out, and the head at which it was. A push asks several times.
         self._last_reach = (0, ""), Reach()
+        self._checked = CheckedPrompts()
 
     @property
     def is_reachable(self) -> bool:
@@ -185,10 +187,18 @@ class Store(Source):
         )
 
     async def read_manifest(
-        self, manifest: object, is_wanted: Selector, prefixes: Prefixes, limits: Limits
+        self,
+        manifest: object,
+        is_wanted: Selector,
+        prefixes: Prefixes,
+        limits: Limits,
+        *,
+        is_dry_run: bool = False,
     ) -> PushedFolder:
         shared, reach = self._follower.cache.files, await self._reach(prefixes, Lane.PUSHES)
-        return await pushes.read_manifest(self.database, shared, manifest, is_wanted, reach, limits)
+        return await pushes.read_manifest(
+            self.database, shared, self._checked, manifest, is_wanted, reach, limits, is_dry_run
+        )
 
     async def read_files(
         self, files: Mapping[str, Any], is_wanted: Selector, limits: Limits
@@ -250,6 +260,8 @@ class Store(Source):
         # The write stands even if this fails, and polling will bring it.
         with suppress(Unavailable):
             await self.catch_up()
+        if not options.dry_run:
+            await self._checked.drop(commit.pushed)
         if options.diffs and "replayed" not in receipt:
             moves = receipt["changes"][: options.diffs.count]
             await self.add_diffs(moves, commit.drafts, options.diffs.budget, commit.made_from)
