@@ -36,6 +36,7 @@ _KEYWORDS = {
     "--limit": "limits=",
     "--model": "models=",
     "--no-guard": "guard=False",
+    "--no-keys": "keys=[]",
     "--overwrite": "overwrite=True",
     "--prefix": "prefixes=",
     "--prune": "prune=True",
