@@ -366,6 +366,7 @@ class Preview(TypedDict):
 
     prompt: Annotated[Json, "A [packed prompt](#packed-prompts-and-parts), without its files"]
     problems: Annotated[list[FileProblem], "Its warnings"]
+    paths: Annotated[list[str], "Of the other files that it reads, such as partials and cases"]
     files: NotRequired[Annotated[list[str], "Those of the draft's `files` that it uses"]]
     result: NotRequired[Annotated[Json, "As from `prompts/get`"]]
     error: NotRequired[Annotated[Json, "In place of `result`, if the arguments do not fit"]]

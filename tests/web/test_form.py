@@ -39,6 +39,27 @@ Be kind.
 <!-- role: user -->
 Hello, {{ who }}
 """
+NAMED = """---
+result_description: For {{ customer }}
+arguments: [{name: customer}, {name: question}, {name: tone, default: a}, {name: day, default: b}]
+config:
+  tools:
+    - name: track
+      parameters: {type: object, properties: {id: {type: string}, at: {type: string}}}
+    - {name: cancel}
+defaultTest:
+  vars: {customer: Ada}
+tests:
+  - vars: {customer: Bo, question: "I am {{ customer }}", email: x}
+    tool_results: {track: Oslo}
+    assert:
+      - {type: not-contains, value: "{{ customer }}"}
+      - {type: expression, value: customer in output}
+      - {type: not-tool-call, value: {name: track}}
+  - more.csv
+---
+{{ customer }} {{ question }} {{ day }} {% include "_tone.md" %}
+"""
 
 
 def form(page):
@@ -114,13 +135,16 @@ async def test_a_first_prompt_reaches_production_with_no_source_seen(
     await expect(main_button(page)).to_have_text("Test")
     await check_everywhere(page)
 
-    await publish(page)
+    await button(page, "Publish…").click()
+    await expect(dialog(page)).to_contain_text("p: 1 case not run")
+    await confirm(page, "Publish")
     await expect(next_step(page)).to_contain_text("clients find nothing until it is in production")
     await main_button(page).click()
     await confirm(page, "Promote")
     await expect(main_button(page)).to_have_count(0)
     result = await client.get("p", {"question": "Why?", "customer": {"name": "Ada"}})
     assert result.text == "Reply to Why? for Ada\n\nWhy?"
+    assert not result.description
     closed = {"type": "object", "additionalProperties": False}
     number, mood = {"type": "integer"}, {"type": "string", "enum": ["calm", "no"]}
     parameters = {**closed, "properties": {"number": number}, "required": ["number"]}
@@ -281,6 +305,45 @@ async def test_a_download_says_where_it_goes_and_ends_its_draft_there(visit, ser
     await expect(listed).to_contain_text("Draft")
     write(folder, {"support/answer.md": second})
     await expect(listed).not_to_contain_text("Draft")
+
+
+@pytest.mark.slow
+async def test_a_rename_reaches_every_use_or_is_refused(visit, node, tmp_path):
+    client = await node(tmp_path / "store.db")
+    files = {"p.md": NAMED, "_tone.md": "{{ tone }}", "more.csv": "day,question\nMonday,Why\n"}
+    await client.push(write(tmp_path / "work", files))
+    page = await visit(client.server, WRITE, form=True)
+
+    async def refused(name, typed, why):
+        await name.fill("")
+        await name.press_sequentially(typed)
+        # The prompt's other files may still be on their way.
+        while await form(page).get_by_text("have not been read yet").count():
+            await name.fill(typed)
+        await name.press("Tab")
+        await expect(form(page).get_by_text(why)).to_be_visible()
+        await expect(name).to_have_value(typed)
+
+    arguments, tools = part(page, "Arguments"), part(page, "Tools")
+    name = field(arguments, "Name")
+    await arguments.get_by_role("button", name="tone Text").click()
+    await refused(name, "x", "_tone.md uses tone too")
+    await arguments.get_by_role("button", name="day Text").click()
+    await refused(name, "x", "more.csv uses day too")
+    await arguments.get_by_role("button", name="customer Text").click()
+    await refused(name, "a-b", "Use letters, digits and _")
+    await refused(name, "email", "a case already uses email")
+    await refused(
+        name, "question", "already an argument named question. It is still named customer"
+    )
+    await expect(button(page, "Discard")).to_be_hidden()
+    await name.fill("client")
+
+    await tools.get_by_role("button", name=re.compile("^track")).click()
+    await refused(field(tools, "Name").nth(1), "at", "already a parameter named at")
+    await refused(field(tools, "Name").first, "cancel", "already a tool named cancel")
+    await field(tools, "Name").first.fill("find")
+    await expect_source(page, NAMED.replace("customer", "client").replace("track", "find"))
 
 
 async def test_variables_are_told_from_words_that_look_like_them(visit, server):

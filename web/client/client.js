@@ -359,7 +359,7 @@ export class Client {
    * Renders text that is in no file. With `files` and no text, it takes the prompt's own.
    * @param {string} name @param {string | undefined} text @param {Json} [args]
    * @param {DraftOptions} [options]
-   * @returns {Promise<{prompt: Prompt, problems: Problem[], files?: string[], result?: Result, error?: WsserverError}>}
+   * @returns {Promise<{prompt: Prompt, problems: Problem[], paths: string[], files?: string[], result?: Result, error?: WsserverError}>}
    */
   async preview(name, text, args, options) {
     const data = new ArgumentData(args);
@@ -367,8 +367,8 @@ export class Client {
     const params = { name, text, arguments: data.value, ...options };
     /** @type {Json} */
     const reply = await this.#connection.call("wsserver/preview", params);
-    const { prompt, problems, files, result, error } = reply;
-    const found = { prompt, problems, ...(files && { files }) };
+    const { prompt, problems, paths, files, result, error } = reply;
+    const found = { prompt, problems, paths, ...(files && { files }) };
     if (error) return { ...found, error: new WsserverError(error) };
     return { ...found, result: toResult(result) };
   }

@@ -7345,15 +7345,15 @@ var Client = class {
    * Renders text that is in no file. With `files` and no text, it takes the prompt's own.
    * @param {string} name @param {string | undefined} text @param {Json} [args]
    * @param {DraftOptions} [options]
-   * @returns {Promise<{prompt: Prompt, problems: Problem[], files?: string[], result?: Result, error?: WsserverError}>}
+   * @returns {Promise<{prompt: Prompt, problems: Problem[], paths: string[], files?: string[], result?: Result, error?: WsserverError}>}
    */
   async preview(name, text, args, options) {
     const data = new ArgumentData(args);
     if (data.reading) await data.reading;
     const params = { name, text, arguments: data.value, ...options };
     const reply = await this.#connection.call("wsserver/preview", params);
-    const { prompt, problems: problems2, files, result: result2, error } = reply;
-    const found = { prompt, problems: problems2, ...files && { files } };
+    const { prompt, problems: problems2, paths, files, result: result2, error } = reply;
+    const found = { prompt, problems: problems2, paths, ...files && { files } };
     if (error) return { ...found, error: new WsserverError(error) };
     return { ...found, result: toResult(result2) };
   }

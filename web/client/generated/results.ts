@@ -446,6 +446,8 @@ export type Preview = {
   prompt: Record<string, any>;
   /** Its warnings */
   problems: Array<FileProblem>;
+  /** Of the other files that it reads, such as partials and cases */
+  paths: Array<string>;
   /** Those of the draft's `files` that it uses */
   files?: Array<string>;
   /** As from `prompts/get` */

@@ -194,11 +194,12 @@ export declare class Client {
      * Renders text that is in no file. With `files` and no text, it takes the prompt's own.
      * @param {string} name @param {string | undefined} text @param {Json} [args]
      * @param {DraftOptions} [options]
-     * @returns {Promise<{prompt: Prompt, problems: Problem[], files?: string[], result?: Result, error?: WsserverError}>}
+     * @returns {Promise<{prompt: Prompt, problems: Problem[], paths: string[], files?: string[], result?: Result, error?: WsserverError}>}
      */
     preview(name: string, text: string | undefined, args?: Json, options?: DraftOptions): Promise<{
         prompt: Prompt;
         problems: Problem[];
+        paths: string[];
         files?: string[];
         result?: Result;
         error?: WsserverError;

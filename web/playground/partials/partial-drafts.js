@@ -18,6 +18,11 @@ const MARK = "@";
 const MEDIA = /\.(png|jpe?g|gif|webp|wav|mp3|m4a|ogg|flac|pdf)$/i;
 
 /** @param {string} path */
+export function isMedia(path) {
+  return MEDIA.test(path);
+}
+
+/** @param {string} path */
 export function keyOf(path) {
   return MARK + path;
 }

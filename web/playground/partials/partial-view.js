@@ -82,18 +82,22 @@ export function partialView(workspace, path) {
   const isUnsettled = () => !!conflict() || markers().length > 0;
   const saving = derived(() => howToSave(workspace, path, isUnsettled()));
 
-  /** @param {string} typed */
-  function onInput(typed) {
-    const before = edited();
+  // An include takes the place of its whole line, so without its own line end a partial would run
+  // into the next one. That end is kept outside the box. A file that has none stays so.
+  const hasLineEnd = () => /(^|\n)$/.test(edited()?.base?.text ?? "");
+  const inBox = () => (hasLineEnd() ? text().replace(/\r?\n$/, "") : text());
+  /** @param {string} value */
+  function onInput(value) {
+    const [before, typed] = [edited(), hasLineEnd() ? `${value}\n` : value];
     const isUnchanged = typed === served()?.text && typed === before?.base?.text;
     if (before) saveDraft(key, isUnchanged ? undefined : { ...before, text: typed });
   }
   const editor = DATA.test(path)
-    ? dataEditor(text, onInput, () => !!whyReadOnly())
+    ? dataEditor(inBox, onInput, () => !!whyReadOnly())
     : messageBox({
         label: "Text",
         key: "partial",
-        text,
+        text: inBox,
         onInput,
         variables: uses.variables,
         isReadOnly: () => !!whyReadOnly(),

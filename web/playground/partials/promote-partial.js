@@ -33,7 +33,7 @@ export function promotionOf(workspace, path, copy) {
  * Production's other copies. None if any has a change that `newer` lacks.
  * @param {Client} client @param {string} path @param {PartialCopy} newer
  */
-async function copiesBehind(client, path, newer) {
+export async function copiesBehind(client, path, newer) {
   const versions = new Map(newer.users.map(({ name, version }) => [name, version]));
   const { copies } = await client.partial(path, { label });
   const others = copies.filter(({ digest }) => digest !== newer.digest);

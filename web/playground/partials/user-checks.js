@@ -1,5 +1,6 @@
 // What a draft of a partial does to each prompt that uses it: whether it compiles, and its cases pass.
 
+import { promptsMovedBy } from "../shared/drafts/case-standing.js";
 import { derived, effect, isSame, observed, whenRemoved } from "../shared/drawing/reactive.js";
 import { Fetched } from "../shared/state/fetched.js";
 import { attempt } from "../shared/state/tasks.js";
@@ -11,7 +12,7 @@ import { attempt } from "../shared/state/tasks.js";
 /**
  * @typedef {{files: Record<string, string>, label: string, users: User[]}} Subject
  * @typedef {{verdict?: Verdict, failure?: string}} Tested With neither, it has no cases.
- * @typedef {{running: string, results: Map<string, Tested>}} Run
+ * @typedef {{running: string, results: Map<string, Tested>, total?: number}} Run
  * @typedef {ReturnType<typeof userChecks>} UserChecks
  */
 
@@ -35,7 +36,7 @@ export function userChecks(workspace, owner, subject) {
   const isPresent = derived(() => !!subject() && isSame(subject(), atPause.subject));
 
   /** @type {Run} */
-  const run = observed({ running: "", results: new Map() });
+  const run = observed({ running: "", results: new Map(), total: undefined });
   let stopper = new AbortController();
   function stop() {
     stopper.abort();
@@ -46,11 +47,14 @@ export function userChecks(workspace, owner, subject) {
   async function test() {
     const now = subject();
     if (!now) return;
-    const { users, ...draft } = now;
+    const { users: own, ...draft } = now;
     stopper = new AbortController();
     // Whoever tests again wants new answers.
     const [{ signal }, reuse] = [stopper, !run.results.size];
-    run.results = new Map();
+    [run.results, run.running] = [new Map(), own[0].name];
+    const { value: users = [] } = await attempt(everyUser(workspace, now));
+    if (signal.aborted) return;
+    run.total = users.length || undefined;
     for (const user of users) {
       run.running = user.name;
       const options = { ...draft, base: referenceTo(user), reuse, signal };
@@ -82,17 +86,26 @@ export function userChecks(workspace, owner, subject) {
     /** By name, the error that the present text gives each prompt. Missing until that is known. */
     broken: () => (isPresent() ? compiled.value()?.broken : undefined),
     mayHaveCases: () => !!subject() && compiled.shown()?.hasNoCases !== true,
-    hasTestedAll: () => run.results.size === subject()?.users.length,
+    hasTestedAll: () => run.results.size === run.total,
   };
 }
 
 /** @param {Workspace} workspace @param {Subject} subject */
-async function compileEach({ client }, { users, ...draft }) {
+async function everyUser(workspace, { files, label, users }) {
+  // The draft of a partial that this one includes goes out with it, and may have other users.
+  const moved = Object.keys(files).length > 1 ? await promptsMovedBy(workspace, files, label) : [];
+  return [...new Map([...users, ...moved].map((user) => [user.name, user])).values()];
+}
+
+/** @param {Workspace} workspace @param {Subject} subject */
+async function compileEach(workspace, subject) {
+  const [{ client }, { files, label }] = [workspace, subject];
+  const users = await everyUser(workspace, subject);
   /** @type {Map<string, Problem>} */
   const broken = new Map();
   let hasNoCases = users.length <= MOST_COMPILED;
   for (const user of users.slice(0, MOST_COMPILED)) {
-    const options = { ...draft, base: referenceTo(user) };
+    const options = { files, label, base: referenceTo(user) };
     const { value, error } = await attempt(client.cases(user.name, options));
     if (error?.data?.problems) broken.set(user.name, error.data.problems[0]);
     else if (error) throw error;

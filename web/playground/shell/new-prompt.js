@@ -7,10 +7,7 @@ import { attempt } from "../shared/state/tasks.js";
 
 /** @import { Workspace } from "../shared/state/workspace.js" */
 
-const STARTER = `---
-description: What this prompt is for
----
-<!-- role: system -->
+const STARTER = `<!-- role: system -->
 You are a helpful assistant.
 <!-- role: user -->
 {{ question }}

@@ -17,8 +17,8 @@ import { Fetched } from "../shared/state/fetched.js";
  *   Missing if there is nothing to preview. It is held while its text is about to change.
  */
 export function draftPreview(workspace, name, source) {
-  /** @type {{declared?: Argument[]}} */
-  const state = observed({ declared: undefined });
+  /** @type {{declared?: Argument[], paths?: string[]}} */
+  const state = observed({ declared: undefined, paths: undefined });
   /** @type {ArgumentForm} */
   const form = new ArgumentForm(workspace, name, {
     declared: () => state.declared,
@@ -47,6 +47,7 @@ export function draftPreview(workspace, name, source) {
     // The answer says which of the remembered inputs the text takes.
     onAnswer: () => {
       state.declared = found()?.prompt?.arguments ?? state.declared;
+      state.paths = found()?.paths ?? state.paths;
     },
   });
   /** @type {() => Json | undefined} */
@@ -67,10 +68,16 @@ export function draftPreview(workspace, name, source) {
     isBroken,
     /** The arguments of the last text that had no error. */
     declared: () => state.declared ?? [],
+    /** The other files that the last text with no error reads. */
+    paths: derived(() => state.paths),
     /** The present text, once the server has compiled it. */
     compiled: derived(() => {
       const [{ text, origin } = {}, digest] = [source(), found()?.prompt?.digest];
-      return digest && text !== undefined && origin ? { digest, text, origin } : undefined;
+      if (!digest || text === undefined || !origin) return undefined;
+      const used = Object.entries(origin.files ?? {}).filter(([at]) =>
+        found()?.files?.includes(at),
+      );
+      return { digest, text, origin, partials: Object.fromEntries(used) };
     }),
     /** @type {() => Problem[]} While the next are loading, these are the last text's. */
     problems: derived((last = []) => (isLoading() ? last : (found()?.problems ?? []))),

@@ -25,6 +25,7 @@ import { promptForm, unappliedNotice } from "./form/prompt-form.js";
  * @param {() => boolean} source.hasMarkers Whether a merge is unfinished.
  * @param {() => Argument[]} source.compiled
  * @param {() => Argument[]} source.served
+ * @param {() => string[] | undefined} source.paths
  * @param {() => Problem[]} source.problems
  * @param {HTMLElement} source.tools
  * @param {HTMLElement} source.foot
@@ -75,6 +76,7 @@ export function editorPane(workspace, name, source) {
             isReadOnly,
             compiled,
             served,
+            paths: source.paths,
             problems: own,
             showSource,
           })

@@ -7,7 +7,7 @@ import { button, count, div, someOf } from "../shared/parts/elements.js";
 import { proposalLink } from "../shared/proposals/proposal-parts.js";
 import { linkTo } from "../shared/state/route.js";
 import { isUndone } from "../shared/writes/labels.js";
-import { askToPromote } from "../shared/writes/promote.js";
+import { askToPromoteTogether } from "./promote-together.js";
 
 /** @import { Attributes, Content } from "../shared/drawing/draw.js" */
 /** @import { Selected } from "../shared/state/selection.js" */
@@ -67,7 +67,17 @@ function restStep(hasStore) {
 /** @param {Workspace} workspace @param {DraftCases} cases @returns {Step} */
 function testStep({ isConnected, hasStore }, cases) {
   const [call, total] = [cases.call(), cases.count];
-  const all = total === 1 ? "its case" : `its ${total} cases`;
+  const names = cases.suites.map(({ name }) => name);
+  const isAlone = names.every((name) => name === cases.name);
+  const noun = total === 1 ? "case" : `${total} cases`;
+  const all = isAlone ? `its ${noun}` : `the ${noun} of ${someOf(names)}`;
+  const broken = cases.present?.find(({ problem }) => problem);
+  if (broken)
+    return {
+      words: `Its partials break ${broken.name}: ${broken.problem}`,
+      tone: "bad",
+      isUnsure: true,
+    };
   if (call?.state === "running") {
     /** @param {{detail?: number}} [click] The second of a double click would stop what it began. */
     const stop = (click) => (click?.detail ?? 0) < 2 && cases.stop();
@@ -77,35 +87,45 @@ function testStep({ isConnected, hasStore }, cases) {
     };
   }
   // Until the server has read the draft, it may turn out to have cases.
-  const isUnsure = !cases.standing.shown() && !cases.standing.error();
+  const isUnsure = cases.isUnread;
   if (!total) return { words: "This draft is only in your browser.", isUnsure };
   if (!cases.canRun) return { words: `This server has no model, so it cannot run ${all}.` };
-  if (cases.passed) {
+  if (cases.hasPassed) {
     const next = hasStore ? "publish" : "download";
     return { words: `It passed ${all}, and is ready to ${next}.`, tone: "good" };
   }
-  const disabled = !isConnected || !cases.standing.value();
+  const disabled = !isConnected || !cases.present;
   /** @param {string} text @returns {Action} */
   const testing = (text) => [text, () => cases.start(), { disabled }];
-  const trouble = troubleOf(cases);
+  const trouble = troubleOf(cases, isAlone);
   if (!trouble)
     return { words: `This draft has not been tested on ${all}.`, action: testing("Test") };
-  const why = h("a", { href: linkTo({ view: "test" }) }, "See why");
-  return { words: [trouble, " ", why], tone: "bad", action: testing("Test again") };
+  const place = trouble.name === cases.name ? {} : { name: trouble.name, at: "" };
+  const why = h("a", { href: linkTo({ ...place, view: "test" }) }, "See why");
+  return { words: [trouble.words, " ", why], tone: "bad", action: testing("Test again") };
 }
 
-/** @param {DraftCases} cases */
-function troubleOf(cases) {
-  const { value: verdict, error } = cases.call() ?? {};
-  if (error) return `The cases could not be run: ${error.message}`;
-  const bad = verdict?.outcomes.filter(({ status }) => status === verdict.status) ?? [];
-  if (!verdict || verdict.status === "passed")
-    return cases.passed === false && "It failed its cases.";
-  const titles = [...new Set(bad.map((outcome) => outcome.case))].map(
-    (index) => `“${verdict.cases[index].title}”`,
-  );
-  const what = verdict.status === "failed" ? "failed" : "could not be run";
-  return `${count(titles.length, "case")} ${what}: ${verdict.halt ?? someOf(titles)}.`;
+/** What went wrong, and the first prompt that has it. @param {DraftCases} cases @param {boolean} isAlone */
+function troubleOf(cases, isAlone) {
+  const { value: verdicts = [], error } = cases.call() ?? {};
+  if (error) return { name: cases.name, words: `The cases could not be run: ${error.message}` };
+  const worst =
+    verdicts.find(({ status }) => status === "failed") ??
+    verdicts.find(({ status }) => status === "error");
+  if (!worst) {
+    const names =
+      cases.present?.flatMap(({ name, passed }) => (passed === false ? name : [])) ?? [];
+    const words = isAlone ? "It failed its cases." : `It failed the cases of ${someOf(names)}.`;
+    return names.length ? { name: names[0], words } : undefined;
+  }
+  const titles = verdicts.flatMap(({ name, cases, outcomes }) => {
+    const bad = outcomes.filter(({ status }) => status === worst.status);
+    const indexes = [...new Set(bad.map((outcome) => outcome.case))];
+    return indexes.map((index) => `“${cases[index].title}”${isAlone ? "" : ` in ${name}`}`);
+  });
+  const what = worst.status === "failed" ? "failed" : "could not be run";
+  const words = `${count(titles.length, "case")} ${what}: ${worst.halt ?? someOf(titles)}.`;
+  return { name: worst.name, words };
 }
 
 /** For a version that is published, and newer than what clients get. @param {Workspace} workspace @param {Selected} selected @returns {Step | undefined} */
@@ -135,6 +155,6 @@ function releaseStep(workspace, { name, prompt, history }) {
     return { words: `${words} Someone else must promote it.`, action: ["Ask for review", ask] };
   }
   const isHeld = workspace.status?.requiresApproval && workspace.isProtected("production");
-  const promote = () => askToPromote(workspace, name, history, version);
+  const promote = () => askToPromoteTogether(workspace, name, history, version);
   return { words, action: [isHeld ? "Ask for review…" : "Promote to production…", promote] };
 }

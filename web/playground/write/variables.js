@@ -17,8 +17,9 @@ const TESTED = /^\{%[-+]?\s*(?:el)?if\s+(?:not\s+)?([\p{L}_][\p{L}\p{N}_]*)\s*(\
 const LOOPED = /^\{%[-+]?\s*for\s(.*?)\sin\s+([\p{L}_][\p{L}\p{N}_]*)?\s*(\S)/su;
 const DEFINING = /^\{%[-+]?\s*(?:(?:set|with)\s([^=]*)|(?:macro|call|from|import)\b(.*))/s;
 const BUILT_IN = ["loop", "true", "false", "none", "True", "False", "None", "caller", "self"];
-// A word that is not a key, a filter or a keyword argument, or else a string, which is passed over.
-const MENTION = /"[^"]*"|'[^']*'|[.|]\s*[\p{L}\p{N}_]+|([\p{L}_][\p{L}\p{N}_]*)(\s*=(?!=))?/gu;
+// A word that is not a key, a filter, a test or a keyword argument, or else a string, which is passed over.
+const MENTION =
+  /"[^"]*"|'[^']*'|(?:[.|]\s*|is\s+(?:not\s+)?)[\p{L}\p{N}_]+|([\p{L}_][\p{L}\p{N}_]*)(\s*=(?!=))?/gu;
 
 /**
  * @param {string} text
@@ -54,9 +55,12 @@ export function printedBy(tag) {
 
 /** @param {string} text @param {string} from @param {string} to */
 export function withVariableRenamed(text, from, to) {
-  return replaceTags(text, (tag) =>
-    tag.replace(MENTION, (all, name, equals) => (name === from && !equals ? to : all)),
-  );
+  return replaceTags(text, (tag) => withNameReplaced(tag, from, to));
+}
+
+/** In what stands between a tag's braces. @param {string} code @param {string} from @param {string} to */
+export function withNameReplaced(code, from, to) {
+  return code.replace(MENTION, (all, name, equals) => (name === from && !equals ? to : all));
 }
 
 /** @param {string} tag @returns {Use | undefined} */

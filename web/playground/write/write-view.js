@@ -178,6 +178,7 @@ export function writeView(workspace, selected) {
     isReadOnly: () => !!whyReadOnly(),
     hasMarkers: derived(() => markers().length > 0),
     compiled: preview.declared,
+    paths: preview.paths,
     served: () => selected().prompt?.arguments ?? [],
     problems,
     tools: div("tools", () => [

@@ -158,6 +158,7 @@ def _preview(
     answer: results.Preview = {
         "prompt": pack_description(prompt),
         "problems": [problem.as_json() for problem in problems[:MAX_PROBLEMS]],
+        "paths": sorted(prompt.dependencies),
     }
     if "files" in params:
         answer["files"] = sorted(prompt.dependencies.keys() & params["files"].keys())

@@ -1,14 +1,16 @@
-// A button that runs the cases of a plan's untested moves, and how they went.
+// What is known of the cases of a plan's moves, a button that runs them, and how they went.
 
 import { targetOf } from "../canaries/canary-steps.js";
+import { standingOf } from "../drafts/case-standing.js";
 import { h } from "../drawing/draw.js";
 import { derived, drawNow, effect, observed, untracked, whenRemoved } from "../drawing/reactive.js";
 import { boundedList, button, count, div, notice, remark } from "../parts/elements.js";
+import { Fetched } from "../state/fetched.js";
 import { attempt } from "../state/tasks.js";
 
 /** @import { Move, Verdict } from "../../../dist/client.js" */
 /** @import { Workspace } from "../state/workspace.js" */
-/** @import { Call, Plan } from "./planned-write.js" */
+/** @import { Call, NewText, Plan } from "./planned-write.js" */
 /** @typedef {{name: string, problems: string[]}} Tested With no problems, it passed. */
 /** @typedef {{stopper: AbortController, isRunning: boolean, progress: string, tested: Tested[]}} GateRun */
 
@@ -16,7 +18,24 @@ import { attempt } from "../state/tasks.js";
 export function untestedNotice(workspace, plan) {
   /** @type {{run?: GateRun}} */
   const state = observed({ run: undefined });
-  const untested = () => plan()?.receipt.changes.filter(({ untested }) => untested) ?? [];
+  const doubts = new Fetched(workspace, {
+    ask: () => {
+      const now = plan();
+      // Where a gate has found a move untested, its finding says so.
+      const drafts = now?.receipt.changes.flatMap((move) => {
+        const draft = !move.untested && draftOf(now.call, move);
+        return draft ? [{ name: move.name, draft }] : [];
+      });
+      return drafts && { inputs: drafts, epoch: [workspace.revision, workspace.verdicts] };
+    },
+    load: (drafts) => doubtsAbout(workspace, drafts),
+  });
+  const untested = () =>
+    plan()?.receipt.changes.filter((move) => move.untested || doubts.value()?.has(move.name)) ?? [];
+  const known = h("div", { class: "effects", role: "status" }, () => {
+    const lines = [...(doubts.value() ?? [])].map(([name, doubt]) => `${name}: ${doubt}`);
+    return lines.length && notice("warning", h("strong", {}, "Cases"), boundedList(lines));
+  });
   // What a run is about. Its results say nothing of other versions.
   const subject = derived((last) => {
     const { receipt, call } = plan() ?? {};
@@ -73,7 +92,25 @@ export function untestedNotice(workspace, plan) {
   effect(results, forgetRun);
   whenRemoved(results, stop);
   const hidden = () => !plan() || !(untested().length || standing().passed);
-  return h("untested-notice", { hidden }, tools, results);
+  return h("untested-notice", { hidden }, known, tools, results);
+}
+
+/**
+ * By name, why a new text is not known to pass its cases.
+ * @param {Workspace} workspace @param {{name: string, draft: NewText}[]} drafts
+ */
+async function doubtsAbout(workspace, drafts) {
+  /** @type {Map<string, string>} */
+  const doubts = new Map();
+  for (const { name, draft } of drafts) {
+    const { value, error } = await attempt(standingOf(workspace, name, draft));
+    if (!value) doubts.set(name, `its cases could not be looked up: ${error.message}`);
+    else if (value.passed || !value.count) continue;
+    else if (value.failures) doubts.set(name, `${count(value.failures, "case")} failed`);
+    else if (value.passed === false) doubts.set(name, "it failed its cases");
+    else doubts.set(name, `${count(value.count, "case")} not run`);
+  }
+  return doubts;
 }
 
 /** @param {Call | undefined} call @param {Move} move */

@@ -2,8 +2,7 @@
 
 import { h, madeFor } from "../../shared/drawing/draw.js";
 import { div } from "../../shared/parts/elements.js";
-import { NAME, variablesIn, withVariableRenamed } from "../variables.js";
-import { isMapping, put, valueAt } from "./edits.js";
+import { put, valueAt } from "./edits.js";
 import {
   asText,
   choiceField,
@@ -15,10 +14,11 @@ import {
   tickField,
   valueField,
 } from "./fields.js";
-import { argumentsOf, isOptional, placeOfRequired } from "./form-variables.js";
+import { isOptional, placeOfRequired } from "./form-variables.js";
+import { renamingArgument } from "./renaming.js";
 import { cardList } from "./sections.js";
 
-/** @import { Edit, Form, Json } from "../../../dist/client.js" */
+/** @import { Json } from "../../../dist/client.js" */
 /** @import { Path } from "./edits.js" */
 /** @import { FormModel } from "./form-model.js" */
 
@@ -66,10 +66,9 @@ function factsOf(argument) {
 function argumentFields(model, path) {
   /** @param {string} key */
   const slot = (key) => slotAt(model, [...path, key]);
-  const name = {
-    ...slot("name"),
-    set: (/** @type {string} */ to) => model.type(name.key, (form) => renaming(form, path, to)),
-  };
+  const [name, refusal] = nameField(model, slot("name"), (form, to) =>
+    renamingArgument(form, path, to, model.otherFiles()),
+  );
   const type = {
     ...slot("type"),
     get: () => model.at([...path, "type"]) ?? "string",
@@ -105,39 +104,9 @@ function argumentFields(model, path) {
       ]),
   ]);
   return [
-    div(
-      "row",
-      nameField("Name", name),
-      choiceField("Type", type, [...TYPES]),
-      tickField("Required", required),
-    ),
+    div("row", name, choiceField("Type", type, [...TYPES]), tickField("Required", required)),
+    refusal,
     textField("Description", slot("description")),
     h("div", { class: "stack" }, byType),
   ];
-}
-
-/**
- * The messages and the cases follow the new name, unless it is no name, or already means something.
- * @param {Form} form @param {Path} path @param {string} to @returns {Edit[]}
- */
-function renaming(form, path, to) {
-  const from = valueAt(form, [...path, "name"]);
-  const edits = put(form, [...path, "name"], to);
-  const { used, own } = variablesIn(form.blocks.map(({ text }) => text).join("\n"));
-  const taken = [...argumentsOf(form), ...used].map(({ name }) => name);
-  if (!NAME.test(to) || taken.includes(to) || own.includes(to)) return edits;
-  form.blocks.forEach((block, index) => {
-    for (const key of /** @type {const} */ (["text", "target", "argument"])) {
-      const was = block[key] ?? "";
-      const now = key === "argument" && was === from ? to : withVariableRenamed(was, from, to);
-      if (was && now !== was) edits.push({ op: "set", path: ["blocks", index, key], value: now });
-    }
-  });
-  const cases = Array.isArray(form.head.tests) ? form.head.tests : [];
-  for (const [index, each] of cases.entries()) {
-    const { vars } = each ?? {};
-    if (isMapping(vars) && Object.hasOwn(vars, from) && !Object.hasOwn(vars, to))
-      edits.push({ op: "move", path: ["head", "tests", index, "vars", from], to });
-  }
-  return edits;
 }

@@ -2,9 +2,10 @@
 
 import { dataField } from "../../shared/arguments/data-field.js";
 import { h, madeFor } from "../../shared/drawing/draw.js";
-import { derived, drawNow, effect } from "../../shared/drawing/reactive.js";
+import { derived, drawNow, effect, observed } from "../../shared/drawing/reactive.js";
 import { checkbox, div, labelled, options, select } from "../../shared/parts/elements.js";
 
+/** @import { Edit, Form } from "../../../dist/client.js" */
 /** @import { Attributes } from "../../shared/drawing/draw.js" */
 /** @import { Path } from "./edits.js" */
 /** @import { FormModel } from "./form-model.js" */
@@ -69,14 +70,41 @@ export function numberField(label, slot, more = {}) {
   return lineField(label, slot, { inputmode: "decimal", ...more }, NUMBER);
 }
 
-/** A name that code will use. @param {string} label @param {Slot} slot @param {Attributes} [more] */
-export function nameField(label, slot, more = {}) {
-  const attributes = { class: "name", spellcheck: "false", autocapitalize: "off", ...more };
+/**
+ * A name that code will use. One that is refused stays in the field, and changes nothing.
+ * @param {FormModel} model @param {Omit<Slot, "set">} slot
+ * @param {(form: Form, to: string) => Edit[] | string} renaming The edits, or why there can be none.
+ * @returns {[field: HTMLElement, refusal: HTMLElement]}
+ */
+export function nameField(model, slot, renaming) {
+  const state = observed({ why: "", typed: "", kept: "" });
+  const name = () => asText(slot.get());
+  const isRefused = derived(() => !!state.why && state.kept === name());
+  /** @param {string} typed */
+  function set(typed) {
+    let why = "";
+    model.type(slot.key, (form) => {
+      const edits = renaming(form, typed);
+      if (typeof edits !== "string") return edits;
+      why = edits;
+      return [];
+    });
+    Object.assign(state, { why, typed, kept: name() });
+  }
+  const get = () => (isRefused() ? state.typed : name());
+  const attributes = {
+    class: "name",
+    spellcheck: "false",
+    autocapitalize: "off",
+    "aria-invalid": () => String(isRefused()),
+  };
   // No name can hold a blank, and people type them.
-  return lineField(label, slot, attributes, {
+  const field = lineField("Name", { ...slot, get, set }, attributes, {
     parse: (text) => text.trim().replace(/\s+/g, "_"),
     format: asText,
   });
+  const words = () => isRefused() && `${state.why}${name() && ` It is still named ${name()}.`}`;
+  return [field, h("p", { class: "refusal", role: "status" }, words)];
 }
 
 /**

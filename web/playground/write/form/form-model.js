@@ -17,6 +17,7 @@ import { put, valueAt, withEdits } from "./edits.js";
  * @typedef {object} Source
  * @property {() => Draft | undefined} edited The draft, or else what is served.
  * @property {() => boolean} isReadOnly
+ * @property {() => import("./other-files.js").OtherFile[] | undefined} otherFiles
  * @property {(form: Form) => Json[]} implied The arguments of a file that declares none.
  */
 
@@ -46,6 +47,7 @@ export class FormModel {
     this.#name = name;
     this.#source = source;
     this.isReadOnly = source.isReadOnly;
+    this.otherFiles = source.otherFiles;
     /** @type {Fetched<string, {text: string, form: Form}>} */
     this.reading = new Fetched(workspace, {
       ask: () => {

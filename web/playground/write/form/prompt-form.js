@@ -12,6 +12,7 @@ import { byKey, focusOn } from "./fields.js";
 import { FormModel } from "./form-model.js";
 import { impliedBy, undeclaredIn } from "./form-variables.js";
 import { blockAt, messageList, titleOf } from "./messages.js";
+import { otherFiles } from "./other-files.js";
 import { outputPart, toolsPart } from "./tools.js";
 
 /** @import { Argument, Problem } from "../../../dist/client.js" */
@@ -25,6 +26,7 @@ import { outputPart, toolsPart } from "./tools.js";
  * @param {() => boolean} source.isReadOnly
  * @param {() => Argument[]} source.compiled The arguments that the server last found.
  * @param {() => Argument[]} source.served Those of the version that is served.
+ * @param {() => string[] | undefined} source.paths The other files that it reads.
  * @param {() => Problem[]} source.problems Those of this file.
  * @param {(line: number) => void} source.showSource
  */
@@ -33,6 +35,7 @@ export function promptForm(workspace, name, source) {
   const model = new FormModel(workspace, name, {
     edited,
     isReadOnly,
+    otherFiles: otherFiles(workspace, source.paths),
     implied: (form) => impliedBy(form, compiled()),
   });
   const problem = derived(() => model.form()?.problem);
@@ -59,6 +62,8 @@ export function promptForm(workspace, name, source) {
     h("div", { class: "fields", inert: isStuck }, fields),
     h("div", { class: "removal", role: "status" }, () => removalNotice(model)),
   ]);
+  // They are fetched only while something reads them, and a rename needs them at its first key.
+  effect(element, () => void model.otherFiles());
 
   return {
     element,

@@ -30,6 +30,8 @@ const KINDS = new Map([
   ["array", "List"],
   ["object", "Group of fields"],
 ]);
+// Anthropic refuses any other.
+const PARAMETER_NAME = /^[\w.-]{1,64}$/;
 // What a field keeps when its type changes. The other keywords are about values of the old type.
 const NOTES = ["title", "description"];
 // OpenAI's strict mode and Anthropic both refuse an object that allows unlisted fields.
@@ -111,13 +113,10 @@ function fieldRow(model, outer, key, index, noun) {
   const nameNow = derived(() => namesIn(model.at(outer()))[index] ?? "");
   const path = () => [...outer(), "properties", nameNow()];
   const { isReadOnly } = model;
-  const name = {
-    key: `${key} name`,
-    get: nameNow,
-    set: (/** @type {string} */ to) =>
-      model.type(name.key, (form) => renaming(form, outer(), index, to)),
-    isReadOnly,
-  };
+  const slot = { key: `${key} name`, get: nameNow, isReadOnly };
+  const [name, refusal] = nameField(model, slot, (form, to) =>
+    renaming(form, outer(), index, to, noun),
+  );
   /** @param {boolean} isRequired @returns {Edit[]} */
   const requiring = (isRequired) => {
     const all = requiredIn(model.at(outer()));
@@ -139,11 +138,12 @@ function fieldRow(model, outer, key, index, noun) {
     { class: "schema-field", role: "group", "aria-label": () => `${noun} ${nameNow()}` },
     [
       div("row", [
-        nameField("Name", name),
+        name,
         kindField(model, path, key, "Type"),
         tickField("Required", required),
         iconButton("✕", `Remove this ${noun}`, remove, { hidden: isReadOnly }),
       ]),
+      refusal,
       textField(
         "Description",
         slotAt(model, () => [...path(), "description"]),
@@ -191,11 +191,16 @@ function innerFields(model, path, key) {
   return div("stack inner", fields);
 }
 
-/** A key cannot be empty or taken, and one of digits would jump to the front. @param {Form} form @param {Path} path @param {number} index @param {string} to @returns {Edit[]} */
-function renaming(form, path, index, to) {
+/** @param {Form} form @param {Path} path @param {number} index @param {string} to @param {string} noun @returns {Edit[] | string} */
+function renaming(form, path, index, to, noun) {
   const schema = valueAt(form, path);
   const names = namesIn(schema);
-  if (/^\d*$/.test(to) || names.includes(to)) return [];
+  if (to === names[index]) return [];
+  // A key of digits would jump to the front.
+  if (/^\d*$/.test(to)) return "A name needs a letter.";
+  if (noun === "parameter" && !PARAMETER_NAME.test(to))
+    return "Use up to 64 letters from a to z, digits, _, . and -.";
+  if (names.includes(to)) return `There is already a ${noun} named ${to}.`;
   const place = requiredIn(schema).indexOf(names[index]);
   return [
     { op: "move", path: [...path, "properties", names[index]], to },

@@ -5,6 +5,7 @@ import { derived } from "../../shared/drawing/reactive.js";
 import { button, count, div } from "../../shared/parts/elements.js";
 import { isMapping, put, valueAt, withEdits } from "./edits.js";
 import { asText, choiceField, freshName, nameField, slotAt, textField } from "./fields.js";
+import { renamingTool } from "./renaming.js";
 import { addField, namesIn, schemaFields } from "./schema-fields.js";
 import {
   addButton,
@@ -78,19 +79,11 @@ function toolFields(model, path) {
   const fields = madeFor(layout, (found) => {
     if (!found) return leftToSource("This tool is not defined here.");
     const { at, parameters } = found;
-    const name = slotAt(model, [...at, "name"]);
-    /** @param {string} to */
-    const set = (to) =>
-      model.type(name.key, (form) => {
-        const isChosen =
-          valueAt(form, [...CHOICE, "name"]) === (valueAt(form, [...at, "name"]) ?? "");
-        return [
-          ...put(form, [...at, "name"], to),
-          ...(isChosen ? put(form, [...CHOICE, "name"], to) : []),
-        ];
-      });
+    const name = [...at, "name"];
     return [
-      nameField("Name", { ...name, set }),
+      ...nameField(model, slotAt(model, name), (form, to) =>
+        renamingTool(form, name, to, toolNames(form)),
+      ),
       textField("Description", slotAt(model, [...at, "description"]), {
         placeholder: "What it does, and when the model should call it",
       }),
