@@ -13,6 +13,8 @@ from tests.support import eventually, free_port, request, until
 from tests.timing import NEVER, seconds
 from wsserver.canary.outcomes import OutcomeTable
 from wsserver.client import reporting
+from wsserver.protocol import spec
+from wsserver.protocol.params import checker_of
 
 
 def figures(canary, side):
@@ -186,6 +188,16 @@ async def test_reports_wait_out_an_outage(client, store, stack):
     assert figures(canary, "candidate")[1:] == [10, 5, 5]
     with pytest.raises(wsserver.InvalidArguments, match="greet@7"):
         blocking.report("a", ok=False)
+
+
+BAD_SUMS = [1, "ab", [1], [1, 2, 3], [0, 1], [2, 1], [1.0, 1], [1, "1"], [1, None], [1, -2e12]]
+BAD_METRICS = [{"Cost": [1, 1]}, *({"cost": each} for each in BAD_SUMS)]
+
+
+@pytest.mark.parametrize("metrics", BAD_METRICS)
+def test_a_malformed_metric_is_refused(metrics):
+    with pytest.raises(wsserver.InvalidArguments):
+        checker_of(spec.ReportParams)({"outcomes": [["a", 3, None, "k", True, 1, metrics, None]]})
 
 
 @pytest.mark.parametrize("entry", [["a", 3, None, 1.5, False, 1], ["a", 3, None, "k", 0, 1], "a"])

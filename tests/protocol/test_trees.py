@@ -14,7 +14,7 @@ from wsserver.prompt import trees
 from wsserver.prompt.features import KNOWN
 from wsserver.prompt.levels import FILE_FEATURES, KEYS
 from wsserver.prompt.packing import join_parts
-from wsserver.prompt.template import filters
+from wsserver.prompt.template import filters, partials
 from wsserver.prompt.template.context import LANGUAGE_LEVEL
 from wsserver.protocol import spec, updates
 from wsserver.registry import catalog_of
@@ -46,10 +46,10 @@ def compiling(monkeypatch):
     """Notes the thread that makes each tree, which waits while `may_go_on` is clear."""
     made_from = trees._made_from
 
-    def noted(prompt):
+    def noted(*arguments):
         noted.threads.append(threading.current_thread())
         noted.may_go_on.wait()
-        return made_from(prompt)
+        return made_from(*arguments)
 
     noted.threads, noted.may_go_on = [], threading.Event()
     noted.may_go_on.set()
@@ -61,6 +61,17 @@ def compiling(monkeypatch):
 async def update_on(wire):
     update = (await wire.receive())["params"]
     return update | {"put": {entry["name"]: entry for entry in update["put"]}}
+
+
+async def test_a_shared_partial_is_compiled_once_for_a_view(
+    client, watching, tmp_path, monkeypatch
+):
+    files = {f"p{n}.md": f'{n}{{% include "_end.md" %}}' for n in range(5)}
+    await client.push(write(tmp_path / "work", files | {"_end.md": "!"}))
+    parsed, parse = [], partials.parse
+    monkeypatch.setattr(partials, "parse", lambda *given: parsed.append(given[0]) or parse(*given))
+    assert len((await update_on(await watching(client.server)))["put"]) == 5
+    assert parsed == ["!"]
 
 
 async def test_each_prompt_is_a_tree_or_says_what_it_needs(start, watching, tmp_path):

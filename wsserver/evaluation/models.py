@@ -90,7 +90,7 @@ class Models:
         The conversation goes on from `turns`, which are as `wsserver/run` takes them.
         """
         provider = self._providers[model.partition(":")[0]]
-        earlier = self._earlier_turns.read(turns, model, provider, prompt)
+        earlier = await asyncio.to_thread(self._earlier_turns.read, turns, model, provider, prompt)
         if self._calls.locked():
             raise exceeded(self._limits, "max_model_calls", "Too many models are answering")
         async with self._calls:

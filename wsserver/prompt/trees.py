@@ -1,5 +1,6 @@
 """A prompt as a tree, for a client that has no parser, and what a client lacks to render one."""
 
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
@@ -45,15 +46,18 @@ def shared(features: Features) -> Features:
     return features
 
 
-def tree_of(prompt: FilePrompt) -> Tree | str:
-    """Or why it has none. The first call for a prompt may compile it, so make that in a thread."""
+def tree_of(prompt: FilePrompt, recent: deque[object] | None = None) -> Tree | str:
+    """Or why it has none. The first call for a prompt may compile it, so make that in a thread.
+
+    Its partials join `recent`, which keeps them compiled for the next prompts that use them.
+    """
     found = _TREES.get(prompt)
     if found is None:
-        found = _TREES[prompt] = _made_from(prompt)
+        found = _TREES[prompt] = _made_from(prompt, recent)
     return found
 
 
-def _made_from(prompt: FilePrompt) -> Tree | str:
+def _made_from(prompt: FilePrompt, recent: deque[object] | None) -> Tree | str:
     if isinstance(prompt, DamagedPrompt):
         return prompt.problem
     if type(prompt) is FilePrompt:
@@ -67,6 +71,8 @@ def _made_from(prompt: FilePrompt) -> Tree | str:
             assert isinstance(prompt, PackedPrompt)
             return prompt.why_uncompilable(broken)
     assert isinstance(prompt, CompiledPrompt)
+    if recent is not None and prompt.partials:
+        recent.append(prompt.partials)
     program = prompt.program
     pieces = [
         _PIECES.setdefault(each.digest, EncodedPiece(each.digest, each.data))

@@ -5,6 +5,7 @@ docs/reference/methods.md is generated from it. It has no handlers, so that clie
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from itertools import pairwise
 from typing import Annotated, Any, Generic, NotRequired, TypedDict, TypeVar
@@ -333,17 +334,21 @@ def _check_outcomes(outcomes: list[object]) -> None:
 def _are_metrics(more: list[object], calls: int) -> bool:
     match more:
         case [dict(metrics), str() | None as model] if len(model or "") <= MAX_MODEL_LENGTH:
-            return all(_is_metric(name, figures, calls) for name, figures in metrics.items())
+            return all(map(_METRIC_NAME.fullmatch, metrics)) and _are_sums(metrics.values(), calls)
     return False
 
 
-def _is_metric(name: str, figures: object, calls: int) -> bool:
-    match figures:
-        case [int(count), int(total) | float(total)] if 0 < count <= calls:
-            # A sum of floats can round past the bound.
-            is_bounded = abs(total) <= count * MAX_METRIC_VALUE * 1.001
-            return is_bounded and bool(_METRIC_NAME.fullmatch(name))
-    return False
+def _are_sums(sums: Iterable[Any], calls: int) -> bool:
+    """With no `match`, which is too slow for the 35,000 that one report can have."""
+    # A sum of floats can round past the bound.
+    most = MAX_METRIC_VALUE * 1.001
+    try:
+        for count, total in sums:
+            if not (isinstance(count, int) and 0 < count <= calls and abs(total) <= count * most):
+                return False
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
 # Marks a param that names a prompt. A token with prefixes is refused any name outside them.

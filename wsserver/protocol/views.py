@@ -1,6 +1,7 @@
 """The newest view of each audience. Clients that are alike share it, and its encoded updates."""
 
 import asyncio
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
@@ -15,6 +16,8 @@ from wsserver.tasks import in_reader_thread
 
 # How long one audience keeps the thread that compiles, before another's turn.
 COMPILING_TURN_SECONDS = 0.05
+# While a view is made, the partials of this many prompts stay compiled. One can take 30 MiB.
+PARTIAL_SETS_KEPT = 3
 
 
 class Views:
@@ -122,13 +125,15 @@ class TreeViews(AudienceViews):
         views, audience = self._views, self._audience
         moment = Moment.of(views.catalog)
         unmade, view = _prompts_in(moment, audience), None
+        recent: deque[object] = deque(maxlen=PARTIAL_SETS_KEPT)
 
         def take_a_turn() -> View | None:
             until = monotonic() + COMPILING_TURN_SECONDS
             for prompt in unmade:
-                tree_of(prompt)
+                tree_of(prompt, recent)
                 if monotonic() > until:
                     return None
+            recent.clear()  # here, as freeing them takes long too
             return View(moment, audience)
 
         try:
