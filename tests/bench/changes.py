@@ -11,6 +11,7 @@ from timeit import repeat
 import wsserver
 from tests import postgres
 from tests.bench import servers
+from tests.bench.replicas import holders
 from tests.support import ROOT, write
 
 REVIEW = (ROOT / "prompts/code-review.md").read_text()
@@ -75,9 +76,8 @@ async def store(report, settings):
             ):
                 began = time.perf_counter()
                 await client.push(folder)
-                report.figure(
-                    f"{kind}: first push of {settings.prompts:,}", f"{since(began):.1f} s"
-                )
+                took, name = since(began), f"{kind}: first push of {settings.prompts:,}"
+                report.target(name, f"{took:.1f} s", "under 8 s", took < 8)
             starts = []
             for _ in range(settings.starts):
                 began = time.perf_counter()
@@ -121,32 +121,15 @@ async def replicas(report, settings):
             writer = await stack.enter_async_context(wsserver.connect(server.url))
             await writer.push(ROOT / "prompts")
             _rendering(report, await writer.replica(), settings.renders)
-            clients = [
-                await stack.enter_async_context(wsserver.connect(server.url))
-                for _ in range(settings.replicas)
-            ]
-            held = [await client.replica() for client in clients]
+            held = await stack.enter_async_context(holders(server.url, settings.replicas))
             samples = []
             for turn in range(3 * settings.rounds):
-                samples += await _time_to_hold(writer, held, f"{REVIEW}\nTurn {turn}")
+                await held.expect(f"Turn {turn}")
+                began = time.monotonic()
+                await writer.publish("code-review", f"{REVIEW}\nTurn {turn}")
+                samples += [moment - began for moment in await held.moments()]
                 await asyncio.sleep(0.1)
     report_time(report, f"publish to {settings.replicas:,} replicas, p99", samples, 250, p99)
-
-
-async def _time_to_hold(writer, held, text):
-    async def time_of(replica, before):
-        await replica._watch.wait_until(lambda: replica.revision > before)
-        return time.perf_counter()
-
-    waits = asyncio.gather(*(time_of(replica, replica.revision) for replica in held))
-    await asyncio.sleep(0)
-    began = time.perf_counter()
-    await writer.publish("code-review", text)
-    times = [moment - began for moment in await waits]
-    for replica in held:
-        rendered = replica.render("code-review", {"code": "x", "language": "c"})
-        assert rendered.text.endswith(text[-7:].strip())
-    return times
 
 
 def _rendering(report, replica, times):

@@ -135,11 +135,14 @@ def _unpacked(
     replaced = [state.prompts[name] for name in entries if name in state.prompts]
     replaced += [prompt for prompt, _ in state.uncompilable.values()]
     files = {(file.path, file.digest): file for prompt in replaced for file in files_of(prompt)}
-    data = {digest: file.data for (_, digest), file in files.items()}
-    data |= join_parts(part for frame in frames for part in frame.get("contents", ()))
+    data: dict[str, bytes] = {}
 
     def find(path: str, digest: str) -> File:
         if (path, digest) not in files:
+            # Only now, since another replica in this process may have unpacked it all.
+            if not data:
+                data.update((file.digest, file.data) for file in files.values())
+                data.update(join_parts(p for frame in frames for p in frame.get("contents", ())))
             files[path, digest] = File(path, data[digest])
             if files[path, digest].digest != digest:
                 raise ProtocolError(f"The content of {path} does not match its digest")
