@@ -55,7 +55,7 @@ tests:
     assert:
       - {type: not-contains, value: "{{ customer }}"}
       - {type: expression, value: customer in output}
-      - {type: not-tool-call, value: {name: track}}
+      - {type: not-tool-call, value: {name: track, args: {id: A1}}}
   - more.csv
 ---
 {{ customer }} {{ question }} {{ day }} {% include "_tone.md" %}
@@ -342,8 +342,10 @@ async def test_a_rename_reaches_every_use_or_is_refused(visit, node, tmp_path):
     await tools.get_by_role("button", name=re.compile("^track")).click()
     await refused(field(tools, "Name").nth(1), "at", "already a parameter named at")
     await refused(field(tools, "Name").first, "cancel", "already a tool named cancel")
+    await field(tools, "Name").nth(1).fill("order")
     await field(tools, "Name").first.fill("find")
-    await expect_source(page, NAMED.replace("customer", "client").replace("track", "find"))
+    renamed = NAMED.replace("customer", "client").replace("track", "find")
+    await expect_source(page, renamed.replace("{id:", "{order:"))
 
 
 async def test_variables_are_told_from_words_that_look_like_them(visit, server):

@@ -1,5 +1,6 @@
 // A prompt's cases: each has inputs, and checks on the answer.
 
+import { faultsOf, treeOf } from "../../shared/arguments/data-tree.js";
 import { h, madeFor, madeForEach } from "../../shared/drawing/draw.js";
 import { derived } from "../../shared/drawing/reactive.js";
 import { count, div, remark } from "../../shared/parts/elements.js";
@@ -137,6 +138,9 @@ function caseFields(model, path) {
 
 /** The type of field that a value needs, whatever its argument's. @param {unknown} value */
 function typeOf(value) {
+  // Fields that hold a mistake are kept as text until it is mended.
+  const unfinished = typeof value === "string" ? treeOf(value) : undefined;
+  if (unfinished?.items.length && faultsOf(unfinished).length) return unfinished.kind;
   if (isMapping(value)) return "object";
   if (!Array.isArray(value)) return undefined;
   return value.length && value.every((item) => item?.role) ? "messages" : "list";

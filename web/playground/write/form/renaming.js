@@ -71,6 +71,26 @@ export function renamingTool(form, path, to, taken) {
   ];
 }
 
+/**
+ * Renames a parameter, or a field of one, in the checks on calls of its tool.
+ * @param {Form} form @param {Path} schema The object that has it. @param {string} from @param {string} to
+ */
+export function renamingInCalls(form, schema, from, to) {
+  if (schema[2] !== "tools") return [];
+  const toolEnd = schema[4] === "function" ? 5 : 4;
+  const tool = valueAt(form, [...schema.slice(0, toolEnd), "name"]);
+  /** @param {Path} at @param {Path} steps What is left of the way to `schema`. @returns {Edit[]} */
+  const under = (at, [step, ...rest]) => {
+    if (step === undefined) return keyRenamed(form, at, from, to);
+    if (step === "items") return itemsAt(form, at).flatMap((item) => under(item, rest));
+    return under([...at, rest[0]], rest.slice(1));
+  };
+  return checksIn(form)
+    .filter((at) => /^(not-)?tool-call$/.test(valueAt(form, [...at, "type"])))
+    .filter((at) => valueAt(form, [...at, "value", "name"]) === tool)
+    .flatMap((at) => under([...at, "value", "args"], schema.slice(toolEnd + 1)));
+}
+
 /** @param {Form} form @param {string} from @param {string} to @returns {Edit[]} */
 function usesRenamed(form, from, to) {
   /** @param {Path} at */

@@ -15,6 +15,7 @@ import {
   textField,
   tickField,
 } from "./fields.js";
+import { renamingInCalls } from "./renaming.js";
 import { addButton, iconButton, leftToSource, removeWithUndo } from "./sections.js";
 
 /** @import { Edit, Form } from "../../../dist/client.js" */
@@ -205,5 +206,6 @@ function renaming(form, path, index, to, noun) {
   return [
     { op: "move", path: [...path, "properties", names[index]], to },
     ...(place < 0 ? [] : put(form, [...path, "required", place], to)),
+    ...renamingInCalls(form, path, names[index], to),
   ];
 }
