@@ -17,6 +17,7 @@ from tests.support import (
 )
 from tests.wires import next_event, tcp
 from wsserver import Registry
+from wsserver.bundled import WEB
 
 INITIALIZE = request("initialize", {"protocolVersion": "2025-06-18"})
 EVENTS = {"Accept": "text/event-stream"}
@@ -160,6 +161,18 @@ async def test_a_request_that_stalls_or_is_not_http_is_closed(start, caplog, sen
         writer.write(sent)
         assert (await reader.read())[:12] == answer
     assert "secret" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("accepted", "encoding"),
+    [("br, gzip", "gzip"), ("GZIP;q=0.5", "gzip"), ("identity", None), ("gzip; q=0.0, br", None)],
+)
+async def test_a_file_is_compressed_for_a_client_that_accepts_it(server, http, accepted, encoding):
+    url, headers = f"{server.http_url}/client.js", {"Accept-Encoding": accepted}
+    async with http.session.get(url, headers=headers | {"Origin": server.http_url}) as file:
+        assert file.headers.get("Content-Encoding") == encoding
+        assert file.headers.getall("Vary") == ["Accept-Encoding", "Origin"]
+        assert await file.read() == (WEB / "dist/client.js").read_bytes()
 
 
 async def test_the_page_is_served_and_nothing_else_is(server, http):

@@ -387,4 +387,4 @@ def add_common_headers(request: web.BaseRequest, response: web.StreamResponse) -
     if origin := request.headers.get("Origin"):
         response.headers["Access-Control-Allow-Origin"] = origin
         response.headers["Access-Control-Expose-Headers"] = "Mcp-Session-Id, WWW-Authenticate"
-        response.headers["Vary"] = "Origin"
+        response.headers.add("Vary", "Origin")

@@ -1,6 +1,8 @@
 """The playground's files."""
 
+import gzip
 import hashlib
+import re
 from functools import cache
 
 from aiohttp import web
@@ -18,6 +20,8 @@ _POLICY = (
     "img-src 'self' data:; media-src data:; base-uri 'none'; form-action 'none'; "
     "frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
+# With a weight of 0, a client refuses it.
+_ACCEPTS_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(?![.\d]*[1-9]))", re.IGNORECASE)
 
 
 @cache
@@ -34,17 +38,27 @@ def _files() -> dict[str, tuple[bytes, str, str]]:
     return files
 
 
+@cache
+def _compressed(route: str) -> bytes:
+    return gzip.compress(_files()[route][0], compresslevel=5, mtime=0)
+
+
 def page(request: web.BaseRequest) -> web.Response | None:
     if (file := _files().get(request.path)) is None:
         return None
     content, content_type, tag = file
+    is_compressed = _ACCEPTS_GZIP.search(request.headers.get("Accept-Encoding", "")) is not None
+    tag += "-gzip" if is_compressed else ""
     headers = {
         "Cache-Control": "no-cache",
         "Content-Security-Policy": _POLICY,
         "ETag": f'"{tag}"',
         "Referrer-Policy": "no-referrer",
+        "Vary": "Accept-Encoding",
         "X-Content-Type-Options": "nosniff",
     }
     if any(known.value == tag for known in request.if_none_match or ()):
         return web.Response(status=304, headers=headers)
+    if is_compressed:
+        content, headers["Content-Encoding"] = _compressed(request.path), "gzip"
     return web.Response(body=content, content_type=content_type, charset="utf-8", headers=headers)
