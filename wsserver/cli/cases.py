@@ -16,6 +16,7 @@ from wsserver.cli.junit import write_junit, write_unfinished_junit
 from wsserver.cli.markdown import markdown_of, markdown_of_error
 from wsserver.cli.options import LOCAL_FOLDER, AsJson, Format, Token, Url, with_limits
 from wsserver.cli.output import warn, write_json, write_text
+from wsserver.cli.progress import progress_bar
 from wsserver.cli.remote import with_connection
 from wsserver.client.cases import Report, Request, run_label
 from wsserver.client.connection import DEFAULT_URL
@@ -96,7 +97,7 @@ def run_cases(
     root = Path() if label is not None else folder or LOCAL_FOLDER
     if junit:
         write_unfinished_junit(junit)
-    with _reporting_errors(as_json, markdown), verdicts.progress_bar() as advance:
+    with _reporting_errors(as_json, markdown), progress_bar("Testing") as advance:
         if label is not None:
             report = with_connection(url, token, lambda to: run_label(to, label, request, advance))
         else:

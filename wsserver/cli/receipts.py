@@ -13,6 +13,7 @@ import typer
 
 from wsserver.cli.options import AsJson, Token, Url
 from wsserver.cli.output import Cell, console, count, echo, print_error, warn, write_json
+from wsserver.cli.progress import SECONDS_BETWEEN_LINES
 from wsserver.cli.refusals import is_accepted_by_a_person, show_findings
 from wsserver.cli.remote import lasting_connection, with_client
 from wsserver.client.client import Client
@@ -29,8 +30,6 @@ from wsserver.results import Json, ListedClient, Move, Proposal, Receipt, Rollou
 
 NOT_APPLIED = 3
 HELD = 4
-# Where standard error is not a terminal, as in CI.
-SECONDS_BETWEEN_LINES = 2.0
 
 Message = Annotated[
     str | None, typer.Option("--message", "-m", metavar="TEXT", help="Why, for the history.")

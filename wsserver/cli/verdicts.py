@@ -1,17 +1,12 @@
-"""What `test` prints: its progress and its verdicts."""
+"""What `test` prints: its verdicts."""
 
-import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from time import monotonic
 
 import orjson
-from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
-from wsserver.cli.output import Cell, console, count, echo
-from wsserver.cli.receipts import SECONDS_BETWEEN_LINES
+from wsserver.cli.output import Cell, count, echo
 from wsserver.client.cases import Report
 from wsserver.results import Outcome, Verdict
 
@@ -22,26 +17,6 @@ _WORDS = {
     "failed": ("FAIL ", "bold red"),
     "error": ("ERROR", "yellow"),
 }
-
-
-@contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None]]:
-    """Gives a function that takes how many are done, and of how many."""
-    if sys.stderr.isatty():
-        columns = "Testing", BarColumn(), "{task.completed} of {task.total}", TimeElapsedColumn()
-        with Progress(*columns, console=console(stderr=True), transient=True) as bar:
-            task = bar.add_task("", total=0)
-            yield lambda done, total: bar.update(task, completed=done, total=total)
-        return
-    next_line_at = monotonic() + SECONDS_BETWEEN_LINES
-
-    def advance(done: int, total: int) -> None:
-        nonlocal next_line_at
-        if done < total and monotonic() >= next_line_at:
-            next_line_at = monotonic() + SECONDS_BETWEEN_LINES
-            echo(f"Testing: {done:,} of {total:,}", stderr=True)
-
-    yield advance
 
 
 def show(report: Report, folder: Path) -> None:
