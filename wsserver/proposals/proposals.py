@@ -90,6 +90,7 @@ class Proposals:
                     _close(shown, "stale", reason)
                 else:
                     shown["findings"] = commit.findings
+                await commit.release()
         if start + MOVES_PER_PAGE < proposal.move_count:
             shown["nextCursor"] = str(start + MOVES_PER_PAGE)
         return shown

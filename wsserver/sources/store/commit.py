@@ -276,7 +276,7 @@ class Commit:
         if self.repaired:
             receipt["repaired"] = sorted(f"{v.name}@{v.number}" for v, _ in self.repaired.values())
         del logged
-        await self._release()
+        await self.release()
         return receipt
 
     async def _weigh(self, moves: list[Move]) -> list[Finding]:
@@ -322,7 +322,7 @@ class Commit:
             data["scope"] = "promote"
         return refusal(refused, data | {"plan": await plan_of(moves)})
 
-    async def _release(self) -> None:
+    async def release(self) -> None:
         """Freed all at once, the state of 10,000 prompts holds the event loop for 50 ms."""
         async for _ in paced(range(len(self.moves))):
             self.moves.pop()
