@@ -5,10 +5,12 @@ The benchmark times a well-behaved client beside each, and a test checks that ea
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tests.support import encode, get, modern, request
 from wsserver import Limits
+from wsserver.evaluation.verdicts import Tested
+from wsserver.prompt.features import KNOWN
 
 LIMITS = Limits()
 BATCH = LIMITS.max_batch_calls
@@ -17,8 +19,13 @@ LARGE = LIMITS.max_message_bytes - 1000
 LIST = "---\narguments: [{name: items, type: list}, {name: text, required: false}]\n---\n"
 # 48,000 parts.
 HUGE_PARTIAL = "{{ a }}x" * 24_000
-ECHO_CASE = "- {provider: echo, vars: {a: b}, assert: [{type: icontains, value: b}]}\n"
-MANY_CASES = f"---\ntests:\n{ECHO_CASE * 1000}---\n{{{{ a }}}}"
+ECHO_CASE = "- {provider: echo, vars: {a: b%d}, assert: [{type: icontains, value: b}]}\n"
+MANY_CASES = "---\ntests:\n" + "".join(ECHO_CASE % n for n in range(1000)) + "---\n{{ a }}"
+MANY_CHECKS = "- {vars: {a: b}, assert: [" + "{type: regex, value: b+}," * 16 + "]}\n"
+MODEL = "openai:gpt-5-mini"
+STORED_OUTCOMES = Tested("count", "0", MODEL)
+# Their labels, or their proposal, can go no further.
+UNREPEATABLE = {"wsserver/unlabel", "wsserver/rollback", "wsserver/approve"}
 CHOICES = [*range(100_000)]
 REPEATED_LINES = [f"line {number % 100}\n" for number in range(1900)]
 
@@ -46,8 +53,10 @@ def library(count):
         "after.md": "".join(edited),
         "lines.md": "a\n" * (LIMITS.max_file_bytes // 2),
         "other-lines.md": "b\n" * (LIMITS.max_file_bytes // 2),
+        "_voice.md": "Be brief.",
         **{
             f"many/p{number}.md": f"---\ndescription: Prompt {number}\n---\n{{{{ a }}}} {number}"
+            '{% include "_voice.md" %}'
             for number in range(count)
         },
     }
@@ -61,6 +70,12 @@ class Case:
     message: Callable[[int], object]
     # A part of the reply, to show that the message got as far as it was meant to.
     expected: bytes = b'"result"'
+    # Whether it is for a server with tokens, a model, running ramps and open proposals.
+    needs_team: bool = False
+
+
+def in_team(case):
+    return replace(case, needs_team=True)
 
 
 def batch(method, params_of, size=BATCH):
@@ -78,8 +93,21 @@ def getting(what, name, arguments, expected=b'"result"'):
     return Case("prompts/get", what, lambda turn: get(name, **arguments()), expected)
 
 
-def digest(number):
-    return hashlib.sha256(b"%d" % number).hexdigest()
+def digest(content):
+    return hashlib.sha256(str(content).encode()).hexdigest()
+
+
+def tool_turn(number, calls):
+    return {
+        "toolCalls": [{"id": f"{number}-{n}", "name": "f", "args": {}} for n in range(calls)],
+        "results": ["x" * 150] * calls,
+    }
+
+
+def measured_outcome(number):
+    names = "input_tokens", "output_tokens", *(f"m{n}" for n in range(VALUES // 4000 - 5))
+    metrics = {name: [1, number] for name in names}
+    return [f"many/p{number // 2}", 1 + number % 2, None, f"k{number}", True, 1, metrics, MODEL]
 
 
 def nested_lists():
@@ -191,6 +219,7 @@ CASES = [
         lambda: {"have": {f"gone/{number}": "" for number in range(VALUES // 2)}},
         b'"stamp"',
     ),
+    same("wsserver/watch", "every tree", lambda: {"features": ["tree", *KNOWN]}, b'"stamp"'),
     same("wsserver/pull", "500 first pages", dict, size=BATCH),
     same("wsserver/pull", "500 far pages", lambda: {"cursor": ":999999"}, b"4009", BATCH),
     same("wsserver/history", "500 full pages", lambda: {"limit": 500}, size=BATCH),
@@ -203,6 +232,9 @@ CASES = [
     padded("wsserver/ancestor", {"name": "lines", "a": 1, "b": 1}),
     padded("wsserver/archived"),
     same("wsserver/partial", "48,000 parts", lambda: {"path": "_huge.md"}),
+    same(
+        "wsserver/partial", "one that all use", lambda: {"path": "_voice.md", "fillFrom": "first"}
+    ),
     same("wsserver/acknowledge", "an error of 4 MiB", lambda: {"id": "a", "error": "x" * LARGE}),
     same(
         "wsserver/report",
@@ -246,16 +278,48 @@ CASES = [
             ],
         },
     ),
-    same("wsserver/run", "with no model", lambda: {"name": "count"}, b"No model is listed"),
+    in_team(
+        same(
+            "wsserver/run",
+            "100 turns of the most tool calls",
+            lambda: {
+                "name": "count",
+                "arguments": {"items": []},
+                "turns": [tool_turn(number, VALUES // 1000) for number in range(100)],
+            },
+        )
+    ),
     same(
         "wsserver/test",
         "2,000 runs of echo cases",
         lambda: {"name": "p", "text": MANY_CASES, "repeat": 2},
     ),
-    same("wsserver/comparison", "2,000 echo cases", lambda: {"name": "cases", "against": "cases"}),
-    same("wsserver/cases", "1,000 cases", lambda: {"name": "cases"}),
+    same(
+        "wsserver/comparison",
+        "2,000 echo cases, with their outcomes",
+        lambda: {"name": "cases", "against": "cases", "outcomes": True},
+        b'"attempt"',
+    ),
+    same(
+        "wsserver/cases",
+        "a draft with 16,000 assertions",
+        lambda: {"name": "p", "text": f"---\ntests:\n{MANY_CHECKS * 1000}---\n{{{{ a }}}}"},
+        b'"assertions"',
+    ),
     same("wsserver/suites", "a full page", dict),
-    same("wsserver/outcomes", "none stored", lambda: {"name": "p", "digest": "0", "model": "m"}),
+    same(
+        "wsserver/outcomes",
+        "the most that are stored",
+        STORED_OUTCOMES._asdict,
+        b"storedAt",
+    ),
+    in_team(
+        same(
+            "wsserver/report",
+            "the most metrics, for 500 ramps",
+            lambda: {"outcomes": [*map(measured_outcome, range(1000))]},
+        )
+    ),
     same(
         "wsserver/report",
         "the most outcomes",
@@ -305,6 +369,11 @@ CASES = [
         "48,000 parts in 30 prompts",
         lambda turn: {"files": {"_huge.md": f"{turn}{HUGE_PARTIAL}"}, "label": "edited"},
     ),
+    writing(
+        "wsserver/publishFiles",
+        "one that all use",
+        lambda turn: {"files": {"_voice.md": f"Edit {turn}"}},
+    ),
     writing("wsserver/promote", "all", lambda turn: {"from": "production", "label": f"all{turn}"}),
     writing(
         "wsserver/promote",
@@ -317,12 +386,12 @@ CASES = [
             "keys": [digest(turn + number) for number in range(10_000)],
         },
     ),
-    same("wsserver/pause", "a batch of 500", lambda: {"name": "many/p0"}, b"no ramp", BATCH),
+    in_team(writing_500("wsserver/pause", lambda name, turn: {"name": name})),
     writing("wsserver/revert", "all", lambda turn: {"target": 1, "prune": True, "dryRun": True}),
-    padded("wsserver/proposals", {"all": True}),
-    padded("wsserver/proposal", {"id": 1}, expected=b"Unknown proposal"),
-    same("wsserver/approve", "a batch of 500", lambda: {"id": 1}, b'"error"', BATCH),
-    same("wsserver/reject", "a batch of 500", lambda: {"id": 1, "message": "x"}, b'"error"', BATCH),
+    in_team(same("wsserver/proposals", "a full page", lambda: {"all": True}, b'"open"')),
+    in_team(same("wsserver/proposal", "of nearly all", lambda: {"id": 1}, b'"open"')),
+    in_team(same("wsserver/approve", "nearly all", lambda: {"id": 1})),
+    in_team(same("wsserver/reject", "nearly all", lambda: {"id": 1, "message": "No"})),
     writing_500("wsserver/unlabel", lambda name, turn: {"name": name, "label": "production"}),
     writing_500("wsserver/rollback", lambda name, turn: {"name": name}),
     writing_500("wsserver/archive", lambda name, turn: {"name": name}),

@@ -79,11 +79,11 @@ async def abuse(report, settings):
         report.target(what, f"{worst:.1f} ms", "under 50 ms", worst < 50, note)
 
 
-async def waits_beside(abuser, server, operand, settings):
+async def waits_beside(abuser, server, operand, settings, token=""):
     """`operand` is a folder, or the number of a worst case."""
-    bystander = await open_connection(server.url, Bystander())
+    bystander = await open_connection(server.url, Bystander(), token)
     command = [sys.executable, "-m", "tests.bench.abusers", abuser, str(server.port), str(operand)]
-    command += ["--smoke"] * settings.is_smoke
+    command += [token, *["--smoke"] * settings.is_smoke]
     child = await asyncio.create_subprocess_exec(*command, cwd=ROOT, stdout=subprocess.PIPE)
     await child.stdout.readline()
     await bystander.call_until(asyncio.create_task(child.stdout.readline()))

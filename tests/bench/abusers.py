@@ -14,7 +14,7 @@ from websockets.frames import Frame, Opcode
 import wsserver
 from tests import extremes, wires, worst_cases
 from tests.bench.changes import library
-from tests.bench.load import Initialized, open_connection
+from tests.bench.load import Initialized, bearer, open_connection
 from tests.bench.settings import FULL, SMOKE
 from tests.support import encode, get, request
 from wsserver.cli.process import allow_open_files
@@ -99,10 +99,11 @@ async def sends_worst_case(server):
     message = encode(case.message(0))
     is_constant = message == encode(case.message(1))
     for turn in count(1):
-        async with wires.websocket(server, ping_interval=None) as wire:
+        async with wires.websocket(
+            server, ping_interval=None, additional_headers=bearer(server.token)
+        ) as wire:
             await worst_cases.send(wire, case, message)
-        # A label that is removed, or rolled back to its first version, can go no further.
-        if time.monotonic() > end or case.method.endswith(("unlabel", "rollback")):
+        if time.monotonic() > end or case.method in worst_cases.UNREPEATABLE:
             break
         message = message if is_constant else encode(case.message(turn))
 
@@ -146,13 +147,15 @@ async def overfills(server):
 
 
 if __name__ == "__main__":
-    name, port, operand = sys.argv[1:4]
+    name, port, operand, token = sys.argv[1:5]
     if not SETTINGS.is_smoke:
         # It shares a core with the client that is being timed.
         os.nice(19)
     allow_open_files(20_000)
     url = f"ws://127.0.0.1:{port}"
-    target = SimpleNamespace(port=int(port), url=url, http_url=f"http{url[2:]}", operand=operand)
+    target = SimpleNamespace(
+        port=int(port), url=url, http_url=f"http{url[2:]}", operand=operand, token=token
+    )
     print("ready", flush=True)
     uvloop.run(globals()[name](target))
     print("done", flush=True)

@@ -87,8 +87,12 @@ class Initialized(WSListener):
         self.transport.disconnect()
 
 
-async def open_connection(url, listener):
-    headers = {"Sec-WebSocket-Protocol": "mcp"}
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"} if token else {}
+
+
+async def open_connection(url, listener, token=""):
+    headers = {"Sec-WebSocket-Protocol": "mcp", **bearer(token)}
     await ws_connect(lambda: listener, url, extra_headers=headers, websocket_handshake_timeout=60)
     await listener.ready.wait()
     return listener
