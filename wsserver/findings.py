@@ -39,7 +39,7 @@ WEIGHTS: dict[FindingCode, Weight] = {
     "discards": Weight(
         Conflict,
         "This would discard other work",
-        "First pull that label or merge its work, unless this already has it",
+        "Pull that label first, or merge the work by hand",
         "overwrite",
     ),
     "further-back": Weight(Conflict, "This would go further back", flag="overwrite"),

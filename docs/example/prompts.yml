@@ -63,6 +63,7 @@ jobs:
       - name: Push to staging, and propose it for production
         run: |
           wsserver push prompts --label staging --prune -m "$GITHUB_SHA" --json >pushed.json
+          # Under --require-tests, add: wsserver test --label staging
           revision=$(jq .revision pushed.json)
           # It exits with 4 when the write waits for an approver.
           wsserver promote --all staging production --revision "$revision" --prune \

@@ -94,15 +94,18 @@ async def test_a_clone_does_not_push_over_anothers_work(client, work, clone, edi
     await client.push(write(work, {"a.md": "Hotfix"}))
     if is_committed:
         await commit(work, {})
-    with pytest.raises(Conflict, match="a@production: this branch does not have version 2"):
-        await client.push(write(clone, edit))
     if "a.md" in edit:
+        with pytest.raises(Conflict, match="a@production: this branch does not have version 2"):
+            await client.push(write(clone, edit))
         with pytest.raises(Conflict, match="merge by hand") as raised:
             await client.pull(clone)
         await client.pull(
             write(clone, {"a.md": "Hotfix, mine"}), merged=raised.value.data["merged"]
         )
     else:
+        receipt = await client.push(write(clone, edit), accept=["discards"])
+        assert [change["name"] for change in receipt["changes"]] == ["b"]
+        assert "this keeps version 2" in receipt["warnings"][0]
         await client.pull(clone)
     await client.push(clone)
     assert "Hotfix" in await text(client)
@@ -200,8 +203,8 @@ async def test_a_pulled_edit_is_not_its_own_for_having_been_pushed_along(client,
     await client.pull(clone)
     await client.push(clone)
     await git(clone, "restore", ".")
-    with pytest.raises(Conflict, match="a@production: this branch does not have version 2"):
-        await client.push(clone)
+    await client.push(clone)
+    assert await text(client) == "Theirs"
 
 
 async def test_an_uncommitted_hotfix_is_taken_back_only_by_itself(client, work):
@@ -262,8 +265,12 @@ async def test_a_stale_clone_does_not_take_back_a_revert_in_git(client, work, cl
     await git(clone, "pull")
     await git(work, "revert", "--no-edit", "HEAD")
     await client.push(work)
-    with pytest.raises(Conflict, match="does not have the return to version 1"):
-        await client.push(await commit(clone, edit | {"b.md": "Mine"}))
+    await commit(clone, edit | {"b.md": "Mine"})
+    if edit:
+        with pytest.raises(Conflict, match="does not have the return to version 1"):
+            await client.push(clone)
+    else:
+        assert "this keeps the return to version 1" in (await client.push(clone))["warnings"][0]
     await git(clone, "pull", "--no-rebase", "--no-edit")
     await client.push(clone)
     assert "Bad" not in await text(client)

@@ -516,3 +516,11 @@ async def test_an_undone_change_is_known_after_many_other_undoings(client, push)
 async def test_a_strangers_folder_does_not_replace_the_first_push(other, push, tmp_path):
     await push({"p.md": "Mine"})
     assert await refused(other.push(write(tmp_path / "theirs", {"p.md": "Theirs"}))) == ["discards"]
+
+
+@pytest.mark.parametrize("again", ["- Be blunt.", "**Be blunt.**", "Be blunt! Sign off."])
+async def test_an_undone_sentence_is_known_in_other_formatting(client, push, again):
+    await push({"p.md": "Greet."})
+    await push({"p.md": "Greet.\nBe blunt"})
+    await client.rollback("p")
+    assert await refused(push({"p.md": f"Greet.\n{again}"})) == ["undone"]

@@ -72,11 +72,18 @@ async def push(commit: Commit, folder: PushedFolder, label: str, prune: bool, me
                 why = _why_not_merged(past_of, base, held, to or folder.new.get(name))
                 commit.findings.append(finding("discards", name, label, why))
         elif held and held != to and _is_from_elsewhere(held, record):
-            commit.knowingly_replaced.add((name, label))
             last = next(move for move in reversed(lineages[name].moves) if move.label == label)
             what = lineages[name].credit(held)
             if (last.origin or 0) > held.number:
                 what = f"the return to version {held.number} {last.credit}"
+            # Under another label, a branch's text that was kept would ship with the next promotion.
+            may_keep = merge and label == PRODUCTION and not record.is_shallow
+            # If this clone pushed it and then dropped it, only a person knows which was meant.
+            if may_keep and to and to.number == last.origin and last.place != record.place:
+                kept = f"this keeps {what}, which this branch does not have; pull to get it"
+                commit.findings.append(finding("advice", name, label, kept))
+                continue
+            commit.knowingly_replaced.add((name, label))
             why = f"this branch does not have {what}"
             if record.is_shallow:
                 why += "; if it was reverted in git, this clone is too shallow: fetch it whole"

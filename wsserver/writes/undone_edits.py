@@ -16,6 +16,8 @@ from wsserver.tasks import paced
 _COMPARED_AT_ONCE = 100
 # A paragraph, or YAML in braces, is often one line. Its sentences and entries count as lines.
 _LINE_END = re.compile(rb"[\n{}]|,(?= \w+: )|(?<=[.!?]) ")
+# A bullet, emphasis or a full stop does not make it another sentence.
+_MARKS = b" \t\r-*_#>`.!"
 
 
 async def check_undoing_seen(commit: Commit, moves: list[Move]) -> Findings:
@@ -82,4 +84,4 @@ def _digests_of(version: Version | None) -> list[str]:
 
 def _lines_of(version: Version | None, data: dict[str, bytes]) -> set[bytes]:
     files = (data.get(digest, b"") for digest in _digests_of(version))
-    return {line.strip() for file in files for line in _LINE_END.split(file)} - {b""}
+    return {line.strip(_MARKS) for file in files for line in _LINE_END.split(file)} - {b""}

@@ -110,7 +110,10 @@ class Writer:
             names = sorted(tested.union(await queries.names_under(transaction, label, prefixes)))
             await commit.load(names)
             if not any(commit.label(name, origin).version for name in tested):
-                raise NotFound(f"Unknown label: no prompt has {origin}")
+                known = {label for labels in commit.labels.values() for label in labels} - {origin}
+                raise NotFound(
+                    f"Unknown label: no prompt has {origin}{did_you_mean(origin, known)}"
+                )
             targets = {}
             async for name in paced(names):
                 commit.origins[name] = origin
