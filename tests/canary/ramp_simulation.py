@@ -41,14 +41,25 @@ class RampSimulation(Simulation):
     def is_candidates(self, key):
         return self._side_of(key) == "candidate"
 
-    def report(self, key, ok=True, *, count=1, version=None, is_rendered=True, name="p", **metrics):
+    def report(
+        self,
+        key,
+        ok=True,
+        *,
+        count=1,
+        version=None,
+        is_rendered=True,
+        name="p",
+        label=None,
+        **metrics,
+    ):
         """`count` like calls of one key, with the version that it has now unless one is given."""
         side = self._side_of(key)
         if is_rendered:
             self.guard.add_renders(self.split.salt, self.split.since, side, count)
         version = version or (2 if side in ("candidate", "chosen") else 1)
         sums = {metric: (count, count * value) for metric, value in metrics.items()}
-        self.guard.add_outcomes(name, version, None, key, ok, count, sums)
+        self.guard.add_outcomes(name, version, label, key, ok, count, sums)
 
     async def judged(self):
         await self.guard.check()

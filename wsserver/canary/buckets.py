@@ -7,7 +7,7 @@ import math
 from array import array
 from collections.abc import Mapping
 from itertools import compress
-from operator import add, mul, truediv
+from operator import add, gt, mul, truediv
 from typing import NamedTuple
 
 from wsserver.prompt.canary import WHOLE
@@ -34,6 +34,11 @@ class Sample(NamedTuple):
     total: float = 0.0
     # The mean and the variance before its outlier was pulled in, if it has one.
     with_outlier: tuple[float, float] | None = None
+    # Of failures: the part of its buckets in which every call failed.
+    all_failed: float = 0.0
+    # The mean and the variance if each failure came on top of its call's report of a success.
+    # None if the buckets show that they do not.
+    on_top: tuple[float, float] | None = None
 
     @property
     def traffic(self) -> float:
@@ -45,13 +50,27 @@ class Sample(NamedTuple):
         return self._replace(mean=mean, variance=variance)
 
     def scaled(self, reports_per_call: float) -> "Sample":
-        """Makes a rate of reports into one of calls."""
+        """Makes a rate of reports into one of calls.
+
+        A failure that is a second report also adds to its own bucket's count, so it is diluted more
+        than the side's reports are. Failures are therefore the first to be taken as second reports.
+        """
+        if reports_per_call == 1 or not self.calls:
+            return self
+        calls = self.calls / reports_per_call
+        seconds = min(self.calls - calls, self.total) if self.on_top else 0
+        part = seconds / self.total if self.on_top else 1
+        mean, variance = self.on_top or (self.mean, self.variance)
+        spread = (self.calls - seconds) / calls
+        if mean:
+            spread = min(self.all_failed + (mean - self.all_failed) * spread, 1) / mean
+        mean = self.mean + part * (mean * spread - self.mean)
         return self._replace(
-            calls=self.calls / reports_per_call,
-            mean=self.mean * reports_per_call,
-            variance=self.variance * reports_per_call**2,
-            growth_above=self.growth_above * reports_per_call,
-            growth_below=self.growth_below * reports_per_call,
+            calls=calls,
+            mean=mean,
+            variance=self.variance + part * (variance * spread**2 - self.variance),
+            growth_above=(1 - mean) * spread,
+            growth_below=mean * spread,
         )
 
 
@@ -82,6 +101,24 @@ class Buckets:
         self._counts = array("d", map(add, self._counts, other._counts))
         self._sums = array("d", map(add, self._sums, other._sums))
 
+    @property
+    def has_successes(self) -> bool:
+        return sum(map(gt, self._counts, self._sums)) >= FEWEST_BUCKETS
+
+    def with_feedback(self, named: "Buckets", *, keeps_lone: bool) -> "Buckets":
+        """These failures of results, with those of the reports that only `named` a version.
+
+        Those add no call to a bucket whose calls are reported. In any other, they are *lone*.
+        """
+        both = Buckets(self.encode())
+        for bucket in compress(range(WHOLE), named._counts):
+            calls, failed = self._counts[bucket], self._sums[bucket]
+            if calls or keeps_lone:
+                calls = calls if calls > failed else max(calls, named._counts[bucket])
+                both._counts[bucket] = calls
+                both._sums[bucket] = min(failed + named._sums[bucket], calls)
+        return both
+
     def samples(self, share: int, *, is_rate: bool) -> Samples:
         counts, means = [], []
         for side in slice(share, None), slice(share):
@@ -92,10 +129,20 @@ class Buckets:
         reported = means
         if not is_rate and min(map(len, means)) >= FEWEST_BUCKETS:
             means = _without_outliers(means)
-        is_rate = is_rate or all({0.0, 1.0}.issuperset(side) for side in means)
-        return Samples(
-            *(_sample(*side, is_rate) for side in zip(counts, means, reported, strict=True))
-        )
+        is_binary = is_rate or all({0.0, 1.0}.issuperset(side) for side in means)
+        found = [_sample(*side, is_binary) for side in zip(counts, means, reported, strict=True)]
+        return Samples(*(map(_with_on_top, found, means) if is_rate else found))
+
+
+def _with_on_top(sample: Sample, rates: list[float]) -> Sample:
+    if not sample.total:
+        return sample
+    # Failures that come on top of successes cannot outnumber them.
+    if sum(rate > 0.5 for rate in rates) > rates.count(0.5):
+        return sample._replace(all_failed=rates.count(1) / len(rates))
+    per_success = [rate / max(rate, 1 - rate) for rate in rates]
+    all_failed = per_success.count(1) / len(rates)
+    return sample._replace(all_failed=all_failed, on_top=_moments(per_success)[:2])
 
 
 def _without_outliers(sides: list[list[float]]) -> list[list[float]]:

@@ -1,5 +1,6 @@
 """Each metric on the two sides of a canary: its verdict, and how it stands to its limit. No I/O."""
 
+import math
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -107,8 +108,13 @@ def compare(split: Split, standing: Standing, metric: str) -> Comparison:
         or fairness.uneven_metric(standing, metric)
     ):
         return Comparison(metric, series.now[0], limit)
-    interval = _excess(series, allowance_at(series.looks, INTERVAL_ALLOWANCE), None)
-    shown = _shown(series, standing.measured.of(metric), limit, len(limits)) if limit else "unknown"
+    # Renders only suggest which reports are second ones, so a verdict must also hold without them.
+    by_report = standing.measured.of(metric)
+    tail = allowance_at(series.looks, INTERVAL_ALLOWANCE)
+    ends = [end for each in (series, by_report) for end in _excess(each, tail, None)]
+    widest = 1.0 if metric == FAILURES else math.inf
+    interval = max(min(ends), -widest), min(max(ends), widest)
+    shown = _shown(series, by_report, limit, len(limits)) if limit else "unknown"
     past_per_call = series.totals.how_past(limit) if limit else None
     if past_per_call and shown == "within":
         shown = "unknown"
@@ -132,7 +138,7 @@ def _shown(series: Series, by_report: Series, limit: Limit, limits: int) -> Show
 
     # To pull in an outlier may save a candidate, and must not complete it.
     tail = allowance_at(series.looks, WITHIN_ALLOWANCE)
-    is_within = is_beyond((series, series.as_reported()), tail, is_above=not limit.is_upper)
+    is_within = is_beyond((series, by_report.as_reported()), tail, is_above=not limit.is_upper)
     if is_within and stray_part(by_report.seen) <= MOST_STRAY:
         return "within"
     # One key's extra reports raise its whole side's rate for each call, and must not end it.

@@ -10,24 +10,30 @@ from wsserver.prompt.canary import SIDES, Side
 from wsserver.prompt.means import FAILURES
 
 
-def calls_among(renders: int, reports: int, failures: float) -> int:
-    """A render is one call. But with more failures than renders, some renders were not counted."""
-    return min(renders, reports) if renders and failures <= renders else reports
-
-
 @dataclass(slots=True)
 class Figures:
     renders: int = 0
     reports: int = 0
     failures: int = 0
     failed_keys: int = 0
+    # How many renders from before this share may have been reported at it.
+    late: int = 0
+
+    def calls_among(self, reports: float, failures: float) -> float:
+        """A render is one call. But with more failures than renders, some were not counted."""
+        most = self.renders + self.late
+        return min(most, reports) if self.renders and failures <= most else reports
+
+    def per_call(self, reports: float, failures: float) -> float:
+        """How many of these reports there are for each call."""
+        return reports / self.calls_among(reports, failures) if reports else 1
 
     @property
     def calls(self) -> int | None:
         """None if an app reports only failures, and of more renders than have been counted."""
         renders, reports, failures = self.renders, self.reports, self.failures
         is_unknown = renders < failures == reports
-        return None if is_unknown else max(renders, calls_among(renders, reports, failures))
+        return None if is_unknown else max(renders, int(self.calls_among(reports, failures)))
 
     @property
     def rate(self) -> float:
@@ -36,11 +42,7 @@ class Figures:
 
     @property
     def reports_per_call(self) -> float:
-        return (
-            self.reports / calls_among(self.renders, self.reports, self.failures)
-            if self.reports
-            else 1
-        )
+        return self.per_call(self.reports, self.failures)
 
 
 Sides = dict[Side, Figures]
@@ -66,7 +68,13 @@ class Standing(NamedTuple):
     def series_of(self, metric: str) -> Series:
         """Failures are for each call, however many reports a call has."""
         series = self.measured.of(metric)
-        return series.scaled(*self.reports_per_call) if metric == FAILURES else series
+        if metric != FAILURES:
+            return series
+        base, candidate = series.now[0]
+        return series.scaled(
+            self.sides["base"].per_call(base.calls, base.total),
+            self.sides["candidate"].per_call(candidate.calls, candidate.total),
+        )
 
 
 class Need(NamedTuple):

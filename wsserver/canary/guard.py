@@ -139,7 +139,7 @@ class Guard:
                 continue
             hashed, unmeasured = hash_of(split.salt, key), self._metrics_of(split)
             sums = with_failures(metrics or {}, ok, count)
-            unmeasured.add(hashed % WHOLE, sums, is_stray=version != given)
+            unmeasured.add(hashed % WHOLE, sums, is_stray=version != given, is_named=label is None)
             if side == "candidate" and version == given:
                 unmeasured.add_prompt(name, hashed % WHOLE)
             if version == given:

@@ -27,7 +27,7 @@ def stray_part(ways: Sequence[Samples]) -> float:
 
 
 class Series(NamedTuple):
-    """One metric. Each list is without the stray reports, and then with them if there are any."""
+    """One metric. Each list begins without the stray reports, and ends with them, if any."""
 
     now: Sequence[Samples] = (Samples(),)
     # As they were at the last look.

@@ -24,6 +24,8 @@ from wsserver.tasks import paced
 
 # Rows of wsserver_buckets that no metric can be named like.
 _STRAY = "{} (stray)"
+# The failures of reports that name a version and no label, as feedback does.
+_NAMED = "failures (named)"
 _PROMPTS = "(prompts)"
 _TALLIES = "(tallies)"
 
@@ -62,11 +64,14 @@ class Unmeasured:
     prompts: dict[str, set[int]] = field(default_factory=dict)
     tallies: PromptTallies = field(default_factory=dict)
 
-    def add(self, bucket: int, metrics: Mapping[str, Sum], *, is_stray: bool) -> None:
+    def add(
+        self, bucket: int, metrics: Mapping[str, Sum], *, is_stray: bool, is_named: bool = False
+    ) -> None:
         sums = self.strays if is_stray else self.sums
-        for name, (count, total) in metrics.items():
+        for metric, (count, total) in metrics.items():
+            name = _NAMED if is_named and metric == FAILURES else metric
             if name not in sums:
-                if not has_room(name, sums, self.limited):
+                if name != _NAMED and not has_room(name, sums.keys() - {_NAMED}, self.limited):
                     continue
                 sums[name] = {}
             if known := sums[name].get(bucket):
@@ -116,20 +121,31 @@ def _merge(
     split: Split, measured: Measured, stored: Mapping[str, bytes], new: Unmeasured
 ) -> dict[str, bytes]:
     """Brings `measured` up to date, and returns the rows of buckets that have changed."""
-    changed, limited = {}, limits_of(split)
-    for name in new.sums | new.strays:
+    changed: dict[str, bytes] = {}
+    limited = limits_of(split)
+
+    def updated(row: str, more: Mapping[int, Sum] | None) -> Buckets:
+        buckets = Buckets(stored.get(row))
+        if more:
+            buckets.add(more)
+            changed[row] = buckets.encode()
+        return buckets
+
+    def ways_of(name: str, has_strays: bool) -> list[Buckets]:
+        ways = [updated(name, new.sums.get(name))]
+        if has_strays:
+            ways.append(updated(_STRAY.format(name), new.strays.get(name)))
+            ways[1].add_all(ways[0])
+        return ways
+
+    for name in dict.fromkeys(FAILURES if n == _NAMED else n for n in new.sums | new.strays):
         if not has_room(name, measured.series, limited):
             continue
-        own, stray_row = Buckets(stored.get(name)), _STRAY.format(name)
-        own.add(new.sums.get(name, {}))
-        changed[name], ways = own.encode(), [own]
-        if name in new.strays or stray_row in stored:
-            strays = Buckets(stored.get(stray_row))
-            ways.append(strays)
-            if name in new.strays:
-                strays.add(new.strays[name])
-                changed[stray_row] = strays.encode()
-            strays.add_all(own)
+        rows = (name, _NAMED) if name == FAILURES else (name,)
+        has_strays = any(row in new.strays or _STRAY.format(row) in stored for row in rows)
+        ways = ways_of(name, has_strays)
+        if name == FAILURES:
+            ways = _with_feedback(ways, ways_of(_NAMED, has_strays))
         now = [each.samples(split.share, is_rate=name == FAILURES) for each in ways]
         measured.series[name] = measured.of(name).updated(now)
     add_sums(measured.chosen, new.chosen, limited)
@@ -138,6 +154,22 @@ def _merge(
         prompts[name] = sorted({*prompts.get(name, ()), *buckets})[:BUCKETS_PER_PROMPT]
     add_tallies(by_prompt := orjson.loads(stored.get(_TALLIES, b"{}")), new.tallies)
     return changed | {_PROMPTS: orjson.dumps(prompts), _TALLIES: orjson.dumps(by_prompt)}
+
+
+def _with_feedback(results: list[Buckets], named: list[Buckets]) -> list[Buckets]:
+    """Where an app reports its results, lone feedback is on calls from before this share.
+
+    Or it is from a part of the app that names versions. So a verdict must hold with it too.
+    """
+    keeps_lone = not results[0].has_successes
+    ways = [
+        own.with_feedback(more, keeps_lone=keeps_lone)
+        for own, more in zip(results, named, strict=True)
+    ]
+    if keeps_lone:
+        return ways
+    whole = results[-1].with_feedback(named[-1], keeps_lone=True)
+    return ways if whole.encode() == ways[-1].encode() else [ways[0], whole, ways[-1]]
 
 
 async def measured_of(

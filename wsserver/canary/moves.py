@@ -12,6 +12,7 @@ from wsserver.canary.ramp_plans import Portion, next_share, split_after
 from wsserver.db.database import rows_for
 from wsserver.errors import Conflict, Forbidden, InvalidArguments
 from wsserver.findings import finding
+from wsserver.formatting import format_span
 from wsserver.prompt.canary import WHOLE, Split, chosen_hash, percent_of
 from wsserver.prompt.problems import summary
 from wsserver.results import Finding
@@ -130,6 +131,8 @@ async def _start_or_resize(
     commit.warnings += _warnings_on_limits(running, split)
     if split.plan.is_paused:
         verb = "pauses the ramp" if last and last.is_ramping else "leaves the ramp paused"
+        if running and running.plan.hold_seconds != split.plan.hold_seconds:
+            verb += f", and sets its hold to {format_span(split.plan.hold_seconds)}"
         commit.warnings.append(f"this {verb}; to go on, promote with --ramp again")
     if running and joining:
         commit.warnings.append(

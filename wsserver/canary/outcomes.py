@@ -1,5 +1,6 @@
 """How each side of a canary fares, summed over all nodes. It is outside the head's lock."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,7 +10,8 @@ from wsserver.canary.evidence import Failed, Round, likelihood_ratio
 from wsserver.canary.figures import Figures, Sides, Standing, no_figures
 from wsserver.canary.looks import Measured
 from wsserver.db.database import Database, Lane, Transaction, rows_for
-from wsserver.prompt.canary import Side, Split
+from wsserver.prompt.canary import WHOLE, Side, Split
+from wsserver.prompt.means import FAILURES
 from wsserver.sources.store import steps
 from wsserver.sources.store.steps import Step, step_in
 from wsserver.tasks import paced
@@ -122,19 +124,39 @@ async def _add(transaction: Transaction, split: Split, unsaved: Unsaved) -> None
         )
 
 
+def _late_by_strays(split: Split, measured: Measured) -> int:
+    """No side has the renders from before a canary. Their reports are stray for the candidate's
+    keys, and the base's keys have as many for their share.
+    """
+    ways = measured.of(FAILURES).now
+    strays = ways[-1].candidate.calls - ways[0].candidate.calls
+    return round(strays * (WHOLE - split.share) / max(split.share, 1))
+
+
 async def standings(transaction: Transaction, splits: Collection[Split]) -> dict[Split, Standing]:
     query = (
         "SELECT salt, since, side, renders, reports, failures, failed_keys FROM wanted "
-        "JOIN wsserver_sides USING (salt, since)"
+        "JOIN wsserver_sides USING (salt)"
     )
     found = {(split.salt, split.since): no_figures() for split in splits}
-    async for salt, since, side, *figures in rows_for(transaction, [*found], _SPLIT_COLUMNS, query):
-        found[salt, since][side] = Figures(*figures)
+    shares: defaultdict[str, defaultdict[int, Sides]] = defaultdict(lambda: defaultdict(no_figures))
+    salts = {(split.salt,) for split in splits}
+    async for salt, since, side, *figures in rows_for(transaction, salts, {"salt": "TEXT"}, query):
+        shares[salt][since][side] = Figures(*figures)
+    for salt, by_since in shares.items():
+        unreported: Counter[Side] = Counter()
+        for since, sides in sorted(by_since.items()):
+            for side, each in sides.items():
+                each.late = unreported[side]
+                unreported[side] = max(each.late + each.renders - each.reports, 0)
+            if (salt, since) in found:
+                found[salt, since] = sides
     evidence = await failures.evidence_of(transaction, {split.salt for split in splits})
     all_measured = await measures.measured_of(transaction, found)
 
     def standing(split: Split, sides: Sides) -> Standing:
         measured = all_measured.get((split.salt, split.since)) or Measured()
+        sides["base"].late = max(sides["base"].late, _late_by_strays(split, measured))
         if split.salt in evidence:
             return Standing(sides, *evidence[split.salt].strongest(), measured)
         # No key has failed, or schema 2 counted them: in one round, with the whole allowance.

@@ -41,7 +41,10 @@ def _why_worse(
     split: Split, standing: Standing, verdict: GuardVerdict, compared: Sequence[Comparison]
 ) -> str | None:
     if verdict == "worse":
-        return f"The candidate is worse: {_failed_in(standing.round, split)}{_failures(standing)}"
+        reason = f"The candidate is worse: {_failed_in(standing.round, split)}{_failures(standing)}"
+        if standing.measured.reported() and compared[0].as_json()["verdict"] != "worse":
+            reason += ". This is the guard's test of failed keys, which tells sooner than the rate"
+        return reason
     if past := [each for each in compared if each.shown == "past"]:
         limits = " and ".join(str(each.limit) for each in past)
         return f"The candidate is past the limit {limits}: {_compared(split, past)}"

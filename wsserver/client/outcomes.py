@@ -133,6 +133,10 @@ class UnsentOutcomes:
         return len(self._sums)
 
     @property
+    def reports(self) -> int:
+        return int(sum(sums[0] for sums in self._sums.values()))
+
+    @property
     def is_sampling(self) -> bool:
         return self._share_kept < WHOLE
 

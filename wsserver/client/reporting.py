@@ -23,8 +23,9 @@ REPORT_SECONDS = 1.0
 # A failure is sent sooner, so that the guard can end a bad canary. This short wait lets a burst of
 # failures share one report.
 FAILURE_DELAY_SECONDS = 0.1
-# How long a client that is closing waits for its last report.
+# How long a client that is closing waits for a server's first answer, and then for each next one.
 LAST_REPORT_SECONDS = 1.0
+BUSY_SERVER_SECONDS = 10.0
 # Few enough for a server whose limit on a message has been set low.
 ENTRIES_PER_REPORT = 200
 
@@ -57,6 +58,7 @@ class Reporter:
         self._is_due = asyncio.Event()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._warnings: set[str] = set()
+        self._closing: asyncio.Timeout | None = None
 
     def add(self, outcome: Outcome, sums: Sums, *, is_closed: bool) -> None:
         if is_closed:
@@ -94,11 +96,17 @@ class Reporter:
             await self._report(connection)
 
     async def report_before_closing(self, connection: Connection) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(LAST_REPORT_SECONDS):
-                await self._report(connection)
-        if self._outcomes:
-            self._warn_once("The client is closing with reports that it could not send")
+        """It goes on for as long as the server answers."""
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(LAST_REPORT_SECONDS) as self._closing:
+                    await self._report(connection)
+        finally:
+            self._closing = None
+        with self._lock:
+            lost = self._outcomes.reports
+        if lost:
+            self._warn_once(f"The client is closing with reports that it could not send: {lost:,}")
 
     async def _report(self, connection: Connection) -> None:
         """Counts whose reply is lost are sent again: too few would make a prompt look unused."""
@@ -145,6 +153,8 @@ class Reporter:
                 self._warn_once(f"Unknown version: {each}, so its reports are lost")
         except (Forbidden, InvalidArguments) as refusal:
             self._warn_once(f"The server does not count this client's reports. {refusal.message}")
+        if self._closing and not self._closing.expired():
+            self._closing.reschedule(asyncio.get_running_loop().time() + BUSY_SERVER_SECONDS)
 
     def _warn_once(self, message: str) -> None:
         if message not in self._warnings:
