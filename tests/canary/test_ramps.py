@@ -340,6 +340,7 @@ async def test_an_approval_covers_its_steps_and_no_other_plan(client, people, fi
     await held(people.ann.promote("a@3", "production", percent=1, limits=["score>-50%"]))
     looser = ["score>-5%", "failures<+100"]
     await held(people.ann.promote("a@3", "production", percent=1, limits=looser))
+    await held(people.ann.promote("a@3", "production", percent=1, hold=1))
     await people.eve.pause("a")
     resuming = await held(people.ann.promote("a@3", "production", **plan))
     assert await run_sql(database_of(client), ["SELECT 1 FROM wsserver_proposed_keys"]) == [[]]

@@ -100,6 +100,7 @@ class Move:
             now.is_guarded >= before.is_guarded
             and {*now.plan.limits} >= {*before.plan.limits}
             and now.plan.limit_on_failures == before.plan.limit_on_failures
+            and now.plan.hold_seconds == before.plan.hold_seconds
         )
 
     @property
