@@ -229,7 +229,8 @@ async def test_each_call_keeps_its_own_result_and_a_case_keeps_the_replies(visit
 async def test_one_file_is_compared_on_two_models_and_saves_only_what_a_case_can_hold(
     visit, provider, start, folder
 ):
-    write(folder, {"p.md": "Say {{ x }}"})
+    named = "config: {model: b}\ntests: [{vars: {x: [{role: user, content: Hi}]}}]"
+    write(folder, {"p.md": "Say {{ x }}", "q.md": f"---\n{named}\n---\nSay {{{{ x }}}}"})
     page = await visit(await start(models=MODELS), "prompt=p&view=compare")
     await field(page, "x").fill("hi")
     await button(page, "Run both").click()
@@ -239,3 +240,11 @@ async def test_one_file_is_compared_on_two_models_and_saves_only_what_a_case_can
     await expect(last_answers(page)).to_have_text(["a heard: More", "b heard: More"])
     await button(page, "Save this exchange…").first.click()
     await expect(dialog(page)).to_contain_text("This one ends before your first reply")
+
+    await page.keyboard.press("Escape")
+    await page.goto(page.url.replace("prompt=p", "prompt=q"))
+    await expect(field(page, "Model in column 2")).to_have_value("openai:a")
+    await expect(button(page, "user: Hi")).to_be_visible()
+    provider.answer = lambda _: '{"mood": "calm"}'
+    await button(page, "Run both").click()
+    await expect(answers(page).locator("dd")).to_have_text(["calm", "calm"])

@@ -126,12 +126,24 @@ async def test_a_first_prompt_reaches_production_with_no_source_seen(
     await keys.type("mood")
     await field(part(page, "Output"), "Type").select_option("One of a few")
     await field(page, "Choices").fill("calm\nno")
+    await field(part(page, "Output"), "Type").select_option("Text")
+    await button(page, "Put it back").click()
     await form(page).get_by_role("button", name="Model The server's default").click()
     await field(page, "Temperature").press_sequentially("0.05")
+    await field(page, "Most tokens").press_sequentially("1,0")
+    await expect(field(page, "Most tokens")).to_have_attribute("aria-invalid", "true")
+    await keys.type("00")
     await button(page, "Add a case").click()
     await field(part(page, "Cases"), "question").fill("007")
     await button(page, "Add a check").click()
     await field(part(page, "Cases"), "Value").fill("yes: #1")
+    await field(page, "Check").select_option("contains any of")
+    await expect(field(page, "Values")).to_have_value("yes: #1")
+    await type_at_end(field(page, "Values"), "\nno")
+    await field(page, "Check").select_option("is exactly")
+    await expect(field(page, "Value")).to_have_value("yes: #1")
+    await button(page, "Put it back").click()
+    await expect(field(page, "Values")).to_have_value("yes: #1\nno")
     await expect(main_button(page)).to_have_text("Test")
     await check_everywhere(page)
 
@@ -152,6 +164,7 @@ async def test_a_first_prompt_reaches_production_with_no_source_seen(
         "tools": [{"name": "track_order", "parameters": parameters}],
         "output": {**closed, "properties": {"mood": mood}, "required": ["mood"]},
         "temperature": 0.05,
+        "max_tokens": 1000,
     }
 
 
@@ -170,9 +183,16 @@ async def test_an_edit_changes_only_its_own_lines(visit, client):
     await type_at_end(field(form(page), "Name"), "m")
     await expect(last).to_have_value("Hello, {{ whom }}")
     renamed = KEPT.replace("who", "whom")
-    await button(page, "Remove message 1").click()
+    await button(page, "Remove message 1").dblclick()
     await expect(form(page).locator(".block")).to_have_count(2)
-    await page.keyboard.press("Enter")
+    await expect(messages(page)).to_have_count(1)
+    await form(page).get_by_role("button", name="shots List").click()
+    await field(form(page), "Required").check()
+    await expect(form(page)).to_contain_text("Removed the default")
+    await button(page, "Remove this argument").click()
+    for _ in range(3):
+        await expect(button(page, "Put it back")).to_be_focused()
+        await page.keyboard.press("Enter")
     await expect_source(page, renamed)
 
     await button(page, "Add a message").click()

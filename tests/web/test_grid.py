@@ -67,7 +67,7 @@ async def test_the_grid_is_the_comparison_of_the_command_and_is_paid_for_once(
         "fixed": ["Failed", "Passed▲ Better"],
         "broken": ["Passed", "Failed▼ Worse"],
         "added": ["Failed", "Passed▲ Better"],
-        "limited": ["Passed", "Error"],
+        "limited": ["Passed", "Could not be run"],
     }
     for case, both in expected.items():
         await expect(marks(page, case)).to_have_text(both)
@@ -157,7 +157,7 @@ async def test_it_says_what_counts_and_leads_on_once_that_has_passed(visit, prov
     await field(page, "Against").select_option("nothing")
     usual, provider.answer = provider.answer, lambda _: 400
     await button(page, RUN).click()
-    await expect(summary(page)).to_contain_text("not recorded, because of its errors")
+    await expect(summary(page)).to_contain_text("not recorded, because some cases could not be run")
     provider.answer = usual
     await button(page, RUN).click()
     await button(page, "Publish…").click()

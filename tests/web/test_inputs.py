@@ -70,6 +70,10 @@ async def test_data_is_typed_by_keyboard_with_no_json(visit, start, folder):
     await check_everywhere(page)
 
     await page.reload()
+    await field(page, "Kind of customer name").select_option("boolean")
+    await button(page, "Remove customer age").dblclick()
+    for _ in range(2):
+        await button(page, "Put it back in customer").click()
     await field(page, "Kind of customer age").select_option("text")
     await button(page, "Remove items 1").click()
     await expect(button(page, "Add an item to items")).to_be_focused()

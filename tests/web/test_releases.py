@@ -83,6 +83,7 @@ async def test_ship_undo_and_stay_undone(visit, staged, python_agent):
     await expect(dialog(page)).to_contain_text("Callers of new will fail")
     await confirm(page, "Revert")
     assert await served(staged) == BEFORE
+    await expect(button(page, "Revert revision 3")).to_be_hidden()
 
     await button(page, "Promote all…").click()
     await expect(dialog(page).get_by_text("a@production: version 2 was reverted")).to_have_count(1)

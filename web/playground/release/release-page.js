@@ -12,7 +12,7 @@ import { firstSteps } from "../shell/welcome.js";
 import { differenceList } from "./difference-list.js";
 import { askToPromoteAll } from "./release-dialogs.js";
 import { revisionLists } from "./revision-list.js";
-import { undoneVersions } from "./undone-versions.js";
+import { followedHistories, undoneVersions } from "./undone-versions.js";
 
 /** @import { Workspace } from "../shared/state/workspace.js" */
 /** @import { IsUndone } from "./undone-versions.js" */
@@ -23,8 +23,9 @@ const target = () => route.label || "production";
 /** @param {Workspace} workspace */
 export function releasePage(workspace) {
   if (!workspace.hasStore) return h("release-page", {}, needsStore("Releases need a store", "Run"));
-  const isUndone = undoneVersions(workspace);
-  const revisions = madeFor(target, (label) => revisionLists(workspace, label, isUndone));
+  const historyOf = followedHistories(workspace);
+  const isUndone = undoneVersions(historyOf);
+  const revisions = madeFor(target, (label) => revisionLists(workspace, label, historyOf));
   const canaries = canaryList(workspace, target, labelSearch(workspace));
   const waiting = waitingPane(workspace, isUndone);
   const isEmpty = () => workspace.prompts?.size === 0 && !workspace.revision;

@@ -9,12 +9,13 @@ import { acceptedBadges } from "../shared/writes/findings.js";
 import { describeStep } from "../shared/writes/plan-view.js";
 import { askToRevert } from "./release-dialogs.js";
 import { isUndoing, undoneRevision } from "./undone-revision.js";
+import { undoneVersions } from "./undone-versions.js";
 import { versionDiff } from "./version-diff.js";
 
 /** @import { Move, Revision } from "../../dist/client.js" */
 /** @import { Workspace } from "../shared/state/workspace.js" */
-/** @import { IsUndone } from "./undone-versions.js" */
-/** @typedef {{label: string, isUndone: IsUndone, isLatest?: boolean}} Listing */
+/** @import { HistoryOf } from "./undone-versions.js" */
+/** @typedef {{label: string, historyOf: HistoryOf, isLatest?: boolean}} Listing */
 
 const MOVES_SHOWN = 3;
 const NO_REVERT =
@@ -49,7 +50,13 @@ export function revisionEntry(workspace, write, listing) {
     if (!isUndoing(write)) return `revision ${revision}`;
     return undone() ? `revision ${undone()}` : `what revision ${revision} undid`;
   };
+  /** @param {Move} move */
+  const isTakenBack = ({ name, label, from, canary }) => {
+    const labels = listing.historyOf(name)?.labels;
+    return !canary && !!labels && (labels[label] ?? 0) === (from ?? 0);
+  };
   const revert = button(`${verb}…`, () => askToRevert(workspace, revision, verb, what()), {
+    hidden: () => changes.length === total && changes.every(isTakenBack),
     disabled: () => hasEndedCanary || !isAllowed(),
     "aria-label": () => `${verb} ${what()}`,
   });
@@ -107,7 +114,8 @@ function headlineOf({ action, author, changes, count: total }) {
 }
 
 /** @param {Workspace} workspace @param {Move} move @param {Listing} listing @param {boolean} isOpen */
-function moveRow(workspace, move, { label, isUndone }, isOpen) {
+function moveRow(workspace, move, { label, historyOf }, isOpen) {
+  const isUndone = undoneVersions(historyOf);
   const [before, after] = [isRunning(move.canary) ? move.to : move.from, targetOf(move)];
   const summary = () => [
     h("strong", {}, move.name),

@@ -9,12 +9,12 @@ import { revisionEntry } from "./revision-entry.js";
 
 /** @import { Revision } from "../../dist/client.js" */
 /** @import { Workspace } from "../shared/state/workspace.js" */
-/** @import { IsUndone } from "./undone-versions.js" */
+/** @import { HistoryOf } from "./undone-versions.js" */
 
 const PAGE = 10;
 
-/** @param {Workspace} workspace @param {string} label @param {IsUndone} isUndone */
-export function revisionLists(workspace, label, isUndone) {
+/** @param {Workspace} workspace @param {string} label @param {HistoryOf} historyOf */
+export function revisionLists(workspace, label, historyOf) {
   /** @type {{before?: number}} */
   const state = observed({ before: undefined });
   const pages = new Fetched(workspace, {
@@ -27,7 +27,7 @@ export function revisionLists(workspace, label, isUndone) {
       writes,
       // After a restore, a number may be another write's.
       ({ revision, time }) => `${revision} ${time}`,
-      (write) => revisionEntry(workspace, write(), { label, isUndone, isLatest }),
+      (write) => revisionEntry(workspace, write(), { label, historyOf, isLatest }),
     );
     return h("ol", {}, entries);
   };

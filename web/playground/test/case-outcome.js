@@ -16,7 +16,7 @@ import { checkInWords, reasonInWords } from "./check-words.js";
 export const STATUSES = {
   passed: ["Passed", "good"],
   failed: ["Failed", "bad"],
-  error: ["Error", "warn"],
+  error: ["Could not be run", "warn"],
 };
 const UNJUDGED = "It could not be judged, so it is neither a pass nor a failure.";
 

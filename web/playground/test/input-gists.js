@@ -7,6 +7,7 @@ import { speechOf } from "../shared/parts/history-entries.js";
 
 // Of a start that all the cases share, this much stays.
 const CONTEXT = 20;
+const MAX_TITLE = 200;
 
 /** By digest. A case whose title is made of its inputs has none. @param {DescribedCase[]} cases */
 export function inputGists(cases) {
@@ -30,6 +31,20 @@ export function inputGists(cases) {
     return /** @type {const} */ ([digest, isTitle ? "" : parts.join(" · ")]);
   });
   return new Map(gists);
+}
+
+/** A case with no description is titled by its inputs, with any data as JSON. This has it in words. @param {DescribedCase} described */
+export function plainTitle({ title, arguments: given = {} }) {
+  const inputs = Object.entries(given);
+  const hasData = inputs.some(([, value]) => value && typeof value === "object");
+  if (!hasData || !inputs.some(([name]) => title.startsWith(`${name}=`))) return title;
+  return (
+    inputs
+      .map(([name, value]) => flat(value, name))
+      .filter(Boolean)
+      .join(" · ")
+      .slice(0, MAX_TITLE) || title
+  );
 }
 
 /** Where to start, at a word, so that what differs is in sight. @param {(string | undefined)[]} values */

@@ -2,7 +2,7 @@
 
 import { h } from "../shared/drawing/draw.js";
 import { changeBadges, figuresView } from "../shared/models/compared-cases.js";
-import { count, div, notice, remark, timeView } from "../shared/parts/elements.js";
+import { div, notice, remark, timeView } from "../shared/parts/elements.js";
 import { statusOf } from "./case-rows.js";
 
 /** @import { Workspace } from "../shared/state/workspace.js" */
@@ -22,7 +22,7 @@ export function tallyOf(rows, side) {
   if (unrun === fitting.length) return [unrun ? "Not run" : "No case fits", "muted"];
   const parts = [
     `${passed} of ${fitting.length} passed`,
-    errors && count(errors, "error"),
+    errors && `${errors} could not be run`,
     unrun && `${unrun} not run`,
   ];
   return [
@@ -82,7 +82,8 @@ function recordOf({ hasStore, status }, results) {
   const doubt = warning && notice("warning", `${warning[0].toUpperCase()}${warning.slice(1)}.`);
   if (!hasStore || results.isAhead("after")) return [doubt];
   if (warning) return [doubt, verdict && remark(`This result is recorded only for ${model}.`)];
-  const why = ran?.status === "passed" ? "another run failed meanwhile" : "of its errors";
+  const why =
+    ran?.status === "passed" ? "another run failed meanwhile" : "some cases could not be run";
   const [word, tone] = verdict?.passed ? ["passed", "good"] : ["failed", "bad"];
   return [
     ran && !ran.recorded && remark(`This run is not recorded, because ${why}.`),

@@ -1,6 +1,7 @@
 // Fills in the arguments from one of the prompt's cases.
 
 import { draftPartials } from "../../partials/partial-drafts.js";
+import { plainTitle } from "../../test/input-gists.js";
 import { originOfDraft } from "../drafts/draft-status.js";
 import { loadDraft } from "../drafts/drafts.js";
 import { h } from "../drawing/draw.js";
@@ -57,11 +58,14 @@ export function casePicker(workspace, name, onFilled) {
     const present = cases.findIndex(({ digest }) => digest === filled()?.digest);
     if (cases.length <= MOST_BUTTONS) {
       return cases.map((each, at) => {
-        const more = { "aria-pressed": String(at === present), title: each.title, "data-key": at };
-        return button(each.title, () => fill(each), more);
+        const title = plainTitle(each);
+        const more = { "aria-pressed": String(at === present), title, "data-key": at };
+        return button(title, () => fill(each), more);
       });
     }
-    const titles = cases.map(({ title }, at) => /** @type {[string, string]} */ ([`${at}`, title]));
+    const titles = cases.map(
+      (each, at) => /** @type {[string, string]} */ ([`${at}`, plainTitle(each)]),
+    );
     const content = options([["-1", "Choose…"], ...titles], String(present));
     const choose = (/** @type {string} */ at) => cases[+at] && fill(cases[+at]);
     return [select(choose, content, { "aria-label": "Case", "data-key": "case" })];

@@ -38,6 +38,8 @@ export function dataField({ label, type, text, onInput, lacking = () => [] }) {
   /** @type {string | undefined} The value that is shown. */
   let shown;
   let wantsJson = false;
+  /** @type {{what: string, before: DataNode}[]} Those made in a row, until an edit of another kind. */
+  let removals = [];
 
   /** @param {string} json */
   function read(json) {
@@ -45,6 +47,7 @@ export function dataField({ label, type, text, onInput, lacking = () => [] }) {
     const fits = !!found && (found.kind === kind || type === "any");
     [shown, state.hasFields] = [json, fits];
     if (fits) tree = found;
+    removals = [];
     state.edits++;
   }
 
@@ -62,8 +65,15 @@ export function dataField({ label, type, text, onInput, lacking = () => [] }) {
     edited() {
       const isBlank = tree.kind === kind && !(kind === "text" ? tree.text : tree.items.length);
       shown = isBlank ? "" : jsonOf(tree);
+      removals = [];
       state.edits++;
       onInput(shown);
+    },
+    dropping(what, change) {
+      const all = what ? [...removals, { what, before: structuredClone(tree) }] : removals;
+      change();
+      removals = all;
+      state.edits++;
     },
     reshaped(focus) {
       editor.edited();
@@ -102,6 +112,17 @@ export function dataField({ label, type, text, onInput, lacking = () => [] }) {
     return buttons.length && [muted("The prompt uses:"), ...buttons];
   }
 
+  function removalNotice() {
+    const last = removals.at(-1);
+    if (!last) return undefined;
+    const putBack = () => {
+      [tree, removals] = [last.before, removals.slice(0, -1)];
+      editor.dropping(false, () => editor.reshaped(tree));
+    };
+    const about = { class: "link", "aria-label": `Put it back in ${label}` };
+    return [muted(`Removed ${last.what}.`), " ", button("Put it back", putBack, about)];
+  }
+
   const toggle = () => {
     wantsJson = !state.isJson;
     draw();
@@ -124,6 +145,7 @@ export function dataField({ label, type, text, onInput, lacking = () => [] }) {
       { class: "field-error", "aria-live": "polite" },
       live(() => faults().join(" ")),
     ),
+    h("div", { class: "put-back", role: "status" }, live(removalNotice)),
     div("suggestions", offers),
   );
   effect(element, () => {

@@ -2,7 +2,7 @@
 
 import { h } from "../drawing/draw.js";
 import { toolCallsView } from "../parts/data-view.js";
-import { button, div, options, select } from "../parts/elements.js";
+import { button, div, firstClickOnly, options, select } from "../parts/elements.js";
 import { callsIn, isResult } from "../parts/history-entries.js";
 import { dataNode, guessKind, isDoubled, isNumber, jsonOf, parsed } from "./data-tree.js";
 
@@ -11,6 +11,8 @@ import { dataNode, guessKind, isDoubled, isNumber, jsonOf, parsed } from "./data
 /**
  * @typedef {object} Editor
  * @property {() => void} edited For a change that the fields already show.
+ * @property {(what: string | false, change: () => void) => void} dropping Makes a change so that
+ * what it takes away, if anything, can be put back.
  * @property {(focus: DataNode) => void} reshaped For one that needs other fields.
  * @property {(isWrong: () => boolean) => () => string} invalidIf For a field's `aria-invalid`.
  * @property {Map<DataNode, HTMLElement>} focusable Where the focus goes for each node.
@@ -87,10 +89,14 @@ export function messageRows(list, label, editor) {
  * @returns {HTMLElement}
  */
 export function valueRow(node, name, editor, key, remove) {
-  const kinds = select(changeKind, options(KINDS, node.kind), {
+  const kinds = select(chooseKind, options(KINDS, node.kind), {
     class: "kind",
     "aria-label": `Kind of ${name}`,
   });
+  /** @param {string} kind */
+  function chooseKind(kind) {
+    editor.dropping(losesContent(node, kind) && `the value of ${name}`, () => changeKind(kind));
+  }
   /** @param {string} kind */
   function changeKind(kind) {
     Object.assign(node, { kind, isGuessed: false });
@@ -114,6 +120,13 @@ export function valueRow(node, name, editor, key, remove) {
   draw();
   row.append(...[key, holder, kinds, remove].filter((each) => each !== false));
   return row;
+}
+
+/** @param {DataNode} node @param {string} to A kind. */
+function losesContent({ kind, text, items }, to) {
+  const typedKinds = ["text", "number"];
+  if (typedKinds.includes(kind)) return !!text && !typedKinds.includes(to);
+  return items.length > 0 && (kind === "object" || (kind === "list" && to !== "object"));
 }
 
 /** @param {DataNode} node @param {string} name @param {Editor} editor @param {HTMLSelectElement} kinds */
@@ -164,10 +177,12 @@ function keyField(parent, node, name, editor) {
 
 /** @param {DataNode} parent @param {DataNode} node @param {string} name @param {Editor} editor */
 function remover(parent, node, name, editor) {
-  const remove = () => {
-    parent.items = parent.items.filter((each) => each !== node);
-    editor.reshaped(parent);
-  };
+  const remove = firstClickOnly(() =>
+    editor.dropping(name, () => {
+      parent.items = parent.items.filter((each) => each !== node);
+      editor.reshaped(parent);
+    }),
+  );
   return button("×", remove, { class: "quiet remove", "aria-label": `Remove ${name}` });
 }
 

@@ -12,6 +12,7 @@ import { fillFor } from "../../partials/partial-drafts.js";
  * @property {boolean} needsModel
  * @property {boolean} [passed] Missing if the store has no verdict on this content.
  * @property {number} [failures] How many cases have a stored failure.
+ * @property {number} [errors] How many others could not be run.
  */
 
 /** @param {Workspace} workspace @param {string} name @param {NewText} draft @returns {Promise<Standing>} */
@@ -25,8 +26,9 @@ export async function standingOf({ client, hasStore }, name, draft) {
   const { after } = await client.comparison(name, undefined, { ...draft, outcomes: true });
   /** @type {Outcome[][]} */
   const outcomes = Object.values(after.outcomes ?? {});
-  const failed = outcomes.filter((runs) => runs.some(({ status }) => status !== "passed"));
-  return { ...known, passed: after.verdict?.passed, failures: failed.length };
+  const unpassed = outcomes.filter((runs) => runs.some(({ status }) => status !== "passed"));
+  const failures = unpassed.filter((runs) => runs.some(({ status }) => status === "failed")).length;
+  return { ...known, passed: after.verdict?.passed, failures, errors: unpassed.length - failures };
 }
 
 /**

@@ -1,9 +1,10 @@
 // A model's answers, as they arrive. They are untrusted, so they are only ever text nodes.
 
+import { parsedExactly } from "../arguments/data-tree.js";
 import { h, madeFor } from "../drawing/draw.js";
 import { derived } from "../drawing/reactive.js";
 import { copy } from "../parts/clipboard.js";
-import { toolCallsView } from "../parts/data-view.js";
+import { dataView, toolCallsView } from "../parts/data-view.js";
 import { badge, button, div, muted, notice, remark } from "../parts/elements.js";
 import { factsView, stopNotice, totalOf } from "./answer-parts.js";
 import { replyForm, resultsForm, resultsIn } from "./follow-ups.js";
@@ -90,6 +91,8 @@ export function modelAnswer(workspace, exchange, whatChanged, { onSave, sharesRe
   const mayReply = () =>
     exchange.awaits === "message" || exchange.turns.some((each) => each.message);
 
+  const data = madeFor(() => exchange.call?.value?.text ?? "", structuredView);
+
   /** @type {HTMLElement} */
   const element = h(
     "model-answer",
@@ -101,7 +104,8 @@ export function modelAnswer(workspace, exchange, whatChanged, { onSave, sharesRe
     },
     div("tools", () => exchange.call && head()),
     div("turns", () => exchange.turns.flatMap(turnView)),
-    h("pre", {}, () => exchange.text),
+    h("pre", { hidden: () => !!data() }, () => exchange.text),
+    h("div", { class: "structured", hidden: () => !data() }, data),
     div("calls", calls),
     div("foot", h("div", { class: "ending", role: "status" }, ending), div("actions", actions)),
     !sharesReply && h("div", { hidden: () => !mayReply() }, reply),
@@ -109,12 +113,18 @@ export function modelAnswer(workspace, exchange, whatChanged, { onSave, sharesRe
   return element;
 }
 
+/** Undefined unless the answer is a JSON object. @param {string} text */
+function structuredView(text) {
+  const value = text.trimStart().startsWith("{") ? parsedExactly(text) : undefined;
+  return value && dataView(value);
+}
+
 /** @param {Turn} turn */
 function turnView({ answer, results, message }) {
   /** @param {string} who @param {string} text */
   const told = (who, text) => div("told", muted(who), h("pre", {}, text));
   return [
-    answer.text && h("pre", {}, answer.text),
+    answer.text && (structuredView(answer.text) ?? h("pre", {}, answer.text)),
     toolCallsView(answer.toolCalls, (at) => told("Result", results?.[at] ?? "")),
     message && told("You", message),
   ];

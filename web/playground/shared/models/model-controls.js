@@ -2,7 +2,7 @@
 
 import { h } from "../drawing/draw.js";
 import { observed } from "../drawing/reactive.js";
-import { button, labelled, options, select } from "../parts/elements.js";
+import { button, firstClickOnly, labelled, options, select } from "../parts/elements.js";
 import { recall, remember } from "../state/storage.js";
 
 /** @import { Attributes, Child } from "../drawing/draw.js" */
@@ -55,6 +55,5 @@ export function whyNoModel(workspace) {
 
 /** Run and Stop share a place, and the focus. @param {string} text @param {() => void} act @param {Attributes} more */
 export function runButton(text, act, more) {
-  // A double click would otherwise stop what it began, or begin again what it stopped.
-  return button(text, ({ detail }) => detail < 2 && act(), { "data-key": "run", ...more });
+  return button(text, firstClickOnly(act), { "data-key": "run", ...more });
 }

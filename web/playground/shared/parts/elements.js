@@ -48,6 +48,11 @@ export function button(text, onclick, more = {}) {
   return h("button", { type: "button", "data-key": text, onclick, ...more }, text);
 }
 
+/** For a button whose place another takes, and would get a double click's second half. @param {() => void} act */
+export function firstClickOnly(act) {
+  return (/** @type {{detail: number}} */ { detail }) => detail < 2 && act();
+}
+
 /** @param {string} text @param {HTMLElement} control */
 export function labelled(text, control) {
   control.setAttribute("aria-label", text);

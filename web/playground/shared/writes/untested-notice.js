@@ -107,6 +107,7 @@ async function doubtsAbout(workspace, drafts) {
     if (!value) doubts.set(name, `its cases could not be looked up: ${error.message}`);
     else if (value.passed || !value.count) continue;
     else if (value.failures) doubts.set(name, `${count(value.failures, "case")} failed`);
+    else if (value.errors) doubts.set(name, `${count(value.errors, "case")} could not be run`);
     else if (value.passed === false) doubts.set(name, "it failed its cases");
     else doubts.set(name, `${count(value.count, "case")} not run`);
   }

@@ -6,7 +6,14 @@ import { derived, effect } from "../../shared/drawing/reactive.js";
 import { modelAnswer } from "../../shared/models/model-answer.js";
 import { modelOptions, modelsOf } from "../../shared/models/model-controls.js";
 import { conversation } from "../../shared/parts/conversation.js";
-import { button, div, options, remark, select } from "../../shared/parts/elements.js";
+import {
+  button,
+  div,
+  firstClickOnly,
+  options,
+  remark,
+  select,
+} from "../../shared/parts/elements.js";
 import { Fetched } from "../../shared/state/fetched.js";
 import { optionsOf, subjectChoices } from "../../shared/subjects/subjects.js";
 import { exchangeSaver } from "../exchange-case.js";
@@ -31,7 +38,8 @@ export function columnView(workspace, selected, column, { form, number, showsPro
   const { exchange } = column;
   /** @type {() => Subject} */
   const subject = derived((last) => column.subjectIn(selected()) ?? last);
-  const model = () => column.modelIn(workspace, selected());
+  /** @type {() => string | undefined} */
+  const model = () => column.modelIn(workspace, selected(), rendering.shown()?.config);
 
   /** @type {Fetched<Subject, {prompt?: Prompt, options: CallOptions}>} */
   const source = new Fetched(workspace, {
@@ -89,7 +97,7 @@ export function columnView(workspace, selected, column, { form, number, showsPro
       select((key) => pick({ key }), versions, { ...named("Version in"), class: "version" }),
       modelsOf(workspace).length &&
         select((model) => pick({ model }), modelOptions(workspace, model()), named("Model in")),
-      remove && button("×", remove, { ...named("Remove"), class: "quiet remove" }),
+      remove && button("×", firstClickOnly(remove), { ...named("Remove"), class: "quiet remove" }),
     ];
   }
 
@@ -123,6 +131,7 @@ export function columnView(workspace, selected, column, { form, number, showsPro
     element,
     exchange,
     rendering,
+    model,
     change,
     declared: () => source.shown()?.prompt?.arguments,
     isListed: () => !!(source.value() || source.error()),

@@ -5,6 +5,7 @@ import { Exchange } from "../../shared/models/exchange.js";
 import { modelsOf } from "../../shared/models/model-controls.js";
 import { subjectOf, usualPair } from "../../shared/subjects/subjects.js";
 
+/** @import { Json } from "../../../dist/client.js" */
 /** @import { Selected } from "../../shared/state/selection.js" */
 /** @import { Workspace } from "../../shared/state/workspace.js" */
 
@@ -30,13 +31,24 @@ export class Column {
     return subjectOf(selected, this.key) ?? subjectOf(selected, usual[this.side] ?? usual.after);
   }
 
-  /** Undefined leaves it to the prompt. @param {Workspace} workspace @param {Selected} selected */
-  modelIn(workspace, selected) {
+  /** Undefined leaves it to the prompt. @param {Workspace} workspace @param {Selected} selected @param {Json} [config] */
+  modelIn(workspace, selected, config) {
     const listed = modelsOf(workspace);
     // With no change to compare, the usual second column is another model.
-    const usual = this.side === "after" && !this.key && !usualPair(selected).before && listed[1];
+    const isOther = this.side === "after" && !this.key && !usualPair(selected).before;
+    const usual = isOther && listed.find((each) => !defaultsIn(listed, config).includes(each));
     return listed.find((each) => each === (this.model ?? usual));
   }
+}
+
+/** The listed models that a prompt names, or else the first. @param {string[]} listed @param {Json} [config] */
+export function defaultsIn(listed, config) {
+  const named = listed.filter((each) => {
+    const [provider] = each.split(":");
+    const name = config?.[provider]?.model ?? config?.model;
+    return each === name || each === `${provider}:${name}`;
+  });
+  return named.length ? named : listed.slice(0, 1);
 }
 
 /** By the page's client, since signing out replaces that. @type {WeakMap<object, Map<string, {columns: Column[]}>>} */

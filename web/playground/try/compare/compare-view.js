@@ -11,7 +11,7 @@ import { button, div, pane } from "../../shared/parts/elements.js";
 import { recall, remember } from "../../shared/state/storage.js";
 import { usualPair } from "../../shared/subjects/subjects.js";
 import { columnView } from "./column-view.js";
-import { boardOf, Column, MAX_COLUMNS } from "./columns.js";
+import { boardOf, Column, defaultsIn, MAX_COLUMNS } from "./columns.js";
 
 /** @import { Selected } from "../../shared/state/selection.js" */
 /** @import { Workspace } from "../../shared/state/workspace.js" */
@@ -64,9 +64,12 @@ function board(workspace, selected) {
   function add() {
     const [last, models] = [held.columns[held.columns.length - 1], modelsOf(workspace)];
     const key = last.subjectIn(selected())?.key;
-    const used = held.columns
-      .filter((each) => each.subjectIn(selected())?.key === key)
-      .map((each) => each.modelIn(workspace, selected()) ?? each.exchange.model ?? models[0]);
+    const used = views()
+      .filter((_, at) => held.columns[at].subjectIn(selected())?.key === key)
+      .flatMap(
+        ({ model, exchange, rendering }) =>
+          model() ?? exchange.model ?? defaultsIn(models, rendering.shown()?.config),
+      );
     const model = models.find((each) => !used.includes(each)) ?? "";
     held.columns = [...held.columns, new Column(workspace, last.side, last.key, model)];
     focusOn(held.columns.length - 1);

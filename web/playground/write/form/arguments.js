@@ -80,9 +80,11 @@ function argumentFields(model, path) {
     get: () => !isOptional(model.at(path)),
     // A default is what makes some arguments optional.
     set: (/** @type {boolean} */ isRequired) =>
-      model.type(required.key, (form) => {
+      model.type(required.key, (form, drop) => {
         if (isRequired !== isOptional(valueAt(form, path))) return [];
         if (!isRequired) return put(form, [...path, "required"], false);
+        if (valueAt(form, [...path, "default"]) !== undefined)
+          drop("the default, since a required argument has none");
         return ["required", "default"].flatMap((key) => put(form, [...path, key], undefined));
       }),
   };

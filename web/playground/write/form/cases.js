@@ -3,7 +3,7 @@
 import { faultsOf, treeOf } from "../../shared/arguments/data-tree.js";
 import { h, madeFor, madeForEach } from "../../shared/drawing/draw.js";
 import { derived } from "../../shared/drawing/reactive.js";
-import { count, div, remark } from "../../shared/parts/elements.js";
+import { count, div, firstClickOnly, remark } from "../../shared/parts/elements.js";
 import { otherKeys } from "./details.js";
 import { isMapping, put, valueAt } from "./edits.js";
 import {
@@ -124,7 +124,15 @@ function caseFields(model, path) {
   const echo = {
     ...provider,
     get: () => provider.get() === "echo",
-    set: (/** @type {boolean} */ isEcho) => provider.set(isEcho ? "echo" : undefined),
+    set: (/** @type {boolean} */ isEcho) =>
+      model.type(provider.key, (form, drop) => {
+        const at = [...path, "provider"];
+        if ((valueAt(form, at) ?? "echo") === "echo")
+          return put(form, at, isEcho ? "echo" : undefined);
+        if (!isEcho) return [];
+        drop("the case's own model");
+        return put(form, at, "echo");
+      }),
   };
   return [
     lineField("What it tests", slotAt(model, [...path, "description"])),
@@ -173,12 +181,19 @@ function checkRow(model, path) {
   const type = slot("type");
   /** @param {string} to */
   const set = (to) =>
-    model.type(type.key, (form) => {
-      const fits = CHECKS.get(to)?.[1] === CHECKS.get(valueAt(form, [...path, "type"]))?.[1];
-      const unfit = fits ? [] : ["value", "threshold"];
+    model.type(type.key, (form, drop) => {
+      const [old, operand] = [valueAt(form, path), CHECKS.get(to)?.[1]];
+      const retyping = put(form, [...path, "type"], to);
+      if (operand === CHECKS.get(old?.type)?.[1]) return retyping;
+      const values = [old?.value ?? []].flat();
+      const kept = isMapping(old?.value) ? [] : keptBy(operand, values);
+      if (old?.threshold != null) drop("the check's limit");
+      if (kept.length < values.length)
+        drop(kept.length ? "all but the first value" : "the check's value");
       return [
-        ...put(form, [...path, "type"], to),
-        ...unfit.flatMap((key) => put(form, [...path, key], undefined)),
+        ...retyping,
+        ...put(form, [...path, "value"], operand === "list" && kept.length ? kept : kept[0]),
+        ...put(form, [...path, "threshold"], undefined),
       ];
     });
   const operand = () => {
@@ -203,8 +218,14 @@ function checkRow(model, path) {
       "stack",
       madeFor(operand, (kind) => operands[kind]()),
     ),
-    iconButton("✕", "Remove this check", remove, { hidden: model.isReadOnly }),
+    iconButton("✕", "Remove this check", firstClickOnly(remove), { hidden: model.isReadOnly }),
   ]);
+}
+
+/** Those of a check's values that another kind has room for. @param {Operand | undefined} operand @param {unknown[]} values */
+function keptBy(operand, values) {
+  if (operand === "list") return values;
+  return operand === "text" ? values.slice(0, 1) : [];
 }
 
 /** @param {FormModel} model @param {Path} path */

@@ -12,6 +12,7 @@ import {
   numberField,
   slotAt,
   textField,
+  WHOLE_NUMBER,
 } from "./fields.js";
 import { card, leftToSource, section } from "./sections.js";
 
@@ -100,7 +101,7 @@ function settings(model, path, known) {
     }),
     div("row", [
       numberField("Temperature", slot("temperature"), unset),
-      numberField("Most tokens", slot(...MAX_TOKENS), unset),
+      numberField("Most tokens", slot(...MAX_TOKENS), unset, WHOLE_NUMBER),
       numberField("Top p", slot("top_p"), unset),
     ]),
     listField("Stop at", { ...stop, get: () => stop.get() && [stop.get()].flat() }),

@@ -21,12 +21,18 @@ import { checkbox, div, labelled, options, select } from "../../shared/parts/ele
  */
 
 const DECIMAL = /^\s*-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i;
+const GROUPED = /^\s*-?[1-9]\d{0,2}(,\d{3})+\s*$/;
 
 /** @type {Notation} */
 const TEXT = { parse: (text) => text || undefined, format: asText };
 /** Other text is kept as it is, for the server to say what is wrong. @type {Notation} */
 const NUMBER = {
   parse: (text) => (DECIMAL.test(text) && Number.isFinite(+text) ? +text + 0 : text || undefined),
+  format: asText,
+};
+/** With no fraction to mark, a comma can only group the digits. @type {Notation} */
+export const WHOLE_NUMBER = {
+  parse: (text) => NUMBER.parse(GROUPED.test(text) ? text.replaceAll(",", "") : text),
   format: asText,
 };
 /** @type {Notation} */
@@ -65,9 +71,16 @@ export function textField(label, slot, more = {}) {
   return labelled(label, bound(h("textarea", { rows: 1, ...more }), slot, TEXT));
 }
 
-/** @param {string} label @param {Slot} slot @param {Attributes} [more] */
-export function numberField(label, slot, more = {}) {
-  return lineField(label, slot, { inputmode: "decimal", ...more }, NUMBER);
+/** @param {string} label @param {Slot} slot @param {Attributes} [more] @param {Notation} [notation] */
+export function numberField(label, slot, more = {}, notation = NUMBER) {
+  // A case's input may be a template.
+  const isWrong = () =>
+    typeof slot.get() === "string" && !DECIMAL.test(slot.get()) && !slot.get().includes("{");
+  const attributes = { inputmode: "decimal", "aria-invalid": () => String(isWrong()), ...more };
+  const field = lineField(label, slot, attributes, notation);
+  const words = () => isWrong() && "Write a number, like 1000 or 0.5.";
+  field.append(h("small", { class: "refusal", role: "status" }, words));
+  return field;
 }
 
 /**
@@ -187,7 +200,8 @@ export function listField(label, slot, holdsNumbers = () => false) {
 export function valueField(label, slot, type) {
   if (type === "list" || type === "object" || type === "messages")
     return structureField(label, slot, type);
-  if (type === "integer" || type === "number") return numberField(label, slot);
+  if (type === "integer") return numberField(label, slot, {}, WHOLE_NUMBER);
+  if (type === "number") return numberField(label, slot);
   if (type !== "boolean") return textField(label, slot);
   /** @param {string | undefined} text */
   const set = (text) => slot.set(text && text === "true");

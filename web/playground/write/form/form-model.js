@@ -13,6 +13,7 @@ import { put, valueAt, withEdits } from "./edits.js";
 
 /**
  * @typedef {Edits & {read: Form, draft: Draft}} Shown `read` is the form of `from`.
+ * @typedef {{what: string, before: Shown, after: Edits}} Removal
  *
  * @typedef {object} Source
  * @property {() => Draft | undefined} edited The draft, or else what is served.
@@ -34,11 +35,11 @@ export class FormModel {
   /**
    * The field that is being typed in, and the edits before its own. Until it is left, every
    * keystroke starts from the same text, so half-typed Jinja cannot regroup the blocks under it.
-   * @type {(Edits & {key: string, earlier: Edit[]}) | undefined}
+   * @type {(Edits & {key: string, earlier: Edit[], removals: Removal[]}) | undefined}
    */
   typing;
-  /** @type {{what: string, before: Shown, after: Edit[]} | undefined} Until the next edit. */
-  removal;
+  /** @type {Removal[]} Those made in a row, until an edit of another kind. */
+  removals = [];
   #name;
   #source;
 
@@ -101,7 +102,9 @@ export class FormModel {
 
   /**
    * These edits take the place of those of the field's last keystroke.
-   * @param {string} key Names the field. @param {(before: Form) => Edit[]} make
+   * @param {string} key Names the field.
+   * @param {(before: Form, drop: (what: string) => void) => Edit[]} make It tells `drop` what else
+   * its edits take away, so that it can be put back.
    */
   type(key, make) {
     const shown = this.#shown();
@@ -111,9 +114,19 @@ export class FormModel {
     const goesOn =
       typing?.key === key && typing.from === shown.from && isSame(typing.edits, shown.edits);
     const earlier = goesOn ? typing.earlier : shown.edits;
-    const edits = this.#after(shown.read, earlier, make);
+    const removals = goesOn ? typing.removals : this.removed() ? this.removals : [];
+    let what = "";
+    const drop = (/** @type {string} */ dropped) => {
+      what = dropped;
+    };
+    const edits = this.#after(shown.read, earlier, (form) => make(form, drop));
+    const [before, after] = [
+      { ...shown, edits: earlier },
+      { from: shown.from, edits },
+    ];
     this.#save(shown, edits);
-    this.typing = { key, from: shown.from, earlier, edits };
+    this.typing = { ...after, key, earlier, removals };
+    this.removals = what ? [...removals, { what, before, after }] : [];
   }
 
   leaveField() {
@@ -122,29 +135,35 @@ export class FormModel {
 
   /** @param {Edit[]} edits @param {string} [removed] What they take away, so that it can be put back. */
   change(edits, removed) {
-    const before = this.#shown();
-    if (!before || this.isReadOnly()) return;
-    const after = this.#after(before.read, before.edits, () => edits);
-    this.#save(before, after);
+    // With a key of no field, it takes the place of no keystroke.
+    this.type("", (_, drop) => {
+      if (removed) drop(removed);
+      return edits;
+    });
     this.leaveField();
-    if (removed) this.removal = { what: removed, before, after };
   }
 
   /** What the last edit took away, unless the text has been changed in another way since. */
   removed = derived(() => {
-    const [{ removal }, draft] = [this, this.#source.edited()];
+    const [removal, draft] = [this.removals.at(-1), this.#source.edited()];
     const reply = lastReply(this.#name);
     const last = draft?.unapplied ?? (reply?.text === draft?.text ? reply : undefined);
-    const isLast = last?.from === removal?.before.from && isSame(last?.edits, removal?.after);
+    const isLast = last?.from === removal?.after.from && isSame(last?.edits, removal?.after.edits);
     return isLast ? removal?.what : undefined;
   });
 
   undoRemoval() {
-    const [{ removal }, draft] = [this, this.#source.edited()];
+    const [removal, draft] = [this.removals.at(-1), this.#source.edited()];
     if (!removal || !draft) return;
     const { from, edits, read } = removal.before;
     lastRead = { text: from, form: read };
     saveDraft(this.#name, { ...draft, unapplied: { from, edits } });
+    this.leaveField();
+    // The removal before it now ends in these edits, which give the same text as its own did.
+    const previous = this.removals.at(-2);
+    this.removals = previous
+      ? [...this.removals.slice(0, -2), { ...previous, after: { from, edits } }]
+      : [];
   }
 
   /** @param {Form} read @param {Edit[]} earlier @param {(before: Form) => Edit[]} make */

@@ -112,10 +112,12 @@ function removalNotice(model) {
   const what = model.removed();
   const undo = () => {
     model.undoRemoval();
-    focusOn("textarea");
+    focusOn(byKey("undo removal"), "textarea");
   };
   const putBack = button("Put it back", undo, { "data-key": "undo removal" });
-  return what && notice("info", div("tools", h("span", {}, `Removed ${what}.`), putBack));
+  const others = model.removals.length - 1;
+  const words = `Removed ${what}${others > 0 ? `, and ${others} more before it` : ""}.`;
+  return what && notice("info", div("tools", h("span", {}, words), putBack));
 }
 
 /** Why the draft's text lacks the form's last edits.

@@ -1,8 +1,8 @@
 // A JSON Schema of an object, as a list of fields: a tool's parameters, or the output.
 
 import { h, madeFor, madeForEach } from "../../shared/drawing/draw.js";
-import { derived } from "../../shared/drawing/reactive.js";
-import { div } from "../../shared/parts/elements.js";
+import { derived, isSame } from "../../shared/drawing/reactive.js";
+import { div, firstClickOnly } from "../../shared/parts/elements.js";
 import { isMapping, put, valueAt } from "./edits.js";
 import {
   byKey,
@@ -142,7 +142,7 @@ function fieldRow(model, outer, key, index, noun) {
         name,
         kindField(model, path, key, "Type"),
         tickField("Required", required),
-        iconButton("✕", `Remove this ${noun}`, remove, { hidden: isReadOnly }),
+        iconButton("✕", `Remove this ${noun}`, firstClickOnly(remove), { hidden: isReadOnly }),
       ]),
       refusal,
       textField(
@@ -158,9 +158,10 @@ function fieldRow(model, outer, key, index, noun) {
 function kindField(model, path, key, label) {
   /** @param {string} kind */
   const set = (kind) =>
-    model.type(`${key} type`, (form) => {
+    model.type(`${key} type`, (form, drop) => {
       const old = valueAt(form, path());
       if (!KINDS.has(kind) || kind === kindOf(old)) return [];
+      if (hasDetails(old)) drop(kindOf(old) === "enum" ? "the choices" : "what the old type held");
       const notes = Object.entries(old ?? {}).filter(([name]) => NOTES.includes(name));
       return put(form, path(), {
         ...(STARTS[kind] ?? { type: kind }),
@@ -171,6 +172,14 @@ function kindField(model, path, key, label) {
   return choiceField(label, { key: `${key} type`, get, set, isReadOnly: model.isReadOnly }, [
     ...KINDS,
   ]);
+}
+
+/** Whether it has more than a new field of its type starts with, notes aside. @param {any} schema */
+function hasDetails(schema) {
+  const start = STARTS[kindOf(schema) ?? ""];
+  return Object.entries(schema ?? {}).some(
+    ([name, value]) => !["type", ...NOTES].includes(name) && !isSame(value, valueAt(start, [name])),
+  );
 }
 
 /** What a type needs besides its name. @param {FormModel} model @param {() => Path} path @param {string} key @returns {HTMLElement} */

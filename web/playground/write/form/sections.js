@@ -2,7 +2,7 @@
 
 import { h, madeFor, madeForEach } from "../../shared/drawing/draw.js";
 import { derived, observed } from "../../shared/drawing/reactive.js";
-import { button, div, muted, remark } from "../../shared/parts/elements.js";
+import { button, div, firstClickOnly, muted, remark } from "../../shared/parts/elements.js";
 import { byKey, focusOn } from "./fields.js";
 
 /** @import { Edit } from "../../../dist/client.js" */
@@ -157,10 +157,10 @@ export function itemTools(model, { path, index, name, onChange, edits, isSpelled
       hidden: () => length() < 2,
     });
   };
-  const remove = () => {
+  const remove = firstClickOnly(() => {
     onChange?.(-1);
     removeWithUndo(model, edits?.(index) ?? [{ op: "remove", path: [...path, index] }], name);
-  };
+  });
   return h("div", { class: "item-tools", hidden: model.isReadOnly }, [
     mover("up", "↑", index - 1),
     mover("down", "↓", index + 1),
@@ -176,7 +176,7 @@ export function removeWithUndo(model, edits, name) {
   focusOn(byKey("undo removal"));
 }
 
-/** @param {string} sign @param {string} label @param {() => void} act @param {Attributes} [more] */
+/** @param {string} sign @param {string} label @param {(event: MouseEvent) => unknown} act @param {Attributes} [more] */
 export function iconButton(sign, label, act, more = {}) {
   return button(sign, act, { class: "quiet icon", "aria-label": label, title: label, ...more });
 }

@@ -2,7 +2,7 @@
 
 import { madeFor } from "../../shared/drawing/draw.js";
 import { derived } from "../../shared/drawing/reactive.js";
-import { button, count, div } from "../../shared/parts/elements.js";
+import { button, count, div, firstClickOnly } from "../../shared/parts/elements.js";
 import { isMapping, put, valueAt, withEdits } from "./edits.js";
 import { asText, choiceField, freshName, nameField, slotAt, textField } from "./fields.js";
 import { renamingTool } from "./renaming.js";
@@ -144,7 +144,7 @@ export function outputPart(model) {
   };
   const fields = () => [
     schemaFields(model, () => OUTPUT, key, "field"),
-    button("Answer in plain text instead", remove, {
+    button("Answer in plain text instead", firstClickOnly(remove), {
       class: "quiet last",
       hidden: model.isReadOnly,
     }),
