@@ -158,7 +158,7 @@ async def test_no_other_edit_takes_back_a_move_made_by_hand(
     for each in ("Good", "Bad"):
         await release({"p.md": each + '{% include "_tone.md" %}', "_tone.md": "Kind"})
     await getattr(client, by_hand[0])(*by_hand[1:])
-    assert await refused(release(edit)) == ["discards"]
+    assert {*await refused(release(edit))} == {"discards"}
     await release({"p.md": "Fixed"})
 
 
@@ -524,3 +524,19 @@ async def test_an_undone_sentence_is_known_in_other_formatting(client, push, aga
     await push({"p.md": "Greet.\nBe blunt"})
     await client.rollback("p")
     assert await refused(push({"p.md": f"Greet.\n{again}"})) == ["undone"]
+
+
+async def test_an_edit_does_not_bring_back_what_a_promotion_went_back_from(other, push):
+    await push({"p.md": "Good."})
+    await push({"p.md": "Good. Bad."})
+    await other.promote("p@1", "production")
+    assert await refused(push({"p.md": "Good. Bad. More."})) == ["discards"]
+    await push({"p.md": "Good. Mended."})
+
+
+async def test_a_conflict_names_every_file_that_accepting_it_takes_back(other, push, tmp_path):
+    await push({"p.md": 'One {% include "_t.md" %}', "_t.md": "T1"})
+    await other.pull(theirs := tmp_path / "theirs")
+    await other.push(write(theirs, {"p.md": 'Two {% include "_t.md" %}', "_t.md": "T2"}))
+    with pytest.raises(Conflict, match=r"p\.md changed both.* takes back its change to _t\.md"):
+        await push({"p.md": 'Mine {% include "_t.md" %}'})

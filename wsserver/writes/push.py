@@ -214,6 +214,10 @@ def _why_not_merged(
         return f"the folder lacks it, and has not pulled {known.credit(held)}"
     changed = [(path, digest) for path, digest in files_in(local) if digest != copy_in(base, path)]
     both = [p for p, digest in changed if copy_in(held, p) not in (digest, copy_in(base, p))]
+    why = f"the folder has changed it, and has not pulled {known.credit(held)}"
     if both:
-        return f"{summary(both)} changed both in the folder and in {known.credit(held)}"
-    return f"the folder has changed it, and has not pulled {known.credit(held)}"
+        why = f"{summary(both)} changed both in the folder and in {known.credit(held)}"
+    # A version is made from one folder's files, so to accept this replaces these too.
+    stale = [p for p, digest in files_in(local) if digest == copy_in(base, p) != copy_in(held, p)]
+    stale = [path for path in stale if copy_in(held, path)]
+    return f"{why}; this also takes back its change to {summary(stale)}" if stale else why

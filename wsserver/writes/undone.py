@@ -41,4 +41,5 @@ async def check_undone(commit: Commit, moves: list[Move]) -> Findings:
             yield move.finding("undone", f"{what} has {min(pieces)[0] or 'its own file'} {where}")
         elif undoing := unfixed.get(move.key):
             where = f"version {undoing.origin}, which was {undoing.as_undoing}"
-            yield move.finding("undone", f"{what} still has the whole change of {where}")
+            why = f"{what} still has the whole change of {where}"
+            yield move.finding("undone" if undoing.is_undoing else "discards", why)

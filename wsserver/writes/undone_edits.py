@@ -44,6 +44,14 @@ async def keeping_undone_lines(
         if move.to
         for undoing in _undoings_in(taken.get(move.key, {}))
     ]
+    # Whoever promotes the version before has undone a change too, in all but name.
+    lasts = await past.by_id(commit.transaction, (m.before.last_move for m in moves if m.to))
+    pairs += [
+        (move, last)
+        async for move in paced(moves)
+        if move.name in commit.created and (last := lasts.get(move.before.last_move))
+        if last.action == "promote" and last.goes_back
+    ]
     found = {}
     for start in range(0, len(pairs), _COMPARED_AT_ONCE):
         some = pairs[start : start + _COMPARED_AT_ONCE]
