@@ -189,6 +189,17 @@ async def test_calls_that_crash_before_they_report_hold_it(start, crashing, roun
     assert (await need_of(canary)).code == "uneven-sides"
 
 
+async def test_a_second_report_of_each_call_does_not_hide_those_that_crash(start):
+    canary = start()
+    for key in SOME:
+        if canary.is_candidates(key) and canary.chance.random() < 0.06:
+            canary.guard.add_renders(canary.split.salt, canary.split.since, "candidate", 1)
+        else:
+            canary.report(key)
+            canary.report(key, is_rendered=False, score=1)
+    assert "match the renders" in (await need_of(canary)).words
+
+
 @pytest.mark.parametrize("tokens", [100, 200])
 @pytest.mark.parametrize("is_candidates", [False, True])
 @pytest.mark.parametrize(

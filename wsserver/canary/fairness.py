@@ -66,7 +66,10 @@ def _has_unreported(base: Figures, candidate: Figures, failures_margin: float) -
     """Where nearly every render is reported, one that is not may be a failure."""
     if not (base.renders and candidate.renders):
         return False
-    parts = min(base.reports / base.renders, 1), min(candidate.reports / candidate.renders, 1)
+    bases, own = (side.reports / side.renders for side in (base, candidate))
+    # An app may report each call twice, first its outcome and then its score.
+    per_call = round(bases) if bases > 1 and abs(bases - round(bases)) < 0.1 else 1
+    parts = min(bases / per_call, 1), min(own / per_call, 1)
     most = max(parts)
     # Where only some are, the part also depends on which keys a side happens to have.
     is_large = most - min(parts) > failures_margin + most * (1 - most)
