@@ -639,7 +639,7 @@ class ListedCase(TypedDict):
 class DescribedCase(ListedCase):
     """A case, with what it gives and checks. Past 2 MiB in all, the largest cases have neither."""
 
-    arguments: NotRequired[Annotated[Json, "Its `vars`, as the prompt gets them"]]
+    arguments: NotRequired[Annotated[Json, "Its `vars`. One with a number past 2**53 is JSON text"]]
     assertions: NotRequired[Annotated[list[Json], "Each with its `type`, and any `value`"]]
     toolResults: NotRequired[Annotated[dict[str, str], "What each tool answers"]]
     echo: NotRequired[Annotated[bool, "Whether it checks the rendered prompt, with no model"]]

@@ -68,7 +68,8 @@ def _has_unreported(base: Figures, candidate: Figures, failures_margin: float) -
         return False
     bases, own = (side.reports / side.renders for side in (base, candidate))
     # An app may report each call twice, first its outcome and then its score.
-    per_call = round(bases) if bases > 1 and abs(bases - round(bases)) < 0.1 else 1
+    is_whole = abs(bases - round(bases)) < 0.1 and round(own) == round(bases)
+    per_call = max(round(bases), 1) if is_whole else 1
     parts = min(bases / per_call, 1), min(own / per_call, 1)
     most = max(parts)
     # Where only some are, the part also depends on which keys a side happens to have.

@@ -28,11 +28,20 @@ def described(suite: Suite) -> list[DescribedCase]:
 
 def _details_of(case: Case) -> Json:
     return without_none(
-        arguments=dict(case.arguments),
+        arguments={name: _exact(value) for name, value in case.arguments.items()},
         assertions=[*map(_as_written, case.assertions)],
         toolResults=dict(case.tool_results) or None,
         echo=case.is_echo or None,
     )
+
+
+def _exact(value: object) -> object:
+    """JavaScript would round a long whole number, so data that has one goes as JSON text."""
+    try:
+        orjson.dumps(value, option=orjson.OPT_STRICT_INTEGER)
+    except orjson.JSONEncodeError:
+        return orjson.dumps(value).decode()
+    return value
 
 
 def _as_written(assertion: Assertion) -> Json:

@@ -766,7 +766,7 @@ export type DescribedCase = {
     file: string;
     /** From 1 */
     line: number;
-    /** Its `vars`, as the prompt gets them */
+    /** Its `vars`. One with a number past 2**53 is JSON text */
     arguments?: Record<string, any>;
     /** Each with its `type`, and any `value` */
     assertions?: Array<Record<string, any>>;
