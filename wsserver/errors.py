@@ -51,7 +51,7 @@ _FLAG = re.compile(
     r"(?<![\w-])--(?:tokens FILE|allow-(?:breaking|host|origin)|overwrite|"
     r"prefix|public|tools|webhook(?:-secret)?|format|port|protect|store|tls-cert|tls-key|tokens?|url|"
     r"public-url|sign-in-hours|ramp|hold|keys|limit|prune|"
-    r"merged|model|no-guard|oidc(?:-[a-z]+)+|percent|(?:require|skip)-tests|"
+    r"merged|model|no-(?:guard|keys)|oidc(?:-[a-z]+)+|percent|(?:require|skip)-tests|"
     r"(?P<limit>max(?:-[a-z]+)+|rate-limit|(?:call|model|stall|drain)-seconds))(?![\w-])"
 )
 _ACCEPTS = re.compile(r"(?<![\w-])--accept [a-z-]+(?: --accept [a-z-]+)*")

@@ -1,6 +1,7 @@
 // Controls that each show one value of the form, and edit it.
 
 import { dataField } from "../../shared/arguments/data-field.js";
+import { parsedExactly } from "../../shared/arguments/data-tree.js";
 import { h, madeFor } from "../../shared/drawing/draw.js";
 import { derived, drawNow, effect, observed } from "../../shared/drawing/reactive.js";
 import { checkbox, div, labelled, options, select } from "../../shared/parts/elements.js";
@@ -154,13 +155,7 @@ export function tickField(label, slot) {
 /** @param {string} label @param {Slot} slot @param {"list" | "object" | "messages"} type */
 export function structureField(label, slot, type) {
   /** @param {string} text */
-  const onInput = (text) => {
-    try {
-      slot.set(text ? JSON.parse(text) : undefined);
-    } catch {
-      slot.set(text);
-    }
-  };
+  const onInput = (text) => slot.set(text ? (parsedExactly(text) ?? text) : undefined);
   const field = dataField({ label, type, text: () => asText(slot.get()), onInput });
   return h("fieldset", { class: "structure", disabled: slot.isReadOnly }, [
     h("legend", {}, label),
