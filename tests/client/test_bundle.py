@@ -203,7 +203,16 @@ async def test_a_rejection_that_comes_after_entering_is_raised_by_the_first_call
     await support.wsserver("token", "create", "app", "--tokens", tmp_path / "tokens")
     server = await start(tokens=tmp_path / "tokens")
     monkeypatch.setattr("wsserver.client.client.ENTER_SECONDS", 0)
-    for call in (lambda c: c.get("p"), lambda c: c.replica(cache=tmp_path / "cache")):
+
+    async def once_rejected(client):
+        await eventually(lambda: client._connection.failure)
+        await client.replica(cache=tmp_path / "cache")
+
+    for call in (
+        lambda c: c.get("p"),
+        lambda c: c.replica(cache=tmp_path / "cache"),
+        once_rejected,
+    ):
         async with wsserver.connect(server.url, token="wrong") as client:
             with pytest.raises(wsserver.Unauthorized):
                 await call(client)

@@ -104,6 +104,7 @@ class Connection:
         self._writes_sent = 0
         self._retries = retries
         self._enter_seconds = enter_seconds
+        self._has_heard_first_try = False
         self._channel: Channel | None = None
         # Whether calls fail at once with `failure`, in place of waiting for a channel.
         self._fails_calls = True
@@ -124,6 +125,7 @@ class Connection:
 
     async def __aenter__(self) -> Self:
         self.is_closed, self._process_id = False, os.getpid()
+        self._has_heard_first_try = False
         self._set(None, None)
         self._connecting = asyncio.create_task(restarting("Connecting", self._stay_connected))
         try:
@@ -136,10 +138,11 @@ class Connection:
         return self
 
     async def first_try(self) -> None:
-        """Wait for the first try at connecting, unless it is over. Raises if it is rejected."""
-        if self._channel or self.failure:
+        """Wait for the first try at connecting. The first to hear of a rejection raises it."""
+        if self._has_heard_first_try:
             return
         await self._changed.wait_until(lambda: self._channel or self.failure)
+        self._has_heard_first_try = True
         # With no token, entering succeeds and the first call is refused.
         fatal = (ProtocolError, Unauthorized) if self._token else ProtocolError
         if isinstance(self.failure, fatal) and not self._is_childs_copy:
