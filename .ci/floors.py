@@ -9,7 +9,7 @@ RANGE = re.compile(r"(?P<name>[\w.\[\],-]+)>=(?P<floor>[\d.]+),<[\d.]+(?P<marker
 
 project = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text())["project"]
 
-python = project["requires-python"].removeprefix(">=")
+python = ".".join(project["requires-python"].removeprefix(">=").split(".")[:2])
 if python != f"{sys.version_info.major}.{sys.version_info.minor}":
     sys.exit(f"Some floors do not build on a later Python; pass PYTHON=python{python} to make")
 
