@@ -367,7 +367,7 @@ CASES = [
     writing(
         "wsserver/publishFiles",
         "48,000 parts in 30 prompts",
-        lambda turn: {"files": {"_huge.md": f"{turn}{HUGE_PARTIAL}"}, "label": "edited"},
+        lambda turn: {"files": {"_huge.md": f"{turn}{HUGE_PARTIAL}"}},
     ),
     writing(
         "wsserver/publishFiles",
