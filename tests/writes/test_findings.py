@@ -540,3 +540,11 @@ async def test_a_conflict_names_every_file_that_accepting_it_takes_back(other, p
     await other.push(write(theirs, {"p.md": 'Two {% include "_t.md" %}', "_t.md": "T2"}))
     with pytest.raises(Conflict, match=r"p\.md changed both.* takes back its change to _t\.md"):
         await push({"p.md": 'Mine {% include "_t.md" %}'})
+
+
+async def test_a_value_is_not_taken_for_the_number_of_a_list_item(client, push):
+    for value in (0, 1):
+        await push({"p.md": f"1. Count.\n2. Stop at:\n{value}"})
+    await client.rollback("p")
+    await push({"p.md": "1. Count.\n2. Stop at:\n2"})
+    assert (await text(client)).endswith("2")

@@ -92,4 +92,10 @@ def _digests_of(version: Version | None) -> list[str]:
 
 def _lines_of(version: Version | None, data: dict[str, bytes]) -> set[bytes]:
     files = (data.get(digest, b"") for digest in _digests_of(version))
-    return {line.strip(_MARKS) for file in files for line in _LINE_END.split(file)} - {b""}
+    return {_bare(line) for file in files for line in _LINE_END.split(file)} - {b""}
+
+
+def _bare(line: bytes) -> bytes:
+    """A list's "1." is not the value 1."""
+    bare = line.strip(_MARKS)
+    return line.strip() if bare.isdigit() else bare
